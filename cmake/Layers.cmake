@@ -1,0 +1,21 @@
+# bufscope_layer(NAME SOURCES ... USES ...) makes the static library bufscope_NAME from engine/NAME.
+# A layer sees its own headers and those of the layers that it uses, so an include against the order fails to compile.
+function(bufscope_layer name)
+    cmake_parse_arguments(PARSE_ARGV 1 arg "" "" "SOURCES;USES")
+    list(TRANSFORM arg_SOURCES PREPEND ${name}/)
+    list(TRANSFORM arg_USES PREPEND bufscope_)
+    set(root ${PROJECT_BINARY_DIR}/layers/${name})
+    file(MAKE_DIRECTORY ${root})
+    file(CREATE_LINK ${PROJECT_SOURCE_DIR}/engine/${name} ${root}/${name} SYMBOLIC)
+    add_library(bufscope_${name} STATIC ${arg_SOURCES})
+    target_include_directories(bufscope_${name} PUBLIC $<BUILD_INTERFACE:${root}>)
+    target_link_libraries(bufscope_${name} PUBLIC ${arg_USES} $<BUILD_INTERFACE:fmt::fmt> PRIVATE fmt::fmt)
+endfunction()
+
+# bufscope_embed(TARGET SYMBOL FILE) compiles FILE into TARGET as `std::string_view bufscope::embedded::SYMBOL()`.
+function(bufscope_embed target symbol file)
+    set(source ${PROJECT_BINARY_DIR}/generated/${symbol}.cpp)
+    configure_file(${PROJECT_SOURCE_DIR}/cmake/embedded.cpp.in ${source} @ONLY)
+    set_source_files_properties(${source} PROPERTIES OBJECT_DEPENDS ${file} SKIP_UNITY_BUILD_INCLUSION ON)
+    target_sources(${target} PRIVATE ${source})
+endfunction()

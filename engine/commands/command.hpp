@@ -1,0 +1,31 @@
+#pragma once
+
+#include <optional>
+#include <string>
+#include <string_view>
+#include <utility>
+#include <vector>
+
+namespace bufscope {
+
+/// Everything that a user does. Words are kept as typed: what they mean depends on the buffers they name.
+struct Command {
+    std::string op;
+    std::vector<std::string> arguments;
+    std::vector<std::pair<std::string, std::string>> options;
+    std::string expected_error; ///< Set by a leading `expect-error CODE`.
+
+    std::optional<std::string> option(std::string_view key) const;
+    void set_option(const std::string& key, std::string value);
+
+    friend bool operator==(const Command&, const Command&) = default;
+};
+
+/// Reads one line and checks it against the command's description. Empty for a blank line or a comment.
+/// Throws `syntax` or `too-large`.
+std::optional<Command> parse_command(std::string_view line);
+
+/// One line that `parse_command` reads back as the same command, quoted where needed.
+std::string to_text(const Command& command);
+
+} // namespace bufscope

@@ -1,0 +1,31 @@
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <span>
+#include <string>
+#include <string_view>
+#include <vector>
+
+namespace bufscope {
+
+std::string to_lower(std::string_view text);
+std::string_view trim(std::string_view text);
+/// Keeps empty fields.
+std::vector<std::string> split(std::string_view text, char separator);
+std::string join(std::span<const std::string> parts, std::string_view separator);
+
+/// The user's text in quotes for a message: at most 200 characters, with control characters escaped.
+std::string quote(std::string_view text);
+/// "; did you mean 'x'?" for the nearest candidate, or nothing if none is near.
+std::string suggestion(std::string_view text, std::span<const std::string> candidates);
+
+std::string to_hex(std::span<const std::byte> bytes);
+std::vector<std::byte> from_hex(std::string_view text);
+
+/// "24 B", "1.5 GiB": three significant digits.
+std::string format_bytes(std::uint64_t bytes);
+/// "850 ns", "2.1 µs": three significant digits.
+std::string format_duration(double nanoseconds);
+
+} // namespace bufscope

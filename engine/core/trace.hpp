@@ -1,0 +1,16 @@
+#pragma once
+
+#include <bufscope/observer.hpp>
+
+namespace bufscope {
+
+/// This thread's observer, or null.
+const std::shared_ptr<Observer>& current_observer();
+
+/// Tells the observer, if any, of a step, and throws `cancelled` if it says so.
+void checkpoint(std::uint64_t done, std::uint64_t total);
+
+/// The call as C, with its status in a comment. Every place that shows a driver call goes through here.
+std::string emit_c(const DriverCall& call);
+
+} // namespace bufscope

@@ -1,0 +1,26 @@
+// Values between text and bytes, in the host's byte order.
+#pragma once
+
+#include <bufscope/type.hpp>
+
+#include <cstddef>
+#include <span>
+#include <vector>
+
+namespace bufscope {
+
+bool is_float(Scalar scalar);
+bool is_signed_integer(Scalar scalar);
+/// Every scalar's name, then some vectors and the complex types: for menus and completion.
+const std::vector<std::string>& type_names();
+
+/// One word per lane. Throws `bad-value` for a value that does not fit, and for an incomplete last element.
+std::vector<std::byte> parse_values(Type type, std::span<const std::string> words);
+/// The shortest text that `parse_values` reads back as the lane at `bytes`.
+std::string format_lane(Scalar scalar, const std::byte* bytes);
+/// Equal as numbers, where NaN equals NaN and -0 equals 0.
+bool lanes_equal(Scalar scalar, const std::byte* a, const std::byte* b);
+/// Reverses the bytes of each lane.
+void swap_lanes(std::span<std::byte> bytes, std::uint64_t lane_bytes);
+
+} // namespace bufscope

@@ -1,0 +1,124 @@
+// Plain data that the library reports: what a device is, and what an operation did.
+#pragma once
+
+#include <cstdint>
+#include <optional>
+#include <string>
+#include <string_view>
+#include <vector>
+
+namespace bufscope {
+
+/// A kind of memory. `ordinary` is spelled "default" in scripts.
+enum class Kind {
+    ordinary,
+    pinned,
+    huge,
+    locked,
+    alloc_host_ptr,
+    use_host_ptr,
+    svm_coarse,
+    svm_fine,
+    write_combined,
+    registered,
+    mapped,
+    managed,
+    pool,
+};
+
+/// How bytes move. `automatic` is only asked for, and `zero_copy` only reported.
+enum class Route { automatic, driver, kernel, staged, zero_copy };
+
+std::string_view to_string(Kind kind);
+std::string_view to_string(Route route);
+
+struct KindInfo {
+    Kind kind = Kind::ordinary;
+    bool available = true;
+    std::string explanation; ///< What the kind is on this device, or why the device lacks it.
+};
+
+/// Something that only some devices can do.
+struct Ability {
+    bool available = true;
+    std::string reason; ///< Why not.
+};
+
+struct DeviceInfo {
+    std::string id;      ///< "host", "cuda:0" or "opencl:1.0"
+    std::string backend; ///< "host", "cuda" or "opencl"
+    std::string platform;
+    std::string name;
+    std::string api_version;
+    std::string driver_version;
+    std::string pci_address; ///< Empty where there is none, or the driver does not tell.
+    bool gpu = false;
+    bool unified_memory = false; ///< The device shares the host's memory.
+    bool little_endian = true;
+    std::uint64_t memory_bytes = 0;
+    std::uint64_t max_alloc_bytes = 0;
+    std::optional<std::uint64_t> free_bytes; ///< At discovery. OpenCL has no standard query for it.
+    std::uint64_t alignment_bytes = 1;       ///< Of an allocation's start.
+    std::uint64_t sub_alignment_bytes = 1;   ///< Of a sub-buffer's start, and of a kernel's argument.
+    std::uint64_t cache_bytes = 0;           ///< The last level; 0 if unknown.
+    std::uint64_t cache_line_bytes = 0;
+    std::vector<std::string> extensions;
+    std::vector<KindInfo> kinds; ///< Every kind, available or not.
+    Ability user_kernels;
+    Ability out_of_order_queues;
+    Ability device_clock;
+    Ability attach;
+};
+
+/// A driver that is missing or failed, or a platform without devices.
+struct Problem {
+    std::string source;
+    std::string message;
+};
+
+struct Catalog {
+    std::vector<DeviceInfo> devices;
+    std::vector<Problem> problems;
+};
+
+/// One call into a driver.
+struct DriverCall {
+    std::string name;
+    std::vector<std::string> arguments;
+    std::string status; ///< Empty until the call has returned.
+};
+
+/// Bytes of a root allocation that an operation used: `rows` runs of `bytes` each, `pitch_bytes` apart.
+struct Touch {
+    enum class Access { read, written, possibly_written };
+
+    std::uint64_t allocation = 0;
+    Access access = Access::read;
+    std::uint64_t offset_bytes = 0;
+    std::uint64_t bytes = 0;
+    std::uint64_t rows = 1;
+    std::uint64_t pitch_bytes = 0;
+
+    bool covers(std::uint64_t root_byte) const;
+};
+
+/// A driver's time stamps in nanoseconds, on its own clock and exactly as it gave them.
+struct Stamps {
+    std::optional<std::int64_t> queued, submitted, started, ended, completed;
+};
+
+/// What an operation did.
+struct Report {
+    std::string device; ///< The device whose queue ran it.
+    std::uint64_t bytes = 0;
+    Route route = Route::driver;
+    std::string main_call; ///< The call that moves the bytes.
+    std::vector<std::string> notes;
+    // The rest is filled only under an Observer.
+    std::vector<Touch> touched;
+    std::optional<std::int64_t> host_ns;   ///< From handing the work to the driver until it was seen to end.
+    std::optional<std::int64_t> device_ns; ///< Empty without a trustworthy device clock.
+    Stamps stamps;
+};
+
+} // namespace bufscope

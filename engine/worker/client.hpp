@@ -1,0 +1,62 @@
+#pragma once
+
+#include "commands/command.hpp"
+#include "commands/result.hpp"
+#include "core/measurement.hpp"
+#include "worker/discovery.hpp"
+
+#include <functional>
+#include <memory>
+
+namespace bufscope {
+
+using RequestId = std::uint64_t;
+
+/// How a worker ended without being asked to.
+struct Loss {
+    Failure failure;       ///< `crashed` or `timed-out`. The message names the signal, the command and the call.
+    std::string command;   ///< What was running; empty if nothing was.
+    std::string last_call; ///< The driver call that had not returned, if any.
+};
+
+/// One worker process. No function here waits for it. To restart, make a new client.
+///
+/// Commands and benchmarks run one after another, in the order they were sent. Peeks, previews and inventories have
+/// their own lane and are answered meanwhile. Each request is answered exactly once: after a loss, with its failure.
+/// Callbacks run on the client's own thread (or at once on the caller's, after a loss), and never after the
+/// destructor has returned.
+class Client {
+public:
+    struct Listener {
+        /// Called once, before the open requests are answered.
+        std::function<void(const Loss&)> lost;
+        std::function<void(RequestId, std::uint64_t done, std::uint64_t total)> progress;
+        /// The final result of a command whose first result was `pending`.
+        std::function<void(RequestId, const Result&)> completed;
+    };
+
+    /// Starts the worker on `starting_device(discovery.catalog, device)`. Throws `no-such-device` or `crashed`.
+    Client(const WorkerSettings& settings, const Discovery& discovery, std::string_view device, Listener listener);
+    /// Kills the worker. Open requests get no answer.
+    ~Client();
+    Client(const Client&) = delete;
+    Client& operator=(const Client&) = delete;
+
+    RequestId run(const Command& command, std::function<void(Result)> done);
+    /// Checks a command without running it: the result has its error, or the route and main call it would take.
+    RequestId preview(const Command& command, std::function<void(Result)> done);
+    RequestId peek(const PeekRequest& request, std::function<void(Peek)> done);
+    RequestId inventory(std::function<void(Inventory)> done);
+    RequestId bench(const BenchRequest& request, std::function<void(Measurement)> point,
+                    std::function<void(std::optional<Failure>)> done);
+    /// The request ends with `cancelled` if it has not started, or at its next step. A driver call cannot be stopped.
+    void cancel(RequestId request);
+
+    int process_id() const;
+
+private:
+    class Connection;
+    std::unique_ptr<Connection> connection_;
+};
+
+} // namespace bufscope
