@@ -1,0 +1,72 @@
+#include "buffer/addressing.hpp"
+
+#include "core/amount.hpp"
+#include "core/errors.hpp"
+#include "core/values.hpp"
+
+namespace bufscope::ui {
+
+std::uint64_t root_byte(const BufferInfo& buffer, std::uint64_t offset_bytes) {
+    const std::uint64_t element_bytes = buffer.type.bytes();
+    return buffer.layout.root_offset(offset_bytes / element_bytes) + offset_bytes % element_bytes;
+}
+
+std::optional<std::uint64_t> locate_touch(const BufferInfo& buffer, const Touch& touch) {
+    if (touch.allocation != buffer.allocation || touch.bytes == 0) {
+        return std::nullopt;
+    }
+    // Root offsets rise with the index in every layout but a transposed one, where this finds a byte nearby at best.
+    std::uint64_t low = 0;
+    std::uint64_t high = buffer.bytes();
+    while (low < high) {
+        const std::uint64_t middle = low + (high - low) / 2;
+        if (root_byte(buffer, middle) < touch.offset_bytes) {
+            low = middle + 1;
+        } else {
+            high = middle;
+        }
+    }
+    const std::uint64_t end = touch.offset_bytes + (touch.rows - 1) * touch.pitch_bytes + touch.bytes;
+    return low < buffer.bytes() && root_byte(buffer, low) < end ? std::optional(low) : std::nullopt;
+}
+
+ByteSpan whole_elements(const BufferInfo& buffer, ByteSpan span) {
+    const std::uint64_t element_bytes = buffer.type.bytes();
+    return {span.start / element_bytes * element_bytes, round_up(span.end, element_bytes)};
+}
+
+std::string range_text(const BufferInfo& buffer, ByteSpan span) {
+    const ByteSpan whole = whole_elements(buffer, span);
+    if (span.empty() || whole.size() == buffer.bytes()) {
+        return buffer.name;
+    }
+    return fmt::format("{}[{}:{}]", buffer.name, whole.start / buffer.type.bytes(), whole.end / buffer.type.bytes());
+}
+
+ByteSpan resolve_place(const BufferInfo& buffer, const std::string& text) {
+    const bool named = text.starts_with(buffer.name + '[');
+    const Range range = Range::parse(named ? text : buffer.name + (text.starts_with('[') ? text : '[' + text + ']'));
+    if (range.index.size() == 1 && range.index[0].counts_bytes && range.index[0].number < buffer.bytes()) {
+        // Unlike a command, the cursor may stand inside an element.
+        return {range.index[0].number, range.index[0].number + 1};
+    }
+    const auto [first, count] = range.resolve(buffer.type, buffer.layout.shape);
+    if (count == 0) {
+        refuse(ErrorCode::out_of_range, "that range is empty; {} has {} elements", buffer.name, buffer.count());
+    }
+    return {first * buffer.type.bytes(), (first + count) * buffer.type.bytes()};
+}
+
+void reorder_lanes(const BufferInfo& buffer, std::span<std::byte> bytes, std::uint64_t lane_bytes) {
+    if (buffer.little_endian != (std::endian::native == std::endian::little)) {
+        swap_lanes(bytes, lane_bytes);
+    }
+}
+
+std::string lane_text(const BufferInfo& buffer, Scalar scalar, std::span<const std::byte> bytes) {
+    std::vector<std::byte> lane(bytes.begin(), bytes.end());
+    reorder_lanes(buffer, lane, lane.size());
+    return format_lane(scalar, lane.data());
+}
+
+} // namespace bufscope::ui

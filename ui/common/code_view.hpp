@@ -1,0 +1,32 @@
+#pragma once
+
+#include <QPlainTextEdit>
+
+namespace bufscope::ui {
+
+/// Text in a fixed font with line numbers, one of which can be marked.
+class CodeView : public QPlainTextEdit {
+public:
+    explicit CodeView(QWidget* parent = nullptr);
+
+    /// Dims the rest of a line from this marker on.
+    void dim_comments(const QString& marker);
+    /// Lines count from 1; 0 marks none.
+    void mark_line(int line, bool failed);
+
+protected:
+    void resizeEvent(QResizeEvent* event) override;
+    void changeEvent(QEvent* event) override;
+    void keyPressEvent(QKeyEvent* event) override;
+    bool eventFilter(QObject* watched, QEvent* event) override;
+
+private:
+    void place_gutter();
+    void paint_gutter();
+
+    QWidget* gutter_;
+    int marked_line_ = 0;
+    bool failed_ = false;
+};
+
+} // namespace bufscope::ui

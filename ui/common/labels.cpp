@@ -1,0 +1,78 @@
+#include "common/labels.hpp"
+
+#include "common/theme.hpp"
+
+#include <QAccessible>
+#include <QHBoxLayout>
+#include <QPainter>
+#include <QPushButton>
+
+namespace bufscope::ui {
+
+QLabel* plain_label(const QString& text, QWidget* parent) {
+    auto* label = new QLabel(parent);
+    label->setTextFormat(Qt::PlainText);
+    label->setText(text);
+    return label;
+}
+
+Caption::Caption(const QString& text, QWidget* parent) : QLabel(parent) {
+    setTextFormat(Qt::PlainText);
+    setText(text);
+}
+
+QSize Caption::minimumSizeHint() const {
+    return {0, fontMetrics().height()};
+}
+
+void Caption::paintEvent(QPaintEvent* /*event*/) {
+    QPainter painter(this);
+    painter.setPen(Colours(palette()).muted);
+    const QRect room = contentsRect();
+    painter.drawText(room, static_cast<int>(alignment()),
+                     fontMetrics().elidedText(text(), Qt::ElideRight, room.width()));
+}
+
+Notice::Notice(QWidget* parent) : QWidget(parent), label_(plain_label()), layout_(new QHBoxLayout(this)) {
+    label_->setWordWrap(true);
+    label_->setTextInteractionFlags(Qt::TextSelectableByMouse);
+    // A long word in a message must not widen its panel.
+    label_->setMinimumWidth(1);
+    layout_->addWidget(label_, 1);
+    QSizePolicy policy(QSizePolicy::Preferred, QSizePolicy::Maximum);
+    policy.setHeightForWidth(true);
+    setSizePolicy(policy);
+    hide();
+}
+
+QPushButton* Notice::add_button(const QString& text) {
+    auto* button = new QPushButton(text);
+    layout_->addWidget(button);
+    return button;
+}
+
+void Notice::present(Tone tone, const QString& text) {
+    tone_ = tone;
+    label_->setText(text);
+    layout_->setContentsMargins(is_error() ? 30 : 10, 5, 6, 5);
+    setVisible(!text.isEmpty());
+    setAccessibleName(text);
+    update();
+    if (is_error()) {
+        QAccessibleEvent alert(this, QAccessible::Alert);
+        QAccessible::updateAccessibility(&alert);
+    }
+}
+
+void Notice::paintEvent(QPaintEvent* /*event*/) {
+    const Colours colours(palette());
+    const QColor tint = is_error() ? colours.error : colours.accent;
+    QPainter painter(this);
+    painter.fillRect(rect(), blend(colours.base, tint, 0.12F));
+    painter.fillRect(0, 0, 3, height(), tint);
+    if (is_error()) {
+        line_icon("problem").paint(&painter, QRect(9, (height() - 16) / 2, 16, 16));
+    }
+}
+
+} // namespace bufscope::ui

@@ -1,0 +1,189 @@
+#include "kernel/kernel_page.hpp"
+
+#include "commands/script.hpp"
+#include "common/theme.hpp"
+#include "session/strings.hpp"
+#include "session/vocabulary.hpp"
+
+#include <QComboBox>
+#include <QFileInfo>
+#include <QLineEdit>
+#include <QPushButton>
+#include <QRegularExpression>
+#include <QSplitter>
+#include <QVBoxLayout>
+
+namespace bufscope::ui {
+namespace {
+
+constexpr auto opencl_starter = R"(// launch k a f32:2 global=256
+__kernel void scale(__global float* data,
+                    float factor) {
+    size_t i = get_global_id(0);
+    data[i] *= factor;
+}
+)";
+
+constexpr auto cuda_starter = R"(// launch k a f32:2 global=256
+extern "C" __global__ void scale(float* data,
+                                 float factor) {
+    size_t i = blockIdx.x;
+    i = i * blockDim.x + threadIdx.x;
+    data[i] *= factor;
+}
+)";
+
+} // namespace
+
+KernelPage::KernelPage(Session& session, QWidget* parent)
+    : Page(parent), session_(session), name_(new QLineEdit(unused_name(session.inventory(), "k"))),
+      entry_(new QLineEdit("scale")), device_(new QComboBox), build_(new QPushButton(line_icon("kernel"), "Build")),
+      launch_(new QPushButton(line_icon("run"), "Launch…")), source_(new CodeView), build_log_(new QPlainTextEdit),
+      notice_(new Notice) {
+    name_->setAccessibleName("Kernel name");
+    entry_->setAccessibleName("Entry point");
+    device_->setAccessibleName("Device to build for");
+    for (const DeviceInfo& listed : session.catalog().devices) {
+        device_->addItem(to_qt(listed.id));
+    }
+    device_->setCurrentText(to_qt(session.inventory().current_device));
+    build_->setToolTip("Build the kernel (Ctrl+Return)");
+    launch_->setEnabled(false);
+    source_->setAccessibleName("Kernel source");
+    source_->dim_comments("//");
+    build_log_->setAccessibleName("Build log");
+    build_log_->setPlaceholderText("The build log appears here.");
+    build_log_->setReadOnly(true);
+    build_log_->setFont(scaled_font(fixed_font(), 0.92));
+    build_log_->setFrameShape(QFrame::NoFrame);
+
+    auto* controls = new QHBoxLayout;
+    controls->setContentsMargins(8, 4, 6, 4);
+    controls->setSpacing(6);
+    controls->addWidget(plain_label("Name"));
+    controls->addWidget(name_, 1);
+    controls->addWidget(plain_label("Entry"));
+    controls->addWidget(entry_, 2);
+    controls->addWidget(plain_label("On"));
+    controls->addWidget(device_);
+    controls->addWidget(build_);
+    controls->addWidget(launch_);
+    auto* halves = new QSplitter;
+    halves->addWidget(source_);
+    halves->addWidget(build_log_);
+    halves->setSizes({650, 350});
+    auto* layout = new QVBoxLayout(this);
+    layout->setContentsMargins(0, 0, 0, 0);
+    layout->setSpacing(0);
+    layout->addLayout(controls);
+    layout->addWidget(halves, 1);
+    layout->addWidget(notice_);
+    setFocusProxy(source_);
+
+    connect(device_, &QComboBox::currentTextChanged, this, &KernelPage::follow_device);
+    connect(build_, &QPushButton::clicked, this, &KernelPage::run);
+    connect(launch_, &QPushButton::clicked, this, &KernelPage::request_launch);
+    connect(source_, &CodeView::undoAvailable, this,
+            [this](bool edited) { showing_starter_ = showing_starter_ && !edited; });
+    follow_device();
+}
+
+const DeviceInfo* KernelPage::device() const {
+    return session_.device(device_->currentText().toStdString());
+}
+
+void KernelPage::follow_device() {
+    if (device() == nullptr) {
+        return;
+    }
+    if (showing_starter_ && !has_unsaved_work()) {
+        source_->setPlainText(kept_text_ = device()->backend == "cuda" ? cuda_starter : opencl_starter);
+    }
+    const Ability& ability = device()->user_kernels;
+    notice_->inform(ability.available ? QString() : to_qt(device()->id + " cannot build kernels: " + ability.reason));
+}
+
+void KernelPage::open_file(const QString& path) {
+    Command command{"kernel", {"k", path.toStdString(), "entry"}};
+    include_files(command, ".");
+    showing_starter_ = false;
+    file_name_ = QFileInfo(path).fileName();
+    source_->setPlainText(to_qt(command.option("source").value_or("")));
+    kept_text_ = source_->toPlainText();
+    static const QRegularExpression first_kernel(R"((?:kernel|__global__)\s+void\s+(\w+))");
+    if (const auto found = first_kernel.match(kept_text_); found.hasMatch()) {
+        entry_->setText(found.captured(1));
+    }
+}
+
+bool KernelPage::has_unsaved_work() const {
+    return source_->toPlainText() != kept_text_;
+}
+
+bool KernelPage::run() {
+    if (device() == nullptr || !build_->isEnabled()) {
+        return true;
+    }
+    const std::string name = name_->text().trimmed().toStdString();
+    const std::string file =
+        !file_name_.isEmpty() ? file_name_.toStdString() : name + (device()->backend == "cuda" ? ".cu" : ".cl");
+    const Command command{"kernel",
+                          {name, file, entry_->text().trimmed().toStdString()},
+                          {{"on", device()->id}, {"source", source_->toPlainText().toStdString()}}};
+    try {
+        parse_command(to_text(command));
+    } catch (const Error& error) {
+        notice_->complain(failure_text({.code = error.code(), .message = error.what()}));
+        return true;
+    }
+    const auto& kernels = session_.inventory().kernels;
+    if (std::ranges::find(kernels, name, &Inventory::Named::name) != kernels.end()) {
+        session_.run({"free", {name}});
+    }
+    build(command);
+    return true;
+}
+
+void KernelPage::build(const Command& command) {
+    build_->setEnabled(false);
+    launch_->setEnabled(false);
+    notice_->inform("Building…");
+    session_.run(command, this, [this, text = source_->toPlainText()](const Result& result) {
+        if (result.ok()) {
+            kept_text_ = text;
+        }
+        show_result(result);
+    });
+}
+
+void KernelPage::show_result(const Result& result) {
+    build_->setEnabled(true);
+    launch_->setEnabled(result.ok());
+    const QString log = to_qt(result.build_log).trimmed();
+    build_log_->setPlainText(log.isEmpty() && result.ok() ? "The compiler had nothing to say." : log);
+    // Clang writes "file:3:14:", and NVRTC "file(3):".
+    static const QRegularExpression position(R"(:(\d+):\d+:|\((\d+)\):)");
+    const auto found = position.match(result.ok() ? QString() : log);
+    source_->mark_line((found.captured(1) + found.captured(2)).toInt(), true);
+    if (result.error) {
+        notice_->complain(failure_text(*result.error).section('\n', 0, 0));
+    } else {
+        notice_->inform("✓ Built. The log keeps the text, so a saved script builds it again.");
+    }
+}
+
+void KernelPage::request_launch() {
+    Command start{"launch", {name_->text().trimmed().toStdString()}};
+    const std::vector<BufferInfo>& buffers = session_.inventory().buffers;
+    const auto suits = [this](const BufferInfo& buffer) {
+        return buffer.device == device()->id && buffer.type == type_of<float>;
+    };
+    const auto buffer = std::find_if(buffers.rbegin(), buffers.rend(), suits);
+    if (showing_starter_ && buffer != buffers.rend()) {
+        start.arguments.push_back(buffer->name + " f32:2");
+        start.set_option("global", std::to_string(buffer->count()));
+    }
+    emit form_requested(start);
+}
+
+} // namespace bufscope::ui

@@ -1,0 +1,29 @@
+// What the properties panel says about each thing, as plain text.
+#pragma once
+
+#include "devices/subject.hpp"
+#include "session/session.hpp"
+
+namespace bufscope::ui {
+
+struct Sheet {
+    struct Row {
+        enum class Style { fact, absent, heading, paragraph, code };
+
+        QString label;
+        QString value;
+        Style style = Style::fact;
+    };
+
+    QString title;
+    std::vector<Row> rows;
+
+    void add(const QString& label, const QString& value) { rows.push_back({label, value}); }
+    void add(Row::Style style, const QString& value) { rows.push_back({{}, value, style}); }
+};
+
+/// Has no title if the subject is gone.
+Sheet subject_sheet(const Session& session, const Subject& subject);
+Sheet log_sheet(const LogEntry& entry, int row);
+
+} // namespace bufscope::ui

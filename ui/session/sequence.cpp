@@ -1,0 +1,99 @@
+#include "session/sequence.hpp"
+
+#include "commands/description.hpp"
+#include "commands/script.hpp"
+
+namespace bufscope::ui {
+namespace {
+
+bool acts_outside_worker(const Command& command) {
+    // Under `expect-error syntax`, a command may have no description.
+    const auto found = std::ranges::find(descriptions(), command.op, &Description::op);
+    return found != descriptions().end() && found->acts_outside_worker;
+}
+
+} // namespace
+
+Sequence::Sequence(Session& session, QObject* parent) : QObject(parent), session_(session) {
+    timer_.setSingleShot(true);
+    connect(&timer_, &QTimer::timeout, this, &Sequence::send_next);
+    connect(&session, &Session::cancelled, this, &Sequence::stop);
+    connect(&session, &Session::state_changed, this, [this] {
+        if (!session_.ready()) {
+            stop();
+        }
+    });
+}
+
+void Sequence::load(std::vector<Command> commands, std::filesystem::path folder) {
+    commands_ = std::move(commands);
+    folder_ = std::move(folder);
+    next_ = 0;
+}
+
+void Sequence::run(std::chrono::milliseconds pause) {
+    if (!running()) {
+        carry_on_ = true;
+        timer_.setInterval(pause);
+        send_next();
+    }
+}
+
+void Sequence::step() {
+    if (!running()) {
+        carry_on_ = false;
+        send_next();
+    }
+}
+
+void Sequence::stop() {
+    carry_on_ = false;
+    if (timer_.isActive()) {
+        timer_.stop();
+        emit stopped(std::nullopt);
+    }
+}
+
+void Sequence::send_next() {
+    if (next_ >= commands_.size()) {
+        emit stopped(std::nullopt);
+        return;
+    }
+    Command command = commands_[next_];
+    try {
+        include_files(command, folder_);
+    } catch (const Error& error) {
+        emit stopped(Failure{.code = error.code(), .message = error.what()});
+        return;
+    }
+    waiting_ = true;
+    emit advanced();
+    session_.run(command, this, [this](const Result& result) { take(result); });
+}
+
+void Sequence::take(const Result& result) {
+    waiting_ = false;
+    if (result.ok()) {
+        ++next_;
+    }
+    if (result.ok() && carry_on_ && next_ < commands_.size()) {
+        timer_.start();
+    } else {
+        emit stopped(result.error);
+    }
+}
+
+std::vector<Command> replay_commands(const Session& session) {
+    const LogModel& log = session.log();
+    std::vector<Command> commands;
+    for (int row = log.first_live_row() + 1; row < log.rowCount(); ++row) {
+        const Result& result = log.entry(row).result;
+        std::optional<Command> command = result.ok() ? parse_command(result.replay) : std::nullopt;
+        if (command && !acts_outside_worker(*command)) {
+            commands.push_back(std::move(*command));
+        }
+    }
+    return commands;
+}
+
+} // namespace bufscope::ui

@@ -1,0 +1,90 @@
+#pragma once
+
+#include "session/log_model.hpp"
+#include "session/worker_link.hpp"
+#include "session/written_bytes.hpp"
+
+#include <QPointer>
+
+namespace bufscope::ui {
+
+/// The worker as the panels see it: what it holds, what it has done, and a way to send it commands.
+/// A reply that takes a `receiver` is dropped if that object is gone by then.
+class Session : public QObject {
+    Q_OBJECT
+public:
+    enum class State { starting, ready, lost, failed_to_start };
+    using Reply = std::function<void(const Result&)>;
+
+    /// `device` is a spelling, or empty for the usual starting device.
+    Session(WorkerSettings settings, std::string device, QObject* parent = nullptr);
+
+    /// Starts a worker with nothing in it, in place of the present one.
+    void start();
+    /// Logs and runs a command. By the time of `reply`, the inventory shows its effect.
+    void run(const Command& command, QObject* receiver = nullptr, Reply reply = {});
+    void preview(const Command& command, QObject* receiver, Reply reply);
+    void peek(const PeekRequest& request, QObject* receiver, std::function<void(Peek)> reply);
+    void measure(const BenchRequest& request);
+    /// Cancels the measurement, the commands that have not ended, and any script.
+    void cancel();
+
+    State state() const { return state_; }
+    bool ready() const { return state_ == State::ready; }
+    bool measuring() const { return measurement_.has_value(); }
+    bool busy() const { return !open_.empty() || measuring(); }
+    /// What the worker is doing, while `busy()`.
+    QString activity() const;
+    /// Why the state is `lost` or `failed_to_start`.
+    const Loss& loss() const { return loss_; }
+    int worker_process_id() const;
+
+    const Catalog& catalog() const;
+    const Inventory& inventory() const { return inventory_; }
+    const BufferInfo* buffer(std::string_view name) const;
+    const DeviceInfo* device(std::string_view id) const;
+    LogModel& log() { return log_; }
+    const LogModel& log() const { return log_; }
+    const WrittenBytes& written() const { return written_; }
+
+signals:
+    void state_changed();
+    void inventory_changed();
+    void activity_changed();
+    void progressed(double fraction);
+    /// A command has ended, or its pending work has, and the inventory is up to date.
+    void settled(int row);
+    void cancelled();
+    void measurement_started();
+    void measured(const bufscope::Measurement& point);
+    void measurement_ended(const std::optional<bufscope::Failure>& failure);
+
+private:
+    struct OpenCommand {
+        RequestId request = 0;
+        QPointer<QObject> receiver;
+        Reply reply;
+    };
+
+    void launch_worker();
+    void stop_with(State state, Loss loss);
+    void take_result(int row, Result result);
+    void settle(int row);
+    void end_measurement(const std::optional<Failure>& failure);
+    void abandon_work(const Failure& failure);
+    Failure not_ready() const;
+
+    std::string device_;
+    std::optional<Discovery> discovery_;
+    State state_ = State::starting;
+    Loss loss_;
+    Inventory inventory_;
+    LogModel log_;
+    WrittenBytes written_;
+    std::map<int, OpenCommand> open_;
+    std::map<RequestId, int> pending_rows_;
+    std::optional<RequestId> measurement_;
+    WorkerLink link_; ///< Last, so that no callback outlives the rest.
+};
+
+} // namespace bufscope::ui

@@ -1,0 +1,58 @@
+#pragma once
+
+#include "worker/client.hpp"
+
+#include <QObject>
+
+#include <mutex>
+#include <thread>
+
+namespace bufscope::ui {
+
+/// Owns the client, and carries its callbacks over to the interface thread. Nothing here waits for a worker.
+class WorkerLink : public QObject {
+public:
+    explicit WorkerLink(WorkerSettings settings);
+    ~WorkerLink() override;
+
+    /// Wraps `handler` so that any thread may call it. It runs later on this object's thread, unless the worker has
+    /// been replaced by then.
+    template <class... Arguments, class Handler>
+    std::function<void(Arguments...)> queued(Handler handler) {
+        return [this, handler = std::move(handler), generation = generation_](Arguments... arguments) {
+            QMetaObject::invokeMethod(
+                this,
+                [this, handler, generation, ... values = std::move(arguments)]() mutable {
+                    if (generation == generation_) {
+                        handler(std::move(values)...);
+                    }
+                },
+                Qt::QueuedConnection);
+        };
+    }
+
+    /// Asks the drivers on another thread, then calls one of the two.
+    void discover_devices(std::function<void(Discovery)> found, std::function<void(Failure)> failed);
+    /// Throws as `Client` does.
+    void start(const Discovery& discovery, std::string_view device, Client::Listener listener);
+    /// Kills the worker, if any, and drops the answers that are still on their way.
+    void stop();
+
+    Client* client() const { return client_.get(); }
+
+private:
+    /// Discovery cannot be interrupted, and closing the window must not wait for a hung driver. Its thread is
+    /// therefore detached, and learns here whether anyone still listens.
+    struct Lifeline {
+        std::mutex mutex;
+        bool alive = true;
+    };
+
+    WorkerSettings settings_;
+    std::shared_ptr<Lifeline> lifeline_ = std::make_shared<Lifeline>();
+    std::uint64_t generation_ = 0;
+    std::unique_ptr<Client> client_;
+    std::vector<std::jthread> reapers_;
+};
+
+} // namespace bufscope::ui

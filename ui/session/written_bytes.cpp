@@ -1,0 +1,72 @@
+#include "session/written_bytes.hpp"
+
+#include <set>
+
+namespace bufscope::ui {
+
+void WrittenBytes::Written::add(const Touch& touch) {
+    if (touch.rows > 1 && touch.pitch_bytes != touch.bytes) {
+        const auto same = [&](const Touch& other) {
+            return other.offset_bytes == touch.offset_bytes && other.bytes == touch.bytes && other.rows == touch.rows &&
+                   other.pitch_bytes == touch.pitch_bytes;
+        };
+        if (std::ranges::none_of(blocks, same)) {
+            blocks.push_back(touch);
+        }
+        return;
+    }
+    std::uint64_t start = touch.offset_bytes;
+    std::uint64_t end = start + touch.bytes * touch.rows;
+    auto run = runs.upper_bound(start);
+    if (run != runs.begin() && std::prev(run)->second >= start) {
+        --run;
+    }
+    while (run != runs.end() && run->first <= end) {
+        start = std::min(start, run->first);
+        end = std::max(end, run->second);
+        run = runs.erase(run);
+    }
+    runs[start] = end;
+}
+
+void WrittenBytes::record(const LogEntry& entry) {
+    const Command& command = entry.command;
+    const Result& result = entry.result;
+    const bool starts_empty = (command.op == "alloc" && !command.option("from")) ||
+                              (command.op == "clone" && command.option("contents") == "no");
+    if (starts_empty && result.buffer) {
+        allocations_[result.buffer->allocation] = {};
+    }
+    if (!result.report) {
+        return;
+    }
+    for (const Touch& touch : result.report->touched) {
+        const auto found = allocations_.find(touch.allocation);
+        if (found != allocations_.end() && touch.access != Touch::Access::read) {
+            found->second.add(touch);
+        }
+    }
+}
+
+void WrittenBytes::keep_only(const Inventory& inventory) {
+    std::set<std::uint64_t> alive;
+    for (const BufferInfo& buffer : inventory.buffers) {
+        alive.insert(buffer.allocation);
+    }
+    std::erase_if(allocations_, [&](const auto& known) { return !alive.contains(known.first); });
+}
+
+bool WrittenBytes::never_written(std::uint64_t allocation, std::uint64_t root_byte) const {
+    const auto found = allocations_.find(allocation);
+    if (found == allocations_.end()) {
+        return false;
+    }
+    const auto& [runs, blocks] = found->second;
+    const auto next = runs.upper_bound(root_byte);
+    if (next != runs.begin() && std::prev(next)->second > root_byte) {
+        return false;
+    }
+    return std::ranges::none_of(blocks, [&](const Touch& block) { return block.covers(root_byte); });
+}
+
+} // namespace bufscope::ui

@@ -1,0 +1,29 @@
+#pragma once
+
+#include "session/log_model.hpp"
+
+#include <map>
+
+namespace bufscope::ui {
+
+/// Which bytes of each allocation some command has written, or may have.
+class WrittenBytes {
+public:
+    void record(const LogEntry& entry);
+    /// Drops what is known of allocations that no name refers to.
+    void keep_only(const Inventory& inventory);
+    /// False for memory that began with contents, such as a clone or another process's allocation.
+    bool never_written(std::uint64_t allocation, std::uint64_t root_byte) const;
+
+private:
+    struct Written {
+        std::map<std::uint64_t, std::uint64_t> runs; ///< Start to end; no two meet.
+        std::vector<Touch> blocks;                   ///< Rows with gaps, which may be too many to list as runs.
+
+        void add(const Touch& touch);
+    };
+
+    std::map<std::uint64_t, Written> allocations_;
+};
+
+} // namespace bufscope::ui

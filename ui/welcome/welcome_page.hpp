@@ -1,0 +1,21 @@
+#pragma once
+
+#include "common/page.hpp"
+#include "session/session.hpp"
+
+namespace bufscope::ui {
+
+/// The first screen: what this is, and three ways to begin.
+class WelcomePage : public Page {
+    Q_OBJECT
+public:
+    explicit WelcomePage(Session& session, QWidget* parent = nullptr);
+
+signals:
+    void tour_requested();
+    void measurement_requested();
+    /// `below` is where a menu would go, on the screen.
+    void script_requested(QPoint below);
+};
+
+} // namespace bufscope::ui

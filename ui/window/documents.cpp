@@ -1,0 +1,98 @@
+#include "window/documents.hpp"
+
+#include "kernel/kernel_page.hpp"
+#include "script/script_page.hpp"
+#include "session/strings.hpp"
+
+#include <QFileDialog>
+#include <QMenu>
+#include <QMessageBox>
+
+namespace bufscope::ui {
+
+Documents::Documents(Session& session, Workspace& workspace, Notice& notice, QObject* parent)
+    : QObject(parent), session_(session), workspace_(workspace), notice_(notice) {}
+
+void Documents::open(const QString& path) {
+    const QFileInfo file(path);
+    try {
+        if (const QString suffix = file.suffix().toLower(); suffix == "cl" || suffix == "cu") {
+            auto page = std::make_unique<KernelPage>(session_);
+            page->open_file(path);
+            connect(page.get(), &KernelPage::form_requested, this, &Documents::form_requested);
+            workspace_.add_page(page.release(), "kernel", file.fileName());
+        } else {
+            workspace_.add_page(new ScriptPage(session_, read_script(path)), "script", file.fileName());
+        }
+        workspace_.currentWidget()->setFocus();
+    } catch (const Error& error) {
+        notice_.complain(failure_text({.code = error.code(), .message = error.what()}));
+    }
+}
+
+void Documents::choose_and_open() {
+    const QString filters = "Scripts and kernels (*.bufscope *.cl *.cu);;All files (*)";
+    for (const QString& path : QFileDialog::getOpenFileNames(notice_.window(), "Open", path_, filters)) {
+        open(path);
+    }
+}
+
+void Documents::add_examples(QMenu& menu) {
+    for (const QString& name : examples_.names()) {
+        const QString title = capitalised(QFileInfo(name).completeBaseName().replace('-', ' ').replace('_', ' '));
+        menu.addAction(line_icon("script"), title, this, [this, name] { open(examples_.path(name)); });
+    }
+}
+
+void Documents::new_kernel() {
+    auto* page = new KernelPage(session_);
+    connect(page, &KernelPage::form_requested, this, &Documents::form_requested);
+    workspace_.add_page(page, "kernel", "Kernel");
+    page->setFocus();
+}
+
+bool Documents::save(const QString& path) {
+    std::vector<std::string> lines = session_.log().script_lines();
+    try {
+        write_script(path, lines);
+    } catch (const Error& error) {
+        notice_.complain(failure_text({.code = error.code(), .message = error.what()}));
+        return false;
+    }
+    notice_.clear();
+    path_ = path;
+    saved_lines_ = std::move(lines);
+    emit saved(path);
+    return true;
+}
+
+bool Documents::choose_and_save() {
+    QFileDialog dialog(notice_.window(), "Save the log as a script", {}, "Bufscope scripts (*.bufscope)");
+    dialog.setAcceptMode(QFileDialog::AcceptSave);
+    dialog.setDefaultSuffix("bufscope");
+    dialog.selectFile(path_.isEmpty() ? "session.bufscope" : path_);
+    return dialog.exec() == QDialog::Accepted && save(dialog.selectedFiles().front());
+}
+
+bool Documents::may_lose_log() {
+    const std::vector<std::string> lines = session_.log().script_lines();
+    const auto only_chooses_device = [](const std::string& line) { return line.starts_with("use "); };
+    if (lines == saved_lines_ || std::ranges::all_of(lines, only_chooses_device)) {
+        return true;
+    }
+    const auto answer = QMessageBox::question(notice_.window(), "Bufscope",
+                                              "Save the log as a script?\nIt can rebuild this session's buffers.",
+                                              QMessageBox::Save | QMessageBox::Discard | QMessageBox::Cancel);
+    return answer == QMessageBox::Discard || (answer == QMessageBox::Save && choose_and_save());
+}
+
+bool Documents::may_quit() {
+    if (workspace_.has_unsaved_work() &&
+        QMessageBox::warning(notice_.window(), "Bufscope", "A kernel has changes that were never built. Quit anyway?",
+                             QMessageBox::Discard | QMessageBox::Cancel, QMessageBox::Cancel) != QMessageBox::Discard) {
+        return false;
+    }
+    return may_lose_log();
+}
+
+} // namespace bufscope::ui

@@ -1,0 +1,217 @@
+#include "window/main_window.hpp"
+
+#include "charts/bandwidth_chart.hpp"
+#include "charts/operations_chart.hpp"
+#include "devices/device_panel.hpp"
+#include "log/log_panel.hpp"
+#include "measure/measure_page.hpp"
+#include "operation/operation_panel.hpp"
+#include "properties/cursor_panel.hpp"
+#include "session/strings.hpp"
+#include "welcome/tour.hpp"
+#include "welcome/welcome_page.hpp"
+#include "window/activity_bar.hpp"
+#include "window/documents.hpp"
+#include "window/recovery_banner.hpp"
+#include "window/reference_page.hpp"
+
+#include <QApplication>
+#include <QCloseEvent>
+#include <QDockWidget>
+#include <QMenu>
+#include <QMimeData>
+#include <QPushButton>
+#include <QScreen>
+#include <QSettings>
+#include <QVBoxLayout>
+
+namespace bufscope::ui {
+namespace {
+
+/// Raise it when docks come or go, so that an older arrangement is not restored.
+constexpr int layout_version = 1;
+/// The window manager's frame is not known until the window is shown.
+constexpr QSize frame_allowance(4, 32);
+
+} // namespace
+
+void bring_forward(QWidget* panel) {
+    panel->parentWidget()->show();
+    panel->parentWidget()->raise();
+}
+
+MainWindow::MainWindow(Session& session, QWidget* parent)
+    : QMainWindow(parent), session_(session), tour_(session), workspace_(new Workspace(session)),
+      devices_(new DevicePanel(session)), operation_(new OperationPanel(session)),
+      properties_(new PropertiesPanel(session)), cursor_(new CursorPanel(session)), log_(new LogPanel(session)),
+      timings_(new OperationsChart(session.log())) {
+    setWindowTitle("Bufscope");
+    setWindowIcon(application_icon());
+    setAcceptDrops(true);
+    setStatusBar(new ActivityBar(session));
+    resize(QSize(1440, 860).boundedTo(screen()->availableSize() - frame_allowance).expandedTo({1000, 640}));
+    place_centre();
+    place_docks();
+    add_menus();
+    connect_selection();
+    connect_commands();
+    show_welcome();
+    log_->setFocus();
+
+    default_layout_ = saveState(layout_version);
+    const QSettings settings;
+    restoreGeometry(settings.value("window/geometry").toByteArray());
+    restoreState(settings.value("window/docks").toByteArray(), layout_version);
+}
+
+MainWindow::~MainWindow() {
+    // Tabs announce their going, and by the time that the base class deletes them there is nobody to tell.
+    workspace_->disconnect();
+}
+
+void MainWindow::place_centre() {
+    auto* recovery = new RecoveryBanner(session_);
+    problems_ = new Notice;
+    problems_->setObjectName("problems");
+    connect(problems_->add_button("Dismiss"), &QPushButton::clicked, problems_, &Notice::clear);
+    documents_ = new Documents(session_, *workspace_, *problems_, this);
+    setCentralWidget(new QWidget);
+    auto* layout = new QVBoxLayout(centralWidget());
+    layout->setContentsMargins(0, 0, 0, 0);
+    layout->setSpacing(0);
+    layout->addWidget(recovery);
+    layout->addWidget(problems_);
+    layout->addWidget(workspace_, 1);
+    connect(recovery, &RecoveryBanner::replaying, workspace_, &Workspace::keep_tabs);
+    connect(recovery, &RecoveryBanner::empty_restart_requested, this, &MainWindow::restart_empty);
+    connect(workspace_, &Workspace::emptied, this, &MainWindow::show_welcome);
+    connect(documents_, &Documents::saved, this,
+            [this](const QString& path) { statusBar()->showMessage("Saved " + path, 5000); });
+}
+
+void MainWindow::place_docks() {
+    const auto dock = [this](const QString& title, QWidget* panel, Qt::DockWidgetArea area) {
+        auto* made = new QDockWidget(title, this);
+        made->setObjectName(title);
+        made->setWidget(panel);
+        addDockWidget(area, made);
+        return made;
+    };
+    auto* charts = new QTabWidget;
+    charts->setAccessibleName("Timing charts");
+    charts->setDocumentMode(true);
+    charts->addTab(timings_, "Operations");
+    charts->addTab(new BandwidthChart(measurements_), "Bandwidth by size");
+
+    // A form and its properties need the window's whole height on a small screen.
+    setCorner(Qt::BottomRightCorner, Qt::RightDockWidgetArea);
+    QDockWidget* devices = dock("Devices", devices_, Qt::LeftDockWidgetArea);
+    QDockWidget* operation = dock("Operation", operation_, Qt::RightDockWidgetArea);
+    QDockWidget* properties = dock("Properties", properties_, Qt::RightDockWidgetArea);
+    tabifyDockWidget(properties, dock("At the cursor", cursor_, Qt::RightDockWidgetArea));
+    properties->raise();
+    QDockWidget* log = dock("Log", log_, Qt::BottomDockWidgetArea);
+    QDockWidget* timing = dock("Timing", charts, Qt::BottomDockWidgetArea);
+    resizeDocks({devices, operation}, {width() * 18 / 100, width() * 23 / 100}, Qt::Horizontal);
+    resizeDocks({log, timing}, {width() * 48 / 100, width() * 29 / 100}, Qt::Horizontal);
+    resizeDocks({operation, properties, log}, {height() * 48 / 100, height() * 40 / 100, height() * 32 / 100},
+                Qt::Vertical);
+}
+
+void MainWindow::run_focused() {
+    QWidget* focused = QApplication::focusWidget();
+    Page* page = workspace_->current_page();
+    if (focused == log_->console() && !log_->console()->text().isEmpty()) {
+        log_->console()->submit();
+    } else if (operation_->isAncestorOf(focused) || page == nullptr || !page->run()) {
+        bring_forward(operation_);
+        operation_->run();
+    }
+}
+
+void MainWindow::reset_layout() {
+    restoreState(default_layout_, layout_version);
+}
+
+void MainWindow::restart_empty() {
+    if (documents_->may_lose_log()) {
+        session_.start();
+    }
+}
+
+void MainWindow::show_welcome() {
+    if (auto* open = workspace_->findChild<WelcomePage*>()) {
+        workspace_->setCurrentWidget(open);
+        return;
+    }
+    auto* page = new WelcomePage(session_);
+    connect(page, &WelcomePage::tour_requested, this, [this] {
+        if (!tour_.running()) {
+            tour_.load(five_operations(session_.inventory()));
+            tour_.run(std::chrono::milliseconds(450));
+        }
+    });
+    connect(page, &WelcomePage::measurement_requested, this, [this] {
+        show_measure_page()->choose_device(to_qt(session_.inventory().current_device));
+        show_measure_page()->run();
+    });
+    connect(page, &WelcomePage::script_requested, this, [this](QPoint below) {
+        QMenu menu(this);
+        documents_->add_examples(menu);
+        menu.addSeparator();
+        menu.addAction(line_icon("open"), "Open a file…", documents_, &Documents::choose_and_open);
+        menu.exec(below);
+    });
+    workspace_->add_page(page, "run", "Welcome");
+}
+
+void MainWindow::show_reference() {
+    if (auto* open = workspace_->findChild<ReferencePage*>()) {
+        workspace_->setCurrentWidget(open);
+    } else {
+        workspace_->add_page(new ReferencePage, "script", "Commands");
+    }
+}
+
+MeasurePage* MainWindow::show_measure_page() {
+    auto* page = workspace_->findChild<MeasurePage*>();
+    if (page == nullptr) {
+        page = new MeasurePage(session_, measurements_);
+        workspace_->add_page(page, "measure", "Measure");
+    }
+    workspace_->setCurrentWidget(page);
+    page->setFocus();
+    return page;
+}
+
+void MainWindow::closeEvent(QCloseEvent* event) {
+    event->setAccepted(documents_->may_quit());
+    if (event->isAccepted()) {
+        QSettings settings;
+        settings.setValue("window/geometry", saveGeometry());
+        settings.setValue("window/docks", saveState(layout_version));
+    }
+}
+
+void MainWindow::keyPressEvent(QKeyEvent* event) {
+    // Not a shortcut, so that an editor or a list that is open gets Esc first.
+    if (event->key() == Qt::Key_Escape) {
+        session_.cancel();
+    } else {
+        QMainWindow::keyPressEvent(event);
+    }
+}
+
+void MainWindow::dragEnterEvent(QDragEnterEvent* event) {
+    event->setAccepted(std::ranges::any_of(event->mimeData()->urls(), &QUrl::isLocalFile));
+}
+
+void MainWindow::dropEvent(QDropEvent* event) {
+    for (const QUrl& url : event->mimeData()->urls()) {
+        if (url.isLocalFile()) {
+            documents_->open(url.toLocalFile());
+        }
+    }
+}
+
+} // namespace bufscope::ui

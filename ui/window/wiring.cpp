@@ -1,0 +1,126 @@
+// How the main window's panels follow one another.
+#include "window/main_window.hpp"
+
+#include "charts/operations_chart.hpp"
+#include "devices/device_panel.hpp"
+#include "log/log_panel.hpp"
+#include "measure/measure_page.hpp"
+#include "operation/operation_panel.hpp"
+#include "properties/cursor_panel.hpp"
+#include "session/strings.hpp"
+#include "window/documents.hpp"
+
+#include <QStatusBar>
+
+namespace bufscope::ui {
+namespace {
+
+/// Switches between tabbed docks, but leaves a closed dock closed.
+void raise_if_open(QWidget* panel) {
+    if (!panel->parentWidget()->isHidden()) {
+        panel->parentWidget()->raise();
+    }
+}
+
+} // namespace
+
+void MainWindow::connect_selection() {
+    connect(devices_, &DevicePanel::chosen, this, [this](const Subject& subject) {
+        if (subject.what == Subject::What::buffer) {
+            if (const BufferPage* page = workspace_->show_buffer(subject.name.toStdString())) {
+                operation_->set_selection(page->selected_range(), true);
+            }
+        }
+        properties_->show_subject(subject);
+        raise_if_open(properties_);
+    });
+    connect(workspace_, &Workspace::selection_changed, this, [this](BufferPage* page, bool chosen) {
+        cursor_->follow(page);
+        if (page != nullptr) {
+            const Subject subject{Subject::What::buffer, to_qt(page->contents().buffer().name)};
+            operation_->set_selection(page->selected_range(), chosen);
+            devices_->select(subject);
+            properties_->show_subject(subject);
+        }
+    });
+    connect(workspace_, &Workspace::cursor_moved, this, [this](const BufferPage* page) {
+        const BufferInfo& buffer = page->contents().buffer();
+        if (const GridView& view = page->grid().view(); !view.selection.empty()) {
+            const int row = session_.log().last_writer(buffer.allocation, root_byte(buffer, view.cursor)).value_or(-1);
+            log_->select_row(row);
+            timings_->mark_row(row);
+            raise_if_open(cursor_);
+        }
+    });
+    connect(log_, &LogPanel::row_chosen, this, &MainWindow::show_log_row);
+    connect(timings_, &OperationsChart::row_chosen, this, [this](int row) {
+        log_->select_row(row);
+        show_log_row(row);
+    });
+    connect(&session_.log(), &LogModel::rowsInserted, this, [this] { timings_->mark_row(-1); });
+}
+
+void MainWindow::connect_commands() {
+    connect(devices_, &DevicePanel::command_requested, this, &MainWindow::run_command);
+    connect(devices_, &DevicePanel::form_requested, this, &MainWindow::open_form);
+    connect(devices_, &DevicePanel::measurement_requested, this, [this](const QString& device) {
+        show_measure_page()->choose_device(device);
+        show_measure_page()->run();
+    });
+    connect(workspace_, &Workspace::form_requested, this, &MainWindow::open_form);
+    connect(documents_, &Documents::form_requested, this, &MainWindow::open_form);
+    connect(operation_, &OperationPanel::ran, this, &MainWindow::show_outcome);
+    connect(log_->console(), &Console::ran, this, &MainWindow::show_outcome);
+    connect(log_->console(), &Console::reference_requested, this, &MainWindow::show_reference);
+    connect(&session_, &Session::measurement_started, &measurements_, &MeasurementModel::clear);
+    connect(&session_, &Session::measured, &measurements_, &MeasurementModel::append);
+    connect(&session_, &Session::settled, this, [this](int row) {
+        // The tour stays on its buffer's tab, also while part of it is mapped.
+        if (const LogEntry& entry = session_.log().entry(row); tour_.running() && entry.command.op == "alloc") {
+            workspace_->show_effect(entry.command, entry.result);
+        }
+    });
+    connect(&tour_, &Sequence::stopped, this, [this](const std::optional<Failure>& failure) {
+        statusBar()->showMessage(failure ? failure_text(*failure)
+                                         : "Click a log row to see its bytes and driver calls, or type over a value.");
+    });
+}
+
+void MainWindow::open_form(const Command& start) {
+    bring_forward(operation_);
+    operation_->open(start);
+}
+
+void MainWindow::run_command(const Command& command) {
+    session_.run(command, this, [this, command](const Result& result) {
+        show_outcome(command, result);
+        if (result.error) {
+            problems_->complain(failure_text(*result.error));
+        }
+    });
+}
+
+void MainWindow::show_outcome(const Command& command, const Result& result) {
+    workspace_->show_effect(command, result);
+    // What these commands answer is too long for a row of the log.
+    if (result.values || !result.handles.empty() || !result.build_log.empty()) {
+        int row = session_.log().rowCount() - 1;
+        while (row > 0 && session_.log().entry(row).command != command) {
+            --row;
+        }
+        properties_->show_log_row(row);
+        raise_if_open(properties_);
+    }
+}
+
+void MainWindow::show_log_row(int row) {
+    // An earlier worker's allocations have numbers that now mean other memory.
+    if (const LogEntry& entry = session_.log().entry(row); row >= session_.log().first_live_row()) {
+        workspace_->show_effect(entry.command, entry.result);
+    }
+    timings_->mark_row(row);
+    properties_->show_log_row(row);
+    raise_if_open(properties_);
+}
+
+} // namespace bufscope::ui

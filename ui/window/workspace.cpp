@@ -1,0 +1,161 @@
+#include "window/workspace.hpp"
+
+#include "session/strings.hpp"
+
+#include <QMessageBox>
+#include <QScopedValueRollback>
+#include <QTabBar>
+#include <QToolButton>
+
+#include <ranges>
+
+namespace bufscope::ui {
+namespace {
+
+/// The buffers that could show a command's effect, best first: those that it names, from its target back, then the
+/// rest.
+std::vector<const BufferInfo*> buffers_to_show(const Session& session, const Command& command) {
+    std::vector<const BufferInfo*> buffers;
+    for (const std::string_view word : std::views::reverse(command.arguments)) {
+        if (const BufferInfo* named = session.buffer(word.substr(0, word.find('[')))) {
+            buffers.push_back(named);
+        }
+    }
+    for (const BufferInfo& buffer : session.inventory().buffers) {
+        buffers.push_back(&buffer);
+    }
+    return buffers;
+}
+
+} // namespace
+
+Workspace::Workspace(Session& session, QWidget* parent) : QTabWidget(parent), session_(session) {
+    setAccessibleName("Buffers and pages");
+    setDocumentMode(true);
+    setMovable(true);
+    setElideMode(Qt::ElideMiddle);
+    setUsesScrollButtons(true);
+    connect(this, &QTabWidget::currentChanged, this, [this] { emit selection_changed(current_buffer(), !switching_); });
+    connect(&session, &Session::inventory_changed, this, &Workspace::close_freed_buffers);
+    connect(&session, &Session::state_changed, this, [this] { touches_.clear(); });
+    connect(&session, &Session::settled, this, [this](int row) {
+        if (const std::optional<Report>& report = session_.log().entry(row).result.report) {
+            highlight(report->touched);
+        }
+    });
+}
+
+void Workspace::add_page(Page* page, const QString& icon, const QString& title) {
+    const int index = addTab(page, line_icon(icon), QString(title).replace('&', "&&"));
+    auto* close = new QToolButton;
+    close->setIcon(line_icon("close"));
+    close->setAutoRaise(true);
+    close->setFixedSize(18, 18);
+    close->setFocusPolicy(Qt::NoFocus);
+    close->setAccessibleName("Close " + title);
+    connect(close, &QToolButton::clicked, this, [this, page] { close_page(indexOf(page)); });
+    tabBar()->setTabButton(index, QTabBar::RightSide, close);
+    setCurrentIndex(index);
+}
+
+void Workspace::close_page(int index) {
+    auto* page = qobject_cast<Page*>(widget(index));
+    if (page == nullptr) {
+        return;
+    }
+    if (page->has_unsaved_work() &&
+        QMessageBox::warning(this, "Bufscope", "This tab has text that is in no file and not in the log. Close it?",
+                             QMessageBox::Discard | QMessageBox::Cancel, QMessageBox::Cancel) != QMessageBox::Discard) {
+        return;
+    }
+    remove_page(page);
+}
+
+void Workspace::remove_page(QWidget* page) {
+    const QScopedValueRollback automatic(switching_, true);
+    removeTab(indexOf(page));
+    page->setParent(nullptr);
+    page->deleteLater();
+    if (count() == 0) {
+        emit emptied();
+    }
+}
+
+std::vector<BufferPage*> Workspace::buffer_pages() const {
+    std::vector<BufferPage*> pages;
+    for (int index = 0; index < count(); ++index) {
+        if (auto* page = qobject_cast<BufferPage*>(widget(index))) {
+            pages.push_back(page);
+        }
+    }
+    return pages;
+}
+
+BufferPage* Workspace::show_buffer(const std::string& name) {
+    const BufferInfo* buffer = session_.buffer(name);
+    if (buffer == nullptr) {
+        return nullptr;
+    }
+    for (BufferPage* page : buffer_pages()) {
+        if (page->contents().buffer().name == name) {
+            setCurrentWidget(page);
+            return page;
+        }
+    }
+    auto* page = new BufferPage(session_, *buffer);
+    page->contents().highlight(touches_);
+    connect(page, &BufferPage::form_requested, this, &Workspace::form_requested);
+    connect(&page->grid(), &ByteGrid::selection_changed, this, [this, page] {
+        emit selection_changed(page, true);
+        emit cursor_moved(page);
+    });
+    add_page(page, buffer->role == BufferInfo::Role::mapping ? "map" : "buffer", to_qt(name));
+    return page;
+}
+
+void Workspace::show_effect(const Command& command, const Result& result) {
+    const QScopedValueRollback automatic(switching_, true);
+    std::vector<Touch> touches = result.report ? result.report->touched : std::vector<Touch>();
+    if (result.report) {
+        highlight(touches);
+    }
+    if (result.buffer && show_buffer(result.buffer->name) != nullptr) {
+        return;
+    }
+    std::ranges::stable_partition(touches, [](const Touch& touch) { return touch.access != Touch::Access::read; });
+    const std::vector<const BufferInfo*> buffers = buffers_to_show(session_, command);
+    for (const Touch& touch : touches) {
+        for (const BufferInfo* buffer : buffers) {
+            if (const std::optional<std::uint64_t> start = locate_touch(*buffer, touch)) {
+                show_buffer(buffer->name)->grid().reveal(*start);
+                return;
+            }
+        }
+    }
+}
+
+void Workspace::highlight(const std::vector<Touch>& touches) {
+    touches_ = touches;
+    for (BufferPage* page : buffer_pages()) {
+        page->contents().highlight(touches);
+    }
+}
+
+void Workspace::keep_tabs(bool keep) {
+    keeping_tabs_ = keep;
+    close_freed_buffers();
+}
+
+void Workspace::close_freed_buffers() {
+    for (BufferPage* page : buffer_pages()) {
+        if (!keeping_tabs_ && session_.buffer(page->contents().buffer().name) == nullptr) {
+            remove_page(page);
+        }
+    }
+}
+
+bool Workspace::has_unsaved_work() const {
+    return std::ranges::any_of(findChildren<Page*>(), &Page::has_unsaved_work);
+}
+
+} // namespace bufscope::ui
