@@ -2,6 +2,7 @@
 
 #include "core/amount.hpp"
 #include "session/strings.hpp"
+#include "session/throttle.hpp"
 
 #include <QApplication>
 #include <QPainter>
@@ -18,7 +19,8 @@ ByteGrid::ByteGrid(Contents& contents, QWidget* parent) : QAbstractScrollArea(pa
     // A bar that came and went would change the row's length, and with it whether the bar is needed.
     setVerticalScrollBarPolicy(Qt::ScrollBarAlwaysOn);
     view_.type = contents.buffer().type;
-    connect(&contents, &Contents::changed, viewport(), qOverload<>(&QWidget::update));
+    connect(&contents, &Contents::changed, new Throttle(this, 16, [this] { viewport()->update(); }),
+            &Throttle::request);
     connect(&contents, &Contents::replaced, this, [this] {
         if (view_.cursor >= contents_.buffer().bytes() || view_.selection.end > contents_.buffer().bytes()) {
             view_.cursor = anchor_ = 0;

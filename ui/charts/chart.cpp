@@ -200,7 +200,8 @@ void Chart::restyle() {
 
 void Chart::draw_soon() {
     if (!std::exchange(draw_queued_, true)) {
-        QTimer::singleShot(40, this, &Chart::draw);
+        // However many points there are, drawing takes no more than a fifth of the time.
+        QTimer::singleShot(40 + static_cast<int>(4 * plot_->replotTime()), this, &Chart::draw);
     }
 }
 

@@ -2,11 +2,11 @@
 
 #include "devices/device_delegate.hpp"
 #include "session/strings.hpp"
+#include "session/throttle.hpp"
 
 #include <QContextMenuEvent>
 #include <QMenu>
 #include <QScopedValueRollback>
-#include <QTimer>
 
 namespace bufscope::ui {
 
@@ -20,16 +20,7 @@ DevicePanel::DevicePanel(Session& session, QWidget* parent)
     setExpandsOnDoubleClick(false);
     setVerticalScrollMode(ScrollPerPixel);
 
-    // A script changes the inventory faster than anyone can read it.
-    auto* soon = new QTimer(this);
-    soon->setSingleShot(true);
-    soon->setInterval(30);
-    connect(soon, &QTimer::timeout, this, &DevicePanel::refresh);
-    connect(&session, &Session::inventory_changed, this, [soon] {
-        if (!soon->isActive()) {
-            soon->start();
-        }
-    });
+    connect(&session, &Session::inventory_changed, new Throttle(this, 30, [this] { refresh(); }), &Throttle::request);
     connect(&session, &Session::state_changed, this, &DevicePanel::refresh);
     connect(model_, &DeviceModel::rowsInserted, this, [this](const QModelIndex& owner) { expand(owner); });
     connect(this, &QTreeView::clicked, this,

@@ -43,10 +43,7 @@ KernelPage::KernelPage(Session& session, QWidget* parent)
     name_->setAccessibleName("Kernel name");
     entry_->setAccessibleName("Entry point");
     device_->setAccessibleName("Device to build for");
-    for (const DeviceInfo& listed : session.catalog().devices) {
-        device_->addItem(to_qt(listed.id));
-    }
-    device_->setCurrentText(to_qt(session.inventory().current_device));
+    device_->setSizeAdjustPolicy(QComboBox::AdjustToContents);
     build_->setToolTip("Build the kernel (Ctrl+Return)");
     launch_->setEnabled(false);
     source_->setAccessibleName("Kernel source");
@@ -85,7 +82,18 @@ KernelPage::KernelPage(Session& session, QWidget* parent)
     connect(launch_, &QPushButton::clicked, this, &KernelPage::request_launch);
     connect(source_, &CodeView::undoAvailable, this,
             [this](bool edited) { showing_starter_ = showing_starter_ && !edited; });
-    follow_device();
+    // A file from the command line opens before the devices are known.
+    connect(&session, &Session::state_changed, this, &KernelPage::list_devices);
+    list_devices();
+}
+
+void KernelPage::list_devices() {
+    if (device_->count() == 0) {
+        for (const DeviceInfo& listed : session_.catalog().devices) {
+            device_->addItem(to_qt(listed.id));
+        }
+        device_->setCurrentText(to_qt(session_.inventory().current_device));
+    }
 }
 
 const DeviceInfo* KernelPage::device() const {

@@ -27,6 +27,7 @@ signals:
 
 private:
     const DeviceInfo* device() const;
+    void list_devices();
     void follow_device();
     void build(const Command& command);
     void show_result(const Result& result);

@@ -3,6 +3,7 @@
 #include "common/labels.hpp"
 #include "common/theme.hpp"
 #include "session/strings.hpp"
+#include "session/throttle.hpp"
 
 #include <QApplication>
 #include <QClipboard>
@@ -10,7 +11,6 @@
 #include <QScopedValueRollback>
 #include <QStyledItemDelegate>
 #include <QTableView>
-#include <QTimer>
 #include <QVBoxLayout>
 
 namespace bufscope::ui {
@@ -67,23 +67,15 @@ LogPanel::LogPanel(Session& session, QWidget* parent)
     layout->addWidget(console_);
     setFocusProxy(console_);
 
-    auto* follow = new QTimer(this);
-    follow->setSingleShot(true);
-    follow->setInterval(40);
-    connect(follow, &QTimer::timeout, table_, &QTableView::scrollToBottom);
-    const auto scroll_soon = [follow] {
-        if (!follow->isActive()) {
-            follow->start();
-        }
-    };
-    connect(&session.log(), &LogModel::rowsInserted, this, [this, scroll_soon] {
+    auto* follow = new Throttle(this, 40, [this] { table_->scrollToBottom(); });
+    connect(&session.log(), &LogModel::rowsInserted, this, [this, follow] {
         const QScopedValueRollback quiet(selecting_, true);
         table_->clearSelection();
-        scroll_soon();
+        follow->request();
     });
     connect(console_, &Console::informed, notice, &Notice::inform);
     connect(console_, &Console::complained, notice, &Notice::complain);
-    connect(console_, &Console::ran, this, scroll_soon);
+    connect(console_, &Console::ran, follow, &Throttle::request);
     connect(table_->selectionModel(), &QItemSelectionModel::selectionChanged, this, [this] {
         if (!selecting_ && selected_row() >= 0) {
             emit row_chosen(selected_row());

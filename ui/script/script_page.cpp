@@ -65,7 +65,6 @@ ScriptPage::ScriptPage(Session& session, ScriptFile script, QWidget* parent)
     connect(&sequence_, &Sequence::advanced, this, [this] {
         text_->mark_line(script_.lines[sequence_.position()], false);
         notice_->inform(QString("Running command %1 of %2…").arg(sequence_.position() + 1).arg(sequence_.size()));
-        update_controls();
     });
     connect(&sequence_, &Sequence::stopped, this, &ScriptPage::report);
     connect(&session, &Session::state_changed, this, &ScriptPage::update_controls);
@@ -82,6 +81,7 @@ void ScriptPage::begin(bool one_step) {
         // Otherwise the focus would leave the page with the button that is about to be disabled.
         text_->setFocus();
         one_step ? sequence_.step() : sequence_.run();
+        update_controls();
     }
 }
 

@@ -14,7 +14,12 @@ bool acts_outside_worker(const Command& command) {
 
 } // namespace
 
-Sequence::Sequence(Session& session, QObject* parent) : QObject(parent), session_(session) {
+Sequence::Sequence(Session& session, QObject* parent)
+    : QObject(parent), session_(session), announcement_(this, 40, [this] {
+          if (running()) {
+              emit advanced();
+          }
+      }) {
     timer_.setSingleShot(true);
     connect(&timer_, &QTimer::timeout, this, &Sequence::send_next);
     connect(&session, &Session::cancelled, this, &Sequence::stop);
@@ -67,7 +72,7 @@ void Sequence::send_next() {
         return;
     }
     waiting_ = true;
-    emit advanced();
+    announcement_.request();
     session_.run(command, this, [this](const Result& result) { take(result); });
 }
 
@@ -88,6 +93,10 @@ std::vector<Command> replay_commands(const Session& session) {
     std::vector<Command> commands;
     for (int row = log.first_live_row() + 1; row < log.rowCount(); ++row) {
         const Result& result = log.entry(row).result;
+        // A kernel that never finished may be what killed the worker, long after its command returned.
+        if (result.pending && log.entry(row).command.op == "launch") {
+            break;
+        }
         std::optional<Command> command = result.ok() ? parse_command(result.replay) : std::nullopt;
         if (command && !acts_outside_worker(*command)) {
             commands.push_back(std::move(*command));

@@ -1,8 +1,7 @@
 #pragma once
 
 #include "session/session.hpp"
-
-#include <QTimer>
+#include "session/throttle.hpp"
 
 namespace bufscope::ui {
 
@@ -27,6 +26,7 @@ public:
     std::size_t size() const { return commands_.size(); }
 
 signals:
+    /// The position has moved, and it is still running. Not emitted for every command of a fast run.
     void advanced();
     /// It is no longer running: at the end, after a step, when told to stop, or with a failure.
     void stopped(const std::optional<bufscope::Failure>& failure);
@@ -42,6 +42,7 @@ private:
     bool waiting_ = false;
     bool carry_on_ = false;
     QTimer timer_;
+    Throttle announcement_;
 };
 
 /// The commands that rebuild the present worker's state in a new one, without the `use` that every worker starts with.

@@ -135,7 +135,7 @@ void MainWindow::add_view_menu() {
         });
     };
     add_focus("Focus the &devices", "Ctrl+D", devices_);
-    add_focus("Focus the &form", "Ctrl+E", operation_);
+    add_focus("Focus the &form", "Ctrl+P", operation_);
     add_focus("Focus the &console", "Ctrl+L", log_);
     menu->addAction("Focus the t&ab", QKeySequence("Ctrl+B"), this,
                     [this] { workspace_->currentWidget()->setFocus(); });
