@@ -36,7 +36,7 @@ find_package(fmt REQUIRED)
 add_subdirectory(engine)
 
 if(BUFSCOPE_WINDOW)
-    find_package(Qt6 6.4 QUIET COMPONENTS Widgets Svg)
+    find_package(Qt6 6.4 QUIET COMPONENTS Widgets Svg PrintSupport)
     find_package(QCustomPlotQt6 QUIET)
     if(Qt6_FOUND AND QCustomPlotQt6_FOUND)
         add_subdirectory(ui)

@@ -67,7 +67,7 @@ struct TypeOf<std::complex<T>> {
 };
 template <class T, std::size_t Lanes>
 struct TypeOf<std::array<T, Lanes>> {
-    static constexpr Type value{TypeOf<T>::value.scalar, Lanes * TypeOf<T>::value.lanes};
+    static constexpr Type value{TypeOf<T>::value.scalar, Lanes* TypeOf<T>::value.lanes};
 };
 
 template <class T>

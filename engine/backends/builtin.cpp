@@ -1,0 +1,114 @@
+#include "backends/builtin.hpp"
+
+#include "core/amount.hpp"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+
+namespace bufscope::backend {
+namespace {
+
+constexpr std::uint64_t group_items = 256;
+
+unsigned size_of(Scalar scalar) {
+    return static_cast<unsigned>(Type{scalar}.bytes());
+}
+
+std::uint64_t address_of(Place place) {
+    return place.memory->address + place.offset_bytes;
+}
+
+Argument number_argument(std::uint64_t number) {
+    const auto bytes = std::as_bytes(std::span(&number, 1));
+    return {.value = {bytes.begin(), bytes.end()}};
+}
+
+BuiltinLaunch launch_of(const CopyTask& task) {
+    const std::uint64_t head = std::min(task.bytes, bytes_to_alignment(task.target, task.width_bytes));
+    const bool aligned = bytes_to_alignment(task.source + head, task.width_bytes) == 0;
+    const std::uint64_t groups = divide_up(task.bytes, group_items * task.width_bytes * task.items);
+    return {"copy",
+            {task.width_bytes, task.items},
+            {task.source, task.target},
+            {task.bytes, head, aligned},
+            groups * group_items};
+}
+
+BuiltinLaunch launch_of(const ConvertTask& task) {
+    const bool aligned = bytes_to_alignment(task.source, 4 * size_of(task.from)) == 0 &&
+                         bytes_to_alignment(task.target, 4 * size_of(task.to)) == 0;
+    return {"convert",
+            {size_of(task.from), size_of(task.to)},
+            {task.source, task.target},
+            {task.lanes, static_cast<std::uint64_t>(task.from), static_cast<std::uint64_t>(task.to), aligned},
+            divide_up(task.lanes, 4)};
+}
+
+BuiltinLaunch launch_of(const GenerateTask& task) {
+    return {"generate",
+            {size_of(task.scalar)},
+            {task.target},
+            {task.lanes, static_cast<std::uint64_t>(task.scalar), task.random, task.seed, task.first, task.step},
+            task.lanes};
+}
+
+BuiltinLaunch launch_of(const RepeatTask& task) {
+    const unsigned unit = (address_of(task.target) | task.period_bytes | task.bytes) % 16 == 0 ? 16 : 1;
+    return {"repeat", {unit}, {task.target}, {task.period_bytes / unit, task.bytes / unit}, task.bytes / unit};
+}
+
+BuiltinLaunch launch_of(const RectTask& task) {
+    std::uint64_t bits = task.width;
+    for (const RectTask::Side& side : {task.source, task.target}) {
+        bits |= address_of(side.place) | side.row_pitch | side.slice_pitch;
+    }
+    const unsigned unit = bits % 16 == 0 ? 16 : bits % 4 == 0 ? 4 : 1;
+    return {"rect",
+            {unit},
+            {task.source.place, task.target.place},
+            {task.width / unit, task.height, task.depth, task.source.row_pitch / unit, task.source.slice_pitch / unit,
+             task.target.row_pitch / unit, task.target.slice_pitch / unit},
+            task.width / unit * task.height * task.depth};
+}
+
+} // namespace
+
+std::uint64_t bytes_to_alignment(Place place, std::uint64_t alignment) {
+    return (alignment - address_of(place) % alignment) % alignment;
+}
+
+BuiltinLaunch builtin_launch(const Task& task) {
+    return std::visit([](const auto& each) { return launch_of(each); }, task);
+}
+
+std::string BuiltinLaunch::name() const {
+    return fmt::format("{}_{}", family, fmt::join(sizes, "_"));
+}
+
+std::string BuiltinLaunch::stamp() const {
+    return fmt::format("BS_{}({})", family, fmt::join(sizes, ", "));
+}
+
+std::vector<Argument> BuiltinLaunch::arguments(std::uint64_t base) const {
+    std::vector<Argument> list;
+    for (const Place& place : places) {
+        list.push_back({.place = {place.memory, 0}});
+        list.push_back(number_argument(place.offset_bytes));
+    }
+    for (const std::uint64_t number : numbers) {
+        list.push_back(number_argument(number));
+    }
+    list.push_back(number_argument(base));
+    return list;
+}
+
+void BuiltinLaunch::enqueue(Queue& queue, Kernel& kernel, std::uint64_t max_groups) const {
+    const std::uint64_t local = std::min(group_items, std::bit_floor(kernel.max_group_items));
+    const std::uint64_t total = round_up(std::max<std::uint64_t>(items, 1), local);
+    for (std::uint64_t base = 0; base < total; base += max_groups * local) {
+        queue.launch(kernel, arguments(base), {{std::min(total - base, max_groups * local)}, {local}});
+    }
+}
+
+} // namespace bufscope::backend

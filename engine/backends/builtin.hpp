@@ -1,0 +1,30 @@
+// Turns a task into a launch of one of kernels/builtin.h, for the back ends that have kernels.
+#pragma once
+
+#include "backends/seam.hpp"
+
+namespace bufscope::backend {
+
+struct BuiltinLaunch {
+    std::string family;          ///< "copy"
+    std::vector<unsigned> sizes; ///< {16, 2}
+    std::vector<Place> places;   ///< Each is two arguments: the memory and the offset.
+    std::vector<std::uint64_t> numbers;
+    std::uint64_t items = 0;
+
+    /// "copy_16_2"
+    std::string name() const;
+    /// "BS_copy(16, 2)"
+    std::string stamp() const;
+    /// The arguments of the launch that starts at item `base`.
+    std::vector<Argument> arguments(std::uint64_t base) const;
+    /// Launches it in pieces of at most `max_groups` groups.
+    void enqueue(Queue& queue, Kernel& kernel, std::uint64_t max_groups) const;
+};
+
+BuiltinLaunch builtin_launch(const Task& task);
+
+/// The bytes from `place` to the next address that is a multiple of `alignment`.
+std::uint64_t bytes_to_alignment(Place place, std::uint64_t alignment);
+
+} // namespace bufscope::backend

@@ -1,0 +1,27 @@
+// Stands in for the CUDA back end in a build without a toolkit.
+#include "backends/backends.hpp"
+
+#include <bufscope/error.hpp>
+
+namespace bufscope::backend::cuda {
+namespace {
+
+constexpr const char* absence =
+    "this build has no CUDA support. For an NVIDIA card, install CUDA toolkit 12 or 13, put "
+    "nvcc on PATH and build Bufscope again";
+
+} // namespace
+
+Catalog discover() {
+    return {{}, {{"CUDA", absence}}};
+}
+
+std::shared_ptr<Device> open(const DeviceInfo& /*info*/) {
+    throw Error(ErrorCode::unsupported, absence);
+}
+
+Foreign wrap(std::uintptr_t /*pointer*/, Ownership /*ownership*/, const FindContext& /*find*/) {
+    throw Error(ErrorCode::unsupported, absence);
+}
+
+} // namespace bufscope::backend::cuda

@@ -1,0 +1,68 @@
+// What the parts of the CUDA back end share.
+#pragma once
+
+#include "backends/builtin.hpp"
+#include "backends/cuda/raw.hpp"
+
+#include <map>
+#include <mutex>
+
+namespace bufscope::backend::cuda {
+
+DeviceInfo describe_device(CUdevice device);
+int attribute(CUdevice device, CUdevice_attribute name);
+
+class CuKernel : public Kernel {
+public:
+    std::shared_ptr<CUmod_st> module;
+    CUfunction function = nullptr;
+};
+
+/// A primary context, which is never released, or a foreign one, which its owner keeps alive.
+class Context {
+public:
+    Context(CUcontext context, CUdevice id) : handle(context), device(id) {}
+
+    /// Builds the user's kernel with NVRTC.
+    std::shared_ptr<CuKernel> compile(const std::string& source, const std::string& entry) const;
+    CuKernel& builtin(const BuiltinLaunch& launch);
+
+    const CUcontext handle;
+    const CUdevice device;
+
+private:
+    std::mutex mutex_;
+    std::shared_ptr<CUmod_st> builtin_module_;
+    std::map<std::string, std::shared_ptr<CuKernel>> builtins_;
+};
+
+/// Why the user's kernels cannot be built; empty if they can.
+std::string nvrtc_absence();
+
+class CuMemory : public Memory {
+public:
+    CuMemory(CUcontext owner, CUdeviceptr pointer, std::uint64_t size, std::function<void()> release);
+    ~CuMemory() override;
+    CuMemory(const CuMemory&) = delete;
+    CuMemory& operator=(const CuMemory&) = delete;
+
+    std::vector<std::pair<std::string, std::string>> handles(std::uint64_t offset_bytes) const override;
+
+    const CUcontext context;
+
+private:
+    std::function<void()> release_;
+};
+
+/// These need the context to be current.
+std::shared_ptr<Memory> allocate_memory(CUcontext context, const Request& request);
+std::shared_ptr<Memory> open_ipc_memory(CUcontext context, std::span<const std::byte> handle);
+Foreign adopt_memory(CUcontext context, CUdeviceptr pointer, Ownership ownership);
+
+std::unique_ptr<Queue> create_queue(std::shared_ptr<Context> context);
+
+inline CUdeviceptr pointer_of(Place place) {
+    return place.memory->address + place.offset_bytes;
+}
+
+} // namespace bufscope::backend::cuda

@@ -1,0 +1,214 @@
+#include "backends/cuda/context.hpp"
+#include "core/errors.hpp"
+
+#include <cmath>
+#include <cstring>
+
+namespace bufscope::backend::cuda {
+namespace {
+
+constexpr std::uint64_t max_blocks = (1U << 31U) - 1;
+
+class CuEvent : public Event {
+public:
+    explicit CuEvent(CUcontext owner) : context(owner) {}
+    CuEvent(const CuEvent&) = delete;
+    CuEvent& operator=(const CuEvent&) = delete;
+    ~CuEvent() override {
+        const Current current(context);
+        for (CUevent event : {start, stop}) {
+            if (event != nullptr) {
+                cu().EventDestroy.attempt(event);
+            }
+        }
+    }
+
+    void wait() override {
+        const Current current(context);
+        cu().EventSynchronize(stop);
+    }
+
+    /// CUDA tells only the time between two events, so the start is 0.
+    Stamps stamps() override {
+        const Current current(context);
+        float milliseconds = 0;
+        if (start == nullptr || cu().EventElapsedTime.attempt(&milliseconds, start, stop) != CUDA_SUCCESS) {
+            return {};
+        }
+        return {.started = 0, .ended = std::llround(1e6 * milliseconds)};
+    }
+
+    CUcontext context;
+    CUevent start = nullptr, stop = nullptr;
+};
+
+template <class Word>
+Word pattern_word(std::span<const std::byte> pattern) {
+    Word word = 0;
+    std::memcpy(&word, pattern.data(), sizeof word);
+    return word;
+}
+
+/// As OpenCL does, run exactly the items asked for: the block must divide them.
+std::array<std::uint64_t, 3> block_for(const Grid& grid, std::uint64_t max_items) {
+    std::array<std::uint64_t, 3> block{1, 1, 1};
+    std::uint64_t room = std::min<std::uint64_t>(max_items, 256);
+    for (std::size_t i = 0; i < grid.global.size(); ++i) {
+        block[i] = grid.local.empty() ? std::min({room, grid.global[i], i == 2 ? 64 : room}) : grid.local[i];
+        while (grid.global[i] % block[i] != 0) {
+            --block[i];
+        }
+        room /= block[i];
+    }
+    return block;
+}
+
+class CuQueue : public Queue {
+public:
+    explicit CuQueue(std::shared_ptr<Context> context) : context_(std::move(context)) {
+        const Current current(context_->handle);
+        cu().StreamCreate(&stream_, CU_STREAM_NON_BLOCKING);
+    }
+    CuQueue(const CuQueue&) = delete;
+    CuQueue& operator=(const CuQueue&) = delete;
+    ~CuQueue() override {
+        const Current current(context_->handle);
+        cu().StreamDestroy.attempt(stream_);
+    }
+
+    void begin(std::span<const std::shared_ptr<Event>> waits, bool record, bool timed) override {
+        event_ = nullptr;
+        if (waits.empty() && !record) {
+            return;
+        }
+        const Current current(context_->handle);
+        for (const std::shared_ptr<Event>& wait : waits) {
+            cu().StreamWaitEvent(stream_, static_cast<CuEvent&>(*wait).stop, 0);
+        }
+        if (record) {
+            event_ = std::make_shared<CuEvent>(context_->handle);
+            cu().EventCreate(&event_->stop, timed ? CU_EVENT_DEFAULT : CU_EVENT_DISABLE_TIMING);
+        }
+        if (record && timed) {
+            cu().EventCreate(&event_->start, CU_EVENT_DEFAULT);
+            cu().EventRecord(event_->start, stream_);
+        }
+    }
+
+    std::shared_ptr<Event> end() override {
+        if (event_) {
+            const Current current(context_->handle);
+            cu().EventRecord(event_->stop, stream_);
+        }
+        return std::move(event_);
+    }
+
+    void finish() override { on_stream(cu().StreamSynchronize); }
+
+    void write(Place target, const std::byte* source, std::uint64_t bytes) override {
+        on_stream(cu().MemcpyHtoDAsync, pointer_of(target), source, bytes);
+    }
+    void read(Place source, std::byte* target, std::uint64_t bytes) override {
+        on_stream(cu().MemcpyDtoHAsync, target, pointer_of(source), bytes);
+    }
+
+    void fill(Place target, std::uint64_t bytes, std::span<const std::byte> pattern) override {
+        if (pattern.size() == 1) {
+            on_stream(cu().MemsetD8Async, pointer_of(target), pattern_word<std::uint8_t>(pattern), bytes);
+        } else if (pattern.size() == 2) {
+            on_stream(cu().MemsetD16Async, pointer_of(target), pattern_word<std::uint16_t>(pattern), bytes / 2);
+        } else {
+            on_stream(cu().MemsetD32Async, pointer_of(target), pattern_word<std::uint32_t>(pattern), bytes / 4);
+        }
+    }
+
+    void copy(Place source, Place target, std::uint64_t bytes) override {
+        CUcontext from = static_cast<CuMemory*>(source.memory)->context;
+        if (from == context_->handle) {
+            on_stream(cu().MemcpyDtoDAsync, pointer_of(target), pointer_of(source), bytes);
+        } else {
+            on_stream(cu().MemcpyPeerAsync, pointer_of(target), context_->handle, pointer_of(source), from, bytes);
+        }
+    }
+
+    void copy_rect(const RectTask& rect) override {
+        const Current current(context_->handle);
+        for (std::uint64_t z = 0; z < rect.depth; ++z) {
+            const CUDA_MEMCPY2D slice{.srcMemoryType = CU_MEMORYTYPE_UNIFIED,
+                                      .srcDevice = pointer_of(rect.source.place + z * rect.source.slice_pitch),
+                                      .srcPitch = rect.source.row_pitch,
+                                      .dstMemoryType = CU_MEMORYTYPE_UNIFIED,
+                                      .dstDevice = pointer_of(rect.target.place + z * rect.target.slice_pitch),
+                                      .dstPitch = rect.target.row_pitch,
+                                      .WidthInBytes = rect.width,
+                                      .Height = rect.height};
+            const CUresult status = cu().Memcpy2DAsync.attempt(&slice, stream_);
+            if (status == CUDA_ERROR_INVALID_VALUE) {
+                // It may refuse pitches that cuMemAllocPitch did not give. The call that may not has no stream.
+                finish();
+                cu().Memcpy2DUnaligned(&slice);
+                cu().StreamSynchronize(nullptr);
+            } else if (status != CUDA_SUCCESS) {
+                fail("cuMemcpy2DAsync", status);
+            }
+        }
+    }
+
+    std::byte* map(Place place, std::uint64_t /*bytes*/, MapMode /*mode*/) override {
+        return place.memory->host != nullptr ? place.memory->host + place.offset_bytes
+                                             : reinterpret_cast<std::byte*>(pointer_of(place));
+    }
+    void unmap(Place /*place*/, std::byte* /*pointer*/) override {}
+
+    void run(const Task& task) override {
+        const BuiltinLaunch builtin = builtin_launch(task);
+        builtin.enqueue(*this, context_->builtin(builtin), max_blocks);
+    }
+
+    void launch(Kernel& kernel, std::span<const Argument> arguments, const Grid& grid) override {
+        std::vector<CUdeviceptr> pointers(arguments.size());
+        std::vector<void*> parameters(arguments.size());
+        for (std::size_t i = 0; i < arguments.size(); ++i) {
+            const bool is_buffer = arguments[i].place.memory != nullptr;
+            pointers[i] = is_buffer ? pointer_of(arguments[i].place) : 0;
+            parameters[i] =
+                is_buffer ? static_cast<void*>(&pointers[i]) : const_cast<std::byte*>(arguments[i].value.data());
+        }
+        const std::array<std::uint64_t, 3> block = block_for(grid, kernel.max_group_items);
+        std::array<unsigned, 3> blocks{1, 1, 1};
+        for (std::size_t i = 0; i < grid.global.size(); ++i) {
+            const std::uint64_t limit = i == 0 ? max_blocks : 65535;
+            if (grid.global[i] / block[i] > limit) {
+                refuse(ErrorCode::bad_value, "dimension {} needs {} blocks, and CUDA allows {}", i + 1,
+                       grid.global[i] / block[i], limit);
+            }
+            blocks[i] = static_cast<unsigned>(grid.global[i] / block[i]);
+        }
+        const Current current(context_->handle);
+        cu().LaunchKernel(static_cast<CuKernel&>(kernel).function, blocks[0], blocks[1], blocks[2], block[0], block[1],
+                          block[2], 0, stream_, parameters.data(), nullptr);
+    }
+
+    void prefetch(Place place, std::uint64_t bytes, bool to_host) override {
+        on_stream(cu().MemPrefetchAsync, pointer_of(place), bytes, to_host ? CU_DEVICE_CPU : context_->device);
+    }
+
+private:
+    template <class Call, class... Arguments>
+    void on_stream(const Call& call, const Arguments&... arguments) {
+        const Current current(context_->handle);
+        call(arguments..., stream_);
+    }
+
+    std::shared_ptr<Context> context_;
+    CUstream stream_ = nullptr;
+    std::shared_ptr<CuEvent> event_;
+};
+
+} // namespace
+
+std::unique_ptr<Queue> create_queue(std::shared_ptr<Context> context) {
+    return std::make_unique<CuQueue>(std::move(context));
+}
+
+} // namespace bufscope::backend::cuda

@@ -1,0 +1,123 @@
+#include "backends/host/loops.hpp"
+
+#include "backends/seam.hpp"
+#include "core/amount.hpp"
+#include "kernels/numeric.h"
+
+#include <algorithm>
+#include <cstring>
+#include <thread>
+
+namespace bufscope::backend::host {
+namespace {
+
+/// Calls `work(first, count)` for parts of `count` units. A thread is worth starting for about 4 MiB.
+template <class Work>
+void in_parallel(std::uint64_t count, std::uint64_t unit_bytes, const Work& work) {
+    static const std::uint64_t cores = std::max(1U, std::thread::hardware_concurrency());
+    const std::uint64_t parts = std::clamp<std::uint64_t>(count * unit_bytes >> 22, 1, cores);
+    const std::uint64_t share = divide_up(count, parts);
+    std::vector<std::jthread> threads;
+    for (std::uint64_t first = share; first < count; first += share) {
+        threads.emplace_back(std::cref(work), first, std::min(share, count - first));
+    }
+    work(0, share);
+}
+
+std::byte* pointer(Place place) {
+    return place.memory->host + place.offset_bytes;
+}
+
+template <std::size_t Width, std::size_t Items>
+void copy_units(const std::byte* __restrict source, std::byte* __restrict target, std::uint64_t bytes) {
+    using Unit [[gnu::vector_size(Width), gnu::aligned(1), gnu::may_alias]] = std::uint32_t;
+    const std::uint64_t whole = bytes - bytes % (Width * Items);
+    for (std::uint64_t at = 0; at < whole; at += Width * Items) {
+        for (std::size_t k = 0; k < Items; ++k) {
+            // Volatile, or the compiler would turn every width into the same memcpy.
+            reinterpret_cast<volatile Unit*>(target + at)[k] = reinterpret_cast<const Unit*>(source + at)[k];
+        }
+    }
+    std::memcpy(target + whole, source + whole, bytes - whole);
+}
+
+template <std::size_t Width>
+auto copy_loop(unsigned items) {
+    return items == 1 ? copy_units<Width, 1> : items == 2 ? copy_units<Width, 2> : copy_units<Width, 4>;
+}
+
+void perform(const CopyTask& task) {
+    const auto loop = task.width_bytes == 4   ? copy_loop<4>(task.items)
+                      : task.width_bytes == 8 ? copy_loop<8>(task.items)
+                                              : copy_loop<16>(task.items);
+    in_parallel(task.bytes, 1, [&](std::uint64_t first, std::uint64_t count) {
+        loop(pointer(task.source + first), pointer(task.target + first), count);
+    });
+}
+
+void perform(const ConvertTask& task) {
+    const std::uint64_t from = Type{task.from}.bytes();
+    const std::uint64_t to = Type{task.to}.bytes();
+    in_parallel(task.lanes, from + to, [&](std::uint64_t first, std::uint64_t count) {
+        convert_lanes(pointer(task.source + first * from), task.from, pointer(task.target + first * to), task.to,
+                      count);
+    });
+}
+
+template <class Lane>
+void generate_lanes(const GenerateTask task) {
+    in_parallel(task.lanes, sizeof(Lane), [task](std::uint64_t first, std::uint64_t count) {
+        std::byte* target = pointer(task.target);
+        for (std::uint64_t i = first; i < first + count; ++i) {
+            const auto lane = static_cast<Lane>(
+                bs_generate(task.first + i * task.step, static_cast<int>(task.scalar), task.random ? 1 : 0, task.seed));
+            std::memcpy(target + i * sizeof lane, &lane, sizeof lane);
+        }
+    });
+}
+
+void perform(const GenerateTask& task) {
+    constexpr std::array loops{generate_lanes<bs_u8>, generate_lanes<bs_u16>, generate_lanes<bs_u32>,
+                               generate_lanes<bs_u64>};
+    loops.at(std::countr_zero(Type{task.scalar}.bytes()))(task);
+}
+
+void perform(const RepeatTask& task) {
+    const std::span<const std::byte> period(pointer(task.target), task.period_bytes);
+    in_parallel(divide_up(task.bytes, period.size()), period.size(), [&](std::uint64_t first, std::uint64_t count) {
+        const std::uint64_t start = first * period.size();
+        fill_pattern(pointer(task.target + period.size() + start), std::min(count * period.size(), task.bytes - start),
+                     period);
+    });
+}
+
+void perform(const RectTask& task) {
+    in_parallel(task.height * task.depth, task.width, [&](std::uint64_t first, std::uint64_t count) {
+        for (std::uint64_t row = first; row < first + count; ++row) {
+            const auto start = [&](const RectTask::Side& side) {
+                return pointer(side.place + row / task.height * side.slice_pitch + row % task.height * side.row_pitch);
+            };
+            std::memcpy(start(task.target), start(task.source), task.width);
+        }
+    });
+}
+
+} // namespace
+
+void fill_pattern(std::byte* target, std::uint64_t bytes, std::span<const std::byte> pattern) {
+    constexpr std::uint64_t cached_bytes = 16 << 10;
+    std::uint64_t block = std::min<std::uint64_t>(pattern.size(), bytes);
+    std::memcpy(target, pattern.data(), block);
+    for (std::uint64_t done = block; done < bytes;) {
+        const std::uint64_t step = std::min(block, bytes - done);
+        std::memcpy(target + done, target, step);
+        done += step;
+        block = block < cached_bytes ? done : block;
+    }
+}
+
+void run_task(const Task& task) {
+    std::visit([](const auto& each) { perform(each); }, task);
+}
+
+} // namespace bufscope::backend::host

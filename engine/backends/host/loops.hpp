@@ -1,0 +1,15 @@
+// The host's kernels: loops that the compiler vectorises, spread over threads when the work is large.
+#pragma once
+
+#include "backends/tasks.hpp"
+
+#include <span>
+
+namespace bufscope::backend::host {
+
+void run_task(const Task& task);
+/// `bytes` need not be a multiple of the pattern.
+void fill_pattern(std::byte* target, std::uint64_t bytes, std::span<const std::byte> pattern);
+void convert_lanes(const std::byte* source, Scalar from, std::byte* target, Scalar to, std::uint64_t lanes);
+
+} // namespace bufscope::backend::host

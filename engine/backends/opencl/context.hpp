@@ -1,0 +1,54 @@
+// What the parts of the OpenCL back end share.
+#pragma once
+
+#include "backends/builtin.hpp"
+#include "backends/opencl/quirks.hpp"
+#include "backends/opencl/raw.hpp"
+
+#include <map>
+#include <mutex>
+
+namespace bufscope::backend::opencl {
+
+std::vector<cl_platform_id> list_platforms();
+std::vector<cl_device_id> list_devices(cl_platform_id platform);
+DeviceInfo describe_device(cl_device_id device);
+/// 12 for "OpenCL 1.2 …".
+int version_of(const DeviceInfo& info);
+
+class ClKernel : public Kernel {
+public:
+    Owned<cl_kernel> handle;
+    std::mutex mutex; ///< Arguments are state of the kernel, so setting them and launching must not interleave.
+};
+
+class Context {
+public:
+    Context(Owned<cl_context> owned, cl_device_id id, const DeviceInfo& info);
+
+    std::shared_ptr<ClKernel> build(const std::string& source, const std::string& entry,
+                                    bool describe_parameters) const;
+    /// Builds it on first use.
+    ClKernel& builtin(const BuiltinLaunch& launch);
+
+    const Owned<cl_context> handle;
+    const cl_device_id device;
+    const int version;
+    const Quirks quirks;
+
+private:
+    std::mutex mutex_;
+    std::map<std::string, std::shared_ptr<ClKernel>> builtins_;
+};
+
+std::shared_ptr<Memory> allocate_memory(const std::shared_ptr<Context>& context, const Request& request, bool unified);
+std::shared_ptr<Memory> adopt_memory(Owned<cl_mem> buffer, bool unified);
+Owned<cl_mem> create_sub_buffer(cl_mem parent, std::uint64_t offset_bytes, std::uint64_t bytes);
+std::unique_ptr<Queue> create_queue(std::shared_ptr<Context> context, Order order);
+
+/// Shared virtual memory has an address and no cl_mem.
+inline bool is_svm(const Memory& memory) {
+    return memory.object == nullptr;
+}
+
+} // namespace bufscope::backend::opencl

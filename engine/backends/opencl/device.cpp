@@ -1,0 +1,121 @@
+#include "backends/backends.hpp"
+#include "backends/opencl/context.hpp"
+#include "core/errors.hpp"
+
+namespace bufscope::backend::opencl {
+namespace {
+
+class ClDevice : public Device {
+public:
+    ClDevice(const DeviceInfo& facts, Owned<cl_context> handle, cl_device_id id)
+        : context_(std::make_shared<Context>(std::move(handle), id, facts)) {
+        info = facts;
+        context = context_->handle.get();
+    }
+
+    std::optional<std::uint64_t> free_bytes() override { return std::nullopt; }
+    std::shared_ptr<Memory> allocate(const Request& request) override {
+        return allocate_memory(context_, request, info.unified_memory);
+    }
+    bool creates_from(Kind kind) const override {
+        return kind == Kind::ordinary || kind == Kind::alloc_host_ptr || kind == Kind::use_host_ptr;
+    }
+    std::unique_ptr<Queue> make_queue(Order order) override { return create_queue(context_, order); }
+
+    std::string_view transfer_call(const Memory& memory, bool writing) const override {
+        return is_svm(memory) ? "clEnqueueSVMMemcpy" : writing ? "clEnqueueWriteBuffer" : "clEnqueueReadBuffer";
+    }
+
+    std::string_view map_call(const Memory& memory, bool unmapping) const override {
+        if (is_svm(memory)) {
+            return unmapping ? "clEnqueueSVMUnmap" : "clEnqueueSVMMap";
+        }
+        return unmapping ? "clEnqueueUnmapMemObject" : "clEnqueueMapBuffer";
+    }
+
+    std::string_view fill_call(Place target, std::uint64_t pattern_bytes) const override {
+        if (context_->version < 12 || context_->quirks.faulty_fill || !std::has_single_bit(pattern_bytes) ||
+            pattern_bytes > 128 || target.offset_bytes % pattern_bytes != 0) {
+            return "";
+        }
+        return is_svm(*target.memory) ? "clEnqueueSVMMemFill" : "clEnqueueFillBuffer";
+    }
+
+    std::string_view copy_call(const Memory& source, const Memory& target, Device& owner) override {
+        if (&owner != this || is_svm(source) != is_svm(target)) {
+            return "";
+        }
+        return is_svm(source) ? "clEnqueueSVMMemcpy" : "clEnqueueCopyBuffer";
+    }
+
+    std::string_view rect_call(const RectTask& rect) const override {
+        const Memory& source = *rect.source.place.memory;
+        const Memory& target = *rect.target.place.memory;
+        const bool equal_pitches =
+            rect.source.row_pitch == rect.target.row_pitch && rect.source.slice_pitch == rect.target.slice_pitch;
+        const bool legal = !is_svm(source) && !is_svm(target) && (&source != &target || equal_pitches);
+        return legal && context_->version >= 11 && !context_->quirks.faulty_rect ? "clEnqueueCopyBufferRect" : "";
+    }
+
+    std::string_view kernel_call() const override {
+        return info.user_kernels.available ? "clEnqueueNDRangeKernel" : "";
+    }
+    void prepare(const Task& task) override { context_->builtin(builtin_launch(task)); }
+
+    std::shared_ptr<Kernel> compile(const std::string& source, const std::string& entry) override {
+        return context_->build(source, entry, true);
+    }
+
+private:
+    std::shared_ptr<Context> context_;
+};
+
+} // namespace
+
+std::shared_ptr<Device> open(const DeviceInfo& info) {
+    std::size_t index = std::stoul(info.id.substr(info.id.find('.') + 1));
+    for (cl_platform_id platform : list_platforms()) {
+        if (query_text(cl().GetPlatformInfo, platform, CL_PLATFORM_NAME) != info.platform) {
+            continue;
+        }
+        // Platforms of one name share a number, and their devices are counted on.
+        const std::vector<cl_device_id> devices = list_devices(platform);
+        if (index >= devices.size()) {
+            index -= devices.size();
+            continue;
+        }
+        const std::array<cl_context_properties, 3> properties{CL_CONTEXT_PLATFORM,
+                                                              reinterpret_cast<cl_context_properties>(platform), 0};
+        auto context = own(cl().CreateContext.create(properties.data(), 1, &devices[index], nullptr, nullptr),
+                           cl().ReleaseContext);
+        return std::make_shared<ClDevice>(info, std::move(context), devices[index]);
+    }
+    refuse(ErrorCode::no_such_device, "{} ({}) was there at discovery, but its driver no longer lists it", info.id,
+           info.name);
+}
+
+Foreign wrap(void* cl_mem_handle, Ownership ownership, const FindContext& find) {
+    auto* buffer = static_cast<cl_mem>(cl_mem_handle);
+    if (buffer == nullptr ||
+        query<cl_mem_object_type>(cl().GetMemObjectInfo, buffer, CL_MEM_TYPE) != CL_MEM_OBJECT_BUFFER) {
+        refuse(ErrorCode::bad_value, "the handle is not an OpenCL buffer");
+    }
+    auto* context = query<cl_context>(cl().GetMemObjectInfo, buffer, CL_MEM_CONTEXT);
+    Foreign foreign{find(context)};
+    if (!foreign.device) {
+        std::vector<cl_device_id> devices(query<cl_uint>(cl().GetContextInfo, context, CL_CONTEXT_NUM_DEVICES));
+        cl().GetContextInfo(context, CL_CONTEXT_DEVICES, devices.size() * sizeof(cl_device_id), devices.data(),
+                            nullptr);
+        DeviceInfo info = describe_device(devices.at(0));
+        info.id = "opencl:" + pointer_text(context);
+        cl().RetainContext(context);
+        foreign.device = std::make_shared<ClDevice>(info, own(context, cl().ReleaseContext), devices[0]);
+    }
+    if (ownership == Ownership::borrow) {
+        cl().RetainMemObject(buffer);
+    }
+    foreign.memory = adopt_memory(own(buffer, cl().ReleaseMemObject), foreign.device->info.unified_memory);
+    return foreign;
+}
+
+} // namespace bufscope::backend::opencl

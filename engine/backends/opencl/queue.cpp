@@ -1,0 +1,248 @@
+#include "backends/opencl/context.hpp"
+#include "core/errors.hpp"
+
+#include <algorithm>
+
+namespace bufscope::backend::opencl {
+namespace {
+
+/// The first and the last driver event of one operation.
+class ClEvent : public Event {
+public:
+    ClEvent(Owned<cl_event> first_event, Owned<cl_event> last_event, int opencl_version)
+        : first(std::move(first_event)), last(std::move(last_event)), version(opencl_version) {}
+
+    void wait() override {
+        cl_event handle = last.get();
+        cl().WaitForEvents(1, &handle);
+    }
+
+    Stamps stamps() override {
+        const auto stamp = [](const Owned<cl_event>& event, cl_profiling_info name) {
+            return try_query<cl_long>(cl().GetEventProfilingInfo, event.get(), name);
+        };
+        return {stamp(first, CL_PROFILING_COMMAND_QUEUED), stamp(first, CL_PROFILING_COMMAND_SUBMIT),
+                stamp(first, CL_PROFILING_COMMAND_START), stamp(last, CL_PROFILING_COMMAND_END),
+                version >= 20 ? stamp(last, CL_PROFILING_COMMAND_COMPLETE) : std::nullopt};
+    }
+
+    Owned<cl_event> first, last;
+    int version;
+};
+
+cl_mem buffer_of(Place place) {
+    return static_cast<cl_mem>(place.memory->object);
+}
+
+void* svm_of(Place place) {
+    return reinterpret_cast<void*>(place.memory->address + place.offset_bytes);
+}
+
+class ClQueue : public Queue {
+public:
+    ClQueue(std::shared_ptr<Context> context, Order order)
+        : context_(std::move(context)), out_of_order_(order == Order::out) {
+        const cl_command_queue_properties properties =
+            CL_QUEUE_PROFILING_ENABLE | (out_of_order_ ? CL_QUEUE_OUT_OF_ORDER_EXEC_MODE_ENABLE : 0);
+        queue_ = own(cl().CreateCommandQueue.create(context_->handle.get(), context_->device, properties),
+                     cl().ReleaseCommandQueue);
+    }
+
+    void begin(std::span<const std::shared_ptr<Event>> waits, bool record, bool /*timed*/) override {
+        record_ = record;
+        first_ = last_ = nullptr;
+        waits_.clear();
+        for (const std::shared_ptr<Event>& wait : waits) {
+            waits_.push_back(static_cast<ClEvent&>(*wait).last.get());
+        }
+    }
+
+    std::shared_ptr<Event> end() override {
+        if (!record_ || !last_) {
+            return nullptr;
+        }
+        cl().Flush(queue_.get()); // Other queues may only wait for an event whose own queue has been flushed.
+        return std::make_shared<ClEvent>(std::move(first_), std::move(last_), context_->version);
+    }
+
+    void finish() override {
+        if (cl_event last = last_.get(); out_of_order_ && last != nullptr) {
+            cl().WaitForEvents(1, &last);
+        } else {
+            cl().Finish(queue_.get());
+        }
+    }
+
+    void write(Place target, const std::byte* source, std::uint64_t bytes) override {
+        if (is_svm(*target.memory)) {
+            enqueue(cl().EnqueueSVMMemcpy, CL_FALSE, svm_of(target), source, bytes);
+        } else if (target.memory->host_access == Access::read || target.memory->host_access == Access::none) {
+            const Owned<cl_mem> scratch = scratch_buffer(bytes);
+            enqueue(cl().EnqueueWriteBuffer, scratch.get(), CL_FALSE, 0, bytes, source);
+            enqueue(cl().EnqueueCopyBuffer, scratch.get(), buffer_of(target), 0, target.offset_bytes, bytes);
+        } else {
+            enqueue(cl().EnqueueWriteBuffer, buffer_of(target), CL_FALSE, target.offset_bytes, bytes, source);
+        }
+    }
+
+    void read(Place source, std::byte* target, std::uint64_t bytes) override {
+        if (is_svm(*source.memory)) {
+            enqueue(cl().EnqueueSVMMemcpy, CL_FALSE, target, svm_of(source), bytes);
+        } else if (source.memory->host_access == Access::write || source.memory->host_access == Access::none) {
+            const Owned<cl_mem> scratch = scratch_buffer(bytes);
+            enqueue(cl().EnqueueCopyBuffer, buffer_of(source), scratch.get(), source.offset_bytes, 0, bytes);
+            enqueue(cl().EnqueueReadBuffer, scratch.get(), CL_FALSE, 0, bytes, target);
+        } else {
+            enqueue(cl().EnqueueReadBuffer, buffer_of(source), CL_FALSE, source.offset_bytes, bytes, target);
+        }
+    }
+
+    void fill(Place target, std::uint64_t bytes, std::span<const std::byte> pattern) override {
+        const auto shown = shown_bytes(pattern.data(), pattern.size());
+        for (std::uint64_t done = 0; done < bytes; done += max_fill_bytes) {
+            const std::uint64_t piece = std::min(max_fill_bytes, bytes - done);
+            if (is_svm(*target.memory)) {
+                enqueue(cl().EnqueueSVMMemFill, svm_of(target + done), shown, pattern.size(), piece);
+            } else {
+                enqueue(cl().EnqueueFillBuffer, buffer_of(target), shown, pattern.size(), target.offset_bytes + done,
+                        piece);
+            }
+        }
+    }
+
+    void copy(Place source, Place target, std::uint64_t bytes) override {
+        if (is_svm(*target.memory)) {
+            enqueue(cl().EnqueueSVMMemcpy, CL_FALSE, svm_of(target), svm_of(source), bytes);
+        } else {
+            enqueue(cl().EnqueueCopyBuffer, buffer_of(source), buffer_of(target), source.offset_bytes,
+                    target.offset_bytes, bytes);
+        }
+    }
+
+    void copy_rect(const RectTask& rect) override {
+        const auto origin = [](const RectTask::Side& side) {
+            const std::uint64_t in_slice = side.place.offset_bytes % side.slice_pitch;
+            return std::array<std::size_t, 3>{in_slice % side.row_pitch, in_slice / side.row_pitch,
+                                              side.place.offset_bytes / side.slice_pitch};
+        };
+        const std::array<std::size_t, 3> from = origin(rect.source), to = origin(rect.target);
+        const std::array<std::size_t, 3> region{rect.width, rect.height, rect.depth};
+        enqueue(cl().EnqueueCopyBufferRect, buffer_of(rect.source.place), buffer_of(rect.target.place),
+                shown_sizes(from.data(), 3), shown_sizes(to.data(), 3), shown_sizes(region.data(), 3),
+                rect.source.row_pitch, rect.source.slice_pitch, rect.target.row_pitch, rect.target.slice_pitch);
+    }
+
+    std::byte* map(Place place, std::uint64_t bytes, MapMode mode) override {
+        const cl_map_flags flags = mode == MapMode::read         ? CL_MAP_READ
+                                   : mode == MapMode::read_write ? CL_MAP_READ | CL_MAP_WRITE
+                                   : mode == MapMode::discard && context_->version >= 12
+                                       ? CL_MAP_WRITE_INVALIDATE_REGION
+                                       : CL_MAP_WRITE;
+        void* pointer = svm_of(place);
+        if (is_svm(*place.memory)) {
+            enqueue(cl().EnqueueSVMMap, CL_FALSE, flags, pointer, bytes);
+        } else {
+            enqueue([&](const auto&... arguments) { pointer = cl().EnqueueMapBuffer.create(arguments...); },
+                    buffer_of(place), CL_FALSE, flags, place.offset_bytes, bytes);
+        }
+        return static_cast<std::byte*>(pointer);
+    }
+
+    void unmap(Place place, std::byte* pointer) override {
+        if (is_svm(*place.memory)) {
+            enqueue(cl().EnqueueSVMUnmap, pointer);
+        } else {
+            enqueue(cl().EnqueueUnmapMemObject, buffer_of(place), pointer);
+        }
+    }
+
+    void run(const Task& task) override {
+        const BuiltinLaunch builtin = builtin_launch(task);
+        builtin.enqueue(*this, context_->builtin(builtin), context_->quirks.max_launch_groups);
+    }
+
+    void launch(Kernel& kernel, std::span<const Argument> arguments, const Grid& grid) override {
+        auto& own_kernel = static_cast<ClKernel&>(kernel);
+        const std::scoped_lock lock(own_kernel.mutex);
+        std::vector<Owned<cl_mem>> sub_buffers;
+        for (cl_uint i = 0; i < arguments.size(); ++i) {
+            set_argument(own_kernel.handle.get(), i, arguments[i], sub_buffers);
+        }
+        const auto dimensions = static_cast<cl_uint>(grid.global.size());
+        enqueue(cl().EnqueueNDRangeKernel, own_kernel.handle.get(), dimensions, nullptr,
+                shown_sizes(grid.global.data(), dimensions),
+                shown_sizes(grid.local.empty() ? nullptr : grid.local.data(), dimensions));
+    }
+
+private:
+    /// Adds the queue before the arguments, and the wait list and event after them.
+    template <class Call, class... Arguments>
+    void enqueue(const Call& call, const Arguments&... arguments) {
+        cl_event event = nullptr;
+        call(queue_.get(), arguments..., static_cast<cl_uint>(waits_.size()), waits_.empty() ? nullptr : waits_.data(),
+             record_ || out_of_order_ ? &event : nullptr);
+        waits_.clear();
+        if (event != nullptr) {
+            last_ = own(event, cl().ReleaseEvent);
+            first_ = first_ ? first_ : last_;
+            if (out_of_order_) {
+                waits_.push_back(event);
+            }
+        }
+    }
+
+    /// Copies ignore host access flags, so bytes can pass through a buffer that has none.
+    Owned<cl_mem> scratch_buffer(std::uint64_t bytes) const {
+        return own(cl().CreateBuffer.create(context_->handle.get(), CL_MEM_READ_WRITE, bytes, nullptr),
+                   cl().ReleaseMemObject);
+    }
+
+    static void set_argument(cl_kernel kernel, cl_uint index, const Argument& argument,
+                             std::vector<Owned<cl_mem>>& sub_buffers) {
+        const Place place = argument.place;
+        if (place.memory == nullptr) {
+            std::vector<std::byte> value = argument.value;
+            value.resize(argument.lanes == 3 ? value.size() / 3 * 4
+                                             : value.size()); // Three lanes take the room of four.
+            const cl_int status =
+                cl().SetKernelArg.attempt(kernel, index, value.size(), shown_bytes(value.data(), value.size()));
+            if (status == CL_INVALID_ARG_SIZE) {
+                throw Error(
+                    ErrorCode::bad_value,
+                    fmt::format(
+                        "argument {} has {} B, which is not the size of the kernel's parameter: change its type",
+                        index + 1, value.size()),
+                    status_name(status));
+            }
+            if (status != CL_SUCCESS) {
+                fail("clSetKernelArg", status);
+            }
+        } else if (is_svm(*place.memory)) {
+            cl().SetKernelArgSVMPointer(kernel, index, svm_of(place));
+        } else {
+            cl_mem buffer = buffer_of(place);
+            if (place.offset_bytes != 0) {
+                // It runs to the allocation's end, so that an overrun lands in the guard as it does on CUDA.
+                sub_buffers.push_back(
+                    create_sub_buffer(buffer, place.offset_bytes, place.memory->bytes - place.offset_bytes));
+                buffer = sub_buffers.back().get();
+            }
+            cl().SetKernelArg(kernel, index, sizeof buffer, &buffer);
+        }
+    }
+
+    std::shared_ptr<Context> context_;
+    bool out_of_order_;
+    Owned<cl_command_queue> queue_;
+    bool record_ = false;
+    std::vector<cl_event> waits_;
+    Owned<cl_event> first_, last_;
+};
+
+} // namespace
+
+std::unique_ptr<Queue> create_queue(std::shared_ptr<Context> context, Order order) {
+    return std::make_unique<ClQueue>(std::move(context), order);
+}
+
+} // namespace bufscope::backend::opencl

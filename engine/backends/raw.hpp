@@ -1,0 +1,71 @@
+// The lower layer of every back end: loading a driver's library, and tracing the calls into it.
+#pragma once
+
+#include "core/trace.hpp"
+
+#include <array>
+#include <type_traits>
+
+namespace bufscope::backend {
+
+/// A library that stays loaded for good, since drivers do not survive unloading.
+class SharedLibrary {
+public:
+    /// Opens the first of the names that can be opened. Throws `unsupported` with the loader's message.
+    explicit SharedLibrary(const std::vector<std::string>& names);
+    /// Null if there is no such symbol.
+    void* find(const char* symbol) const;
+
+private:
+    void* handle_ = nullptr;
+};
+
+std::string pointer_text(const void* pointer);
+
+/// An argument that the driver reads through a pointer, shown in the trace as its contents.
+template <class T>
+struct Shown {
+    T* pointer;
+    std::string (*show)(T*, std::size_t);
+    std::size_t count;
+
+    operator T*() const { return pointer; }
+};
+
+Shown<const std::size_t> shown_sizes(const std::size_t* sizes, std::size_t count);
+Shown<const void> shown_bytes(const void* bytes, std::size_t count);
+
+template <class T>
+std::string argument_text(const T& value) {
+    if constexpr (requires { value.show; }) {
+        return value.show(value.pointer, value.count);
+    } else if constexpr (std::is_pointer_v<T> || std::is_null_pointer_v<T>) {
+        return pointer_text(value);
+    } else if constexpr (std::is_enum_v<T>) {
+        return std::to_string(static_cast<long>(value));
+    } else if constexpr (std::is_integral_v<T>) {
+        return std::to_string(value);
+    } else {
+        return "{…}";
+    }
+}
+
+/// Makes a call. A tracing observer hears of it before it is made, so that a crash can name it, and again with
+/// `status(result)`.
+template <class Function, class Status, class... Arguments>
+auto traced(const char* name, Function function, Status status, const Arguments&... arguments) {
+    Observer* observer = current_observer().get();
+    if (observer == nullptr || !observer->traces()) {
+        return function(arguments...);
+    }
+    DriverCall call{name, {argument_text(arguments)...}};
+    observer->calling(call);
+    const auto result = function(arguments...);
+    call.status = status(result);
+    observer->returned(call);
+    return result;
+}
+
+[[noreturn]] void missing_entry(const char* name);
+
+} // namespace bufscope::backend

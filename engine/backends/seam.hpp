@@ -1,0 +1,136 @@
+// What a back end implements. It only translates: memory/ has checked every range, flag and mapping before.
+#pragma once
+
+#include "backends/tasks.hpp"
+
+#include <bufscope/options.hpp>
+
+#include <functional>
+#include <memory>
+#include <span>
+
+namespace bufscope::backend {
+
+/// A driver's allocation or sub-buffer, released with the object.
+class Memory {
+public:
+    virtual ~Memory() = default;
+    /// Null where the driver has no sub-buffers, and an offset does the same.
+    virtual std::shared_ptr<Memory> sub(std::uint64_t /*offset_bytes*/, std::uint64_t /*bytes*/) { return nullptr; }
+    /// Handles as text, for the byte at this offset.
+    virtual std::vector<std::pair<std::string, std::string>> handles(std::uint64_t offset_bytes) const = 0;
+
+    std::uint64_t bytes = 0;
+    std::uint64_t pitch_bytes = 0;   ///< Set if the driver chose one.
+    std::byte* host = nullptr;       ///< Set if the bytes lie in host memory, and need no mapping.
+    std::uintptr_t address = 0;      ///< As kernels see it; 0 if it is hidden, and then well aligned.
+    void* object = nullptr;          ///< The cl_mem, if there is one.
+    bool host_only = false;          ///< The device only transfers to and from it; the host does all else.
+    Route map_route = Route::staged; ///< `staged` if the driver cannot map it.
+    Access kernel_access = Access::read_write;
+    Access host_access = Access::read_write;
+};
+
+struct Request {
+    Kind kind = Kind::ordinary;
+    std::uint64_t bytes = 0;
+    std::uint64_t row_bytes = 0, rows = 0; ///< If set, the driver may choose a pitch of its own.
+    Access kernel_access = Access::read_write;
+    Access host_access = Access::read_write;
+    std::byte* from = nullptr; ///< To use if `uses_host_memory(kind)`, else to copy; only if `Device::creates_from`.
+};
+
+constexpr bool uses_host_memory(Kind kind) {
+    return kind == Kind::use_host_ptr || kind == Kind::registered;
+}
+
+class Event {
+public:
+    virtual ~Event() = default;
+    /// Throws if the work failed.
+    virtual void wait() = 0;
+    /// After `wait`.
+    virtual Stamps stamps() = 0;
+};
+
+struct Argument {
+    Place place; ///< A buffer, if it has memory. Else the value below.
+    std::vector<std::byte> value;
+    unsigned lanes = 1;
+};
+
+class Kernel {
+public:
+    struct Parameter {
+        std::optional<bool> is_buffer;
+        std::optional<std::uint64_t> bytes;
+    };
+
+    virtual ~Kernel() = default;
+
+    std::string build_log;
+    std::optional<std::vector<Parameter>> parameters; ///< As far as the driver tells.
+    std::uint64_t max_group_items = 0;
+};
+
+/// One thread at a time uses a queue. An operation is `begin`, any calls, then `end`; its calls run in order.
+class Queue {
+public:
+    virtual ~Queue() = default;
+    /// With `record`, `end` gives an event that covers the operation; with `timed`, that event has stamps.
+    virtual void begin(std::span<const std::shared_ptr<Event>> waits, bool record, bool timed) = 0;
+    virtual std::shared_ptr<Event> end() = 0;
+    /// Waits for the last operation and, on a queue in order, for all before it.
+    virtual void finish() = 0;
+
+    virtual void write(Place target, const std::byte* source, std::uint64_t bytes) = 0;
+    virtual void read(Place source, std::byte* target, std::uint64_t bytes) = 0;
+    virtual void fill(Place target, std::uint64_t bytes, std::span<const std::byte> pattern) = 0;
+    virtual void copy(Place source, Place target, std::uint64_t bytes) = 0;
+    virtual void copy_rect(const RectTask& rect) = 0;
+    virtual std::byte* map(Place place, std::uint64_t bytes, MapMode mode) = 0;
+    virtual void unmap(Place place, std::byte* pointer) = 0;
+    virtual void run(const Task& task) = 0;
+    virtual void launch(Kernel& kernel, std::span<const Argument> arguments, const Grid& grid);
+    virtual void prefetch(Place place, std::uint64_t bytes, bool to_host);
+};
+
+/// The calls' names are empty where the driver cannot do it, so that one question gives both ability and label.
+class Device {
+public:
+    virtual ~Device() = default;
+    virtual std::optional<std::uint64_t> free_bytes() = 0;
+    virtual std::shared_ptr<Memory> allocate(const Request& request) = 0;
+    virtual bool creates_from(Kind kind) const { return uses_host_memory(kind); }
+    virtual std::unique_ptr<Queue> make_queue(Order order) = 0;
+
+    virtual std::string_view transfer_call(const Memory& memory, bool writing) const = 0;
+    virtual std::string_view map_call(const Memory& memory, bool unmapping) const = 0;
+    virtual std::string_view fill_call(Place target, std::uint64_t pattern_bytes) const = 0;
+    /// `source` belongs to `owner`, which is this device or a possible peer.
+    virtual std::string_view copy_call(const Memory& source, const Memory& target, Device& owner) = 0;
+    virtual std::string_view rect_call(const RectTask& rect) const = 0;
+    virtual std::string_view kernel_call() const = 0;
+    /// Builds the task's kernel, so that the building is not timed as part of it.
+    virtual void prepare(const Task& /*task*/) {}
+
+    virtual std::shared_ptr<Kernel> compile(const std::string& source, const std::string& entry);
+    virtual std::shared_ptr<Memory> attach(std::span<const std::byte> ipc_handle);
+    virtual void advise(Place place, std::uint64_t bytes, Advice advice);
+
+    DeviceInfo info;
+    void* context = nullptr; ///< The cl_context or CUcontext.
+};
+
+/// Memory that another library made, on a device opened in that library's context.
+struct Foreign {
+    std::shared_ptr<Device> device;
+    std::shared_ptr<Memory> memory;
+    std::uint64_t offset_bytes = 0; ///< Of the handle in `memory`.
+    Kind kind = Kind::ordinary;
+};
+
+/// Gives the device that is already open in a context, or null.
+using FindContext = std::function<std::shared_ptr<Device>(void* context)>;
+
+} // namespace bufscope::backend

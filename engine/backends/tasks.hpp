@@ -1,0 +1,60 @@
+// The work of Bufscope's own kernels, which every back end can run.
+#pragma once
+
+#include <bufscope/type.hpp>
+
+#include <variant>
+
+namespace bufscope::backend {
+
+class Memory;
+
+struct Place {
+    Memory* memory = nullptr;
+    std::uint64_t offset_bytes = 0;
+
+    Place operator+(std::uint64_t bytes) const { return {memory, offset_bytes + bytes}; }
+};
+
+struct CopyTask {
+    Place source, target;
+    std::uint64_t bytes = 0;
+    unsigned width_bytes = 16;
+    unsigned items = 1;
+};
+
+struct ConvertTask {
+    Place source, target;
+    std::uint64_t lanes = 0;
+    Scalar from = Scalar::u8, to = Scalar::u8;
+};
+
+/// Lane i gets `bs_generate(first + i * step, …)`.
+struct GenerateTask {
+    Place target;
+    std::uint64_t lanes = 0;
+    Scalar scalar = Scalar::u8;
+    bool random = false;
+    std::uint64_t seed = 0, first = 0, step = 1;
+};
+
+/// Repeats the `period_bytes` at `target` over the `bytes` that follow them.
+struct RepeatTask {
+    Place target;
+    std::uint64_t period_bytes = 0, bytes = 0;
+};
+
+/// All in bytes. Rows and slices do not overlap one another.
+struct RectTask {
+    struct Side {
+        Place place;
+        std::uint64_t row_pitch = 0, slice_pitch = 0;
+    };
+
+    Side source, target;
+    std::uint64_t width = 0, height = 1, depth = 1;
+};
+
+using Task = std::variant<CopyTask, ConvertTask, GenerateTask, RepeatTask, RectTask>;
+
+} // namespace bufscope::backend

@@ -1,0 +1,126 @@
+#include "core/text.hpp"
+
+#include "core/errors.hpp"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <array>
+#include <charconv>
+#include <numeric>
+
+namespace bufscope {
+namespace {
+
+constexpr std::size_t max_quoted = 200;
+
+std::size_t edit_distance(std::string_view a, std::string_view b) {
+    std::vector<std::size_t> before(b.size() + 1), above(b.size() + 1), row(b.size() + 1);
+    std::iota(above.begin(), above.end(), 0);
+    for (std::size_t i = 1; i <= a.size(); ++i) {
+        row[0] = i;
+        for (std::size_t j = 1; j <= b.size(); ++j) {
+            row[j] = std::min({above[j] + 1, row[j - 1] + 1, above[j - 1] + (a[i - 1] == b[j - 1] ? 0 : 1)});
+            if (i > 1 && j > 1 && a[i - 1] == b[j - 2] && a[i - 2] == b[j - 1]) {
+                row[j] = std::min(row[j], before[j - 2] + 1);
+            }
+        }
+        before.swap(above);
+        above.swap(row);
+    }
+    return above.back();
+}
+
+std::string scaled(double value, double step, std::span<const std::string_view> units) {
+    std::size_t unit = 0;
+    for (; value >= 999.5 && unit + 1 < units.size(); ++unit) {
+        value /= step;
+    }
+    return value >= 999.5 ? fmt::format("{:.0f} {}", value, units[unit]) : fmt::format("{:.3g} {}", value, units[unit]);
+}
+
+} // namespace
+
+std::string to_lower(std::string_view text) {
+    std::string lower(text);
+    for (char& c : lower) {
+        c = c >= 'A' && c <= 'Z' ? static_cast<char>(c - 'A' + 'a') : c;
+    }
+    return lower;
+}
+
+std::string_view trim(std::string_view text) {
+    constexpr std::string_view blanks = " \t\r\n";
+    const std::size_t first = text.find_first_not_of(blanks);
+    return first == std::string_view::npos ? "" : text.substr(first, text.find_last_not_of(blanks) - first + 1);
+}
+
+std::vector<std::string> split(std::string_view text, char separator) {
+    std::vector<std::string> fields;
+    for (std::size_t at = text.find(separator); at != std::string_view::npos; at = text.find(separator)) {
+        fields.emplace_back(text.substr(0, at));
+        text.remove_prefix(at + 1);
+    }
+    fields.emplace_back(text);
+    return fields;
+}
+
+std::string join(std::span<const std::string> parts, std::string_view separator) {
+    return fmt::format("{}", fmt::join(parts, separator));
+}
+
+std::string quote(std::string_view text) {
+    std::size_t length = std::min(text.size(), max_quoted);
+    while (length > 0 && length < text.size() && (static_cast<unsigned char>(text[length]) & 0xc0U) == 0x80) {
+        --length; // Do not cut a UTF-8 sequence.
+    }
+    std::string quoted = "'";
+    for (const char c : text.substr(0, length)) {
+        const auto byte = static_cast<unsigned char>(c);
+        quoted += byte < 0x20 || byte == 0x7f ? fmt::format("\\x{:02x}", byte) : std::string(1, c);
+    }
+    return quoted + (length < text.size() ? "…'" : "'");
+}
+
+std::string suggestion(std::string_view text, std::span<const std::string> candidates) {
+    const std::string wanted = to_lower(text.substr(0, max_quoted));
+    const std::string* nearest = nullptr;
+    std::size_t best = wanted.size() / 3 + 2;
+    for (const std::string& candidate : candidates) {
+        const std::size_t distance = edit_distance(wanted, to_lower(candidate.substr(0, max_quoted)));
+        if (distance < best) {
+            best = distance;
+            nearest = &candidate;
+        }
+    }
+    return nearest != nullptr ? "; did you mean " + quote(*nearest) + "?" : "";
+}
+
+std::string to_hex(std::span<const std::byte> bytes) {
+    return fmt::format("{:02x}", fmt::join(bytes, ""));
+}
+
+std::vector<std::byte> from_hex(std::string_view text) {
+    std::vector<std::byte> bytes;
+    for (std::size_t at = 0; at < text.size(); at += 2) {
+        const std::string_view pair = text.substr(at, 2);
+        unsigned value = 0;
+        if (pair.size() != 2 || std::from_chars(pair.begin(), pair.end(), value, 16).ptr != pair.end()) {
+            refuse(ErrorCode::bad_value, "{} is not pairs of hexadecimal digits", quote(text));
+        }
+        bytes.push_back(static_cast<std::byte>(value));
+    }
+    return bytes;
+}
+
+std::string format_bytes(std::uint64_t bytes) {
+    constexpr std::array<std::string_view, 7> units{"B", "KiB", "MiB", "GiB", "TiB", "PiB", "EiB"};
+    return bytes < 1024 ? fmt::format("{} B", bytes) : scaled(static_cast<double>(bytes), 1024, units);
+}
+
+std::string format_duration(double nanoseconds) {
+    constexpr std::array<std::string_view, 4> units{"ns", "µs", "ms", "s"};
+    return scaled(nanoseconds, 1000, units);
+}
+
+} // namespace bufscope

@@ -1,0 +1,47 @@
+#include "core/trace.hpp"
+
+#include "core/errors.hpp"
+#include "core/text.hpp"
+
+namespace bufscope {
+namespace {
+
+thread_local std::shared_ptr<Observer> thread_observer;
+
+} // namespace
+
+ObserverScope::ObserverScope(std::shared_ptr<Observer> observer)
+    : outer_(std::exchange(thread_observer, std::move(observer))) {}
+
+ObserverScope::~ObserverScope() {
+    thread_observer = std::move(outer_);
+}
+
+const std::shared_ptr<Observer>& current_observer() {
+    return thread_observer;
+}
+
+void checkpoint(std::uint64_t done, std::uint64_t total) {
+    if (!thread_observer) {
+        return;
+    }
+    if (thread_observer->cancelled()) {
+        refuse(ErrorCode::cancelled, "cancelled after {}% of the work", done * 100 / std::max<std::uint64_t>(total, 1));
+    }
+    thread_observer->progress(done, total);
+}
+
+std::string emit_c(const DriverCall& call) {
+    return fmt::format("{}({});{}{}", call.name, join(call.arguments, ", "), call.status.empty() ? "" : " // ",
+                       call.status);
+}
+
+bool Touch::covers(std::uint64_t root_byte) const {
+    if (root_byte < offset_bytes) {
+        return false;
+    }
+    const std::uint64_t inside = root_byte - offset_bytes;
+    return rows == 1 ? inside < bytes : inside / pitch_bytes < rows && inside % pitch_bytes < bytes;
+}
+
+} // namespace bufscope

@@ -1,0 +1,215 @@
+#include "core/values.hpp"
+
+#include "core/errors.hpp"
+#include "core/text.hpp"
+#include "kernels/numeric.h"
+
+#include <fast_float/fast_float.h>
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <charconv>
+#include <cmath>
+#include <cstring>
+
+namespace bufscope {
+namespace {
+
+static_assert(std::endian::native == std::endian::little, "lanes are kept in the low bytes of a 64-bit word");
+static_assert(static_cast<int>(Scalar::f8e4m3) == BS_E4M3 && static_cast<int>(Scalar::boolean) == BS_BOOL);
+
+std::uint64_t load_lane(Scalar scalar, const std::byte* bytes) {
+    std::uint64_t bits = 0;
+    std::memcpy(&bits, bytes, Type{scalar}.bytes());
+    return bits;
+}
+
+double as_double(Scalar scalar, std::uint64_t bits) {
+    return std::bit_cast<double>(bs_convert(bits, static_cast<int>(scalar), BS_F64));
+}
+
+/// A whole number in decimal or hexadecimal. In decimal it may have a point and an exponent, as in 2.0 or 1e3.
+/// It is read digit by digit, because a double would lose the low bits of a 64-bit integer.
+struct WholeNumber {
+    enum class Status { fine, malformed, fraction, too_big } status = Status::fine;
+    std::uint64_t magnitude = 0;
+};
+
+WholeNumber parse_digits(std::string_view digits, int base) {
+    WholeNumber number;
+    const auto [end, error] = std::from_chars(digits.begin(), digits.end(), number.magnitude, base);
+    if (digits.empty() || end != digits.end()) {
+        number.status = WholeNumber::Status::malformed;
+    } else if (error != std::errc{}) {
+        number.status = WholeNumber::Status::too_big;
+    }
+    return number;
+}
+
+WholeNumber parse_whole(std::string_view text) {
+    if (text.starts_with("0x")) {
+        return parse_digits(text.substr(2), 16);
+    }
+    double approximate = 0;
+    const auto parsed = fast_float::from_chars(text.begin(), text.end(), approximate);
+    if (text.empty() || parsed.ptr != text.end() || text.find_first_of("in") != std::string_view::npos) {
+        return {WholeNumber::Status::malformed};
+    }
+    if (approximate > 1e20) {
+        return {WholeNumber::Status::too_big};
+    }
+    const std::size_t e = text.find('e');
+    std::string digits(text.substr(0, e));
+    if (digits.find_first_not_of("0.") == std::string::npos) {
+        return {};
+    }
+    if (approximate < 1) {
+        return {WholeNumber::Status::fraction};
+    }
+    long exponent = e == std::string_view::npos ? 0 : std::stol(std::string(text.substr(e + 1)));
+    if (const std::size_t point = digits.find('.'); point != std::string::npos) {
+        digits.erase(point, 1);
+        exponent -= static_cast<long>(digits.size() - point);
+    }
+    const auto length = static_cast<std::size_t>(static_cast<long>(digits.size()) + exponent);
+    if (digits.find_first_not_of('0', length) != std::string::npos) {
+        return {WholeNumber::Status::fraction};
+    }
+    digits.resize(length, '0');
+    return parse_digits(digits, 10);
+}
+
+std::uint64_t parse_integer(Scalar scalar, std::string_view word, std::string_view text, bool negative) {
+    const bool is_signed = is_signed_integer(scalar);
+    const Type type{scalar};
+    const std::uint64_t largest =
+        scalar == Scalar::boolean ? 1 : ~std::uint64_t{0} >> (64 - 8 * type.bytes() + (is_signed ? 1 : 0));
+    const std::uint64_t lowest = is_signed ? largest + 1 : 0;
+    const WholeNumber number = parse_whole(text);
+    if (number.status == WholeNumber::Status::malformed || number.status == WholeNumber::Status::fraction) {
+        refuse(ErrorCode::bad_value, "{} is not a whole number, which {} needs", quote(word), type.name());
+    }
+    if (number.status == WholeNumber::Status::too_big || number.magnitude > (negative ? lowest : largest)) {
+        refuse(ErrorCode::bad_value, "{} does not fit {}, which holds {}{} to {}", quote(word), type.name(),
+               is_signed ? "-" : "", lowest, largest);
+    }
+    return negative ? 0 - number.magnitude : number.magnitude;
+}
+
+template <class Float, class Bits>
+std::optional<bs_number> parse_decimal(std::string_view text, int type) {
+    Float value = 0;
+    if (text.empty() || fast_float::from_chars(text.begin(), text.end(), value).ptr != text.end()) {
+        return std::nullopt;
+    }
+    return bs_decode(std::bit_cast<Bits>(value), type);
+}
+
+/// Empty if the text is no number. An f32 is read as such, since rounding through a double would round twice.
+std::optional<bs_number> parse_real(Scalar scalar, std::string_view text) {
+    if (text.starts_with("0x")) {
+        const WholeNumber whole = parse_whole(text);
+        return whole.status == WholeNumber::Status::fine ? std::optional(bs_decode(whole.magnitude, BS_U64))
+                                                         : std::nullopt;
+    }
+    return scalar == Scalar::f32 ? parse_decimal<float, std::uint32_t>(text, BS_F32)
+                                 : parse_decimal<double, std::uint64_t>(text, BS_F64);
+}
+
+std::uint64_t parse_float(Scalar scalar, std::string_view word, std::string_view text, bool negative) {
+    const int type = static_cast<int>(scalar);
+    std::optional<bs_number> number = parse_real(scalar, text);
+    if (!number) {
+        refuse(ErrorCode::bad_value, "{} is not a number", quote(word));
+    }
+    number->negative = negative ? 1 : 0;
+    const std::uint64_t bits = bs_encode_float(*number, type);
+    const int spelled = text.starts_with('n') ? BS_NAN : text.starts_with('i') ? BS_INFINITE : BS_FINITE;
+    if (bs_decode(bits, type).kind != spelled) {
+        const std::uint64_t largest = bs_encode_float({0, 0, 0, BS_INFINITE}, type) - 1;
+        refuse(ErrorCode::bad_value, "{} does not fit {}, whose largest value is {}", quote(word), Type{scalar}.name(),
+               as_double(scalar, largest));
+    }
+    return bits;
+}
+
+std::uint64_t parse_lane(Scalar scalar, std::string_view word) {
+    const std::string lower = to_lower(word);
+    std::string_view text = lower;
+    text = text == "true" ? "1" : text == "false" ? "0" : text;
+    const bool negative = text.starts_with('-');
+    if (negative || text.starts_with('+')) {
+        text.remove_prefix(1);
+    }
+    if (text.starts_with('-')) {
+        refuse(ErrorCode::bad_value, "{} is not a number", quote(word));
+    }
+    return is_float(scalar) ? parse_float(scalar, word, text, negative) : parse_integer(scalar, word, text, negative);
+}
+
+} // namespace
+
+bool is_float(Scalar scalar) {
+    return bs_is_float(static_cast<int>(scalar)) != 0;
+}
+
+bool is_signed_integer(Scalar scalar) {
+    return scalar <= Scalar::i64 && static_cast<int>(scalar) % 2 == 1;
+}
+
+std::vector<std::byte> parse_values(Type type, std::span<const std::string> words) {
+    if (words.size() % type.lanes != 0) {
+        refuse(ErrorCode::bad_value, "{} takes {} values for each element, but there are {}", type.name(), type.lanes,
+               words.size());
+    }
+    std::vector<std::byte> bytes(words.size() * type.lane_bytes());
+    for (std::size_t i = 0; i < words.size(); ++i) {
+        const std::uint64_t bits = parse_lane(type.scalar, words[i]);
+        std::memcpy(&bytes[i * type.lane_bytes()], &bits, type.lane_bytes());
+    }
+    return bytes;
+}
+
+std::string format_lane(Scalar scalar, const std::byte* bytes) {
+    const std::uint64_t bits = load_lane(scalar, bytes);
+    if (scalar == Scalar::boolean) {
+        return bits != 0 ? "true" : "false";
+    }
+    if (!is_float(scalar)) {
+        const std::uint64_t wide = bs_widen(bits, static_cast<int>(scalar));
+        return is_signed_integer(scalar) ? fmt::to_string(static_cast<std::int64_t>(wide)) : fmt::to_string(wide);
+    }
+    const double value = as_double(scalar, bits);
+    if (scalar == Scalar::f32) {
+        return fmt::to_string(static_cast<float>(value));
+    }
+    // Small whole numbers read better exact (65504) than shortest (65500).
+    if (scalar != Scalar::f64 && std::isfinite(value) && (value != std::trunc(value) || std::abs(value) >= 1e6)) {
+        for (int digits = 1; digits <= 5; ++digits) {
+            const std::string text = fmt::format("{:.{}g}", value, digits);
+            if (bs_encode_float(*parse_real(scalar, text), static_cast<int>(scalar)) == bits) {
+                return text;
+            }
+        }
+    }
+    return fmt::to_string(value);
+}
+
+bool lanes_equal(Scalar scalar, const std::byte* a, const std::byte* b) {
+    const std::uint64_t left = load_lane(scalar, a);
+    const std::uint64_t right = load_lane(scalar, b);
+    if (!is_float(scalar)) {
+        return scalar == Scalar::boolean ? (left != 0) == (right != 0) : left == right;
+    }
+    const double x = as_double(scalar, left);
+    const double y = as_double(scalar, right);
+    return x == y || (std::isnan(x) && std::isnan(y));
+}
+
+void swap_lanes(std::span<std::byte> bytes, std::uint64_t lane_bytes) {
+    for (std::size_t at = 0; at + lane_bytes <= bytes.size(); at += lane_bytes) {
+        std::reverse(bytes.data() + at, bytes.data() + at + lane_bytes);
+    }
+}
+
+} // namespace bufscope

@@ -1,0 +1,74 @@
+// Every operation throws Error if it is refused, and has then changed nothing.
+#pragma once
+
+#include <bufscope/any_buffer.hpp>
+
+namespace bufscope {
+
+namespace detail {
+struct KernelState;
+} // namespace detail
+
+/// Host memory, in the host's byte order, to and from the start of a range. Without blocking, it must stay valid
+/// and untouched until the event has ended.
+Event write_bytes(const AnyBuffer& target, std::span<const std::byte> source, const How& how = {});
+Event read_bytes(const AnyBuffer& source, std::span<std::byte> target, const How& how = {});
+
+/// The same with a host or pinned buffer of the same scalar type, or of `u8`. The target only needs the room.
+Event write(const AnyBuffer& target, const AnyBuffer& host_source, const How& how = {});
+Event read(const AnyBuffer& source, const AnyBuffer& host_target, const How& how = {});
+
+/// Repeats a pattern of whole elements, which must divide the range. The pattern is copied.
+Event fill_bytes(const AnyBuffer& target, std::span<const std::byte> pattern, const How& how = {});
+Event generate(const AnyBuffer& target, Data data, std::uint64_t seed = 0, const How& how = {});
+
+struct Copied {
+    Event event;
+    std::uint64_t end = 0; ///< The index in the (last) target after the last element written.
+};
+
+struct CopyPair {
+    AnyBuffer source, target;
+};
+
+/// Between any devices, to the start of the target, which only needs the room. Different scalar types convert lane by
+/// lane: to a float to nearest even; float to integer truncating and saturating, NaN as 0; integers wrapping.
+Copied copy(const AnyBuffer& source, const AnyBuffer& target, const How& how = {});
+/// Several ranges as one operation. No target may overlap any source or another target.
+Copied copy(std::span<const CopyPair> pairs, const How& how = {});
+Event copy_rect(const AnyBuffer& source, const AnyBuffer& target, const Rect& rect, const How& how = {});
+
+/// For managed memory. `where` is its own device or the host.
+Event prefetch(const AnyBuffer& range, const Device& where, const How& how = {});
+void advise(const AnyBuffer& range, Advice advice);
+
+/// A buffer, or a scalar or vector by value.
+struct KernelArgument {
+    KernelArgument(AnyBuffer range) : buffer(std::move(range)) {}
+    KernelArgument(Type value_type, std::span<const std::byte> bytes)
+        : type(value_type), value(bytes.begin(), bytes.end()) {}
+    template <class T>
+        requires requires { TypeOf<T>::value; }
+    KernelArgument(const T& given) : KernelArgument(type_of<T>, std::as_bytes(std::span(&given, 1))) {}
+
+    std::optional<AnyBuffer> buffer;
+    Type type;
+    std::vector<std::byte> value;
+};
+
+/// Your own kernel: OpenCL C on an OpenCL device, CUDA C++ on a CUDA one.
+class Kernel {
+public:
+    /// Throws `bad-file`, with the build log in the message, if the source does not build.
+    Kernel(const Device& device, const std::string& source, const std::string& entry);
+
+    Device device() const;
+    const std::string& entry() const;
+    const std::string& build_log() const;
+    Event launch(const std::vector<KernelArgument>& arguments, const Grid& grid, const How& how = {}) const;
+
+private:
+    std::shared_ptr<const detail::KernelState> state_;
+};
+
+} // namespace bufscope

@@ -1,0 +1,17 @@
+// Every kernel that backends/builtin.cpp can name. OpenCL stamps them one by one, on first use.
+#include "numeric.h"
+
+#include "builtin.h"
+
+// clang-format off
+BS_copy(4, 1) BS_copy(4, 2) BS_copy(4, 4)
+BS_copy(8, 1) BS_copy(8, 2) BS_copy(8, 4)
+BS_copy(16, 1) BS_copy(16, 2) BS_copy(16, 4)
+BS_convert(1, 1) BS_convert(1, 2) BS_convert(1, 4) BS_convert(1, 8)
+BS_convert(2, 1) BS_convert(2, 2) BS_convert(2, 4) BS_convert(2, 8)
+BS_convert(4, 1) BS_convert(4, 2) BS_convert(4, 4) BS_convert(4, 8)
+BS_convert(8, 1) BS_convert(8, 2) BS_convert(8, 4) BS_convert(8, 8)
+BS_generate(1) BS_generate(2) BS_generate(4) BS_generate(8)
+BS_repeat(1) BS_repeat(16)
+BS_rect(1) BS_rect(4) BS_rect(16)
+    // clang-format on
