@@ -1,0 +1,240 @@
+// Making buffers: new ones, clones, and those over memory that others allocated.
+#include "memory/allocate.hpp"
+#include "backends/backends.hpp"
+#include "core/amount.hpp"
+#include "core/errors.hpp"
+#include "core/text.hpp"
+#include "memory/registry.hpp"
+#include "memory/scheduler.hpp"
+
+#include <algorithm>
+
+namespace bufscope {
+namespace detail {
+namespace {
+
+/// Guards keep the elements as aligned as they would be without them.
+constexpr std::uint64_t guard_alignment = 256;
+constexpr std::uint64_t max_pitch_alignment = 512;
+
+struct Blueprint {
+    DeviceState* device;
+    Layout layout;
+    backend::Request request;
+    std::uint64_t back_guard_bytes = 0;
+};
+
+void set_pitch(Layout& layout, std::uint64_t pitch_bytes) {
+    layout.stride_bytes.assign(layout.shape.size(), layout.element_bytes);
+    for (std::size_t i = layout.shape.size() - 1; i-- > 0;
+         pitch_bytes = checked_multiply(pitch_bytes, layout.shape[i])) {
+        layout.stride_bytes[i] = pitch_bytes;
+    }
+    layout.normalise();
+}
+
+void size_blueprint(Blueprint& plan, const Placement& placement) {
+    const DeviceInfo& info = plan.device->info();
+    Layout& layout = plan.layout;
+    std::uint64_t payload = layout.span_bytes();
+    if (placement.pitched) {
+        const std::uint64_t row_bytes = layout.shape.back() * layout.element_bytes;
+        const std::uint64_t pitch = round_up(row_bytes, std::min(info.alignment_bytes, max_pitch_alignment));
+        const std::uint64_t rows = payload / row_bytes;
+        set_pitch(layout, pitch);
+        payload = checked_multiply(rows, pitch);
+        plan.request.row_bytes = row_bytes;
+        plan.request.rows = placement.guard_bytes == 0 ? rows : 0;
+    }
+    plan.back_guard_bytes = placement.guard_bytes;
+    layout.offset_bytes = round_up(placement.guard_bytes, std::max(guard_alignment, info.sub_alignment_bytes));
+    plan.request.bytes = checked_add(checked_add(layout.offset_bytes, payload), plan.back_guard_bytes);
+}
+
+bool lives_on_host(Kind kind) {
+    return kind == Kind::pinned || kind == Kind::write_combined || kind == Kind::registered || kind == Kind::mapped;
+}
+
+void check_room(const Blueprint& plan) {
+    const DeviceState& device = *plan.device;
+    const bool on_host = lives_on_host(plan.request.kind) && device.info().backend == "cuda";
+    const DeviceInfo& info = on_host ? host_state().info() : device.info();
+    const std::uint64_t bytes = plan.request.bytes;
+    if (bytes > info.max_alloc_bytes) {
+        refuse(ErrorCode::out_of_memory, "{} ({} B) is more than the largest buffer on {}, which is {} ({} B)",
+               format_bytes(bytes), bytes, info.id, format_bytes(info.max_alloc_bytes), info.max_alloc_bytes);
+    }
+    // Drivers allocate lazily, and would fail only at first use.
+    const std::uint64_t taken = device.allocated_bytes;
+    if ((device.is_host || !lives_on_host(plan.request.kind)) && bytes + taken > info.memory_bytes) {
+        refuse(ErrorCode::out_of_memory,
+               "{} has {}, and buffers already take {}, so {} more do not fit: free some first", info.id,
+               format_bytes(info.memory_bytes), format_bytes(taken), format_bytes(bytes));
+    }
+}
+
+Blueprint draw_up(Type type, std::vector<std::uint64_t> shape, const Placement& placement) {
+    Blueprint plan{
+        &Inside::of(placement.on ? *placement.on : Device::get_default()),
+        {0, type.bytes(), std::move(shape)},
+        {.kind = placement.kind, .kernel_access = placement.kernel_access, .host_access = placement.host_access}};
+    const KindInfo& kind = plan.device->info().kinds.at(static_cast<std::size_t>(placement.kind));
+    if (!kind.available) {
+        refuse(ErrorCode::unsupported, "{} has no {} memory: {}", plan.device->info().id, to_string(kind.kind),
+               kind.explanation);
+    }
+    if (plan.layout.shape.empty() || type.lanes == 0 || std::ranges::count(plan.layout.shape, 0) != 0) {
+        refuse(ErrorCode::bad_value, "a buffer needs at least one element");
+    }
+    if (placement.pitched && plan.layout.shape.size() < 2) {
+        refuse(ErrorCode::bad_value, "a pitch pads rows, so it needs a shape such as 480,640");
+    }
+    if (placement.kernel_access == Access::none) {
+        refuse(ErrorCode::bad_value, "kernel access is read, write or both");
+    }
+    try {
+        size_blueprint(plan, placement);
+    } catch (const Error& error) {
+        refuse(ErrorCode::out_of_memory, "no device has that much memory: {}", error.what());
+    }
+    check_room(plan);
+    return plan;
+}
+
+AnyBuffer build(Blueprint plan, Type type, const Placement& placement, std::shared_ptr<const void> underlying) {
+    auto allocation = std::make_shared<Allocation>(*plan.device, plan.device->driver->allocate(plan.request));
+    allocation->enrol();
+    allocation->underlying = std::move(underlying);
+    allocation->placement = placement;
+    allocation->placement.on = Inside::device(*plan.device);
+    allocation->counted_bytes = plan.device->is_host || !lives_on_host(placement.kind) ? allocation->memory->bytes : 0;
+    plan.device->allocated_bytes += allocation->counted_bytes;
+    if (allocation->memory->pitch_bytes != 0) {
+        set_pitch(plan.layout, allocation->memory->pitch_bytes);
+    }
+    allocation->front_guard_bytes = plan.layout.offset_bytes;
+    allocation->back_guard_bytes = plan.back_guard_bytes;
+    arm_guards(allocation);
+    const std::uint64_t count = plan.layout.count();
+    return Inside::buffer(
+        {.allocation = std::move(allocation), .type = type, .layout = std::move(plan.layout), .count = count});
+}
+
+AnyBuffer build_from(Type type, std::vector<std::uint64_t> shape, const Placement& placement, const AnyBuffer& source) {
+    Blueprint plan = draw_up(type, std::move(shape), placement);
+    const Piece piece = source;
+    const std::uint64_t bytes = plan.layout.count() * type.bytes();
+    check_host_side(piece, type, "from=");
+    check_usable({piece}, "alloc");
+    if (piece.bytes < bytes) {
+        refuse(ErrorCode::out_of_range, "the buffer needs {} B, but from= has only {} B", bytes, piece.bytes);
+    }
+    const bool plain = !placement.pitched && placement.guard_bytes == 0 && piece.contiguous() &&
+                       !piece.allocation().ready && piece.allocation().swapped != plan.device->info().little_endian;
+    const bool uses = backend::uses_host_memory(placement.kind);
+    if (uses && !plain) {
+        refuse(ErrorCode::unsupported,
+               "{} memory is the from= range itself, so it takes no pitch, guard, mapping or other byte order",
+               to_string(placement.kind));
+    }
+    if (!plain || !plan.device->driver->creates_from(placement.kind)) {
+        AnyBuffer buffer = build(std::move(plan), type, placement, nullptr);
+        copy(source.slice_bytes(0, bytes), buffer, {.as_bytes = source.type().scalar != type.scalar});
+        return buffer;
+    }
+    for (const EventPointer& event : pending_work(piece.allocation(), true)) {
+        Inside::event(event).wait();
+    }
+    plan.request.from = piece.host();
+    return build(std::move(plan), type, placement, uses ? piece.region->allocation : nullptr);
+}
+
+AnyBuffer adopt(backend::Foreign foreign, Type type) {
+    auto allocation = std::make_shared<Allocation>(Inside::of(enrol_device(foreign.device)), std::move(foreign.memory));
+    allocation->enrol();
+    allocation->placement.kind = foreign.kind;
+    allocation->external = true;
+    const std::uint64_t bytes = allocation->memory->bytes - foreign.offset_bytes;
+    return flat_buffer(std::move(allocation), {}, foreign.offset_bytes, bytes).view(type);
+}
+
+} // namespace
+
+void check_allocation(Type type, std::vector<std::uint64_t> shape, const Placement& placement) {
+    draw_up(type, std::move(shape), placement);
+}
+
+AnyBuffer borrow_host(std::span<const std::byte> bytes, Type type) {
+    auto memory = backend::host::borrow(const_cast<std::byte*>(bytes.data()), bytes.size());
+    return flat_buffer(std::make_shared<Allocation>(host_state(), std::move(memory)), type, 0,
+                       bytes.size() / type.bytes());
+}
+
+void check_host_side(const Piece& piece, Type other, std::string_view role) {
+    if (!piece.allocation().in_host_memory()) {
+        refuse(ErrorCode::bad_value,
+               "{} needs a buffer on the host or a pinned one, and this one is in the memory of {}: use copy", role,
+               piece.allocation().device->info().id);
+    }
+    if (piece.type().scalar != other.scalar && piece.type().scalar != Scalar::u8 && other.scalar != Scalar::u8) {
+        refuse(ErrorCode::bad_value, "{} does not convert between {} and {}: use copy, or view one as the other", role,
+               piece.type().name(), other.name());
+    }
+}
+
+} // namespace detail
+
+AnyBuffer::AnyBuffer(Type type, std::vector<std::uint64_t> shape, const Placement& placement)
+    : AnyBuffer(detail::build(detail::draw_up(type, std::move(shape), placement), type, placement, nullptr)) {}
+
+AnyBuffer::AnyBuffer(Type type, std::vector<std::uint64_t> shape, const Placement& placement, const AnyBuffer& source)
+    : AnyBuffer(detail::build_from(type, std::move(shape), placement, source)) {}
+
+AnyBuffer AnyBuffer::wrap_host(std::span<std::byte> bytes, Type type) {
+    AnyBuffer buffer = detail::borrow_host(bytes, type);
+    buffer.region_->allocation->enrol();
+    buffer.region_->allocation->external = true;
+    return buffer;
+}
+
+AnyBuffer AnyBuffer::wrap_opencl(void* cl_mem_handle, Type type, Ownership ownership) {
+    return detail::adopt(backend::opencl::wrap(cl_mem_handle, ownership, detail::find_context), type);
+}
+
+AnyBuffer AnyBuffer::wrap_cuda(std::uintptr_t device_pointer, Type type, Ownership ownership) {
+    return detail::adopt(backend::cuda::wrap(device_pointer, ownership, detail::find_context), type);
+}
+
+AnyBuffer AnyBuffer::attach(const Device& device, std::span<const std::byte> ipc_handle, bool writable) {
+    const std::shared_ptr<backend::Device>& driver = detail::Inside::of(device).driver;
+    AnyBuffer buffer = detail::adopt({driver, driver->attach(ipc_handle)}, {});
+    buffer.region_->allocation->read_only =
+        writable ? nullptr : "it belongs to another process; attach it with writable=yes";
+    return buffer;
+}
+
+AnyBuffer AnyBuffer::clone(const Placement& placement, bool contents) const {
+    Placement where = placement;
+    where.on = where.on.value_or(device());
+    AnyBuffer twin(type(), shape(), where);
+    if (contents) {
+        copy(*this, twin);
+    }
+    return twin;
+}
+
+AnyBuffer AnyBuffer::to(const Device& target) const {
+    return target == device() ? *this : clone(detail::placement_like(*this, target));
+}
+
+Placement detail::placement_like(const AnyBuffer& original, const Device& device) {
+    Placement placement = original.placement();
+    placement.on = device;
+    placement.pitched = placement.pitched && original.shape().size() > 1;
+    if (!device.info().kinds.at(static_cast<std::size_t>(placement.kind)).available) {
+        placement.kind = Kind::ordinary;
+    }
+    return placement;
+}
+
+} // namespace bufscope

@@ -1,0 +1,218 @@
+// Events, gates and queues as their users see them, and the threads that serve them.
+#include "core/errors.hpp"
+#include "memory/scheduler.hpp"
+
+#include <thread>
+
+namespace bufscope {
+namespace detail {
+namespace {
+
+/// How long a thread with nothing to do stays for more.
+constexpr std::chrono::milliseconds linger(200);
+
+/// Drivers shut down at exit, so the work that they have must end first.
+void drain_at_exit() {
+    std::unique_lock lock(scheduler().mutex);
+    scheduler().exiting = true;
+    scheduler().changed.notify_all();
+    scheduler().changed.wait(lock, [] { return scheduler().threads == 0; });
+}
+
+void post_callback(std::function<void()> callback) {
+    scheduler().callbacks.push_back(std::move(callback));
+    scheduler().keep_stepping(scheduler().calling_back, [](std::unique_lock<std::mutex>& lock) {
+        if (scheduler().callbacks.empty()) {
+            return Step::empty;
+        }
+        std::function<void()> next = std::move(scheduler().callbacks.front());
+        scheduler().callbacks.pop_front();
+        lock.unlock();
+        std::exchange(next, nullptr)();
+        lock.lock();
+        return Step::worked;
+    });
+    scheduler().changed.notify_all();
+}
+
+void throw_failure(EventState& event) {
+    if (event.error) {
+        event.error_seen = true;
+        std::rethrow_exception(event.error);
+    }
+}
+
+} // namespace
+
+Scheduler& scheduler() {
+    static Scheduler& instance = *new Scheduler;
+    return instance;
+}
+
+void Scheduler::keep_stepping(bool& running, std::function<Step(std::unique_lock<std::mutex>&)> step) {
+    if (running) {
+        return;
+    }
+    [[maybe_unused]] static const int registered = std::atexit(drain_at_exit);
+    std::thread([this, &running, step = std::move(step)]() mutable {
+        std::unique_lock lock(mutex);
+        for (Clock::time_point busy = Clock::now();;) {
+            const Step outcome = step(lock);
+            if (outcome == Step::worked) {
+                busy = Clock::now();
+            } else if (exiting || (outcome == Step::empty && Clock::now() - busy >= linger)) {
+                break;
+            } else {
+                changed.wait_for(lock, linger);
+            }
+        }
+        running = false;
+        lock.unlock();
+        step = nullptr;
+        lock.lock();
+        --threads;
+        changed.notify_all();
+    }).detach();
+    running = true;
+    ++threads;
+}
+
+void rethrow_failure(const Event& event) {
+    const std::scoped_lock lock(scheduler().mutex);
+    if (const std::exception_ptr& error = Inside::of(event)->error) {
+        std::rethrow_exception(error);
+    }
+}
+
+void EventState::complete(std::exception_ptr failure) {
+    done = true;
+    error = std::move(failure);
+    gates.clear();
+    for (std::function<void()>& callback : std::exchange(callbacks, {})) {
+        post_callback(std::move(callback));
+    }
+    scheduler().changed.notify_all();
+}
+
+void EventState::require_ungated() const {
+    const EventState* closed = gate_name && !done ? this : nullptr;
+    for (const EventPointer& gate : gates) {
+        closed = gate->done ? closed : gate.get();
+    }
+    if (closed != nullptr) {
+        const std::string& name = *closed->gate_name;
+        refuse(ErrorCode::deadlock, "this would wait for ever behind {}: open it first, or do not block",
+               name.empty() ? "an unopened gate" : "the unopened gate " + name);
+    }
+}
+
+} // namespace detail
+
+using detail::scheduler;
+
+bool Event::done() const {
+    const std::scoped_lock lock(scheduler().mutex);
+    return state_->done;
+}
+
+std::optional<Error> Event::error() const {
+    try {
+        detail::rethrow_failure(*this);
+        return std::nullopt;
+    } catch (const Error& error) {
+        return error;
+    } catch (const std::bad_alloc&) {
+        return Error(ErrorCode::out_of_memory, "the host ran out of memory");
+    } catch (const std::exception& error) {
+        return Error(ErrorCode::driver, error.what());
+    }
+}
+
+void Event::wait() const {
+    std::unique_lock lock(scheduler().mutex);
+    state_->require_ungated();
+    scheduler().changed.wait(lock, [&] { return state_->done; });
+    detail::throw_failure(*state_);
+}
+
+bool Event::wait_for(std::chrono::nanoseconds time) const {
+    std::unique_lock lock(scheduler().mutex);
+    const bool ended = scheduler().changed.wait_for(lock, time, [&] { return state_->done; });
+    detail::throw_failure(*state_);
+    return ended;
+}
+
+void Event::on_complete(std::function<void(const Event&)> callback) const {
+    std::function<void()> bound = [callback = std::move(callback), self = *this] { callback(self); };
+    const std::scoped_lock lock(scheduler().mutex);
+    if (state_->done) {
+        detail::post_callback(std::move(bound));
+    } else {
+        state_->callbacks.push_back(std::move(bound));
+    }
+}
+
+Report Event::report() const {
+    const std::scoped_lock lock(scheduler().mutex);
+    return state_->report;
+}
+
+Gate::Gate(std::string name) {
+    auto event = std::make_shared<detail::EventState>();
+    event->gate_name = std::move(name);
+    copies_ = std::shared_ptr<void>(nullptr, [event](void*) {
+        const std::scoped_lock lock(scheduler().mutex);
+        if (!event->done) {
+            event->complete(
+                std::make_exception_ptr(Error(ErrorCode::cancelled, "its gate was freed without being opened")));
+        }
+    });
+    state_ = std::move(event);
+}
+
+void Gate::open() const {
+    const std::scoped_lock lock(scheduler().mutex);
+    state_->complete(nullptr);
+}
+
+Gate::operator Event() const {
+    return detail::Inside::event(state_);
+}
+
+Queue::Queue(const Device& device, Order order) {
+    const Ability& ability = device.info().out_of_order_queues;
+    if (order == Order::out && !ability.available) {
+        refuse(ErrorCode::unsupported, "{} has no out-of-order queue: {}", device.id(), ability.reason);
+    }
+    state_ = std::make_shared<detail::QueueState>(detail::Inside::of(device), order);
+    state_->driver();
+}
+
+Queue Queue::of(const Device& device) {
+    return Queue(detail::Inside::of(device).default_queue);
+}
+
+Device Queue::device() const {
+    return detail::Inside::device(state_->device);
+}
+
+Order Queue::order() const {
+    return state_->order;
+}
+
+void Queue::finish() const {
+    detail::QueueState& queue = *state_;
+    std::unique_lock lock(scheduler().mutex);
+    for (const detail::Job& job : queue.held) {
+        job.event->require_ungated();
+    }
+    scheduler().changed.wait(
+        lock, [&] { return queue.held.empty() && !queue.dispatching && queue.in_flight.empty() && !queue.completing; });
+    for (const detail::EventPointer& failed : std::exchange(queue.failures, {})) {
+        if (!failed->error_seen) {
+            detail::throw_failure(*failed);
+        }
+    }
+}
+
+} // namespace bufscope

@@ -1,0 +1,41 @@
+// Hints for managed memory.
+#include "core/errors.hpp"
+#include "memory/allocate.hpp"
+#include "memory/plan.hpp"
+
+namespace bufscope {
+
+void detail::check_managed(const AnyBuffer& range) {
+    if (range.placement().kind != Kind::managed) {
+        refuse(ErrorCode::unsupported, "only managed memory takes hints, and this is {} memory",
+               to_string(range.placement().kind));
+    }
+    if (range.size() == 0 || !Piece(range).contiguous()) {
+        refuse(ErrorCode::bad_value, "a hint needs a range of at least one element, without gaps");
+    }
+}
+
+Event prefetch(const AnyBuffer& range, const Device& where, const How& how) {
+    detail::check_managed(range);
+    const bool to_host = where == Device::host();
+    if (!to_host && where != range.device()) {
+        refuse(ErrorCode::unsupported, "this memory migrates between {} and the host, not to {}", range.device().id(),
+               where.id());
+    }
+    const detail::Piece piece = range;
+    const auto run = [piece, to_host](backend::Queue& queue) { queue.prefetch(piece.place(), piece.bytes, to_host); };
+    return detail::submit({"prefetch",
+                           piece.bytes,
+                           {{piece}},
+                           {&piece.engine(), Route::driver, "cuMemPrefetchAsync", run},
+                           &piece.engine()},
+                          how);
+}
+
+void advise(const AnyBuffer& range, Advice advice) {
+    detail::check_managed(range);
+    const detail::Piece piece = range;
+    piece.engine().driver->advise(piece.place(), piece.bytes, advice);
+}
+
+} // namespace bufscope

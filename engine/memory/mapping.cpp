@@ -1,0 +1,223 @@
+#include "backends/backends.hpp"
+#include "core/errors.hpp"
+#include "memory/scheduler.hpp"
+
+namespace bufscope {
+namespace detail {
+
+struct MappingState {
+    Piece range;
+    MapMode mode;
+    bool staged = false;
+    std::optional<AnyBuffer> host; ///< The mapped bytes. Without staging, its pointer comes when the map has run.
+    EventPointer event;
+    bool open = false;
+
+    bool writes() const { return mode != MapMode::read; }
+    Allocation& host_allocation() const { return Piece(*host).allocation(); }
+};
+
+namespace {
+
+/// A mapping is aligned like the range that it maps, and so are the views of it.
+constexpr std::uint64_t kept_alignment = 16;
+
+void check_map(const MappingState& state, const std::vector<Strip>& strips) {
+    for (const Allocation::Mapped& other : state.range.allocation().maps) {
+        if ((other.writes || state.writes()) && strips_overlap(other.strips, strips)) {
+            refuse(ErrorCode::mapped,
+                   "the range overlaps {} B that are mapped for {}: only maps for reading may overlap", other.bytes,
+                   other.writes ? "writing" : "reading");
+        }
+    }
+}
+
+bool needs_staging(const Piece& range, Route via) {
+    const bool mappable = range.contiguous() && range.allocation().memory->map_route != Route::staged;
+    if (via == Route::kernel || (via == Route::driver && !mappable)) {
+        refuse(ErrorCode::unsupported, "{} maps this range on {}: use via=auto, which copies it to the host and back",
+               via == Route::kernel ? "no kernel" : "no driver call", range.allocation().device->info().id);
+    }
+    return !mappable || via == Route::staged;
+}
+
+Plan staged_plan(const MappingState& state, bool unmapping) {
+    const bool copies = unmapping ? state.writes() : state.mode != MapMode::discard;
+    Plan plan = !copies     ? plan_nothing()
+                : unmapping ? plan_copy(*state.host, state.range, true, {})
+                            : plan_copy(state.range, *state.host, true, {});
+    plan.route = Route::staged;
+    plan.notes = {copies ? "an emulated map: the bytes are copied through host memory"
+                         : "an emulated map: nothing had to be copied"};
+    return plan;
+}
+
+Plan driver_plan(const MappingState& state, bool unmapping) {
+    const Piece range = state.range;
+    const backend::Memory& memory = *range.allocation().memory;
+    Plan plan{&range.engine(), memory.map_route, range.engine().driver->map_call(memory, unmapping)};
+    plan.stamps_cover_work = false;
+    const Piece host = *state.host;
+    plan.run = [range, host, unmapping, mode = state.mode](backend::Queue& queue) {
+        backend::Memory& mapped = *host.allocation().memory;
+        if (!unmapping) {
+            mapped.host = queue.map(range.place(), range.bytes, mode) - host.root_place().offset_bytes;
+            mapped.address = reinterpret_cast<std::uintptr_t>(mapped.host);
+        } else if (mapped.host != nullptr) {
+            queue.unmap(range.place(), host.host());
+        }
+    };
+    return plan;
+}
+
+AnyBuffer host_side(const MappingState& state, bool dry_run) {
+    const Piece& range = state.range;
+    const std::uint64_t lead = range.contiguous() ? range.root_place().offset_bytes % kept_alignment : 0;
+    auto allocation =
+        state.staged && !dry_run
+            ? Piece(AnyBuffer({}, {lead + range.bytes}, {.on = Device::host()})).region->allocation
+            : std::make_shared<Allocation>(host_state(), backend::host::borrow(nullptr, lead + range.bytes));
+    allocation->enrol();
+    allocation->underlying = range.region;
+    allocation->swapped = range.allocation().swapped;
+    const Region& region = *range.region;
+    return Inside::buffer(
+        {.allocation = std::move(allocation),
+         .type = region.type,
+         .layout = {lead, region.type.bytes(), region.whole() ? region.layout.shape : std::vector{region.count}},
+         .count = region.count});
+}
+
+Event submit_mapping(const MappingState& state, bool unmapping, const How& how) {
+    const Touch::Access access = unmapping && state.writes() ? Touch::Access::possibly_written : Touch::Access::read;
+    Operation operation{unmapping ? "unmap" : "map",
+                        state.range.bytes,
+                        {{state.range, access}},
+                        state.staged ? staged_plan(state, unmapping) : driver_plan(state, unmapping),
+                        state.range.allocation().device};
+    if (unmapping) {
+        operation.after = pending_work(state.host_allocation(), false);
+        operation.after.push_back(state.event);
+        operation.despite_failures = true;
+        // Were the map to have failed, its host memory must not be copied over the buffer.
+        operation.plan.run = [run = std::move(operation.plan.run),
+                              map = Inside::event(state.event)](backend::Queue& queue) {
+            if (!map.error()) {
+                run(queue);
+            }
+        };
+    }
+    How once = how;
+    once.repeats = 1;
+    return submit(std::move(operation), once);
+}
+
+void set_mapped(MappingState& state, bool open) {
+    Allocation& allocation = state.range.allocation();
+    const std::scoped_lock lock(allocation.map_mutex);
+    std::erase_if(allocation.maps, [&](const Allocation::Mapped& map) { return map.owner == &state; });
+    if (open) {
+        std::vector<Strip> strips = state.range.strips();
+        check_map(state, strips);
+        allocation.maps.push_back({&state, state.range.bytes, std::move(strips), state.writes()});
+    }
+    allocation.has_maps = !allocation.maps.empty();
+    state.open = open;
+}
+
+} // namespace
+} // namespace detail
+
+Mapping::Mapping(const AnyBuffer& range, MapMode mode, const How& how)
+    : state_(std::make_shared<detail::MappingState>(detail::MappingState{range, mode})) {
+    detail::MappingState& state = *state_;
+    if (range.size() == 0) {
+        refuse(ErrorCode::bad_value, "a map needs at least one element");
+    }
+    if (mode == MapMode::read || mode == MapMode::read_write) {
+        detail::check_host_access(state.range, false, "a map for reading");
+    }
+    if (state.writes()) {
+        detail::check_host_access(state.range, true, "a map for writing");
+    }
+    detail::check_usable({state.range, state.writes() ? Touch::Access::written : Touch::Access::read}, "map");
+    state.staged = detail::needs_staging(state.range, how.via);
+    if (how.dry_run) {
+        const std::scoped_lock lock(state.range.allocation().map_mutex);
+        detail::check_map(state, state.range.strips());
+    } else {
+        detail::set_mapped(state, true);
+    }
+    try {
+        state.host = detail::host_side(state, how.dry_run);
+        state.event = detail::Inside::of(detail::submit_mapping(state, false, how));
+    } catch (...) {
+        detail::set_mapped(state, false);
+        throw;
+    }
+    state.host_allocation().ready = state.event;
+    state.host_allocation().read_only = state.writes() ? nullptr : "it is mapped only for reading";
+}
+
+Mapping& Mapping::operator=(Mapping&& other) noexcept {
+    const Mapping old(std::move(*this));
+    state_ = std::move(other.state_);
+    return *this;
+}
+
+Mapping::~Mapping() {
+    if (!state_ || !state_->open) {
+        return;
+    }
+    for (const bool blocking : {true, false}) {
+        try {
+            unmap({.blocking = blocking});
+            return;
+        } catch (...) { // NOLINT(bugprone-empty-catch): behind a gate it cannot block, and releasing never throws.
+        }
+    }
+    detail::set_mapped(*state_, false);
+}
+
+Event Mapping::event() const {
+    return detail::Inside::event(state_->event);
+}
+
+std::span<std::byte> Mapping::bytes() const {
+    const detail::Piece piece = *state_->host;
+    detail::check_usable({piece}, "the program");
+    event().wait();
+    return {piece.host(), piece.bytes};
+}
+
+AnyBuffer Mapping::buffer() const {
+    return *state_->host;
+}
+
+Event Mapping::unmap(const How& how) {
+    detail::MappingState& state = *state_;
+    if (!state.open) {
+        refuse(ErrorCode::mapped, "this mapping has already been unmapped");
+    }
+    if (state.host_allocation().has_maps) {
+        refuse(ErrorCode::mapped, "this mapping is itself mapped: unmap that first");
+    }
+    How trial = how;
+    trial.dry_run = true;
+    Event checked = detail::submit_mapping(state, true, trial);
+    if (how.dry_run) {
+        return checked;
+    }
+    {
+        // A view may be reading through the pointer that is about to end.
+        const std::scoped_lock lock(state.host_allocation().map_mutex);
+        state.host_allocation().unmapped = true;
+    }
+    // It counts as mapped for views until the unmap is queued, and no longer for the guard check that ends the unmap.
+    state.range.allocation().unmapping = true;
+    detail::set_mapped(state, false);
+    const std::shared_ptr<void> queued(nullptr, [&](void*) { state.range.allocation().unmapping = false; });
+    return detail::submit_mapping(state, true, how);
+}
+
+} // namespace bufscope

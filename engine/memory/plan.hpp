@@ -1,0 +1,91 @@
+// An operation after its rules have been checked and its route chosen.
+#pragma once
+
+#include "memory/state.hpp"
+
+namespace bufscope::detail {
+
+struct Plan {
+    /// Whose queue `run` gets. The host's stands for work that takes several steps and blocks until it has ended.
+    DeviceState* engine = nullptr;
+    Route route = Route::driver;
+    std::string_view main_call;
+    std::function<void(backend::Queue&)> run;
+    std::vector<std::string> notes = {};
+    bool stamps_cover_work = true;
+
+    void run_now() const { engine->run_now(run); }
+};
+
+struct Operand {
+    Piece piece;
+    Touch::Access access = Touch::Access::read;
+    /// Its bytes in the root allocation, where they are not the piece's.
+    std::vector<Strip> strips = {};
+
+    bool writes() const { return access != Touch::Access::read; }
+};
+
+struct Operation {
+    std::string name; ///< For messages.
+    std::uint64_t bytes = 0;
+    std::vector<Operand> operands;
+    Plan plan;
+    /// Its default queue is used, unless `How` names one. That must be this device's, or an operand's.
+    DeviceState* device = nullptr;
+    std::vector<std::shared_ptr<EventState>> after = {};
+    bool despite_failures = false; ///< It runs even if what it waits for has failed.
+};
+
+/// Runs the operation, or queues it. Throws `deadlock` before anything has changed.
+Event submit(Operation operation, const How& how);
+
+/// Throws what the ended work threw, without counting as a wait that has reported it.
+void rethrow_failure(const Event& event);
+
+/// Refuses an operand that is mapped or unmapped, or written though read-only.
+void check_usable(const Operand& operand, std::string_view operation);
+/// Refuses the operation where `host=` forbids it.
+void check_host_access(const Piece& piece, bool writes, std::string_view operation);
+bool overlaps(const Piece& a, const Piece& b);
+
+// Routes. Each throws `unsupported` or `access-denied` if `how.via` cannot be had.
+
+/// The target is exactly as long as the source needs. Unless `as_bytes`, lanes convert and follow the byte order.
+Plan plan_copy(const Piece& source, const Piece& target, bool as_bytes, const How& how);
+/// `rect` has its sizes and pitches, and the pieces start at its origins.
+Plan plan_rect(const Piece& source, const Piece& target, backend::RectTask rect, const How& how);
+Plan plan_task(DeviceState& engine, const backend::Task& task, const How& how);
+Plan plan_nothing();
+
+/// Why Bufscope's own kernels cannot do this, if they cannot.
+std::optional<Error> kernel_obstacle(const Piece* source, const Piece& target);
+
+/// Host memory that staged work takes at a time, and device memory for packing.
+inline constexpr std::uint64_t staging_bytes = 8 << 20;
+inline constexpr std::uint64_t packing_bytes = 64 << 20;
+
+/// Blocking, for contiguous pieces.
+void fetch(const Piece& source, std::byte* target);
+void store(const Piece& target, const std::byte* source);
+
+/// For ranges with gaps: works in steps through packed temporaries. `make` plans one step, which starts at `first`
+/// units. A unit is `source_unit` bytes of the source, which may be empty, and `target_unit` bytes of the target.
+using PackedStep = std::function<Plan(const Piece& source, const Piece& target, std::uint64_t first, const How& how)>;
+Plan plan_packed(const Piece& source, std::uint64_t source_unit, const Piece& target, std::uint64_t target_unit,
+                 const How& how, const PackedStep& make);
+
+void arm_guards(const std::shared_ptr<Allocation>& allocation);
+/// Throws `out-of-range`, blaming `culprit`, if guard bytes have changed, and arms them again.
+void check_guards(const std::shared_ptr<Allocation>& allocation, std::string_view culprit);
+
+/// What `check_guards` throws: unlike a refusal, it comes after the work has been done.
+class Overrun : public Error {
+public:
+    Overrun(const std::string& message, std::uint64_t victim)
+        : Error(ErrorCode::out_of_range, message), allocation(victim) {}
+
+    std::uint64_t allocation;
+};
+
+} // namespace bufscope::detail

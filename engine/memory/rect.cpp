@@ -1,0 +1,125 @@
+// Copies of 2-D and 3-D blocks.
+#include "core/amount.hpp"
+#include "core/errors.hpp"
+#include "core/trace.hpp"
+#include "memory/plan.hpp"
+
+namespace bufscope {
+namespace detail {
+namespace {
+
+using backend::RectTask;
+
+void run_staged_rect(const Piece& source, const Piece& target, const RectTask& rect) {
+    std::vector<std::byte> row(std::min(rect.width, staging_bytes));
+    const std::uint64_t rows = rect.height * rect.depth;
+    for (std::uint64_t i = 0; i < rows; ++i) {
+        const auto start = [&](const RectTask::Side& side) {
+            return i / rect.height * side.slice_pitch + i % rect.height * side.row_pitch;
+        };
+        checkpoint(i, rows);
+        for (std::uint64_t x = 0; x < rect.width; x += row.size()) {
+            const std::uint64_t bytes = std::min<std::uint64_t>(row.size(), rect.width - x);
+            fetch(source.part(start(rect.source) + x, bytes), row.data());
+            store(target.part(start(rect.target) + x, bytes), row.data());
+        }
+    }
+}
+
+struct Block {
+    Operand operand;
+    RectTask::Side side;
+};
+
+/// A rectangle counts a pitched buffer's padding, so it sees all the bytes that the range spans.
+Piece spanned_bytes(const AnyBuffer& range) {
+    const Region& region = *Inside::of(range);
+    if (region.layout.contiguous()) {
+        return range;
+    }
+    if (!region.whole()) {
+        refuse(ErrorCode::unsupported,
+               "copy-rect takes a buffer with gaps only whole: give the position with src= or dst=");
+    }
+    return flat_buffer(region.allocation, {}, region.layout.offset_bytes, region.layout.span_bytes());
+}
+
+Block locate(const AnyBuffer& range, const Rect::Side& given, const std::array<std::uint64_t, 3>& size, bool target) {
+    const char* name = target ? "target" : "source";
+    const std::uint64_t row = given.row_pitch != 0 ? given.row_pitch : size[0];
+    const std::uint64_t slice = given.slice_pitch != 0 ? given.slice_pitch : checked_multiply(row, size[1]);
+    if (row < size[0] || slice < checked_multiply(row, size[1]) || slice % row != 0) {
+        refuse(ErrorCode::bad_value,
+               "the {}'s pitches are {} and {} B: a row needs at least {} B, and a slice at least {} whole rows", name,
+               row, slice, size[0], size[1]);
+    }
+    const auto offset = [&](std::uint64_t x, std::uint64_t y, std::uint64_t z) {
+        return checked_add(checked_add(checked_multiply(z, slice), checked_multiply(y, row)), x);
+    };
+    const std::uint64_t start = offset(given.origin[0], given.origin[1], given.origin[2]);
+    const std::uint64_t end = checked_add(start, offset(size[0], size[1] - 1, size[2] - 1));
+    const Piece all = spanned_bytes(range);
+    if (end > all.bytes) {
+        refuse(ErrorCode::out_of_range, "the block ends at byte {} of the {}, which has {} B", end, name, all.bytes);
+    }
+    Block block{{all.part(start, end - start), target ? Touch::Access::written : Touch::Access::read},
+                {{}, row, slice}};
+    Layout layout{block.operand.piece.root_place().offset_bytes, 1, {size[2], size[1], size[0]}, {slice, row, 1}};
+    layout.for_each_strip(0, layout.count(), [&](const Strip& strip) { block.operand.strips.push_back(strip); });
+    return block;
+}
+
+} // namespace
+
+Plan plan_rect(const Piece& source, const Piece& target, RectTask rect, const How& how) {
+    rect.source.place = source.root_place();
+    rect.target.place = target.root_place();
+    DeviceState& engine = target.engine();
+    const std::string_view call = &source.engine() == &engine ? engine.driver->rect_call(rect) : "";
+    if (!call.empty() && (how.via == Route::automatic || how.via == Route::driver)) {
+        return {&engine, Route::driver, call, [rect](backend::Queue& queue) { queue.copy_rect(rect); }};
+    }
+    if (how.via == Route::driver) {
+        refuse(ErrorCode::unsupported, "no driver call can be trusted with this block from {} to {}: use via=auto",
+               source.engine().info().id, engine.info().id);
+    }
+    const std::optional<Error> obstacle = kernel_obstacle(&source, target);
+    if (obstacle && how.via == Route::kernel) {
+        throw Error(*obstacle);
+    }
+    if (!obstacle && how.via != Route::staged) {
+        return plan_task(engine, rect, how);
+    }
+    return {&host_state(),
+            Route::staged,
+            engine.driver->transfer_call(*target.allocation().memory, true),
+            [=](backend::Queue&) { run_staged_rect(source, target, rect); },
+            {"row by row through the host"}};
+}
+
+} // namespace detail
+
+Event copy_rect(const AnyBuffer& source, const AnyBuffer& target, const Rect& rect, const How& how) {
+    const auto [width, height, depth] = rect.size;
+    if (width == 0 || height == 0 || depth == 0) {
+        refuse(ErrorCode::bad_value, "a block's width, height and depth are each at least 1");
+    }
+    const detail::Block from = detail::locate(source, rect.source, rect.size, false);
+    const detail::Block to = detail::locate(target, rect.target, rect.size, true);
+    const bool same = &from.operand.piece.allocation() == &to.operand.piece.allocation();
+    if (same ? strips_overlap(from.operand.strips, to.operand.strips)
+             : overlaps(from.operand.piece, to.operand.piece)) {
+        refuse(ErrorCode::overlap, "the two blocks of {}×{}×{} B share bytes: copy through another buffer", width,
+               height, depth);
+    }
+    const AnyBuffer& leader = target.device() == Device::host() ? source : target;
+    return detail::submit(
+        {"copy-rect",
+         width * height * depth,
+         {from.operand, to.operand},
+         detail::plan_rect(from.operand.piece, to.operand.piece, {from.side, to.side, width, height, depth}, how),
+         &detail::Inside::of(leader.device())},
+        how);
+}
+
+} // namespace bufscope

@@ -1,0 +1,151 @@
+// Choosing how a copy's bytes move.
+#include "backends/builtin.hpp"
+#include "backends/host/loops.hpp"
+#include "core/errors.hpp"
+#include "core/trace.hpp"
+#include "core/values.hpp"
+#include "memory/plan.hpp"
+
+namespace bufscope::detail {
+namespace {
+
+struct Transfer {
+    Piece source, target;
+    bool converts = false;
+    bool swaps_source = false, swaps_target = false;
+};
+
+std::optional<Plan> by_driver(const Piece& source, const Piece& target) {
+    const Allocation& from = source.allocation();
+    const Allocation& to = target.allocation();
+    // Pinned memory is host memory to every device, its own among them.
+    if (from.in_host_memory() && (!to.in_host_memory() || &from.engine() != &to.engine())) {
+        DeviceState& engine = to.in_host_memory() ? host_state() : to.engine();
+        return Plan{
+            &engine, Route::driver, engine.driver->transfer_call(*to.memory, true),
+            [source, target](backend::Queue& queue) { queue.write(target.place(), source.host(), source.bytes); }};
+    }
+    if (to.in_host_memory() && !from.in_host_memory()) {
+        return Plan{
+            &from.engine(), Route::driver, from.engine().driver->transfer_call(*from.memory, false),
+            [source, target](backend::Queue& queue) { queue.read(source.place(), target.host(), source.bytes); }};
+    }
+    const std::string_view call = to.engine().driver->copy_call(*from.memory, *to.memory, *from.engine().driver);
+    if (call.empty()) {
+        return std::nullopt;
+    }
+    // Within one allocation, use the root: a buffer and its sub-buffer may not be in use together.
+    const bool related = &from == &to && (source.region->sub_buffer == nullptr || target.region->sub_buffer == nullptr);
+    return Plan{&to.engine(), Route::driver, call, [source, target, related](backend::Queue& queue) {
+                    queue.copy(related ? source.root_place() : source.place(),
+                               related ? target.root_place() : target.place(), source.bytes);
+                }};
+}
+
+Plan by_kernel(const Transfer& transfer, const How& how) {
+    const backend::Place source = transfer.source.root_place();
+    const backend::Place target = transfer.target.root_place();
+    DeviceState& engine = transfer.target.engine();
+    if (transfer.converts) {
+        const Type from = transfer.source.type();
+        return plan_task(engine,
+                         backend::ConvertTask{source, target, transfer.source.bytes / from.lane_bytes(), from.scalar,
+                                              transfer.target.type().scalar},
+                         how);
+    }
+    Plan plan =
+        plan_task(engine, backend::CopyTask{source, target, transfer.source.bytes, how.width_bytes, how.items}, how);
+    if (!engine.is_host && bytes_to_alignment(source, how.width_bytes) != bytes_to_alignment(target, how.width_bytes)) {
+        plan.notes.push_back(fmt::format(
+            "source and target are not equally aligned to {} B, so the kernel goes byte by byte", how.width_bytes));
+    }
+    return plan;
+}
+
+void run_staged(const Transfer& transfer) {
+    const bool by_lane = transfer.converts || transfer.swaps_source || transfer.swaps_target;
+    const std::uint64_t from = by_lane ? transfer.source.type().lane_bytes() : 1;
+    const std::uint64_t to = by_lane ? transfer.target.type().lane_bytes() : 1;
+    const std::uint64_t lanes = transfer.source.bytes / from;
+    const std::uint64_t step = std::min(lanes, staging_bytes / std::max(from, to));
+    std::vector<std::byte> fetched(step * from), converted(transfer.converts ? step * to : 0);
+    std::vector<std::byte>& ready = transfer.converts ? converted : fetched;
+    for (std::uint64_t done = 0; done < lanes; done += step) {
+        checkpoint(done, lanes);
+        const std::uint64_t count = std::min(step, lanes - done);
+        fetch(transfer.source.part(done * from, count * from), fetched.data());
+        if (transfer.swaps_source) {
+            swap_lanes(fetched, from);
+        }
+        if (transfer.converts) {
+            backend::host::convert_lanes(fetched.data(), transfer.source.type().scalar, converted.data(),
+                                         transfer.target.type().scalar, count);
+        }
+        if (transfer.swaps_target) {
+            swap_lanes(ready, to);
+        }
+        store(transfer.target.part(done * to, count * to), ready.data());
+    }
+}
+
+Plan by_staging(const Transfer& transfer) {
+    const Piece& far = transfer.target.engine().is_host ? transfer.source : transfer.target;
+    Plan plan{&host_state(), Route::staged,
+              far.engine().driver->transfer_call(*far.allocation().memory, &far == &transfer.target),
+              [transfer](backend::Queue&) { run_staged(transfer); }};
+    if (transfer.converts) {
+        plan.notes.emplace_back("converted on the host");
+    }
+    if (transfer.swaps_source || transfer.swaps_target) {
+        plan.notes.emplace_back("the host changed the byte order");
+    }
+    return plan;
+}
+
+} // namespace
+
+Plan plan_task(DeviceState& engine, const backend::Task& task, const How& how) {
+    if (!how.dry_run) {
+        engine.driver->prepare(task);
+    }
+    return {&engine, Route::kernel, engine.driver->kernel_call(), [task](backend::Queue& queue) { queue.run(task); }};
+}
+
+Plan plan_copy(const Piece& source, const Piece& target, bool as_bytes, const How& how) {
+    const bool converts = !as_bytes && source.type().scalar != target.type().scalar;
+    const bool reorders = converts || (!as_bytes && source.type().lane_bytes() > 1 &&
+                                       source.allocation().swapped != target.allocation().swapped);
+    if (!source.contiguous() || !target.contiguous()) {
+        return plan_packed(source, as_bytes ? 1 : source.type().lane_bytes(), target,
+                           as_bytes ? 1 : target.type().lane_bytes(), how,
+                           [as_bytes](const Piece& from, const Piece& to, std::uint64_t /*first*/, const How& step) {
+                               return plan_copy(from, to, as_bytes, step);
+                           });
+    }
+    if (how.via == Route::automatic || how.via == Route::driver) {
+        if (std::optional<Plan> plan = reorders ? std::nullopt : by_driver(source, target)) {
+            return std::move(*plan);
+        }
+        if (how.via == Route::driver) {
+            refuse(ErrorCode::unsupported, "no driver call copies from {} on {} to {} on {} here: use via=auto",
+                   source.type().name(), source.engine().info().id, target.type().name(), target.engine().info().id);
+        }
+    }
+    const Transfer transfer{source, target, converts, reorders && source.allocation().swapped,
+                            reorders && target.allocation().swapped};
+    const std::optional<Error> obstacle = kernel_obstacle(&source, target);
+    if (obstacle && how.via == Route::kernel) {
+        throw Error(*obstacle);
+    }
+    return obstacle || how.via == Route::staged ? by_staging(transfer) : by_kernel(transfer, how);
+}
+
+void fetch(const Piece& source, std::byte* target) {
+    source.engine().run_now([&](backend::Queue& queue) { queue.read(source.place(), target, source.bytes); });
+}
+
+void store(const Piece& target, const std::byte* source) {
+    target.engine().run_now([&](backend::Queue& queue) { queue.write(target.place(), source, target.bytes); });
+}
+
+} // namespace bufscope::detail

@@ -1,0 +1,81 @@
+// The rules that hold on every device, checked once.
+#include "core/errors.hpp"
+#include "memory/plan.hpp"
+
+#include <algorithm>
+
+namespace bufscope::detail {
+
+void check_usable(const Operand& operand, std::string_view operation) {
+    Allocation& allocation = operand.piece.allocation();
+    if (allocation.unmapped) {
+        refuse(ErrorCode::mapped, "{} cannot use this memory: it was a mapping, and has been unmapped", operation);
+    }
+    if (operand.writes() && allocation.read_only != nullptr) {
+        refuse(ErrorCode::access_denied, "{} cannot write here: {}", operation, allocation.read_only);
+    }
+    if (!allocation.has_maps || operation == "map" || operation == "unmap") {
+        return;
+    }
+    const std::scoped_lock lock(allocation.map_mutex);
+    for (const Allocation::Mapped& map : allocation.maps) {
+        if (map.writes || operand.writes()) {
+            refuse(ErrorCode::mapped, "{} cannot {} a buffer while {} B of it are mapped for {}: unmap them first",
+                   operation, operand.writes() ? "change" : "use", map.bytes, map.writes ? "writing" : "reading");
+        }
+    }
+}
+
+void check_host_access(const Piece& piece, bool writes, std::string_view operation) {
+    const Access access = piece.allocation().placement.host_access;
+    if (access != Access::read_write && access != (writes ? Access::write : Access::read)) {
+        refuse(ErrorCode::access_denied,
+               "{} is forbidden, since the buffer was allocated with host={}: copy through another buffer", operation,
+               access == Access::none   ? "none"
+               : access == Access::read ? "read"
+                                        : "write");
+    }
+}
+
+bool overlaps(const Piece& a, const Piece& b) {
+    // Two allocations can be the same memory: a foreign handle wrapped twice, or a buffer over host memory.
+    const backend::Memory& first = *a.allocation().memory;
+    const backend::Memory& second = *b.allocation().memory;
+    const bool same = &first == &second || (first.object != nullptr && first.object == second.object);
+    const bool addressed = !a.allocation().ready && !b.allocation().ready && first.address != 0 && second.address != 0;
+    if (!same && (!addressed || first.address >= second.address + second.bytes ||
+                  second.address >= first.address + first.bytes)) {
+        return false;
+    }
+    const auto absolute = [&](const Piece& piece) {
+        std::vector<Strip> strips = piece.strips();
+        for (Strip& strip : strips) {
+            strip.offset_bytes += same ? 0 : piece.allocation().memory->address;
+        }
+        return strips;
+    };
+    return strips_overlap(absolute(a), absolute(b));
+}
+
+std::optional<Error> kernel_obstacle(const Piece* source, const Piece& target) {
+    const DeviceState& engine = target.engine();
+    if (source != nullptr && &source->engine() != &engine) {
+        return Error(ErrorCode::unsupported, fmt::format("no kernel reaches both {} and {}: use via=auto",
+                                                         source->engine().info().id, engine.info().id));
+    }
+    if (engine.driver->kernel_call().empty()) {
+        return Error(ErrorCode::unsupported, fmt::format("{} runs no kernels: use via=auto", engine.info().id));
+    }
+    if (target.allocation().swapped || (source != nullptr && source->allocation().swapped)) {
+        return Error(ErrorCode::unsupported, "Bufscope's kernels need the host's byte order: use via=auto");
+    }
+    if (target.allocation().placement.kernel_access == Access::read) {
+        return Error(ErrorCode::access_denied, "no kernel may write a buffer allocated with kernel=read: use via=auto");
+    }
+    if (source != nullptr && source->allocation().placement.kernel_access == Access::write) {
+        return Error(ErrorCode::access_denied, "no kernel may read a buffer allocated with kernel=write: use via=auto");
+    }
+    return std::nullopt;
+}
+
+} // namespace bufscope::detail

@@ -1,0 +1,292 @@
+#include "memory/scheduler.hpp"
+
+#include "core/errors.hpp"
+#include "core/trace.hpp"
+#include "memory/execution.hpp"
+
+#include <algorithm>
+
+namespace bufscope::detail {
+namespace {
+
+using Lock = std::unique_lock<std::mutex>;
+
+/// Beyond this many unfinished jobs on a queue, the next one waits. That keeps memory flat under fire and forget.
+constexpr std::size_t max_backlog = 1024;
+
+bool is_idle(const QueueState& queue) {
+    return queue.in_flight.empty() && !queue.completing;
+}
+
+/// Whether the job must end before the queue's thread may go on.
+bool occupies_thread(const Job& job) {
+    return job.on_side || job.guarded;
+}
+
+bool is_ready(const QueueState& queue, const Job& job) {
+    if (occupies_thread(job) && queue.order == Order::in && !is_idle(queue)) {
+        return false;
+    }
+    return std::ranges::all_of(job.operation.after, [&](const EventPointer& event) {
+        return event->done || (event->native && event->device == &queue.device && !occupies_thread(job));
+    });
+}
+
+/// Releases the job's memory and driver events, and only then tells those who wait. Called without the lock.
+void retire(QueueState& queue, Job job, Timing timing, const std::exception_ptr& error, Lock& lock) {
+    const EventPointer event = std::move(job.event);
+    const bool counted = job.counted;
+    lock.lock();
+    std::shared_ptr<backend::Event> native = std::move(event->native);
+    lock.unlock();
+    native = nullptr;
+    job = {};
+    lock.lock();
+    event->report.host_ns = timing.host_ns;
+    event->report.device_ns = timing.device_ns;
+    event->report.stamps = timing.stamps;
+    if (!timing.note.empty()) {
+        event->report.notes.push_back(std::move(timing.note));
+    }
+    queue.backlog -= counted ? 1 : 0;
+    if (error) {
+        std::erase_if(queue.failures, [](const EventPointer& failed) { return failed->error_seen; });
+        if (queue.failures.size() < max_backlog) {
+            queue.failures.push_back(event);
+        }
+    }
+    event->complete(error);
+}
+
+Step complete_next(QueueState& queue, Lock& lock) {
+    if (queue.in_flight.empty()) {
+        return Step::empty;
+    }
+    Job job = std::move(queue.in_flight.front());
+    queue.in_flight.pop_front();
+    queue.completing = job.event;
+    backend::Event* native = job.event->native.get();
+    lock.unlock();
+    const ObserverScope scope(job.observer);
+    Timing timing;
+    std::exception_ptr error;
+    try {
+        timing = end_job(queue, job, native);
+    } catch (...) {
+        error = std::current_exception();
+    }
+    retire(queue, std::move(job), std::move(timing), error, lock);
+    queue.completing = nullptr;
+    return Step::worked;
+}
+
+/// Starts a ready job, and with `to_end` also ends it. Called with the lock, which it drops meanwhile.
+void execute(QueueState& queue, Job job, bool to_end, Lock& lock) {
+    std::vector<std::shared_ptr<backend::Event>> waits;
+    std::exception_ptr error;
+    for (const EventPointer& event : job.operation.after) {
+        if (event->error && !job.operation.despite_failures) {
+            error = event->error;
+        } else if (event->native) {
+            waits.push_back(event->native);
+        }
+    }
+    job.operation.after.clear();
+    lock.unlock();
+    Timing timing;
+    std::shared_ptr<backend::Event> native;
+    try {
+        if (!error) {
+            native = start_job(queue, job, waits, !to_end || job.observer);
+        }
+        if (!error && (to_end || !native)) {
+            timing = end_job(queue, job, std::exchange(native, nullptr).get());
+        }
+    } catch (...) {
+        error = std::current_exception();
+    }
+    waits.clear();
+    if (!native) {
+        retire(queue, std::move(job), std::move(timing), error, lock);
+        return;
+    }
+    lock.lock();
+    job.event->device = &queue.device;
+    job.event->native = std::move(native);
+    queue.in_flight.push_back(std::move(job));
+    if (!queue.has_completer) {
+        scheduler().keep_stepping(queue.has_completer,
+                                  [self = queue.shared_from_this()](Lock& held) { return complete_next(*self, held); });
+    }
+    scheduler().changed.notify_all();
+}
+
+Step dispatch_next(QueueState& queue, Lock& lock) {
+    const auto last =
+        queue.order == Order::in && !queue.held.empty() ? std::next(queue.held.begin()) : queue.held.end();
+    const auto next = std::find_if(queue.held.begin(), last, [&](const Job& job) { return is_ready(queue, job); });
+    if (next == last) {
+        return queue.held.empty() ? Step::empty : Step::waiting;
+    }
+    Job job = std::move(*next);
+    queue.held.erase(next);
+    queue.dispatching = job.event;
+    const ObserverScope scope(job.observer);
+    const bool to_end = occupies_thread(job);
+    execute(queue, std::move(job), to_end, lock);
+    queue.dispatching = nullptr;
+    scheduler().changed.notify_all();
+    return Step::worked;
+}
+
+QueueState& choose_queue(const Operation& operation, const How& how) {
+    if (!how.queue) {
+        return *operation.device->default_queue;
+    }
+    QueueState& queue = *Inside::of(*how.queue);
+    const auto on_its_device = [&](const Operand& operand) {
+        return operand.piece.allocation().id != 0 && operand.piece.allocation().device == &queue.device;
+    };
+    if (&queue.device != operation.device && std::ranges::none_of(operation.operands, on_its_device)) {
+        refuse(ErrorCode::unsupported, "this {} runs on {}, but the queue belongs to {}: make a queue on={}",
+               operation.name, operation.device->info().id, queue.device.info().id, operation.device->info().id);
+    }
+    return queue;
+}
+
+Report first_report(Operation& operation, const QueueState& queue, bool observed) {
+    Report report{queue.device.info().id, operation.bytes, operation.plan.route, {}, std::move(operation.plan.notes)};
+    report.main_call = operation.plan.main_call;
+    for (const Operand& operand : operation.operands) {
+        if (!observed || operand.piece.allocation().id == 0) {
+            continue;
+        }
+        for (const Strip& strip : operand.strips.empty() ? operand.piece.strips() : operand.strips) {
+            report.touched.push_back({operand.piece.allocation().id, operand.access, strip.offset_bytes, strip.bytes,
+                                      strip.rows, strip.pitch_bytes});
+        }
+    }
+    return report;
+}
+
+/// No driver orders work across devices, so we do, wherever it shares an allocation and one side writes.
+void add_implied_waits(Operation& operation, const QueueState& queue) {
+    for (const Operand& operand : operation.operands) {
+        Allocation& allocation = operand.piece.allocation();
+        if (allocation.ready && (!allocation.ready->done || allocation.ready->error)) {
+            operation.after.push_back(allocation.ready);
+        }
+        for (auto& [device, uses] : allocation.uses) {
+            while (!uses.empty() && uses.front().event->done) {
+                uses.pop_front();
+            }
+            for (auto use = uses.begin(); device != &queue.device && use != uses.end(); ++use) {
+                if (!use->event->done && (use->writes || operand.writes())) {
+                    operation.after.push_back(use->event);
+                }
+            }
+        }
+    }
+}
+
+void inherit_gates(const Job& job, const QueueState& queue) {
+    std::vector<EventPointer>& gates = job.event->gates;
+    const auto inherit = [&](const EventPointer& event) {
+        for (const EventPointer& gate : event->gate_name ? std::vector{event} : event->gates) {
+            if (!gate->done && std::ranges::find(gates, gate) == gates.end()) {
+                gates.push_back(gate);
+            }
+        }
+    };
+    std::ranges::for_each(job.operation.after, inherit);
+    if (queue.order == Order::in && !queue.held.empty()) {
+        inherit(queue.held.back().event);
+    }
+}
+
+void hold(QueueState& queue, Job job) {
+    if (!job.event->gates.empty()) {
+        job.event->report.notes.emplace_back("held on the host until its gate opened; the driver saw it only then");
+    }
+    queue.held.push_back(std::move(job));
+    scheduler().keep_stepping(queue.has_dispatcher,
+                              [self = queue.shared_from_this()](Lock& lock) { return dispatch_next(*self, lock); });
+    scheduler().changed.notify_all();
+}
+
+} // namespace
+
+Event submit(Operation operation, const How& how) {
+    for (const Operand& operand : operation.operands) {
+        check_usable(operand, operation.name);
+    }
+    QueueState& queue = choose_queue(operation, how);
+    const EventPointer event = std::make_shared<EventState>();
+    event->report = first_report(operation, queue, current_observer() != nullptr);
+    Job job{std::move(operation), event, current_observer(), how.repeats};
+    job.on_side = job.operation.plan.engine != &queue.device || queue.device.is_host;
+    job.guarded = std::ranges::any_of(job.operation.operands, [](const Operand& operand) {
+        return operand.writes() && operand.piece.allocation().back_guard_bytes != 0;
+    });
+    for (const Event& earlier : how.after) {
+        job.operation.after.push_back(Inside::of(earlier));
+    }
+
+    Lock lock(scheduler().mutex);
+    add_implied_waits(job.operation, queue);
+    inherit_gates(job, queue);
+    if (how.blocking) {
+        event->require_ungated();
+    }
+    if (how.dry_run) {
+        event->complete(nullptr);
+        lock.unlock();
+        return Inside::event(event);
+    }
+    if (!how.blocking && event->gates.empty()) {
+        if (queue.backlog >= max_backlog) {
+            scheduler().changed.wait(lock, [&] { return queue.backlog <= max_backlog / 2; });
+        }
+        job.counted = true;
+        ++queue.backlog;
+    }
+    const bool direct = !queue.dispatching && (queue.order == Order::out || queue.held.empty()) &&
+                        is_ready(queue, job) && (how.blocking || !occupies_thread(job));
+    for (const Operand& operand : job.operation.operands) {
+        if (!how.blocking) {
+            operand.piece.allocation().uses[&queue.device].push_back({event, operand.writes()});
+        }
+    }
+    // What was queued before a blocking job has ended with it, and must also be seen to have.
+    const EventPointer before = queue.order == Order::out ? nullptr
+                                : queue.in_flight.empty() ? queue.completing
+                                                          : queue.in_flight.back().event;
+    if (direct) {
+        execute(queue, std::move(job), how.blocking, lock);
+    } else {
+        hold(queue, std::move(job));
+    }
+    if (how.blocking) {
+        scheduler().changed.wait(lock, [&] { return event->done && (!before || before->done); });
+    }
+    if (event->error && (how.blocking || direct)) {
+        event->error_seen = true;
+        std::rethrow_exception(event->error);
+    }
+    return Inside::event(event);
+}
+
+std::vector<EventPointer> pending_work(Allocation& allocation, bool only_writes) {
+    const std::scoped_lock lock(scheduler().mutex);
+    std::vector<EventPointer> events;
+    for (const auto& [device, uses] : allocation.uses) {
+        for (const Allocation::Use& use : uses) {
+            if (!use.event->done && (use.writes || !only_writes)) {
+                events.push_back(use.event);
+            }
+        }
+    }
+    return events;
+}
+
+} // namespace bufscope::detail

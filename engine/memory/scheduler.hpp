@@ -1,0 +1,90 @@
+// Work goes straight to the driver when the driver can wait for all that it depends on. Otherwise it is held here, and
+// a queue's dispatcher thread hands it over when it is ready. That gives gates, waits across devices and non-blocking
+// staged work one meaning on every back end. A queue's completer thread sees driver events end, and releases them.
+#pragma once
+
+#include "memory/plan.hpp"
+
+#include <bufscope/observer.hpp>
+
+#include <condition_variable>
+#include <list>
+
+namespace bufscope::detail {
+
+using Clock = std::chrono::steady_clock;
+using EventPointer = std::shared_ptr<EventState>;
+
+enum class Step { worked, waiting, empty };
+
+/// One lock guards every event, queue and list of uses. It is never held during a driver call.
+struct Scheduler {
+    std::mutex mutex;
+    std::condition_variable changed;
+    std::deque<std::function<void()>> callbacks;
+    bool calling_back = false;
+    unsigned threads = 0;
+    bool exiting = false;
+
+    /// Starts a thread that calls `step` until it has been empty for a while. `step` holds the lock, and may drop
+    /// it meanwhile. `running` says whether there is such a thread. Needs the lock.
+    void keep_stepping(bool& running, std::function<Step(std::unique_lock<std::mutex>&)> step);
+};
+
+Scheduler& scheduler();
+
+struct EventState {
+    bool done = false;
+    std::exception_ptr error;
+    bool error_seen = false;
+    Report report;
+    /// While the driver has it: the device and the event that other work on that device can wait for.
+    DeviceState* device = nullptr;
+    std::shared_ptr<backend::Event> native;
+    std::optional<std::string> gate_name;
+    std::vector<EventPointer> gates; ///< Those that were unopened when it was queued behind them.
+    std::vector<std::function<void()>> callbacks;
+
+    // These need the lock.
+    void complete(std::exception_ptr failure);
+    /// Throws `deadlock` if an unopened gate stands before it.
+    void require_ungated() const;
+};
+
+struct Job {
+    Operation operation;
+    EventPointer event;
+    std::shared_ptr<Observer> observer;
+    unsigned repeats = 1;
+    bool on_side = false; ///< Its plan does not run on this queue's driver queue.
+    bool guarded = false;
+    bool counted = false; ///< In `QueueState::backlog`.
+    Clock::time_point started = {};
+};
+
+struct QueueState : std::enable_shared_from_this<QueueState> {
+    QueueState(DeviceState& owner, Order given_order) : device(owner), order(given_order) {}
+    /// Needs `driver_mutex`.
+    backend::Queue& driver();
+
+    DeviceState& device;
+    const Order order;
+    std::mutex driver_mutex;
+    std::unique_ptr<backend::Queue> driver_queue;
+
+    std::list<Job> held;
+    EventPointer dispatching;
+    std::list<Job> in_flight;
+    EventPointer completing;
+    std::size_t backlog = 0;
+    std::vector<EventPointer> failures; ///< Of non-blocking work, for `finish`.
+    bool has_dispatcher = false, has_completer = false;
+};
+
+/// If the work throws, waits for the calls that it did make, since they may still use the caller's memory.
+void run_or_drain(backend::Queue& queue, const std::function<void(backend::Queue&)>& work);
+
+/// Unfinished work on the allocation.
+std::vector<EventPointer> pending_work(Allocation& allocation, bool only_writes);
+
+} // namespace bufscope::detail

@@ -1,0 +1,51 @@
+#include "memory/state.hpp"
+
+namespace bufscope::detail {
+
+Allocation::Allocation(DeviceState& owner, std::shared_ptr<backend::Memory> root)
+    : device(&owner), memory(std::move(root)), swapped(!owner.info().little_endian) {
+    placement.on = Inside::device(owner);
+    placement.kernel_access = memory->kernel_access;
+    placement.host_access = memory->host_access;
+}
+
+Allocation::~Allocation() {
+    memory = nullptr;
+    device->allocated_bytes -= counted_bytes;
+}
+
+void Allocation::enrol() {
+    static std::atomic<std::uint64_t> last_id = 0;
+    id = ++last_id;
+}
+
+Piece::Piece(const AnyBuffer& buffer) : region(Inside::of(buffer)), bytes(region->count * region->type.bytes()) {}
+
+std::vector<Strip> Piece::strips() const {
+    std::vector<Strip> list;
+    Layout bytewise = region->layout;
+    if (!contiguous()) {
+        bytewise.shape.push_back(bytewise.element_bytes);
+        bytewise.stride_bytes.push_back(1);
+    }
+    bytewise.element_bytes = 1;
+    bytewise.for_each_strip(region->first * type().bytes() + offset_bytes, bytes,
+                            [&](const Strip& strip) { list.push_back(strip); });
+    return list;
+}
+
+backend::Place Piece::place() const {
+    const backend::Place root = root_place();
+    return region->sub_buffer ? backend::Place{region->sub_buffer.get(), root.offset_bytes - region->sub_offset_bytes}
+                              : root;
+}
+
+AnyBuffer flat_buffer(std::shared_ptr<Allocation> allocation, Type type, std::uint64_t offset_bytes,
+                      std::uint64_t count) {
+    return Inside::buffer({.allocation = std::move(allocation),
+                           .type = type,
+                           .layout = {offset_bytes, type.bytes(), {count}},
+                           .count = count});
+}
+
+} // namespace bufscope::detail

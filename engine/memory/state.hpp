@@ -1,0 +1,144 @@
+// What stands behind the public handles.
+#pragma once
+
+#include "backends/seam.hpp"
+#include "core/layout.hpp"
+
+#include <bufscope/operations.hpp>
+
+#include <atomic>
+#include <deque>
+#include <map>
+#include <mutex>
+
+namespace bufscope::detail {
+
+/// A queue for blocking calls from any thread, made on first use.
+class SideQueue {
+public:
+    void run(backend::Device& device, const std::function<void(backend::Queue&)>& work);
+
+private:
+    std::mutex mutex_;
+    std::unique_ptr<backend::Queue> queue_;
+};
+
+/// Lives until the process ends.
+struct DeviceState {
+    explicit DeviceState(std::shared_ptr<backend::Device> opened);
+    const DeviceInfo& info() const { return driver->info; }
+    /// Runs the work to its end, beside the user's queues.
+    void run_now(const std::function<void(backend::Queue&)>& work) { steps.run(*driver, work); }
+
+    std::shared_ptr<backend::Device> driver;
+    bool is_host;
+    std::shared_ptr<QueueState> default_queue;
+    SideQueue steps; ///< For the steps of staged work.
+    SideQueue views; ///< For looking, which must not wait behind those.
+    std::atomic<std::uint64_t> allocated_bytes = 0;
+};
+
+DeviceState& host_state();
+
+struct Allocation {
+    struct Mapped {
+        const MappingState* owner;
+        std::uint64_t bytes;
+        std::vector<Strip> strips;
+        bool writes;
+    };
+    struct Use {
+        std::shared_ptr<EventState> event;
+        bool writes;
+    };
+
+    Allocation(DeviceState& owner, std::shared_ptr<backend::Memory> root);
+    ~Allocation();
+    Allocation(const Allocation&) = delete;
+    Allocation& operator=(const Allocation&) = delete;
+
+    /// The device that works on it, which for host-only memory is not its owner.
+    DeviceState& engine() const { return memory->host_only ? host_state() : *device; }
+    bool in_host_memory() const { return device->is_host || memory->host != nullptr; }
+    /// Gives it a number, by which touches name it.
+    void enrol();
+
+    std::uint64_t id = 0; ///< 0 for the caller's own arrays.
+    DeviceState* device;
+    std::shared_ptr<const void> underlying; ///< Memory that this one is made of.
+    std::shared_ptr<backend::Memory> memory;
+    Placement placement;
+    std::uint64_t counted_bytes = 0; ///< Its share of `allocated_bytes`.
+    std::uint64_t front_guard_bytes = 0, back_guard_bytes = 0;
+    bool swapped = false;            ///< Its byte order is not the host's.
+    bool external = false;           ///< Others may write it at any time.
+    const char* read_only = nullptr; ///< Why nothing may write it.
+
+    std::shared_ptr<EventState> ready; ///< For a mapping: its map.
+    std::atomic<bool> unmapped = false;
+
+    std::mutex map_mutex; ///< Guards `maps`, and is held while a view reads.
+    std::vector<Mapped> maps;
+    std::atomic<bool> has_maps = false;
+    std::atomic<bool> unmapping = false;
+
+    std::map<DeviceState*, std::deque<Use>>
+        uses; ///< Unfinished work by its queue's device, under the scheduler's lock.
+};
+
+/// Elements `first` to `first + count` of a layout. Without gaps, the layout is exactly those.
+struct Region {
+    std::shared_ptr<Allocation> allocation;
+    std::shared_ptr<backend::Memory> sub_buffer;
+    std::uint64_t sub_offset_bytes = 0;
+    Type type;
+    Layout layout;
+    std::uint64_t first = 0, count = 0;
+
+    bool whole() const { return count == layout.count(); }
+};
+
+/// Some of a region's bytes, counted as if its elements had no gaps between them.
+struct Piece {
+    Piece() = default;
+    Piece(const AnyBuffer& buffer);
+    Piece(std::shared_ptr<const Region> whole, std::uint64_t offset, std::uint64_t size)
+        : region(std::move(whole)), offset_bytes(offset), bytes(size) {}
+
+    Allocation& allocation() const { return *region->allocation; }
+    DeviceState& engine() const { return allocation().engine(); }
+    Type type() const { return region->type; }
+    bool contiguous() const { return region->layout.contiguous(); }
+    Piece part(std::uint64_t offset, std::uint64_t size) const { return {region, offset_bytes + offset, size}; }
+    /// In the root allocation.
+    std::vector<Strip> strips() const;
+
+    // For contiguous pieces:
+    backend::Place root_place() const {
+        return {allocation().memory.get(), region->layout.offset_bytes + offset_bytes};
+    }
+    /// In its sub-buffer, if it has one.
+    backend::Place place() const;
+    /// Once it may be used: a mapping has no pointer until its map has ended.
+    std::byte* host() const { return allocation().memory->host + root_place().offset_bytes; }
+
+    std::shared_ptr<const Region> region;
+    std::uint64_t offset_bytes = 0, bytes = 0;
+};
+
+/// The way between the public handles and their state.
+struct Inside {
+    static DeviceState& of(const Device& device) { return *device.state_; }
+    static const std::shared_ptr<QueueState>& of(const Queue& queue) { return queue.state_; }
+    static const std::shared_ptr<EventState>& of(const Event& event) { return event.state_; }
+    static const std::shared_ptr<const Region>& of(const AnyBuffer& buffer) { return buffer.region_; }
+    static Device device(DeviceState& state) { return Device(&state); }
+    static Event event(std::shared_ptr<EventState> state) { return Event(std::move(state)); }
+    static AnyBuffer buffer(Region region) { return AnyBuffer(std::make_shared<const Region>(std::move(region))); }
+};
+
+/// A flat buffer of `count` elements from an offset in an allocation.
+AnyBuffer flat_buffer(std::shared_ptr<Allocation> allocation, Type type, std::uint64_t offset_bytes,
+                      std::uint64_t count);
+
+} // namespace bufscope::detail
