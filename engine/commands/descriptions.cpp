@@ -127,7 +127,7 @@ std::vector<Description> operation_commands() {
          transfer_options()},
         {"generate", group, "Makes data on the device, the same on every device.", "generate a random seed=1",
          {{"RANGE", Role::range, "What to fill"},
-          {"DATA", Role::choice, "Lanes counted from 0, seeded noise, or each lane's byte offset in its allocation",
+          {"DATA", Role::choice, "Lanes counted from 0, seeded noise, or each lane's byte offset in its buffer",
            {"iota", "random", "address"}}},
          all_of({{option("seed", Role::number, "For `random`. Without it, one is drawn and logged")}, transfer_options()})},
         {"copy", group, "Copies within or between any devices. Different types convert.", "copy a[2:4] b[1:]",

@@ -89,7 +89,7 @@ struct Inventory {
     };
 
     std::string current_device;
-    std::vector<Usage> usage; ///< The devices that have been used.
+    std::vector<Usage> usage;        ///< The devices that have been used.
     std::vector<BufferInfo> buffers; ///< In the order of their creation, as are the lists below.
     std::vector<Named> queues, events, gates, kernels;
 };

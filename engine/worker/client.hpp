@@ -16,7 +16,7 @@ using RequestId = std::uint64_t;
 struct Loss {
     Failure failure;       ///< `crashed` or `timed-out`. The message names the signal, the command and the call.
     std::string command;   ///< What was running; empty if nothing was.
-    std::string last_call; ///< The driver call that had not returned, if any.
+    std::string last_call; ///< The last driver call that was begun for it, if any.
 };
 
 /// One worker process. No function here waits for it. To restart, make a new client.
@@ -42,13 +42,13 @@ public:
     Client(const Client&) = delete;
     Client& operator=(const Client&) = delete;
 
-    RequestId run(const Command& command, std::function<void(Result)> done);
+    RequestId run(const Command& command, const std::function<void(Result)>& done);
     /// Checks a command without running it: the result has its error, or the route and main call it would take.
-    RequestId preview(const Command& command, std::function<void(Result)> done);
-    RequestId peek(const PeekRequest& request, std::function<void(Peek)> done);
-    RequestId inventory(std::function<void(Inventory)> done);
+    RequestId preview(const Command& command, const std::function<void(Result)>& done);
+    RequestId peek(const PeekRequest& request, const std::function<void(Peek)>& done);
+    RequestId inventory(const std::function<void(Inventory)>& done);
     RequestId bench(const BenchRequest& request, std::function<void(Measurement)> point,
-                    std::function<void(std::optional<Failure>)> done);
+                    const std::function<void(std::optional<Failure>)>& done);
     /// The request ends with `cancelled` if it has not started, or at its next step. A driver call cannot be stopped.
     void cancel(RequestId request);
 

@@ -1,0 +1,15 @@
+find_package(CLI11 REQUIRED)
+find_package(nlohmann_json REQUIRED)
+
+add_executable(bufscope-cli cli_main.cpp cli/bench.cpp cli/devices.cpp cli/output.cpp cli/run.cpp)
+target_link_libraries(bufscope-cli PRIVATE bufscope_server CLI11::CLI11 nlohmann_json::nlohmann_json)
+target_compile_definitions(bufscope-cli PRIVATE BUFSCOPE_VERSION="${PROJECT_VERSION}")
+install(TARGETS bufscope-cli)
+
+if(TARGET bufscope_ui)
+    add_executable(bufscope window_main.cpp)
+    target_link_libraries(bufscope PRIVATE bufscope_ui)
+    target_compile_definitions(bufscope PRIVATE BUFSCOPE_VERSION="${PROJECT_VERSION}")
+    add_dependencies(bufscope bufscope-cli)
+    install(TARGETS bufscope)
+endif()

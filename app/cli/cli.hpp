@@ -1,0 +1,22 @@
+// The subcommands of bufscope-cli. Each returns the exit status.
+#pragma once
+
+#include "worker/client.hpp"
+
+namespace bufscope::cli {
+
+struct Options {
+    WorkerSettings worker;
+    std::string device;
+    bool json = false;
+};
+
+int list_devices(const Options& options);
+int run_script(const Options& options, const std::string& path, bool show_calls);
+int run_bench(const Options& options, const std::vector<std::string>& experiments,
+              const std::vector<std::string>& sizes);
+
+/// Prints the failure on standard error, and gives its exit status.
+int complain(const Failure& failure, std::string_view where = "");
+
+} // namespace bufscope::cli

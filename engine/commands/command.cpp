@@ -1,0 +1,185 @@
+#include "commands/command.hpp"
+
+#include "commands/description.hpp"
+#include "commands/script.hpp"
+#include "commands/words.hpp"
+#include "core/amount.hpp"
+#include "core/errors.hpp"
+#include "core/text.hpp"
+
+#include <algorithm>
+
+namespace bufscope {
+namespace {
+
+std::string parse_expected_error(const std::string& text) {
+    const std::string lower = to_lower(text);
+    if (lower.starts_with("driver:") && lower.size() > 7) {
+        return "driver:" + text.substr(7);
+    }
+    if (!parse_error_code(lower)) {
+        std::vector<std::string> codes;
+        for (int code = 0; code <= static_cast<int>(ErrorCode::cancelled); ++code) {
+            codes.emplace_back(to_string(static_cast<ErrorCode>(code)));
+        }
+        refuse(ErrorCode::syntax, "{} is no error code{}", quote(text), suggestion(text, codes));
+    }
+    return lower;
+}
+
+/// Checks what can be checked without knowing the buffers, and puts keywords in lower case.
+std::string checked_word(const Parameter& parameter, const std::string& text) {
+    if (parameter.role == Role::choice) {
+        std::string lower = to_lower(text);
+        if (std::ranges::find(parameter.choices, lower) == parameter.choices.end()) {
+            refuse(ErrorCode::bad_value, "{} is not a choice for {}: use {}", quote(text), parameter.name,
+                   join(parameter.choices, ", "));
+        }
+        return lower;
+    }
+    if (parameter.role == Role::new_name && !is_name(text)) {
+        refuse(ErrorCode::syntax, "{} is no name: use up to 200 letters, digits and _, and start with no digit",
+               quote(text));
+    }
+    return text;
+}
+
+void add_option(Command& command, const Description& description, const Word& word) {
+    const auto found = std::ranges::find(description.options, word.key, &Parameter::name);
+    if (found == description.options.end()) {
+        std::vector<std::string> keys;
+        keys.reserve(description.options.size());
+        for (const Parameter& option : description.options) {
+            keys.push_back(option.name);
+        }
+        const std::string nearest = suggestion(word.key, keys);
+        refuse(ErrorCode::syntax, "{} has no option {}{}", command.op, quote(word.key),
+               nearest.empty() && !keys.empty() ? "; its options are " + join(keys, ", ") : nearest);
+    }
+    if (command.option(word.key)) {
+        refuse(ErrorCode::syntax, "{}= is given twice", word.key);
+    }
+    command.options.emplace_back(word.key, checked_word(*found, word.text));
+}
+
+void add_argument(Command& command, const Description& description, const std::string& text) {
+    const std::size_t position = command.arguments.size();
+    if (position >= description.arguments.size() && !description.arguments.back().repeats) {
+        refuse(ErrorCode::syntax, "{} is one word too many: write {}", quote(text), description.usage());
+    }
+    const Parameter& parameter = description.arguments[std::min(position, description.arguments.size() - 1)];
+    if (parameter.role != Role::values && parameter.role != Role::event) {
+        command.arguments.push_back(checked_word(parameter, text));
+        return;
+    }
+    for (std::string& value : split(text, ',')) {
+        if (!value.empty()) {
+            command.arguments.push_back(std::move(value));
+        }
+    }
+}
+
+void check_complete(const Command& command, const Description& description) {
+    const std::size_t given = command.arguments.size();
+    if (given < description.arguments.size() && description.arguments[given].required) {
+        refuse(ErrorCode::syntax, "{} is missing: write {}", description.arguments[given].name, description.usage());
+    }
+    for (const Parameter& option : description.options) {
+        if (option.required && !command.option(option.name)) {
+            refuse(ErrorCode::syntax, "{}= is missing: write {}", option.name, description.usage());
+        }
+    }
+}
+
+Command command_from(std::span<const Word> words) {
+    if (!words.front().key.empty()) {
+        refuse(ErrorCode::syntax, "a line starts with a command, not with the option {}", quote(words.front().key));
+    }
+    const Description& description = describe(words.front().text);
+    Command command{description.op};
+    for (const Word& word : words.subspan(1)) {
+        if (word.key.empty()) {
+            add_argument(command, description, word.text);
+        } else {
+            add_option(command, description, word);
+        }
+    }
+    check_complete(command, description);
+    return command;
+}
+
+bool is_expect_error(const Word& word) {
+    return word.key.empty() && to_lower(word.text) == "expect-error";
+}
+
+} // namespace
+
+std::optional<std::string> Command::option(std::string_view key) const {
+    for (const auto& [name, value] : options) {
+        if (name == key) {
+            return value;
+        }
+    }
+    return std::nullopt;
+}
+
+void Command::set_option(const std::string& key, std::string value) {
+    for (auto& [name, old] : options) {
+        if (name == key) {
+            old = std::move(value);
+            return;
+        }
+    }
+    options.emplace_back(key, std::move(value));
+}
+
+std::optional<Command> parse_command(std::string_view line) {
+    if (line.size() > max_line_bytes) {
+        refuse(ErrorCode::too_large, "a line holds at most {}", format_bytes(max_line_bytes));
+    }
+    const std::vector<Word> words = split_words(line);
+    if (words.empty()) {
+        return std::nullopt;
+    }
+    if (!is_expect_error(words[0])) {
+        return command_from(words);
+    }
+    if (words.size() < 3 || is_expect_error(words[2])) {
+        refuse(ErrorCode::syntax, "write expect-error CODE COMMAND…; it does not nest");
+    }
+    const std::string expected = parse_expected_error(words[1].text);
+    const std::span inner = std::span(words).subspan(2);
+    try {
+        Command command = command_from(inner);
+        command.expected_error = expected;
+        return command;
+    } catch (const Error& error) {
+        if (to_string(error.code()) != expected) {
+            throw;
+        }
+    }
+    // The malformed command is what is being tested, so it travels as it was typed.
+    Command command{inner.front().key + inner.front().text, {}, {}, expected};
+    for (const Word& word : inner.subspan(1)) {
+        if (word.key.empty()) {
+            command.arguments.push_back(word.text);
+        } else {
+            command.options.emplace_back(word.key, word.text);
+        }
+    }
+    return command;
+}
+
+std::string to_text(const Command& command) {
+    std::string text = command.expected_error.empty() ? "" : "expect-error " + as_word(command.expected_error) + " ";
+    text += as_word(command.op);
+    for (const std::string& argument : command.arguments) {
+        text += " " + as_word(argument);
+    }
+    for (const auto& [key, value] : command.options) {
+        text += " " + as_word(key) + "=" + as_word(value);
+    }
+    return text;
+}
+
+} // namespace bufscope

@@ -1,0 +1,115 @@
+#include "commands/script.hpp"
+
+#include "commands/words.hpp"
+#include "core/amount.hpp"
+#include "core/errors.hpp"
+#include "core/text.hpp"
+
+#include <cerrno>
+#include <cstring>
+#include <fstream>
+
+namespace bufscope {
+namespace {
+
+constexpr std::string_view byte_order_mark = "\xef\xbb\xbf";
+
+bool is_version_line(std::string_view text) {
+    const std::vector<Word> words = split_words(text);
+    if (words.empty() || !words[0].key.empty() || to_lower(words[0].text) != "bufscope") {
+        return false;
+    }
+    if (words.size() != 2 || parse_count(words[1].text) == 0) {
+        refuse(ErrorCode::syntax, "the version line reads: bufscope {}", script_version);
+    }
+    if (parse_count(words[1].text) > script_version) {
+        refuse(ErrorCode::bad_file, "this is a version {} script, and this Bufscope reads up to version {}: upgrade it",
+               parse_count(words[1].text), script_version);
+    }
+    return true;
+}
+
+} // namespace
+
+bool ScriptReader::read_line(std::string& text) {
+    using Traits = std::istream::traits_type;
+    std::streambuf& source = *input_.rdbuf();
+    text.clear();
+    if (source.sgetc() == Traits::eof()) {
+        return false;
+    }
+    ++line_;
+    for (int c = source.sbumpc(); c != Traits::eof() && c != '\n'; c = source.sbumpc()) {
+        if (c == '\r') {
+            if (source.sgetc() == '\n') {
+                source.sbumpc();
+            }
+            break;
+        }
+        if (c == 0) {
+            refuse(ErrorCode::bad_file,
+                   "this is not UTF-8 text: it has a zero byte. If it is UTF-16, save it as UTF-8");
+        }
+        if (text.size() == max_line_bytes) {
+            refuse(ErrorCode::too_large, "a line holds at most {}", format_bytes(max_line_bytes));
+        }
+        text += static_cast<char>(c);
+    }
+    if (line_ == 1 && text.starts_with(byte_order_mark)) {
+        text.erase(0, byte_order_mark.size());
+    }
+    return true;
+}
+
+std::optional<Command> ScriptReader::next() {
+    for (std::string text; read_line(text);) {
+        if (!started_ && is_version_line(text)) {
+            started_ = true;
+        } else if (std::optional<Command> command = parse_command(text)) {
+            started_ = true;
+            return command;
+        }
+    }
+    return std::nullopt;
+}
+
+std::ifstream open_input(const std::filesystem::path& path) {
+    std::error_code ignored;
+    std::ifstream file(path, std::ios::binary);
+    const int cause = !file ? errno : std::filesystem::is_directory(path, ignored) ? EISDIR : 0;
+    if (cause != 0) {
+        refuse(ErrorCode::bad_file, "cannot read {}: {}", quote(path.string()), std::strerror(cause));
+    }
+    return file;
+}
+
+std::string script_text(std::span<const std::string> lines) {
+    return fmt::format("bufscope {}\n{}{}", script_version, join(lines, "\n"), lines.empty() ? "" : "\n");
+}
+
+void include_files(Command& command, const std::filesystem::path& folder) {
+    if (command.op != "kernel" || command.arguments.size() != 3 || command.option("source")) {
+        return;
+    }
+    try {
+        std::ifstream file = open_input(folder / command.arguments[1]);
+        std::string source(max_kernel_source_bytes + 1, '\0');
+        file.read(source.data(), static_cast<std::streamsize>(source.size()));
+        source.resize(static_cast<std::size_t>(file.gcount()));
+        if (source.size() > max_kernel_source_bytes) {
+            refuse(ErrorCode::too_large, "{} is over the {} that a kernel's source may have",
+                   quote(command.arguments[1]), format_bytes(max_kernel_source_bytes));
+        }
+        if (source.find('\0') != std::string::npos) {
+            refuse(ErrorCode::bad_file, "{} is not UTF-8 text: it has a zero byte", quote(command.arguments[1]));
+        }
+        command.set_option("source", source.substr(source.starts_with(byte_order_mark) ? byte_order_mark.size() : 0));
+    } catch (const Error& error) {
+        // A kernel without its source is `bad-file` in the worker, which is then what `expect-error` sees.
+        if (error.code() != ErrorCode::bad_file || command.expected_error != to_string(error.code())) {
+            throw;
+        }
+    }
+}
+
+} // namespace bufscope

@@ -1,0 +1,89 @@
+#include "commands/words.hpp"
+
+#include "core/errors.hpp"
+#include "core/text.hpp"
+
+namespace bufscope {
+namespace {
+
+constexpr std::string_view blanks = " \t\r";
+constexpr std::string_view escapable = "\"\\\n\t\r";
+constexpr std::string_view escape_letters = "\"\\ntr";
+
+void skip_blanks(std::string_view& rest) {
+    rest.remove_prefix(std::min(rest.find_first_not_of(blanks), rest.size()));
+}
+
+/// Only double quotes know escapes. A backslash before any other letter stands for itself.
+std::string take_quoted(std::string_view& rest) {
+    const char mark = rest.front();
+    std::string text;
+    for (std::size_t at = 1; at < rest.size(); ++at) {
+        if (rest[at] == mark) {
+            rest.remove_prefix(at + 1);
+            return text;
+        }
+        const bool escape = mark == '"' && rest[at] == '\\' && at + 1 < rest.size();
+        const std::size_t letter = escape ? escape_letters.find(rest[at + 1]) : std::string_view::npos;
+        text += letter == std::string_view::npos ? rest[at] : escapable[letter];
+        at += letter == std::string_view::npos ? 0 : 1;
+    }
+    refuse(ErrorCode::syntax, "the quotation {} is not closed", quote(rest));
+}
+
+std::string take_text(std::string_view& rest, bool stop_at_equals) {
+    if (rest.starts_with('"') || rest.starts_with('\'')) {
+        return take_quoted(rest);
+    }
+    std::string text;
+    bool bracketed = false;
+    for (; !rest.empty() && rest.front() != '#' && !(stop_at_equals && rest.front() == '='); rest.remove_prefix(1)) {
+        const char c = rest.front();
+        if (blanks.find(c) == std::string_view::npos) {
+            bracketed = c == '[' || (bracketed && c != ']');
+            text += c;
+        } else if (bracketed) {
+            text += ' ';
+        } else if (!text.ends_with(',')) {
+            break;
+        }
+    }
+    return text;
+}
+
+} // namespace
+
+std::vector<Word> split_words(std::string_view line) {
+    std::vector<Word> words;
+    for (skip_blanks(line); !line.empty() && line.front() != '#'; skip_blanks(line)) {
+        Word word{.text = take_text(line, true)};
+        skip_blanks(line);
+        if (line.starts_with('=')) {
+            if (word.text.empty()) {
+                refuse(ErrorCode::syntax, "{} has no option name before the =", quote(line));
+            }
+            line.remove_prefix(1);
+            skip_blanks(line);
+            word.key = to_lower(word.text);
+            word.text = take_text(line, false);
+        }
+        words.push_back(std::move(word));
+    }
+    return words;
+}
+
+std::string as_word(std::string_view text) {
+    const bool open_bracket = text.find('[') != std::string_view::npos && !text.ends_with(']');
+    if (!text.empty() && text.find_first_of(" \t\r\n\"'#=") == std::string_view::npos && !text.ends_with(',') &&
+        !open_bracket) {
+        return std::string(text);
+    }
+    std::string word = "\"";
+    for (const char c : text) {
+        const std::size_t letter = escapable.find(c);
+        word += letter == std::string_view::npos ? std::string{c} : std::string{'\\', escape_letters[letter]};
+    }
+    return word + '"';
+}
+
+} // namespace bufscope

@@ -1,0 +1,21 @@
+// A line as words, and words as a line.
+#pragma once
+
+#include <string>
+#include <string_view>
+#include <vector>
+
+namespace bufscope {
+
+struct Word {
+    std::string key; ///< Set for `key=text`.
+    std::string text;
+};
+
+/// Splits at blanks outside quotes and brackets, up to a comment. Blanks after a comma, and around `=`, do not split.
+std::vector<Word> split_words(std::string_view line);
+
+/// The text as one word that is not taken for an option.
+std::string as_word(std::string_view text);
+
+} // namespace bufscope

@@ -1,0 +1,245 @@
+// The commands that make, move and free buffers.
+#include "core/catalog.hpp"
+#include "core/errors.hpp"
+#include "core/text.hpp"
+#include "interpreter/call.hpp"
+#include "memory/allocate.hpp"
+
+namespace bufscope {
+namespace {
+
+using Role = BufferInfo::Role;
+
+Access parse_access(const std::string& text) {
+    return text == "read"    ? Access::read
+           : text == "write" ? Access::write
+           : text == "none"  ? Access::none
+                             : Access::read_write;
+}
+
+Placement with_options(Placement placement, const Command& command, Type type) {
+    for (const auto& [key, value] : command.options) {
+        if (key == "kind") {
+            placement.kind = parse_kind(value);
+        } else if (key == "pitch") {
+            placement.pitched = value == "auto";
+        } else if (key == "kernel") {
+            placement.kernel_access = parse_access(value);
+        } else if (key == "host") {
+            placement.host_access = parse_access(value);
+        } else if (key == "guard") {
+            placement.guard_bytes = Amount::parse(value).bytes(type);
+        }
+    }
+    return placement;
+}
+
+std::vector<std::uint64_t> parse_strides(const Call& call, Type type) {
+    std::vector<std::uint64_t> strides;
+    if (const std::optional<std::string> text = call.command.option("strides")) {
+        for (const std::string& stride : split(*text, ',')) {
+            strides.push_back(Amount::parse(stride).bytes(type));
+        }
+    }
+    return strides;
+}
+
+/// In a dry run, checks the allocation and says so.
+bool only_checked(Call& call, Type type, const std::vector<std::uint64_t>& shape, const Placement& placement) {
+    if (call.dry_run) {
+        detail::check_allocation(type, shape, placement);
+        call.result.summary =
+            fmt::format("{} on {}", format_bytes(Layout{0, type.bytes(), shape}.span_bytes()), placement.on->id());
+    }
+    return call.dry_run;
+}
+
+void require_unmapped(const std::string& name, const NamedBuffer& named, std::string_view operation) {
+    if (named.mapping) {
+        refuse(ErrorCode::mapped, "{} is a mapping, which {} cannot take: unmap it", name, operation);
+    }
+    if (describe_buffer(name, named).mapped) {
+        refuse(ErrorCode::mapped, "{} is mapped: unmap it before {}", name, operation);
+    }
+}
+
+void run_use(Call& call) {
+    const Device device = call.device(call.argument(0));
+    call.command.arguments[0] = call.result.device = device.id();
+    call.result.summary = fmt::format("{} ({})", device.id(), device.info().name);
+    const Route via = parse_route(call.command.option("via").value_or("auto"));
+    if (!call.dry_run) {
+        call.names.set_defaults({device.id(), via});
+    }
+}
+
+void run_alloc(Call& call) {
+    call.names.buffers.require_unused(call.argument(0));
+    const Type type = Type::parse(call.argument(1));
+    std::vector<std::uint64_t> shape;
+    try {
+        shape = parse_shape(call.argument(2), type);
+    } catch (const Error& error) {
+        throw error.code() == ErrorCode::out_of_range
+            ? Error(ErrorCode::out_of_memory, fmt::format("no device has that much memory: {}", error.what()))
+            : error;
+    }
+    const Placement placement = with_options({.on = call.target_device()}, call.command, type);
+    const std::optional<std::string> from = call.command.option("from");
+    const std::optional<AnyBuffer> source = from ? std::optional(call.range(*from).part) : std::nullopt;
+    if (!only_checked(call, type, shape, placement)) {
+        call.name_buffer(call.argument(0),
+                         {source ? AnyBuffer(type, shape, placement, *source) : AnyBuffer(type, shape, placement)});
+    }
+}
+
+void run_free(Call& call) {
+    const std::string& name = call.argument(0);
+    Names& names = call.names;
+    const auto release = [&](auto& table) {
+        if (!call.dry_run) {
+            table.erase(name);
+        }
+    };
+    const bool is_buffer = names.buffers.find(name).has_value();
+    if (const std::optional<Queue> queue = names.queues.find(name); queue && !is_buffer) {
+        if (!call.dry_run) {
+            names.freed_queues.push_back(*queue);
+        }
+        release(names.queues);
+    } else if (!is_buffer && names.events.find(name)) {
+        release(names.events);
+    } else if (!is_buffer && names.kernels.find(name)) {
+        release(names.kernels);
+    } else {
+        require_unmapped(name, names.buffers.at(name), "free");
+        release(names.buffers);
+    }
+}
+
+void run_view(Call& call) {
+    call.names.buffers.require_unused(call.argument(0));
+    const NamedRange range = call.range(call.argument(1));
+    const Type type = Type::parse(call.argument(2));
+    const std::optional<std::string> shape = call.command.option("shape");
+    if (!shape && call.command.option("strides")) {
+        refuse(ErrorCode::syntax, "strides= needs shape=");
+    }
+    const AnyBuffer view = range.part.view(type, shape ? parse_shape(*shape, type) : std::vector<std::uint64_t>{},
+                                           parse_strides(call, type));
+    if (view.size() == 0) {
+        refuse(ErrorCode::out_of_range, "the view would be empty: the range has {} B, and one {} takes {} B",
+               range.part.size_bytes(), type.name(), type.bytes());
+    }
+    call.name_buffer(call.argument(0), {view, Role::view, range.range.name});
+}
+
+void run_sub(Call& call) {
+    call.names.buffers.require_unused(call.argument(0));
+    const NamedRange range = call.range(call.argument(1));
+    detail::check_sub_buffer(range.part);
+    call.name_buffer(call.argument(0),
+                     {call.dry_run ? range.part : range.part.sub_buffer(), Role::sub_buffer, range.range.name});
+}
+
+void clone_as(Call& call, const AnyBuffer& original, const Placement& placement, bool contents) {
+    if (only_checked(call, original.type(), original.shape(), placement)) {
+        return;
+    }
+    const AnyBuffer twin = original.clone(placement, false);
+    if (contents) {
+        call.ran(copy(original, twin, call.how()).event);
+        call.result.summary.clear();
+    }
+    call.name_buffer(call.argument(0), {twin});
+}
+
+void run_clone(Call& call) {
+    call.names.buffers.require_unused(call.argument(0));
+    const AnyBuffer original = call.range(call.argument(1)).part;
+    const Placement like = detail::placement_like(original, call.target_device(original.device()));
+    clone_as(call, original, with_options(like, call.command, original.type()), !call.option_is("contents", "no"));
+}
+
+void run_move(Call& call) {
+    const std::string& name = call.argument(0);
+    const NamedBuffer named = call.names.buffers.at(name);
+    const Device device = call.device(call.argument(1));
+    call.command.arguments[1] = device.id();
+    require_unmapped(name, named, "move");
+    if (device == named.buffer.device()) {
+        call.name_buffer(name, named);
+        return;
+    }
+    const std::uint64_t allocation = describe_buffer(name, named).allocation;
+    for (const auto& [other, entry] : call.names.buffers.all()) {
+        if (other != name && describe_buffer(other, entry).allocation == allocation) {
+            refuse(ErrorCode::unsupported,
+                   "{} shares its memory with {}, which would be left behind: free that first, or use clone", name,
+                   other);
+        }
+    }
+    clone_as(call, named.buffer, detail::placement_like(named.buffer, device), true);
+}
+
+void run_attach(Call& call) {
+    call.names.buffers.require_unused(call.argument(0));
+    const Type type = Type::parse(call.argument(1));
+    const std::vector<std::uint64_t> shape = parse_shape(call.argument(2), type);
+    const std::uint64_t offset = Amount::parse(call.command.option("offset").value_or("0")).bytes(type);
+    const Device device = call.target_device();
+    if (!device.info().attach.available) {
+        refuse(ErrorCode::unsupported, "{} cannot attach: {}", device.id(), device.info().attach.reason);
+    }
+    const std::vector<std::byte> handle = from_hex(*call.command.option("ipc"));
+    const std::vector<std::uint64_t> strides = parse_strides(call, type);
+    if (std::ranges::count(shape, 0) != 0) {
+        refuse(ErrorCode::bad_value, "a buffer needs at least one element");
+    }
+    if (!call.dry_run) {
+        const AnyBuffer all = AnyBuffer::attach(device, handle, call.option_is("writable", "yes"));
+        call.name_buffer(
+            call.argument(0),
+            {all.slice(offset, all.size() - std::min(offset, all.size())).view(type, shape, strides), Role::attached});
+    }
+}
+
+void run_handle(Call& call) {
+    const detail::Piece piece = call.range(call.argument(0)).part;
+    if (piece.allocation().ready) {
+        refuse(ErrorCode::unsupported, "a mapping has no handle of its own: ask its buffer");
+    }
+    const detail::Region& region = *piece.region;
+    const std::uint64_t offset = region.layout.root_offset(region.first);
+    call.result.handles = region.sub_buffer ? region.sub_buffer->handles(offset - region.sub_offset_bytes)
+                                            : piece.allocation().memory->handles(offset);
+    for (const auto& [key, value] : call.result.handles) {
+        call.result.summary += fmt::format("{}{}={}", call.result.summary.empty() ? "" : " ", key, value);
+    }
+}
+
+void run_prefetch(Call& call) {
+    const Device where = call.device(call.argument(1));
+    call.command.arguments[1] = where.id();
+    call.ran(prefetch(call.range(call.argument(0)).part, where, call.how()));
+}
+
+void run_advise(Call& call) {
+    static const std::map<std::string, Advice> advice{{"read-mostly", Advice::read_mostly},
+                                                      {"prefer-device", Advice::prefer_device},
+                                                      {"prefer-host", Advice::prefer_host},
+                                                      {"accessed-by-device", Advice::accessed_by_device},
+                                                      {"none", Advice::none}};
+    const AnyBuffer range = call.range(call.argument(0)).part;
+    call.dry_run ? detail::check_managed(range) : advise(range, advice.at(call.argument(1)));
+}
+
+} // namespace
+
+Handlers buffer_handlers() {
+    return {{"use", run_use},       {"alloc", run_alloc},       {"free", run_free},    {"view", run_view},
+            {"sub", run_sub},       {"clone", run_clone},       {"move", run_move},    {"attach", run_attach},
+            {"handle", run_handle}, {"prefetch", run_prefetch}, {"advise", run_advise}};
+}
+
+} // namespace bufscope

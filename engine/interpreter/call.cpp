@@ -1,0 +1,79 @@
+#include "interpreter/call.hpp"
+
+#include "core/catalog.hpp"
+#include "core/errors.hpp"
+#include "core/text.hpp"
+
+namespace bufscope {
+
+NamedRange Call::range(const std::string& text) const {
+    Range parsed = Range::parse(text);
+    const AnyBuffer whole = names.buffers.at(parsed.name).buffer;
+    const auto [first, count] = parsed.resolve(whole.type(), whole.shape());
+    return {std::move(parsed), whole, whole.slice(first, count), first};
+}
+
+Device Call::device(const std::string& spelling) const {
+    return Device::find(to_lower(spelling) == "default" ? names.defaults().device : spelling);
+}
+
+Device Call::target_device(const std::optional<Device>& fallback) {
+    const std::optional<std::string> spelling = command.option("on");
+    if (!spelling) {
+        return fallback ? *fallback : device("default");
+    }
+    const Device chosen = device(*spelling);
+    command.set_option("on", chosen.id());
+    return chosen;
+}
+
+std::vector<std::uint64_t> Call::numbers(std::string_view key) const {
+    const std::optional<std::string> text = command.option(key);
+    return text ? parse_shape(*text, Type{}) : std::vector<std::uint64_t>{};
+}
+
+How Call::how() const {
+    const std::optional<std::string> via = command.option("via");
+    How chosen{.via = via ? parse_route(*via) : names.defaults().via,
+               .blocking = !command.option("event"),
+               .dry_run = dry_run};
+    if (const std::optional<std::string> after = command.option("after")) {
+        for (const std::string& name : split(*after, ',')) {
+            chosen.after.push_back(names.events.at(name).event);
+        }
+    }
+    if (const std::optional<std::string> queue = command.option("queue")) {
+        chosen.queue = names.queues.at(*queue);
+    }
+    if (const std::optional<NamedEvent> old = names.events.find(command.option("event").value_or(""));
+        old && old->gate) {
+        refuse_taken("gate", *command.option("event"));
+    }
+    return chosen;
+}
+
+void Call::ran(const Event& operation) {
+    result.report = operation.report();
+    result.summary = format_bytes(result.report->bytes);
+    const std::optional<std::string> name = command.option("event");
+    if (!name || dry_run) {
+        return;
+    }
+    event = operation;
+    result.pending = true;
+    if (to_lower(*name) != "none") {
+        names.events.put(*name, {operation});
+    }
+}
+
+void Call::name_buffer(const std::string& name, NamedBuffer named) {
+    result.buffer = describe_buffer(name, named);
+    if (result.summary.empty()) {
+        result.summary = fmt::format("{} on {}", format_bytes(named.buffer.size_bytes()), named.buffer.device().id());
+    }
+    if (!dry_run) {
+        names.buffers.put(name, std::move(named));
+    }
+}
+
+} // namespace bufscope

@@ -1,0 +1,212 @@
+#include "interpreter/interpreter.hpp"
+
+#include "core/errors.hpp"
+#include "core/text.hpp"
+#include "core/trace.hpp"
+#include "interpreter/call.hpp"
+#include "memory/look.hpp"
+#include "memory/plan.hpp"
+#include "memory/registry.hpp"
+
+namespace bufscope {
+namespace {
+
+/// Collects a command's driver calls, and passes all that it hears on.
+class Recorder : public Observer {
+public:
+    explicit Recorder(std::shared_ptr<Observer> outer)
+        : outer_(outer ? std::move(outer) : std::make_shared<Observer>()) {}
+
+    void calling(const DriverCall& call) override { outer_->calling(call); }
+    void returned(const DriverCall& call) override {
+        const std::scoped_lock lock(mutex_);
+        if (count_++ < max_calls) {
+            calls_.push_back(call);
+        }
+    }
+    void progress(std::uint64_t done, std::uint64_t total) override { outer_->progress(done, total); }
+    bool cancelled() override { return outer_->cancelled(); }
+
+    std::vector<std::string> calls() {
+        const std::scoped_lock lock(mutex_);
+        std::vector<std::string> lines(calls_.size());
+        std::ranges::transform(calls_, lines.begin(), emit_c);
+        if (count_ > max_calls) {
+            lines.push_back(fmt::format("// and {} more calls", count_ - max_calls));
+        }
+        return lines;
+    }
+
+private:
+    static constexpr std::size_t max_calls = 100;
+
+    std::shared_ptr<Observer> outer_;
+    std::mutex mutex_;
+    std::vector<DriverCall> calls_;
+    std::size_t count_ = 0;
+};
+
+void name_victim(Failure& failure, const Names& names, std::uint64_t allocation) {
+    for (const auto& [name, named] : names.buffers.all()) {
+        if (describe_buffer(name, named).allocation == allocation) {
+            failure.message += fmt::format(" of {}", name);
+            return;
+        }
+    }
+}
+
+void dispatch(Call& call) {
+    static const Handlers handlers = [] {
+        Handlers all = buffer_handlers();
+        all.merge(operation_handlers());
+        all.merge(ordering_handlers());
+        all.merge(kernel_handlers());
+        return all;
+    }();
+    try {
+        // A form or a remote client may send what the parser has never seen.
+        call.command.expected_error.clear();
+        call.command = *parse_command(to_text(call.command));
+        handlers.at(call.command.op)(call);
+    } catch (const detail::Overrun& overrun) {
+        call.result.error = current_failure();
+        name_victim(*call.result.error, call.names, overrun.allocation);
+    } catch (...) {
+        call.result.error = current_failure();
+    }
+    if (!call.result.ok()) {
+        call.result.summary.clear();
+    }
+}
+
+void judge_expected_error(Result& result, const std::string& expected) {
+    const std::optional<Failure> error = std::exchange(result.error, std::nullopt);
+    if (error && error->code == ErrorCode::crashed) {
+        result.error = error;
+    } else if (error &&
+               (expected == to_string(error->code) || to_lower(expected) == "driver:" + to_lower(error->native))) {
+        result.summary = "refused as expected: " + error->message;
+    } else {
+        const std::string outcome =
+            error ? fmt::format("failed with {}: {}", to_string(error->code), error->message) : "succeeded";
+        result.error = {ErrorCode::mismatch, fmt::format("expected {}, but {} {}", expected, result.op, outcome),
+                        error ? error->native : "", true};
+    }
+    result.op = "expect-error";
+}
+
+template <class Entry, class Describe>
+std::vector<Inventory::Named> list_names(const NameTable<Entry>& table, const Describe& describe_entry) {
+    std::vector<Inventory::Named> list;
+    for (const auto& [name, entry] : table.all()) {
+        if (std::optional<Inventory::Named> named = describe_entry(name, entry)) {
+            list.push_back(std::move(*named));
+        }
+    }
+    return list;
+}
+
+} // namespace
+
+Failure current_failure() {
+    try {
+        throw;
+    } catch (const detail::Overrun& error) {
+        return {error.code(), error.what(), "", true};
+    } catch (const Error& error) {
+        return {error.code(), error.what(), error.native(), error.code() == ErrorCode::mismatch};
+    } catch (const std::bad_alloc&) {
+        return {ErrorCode::out_of_memory, "the host ran out of memory"};
+    } catch (const std::exception& error) {
+        return {ErrorCode::driver, error.what()};
+    }
+}
+
+Interpreter::Interpreter(std::string starting_device_id) : names_(std::make_unique<Names>()) {
+    names_->set_defaults({std::move(starting_device_id)});
+}
+
+Interpreter::~Interpreter() = default;
+
+Result Interpreter::run(const Command& command, std::shared_ptr<Observer> observer,
+                        std::function<void(Result)> completed) {
+    const auto recorder = std::make_shared<Recorder>(std::move(observer));
+    Call call{command, *names_, false, {command.op}};
+    {
+        const ObserverScope scope(recorder);
+        dispatch(call);
+    }
+    Result& result = call.result;
+    result.calls = recorder->calls();
+    if (!command.expected_error.empty()) {
+        judge_expected_error(result, command.expected_error);
+    }
+    if (result.ok()) {
+        call.command.expected_error = command.expected_error;
+        result.replay = to_text(call.command);
+    }
+    result.pending = result.pending && result.ok();
+    if (!result.pending && call.take_values) {
+        result.values = call.take_values();
+    }
+    if (result.pending && completed) {
+        call.event->on_complete([last = result, recorder, take = call.take_values,
+                                 completed = std::move(completed)](const Event& event) mutable {
+            last.pending = false;
+            last.report = event.report();
+            last.calls = recorder->calls();
+            try {
+                detail::rethrow_failure(event);
+                last.values = take ? std::optional(take()) : std::nullopt;
+            } catch (...) {
+                last.error = current_failure();
+            }
+            completed(std::move(last));
+        });
+    }
+    return result;
+}
+
+Result Interpreter::preview(const Command& command) {
+    Call call{command, *names_, true, {command.op}};
+    dispatch(call);
+    return call.result;
+}
+
+Peek Interpreter::peek(const PeekRequest& request) {
+    try {
+        const std::uint64_t bytes = std::min(request.bytes, PeekRequest::max_bytes);
+        detail::Look seen =
+            detail::look(names_->buffers.at(request.name).buffer, request.offset_bytes, bytes, request.force);
+        return {std::move(seen.bytes), std::move(seen.reason), seen.forceable};
+    } catch (...) {
+        return {.reason = "The memory cannot be read: " + current_failure().message};
+    }
+}
+
+Inventory Interpreter::inventory() {
+    using Named = std::optional<Inventory::Named>;
+    Inventory all{names_->defaults().device};
+    for (const Device& device : detail::open_devices()) {
+        all.usage.push_back({device.id(), device.allocated_bytes(), device.free_bytes()});
+    }
+    for (const auto& [name, named] : names_->buffers.all()) {
+        all.buffers.push_back(describe_buffer(name, named));
+    }
+    all.queues = list_names(names_->queues, [](const std::string& name, const Queue& queue) {
+        return Named({name, queue.device().id(), queue.order() == Order::in ? "in order" : "out of order"});
+    });
+    all.events = list_names(names_->events, [](const std::string& name, const NamedEvent& named) {
+        const char* state = !named.event.done() ? "pending" : named.event.error() ? "failed" : "done";
+        return named.gate ? std::nullopt : Named({name, named.event.report().device, state});
+    });
+    all.gates = list_names(names_->events, [](const std::string& name, const NamedEvent& named) {
+        return named.gate ? Named({name, "", named.event.done() ? "open" : "closed"}) : std::nullopt;
+    });
+    all.kernels = list_names(names_->kernels, [](const std::string& name, const Kernel& kernel) {
+        return Named({name, kernel.device().id(), kernel.entry()});
+    });
+    return all;
+}
+
+} // namespace bufscope

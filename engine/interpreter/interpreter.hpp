@@ -1,0 +1,37 @@
+#pragma once
+
+#include "commands/command.hpp"
+#include "commands/result.hpp"
+
+#include <bufscope/device.hpp>
+#include <bufscope/observer.hpp>
+
+namespace bufscope {
+
+struct Names;
+
+/// Runs commands on the library. One thread runs them; another may preview, peek and list meanwhile.
+/// Nothing here throws: a failure is part of the result.
+class Interpreter {
+public:
+    /// The device is opened when it is first used.
+    explicit Interpreter(std::string starting_device_id);
+    ~Interpreter();
+    Interpreter(const Interpreter&) = delete;
+    Interpreter& operator=(const Interpreter&) = delete;
+
+    /// `completed` gets the final result of a pending one, on another thread.
+    Result run(const Command& command, std::shared_ptr<Observer> observer = nullptr,
+               std::function<void(Result)> completed = nullptr);
+    Result preview(const Command& command);
+    Peek peek(const PeekRequest& request);
+    Inventory inventory();
+
+private:
+    std::unique_ptr<Names> names_;
+};
+
+/// The exception that is being handled.
+Failure current_failure();
+
+} // namespace bufscope

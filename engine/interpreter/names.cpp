@@ -1,0 +1,56 @@
+#include "interpreter/names.hpp"
+
+#include "core/errors.hpp"
+#include "core/text.hpp"
+#include "memory/state.hpp"
+
+namespace bufscope {
+namespace {
+
+const char* access_name(Access access) {
+    constexpr std::array names{"rw", "read", "write", "none"};
+    return names.at(static_cast<std::size_t>(access));
+}
+
+} // namespace
+
+void refuse_name(std::string_view noun, const std::string& name, const std::vector<std::string>& known,
+                 bool was_freed) {
+    refuse(ErrorCode::no_such_name, "there is no {} {}{}", noun, quote(name),
+           was_freed ? " any more: it was freed or unmapped" : suggestion(name, known));
+}
+
+void refuse_taken(std::string_view noun, const std::string& name) {
+    refuse(ErrorCode::bad_value, "there is already a {} {}: free it first, or choose another name", noun, quote(name));
+}
+
+Names::Defaults Names::defaults() const {
+    const std::scoped_lock lock(mutex_);
+    return defaults_;
+}
+
+void Names::set_defaults(Defaults chosen) {
+    const std::scoped_lock lock(mutex_);
+    defaults_ = std::move(chosen);
+}
+
+BufferInfo describe_buffer(const std::string& name, const NamedBuffer& named) {
+    const detail::Region& region = *detail::Inside::of(named.buffer);
+    const detail::Allocation& allocation = *region.allocation;
+    return {.name = name,
+            .role = named.role,
+            .parent = named.parent,
+            .device = allocation.device->info().id,
+            .kind = allocation.placement.kind,
+            .type = region.type,
+            .layout = region.layout,
+            .allocation = allocation.id,
+            .allocation_bytes = allocation.memory->bytes,
+            .guard_bytes = allocation.back_guard_bytes,
+            .kernel_access = access_name(allocation.placement.kernel_access),
+            .host_access = access_name(allocation.placement.host_access),
+            .little_endian = !allocation.swapped,
+            .mapped = allocation.has_maps};
+}
+
+} // namespace bufscope

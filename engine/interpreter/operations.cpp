@@ -1,0 +1,202 @@
+// The commands that move bytes.
+#include "core/errors.hpp"
+#include "core/text.hpp"
+#include "core/values.hpp"
+#include "interpreter/call.hpp"
+#include "memory/allocate.hpp"
+
+#include <random>
+
+namespace bufscope {
+namespace {
+
+constexpr std::uint64_t max_read_bytes = 64 << 20;
+
+/// A target with an explicit end must match the data. Without one it only needs the room.
+void check_fit(const Call& call, const std::string& text, const NamedRange& target, std::uint64_t bytes) {
+    const std::uint64_t count = divide_up(bytes, target.part.type().bytes());
+    const std::string& name = target.range.name;
+    if (target.range.has_end() && bytes != target.part.size_bytes()) {
+        refuse(ErrorCode::out_of_range,
+               "{} has {} elements ({} B), but {} holds {} ({} B): make them equal, or write {}[{}:]", call.command.op,
+               count, bytes, quote(text), target.part.size(), target.part.size_bytes(), name, target.first);
+    }
+    if (count > target.part.size()) {
+        const std::uint64_t size = target.whole.size();
+        refuse(ErrorCode::out_of_range, "{} needs {} elements at {}[{}:], but {} has {}: {}", call.command.op, count,
+               name, target.first, name, size,
+               count <= size ? fmt::format("start at {} or earlier", size - count) : "use a larger buffer");
+    }
+}
+
+void run_write(Call& call) {
+    const NamedRange target = call.range(call.argument(0));
+    const std::optional<std::string> from = call.command.option("from");
+    if (from.has_value() == !call.arguments_from(1).empty()) {
+        refuse(ErrorCode::syntax, "write takes either values or from=RANGE");
+    }
+    if (from) {
+        const AnyBuffer source = call.range(*from).part;
+        check_fit(call, call.argument(0), target, source.size_bytes());
+        call.ran(write(target.part, source, call.how()));
+        return;
+    }
+    const auto bytes =
+        std::make_shared<std::vector<std::byte>>(parse_values(target.part.type(), call.arguments_from(1)));
+    check_fit(call, call.argument(0), target, bytes->size());
+    const AnyBuffer source = detail::borrow_host(*bytes, target.part.type());
+    detail::Piece(source).allocation().underlying = bytes;
+    call.ran(write(target.part, source, call.how()));
+}
+
+void run_read(Call& call) {
+    const AnyBuffer source = call.range(call.argument(0)).part;
+    if (const std::optional<std::string> into = call.command.option("into")) {
+        const NamedRange target = call.range(*into);
+        check_fit(call, *into, target, source.size_bytes());
+        call.ran(read(source, target.part, call.how()));
+        return;
+    }
+    if (source.size_bytes() > max_read_bytes) {
+        refuse(ErrorCode::too_large,
+               "read shows at most {}, and the range has {}: read a part, or read into= a host buffer",
+               format_bytes(max_read_bytes), format_bytes(source.size_bytes()));
+    }
+    const auto bytes = std::make_shared<std::vector<std::byte>>(source.size_bytes());
+    const AnyBuffer target = detail::borrow_host(*bytes, source.type());
+    detail::Piece(target).allocation().underlying = bytes;
+    call.ran(read(source, target, call.how()));
+    if (!call.dry_run) {
+        call.take_values = [bytes, type = source.type()] { return Values{type, std::move(*bytes)}; };
+    }
+}
+
+void run_map(Call& call) {
+    static const std::map<std::string, MapMode> modes{
+        {"rw", MapMode::read_write}, {"read", MapMode::read}, {"write", MapMode::write}, {"discard", MapMode::discard}};
+    call.names.buffers.require_unused(call.argument(0));
+    const NamedRange range = call.range(call.argument(1));
+    const auto mapping = std::make_shared<Mapping>(range.part, modes.at(call.argument(2)), call.how());
+    call.ran(mapping->event());
+    call.name_buffer(call.argument(0), {mapping->buffer(), BufferInfo::Role::mapping, range.range.name, mapping});
+}
+
+void run_unmap(Call& call) {
+    const std::string& name = call.argument(0);
+    const NamedBuffer named = call.names.buffers.at(name);
+    if (!named.mapping) {
+        refuse(ErrorCode::bad_value, "{} is no mapping: unmap takes the name that map was given", name);
+    }
+    try {
+        call.ran(named.mapping->unmap(call.how()));
+    } catch (const Error&) {
+        if (detail::Piece(named.buffer).allocation().unmapped) {
+            call.names.buffers.erase(name); // It failed, but it was not refused.
+        }
+        throw;
+    }
+    if (!call.dry_run) {
+        call.names.buffers.erase(name);
+    }
+}
+
+void run_fill(Call& call) {
+    const AnyBuffer target = call.range(call.argument(0)).part;
+    call.ran(fill_bytes(target, parse_values(target.type(), call.arguments_from(1)), call.how()));
+}
+
+void run_generate(Call& call) {
+    const Data data = call.argument(1) == "iota"     ? Data::iota
+                      : call.argument(1) == "random" ? Data::random
+                                                     : Data::address;
+    if (data == Data::random && !call.command.option("seed")) {
+        call.command.set_option("seed", std::to_string(std::random_device{}()));
+    }
+    const std::uint64_t seed = parse_count(call.command.option("seed").value_or("0"));
+    call.ran(generate(call.range(call.argument(0)).part, data, seed, call.how()));
+    if (data == Data::random && !call.dry_run) {
+        call.result.summary += fmt::format(", seed {}", seed);
+    }
+}
+
+void run_copy(Call& call) {
+    if (call.command.arguments.size() % 2 != 0) {
+        refuse(ErrorCode::syntax, "copy takes pairs of source and target, and the last source has no target");
+    }
+    How how = call.how();
+    how.as_bytes = call.option_is("as", "bytes");
+    how.width_bytes = std::stoul(call.command.option("width").value_or("16"));
+    how.items = std::stoul(call.command.option("items").value_or("1"));
+    if ((call.command.option("width") || call.command.option("items")) && how.via != Route::kernel) {
+        refuse(ErrorCode::syntax, "width= and items= shape a kernel copy: add via=kernel");
+    }
+    std::vector<CopyPair> pairs;
+    for (std::size_t i = 0; i < call.command.arguments.size(); i += 2) {
+        const AnyBuffer source = call.range(call.argument(i)).part;
+        const NamedRange target = call.range(call.argument(i + 1));
+        const std::uint64_t converted = source.size() * source.type().lanes * target.part.type().lane_bytes();
+        check_fit(call, call.argument(i + 1), target, how.as_bytes ? source.size_bytes() : converted);
+        pairs.push_back({source, target.part});
+    }
+    call.ran(copy(pairs, how).event);
+}
+
+template <std::size_t Size>
+std::array<std::uint64_t, Size> some_numbers(const Call& call, std::string_view key, std::uint64_t missing) {
+    std::vector<std::uint64_t> given = call.numbers(key);
+    if (given.size() > Size) {
+        refuse(ErrorCode::syntax, "{}= takes at most {} numbers", key, Size);
+    }
+    std::array<std::uint64_t, Size> numbers{};
+    numbers.fill(missing);
+    std::ranges::copy(given, numbers.begin());
+    return numbers;
+}
+
+void run_copy_rect(Call& call) {
+    const auto side = [&](const std::string& key) {
+        const auto [row, slice] = some_numbers<2>(call, key + "-pitch", 0);
+        return Rect::Side{some_numbers<3>(call, key, 0), row, slice};
+    };
+    const Rect rect{some_numbers<3>(call, "size", 1), side("src"), side("dst")};
+    call.ran(copy_rect(call.range(call.argument(0)).part, call.range(call.argument(1)).part, rect, call.how()));
+}
+
+void run_expect(Call& call) {
+    const NamedRange range = call.range(call.argument(0));
+    const Type type = range.part.type();
+    const std::vector<std::byte> wanted = parse_values(type, call.arguments_from(1));
+    if (wanted.size() != range.part.size_bytes()) {
+        refuse(ErrorCode::mismatch, "{} holds {} elements, but {} are expected", quote(call.argument(0)),
+               range.part.size(), wanted.size() / type.bytes());
+    }
+    // A copy, since `host=` does not bind `expect`.
+    std::vector<std::byte> found(wanted.size());
+    How how = call.how();
+    how.via = Route::automatic;
+    copy(range.part, detail::borrow_host(found, type), how);
+    std::uint64_t differing = 0, first = 0;
+    for (std::uint64_t at = 0; at < found.size() && !call.dry_run; at += type.lane_bytes()) {
+        if (!lanes_equal(type.scalar, &found[at], &wanted[at]) && differing++ == 0) {
+            first = at;
+        }
+    }
+    if (differing != 0) {
+        refuse(ErrorCode::mismatch, "{}[{}]{} is {}, not {} ({} of {} values differ)", range.range.name,
+               range.first + first / type.bytes(),
+               type.lanes == 1 ? "" : fmt::format(" lane {}", first % type.bytes() / type.lane_bytes()),
+               format_lane(type.scalar, &found[first]), format_lane(type.scalar, &wanted[first]), differing,
+               found.size() / type.lane_bytes());
+    }
+    call.result.summary = call.dry_run ? "" : "as expected";
+}
+
+} // namespace
+
+Handlers operation_handlers() {
+    return {{"write", run_write}, {"read", run_read},           {"map", run_map},
+            {"unmap", run_unmap}, {"fill", run_fill},           {"generate", run_generate},
+            {"copy", run_copy},   {"copy-rect", run_copy_rect}, {"expect", run_expect}};
+}
+
+} // namespace bufscope

@@ -1,0 +1,201 @@
+#include "server/server.hpp"
+
+#include "core/errors.hpp"
+#include "core/trace.hpp"
+#include "interpreter/interpreter.hpp"
+#include "measure/transfer.hpp"
+#include "memory/registry.hpp"
+#include "server/lane.hpp"
+#include "worker/channel.hpp"
+
+#include <fcntl.h>
+#include <unistd.h>
+
+#include <atomic>
+#include <csignal>
+#include <future>
+#include <thread>
+
+namespace bufscope {
+namespace {
+
+constexpr std::chrono::milliseconds heartbeat_interval(250);
+
+class Outlet {
+public:
+    explicit Outlet(int descriptor) : descriptor_(descriptor) { put({wire::greeting.begin(), wire::greeting.end()}); }
+
+    void send(const wire::Reply& reply) {
+        wire::for_each_frame(wire::encode(reply), [this](const wire::Bytes& frame) { put(frame); });
+    }
+
+private:
+    void put(const wire::Bytes& bytes) {
+        const std::scoped_lock lock(mutex_);
+        for (std::size_t done = 0; done < bytes.size();) {
+            const ssize_t count = ::write(descriptor_, bytes.data() + done, bytes.size() - done);
+            if (count < 0 && errno != EINTR) {
+                _exit(0);
+            }
+            done += count > 0 ? count : 0;
+        }
+    }
+
+    int descriptor_;
+    std::mutex mutex_;
+};
+
+/// Tells the client how one request is getting on.
+class Reporter : public Observer {
+public:
+    Reporter(Outlet& outlet, std::uint64_t id) : outlet_(outlet), id_(id) {}
+
+    void calling(const DriverCall& call) override { outlet_.send({id_, wire::Calling{emit_c(call)}}); }
+    void progress(std::uint64_t done, std::uint64_t total) override {
+        outlet_.send({id_, wire::Progress{done, total}});
+    }
+    bool cancelled() override { return cancel; }
+
+    std::atomic<bool> cancel = false;
+
+private:
+    Outlet& outlet_;
+    std::uint64_t id_;
+};
+
+class Server {
+public:
+    explicit Server(int output) : outlet_(output) {
+        std::thread([this] {
+            for (;; std::this_thread::sleep_for(heartbeat_interval)) {
+                outlet_.send({0, wire::Heartbeat{}});
+            }
+        }).detach();
+    }
+
+    void take(wire::Request request) {
+        std::visit([&](auto& body) { handle(request.id, std::move(body)); }, request.body);
+    }
+
+private:
+    Interpreter& interpreter() {
+        if (!interpreter_) {
+            refuse(ErrorCode::crashed, "the client sent a request before its catalog");
+        }
+        return *interpreter_;
+    }
+
+    std::shared_ptr<Reporter> reporter_for(std::uint64_t id) {
+        if (reporters_.size() >= prune_at_) {
+            std::erase_if(reporters_, [](const auto& entry) { return entry.second.expired(); });
+            prune_at_ = 2 * reporters_.size() + 64;
+        }
+        auto reporter = std::make_shared<Reporter>(outlet_, id);
+        reporters_[id] = reporter;
+        return reporter;
+    }
+
+    void handle(std::uint64_t /*id*/, wire::Start start) {
+        detail::adopt_catalog(std::move(start.catalog));
+        interpreter_.emplace(std::move(start.device));
+    }
+
+    void handle(std::uint64_t id, const wire::Probe& probe) {
+        commands_.post([this, id, probe, reporter = reporter_for(id)] {
+            const ObserverScope scope(reporter);
+            outlet_.send({id, detail::discover_backend(probe.backend)});
+        });
+    }
+
+    void handle(std::uint64_t id, wire::Run run) {
+        if (run.preview) {
+            views_.post([this, id, &engine = interpreter(), command = std::move(run.command)] {
+                outlet_.send({id, engine.preview(command)});
+            });
+            return;
+        }
+        commands_.post([this, id, &engine = interpreter(), command = std::move(run.command),
+                        reporter = reporter_for(id)] {
+            if (reporter->cancel) {
+                outlet_.send({id, Result{command.op, Failure{ErrorCode::cancelled, "cancelled before it started"}}});
+                return;
+            }
+            // A completion must not overtake the result that announces it.
+            std::promise<void> announced;
+            const auto completed = [this, id, first = announced.get_future().share()](Result result) {
+                first.wait();
+                outlet_.send({id, wire::Completed{std::move(result)}});
+            };
+            outlet_.send({id, engine.run(command, reporter, completed)});
+            announced.set_value();
+        });
+    }
+
+    void handle(std::uint64_t id, const PeekRequest& request) {
+        views_.post([this, id, &engine = interpreter(), request] { outlet_.send({id, engine.peek(request)}); });
+    }
+
+    void handle(std::uint64_t id, wire::List /*request*/) {
+        views_.post([this, id, &engine = interpreter()] { outlet_.send({id, engine.inventory()}); });
+    }
+
+    void handle(std::uint64_t id, const BenchRequest& request) {
+        commands_.post([this, id, &engine = interpreter(), request = request, reporter = reporter_for(id)]() mutable {
+            wire::Finished finished;
+            try {
+                if (request.device.empty() || request.device == "default") {
+                    request.device = engine.inventory().current_device;
+                }
+                const ObserverScope scope(reporter);
+                measure::run_experiment(request, [&](const Measurement& point) { outlet_.send({id, point}); });
+            } catch (...) {
+                finished.failure = current_failure();
+            }
+            outlet_.send({id, finished});
+        });
+    }
+
+    void handle(std::uint64_t id, wire::Cancel /*request*/) {
+        if (const std::shared_ptr<Reporter> reporter = reporters_[id].lock()) {
+            reporter->cancel = true;
+        }
+    }
+
+    Outlet outlet_;
+    std::optional<Interpreter> interpreter_;
+    Lane commands_, views_;
+    std::map<std::uint64_t, std::weak_ptr<Reporter>> reporters_;
+    std::size_t prune_at_ = 0;
+};
+
+} // namespace
+
+void serve_worker() {
+    // Drivers and kernels print to standard output, and drivers start programs, so the protocol moves out of their way.
+    const int input = fcntl(STDIN_FILENO, F_DUPFD_CLOEXEC, 3);
+    const int output = fcntl(STDOUT_FILENO, F_DUPFD_CLOEXEC, 3);
+    dup2(open("/dev/null", O_RDONLY | O_CLOEXEC), STDIN_FILENO);
+    dup2(STDERR_FILENO, STDOUT_FILENO);
+    setvbuf(stdout, nullptr, _IOLBF, 0);
+    // Ctrl+C reaches the whole process group, and is the client's to answer.
+    std::signal(SIGINT, SIG_IGN);
+    std::signal(SIGPIPE, SIG_IGN);
+
+    Server server(output);
+    wire::Reassembler reassembler;
+    wire::Bytes block(1 << 16);
+    try {
+        for (ssize_t count = 0;
+             (count = ::read(input, block.data(), block.size())) != 0 && (count > 0 || errno == EINTR);) {
+            for (const wire::Bytes& message : reassembler.feed(std::span(block).first(count > 0 ? count : 0))) {
+                server.take(wire::decode_request(message));
+            }
+        }
+    } catch (const Error& error) {
+        fmt::print(stderr, "bufscope worker: {}\n", error.what());
+        _exit(2);
+    }
+    _exit(0);
+}
+
+} // namespace bufscope

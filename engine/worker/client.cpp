@@ -1,0 +1,235 @@
+#include "worker/client.hpp"
+
+#include "core/catalog.hpp"
+#include "core/errors.hpp"
+#include "core/text.hpp"
+#include "worker/process.hpp"
+#include "worker/vendors.hpp"
+
+#include <thread>
+
+namespace bufscope {
+
+struct OpenRequest {
+    std::string description; ///< Empty in the views' lane.
+    /// Says whether the reply was the last.
+    std::function<bool(wire::Reply&)> handle;
+    std::function<void(const Failure&)> fail;
+};
+
+namespace {
+
+using Steady = std::chrono::steady_clock;
+
+/// The worker beats four times a second, whatever its drivers do.
+constexpr std::chrono::milliseconds max_silence = std::chrono::seconds(10);
+constexpr std::chrono::milliseconds tick(100);
+
+template <class Answer, class Failed>
+OpenRequest answered_by(std::string description, const std::function<void(Answer)>& done, Failed failed) {
+    const auto handle = [done](wire::Reply& reply) {
+        Answer* answer = std::get_if<Answer>(&reply.body);
+        if (answer != nullptr) {
+            done(std::move(*answer));
+        }
+        return answer != nullptr;
+    };
+    return {std::move(description), handle, [done, failed](const Failure& failure) { done(failed(failure)); }};
+}
+
+/// After some errors a driver is of no more use in its process.
+const Failure* fatal_failure(const wire::Reply& reply) {
+    const auto* completed = std::get_if<wire::Completed>(&reply.body);
+    const Result* result = completed != nullptr ? &completed->result : std::get_if<Result>(&reply.body);
+    const auto* finished = std::get_if<wire::Finished>(&reply.body);
+    const std::optional<Failure>* failure = result != nullptr     ? &result->error
+                                            : finished != nullptr ? &finished->failure
+                                                                  : nullptr;
+    return failure != nullptr && *failure && (*failure)->code == ErrorCode::crashed ? &**failure : nullptr;
+}
+
+} // namespace
+
+class Client::Connection {
+public:
+    Connection(const WorkerSettings& settings, const Discovery& discovery, const std::string& device, Listener listener)
+        : timeout_(settings.timeout), listener_(std::move(listener)), vendors_(discovery.healthy_icds),
+          process_(settings.program, vendors_.path()) {
+        process_.send({0, wire::Start{discovery.catalog, device}});
+        thread_ = std::jthread([this](const std::stop_token& stop) { serve(stop); });
+    }
+
+    RequestId ask(decltype(wire::Request::body) body, OpenRequest request) {
+        std::unique_lock lock(mutex_);
+        const RequestId id = ++last_id_;
+        if (loss_) {
+            lock.unlock();
+            request.fail(*loss_);
+            return id;
+        }
+        Lane& lane = request.description.empty() ? views_ : commands_;
+        if (lane.open.empty()) {
+            lane.active = Steady::now();
+        }
+        lane.open.emplace(id, std::move(request));
+        process_.send({id, std::move(body)});
+        return id;
+    }
+
+    WorkerProcess& process() { return process_; }
+
+private:
+    struct Lane {
+        std::map<RequestId, OpenRequest> open;
+        Steady::time_point active;
+    };
+
+    void serve(const std::stop_token& stop) {
+        const std::stop_callback wake(stop, [this] { process_.wake(); });
+        try {
+            for (Steady::time_point heard = Steady::now(); !stop.stop_requested();) {
+                const Steady::time_point before = Steady::now();
+                std::vector<wire::Reply> replies = process_.exchange(tick);
+                if (Steady::now() - before > 10 * tick) {
+                    const std::scoped_lock lock(mutex_); // This process was suspended, so the silence says nothing.
+                    commands_.active = views_.active = heard = Steady::now();
+                }
+                for (wire::Reply& reply : replies) {
+                    deliver(reply);
+                }
+                if (!replies.empty()) {
+                    heard = Steady::now();
+                }
+                check_patience(heard);
+            }
+        } catch (const Error& error) {
+            lose(error);
+        }
+    }
+
+    void check_patience(Steady::time_point heard) {
+        if (Steady::now() - heard > std::min(max_silence, std::max(timeout_, 20 * tick))) {
+            refuse(ErrorCode::timed_out, "the worker stopped answering");
+        }
+        const std::scoped_lock lock(mutex_);
+        const Lane& lane = commands_.open.empty() ? views_ : commands_;
+        if (!lane.open.empty() && Steady::now() - std::max(lane.active, commands_.active) > timeout_) {
+            refuse(ErrorCode::timed_out, "the driver made no progress for {:g} s",
+                   std::chrono::duration<double>(timeout_).count());
+        }
+    }
+
+    void deliver(wire::Reply& reply) {
+        if (const Failure* failure = fatal_failure(reply)) {
+            throw Error(failure->code, failure->message, failure->native);
+        }
+        if (std::holds_alternative<wire::Heartbeat>(reply.body)) {
+            return;
+        }
+        std::unique_lock lock(mutex_);
+        Lane& lane = views_.open.contains(reply.id) ? views_ : commands_;
+        lane.active = Steady::now();
+        const auto found = lane.open.find(reply.id);
+        const bool is_open = found != lane.open.end();
+        lock.unlock(); // Only this thread erases, so `found` stays valid.
+        if (auto* calling = std::get_if<wire::Calling>(&reply.body)) {
+            last_call_ = std::move(calling->call);
+        } else if (const auto* progress = std::get_if<wire::Progress>(&reply.body);
+                   progress != nullptr && listener_.progress) {
+            listener_.progress(reply.id, progress->done, progress->total);
+        } else if (const auto* completed = std::get_if<wire::Completed>(&reply.body);
+                   completed != nullptr && listener_.completed) {
+            listener_.completed(reply.id, completed->result);
+        } else if (is_open && found->second.handle(reply)) {
+            if (&lane == &commands_) {
+                last_call_.clear();
+            }
+            lock.lock();
+            lane.open.erase(found);
+        }
+    }
+
+    void lose(const Error& error) {
+        process_.stop();
+        std::unique_lock lock(mutex_);
+        Loss loss{{error.code(), error.what(), error.native()},
+                  commands_.open.empty() ? "" : commands_.open.begin()->second.description,
+                  last_call_};
+        loss.failure.message += loss.command.empty() ? "" : " during " + quote(loss.command);
+        loss.failure.message +=
+            last_call_.empty() ? "" : "; its last driver call was " + last_call_.substr(0, last_call_.size() - 1);
+        loss_ = loss.failure;
+        std::map<RequestId, OpenRequest> open = std::exchange(commands_.open, {});
+        open.merge(views_.open);
+        lock.unlock();
+        if (listener_.lost) {
+            listener_.lost(loss);
+        }
+        for (const auto& [id, request] : open) {
+            request.fail(loss.failure);
+        }
+    }
+
+    const std::chrono::milliseconds timeout_;
+    const Listener listener_;
+    const VendorsFolder vendors_;
+    WorkerProcess process_;
+    std::mutex mutex_;
+    Lane commands_, views_;
+    RequestId last_id_ = 0;
+    std::optional<Failure> loss_;
+    std::string last_call_;
+    std::jthread thread_;
+};
+
+Client::Client(const WorkerSettings& settings, const Discovery& discovery, std::string_view device, Listener listener)
+    : connection_(std::make_unique<Connection>(settings, discovery, starting_device(discovery.catalog, device).id,
+                                               std::move(listener))) {}
+
+Client::~Client() = default;
+
+RequestId Client::run(const Command& command, const std::function<void(Result)>& done) {
+    return connection_->ask(
+        wire::Run{command},
+        answered_by(to_text(command), done, [op = command.op](const Failure& failure) { return Result{op, failure}; }));
+}
+
+RequestId Client::preview(const Command& command, const std::function<void(Result)>& done) {
+    return connection_->ask(wire::Run{command, true}, answered_by("", done, [op = command.op](const Failure& failure) {
+                                return Result{op, failure};
+                            }));
+}
+
+RequestId Client::peek(const PeekRequest& request, const std::function<void(Peek)>& done) {
+    return connection_->ask(request, answered_by("", done, [](const Failure&) {
+                                return Peek{.reason = "The worker is gone, and its memory with it."};
+                            }));
+}
+
+RequestId Client::inventory(const std::function<void(Inventory)>& done) {
+    return connection_->ask(wire::List{}, answered_by("", done, [](const Failure&) { return Inventory{}; }));
+}
+
+RequestId Client::bench(const BenchRequest& request, std::function<void(Measurement)> point,
+                        const std::function<void(std::optional<Failure>)>& done) {
+    const auto handle = [point = std::move(point), done](wire::Reply& reply) {
+        if (auto* measurement = std::get_if<Measurement>(&reply.body)) {
+            point(std::move(*measurement));
+        } else if (auto* finished = std::get_if<wire::Finished>(&reply.body)) {
+            done(std::move(finished->failure));
+            return true;
+        }
+        return false;
+    };
+    return connection_->ask(request, {"bench " + request.experiment, handle, done});
+}
+
+void Client::cancel(RequestId request) {
+    connection_->process().send({request, wire::Cancel{}});
+}
+
+int Client::process_id() const {
+    return connection_->process().id();
+}
+
+} // namespace bufscope

@@ -1,0 +1,154 @@
+#include "worker/messages.hpp"
+
+#include "core/errors.hpp"
+
+#include <nlohmann/json.hpp>
+
+namespace bufscope::wire {
+namespace {
+
+using Json = nlohmann::json;
+
+// A struct travels as the array of its members. Binding them by position means that a new member does not compile
+// until it is listed here.
+#define MEMBERS(Struct, ...)                                                                                           \
+    template <class T>                                                                                                 \
+        requires std::is_same_v<std::remove_const_t<T>, Struct>                                                        \
+    auto members(T& value) {                                                                                           \
+        auto& [__VA_ARGS__] = value;                                                                                   \
+        return std::tie(__VA_ARGS__);                                                                                  \
+    }
+
+using TextPair = std::pair<std::string, std::string>;
+
+// clang-format off
+MEMBERS(TextPair, key, text)
+MEMBERS(Type, scalar, lanes, complex)
+MEMBERS(KindInfo, kind, available, explanation)
+MEMBERS(Ability, available, reason)
+MEMBERS(DeviceInfo, id, backend, platform, name, api, driver, pci, gpu, unified, little, memory, largest, free, alignment,
+        sub_alignment, cache, line, extensions, kinds, kernels, out_of_order, clock, attach)
+MEMBERS(Problem, source, message)
+MEMBERS(Catalog, devices, problems)
+MEMBERS(Touch, allocation, access, offset, bytes, rows, pitch)
+MEMBERS(Stamps, queued, submitted, started, ended, completed)
+MEMBERS(Report, device, bytes, route, call, notes, touched, host_ns, device_ns, stamps)
+MEMBERS(Layout, offset, element, shape, strides)
+MEMBERS(Command, op, arguments, options, expected)
+MEMBERS(Failure, code, message, native, finding)
+MEMBERS(BufferInfo, name, role, parent, device, kind, type, layout, allocation, bytes, guard, kernel, host, little, mapped)
+MEMBERS(Values, type, bytes)
+MEMBERS(Result, op, error, replay, summary, calls, report, pending, buffer, values, device, log, handles)
+MEMBERS(Inventory::Usage, device, allocated, free)
+MEMBERS(Inventory::Named, name, device, state)
+MEMBERS(Inventory, current, usage, buffers, queues, events, gates, kernels)
+MEMBERS(PeekRequest, name, offset, bytes, force)
+MEMBERS(Peek, bytes, reason, forceable)
+MEMBERS(BenchRequest, experiment, device, sizes)
+MEMBERS(Measurement, experiment, series, device, bytes, route, clock, samples, median, gbps, traffic, verified, notes)
+MEMBERS(Start, catalog, device)
+MEMBERS(Probe, backend)
+MEMBERS(Run, command, preview)
+MEMBERS(Request, id, body)
+MEMBERS(Calling, call)
+MEMBERS(Progress, done, total)
+MEMBERS(Completed, result)
+MEMBERS(Finished, failure)
+MEMBERS(Reply, id, body)
+// clang-format on
+#undef MEMBERS
+
+template <class T, template <class...> class Template>
+constexpr bool is_a = false;
+template <template <class...> class Template, class... Parameters>
+constexpr bool is_a<Template<Parameters...>, Template> = true;
+
+template <class... Items>
+Json pack_all(Items... items) {
+    Json::array_t array;
+    (array.emplace_back(std::move(items)), ...);
+    return array;
+}
+
+template <class T>
+Json pack(const T& value) {
+    if constexpr (std::is_empty_v<T>) {
+        return nullptr;
+    } else if constexpr (std::is_same_v<T, std::vector<std::byte>>) {
+        const auto* first = reinterpret_cast<const std::uint8_t*>(value.data());
+        return Json::binary(Bytes(first, first + value.size()));
+    } else if constexpr (is_a<T, std::optional>) {
+        return value ? pack(*value) : Json();
+    } else if constexpr (is_a<T, std::variant>) {
+        return pack_all(value.index(), std::visit([](const auto& held) { return pack(held); }, value));
+    } else if constexpr (is_a<T, std::vector>) {
+        Json::array_t items;
+        items.reserve(value.size());
+        for (const auto& item : value) {
+            items.push_back(pack(item));
+        }
+        return items;
+    } else if constexpr (requires { members(value); }) {
+        return std::apply([](const auto&... member) { return pack_all(pack(member)...); }, members(value));
+    } else {
+        return value;
+    }
+}
+
+template <class T>
+void unpack(const Json& json, T& value) {
+    if constexpr (std::is_same_v<T, std::vector<std::byte>>) {
+        const auto bytes = std::as_bytes(std::span(json.get_binary()));
+        value.assign(bytes.begin(), bytes.end());
+    } else if constexpr (is_a<T, std::optional>) {
+        if (!json.is_null()) {
+            unpack(json, value.emplace());
+        }
+    } else if constexpr (is_a<T, std::variant>) {
+        const auto blanks = []<std::size_t... I>(std::index_sequence<I...>) {
+            return std::array{+[](T& variant) { variant.template emplace<I>(); }...};
+        }(std::make_index_sequence<std::variant_size_v<T>>{});
+        blanks.at(json.at(0).get<std::size_t>())(value);
+        std::visit([&](auto& held) { unpack(json.at(1), held); }, value);
+    } else if constexpr (is_a<T, std::vector>) {
+        for (const Json& item : json.get_ref<const Json::array_t&>()) {
+            unpack(item, value.emplace_back());
+        }
+    } else if constexpr (requires { members(value); }) {
+        std::size_t index = 0;
+        std::apply([&](auto&... member) { (unpack(json.at(index++), member), ...); }, members(value));
+    } else if constexpr (!std::is_empty_v<T>) {
+        json.get_to(value);
+    }
+}
+
+template <class Message>
+Message decode(const Bytes& bytes) {
+    try {
+        Message message;
+        unpack(Json::from_cbor(bytes), message);
+        return message;
+    } catch (const std::exception& error) {
+        refuse(ErrorCode::crashed, "a message on the worker's pipe is damaged ({})", error.what());
+    }
+}
+
+} // namespace
+
+Bytes encode(const Request& request) {
+    return Json::to_cbor(pack(request));
+}
+
+Bytes encode(const Reply& reply) {
+    return Json::to_cbor(pack(reply));
+}
+
+Request decode_request(const Bytes& bytes) {
+    return decode<Request>(bytes);
+}
+
+Reply decode_reply(const Bytes& bytes) {
+    return decode<Reply>(bytes);
+}
+
+} // namespace bufscope::wire

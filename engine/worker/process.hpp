@@ -1,0 +1,45 @@
+#pragma once
+
+#include "worker/channel.hpp"
+
+#include <chrono>
+#include <filesystem>
+#include <mutex>
+
+namespace bufscope {
+
+/// A running `bufscope-cli worker` and its pipe. Destroying it kills the process.
+class WorkerProcess {
+public:
+    /// The worker's OpenCL loader sees only `vendors`. Throws `crashed` if the program cannot be started.
+    WorkerProcess(const std::filesystem::path& program, const std::filesystem::path& vendors);
+    ~WorkerProcess();
+    WorkerProcess(const WorkerProcess&) = delete;
+    WorkerProcess& operator=(const WorkerProcess&) = delete;
+
+    /// From any thread, without waiting.
+    void send(const wire::Request& request);
+    /// Ends an `exchange` early.
+    void wake() const;
+    /// Sends what is left to send, and waits at most this long for replies. Throws `crashed` when the worker has gone.
+    std::vector<wire::Reply> exchange(std::chrono::milliseconds patience);
+    /// Kills it, and says how it had ended if that came first.
+    std::string stop();
+
+    int id() const { return id_; }
+
+private:
+    void flush();
+
+    int id_ = 0;
+    int socket_ = -1;
+    int waker_ = -1;
+    bool stopped_ = false;
+    wire::Reassembler reassembler_;
+    wire::Bytes incoming_ = wire::Bytes(1 << 18);
+    std::mutex mutex_;
+    wire::Bytes outgoing_;
+    std::size_t sent_ = 0;
+};
+
+} // namespace bufscope

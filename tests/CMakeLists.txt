@@ -1,0 +1,3 @@
+if(TARGET bufscope_ui)
+    add_subdirectory(ui)
+endif()
