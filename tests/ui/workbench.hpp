@@ -20,7 +20,7 @@ bool add_suite() noexcept {
 }
 
 /// Only a failing test waits this long.
-inline constexpr int patience_ms = 60000;
+inline constexpr int patience_ms = 30000;
 #define EVENTUALLY(condition) QTRY_VERIFY_WITH_TIMEOUT(condition, patience_ms)
 #define EVENTUALLY_EQUAL(actual, expected) QTRY_COMPARE_WITH_TIMEOUT(actual, expected, patience_ms)
 

@@ -171,7 +171,7 @@ void BufferPage::copy_selection() {
         mistake_->complain("The view is frozen, so only bytes that it has already read can be copied.");
     } else {
         session_.peek({buffer.name, span.start, span.size()}, this, [this, copy](const Peek& peek) {
-            mistake_->complain(capitalised(to_qt(peek.reason)));
+            mistake_->complain(to_qt(peek.reason));
             if (peek.reason.empty()) {
                 copy(peek.bytes);
             }
@@ -184,7 +184,7 @@ void BufferPage::update_state() {
     const bool refused = !contents_->reason().empty() && session_.ready();
     look_->setVisible(refused && contents_->forceable());
     if (refused) {
-        state_->inform("Not read: " + to_qt(contents_->reason()));
+        state_->inform("Not read. " + to_qt(contents_->reason()));
     } else if (contents_->frozen()) {
         state_->inform(session_.measuring() ? "Frozen while measuring, so that looking does not change the result."
                                             : "Frozen: these are the bytes as they were last read.");

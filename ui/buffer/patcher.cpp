@@ -71,8 +71,7 @@ void Patcher::start_next() {
     // The rest of the element comes from the device, since the view may be frozen or one edit behind.
     session_.peek({name_, elements.start, elements.size()}, this, [this, buffer = *found, elements, next](Peek peek) {
         if (peek.bytes.size() != elements.size()) {
-            give_up("Part of an element can be changed only if the rest can be read. " +
-                    capitalised(to_qt(peek.reason)));
+            give_up("Part of an element can be changed only if the rest can be read. " + to_qt(peek.reason));
             return;
         }
         std::ranges::copy(next.bytes, &peek.bytes[next.offset_bytes - elements.start]);

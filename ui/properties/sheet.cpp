@@ -5,6 +5,8 @@
 #include "devices/device_model.hpp"
 #include "session/strings.hpp"
 
+#include <QLocale>
+
 namespace bufscope::ui {
 namespace {
 

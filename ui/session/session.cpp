@@ -141,7 +141,7 @@ void Session::preview(const Command& command, QObject* receiver, Reply reply) {
 
 void Session::peek(const PeekRequest& request, QObject* receiver, std::function<void(Peek)> reply) {
     if (!ready()) {
-        reply({.reason = not_ready().message});
+        reply({.reason = "No worker is running."});
         return;
     }
     const auto deliver = [alive = QPointer(receiver), reply = std::move(reply)](Peek answer) {
