@@ -22,7 +22,7 @@ Legend::Legend(QWidget* parent) : QWidget(parent) {
     setFont(scaled_font(font(), 0.9));
     setAccessibleName("Key to the marks");
     setToolTip("What the last command, or the selected log row, did to the bytes.\n"
-               "A kernel or a mapping may have written its range.\n"
+               "A kernel, a mapping or pending work may have written its range.\n"
                "Bytes that no command has written may hold anything.");
 }
 

@@ -26,7 +26,9 @@ protected:
         const double base = axis_.scale == Chart::Scale::powers_of_two ? 2 : 10;
         const auto first = static_cast<int>(std::floor(std::log(std::max(range.lower, 1e-12)) / std::log(base)));
         const auto last = static_cast<int>(std::ceil(std::log(std::max(range.upper, 1e-12)) / std::log(base)));
-        const int stride = (last - first) / room_for_labels() + 1;
+        int stride = (last - first) / room_for_labels() + 1;
+        // Sweeps go up by factors of four.
+        stride += base == 2 ? stride % 2 : 0;
         QVector<double> ticks;
         for (int power = first - first % stride; power <= last; power += stride) {
             ticks.push_back(std::pow(base, power));

@@ -174,7 +174,9 @@ void KernelPage::show_result(const Result& result) {
     const auto found = position.match(result.ok() ? QString() : log);
     source_->mark_line((found.captured(1) + found.captured(2)).toInt(), true);
     if (result.error) {
-        notice_->complain(failure_text(*result.error).section('\n', 0, 0));
+        // The message goes on to quote the log.
+        const QString first_line = failure_text(*result.error).section('\n', 0, 0);
+        notice_->complain(first_line.endsWith(':') ? first_line + " see the build log" : first_line);
     } else {
         notice_->inform("✓ Built. The log keeps the text, so a saved script builds it again.");
     }

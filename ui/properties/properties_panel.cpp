@@ -26,6 +26,10 @@ void SheetView::render_sheet(bool keep_position) {
     const QString muted = "color:" + Colours(palette()).muted.name();
     const QString code = "white-space:pre-wrap;margin:2px 0;font-family:\"" + fixed_font().family() + '"';
     QString html = "<p style='margin:0 0 3px;font-weight:600'>" + sheet_.title.toHtmlEscaped() + "</p>";
+    int label_width = 0;
+    for (const Sheet::Row& row : sheet_.rows) {
+        label_width = std::max(label_width, fontMetrics().horizontalAdvance(row.label) + 10);
+    }
     bool in_table = false;
     for (const Sheet::Row& row : sheet_.rows) {
         const bool labelled = row.style == Style::fact || row.style == Style::absent;
@@ -35,8 +39,8 @@ void SheetView::render_sheet(bool keep_position) {
         const QString value = row.value.toHtmlEscaped();
         if (labelled) {
             html += QString("<tr><td width='%1' style='%2'>%3</td><td style='%4'>%5</td></tr>")
-                        .arg(QString::number(fontMetrics().horizontalAdvance("write-combined") + 10), muted,
-                             row.label.toHtmlEscaped(), row.style == Style::absent ? muted : "", value);
+                        .arg(QString::number(label_width), muted, row.label.toHtmlEscaped(),
+                             row.style == Style::absent ? muted : "", value);
         } else {
             const QString style = row.style == Style::code      ? code
                                   : row.style == Style::heading ? "margin:8px 0 2px;font-weight:600"

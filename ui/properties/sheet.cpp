@@ -92,7 +92,7 @@ Sheet buffer_sheet(const BufferInfo& buffer, const DeviceInfo* device) {
         sheet.add("Made from", to_qt(buffer.parent));
     }
     if (!buffer.layout.contiguous()) {
-        sheet.add("Strides", to_qt(format_shape(buffer.layout.stride_bytes)) + " B");
+        sheet.add("Strides", to_qt(format_shape(buffer.layout.stride_bytes)).replace(',', " B, ") + " B");
     }
     sheet.add("Allocation", exact_size(buffer.allocation_bytes));
     sheet.add("Starts at", "byte " + grouped(buffer.layout.offset_bytes) + " of it");

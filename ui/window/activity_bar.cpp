@@ -14,6 +14,7 @@ ActivityBar::ActivityBar(Session& session, QWidget* parent) : QStatusBar(parent)
     static constexpr int steps = 1000;
     auto* work = new QWidget;
     auto* activity = new Caption;
+    activity->setAlignment(Qt::AlignRight | Qt::AlignVCenter);
     auto* progress = new QProgressBar;
     progress->setAccessibleName("Progress");
     progress->setFixedSize(160, 10);

@@ -112,8 +112,8 @@ void MainWindow::place_docks() {
     properties->raise();
     QDockWidget* log = dock("Log", log_, Qt::BottomDockWidgetArea);
     QDockWidget* timing = dock("Timing", charts, Qt::BottomDockWidgetArea);
-    resizeDocks({devices, operation}, {width() * 18 / 100, width() * 23 / 100}, Qt::Horizontal);
-    resizeDocks({log, timing}, {width() * 48 / 100, width() * 29 / 100}, Qt::Horizontal);
+    resizeDocks({devices, operation}, {16 * fontMetrics().height() + 6, 21 * fontMetrics().height()}, Qt::Horizontal);
+    resizeDocks({log, timing}, {width() * 47 / 100, width() * 30 / 100}, Qt::Horizontal);
     resizeDocks({operation, properties, log}, {height() * 48 / 100, height() * 40 / 100, height() * 32 / 100},
                 Qt::Vertical);
 }

@@ -82,7 +82,8 @@ void MainWindow::connect_commands() {
     });
     connect(&tour_, &Sequence::stopped, this, [this](const std::optional<Failure>& failure) {
         statusBar()->showMessage(failure ? failure_text(*failure)
-                                         : "Click a log row to see its bytes and driver calls, or type over a value.");
+                                         : "Click a log row to see its bytes and driver calls, or type over a value.",
+                                 20000);
     });
 }
 

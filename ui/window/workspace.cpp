@@ -27,6 +27,17 @@ std::vector<const BufferInfo*> buffers_to_show(const Session& session, const Com
     return buffers;
 }
 
+/// Pending work may or may not have written its bytes yet.
+std::vector<Touch> touches_of(const Result& result) {
+    std::vector<Touch> touches = result.report ? result.report->touched : std::vector<Touch>();
+    for (Touch& touch : touches) {
+        if (result.pending && touch.access == Touch::Access::written) {
+            touch.access = Touch::Access::possibly_written;
+        }
+    }
+    return touches;
+}
+
 } // namespace
 
 Workspace::Workspace(Session& session, QWidget* parent) : QTabWidget(parent), session_(session) {
@@ -39,8 +50,8 @@ Workspace::Workspace(Session& session, QWidget* parent) : QTabWidget(parent), se
     connect(&session, &Session::inventory_changed, this, &Workspace::close_freed_buffers);
     connect(&session, &Session::state_changed, this, [this] { touches_.clear(); });
     connect(&session, &Session::settled, this, [this](int row) {
-        if (const std::optional<Report>& report = session_.log().entry(row).result.report) {
-            highlight(report->touched);
+        if (const Result& result = session_.log().entry(row).result; result.report) {
+            highlight(touches_of(result));
         }
     });
 }
@@ -115,7 +126,7 @@ BufferPage* Workspace::show_buffer(const std::string& name) {
 
 void Workspace::show_effect(const Command& command, const Result& result) {
     const QScopedValueRollback automatic(switching_, true);
-    std::vector<Touch> touches = result.report ? result.report->touched : std::vector<Touch>();
+    std::vector<Touch> touches = touches_of(result);
     if (result.report) {
         highlight(touches);
     }
