@@ -1,3 +1,49 @@
+find_package(GTest REQUIRED)
+find_package(rapidcheck REQUIRED)
+find_path(OPENCL_INCLUDE_DIR CL/cl.h REQUIRED)
+
+add_library(broken_icd MODULE worker/broken_icd.cpp)
+set_target_properties(broken_icd PROPERTIES LIBRARY_OUTPUT_DIRECTORY ${CMAKE_RUNTIME_OUTPUT_DIRECTORY})
+
+add_executable(bufscope-tests
+    support/main.cpp support/support.cpp
+    core/core_test.cpp
+    commands/language_test.cpp
+    memory/conversion_test.cpp memory/events_test.cpp memory/handles_test.cpp
+    measure/transfer_test.cpp
+    interpreter/kernels_test.cpp interpreter/model_test.cpp interpreter/operations_test.cpp
+    worker/worker_test.cpp)
+target_include_directories(bufscope-tests PRIVATE .)
+target_include_directories(bufscope-tests SYSTEM PRIVATE ${OPENCL_INCLUDE_DIR})
+target_compile_definitions(bufscope-tests PRIVATE BUFSCOPE_TEST_FILES="${CMAKE_CURRENT_SOURCE_DIR}")
+# Optimising the tests' own code would take longer than it saves.
+target_compile_options(bufscope-tests PRIVATE -O0)
+target_link_libraries(bufscope-tests PRIVATE bufscope_server GTest::gtest rapidcheck)
+add_dependencies(bufscope-tests bufscope-cli broken_icd)
+
+add_test(NAME engine COMMAND bufscope-tests --gtest_filter=-Devices/*)
+set_tests_properties(engine PROPERTIES ENVIRONMENT BUFSCOPE_TEST_DEVICES=host)
+
+# One suite, once for each driver. A driver that this machine lacks is a skip.
+function(test_driver name device)
+    add_test(NAME device.${name} COMMAND bufscope-tests --gtest_filter=Devices/*)
+    set_tests_properties(device.${name} PROPERTIES SKIP_RETURN_CODE 77 TIMEOUT 900
+        ENVIRONMENT "BUFSCOPE_TEST_DEVICES=${device};${ARGN}")
+endfunction()
+
+find_file(OCLGRIND_ICD liboclgrind-rt-icd.so PATHS /usr/lib /usr/local/lib PATH_SUFFIXES oclgrind)
+file(MAKE_DIRECTORY ${CMAKE_CURRENT_BINARY_DIR}/no-vendors)
+test_driver(host host OCL_ICD_VENDORS=${CMAKE_CURRENT_BINARY_DIR}/no-vendors)
+test_driver(pocl opencl:pocl OCL_ICD_VENDORS=pocl.icd)
+test_driver(rusticl opencl:rusticl OCL_ICD_VENDORS=rusticl.icd RUSTICL_ENABLE=llvmpipe LP_CL=1)
+test_driver(clover opencl:clover OCL_ICD_VENDORS=mesa.icd LP_CL=1)
+test_driver(oclgrind opencl:oclgrind OCL_ICD_VENDORS=${OCLGRIND_ICD})
+test_driver(cuda cuda)
+test_driver(nvidia-opencl opencl:nvidia)
+
+add_test(NAME command-line COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/app/command_line_test.sh $<TARGET_FILE:bufscope-cli>)
+
+add_subdirectory(library)
 if(TARGET bufscope_ui)
     add_subdirectory(ui)
 endif()

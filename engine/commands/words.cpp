@@ -56,6 +56,7 @@ std::string take_text(std::string_view& rest, bool stop_at_equals) {
 std::vector<Word> split_words(std::string_view line) {
     std::vector<Word> words;
     for (skip_blanks(line); !line.empty() && line.front() != '#'; skip_blanks(line)) {
+        const bool quoted = line.front() == '"' || line.front() == '\'';
         Word word{.text = take_text(line, true)};
         skip_blanks(line);
         if (line.starts_with('=')) {
@@ -64,6 +65,11 @@ std::vector<Word> split_words(std::string_view line) {
             }
             line.remove_prefix(1);
             skip_blanks(line);
+            // In "1, 2, via=auto" the comma has joined the option to the values.
+            if (const std::size_t comma = word.text.rfind(','); comma < word.text.size() - 1 && !quoted) {
+                words.push_back({.text = word.text.substr(0, comma)});
+                word.text.erase(0, comma + 1);
+            }
             word.key = to_lower(word.text);
             word.text = take_text(line, false);
         }

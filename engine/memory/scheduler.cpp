@@ -250,8 +250,11 @@ Event submit(Operation operation, const How& how) {
         job.counted = true;
         ++queue.backlog;
     }
+    // Only its own failure is thrown at a caller who does not block. An inherited one goes to its event.
+    const bool doomed =
+        std::ranges::any_of(job.operation.after, [](const EventPointer& earlier) { return earlier->error != nullptr; });
     const bool direct = !queue.dispatching && (queue.order == Order::out || queue.held.empty()) &&
-                        is_ready(queue, job) && (how.blocking || !occupies_thread(job));
+                        is_ready(queue, job) && (how.blocking || (!occupies_thread(job) && !doomed));
     for (const Operand& operand : job.operation.operands) {
         if (!how.blocking) {
             operand.piece.allocation().uses[&queue.device].push_back({event, operand.writes()});

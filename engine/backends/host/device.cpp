@@ -114,6 +114,19 @@ std::string cpuinfo(std::string_view field) {
     return "";
 }
 
+/// From the kernel, since on AMD processors sysconf gives the sum of caches that no one core can reach.
+std::uint64_t last_cache_bytes() {
+    std::uint64_t largest = 0;
+    for (int index = 0;; ++index) {
+        std::uint64_t kibibytes = 0;
+        if (!(std::ifstream("/sys/devices/system/cpu/cpu0/cache/index" + std::to_string(index) + "/size") >>
+              kibibytes)) {
+            return largest;
+        }
+        largest = std::max(largest, kibibytes * 1024);
+    }
+}
+
 std::uint64_t configured(int name) {
     return static_cast<std::uint64_t>(std::max(sysconf(name), 0L));
 }
@@ -130,7 +143,7 @@ DeviceInfo describe() {
     info.memory_bytes = info.max_alloc_bytes = configured(_SC_PHYS_PAGES) * configured(_SC_PAGESIZE);
     info.free_bytes = meminfo_bytes("MemAvailable");
     info.alignment_bytes = configured(_SC_PAGESIZE);
-    info.cache_bytes = std::max(configured(_SC_LEVEL3_CACHE_SIZE), configured(_SC_LEVEL2_CACHE_SIZE));
+    info.cache_bytes = last_cache_bytes();
     info.cache_line_bytes = configured(_SC_LEVEL1_DCACHE_LINESIZE);
     info.extensions = split(cpuinfo("flags"), ' ');
     std::erase(info.extensions, "");

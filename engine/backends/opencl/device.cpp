@@ -34,8 +34,8 @@ public:
     }
 
     std::string_view fill_call(Place target, std::uint64_t pattern_bytes) const override {
-        if (context_->version < 12 || context_->quirks.faulty_fill || !std::has_single_bit(pattern_bytes) ||
-            pattern_bytes > 128 || target.offset_bytes % pattern_bytes != 0) {
+        if (context_->version < 12 || !std::has_single_bit(pattern_bytes) || pattern_bytes > 128 ||
+            target.offset_bytes % pattern_bytes != 0) {
             return "";
         }
         return is_svm(*target.memory) ? "clEnqueueSVMMemFill" : "clEnqueueFillBuffer";
@@ -53,7 +53,14 @@ public:
         const Memory& target = *rect.target.place.memory;
         const bool equal_pitches =
             rect.source.row_pitch == rect.target.row_pitch && rect.source.slice_pitch == rect.target.slice_pitch;
-        const bool legal = !is_svm(source) && !is_svm(target) && (&source != &target || equal_pitches);
+        // The specification's overlap test, which drivers copy, takes it that no row wraps and no slice either.
+        const auto wraps = [&](const RectTask::Side& side) {
+            const std::uint64_t in_slice = side.place.offset_bytes % side.slice_pitch;
+            return in_slice % side.row_pitch + rect.width > side.row_pitch ||
+                   in_slice / side.row_pitch + rect.height > side.slice_pitch / side.row_pitch;
+        };
+        const bool legal = !is_svm(source) && !is_svm(target) &&
+                           (&source != &target || (equal_pitches && !wraps(rect.source) && !wraps(rect.target)));
         return legal && context_->version >= 11 && !context_->quirks.faulty_rect ? "clEnqueueCopyBufferRect" : "";
     }
 

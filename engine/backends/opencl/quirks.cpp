@@ -7,6 +7,8 @@ Quirks::Quirks(const DeviceInfo& info) {
     if (info.platform == "rusticl" || info.platform == "Clover") {
         max_launch_groups = 65535;
     }
+    // It refuses interleaved blocks, such as two columns of one array, with CL_MEM_COPY_OVERLAP.
+    faulty_rect = info.platform == "Clover";
     if (rusticl_22) {
         false_clock = "this driver's time stamps are the constants 0, 1, 2 and 3";
     }

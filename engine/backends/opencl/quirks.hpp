@@ -15,9 +15,7 @@ struct Quirks {
     std::string false_clock;
     /// OpenCL has no query for it. Mesa's grids end at 65535; elsewhere we keep a launch's items within 31 bits.
     std::uint64_t max_launch_groups = 1 << 22;
-    bool faulty_fill = false;
     bool faulty_rect = false;
-    bool faulty_sub_buffers = false;
 };
 
 } // namespace bufscope::backend::opencl

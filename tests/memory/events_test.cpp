@@ -1,0 +1,119 @@
+#include "support/support.hpp"
+
+#include <future>
+#include <thread>
+
+namespace bufscope::test {
+namespace {
+
+ON_EVERY_DEVICE(Events);
+
+TEST_P(Events, GatesHoldWorkAndNeverHang) {
+    const Buffer<int> buffer(4, {.on = device});
+    buffer.fill(1);
+    const Gate gate;
+    const Event filled = buffer.fill(2, {.blocking = false, .after = {gate}});
+    std::promise<bool> called;
+    filled.on_complete([&](const Event& event) { called.set_value(event.done()); });
+
+    EXPECT_EQ(code_of([&] { filled.wait(); }), "deadlock");
+    EXPECT_EQ(code_of([&] { buffer.fill(3); }), "deadlock");
+    EXPECT_EQ(code_of([&] { Mapping(buffer, MapMode::read); }), "deadlock");
+    EXPECT_EQ(code_of([&] { Queue::of(device).finish(); }), "deadlock");
+    std::array<int, 1> seen{};
+    buffer.read(seen, {.queue = Queue(device)});
+    EXPECT_EQ(seen[0], 1);
+
+    const std::jthread opener([&] { gate.open(); });
+    EXPECT_TRUE(filled.wait_for(std::chrono::minutes(1)));
+    EXPECT_TRUE(called.get_future().get());
+    EXPECT_EQ(buffer.to_vector(), std::vector(4, 2));
+}
+
+TEST_P(Events, ADroppedGateCancelsItsWork) {
+    const Buffer<int> buffer(1, {.on = device});
+    buffer.fill(1);
+    const Event first = buffer.fill(2, {.blocking = false, .after = {Gate()}});
+    const Event second = buffer.fill(3, {.blocking = false, .after = {first}});
+    EXPECT_EQ(code_of([&] { second.wait(); }), "cancelled");
+    EXPECT_EQ(code_of([&] { Queue::of(device).finish(); }), "cancelled");
+    EXPECT_EQ(buffer.to_vector(), std::vector{1});
+}
+
+TEST_P(Events, OutOfOrderWorkOvertakesAGate) {
+    if (!device.info().out_of_order_queues.available) {
+        run("expect-error unsupported queue q order=out");
+        return;
+    }
+    run(R"(alloc a i32 2
+           queue q order=out
+           gate g
+           fill a[:1] 1 queue=q after=g event=held
+           fill a[1:] 2 queue=q event=free
+           wait free
+           expect-error deadlock wait
+           open g
+           copy a[:1] a[1:] queue=q after=held,free
+           expect a 1 1)");
+}
+
+TEST_P(Events, MemoryOutlivesItsWorkAndNoLonger) {
+    const std::uint64_t before = device.allocated_bytes();
+    const Buffer<int> target(256, {.on = device});
+    const Gate gate;
+    {
+        const Buffer<int> source(256, {.on = device});
+        source.fill(9, {.blocking = false, .after = {gate}});
+        copy(source, target, {.blocking = false});
+    }
+    EXPECT_EQ(device.allocated_bytes(), before + 2048);
+    gate.open();
+    EXPECT_EQ(target.to_vector(), std::vector(256, 9));
+    EXPECT_EQ(device.allocated_bytes(), before + 1024);
+}
+
+TEST_P(Events, ViewsSayWhyTheyCannotRead) {
+    run("alloc a u8 2\nfill a 1\ngate g\nfill a 2 after=g event=e\nmap m a rw event=mapped");
+    EXPECT_FALSE(interpreter.peek({"m", 0, 2, true}).reason.empty());
+    EXPECT_NE(interpreter.peek({"a", 0, 2, true}).reason.find("mapped"), std::string::npos);
+    run("write m 3 event=none\nunmap m event=none");
+    EXPECT_TRUE(interpreter.peek({"a", 0, 2}).forceable);
+    EXPECT_EQ(interpreter.peek({"a", 0, 9, true}).bytes, std::vector(2, std::byte{1}));
+    run("open g\nwait\nexpect a 3 2");
+}
+
+TEST_P(Events, ThreadsShareADevice) {
+    const Buffer<int> buffer(4, {.on = device});
+    {
+        std::array<std::jthread, 4> threads;
+        for (int i = 0; i < 4; ++i) {
+            threads[i] = std::jthread([&, i] {
+                // Oclgrind runs work on the thread that waits for it, and has no locks.
+                static std::mutex one_at_a_time;
+                const auto lock = is_slow() ? std::unique_lock(one_at_a_time) : std::unique_lock<std::mutex>();
+                const Queue queue = i < 2 ? Queue::of(device) : Queue(device);
+                for (int value = 0; value <= 1500; ++value) {
+                    buffer.slice(i, 1).fill(value + i, {.blocking = value % 1400 == 0, .queue = queue});
+                }
+                queue.finish();
+            });
+        }
+    }
+    EXPECT_EQ(buffer.to_vector(), (std::vector{1500, 1501, 1502, 1503}));
+}
+
+TEST_P(Events, StagedWorkCanBeCancelled) {
+    struct Canceller : Observer {
+        void progress(std::uint64_t /*done*/, std::uint64_t /*total*/) override { ++steps; }
+        bool cancelled() override { return steps == 1; }
+        int steps = 0;
+    };
+    const Buffer<std::uint8_t> buffer(20 << 20, {.on = device});
+    EXPECT_FALSE(buffer.fill(0).report().host_ns) << "timing is opt-in";
+    const ObserverScope scope(std::make_shared<Canceller>());
+    EXPECT_EQ(code_of([&] { buffer.fill(1, {.via = Route::staged}); }), "cancelled");
+    EXPECT_EQ(buffer.slice(buffer.size() - 1, 1).to_vector().at(0), 0);
+}
+
+} // namespace
+} // namespace bufscope::test

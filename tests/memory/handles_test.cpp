@@ -1,0 +1,100 @@
+#include "backends/backends.hpp"
+#include "backends/opencl/raw.hpp"
+#include "memory/registry.hpp"
+#include "support/support.hpp"
+
+#include <set>
+#include <unordered_set>
+
+namespace bufscope::test {
+namespace {
+
+ON_EVERY_DEVICE(Handles);
+
+TEST_P(Handles, WrappingRecoversDeviceSizeAndIdentity) {
+    const Buffer<float> own(std::vector<float>{1, 2, 3, 4}, {.on = device});
+    const AnyBuffer::Native native = own.native();
+    const Buffer<float> wrapped(
+        is("opencl") ? AnyBuffer::wrap_opencl(native.cl_mem_handle, own.type())
+        : is("cuda") ? AnyBuffer::wrap_cuda(native.address, own.type())
+                     : AnyBuffer::wrap_host({reinterpret_cast<std::byte*>(native.address), 16}, own.type()));
+    EXPECT_EQ(wrapped.device(), device);
+    EXPECT_EQ(wrapped.to_vector(), own.to_vector());
+    EXPECT_EQ(code_of([&] { copy(own.slice(0, 2), wrapped.slice(1, 2)); }), "overlap");
+    const std::vector<AnyBuffer> all{own,        wrapped, own.view({Scalar::u8}), own.slice(1, 2), wrapped.slice(1, 2),
+                                     own.clone()};
+    EXPECT_EQ(std::set(all.begin(), all.end()).size(), 3);
+    EXPECT_EQ(std::unordered_set(all.begin(), all.end()).size(), 3);
+}
+
+TEST_P(Handles, AForeignOpenClBufferIsBorrowedOrTaken) {
+    if (!is("opencl")) {
+        GTEST_SKIP() << "not OpenCL";
+    }
+    using backend::opencl::cl;
+    auto* id = backend::opencl::query<cl_device_id>(
+        cl().GetContextInfo, static_cast<cl_context>(device.native_context()), CL_CONTEXT_DEVICES);
+    const auto context =
+        backend::opencl::own(cl().CreateContext.create(nullptr, 1, &id, nullptr, nullptr), cl().ReleaseContext);
+    std::array values{5, 6, 7};
+    const auto buffer = backend::opencl::own(
+        cl().CreateBuffer.create(context.get(), CL_MEM_COPY_HOST_PTR, sizeof values, values.data()),
+        cl().ReleaseMemObject);
+    const auto references = [&] {
+        return backend::opencl::query<cl_uint>(cl().GetMemObjectInfo, buffer.get(), CL_MEM_REFERENCE_COUNT);
+    };
+
+    AnyBuffer::wrap_opencl(buffer.get(), type_of<int>);
+    EXPECT_EQ(references(), 1);
+    cl().RetainMemObject(buffer.get());
+    AnyBuffer::wrap_opencl(buffer.get(), type_of<int>, Ownership::take);
+    EXPECT_EQ(references(), 1);
+    const Buffer<int> foreign(AnyBuffer::wrap_opencl(buffer.get(), type_of<int>));
+    EXPECT_EQ(foreign.device().native_context(), context.get());
+    EXPECT_EQ(foreign.to(device).to_vector(), (std::vector{5, 6, 7}));
+}
+
+TEST_P(Handles, EveryCreateHasItsRelease) {
+    struct Ledger : Observer {
+        void returned(const DriverCall& call) override {
+            for (const char* name :
+                 {"clCreateBuffer", "clCreateSubBuffer", "cuMemAlloc", "cuMemHostAlloc", "cuEventCreate", "mmap"}) {
+                made += call.name == name ? 1 : 0;
+            }
+            for (const char* name : {"clReleaseMemObject", "cuMemFree", "cuMemFreeHost", "cuEventDestroy", "munmap"}) {
+                released += call.name == name ? 1 : 0;
+            }
+        }
+        std::atomic<int> made = 0, released = 0;
+    };
+    const auto ledger = std::make_shared<Ledger>();
+    {
+        const ObserverScope scope(ledger);
+        const Buffer<int> a(4096, {.on = device, .host_access = Access::none}),
+            pinned(4096, {.on = device, .kind = Kind::pinned});
+        generate(a.slice(1024, 1024).sub_buffer(), Data::iota);
+        copy(a, pinned, {.blocking = false}).event.wait();
+        const Mapping mapping(pinned, MapMode::read);
+        EXPECT_EQ(mapping.as<int>()[1027], 3);
+    }
+    EXPECT_GE(ledger->made, 2);
+    EXPECT_EQ(ledger->made, ledger->released);
+}
+
+// No big-endian device is at hand, so the host's back end is made to claim that it is one.
+TEST(ByteOrder, ValuesAreKeptInTheDevicesOwn) {
+    DeviceInfo info = Device::host().info();
+    info.id = "big";
+    info.little_endian = false;
+    const Device big = detail::enrol_device(backend::host::open(info));
+    const Buffer<std::uint16_t> words(std::vector<std::uint16_t>{0x0102, 0, 0, 0}, {.on = big});
+    words.slice(1, 1).fill(0x0304);
+    generate(words.slice(2, 2), Data::iota);
+    EXPECT_EQ(Buffer<std::uint8_t>(words).to_vector(), (std::vector<std::uint8_t>{1, 2, 3, 4, 0, 0, 0, 1}));
+    const Buffer<float> reals(4, {.on = big});
+    copy(words, reals);
+    EXPECT_EQ(reals.to_cpu().to_vector(), (std::vector<float>{258, 772, 0, 1}));
+}
+
+} // namespace
+} // namespace bufscope::test
