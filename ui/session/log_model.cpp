@@ -16,7 +16,7 @@ int log_alignment(int column) {
     const Qt::Alignment side = words                              ? Qt::AlignLeft
                                : column == LogModel::route_column ? Qt::AlignHCenter
                                                                   : Qt::AlignRight;
-    return (side | Qt::AlignVCenter).toInt();
+    return static_cast<int>((side | Qt::AlignVCenter).toInt());
 }
 
 } // namespace

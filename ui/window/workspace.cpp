@@ -133,7 +133,9 @@ void Workspace::show_effect(const Command& command, const Result& result) {
     if (result.buffer && show_buffer(result.buffer->name) != nullptr) {
         return;
     }
-    std::ranges::stable_partition(touches, [](const Touch& touch) { return touch.access != Touch::Access::read; });
+    std::ranges::sort(touches, {}, [](const Touch& touch) {
+        return std::pair(touch.access == Touch::Access::read, touch.offset_bytes);
+    });
     const std::vector<const BufferInfo*> buffers = buffers_to_show(session_, command);
     for (const Touch& touch : touches) {
         for (const BufferInfo* buffer : buffers) {
