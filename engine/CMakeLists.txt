@@ -20,13 +20,15 @@ target_include_directories(bufscope_backends SYSTEM PRIVATE ${OPENCL_INCLUDE_DIR
 target_link_libraries(bufscope_backends PRIVATE ${CMAKE_DL_LIBS})
 # Without this, comparisons of floats keep the conversion loops from being vectorised.
 target_compile_options(bufscope_backends PRIVATE -fno-trapping-math)
+# Its 225 loops take as long to compile as the rest of the layer, and seldom change.
+set_source_files_properties(backends/host/convert.cpp PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)
 bufscope_embed(bufscope_backends numeric_source ${CMAKE_CURRENT_SOURCE_DIR}/kernels/numeric.h)
 bufscope_embed(bufscope_backends builtin_source ${CMAKE_CURRENT_SOURCE_DIR}/kernels/builtin.h)
 include(${PROJECT_SOURCE_DIR}/cmake/Cuda.cmake)
 
 bufscope_layer(memory USES backends SOURCES
     allocate.cpp events.cpp execution.cpp fill.cpp guards.cpp kernel.cpp look.cpp managed.cpp mapping.cpp packing.cpp
-    rect.cpp registry.cpp routes.cpp rules.cpp scheduler.cpp state.cpp transfers.cpp views.cpp)
+    rect.cpp registry.cpp routes.cpp rules.cpp scheduler.cpp shortcut.cpp state.cpp transfers.cpp views.cpp)
 add_library(Bufscope::bufscope ALIAS bufscope_memory)
 
 bufscope_layer(measure USES memory SOURCES sampling.cpp transfer.cpp)

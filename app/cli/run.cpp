@@ -10,6 +10,7 @@
 #include <deque>
 #include <fstream>
 #include <iostream>
+#include <mutex>
 
 namespace bufscope::cli {
 namespace {
@@ -60,8 +61,10 @@ void print_json(std::size_t number, const Result& result) {
         line.update({{"type", buffer->type.name()},
                      {"count", buffer->count()},
                      {"shape", buffer->layout.shape},
-                     {"device", buffer->device},
                      {"kind", to_string(buffer->kind)}});
+        if (buffer->role != BufferInfo::Role::mapping) {
+            line["device"] = buffer->device;
+        }
         if (!buffer->layout.contiguous()) {
             line["stride_bytes"] = buffer->layout.stride_bytes;
         }
@@ -95,7 +98,8 @@ void print_text(std::size_t number, const Result& result, bool show_calls) {
     if (const std::optional<Report>& report = result.report) {
         outcome +=
             fmt::format("  {}{}{}", to_string(report->route), report->main_call.empty() ? "" : " ", report->main_call);
-        outcome += report->host_ns ? "  host " + format_duration(static_cast<double>(*report->host_ns)) : "  never ran";
+        outcome +=
+            report->host_ns ? "  host " + format_duration(static_cast<double>(*report->host_ns)) : "  did not end";
         outcome += report->device_ns ? "  device " + format_duration(static_cast<double>(*report->device_ns)) : "";
         outcome += report->notes.empty() ? "" : "  (" + join(report->notes, "; ") + ")";
     }
@@ -129,6 +133,7 @@ public:
     bool run(std::size_t line, const Command& command) {
         auto [id, result] = ask(command);
         const bool ok = result.ok();
+        last_line_ = line;
         unprinted_.push_back({line, id, std::move(result)});
         print_ended(false);
         return ok;
@@ -155,6 +160,9 @@ public:
         }
         print_ended(true);
         if (status_ == 0 && unreported && unreported->code != ErrorCode::deadlock) {
+            if (json_) {
+                print_json(last_line_, {"wait", unreported});
+            }
             status_ = complain(*unreported, "at the end of the script: ");
         }
         return status_;
@@ -210,6 +218,7 @@ private:
 
     bool json_, show_calls_;
     int status_ = 0;
+    std::size_t last_line_ = 0;
     std::deque<Line> unprinted_;
     std::mutex mutex_;
     std::condition_variable changed_;

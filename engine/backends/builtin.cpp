@@ -38,8 +38,15 @@ BuiltinLaunch launch_of(const CopyTask& task) {
 BuiltinLaunch launch_of(const ConvertTask& task) {
     const bool aligned = bytes_to_alignment(task.source, 4 * size_of(task.from)) == 0 &&
                          bytes_to_alignment(task.target, 4 * size_of(task.to)) == 0;
-    return {"convert",
-            {size_of(task.from), size_of(task.to)},
+    std::vector sizes{size_of(task.from), size_of(task.to)};
+    const Scalar other = task.from == Scalar::f32 ? task.to : task.from;
+    const bool common = (task.from == Scalar::f32 || task.to == Scalar::f32) &&
+                        (other == Scalar::i32 || other == Scalar::u8 || other == Scalar::f16 || other == Scalar::bf16);
+    if (common) {
+        sizes.insert(sizes.end(), {static_cast<unsigned>(task.from), static_cast<unsigned>(task.to)});
+    }
+    return {common ? "cast" : "convert",
+            sizes,
             {task.source, task.target},
             {task.lanes, static_cast<std::uint64_t>(task.from), static_cast<std::uint64_t>(task.to), aligned},
             divide_up(task.lanes, 4)};

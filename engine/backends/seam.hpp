@@ -57,6 +57,7 @@ struct Argument {
     Place place; ///< A buffer, if it has memory. Else the value below.
     std::vector<std::byte> value;
     unsigned lanes = 1;
+    std::uint64_t span_bytes = 0; ///< Of a buffer.
 };
 
 class Kernel {
@@ -106,7 +107,7 @@ public:
 
     virtual std::string_view transfer_call(const Memory& memory, bool writing) const = 0;
     virtual std::string_view map_call(const Memory& memory, bool unmapping) const = 0;
-    virtual std::string_view fill_call(Place target, std::uint64_t pattern_bytes) const = 0;
+    virtual std::string_view fill_call(Place target, std::uint64_t bytes, std::uint64_t pattern_bytes) const = 0;
     /// `source` belongs to `owner`, which is this device or a possible peer.
     virtual std::string_view copy_call(const Memory& source, const Memory& target, Device& owner) = 0;
     virtual std::string_view rect_call(const RectTask& rect) const = 0;

@@ -53,6 +53,7 @@ struct RectTask {
 
     Side source, target;
     std::uint64_t width = 0, height = 1, depth = 1;
+    bool within_one_buffer = false;
 };
 
 using Task = std::variant<CopyTask, ConvertTask, GenerateTask, RepeatTask, RectTask>;

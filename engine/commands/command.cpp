@@ -13,7 +13,7 @@ namespace bufscope {
 namespace {
 
 std::string parse_expected_error(const std::string& text) {
-    const std::string lower = to_lower(text);
+    std::string lower = to_lower(text);
     if (lower.starts_with("driver:") && lower.size() > 7) {
         return "driver:" + text.substr(7);
     }

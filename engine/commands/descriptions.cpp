@@ -41,13 +41,21 @@ Parameters transfer_options() {
     return all_of({route_option(), ordering_options()});
 }
 
+Parameters shaped_transfer_options() {
+    return all_of({route_option(),
+                   {choice("width", {"16", "4", "8"}, "Bytes per access of a kernel copy"),
+                    choice("items", {"1", "2", "4"}, "Accesses per work item of a kernel copy")},
+                   ordering_options()});
+}
+
 Parameters allocation_options() {
     return {option("on", Role::device, "The device"),
             option("kind", Role::kind, "The kind of memory"),
             choice("pitch", {"none", "auto"}, "Pad each row of a shape as the device likes it"),
             choice("kernel", {"rw", "read", "write"}, "What kernels may do with it"),
             choice("host", {"rw", "read", "write", "none"}, "What `read`, `write` and `map` may do with it"),
-            option("guard", Role::amount, "At least this much checked memory on both sides")};
+            option("guard", Role::amount, "At least this much checked memory on both sides"),
+            option("from", Role::range, "Host memory to copy at creation, or to use")};
 }
 
 Parameter new_name() {
@@ -74,7 +82,7 @@ std::vector<Description> buffer_commands() {
          {{"DEVICE", Role::device, "The device"}}, route_option()},
         {"alloc", group, "Allocates a buffer. New memory may hold anything.", "alloc a f32 480,640",
          {new_name(), element_type(), extent()},
-         all_of({allocation_options(), {option("from", Role::range, "Host memory to copy at creation, or to use")}})},
+         allocation_options()},
         {"free", group, "Frees a name. Memory lives until its last view and its pending work are gone.", "free a",
          {{"NAME", Role::buffer, "A buffer, queue, event, gate or kernel"}}, {}},
         {"view", group, "Shows the same bytes as another type or shape. The count rounds down.", "view bytes a u8",
@@ -85,7 +93,7 @@ std::vector<Description> buffer_commands() {
         {"clone", group, "Makes a new buffer like a range.", "clone twin a on=host",
          {new_name(), {"RANGE", Role::range, "The original"}},
          all_of({allocation_options(), {choice("contents", {"yes", "no"}, "Whether to copy the contents")},
-                 route_option()})},
+                 shaped_transfer_options()})},
         {"move", group, "Moves a buffer to a device, keeping its name and contents.", "move a cpu",
          {{"NAME", Role::buffer, "The buffer"}, {"DEVICE", Role::device, "Where to"}}, route_option()},
         {"attach", group, "Opens another process's CUDA allocation.", "attach t f32 4,8 ipc=HEX",
@@ -112,10 +120,11 @@ std::vector<Description> operation_commands() {
     return {
         {"write", group, "Writes values, or host memory, to the device.", "write a[3:] 1 2 3",
          {{"RANGE", Role::range, "Where to write"}, repeated("VALUE", Role::values, "One value per lane", false)},
-         all_of({{option("from", Role::range, "A host or pinned buffer, instead of values")}, transfer_options()})},
+         all_of({{option("from", Role::range, "A host or pinned buffer, instead of values")},
+                 shaped_transfer_options()})},
         {"read", group, "Reads from the device.", "read a[:4]", {{"RANGE", Role::range, "What to read"}},
          all_of({{option("into", Role::range, "A host or pinned buffer, instead of showing the values")},
-                 transfer_options()})},
+                 shaped_transfer_options()})},
         {"map", group, "Maps a range into host memory, usable under its own name until unmapped.", "map m a[2:5] rw",
          {new_name(), {"RANGE", Role::range, "What to map"},
           {"MODE", Role::choice, "`discard` writes without fetching the old bytes", {"rw", "read", "write", "discard"}}},
@@ -124,7 +133,7 @@ std::vector<Description> operation_commands() {
          {{"NAME", Role::buffer, "The mapping"}}, ordering_options()},
         {"fill", group, "Repeats a pattern of any length, which must divide the range.", "fill a 7 8",
          {{"RANGE", Role::range, "What to fill"}, repeated("VALUE", Role::values, "The pattern", true)},
-         transfer_options()},
+         shaped_transfer_options()},
         {"generate", group, "Makes data on the device, the same on every device.", "generate a random seed=1",
          {{"RANGE", Role::range, "What to fill"},
           {"DATA", Role::choice, "Lanes counted from 0, seeded noise, or each lane's byte offset in its buffer",
@@ -132,9 +141,7 @@ std::vector<Description> operation_commands() {
          all_of({{option("seed", Role::number, "For `random`. Without it, one is drawn and logged")}, transfer_options()})},
         {"copy", group, "Copies within or between any devices. Different types convert.", "copy a[2:4] b[1:]",
          {source, target, repeated("MORE", Role::range, "Further pairs of source and target", false)},
-         all_of({{choice("as", {"values", "bytes"}, "`bytes` does not convert"),
-                  choice("width", {"16", "4", "8"}, "Bytes per access of a kernel copy"),
-                  choice("items", {"1", "2", "4"}, "Accesses per work item of a kernel copy")}, transfer_options()})},
+         all_of({{choice("as", {"values", "bytes"}, "`bytes` does not convert")}, shaped_transfer_options()})},
         {"copy-rect", group, "Copies a 2-D or 3-D block, counted in bytes. A byte is at z·slice + y·row + x.",
          "copy-rect a b size=8,3,1 src-pitch=16,0", {source, target},
          all_of({{{"size", Role::number, "Width, height and depth"},

@@ -180,19 +180,8 @@ std::string format_lane(Scalar scalar, const std::byte* bytes) {
         return is_signed_integer(scalar) ? fmt::to_string(static_cast<std::int64_t>(wide)) : fmt::to_string(wide);
     }
     const double value = as_double(scalar, bits);
-    if (scalar == Scalar::f32) {
-        return fmt::to_string(static_cast<float>(value));
-    }
-    // Small whole numbers read better exact (65504) than shortest (65500).
-    if (scalar != Scalar::f64 && std::isfinite(value) && (value != std::trunc(value) || std::abs(value) >= 1e6)) {
-        for (int digits = 1; digits <= 5; ++digits) {
-            const std::string text = fmt::format("{:.{}g}", value, digits);
-            if (bs_encode_float(*parse_real(scalar, text), static_cast<int>(scalar)) == bits) {
-                return text;
-            }
-        }
-    }
-    return fmt::to_string(value);
+    // The small formats get an f32's digits: their own shortest text would show an f8e5m2 of 1.25 as 1.2.
+    return scalar == Scalar::f64 ? fmt::to_string(value) : fmt::to_string(static_cast<float>(value));
 }
 
 bool lanes_equal(Scalar scalar, const std::byte* a, const std::byte* b) {

@@ -127,6 +127,9 @@ void run_view(Call& call) {
     }
     const AnyBuffer view = range.part.view(type, shape ? parse_shape(*shape, type) : std::vector<std::uint64_t>{},
                                            parse_strides(call, type));
+    if (view.size() == 0 && shape) {
+        refuse(ErrorCode::bad_value, "a view needs at least one element, and the shape {} has none", quote(*shape));
+    }
     if (view.size() == 0) {
         refuse(ErrorCode::out_of_range, "the view would be empty: the range has {} B, and one {} takes {} B",
                range.part.size_bytes(), type.name(), type.bytes());
@@ -146,9 +149,13 @@ void clone_as(Call& call, const AnyBuffer& original, const Placement& placement,
     if (only_checked(call, original.type(), original.shape(), placement)) {
         return;
     }
-    const AnyBuffer twin = original.clone(placement, false);
-    if (contents) {
-        call.ran(copy(original, twin, call.how()).event);
+    const std::optional<std::string> from = call.command.option("from");
+    const AnyBuffer twin = from ? AnyBuffer(original.type(), original.shape(), placement, call.range(*from).part)
+                                : original.clone(placement, false);
+    if (contents && !from) {
+        How how = call.how();
+        std::ranges::copy(detail::pending_writes(original), std::back_inserter(how.after));
+        call.ran(copy(original, twin, how).event);
         call.result.summary.clear();
     }
     call.name_buffer(call.argument(0), {twin});
@@ -171,9 +178,10 @@ void run_move(Call& call) {
         call.name_buffer(name, named);
         return;
     }
-    const std::uint64_t allocation = describe_buffer(name, named).allocation;
+    const detail::Allocation* moved = &detail::Piece(named.buffer).allocation();
     for (const auto& [other, entry] : call.names.buffers.all()) {
-        if (other != name && describe_buffer(other, entry).allocation == allocation) {
+        const detail::Allocation& allocation = detail::Piece(entry.buffer).allocation();
+        if (other != name && (&allocation == moved || allocation.base == moved)) {
             refuse(ErrorCode::unsupported,
                    "{} shares its memory with {}, which would be left behind: free that first, or use clone", name,
                    other);

@@ -37,6 +37,11 @@ How Call::how() const {
     How chosen{.via = via ? parse_route(*via) : names.defaults().via,
                .blocking = !command.option("event"),
                .dry_run = dry_run};
+    chosen.width_bytes = std::stoul(command.option("width").value_or("16"));
+    chosen.items = std::stoul(command.option("items").value_or("1"));
+    if ((command.option("width") || command.option("items")) && chosen.via != Route::kernel) {
+        refuse(ErrorCode::syntax, "width= and items= shape a kernel copy: add via=kernel");
+    }
     if (const std::optional<std::string> after = command.option("after")) {
         for (const std::string& name : split(*after, ',')) {
             chosen.after.push_back(names.events.at(name).event);
@@ -55,6 +60,9 @@ How Call::how() const {
 void Call::ran(const Event& operation) {
     result.report = operation.report();
     result.summary = format_bytes(result.report->bytes);
+    if (command.op == "fill" && (command.option("width") || command.option("items"))) {
+        result.report->notes.emplace_back("the fill kernel has one shape, so width= and items= had no effect");
+    }
     const std::optional<std::string> name = command.option("event");
     if (!name || dry_run) {
         return;

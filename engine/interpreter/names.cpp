@@ -36,7 +36,7 @@ void Names::set_defaults(Defaults chosen) {
 
 BufferInfo describe_buffer(const std::string& name, const NamedBuffer& named) {
     const detail::Region& region = *detail::Inside::of(named.buffer);
-    const detail::Allocation& allocation = *region.allocation;
+    detail::Allocation& allocation = *region.allocation;
     return {.name = name,
             .role = named.role,
             .parent = named.parent,
@@ -50,7 +50,7 @@ BufferInfo describe_buffer(const std::string& name, const NamedBuffer& named) {
             .kernel_access = access_name(allocation.placement.kernel_access),
             .host_access = access_name(allocation.placement.host_access),
             .little_endian = !allocation.swapped,
-            .mapped = allocation.has_maps};
+            .mapped = allocation.ledger().has_maps};
 }
 
 } // namespace bufscope

@@ -125,11 +125,6 @@ void run_copy(Call& call) {
     }
     How how = call.how();
     how.as_bytes = call.option_is("as", "bytes");
-    how.width_bytes = std::stoul(call.command.option("width").value_or("16"));
-    how.items = std::stoul(call.command.option("items").value_or("1"));
-    if ((call.command.option("width") || call.command.option("items")) && how.via != Route::kernel) {
-        refuse(ErrorCode::syntax, "width= and items= shape a kernel copy: add via=kernel");
-    }
     std::vector<CopyPair> pairs;
     for (std::size_t i = 0; i < call.command.arguments.size(); i += 2) {
         const AnyBuffer source = call.range(call.argument(i)).part;

@@ -65,25 +65,29 @@ typedef uint4 bs_four4;
     }
 
 // Four lanes an item: in one access each way if both sides are `aligned` for that.
-#define BS_convert(FROM, TO)                                                                                           \
-    BS_KERNEL convert_##FROM##_##TO(BS_SOURCE, BS_TARGET, bs_u64 lanes, bs_u64 from, bs_u64 to, bs_u64 aligned,        \
-                                    bs_u64 base) {                                                                     \
+#define BS_CONVERTER(NAME, FROM, TO, FROM_TYPE, TO_TYPE)                                                               \
+    BS_KERNEL NAME(BS_SOURCE, BS_TARGET, bs_u64 lanes, bs_u64 from, bs_u64 to, bs_u64 aligned, bs_u64 base) {          \
         const bs_u64 item = BS_ITEM;                                                                                   \
         if (aligned && item * 4 + 3 < lanes) {                                                                         \
             const bs_four##FROM in = BS_AT(const bs_four##FROM, source + source_offset)[item];                         \
             bs_four##TO out;                                                                                           \
-            out.x = (bs_unit##TO)bs_convert(in.x, (int)from, (int)to);                                                 \
-            out.y = (bs_unit##TO)bs_convert(in.y, (int)from, (int)to);                                                 \
-            out.z = (bs_unit##TO)bs_convert(in.z, (int)from, (int)to);                                                 \
-            out.w = (bs_unit##TO)bs_convert(in.w, (int)from, (int)to);                                                 \
+            out.x = (bs_unit##TO)bs_convert(in.x, FROM_TYPE, TO_TYPE);                                                 \
+            out.y = (bs_unit##TO)bs_convert(in.y, FROM_TYPE, TO_TYPE);                                                 \
+            out.z = (bs_unit##TO)bs_convert(in.z, FROM_TYPE, TO_TYPE);                                                 \
+            out.w = (bs_unit##TO)bs_convert(in.w, FROM_TYPE, TO_TYPE);                                                 \
             BS_AT(bs_four##TO, target + target_offset)[item] = out;                                                    \
             return;                                                                                                    \
         }                                                                                                              \
         for (bs_u64 lane = item * 4; lane < lanes && lane < item * 4 + 4; ++lane) {                                    \
             const bs_u64 in = BS_AT(const bs_unit##FROM, source + source_offset)[lane];                                \
-            BS_AT(bs_unit##TO, target + target_offset)[lane] = (bs_unit##TO)bs_convert(in, (int)from, (int)to);        \
+            BS_AT(bs_unit##TO, target + target_offset)[lane] = (bs_unit##TO)bs_convert(in, FROM_TYPE, TO_TYPE);        \
         }                                                                                                              \
     }
+
+// One kernel serves all the types of two sizes. Common pairs have their own, without the tests of the types.
+#define BS_convert(FROM, TO) BS_CONVERTER(convert_##FROM##_##TO, FROM, TO, (int)from, (int)to)
+#define BS_cast(FROM, TO, FROM_TYPE, TO_TYPE)                                                                          \
+    BS_CONVERTER(cast_##FROM##_##TO##_##FROM_TYPE##_##TO_TYPE, FROM, TO, FROM_TYPE, TO_TYPE)
 
 #define BS_generate(BYTES)                                                                                             \
     BS_KERNEL generate_##BYTES(BS_TARGET, bs_u64 lanes, bs_u64 type, bs_u64 random, bs_u64 seed, bs_u64 first,         \

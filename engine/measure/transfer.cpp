@@ -213,13 +213,12 @@ void run_experiment(const BenchRequest& request, const std::function<void(const 
     const bool sweep = request.sizes_bytes.empty();
     const std::vector<std::uint64_t> sizes = sweep ? default_sizes(device) : request.sizes_bytes;
     const std::vector<Series> all = transfer_series();
-    const std::shared_ptr<Observer> caller = current_observer();
-    const ObserverScope untraced(nullptr);
     std::uint64_t done = 0;
-    const auto between_batches = [&] {
+    const auto between_batches = [&, caller = current_observer()] {
         const ObserverScope scope(caller);
         checkpoint(done, sizes.size() * all.size());
     };
+    const ObserverScope untraced(nullptr);
     std::map<std::string, double> last_ns;
     for (const std::uint64_t bytes : sizes) {
         std::optional<Bench> bench;

@@ -42,7 +42,7 @@ void size_blueprint(Blueprint& plan, const Placement& placement) {
         const std::uint64_t pitch = round_up(row_bytes, std::min(info.alignment_bytes, max_pitch_alignment));
         const std::uint64_t rows = payload / row_bytes;
         set_pitch(layout, pitch);
-        payload = checked_multiply(rows, pitch);
+        payload = placement.guard_bytes == 0 ? checked_multiply(rows, pitch) : layout.span_bytes();
         plan.request.row_bytes = row_bytes;
         plan.request.rows = placement.guard_bytes == 0 ? rows : 0;
     }
@@ -137,16 +137,26 @@ AnyBuffer build_from(Type type, std::vector<std::uint64_t> shape, const Placemen
                "{} memory is the from= range itself, so it takes no pitch, guard, mapping or other byte order",
                to_string(placement.kind));
     }
+    if (placement.kind == Kind::registered && bytes != piece.allocation().memory->bytes) {
+        refuse(ErrorCode::unsupported,
+               "CUDA refuses transfers that run out of a registered range, so from= must be a whole buffer of {} B",
+               bytes);
+    }
     if (!plain || !plan.device->driver->creates_from(placement.kind)) {
         AnyBuffer buffer = build(std::move(plan), type, placement, nullptr);
         copy(source.slice_bytes(0, bytes), buffer, {.as_bytes = source.type().scalar != type.scalar});
         return buffer;
     }
-    for (const EventPointer& event : pending_work(piece.allocation(), true)) {
-        Inside::event(event).wait();
+    for (const Event& event : pending_writes(source)) {
+        event.wait();
     }
     plan.request.from = piece.host();
-    return build(std::move(plan), type, placement, uses ? piece.region->allocation : nullptr);
+    AnyBuffer buffer = build(std::move(plan), type, placement, uses ? piece.region->allocation : nullptr);
+    if (Allocation& made = Piece(buffer).allocation(); uses) {
+        made.base = &piece.allocation().ledger();
+        made.base_offset_bytes = piece.allocation().base_offset_bytes + piece.root_place().offset_bytes;
+    }
+    return buffer;
 }
 
 AnyBuffer adopt(backend::Foreign foreign, Type type) {
@@ -162,6 +172,14 @@ AnyBuffer adopt(backend::Foreign foreign, Type type) {
 
 void check_allocation(Type type, std::vector<std::uint64_t> shape, const Placement& placement) {
     draw_up(type, std::move(shape), placement);
+}
+
+std::vector<Event> pending_writes(const AnyBuffer& buffer) {
+    std::vector<Event> events;
+    for (EventPointer& event : pending_work(Piece(buffer).allocation(), true)) {
+        events.push_back(Inside::event(std::move(event)));
+    }
+    return events;
 }
 
 AnyBuffer borrow_host(std::span<const std::byte> bytes, Type type) {
@@ -218,7 +236,7 @@ AnyBuffer AnyBuffer::clone(const Placement& placement, bool contents) const {
     where.on = where.on.value_or(device());
     AnyBuffer twin(type(), shape(), where);
     if (contents) {
-        copy(*this, twin);
+        copy(*this, twin, {.after = detail::pending_writes(*this)});
     }
     return twin;
 }

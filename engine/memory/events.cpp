@@ -206,8 +206,7 @@ void Queue::finish() const {
     for (const detail::Job& job : queue.held) {
         job.event->require_ungated();
     }
-    scheduler().changed.wait(
-        lock, [&] { return queue.held.empty() && !queue.dispatching && queue.in_flight.empty() && !queue.completing; });
+    scheduler().changed.wait(lock, [&] { return queue.is_idle(); });
     for (const detail::EventPointer& failed : std::exchange(queue.failures, {})) {
         if (!failed->error_seen) {
             detail::throw_failure(*failed);

@@ -6,7 +6,7 @@
 #include "core/errors.hpp"
 #include "core/trace.hpp"
 #include "core/values.hpp"
-#include "memory/plan.hpp"
+#include "memory/shortcut.hpp"
 
 #include <algorithm>
 #include <numeric>
@@ -75,7 +75,7 @@ Plan plan_fill(const Piece& target, Bytes pattern, const How& how) {
                            });
     }
     DeviceState& engine = target.engine();
-    const std::string_view call = engine.driver->fill_call(target.place(), pattern.size());
+    const std::string_view call = engine.driver->fill_call(target.place(), target.bytes, pattern.size());
     if (!call.empty() && (how.via == Route::automatic || how.via == Route::driver)) {
         return {&engine, Route::driver, call,
                 [place = target.place(), bytes = target.bytes, pattern = std::move(pattern)](backend::Queue& queue) {
@@ -83,8 +83,9 @@ Plan plan_fill(const Piece& target, Bytes pattern, const How& how) {
                 }};
     }
     if (how.via == Route::driver) {
-        refuse(ErrorCode::unsupported, "the driver of {} cannot fill a pattern of {} B at byte {}: use via=auto",
-               engine.info().id, pattern.size(), target.place().offset_bytes);
+        refuse(ErrorCode::unsupported,
+               "the driver of {} cannot fill {} B from byte {} with a pattern of {} B: use via=auto", engine.info().id,
+               target.bytes, target.place().offset_bytes, pattern.size());
     }
     const std::optional<Error> obstacle = kernel_obstacle(&target, target);
     if (obstacle && how.via == Route::kernel) {
@@ -158,6 +159,12 @@ Event fill_bytes(const AnyBuffer& target, std::span<const std::byte> pattern, co
                "a pattern of {} elements does not divide a range of {}: make the range a multiple of {}",
                pattern.size() / element, target.size(), pattern.size() / element);
     }
+    if (const detail::Shortcut shortcut{target, piece.bytes, true, how}; shortcut.open && pattern.size() <= 4) {
+        if (const std::string_view call = shortcut.driver().fill_call(shortcut.place, piece.bytes, pattern.size());
+            !call.empty()) {
+            return shortcut.run(call, [&](backend::Queue& queue) { queue.fill(shortcut.place, piece.bytes, pattern); });
+        }
+    }
     detail::Bytes bytes(pattern.begin(), pattern.end());
     if (piece.allocation().swapped) {
         swap_lanes(bytes, piece.type().lane_bytes());
@@ -174,8 +181,8 @@ Event generate(const AnyBuffer& target, Data data, std::uint64_t seed, const How
     if (data == Data::address) {
         // Neither guards nor padding count, since their sizes differ from device to device.
         const detail::Region& region = *piece.region;
-        task.first =
-            region.layout.offset_bytes - region.allocation->front_guard_bytes + region.first * piece.type().bytes();
+        task.first = region.layout.offset_bytes - region.allocation->front_guard_bytes - region.skipped_bytes +
+                     region.first * piece.type().bytes();
         task.step = piece.type().lane_bytes();
     }
     return detail::submit_writing(

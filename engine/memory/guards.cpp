@@ -49,7 +49,7 @@ void arm_guards(const std::shared_ptr<Allocation>& allocation) {
 }
 
 void check_guards(const std::shared_ptr<Allocation>& allocation, std::string_view culprit) {
-    if (allocation->has_maps) {
+    if (allocation->driver_maps != 0) {
         return; // No device access is allowed yet. The last unmap checks.
     }
     const std::string front = inspect_guard(guard_of(allocation, false), false);

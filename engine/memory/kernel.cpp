@@ -56,6 +56,14 @@ void check_parameter(const KernelState& kernel, std::size_t index, const KernelA
 
 Operand buffer_operand(const KernelState& kernel, std::size_t index, const AnyBuffer& buffer) {
     const Piece piece = buffer;
+    if (piece.bytes == 0) {
+        refuse(ErrorCode::bad_value, "argument {} is an empty range", index + 1);
+    }
+    if (piece.allocation().memory->host_only) {
+        refuse(ErrorCode::unsupported,
+               "argument {} is pinned memory, which this device's kernels cannot use: clone it with kind=default",
+               index + 1);
+    }
     if (&piece.engine() != kernel.device) {
         refuse(ErrorCode::unsupported,
                "argument {} is in the memory of {}, which a kernel on {} cannot reach: move or clone it there",
@@ -103,7 +111,8 @@ Event Kernel::launch(const std::vector<KernelArgument>& arguments, const Grid& g
         detail::check_parameter(*state_, i, arguments[i]);
         if (arguments[i].buffer) {
             operation.operands.push_back(detail::buffer_operand(*state_, i, *arguments[i].buffer));
-            raw.push_back({.place = operation.operands.back().piece.root_place()});
+            const detail::Piece& piece = operation.operands.back().piece;
+            raw.push_back({.place = piece.root_place(), .span_bytes = piece.region->layout.span_bytes()});
             continue;
         }
         raw.push_back({.value = arguments[i].value, .lanes = arguments[i].type.lanes});

@@ -18,7 +18,7 @@ Look obstacle(Allocation& allocation, bool force) {
             return {.reason = map.done() ? "The map failed." : "The map has not ended yet."};
         }
     }
-    if (allocation.unmapping || std::ranges::any_of(allocation.maps, &Allocation::Mapped::writes)) {
+    if (allocation.ledger().unmapping || std::ranges::any_of(allocation.ledger().maps, &Allocation::Mapped::writes)) {
         return {.reason =
                     "The buffer is mapped for writing, which forbids reading it. Look at the mapping, or unmap it."};
     }
@@ -55,7 +55,7 @@ Look look(const AnyBuffer& buffer, std::uint64_t offset_bytes, std::uint64_t byt
     const std::uint64_t start = std::min(offset_bytes, whole.bytes);
     const Piece piece = whole.part(start, std::min(bytes, whole.bytes - start));
     Allocation& allocation = piece.allocation();
-    const std::scoped_lock lock(allocation.map_mutex);
+    const std::scoped_lock lock(allocation.ledger().map_mutex);
     Look seen = obstacle(allocation, force);
     if (!seen.reason.empty()) {
         return seen;

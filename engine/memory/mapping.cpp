@@ -22,8 +22,17 @@ namespace {
 /// A mapping is aligned like the range that it maps, and so are the views of it.
 constexpr std::uint64_t kept_alignment = 16;
 
-void check_map(const MappingState& state, const std::vector<Strip>& strips) {
-    for (const Allocation::Mapped& other : state.range.allocation().maps) {
+std::vector<Strip> ledger_strips(const Piece& range) {
+    std::vector<Strip> strips = range.strips();
+    for (Strip& strip : strips) {
+        strip.offset_bytes += range.allocation().base_offset_bytes;
+    }
+    return strips;
+}
+
+void check_map(const MappingState& state) {
+    const std::vector<Strip> strips = ledger_strips(state.range);
+    for (const Allocation::Mapped& other : state.range.allocation().ledger().maps) {
         if ((other.writes || state.writes()) && strips_overlap(other.strips, strips)) {
             refuse(ErrorCode::mapped,
                    "the range overlaps {} B that are mapped for {}: only maps for reading may overlap", other.bytes,
@@ -63,7 +72,9 @@ Plan driver_plan(const MappingState& state, bool unmapping) {
         if (!unmapping) {
             mapped.host = queue.map(range.place(), range.bytes, mode) - host.root_place().offset_bytes;
             mapped.address = reinterpret_cast<std::uintptr_t>(mapped.host);
+            ++range.allocation().driver_maps;
         } else if (mapped.host != nullptr) {
+            --range.allocation().driver_maps;
             queue.unmap(range.place(), host.host());
         }
     };
@@ -73,9 +84,14 @@ Plan driver_plan(const MappingState& state, bool unmapping) {
 AnyBuffer host_side(const MappingState& state, bool dry_run) {
     const Piece& range = state.range;
     const std::uint64_t lead = range.contiguous() ? range.root_place().offset_bytes % kept_alignment : 0;
+    // Most of a large emulated map's time would otherwise go to page faults.
+    const bool huge =
+        range.bytes >= staging_bytes && host_state().info().kinds.at(static_cast<std::size_t>(Kind::huge)).available;
     auto allocation =
         state.staged && !dry_run
-            ? Piece(AnyBuffer({}, {lead + range.bytes}, {.on = Device::host()})).region->allocation
+            ? Piece(AnyBuffer({}, {lead + range.bytes},
+                              {.on = Device::host(), .kind = huge ? Kind::huge : Kind::ordinary}))
+                  .region->allocation
             : std::make_shared<Allocation>(host_state(), backend::host::borrow(nullptr, lead + range.bytes));
     allocation->enrol();
     allocation->underlying = range.region;
@@ -92,7 +108,7 @@ Event submit_mapping(const MappingState& state, bool unmapping, const How& how) 
     const Touch::Access access = unmapping && state.writes() ? Touch::Access::possibly_written : Touch::Access::read;
     Operation operation{unmapping ? "unmap" : "map",
                         state.range.bytes,
-                        {{state.range, access}},
+                        {{.piece = state.range, .access = access, .exclusive = state.writes()}},
                         state.staged ? staged_plan(state, unmapping) : driver_plan(state, unmapping),
                         state.range.allocation().device};
     if (unmapping) {
@@ -113,13 +129,12 @@ Event submit_mapping(const MappingState& state, bool unmapping, const How& how) 
 }
 
 void set_mapped(MappingState& state, bool open) {
-    Allocation& allocation = state.range.allocation();
+    Allocation& allocation = state.range.allocation().ledger();
     const std::scoped_lock lock(allocation.map_mutex);
     std::erase_if(allocation.maps, [&](const Allocation::Mapped& map) { return map.owner == &state; });
     if (open) {
-        std::vector<Strip> strips = state.range.strips();
-        check_map(state, strips);
-        allocation.maps.push_back({&state, state.range.bytes, std::move(strips), state.writes()});
+        check_map(state);
+        allocation.maps.push_back({&state, state.range.bytes, ledger_strips(state.range), state.writes()});
     }
     allocation.has_maps = !allocation.maps.empty();
     state.open = open;
@@ -143,8 +158,8 @@ Mapping::Mapping(const AnyBuffer& range, MapMode mode, const How& how)
     detail::check_usable({state.range, state.writes() ? Touch::Access::written : Touch::Access::read}, "map");
     state.staged = detail::needs_staging(state.range, how.via);
     if (how.dry_run) {
-        const std::scoped_lock lock(state.range.allocation().map_mutex);
-        detail::check_map(state, state.range.strips());
+        const std::scoped_lock lock(state.range.allocation().ledger().map_mutex);
+        detail::check_map(state);
     } else {
         detail::set_mapped(state, true);
     }
@@ -176,7 +191,6 @@ Mapping::~Mapping() {
         } catch (...) { // NOLINT(bugprone-empty-catch): behind a gate it cannot block, and releasing never throws.
         }
     }
-    detail::set_mapped(*state_, false);
 }
 
 Event Mapping::event() const {
@@ -213,10 +227,10 @@ Event Mapping::unmap(const How& how) {
         const std::scoped_lock lock(state.host_allocation().map_mutex);
         state.host_allocation().unmapped = true;
     }
-    // It counts as mapped for views until the unmap is queued, and no longer for the guard check that ends the unmap.
-    state.range.allocation().unmapping = true;
+    // For views it counts as mapped until the unmap has been queued.
+    state.range.allocation().ledger().unmapping = true;
     detail::set_mapped(state, false);
-    const std::shared_ptr<void> queued(nullptr, [&](void*) { state.range.allocation().unmapping = false; });
+    const std::shared_ptr<void> queued(nullptr, [&](void*) { state.range.allocation().ledger().unmapping = false; });
     return detail::submit_mapping(state, true, how);
 }
 

@@ -1,63 +1,71 @@
 // Ranges with gaps. Every operation has one form for contiguous ranges, and the others are packed to fit it.
+#include "core/amount.hpp"
 #include "core/trace.hpp"
 #include "memory/plan.hpp"
+
+#include <algorithm>
 
 namespace bufscope::detail {
 namespace {
 
-/// Copies between a range with gaps and a packed one of the same length.
-void repack(const Piece& gapped, const Piece& packed, bool gather) {
-    const Piece root = flat_buffer(gapped.region->allocation, {}, 0, gapped.allocation().memory->bytes);
-    std::uint64_t done = 0;
-    for (const Strip& strip : gapped.strips()) {
-        const std::uint64_t bytes = strip.rows * strip.bytes;
-        const Piece wide = root.part(strip.offset_bytes, root.bytes - strip.offset_bytes);
-        const Piece tight = packed.part(done, bytes);
-        const std::uint64_t pitch = std::max(strip.pitch_bytes, strip.bytes);
-        backend::RectTask rect{{{}, pitch, pitch * strip.rows}, {{}, strip.bytes, bytes}, strip.bytes, strip.rows};
-        if (!gather) {
-            std::swap(rect.source, rect.target);
-        }
-        plan_rect(gather ? wide : tight, gather ? tight : wide, rect, {}).run_now();
-        done += bytes;
-    }
-}
-
 /// One side of the work: the range itself if it has no gaps, else a temporary that stands in for a step of it.
 class PackedSide {
 public:
-    PackedSide(Piece range, std::uint64_t unit_bytes) : range_(std::move(range)), unit_bytes_(unit_bytes) {}
+    PackedSide(Piece range, std::uint64_t unit_bytes, bool is_source)
+        : range_(std::move(range)), unit_bytes_(unit_bytes), is_source_(is_source) {
+        if (gapped()) {
+            // Until the work runs, the same memory without its flags lets routes be chosen without allocating.
+            auto likeness = std::make_shared<Allocation>(range_.engine(), range_.allocation().memory);
+            likeness->placement = {};
+            likeness->swapped = range_.allocation().swapped;
+            temporary_ = flat_buffer(std::move(likeness), {range_.type().scalar}, 0, 0);
+        }
+    }
 
     bool gapped() const { return range_.region && !range_.contiguous(); }
 
     void make_temporary(std::uint64_t units) {
         if (gapped()) {
-            const std::uint64_t count = units * unit_bytes_ / range_.type().lane_bytes() + 1;
-            temporary_ = AnyBuffer({range_.type().scalar}, {count}, {.on = Inside::device(range_.engine())});
+            // No driver call copies between shared virtual memory and other kinds.
+            const Kind kind = range_.allocation().placement.kind;
+            temporary_ =
+                AnyBuffer(temporary_.type(), {divide_up(units * unit_bytes_, range_.type().lane_bytes())},
+                          {.on = Inside::device(range_.engine()),
+                           .kind = kind == Kind::svm_coarse || kind == Kind::svm_fine ? kind : Kind::ordinary});
             temporary_.allocation().swapped = range_.allocation().swapped;
         }
     }
+
     Piece step(std::uint64_t first, std::uint64_t units) const {
-        return gapped() ? temporary_.part(0, units * unit_bytes_) : part(first, units);
+        return gapped() ? temporary_.part(0, units * unit_bytes_)
+                        : range_.part(first * unit_bytes_, units * unit_bytes_);
     }
-    /// A contiguous piece with the same rules, to check the route without allocating.
-    Piece likeness() const {
-        return gapped() ? Piece(flat_buffer(range_.region->allocation, range_.type(), 0, 0)).part(0, unit_bytes_)
-                        : part(0, 1);
-    }
-    void move(std::uint64_t first, std::uint64_t units, bool gather) const {
-        if (gapped()) {
-            repack(part(first, units), step(first, units), gather);
+
+    /// What gathers a step of a source into its temporary, or scatters a step of a target from it.
+    std::vector<Plan> moves(std::uint64_t first, std::uint64_t units, const How& how) const {
+        std::vector<Plan> plans;
+        if (!gapped()) {
+            return plans;
         }
+        const Piece root = flat_buffer(range_.region->allocation, {}, 0, range_.allocation().memory->bytes);
+        std::uint64_t done = 0;
+        for (const Strip& strip : range_.part(first * unit_bytes_, units * unit_bytes_).strips()) {
+            const std::uint64_t bytes = strip.rows * strip.bytes;
+            const std::uint64_t pitch = std::max(strip.pitch_bytes, strip.bytes);
+            const Piece wide = root.part(strip.offset_bytes, root.bytes - strip.offset_bytes);
+            const Piece tight = temporary_.part(done, bytes);
+            const backend::RectTask::Side wide_side{{}, pitch, pitch * strip.rows}, tight_side{{}, strip.bytes, bytes};
+            plans.push_back(is_source_ ? plan_rect(wide, tight, {wide_side, tight_side, strip.bytes, strip.rows}, how)
+                                       : plan_rect(tight, wide, {tight_side, wide_side, strip.bytes, strip.rows}, how));
+            done += bytes;
+        }
+        return plans;
     }
 
 private:
-    Piece part(std::uint64_t first, std::uint64_t units) const {
-        return range_.part(first * unit_bytes_, units * unit_bytes_);
-    }
-
     Piece range_;
     std::uint64_t unit_bytes_;
+    bool is_source_;
     Piece temporary_;
 };
 
@@ -65,13 +73,20 @@ private:
 
 Plan plan_packed(const Piece& source, std::uint64_t source_unit, const Piece& target, std::uint64_t target_unit,
                  const How& how, const PackedStep& make) {
-    const PackedSide from(source, source_unit), to(target, target_unit);
+    const PackedSide from(source, source_unit, true), to(target, target_unit, false);
     const How step_how{.via = how.via, .width_bytes = how.width_bytes, .items = how.items};
     How trial = step_how;
     trial.dry_run = true;
-    Plan plan = make(from.likeness(), to.likeness(), 0, trial);
+    Plan plan = make(from.step(0, 1), to.step(0, 1), 0, trial);
     plan.engine = &host_state();
-    plan.notes = {"the range has gaps, so it passed through a packed temporary on its device"};
+    for (const PackedSide* side : {&from, &to}) {
+        if (side->gapped()) {
+            const Plan move = side->moves(0, 1, trial).front();
+            plan.route = std::max(plan.route, move.route); // The least direct of its steps.
+            plan.notes.push_back(fmt::format("the {} has gaps, so it passed through a packed temporary by {}",
+                                             side == &from ? "source" : "target", move.main_call));
+        }
+    }
     const std::uint64_t units = target.bytes / target_unit;
     const std::uint64_t step =
         std::min(units, std::max<std::uint64_t>(packing_bytes / std::max(source_unit, target_unit), 1));
@@ -82,9 +97,9 @@ Plan plan_packed(const Piece& source, std::uint64_t source_unit, const Piece& ta
         for (std::uint64_t first = 0; first < units; first += step) {
             checkpoint(first, units);
             const std::uint64_t count = std::min(step, units - first);
-            reader.move(first, count, true);
+            std::ranges::for_each(reader.moves(first, count, step_how), &Plan::run_now);
             make(reader.step(first, count), writer.step(first, count), first, step_how).run_now();
-            writer.move(first, count, false);
+            std::ranges::for_each(writer.moves(first, count, step_how), &Plan::run_now);
         }
     };
     return plan;

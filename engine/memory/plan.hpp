@@ -23,7 +23,10 @@ struct Operand {
     /// Its bytes in the root allocation, where they are not the piece's.
     std::vector<Strip> strips = {};
 
-    bool writes() const { return access != Touch::Access::read; }
+    /// It is ordered like a write, though it writes nothing yet: a map for writing.
+    bool exclusive = false;
+
+    bool writes() const { return exclusive || access != Touch::Access::read; }
 };
 
 struct Operation {

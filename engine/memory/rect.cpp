@@ -74,6 +74,7 @@ Block locate(const AnyBuffer& range, const Rect::Side& given, const std::array<s
 Plan plan_rect(const Piece& source, const Piece& target, RectTask rect, const How& how) {
     rect.source.place = source.root_place();
     rect.target.place = target.root_place();
+    rect.within_one_buffer = &source.allocation() == &target.allocation();
     DeviceState& engine = target.engine();
     const std::string_view call = &source.engine() == &engine ? engine.driver->rect_call(rect) : "";
     if (!call.empty() && (how.via == Route::automatic || how.via == Route::driver)) {

@@ -77,10 +77,9 @@ Catalog discover_backend(std::string_view backend) {
                                  : Catalog{{backend::host::describe()}};
 }
 
-Device enrol_device(std::shared_ptr<backend::Device> driver) {
+Device enrol_device(const std::shared_ptr<backend::Device>& driver) {
     const std::scoped_lock lock(registry().mutex);
-    const std::string id = driver->info.id;
-    return Inside::device(registry().devices.try_emplace(id, std::move(driver)).first->second);
+    return Inside::device(registry().devices.try_emplace(driver->info.id, driver).first->second);
 }
 
 std::shared_ptr<backend::Device> find_context(void* context) {

@@ -13,7 +13,7 @@ void adopt_catalog(Catalog given);
 Catalog discover_backend(std::string_view backend);
 
 /// The device with this one's id; it is added if there is none.
-Device enrol_device(std::shared_ptr<backend::Device> driver);
+Device enrol_device(const std::shared_ptr<backend::Device>& driver);
 std::shared_ptr<backend::Device> find_context(void* context);
 std::vector<Device> open_devices();
 

@@ -15,6 +15,11 @@ struct Transfer {
     bool swaps_source = false, swaps_target = false;
 };
 
+std::string describe_side(const Piece& piece) {
+    return fmt::format("{} in {} memory on {}", piece.type().name(), to_string(piece.allocation().placement.kind),
+                       piece.allocation().device->info().id);
+}
+
 std::optional<Plan> by_driver(const Piece& source, const Piece& target) {
     const Allocation& from = source.allocation();
     const Allocation& to = target.allocation();
@@ -127,8 +132,8 @@ Plan plan_copy(const Piece& source, const Piece& target, bool as_bytes, const Ho
             return std::move(*plan);
         }
         if (how.via == Route::driver) {
-            refuse(ErrorCode::unsupported, "no driver call copies from {} on {} to {} on {} here: use via=auto",
-                   source.type().name(), source.engine().info().id, target.type().name(), target.engine().info().id);
+            refuse(ErrorCode::unsupported, "no driver call copies from {} to {}: use via=auto", describe_side(source),
+                   describe_side(target));
         }
     }
     const Transfer transfer{source, target, converts, reorders && source.allocation().swapped,

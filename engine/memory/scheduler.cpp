@@ -14,17 +14,22 @@ using Lock = std::unique_lock<std::mutex>;
 /// Beyond this many unfinished jobs on a queue, the next one waits. That keeps memory flat under fire and forget.
 constexpr std::size_t max_backlog = 1024;
 
-bool is_idle(const QueueState& queue) {
-    return queue.in_flight.empty() && !queue.completing;
-}
-
 /// Whether the job must end before the queue's thread may go on.
 bool occupies_thread(const Job& job) {
     return job.on_side || job.guarded;
 }
 
+std::exception_ptr inherited_failure(const Job& job) {
+    for (const EventPointer& event : std::span(job.operation.after).first(job.needed)) {
+        if (event->error) {
+            return event->error;
+        }
+    }
+    return nullptr;
+}
+
 bool is_ready(const QueueState& queue, const Job& job) {
-    if (occupies_thread(job) && queue.order == Order::in && !is_idle(queue)) {
+    if (occupies_thread(job) && queue.order == Order::in && !queue.driver_is_idle()) {
         return false;
     }
     return std::ranges::all_of(job.operation.after, [&](const EventPointer& event) {
@@ -83,11 +88,9 @@ Step complete_next(QueueState& queue, Lock& lock) {
 /// Starts a ready job, and with `to_end` also ends it. Called with the lock, which it drops meanwhile.
 void execute(QueueState& queue, Job job, bool to_end, Lock& lock) {
     std::vector<std::shared_ptr<backend::Event>> waits;
-    std::exception_ptr error;
+    std::exception_ptr error = inherited_failure(job);
     for (const EventPointer& event : job.operation.after) {
-        if (event->error && !job.operation.despite_failures) {
-            error = event->error;
-        } else if (event->native) {
+        if (event->native) {
             waits.push_back(event->native);
         }
     }
@@ -170,13 +173,17 @@ Report first_report(Operation& operation, const QueueState& queue, bool observed
 }
 
 /// No driver orders work across devices, so we do, wherever it shares an allocation and one side writes.
-void add_implied_waits(Operation& operation, const QueueState& queue) {
+void add_implied_waits(Job& job, const QueueState& queue) {
+    Operation& operation = job.operation;
+    for (const Operand& operand : operation.operands) {
+        if (const EventPointer& map = operand.piece.allocation().ready; map && (!map->done || map->error)) {
+            operation.after.push_back(map);
+        }
+    }
+    job.needed = operation.despite_failures ? 0 : operation.after.size();
     for (const Operand& operand : operation.operands) {
         Allocation& allocation = operand.piece.allocation();
-        if (allocation.ready && (!allocation.ready->done || allocation.ready->error)) {
-            operation.after.push_back(allocation.ready);
-        }
-        for (auto& [device, uses] : allocation.uses) {
+        for (auto& [device, uses] : allocation.ledger().uses) {
             while (!uses.empty() && uses.front().event->done) {
                 uses.pop_front();
             }
@@ -233,7 +240,7 @@ Event submit(Operation operation, const How& how) {
     }
 
     Lock lock(scheduler().mutex);
-    add_implied_waits(job.operation, queue);
+    add_implied_waits(job, queue);
     inherit_gates(job, queue);
     if (how.blocking) {
         event->require_ungated();
@@ -251,13 +258,12 @@ Event submit(Operation operation, const How& how) {
         ++queue.backlog;
     }
     // Only its own failure is thrown at a caller who does not block. An inherited one goes to its event.
-    const bool doomed =
-        std::ranges::any_of(job.operation.after, [](const EventPointer& earlier) { return earlier->error != nullptr; });
+    const bool doomed = inherited_failure(job) != nullptr;
     const bool direct = !queue.dispatching && (queue.order == Order::out || queue.held.empty()) &&
                         is_ready(queue, job) && (how.blocking || (!occupies_thread(job) && !doomed));
     for (const Operand& operand : job.operation.operands) {
         if (!how.blocking) {
-            operand.piece.allocation().uses[&queue.device].push_back({event, operand.writes()});
+            operand.piece.allocation().ledger().uses[&queue.device].push_back({event, operand.writes()});
         }
     }
     // What was queued before a blocking job has ended with it, and must also be seen to have.
@@ -282,7 +288,7 @@ Event submit(Operation operation, const How& how) {
 std::vector<EventPointer> pending_work(Allocation& allocation, bool only_writes) {
     const std::scoped_lock lock(scheduler().mutex);
     std::vector<EventPointer> events;
-    for (const auto& [device, uses] : allocation.uses) {
+    for (const auto& [device, uses] : allocation.ledger().uses) {
         for (const Allocation::Use& use : uses) {
             if (!use.event->done && (use.writes || !only_writes)) {
                 events.push_back(use.event);

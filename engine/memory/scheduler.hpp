@@ -56,7 +56,8 @@ struct Job {
     EventPointer event;
     std::shared_ptr<Observer> observer;
     unsigned repeats = 1;
-    bool on_side = false; ///< Its plan does not run on this queue's driver queue.
+    bool on_side = false;   ///< Its plan does not run on this queue's driver queue.
+    std::size_t needed = 0; ///< It fails with the first so many of its waits. The rest only order it.
     bool guarded = false;
     bool counted = false; ///< In `QueueState::backlog`.
     Clock::time_point started = {};
@@ -66,6 +67,9 @@ struct QueueState : std::enable_shared_from_this<QueueState> {
     QueueState(DeviceState& owner, Order given_order) : device(owner), order(given_order) {}
     /// Needs `driver_mutex`.
     backend::Queue& driver();
+    // These need the scheduler's lock.
+    bool driver_is_idle() const { return in_flight.empty() && !completing; }
+    bool is_idle() const { return held.empty() && !dispatching && driver_is_idle(); }
 
     DeviceState& device;
     const Order order;

@@ -60,12 +60,16 @@ struct Allocation {
     /// The device that works on it, which for host-only memory is not its owner.
     DeviceState& engine() const { return memory->host_only ? host_state() : *device; }
     bool in_host_memory() const { return device->is_host || memory->host != nullptr; }
+    /// Where its maps and pending work are recorded: with the host memory that it uses, if it is a buffer over such.
+    Allocation& ledger() { return base != nullptr ? *base : *this; }
     /// Gives it a number, by which touches name it.
     void enrol();
 
     std::uint64_t id = 0; ///< 0 for the caller's own arrays.
     DeviceState* device;
     std::shared_ptr<const void> underlying; ///< Memory that this one is made of.
+    Allocation* base = nullptr;             ///< See `ledger`. `underlying` keeps it alive.
+    std::uint64_t base_offset_bytes = 0;
     std::shared_ptr<backend::Memory> memory;
     Placement placement;
     std::uint64_t counted_bytes = 0; ///< Its share of `allocated_bytes`.
@@ -81,6 +85,7 @@ struct Allocation {
     std::vector<Mapped> maps;
     std::atomic<bool> has_maps = false;
     std::atomic<bool> unmapping = false;
+    std::atomic<int> driver_maps = 0; ///< Those that the driver has been given, rather than those that are queued.
 
     std::map<DeviceState*, std::deque<Use>>
         uses; ///< Unfinished work by its queue's device, under the scheduler's lock.
@@ -94,6 +99,7 @@ struct Region {
     Type type;
     Layout layout;
     std::uint64_t first = 0, count = 0;
+    std::uint64_t skipped_bytes = 0; ///< The padding before it, if it is a row cut from a buffer with gaps.
 
     bool whole() const { return count == layout.count(); }
 };

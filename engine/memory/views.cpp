@@ -82,6 +82,8 @@ AnyBuffer AnyBuffer::slice(std::uint64_t first, std::uint64_t count) const {
     std::size_t runs = 0;
     part.layout.for_each_strip(part.first, count, [&](const Strip& strip) { runs += strip.rows; });
     if (runs <= 1) {
+        part.skipped_bytes +=
+            part.layout.root_offset(part.first) - part.layout.offset_bytes - part.first * type().bytes();
         part.layout = {part.layout.root_offset(part.first), part.layout.element_bytes, {count}};
         part.first = 0;
     }

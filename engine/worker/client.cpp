@@ -26,7 +26,7 @@ constexpr std::chrono::milliseconds max_silence = std::chrono::seconds(10);
 constexpr std::chrono::milliseconds tick(100);
 
 template <class Answer, class Failed>
-OpenRequest answered_by(std::string description, const std::function<void(Answer)>& done, Failed failed) {
+OpenRequest answered_by(std::string description, const std::function<void(Answer)>& done, const Failed& failed) {
     const auto handle = [done](wire::Reply& reply) {
         Answer* answer = std::get_if<Answer>(&reply.body);
         if (answer != nullptr) {

@@ -19,7 +19,8 @@ namespace bufscope {
 namespace {
 
 std::vector<std::string> worker_environment(const std::filesystem::path& vendors) {
-    std::vector<std::string> variables{"OCL_ICD_VENDORS=" + vendors.string()};
+    // The loader in the CUDA toolkit joins folder and file name without a slash of its own.
+    std::vector<std::string> variables{"OCL_ICD_VENDORS=" + vendors.string() + "/"};
     for (char** entry = environ; *entry != nullptr; ++entry) {
         const std::string_view variable = *entry;
         if (!variable.starts_with("OCL_ICD_VENDORS=") && !variable.starts_with("OCL_ICD_FILENAMES=")) {

@@ -52,6 +52,14 @@ TEST_P(Kernels, GuardsNameWhoOverranThem) {
     EXPECT_TRUE(overrun.error->finding);
     run("fill a 0\nlaunch k a u32:1 f32x4:1,0,0,0 global=8 event=late\nfill a 0 event=innocent\nwait "
         "innocent\nexpect-error out-of-range wait late");
+    run(R"(gate g
+           launch k a u32:1 f32x4:2,0,0,0 global=8 after=g event=before_map
+           map m a read event=none
+           open g
+           expect-error out-of-range wait before_map
+           unmap m
+           alloc p f32 1,3 pitch=auto guard=16B
+           expect-error out-of-range launch k p u32:0 f32x4:2,0,0,0 global=4)");
 }
 
 } // namespace

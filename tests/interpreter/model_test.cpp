@@ -87,7 +87,7 @@ private:
     std::string write() {
         const std::size_t b = roll(3), at = roll(size);
         const Bytes bytes = some_bytes(1 + roll(40));
-        const std::string line = fmt::format("write b{}[{}:] {}{}", b, at, fmt::join(bytes, " "), route(false));
+        std::string line = fmt::format("write b{}[{}:] {}{}", b, at, fmt::join(bytes, " "), route(false));
         if (at + bytes.size() > size) {
             return "expect-error out-of-range " + line;
         }
@@ -145,7 +145,7 @@ private:
         const std::size_t b = 2 * roll(2), width = 1 + roll(5), height = 1 + roll(3), depth = 1 + roll(2),
                           from = roll(60), to = roll(60);
         const std::size_t source_row = width + roll(8), target_row = roll(2) == 0 ? source_row : width + 3;
-        const std::string line =
+        std::string line =
             fmt::format("copy-rect b0 b{} size={},{},{} src={} dst={} src-pitch={},{} dst-pitch={},{}{}", b, width,
                         height, depth, from, to, source_row, source_row * 4, target_row, target_row * 4, route(b == 0));
         std::set<std::size_t> read;

@@ -1,5 +1,6 @@
 #include "commands/script.hpp"
 #include "core/catalog.hpp"
+#include "core/text.hpp"
 #include "core/values.hpp"
 #include "support/support.hpp"
 
@@ -198,6 +199,41 @@ TEST_P(Operations, PaddingAndStridesAreSkipped) {
     EXPECT_EQ(interpreter.peek({"p", 8, 4}).bytes, bytes_of("p[4:6]"));
 }
 
+TEST_P(Operations, ARangeWithGapsKeepsToItsRoute) {
+    run("alloc a u32 4,4 pitch=auto\ngenerate a[4:6] address\nexpect a[4:6] 16 20");
+    for (const std::string via : {"driver", "kernel", "staged"}) {
+        const Result result = attempt("fill a 1 via=" + via);
+        if (!result.ok()) {
+            EXPECT_EQ(result.error->code, ErrorCode::unsupported);
+            continue;
+        }
+        EXPECT_EQ(to_string(result.report->route), via);
+        const auto is_launch = [](const std::string& call) {
+            return to_lower(call).find("kernel(") != std::string::npos;
+        };
+        EXPECT_EQ(std::ranges::any_of(result.calls, is_launch), via == "kernel");
+    }
+}
+
+TEST_P(Operations, ABufferOverHostMemorySharesItsRules) {
+    if (is("host")) {
+        GTEST_SKIP() << "the host has no kind that uses other memory";
+    }
+    run(fmt::format(R"(alloc h u32 4 on=host
+                       fill h 1
+                       alloc a u32 4 from=h kind={}
+                       map m h write
+                       expect-error mapped fill a 2
+                       unmap m
+                       expect-error unsupported move h default
+                       gate g
+                       fill a 2 after=g event=e
+                       expect-error deadlock read h
+                       open g
+                       wait)",
+                    is("cuda") ? "registered" : "use-host-ptr"));
+}
+
 TEST_P(Operations, SubBuffersFollowTheDriversAlignment) {
     const std::uint64_t step = device.info().sub_alignment_bytes;
     run(fmt::format(R"(alloc a u8 {1}
@@ -242,6 +278,7 @@ TEST_P(Operations, OffsetsPassFourGibibytes) {
            fill a 0xaa
            write a[4GiB:] 1 2 3 4
            expect a[:2] 0xaa 0xaa
+           expect a[2GiB] 0xaa
            copy a[4GiB:+4] a[4097MiB:]
            map m a[4097MiB:+5] read
            expect m 1 2 3 4 0xaa

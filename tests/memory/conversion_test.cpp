@@ -72,9 +72,9 @@ long double converted(long double value, Scalar from, Scalar to) {
 /// All values of a small type. Otherwise limits, denormals, infinities, NaNs, ties for every narrower type, and noise.
 std::vector<std::uint64_t> hard_lanes(Scalar scalar) {
     const int width = bits_in(scalar);
-    std::vector<std::uint64_t> lanes;
-    for (std::uint64_t low = 0; low < 256; ++low) {
-        lanes.push_back(low << (width - 8));
+    std::vector<std::uint64_t> lanes(256);
+    for (std::uint64_t top = 0; top < 256; ++top) {
+        lanes[top] = top << (width - 8);
     }
     const auto around = [&](std::uint64_t bits) { lanes.insert(lanes.end(), {bits - 1, bits, bits + 1}); };
     const auto [e, m, largest] = format_of(scalar);

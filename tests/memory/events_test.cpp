@@ -82,6 +82,48 @@ TEST_P(Events, ViewsSayWhyTheyCannotRead) {
     run("open g\nwait\nexpect a 3 2");
 }
 
+TEST_P(Events, MapsAndMovesWaitForWorkElsewhere) {
+    if (is("host")) {
+        GTEST_SKIP() << "two queues of one device are ordered only by after=";
+    }
+    run(R"(alloc h u32 2 on=host
+           alloc a u32 2
+           fill h 1
+           queue q
+           gate g
+           write a from=h after=g queue=q event=e
+           map m h write event=mapped
+           fill m 7 event=none
+           expect-error deadlock clone twin a
+           open g
+           unmap m
+           move a host
+           wait
+           expect a 1 1)");
+}
+
+TEST_P(Events, WorkThatIsOnlyOrderedInheritsNoFailure) {
+    run(R"(alloc h u32 2 on=host
+           alloc a u32 2
+           gate g
+           write a from=h after=g event=e
+           fill h 2 event=f
+           free g
+           wait f
+           expect-error cancelled wait e)");
+}
+
+TEST_P(Events, UnobservedCallsKeepToTheRules) {
+    const Buffer<int> buffer(2, {.on = device}), hidden(1, {.on = device, .host_access = Access::none});
+    const std::array<int, 3> values{1, 2, 3};
+    EXPECT_EQ(buffer.write(std::span(values).first(2)).report().bytes, 8);
+    EXPECT_EQ(code_of([&] { buffer.write(values); }), "out-of-range");
+    EXPECT_EQ(code_of([&] { hidden.to_vector(); }), "access-denied");
+    const Mapping mapping(buffer, MapMode::read);
+    EXPECT_EQ(code_of([&] { buffer.fill(0); }), "mapped");
+    EXPECT_EQ(buffer.to_vector(), (std::vector{1, 2}));
+}
+
 TEST_P(Events, ThreadsShareADevice) {
     const Buffer<int> buffer(4, {.on = device});
     {

@@ -14,7 +14,7 @@ constexpr int label_gap = 2;
 
 /// Room for every integer, and for all but the longest floats.
 int value_characters(Scalar scalar) {
-    constexpr std::array widths{3, 4, 5, 6, 10, 11, 20, 20, 9, 9, 11, 22, 5, 7, 7};
+    constexpr std::array widths{3, 4, 5, 6, 10, 11, 20, 20, 11, 11, 11, 22, 5, 11, 11};
     return widths[static_cast<std::size_t>(scalar)];
 }
 

@@ -28,7 +28,7 @@ public:
     }
     std::string_view map_call(const Memory& /*memory*/, bool /*unmapping*/) const override { return ""; }
 
-    std::string_view fill_call(Place target, std::uint64_t pattern_bytes) const override {
+    std::string_view fill_call(Place target, std::uint64_t /*bytes*/, std::uint64_t pattern_bytes) const override {
         if (pointer_of(target) % pattern_bytes != 0) {
             return "";
         }

@@ -42,6 +42,7 @@ private:
     Function* function_;
 };
 
+// NOLINTNEXTLINE(bugprone-macro-parentheses): `name` is being declared.
 #define BUFSCOPE_CU(name, version)                                                                                     \
     Entry<decltype(::cu##name##version)> name {                                                                        \
         "cu" #name, "cu" #name #version                                                                                \

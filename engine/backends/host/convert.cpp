@@ -2,6 +2,7 @@
 #include "backends/host/loops.hpp"
 #include "kernels/numeric.h"
 
+#include <cmath>
 #include <cstring>
 #include <limits>
 #include <tuple>
@@ -30,10 +31,10 @@ To convert_native(From value) {
     if constexpr (std::is_floating_point_v<From> && std::is_integral_v<To>) {
         const bool low = value <= static_cast<From>(Limits::min());
         const bool high = value >= static_cast<From>(Limits::max());
-        const auto whole = static_cast<To>(low || high || value != value ? 0 : value);
+        const auto whole = static_cast<To>(low || high || std::isnan(value) ? 0 : value);
         return high ? Limits::max() : low ? Limits::min() : whole;
     } else if constexpr (std::is_floating_point_v<From>) {
-        return value != value ? Limits::quiet_NaN() : static_cast<To>(value);
+        return std::isnan(value) ? Limits::quiet_NaN() : static_cast<To>(value);
     } else {
         return static_cast<To>(value);
     }

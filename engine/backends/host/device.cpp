@@ -94,7 +94,7 @@ public:
 
     std::string_view transfer_call(const Memory& /*memory*/, bool /*writing*/) const override { return "memcpy"; }
     std::string_view map_call(const Memory& /*memory*/, bool /*unmapping*/) const override { return ""; }
-    std::string_view fill_call(Place /*target*/, std::uint64_t pattern_bytes) const override {
+    std::string_view fill_call(Place /*target*/, std::uint64_t /*bytes*/, std::uint64_t pattern_bytes) const override {
         return pattern_bytes == 1 ? "memset" : "repeated_memcpy";
     }
     std::string_view copy_call(const Memory& /*source*/, const Memory& /*target*/, Device& owner) override {

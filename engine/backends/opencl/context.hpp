@@ -18,6 +18,8 @@ int version_of(const DeviceInfo& info);
 
 class ClKernel : public Kernel {
 public:
+    Owned<cl_program> program;
+    std::string entry;
     Owned<cl_kernel> handle;
     std::mutex mutex; ///< Arguments are state of the kernel, so setting them and launching must not interleave.
 };

@@ -33,9 +33,9 @@ public:
         return unmapping ? "clEnqueueUnmapMemObject" : "clEnqueueMapBuffer";
     }
 
-    std::string_view fill_call(Place target, std::uint64_t pattern_bytes) const override {
+    std::string_view fill_call(Place target, std::uint64_t bytes, std::uint64_t pattern_bytes) const override {
         if (context_->version < 12 || !std::has_single_bit(pattern_bytes) || pattern_bytes > 128 ||
-            target.offset_bytes % pattern_bytes != 0) {
+            target.offset_bytes % pattern_bytes != 0 || target.offset_bytes + bytes > context_->quirks.max_fill_end) {
             return "";
         }
         return is_svm(*target.memory) ? "clEnqueueSVMMemFill" : "clEnqueueFillBuffer";
@@ -60,8 +60,15 @@ public:
                    in_slice / side.row_pitch + rect.height > side.slice_pitch / side.row_pitch;
         };
         const bool legal = !is_svm(source) && !is_svm(target) &&
-                           (&source != &target || (equal_pitches && !wraps(rect.source) && !wraps(rect.target)));
-        return legal && context_->version >= 11 && !context_->quirks.faulty_rect ? "clEnqueueCopyBufferRect" : "";
+                           (!rect.within_one_buffer || (equal_pitches && !wraps(rect.source) && !wraps(rect.target)));
+        const auto cramped = [&](const RectTask::Side& side) {
+            return context_->quirks.rect_needs_whole_slices &&
+                   side.place.offset_bytes + rect.depth * side.slice_pitch > side.place.memory->bytes;
+        };
+        return legal && !cramped(rect.source) && !cramped(rect.target) && context_->version >= 11 &&
+                       !context_->quirks.faulty_rect
+                   ? "clEnqueueCopyBufferRect"
+                   : "";
     }
 
     std::string_view kernel_call() const override {

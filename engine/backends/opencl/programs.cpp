@@ -38,6 +38,8 @@ std::shared_ptr<ClKernel> Context::build(const std::string& source, const std::s
     const char* options = described ? "-cl-kernel-arg-info" : "";
     const cl_int status = cl().BuildProgram.attempt(program.get(), 1, &device, options, nullptr, nullptr);
     auto kernel = std::make_shared<ClKernel>();
+    kernel->program = program;
+    kernel->entry = entry;
     kernel->build_log = trim(query_text(cl().GetProgramBuildInfo, program.get(), device, CL_PROGRAM_BUILD_LOG));
     if (status != CL_SUCCESS) {
         throw Error(status == CL_BUILD_PROGRAM_FAILURE ? ErrorCode::bad_file : ErrorCode::driver,

@@ -42,13 +42,11 @@ class ClQueue : public Queue {
 public:
     ClQueue(std::shared_ptr<Context> context, Order order)
         : context_(std::move(context)), out_of_order_(order == Order::out) {
-        const cl_command_queue_properties properties =
-            CL_QUEUE_PROFILING_ENABLE | (out_of_order_ ? CL_QUEUE_OUT_OF_ORDER_EXEC_MODE_ENABLE : 0);
-        queue_ = own(cl().CreateCommandQueue.create(context_->handle.get(), context_->device, properties),
-                     cl().ReleaseCommandQueue);
+        choose_queue(current_observer() != nullptr);
     }
 
-    void begin(std::span<const std::shared_ptr<Event>> waits, bool record, bool /*timed*/) override {
+    void begin(std::span<const std::shared_ptr<Event>> waits, bool record, bool timed) override {
+        choose_queue(timed);
         record_ = record;
         first_ = last_ = nullptr;
         waits_.clear();
@@ -61,7 +59,7 @@ public:
         if (!record_ || !last_) {
             return nullptr;
         }
-        cl().Flush(queue_.get()); // Other queues may only wait for an event whose own queue has been flushed.
+        cl().Flush(queue_); // Other queues may only wait for an event whose own queue has been flushed.
         return std::make_shared<ClEvent>(std::move(first_), std::move(last_), context_->version);
     }
 
@@ -69,7 +67,7 @@ public:
         if (cl_event last = last_.get(); out_of_order_ && last != nullptr) {
             cl().WaitForEvents(1, &last);
         } else {
-            cl().Finish(queue_.get());
+            cl().Finish(queue_);
         }
     }
 
@@ -164,22 +162,45 @@ public:
     void launch(Kernel& kernel, std::span<const Argument> arguments, const Grid& grid) override {
         auto& own_kernel = static_cast<ClKernel&>(kernel);
         const std::scoped_lock lock(own_kernel.mutex);
+        const bool has_svm = std::ranges::any_of(arguments, [](const Argument& argument) {
+            return argument.place.memory != nullptr && is_svm(*argument.place.memory);
+        });
+        const Owned<cl_kernel> handle =
+            has_svm && context_->quirks.svm_spoils_kernels
+                ? own(cl().CreateKernel.create(own_kernel.program.get(), own_kernel.entry.c_str()), cl().ReleaseKernel)
+                : own_kernel.handle;
         std::vector<Owned<cl_mem>> sub_buffers;
         for (cl_uint i = 0; i < arguments.size(); ++i) {
-            set_argument(own_kernel.handle.get(), i, arguments[i], sub_buffers);
+            set_argument(handle.get(), i, arguments, sub_buffers);
         }
         const auto dimensions = static_cast<cl_uint>(grid.global.size());
-        enqueue(cl().EnqueueNDRangeKernel, own_kernel.handle.get(), dimensions, nullptr,
+        enqueue(cl().EnqueueNDRangeKernel, handle.get(), dimensions, nullptr,
                 shown_sizes(grid.global.data(), dimensions),
                 shown_sizes(grid.local.empty() ? nullptr : grid.local.data(), dimensions));
     }
 
 private:
+    /// Profiling doubles the cost of a small transfer on NVIDIA's driver, so untimed work has a driver queue without
+    /// it. Changing between the two waits for the one that was in use, which keeps the order.
+    void choose_queue(bool timed) {
+        Owned<cl_command_queue>& wanted = timed ? profiled_ : plain_;
+        if (!wanted) {
+            const cl_command_queue_properties properties =
+                (timed ? CL_QUEUE_PROFILING_ENABLE : 0) | (out_of_order_ ? CL_QUEUE_OUT_OF_ORDER_EXEC_MODE_ENABLE : 0);
+            wanted = own(cl().CreateCommandQueue.create(context_->handle.get(), context_->device, properties),
+                         cl().ReleaseCommandQueue);
+        }
+        if (queue_ != nullptr && queue_ != wanted.get()) {
+            cl().Finish(queue_);
+        }
+        queue_ = wanted.get();
+    }
+
     /// Adds the queue before the arguments, and the wait list and event after them.
     template <class Call, class... Arguments>
     void enqueue(const Call& call, const Arguments&... arguments) {
         cl_event event = nullptr;
-        call(queue_.get(), arguments..., static_cast<cl_uint>(waits_.size()), waits_.empty() ? nullptr : waits_.data(),
+        call(queue_, arguments..., static_cast<cl_uint>(waits_.size()), waits_.empty() ? nullptr : waits_.data(),
              record_ || out_of_order_ ? &event : nullptr);
         waits_.clear();
         if (event != nullptr) {
@@ -197,8 +218,9 @@ private:
                    cl().ReleaseMemObject);
     }
 
-    static void set_argument(cl_kernel kernel, cl_uint index, const Argument& argument,
+    static void set_argument(cl_kernel kernel, cl_uint index, std::span<const Argument> arguments,
                              std::vector<Owned<cl_mem>>& sub_buffers) {
+        const Argument& argument = arguments[index];
         const Place place = argument.place;
         if (place.memory == nullptr) {
             std::vector<std::byte> value = argument.value;
@@ -221,10 +243,15 @@ private:
             cl().SetKernelArgSVMPointer(kernel, index, svm_of(place));
         } else {
             cl_mem buffer = buffer_of(place);
-            if (place.offset_bytes != 0) {
-                // It runs to the allocation's end, so that an overrun lands in the guard as it does on CUDA.
+            // Writing through overlapping sub-buffers is undefined, so parts of one buffer are cut exactly. A lone one
+            // runs to the allocation's end, so that an overrun lands in the guard as it does on CUDA.
+            const bool shared = std::ranges::any_of(arguments, [&](const Argument& other) {
+                return other.place.memory == place.memory && other.place.offset_bytes != place.offset_bytes;
+            });
+            if (shared || place.offset_bytes != 0) {
                 sub_buffers.push_back(
-                    create_sub_buffer(buffer, place.offset_bytes, place.memory->bytes - place.offset_bytes));
+                    create_sub_buffer(buffer, place.offset_bytes,
+                                      shared ? argument.span_bytes : place.memory->bytes - place.offset_bytes));
                 buffer = sub_buffers.back().get();
             }
             cl().SetKernelArg(kernel, index, sizeof buffer, &buffer);
@@ -233,7 +260,8 @@ private:
 
     std::shared_ptr<Context> context_;
     bool out_of_order_;
-    Owned<cl_command_queue> queue_;
+    Owned<cl_command_queue> plain_, profiled_;
+    cl_command_queue queue_ = nullptr;
     bool record_ = false;
     std::vector<cl_event> waits_;
     Owned<cl_event> first_, last_;

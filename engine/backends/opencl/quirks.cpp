@@ -9,6 +9,15 @@ Quirks::Quirks(const DeviceInfo& info) {
     }
     // It refuses interleaved blocks, such as two columns of one array, with CL_MEM_COPY_OVERLAP.
     faulty_rect = info.platform == "Clover";
+    if (info.platform == "NVIDIA CUDA") {
+        // Driver 580 faults on a 1-byte fill at an offset of 2 GiB. At 4 GiB it reports success and fills nothing
+        // there.
+        max_fill_end = 1ULL << 31;
+        // Once the same argument is set to a cl_mem, driver 580 refuses the launch with CL_INVALID_KERNEL_ARGS.
+        svm_spoils_kernels = true;
+        // Driver 580 gives CL_INVALID_VALUE for the rows of a pitched buffer that ends with its last row's last byte.
+        rect_needs_whole_slices = true;
+    }
     if (rusticl_22) {
         false_clock = "this driver's time stamps are the constants 0, 1, 2 and 3";
     }

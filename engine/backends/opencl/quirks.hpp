@@ -15,7 +15,13 @@ struct Quirks {
     std::string false_clock;
     /// OpenCL has no query for it. Mesa's grids end at 65535; elsewhere we keep a launch's items within 31 bits.
     std::uint64_t max_launch_groups = 1 << 22;
+    /// Its fill cannot be trusted past this byte of a buffer.
+    std::uint64_t max_fill_end = UINT64_MAX;
     bool faulty_rect = false;
+    /// It wants room for a block's whole slices, where the specification asks only for the bytes touched.
+    bool rect_needs_whole_slices = false;
+    /// A kernel object that has had an SVM pointer as an argument cannot be used again.
+    bool svm_spoils_kernels = false;
 };
 
 } // namespace bufscope::backend::opencl

@@ -72,6 +72,7 @@ private:
     Function function_;
 };
 
+// NOLINTNEXTLINE(bugprone-macro-parentheses): `name` is being declared.
 #define BUFSCOPE_CL(name)                                                                                              \
     Entry<decltype(&::cl##name)> name {                                                                                \
         "cl" #name                                                                                                     \
