@@ -1,0 +1,5 @@
+find_path(OPENCL_INCLUDE_DIR CL/cl.h REQUIRED)
+
+add_executable(bufscope-library-bench library_bench.cpp)
+target_include_directories(bufscope-library-bench SYSTEM PRIVATE ${OPENCL_INCLUDE_DIR})
+target_link_libraries(bufscope-library-bench PRIVATE bufscope_measure ${CMAKE_DL_LIBS})
