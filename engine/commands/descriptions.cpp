@@ -164,7 +164,7 @@ std::vector<Description> work_commands() {
         {"open", group, "Opens a gate.", "open go", {{"NAME", Role::gate, "The gate"}}, {}},
         {"wait", group, "Waits for some events, or for all work.", "wait filled copied",
          {repeated("EVENT", Role::event, "The events", false)}, {}},
-        {"kernel", "Kernels", "Builds your own OpenCL C or CUDA kernel.", "kernel k scale.cl scale",
+        {"kernel", "Kernels", "Builds your own OpenCL C or CUDA kernel, replacing any of that name.", "kernel k scale.cl scale",
          {new_name(), {"FILE", Role::file, "The source file"}, {"ENTRY", Role::text, "The kernel function"}},
          {option("on", Role::device, "The device"),
           option("source", Role::text, "The source text, instead of the file's. The log keeps it")}},

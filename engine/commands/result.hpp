@@ -50,7 +50,8 @@ struct Values {
 struct Result {
     std::string op;
     std::optional<Failure> error;
-    /// The line that repeats the command, with its devices and seed resolved. Empty if it failed.
+    /// The line that repeats the command, with its devices and seed resolved. Empty if it was refused. One that ran and
+    /// then failed, such as a kernel that overran a guard, is repeated under `expect-error`.
     std::string replay;
     /// A few words for a person, such as "24 B on opencl:0.0". Times, routes and values are not repeated in it.
     std::string summary;

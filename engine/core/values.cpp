@@ -105,15 +105,44 @@ std::optional<bs_number> parse_decimal(std::string_view text, int type) {
     return bs_decode(std::bit_cast<Bits>(value), type);
 }
 
-/// Empty if the text is no number. An f32 is read as such, since rounding through a double would round twice.
+std::string significant_digits(std::string_view text) {
+    std::string digits(text.substr(0, text.find('e')));
+    std::erase(digits, '.');
+    digits.erase(digits.find_last_not_of('0') + 1);
+    return digits.erase(0, digits.find_first_not_of('0'));
+}
+
+/// A double may be a tie in a narrower format although its text was not. An extra bit says on which side the text lay.
+void break_false_tie(bs_number& number, std::string_view text) {
+    constexpr int zeros_in_a_tie = 40; // A double has 52 bits of mantissa, and f16 10.
+    if (number.kind != BS_FINITE || number.magnitude == 0 || std::countr_zero(number.magnitude) < zeros_in_a_tie) {
+        return;
+    }
+    const std::string typed = significant_digits(text);
+    const std::string exact =
+        significant_digits(fmt::format("{:.200e}", std::ldexp(number.magnitude, number.exponent)));
+    if (typed != exact) {
+        const bool below = typed < exact || (exact == "1" && typed.starts_with('9'));
+        number.magnitude = below ? 2 * number.magnitude - 1 : 2 * number.magnitude + 1;
+        --number.exponent;
+    }
+}
+
+/// Empty if the text is no number. Rounding through a plain double would round twice.
 std::optional<bs_number> parse_real(Scalar scalar, std::string_view text) {
     if (text.starts_with("0x")) {
         const WholeNumber whole = parse_whole(text);
         return whole.status == WholeNumber::Status::fine ? std::optional(bs_decode(whole.magnitude, BS_U64))
                                                          : std::nullopt;
     }
-    return scalar == Scalar::f32 ? parse_decimal<float, std::uint32_t>(text, BS_F32)
-                                 : parse_decimal<double, std::uint64_t>(text, BS_F64);
+    if (scalar == Scalar::f32) {
+        return parse_decimal<float, std::uint32_t>(text, BS_F32);
+    }
+    std::optional<bs_number> number = parse_decimal<double, std::uint64_t>(text, BS_F64);
+    if (number && scalar != Scalar::f64) {
+        break_false_tie(*number, text);
+    }
+    return number;
 }
 
 std::uint64_t parse_float(Scalar scalar, std::string_view word, std::string_view text, bool negative) {

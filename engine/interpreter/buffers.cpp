@@ -4,6 +4,7 @@
 #include "core/text.hpp"
 #include "interpreter/call.hpp"
 #include "memory/allocate.hpp"
+#include "memory/plan.hpp"
 
 namespace bufscope {
 namespace {
@@ -104,6 +105,7 @@ void run_free(Call& call) {
     const bool is_buffer = names.buffers.find(name).has_value();
     if (const std::optional<Queue> queue = names.queues.find(name); queue && !is_buffer) {
         if (!call.dry_run) {
+            std::erase_if(names.freed_queues, detail::has_nothing_to_report);
             names.freed_queues.push_back(*queue);
         }
         release(names.queues);

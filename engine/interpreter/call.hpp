@@ -20,6 +20,7 @@ struct Call {
     bool dry_run = false; ///< Check all that can be checked, and change nothing.
     Result result = {};
     std::optional<Event> event = std::nullopt;
+    bool failed_after_running = false; ///< It changed something all the same, so a replay must repeat it.
     /// Gives what a read found, once it has ended.
     std::function<Values()> take_values = nullptr;
 

@@ -71,6 +71,7 @@ void dispatch(Call& call) {
     } catch (const detail::Overrun& overrun) {
         call.result.error = current_failure();
         name_victim(*call.result.error, call.names, overrun.allocation);
+        call.failed_after_running = true;
     } catch (...) {
         call.result.error = current_failure();
     }
@@ -143,6 +144,9 @@ Result Interpreter::run(const Command& command, std::shared_ptr<Observer> observ
     }
     if (result.ok()) {
         call.command.expected_error = command.expected_error;
+        result.replay = to_text(call.command);
+    } else if (call.failed_after_running && command.expected_error.empty()) {
+        call.command.expected_error = to_string(result.error->code);
         result.replay = to_text(call.command);
     }
     result.pending = result.pending && result.ok();

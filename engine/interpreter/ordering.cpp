@@ -57,11 +57,15 @@ void run_wait(Call& call) {
     if (call.dry_run) {
         return;
     }
-    for (const Event& event : events) {
-        event.wait();
-    }
-    if (events.empty()) {
-        wait_for_all(call.names);
+    try {
+        std::ranges::for_each(events, &Event::wait);
+        if (events.empty()) {
+            wait_for_all(call.names);
+        }
+    } catch (const Error& error) {
+        // It has taken a failure that a later `wait` would otherwise meet.
+        call.failed_after_running = error.code() != ErrorCode::deadlock;
+        throw;
     }
 }
 

@@ -84,6 +84,11 @@ void rethrow_failure(const Event& event) {
     }
 }
 
+bool has_nothing_to_report(const Queue& queue) {
+    const std::scoped_lock lock(scheduler().mutex);
+    return Inside::of(queue)->is_idle() && Inside::of(queue)->failures.empty();
+}
+
 void EventState::complete(std::exception_ptr failure) {
     done = true;
     error = std::move(failure);

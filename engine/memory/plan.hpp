@@ -46,6 +46,9 @@ Event submit(Operation operation, const How& how);
 /// Throws what the ended work threw, without counting as a wait that has reported it.
 void rethrow_failure(const Event& event);
 
+/// Whether `finish` would neither wait nor throw.
+bool has_nothing_to_report(const Queue& queue);
+
 /// Refuses an operand that is mapped or unmapped, or written though read-only.
 void check_usable(const Operand& operand, std::string_view operation);
 /// Refuses the operation where `host=` forbids it.

@@ -144,10 +144,6 @@ bool KernelPage::run() {
         notice_->complain(failure_text({.code = error.code(), .message = error.what()}));
         return true;
     }
-    const auto& kernels = session_.inventory().kernels;
-    if (std::ranges::find(kernels, name, &Inventory::Named::name) != kernels.end()) {
-        session_.run({"free", {name}});
-    }
     build(command);
     return true;
 }

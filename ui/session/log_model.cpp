@@ -86,7 +86,7 @@ void LogModel::retire_rows() {
 std::vector<std::string> LogModel::script_lines() const {
     std::vector<std::string> lines;
     for (int row = first_live_row_; row < rowCount(); ++row) {
-        if (const Result& result = entry(row).result; result.ok() && !result.replay.empty()) {
+        if (const Result& result = entry(row).result; !result.replay.empty()) {
             lines.push_back(result.replay);
         }
     }

@@ -97,7 +97,11 @@ std::vector<Command> replay_commands(const Session& session) {
         if (result.pending && log.entry(row).command.op == "launch") {
             break;
         }
-        std::optional<Command> command = result.ok() ? parse_command(result.replay) : std::nullopt;
+        std::optional<Command> command = parse_command(result.replay);
+        // What follows could write another process's memory a second time.
+        if (command && command->op == "attach" && command->option("writable") == "yes") {
+            break;
+        }
         if (command && !acts_outside_worker(*command)) {
             commands.push_back(std::move(*command));
         }
