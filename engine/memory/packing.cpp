@@ -1,5 +1,6 @@
 // Ranges with gaps. Every operation has one form for contiguous ranges, and the others are packed to fit it.
 #include "core/amount.hpp"
+#include "core/errors.hpp"
 #include "core/trace.hpp"
 #include "memory/plan.hpp"
 

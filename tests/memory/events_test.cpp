@@ -124,6 +124,16 @@ TEST_P(Events, UnobservedCallsKeepToTheRules) {
     EXPECT_EQ(buffer.to_vector(), (std::vector{1, 2}));
 }
 
+TEST_P(Events, AnUnmapMayFollowItsMapAtOnce) {
+    const Buffer<int> buffer(8, {.on = device});
+    for (int i = 0; i < 300; ++i) {
+        buffer.fill(i, {.blocking = false});
+        Mapping(buffer, MapMode::read_write, {.blocking = false}).unmap({.blocking = i % 2 == 0});
+    }
+    Queue::of(device).finish();
+    EXPECT_EQ(buffer.to_vector(), std::vector(8, 299));
+}
+
 TEST_P(Events, ThreadsShareADevice) {
     const Buffer<int> buffer(4, {.on = device});
     {

@@ -6,6 +6,7 @@
 #include <bufscope/bufscope.hpp>
 #include <gtest/gtest.h>
 
+#include <algorithm>
 #include <filesystem>
 
 namespace bufscope::test {

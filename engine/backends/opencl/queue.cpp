@@ -147,6 +147,9 @@ public:
     }
 
     void unmap(Place place, std::byte* pointer) override {
+        if (context_->quirks.unmap_needs_ended_map && !waits_.empty()) {
+            cl().WaitForEvents(static_cast<cl_uint>(waits_.size()), waits_.data());
+        }
         if (is_svm(*place.memory)) {
             enqueue(cl().EnqueueSVMUnmap, pointer);
         } else {

@@ -19,6 +19,8 @@ Quirks::Quirks(const DeviceInfo& info) {
         rect_needs_whole_slices = true;
     }
     if (rusticl_22) {
+        // Now and then it gives CL_INVALID_VALUE for an unmap that has the unfinished map in its wait list.
+        unmap_needs_ended_map = true;
         false_clock = "this driver's time stamps are the constants 0, 1, 2 and 3";
     }
 }

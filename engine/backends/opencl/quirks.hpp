@@ -17,6 +17,8 @@ struct Quirks {
     std::uint64_t max_launch_groups = 1 << 22;
     /// Its fill cannot be trusted past this byte of a buffer.
     std::uint64_t max_fill_end = UINT64_MAX;
+    /// An unmap may be enqueued only once its map has ended.
+    bool unmap_needs_ended_map = false;
     bool faulty_rect = false;
     /// It wants room for a block's whole slices, where the specification asks only for the bytes touched.
     bool rect_needs_whole_slices = false;
