@@ -42,7 +42,7 @@ private:
     Function* function_;
 };
 
-// NOLINTNEXTLINE(bugprone-macro-parentheses): `name` is being declared.
+// NOLINTBEGIN(bugprone-macro-parentheses): `name` is being declared.
 #define BUFSCOPE_CU(name, version)                                                                                     \
     Entry<decltype(::cu##name##version)> name {                                                                        \
         "cu" #name, "cu" #name #version                                                                                \
@@ -52,6 +52,7 @@ private:
     Entry<CUresult(__VA_ARGS__)> name {                                                                                \
         "cu" #name, "cu" #name                                                                                         \
     }
+// NOLINTEND(bugprone-macro-parentheses)
 
 struct Table {
     BUFSCOPE_CU(Init, );

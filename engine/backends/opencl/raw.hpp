@@ -72,11 +72,12 @@ private:
     Function function_;
 };
 
-// NOLINTNEXTLINE(bugprone-macro-parentheses): `name` is being declared.
+// NOLINTBEGIN(bugprone-macro-parentheses): `name` is being declared.
 #define BUFSCOPE_CL(name)                                                                                              \
     Entry<decltype(&::cl##name)> name {                                                                                \
         "cl" #name                                                                                                     \
     }
+// NOLINTEND(bugprone-macro-parentheses)
 
 struct Table {
     BUFSCOPE_CL(GetPlatformIDs);
