@@ -1,8 +1,9 @@
 find_package(CLI11 REQUIRED)
 find_package(nlohmann_json REQUIRED)
 
-add_executable(bufscope-cli cli_main.cpp cli/bench.cpp cli/devices.cpp cli/output.cpp cli/run.cpp)
-target_link_libraries(bufscope-cli PRIVATE bufscope_server CLI11::CLI11 nlohmann_json::nlohmann_json)
+bufscope_sources(sources cli/*.cpp)
+add_executable(bufscope-cli cli_main.cpp ${sources})
+target_link_libraries(bufscope-cli PRIVATE bufscope_server bufscope_report CLI11::CLI11 nlohmann_json::nlohmann_json)
 target_compile_definitions(bufscope-cli PRIVATE BUFSCOPE_VERSION="${PROJECT_VERSION}")
 install(TARGETS bufscope-cli)
 

@@ -13,17 +13,19 @@ set(oldest 50)
 if(CUDAToolkit_VERSION VERSION_GREATER_EQUAL 13)
     set(oldest 75)
 endif()
-set(fatbin ${PROJECT_BINARY_DIR}/generated/builtin.fatbin)
-add_custom_command(OUTPUT ${fatbin}
-    COMMAND ${CUDAToolkit_NVCC_EXECUTABLE} --fatbin -Wno-deprecated-gpu-targets -Werror all-warnings
-        -gencode arch=compute_${oldest},code=compute_${oldest}
-        -gencode arch=compute_80,code=sm_80 -gencode arch=compute_90,code=sm_90
-        -o ${fatbin} ${CMAKE_CURRENT_SOURCE_DIR}/kernels/builtin.cu
-    DEPENDS kernels/builtin.cu kernels/builtin.h kernels/numeric.h
-    VERBATIM)
-bufscope_embed(bufscope_backends builtin_fatbin ${fatbin})
-target_sources(bufscope_backends PRIVATE
-    backends/cuda/device.cpp backends/cuda/discovery.cpp backends/cuda/memory.cpp backends/cuda/programs.cpp
-    backends/cuda/queue.cpp backends/cuda/raw.cpp)
+foreach(library IN LISTS kernel_libraries)
+    set(fatbin ${PROJECT_BINARY_DIR}/generated/${library}.fatbin)
+    add_custom_command(OUTPUT ${fatbin}
+        COMMAND ${CUDAToolkit_NVCC_EXECUTABLE} --fatbin -Wno-deprecated-gpu-targets -Werror all-warnings
+            -gencode arch=compute_${oldest},code=compute_${oldest}
+            -gencode arch=compute_${oldest},code=sm_80 -gencode arch=compute_${oldest},code=sm_90
+            -MD -MF ${fatbin}.d -o ${fatbin} ${CMAKE_CURRENT_SOURCE_DIR}/kernels/${library}.cu
+        DEPFILE ${fatbin}.d
+        VERBATIM)
+    bufscope_embed(bufscope_backends ${library}_fatbin ${fatbin})
+endforeach()
+bufscope_sources(sources backends/cuda/*.cpp)
+list(FILTER sources EXCLUDE REGEX /absent.cpp$)
+target_sources(bufscope_backends PRIVATE ${sources})
 target_include_directories(bufscope_backends SYSTEM PRIVATE ${CUDAToolkit_INCLUDE_DIRS})
 target_compile_definitions(bufscope_backends PRIVATE BUFSCOPE_CUDA_LIBRARY_DIR="${CUDAToolkit_LIBRARY_DIR}")

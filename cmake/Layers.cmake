@@ -1,13 +1,19 @@
-# bufscope_layer(NAME SOURCES ... USES ...) makes the static library bufscope_NAME from engine/NAME.
+# bufscope_sources(VARIABLE PATTERN...) lists the files that match. A build looks for new ones first.
+macro(bufscope_sources variable)
+    file(GLOB ${variable} CONFIGURE_DEPENDS ${ARGN})
+endmacro()
+
+# bufscope_layer(NAME USES ... FOLDERS ...) makes the static library bufscope_NAME from engine/NAME and its FOLDERS.
 # A layer sees its own headers and those of the layers that it uses, so an include against the order fails to compile.
 function(bufscope_layer name)
-    cmake_parse_arguments(PARSE_ARGV 1 arg "" "" "SOURCES;USES")
-    list(TRANSFORM arg_SOURCES PREPEND ${name}/)
+    cmake_parse_arguments(PARSE_ARGV 1 arg "" "" "FOLDERS;USES")
+    list(TRANSFORM arg_FOLDERS REPLACE ".+" "${name}/\\0/*.cpp")
+    bufscope_sources(sources ${name}/*.cpp ${arg_FOLDERS})
     list(TRANSFORM arg_USES PREPEND bufscope_)
     set(root ${PROJECT_BINARY_DIR}/layers/${name})
     file(MAKE_DIRECTORY ${root})
     file(CREATE_LINK ${PROJECT_SOURCE_DIR}/engine/${name} ${root}/${name} SYMBOLIC)
-    add_library(bufscope_${name} STATIC ${arg_SOURCES})
+    add_library(bufscope_${name} STATIC ${sources})
     target_include_directories(bufscope_${name} PUBLIC $<BUILD_INTERFACE:${root}>)
     target_link_libraries(bufscope_${name} PUBLIC ${arg_USES} $<BUILD_INTERFACE:fmt::fmt> PRIVATE fmt::fmt)
 endfunction()

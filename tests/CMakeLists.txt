@@ -5,20 +5,15 @@ find_path(OPENCL_INCLUDE_DIR CL/cl.h REQUIRED)
 add_library(broken_icd MODULE worker/broken_icd.cpp)
 set_target_properties(broken_icd PROPERTIES LIBRARY_OUTPUT_DIRECTORY ${CMAKE_RUNTIME_OUTPUT_DIRECTORY})
 
-add_executable(bufscope-tests
-    support/main.cpp support/support.cpp
-    core/core_test.cpp
-    commands/language_test.cpp
-    memory/conversion_test.cpp memory/events_test.cpp memory/handles_test.cpp
-    measure/transfer_test.cpp
-    interpreter/kernels_test.cpp interpreter/model_test.cpp interpreter/operations_test.cpp
-    worker/worker_test.cpp)
+bufscope_sources(sources support/*.cpp */*_test.cpp)
+list(FILTER sources EXCLUDE REGEX /ui/[^/]*$)
+add_executable(bufscope-tests ${sources})
 target_include_directories(bufscope-tests PRIVATE .)
 target_include_directories(bufscope-tests SYSTEM PRIVATE ${OPENCL_INCLUDE_DIR})
 target_compile_definitions(bufscope-tests PRIVATE BUFSCOPE_TEST_FILES="${CMAKE_CURRENT_SOURCE_DIR}")
 # Optimising the tests' own code would take longer than it saves.
 target_compile_options(bufscope-tests PRIVATE -O0)
-target_link_libraries(bufscope-tests PRIVATE bufscope_server GTest::gtest rapidcheck)
+target_link_libraries(bufscope-tests PRIVATE bufscope_server bufscope_report GTest::gtest rapidcheck)
 add_dependencies(bufscope-tests bufscope-cli broken_icd)
 
 add_test(NAME engine COMMAND bufscope-tests --gtest_filter=-Devices/*)
@@ -41,7 +36,11 @@ test_driver(oclgrind opencl:oclgrind OCL_ICD_VENDORS=${OCLGRIND_ICD})
 test_driver(cuda cuda)
 test_driver(nvidia-opencl opencl:nvidia)
 
-add_test(NAME command-line COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/app/command_line_test.sh $<TARGET_FILE:bufscope-cli>)
+bufscope_sources(scripts app/*_test.sh)
+foreach(script IN LISTS scripts)
+    cmake_path(GET script STEM name)
+    add_test(NAME app.${name} COMMAND ${script} $<TARGET_FILE:bufscope-cli>)
+endforeach()
 
 add_subdirectory(library)
 if(TARGET bufscope_ui)

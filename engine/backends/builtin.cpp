@@ -9,7 +9,8 @@
 namespace bufscope::backend {
 namespace {
 
-constexpr std::uint64_t group_items = 256;
+/// The copy kernel spaces its accesses by this.
+constexpr std::uint64_t copy_group_items = 256;
 
 unsigned size_of(Scalar scalar) {
     return static_cast<unsigned>(Type{scalar}.bytes());
@@ -27,12 +28,12 @@ Argument number_argument(std::uint64_t number) {
 BuiltinLaunch launch_of(const CopyTask& task) {
     const std::uint64_t head = std::min(task.bytes, bytes_to_alignment(task.target, task.width_bytes));
     const bool aligned = bytes_to_alignment(task.source + head, task.width_bytes) == 0;
-    const std::uint64_t groups = divide_up(task.bytes, group_items * task.width_bytes * task.items);
+    const std::uint64_t groups = divide_up(task.bytes, copy_group_items * task.width_bytes * task.items);
     return {"copy",
             {task.width_bytes, task.items},
             {task.source, task.target},
             {task.bytes, head, aligned},
-            groups * group_items};
+            groups * copy_group_items};
 }
 
 BuiltinLaunch launch_of(const ConvertTask& task) {
@@ -90,7 +91,7 @@ BuiltinLaunch builtin_launch(const Task& task) {
 }
 
 std::string BuiltinLaunch::name() const {
-    return fmt::format("{}_{}", family, fmt::join(sizes, "_"));
+    return sizes.empty() ? family : fmt::format("{}_{}", family, fmt::join(sizes, "_"));
 }
 
 std::string BuiltinLaunch::stamp() const {
@@ -112,9 +113,10 @@ std::vector<Argument> BuiltinLaunch::arguments(std::uint64_t base) const {
 
 void BuiltinLaunch::enqueue(Queue& queue, Kernel& kernel, std::uint64_t max_groups) const {
     const std::uint64_t local = std::min(group_items, std::bit_floor(kernel.max_group_items));
-    const std::uint64_t total = round_up(std::max<std::uint64_t>(items, 1), local);
-    for (std::uint64_t base = 0; base < total; base += max_groups * local) {
-        queue.launch(kernel, arguments(base), {{std::min(total - base, max_groups * local)}, {local}});
+    const std::uint64_t groups = std::max<std::uint64_t>(counts_groups ? items : divide_up(items, local), 1);
+    for (std::uint64_t first = 0; first < groups; first += max_groups) {
+        queue.launch(kernel, arguments(counts_groups ? first : first * local),
+                     {{std::min(groups - first, max_groups) * local}, {local}});
     }
 }
 

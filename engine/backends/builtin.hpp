@@ -1,9 +1,12 @@
-// Turns a task into a launch of one of kernels/builtin.h, for the back ends that have kernels.
+// Turns a task into a launch of one of kernels/, for the back ends that have kernels.
 #pragma once
 
 #include "backends/seam.hpp"
 
 namespace bufscope::backend {
+
+/// The file under kernels/ that has a kernel.
+enum class Library { builtin, scan, probe };
 
 struct BuiltinLaunch {
     std::string family;          ///< "copy"
@@ -11,6 +14,9 @@ struct BuiltinLaunch {
     std::vector<Place> places;   ///< Each is two arguments: the memory and the offset.
     std::vector<std::uint64_t> numbers;
     std::uint64_t items = 0;
+    Library library = Library::builtin;
+    std::uint64_t group_items = 256; ///< Or fewer, if the driver allows no more for this kernel.
+    bool counts_groups = false;      ///< `items` and `base` count groups, whatever their size.
 
     /// "copy_16_2"
     std::string name() const;
@@ -23,6 +29,7 @@ struct BuiltinLaunch {
 };
 
 BuiltinLaunch builtin_launch(const Task& task);
+BuiltinLaunch launch_of(const ProbeTask& task);
 
 /// The bytes from `place` to the next address that is a multiple of `alignment`.
 std::uint64_t bytes_to_alignment(Place place, std::uint64_t alignment);

@@ -1,20 +1,13 @@
 // The work of Bufscope's own kernels, which every back end can run.
 #pragma once
 
+#include "backends/probe_task.hpp"
+
 #include <bufscope/type.hpp>
 
 #include <variant>
 
 namespace bufscope::backend {
-
-class Memory;
-
-struct Place {
-    Memory* memory = nullptr;
-    std::uint64_t offset_bytes = 0;
-
-    Place operator+(std::uint64_t bytes) const { return {memory, offset_bytes + bytes}; }
-};
 
 struct CopyTask {
     Place source, target;
@@ -56,6 +49,6 @@ struct RectTask {
     bool within_one_buffer = false;
 };
 
-using Task = std::variant<CopyTask, ConvertTask, GenerateTask, RepeatTask, RectTask>;
+using Task = std::variant<CopyTask, ConvertTask, GenerateTask, RepeatTask, RectTask, ProbeTask>;
 
 } // namespace bufscope::backend

@@ -39,7 +39,7 @@ struct Parameter {
 
 struct Description {
     std::string op;
-    std::string group; ///< "Buffers", "Operations", "Checks", "Queues and events" or "Kernels".
+    std::string group; ///< Such as "Buffers" or "Analysis".
     std::string help;
     std::string example;
     std::vector<Parameter> arguments;

@@ -1,23 +1,9 @@
-#include "commands/description.hpp"
+#include "commands/parameters.hpp"
 
 #include <initializer_list>
 
 namespace bufscope {
 namespace {
-
-using Parameters = std::vector<Parameter>;
-
-Parameter option(std::string key, Role role, std::string help) {
-    return {.name = std::move(key), .role = role, .help = std::move(help), .required = false};
-}
-
-Parameter choice(std::string key, std::vector<std::string> choices, std::string help) {
-    return {std::move(key), Role::choice, std::move(help), std::move(choices), false};
-}
-
-Parameter repeated(std::string name, Role role, std::string help, bool required) {
-    return {std::move(name), role, std::move(help), {}, required, true};
-}
 
 Parameters all_of(std::initializer_list<Parameters> lists) {
     Parameters all;
@@ -182,7 +168,8 @@ std::vector<Description> work_commands() {
 const std::vector<Description>& descriptions() {
     static const std::vector<Description> all = [] {
         std::vector<Description> list;
-        for (const auto& part : {buffer_commands(), operation_commands(), work_commands()}) {
+        for (const auto& part :
+             {buffer_commands(), operation_commands(), analysis_commands(), file_commands(), work_commands()}) {
             list.insert(list.end(), part.begin(), part.end());
         }
         return list;

@@ -1,5 +1,6 @@
 #pragma once
 
+#include "core/analysis.hpp"
 #include "core/layout.hpp"
 
 #include <bufscope/error.hpp>
@@ -36,6 +37,7 @@ struct BufferInfo {
     std::string host_access = "rw";
     bool little_endian = true;
     bool mapped = false;
+    std::string record; ///< As `Record::text` gives it, if the buffer was loaded from a structured array.
 
     std::uint64_t count() const { return layout.count(); }
     std::uint64_t bytes() const { return count() * type.bytes(); }
@@ -48,6 +50,14 @@ struct Values {
 };
 
 struct Result {
+    /// The buffer whose range was analysed.
+    struct Subject {
+        std::string name;
+        std::uint64_t first = 0; ///< Of the range.
+        std::vector<std::uint64_t> shape;
+        Type type;
+    };
+
     std::string op;
     std::optional<Failure> error;
     /// The line that repeats the command, with its devices and seed resolved. Empty if it was refused. One that ran and
@@ -70,6 +80,9 @@ struct Result {
     std::string build_log;
     /// What `handle` gives, such as {"cl_mem", "0x55d0…"}.
     std::vector<std::pair<std::string, std::string>> handles;
+    /// Its indexes count from the start of the buffer, rather than of the range. It has no density.
+    std::optional<Analysis> analysis;
+    Subject subject;
 
     bool ok() const { return !error.has_value(); }
 };
@@ -104,6 +117,9 @@ struct PeekRequest {
     std::uint64_t bytes = 0;        ///< Cut at the buffer's end.
     /// Read even though looking could change the experiment.
     bool force = false;
+    /// This many runs of `bytes`, which come back without the gaps between them. `max_bytes` is for all together.
+    std::uint64_t rows = 1;
+    std::uint64_t pitch_bytes = 0;
 };
 
 struct Peek {

@@ -48,5 +48,6 @@ Handlers buffer_handlers();
 Handlers operation_handlers();
 Handlers ordering_handlers();
 Handlers kernel_handlers();
+Handlers analysis_handlers();
 
 } // namespace bufscope

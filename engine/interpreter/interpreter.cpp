@@ -61,6 +61,7 @@ void dispatch(Call& call) {
         all.merge(operation_handlers());
         all.merge(ordering_handlers());
         all.merge(kernel_handlers());
+        all.merge(analysis_handlers());
         return all;
     }();
     try {
@@ -180,8 +181,9 @@ Result Interpreter::preview(const Command& command) {
 Peek Interpreter::peek(const PeekRequest& request) {
     try {
         const std::uint64_t bytes = std::min(request.bytes, PeekRequest::max_bytes);
-        detail::Look seen =
-            detail::look(names_->buffers.at(request.name).buffer, request.offset_bytes, bytes, request.force);
+        const std::uint64_t rows = std::min(request.rows, PeekRequest::max_bytes / std::max<std::uint64_t>(bytes, 1));
+        detail::Look seen = detail::look(names_->buffers.at(request.name).buffer,
+                                         {request.offset_bytes, bytes, rows, request.pitch_bytes}, request.force);
         return {std::move(seen.bytes), std::move(seen.reason), seen.forceable};
     } catch (...) {
         return {.reason = "The memory cannot be read: " + current_failure().message};

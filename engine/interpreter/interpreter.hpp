@@ -25,6 +25,8 @@ public:
                std::function<void(Result)> completed = nullptr);
     Result preview(const Command& command);
     Peek peek(const PeekRequest& request);
+    /// Progress and cancelling go through the thread's observer.
+    Answer query(const Query& request);
     Inventory inventory();
 
 private:

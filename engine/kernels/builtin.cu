@@ -1,6 +1,8 @@
 // Every kernel that backends/builtin.cpp can name. OpenCL stamps them one by one, on first use.
 #include "numeric.h"
 
+#include "dialect.h"
+
 #include "builtin.h"
 
 // clang-format off

@@ -1,5 +1,5 @@
 // The five operations by size. docs/performance.md gives the method.
-#include "measure/transfer.hpp"
+#include "measure/run.hpp"
 
 #include "core/errors.hpp"
 #include "core/text.hpp"

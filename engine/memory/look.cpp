@@ -4,11 +4,53 @@
 
 #include <algorithm>
 #include <cstring>
+#include <numeric>
 
 namespace bufscope::detail {
 namespace {
 
-Look obstacle(Allocation& allocation, bool force) {
+/// Rows that lie close together are read in one call, gaps and all.
+void read_strip(backend::Queue& queue, backend::Place place, const Strip& strip, std::byte* target) {
+    const std::uint64_t span = (strip.rows - 1) * strip.pitch_bytes + strip.bytes;
+    if (strip.rows == 1 || span > staging_bytes) {
+        for (std::uint64_t row = 0; row < strip.rows; ++row) {
+            queue.read(place + row * strip.pitch_bytes, target + row * strip.bytes, strip.bytes);
+        }
+        return;
+    }
+    std::vector<std::byte> all(span);
+    queue.read(place, all.data(), span);
+    queue.finish();
+    for (std::uint64_t row = 0; row < strip.rows; ++row) {
+        std::memcpy(target + row * strip.bytes, &all[row * strip.pitch_bytes], strip.bytes);
+    }
+}
+
+/// The wanted rows in the root allocation, cut at the buffer's end.
+std::vector<Strip> root_strips(const Piece& whole, const Strip& wanted) {
+    std::vector<Strip> strips;
+    std::uint64_t start = wanted.offset_bytes;
+    for (std::uint64_t row = 0; row < wanted.rows && start < whole.bytes && wanted.bytes != 0; ++row) {
+        for (const Strip& next : whole.part(start, std::min(wanted.bytes, whole.bytes - start)).strips()) {
+            Strip* last = strips.empty() || next.rows != 1 ? nullptr : &strips.back();
+            const bool alike = last != nullptr && last->bytes == next.bytes && next.offset_bytes >= last->offset_bytes;
+            if (alike && last->rows == 1) {
+                last->pitch_bytes = next.offset_bytes - last->offset_bytes;
+            }
+            if (alike && next.offset_bytes == last->offset_bytes + last->rows * last->pitch_bytes) {
+                ++last->rows;
+            } else {
+                strips.push_back(next);
+            }
+        }
+        start += std::min(wanted.pitch_bytes, whole.bytes);
+    }
+    return strips;
+}
+
+} // namespace
+
+Look look_obstacle(Allocation& allocation, bool force) {
     if (allocation.unmapped) {
         return {.reason = "This was a mapping, and it has been unmapped."};
     }
@@ -31,39 +73,20 @@ Look obstacle(Allocation& allocation, bool force) {
     return {};
 }
 
-/// Rows that lie close together are read in one call, gaps and all.
-void read_strip(backend::Queue& queue, backend::Place place, const Strip& strip, std::byte* target) {
-    const std::uint64_t span = (strip.rows - 1) * strip.pitch_bytes + strip.bytes;
-    if (strip.rows == 1 || span > staging_bytes) {
-        for (std::uint64_t row = 0; row < strip.rows; ++row) {
-            queue.read(place + row * strip.pitch_bytes, target + row * strip.bytes, strip.bytes);
-        }
-        return;
-    }
-    std::vector<std::byte> all(span);
-    queue.read(place, all.data(), span);
-    queue.finish();
-    for (std::uint64_t row = 0; row < strip.rows; ++row) {
-        std::memcpy(target + row * strip.bytes, &all[row * strip.pitch_bytes], strip.bytes);
-    }
-}
-
-} // namespace
-
-Look look(const AnyBuffer& buffer, std::uint64_t offset_bytes, std::uint64_t bytes, bool force) {
+Look look(const AnyBuffer& buffer, const Strip& wanted, bool force) {
     const Piece whole = buffer;
-    const std::uint64_t start = std::min(offset_bytes, whole.bytes);
-    const Piece piece = whole.part(start, std::min(bytes, whole.bytes - start));
-    Allocation& allocation = piece.allocation();
+    Allocation& allocation = whole.allocation();
     const std::scoped_lock lock(allocation.ledger().map_mutex);
-    Look seen = obstacle(allocation, force);
+    Look seen = look_obstacle(allocation, force);
     if (!seen.reason.empty()) {
         return seen;
     }
-    seen.bytes.resize(piece.bytes);
-    piece.engine().views.run(*piece.engine().driver, [&](backend::Queue& queue) {
+    const std::vector<Strip> strips = root_strips(whole, wanted);
+    seen.bytes.resize(std::transform_reduce(strips.begin(), strips.end(), std::uint64_t{0}, std::plus(),
+                                            [](const Strip& strip) { return strip.rows * strip.bytes; }));
+    whole.engine().views.run(*whole.engine().driver, [&](backend::Queue& queue) {
         std::byte* target = seen.bytes.data();
-        for (const Strip& strip : piece.strips()) {
+        for (const Strip& strip : strips) {
             read_strip(queue, {allocation.memory.get(), strip.offset_bytes}, strip, target);
             target += strip.rows * strip.bytes;
         }

@@ -1,6 +1,6 @@
 #pragma once
 
-#include <bufscope/any_buffer.hpp>
+#include "memory/state.hpp"
 
 namespace bufscope::detail {
 
@@ -12,6 +12,9 @@ struct Look {
 
 /// Reads some of a buffer's bytes for a view, on a queue of its own and whatever the buffer's access flags.
 /// Without `force`, it declines where reading could change what is being studied.
-Look look(const AnyBuffer& buffer, std::uint64_t offset_bytes, std::uint64_t bytes, bool force);
+Look look(const AnyBuffer& buffer, const Strip& wanted, bool force);
+
+/// Why a view may not read the allocation now; no reason if it may. Hold the ledger's `map_mutex` until the read ends.
+Look look_obstacle(Allocation& allocation, bool force);
 
 } // namespace bufscope::detail

@@ -3,7 +3,7 @@
 #include "core/errors.hpp"
 #include "core/trace.hpp"
 #include "interpreter/interpreter.hpp"
-#include "measure/transfer.hpp"
+#include "measure/run.hpp"
 #include "memory/registry.hpp"
 #include "server/lane.hpp"
 #include "worker/channel.hpp"
@@ -48,7 +48,9 @@ private:
 /// Tells the client how one request is getting on.
 class Reporter : public Observer {
 public:
-    Reporter(Outlet& outlet, std::uint64_t id) : outlet_(outlet), id_(id) {}
+    Reporter(Outlet& outlet, std::uint64_t id, bool tracing) : outlet_(outlet), id_(id), tracing_(tracing) {}
+
+    bool traces() const override { return tracing_; }
 
     void calling(const DriverCall& call) override { outlet_.send({id_, wire::Calling{emit_c(call)}}); }
     void progress(std::uint64_t done, std::uint64_t total) override {
@@ -61,6 +63,7 @@ public:
 private:
     Outlet& outlet_;
     std::uint64_t id_;
+    bool tracing_;
 };
 
 class Server {
@@ -85,12 +88,12 @@ private:
         return *interpreter_;
     }
 
-    std::shared_ptr<Reporter> reporter_for(std::uint64_t id) {
+    std::shared_ptr<Reporter> reporter_for(std::uint64_t id, bool tracing = true) {
         if (reporters_.size() >= prune_at_) {
             std::erase_if(reporters_, [](const auto& entry) { return entry.second.expired(); });
             prune_at_ = 2 * reporters_.size() + 64;
         }
-        auto reporter = std::make_shared<Reporter>(outlet_, id);
+        auto reporter = std::make_shared<Reporter>(outlet_, id, tracing);
         reporters_[id] = reporter;
         return reporter;
     }
@@ -135,6 +138,13 @@ private:
         views_.post([this, id, &engine = interpreter(), request] { outlet_.send({id, engine.peek(request)}); });
     }
 
+    void handle(std::uint64_t id, const Query& request) {
+        queries_.post([this, id, &engine = interpreter(), request, reporter = reporter_for(id, false)] {
+            const ObserverScope scope(reporter);
+            outlet_.send({id, engine.query(request)});
+        });
+    }
+
     void handle(std::uint64_t id, wire::List /*request*/) {
         views_.post([this, id, &engine = interpreter()] { outlet_.send({id, engine.inventory()}); });
     }
@@ -163,7 +173,7 @@ private:
 
     Outlet outlet_;
     std::optional<Interpreter> interpreter_;
-    Lane commands_, views_;
+    Lane commands_, views_, queries_;
     std::map<std::uint64_t, std::weak_ptr<Reporter>> reporters_;
     std::size_t prune_at_ = 0;
 };

@@ -24,11 +24,12 @@ using Steady = std::chrono::steady_clock;
 /// The worker beats four times a second, whatever its drivers do.
 constexpr std::chrono::milliseconds max_silence = std::chrono::seconds(10);
 constexpr std::chrono::milliseconds tick(100);
+constexpr const char* worker_gone = "The worker is gone, and its memory with it.";
 
-template <class Answer, class Failed>
-OpenRequest answered_by(std::string description, const std::function<void(Answer)>& done, const Failed& failed) {
+template <class Body, class Failed>
+OpenRequest answered_by(std::string description, const std::function<void(Body)>& done, const Failed& failed) {
     const auto handle = [done](wire::Reply& reply) {
-        Answer* answer = std::get_if<Answer>(&reply.body);
+        Body* answer = std::get_if<Body>(&reply.body);
         if (answer != nullptr) {
             done(std::move(*answer));
         }
@@ -135,7 +136,7 @@ private:
         if (auto* calling = std::get_if<wire::Calling>(&reply.body)) {
             last_call_ = std::move(calling->call);
         } else if (const auto* progress = std::get_if<wire::Progress>(&reply.body);
-                   progress != nullptr && listener_.progress) {
+                   progress != nullptr && listener_.progress && &lane == &commands_) {
             listener_.progress(reply.id, progress->done, progress->total);
         } else if (const auto* completed = std::get_if<wire::Completed>(&reply.body);
                    completed != nullptr && listener_.completed) {
@@ -201,9 +202,12 @@ RequestId Client::preview(const Command& command, const std::function<void(Resul
 }
 
 RequestId Client::peek(const PeekRequest& request, const std::function<void(Peek)>& done) {
-    return connection_->ask(request, answered_by("", done, [](const Failure&) {
-                                return Peek{.reason = "The worker is gone, and its memory with it."};
-                            }));
+    return connection_->ask(request, answered_by("", done, [](const Failure&) { return Peek{.reason = worker_gone}; }));
+}
+
+RequestId Client::query(const Query& request, const std::function<void(Answer)>& done) {
+    return connection_->ask(request,
+                            answered_by("", done, [](const Failure&) { return Answer{.reason = worker_gone}; }));
 }
 
 RequestId Client::inventory(const std::function<void(Inventory)>& done) {

@@ -46,6 +46,8 @@ public:
     /// Checks a command without running it: the result has its error, or the route and main call it would take.
     RequestId preview(const Command& command, const std::function<void(Result)>& done);
     RequestId peek(const PeekRequest& request, const std::function<void(Peek)>& done);
+    /// Queries have a lane of their own, so that a long one holds up no peek. Cancel one that is no longer wanted.
+    RequestId query(const Query& request, const std::function<void(Answer)>& done);
     RequestId inventory(const std::function<void(Inventory)>& done);
     RequestId bench(const BenchRequest& request, std::function<void(Measurement)> point,
                     const std::function<void(std::optional<Failure>)>& done);

@@ -9,54 +9,43 @@ namespace {
 
 using Json = nlohmann::json;
 
-// A struct travels as the array of its members. Binding them by position means that a new member does not compile
-// until it is listed here.
-#define MEMBERS(Struct, ...)                                                                                           \
-    template <class T>                                                                                                 \
-        requires std::is_same_v<std::remove_const_t<T>, Struct>                                                        \
-    auto members(T& value) {                                                                                           \
-        auto& [__VA_ARGS__] = value;                                                                                   \
-        return std::tie(__VA_ARGS__);                                                                                  \
-    }
-
 using TextPair = std::pair<std::string, std::string>;
 
 // clang-format off
-MEMBERS(TextPair, key, text)
-MEMBERS(Type, scalar, lanes, complex)
-MEMBERS(KindInfo, kind, available, explanation)
-MEMBERS(Ability, available, reason)
-MEMBERS(DeviceInfo, id, backend, platform, name, api, driver, pci, gpu, unified, little, memory, largest, free, alignment,
+BUFSCOPE_MEMBERS(TextPair, key, text)
+BUFSCOPE_MEMBERS(Type, scalar, lanes, complex)
+BUFSCOPE_MEMBERS(KindInfo, kind, available, explanation)
+BUFSCOPE_MEMBERS(Ability, available, reason)
+BUFSCOPE_MEMBERS(DeviceInfo, id, backend, platform, name, api, driver, pci, gpu, unified, little, memory, largest, free, alignment,
         sub_alignment, cache, line, extensions, kinds, kernels, out_of_order, clock, attach)
-MEMBERS(Problem, source, message)
-MEMBERS(Catalog, devices, problems)
-MEMBERS(Touch, allocation, access, offset, bytes, rows, pitch)
-MEMBERS(Stamps, queued, submitted, started, ended, completed)
-MEMBERS(Report, device, bytes, route, call, notes, touched, host_ns, device_ns, stamps)
-MEMBERS(Layout, offset, element, shape, strides)
-MEMBERS(Command, op, arguments, options, expected)
-MEMBERS(Failure, code, message, native, finding)
-MEMBERS(BufferInfo, name, role, parent, device, kind, type, layout, allocation, bytes, guard, kernel, host, little, mapped)
-MEMBERS(Values, type, bytes)
-MEMBERS(Result, op, error, replay, summary, calls, report, pending, buffer, values, device, log, handles)
-MEMBERS(Inventory::Usage, device, allocated, free)
-MEMBERS(Inventory::Named, name, device, state)
-MEMBERS(Inventory, current, usage, buffers, queues, events, gates, kernels)
-MEMBERS(PeekRequest, name, offset, bytes, force)
-MEMBERS(Peek, bytes, reason, forceable)
-MEMBERS(BenchRequest, experiment, device, sizes)
-MEMBERS(Measurement, experiment, series, device, bytes, route, clock, samples, median, gbps, traffic, verified, notes)
-MEMBERS(Start, catalog, device)
-MEMBERS(Probe, backend)
-MEMBERS(Run, command, preview)
-MEMBERS(Request, id, body)
-MEMBERS(Calling, call)
-MEMBERS(Progress, done, total)
-MEMBERS(Completed, result)
-MEMBERS(Finished, failure)
-MEMBERS(Reply, id, body)
+BUFSCOPE_MEMBERS(Problem, source, message)
+BUFSCOPE_MEMBERS(Catalog, devices, problems)
+BUFSCOPE_MEMBERS(Touch, allocation, access, offset, bytes, rows, pitch)
+BUFSCOPE_MEMBERS(Stamps, queued, submitted, started, ended, completed)
+BUFSCOPE_MEMBERS(Report, device, bytes, route, call, notes, touched, host_ns, device_ns, stamps)
+BUFSCOPE_MEMBERS(Layout, offset, element, shape, strides)
+BUFSCOPE_MEMBERS(Command, op, arguments, options, expected)
+BUFSCOPE_MEMBERS(Failure, code, message, native, finding)
+BUFSCOPE_MEMBERS(BufferInfo, name, role, parent, device, kind, type, layout, allocation, bytes, guard, kernel, host, little, mapped,
+                 record)
+BUFSCOPE_MEMBERS(Values, type, bytes)
+BUFSCOPE_MEMBERS(Result::Subject, name, first, shape, type)
+BUFSCOPE_MEMBERS(Result, op, error, replay, summary, calls, report, pending, buffer, values, device, log, handles, analysis, place)
+BUFSCOPE_MEMBERS(Inventory::Usage, device, allocated, free)
+BUFSCOPE_MEMBERS(Inventory::Named, name, device, state)
+BUFSCOPE_MEMBERS(Inventory, current, usage, buffers, queues, events, gates, kernels)
+BUFSCOPE_MEMBERS(PeekRequest, name, offset, bytes, force, rows, pitch)
+BUFSCOPE_MEMBERS(Peek, bytes, reason, forceable)
+BUFSCOPE_MEMBERS(Start, catalog, device)
+BUFSCOPE_MEMBERS(Probe, backend)
+BUFSCOPE_MEMBERS(Run, command, preview)
+BUFSCOPE_MEMBERS(Request, id, body)
+BUFSCOPE_MEMBERS(Calling, call)
+BUFSCOPE_MEMBERS(Progress, done, total)
+BUFSCOPE_MEMBERS(Completed, result)
+BUFSCOPE_MEMBERS(Finished, failure)
+BUFSCOPE_MEMBERS(Reply, id, body)
 // clang-format on
-#undef MEMBERS
 
 template <class T, template <class...> class Template>
 constexpr bool is_a = false;

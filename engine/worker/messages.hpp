@@ -11,7 +11,7 @@
 namespace bufscope::wire {
 
 /// The first bytes that each side sends. Change its number with any change to a message.
-inline constexpr std::string_view greeting = "bufscope protocol 1\n";
+inline constexpr std::string_view greeting = "bufscope protocol 2\n";
 
 struct Start {
     Catalog catalog;
@@ -30,7 +30,7 @@ struct Cancel {};
 
 struct Request {
     std::uint64_t id = 0;
-    std::variant<Start, Probe, Run, PeekRequest, List, BenchRequest, Cancel> body;
+    std::variant<Start, Probe, Run, PeekRequest, List, BenchRequest, Cancel, Query> body;
 };
 
 struct Heartbeat {};
@@ -50,7 +50,9 @@ struct Finished {
 
 struct Reply {
     std::uint64_t id = 0;
-    std::variant<Heartbeat, Calling, Progress, Measurement, Completed, Result, Peek, Inventory, Catalog, Finished> body;
+    std::variant<Heartbeat, Calling, Progress, Measurement, Completed, Result, Peek, Inventory, Catalog, Finished,
+                 Answer>
+        body;
 };
 
 using Bytes = std::vector<std::uint8_t>;

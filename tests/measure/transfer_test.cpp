@@ -1,4 +1,4 @@
-#include "measure/transfer.hpp"
+#include "measure/run.hpp"
 #include "support/support.hpp"
 
 namespace bufscope::test {

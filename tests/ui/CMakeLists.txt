@@ -1,15 +1,7 @@
 find_package(Qt6 REQUIRED COMPONENTS Test)
 
-add_executable(bufscope-ui-tests
-    buffer_test.cpp
-    console_test.cpp
-    form_test.cpp
-    main.cpp
-    model_test.cpp
-    recovery_test.cpp
-    script_test.cpp
-    window_test.cpp
-    workbench.cpp)
+bufscope_sources(sources *.cpp)
+add_executable(bufscope-ui-tests ${sources})
 set_target_properties(bufscope-ui-tests PROPERTIES AUTOMOC ON)
 target_link_libraries(bufscope-ui-tests PRIVATE bufscope_ui Qt6::Test)
 target_precompile_headers(bufscope-ui-tests PRIVATE <QApplication> <QMainWindow> <QTest> <filesystem> <thread>)

@@ -2,7 +2,7 @@
 
 #include "buffer/cell_editor.hpp"
 #include "buffer/legend.hpp"
-#include "buffer/patcher.hpp"
+#include "buffer/model/patcher.hpp"
 #include "core/text.hpp"
 #include "core/values.hpp"
 #include "devices/device_model.hpp"

@@ -1,7 +1,7 @@
 #pragma once
 
-#include "buffer/contents.hpp"
-#include "buffer/grid_layout.hpp"
+#include "buffer/model/contents.hpp"
+#include "buffer/model/grid_layout.hpp"
 #include "common/theme.hpp"
 
 class QPainter;

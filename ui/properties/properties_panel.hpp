@@ -1,6 +1,6 @@
 #pragma once
 
-#include "properties/sheet.hpp"
+#include "properties/model/sheet.hpp"
 
 #include <QTextBrowser>
 #include <QTimer>

@@ -3,7 +3,7 @@
 #include "common/code_view.hpp"
 #include "common/labels.hpp"
 #include "common/page.hpp"
-#include "script/script_file.hpp"
+#include "script/model/script_file.hpp"
 #include "session/sequence.hpp"
 
 namespace bufscope::ui {

@@ -8,7 +8,7 @@
 #include "operation/operation_panel.hpp"
 #include "properties/cursor_panel.hpp"
 #include "session/strings.hpp"
-#include "welcome/tour.hpp"
+#include "welcome/model/tour.hpp"
 #include "welcome/welcome_page.hpp"
 #include "window/activity_bar.hpp"
 #include "window/documents.hpp"

@@ -32,7 +32,7 @@ public:
 
 private:
     std::mutex mutex_;
-    std::shared_ptr<CUmod_st> builtin_module_;
+    std::map<Library, std::shared_ptr<CUmod_st>> libraries_;
     std::map<std::string, std::shared_ptr<CuKernel>> builtins_;
 };
 

@@ -4,6 +4,8 @@
 
 namespace bufscope::embedded {
 std::string_view builtin_fatbin();
+std::string_view scan_fatbin();
+std::string_view probe_fatbin();
 } // namespace bufscope::embedded
 
 namespace bufscope::backend::cuda {
@@ -118,10 +120,12 @@ CuKernel& Context::builtin(const BuiltinLaunch& launch) {
     std::shared_ptr<CuKernel>& kernel = builtins_[name];
     if (!kernel) {
         const Current current(handle);
-        if (!builtin_module_) {
-            builtin_module_ = load_module(handle, embedded::builtin_fatbin().data());
+        std::shared_ptr<CUmod_st>& module = libraries_[launch.library];
+        if (!module) {
+            const std::array images{embedded::builtin_fatbin(), embedded::scan_fatbin(), embedded::probe_fatbin()};
+            module = load_module(handle, images.at(static_cast<std::size_t>(launch.library)).data());
         }
-        kernel = find_kernel(builtin_module_, name.c_str());
+        kernel = find_kernel(module, name.c_str());
     }
     return *kernel;
 }

@@ -1,28 +1,15 @@
 #include "backends/host/loops.hpp"
 
+#include "backends/host/parallel.hpp"
 #include "backends/seam.hpp"
 #include "core/amount.hpp"
 #include "kernels/numeric.h"
 
 #include <algorithm>
 #include <cstring>
-#include <thread>
 
 namespace bufscope::backend::host {
 namespace {
-
-/// Calls `work(first, count)` for parts of `count` units. A thread is worth starting for about 4 MiB.
-template <class Work>
-void in_parallel(std::uint64_t count, std::uint64_t unit_bytes, const Work& work) {
-    static const std::uint64_t cores = std::max(1U, std::thread::hardware_concurrency());
-    const std::uint64_t parts = std::clamp<std::uint64_t>(count * unit_bytes >> 22, 1, cores);
-    const std::uint64_t share = divide_up(count, parts);
-    std::vector<std::jthread> threads;
-    for (std::uint64_t first = share; first < count; first += share) {
-        threads.emplace_back(std::cref(work), first, std::min(share, count - first));
-    }
-    work(0, share);
-}
 
 std::byte* pointer(Place place) {
     return place.memory->host + place.offset_bytes;

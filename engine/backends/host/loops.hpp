@@ -8,6 +8,7 @@
 namespace bufscope::backend::host {
 
 void run_task(const Task& task);
+void perform(const ProbeTask& task);
 /// `bytes` need not be a multiple of the pattern.
 void fill_pattern(std::byte* target, std::uint64_t bytes, std::span<const std::byte> pattern);
 void convert_lanes(const std::byte* source, Scalar from, std::byte* target, Scalar to, std::uint64_t lanes);

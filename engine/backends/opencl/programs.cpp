@@ -4,7 +4,10 @@
 
 namespace bufscope::embedded {
 std::string_view numeric_source();
+std::string_view dialect_source();
 std::string_view builtin_source();
+std::string_view scan_source();
+std::string_view probe_source();
 } // namespace bufscope::embedded
 
 namespace bufscope::backend::opencl {
@@ -63,8 +66,10 @@ ClKernel& Context::builtin(const BuiltinLaunch& launch) {
     const std::scoped_lock lock(mutex_);
     std::shared_ptr<ClKernel>& kernel = builtins_[launch.name()];
     if (!kernel) {
+        const std::array libraries{embedded::builtin_source(), embedded::scan_source(), embedded::probe_source()};
         const std::string source =
-            fmt::format("{}\n{}\n{}\n", embedded::numeric_source(), embedded::builtin_source(), launch.stamp());
+            fmt::format("{}\n{}\n{}\n{}\n", embedded::numeric_source(), embedded::dialect_source(),
+                        libraries.at(static_cast<std::size_t>(launch.library)), launch.stamp());
         try {
             kernel = build(source, launch.name(), false);
         } catch (const Error& error) {

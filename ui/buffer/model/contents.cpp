@@ -1,4 +1,4 @@
-#include "buffer/contents.hpp"
+#include "buffer/model/contents.hpp"
 
 namespace bufscope::ui {
 

@@ -1,4 +1,4 @@
-#include "welcome/tour.hpp"
+#include "welcome/model/tour.hpp"
 
 #include "session/vocabulary.hpp"
 

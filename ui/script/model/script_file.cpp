@@ -1,4 +1,4 @@
-#include "script/script_file.hpp"
+#include "script/model/script_file.hpp"
 
 #include "commands/script.hpp"
 #include "core/errors.hpp"

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "buffer/addressing.hpp"
+#include "buffer/model/addressing.hpp"
 #include "session/session.hpp"
 
 #include <QTimer>

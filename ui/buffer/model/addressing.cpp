@@ -1,4 +1,4 @@
-#include "buffer/addressing.hpp"
+#include "buffer/model/addressing.hpp"
 
 #include "core/amount.hpp"
 #include "core/errors.hpp"

@@ -1,4 +1,4 @@
-#include "properties/sheet.hpp"
+#include "properties/model/sheet.hpp"
 
 #include "core/amount.hpp"
 #include "core/text.hpp"

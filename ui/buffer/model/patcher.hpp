@@ -1,6 +1,6 @@
 #pragma once
 
-#include "buffer/addressing.hpp"
+#include "buffer/model/addressing.hpp"
 #include "session/sequence.hpp"
 
 namespace bufscope::ui {

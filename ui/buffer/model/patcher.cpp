@@ -1,4 +1,4 @@
-#include "buffer/patcher.hpp"
+#include "buffer/model/patcher.hpp"
 
 #include "core/values.hpp"
 #include "session/strings.hpp"

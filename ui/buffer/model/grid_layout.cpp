@@ -1,4 +1,4 @@
-#include "buffer/grid_layout.hpp"
+#include "buffer/model/grid_layout.hpp"
 
 #include "core/values.hpp"
 

@@ -1,0 +1,25 @@
+// For writing the commands' descriptions.
+#pragma once
+
+#include "commands/description.hpp"
+
+namespace bufscope {
+
+using Parameters = std::vector<Parameter>;
+
+inline Parameter option(std::string key, Role role, std::string help) {
+    return {.name = std::move(key), .role = role, .help = std::move(help), .required = false};
+}
+
+inline Parameter choice(std::string key, std::vector<std::string> choices, std::string help) {
+    return {std::move(key), Role::choice, std::move(help), std::move(choices), false};
+}
+
+inline Parameter repeated(std::string name, Role role, std::string help, bool required) {
+    return {std::move(name), role, std::move(help), {}, required, true};
+}
+
+std::vector<Description> analysis_commands();
+std::vector<Description> file_commands();
+
+} // namespace bufscope

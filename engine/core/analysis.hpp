@@ -1,0 +1,160 @@
+// What can be asked about a buffer's contents, and the answers. Plain data, so that clients need none of the engine.
+// A value is one lane of an element. Indexes count elements, from the start of what was looked at.
+#pragma once
+
+#include "core/members.hpp"
+
+#include <bufscope/type.hpp>
+
+#include <cstddef>
+#include <optional>
+#include <variant>
+#include <vector>
+
+namespace bufscope {
+
+/// How many of the lowest indexes `Matches` and `Comparison` list.
+inline constexpr std::size_t max_listed = 100;
+inline constexpr std::uint32_t max_bins = 1 << 16;
+inline constexpr std::size_t max_pattern_values = 4096;
+
+struct Stats {
+    std::uint64_t count = 0, zeros = 0, nans = 0, infs = 0; ///< Of values.
+    /// The rest is over the finite values, and empty if there are none. These three are text, as `format_lane` writes
+    /// it, so that 64-bit integers stay exact.
+    std::string min, max, sum;
+    std::optional<double> mean, stddev;
+};
+BUFSCOPE_MEMBERS(Stats, count, zeros, nans, infs, min, max, sum, mean, stddev)
+
+/// A bin holds its lower edge, and the last one its upper edge too.
+struct Histogram {
+    std::vector<double> edges; ///< One more than `counts`.
+    std::vector<std::uint64_t> counts;
+    std::uint64_t below = 0, above = 0; ///< Values outside the edges, infinities among them.
+    std::uint64_t nans = 0;
+};
+BUFSCOPE_MEMBERS(Histogram, edges, counts, below, above, nans)
+
+/// How many elements are marked in each run of `cell_elements`. The last cell may be shorter.
+struct Density {
+    std::uint64_t cell_elements = 1;
+    std::vector<std::uint64_t> counts;
+};
+BUFSCOPE_MEMBERS(Density, cell_elements, counts)
+
+struct Matches {
+    std::uint64_t count = 0;
+    std::vector<std::uint64_t> first;       ///< The element in which each match starts.
+    std::vector<std::uint64_t> first_bytes; ///< The byte at which each starts.
+    std::optional<std::uint64_t> last_byte; ///< At which the last one starts.
+    std::uint64_t match_bytes = 0;          ///< The length of each.
+    Density density;
+};
+BUFSCOPE_MEMBERS(Matches, count, first, first_bytes, last_byte, match_bytes, density)
+
+struct Comparison {
+    std::uint64_t compared = 0, differing = 0; ///< Elements.
+    std::vector<std::uint64_t> first;
+    std::optional<std::uint64_t> last;
+    /// Over all values, tolerated or not. Infinite where only one side is NaN or infinite.
+    double max_abs_error = 0;
+    std::optional<std::uint64_t> worst; ///< Its lowest index; empty if all are equal.
+    Density density;
+};
+BUFSCOPE_MEMBERS(Comparison, compared, differing, first, last, max_abs_error, worst, density)
+
+/// A summary of each run of `cell_elements`, a power of two. The last cell may be shorter.
+struct Overview {
+    struct Cell {
+        std::uint64_t count = 0, zeros = 0, nans = 0, infs = 0; ///< Of values.
+        double min = 0, max = 0;                                ///< Of the finite ones; 0 if there are none.
+    };
+
+    std::uint64_t cell_elements = 1;
+    std::vector<Cell> cells;
+};
+BUFSCOPE_MEMBERS(Overview::Cell, count, zeros, nans, infs, min, max)
+BUFSCOPE_MEMBERS(Overview, cell_elements, cells)
+
+/// A picture made smaller, row by row.
+struct Tiles {
+    static constexpr std::byte has_nan{1}, has_inf{2}, has_finite{4};
+
+    std::uint64_t width = 0, height = 0; ///< In tiles.
+    std::vector<std::byte> levels; ///< For each tile, one for each lane: 0 at `low` or less, 255 at `high` or more.
+    std::vector<std::byte> flags;  ///< One for each tile.
+};
+BUFSCOPE_MEMBERS(Tiles, width, height, levels, flags)
+
+/// Elements of a named buffer, seen as any type.
+struct Stretch {
+    std::string name;
+    Type type;
+    std::uint64_t offset_bytes = 0; ///< Among the buffer's elements' bytes, so padding is skipped.
+    std::uint64_t count = 0;        ///< Elements of `type`. It must fit.
+};
+BUFSCOPE_MEMBERS(Stretch, name, type, offset, count)
+
+struct AskStats {};
+
+struct AskHistogram {
+    std::uint32_t bins = 256;
+    std::optional<double> min, max; ///< Else those of the finite values.
+};
+BUFSCOPE_MEMBERS(AskHistogram, bins, min, max)
+
+/// The words of `find`: values, or `min` and `max`, or `bytes`.
+struct AskMatches {
+    std::vector<std::string> values; ///< Elements that follow one another.
+    bool any = false;                ///< An element matches if any of its lanes has any of `values`.
+    std::string min, max;            ///< Both are included, and either may be empty.
+    std::string bytes;               ///< "de??ad", at any byte offset.
+};
+BUFSCOPE_MEMBERS(AskMatches, values, any, min, max, bytes)
+
+/// A value differs if |value − reference| > atol + rtol·|reference|.
+struct AskComparison {
+    Stretch reference; ///< As many values, on any device and of any type.
+    double atol = 0, rtol = 0;
+};
+BUFSCOPE_MEMBERS(AskComparison, reference, atol, rtol)
+
+struct AskOverview {};
+
+/// The picture starts with the stretch, and lies within it. All in elements.
+struct AskTiles {
+    static constexpr std::uint64_t max_levels = 1 << 24;
+
+    std::uint64_t width = 1, height = 1, pitch = 1;
+    std::uint64_t tile_width = 1, tile_height = 1;
+    double low = 0, high = 1;
+    /// A tile shows its lowest or highest value, whichever is further from the middle of `low` and `high`, so that an
+    /// outlier stays visible. Else it shows the middle of the two.
+    bool extremes = true;
+};
+BUFSCOPE_MEMBERS(AskTiles, width, height, pitch, tile_width, tile_height, low, high, extremes)
+
+using Question = std::variant<AskStats, AskHistogram, AskMatches, AskComparison, AskOverview, AskTiles>;
+using Analysis = std::variant<Stats, Histogram, Matches, Comparison, Overview, Tiles>;
+
+/// A view's question. Like a peek it stays out of the log, and is answered during other work.
+struct Query {
+    static constexpr std::uint32_t max_cells = 8192;
+
+    Stretch subject;
+    Question question;
+    /// At most this many cells in an `Overview` or a `Density`. Equal counts and limits give equal cells.
+    std::uint32_t cells = 1024;
+    bool force = false; ///< As for a peek.
+};
+BUFSCOPE_MEMBERS(Query, subject, question, cells, force)
+
+struct Answer {
+    std::optional<Analysis> analysis;
+    std::string reason; ///< Why there is none: as for a peek, a mistake in the question, or that it was cancelled.
+    bool forceable = false;
+};
+BUFSCOPE_MEMBERS(Answer, analysis, reason, forceable)
+
+} // namespace bufscope

@@ -1,0 +1,29 @@
+#pragma once
+
+#include <cstddef>
+#include <filesystem>
+#include <span>
+#include <string_view>
+
+namespace bufscope::files {
+
+/// A file that takes its name only once it is whole. Until `commit`, an old file of that name is untouched, and
+/// destroying this leaves nothing behind. All of it throws `bad-file` with the path and the cause.
+class AtomicFile {
+public:
+    AtomicFile(const std::filesystem::path& path, bool overwrite);
+    ~AtomicFile();
+    AtomicFile(const AtomicFile&) = delete;
+    AtomicFile& operator=(const AtomicFile&) = delete;
+
+    void write(std::span<const std::byte> bytes);
+    void write(std::string_view text) { write(std::as_bytes(std::span(text))); }
+    void commit();
+
+private:
+    std::filesystem::path path_, temporary_;
+    bool overwrite_;
+    int descriptor_ = -1;
+};
+
+} // namespace bufscope::files

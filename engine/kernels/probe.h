@@ -1,0 +1,1 @@
+// The kernels that exist only to be measured. It follows dialect.h.

@@ -1,0 +1,1 @@
+// The kernels that analyse data. It follows dialect.h.
