@@ -1,0 +1,108 @@
+#include "files/atomic_file.hpp"
+
+#include "core/errors.hpp"
+#include "core/text.hpp"
+
+#include <fcntl.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include <cerrno>
+#include <cstdio>
+#include <random>
+#include <system_error>
+
+namespace bufscope::files {
+namespace {
+
+[[noreturn]] void cannot_write(const std::filesystem::path& path, int error = errno) {
+    if (error == EEXIST) {
+        refuse(ErrorCode::bad_file, "{} exists: choose another name, or allow it with overwrite=yes",
+               quote(path.string()));
+    }
+    refuse(ErrorCode::bad_file, "cannot write {}: {}", quote(path.string()), std::generic_category().message(error));
+}
+
+std::filesystem::path hidden_name_beside(const std::filesystem::path& path) {
+    std::random_device random;
+    return path.parent_path() / fmt::format(".bufscope-{:08x}{:08x}.part", random(), random());
+}
+
+} // namespace
+
+AtomicFile::AtomicFile(const std::filesystem::path& path, bool overwrite) : path_(path), overwrite_(overwrite) {
+    struct stat old{};
+    const bool exists = ::stat(path.c_str(), &old) == 0;
+    if (!exists && (errno != ENOENT || path.empty())) {
+        cannot_write(path);
+    }
+    if (exists && !S_ISREG(old.st_mode)) {
+        refuse(ErrorCode::bad_file, "{} is {}: name a file", quote(path.string()),
+               S_ISDIR(old.st_mode) ? "a folder" : "a device or a pipe");
+    }
+    if (exists && !overwrite) {
+        cannot_write(path, EEXIST);
+    }
+    if (exists) {
+        // A rename would replace a read-only file, and a link in place of what it points to.
+        std::error_code error;
+        path_ = std::filesystem::canonical(path, error);
+        if (error || ::access(path_.c_str(), W_OK) != 0) {
+            cannot_write(path, error ? error.value() : errno);
+        }
+    }
+    // A file without a name vanishes even if this process is killed. Not every file system has them.
+    descriptor_ = ::open((path_.parent_path() / ".").c_str(), O_TMPFILE | O_WRONLY | O_CLOEXEC, 0666);
+    if (descriptor_ < 0) {
+        temporary_ = hidden_name_beside(path_);
+        descriptor_ = ::open(temporary_.c_str(), O_CREAT | O_EXCL | O_WRONLY | O_CLOEXEC, 0666);
+    }
+    if (descriptor_ < 0) {
+        cannot_write(path);
+    }
+    if (exists) {
+        ::fchmod(descriptor_, old.st_mode & 0777U);
+    }
+}
+
+AtomicFile::~AtomicFile() {
+    ::close(descriptor_);
+    if (!temporary_.empty()) {
+        ::unlink(temporary_.c_str());
+    }
+}
+
+void AtomicFile::write(std::span<const std::byte> bytes) {
+    while (!bytes.empty()) {
+        const ssize_t written = ::write(descriptor_, bytes.data(), bytes.size());
+        if (written >= 0) {
+            bytes = bytes.subspan(static_cast<std::size_t>(written));
+        } else if (errno != EINTR) {
+            cannot_write(path_);
+        }
+    }
+}
+
+void AtomicFile::commit() {
+    if (::fsync(descriptor_) != 0) {
+        cannot_write(path_);
+    }
+    if (temporary_.empty()) {
+        const std::filesystem::path name = hidden_name_beside(path_);
+        const std::string self = fmt::format("/proc/self/fd/{}", descriptor_);
+        if (::linkat(AT_FDCWD, self.c_str(), AT_FDCWD, name.c_str(), AT_SYMLINK_FOLLOW) != 0) {
+            cannot_write(path_);
+        }
+        temporary_ = name;
+    }
+    if (::renameat2(AT_FDCWD, temporary_.c_str(), AT_FDCWD, path_.c_str(), overwrite_ ? 0 : RENAME_NOREPLACE) != 0) {
+        // NFS lacks RENAME_NOREPLACE, but a link never replaces either.
+        if (errno != EINVAL || ::link(temporary_.c_str(), path_.c_str()) != 0) {
+            cannot_write(path_);
+        }
+        ::unlink(temporary_.c_str());
+    }
+    temporary_.clear();
+}
+
+} // namespace bufscope::files
