@@ -36,12 +36,22 @@ int run_program(int argc, char** argv) {
     run->add_option("SCRIPT", script, "A .bufscope file, or - for standard input")->required();
     run->add_flag("--calls", show_calls, "Show every driver call");
 
-    std::vector<std::string> experiments{"transfer"}, sizes;
+    cli::BenchOptions measuring;
     CLI::App* bench = with_common_options(app.add_subcommand("bench", "Measure a device"));
-    bench->add_option("EXPERIMENT", experiments, "transfer: write, read, map, fill and copy by size");
-    bench->add_option("--sizes", sizes, "Such as 4KiB,1GiB. Without it, a sweep")
+    bench->add_option("EXPERIMENT", measuring.experiments, "Of those below, or all. Else the baseline's, or transfer");
+    bench->add_option("--sizes", measuring.sizes, "Such as 4KiB,1GiB. Else the baseline's, or a sweep")
         ->delimiter(',')
         ->allow_extra_args(false);
+    bench->add_option("--series", measuring.series, "Only the series whose names contain one of these: write,copy")
+        ->delimiter(',')
+        ->allow_extra_args(false);
+    bench->add_option("--baseline", measuring.baseline, "Exit with 1 if slower than this report beyond the noise")
+        ->type_name("FILE");
+    bench->add_option("--out", measuring.outputs, "Also write a .json, .csv, .html or .svg file. May be repeated")
+        ->type_name("FILE")
+        ->allow_extra_args(false);
+    bench->add_flag("--overwrite", measuring.overwrite, "Let --out replace a file");
+    bench->footer(cli::experiments_help() + "\n" + app.get_footer());
 
     const CLI::App* commands = app.add_subcommand("commands", "Print the reference of script commands");
     const CLI::App* worker =
@@ -67,7 +77,7 @@ int run_program(int argc, char** argv) {
         return cli::run_script(options, script, show_calls);
     }
     if (bench->parsed()) {
-        return cli::run_bench(options, experiments, sizes);
+        return cli::run_bench(options, measuring);
     }
     std::cerr << app.help();
     return 2;

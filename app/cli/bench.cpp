@@ -1,94 +1,212 @@
-#include "cli.hpp"
+#include "bench_text.hpp"
+#include "bench_worker.hpp"
 #include "core/amount.hpp"
 #include "core/catalog.hpp"
+#include "core/errors.hpp"
 #include "core/text.hpp"
-#include "output.hpp"
+#include "files/atomic_file.hpp"
+#include "report/export.hpp"
+#include "report/figures.hpp"
+#include "report/json.hpp"
 
-#include <fmt/core.h>
-
-#include <future>
+#include <algorithm>
+#include <cstdlib>
 
 namespace bufscope::cli {
 namespace {
 
-constexpr const char* row_format = "{:<15}{:>9}{:>11}{:>9}{:>9}  {:<10}{:<7}{}\n";
+constexpr int max_retries = 5;
+/// No further retry starts after this. Many suspects take long, and need the least confirming.
+constexpr std::chrono::seconds retry_time(30);
 
-Json measurement_json(const Measurement& point) {
-    return {{"experiment", point.experiment},  {"series", point.series},
-            {"device", point.device},          {"bytes", point.bytes},
-            {"route", to_string(point.route)}, {"clock", point.device_clock ? "device" : "host"},
-            {"samples_ns", point.samples_ns},  {"median_ns", or_null(point.median_ns)},
-            {"gbps", or_null(point.gbps)},     {"traffic_gbps", or_null(point.traffic_gbps)},
-            {"verified", point.verified},      {"notes", point.notes}};
-}
-
-void print_row(const Measurement& point) {
-    const auto rate = [](const std::optional<double>& gbps) {
-        return gbps ? fmt::format("{:.{}f}", *gbps, *gbps < 100 ? 2 : 0) : "-";
+std::vector<std::string> experiment_names(const std::vector<std::string>& given) {
+    std::vector<std::string> names;
+    const auto add = [&](const Experiment& experiment) {
+        if (std::ranges::count(names, experiment.name) == 0) {
+            names.emplace_back(experiment.name);
+        }
     };
-    fmt::print(row_format, point.series, format_bytes(point.bytes),
-               point.skipped() ? "-" : format_duration(*point.median_ns), rate(point.gbps), rate(point.traffic_gbps),
-               point.skipped() ? "-" : to_string(point.route),
-               point.skipped()      ? "-"
-               : point.device_clock ? "device"
-                                    : "host",
-               join(point.notes, "; "));
-    std::fflush(stdout);
+    for (const std::string& name : given) {
+        if (to_lower(name) == "all") {
+            std::ranges::for_each(experiments(), add);
+        } else {
+            add(experiment_named(name));
+        }
+    }
+    return names;
 }
+
+/// Better refused now than after a minute of measuring.
+void check_outputs(const BenchOptions& bench) {
+    for (const std::string& path : bench.outputs) {
+        report::format_of(path);
+        if (!bench.overwrite && std::filesystem::exists(path)) {
+            refuse(ErrorCode::bad_file, "{} exists: choose another name, or add --overwrite", quote(path));
+        }
+        const files::AtomicFile trial(path, bench.overwrite);
+    }
+}
+
+/// One run of `bench`. Its constructor refuses whatever can be refused without measuring.
+class Benchmark {
+public:
+    Benchmark(const Options& options, const BenchOptions& bench) : options_(options), bench_(bench) {
+        std::vector<std::string> names = experiment_names(bench.experiments);
+        BenchRequest request;
+        for (const std::string& size : bench.sizes) {
+            const std::uint64_t bytes = Amount::parse(trim(size)).number;
+            if (std::ranges::count(request.sizes_bytes, bytes) == 0) {
+                request.sizes_bytes.push_back(bytes);
+            }
+        }
+        for (const std::string& part : bench.series) {
+            request.series.emplace_back(trim(part));
+        }
+        check_outputs(bench);
+        const auto saved = bench.baseline ? std::optional(report::read_report(*bench.baseline)) : std::nullopt;
+        discovery_ = discover(options.worker);
+        const DeviceInfo* device = saved && options.device.empty() && std::getenv("BUFSCOPE_DEVICE") == nullptr
+                                       ? report::Baseline::device_in(*saved, discovery_.catalog)
+                                       : nullptr;
+        device_ = report::facts_of(device != nullptr ? *device : starting_device(discovery_.catalog, options.device));
+        request.device = device_.id;
+        if (saved) {
+            baseline_.emplace(*saved, device_);
+        }
+        if (names.empty()) {
+            names = baseline_ ? baseline_->experiments() : std::vector{request.experiment};
+        }
+        bool shared = false;
+        for (const std::string& name : names) {
+            request.experiment = name;
+            requests_.push_back(request);
+            shared = (baseline_ && baseline_->complete(requests_.back())) || shared;
+        }
+        if (baseline_ && !shared) {
+            throw Error(ErrorCode::bad_value, nothing_shared());
+        }
+    }
+
+    int run() {
+        catch_interrupt();
+        measure();
+        if (baseline_ && !stopped_ && !run_.results.empty()) {
+            compare();
+        }
+        if (const auto wrong = std::ranges::count_if(run_.results, report::is_wrong); wrong != 0) {
+            failures_.push_back(
+                {ErrorCode::mismatch, fmt::format("the data was wrong after {} of the measurements", wrong), "", true});
+        }
+        if (!run_.results.empty()) {
+            publish();
+        }
+        int status = 0;
+        for (const Failure& failure : failures_) {
+            status = std::max(status, complain(failure));
+        }
+        return status;
+    }
+
+private:
+    std::string nothing_shared() const {
+        return fmt::format("the baseline {} shares no point with this run: leave out the experiments, --sizes and "
+                           "--series to repeat its own",
+                           quote(*bench_.baseline));
+    }
+
+    void measure() {
+        std::optional<Failure> no_series;
+        for (auto request = requests_.begin(); request != requests_.end() && !stopped_; ++request) {
+            run_.machine.describe(discovery_.catalog, device_.id, experiment_named(request->experiment));
+            report::Section section{request->experiment, device_};
+            const std::optional<Failure> failure =
+                measure_in_worker(options_, discovery_, {*request}, "Measuring " + request->experiment, section.points);
+            if (!options_.json && !section.points.empty()) {
+                if (run_.results.empty()) {
+                    print_bench_heading(device_);
+                }
+                print_section(section);
+            }
+            run_.results.insert(run_.results.end(), section.points.begin(), section.points.end());
+            if (failure && failure->code == ErrorCode::no_such_name) {
+                no_series = no_series.value_or(*failure); // The series may be another experiment's.
+            } else if (failure) {
+                // The next experiment has a worker of its own, so it is worth trying after a crash.
+                stopped_ = failure->code != ErrorCode::crashed && failure->code != ErrorCode::timed_out;
+                run_.complete = false;
+                failures_.push_back(*failure);
+            }
+        }
+        if (run_.results.empty() && failures_.empty()) {
+            failures_.push_back(no_series.value_or(Failure{ErrorCode::no_such_name, "no series matches --series"}));
+        }
+    }
+
+    void compare() {
+        std::vector<Measurement> retries;
+        report::Comparison comparison = baseline_->compare(run_.results);
+        const auto deadline = std::chrono::steady_clock::now() + retry_time;
+        for (int retry = 0;
+             retry < max_retries && !comparison.slower.empty() && std::chrono::steady_clock::now() < deadline;
+             ++retry) {
+            // A new worker gets other pages, and the pause lets another program's burst of work pass.
+            rest(std::chrono::milliseconds(100 << retry));
+            const std::string activity = "Measuring " + report::counted(comparison.slower.size(), "suspect") + " again";
+            if (const auto failure = measure_in_worker(options_, discovery_, report::requests_for(comparison.slower),
+                                                       activity, retries)) {
+                failures_.push_back(*failure);
+                return;
+            }
+            comparison = baseline_->compare(run_.results, retries);
+        }
+        if (comparison.compared == 0) {
+            failures_.push_back({ErrorCode::bad_value, nothing_shared()});
+            return;
+        }
+        if (!comparison.slower.empty()) {
+            failures_.push_back({ErrorCode::mismatch,
+                                 fmt::format("a regression against {} in {}, such as {}", quote(*bench_.baseline),
+                                             report::counted(comparison.slower.size(), "point"),
+                                             report::point_name(comparison.slower.front().point)),
+                                 "", true});
+        }
+        comparison_ = std::move(comparison);
+    }
+
+    void publish() {
+        const report::Comparison* comparison = comparison_ ? &*comparison_ : nullptr;
+        if (options_.json) {
+            fmt::print("{}", report::to_json(run_, comparison));
+        } else if (comparison != nullptr) {
+            print_comparison(*comparison);
+        }
+        for (const std::string& path : bench_.outputs) {
+            try {
+                files::AtomicFile file(path, bench_.overwrite);
+                file.write(report::render(report::format_of(path), {&run_, 1}, comparison));
+                file.commit();
+            } catch (const Error& error) {
+                failures_.push_back({error.code(), error.what()});
+            }
+        }
+    }
+
+    const Options& options_;
+    const BenchOptions& bench_;
+    Discovery discovery_;
+    report::DeviceFacts device_;
+    std::optional<report::Baseline> baseline_;
+    std::vector<BenchRequest> requests_;
+    report::Run run_;
+    std::optional<report::Comparison> comparison_;
+    std::vector<Failure> failures_;
+    bool stopped_ = false;
+};
 
 } // namespace
 
-int run_bench(const Options& options, const std::vector<std::string>& experiments,
-              const std::vector<std::string>& sizes) {
-    BenchRequest request;
-    for (const std::string& size : sizes) {
-        request.sizes_bytes.push_back(Amount::parse(size).number);
-    }
-    const Discovery discovery = discover(options.worker);
-    const DeviceInfo& device = starting_device(discovery.catalog, options.device);
-    request.device = device.id;
-    std::vector<Measurement> points;
-    const auto take = [&](Measurement point) {
-        if (!options.json && points.empty()) {
-            fmt::print("{}  {}\nGB/s counts the payload once; traffic counts the device's reads and writes.\n\n",
-                       device.id, device.name);
-            fmt::print(row_format, "series", "size", "median", "GB/s", "traffic", "route", "clock", "notes");
-        }
-        if (!options.json) {
-            print_row(point);
-        }
-        points.push_back(std::move(point));
-    };
-    std::optional<Failure> failure;
-    for (auto experiment = experiments.begin(); experiment != experiments.end() && !failure; ++experiment) {
-        std::promise<std::optional<Failure>> ended;
-        std::future<std::optional<Failure>> outcome = ended.get_future();
-        Client client(options.worker, discovery, device.id, {});
-        request.experiment = *experiment;
-        client.bench(request, take, [&](std::optional<Failure> last) { ended.set_value(std::move(last)); });
-        failure = outcome.get();
-    }
-    if (options.json && !points.empty()) {
-        const DeviceInfo& host = find_device(discovery.catalog, "host");
-        Json report{{"format", json_format},
-                    {"machine",
-                     {{"bufscope", BUFSCOPE_VERSION},
-                      {"cpu", host.name},
-                      {"system", host.driver_version},
-                      {"memory_bytes", host.memory_bytes},
-                      {"devices", Json::array({device_json(device)})}}}};
-        for (const Measurement& point : points) {
-            report["results"].push_back(measurement_json(point));
-        }
-        fmt::print("{}\n", json_text(report, 2));
-    }
-    const auto wrong =
-        std::ranges::count_if(points, [](const Measurement& point) { return !point.skipped() && !point.verified; });
-    if (!failure && wrong != 0) {
-        failure = {ErrorCode::mismatch, fmt::format("the data was wrong after {} of the measurements", wrong), "",
-                   true};
-    }
-    return failure ? complain(*failure) : 0;
+int run_bench(const Options& options, const BenchOptions& bench) {
+    return Benchmark(options, bench).run();
 }
 
 } // namespace bufscope::cli

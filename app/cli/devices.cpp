@@ -2,6 +2,7 @@
 #include "core/catalog.hpp"
 #include "core/text.hpp"
 #include "output.hpp"
+#include "report/json.hpp"
 
 #include <fmt/core.h>
 
@@ -56,9 +57,9 @@ int list_devices(const Options& options) {
         catalog.devices = {starting_device(catalog, options.device)};
     }
     if (options.json) {
-        Json all{{"format", json_format}, {"devices", Json::array()}, {"problems", Json::array()}};
+        Json all{{"format", 1}, {"devices", Json::array()}, {"problems", Json::array()}};
         for (const DeviceInfo& device : catalog.devices) {
-            all["devices"].push_back(device_json(device));
+            all["devices"].push_back(Json::parse(report::facts_of(device).json));
         }
         for (const Problem& problem : catalog.problems) {
             all["problems"].push_back({{"source", problem.source}, {"message", problem.message}});

@@ -4,6 +4,7 @@
 #include "common/theme.hpp"
 #include "core/amount.hpp"
 #include "core/text.hpp"
+#include "report/json.hpp"
 #include "session/strings.hpp"
 
 #include <QComboBox>
@@ -102,6 +103,19 @@ bool MeasurePage::run() {
     notice_->clear();
     session_.measure(request);
     return true;
+}
+
+void MeasurePage::open_report(const QString& path) {
+    try {
+        const bufscope::report::Run opened = bufscope::report::read_report(path.toStdString());
+        notice_->clear();
+        model_.clear();
+        for (const Measurement& point : opened.results) {
+            model_.append(point);
+        }
+    } catch (const Error& error) {
+        notice_->complain(failure_text({.code = error.code(), .message = error.what()}));
+    }
 }
 
 void MeasurePage::update_controls() {

@@ -18,6 +18,8 @@ public:
 
     void choose_device(const QString& id);
     bool run() override;
+    /// Shows a saved report. A bad one is refused in place.
+    void open_report(const QString& path);
 
 private:
     QWidget* make_table();

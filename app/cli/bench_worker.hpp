@@ -1,0 +1,18 @@
+#pragma once
+
+#include "cli.hpp"
+
+namespace bufscope::cli {
+
+/// From now on the first Ctrl+C cancels the measuring, and only a second one ends the program.
+void catch_interrupt();
+/// Ends early on Ctrl+C.
+void rest(std::chrono::milliseconds duration);
+
+/// Runs requests in a fresh worker until one fails, and adds their points to `points`. If standard error is a
+/// terminal, a line there that starts with `activity` shows the progress meanwhile.
+std::optional<Failure> measure_in_worker(const Options& options, const Discovery& discovery,
+                                         const std::vector<BenchRequest>& requests, const std::string& activity,
+                                         std::vector<Measurement>& points);
+
+} // namespace bufscope::cli

@@ -1,0 +1,57 @@
+#include "report/figures.hpp"
+#include "report/meaning.hpp"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+
+namespace bufscope::report {
+namespace {
+
+constexpr double noisy_spread = 0.1;
+
+std::string skip_reason(const Measurement& point) {
+    for (const std::string& text : point.notes) {
+        if (text.starts_with(note::skipped)) {
+            return text.substr(note::skipped.size());
+        }
+    }
+    return point.notes.empty() ? "no reason is given" : point.notes.front();
+}
+
+} // namespace
+
+std::vector<std::string> cautions_of(const Section& section) {
+    const std::vector<Measurement>& points = section.points;
+    std::vector<std::string> cautions;
+    const auto share = [&](const auto& affected) {
+        const auto count = static_cast<std::size_t>(std::ranges::count_if(points, affected));
+        return count == 0 ? std::string() : fmt::format("{} of {}", count, counted(points.size(), "point"));
+    };
+    if (const std::string wrong = share(is_wrong); !wrong.empty()) {
+        cautions.push_back(fmt::format("THE DATA WAS WRONG after {}, which no conclusion uses.", wrong));
+    }
+    for (const auto& [prefix, lead] : {std::pair{note::throttled, "The card was throttled during"},
+                                       {note::busy, "The card was busy with other work during"},
+                                       {note::above_peak, "The figure is above the hardware's peak in"}}) {
+        const auto begins = [wanted = prefix](const std::string& text) { return text.starts_with(wanted); };
+        const auto noted = [&](const Measurement& point) { return std::ranges::any_of(point.notes, begins); };
+        if (const std::string affected = share(noted); !affected.empty()) {
+            cautions.push_back(fmt::format("{} {}.", lead, affected));
+        }
+    }
+    const auto is_noisy = [](const Measurement& point) { return scatter_of(point).spread() > noisy_spread; };
+    if (const std::string noisy = share(is_noisy); !noisy.empty()) {
+        cautions.push_back(fmt::format("The spread is over ±{} in {}.", format_percent(noisy_spread), noisy));
+    }
+    if (const auto first = std::ranges::find_if(points, &Measurement::skipped); first != points.end()) {
+        const std::string reason = skip_reason(*first);
+        const bool one_reason = std::ranges::all_of(
+            points, [&](const Measurement& point) { return !point.skipped() || skip_reason(point) == reason; });
+        cautions.push_back(fmt::format("Skipped {}{}: {}.", share(&Measurement::skipped),
+                                       one_reason ? "" : ", such as " + point_name(*first), reason));
+    }
+    return cautions;
+}
+
+} // namespace bufscope::report

@@ -1,0 +1,109 @@
+#include "report/figures.hpp"
+
+#include "core/text.hpp"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <cmath>
+
+namespace bufscope::report {
+
+Scatter scatter_of(const Measurement& point) {
+    std::vector<double> sorted = point.samples_ns;
+    std::ranges::sort(sorted);
+    const auto quantile = [&](double share) {
+        const double place = share * static_cast<double>(sorted.size() - 1);
+        const auto below = static_cast<std::size_t>(place);
+        return std::lerp(sorted[below], sorted[std::min(below + 1, sorted.size() - 1)], place - std::floor(place));
+    };
+    const double middle = sorted.empty() ? 0 : quantile(0.5);
+    if (middle <= 0) {
+        return {};
+    }
+    return {sorted.front() / middle, quantile(0.25) / middle, quantile(0.75) / middle, sorted.back() / middle};
+}
+
+std::optional<double> value_of(const Measurement& point, Quantity quantity) {
+    return quantity == Quantity::time           ? point.median_ns
+           : quantity == Quantity::payload_rate ? point.gbps
+                                                : point.traffic_gbps;
+}
+
+bool is_sound(const Measurement& point) {
+    return !point.skipped() && point.verified && point.median_ns > 0;
+}
+
+std::string format_number(double value) {
+    const int magnitude = value > 0 ? static_cast<int>(std::floor(std::log10(value * 1.0005))) : 2;
+    return fmt::format("{:.{}f}", value, std::clamp(2 - magnitude, 0, 9));
+}
+
+std::string format_percent(double share) {
+    return fmt::format("{:.{}f}%", share * 100, share < 0.0995 ? 1 : 0);
+}
+
+std::string format_value(double value, Quantity quantity) {
+    return quantity == Quantity::time ? format_duration(value) : format_number(value) + " GB/s";
+}
+
+std::string format_setting(const Measurement& point) {
+    if (!point.setting) {
+        return {};
+    }
+    const Experiment* experiment = find_experiment(point.experiment);
+    const bool in_bytes = experiment != nullptr && experiment->setting && experiment->setting->unit == "B";
+    return in_bytes ? format_bytes(*point.setting) : std::to_string(*point.setting);
+}
+
+std::string point_name(const Measurement& point) {
+    const std::string setting =
+        point.experiment == "overlap" && point.setting ? counted(*point.setting, "chunk") : format_setting(point);
+    return point.series + ", " + format_bytes(point.bytes) + (setting.empty() ? "" : ", " + setting);
+}
+
+std::string counted(std::size_t count, std::string_view noun) {
+    return fmt::format("{} {}{}", count, noun, count == 1 ? "" : "s");
+}
+
+std::string describe_point(const Measurement& point) {
+    std::vector<std::string> lines{point_name(point) + " on " + point.device};
+    if (!point.skipped() && point.median_ns) {
+        std::vector<std::string> rates;
+        if (point.gbps) {
+            rates.push_back(format_number(*point.gbps) + " GB/s");
+        }
+        if (point.traffic_gbps && point.traffic_gbps != point.gbps) {
+            rates.push_back(format_number(*point.traffic_gbps) + " GB/s of traffic");
+        }
+        if (point.peak_share) {
+            rates.push_back(format_percent(*point.peak_share) + " of the peak");
+        }
+        rates.push_back(fmt::format("{} route", to_string(point.route)));
+        rates.emplace_back(point.verified ? "data verified" : "DATA NOT VERIFIED");
+        const std::optional<double> other = point.device_clock ? point.host_ns : point.device_ns;
+        lines.push_back(join(rates, ", "));
+        lines.push_back(fmt::format(
+            "{} ±{} by the {} clock, {}{}", format_duration(*point.median_ns),
+            format_percent(scatter_of(point).spread()), point.device_clock ? "device" : "host",
+            counted(point.samples_ns.size(), "sample"),
+            other ? fmt::format("; {} by the {}'s", format_duration(*other), point.device_clock ? "host" : "device")
+                  : ""));
+    }
+    if (!point.notes.empty()) {
+        lines.push_back(join(point.notes, "; "));
+    }
+    return join(lines, "\n");
+}
+
+std::string describe_device(const DeviceFacts& device) {
+    std::vector<std::string> parts{device.id, device.name};
+    if (!device.driver_version.empty()) {
+        parts.push_back(device.id == "host" ? device.driver_version
+                                            : device.platform + ", driver " + device.driver_version);
+    }
+    std::erase(parts, "");
+    return join(parts, " · ");
+}
+
+} // namespace bufscope::report

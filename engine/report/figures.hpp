@@ -1,0 +1,42 @@
+// What follows from a point's samples, and how figures are spelled.
+#pragma once
+
+#include "report/run.hpp"
+
+namespace bufscope::report {
+
+/// The fastest sample, the quartiles and the slowest, each as a multiple of the samples' median.
+struct Scatter {
+    double fastest = 1, lower = 1, upper = 1, slowest = 1;
+
+    /// Half the distance between the quartiles.
+    double spread() const { return (upper - lower) / 2; }
+};
+
+Scatter scatter_of(const Measurement& point);
+/// Empty for a skip, and for a rate that the point does not have.
+std::optional<double> value_of(const Measurement& point, Quantity quantity);
+/// Measured, with the right data afterwards and a time above zero. Conclusions rest on such points alone.
+bool is_sound(const Measurement& point);
+/// Ran, and did not leave the right data.
+inline bool is_wrong(const Measurement& point) {
+    return !point.skipped() && !point.verified;
+}
+
+/// Three significant digits, and never an exponent.
+std::string format_number(double value);
+std::string format_percent(double share);
+/// "12.3 GB/s" or "2.1 µs"
+std::string format_value(double value, Quantity quantity);
+/// "64 B" or "4"; empty without a setting.
+std::string format_setting(const Measurement& point);
+/// "write pinned, 4 KiB" or "stride, 64 MiB, 128 B"
+std::string point_name(const Measurement& point);
+/// "1 point", "2 points"
+std::string counted(std::size_t count, std::string_view noun);
+/// Lines that say all that is known of a point.
+std::string describe_point(const Measurement& point);
+/// "cuda:0 · NVIDIA H100 · driver 580.1"
+std::string describe_device(const DeviceFacts& device);
+
+} // namespace bufscope::report
