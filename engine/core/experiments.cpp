@@ -15,11 +15,12 @@ constexpr std::string_view peer_separator = " to ";
 // Users' scripts read the series' names, so add to them and rename none.
 std::span<const Experiment> experiments() {
     static const std::vector<Experiment> all{
-        // write KIND, read KIND     The driver's own call, with host memory that is pinned, ordinary, or of another
+        // write KIND, read KIND     The driver's own call, with host memory that is pinned or ordinary, or with another
         //                           kind that the device offers, such as "write write-combined".
         // write ordinary auto, read ordinary auto    The same by via=auto.
-        // map pinned, map ordinary  Map for reading, and unmap.
-        // map only KIND, touch KIND, unmap KIND      The three steps apart. A step that moves no bytes has no rate.
+        // map KIND                  Map for reading, and unmap.
+        // map KIND (map), map KIND (touch), map KIND (unmap)    The steps apart, for pinned and ordinary memory.
+        //                           One that moves no bytes has no rate.
         // fill driver, fill kernel  A pattern of 4 bytes.
         // fill driver 1B, fill auto 4B, fill auto 12B, fill auto 128B    By the pattern's length.
         // copy driver, copy kernel, copy auto

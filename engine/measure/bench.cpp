@@ -1,0 +1,130 @@
+#include "measure/bench.hpp"
+
+#include "core/errors.hpp"
+#include "core/experiments.hpp"
+#include "core/text.hpp"
+
+#include <algorithm>
+#include <numeric>
+
+namespace bufscope::measure {
+namespace {
+
+/// Beside an operation that takes this long, launching costs too little to hide.
+constexpr double worth_holding_ns = 5e5;
+/// No launch costs this much. If the host saw so much more than the device, the stamps missed part of the work.
+constexpr double longest_launch_ns = 2e5;
+
+} // namespace
+
+Bench::Bench(const Device& measured, const Effort& given_effort, std::function<void()> between_batches)
+    : device(measured), effort(given_effort), between_batches_(std::move(between_batches)), card_(device.info()),
+      clock_fault_(test_clock(device, device.info().gpu ? 20 * effort.batch_ns : 0)), conditions_(card_.conditions()) {}
+
+void Bench::time(Measurement& point, const Work& work, const Method& method) {
+    Report report;
+    const auto batch = [&](unsigned repeats) {
+        between_batches_();
+        return time_ns([&] { report = work({.repeats = repeats}); });
+    };
+    batch(1); // The first use builds kernels and forces lazy allocation.
+    batch(1);
+    // A driver's queue is finite, and a batch must fit in it while the device is held.
+    const double max_repeats = method.operations ? 1 : device == Device::host() ? 4096 : 64;
+    const auto repeats = static_cast<unsigned>(
+        std::clamp(effort.batch_ns / static_cast<double>(report.host_ns.value_or(0) + 1), 1.0, max_repeats));
+    const auto operations = static_cast<double>(method.operations.value_or(repeats));
+    std::vector<double> on_device, calls_ns;
+    std::vector<double> host = sample(effort.point_ns, [&] {
+        calls_ns.push_back(batch(repeats));
+        if (report.device_ns && clock_fault_.empty()) {
+            on_device.push_back(static_cast<double>(*report.device_ns) / operations);
+        }
+        return static_cast<double>(report.host_ns.value_or(0)) / operations;
+    });
+    if (on_device.size() != host.size()) {
+        on_device.clear();
+    }
+    if (!method.host_clock && !on_device.empty() && repeats > 1 && median(host) < worth_holding_ns &&
+        device.info().user_kernels.available) {
+        on_device = sample_held(work, repeats, 1.25 * median(calls_ns));
+    }
+    conditions_ = card_.conditions();
+    point.route = report.route;
+    point.notes = report.notes;
+    choose_clock(point, std::move(host), std::move(on_device), method.host_clock);
+}
+
+/// These are samples of their own, since the host's time for a held batch includes the hold.
+std::vector<double> Bench::sample_held(const Work& work, unsigned repeats, double hold_ns) {
+    if (!hold_) {
+        hold_.emplace(device);
+    }
+    bool stamped = true;
+    std::vector<double> samples = sample(effort.point_ns, [&] {
+        between_batches_();
+        const Report report = work({.after = {hold_->start(hold_ns)}, .repeats = repeats});
+        stamped = stamped && report.device_ns;
+        return static_cast<double>(report.device_ns.value_or(0)) / repeats;
+    });
+    return stamped ? samples : std::vector<double>{};
+}
+
+void Bench::choose_clock(Measurement& point, std::vector<double> host, std::vector<double> on_device, bool host_clock) {
+    point.host_ns = median(host);
+    if (!on_device.empty()) {
+        point.device_ns = median(on_device);
+    }
+    std::string fault = device == Device::host() ? "" : clock_fault_;
+    if (point.device_ns && !host_clock &&
+        (*point.device_ns <= 0 || *point.device_ns < 0.8 * *point.host_ns - longest_launch_ns)) {
+        fault = fmt::format("it saw only {} of the host's {}", format_duration(*point.device_ns),
+                            format_duration(*point.host_ns));
+    }
+    if (!fault.empty()) {
+        point.notes.push_back(fmt::format("{}: {}", note::clock_unused, fault));
+    }
+    point.device_clock = point.device_ns && !host_clock && fault.empty();
+    point.median_ns = point.device_clock ? point.device_ns : point.host_ns;
+    point.samples_ns = std::move(point.device_clock ? on_device : host);
+}
+
+Steps Bench::time_steps(const std::function<std::vector<double>(bool)>& cycle) {
+    Steps steps;
+    between_batches_();
+    steps.samples_ns.resize(cycle(true).size());
+    sample(effort.point_ns, [&] {
+        between_batches_();
+        const std::vector<double> times = cycle(false);
+        for (std::size_t i = 0; i < times.size(); ++i) {
+            steps.samples_ns.at(i).push_back(times[i]);
+        }
+        return std::accumulate(times.begin(), times.end(), 0.0);
+    });
+    steps.conditions = card_.conditions();
+    return steps;
+}
+
+void Bench::take_steps(Measurement& point, const Steps& steps, std::initializer_list<std::size_t> which) {
+    point.samples_ns.assign(steps.samples_ns.front().size(), 0);
+    for (const std::size_t step : which) {
+        std::ranges::transform(point.samples_ns, steps.samples_ns.at(step), point.samples_ns.begin(), std::plus());
+    }
+    point.median_ns = point.host_ns = median(point.samples_ns);
+    conditions_ = steps.conditions;
+}
+
+std::uint64_t Bench::free_bytes() const {
+    const std::uint64_t memory = device.info().memory_bytes;
+    return device.free_bytes().value_or(
+        card_.free_bytes().value_or(memory - std::min(memory, device.allocated_bytes())));
+}
+
+void Bench::require_room_to_migrate(std::uint64_t bytes) const {
+    if (bytes > free_bytes() / 2) {
+        refuse(ErrorCode::out_of_memory, "memory that migrates may take half of the {} that are free, and no more",
+               format_bytes(free_bytes()));
+    }
+}
+
+} // namespace bufscope::measure

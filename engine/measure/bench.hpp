@@ -1,0 +1,63 @@
+// Timing work on one device. docs/experiments.md gives the method.
+#pragma once
+
+#include "core/measurement.hpp"
+#include "measure/card.hpp"
+#include "measure/clock.hpp"
+#include "measure/sampling.hpp"
+
+namespace bufscope::measure {
+
+struct Method {
+    /// Only the host's clock sees all of this work, as when a driver stages ordinary memory itself.
+    bool host_clock = false;
+    /// The work cannot be repeated within one pair of time stamps, and counts as this many operations.
+    std::optional<std::uint64_t> operations = {};
+};
+
+/// Does the work to its end, with the repeats and the waits that it is given.
+using Work = std::function<Report(How how)>;
+
+/// The samples of each step of work that has several, by the host's clock.
+struct Steps {
+    std::vector<std::vector<double>> samples_ns;
+    Conditions conditions;
+};
+
+/// It lives under an observer, which turns timing on.
+class Bench {
+public:
+    /// Tests the device's clock, and wakes a GPU from its idle speed. `between_batches` may throw to cancel.
+    Bench(const Device& measured, const Effort& given_effort, std::function<void()> between_batches);
+
+    /// Warms up and samples, and sets the point's route, times and the notes on them.
+    void time(Measurement& point, const Work& work, const Method& method = {});
+
+    /// `cycle` gives the time of each of its steps. The first is a warm-up, and the one to check in full.
+    Steps time_steps(const std::function<std::vector<double>(bool warm_up)>& cycle);
+    /// Sets the point's times to the sum of some steps.
+    void take_steps(Measurement& point, const Steps& steps, std::initializer_list<std::size_t> which);
+
+    /// As they were when the last point's samples had been taken.
+    const Conditions& conditions() const { return conditions_; }
+    /// The device's memory that nobody uses, as far as that is known.
+    std::uint64_t free_bytes() const;
+    /// Refuses migrating memory that would take over half of that: oversubscribing can hang a virtualised card.
+    void require_room_to_migrate(std::uint64_t bytes) const;
+    void allow_cancel() const { between_batches_(); }
+
+    const Device device;
+    const Effort effort;
+
+private:
+    std::vector<double> sample_held(const Work& work, unsigned repeats, double hold_ns);
+    void choose_clock(Measurement& point, std::vector<double> host, std::vector<double> on_device, bool host_clock);
+
+    std::function<void()> between_batches_;
+    Card card_;
+    std::string clock_fault_;
+    std::optional<Hold> hold_;
+    Conditions conditions_;
+};
+
+} // namespace bufscope::measure

@@ -1,0 +1,201 @@
+// Which points a run has, and what becomes of one that cannot be measured.
+#include "measure/run.hpp"
+
+#include "core/errors.hpp"
+#include "core/experiments.hpp"
+#include "core/text.hpp"
+#include "core/trace.hpp"
+#include "measure/series.hpp"
+
+#include <algorithm>
+#include <bit>
+#include <map>
+
+namespace bufscope::measure {
+namespace {
+
+constexpr std::size_t max_sizes = 1000;
+constexpr Effort sweep_effort{.batch_ns = 3e6, .point_ns = 4e7};
+/// In a sweep, a series ends once one operation has taken this long.
+constexpr double slow_ns = 4e8;
+
+enum class Sweep { by_fours, fine, largest_only };
+
+struct Design {
+    std::string_view name;
+    SeriesList (*list)(Bench&, std::uint64_t);
+    Sweep sweep;
+    std::uint64_t gpu_mib, cpu_mib; ///< The largest size of a default run.
+};
+
+constexpr std::array designs{Design{"transfer", transfer_series, Sweep::by_fours, 1024, 256},
+                             Design{"duplex", duplex_series, Sweep::by_fours, 1024, 256},
+                             Design{"overlap", overlap_series, Sweep::largest_only, 256, 64},
+                             Design{"peers", peers_series, Sweep::largest_only, 256, 64},
+                             Design{"copy", copy_series, Sweep::by_fours, 1024, 256},
+                             Design{"stream", stream_series, Sweep::by_fours, 1024, 256},
+                             Design{"stride", stride_series, Sweep::largest_only, 1024, 256},
+                             Design{"latency", latency_series, Sweep::fine, 256, 256},
+                             Design{"alloc", alloc_series, Sweep::by_fours, 1024, 256},
+                             Design{"managed", managed_series, Sweep::by_fours, 256, 256}};
+
+/// Turns timing on and tracing off, and keeps the steps of one operation out of the run's progress.
+class TimingObserver : public Observer {
+public:
+    explicit TimingObserver(std::shared_ptr<Observer> caller) : caller_(std::move(caller)) {}
+    bool traces() const override { return false; }
+    bool cancelled() override { return caller_ && caller_->cancelled(); }
+
+private:
+    std::shared_ptr<Observer> caller_;
+};
+
+/// A size takes up to three buffers on the device and five on the host, and the desktop should keep most of both.
+std::vector<std::uint64_t> default_sizes(const Design& design, const Bench& bench) {
+    const DeviceInfo& info = bench.device.info();
+    const std::uint64_t host_free = Device::host().free_bytes().value_or(Device::host().info().memory_bytes);
+    // Oclgrind interprets its kernels, at a few megabytes a second.
+    const std::uint64_t wanted =
+        info.platform == "Oclgrind" ? 256 << 10 : (info.gpu ? design.gpu_mib : design.cpu_mib) << 20;
+    const std::uint64_t largest = std::min({wanted, info.max_alloc_bytes, bench.free_bytes() / 8, host_free / 16});
+    std::vector<std::uint64_t> sizes{4096};
+    for (;;) {
+        const std::uint64_t last = sizes.back();
+        const std::uint64_t next = design.sweep == Sweep::fine ? last + std::bit_floor(last) / 2 : 4 * last;
+        if (next > largest) {
+            return design.sweep == Sweep::largest_only ? std::vector{last} : sizes;
+        }
+        sizes.push_back(next);
+    }
+}
+
+/// In rising order, and each once.
+std::vector<std::uint64_t> checked_sizes(std::vector<std::uint64_t> sizes, const DeviceInfo& info) {
+    if (sizes.size() > max_sizes) {
+        refuse(ErrorCode::too_large, "a run takes up to {} sizes, not {}", max_sizes, sizes.size());
+    }
+    for (const std::uint64_t bytes : sizes) {
+        if (bytes == 0 || bytes > info.max_alloc_bytes) {
+            refuse(bytes == 0 ? ErrorCode::bad_value : ErrorCode::out_of_memory,
+                   "a size on {} is from 1 B to {}, not {}", info.id, format_bytes(info.max_alloc_bytes),
+                   format_bytes(bytes));
+        }
+    }
+    std::ranges::sort(sizes);
+    sizes.erase(std::unique(sizes.begin(), sizes.end()), sizes.end());
+    return sizes;
+}
+
+SeriesList chosen_series(SeriesList all, const BenchRequest& request) {
+    const auto matches = [](const Series& series, const std::string& part) {
+        return to_lower(series.name).find(to_lower(trim(part))) != std::string::npos;
+    };
+    for (const std::string& part : request.series) {
+        if (std::ranges::none_of(all, [&](const Series& series) { return matches(series, part); })) {
+            std::vector<std::string> names(all.size());
+            std::ranges::transform(all, names.begin(), &Series::name);
+            names.erase(std::unique(names.begin(), names.end()), names.end());
+            refuse(ErrorCode::no_such_name, "no series of {} contains {}: there are {}", to_lower(request.experiment),
+                   quote(part), join(names, ", "));
+        }
+    }
+    std::erase_if(all, [&](const Series& series) {
+        return !request.series.empty() &&
+               std::ranges::none_of(request.series, [&](const std::string& part) { return matches(series, part); });
+    });
+    return all;
+}
+
+/// Keeps a default run within its time, by what each series cost at the size before.
+class Pace {
+public:
+    explicit Pace(double budget_ns) : budget_ns_(budget_ns) {}
+
+    void require_time_for(const Measurement& point) const {
+        const auto found = costs_.find(point.series);
+        const Cost last = found != costs_.end() ? found->second : Cost{point.bytes};
+        if (last.bytes < point.bytes && last.operation_ns > slow_ns) {
+            refuse(ErrorCode::timed_out, "a smaller size already took {}; ask for this size to measure it",
+                   format_duration(last.operation_ns));
+        }
+        const double expected_ns = last.point_ns * static_cast<double>(point.bytes) / static_cast<double>(last.bytes);
+        if (watch_.elapsed_ns() + expected_ns > budget_ns_) {
+            refuse(ErrorCode::timed_out, "a default run has no time left for it; ask for this size to measure it");
+        }
+    }
+    void record(const Measurement& point, double point_ns) {
+        costs_[point.series] = {point.bytes, point_ns, *point.median_ns};
+    }
+
+private:
+    struct Cost {
+        std::uint64_t bytes = 0;
+        double point_ns = 0, operation_ns = 0;
+    };
+
+    double budget_ns_;
+    Stopwatch watch_;
+    std::map<std::string, Cost> costs_;
+};
+
+Measurement measure_point(Bench& bench, const Series& series, Measurement blank, Pace* pace) {
+    try {
+        Measurement point = blank;
+        if (pace != nullptr) {
+            pace->require_time_for(point);
+        }
+        const Stopwatch watch;
+        const Load load = series.measure(point);
+        add_figures(point, load, bench.conditions());
+        if (pace != nullptr) {
+            pace->record(point, watch.elapsed_ns());
+        }
+        return point;
+    } catch (const Error& error) {
+        if (error.code() == ErrorCode::cancelled || error.code() == ErrorCode::crashed) {
+            throw;
+        }
+        blank.notes = {fmt::format("{}{}", note::skipped, error.what())};
+    } catch (const std::bad_alloc&) {
+        blank.notes = {fmt::format("{}the host ran out of memory", note::skipped)};
+    }
+    return blank;
+}
+
+} // namespace
+
+void run_experiment(const BenchRequest& request, const std::function<void(const Measurement&)>& report,
+                    const std::optional<Effort>& effort) {
+    const Design& design = *std::ranges::find(designs, experiment_named(request.experiment).name, &Design::name);
+    const Device device = Device::find(request.device);
+    std::vector<std::uint64_t> sizes = checked_sizes(request.sizes_bytes, device.info());
+    const bool sweep = sizes.empty();
+    const Effort chosen_effort = effort.value_or(sweep ? sweep_effort : Effort{});
+    Pace pace(chosen_effort.sweep_ns);
+    std::uint64_t done = 0, total = 1;
+    const std::shared_ptr<Observer> caller = current_observer();
+    const ObserverScope timed(std::make_shared<TimingObserver>(caller));
+    Bench bench(device, chosen_effort, [&] {
+        const ObserverScope scope(caller);
+        checkpoint(done, total);
+    });
+    if (sweep) {
+        sizes = default_sizes(design, bench);
+    }
+    for (const std::uint64_t bytes : sizes) {
+        const SeriesList list = chosen_series(design.list(bench, bytes), request);
+        total = sizes.size() * list.size();
+        for (const Series& series : list) {
+            bench.allow_cancel();
+            const Measurement blank{.experiment = std::string(design.name),
+                                    .series = series.name,
+                                    .device = device.id(),
+                                    .bytes = bytes,
+                                    .setting = series.setting};
+            report(measure_point(bench, series, blank, sweep ? &pace : nullptr));
+            ++done;
+        }
+    }
+}
+
+} // namespace bufscope::measure
