@@ -3,3 +3,6 @@ find_path(OPENCL_INCLUDE_DIR CL/cl.h REQUIRED)
 add_executable(bufscope-library-bench library_bench.cpp)
 target_include_directories(bufscope-library-bench SYSTEM PRIVATE ${OPENCL_INCLUDE_DIR})
 target_link_libraries(bufscope-library-bench PRIVATE bufscope_measure ${CMAKE_DL_LIBS})
+
+add_executable(bufscope-analysis-bench analysis_bench.cpp)
+target_link_libraries(bufscope-analysis-bench PRIVATE bufscope_inspect)

@@ -14,12 +14,12 @@ target_link_libraries(bufscope_core PUBLIC Threads::Threads)
 bufscope_layer(backends USES core FOLDERS host opencl)
 target_include_directories(bufscope_backends SYSTEM PRIVATE ${OPENCL_INCLUDE_DIR})
 target_link_libraries(bufscope_backends PRIVATE ${CMAKE_DL_LIBS})
-# Without this, comparisons of floats keep the conversion loops from being vectorised.
-target_compile_options(bufscope_backends PRIVATE -fno-trapping-math)
+# Without these, comparisons and sums of floats keep the host's loops from being vectorised.
+target_compile_options(bufscope_backends PRIVATE -fno-trapping-math -fopenmp-simd)
 # Its 225 loops take as long to compile as the rest of the layer, and seldom change.
 set_source_files_properties(backends/host/convert.cpp PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)
 set(kernel_libraries builtin scan probe)
-foreach(file numeric dialect ${kernel_libraries})
+foreach(file numeric dialect real lane ${kernel_libraries})
     bufscope_embed(bufscope_backends ${file}_source ${CMAKE_CURRENT_SOURCE_DIR}/kernels/${file}.h)
 endforeach()
 include(${PROJECT_SOURCE_DIR}/cmake/Cuda.cmake)

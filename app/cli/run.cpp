@@ -1,3 +1,4 @@
+#include "analysis.hpp"
 #include "cli.hpp"
 #include "commands/script.hpp"
 #include "core/text.hpp"
@@ -82,6 +83,9 @@ void print_json(std::size_t number, const Result& result) {
     }
     line["calls"] = result.calls;
     std::string text = json_text(line);
+    if (result.analysis) {
+        text.insert(text.size() - 1, "," + analysis_json(*result.analysis));
+    }
     if (result.values) {
         text.pop_back();
         fmt::print("{},\"values\":[", text);
@@ -110,6 +114,9 @@ void print_text(std::size_t number, const Result& result, bool show_calls) {
     }
     if (!result.build_log.empty()) {
         fmt::print(stderr, "{}\n", result.build_log);
+    }
+    if (result.analysis) {
+        print_analysis(*result.analysis, result.subject);
     }
     if (result.values) {
         fmt::print("      ");

@@ -5,6 +5,7 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <numeric>
 
 namespace bufscope::backend {
 namespace {
@@ -59,6 +60,23 @@ BuiltinLaunch launch_of(const GenerateTask& task) {
             {task.target},
             {task.lanes, static_cast<std::uint64_t>(task.scalar), task.random, task.seed, task.first, task.step},
             task.lanes};
+}
+
+BuiltinLaunch launch_of(const FillTask& task) {
+    const std::uint64_t stores = std::getenv("STORES") ? std::stoul(std::getenv("STORES")) : 8; // TUNING
+    const std::uint64_t head = std::min(task.bytes, bytes_to_alignment(task.target, 16));
+    const std::uint64_t span = copy_group_items * (task.pattern.size() / std::gcd(task.pattern.size(), 16));
+    BuiltinLaunch launch{"fill",
+                         {},
+                         {task.target},
+                         {task.bytes, head, task.pattern.size(), span, stores},
+                         divide_up(task.bytes, 16 * span * stores) * span};
+    std::array<std::uint64_t, FillTask::max_pattern_bytes / 8 + 2> words{};
+    for (std::size_t i = 0; i < sizeof words; ++i) {
+        words[i / 8] |= std::to_integer<std::uint64_t>(task.pattern[i % task.pattern.size()]) << i % 8 * 8;
+    }
+    launch.numbers.insert(launch.numbers.end(), words.begin(), words.end());
+    return launch;
 }
 
 BuiltinLaunch launch_of(const RepeatTask& task) {

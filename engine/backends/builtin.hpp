@@ -17,6 +17,7 @@ struct BuiltinLaunch {
     Library library = Library::builtin;
     std::uint64_t group_items = 256; ///< Or fewer, if the driver allows no more for this kernel.
     bool counts_groups = false;      ///< `items` and `base` count groups, whatever their size.
+    std::string prelude = {};        ///< OpenCL C that comes before the library.
 
     /// "copy_16_2"
     std::string name() const;
@@ -29,6 +30,7 @@ struct BuiltinLaunch {
 };
 
 BuiltinLaunch builtin_launch(const Task& task);
+BuiltinLaunch launch_of(const ScanTask& task);
 BuiltinLaunch launch_of(const ProbeTask& task);
 
 /// The bytes from `place` to the next address that is a multiple of `alignment`.

@@ -2,10 +2,13 @@
 #pragma once
 
 #include "backends/probe_task.hpp"
+#include "backends/scan_task.hpp"
 
 #include <bufscope/type.hpp>
 
+#include <cstddef>
 #include <variant>
+#include <vector>
 
 namespace bufscope::backend {
 
@@ -14,6 +17,7 @@ struct CopyTask {
     std::uint64_t bytes = 0;
     unsigned width_bytes = 16;
     unsigned items = 1;
+    bool any_width = false; ///< The host may move the bytes as it finds fastest.
 };
 
 struct ConvertTask {
@@ -29,6 +33,15 @@ struct GenerateTask {
     Scalar scalar = Scalar::u8;
     bool random = false;
     std::uint64_t seed = 0, first = 0, step = 1;
+};
+
+/// The pattern travels among the kernel's arguments.
+struct FillTask {
+    static constexpr std::size_t max_pattern_bytes = 128;
+
+    Place target;
+    std::uint64_t bytes = 0;
+    std::vector<std::byte> pattern;
 };
 
 /// Repeats the `period_bytes` at `target` over the `bytes` that follow them.
@@ -49,6 +62,6 @@ struct RectTask {
     bool within_one_buffer = false;
 };
 
-using Task = std::variant<CopyTask, ConvertTask, GenerateTask, RepeatTask, RectTask, ProbeTask>;
+using Task = std::variant<CopyTask, ConvertTask, GenerateTask, FillTask, RepeatTask, RectTask, ScanTask, ProbeTask>;
 
 } // namespace bufscope::backend

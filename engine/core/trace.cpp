@@ -7,6 +7,7 @@ namespace bufscope {
 namespace {
 
 thread_local std::shared_ptr<Observer> thread_observer;
+thread_local int inner_depth = 0;
 
 } // namespace
 
@@ -26,9 +27,22 @@ void checkpoint(std::uint64_t done, std::uint64_t total) {
         return;
     }
     if (thread_observer->cancelled()) {
-        refuse(ErrorCode::cancelled, "cancelled after {}% of the work", done * 100 / std::max<std::uint64_t>(total, 1));
+        refuse(ErrorCode::cancelled, "cancelled{}",
+               inner_depth != 0
+                   ? ""
+                   : fmt::format(" after {}% of the work", done * 100 / std::max<std::uint64_t>(total, 1)));
     }
-    thread_observer->progress(done, total);
+    if (inner_depth == 0) {
+        thread_observer->progress(done, total);
+    }
+}
+
+InnerSteps::InnerSteps() {
+    ++inner_depth;
+}
+
+InnerSteps::~InnerSteps() {
+    --inner_depth;
 }
 
 std::string emit_c(const DriverCall& call) {

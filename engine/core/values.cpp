@@ -199,6 +199,10 @@ std::vector<std::byte> parse_values(Type type, std::span<const std::string> word
     return bytes;
 }
 
+double parse_double(std::string_view word) {
+    return std::bit_cast<double>(parse_lane(Scalar::f64, word));
+}
+
 std::string format_lane(Scalar scalar, const std::byte* bytes) {
     const std::uint64_t bits = load_lane(scalar, bytes);
     if (scalar == Scalar::boolean) {

@@ -16,6 +16,8 @@ const std::vector<std::string>& type_names();
 
 /// One word per lane. Throws `bad-value` for a value that does not fit, and for an incomplete last element.
 std::vector<std::byte> parse_values(Type type, std::span<const std::string> words);
+/// As `parse_values` reads an f64.
+double parse_double(std::string_view word);
 /// Text that `parse_values` reads back as the lane at `bytes`.
 std::string format_lane(Scalar scalar, const std::byte* bytes);
 /// Equal as numbers, where NaN equals NaN and -0 equals 0.

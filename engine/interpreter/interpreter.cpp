@@ -62,7 +62,6 @@ void dispatch(Call& call) {
         all.merge(ordering_handlers());
         all.merge(kernel_handlers());
         all.merge(analysis_handlers());
-        all.merge(file_handlers());
         return all;
     }();
     try {
@@ -132,10 +131,9 @@ Interpreter::Interpreter(std::string starting_device_id) : names_(std::make_uniq
 Interpreter::~Interpreter() = default;
 
 Result Interpreter::run(const Command& command, std::shared_ptr<Observer> observer,
-                        std::function<void(Result)> completed, FileAccess* file) {
+                        std::function<void(Result)> completed) {
     const auto recorder = std::make_shared<Recorder>(std::move(observer));
     Call call{command, *names_, false, {command.op}};
-    call.file = file;
     {
         const ObserverScope scope(recorder);
         dispatch(call);
@@ -174,9 +172,8 @@ Result Interpreter::run(const Command& command, std::shared_ptr<Observer> observ
     return result;
 }
 
-Result Interpreter::preview(const Command& command, FileAccess* file) {
+Result Interpreter::preview(const Command& command) {
     Call call{command, *names_, true, {command.op}};
-    call.file = file;
     dispatch(call);
     return call.result;
 }

@@ -2,7 +2,6 @@
 #pragma once
 
 #include "commands/result.hpp"
-#include "core/array_stream.hpp"
 
 #include <bufscope/operations.hpp>
 
@@ -91,7 +90,6 @@ struct NamedBuffer {
     BufferInfo::Role role = BufferInfo::Role::buffer;
     std::string parent = {};
     std::shared_ptr<Mapping> mapping = nullptr;
-    std::shared_ptr<const ArrayInfo> loaded = nullptr; ///< What its file said of it.
 };
 
 struct NamedEvent {

@@ -16,6 +16,6 @@ BS_convert(8, 1) BS_convert(8, 2) BS_convert(8, 4) BS_convert(8, 8)
 BS_cast(4, 4, 5, 10) BS_cast(1, 4, 0, 10) BS_cast(2, 4, 8, 10) BS_cast(2, 4, 9, 10)
 BS_cast(4, 4, 10, 5) BS_cast(4, 1, 10, 0) BS_cast(4, 2, 10, 8) BS_cast(4, 2, 10, 9)
 BS_generate(1) BS_generate(2) BS_generate(4) BS_generate(8)
-BS_repeat(1) BS_repeat(16)
+BS_fill() BS_repeat(1) BS_repeat(16)
 BS_rect(1) BS_rect(4) BS_rect(16)
     // clang-format on

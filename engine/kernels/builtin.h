@@ -71,6 +71,47 @@
         }                                                                                                              \
     }
 
+// The 16 bytes from `phase` of a pattern that goes on past its end. The words are chosen by comparing, since an indexed
+// array would leave the registers.
+BS_FUNCTION uint4 bs_pattern_unit(const bs_u64* words, bs_u32 phase) {
+    bs_u64 a = 0, b = 0, c = 0;
+    BS_UNROLLED(k, 16) {
+        a = k == phase / 8 ? words[k] : a;
+        b = k == phase / 8 ? words[k + 1] : b;
+        c = k == phase / 8 ? words[k + 2] : c;
+    }
+    const bs_u32 shift = phase % 8 * 8;
+    const bs_u64 low = a >> shift | b << 1 << (63 - shift), high = b >> shift | c << 1 << (63 - shift);
+    uint4 unit;
+    unit.x = (bs_u32)low;
+    unit.y = (bs_u32)(low >> 32);
+    unit.z = (bs_u32)high;
+    unit.w = (bs_u32)(high >> 32);
+    return unit;
+}
+
+// `head` bytes lie before the first aligned address. An item makes one unit of 16 bytes and stores it several times,
+// `span` units apart, which is a whole number of patterns.
+#define BS_SIX(prefix, name)                                                                                           \
+    prefix name##0, prefix name##1, prefix name##2, prefix name##3, prefix name##4, prefix name##5
+#define BS_fill()                                                                                                      \
+    BS_KERNEL fill(BS_TARGET, bs_u64 bytes, bs_u64 head, bs_u64 period, bs_u64 span, bs_u64 stores, BS_SIX(bs_u64, a), \
+                   BS_SIX(bs_u64, b), BS_SIX(bs_u64, c), bs_u64 base) {                                                \
+        const bs_u64 words[18] = {BS_SIX(+, a), BS_SIX(+, b), BS_SIX(+, c)};                                           \
+        const bs_u64 item = BS_ITEM, units = (bytes - head) / 16, block = item / span;                                 \
+        const bs_u32 within = (bs_u32)(item - block * span);                                                           \
+        BS_GLOBAL bs_u8* to = target + target_offset;                                                                  \
+        const uint4 unit = bs_pattern_unit(words, ((bs_u32)head + within * 16) % (bs_u32)period);                      \
+        const bs_u64 end = (block + 1) * span * stores < units ? (block + 1) * span * stores : units;                  \
+        for (bs_u64 at = block * span * stores + within; at < end; at += span) {                                       \
+            BS_AT(uint4, to + head)[at] = unit;                                                                        \
+        }                                                                                                              \
+        const bs_u64 odd = item < head ? item : units * 16 + item;                                                     \
+        if (item < 32 && odd < bytes) {                                                                                \
+            to[odd] = (bs_u8)bs_pattern_unit(words, (bs_u32)(odd % period)).x;                                         \
+        }                                                                                                              \
+    }
+
 // Repeats the first `period` units over the `units` that follow them.
 #define BS_repeat(BYTES)                                                                                               \
     BS_KERNEL repeat_##BYTES(BS_TARGET, bs_u64 period, bs_u64 units, bs_u64 base) {                                    \

@@ -4,7 +4,6 @@
 
 #if defined(__OPENCL_VERSION__)
 #define BS_KERNEL __kernel void
-#define BS_GLOBAL __global
 #define BS_ITEM (base + get_global_id(0))
 #define BS_GROUP (base + get_group_id(0))
 #define BS_LOCAL_ID ((bs_u32)get_local_id(0))
@@ -15,7 +14,6 @@
 typedef ulong4 bs_four8;
 #else
 #define BS_KERNEL extern "C" __global__ void
-#define BS_GLOBAL
 #define BS_ITEM (base + (bs_u64)blockIdx.x * blockDim.x + threadIdx.x)
 #define BS_GROUP (base + blockIdx.x)
 #define BS_LOCAL_ID threadIdx.x
@@ -40,3 +38,4 @@ typedef uint4 bs_four4;
 #define BS_AT(type, bytes) ((BS_GLOBAL type*)(bytes))
 #define BS_SOURCE BS_GLOBAL const bs_u8 *source, bs_u64 source_offset
 #define BS_TARGET BS_GLOBAL bs_u8 *target, bs_u64 target_offset
+#define BS_UNROLLED(k, count) _Pragma("unroll") for (bs_u32 k = 0; k < (count); ++k)

@@ -13,14 +13,20 @@ typedef long bs_i64;
 #define BS_FUNCTION __attribute__((always_inline))
 #define BS_CLZ(x) ((int)clz(x))
 #define BS_FLOAT_BITS(x) as_uint(x)
+#define BS_FLOAT(bits) as_float(bits)
+#define BS_GLOBAL __global
 #elif defined(__CUDACC__)
 #define BS_FUNCTION __device__ __forceinline__
 #define BS_CLZ(x) __clzll(x)
 #define BS_FLOAT_BITS(x) __float_as_uint(x)
+#define BS_FLOAT(bits) __uint_as_float(bits)
+#define BS_GLOBAL
 #else
 #define BS_FUNCTION inline
 #define BS_CLZ(x) __builtin_clzl(x)
 #define BS_FLOAT_BITS(x) __builtin_bit_cast(bs_u32, x)
+#define BS_FLOAT(bits) __builtin_bit_cast(float, bits)
+#define BS_GLOBAL
 #endif
 
 // In the order of bufscope::Scalar.

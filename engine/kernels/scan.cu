@@ -2,5 +2,20 @@
 #include "numeric.h"
 
 #include "dialect.h"
+#include "real.h"
+
+#include "lane.h"
 
 #include "scan.h"
+
+// clang-format off
+#define BS_ALL_OF_WIDTH(WIDTH)                                                                                         \
+    BS_summary(WIDTH, 0) BS_summary(WIDTH, 1) BS_summary(WIDTH, 2) BS_search(WIDTH)                                    \
+    BS_histogram(WIDTH, 0) BS_histogram(WIDTH, 1) BS_tiles(WIDTH)
+
+BS_ALL_OF_WIDTH(1) BS_ALL_OF_WIDTH(2) BS_ALL_OF_WIDTH(4) BS_ALL_OF_WIDTH(8)
+BS_contrast(1, 1, 1) BS_contrast(1, 2, 2) BS_contrast(1, 4, 4) BS_contrast(1, 8, 8)
+BS_contrast(2, 1, 2) BS_contrast(2, 2, 2) BS_contrast(2, 4, 4) BS_contrast(2, 8, 8)
+BS_contrast(4, 1, 4) BS_contrast(4, 2, 4) BS_contrast(4, 4, 4) BS_contrast(4, 8, 8)
+BS_contrast(8, 1, 8) BS_contrast(8, 2, 8) BS_contrast(8, 4, 8) BS_contrast(8, 8, 8)
+    // clang-format on

@@ -2,6 +2,7 @@
 #include "backends/backends.hpp"
 #include "backends/builtin.hpp"
 #include "backends/host/loops.hpp"
+#include "backends/host/parallel.hpp"
 #include "core/amount.hpp"
 #include "core/errors.hpp"
 #include "core/trace.hpp"
@@ -34,7 +35,7 @@ Bytes repeated(const Bytes& pattern, std::uint64_t bytes) {
 }
 
 /// Writes the start of the range, and lets a kernel repeat it. A long range repeats in aligned 16-byte units.
-Plan fill_by_kernel(const Piece& target, const Bytes& pattern, const How& how) {
+Plan fill_by_repeating(const Piece& target, const Bytes& pattern, const How& how) {
     const backend::Place start = target.root_place();
     const std::uint64_t wide_period = std::lcm<std::uint64_t>(pattern.size(), 16);
     const bool wide = target.bytes >= 2 * wide_period + 32;
@@ -54,11 +55,28 @@ Plan fill_by_kernel(const Piece& target, const Bytes& pattern, const How& how) {
     return plan;
 }
 
+Plan fill_by_kernel(const Piece& target, const Bytes& pattern, const How& how) {
+    if (pattern.size() > backend::FillTask::max_pattern_bytes) {
+        return fill_by_repeating(target, pattern, how);
+    }
+    return plan_task(target.engine(), backend::FillTask{target.root_place(), target.bytes, pattern}, how);
+}
+
+/// memset has one thread, and NVIDIA's OpenCL fills at half the memory's speed.
+bool kernel_beats_driver(const Piece& target) {
+    const DeviceState& engine = target.engine();
+    return target.bytes >= min_tuned_bytes &&
+           (engine.is_host ? backend::host::core_count() > 1
+                           : engine.info().platform == "NVIDIA CUDA" && engine.info().backend == "opencl") &&
+           !kernel_obstacle(&target, target);
+}
+
 Plan fill_by_staging(const Piece& target, const Bytes& pattern) {
     const auto run = [target, pattern](backend::Queue&) {
         const Bytes block = repeated(pattern, std::min(target.bytes, round_up(staging_bytes, pattern.size())));
         for (std::uint64_t done = 0; done < target.bytes; done += block.size()) {
             checkpoint(done, target.bytes);
+            const InnerSteps inner;
             store(target.part(done, std::min<std::uint64_t>(block.size(), target.bytes - done)), block.data());
         }
     };
@@ -76,7 +94,7 @@ Plan plan_fill(const Piece& target, Bytes pattern, const How& how) {
     }
     DeviceState& engine = target.engine();
     const std::string_view call = engine.driver->fill_call(target.place(), target.bytes, pattern.size());
-    if (!call.empty() && (how.via == Route::automatic || how.via == Route::driver)) {
+    if (!call.empty() && (how.via == Route::driver || (how.via == Route::automatic && !kernel_beats_driver(target)))) {
         return {&engine, Route::driver, call,
                 [place = target.place(), bytes = target.bytes, pattern = std::move(pattern)](backend::Queue& queue) {
                     queue.fill(place, bytes, pattern);
@@ -101,6 +119,7 @@ void run_staged_generate(const Piece& target, const backend::GenerateTask& whole
     const std::shared_ptr<backend::Memory> memory = backend::host::borrow(block.data(), block.size());
     for (std::uint64_t done = 0; done < target.bytes; done += block.size()) {
         checkpoint(done, target.bytes);
+        const InnerSteps inner;
         backend::GenerateTask task = whole;
         task.target = {memory.get()};
         task.lanes = std::min<std::uint64_t>(block.size(), target.bytes - done) / lane;

@@ -9,10 +9,12 @@
 namespace bufscope::detail {
 namespace {
 
+constexpr std::uint64_t max_span_bytes = 8 << 20;
+
 /// Rows that lie close together are read in one call, gaps and all.
 void read_strip(backend::Queue& queue, backend::Place place, const Strip& strip, std::byte* target) {
     const std::uint64_t span = (strip.rows - 1) * strip.pitch_bytes + strip.bytes;
-    if (strip.rows == 1 || span > staging_bytes) {
+    if (strip.rows == 1 || span > max_span_bytes) {
         for (std::uint64_t row = 0; row < strip.rows; ++row) {
             queue.read(place + row * strip.pitch_bytes, target + row * strip.bytes, strip.bytes);
         }
@@ -76,7 +78,7 @@ Look look_obstacle(Allocation& allocation, bool force) {
 Look look(const AnyBuffer& buffer, const Strip& wanted, bool force) {
     const Piece whole = buffer;
     Allocation& allocation = whole.allocation();
-    const std::scoped_lock lock(allocation.ledger().map_mutex);
+    const std::shared_lock lock(allocation.ledger().map_mutex);
     Look seen = look_obstacle(allocation, force);
     if (!seen.reason.empty()) {
         return seen;

@@ -21,6 +21,7 @@ namespace {
 
 /// A mapping is aligned like the range that it maps, and so are the views of it.
 constexpr std::uint64_t kept_alignment = 16;
+constexpr std::uint64_t min_huge_bytes = 8 << 20;
 
 std::vector<Strip> ledger_strips(const Piece& range) {
     std::vector<Strip> strips = range.strips();
@@ -86,7 +87,7 @@ AnyBuffer host_side(const MappingState& state, bool dry_run) {
     const std::uint64_t lead = range.contiguous() ? range.root_place().offset_bytes % kept_alignment : 0;
     // Most of a large emulated map's time would otherwise go to page faults.
     const bool huge =
-        range.bytes >= staging_bytes && host_state().info().kinds.at(static_cast<std::size_t>(Kind::huge)).available;
+        range.bytes >= min_huge_bytes && host_state().info().kinds.at(static_cast<std::size_t>(Kind::huge)).available;
     auto allocation =
         state.staged && !dry_run
             ? Piece(AnyBuffer({}, {lead + range.bytes},

@@ -97,6 +97,7 @@ Plan plan_packed(const Piece& source, std::uint64_t source_unit, const Piece& ta
         writer.make_temporary(step);
         for (std::uint64_t first = 0; first < units; first += step) {
             checkpoint(first, units);
+            const InnerSteps inner;
             const std::uint64_t count = std::min(step, units - first);
             std::ranges::for_each(reader.moves(first, count, step_how), &Plan::run_now);
             make(reader.step(first, count), writer.step(first, count), first, step_how).run_now();

@@ -1,10 +1,11 @@
 // Choosing how a copy's bytes move.
 #include "backends/builtin.hpp"
 #include "backends/host/loops.hpp"
+#include "backends/host/parallel.hpp"
 #include "core/errors.hpp"
 #include "core/trace.hpp"
 #include "core/values.hpp"
-#include "memory/plan.hpp"
+#include "memory/conveyor.hpp"
 
 namespace bufscope::detail {
 namespace {
@@ -47,6 +48,28 @@ std::optional<Plan> by_driver(const Piece& source, const Piece& target) {
                 }};
 }
 
+/// The routes that beat the driver's call, where they do or are asked for.
+std::optional<Plan> by_threads(const Piece& source, const Piece& target, const How& how) {
+    const bool automatic = how.via == Route::automatic;
+    if (source.engine().is_host && target.engine().is_host) {
+        const backend::CopyTask task{
+            .source = source.root_place(), .target = target.root_place(), .bytes = source.bytes, .any_width = true};
+        return automatic && source.bytes >= min_tuned_bytes && backend::host::core_count() > 1
+                   ? std::optional(plan_task(host_state(), task, how))
+                   : std::nullopt;
+    }
+    const bool writing = source.allocation().in_host_memory();
+    const Piece& on_host = writing ? source : target;
+    const Piece& on_device = writing ? target : source;
+    const bool pays = on_host.allocation().device->is_host && conveyor_pays(on_device.engine(), source.bytes) &&
+                      on_device.allocation().placement.kind != Kind::managed;
+    if (!on_host.allocation().in_host_memory() || on_device.allocation().in_host_memory() ||
+        !(automatic ? pays : how.via == Route::staged)) {
+        return std::nullopt;
+    }
+    return plan_conveyor(on_device, on_host, writing);
+}
+
 Plan by_kernel(const Transfer& transfer, const How& how) {
     const backend::Place source = transfer.source.root_place();
     const backend::Place target = transfer.target.root_place();
@@ -77,6 +100,7 @@ void run_staged(const Transfer& transfer) {
     std::vector<std::byte>& ready = transfer.converts ? converted : fetched;
     for (std::uint64_t done = 0; done < lanes; done += step) {
         checkpoint(done, lanes);
+        const InnerSteps inner;
         const std::uint64_t count = std::min(step, lanes - done);
         fetch(transfer.source.part(done * from, count * from), fetched.data());
         if (transfer.swaps_source) {
@@ -127,6 +151,9 @@ Plan plan_copy(const Piece& source, const Piece& target, bool as_bytes, const Ho
                                return plan_copy(from, to, as_bytes, step);
                            });
     }
+    if (std::optional<Plan> plan = reorders ? std::nullopt : by_threads(source, target, how)) {
+        return std::move(*plan);
+    }
     if (how.via == Route::automatic || how.via == Route::driver) {
         if (std::optional<Plan> plan = reorders ? std::nullopt : by_driver(source, target)) {
             return std::move(*plan);
@@ -146,10 +173,18 @@ Plan plan_copy(const Piece& source, const Piece& target, bool as_bytes, const Ho
 }
 
 void fetch(const Piece& source, std::byte* target) {
+    if (conveyor_pays(source.engine(), source.bytes)) {
+        convey(source, target, false);
+        return;
+    }
     source.engine().run_now([&](backend::Queue& queue) { queue.read(source.place(), target, source.bytes); });
 }
 
 void store(const Piece& target, const std::byte* source) {
+    if (conveyor_pays(target.engine(), target.bytes)) {
+        convey(target, const_cast<std::byte*>(source), true);
+        return;
+    }
     target.engine().run_now([&](backend::Queue& queue) { queue.write(target.place(), source, target.bytes); });
 }
 

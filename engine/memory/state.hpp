@@ -10,6 +10,7 @@
 #include <deque>
 #include <map>
 #include <mutex>
+#include <shared_mutex>
 
 namespace bufscope::detail {
 
@@ -81,7 +82,7 @@ struct Allocation {
     std::shared_ptr<EventState> ready; ///< For a mapping: its map.
     std::atomic<bool> unmapped = false;
 
-    std::mutex map_mutex; ///< Guards `maps`, and is held while a view reads.
+    std::shared_mutex map_mutex; ///< Guards `maps`, and is shared while a view reads.
     std::vector<Mapped> maps;
     std::atomic<bool> has_maps = false;
     std::atomic<bool> unmapping = false;

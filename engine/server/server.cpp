@@ -1,12 +1,10 @@
 #include "server/server.hpp"
 
-#include "commands/script.hpp"
 #include "core/errors.hpp"
 #include "core/trace.hpp"
 #include "interpreter/interpreter.hpp"
 #include "measure/run.hpp"
 #include "memory/registry.hpp"
-#include "server/client_file.hpp"
 #include "server/lane.hpp"
 #include "worker/channel.hpp"
 
@@ -27,8 +25,8 @@ class Outlet {
 public:
     explicit Outlet(int descriptor) : descriptor_(descriptor) { put({wire::greeting.begin(), wire::greeting.end()}); }
 
-    void send(const wire::Reply& reply, std::span<const std::byte> payload = {}) {
-        wire::for_each_frame(wire::encode(reply), [this](const wire::Bytes& frame) { put(frame); }, payload);
+    void send(const wire::Reply& reply) {
+        wire::for_each_frame(wire::encode(reply), [this](const wire::Bytes& frame) { put(frame); });
     }
 
 private:
@@ -61,8 +59,6 @@ public:
     bool cancelled() override { return cancel; }
 
     std::atomic<bool> cancel = false;
-    ClientFile file{
-        [this](const wire::FileAsk& ask, std::span<const std::byte> payload) { outlet_.send({id_, ask}, payload); }};
 
 private:
     Outlet& outlet_;
@@ -81,15 +77,7 @@ public:
     }
 
     void take(wire::Request request) {
-        std::visit(
-            [&]<class Body>(Body& body) {
-                if constexpr (!std::is_same_v<Body, wire::FileAnswer>) {
-                    handle(request.id, std::move(body));
-                } else if (const std::shared_ptr<Reporter> reporter = reporters_[request.id].lock()) {
-                    reporter->file.deliver(std::move(body), std::move(request.payload));
-                }
-            },
-            request.body);
+        std::visit([&](auto& body) { handle(request.id, std::move(body)); }, request.body);
     }
 
 private:
@@ -124,9 +112,9 @@ private:
 
     void handle(std::uint64_t id, wire::Run run) {
         if (run.preview) {
-            Lane& lane = streams_file(run.command) ? file_previews_ : views_;
-            lane.post([this, id, &engine = interpreter(), command = std::move(run.command),
-                       reporter = reporter_for(id)] { outlet_.send({id, engine.preview(command, &reporter->file)}); });
+            views_.post([this, id, &engine = interpreter(), command = std::move(run.command)] {
+                outlet_.send({id, engine.preview(command)});
+            });
             return;
         }
         commands_.post([this, id, &engine = interpreter(), command = std::move(run.command),
@@ -141,7 +129,7 @@ private:
                 first.wait();
                 outlet_.send({id, wire::Completed{std::move(result)}});
             };
-            outlet_.send({id, engine.run(command, reporter, completed, &reporter->file)});
+            outlet_.send({id, engine.run(command, reporter, completed)});
             announced.set_value();
         });
     }
@@ -180,14 +168,12 @@ private:
     void handle(std::uint64_t id, wire::Cancel /*request*/) {
         if (const std::shared_ptr<Reporter> reporter = reporters_[id].lock()) {
             reporter->cancel = true;
-            reporter->file.cancel();
         }
     }
 
     Outlet outlet_;
     std::optional<Interpreter> interpreter_;
     Lane commands_, views_, queries_;
-    Lane file_previews_; ///< They wait for the client's disk, which a peek must not.
     std::map<std::uint64_t, std::weak_ptr<Reporter>> reporters_;
     std::size_t prune_at_ = 0;
 };
@@ -207,12 +193,12 @@ void serve_worker() {
 
     Server server(output);
     wire::Reassembler reassembler;
-    wire::Bytes block(1 << 18);
+    wire::Bytes block(1 << 16);
     try {
         for (ssize_t count = 0;
              (count = ::read(input, block.data(), block.size())) != 0 && (count > 0 || errno == EINTR);) {
-            for (wire::Bytes& message : reassembler.feed(std::span(block).first(count > 0 ? count : 0))) {
-                server.take(wire::decode_request(std::move(message)));
+            for (const wire::Bytes& message : reassembler.feed(std::span(block).first(count > 0 ? count : 0))) {
+                server.take(wire::decode_request(message));
             }
         }
     } catch (const Error& error) {

@@ -7,9 +7,18 @@
 
 #include <algorithm>
 #include <cstring>
+#include <numeric>
+
+#if defined(__SSE2__)
+#include <emmintrin.h>
+#endif
 
 namespace bufscope::backend::host {
 namespace {
+
+constexpr std::uint64_t line_bytes = 64;
+/// A target this large would only push everything else out of the caches.
+constexpr std::uint64_t uncached_bytes = 32 << 20;
 
 std::byte* pointer(Place place) {
     return place.memory->host + place.offset_bytes;
@@ -33,7 +42,18 @@ auto copy_loop(unsigned items) {
     return items == 1 ? copy_units<Width, 1> : items == 2 ? copy_units<Width, 2> : copy_units<Width, 4>;
 }
 
+void copy_cached(std::byte* target, const std::byte* source, std::uint64_t bytes) {
+    std::memcpy(target, source, bytes);
+}
+
 void perform(const CopyTask& task) {
+    if (task.any_width) {
+        in_parallel(task.bytes, 1, [&](std::uint64_t first, std::uint64_t count) {
+            const auto copy = task.bytes >= uncached_bytes ? copy_uncached : copy_cached;
+            copy(pointer(task.target + first), pointer(task.source + first), count);
+        });
+        return;
+    }
     const auto loop = task.width_bytes == 4   ? copy_loop<4>(task.items)
                       : task.width_bytes == 8 ? copy_loop<8>(task.items)
                                               : copy_loop<16>(task.items);
@@ -69,6 +89,23 @@ void perform(const GenerateTask& task) {
     loops.at(std::countr_zero(Type{task.scalar}.bytes()))(task);
 }
 
+void perform(const FillTask& task) {
+    // Blocks start on cache lines, and are long enough that the fence after each costs nothing.
+    const std::uint64_t lead =
+        std::min(task.bytes, -reinterpret_cast<std::uintptr_t>(pointer(task.target)) % line_bytes);
+    const std::uint64_t period = std::lcm(task.pattern.size(), line_bytes), rest = task.bytes - lead;
+    const std::uint64_t block = round_up(std::clamp<std::uint64_t>(rest, 1, 128 << 10), period);
+    std::vector<std::byte> seed(lead + block);
+    fill_pattern(seed.data(), seed.size(), task.pattern);
+    std::memcpy(pointer(task.target), seed.data(), lead);
+    const auto copy = task.bytes >= uncached_bytes ? copy_uncached : copy_cached;
+    in_parallel(divide_up(rest, block), block, [&](std::uint64_t first, std::uint64_t count) {
+        for (std::uint64_t at = first * block; at < (first + count) * block; at += block) {
+            copy(pointer(task.target + lead + at), seed.data() + lead, std::min(block, rest - at));
+        }
+    });
+}
+
 void perform(const RepeatTask& task) {
     const std::span<const std::byte> period(pointer(task.target), task.period_bytes);
     in_parallel(divide_up(task.bytes, period.size()), period.size(), [&](std::uint64_t first, std::uint64_t count) {
@@ -101,6 +138,23 @@ void fill_pattern(std::byte* target, std::uint64_t bytes, std::span<const std::b
         done += step;
         block = block < cached_bytes ? done : block;
     }
+}
+
+void copy_uncached(std::byte* target, const std::byte* source, std::uint64_t bytes) {
+    std::uint64_t done = 0;
+#if defined(__SSE2__)
+    done = std::min(bytes, -reinterpret_cast<std::uintptr_t>(target) % line_bytes);
+    std::memcpy(target, source, done);
+    for (; done + line_bytes <= bytes; done += line_bytes) {
+        _mm_prefetch(source + std::min(done + 2048, bytes - 1), _MM_HINT_T1); // The processor's own stops at each page.
+        for (std::size_t k = 0; k < line_bytes / sizeof(__m128i); ++k) {
+            _mm_stream_si128(reinterpret_cast<__m128i*>(target + done) + k,
+                             _mm_loadu_si128(reinterpret_cast<const __m128i*>(source + done) + k));
+        }
+    }
+    _mm_sfence();
+#endif
+    std::memcpy(target + done, source + done, bytes - done);
 }
 
 void run_task(const Task& task) {

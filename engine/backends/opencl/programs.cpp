@@ -6,6 +6,8 @@ namespace bufscope::embedded {
 std::string_view numeric_source();
 std::string_view dialect_source();
 std::string_view builtin_source();
+std::string_view real_source();
+std::string_view lane_source();
 std::string_view scan_source();
 std::string_view probe_source();
 } // namespace bufscope::embedded
@@ -26,6 +28,15 @@ std::vector<Kernel::Parameter> parameters_of(cl_kernel kernel, bool described) {
         }
     }
     return parameters;
+}
+
+std::string builtin_source(const BuiltinLaunch& launch) {
+    const std::string library =
+        launch.library == Library::scan
+            ? fmt::format("{}{}{}", embedded::real_source(), embedded::lane_source(), embedded::scan_source())
+            : std::string(launch.library == Library::probe ? embedded::probe_source() : embedded::builtin_source());
+    return fmt::format("{}\n{}{}{}{}\n", launch.prelude, embedded::numeric_source(), embedded::dialect_source(),
+                       library, launch.stamp());
 }
 
 } // namespace
@@ -66,12 +77,8 @@ ClKernel& Context::builtin(const BuiltinLaunch& launch) {
     const std::scoped_lock lock(mutex_);
     std::shared_ptr<ClKernel>& kernel = builtins_[launch.name()];
     if (!kernel) {
-        const std::array libraries{embedded::builtin_source(), embedded::scan_source(), embedded::probe_source()};
-        const std::string source =
-            fmt::format("{}\n{}\n{}\n{}\n", embedded::numeric_source(), embedded::dialect_source(),
-                        libraries.at(static_cast<std::size_t>(launch.library)), launch.stamp());
         try {
-            kernel = build(source, launch.name(), false);
+            kernel = build(builtin_source(launch), launch.name(), false);
         } catch (const Error& error) {
             throw Error(ErrorCode::driver,
                         fmt::format("Bufscope's own {} failed, so try via=staged: {}", launch.name(), error.what()),

@@ -1,0 +1,111 @@
+#include "core/errors.hpp"
+#include "inspect/keys.hpp"
+#include "inspect/scanner.hpp"
+
+#include <cmath>
+
+namespace bufscope::inspect {
+namespace {
+
+/// A double cannot hold every 64-bit integer, and an edge that was rounded inwards would leave one out.
+double rounded_towards(Exact value, double direction) {
+    const auto near = static_cast<double>(value);
+    return (direction < 0 ? near > value : near < value) ? std::nextafter(near, direction) : near;
+}
+
+/// As NumPy chooses and spaces them.
+std::vector<double> edges_for(Scanner& scanner, const AskHistogram& question) {
+    const auto found = question.min && question.max ? std::nullopt : finite_range(scanner);
+    double low = question.min.value_or(found ? rounded_towards(found->first, -INFINITY) : 0);
+    double high = question.max.value_or(found ? rounded_towards(found->second, INFINITY) : 1);
+    if (low > high) {
+        low = high = question.min ? low : high;
+    }
+    if (low == high) {
+        low -= 0.5;
+        high += 0.5;
+    }
+    const double halving = std::isfinite(high - low) ? 1 : 2;
+    const double step = (high / halving - low / halving) / question.bins;
+    std::vector<double> edges(question.bins + 1, high);
+    for (std::uint32_t i = 0; i < question.bins; ++i) {
+        edges[i] = std::min((low / halving + i * step) * halving, high);
+    }
+    return edges;
+}
+
+/// Sets what `bs_bin_estimate` needs, and bounds its error.
+void aim_estimate(backend::HistogramScan& scan, const Keys& keys, double low, double high) {
+    const bs_format& format = keys.format;
+    const double width = high - low, largest = std::max(std::abs(low), std::abs(high));
+    const auto origin = static_cast<double>(format.is_float ? low : low - keys.value(scan.low));
+    const bool as_double = format.type == BS_F64;
+    if (!(width > 1e-30 && width < 1e30 && (as_double || std::abs(origin) < 1e30))) {
+        return;
+    }
+    const double scale = scan.count / width;
+    // The rounding of the edges and of the origin, and denormals that the device may flush.
+    const double error = std::ldexp(largest, -50) + (as_double ? 0 : std::ldexp(std::abs(origin), -23)) +
+                         (format.is_float && !as_double ? std::ldexp(4.0, -format.exponent_bias) : 0) + 1e-37;
+    const double margin = error * scale + std::ldexp(scan.count + 1.0, -21);
+    if (margin < 0.25) {
+        scan.origin = as_double ? std::bit_cast<bs_u64>(origin) : std::bit_cast<bs_u32>(static_cast<float>(origin));
+        scan.scale = static_cast<float>(scale);
+        scan.margin = static_cast<float>(margin);
+    }
+}
+
+} // namespace
+
+void check(const Inquiry& /*inquiry*/, const AskHistogram& question) {
+    if (question.bins == 0 || question.bins > max_bins) {
+        refuse(question.bins == 0 ? ErrorCode::bad_value : ErrorCode::too_large, "a histogram has 1 to {} bins",
+               max_bins);
+    }
+    if (!std::isfinite(question.min.value_or(0)) || !std::isfinite(question.max.value_or(0))) {
+        refuse(ErrorCode::bad_value, "a histogram's min and max must be finite");
+    }
+    if (question.min && question.max && *question.min > *question.max) {
+        refuse(ErrorCode::bad_value, "min={} is above max={}", *question.min, *question.max);
+    }
+}
+
+Histogram answer(Scanner& scanner, const AskHistogram& question) {
+    const Subject& subject = scanner.inquiry.subject;
+    const Keys keys(subject.type.scalar);
+    Histogram histogram{edges_for(scanner, question), std::vector<std::uint64_t>(question.bins)};
+    std::vector<bs_u64> first_keys;
+    for (const double edge : std::span(histogram.edges).first(question.bins)) {
+        if (const std::optional<std::uint64_t> key = keys.at_least(edge)) {
+            first_keys.push_back(*key);
+        }
+    }
+    const std::optional<std::uint64_t> last_key = keys.at_most(histogram.edges.back());
+    // If the type has no value on one side of the bins, an empty interval sends all values outside.
+    backend::HistogramScan scan{.low = 1, .high = 0, .count = static_cast<int>(question.bins)};
+    if (!first_keys.empty() && last_key) {
+        scan.low = first_keys.front();
+        scan.high = *last_key;
+        scan.last = static_cast<int>(first_keys.size() - 1);
+        aim_estimate(scan, keys, histogram.edges.front(), histogram.edges.back());
+        scanner.set_table(std::as_bytes(std::span(first_keys)));
+    }
+    constexpr std::uint64_t search_rounds = 20;
+    const std::uint64_t lanes = subject.type.lanes;
+    scanner.run({.task = {scan, subject.type.scalar},
+                 .slots = subject.count() * lanes,
+                 .part_slots = scanner.part_elements(search_rounds, lanes) * lanes,
+                 .total_bytes = (question.bins + BS_OUTSIDE_COUNTS) * sizeof(bs_u32)},
+                [&](std::span<const std::byte> results, std::uint64_t) {
+                    const std::span counts = records_in<bs_u32>(results);
+                    for (std::uint32_t bin = 0; bin < question.bins; ++bin) {
+                        histogram.counts[bin] += counts[bin];
+                    }
+                    (last_key ? histogram.below : histogram.above) += counts[question.bins + BS_BELOW];
+                    (first_keys.empty() ? histogram.below : histogram.above) += counts[question.bins + BS_ABOVE];
+                    histogram.nans += counts[question.bins + BS_NANS];
+                });
+    return histogram;
+}
+
+} // namespace bufscope::inspect

@@ -1,0 +1,89 @@
+#include "inspect/inspect.hpp"
+
+#include "core/amount.hpp"
+#include "core/errors.hpp"
+#include "core/trace.hpp"
+#include "inspect/scanner.hpp"
+#include "memory/look.hpp"
+
+#include <shared_mutex>
+
+namespace bufscope::inspect {
+namespace {
+
+void check_inquiry(const Inquiry& inquiry) {
+    std::visit(
+        [&](const auto& question) {
+            if constexpr (requires { check(inquiry, question); }) {
+                check(inquiry, question);
+            }
+        },
+        inquiry.question);
+}
+
+Analysis analyse(const Inquiry& inquiry, Scanner::Guard guard) {
+    Scanner scanner(inquiry, std::move(guard));
+    return std::visit([&](const auto& question) { return Analysis(answer(scanner, question)); }, inquiry.question);
+}
+
+} // namespace
+
+Subject::Subject(const AnyBuffer& buffer, const Stretch& stretch) : piece(buffer), type(stretch.type) {
+    const std::uint64_t bytes = checked_multiply(stretch.count, type.bytes());
+    if (type.lanes == 0 || type.lanes > 16 || checked_add(stretch.offset_bytes, bytes) > piece.bytes) {
+        refuse(ErrorCode::out_of_range, "{} B from byte {} do not fit in the {} B of {}", bytes, stretch.offset_bytes,
+               piece.bytes, stretch.name);
+    }
+    piece = piece.part(stretch.offset_bytes, bytes);
+}
+
+Inspection run(const Inquiry& inquiry, const How& how) {
+    constexpr std::array names{"stats", "histogram", "find", "compare", "an overview", "a picture"};
+    check_inquiry(inquiry);
+    const detail::Piece& piece = inquiry.subject.piece;
+    detail::Operation operation{
+        names.at(inquiry.question.index()), piece.bytes, {{piece}}, Scanner(inquiry).plan(), piece.allocation().device};
+    if (inquiry.reference) {
+        operation.operands.push_back({inquiry.reference->piece});
+        operation.bytes += inquiry.reference->piece.bytes;
+    }
+    std::optional<Analysis> analysis;
+    operation.plan.run = [&](backend::Queue&) { analysis = analyse(inquiry, nullptr); };
+    Event event = submit(std::move(operation), {.after = how.after, .queue = how.queue, .dry_run = how.dry_run});
+    return {std::move(event), std::move(analysis)};
+}
+
+Answer look(const Inquiry& inquiry, bool force, const std::function<bool()>& wanted) {
+    check_inquiry(inquiry);
+    detail::Look obstacle;
+    const auto guard = [&](const std::function<void()>& step) {
+        detail::Allocation& subject = inquiry.subject.piece.allocation();
+        detail::Allocation& reference = inquiry.reference ? inquiry.reference->piece.allocation() : subject;
+        const std::shared_lock first(subject.ledger().map_mutex);
+        std::shared_lock second(reference.ledger().map_mutex, std::defer_lock);
+        if (second.mutex() != first.mutex()) {
+            second.lock();
+        }
+        obstacle = look_obstacle(subject, force);
+        obstacle = obstacle.reason.empty() ? look_obstacle(reference, force) : obstacle;
+        if (!obstacle.reason.empty() || !wanted()) {
+            refuse(ErrorCode::cancelled, "it was cancelled");
+        }
+        step();
+    };
+    try {
+        guard([] {}); // Before any kernel is built.
+        return {analyse(inquiry, guard)};
+    } catch (const Error&) {
+        if (obstacle.reason.empty()) {
+            throw;
+        }
+        return {.reason = obstacle.reason, .forceable = obstacle.forceable};
+    }
+}
+
+Comparison compare(const AnyBuffer& subject, const AnyBuffer& reference) {
+    return std::get<Comparison>(*run({subject, AskComparison{}, reference}).analysis);
+}
+
+} // namespace bufscope::inspect

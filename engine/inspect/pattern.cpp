@@ -1,0 +1,132 @@
+#include "inspect/pattern.hpp"
+
+#include "core/errors.hpp"
+#include "core/text.hpp"
+#include "core/values.hpp"
+#include "inspect/keys.hpp"
+
+#include <algorithm>
+#include <cmath>
+#include <cstring>
+
+namespace bufscope::inspect {
+namespace {
+
+constexpr std::size_t max_alternatives = 256;
+
+std::uint64_t lane_bits(Scalar scalar, const std::string& word) {
+    const std::vector<std::byte> bytes = parse_values({scalar}, {&word, 1});
+    std::uint64_t bits = 0;
+    std::memcpy(&bits, bytes.data(), bytes.size());
+    return bits;
+}
+
+/// Every NaN for a NaN, and both zeros for a zero.
+bs_term term_for(const Keys& keys, bs_u64 bits) {
+    if (bs_is_nan(bits, keys.format)) {
+        return {keys.all, keys.last + 1, (keys.first - keys.last - 2) & keys.all};
+    }
+    const bool two_zeros = keys.format.is_float && bs_is_zero(bits, keys.format);
+    return {keys.all, keys.of(two_zeros ? keys.format.bias : bits), two_zeros ? 1U : 0U};
+}
+
+/// Rounded to the type where it can be, so that a value matches the bound that it is shown as.
+Exact bound_value(const Keys& keys, const std::string& word) {
+    if (std::isnan(parse_double(word))) {
+        refuse(ErrorCode::bad_value, "a NaN is no bound: find it as a value");
+    }
+    try {
+        return keys.value(keys.of(lane_bits(static_cast<Scalar>(keys.format.type), word)));
+    } catch (const Error&) {
+        return parse_double(word);
+    }
+}
+
+std::vector<bs_term> range_terms(const AskMatches& question, const Keys& keys) {
+    const Exact min = question.min.empty() ? -INFINITY : bound_value(keys, question.min);
+    const Exact max = question.max.empty() ? INFINITY : bound_value(keys, question.max);
+    if (min > max) {
+        refuse(ErrorCode::bad_value, "min={} is above max={}", quote(question.min), quote(question.max));
+    }
+    const std::optional<std::uint64_t> low = keys.at_least(min), high = keys.at_most(max);
+    return low && high && *low <= *high ? std::vector<bs_term>{{keys.all, *low, *high - *low}} : std::vector<bs_term>{};
+}
+
+std::vector<bs_term> byte_terms(const std::string& text) {
+    std::string digits = to_lower(text);
+    digits.erase(0, digits.starts_with("0x") ? 2 : 0);
+    std::erase_if(digits, [](char letter) { return letter == ' ' || letter == ',' || letter == ':'; });
+    if (digits.empty() || digits.size() % 2 != 0 || digits.find_first_not_of("0123456789abcdef?") != digits.npos) {
+        refuse(ErrorCode::bad_pattern, "{} is not pairs of hexadecimal digits or question marks, such as de??ad",
+               quote(text));
+    }
+    std::vector<bs_term> terms(digits.size() / 2);
+    for (std::size_t i = 0; i < digits.size(); ++i) {
+        const bool known = digits[i] != '?';
+        bs_term& term = terms[i / 2];
+        term.mask = term.mask << 4 | (known ? 15 : 0);
+        term.low = term.low << 4 | (known ? std::string_view("0123456789abcdef").find(digits[i]) : 0);
+    }
+    return terms;
+}
+
+} // namespace
+
+Pattern::Pattern(const AskMatches& question, Type type) : slot(type), any(question.any) {
+    const bool ranged = !question.min.empty() || !question.max.empty();
+    if (int{ranged} + int{!question.values.empty()} + int{!question.bytes.empty()} != 1) {
+        refuse(ErrorCode::syntax, "find takes either values, or min= and max=, or bytes=");
+    }
+    const std::size_t limit = any && !question.values.empty() ? max_alternatives : max_pattern_values;
+    const Keys keys(type.scalar);
+    if (ranged) {
+        terms = range_terms(question, keys);
+        any = true;
+    } else if (!question.bytes.empty()) {
+        terms = byte_terms(question.bytes);
+        slot = {};
+        any = false;
+    } else {
+        for (const std::string& word : std::span(question.values).first(std::min(question.values.size(), limit + 1))) {
+            terms.push_back(term_for(keys, lane_bits(type.scalar, word)));
+        }
+        any = any || terms.size() == 1; // One value is looked for in every lane of a vector.
+    }
+    if (terms.size() > limit) {
+        refuse(ErrorCode::too_large, "this kind of search takes at most {} values", limit);
+    }
+    if (!any && terms.size() % slot.lanes != 0) {
+        refuse(ErrorCode::bad_value,
+               "{} takes {} values for each element, but there are {}; match=any looks in every lane", type.name(),
+               type.lanes, terms.size());
+    }
+    slots = any ? 1 : terms.size() / slot.lanes;
+}
+
+backend::SearchScan Pattern::scan() const {
+    backend::SearchScan search{.terms = terms.size() == 1 && slot.lanes == 1 ? 0 : terms.size(), .any = any};
+    bs_term filter = terms.front();
+    if (any) {
+        // The interval from the lowest start over all the others. A NaN's wraps around, but starts highest.
+        filter.low = std::ranges::min(terms, {}, &bs_term::low).low;
+        filter.span = 0;
+        for (const bs_term& term : terms) {
+            const bs_u64 start = term.low - filter.low;
+            filter.span = std::max(filter.span, start + std::min(term.span, filter.mask - start));
+        }
+    } else {
+        // The term that the fewest lanes are likely to pass: no wildcard, and no zero.
+        const bs_u64 zero = backend::format_of(slot.scalar).bias;
+        const auto rarest = std::ranges::max_element(terms, {}, [&](const bs_term& term) {
+            return 2 * std::popcount(term.mask) + (zero - term.low > term.span ? 1 : 0);
+        });
+        filter = *rarest;
+        search.anchor = rarest - terms.begin();
+    }
+    search.mask = filter.mask;
+    search.low = filter.low;
+    search.span = filter.span;
+    return search;
+}
+
+} // namespace bufscope::inspect

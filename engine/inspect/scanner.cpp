@@ -1,0 +1,219 @@
+#include "inspect/scanner.hpp"
+
+#include "backends/builtin.hpp"
+#include "backends/lanes.hpp"
+#include "core/amount.hpp"
+#include "core/trace.hpp"
+#include "core/values.hpp"
+#include "memory/scheduler.hpp"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <cstring>
+
+namespace bufscope::inspect {
+namespace {
+
+using detail::DeviceState;
+
+constexpr std::uint64_t result_bytes = 1 << 20;
+constexpr std::uint64_t table_bytes = (max_bins + 1) * sizeof(bs_u64);
+/// See `bs_summary`.
+constexpr std::uint64_t max_part_lanes = 1 << 21;
+/// Enough groups to fill a large GPU twice over, and few enough that merging their results takes microseconds.
+constexpr std::uint64_t gpu_parts = 1024;
+/// Mesa's llvmpipe silently leaves a kernel's loops after 65535 rounds in all.
+constexpr std::uint64_t cpu_tests_per_item = 8192;
+constexpr std::uint64_t cpu_group_items = 32, gpu_group_items = 256;
+/// A step counts in 32 bits, and is short enough to be cancelled.
+constexpr std::uint64_t gpu_step_lanes = 1ULL << 31, cpu_step_lanes = 1 << 24;
+
+std::uint64_t tuned(const char* name, std::uint64_t usual) {
+    const char* v = std::getenv(name);
+    return v ? std::stoull(v) : usual;
+} // TUNING
+
+bool runs_kernels(const DeviceState& engine) {
+    return !engine.driver->kernel_call().empty() && engine.info().little_endian;
+}
+
+DeviceState& engine_for(const Inquiry& inquiry) {
+    const detail::Piece& subject = inquiry.subject.piece;
+    const detail::Piece& reference = inquiry.reference ? inquiry.reference->piece : subject;
+    DeviceState& engine = subject.engine().is_host ? reference.engine() : subject.engine();
+    return runs_kernels(engine) && !subject.allocation().swapped && !reference.allocation().swapped
+               ? engine
+               : detail::host_state();
+}
+
+/// Oclgrind claims to be a GPU, and is none.
+bool is_wide(const DeviceState& engine) {
+    return engine.info().gpu && engine.info().platform != "Oclgrind";
+}
+
+} // namespace
+
+Workspace::Workspace(DeviceState& engine)
+    : queue(engine.driver->make_queue(Order::in)),
+      on_device(engine.driver->allocate({.bytes = result_bytes + table_bytes})),
+      on_host(engine.driver->allocate({.kind = Kind::pinned, .bytes = result_bytes + table_bytes})) {}
+
+Scanner::Scanner(const Inquiry& asked, Guard guard)
+    : inquiry(asked), guard_(std::move(guard)), engine_(engine_for(asked)) {
+    sides_.push_back(side_of(inquiry.subject));
+    if (inquiry.reference) {
+        sides_.push_back(side_of(*inquiry.reference));
+    }
+}
+
+Scanner::Side Scanner::side_of(const Subject& subject) const {
+    const detail::Piece& piece = subject.piece;
+    const detail::Allocation& allocation = piece.allocation();
+    return {subject, piece.contiguous() && &piece.engine() == &engine_ && !allocation.swapped &&
+                         (engine_.is_host || allocation.placement.kernel_access != Access::write) &&
+                         backend::bytes_to_alignment(piece.root_place(), subject.type.lane_bytes()) == 0};
+}
+
+detail::Plan Scanner::plan() const {
+    detail::Plan plan{&detail::host_state(), Route::kernel, engine_.driver->kernel_call()};
+    for (const Side& side : sides_) {
+        const bool travels = &side.subject.piece.engine() != &engine_;
+        plan.route = travels ? Route::staged : plan.route;
+        if (!side.direct) {
+            plan.notes.push_back(fmt::format("the {} was copied in steps to a temporary on {}",
+                                             &side == sides_.data() ? "range" : "reference", engine_.info().id));
+        }
+    }
+    return plan;
+}
+
+std::uint64_t Scanner::cell_elements() const {
+    return std::bit_ceil(divide_up(inquiry.subject.count(), std::clamp(inquiry.cells, 1U, Query::max_cells)));
+}
+
+std::uint64_t Scanner::part_elements(std::uint64_t effort, std::uint64_t element_slots) const {
+    const std::uint64_t lanes = std::max<std::uint64_t>(inquiry.subject.type.lanes, element_slots);
+    const std::uint64_t fitting =
+        engine_.is_host    ? (1 << 18) / lanes
+        : is_wide(engine_) ? std::clamp(std::bit_ceil(inquiry.subject.count() / tuned("PARTS", gpu_parts)),
+                                        4096 / lanes, max_part_lanes / lanes)
+                           : cpu_group_items * cpu_tests_per_item / std::max<std::uint64_t>(effort, 8) / element_slots;
+    return std::min(std::bit_floor(std::max<std::uint64_t>(fitting, 1)), cell_elements());
+}
+
+Workspace& Scanner::workspace() {
+    if (!workspace_) {
+        workspace_ = detail::lease<Workspace>(engine_);
+    }
+    return *workspace_;
+}
+
+void Scanner::set_table(std::span<const std::byte> table) {
+    const Workspace& space = workspace();
+    std::memcpy(space.on_host->host + result_bytes, table.data(), table.size());
+    space.queue->write({space.on_device.get(), result_bytes}, space.on_host->host + result_bytes, table.size());
+}
+
+std::uint64_t Scanner::step_lanes() const {
+    std::uint64_t lanes = is_wide(engine_) ? gpu_step_lanes : cpu_step_lanes;
+    for (const Side& side : sides_) {
+        lanes = side.direct ? lanes : std::min(lanes, detail::packing_bytes / side.subject.type.lane_bytes());
+    }
+    return lanes;
+}
+
+backend::Place Scanner::reach(Side& side, std::uint64_t lane_bytes, std::uint64_t first_lane, std::uint64_t lanes) {
+    const detail::Piece wanted = side.subject.piece.part(first_lane * lane_bytes, lanes * lane_bytes);
+    if (side.direct) {
+        return wanted.root_place();
+    }
+    if (!side.temporary || side.temporary->size() < wanted.bytes) {
+        side.temporary.reset();
+        side.temporary = AnyBuffer({}, {wanted.bytes}, {.on = detail::Inside::device(engine_)});
+    }
+    const detail::Piece copy = detail::Piece(*side.temporary).part(0, wanted.bytes);
+    const InnerSteps inner;
+    detail::plan_copy(wanted, copy, true, {}).run_now();
+    if (wanted.allocation().swapped) {
+        swap_lanes({copy.host(), copy.bytes}, lane_bytes);
+    }
+    return copy.root_place();
+}
+
+void Scanner::step(backend::ScanTask task, const std::function<void(backend::ScanTask&)>& work) {
+    const DeviceInfo& info = engine_.info();
+    task.table_offset_bytes = result_bytes;
+    task.group_items = is_wide(engine_) ? tuned("GROUP", gpu_group_items) : cpu_group_items;
+    task.has_doubles = info.backend != "opencl" || std::ranges::count(info.extensions, "cl_khr_fp64") != 0;
+    engine_.driver->prepare(task); // Outside the guard, since building a kernel can take seconds.
+    const auto run_to_end = [&] {
+        detail::run_or_drain(*workspace().queue, [&](backend::Queue&) { work(task); });
+        workspace().queue->finish();
+    };
+    guard_ ? guard_(run_to_end) : run_to_end();
+}
+
+void Scanner::run(const Pass& pass, const Take& take) {
+    const Workspace& space = workspace();
+    const std::uint64_t lanes = pass.task.slot_lanes, parts = divide_up(pass.slots, pass.part_slots);
+    const std::uint64_t step_parts = std::clamp<std::uint64_t>(
+        step_lanes() / (pass.part_slots * lanes), 1, result_bytes / std::max<std::uint64_t>(pass.record_bytes, 1));
+    for (std::uint64_t part = 0; part < parts; part += step_parts) {
+        if (parts > step_parts) {
+            checkpoint(part, parts);
+        }
+        const std::uint64_t bytes = pass.total_bytes + std::min(step_parts, parts - part) * pass.record_bytes;
+        step(pass.task, [&](backend::ScanTask& task) {
+            const std::uint64_t first = (pass.first_slot + part * pass.part_slots) * lanes;
+            task.slots = std::min(step_parts * pass.part_slots, pass.slots - part * pass.part_slots);
+            task.part_slots = pass.part_slots;
+            task.results = {space.on_device.get()};
+            task.source = reach(sides_[0], Type{task.scalar}.bytes(), first, task.slots * lanes + pass.reach_lanes);
+            if (auto* contrast = std::get_if<backend::ContrastScan>(&task.scan)) {
+                contrast->reference = reach(sides_[1], Type{contrast->scalar}.bytes(), first, task.slots * lanes);
+            }
+            if (pass.total_bytes != 0) {
+                std::memset(space.on_host->host, 0, bytes);
+                space.queue->write(task.results, space.on_host->host, bytes);
+            }
+            space.queue->run(task);
+            space.queue->read(task.results, space.on_host->host, bytes);
+        });
+        take({space.on_host->host, bytes}, part);
+    }
+}
+
+std::vector<std::uint32_t> Scanner::run_tiles(const backend::TileScan& picture, std::uint64_t words) {
+    const Type type = inquiry.subject.type;
+    backend::Queue& queue = *workspace().queue;
+    std::vector<std::uint32_t> tiles(words);
+    const std::span bytes = std::as_writable_bytes(std::span(tiles));
+    const std::shared_ptr<backend::Memory> memory = engine_.driver->allocate({.bytes = bytes.size()});
+    queue.write({memory.get()}, bytes.data(), bytes.size());
+    queue.finish();
+    const std::uint64_t step_elements = step_lanes() / type.lanes;
+    const std::uint64_t rows =
+        std::max<std::uint64_t>(step_elements / (sides_[0].direct ? picture.width : picture.pitch), 1);
+    for (std::uint64_t y = 0; y < picture.height; y += rows) {
+        for (std::uint64_t x = 0; x < picture.width; x += step_elements) {
+            checkpoint(y * picture.width + x, picture.height * picture.width);
+            backend::TileScan block = picture;
+            block.x = x;
+            block.y = y;
+            block.width = std::min(step_elements, picture.width - x);
+            block.height = std::min(rows, picture.height - y);
+            step({block, type.scalar, type.lanes}, [&](backend::ScanTask& task) {
+                task.results = {memory.get()};
+                task.source = reach(sides_[0], type.lane_bytes(), (y * picture.pitch + x) * type.lanes,
+                                    ((block.height - 1) * picture.pitch + block.width) * type.lanes);
+                queue.run(task);
+            });
+        }
+    }
+    queue.read({memory.get()}, bytes.data(), bytes.size());
+    queue.finish();
+    return tiles;
+}
+
+} // namespace bufscope::inspect

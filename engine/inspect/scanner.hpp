@@ -1,0 +1,95 @@
+// Runs the kernels of kernels/scan.h over a subject, in steps.
+#pragma once
+
+#include "inspect/inspect.hpp"
+#include "memory/plan.hpp"
+#include "memory/pool.hpp"
+
+namespace bufscope::inspect {
+
+/// A queue, and memory on both sides for tables and results.
+struct Workspace {
+    static constexpr std::size_t most = 8;
+
+    explicit Workspace(detail::DeviceState& engine);
+
+    std::unique_ptr<backend::Queue> queue;
+    std::shared_ptr<backend::Memory> on_device, on_host;
+};
+
+class Scanner {
+public:
+    /// Runs one step's reading, or throws.
+    using Guard = std::function<void(const std::function<void()>& step)>;
+
+    struct Pass {
+        backend::ScanTask task; ///< With its scan, scalar and slot_lanes.
+        std::uint64_t first_slot = 0, slots = 0;
+        std::uint64_t part_slots = 1;
+        std::uint64_t reach_lanes = 0;  ///< How far past a slot a kernel may read.
+        std::uint64_t record_bytes = 0; ///< What each part gives.
+        std::uint64_t total_bytes = 0;  ///< Or what all parts of a step add to, which starts as zeros.
+    };
+    /// Gets a step's results, and the number of its first part in the pass.
+    using Take = std::function<void(std::span<const std::byte> results, std::uint64_t first_part)>;
+
+    /// Chooses the device, and takes nothing of it yet.
+    explicit Scanner(const Inquiry& inquiry, Guard guard = nullptr);
+
+    /// Its route and notes, without anything to run.
+    detail::Plan plan() const;
+
+    /// The elements in each cell of the inquiry, and in each part of a cell: both powers of two.
+    std::uint64_t cell_elements() const;
+    /// `effort` is how many tests a slot can take, and `element_slots` how many slots an element has.
+    std::uint64_t part_elements(std::uint64_t effort, std::uint64_t element_slots = 1) const;
+
+    void set_table(std::span<const std::byte> table);
+    void run(const Pass& pass, const Take& take);
+    /// Adds the whole picture to tiles that start as zeros, and gives them.
+    std::vector<std::uint32_t> run_tiles(const backend::TileScan& picture, std::uint64_t words);
+
+    const Inquiry& inquiry;
+
+private:
+    struct Side {
+        const Subject& subject;
+        bool direct;
+        std::optional<AnyBuffer> temporary = std::nullopt;
+    };
+
+    Side side_of(const Subject& subject) const;
+    Workspace& workspace();
+    std::uint64_t step_lanes() const;
+    /// Where a kernel finds these bytes.
+    backend::Place reach(Side& side, std::uint64_t lane_bytes, std::uint64_t first_lane, std::uint64_t lanes);
+    void step(backend::ScanTask task, const std::function<void(backend::ScanTask&)>& work);
+
+    Guard guard_;
+    detail::DeviceState& engine_;
+    std::vector<Side> sides_;
+    std::shared_ptr<Workspace> workspace_;
+};
+
+template <class Record>
+std::span<const Record> records_in(std::span<const std::byte> results) {
+    return {reinterpret_cast<const Record*>(results.data()), results.size() / sizeof(Record)};
+}
+
+/// The least and greatest finite value, if any.
+std::optional<std::pair<long double, long double>> finite_range(Scanner& scanner);
+
+// Each question's mistakes are found by `check`, before anything runs.
+void check(const Inquiry& inquiry, const AskHistogram& question);
+void check(const Inquiry& inquiry, const AskMatches& question);
+void check(const Inquiry& inquiry, const AskComparison& question);
+void check(const Inquiry& inquiry, const AskTiles& question);
+
+Stats answer(Scanner& scanner, const AskStats& question);
+Overview answer(Scanner& scanner, const AskOverview& question);
+Histogram answer(Scanner& scanner, const AskHistogram& question);
+Matches answer(Scanner& scanner, const AskMatches& question);
+Comparison answer(Scanner& scanner, const AskComparison& question);
+Tiles answer(Scanner& scanner, const AskTiles& question);
+
+} // namespace bufscope::inspect

@@ -1,0 +1,56 @@
+// The routes that `auto` takes for speed give the same bytes as the driver's.
+#include "support/support.hpp"
+
+#include <cstring>
+
+namespace bufscope::test {
+
+ON_EVERY_DEVICE(FastRoutes);
+
+TEST_P(FastRoutes, LargeTransfersArriveWhole) {
+    const std::uint64_t bytes = (is_slow() ? 1 << 20 : 41 << 20) + 13;
+    std::vector<std::byte> sent(bytes + 1), received(bytes + 3);
+    generate(AnyBuffer::wrap_host(std::span(sent).first(bytes / 8 * 8), {Scalar::u64}), Data::random, 1);
+    const AnyBuffer whole({}, {bytes + 10}, {.on = device});
+    for (const Route via : {Route::automatic, Route::staged}) {
+        fill_bytes(whole, std::array{std::byte{7}});
+        const Report report = write_bytes(whole.slice(5, bytes), std::span(sent).last(bytes), {.via = via}).report();
+        if (via == Route::staged || (device.info().gpu && !device.info().unified_memory && !is_slow())) {
+            EXPECT_EQ(report.route, Route::staged);
+        }
+        for (const Route back : {Route::driver, via}) {
+            std::memset(received.data(), 0, received.size());
+            read_bytes(whole.slice(4, bytes + 2), std::span(received).last(bytes + 2), {.via = back, .blocking = false})
+                .wait();
+            EXPECT_EQ(std::memcmp(&received[2], &sent[1], bytes), 0);
+            EXPECT_EQ(std::tie(received[0], received[1], received.back()),
+                      std::tuple(std::byte{0}, std::byte{7}, std::byte{7}));
+        }
+    }
+}
+
+TEST_P(FastRoutes, KernelsFillWithPatternsOfEveryLength) {
+    const auto check_fill = [&](std::size_t length, std::uint64_t repeats, Route via) {
+        const std::uint64_t lead = length % 17, bytes = length * repeats;
+        std::vector<std::byte> pattern(length), found(lead + bytes + 40);
+        std::ranges::generate(pattern, [next = 0]() mutable { return static_cast<std::byte>(++next); });
+        const AnyBuffer whole({}, {found.size()}, {.on = device});
+        write_bytes(whole, found);
+        fill_bytes(whole.slice(lead, bytes), pattern, {.via = via});
+        std::vector<std::byte> around(lead + 40);
+        read_bytes(whole, found);
+        EXPECT_EQ(std::memcmp(&found[lead], pattern.data(), length), 0) << length;
+        EXPECT_EQ(std::memcmp(&found[lead], &found[lead + length], bytes - length), 0) << length;
+        EXPECT_EQ(std::memcmp(found.data(), around.data(), lead), 0) << length;
+        EXPECT_EQ(std::memcmp(&found[lead + bytes], around.data(), 40), 0) << length;
+    };
+    for (std::size_t length = 1; length <= 130; length += is_slow() ? 64 : 1) {
+        check_fill(length, length % 3 == 0 ? 1 : 5000 / length, Route::kernel);
+    }
+    if (!is_slow()) {
+        check_fill(127, 300000, Route::kernel);
+        check_fill(4, 9 << 20, Route::automatic);
+    }
+}
+
+} // namespace bufscope::test
