@@ -86,24 +86,24 @@ std::vector<std::uint64_t> checked_sizes(std::vector<std::uint64_t> sizes, const
     return sizes;
 }
 
-SeriesList chosen_series(SeriesList all, const BenchRequest& request) {
-    const auto matches = [](const Series& series, const std::string& part) {
-        return to_lower(series.name).find(to_lower(trim(part))) != std::string::npos;
-    };
-    for (const std::string& part : request.series) {
-        if (std::ranges::none_of(all, [&](const Series& series) { return matches(series, part); })) {
-            std::vector<std::string> names(all.size());
-            std::ranges::transform(all, names.begin(), &Series::name);
-            names.erase(std::unique(names.begin(), names.end()), names.end());
-            refuse(ErrorCode::no_such_name, "no series of {} contains {}: there are {}", to_lower(request.experiment),
-                   quote(part), join(names, ", "));
-        }
+/// One list of parts can serve several experiments, so only some need match.
+SeriesList chosen_series(SeriesList list, const BenchRequest& request) {
+    if (request.series.empty()) {
+        return list;
     }
-    std::erase_if(all, [&](const Series& series) {
-        return !request.series.empty() &&
-               std::ranges::none_of(request.series, [&](const std::string& part) { return matches(series, part); });
+    std::vector<std::string> names(list.size());
+    std::ranges::transform(list, names.begin(), &Series::name);
+    std::erase_if(list, [&](const Series& series) {
+        return std::ranges::none_of(request.series, [&](const std::string& part) {
+            return to_lower(series.name).find(to_lower(trim(part))) != std::string::npos;
+        });
     });
-    return all;
+    if (list.empty()) {
+        names.erase(std::unique(names.begin(), names.end()), names.end());
+        refuse(ErrorCode::no_such_name, "no series of {} contains {}: there are {}", to_lower(request.experiment),
+               quote(join(request.series, ",")), join(names, ", "));
+    }
+    return list;
 }
 
 /// Keeps a default run within its time, by what each series cost at the size before.

@@ -105,7 +105,7 @@ TEST_P(Experiments, BadRequestsAreRefused) {
     EXPECT_EQ(code({"transfer", device.id(), {0}}), "bad-value");
     EXPECT_EQ(code({"transfer", device.id(), std::vector<std::uint64_t>(1001, 64)}), "too-large");
     EXPECT_EQ(code({"warp", device.id()}), "no-such-name");
-    EXPECT_EQ(code({"stream", device.id(), {64}, {"triad", "tirad"}}), "no-such-name");
+    EXPECT_EQ(code({"stream", device.id(), {64}, {"tirad"}}), "no-such-name");
 }
 
 TEST(Sweep, SizesRiseAndComeOnce) {
