@@ -2,7 +2,6 @@
 
 #include <QApplication>
 #include <QClipboard>
-#include <QComboBox>
 #include <QScrollBar>
 
 namespace bufscope::ui::test {
@@ -33,7 +32,7 @@ private slots:
     void keeps_the_payload_of_a_nan() {
         Workbench bench;
         bench.prepare({"alloc a f32 2", "fill a 1"});
-        qobject_cast<QComboBox*>(&bench.labelled("Show as type"))->setCurrentText("u32");
+        bench.set("Show as type", "u32");
         bench.click_cell(Pane::values, 0);
         Workbench::press("0x7fc01234\n");
         EVENTUALLY_EQUAL(bench.shown(Pane::hex, 0, 8), "34 12 c0 7f 00 00 80 3f");
@@ -102,8 +101,8 @@ private slots:
     void scrolls_over_more_rows_than_a_scroll_bar_has_steps() {
         constexpr std::uint64_t size = (1ULL << 62) + 3;
         Session unstarted({}, {});
-        Contents contents(unstarted, {.name = "vast", .layout = {.shape = {size}}});
-        ByteGrid grid(contents);
+        Inspection inspection(unstarted, {.name = "vast", .layout = {.shape = {size}}});
+        ByteGrid grid(inspection);
         grid.resize(700, 300);
         grid.show();
         QScrollBar& bar = *grid.verticalScrollBar();
@@ -112,7 +111,7 @@ private slots:
         const std::uint64_t last_top = grid.view().top_row;
         bar.triggerAction(QScrollBar::SliderSingleStepSub);
         QCOMPARE(grid.view().top_row, last_top - 1);
-        grid.select({size / 3, size / 3 + 1});
+        inspection.jump({size / 3, size / 3 + 1});
         QVERIFY(grid.visible_bytes().contains(size / 3));
         QCOMPARE(std::lround(3.0 * bar.value() / bar.maximum()), 1);
         bar.setValue(0);

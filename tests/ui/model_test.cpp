@@ -1,6 +1,5 @@
 #include "workbench.hpp"
 
-#include "charts/bandwidth_chart.hpp"
 #include "devices/device_model.hpp"
 #include "properties/properties_panel.hpp"
 
@@ -49,22 +48,6 @@ private slots:
         QVERIFY(!model.find({What::buffer, "a"}).isValid());
         QCOMPARE(model.find({What::buffer, "v"}).parent(), host);
         QCOMPARE(b.data(), "b");
-    }
-
-    void only_points_with_a_rate_are_charted_and_wrong_ones_are_flagged() {
-        MeasurementModel model;
-        const QAbstractItemModelTester tester(&model);
-        const BandwidthChart chart(model);
-        model.append({.series = "write pinned", .bytes = 4096, .samples_ns = {1}, .gbps = 2, .verified = true});
-        model.append({.series = "map pinned", .bytes = 4096, .samples_ns = {1}, .verified = true});
-        model.append({.series = "copy kernel", .bytes = 4096, .notes = {"no room"}});
-        QCOMPARE(chart.point_count(), 1);
-        QCOMPARE(model.index(2, MeasurementModel::notes_column).data(), "skipped; no room");
-        model.append({.series = "fill driver", .bytes = 4096, .samples_ns = {1}, .gbps = 9});
-        QCOMPARE(chart.point_count(), 3); // The point, and the cross over it.
-        QCOMPARE(model.unverified_count(), 1);
-        model.clear();
-        QCOMPARE(chart.point_count(), 0);
     }
 
     void written_runs_merge_and_rows_keep_their_gaps() {

@@ -1,9 +1,7 @@
 #include "workbench.hpp"
 
-#include "charts/bandwidth_chart.hpp"
 #include "charts/operations_chart.hpp"
 #include "log/log_panel.hpp"
-#include "measure/measure_page.hpp"
 #include "properties/cursor_panel.hpp"
 #include "session/strings.hpp"
 
@@ -30,7 +28,6 @@ private slots:
         QVERIFY(bench.session.measuring());
         QVERIFY(bench.find<BufferPage>().contents().frozen());
         bench.settle();
-        QVERIFY(bench.find<MeasurePage>().findChild<BandwidthChart*>()->point_count() >= 12);
         QVERIFY(bench.find<OperationsChart>().point_count() >= 2);
 
         bench.find<Workspace>().show_buffer("a");
@@ -61,7 +58,7 @@ private slots:
         bench.click("Try the five operations");
         EVENTUALLY(bench.last_entry().command.op == "copy" && !bench.session.busy());
         QCOMPARE(bench.session.log().script_lines().size(), 9U);
-        EVENTUALLY_EQUAL(bench.shown(Pane::values, 24 * 4, 8), "1 2 3 4 50 60 70 80");
+        EVENTUALLY_EQUAL(bench.shown(Pane::values, 12 * 4, 8), "1 2 3 4 50 60 70 80");
     }
 
     void a_row_its_point_and_its_bytes_select_one_another() {

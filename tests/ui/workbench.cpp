@@ -2,6 +2,7 @@
 
 #include "log/console.hpp"
 
+#include <QAction>
 #include <QApplication>
 #include <QComboBox>
 
@@ -66,6 +67,41 @@ void Workbench::press(const QString& keys) {
     }
 }
 
+void Workbench::set(const QString& name, const QString& text) const {
+    QWidget& widget = labelled(name);
+    if (auto* box = qobject_cast<QComboBox*>(&widget); box != nullptr && !box->isEditable()) {
+        box->setCurrentText(text);
+    } else {
+        type(widget, text);
+        QTest::keyClick(&widget, Qt::Key_Return);
+    }
+}
+
+void Workbench::choose(const QString& text) const {
+    for (QAction* action : page().findChildren<QAction*>()) {
+        if (action->text().remove('&') == text) {
+            action->trigger();
+            return;
+        }
+    }
+    throw std::runtime_error("the buffer's menus have no " + text.toStdString());
+}
+
+void Workbench::key(Qt::Key key, Qt::KeyboardModifiers modifiers) {
+    QTest::keyClick(QApplication::focusWidget(), key, modifiers);
+}
+
+QString Workbench::place() const {
+    const Inspection& inspection = page().inspection();
+    return inspection.selection().empty()
+               ? ""
+               : QString::fromStdString(element_text(inspection.buffer(), inspection.cursor()));
+}
+
+QString Workbench::mistake() const {
+    return page().findChild<QWidget*>("view_mistake")->accessibleName();
+}
+
 const Result& Workbench::enter(const QString& line) {
     type(find<Console>(), line);
     press("\n");
@@ -116,9 +152,10 @@ BufferPage& Workbench::page() const {
 QString Workbench::shown(Pane pane, std::uint64_t offset_bytes, int count) const {
     const GridView& view = page().grid().view();
     QStringList cells;
-    for (; cells.size() < count; offset_bytes += view.layout.cell_bytes(pane)) {
-        const bool on_screen = page().grid().visible_bytes().contains(offset_bytes);
-        cells.push_back(on_screen ? cell_text(page().contents(), view, pane, offset_bytes) : "(off screen)");
+    for (; cells.size() < count; offset_bytes = view.cell_span(pane, offset_bytes).end) {
+        const bool on_screen =
+            page().grid().visible_bytes().contains(offset_bytes) && !view.cell_rect(pane, offset_bytes).isEmpty();
+        cells.push_back(on_screen ? cell_text(page().inspection(), view, pane, offset_bytes) : "(off screen)");
     }
     return cells.join(' ');
 }

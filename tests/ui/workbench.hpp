@@ -45,6 +45,14 @@ public:
     void click(const QString& name) const;
     /// Replaces a widget's text by typing.
     static void type(QWidget& widget, const QString& text);
+    /// Types into a box and presses Return, or picks from a list.
+    void set(const QString& name, const QString& text) const;
+    /// Triggers an entry of the menus of the buffer in front.
+    void choose(const QString& text) const;
+    static void key(Qt::Key key, Qt::KeyboardModifiers modifiers = {});
+    /// The element under the cursor, as in "a[3,17]"; empty without a selection.
+    QString place() const;
+    QString mistake() const;
 
     /// Types a line into the console, and waits for its result.
     const Result& enter(const QString& line);

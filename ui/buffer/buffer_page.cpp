@@ -1,201 +1,189 @@
 #include "buffer/buffer_page.hpp"
 
 #include "buffer/cell_editor.hpp"
+#include "buffer/compare_bar.hpp"
+#include "buffer/find_bar.hpp"
+#include "buffer/format_bar.hpp"
 #include "buffer/legend.hpp"
 #include "buffer/model/patcher.hpp"
 #include "core/text.hpp"
-#include "core/values.hpp"
 #include "devices/device_model.hpp"
+#include "inspect/histogram_view.hpp"
+#include "inspect/overview_strip.hpp"
+#include "inspect/plot_view.hpp"
+#include "inspect/slice_bar.hpp"
 #include "session/strings.hpp"
 
-#include <QApplication>
-#include <QClipboard>
-#include <QComboBox>
+#include <QKeyEvent>
 #include <QPushButton>
-#include <QToolButton>
+#include <QStackedWidget>
 #include <QVBoxLayout>
 
 namespace bufscope::ui {
 
 BufferPage::BufferPage(Session& session, const BufferInfo& buffer, QWidget* parent)
-    : Page(parent), session_(session), contents_(new Contents(session, buffer, this)), grid_(new ByteGrid(*contents_)),
-      type_(new QComboBox), place_(new QLineEdit), state_(new Notice), look_(state_->add_button("Look anyway")),
-      mistake_(new Notice), summary_(new Caption) {
+    : Page(parent), inspection_(session, buffer), grid_(new ByteGrid(inspection_)), views_(new QStackedWidget),
+      strip_(new OverviewStrip(inspection_)), format_(new FormatBar(inspection_)), find_(new FindBar(inspection_)),
+      compare_(new CompareBar(inspection_)), state_(new Notice), look_(state_->add_button("Look anyway")),
+      mistake_(new Notice), to_host_(mistake_->add_button("Keep it on the host")), summary_(new Caption),
+      legend_(new Legend) {
     state_->setObjectName("view_state");
     mistake_->setObjectName("view_mistake");
+    summary_->setObjectName("view_summary");
     auto* footer = new QHBoxLayout;
     footer->setContentsMargins(8, 3, 8, 3);
     footer->addWidget(summary_, 1);
-    footer->addWidget(new Legend);
+    footer->addWidget(legend_);
     auto* layout = new QVBoxLayout(this);
-    layout->setContentsMargins(0, 0, 0, 0);
+    layout->setContentsMargins(0, 3, 0, 0);
     layout->setSpacing(0);
-    layout->addLayout(make_controls());
-    layout->addWidget(grid_, 1);
+    for (QWidget* bar : std::initializer_list<QWidget*>{make_top_bar(), format_, find_, compare_}) {
+        layout->addWidget(bar);
+    }
+    layout->addWidget(make_views(), 1);
     layout->addWidget(state_);
     layout->addWidget(mistake_);
     layout->addLayout(footer);
-    setFocusProxy(grid_);
-    add_grid_actions();
+    connect_editing();
 
-    auto* editor = new CellEditor(*grid_, *contents_);
-    auto* patcher = new Patcher(session, buffer.name, this);
-    connect(editor, &CellEditor::entered, patcher, &Patcher::patch);
-    connect(editor, &CellEditor::mistaken, mistake_, &Notice::complain);
-    connect(patcher, &Patcher::refused, mistake_, &Notice::complain);
-    connect(patcher, &Patcher::written, this, [this] { contents_->look(false); });
-    connect(look_, &QPushButton::clicked, this, [this] { contents_->look(true); });
-    connect(contents_, &Contents::changed, this, &BufferPage::update_state);
-    connect(contents_, &Contents::replaced, this, &BufferPage::follow_buffer);
-    connect(grid_, &ByteGrid::selection_changed, this, [this] {
-        mistake_->clear();
-        update_state();
+    const auto focus_view = [this] { views_->currentWidget()->setFocus(); };
+    connect(format_, &FormatBar::finished, this, focus_view);
+    connect(find_, &FindBar::finished, this, focus_view);
+    connect(compare_, &CompareBar::finished, this, focus_view);
+    connect(compare_, &CompareBar::no_room_for_snapshot, this, [this](const QString& message) {
+        complain(message);
+        to_host_->show();
     });
-    follow_buffer();
+    connect(to_host_, &QPushButton::clicked, this, [this] { compare_->take_snapshot("host"); });
+    connect(look_, &QPushButton::clicked, this, [this] { contents().look(true); });
+    connect(&inspection_, &Inspection::complained, this, &BufferPage::complain);
+    connect(&inspection_, &Inspection::looks_changed, this, &BufferPage::update_state);
+    connect(&inspection_, &Inspection::settings_changed, this, &BufferPage::follow_settings);
+    connect(&inspection_, &Inspection::selection_changed, this, [this] {
+        complain({});
+        update_state();
+        follow_scrolling();
+    });
+    follow_settings();
 }
 
 BufferPage::~BufferPage() {
-    // The grid and its editor look at the contents until they are gone.
-    delete grid_;
+    // The widgets look at the inspection until they are gone.
+    inspection_.disconnect();
+    qDeleteAll(findChildren<QWidget*>(Qt::FindDirectChildrenOnly));
 }
 
-QLayout* BufferPage::make_controls() {
-    auto* panes = new QComboBox;
-    panes->setAccessibleName("Columns");
-    panes->addItems({"Hex and values", "Hex", "Values"});
-    connect(panes, &QComboBox::currentIndexChanged, this, [this](int at) { grid_->set_panes(static_cast<Panes>(at)); });
-
-    type_->setAccessibleName("Show as type");
-    type_->setToolTip("The type to show the bytes as. The buffer keeps its own.");
-    type_->addItems(to_qt(type_names()));
-    connect(type_, &QComboBox::currentTextChanged, this,
-            [this](const QString& name) { grid_->set_type(Type::parse(name.toStdString())); });
-
-    place_->setAccessibleName("Go to");
-    place_->setPlaceholderText("Go to: 17, 4KiB or 2:8");
-    place_->setToolTip("An index, coordinates, a byte offset with a unit, or a range to select (Ctrl+G)");
-    connect(place_, &QLineEdit::returnPressed, this, &BufferPage::go_to);
-
-    const auto button = [](const QString& icon, const QString& text, const QString& tip) {
-        auto* made = new QToolButton;
-        made->setIcon(line_icon(icon));
-        made->setText(text);
-        made->setAccessibleName(text);
-        made->setToolTip(tip);
-        made->setAutoRaise(true);
-        made->setToolButtonStyle(Qt::ToolButtonTextBesideIcon);
-        return made;
-    };
-    QToolButton* freeze =
-        button("freeze", "Freeze", "Stop reading this buffer, since looking can change an experiment");
-    freeze->setCheckable(true);
-    connect(freeze, &QToolButton::toggled, contents_, &Contents::set_frozen);
-    QToolButton* refresh = button("refresh", "Refresh", "Read the bytes on screen again (F5)");
-    refresh->setShortcut(Qt::Key_F5);
-    connect(refresh, &QToolButton::clicked, this, [this] { contents_->look(false); });
-
-    auto* controls = new QHBoxLayout;
-    controls->setContentsMargins(6, 4, 6, 4);
-    controls->setSpacing(6);
-    controls->addWidget(panes);
-    controls->addWidget(type_);
-    controls->addWidget(place_, 2);
-    controls->addStretch(1);
-    controls->addWidget(freeze);
-    controls->addWidget(refresh);
-    return controls;
-}
-
-void BufferPage::add_grid_actions() {
-    grid_->setContextMenuPolicy(Qt::ActionsContextMenu);
-    grid_->addAction("&Edit", grid_, [this] { emit grid_->edit_requested({}); });
-    grid_->addAction("Copy as &text", QKeySequence::Copy, this, &BufferPage::copy_selection)
-        ->setShortcutContext(Qt::WidgetShortcut);
-    grid_->addAction(QString())->setSeparator(true);
-    for (const std::string op : {"write", "read", "map", "fill", "copy", "view"}) {
-        grid_->addAction('&' + capitalised(to_qt(op)) + "…", this, [this, op] { emit form_requested({op}); });
+QWidget* BufferPage::make_views() {
+    auto* image = new ImageView(inspection_);
+    auto* histogram = new HistogramView(inspection_);
+    views_->addWidget(grid_);
+    for (Canvas* canvas : std::initializer_list<Canvas*>{image, histogram, new PlotView(inspection_)}) {
+        views_->addWidget(canvas);
+        connect(canvas, &Canvas::scrolled, this, &BufferPage::follow_scrolling);
     }
+    connect(grid_, &ByteGrid::scrolled, this, &BufferPage::follow_scrolling);
+    connect(histogram, &HistogramView::search_requested, find_, &FindBar::find_range);
+    auto* middle = new QWidget;
+    auto* layout = new QGridLayout(middle);
+    layout->setContentsMargins(0, 0, 0, 0);
+    layout->setSpacing(0);
+    layout->addWidget(views_, 0, 0);
+    layout->addWidget(strip_, 0, 1);
+    layout->addWidget(new SliceBar(inspection_, *image), 1, 0, 1, 2);
+    layout->setRowStretch(0, 1);
+    return middle;
 }
 
-void BufferPage::follow_buffer() {
-    const Type type = contents_->buffer().type;
-    if (std::exchange(own_type_, type) != type) {
-        const QString name = to_qt(type.name());
-        if (type_->findText(name) < 0) {
-            type_->addItem(name);
+void BufferPage::connect_editing() {
+    auto* editor = new CellEditor(*grid_, inspection_);
+    auto* patcher = new Patcher(inspection_.session(), inspection_.buffer().name, this);
+    connect(editor, &CellEditor::entered, patcher, &Patcher::patch);
+    connect(editor, &CellEditor::mistaken, &inspection_, &Inspection::complained);
+    connect(patcher, &Patcher::refused, &inspection_, &Inspection::complained);
+    connect(patcher, &Patcher::written, this, [this] {
+        if (contents().frozen()) {
+            contents().look(false);
         }
-        type_->setCurrentText(name);
-    }
+    });
+}
+
+void BufferPage::complain(const QString& message) {
+    to_host_->hide();
+    mistake_->complain(message);
+}
+
+void BufferPage::follow_settings() {
+    const ViewSettings& settings = inspection_.settings();
+    // The three tables are one widget.
+    views_->setCurrentIndex(std::max(0, static_cast<int>(settings.view) - static_cast<int>(View::records)));
+    setFocusProxy(views_->currentWidget());
+    strip_->setVisible(settings.overview);
+    legend_->setVisible(views_->currentWidget() == grid_ && inspection_.reference() == nullptr);
+    follow_scrolling();
     update_state();
 }
 
+void BufferPage::follow_scrolling() {
+    const auto* canvas = qobject_cast<const Canvas*>(views_->currentWidget());
+    strip_->show_window(canvas != nullptr ? canvas->visible_bytes() : grid_->visible_bytes());
+}
+
+bool BufferPage::event(QEvent* event) {
+    if (event->type() == QEvent::Show || event->type() == QEvent::Hide) {
+        inspection_.set_shown(event->type() == QEvent::Show);
+    }
+    return Page::event(event);
+}
+
+void BufferPage::keyPressEvent(QKeyEvent* event) {
+    const bool deselects = event->key() == Qt::Key_Escape && !inspection_.selection().empty();
+    if (deselects) {
+        inspection_.jump({});
+    }
+    // Esc goes on to the window, which cancels work.
+    event->setAccepted(deselects && !inspection_.session().busy());
+}
+
 std::string BufferPage::selected_range() const {
-    return range_text(contents_->buffer(), grid_->view().selection);
+    return range_text(inspection_.buffer(), inspection_.selection());
 }
 
 void BufferPage::ask_where_to_go() {
-    place_->setFocus();
-    place_->selectAll();
+    format_->ask_where_to_go();
 }
 
-void BufferPage::go_to() {
-    try {
-        grid_->select(resolve_place(contents_->buffer(), place_->text().remove(' ').toStdString()));
-        grid_->setFocus();
-    } catch (const Error& error) {
-        mistake_->complain(failure_text({.code = error.code(), .message = error.what()}));
-    }
-}
-
-void BufferPage::copy_selection() {
-    constexpr std::uint64_t max_copied_bytes = 256 << 10;
-    const GridView view = grid_->view();
-    const BufferInfo buffer = contents_->buffer();
-    const std::uint64_t step = view.layout.cell_bytes(view.pane);
-    const ByteSpan chosen = view.selection.empty() ? view.cell_span(view.pane, view.cursor) : view.selection;
-    const ByteSpan span{view.cell_span(view.pane, chosen.start).start, view.cell_span(view.pane, chosen.end - 1).end};
-    const auto copy = [=](std::span<const std::byte> bytes) {
-        QStringList cells;
-        for (; bytes.size() >= step; bytes = bytes.subspan(step)) {
-            const auto cell = bytes.first(step);
-            cells.push_back(to_qt(view.pane == Pane::hex ? to_hex(cell) : lane_text(buffer, view.type.scalar, cell)));
-        }
-        QApplication::clipboard()->setText(cells.join(' '));
-    };
-    if (span.size() > max_copied_bytes) {
-        mistake_->complain(to_qt("The selection has " + format_bytes(span.size()) + ", but at most " +
-                                 format_bytes(max_copied_bytes) + " can be copied as text."));
-    } else if (const auto shown = contents_->bytes(span); !shown.empty()) {
-        copy(shown);
-    } else if (contents_->frozen()) {
-        mistake_->complain("The view is frozen, so only bytes that it has already read can be copied.");
-    } else {
-        session_.peek({buffer.name, span.start, span.size()}, this, [this, copy](const Peek& peek) {
-            mistake_->complain(to_qt(peek.reason));
-            if (peek.reason.empty()) {
-                copy(peek.bytes);
-            }
-        });
-    }
+QString BufferPage::cursor_text() const {
+    const QString value = cell_text(inspection_, grid_->view(), Pane::values, inspection_.cursor());
+    const bool one_value = inspection_.frame().type.lanes == 1 && views_->currentWidget() != grid_;
+    return inspection_.place_text(inspection_.cursor()) + (one_value && !value.isEmpty() ? " = " + value : QString());
 }
 
 void BufferPage::update_state() {
-    const BufferInfo& buffer = contents_->buffer();
-    const bool refused = !contents_->reason().empty() && session_.ready();
-    look_->setVisible(refused && contents_->forceable());
+    const BufferInfo& buffer = inspection_.buffer();
+    const Session& session = inspection_.session();
+    const Reference* reference = inspection_.reference();
+    const Contents& side = contents().reason().empty() && reference != nullptr ? reference->contents() : contents();
+    const bool refused = !side.reason().empty() && session.ready();
+    look_->setVisible(refused && side.forceable());
     if (refused) {
-        state_->inform("Not read. " + to_qt(contents_->reason()));
-    } else if (contents_->frozen()) {
-        state_->inform(session_.measuring() ? "Frozen while measuring, so that looking does not change the result."
-                                            : "Frozen: these are the bytes as they were last read.");
+        state_->inform(
+            to_qt((&side == &contents() ? "Not read. " : side.buffer().name + " was not read. ") + side.reason()));
+    } else if (contents().frozen()) {
+        state_->inform(session.measuring() ? "Frozen while measuring, so that looking does not change the result."
+                                           : "Frozen: these are the bytes as they were last read.");
     } else {
         state_->clear();
     }
-    const GridView& view = grid_->view();
-    summary_->setText(view.selection.empty()
-                          ? extent_text(buffer) + to_qt(" · " + format_bytes(buffer.bytes()) + " · " + buffer.device)
-                          : to_qt(selected_range() + " · " + format_bytes(view.selection.size()) + " selected"));
-    grid_->setAccessibleDescription(summary_->text() + ": " + cell_text(*contents_, view, view.pane, view.cursor));
+    const ByteSpan selection = inspection_.selection();
+    if (selection.empty()) {
+        summary_->setText(extent_text(buffer) + to_qt(" · " + format_bytes(buffer.bytes()) + " · " + buffer.device));
+    } else if (selection.size() <= inspection_.frame().type.bytes()) {
+        summary_->setText(cursor_text());
+    } else {
+        summary_->setText(to_qt(selected_range() + " · " + format_bytes(selection.size()) + " selected"));
+    }
+    grid_->setAccessibleDescription(summary_->text() + ": " +
+                                    cell_text(inspection_, grid_->view(), grid_->view().pane, inspection_.cursor()));
 }
 
 } // namespace bufscope::ui

@@ -1,13 +1,19 @@
 #pragma once
 
 #include "buffer/byte_grid.hpp"
+#include "buffer/model/copied_text.hpp"
 #include "common/labels.hpp"
 #include "common/page.hpp"
 
-class QComboBox;
-class QLineEdit;
+class QMenu;
+class QStackedWidget;
 
 namespace bufscope::ui {
+
+class CompareBar;
+class FindBar;
+class FormatBar;
+class OverviewStrip;
 
 /// The tab of one buffer.
 class BufferPage : public Page {
@@ -16,8 +22,10 @@ public:
     BufferPage(Session& session, const BufferInfo& buffer, QWidget* parent = nullptr);
     ~BufferPage() override;
 
-    Contents& contents() { return *contents_; }
-    const Contents& contents() const { return *contents_; }
+    Inspection& inspection() { return inspection_; }
+    const Inspection& inspection() const { return inspection_; }
+    Contents& contents() { return inspection_.contents(); }
+    const Contents& contents() const { return inspection_.contents(); }
     ByteGrid& grid() { return *grid_; }
     const ByteGrid& grid() const { return *grid_; }
     /// The selected elements as a range, or the whole buffer.
@@ -26,25 +34,43 @@ public:
 
 signals:
     void form_requested(const bufscope::Command& start);
+    void command_requested(const bufscope::Command& command);
+
+protected:
+    bool event(QEvent* event) override;
+    void keyPressEvent(QKeyEvent* event) override;
 
 private:
-    QLayout* make_controls();
-    void add_grid_actions();
-    void follow_buffer();
-    void go_to();
-    void copy_selection();
+    QWidget* make_views();
+    void connect_editing();
+    void follow_settings();
+    void follow_scrolling();
     void update_state();
+    void complain(const QString& message);
+    QString cursor_text() const;
 
-    Session& session_;
-    Contents* contents_;
+    // In buffer_page_actions.cpp.
+    QWidget* make_top_bar();
+    QAction* make_switch(const QString& icon, const QString& text, const QString& tip, bool ViewSettings::* member);
+    QMenu* make_menu();
+    void add_copy_actions(QMenu& menu);
+    void add_bookmark_menu(QMenu& menu);
+    void copy_selection(CopyFormat format);
+    void show_statistics();
+
+    Inspection inspection_;
     ByteGrid* grid_;
-    QComboBox* type_;
-    QLineEdit* place_;
+    QStackedWidget* views_;
+    OverviewStrip* strip_;
+    FormatBar* format_;
+    FindBar* find_;
+    CompareBar* compare_;
     Notice* state_;
     QPushButton* look_;
     Notice* mistake_;
+    QPushButton* to_host_;
     Caption* summary_;
-    std::optional<Type> own_type_;
+    QWidget* legend_;
 };
 
 } // namespace bufscope::ui

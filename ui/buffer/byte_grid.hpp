@@ -1,26 +1,25 @@
 #pragma once
 
 #include "buffer/grid_painter.hpp"
+#include "session/throttle.hpp"
 
 #include <QAbstractScrollArea>
 
 namespace bufscope::ui {
 
-/// A buffer of any size as hex and as values: scrolling, the cursor and the selection.
+/// A buffer of any size as a table of hex, values or records.
 /// Rows are counted in 64 bits; the scroll bar, which has 31, only approximates the position.
 class ByteGrid : public QAbstractScrollArea {
     Q_OBJECT
 public:
-    explicit ByteGrid(Contents& contents, QWidget* parent = nullptr);
+    explicit ByteGrid(Inspection& inspection, QWidget* parent = nullptr);
 
-    void set_type(Type type);
-    void set_panes(Panes panes);
-    void select(ByteSpan span);
     /// Scrolls to a byte, unless it is on screen.
     void reveal(std::uint64_t offset_bytes);
     void advance_cursor();
 
     const GridView& view() const { return view_; }
+    /// The rows on screen, whole.
     ByteSpan visible_bytes() const;
 
 signals:
@@ -45,20 +44,23 @@ private:
     void arrange();
     void watch_visible();
     void scroll_to(std::uint64_t row);
+    void scroll_sideways(std::uint64_t byte);
+    void reveal_column(std::uint64_t offset_bytes);
+    void repaint_when_fetched();
     void scroll_by(std::int64_t rows);
     void follow_scroll_bar(int action);
     void move_cursor(std::uint64_t offset_bytes, bool extend);
     std::optional<std::uint64_t> key_target(const QKeyEvent& event) const;
-    Pane pane_at(QPointF position) const;
-    std::uint64_t byte_at(Pane pane, QPointF position) const;
+    const GridColumn& column_at(QPointF position, std::optional<Pane> pane = {}) const;
+    std::uint64_t row_start_at(QPointF position) const;
     std::uint64_t page_rows() const;
     std::uint64_t last_top_row() const;
     std::uint64_t rows_per_step() const;
+    std::uint64_t bytes_per_side_step() const;
 
-    Contents& contents_;
+    Inspection& inspection_;
     GridView view_;
-    Panes panes_ = Panes::both;
-    std::uint64_t anchor_ = 0;
+    Throttle late_paint_;
     int wheel_remainder_ = 0;
     bool moving_scroll_bar_ = false;
 };

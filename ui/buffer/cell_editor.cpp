@@ -2,29 +2,30 @@
 
 #include "core/errors.hpp"
 #include "core/text.hpp"
-#include "core/values.hpp"
+#include "session/strings.hpp"
 
 #include <QKeyEvent>
 
 namespace bufscope::ui {
 
-CellEditor::CellEditor(ByteGrid& grid, const Contents& contents)
-    : QLineEdit(grid.viewport()), grid_(grid), contents_(contents) {
+CellEditor::CellEditor(ByteGrid& grid, const Inspection& inspection)
+    : QLineEdit(grid.viewport()), grid_(grid), inspection_(inspection) {
     setAccessibleName("New value");
     setAlignment(Qt::AlignRight);
     hide();
     connect(&grid, &ByteGrid::edit_requested, this, &CellEditor::open);
     connect(&grid, &ByteGrid::selection_changed, this, &CellEditor::leave);
+    connect(&inspection, &Inspection::settings_changed, this, &CellEditor::leave);
     connect(&grid, &ByteGrid::scrolled, this, [this] {
-        if (isVisible() && grid_.visible_bytes().contains(grid_.view().cursor)) {
-            const QPoint middle = grid_.view().cell_rect(grid_.view().pane, grid_.view().cursor).center().toPoint();
-            move(middle - rect().center());
+        const QRectF cell = grid_.view().cell_rect(grid_.view().pane, inspection_.cursor());
+        if (isVisible() && grid_.visible_bytes().contains(inspection_.cursor()) && !cell.isEmpty()) {
+            move(cell.center().toPoint() - rect().center());
         } else {
             leave();
         }
     });
     connect(this, &QLineEdit::textEdited, this, [this] {
-        if (grid_.view().pane == Pane::hex && text().size() == 2) {
+        if (grid_.view().column(grid_.view().pane, inspection_.cursor()).raw && text().size() == 2) {
             commit();
         }
     });
@@ -32,12 +33,17 @@ CellEditor::CellEditor(ByteGrid& grid, const Contents& contents)
 
 void CellEditor::open(const QString& typed) {
     const GridView& view = grid_.view();
-    if (view.cell_span(view.pane, view.cursor).end > contents_.buffer().bytes()) {
+    if (view.cell_span(view.pane, inspection_.cursor()).end > inspection_.buffer().bytes()) {
         return;
     }
     setFont(grid_.font());
-    setGeometry(view.cell_rect(view.pane, view.cursor).toAlignedRect().adjusted(-7, -2, 6, 2));
-    setText(typed.isEmpty() ? cell_text(contents_, view, view.pane, view.cursor) : typed);
+    setGeometry(view.cell_rect(view.pane, inspection_.cursor()).toAlignedRect().adjusted(-7, -2, 6, 2));
+    // Rounded digits would change the value on Return.
+    const GridColumn column = view.column(view.pane, inspection_.cursor());
+    Notation exact = column.raw ? Notation{.base = 16} : inspection_.settings().notation;
+    exact.digits = 0;
+    const auto bytes = inspection_.contents().bytes(view.cell_span(view.pane, inspection_.cursor()));
+    setText(typed.isEmpty() && !bytes.empty() ? to_qt(exact.text(column.scalar, bytes)) : typed);
     show();
     setFocus();
     if (typed.isEmpty()) {
@@ -48,26 +54,25 @@ void CellEditor::open(const QString& typed) {
 std::vector<std::byte> CellEditor::parse() const {
     const GridView& view = grid_.view();
     const std::string word = text().trimmed().toStdString();
-    if (view.pane == Pane::hex) {
+    const GridColumn column = view.column(view.pane, inspection_.cursor());
+    if (column.raw) {
         if (word.empty() || word.size() > 2 || word.find_first_not_of("0123456789abcdefABCDEF") != std::string::npos) {
             refuse(ErrorCode::bad_value, "{} is not a byte: give one or two hexadecimal digits", quote(word));
         }
         return {static_cast<std::byte>(std::stoi(word, nullptr, 16))};
     }
-    std::vector<std::byte> bytes = parse_values(Type{view.type.scalar}, std::array{word});
-    reorder_lanes(contents_.buffer(), bytes, bytes.size());
-    return bytes;
+    return inspection_.settings().notation.parse(column.scalar, word);
 }
 
 void CellEditor::commit() {
     try {
         const GridView& view = grid_.view();
         const std::vector<std::byte> bytes = parse();
-        const std::uint64_t start = view.cell_span(view.pane, view.cursor).start;
+        const std::uint64_t start = view.cell_span(view.pane, inspection_.cursor()).start;
         grid_.advance_cursor();
         emit entered(start, bytes);
     } catch (const Error& error) {
-        emit mistaken(failure_text({.code = error.code(), .message = error.what()}));
+        emit mistaken(error_text(error));
         selectAll();
     }
 }

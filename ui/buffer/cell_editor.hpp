@@ -10,7 +10,7 @@ namespace bufscope::ui {
 class CellEditor : public QLineEdit {
     Q_OBJECT
 public:
-    CellEditor(ByteGrid& grid, const Contents& contents);
+    CellEditor(ByteGrid& grid, const Inspection& inspection);
 
 signals:
     /// The bytes are in the device's order.
@@ -29,7 +29,7 @@ private:
     std::vector<std::byte> parse() const;
 
     ByteGrid& grid_;
-    const Contents& contents_;
+    const Inspection& inspection_;
 };
 
 } // namespace bufscope::ui

@@ -1,7 +1,6 @@
 #include "buffer/grid_painter.hpp"
 
 #include "core/text.hpp"
-#include "core/values.hpp"
 #include "session/strings.hpp"
 
 #include <QPainter>
@@ -10,9 +9,155 @@
 namespace bufscope::ui {
 namespace {
 
-constexpr int cell_alignment = Qt::AlignRight | Qt::AlignVCenter | Qt::TextDontClip;
+QString own_text(const Inspection& inspection, const GridColumn& column, ByteSpan span) {
+    const auto bytes = inspection.contents().bytes(span);
+    if (bytes.empty()) {
+        return {};
+    }
+    return to_qt(column.raw ? to_hex(bytes) : inspection.settings().notation.text(column.scalar, bytes));
+}
 
-/// A float that is too long loses digits rather than its exponent, and says so.
+QString opposite_text(const Inspection& inspection, const GridColumn& column, ByteSpan span) {
+    const Reference& reference = *inspection.reference();
+    const ByteSpan opposite = reference.opposite(span);
+    if (opposite.empty() || (!reference.alike() && (column.raw || column.scalar != inspection.buffer().type.scalar))) {
+        return "·";
+    }
+    const auto bytes = reference.contents().bytes(opposite);
+    const Scalar scalar = reference.alike() ? column.scalar : reference.stretch().type.scalar;
+    return bytes.empty() ? QString()
+                         : to_qt(column.raw ? to_hex(bytes) : inspection.settings().notation.text(scalar, bytes));
+}
+
+class GridPainter {
+public:
+    GridPainter(QPainter& painter, const QWidget& grid, const Inspection& inspection, const GridView& view)
+        : painter_(painter), grid_(grid), inspection_(inspection), view_(view), colours_(grid.palette()),
+          baseline_((view.character.height() - grid.fontMetrics().height()) / 2 + grid.fontMetrics().ascent()) {}
+
+    void paint_frame(ByteSpan visible);
+    void paint_cell(const GridColumn& column, std::uint64_t row, bool of_reference);
+
+private:
+    void write(const QRectF& cell, const QString& text, const QColor& colour, bool bold = false, bool italic = false);
+    void paint_titles();
+
+    QPainter& painter_;
+    const QWidget& grid_;
+    const Inspection& inspection_;
+    const GridView& view_;
+    Colours colours_;
+    double baseline_;
+};
+
+void GridPainter::write(const QRectF& cell, const QString& text, const QColor& colour, bool bold, bool italic) {
+    if (painter_.font().bold() != bold || painter_.font().italic() != italic) {
+        QFont font = grid_.font();
+        font.setBold(bold);
+        font.setItalic(italic);
+        painter_.setFont(font);
+    }
+    painter_.setPen(colour);
+    const double length = static_cast<double>(text.size()) * view_.character.width();
+    painter_.drawText(QPointF(cell.right() - length, cell.top() + baseline_), text);
+}
+
+void GridPainter::paint_titles() {
+    const GridLayout& layout = view_.layout;
+    const int first = layout.columns().front().start;
+    const int length = layout.reference_shift() - 3;
+    const BufferInfo& other = inspection_.reference()->contents().buffer();
+    for (const bool of_reference : {false, true}) {
+        const BufferInfo& buffer = of_reference ? other : inspection_.buffer();
+        const QString title = to_qt(buffer.name + " · " + buffer.type.name() + " · " + buffer.device).left(length);
+        const int start = first + (of_reference ? layout.reference_shift() : 0);
+        write(view_.text_rect(start, static_cast<int>(title.size()), -2), title, colours_.text, true);
+    }
+    const double x = view_.text_rect(first + layout.reference_shift(), 0, 0).left() - 1.5 * view_.character.width();
+    painter_.fillRect(QRectF(x, 0, 1, grid_.height()), colours_.muted);
+}
+
+void GridPainter::paint_frame(ByteSpan visible) {
+    const GridLayout& layout = view_.layout;
+    const QColor shade = blend(colours_.base, colours_.text, 0.04F);
+    painter_.setFont(grid_.font());
+    painter_.fillRect(QRectF(0, 0, grid_.width(), view_.heading_lines * view_.character.height()), shade);
+    for (const auto& [pane, start, width] : layout.margins()) {
+        const QRectF margin = view_.text_rect(start - 1, width + 2, 0);
+        painter_.fillRect(QRectF(margin.left(), 0, margin.width(), grid_.height()), shade);
+        write(view_.text_rect(start, width, -1), layout.margin_heading(pane), colours_.muted);
+        for (std::uint64_t row = view_.top_row; row * layout.row_bytes() < visible.end; ++row) {
+            const QRectF label = view_.text_rect(start, width, static_cast<double>(row - view_.top_row));
+            write(label, layout.row_label(pane, row), colours_.muted);
+        }
+    }
+    for (const GridColumn& column : layout.columns()) {
+        write(view_.text_rect(column.start, column.width, -1), column.heading, colours_.muted, false, column.padding);
+        if (layout.reference_shift() > 0) {
+            write(view_.text_rect(column.start + layout.reference_shift(), column.width, -1), column.heading,
+                  colours_.muted, false, column.padding);
+        }
+    }
+    if (layout.reference_shift() > 0) {
+        paint_titles();
+    }
+}
+
+void GridPainter::paint_cell(const GridColumn& column, std::uint64_t row, bool of_reference) {
+    const std::uint64_t row_start = row * view_.layout.row_bytes();
+    const ByteSpan span{row_start + column.span.start, row_start + column.span.end};
+    if (span.end > inspection_.buffer().bytes()) {
+        return;
+    }
+    const Reference* reference = inspection_.reference();
+    const Contents& contents = of_reference ? reference->contents() : inspection_.contents();
+    Contents::Mark mark = Contents::Mark::none;
+    for (std::uint64_t byte = span.start; byte < span.end && reference == nullptr; ++byte) {
+        mark = std::max(mark, contents.mark(byte));
+    }
+    const bool unwritten = contents.never_written(of_reference ? reference->opposite(span) : span);
+    const bool differs = reference != nullptr && reference->differs(span);
+    const QRectF cell = view_.text_rect(column.start + (of_reference ? view_.layout.reference_shift() : 0),
+                                        column.width, static_cast<double>(row - view_.top_row));
+    const double margin = view_.character.width() / 2;
+    const QRectF box = cell.adjusted(-margin, 0, margin, 0).toAlignedRect();
+    if (column.padding) {
+        painter_.fillRect(box, blend(colours_.base, colours_.text, 0.08F));
+    }
+    paint_mark(painter_, box, mark, colours_);
+    const bool selected = inspection_.selection().meets(span);
+    if (selected) {
+        painter_.fillRect(box.adjusted(0, 0, 0, mark == Contents::Mark::none ? 0 : -2),
+                          blend(colours_.base, colours_.accent, column.pane == view_.pane ? 0.34F : 0.2F));
+    } else if (differs) {
+        painter_.fillRect(box, blend(colours_.base, colours_.error, 0.16F));
+    }
+    if (span.contains(inspection_.cursor()) && (selected || grid_.hasFocus())) {
+        const bool typed_into = column.pane == view_.pane && !of_reference;
+        painter_.setPen(QPen(colours_.accent, 1, typed_into ? Qt::SolidLine : Qt::DotLine));
+        painter_.drawRect(box.adjusted(0, 0, -1, -1));
+    }
+    const auto& bookmarks = inspection_.position().bookmarks;
+    if (const auto next = bookmarks.lower_bound(span.start); next != bookmarks.end() && next->first < span.end) {
+        const std::array corner{box.topLeft(), box.topLeft() + QPointF(8, 0), box.topLeft() + QPointF(0, 8)};
+        painter_.setPen(Qt::NoPen);
+        painter_.setBrush(colours_.bookmark);
+        painter_.drawPolygon(corner.data(), static_cast<int>(corner.size()));
+        painter_.setBrush(Qt::NoBrush);
+    }
+    const QString text = of_reference ? opposite_text(inspection_, column, span) : own_text(inspection_, column, span);
+    const bool special = text.endsWith("nan") || text.endsWith("inf");
+    const bool faint = unwritten || text.isEmpty() || column.padding || contents.outdated();
+    const QColor colour = faint     ? blend(colours_.text, colours_.base, 0.52F)
+                          : differs ? colours_.error
+                          : special ? (text.endsWith("nan") ? colours_.nan : colours_.infinity)
+                                    : colours_.text;
+    write(cell, text.isEmpty() ? "--" : fit_value(text, column.width), colour,
+          mark == Contents::Mark::written || differs, unwritten);
+}
+
+} // namespace
+
 QString fit_value(const QString& text, int width) {
     if (text.size() <= width) {
         return text;
@@ -24,91 +169,37 @@ QString fit_value(const QString& text, int width) {
     return text.left(width - exponent.size() - 1) + "…" + exponent;
 }
 
-void paint_headings(QPainter& painter, const GridView& view, Pane pane) {
-    const GridLayout& layout = view.layout;
-    painter.drawText(view.text_rect(layout.label_start(pane), layout.label_width(pane), 0), cell_alignment,
-                     pane == Pane::hex ? "offset" : "index");
-    for (std::uint64_t byte = 0; byte < layout.row_bytes(); byte += layout.cell_bytes(pane)) {
-        const std::uint64_t lane = byte / layout.cell_bytes(pane);
-        QString heading = QString::number(byte, 16);
-        if (pane == Pane::values) {
-            const std::uint64_t part = lane % view.type.lanes;
-            const QString suffix = view.type.complex ? (part == 0 ? ".re" : ".im") : QString(".%1").arg(part);
-            const bool unbroken = layout.row_bytes() >= view.type.bytes();
-            heading = !unbroken ? QString("lane +%1").arg(lane).right(layout.cell_width(pane))
-                                : QString("+%1").arg(lane / view.type.lanes) + (view.type.lanes > 1 ? suffix : "");
-        }
-        painter.drawText(view.text_rect(layout.cell_start(pane, byte), layout.cell_width(pane), 0), cell_alignment,
-                         heading);
-    }
-}
-
-void paint_row_label(QPainter& painter, const GridView& view, Pane pane, std::uint64_t start) {
-    const int width = view.layout.label_width(pane);
-    QString label = QString::number(start, 16).rightJustified(width, '0');
-    if (pane == Pane::values) {
-        label = start % view.type.bytes() == 0 ? QString::number(start / view.type.bytes()) : QString();
-    }
-    const std::uint64_t line = start / view.layout.row_bytes() - view.top_row + 1;
-    painter.drawText(view.text_rect(view.layout.label_start(pane), width, static_cast<double>(line)), cell_alignment,
-                     label);
-}
-
-void paint_cell(QPainter& painter, const QWidget& grid, const Colours& colours, const Contents& contents,
-                const GridView& view, Pane pane, ByteSpan span) {
-    Contents::Mark mark = Contents::Mark::none;
-    bool unwritten = true;
-    for (std::uint64_t byte = span.start; byte < span.end; ++byte) {
-        mark = std::max(mark, contents.mark(byte));
-        unwritten = unwritten && contents.never_written(byte);
-    }
-    const QRectF cell = view.cell_rect(pane, span.start);
-    const double margin = view.character.width() / 2;
-    const QRectF box = cell.adjusted(-margin, 0, margin, 0).toAlignedRect();
-    paint_mark(painter, box, mark, colours);
-    const bool selected = span.start < view.selection.end && view.selection.start < span.end;
-    if (selected) {
-        painter.fillRect(box.adjusted(0, 0, 0, mark == Contents::Mark::none ? 0 : -2),
-                         blend(colours.base, colours.accent, pane == view.pane ? 0.34F : 0.2F));
-    }
-    if (span.contains(view.cursor) && (selected || grid.hasFocus())) {
-        painter.setPen(QPen(colours.accent, 1, pane == view.pane ? Qt::SolidLine : Qt::DotLine));
-        painter.drawRect(box.adjusted(0, 0, -1, -1));
-    }
-    const QString text = cell_text(contents, view, pane, span.start);
-    QFont font = grid.font();
-    font.setItalic(unwritten);
-    font.setBold(mark == Contents::Mark::written);
-    painter.setFont(font);
-    const bool faint = unwritten || text.isEmpty() || contents.outdated();
-    painter.setPen(faint ? blend(colours.text, colours.base, 0.52F) : colours.text);
-    painter.drawText(cell, cell_alignment, text.isEmpty() ? "--" : fit_value(text, view.layout.cell_width(pane)));
-}
-
-} // namespace
-
 QRectF GridView::text_rect(int column, int width, double line) const {
-    return {column * character.width() - scrolled_x, line * character.height(), width * character.width(),
+    return {column * character.width(), (line + heading_lines) * character.height(), width * character.width(),
             character.height()};
 }
 
 QRectF GridView::cell_rect(Pane in, std::uint64_t offset_bytes) const {
-    const std::uint64_t line = offset_bytes / layout.row_bytes() - top_row + 1;
-    return text_rect(layout.cell_start(in, offset_bytes % layout.row_bytes()), layout.cell_width(in),
-                     static_cast<double>(line));
+    const std::uint64_t line = offset_bytes / layout.row_bytes() - top_row;
+    for (const GridColumn& placed : layout.columns()) {
+        if (placed.pane == in && placed.span.contains(offset_bytes % layout.row_bytes())) {
+            return text_rect(placed.start, placed.width, static_cast<double>(line));
+        }
+    }
+    return {};
+}
+
+GridColumn GridView::column(Pane in, std::uint64_t offset_bytes) const {
+    return layout.column(in, offset_bytes % layout.row_bytes());
 }
 
 ByteSpan GridView::cell_span(Pane in, std::uint64_t offset_bytes) const {
-    const std::uint64_t start = offset_bytes - offset_bytes % layout.cell_bytes(in);
-    return {start, start + layout.cell_bytes(in)};
+    const std::uint64_t row_start = offset_bytes - offset_bytes % layout.row_bytes();
+    const ByteSpan span = column(in, offset_bytes).span;
+    return {row_start + span.start, row_start + span.end};
 }
 
-QString cell_text(const Contents& contents, const GridView& view, Pane pane, std::uint64_t offset_bytes) {
-    const std::span<const std::byte> bytes = contents.bytes(view.cell_span(pane, offset_bytes));
-    if (bytes.empty()) {
-        return {};
-    }
-    return to_qt(pane == Pane::hex ? to_hex(bytes) : lane_text(contents.buffer(), view.type.scalar, bytes));
+QString cell_text(const Inspection& inspection, const GridView& view, Pane pane, std::uint64_t offset_bytes) {
+    return own_text(inspection, view.column(pane, offset_bytes), view.cell_span(pane, offset_bytes));
+}
+
+QString reference_text(const Inspection& inspection, const GridView& view, Pane pane, std::uint64_t offset_bytes) {
+    return opposite_text(inspection, view.column(pane, offset_bytes), view.cell_span(pane, offset_bytes));
 }
 
 void paint_mark(QPainter& painter, const QRectF& cell, Contents::Mark mark, const Colours& colours) {
@@ -126,28 +217,16 @@ void paint_mark(QPainter& painter, const QRectF& cell, Contents::Mark mark, cons
     painter.drawLine(cell.bottomLeft() - QPointF(0, 2), cell.bottomRight() - QPointF(1, 2));
 }
 
-void paint_grid(QPainter& painter, const QWidget& grid, const Contents& contents, const GridView& view,
+void paint_grid(QPainter& painter, const QWidget& grid, const Inspection& inspection, const GridView& view,
                 ByteSpan visible) {
-    const Colours colours(grid.palette());
-    const GridLayout& layout = view.layout;
-    const QColor margin_colour = blend(colours.base, colours.text, 0.04F);
-    painter.fillRect(QRectF(0, 0, grid.width(), view.character.height()), margin_colour);
-    for (const Pane pane : {Pane::hex, Pane::values}) {
-        if (!layout.shows(pane)) {
-            continue;
-        }
-        QRectF labels = view.text_rect(layout.label_start(pane) - 1, layout.label_width(pane) + 2, 0);
-        labels.setHeight(grid.height());
-        painter.fillRect(labels, margin_colour);
-        painter.setFont(grid.font());
-        painter.setPen(colours.muted);
-        paint_headings(painter, view, pane);
-        for (std::uint64_t start = visible.start; start < visible.end; start += layout.row_bytes()) {
-            paint_row_label(painter, view, pane, start);
-        }
-        const std::uint64_t step = layout.cell_bytes(pane);
-        for (std::uint64_t start = visible.start; start + step <= visible.end; start += step) {
-            paint_cell(painter, grid, colours, contents, view, pane, {start, start + step});
+    GridPainter cells(painter, grid, inspection, view);
+    cells.paint_frame(visible);
+    for (std::uint64_t row = view.top_row; row * view.layout.row_bytes() < visible.end; ++row) {
+        for (const GridColumn& column : view.layout.columns()) {
+            cells.paint_cell(column, row, false);
+            if (view.layout.reference_shift() > 0) {
+                cells.paint_cell(column, row, true);
+            }
         }
     }
 }

@@ -93,7 +93,9 @@ Colours::Colours(const QPalette& palette)
     : dark(palette.base().color().lightness() < 128), text(palette.color(QPalette::Active, QPalette::Text)),
       base(palette.color(QPalette::Active, QPalette::Base)), muted(blend(text, base, 0.4F)),
       rule(blend(text, base, 0.86F)), accent(QRgb{dark ? 0x6fb0ffU : 0x1f66bdU}),
-      error(QRgb{dark ? 0xff8a80U : 0xb3261eU}), changed(QRgb{dark ? 0x6b5215U : 0xffe3a1U}) {}
+      error(QRgb{dark ? 0xff8a80U : 0xb3261eU}), changed(QRgb{dark ? 0x6b5215U : 0xffe3a1U}),
+      nan(QRgb{dark ? 0xff6ee6U : 0xd0109fU}), infinity(QRgb{dark ? 0xffa347U : 0xc75a00U}),
+      bookmark(QRgb{dark ? 0x5fd38dU : 0x18864bU}) {}
 
 QColor blend(const QColor& from, const QColor& to, float amount) {
     return QColor::fromRgbF(std::lerp(from.redF(), to.redF(), amount), std::lerp(from.greenF(), to.greenF(), amount),

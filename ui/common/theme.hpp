@@ -16,7 +16,7 @@ struct Colours {
     explicit Colours(const QPalette& palette);
 
     bool dark;
-    QColor text, base, muted, rule, accent, error, changed;
+    QColor text, base, muted, rule, accent, error, changed, nan, infinity, bookmark;
 };
 
 /// `amount` of the way from one colour to another.

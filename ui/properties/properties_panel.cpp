@@ -36,7 +36,10 @@ void SheetView::render_sheet(bool keep_position) {
         if (labelled != std::exchange(in_table, labelled)) {
             html += labelled ? "<table width='100%' cellspacing='0' cellpadding='1'>" : "</table>";
         }
-        const QString value = row.value.toHtmlEscaped();
+        QString value = row.value.toHtmlEscaped();
+        if (!row.link.isEmpty()) {
+            value = QString("<a href='%1'>%2</a>").arg(row.link.toHtmlEscaped(), value);
+        }
         if (labelled) {
             html += QString("<tr><td width='%1' style='%2'>%3</td><td style='%4'>%5</td></tr>")
                         .arg(QString::number(label_width), muted, row.label.toHtmlEscaped(),
@@ -65,6 +68,10 @@ void SheetView::changeEvent(QEvent* event) {
 
 PropertiesPanel::PropertiesPanel(Session& session, QWidget* parent) : SheetView(parent), session_(session) {
     setAccessibleName("Properties");
+    connect(this, &QTextBrowser::anchorClicked, this, [this](const QUrl& link) {
+        const QStringList parts = link.path().split('/');
+        emit place_chosen(parts.value(0), parts.value(1).toULongLong(), parts.value(2).toULongLong());
+    });
     soon_.setSingleShot(true);
     soon_.setInterval(50);
     connect(&soon_, &QTimer::timeout, this, &PropertiesPanel::refresh);

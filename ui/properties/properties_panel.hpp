@@ -34,6 +34,10 @@ public:
     void show_subject(const Subject& subject);
     void show_log_row(int row);
 
+signals:
+    /// A position in an analysis was clicked.
+    void place_chosen(const QString& buffer, std::uint64_t start_byte, std::uint64_t end_byte);
+
 private:
     void refresh();
 

@@ -149,7 +149,28 @@ void Session::peek(const PeekRequest& request, QObject* receiver, std::function<
             reply(std::move(answer));
         }
     };
+    ++looks_;
     link_.client()->peek(request, link_.queued<Peek>(deliver));
+}
+
+RequestId Session::query(const Query& request, QObject* receiver, std::function<void(Answer)> reply) {
+    if (!ready()) {
+        reply({.reason = "No worker is running."});
+        return 0;
+    }
+    const auto deliver = [alive = QPointer(receiver), reply = std::move(reply)](Answer answer) {
+        if (alive) {
+            reply(std::move(answer));
+        }
+    };
+    ++looks_;
+    return link_.client()->query(request, link_.queued<Answer>(deliver));
+}
+
+void Session::cancel_query(RequestId request) {
+    if (ready()) {
+        link_.client()->cancel(request);
+    }
 }
 
 void Session::measure(const BenchRequest& request) {

@@ -25,6 +25,10 @@ public:
     void run(const Command& command, QObject* receiver = nullptr, Reply reply = {});
     void preview(const Command& command, QObject* receiver, Reply reply);
     void peek(const PeekRequest& request, QObject* receiver, std::function<void(Peek)> reply);
+    /// Without a worker, `reply` is called at once.
+    RequestId query(const Query& request, QObject* receiver, std::function<void(Answer)> reply);
+    /// Its reply still comes.
+    void cancel_query(RequestId request);
     void measure(const BenchRequest& request);
     /// Cancels the measurement, the commands that have not ended, and any script.
     void cancel();
@@ -38,6 +42,8 @@ public:
     /// Why the state is `lost` or `failed_to_start`.
     const Loss& loss() const { return loss_; }
     int worker_process_id() const;
+    /// How many peeks and queries have been sent.
+    std::uint64_t looks() const { return looks_; }
 
     const Catalog& catalog() const;
     const Inventory& inventory() const { return inventory_; }
@@ -84,6 +90,7 @@ private:
     std::map<int, OpenCommand> open_;
     std::map<RequestId, int> pending_rows_;
     std::optional<RequestId> measurement_;
+    std::uint64_t looks_ = 0;
     WorkerLink link_; ///< Last, so that no callback outlives the rest.
 };
 

@@ -5,7 +5,10 @@
 namespace bufscope::ui {
 
 void WrittenBytes::Written::add(const Touch& touch) {
-    if (touch.rows > 1 && touch.pitch_bytes != touch.bytes) {
+    if (touch.bytes == 0 || touch.rows == 0) {
+        return;
+    }
+    if (touch.rows > 1 && touch.pitch_bytes > touch.bytes) {
         const auto same = [&](const Touch& other) {
             return other.offset_bytes == touch.offset_bytes && other.bytes == touch.bytes && other.rows == touch.rows &&
                    other.pitch_bytes == touch.pitch_bytes;
@@ -56,17 +59,36 @@ void WrittenBytes::keep_only(const Inventory& inventory) {
     std::erase_if(allocations_, [&](const auto& known) { return !alive.contains(known.first); });
 }
 
-bool WrittenBytes::never_written(std::uint64_t allocation, std::uint64_t root_byte) const {
+bool WrittenBytes::never_written(std::uint64_t allocation, std::uint64_t root_byte, std::uint64_t bytes) const {
     const auto found = allocations_.find(allocation);
     if (found == allocations_.end()) {
         return false;
     }
     const auto& [runs, blocks] = found->second;
-    const auto next = runs.upper_bound(root_byte);
+    const std::uint64_t last = root_byte + bytes - 1;
+    const auto next = runs.upper_bound(last);
     if (next != runs.begin() && std::prev(next)->second > root_byte) {
         return false;
     }
-    return std::ranges::none_of(blocks, [&](const Touch& block) { return block.covers(root_byte); });
+    return std::ranges::none_of(blocks, [&](const Touch& block) {
+        if (last < block.offset_bytes) {
+            return false;
+        }
+        const std::uint64_t row = std::min(block.rows - 1, (last - block.offset_bytes) / block.pitch_bytes);
+        return block.offset_bytes + row * block.pitch_bytes + block.bytes > root_byte;
+    });
+}
+
+std::optional<std::uint64_t> WrittenBytes::first_gap(std::uint64_t allocation, std::uint64_t root_byte,
+                                                     std::uint64_t bytes) const {
+    const auto found = allocations_.find(allocation);
+    if (found == allocations_.end()) {
+        return std::nullopt;
+    }
+    const auto& runs = found->second.runs;
+    const auto next = runs.upper_bound(root_byte);
+    const std::uint64_t gap = next == runs.begin() ? root_byte : std::max(root_byte, std::prev(next)->second);
+    return gap < root_byte + bytes ? std::optional(gap) : std::nullopt;
 }
 
 } // namespace bufscope::ui

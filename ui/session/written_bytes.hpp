@@ -13,7 +13,10 @@ public:
     /// Drops what is known of allocations that no name refers to.
     void keep_only(const Inventory& inventory);
     /// False for memory that began with contents, such as a clone or another process's allocation.
-    bool never_written(std::uint64_t allocation, std::uint64_t root_byte) const;
+    bool never_written(std::uint64_t allocation, std::uint64_t root_byte, std::uint64_t bytes = 1) const;
+    /// The first of these bytes that no plain run of writes covers. Rows with gaps may still cover it.
+    std::optional<std::uint64_t> first_gap(std::uint64_t allocation, std::uint64_t root_byte,
+                                           std::uint64_t bytes) const;
 
 private:
     struct Written {

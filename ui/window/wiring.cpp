@@ -40,18 +40,32 @@ void MainWindow::connect_selection() {
             const Subject subject{Subject::What::buffer, to_qt(page->contents().buffer().name)};
             operation_->set_selection(page->selected_range(), chosen);
             devices_->select(subject);
-            properties_->show_subject(subject);
+            // A list of hits stays while the user goes through it.
+            if (!properties_->hasFocus()) {
+                properties_->show_subject(subject);
+            }
+            connect(page, &BufferPage::command_requested, this, &MainWindow::run_command, Qt::UniqueConnection);
         }
     });
     connect(workspace_, &Workspace::cursor_moved, this, [this](const BufferPage* page) {
         const BufferInfo& buffer = page->contents().buffer();
-        if (const GridView& view = page->grid().view(); !view.selection.empty()) {
-            const int row = session_.log().last_writer(buffer.allocation, root_byte(buffer, view.cursor)).value_or(-1);
+        if (const Inspection& seen = page->inspection(); !seen.selection().empty() && !properties_->hasFocus()) {
+            const int row =
+                session_.log().last_writer(buffer.allocation, root_byte(buffer, seen.cursor())).value_or(-1);
             log_->select_row(row);
             timings_->mark_row(row);
             raise_if_open(cursor_);
         }
     });
+    connect(properties_, &PropertiesPanel::place_chosen, this,
+            [this](const QString& name, std::uint64_t start_byte, std::uint64_t end_byte) {
+                BufferPage* page = workspace_->show_buffer(name.toStdString());
+                if (page != nullptr && end_byte <= page->contents().buffer().bytes()) {
+                    page->inspection().jump({start_byte, end_byte});
+                } else {
+                    statusBar()->showMessage(name + " has been freed since.", 5000);
+                }
+            });
     connect(log_, &LogPanel::row_chosen, this, &MainWindow::show_log_row);
     connect(timings_, &OperationsChart::row_chosen, this, [this](int row) {
         log_->select_row(row);
@@ -72,7 +86,6 @@ void MainWindow::connect_commands() {
     connect(operation_, &OperationPanel::ran, this, &MainWindow::show_outcome);
     connect(log_->console(), &Console::ran, this, &MainWindow::show_outcome);
     connect(log_->console(), &Console::reference_requested, this, &MainWindow::show_reference);
-    connect(&session_, &Session::measurement_started, &measurements_, &MeasurementModel::clear);
     connect(&session_, &Session::measured, &measurements_, &MeasurementModel::append);
     connect(&session_, &Session::settled, this, [this](int row) {
         // The tour stays on its buffer's tab, also while part of it is mapped.
@@ -102,9 +115,13 @@ void MainWindow::run_command(const Command& command) {
 }
 
 void MainWindow::show_outcome(const Command& command, const Result& result) {
-    workspace_->show_effect(command, result);
+    if (result.analysis) {
+        workspace_->show_buffer(result.subject.name);
+    } else {
+        workspace_->show_effect(command, result);
+    }
     // What these commands answer is too long for a row of the log.
-    if (result.values || !result.handles.empty() || !result.build_log.empty()) {
+    if (result.values || result.analysis || !result.handles.empty() || !result.build_log.empty()) {
         int row = session_.log().rowCount() - 1;
         while (row > 0 && session_.log().entry(row).command != command) {
             --row;

@@ -43,30 +43,25 @@ std::string range_text(const BufferInfo& buffer, ByteSpan span) {
     return fmt::format("{}[{}:{}]", buffer.name, whole.start / buffer.type.bytes(), whole.end / buffer.type.bytes());
 }
 
-ByteSpan resolve_place(const BufferInfo& buffer, const std::string& text) {
-    const bool named = text.starts_with(buffer.name + '[');
-    const Range range = Range::parse(named ? text : buffer.name + (text.starts_with('[') ? text : '[' + text + ']'));
-    if (range.index.size() == 1 && range.index[0].counts_bytes && range.index[0].number < buffer.bytes()) {
-        // Unlike a command, the cursor may stand inside an element.
-        return {range.index[0].number, range.index[0].number + 1};
+std::string coordinates_text(std::uint64_t index, std::span<const std::uint64_t> shape) {
+    std::vector<std::uint64_t> coordinates(std::max<std::size_t>(shape.size(), 1));
+    for (std::size_t axis = coordinates.size() - 1; axis > 0; --axis) {
+        const std::uint64_t extent = std::max<std::uint64_t>(shape[axis], 1);
+        coordinates[axis] = index % extent;
+        index /= extent;
     }
-    const auto [first, count] = range.resolve(buffer.type, buffer.layout.shape);
-    if (count == 0) {
-        refuse(ErrorCode::out_of_range, "that range is empty; {} has {} elements", buffer.name, buffer.count());
-    }
-    return {first * buffer.type.bytes(), (first + count) * buffer.type.bytes()};
+    coordinates[0] = index;
+    return format_shape(coordinates);
+}
+
+std::string element_text(const BufferInfo& buffer, std::uint64_t offset_bytes) {
+    return buffer.name + '[' + coordinates_text(offset_bytes / buffer.type.bytes(), buffer.layout.shape) + ']';
 }
 
 void reorder_lanes(const BufferInfo& buffer, std::span<std::byte> bytes, std::uint64_t lane_bytes) {
     if (buffer.little_endian != (std::endian::native == std::endian::little)) {
         swap_lanes(bytes, lane_bytes);
     }
-}
-
-std::string lane_text(const BufferInfo& buffer, Scalar scalar, std::span<const std::byte> bytes) {
-    std::vector<std::byte> lane(bytes.begin(), bytes.end());
-    reorder_lanes(buffer, lane, lane.size());
-    return format_lane(scalar, lane.data());
 }
 
 } // namespace bufscope::ui

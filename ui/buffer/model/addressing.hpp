@@ -15,6 +15,7 @@ struct ByteSpan {
     bool empty() const { return start == end; }
     bool contains(std::uint64_t byte) const { return byte >= start && byte < end; }
     bool contains(const ByteSpan& other) const { return other.start >= start && other.end <= end; }
+    bool meets(const ByteSpan& other) const { return other.start < end && start < other.end; }
     friend bool operator==(const ByteSpan&, const ByteSpan&) = default;
 };
 
@@ -26,12 +27,12 @@ ByteSpan whole_elements(const BufferInfo& buffer, ByteSpan span);
 /// "a[2:4]" for the elements that `span` meets; "a" for all of them, or for an empty span.
 std::string range_text(const BufferInfo& buffer, ByteSpan span);
 
-/// The bytes of "17", "3,17,5", "4KiB" or "2:4", with or without the buffer's name and brackets. Throws as ranges do.
-ByteSpan resolve_place(const BufferInfo& buffer, const std::string& text);
+/// "3,17,5" for a flat index.
+std::string coordinates_text(std::uint64_t index, std::span<const std::uint64_t> shape);
+/// "a[3,17,5]" for the element that holds a byte.
+std::string element_text(const BufferInfo& buffer, std::uint64_t offset_bytes);
 
 /// Turns lanes from the device's byte order to the host's, or back.
 void reorder_lanes(const BufferInfo& buffer, std::span<std::byte> bytes, std::uint64_t lane_bytes);
-/// One lane, given in the device's byte order.
-std::string lane_text(const BufferInfo& buffer, Scalar scalar, std::span<const std::byte> bytes);
 
 } // namespace bufscope::ui

@@ -1,42 +1,68 @@
 #pragma once
 
-#include "buffer/model/addressing.hpp"
+#include "buffer/model/inspection.hpp"
 
 namespace bufscope::ui {
 
 enum class Pane { hex, values };
-enum class Panes { both, hex, values };
 
-/// Where the columns of a buffer's grid lie, counted in characters: offsets, bytes, indexes, then one cell a lane.
+/// One cell of every row. Places on screen count characters.
+struct GridColumn {
+    Pane pane = Pane::values;
+    ByteSpan span; ///< Within the row.
+    Scalar scalar = Scalar::u8;
+    bool raw = false; ///< A byte in hex.
+    bool padding = false;
+    QString heading;
+    int width = 2;
+    int start = 0;
+};
+
+/// Where the columns of a table lie. A row may be far longer than the screen, so only a window of it has places.
 class GridLayout {
 public:
+    struct Margin {
+        Pane pane;
+        int start, width;
+    };
+
     GridLayout() = default;
-    /// Takes the longest natural row that fits into `width` characters.
-    GridLayout(const BufferInfo& buffer, Type type, Panes panes, int width);
+    /// Without a shape to follow, takes the longest natural row that fits into `width` characters.
+    GridLayout(const Inspection& inspection, int width);
+    /// Places as many columns as fit, from the one that holds this byte of a row.
+    void show_from(std::uint64_t byte);
 
-    bool shows(Pane pane) const { return panes_ == Panes::both || (panes_ == Panes::hex) == (pane == Pane::hex); }
-    std::uint64_t row_bytes() const { return lanes_ * lane_bytes_; }
-    std::uint64_t cell_bytes(Pane pane) const { return pane == Pane::hex ? 1 : lane_bytes_; }
-    int cell_width(Pane pane) const { return pane == Pane::hex ? 2 : value_width_; }
-    /// The column of the cell that holds this byte of a row.
-    int cell_start(Pane pane, std::uint64_t byte) const;
-    /// The byte of a row whose cell is nearest to a column.
-    std::uint64_t byte_at(Pane pane, double column) const;
-    Pane pane_at(double column) const;
+    bool shows(Pane pane) const { return pane == Pane::hex ? hex_ : values_; }
+    std::uint64_t row_bytes() const { return row_bytes_; }
+    /// The bytes of each row that have columns.
+    ByteSpan window() const { return window_; }
+    /// Where the window starts if it ends with this byte of a row.
+    std::uint64_t start_showing(std::uint64_t last_byte) const;
+    const std::vector<GridColumn>& columns() const { return columns_; }
+    const std::vector<Margin>& margins() const { return margins_; }
+    /// How far to the right the reference's columns lie; 0 without a comparison.
+    int reference_shift() const { return reference_shift_; }
 
-    int label_start(Pane pane) const;
-    int label_width(Pane pane) const { return pane == Pane::hex ? offset_width_ : index_width_; }
-    int width() const { return pane_end(shows(Pane::values) ? Pane::values : Pane::hex); }
+    /// The column that holds this byte of a row, placed or not.
+    GridColumn column(Pane pane, std::uint64_t byte) const;
+    const GridColumn& column_near(double place, std::optional<Pane> pane = {}) const;
+    QString margin_heading(Pane pane) const;
+    QString row_label(Pane pane, std::uint64_t row) const;
 
 private:
-    int pane_end(Pane pane) const { return cell_start(pane, row_bytes() - 1) + cell_width(pane) + 1; }
+    GridColumn field_column(std::uint64_t byte) const;
+    std::uint64_t natural_row() const;
+    int cost(const GridColumn& lane) const;
 
-    Panes panes_ = Panes::both;
-    std::uint64_t lanes_ = 1;
-    std::uint64_t lane_bytes_ = 1;
-    int offset_width_ = 0;
-    int index_width_ = 0;
-    int value_width_ = 0;
+    const Inspection* inspection_ = nullptr;
+    bool hex_ = false, values_ = true, records_ = false, shaped_ = false;
+    std::uint64_t row_bytes_ = 1;
+    int offset_width_ = 0, index_width_ = 0, value_width_ = 0;
+    int room_ = 0; ///< For the columns of one side.
+    int reference_shift_ = 0;
+    ByteSpan window_;
+    std::vector<GridColumn> columns_;
+    std::vector<Margin> margins_;
 };
 
 } // namespace bufscope::ui

@@ -3,6 +3,7 @@
 #include "core/amount.hpp"
 #include "core/text.hpp"
 #include "devices/device_model.hpp"
+#include "properties/model/analysis_sheet.hpp"
 #include "session/strings.hpp"
 
 #include <QLocale>
@@ -179,7 +180,11 @@ Sheet log_sheet(const LogEntry& entry, int row) {
     const Result& result = entry.result;
     Sheet sheet{QString("Log row %1").arg(row + 1)};
     sheet.add(RowStyle::code, entry.text);
-    sheet.add(result.values ? "Values" : "Result", entry.outcome());
+    if (result.analysis) {
+        add_analysis(sheet, *result.analysis, result.subject);
+    } else {
+        sheet.add(result.values ? "Values" : "Result", entry.outcome());
+    }
     if (result.error && !result.error->native.empty()) {
         sheet.add("Driver status", to_qt(result.error->native));
     }

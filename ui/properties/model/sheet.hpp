@@ -13,6 +13,7 @@ struct Sheet {
         QString label;
         QString value;
         Style style = Style::fact;
+        QString link = {}; ///< Where a click on a fact's value leads.
     };
 
     QString title;

@@ -1,0 +1,23 @@
+// The small widgets that a buffer's bars are made of.
+#pragma once
+
+#include <QString>
+
+class QAction;
+class QHBoxLayout;
+class QLineEdit;
+class QToolButton;
+class QWidget;
+
+namespace bufscope::ui {
+
+/// A row that shrinks rather than widen the window.
+QHBoxLayout* bar_layout(QWidget* bar);
+/// Prefers the width of `sample`.
+QLineEdit* text_box(const QString& name, const QString& placeholder, const QString& tip, const QString& sample);
+QToolButton* action_button(QAction* action, Qt::ToolButtonStyle style = Qt::ToolButtonIconOnly);
+/// The tooltip names the shortcut.
+QAction* make_action(QObject* owner, const QString& icon, const QString& text, const char* keys,
+                     const QString& tip = {});
+
+} // namespace bufscope::ui
