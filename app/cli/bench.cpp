@@ -137,8 +137,8 @@ private:
                 failures_.push_back(*failure);
             }
         }
-        if (run_.results.empty() && failures_.empty()) {
-            failures_.push_back(no_series.value_or(Failure{ErrorCode::no_such_name, "no series matches --series"}));
+        if (no_series && run_.results.empty()) {
+            failures_.push_back(*no_series);
         }
     }
 

@@ -64,13 +64,18 @@ void print_points(report::Table table) {
     for (std::size_t row = 0; row < table.rows.size(); ++row) {
         std::vector<std::string> notes = table.points[row].notes;
         for (std::string& text : notes) {
+            if (text.starts_with(note::clock_unused)) {
+                // Its figures differ from point to point, which would make a footnote for each.
+                text = fmt::format("{}: it failed a test against the host's, whose figures --json has",
+                                   note::clock_unused);
+            }
             if (text.size() > longest_inline_note) {
                 const auto index = static_cast<std::size_t>(std::ranges::find(footnotes, text) - footnotes.begin());
                 footnotes.resize(std::max(footnotes.size(), index + 1), text);
                 text = fmt::format("{}[{}]", text.starts_with(note::skipped) ? "skipped " : "", index + 1);
             }
         }
-        table.rows[row].back() = join(notes, " ");
+        table.rows[row].back() = join(notes, ", ");
     }
     print_table(std::move(table));
     for (std::size_t i = 0; i < footnotes.size(); ++i) {
@@ -95,12 +100,18 @@ void print_bench_heading(const report::DeviceFacts& device) {
 
 void print_section(const report::Section& section) {
     fmt::print("\n== {}: {}\n\n", section.experiment, section.about().question);
-    print_points(report::point_table({&section, 1}));
-    if (const report::Table fits = report::fit_table({&section, 1}); !fits.rows.empty()) {
-        fmt::print("\n{}\n", report::fit_table_key);
-        print_table(fits);
+    const auto skipped_alike = [&](const Measurement& point) {
+        return point.skipped() && point.notes == section.points[0].notes;
+    };
+    if (!std::ranges::all_of(section.points, skipped_alike)) {
+        print_points(report::point_table({&section, 1}));
+        fmt::print("\n");
     }
-    fmt::print("\n");
+    if (const report::Table fits = report::fit_table({&section, 1}); !fits.rows.empty()) {
+        fmt::print("{}\n", report::fit_table_key);
+        print_table(fits);
+        fmt::print("\n");
+    }
     std::ranges::for_each(report::meaning_of(section), print_paragraph);
     std::ranges::for_each(report::cautions_of(section), print_paragraph);
     std::fflush(stdout);

@@ -95,14 +95,20 @@ std::vector<CacheLevel> cache_levels_of(const Curve& curve) {
     for (std::size_t i = timings.size() - 1; i > 0; --i) {
         timings[i - 1].ns = std::min(timings[i - 1].ns, timings[i].ns);
     }
-    const bool cache_known = timings.front().fits_in_cache;
+    std::uint64_t cached_bytes = 0;
+    for (const Timing& timing : timings) {
+        cached_bytes = timing.fits_in_cache ? timing.bytes : cached_bytes;
+    }
     std::vector<CacheLevel> levels;
     for (std::size_t first = 0, last = 0; first < timings.size(); first = last + 1) {
         for (last = first; last + 1 < timings.size() && timings[last + 1].ns <= flat_factor * timings[first].ns;) {
             ++last;
         }
-        // Beyond the last cache, a step is the TLB's.
-        if (last + 1 == timings.size() || (cache_known && !timings[first].fits_in_cache)) {
+        // A stretch that begins near the last cache's end and runs past it is the memory, and a step after it the
+        // TLB's. One that begins far earlier is a cache that the driver understates.
+        const bool memory =
+            cached_bytes > 0 && timings[last].bytes > cached_bytes && timings[first].bytes >= cached_bytes / 4;
+        if (last + 1 == timings.size() || memory) {
             break;
         }
         std::size_t later = last + 1;

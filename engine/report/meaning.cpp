@@ -46,8 +46,8 @@ struct Teller {
     }
 
     void transfer() {
-        if (!contrast("write pinned", "writing from pinned memory", "write ordinary", "from ordinary memory") &&
-            !contrast("read pinned", "reading into pinned memory", "read ordinary", "into ordinary memory")) {
+        if (!contrast("write pinned", "writing from pinned memory", "write ordinary", "writing from ordinary memory") &&
+            !contrast("read pinned", "reading into pinned memory", "read ordinary", "reading into ordinary memory")) {
             extremes();
         }
         if (const auto both = reading.pair("write ordinary auto", "write ordinary");
@@ -55,7 +55,7 @@ struct Teller {
             said.push_back(reading.versus(both->first, "via=auto from ordinary memory", both->second, "the driver"));
         }
         for (const Curve& curve : curves_of(section)) {
-            if (const std::optional<Fit> fit = fit_of(curve); fit && fit->close()) {
+            if (const std::optional<Fit> fit = fit_of(curve); fit && fit->close() && !curve.name.starts_with("map")) {
                 const bool partial = std::ranges::any_of(curve.points, [&](const Measurement& point) {
                     return point.gbps && point.bytes > fit->up_to_bytes;
                 });
@@ -80,7 +80,7 @@ struct Teller {
         const double share = *both->gbps / (*alone->first->gbps + *alone->second->gbps);
         said.push_back(
             reading.advantage(both, better) <= 1
-                ? "Using both directions gains nothing here."
+                ? "Using both directions brings no clear gain here."
                 : fmt::format("That is {} of the sum of the two directions' own rates.", format_percent(share)));
     }
 
@@ -121,7 +121,9 @@ struct Teller {
         const std::vector<Point> kernels = reading.at_largest("kernel ");
         const Point best = reading.fastest(kernels), worst = reading.slowest(kernels);
         if (const Point driver = best != nullptr ? reading.find("driver", best->bytes) : nullptr) {
-            said.push_back(reading.versus(best, "the best " + best->series, driver, "the driver's copy"));
+            said.push_back(reading.versus(best,
+                                          "the best kernel, " + best->series.substr(best->series.find(' ') + 1) + ",",
+                                          driver, "the driver's copy"));
             if (best != worst) {
                 const double ratio = reading.advantage(worst, best);
                 said.push_back(ratio == 1 ? "The kernel's shape makes no clear difference."
@@ -201,7 +203,7 @@ struct Teller {
                                        reading.figure(both->second),
                                        reading.advantage(both->second, both->first) > 1
                                            ? "part of the cost is put off until the memory is used"
-                                           : "the first use costs nothing extra"));
+                                           : "the first use has no clear extra cost"));
         }
     }
 

@@ -115,6 +115,12 @@ std::string Plot::name_of(const Line& line) const {
     return series[line.series].name + (sources.size() > 1 ? " · " + sources[line.source].name : "");
 }
 
+int Plot::label_row(const Line& line, const CacheLevel& level) const {
+    const auto earlier =
+        std::ranges::count_if(line.levels, [&](const CacheLevel& other) { return other.bytes < level.bytes; });
+    return static_cast<int>(line.source + (earlier % 2 == 0 ? 0 : sources.size()));
+}
+
 std::string Plot::x_label(double x) const {
     if (x < 1 || x >= 0x1p63) {
         return {};
@@ -149,7 +155,9 @@ Plot plot_of(std::span<const Section> sections, Quantity quantity) {
     for (std::size_t source = 0; source < sections.size(); ++source) {
         Look neutral = look_of(0, source, sections.size());
         neutral.colour = look_count - 1;
-        plot.sources.push_back({names[source], neutral, source < dash_count, describe_device(sections[source].device)});
+        const DeviceFacts& device = sections[source].device;
+        const std::string run = names[source] == device.id ? "" : sections[source].run + ": ";
+        plot.sources.push_back({names[source], neutral, source < dash_count, run + describe_device(device)});
         for (Curve& curve : curves_of(sections[source])) {
             const std::string name = curve.name;
             Plot::Line line = line_of(std::move(curve), quantity, about.setting.has_value());

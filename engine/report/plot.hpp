@@ -50,6 +50,8 @@ struct Plot {
 
     bool shows(const Line& line) const { return series[line.series].shown && sources[line.source].shown; }
     std::string name_of(const Line& line) const;
+    /// The row for the label of one of a line's levels, such that neighbours do not collide.
+    int label_row(const Line& line, const CacheLevel& level) const;
     std::string x_label(double x) const;
     std::string y_label(double y) const;
 };

@@ -6,6 +6,7 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <cmath>
 
 namespace bufscope::report {
 
@@ -78,11 +79,12 @@ std::string Reading::where(Point point) {
 
 std::string Reading::versus(Point one, std::string_view its_name, Point other, std::string_view other_name) const {
     const double ratio = advantage(one, other);
-    const std::string relation = ratio == 1     ? "within the noise of"
-                                 : ratio < 1    ? format_percent(ratio) + " of the speed of"
-                                 : ratio < 1.5  ? format_percent(ratio - 1) + " faster than"
-                                 : ratio < 9.95 ? fmt::format("{:.1f} times as fast as", ratio)
-                                                : fmt::format("{:.0f} times as fast as", ratio);
+    const std::string relation =
+        ratio == 1     ? (std::abs(speed(one) / speed(other) - 1) <= 0.05 ? "about as fast as" : "within the noise of")
+        : ratio < 1    ? format_percent(ratio) + " of the speed of"
+        : ratio < 1.5  ? format_percent(ratio - 1) + " faster than"
+        : ratio < 9.95 ? fmt::format("{:.1f} times as fast as", ratio)
+                       : fmt::format("{:.0f} times as fast as", ratio);
     return fmt::format("{}, {} {} {}, {} {} ({}).", where(one), its_name,
                        quantity_ == Quantity::time ? "takes" : "runs at", figure(one), relation, other_name,
                        format_value(*value_of(*other, quantity_), quantity_));

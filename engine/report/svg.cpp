@@ -147,7 +147,7 @@ std::string draw_line(const Plot& plot, const Plot::Line& line, const Ruler& x, 
     for (const CacheLevel& level : line.levels) {
         const double at = x(static_cast<double>(level.bytes));
         out += stroke(corner(at, y.from_pixel) + corner(at, y.to_pixel), {line.look.colour, 0, 2}, 1);
-        out += text_at(at - 5, y.to_pixel + 14.0 * static_cast<double>(line.source + 1),
+        out += text_at(at - 5, y.to_pixel + 14.0 * (plot.label_row(line, level) + 1),
                        level.name + " " + format_bytes(level.bytes), "end", colour);
     }
     out += fmt::format("<polygon points=\"{}\" {} fill-opacity=\"0.16\"/>\n", band, colour);
@@ -164,9 +164,8 @@ Drawing draw(const Plot& plot) {
     double top = 26;
     for (const Plot::Key& source : plot.sources) {
         if (source.shown) {
-            const bool named = !source.detail.starts_with(source.name);
-            out += text_at(16, top += line_height, clipped((named ? source.name + ": " : "") + source.detail, 140),
-                           "start", faint);
+
+            out += text_at(16, top += line_height, clipped(source.detail, 140), "start", faint);
         }
     }
     top += line_height;

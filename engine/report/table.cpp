@@ -52,11 +52,11 @@ std::vector<std::string> point_row(const Measurement& point, const std::string& 
 } // namespace
 
 Table point_table(std::span<const Section> sections) {
-    const std::optional<SettingAxis> setting = sections.empty() ? std::nullopt : sections[0].about().setting;
+    const Experiment about = sections.empty() ? Experiment{} : sections[0].about();
     Table table{{{"Series"},
                  {"From"},
                  {"Size", true},
-                 {std::string(setting ? setting->label : "Setting"), true},
+                 {std::string(about.setting ? about.setting->label : "Setting"), true},
                  {"GB/s", true},
                  {"Traffic", true},
                  {"Of peak", true},

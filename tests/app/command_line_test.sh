@@ -37,7 +37,8 @@ check 2 'length == 0' '' run "$work/missing.bufscope"
 check 2 'length == 0' '' devices --device cuda:99
 check 2 'length == 0' '' bench --no-such-flag
 check 2 'length == 0' '' bench warp
-check 0 '.[0] | .format == 1 and .machine.cpu and (.results | length == 20 and all(.verified and .median_ns > 0) and
+check 0 '.[0] | .format == 1 and .machine.cpu and (.results | length >= 20 and
+    all((.verified and .median_ns > 0) or (.gbps == null and (.notes[0] | startswith("skipped")))) and
     ([.[].series | split(" ")[0]] | unique == ["copy", "fill", "map", "read", "write"]))' '' bench --sizes 4KiB,8KiB transfer
 
 if "$cli" devices --device opencl:pocl >/dev/null 2>&1; then

@@ -23,16 +23,21 @@ protected:
         if (axis_.scale != Chart::Scale::powers_of_two && axis_.scale != Chart::Scale::powers_of_ten) {
             return QCPAxisTicker::createTickVector(step, range);
         }
+        // Too narrow a range may hold no power at all.
+        if (range.upper < 4 * range.lower &&
+            (axis_.scale == Chart::Scale::powers_of_ten || range.upper < 1.6 * range.lower)) {
+            return QCPAxisTicker::createTickVector(step, range);
+        }
         const double base = axis_.scale == Chart::Scale::powers_of_two ? 2 : 10;
         const auto first = static_cast<int>(std::floor(std::log(std::max(range.lower, 1e-12)) / std::log(base)));
         const auto last = static_cast<int>(std::ceil(std::log(std::max(range.upper, 1e-12)) / std::log(base)));
         int stride = (last - first) / room_for_labels() + 1;
         // Sweeps go up by factors of four.
-        stride += base == 2 ? stride % 2 : 0;
+        stride += base == 2 && stride > 1 ? stride % 2 : 0;
         QVector<double> ticks;
         for (int power = first - first % stride; power <= last; power += stride) {
             ticks.push_back(std::pow(base, power));
-            if (base == 10 && last - first <= 2) {
+            if (base == 10 && std::log10(range.upper / range.lower) * 3 <= room_for_labels()) {
                 ticks << 2 * ticks.back() << 5 * std::pow(base, power);
             }
         }

@@ -1,22 +1,12 @@
 #include "charts/chart.hpp"
 
 #include "charts/axes.hpp"
+#include "charts/looks.hpp"
 #include "common/labels.hpp"
-#include "common/theme.hpp"
-#include "session/strings.hpp"
 
 #include <qcustomplot.h>
 
 namespace bufscope::ui {
-namespace {
-
-/// Okabe and Ito's colours, which stay apart under the common kinds of colour blindness.
-QColor series_colour(int number, bool dark) {
-    constexpr std::array<QRgb, 6> colours{0x0072b2, 0xd55e00, 0x009e73, 0xcc79a7, 0xe69f00, 0x56b4e9};
-    return blend(QColor(colours[static_cast<std::size_t>(number) % colours.size()]), Qt::white, dark ? 0.25F : 0);
-}
-
-} // namespace
 
 Chart::Chart(const Axis& x, const Axis& y, Legend legend, const QString& empty_text, QWidget* parent)
     : QWidget(parent), plot_(new QCustomPlot), rings_(plot_->addGraph()), empty_text_(new Caption(empty_text)),
@@ -28,8 +18,7 @@ Chart::Chart(const Axis& x, const Axis& y, Legend legend, const QString& empty_t
     empty_text_->setAlignment(Qt::AlignCenter);
     setBackgroundRole(QPalette::Base);
     setAutoFillBackground(true);
-    set_up_axis(plot_->xAxis, x);
-    set_up_axis(plot_->yAxis, y);
+    set_axes(x, y);
     plot_->setInteractions(QCP::iRangeDrag | QCP::iRangeZoom);
     plot_->setFocusPolicy(Qt::NoFocus);
     // Cached labels are bitmaps, which lose the screen's text rendering.
@@ -37,7 +26,11 @@ Chart::Chart(const Axis& x, const Axis& y, Legend legend, const QString& empty_t
     plot_->axisRect()->setMinimumMargins({4, 6, 16, 4});
     rings_->setLineStyle(QCPGraph::lsNone);
     rings_->removeFromLegend();
-    place_legend();
+    rings_->setLayer("axes");
+    plot_->setAutoAddPlottableToLegend(false);
+    if (legend != Legend::none) {
+        place_legend();
+    }
     connect_mouse();
     // The number of ticks depends on the room, which is only known after they have been laid out once.
     connect(plot_, &QCustomPlot::afterLayout, this, [this, known = QSize()]() mutable {
@@ -78,81 +71,85 @@ void Chart::place_legend() {
     legend->setBrush(Qt::NoBrush);
 }
 
-void Chart::connect_mouse() {
-    connect(plot_, &QCustomPlot::mouseWheel, this, [this] { fitting_ = false; });
-    connect(plot_, &QCustomPlot::mouseDoubleClick, this, [this] {
-        fitting_ = true;
-        draw_soon();
-    });
-    connect(plot_, &QCustomPlot::mousePress, this, [this](QMouseEvent* event) {
-        if (const auto point = point_near(event->position())) {
-            emit point_chosen(point->first, point->second);
-        }
-    });
-    connect(plot_, &QCustomPlot::mouseMove, this, [this](QMouseEvent* event) {
-        fitting_ = fitting_ && event->buttons() == Qt::NoButton;
-        const auto point = point_near(event->position());
-        const QString text = point && describe_point ? describe_point(point->first, point->second) : QString();
-        QToolTip::showText(event->globalPosition().toPoint(), plain_tooltip(text), plot_);
-    });
-}
-
-std::optional<std::pair<QString, double>> Chart::point_near(QPointF position) const {
-    constexpr double reach = 10;
-    double nearest = reach;
-    std::optional<std::pair<QString, double>> found;
-    for (const Series& series : series_) {
-        const auto points = series.graph->data();
-        const auto end = points->findEnd(plot_->xAxis->pixelToCoord(position.x() + reach));
-        for (auto point = points->findBegin(plot_->xAxis->pixelToCoord(position.x() - reach)); point != end; ++point) {
-            const double distance = QLineF(position, series.graph->coordsToPixels(point->key, point->value)).length();
-            if (distance < nearest) {
-                nearest = distance;
-                found = {series.graph->name(), point->key};
-            }
-        }
-    }
-    return found;
-}
-
 void Chart::set_point(const QString& series, const Style& style, double x, double y) {
-    auto found = std::ranges::find_if(series_, [&](const Series& each) { return each.graph->name() == series; });
+    const auto found = std::ranges::find(series_, series, [](const Series& each) { return each.graph->name(); });
     if (found == series_.end()) {
-        found = series_.insert(found, {plot_->addGraph(), style});
-        found->graph->setName(series);
-        restyle();
+        add_series(series, style, {{x, y}});
+        return;
     }
-    if (!style.warning) {
-        found->graph->data()->remove(x);
-    }
+    found->graph->data()->remove(x);
     found->graph->addData(x, y);
     draw_soon();
 }
 
-void Chart::mark(std::optional<double> x) {
-    marked_ = x;
-    draw_soon();
-}
-
-void Chart::set_scale(const Axis& y) {
-    set_up_axis(plot_->yAxis, y);
-    fitting_ = true;
-    draw_soon();
-}
-
-void Chart::clear() {
-    for (const Series& series : std::exchange(series_, {})) {
-        plot_->removeGraph(series.graph);
+void Chart::add_series(const QString& name, const Style& style, const std::vector<Point>& points) {
+    Series series{plot_->addGraph(), style};
+    series.graph->setName(name);
+    if (!name.isEmpty()) {
+        series.graph->addToLegend();
     }
-    marked_.reset();
+    if (std::ranges::any_of(points, [](const Point& point) { return point.high > point.low; })) {
+        series.band = plot_->addGraph();
+        series.band->setChannelFillGraph(plot_->addGraph());
+        for (QCPGraph* edge : {series.band, series.band->channelFillGraph()}) {
+            edge->setPen(Qt::NoPen);
+            edge->setLayer("grid");
+        }
+    }
+    for (const Point& point : points) {
+        series.graph->addData(point.x, point.y);
+        if (series.band != nullptr) {
+            series.band->addData(point.x, point.high);
+            series.band->channelFillGraph()->addData(point.x, point.low);
+        }
+    }
+    restyle(series_.emplace_back(series));
+    draw_soon();
+}
+
+void Chart::add_divider(double x, const QString& label, int colour, int row) {
+    const Divider divider{new QCPItemLine(plot_), new QCPItemText(plot_), colour};
+    for (const auto& [position, y] : {std::pair{divider.line->start, 0}, {divider.line->end, 1}}) {
+        position->setTypeY(QCPItemPosition::ptAxisRectRatio);
+        position->setCoords(x, y);
+    }
+    divider.label->position->setParentAnchor(divider.line->start);
+    divider.label->position->setCoords(-4, row * fontMetrics().height());
+    divider.label->setPositionAlignment(Qt::AlignTop | Qt::AlignRight);
+    divider.label->setText(label);
+    restyle(dividers_.emplace_back(divider));
+}
+
+void Chart::mark(std::optional<double> x, const QString& series) {
+    marked_ = x;
+    marked_series_ = series;
+    draw_soon();
+}
+
+void Chart::set_axes(const Axis& x, const Axis& y) {
+    set_up_axis(plot_->xAxis, x);
+    set_up_axis(plot_->yAxis, y);
+}
+
+void Chart::fit() {
     fitting_ = true;
+    draw_soon();
+}
+
+void Chart::remove_series() {
+    series_.clear();
+    dividers_.clear();
+    plot_->clearItems();
+    while (plot_->graph() != rings_) {
+        plot_->removeGraph(plot_->graph());
+    }
     draw_soon();
 }
 
 int Chart::point_count() const {
     int count = 0;
     for (const Series& series : series_) {
-        count += series.graph->dataCount();
+        count += series.pointable() ? series.graph->dataCount() : 0;
     }
     return count;
 }
@@ -169,8 +166,6 @@ std::optional<QPoint> Chart::position_of(double x) const {
 
 void Chart::restyle() {
     using Scatter = QCPScatterStyle;
-    constexpr std::array shapes{Scatter::ssCircle, Scatter::ssSquare, Scatter::ssTriangle, Scatter::ssDiamond,
-                                Scatter::ssTriangleInverted};
     const Colours colours(palette());
     const QFont small = scaled_font(font(), 0.88);
     plot_->setBackground(QBrush(colours.base));
@@ -186,16 +181,33 @@ void Chart::restyle() {
     plot_->legend->setFont(small);
     plot_->legend->setTextColor(colours.text);
     rings_->setScatterStyle(Scatter(Scatter::ssCircle, QPen(colours.text, 1.5), Qt::NoBrush, 14));
-    for (const auto& [graph, style] : series_) {
-        const QColor colour = series_colour(style.colour, colours.dark);
-        const auto shape = shapes[static_cast<std::size_t>(style.shape) % shapes.size()];
-        graph->setPen(QPen(colour, 1.5, style.line));
-        graph->setLineStyle(style.line == Qt::NoPen ? QCPGraph::lsNone : QCPGraph::lsLine);
-        graph->setScatterStyle(style.warning
-                                   ? Scatter(Scatter::ssCross, QPen(colours.error, 2), Qt::NoBrush, 11)
-                                   : Scatter(shape, colour, style.line == Qt::DashLine ? colours.base : colour, 6));
-    }
+    std::ranges::for_each(series_, [this](const Series& series) { restyle(series); });
+    std::ranges::for_each(dividers_, [this](const Divider& divider) { restyle(divider); });
     draw_soon();
+}
+
+void Chart::restyle(const Series& series) {
+    const Colours colours(palette());
+    const auto& [look, role] = series.style;
+    QColor colour = series_colour(look.colour, colours);
+    series.graph->setPen(role == Role::guide ? QPen(colour, 0.8) : line_pen(look, colours));
+    series.graph->setLineStyle(role == Role::line || role == Role::guide ? QCPGraph::lsLine : QCPGraph::lsNone);
+    if (role == Role::warning) {
+        series.graph->setScatterStyle({QCPScatterStyle::ssCross, QPen(colours.error, 2), Qt::NoBrush, 11});
+    } else if (role != Role::guide) {
+        series.graph->setScatterStyle({marker_path(look), QPen(colour), marker_brush(look, colours)});
+    }
+    if (series.band != nullptr) {
+        colour.setAlphaF(0.13F);
+        series.band->setBrush(colour);
+    }
+}
+
+void Chart::restyle(const Divider& divider) {
+    const QColor colour = series_colour(divider.colour, Colours(palette()));
+    divider.line->setPen(QPen(colour, 1, Qt::DotLine));
+    divider.label->setColor(colour);
+    divider.label->setFont(scaled_font(font(), 0.88, true));
 }
 
 void Chart::draw_soon() {
@@ -213,7 +225,8 @@ void Chart::draw() {
     rings_->data()->clear();
     for (const Series& series : series_) {
         const auto point = series.graph->data()->findBegin(marked_.value_or(0), false);
-        if (point != series.graph->data()->constEnd() && point->key == marked_) {
+        if (point != series.graph->data()->constEnd() && point->key == marked_ &&
+            (marked_series_.isEmpty() || series.graph->name() == marked_series_)) {
             rings_->addData(point->key, point->value);
         }
     }

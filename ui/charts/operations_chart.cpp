@@ -21,10 +21,10 @@ OperationsChart::OperationsChart(const LogModel& log, QWidget* parent)
         const std::optional<Report>& report = log.entry(row).result.report;
         // A logarithmic axis has no place for 0.
         if (report && report->host_ns > 0) {
-            set_point("Host clock", {0, 0, Qt::NoPen}, row + 1, static_cast<double>(*report->host_ns));
+            set_point("Host clock", {{0, 0}, Role::points}, row + 1, static_cast<double>(*report->host_ns));
         }
         if (report && report->device_ns > 0) {
-            set_point("Device clock", {1, 2, Qt::NoPen}, row + 1, static_cast<double>(*report->device_ns));
+            set_point("Device clock", {{1, 2}, Role::points}, row + 1, static_cast<double>(*report->device_ns));
         }
     });
     connect(this, &Chart::point_chosen, this,

@@ -1,64 +1,123 @@
 #include "measure/measure_page.hpp"
 
-#include "charts/bandwidth_chart.hpp"
 #include "common/theme.hpp"
 #include "core/amount.hpp"
-#include "core/text.hpp"
-#include "report/json.hpp"
+#include "measure/enlarge_button.hpp"
+#include "measure/plan_panel.hpp"
+#include "measure/result_view.hpp"
+#include "report/figures.hpp"
 #include "session/strings.hpp"
 
-#include <QComboBox>
-#include <QHeaderView>
 #include <QLineEdit>
+#include <QMenu>
 #include <QPushButton>
+#include <QRegularExpression>
 #include <QStackedWidget>
-#include <QTreeView>
+#include <QTabBar>
+#include <QToolButton>
 #include <QVBoxLayout>
 
 namespace bufscope::ui {
+namespace {
+
+/// A report may name any number of experiments.
+constexpr int max_result_tabs = 64;
+
+/// Commas or spaces separate sizes, but a space before a unit does not: the charts spell sizes that way.
+std::vector<std::uint64_t> parse_sizes(QString text) {
+    static const QRegularExpression before_unit("(?<=\\d)\\s+(?=[A-Za-z])"), separator("[\\s,;]+");
+    std::vector<std::uint64_t> sizes;
+    for (const QString& size : text.remove(before_unit).split(separator, Qt::SkipEmptyParts)) {
+        if (const std::uint64_t bytes = Amount::parse(size.toStdString()).number;
+            std::ranges::count(sizes, bytes) == 0) {
+            sizes.push_back(bytes);
+        }
+    }
+    return sizes;
+}
+
+} // namespace
 
 MeasurePage::MeasurePage(Session& session, MeasurementModel& model, QWidget* parent)
-    : Page(parent), session_(session), model_(model), device_(new QComboBox), sizes_(new QLineEdit),
-      start_(new QPushButton), notice_(new Notice), summary_(new Caption) {
-    device_->setAccessibleName("Device to measure");
-    device_->setSizeAdjustPolicy(QComboBox::AdjustToMinimumContentsLengthWithIcon);
-    for (const DeviceInfo& device : session.catalog().devices) {
-        device_->addItem(to_qt(device.id + " · " + device.name), to_qt(device.id));
-    }
-    choose_device(to_qt(session.inventory().current_device));
-    sizes_->setAccessibleName("Sizes");
-    sizes_->setPlaceholderText("All sizes, or 4KiB,1MiB");
-    sizes_->setToolTip("The sizes to measure, separated by commas. Without any, a sweep that suits the device.");
-    start_->setAccessibleName("Start or cancel the measurement");
-    auto* presentation = new QComboBox;
-    presentation->setAccessibleName("Show as");
-    presentation->addItems({"Log chart", "Linear chart", "Table"});
-
-    auto* chart = new BandwidthChart(model);
-    auto* views = new QStackedWidget;
-    views->addWidget(chart);
-    views->addWidget(make_table());
-    auto* controls = new QHBoxLayout;
-    controls->setContentsMargins(6, 4, 6, 4);
-    controls->setSpacing(6);
-    controls->addWidget(device_, 3);
-    controls->addWidget(sizes_, 2);
-    controls->addWidget(start_);
-    controls->addWidget(presentation);
-    summary_->setContentsMargins(8, 4, 8, 4);
+    : Page(parent), session_(session), model_(model), queue_(session, model), start_(new QPushButton),
+      sizes_(new QLineEdit), status_(new Caption), tabs_(new QTabBar), pages_(new QStackedWidget), plan_(new PlanPanel),
+      results_(new ResultView(model)), notice_(new Notice) {
+    notice_->setObjectName("measure_notice");
+    tabs_->setAccessibleName("Experiments with results");
+    tabs_->setDocumentMode(true);
+    tabs_->setExpanding(false);
+    tabs_->setDrawBase(false);
+    tabs_->addTab("Choose");
+    pages_->addWidget(plan_);
+    pages_->addWidget(results_);
+    auto* tab_row = new QHBoxLayout;
+    tab_row->setContentsMargins(6, 0, 0, 0);
+    tab_row->addWidget(tabs_, 1, Qt::AlignBottom);
+    tab_row->addWidget(results_->controls());
+    QSizePolicy policy = results_->controls()->sizePolicy();
+    policy.setRetainSizeWhenHidden(true);
+    results_->controls()->setSizePolicy(policy);
     auto* layout = new QVBoxLayout(this);
     layout->setContentsMargins(0, 0, 0, 0);
     layout->setSpacing(0);
-    layout->addLayout(controls);
-    layout->addWidget(views, 1);
+    layout->addLayout(make_toolbar());
+    layout->addLayout(tab_row);
+    layout->addWidget(pages_, 1);
     layout->addWidget(notice_);
-    layout->addWidget(summary_);
     setFocusProxy(start_);
 
-    connect(presentation, &QComboBox::currentIndexChanged, this, [chart, views](int choice) {
-        chart->set_logarithmic(choice == 0);
-        views->setCurrentIndex(choice == 2 ? 1 : 0);
+    const auto list_devices = [this] {
+        plan_->list_devices(session_.catalog(), to_qt(session_.inventory().current_device));
+    };
+    connect(notice_->add_button("Dismiss"), &QPushButton::clicked, notice_, &Notice::clear);
+    connect(tabs_, &QTabBar::currentChanged, this, [this] {
+        following_ = false;
+        show_current_tab();
     });
+    connect(plan_, &PlanPanel::changed, this, &MeasurePage::update_controls);
+    connect(&model, &MeasurementModel::changed, this, &MeasurePage::update_tabs);
+    connect(&queue_, &RequestQueue::ended, this, &MeasurePage::take_end);
+    connect(&session, &Session::state_changed, this, list_devices);
+    connect(&session, &Session::measurement_started, this, &MeasurePage::update_controls);
+    connect(&session, &Session::measurement_ended, this, &MeasurePage::update_controls);
+    connect(&session, &Session::measured, this, &MeasurePage::take_point);
+    list_devices();
+    update_tabs();
+    tabs_->setCurrentIndex(1);
+}
+
+QLayout* MeasurePage::make_toolbar() {
+    start_->setAccessibleName("Start or cancel the measurement");
+    start_->setMinimumWidth(6 * fontMetrics().height());
+    sizes_->setAccessibleName("Sizes");
+    sizes_->setPlaceholderText("All sizes, or 4KiB,1MiB");
+    sizes_->setToolTip("The sizes to measure, separated by commas. Without any, a sweep that suits the device.");
+    sizes_->setMaximumWidth(11 * fontMetrics().height());
+    auto* row = new QHBoxLayout;
+    row->setContentsMargins(6, 4, 6, 4);
+    row->setSpacing(6);
+    row->addWidget(start_);
+    row->addWidget(sizes_, 1);
+    row->addWidget(status_, 1);
+    const auto add_menu = [&](const QString& title, const QString& icon, void (MeasurePage::*fill)(QMenu*)) {
+        auto* button = new QToolButton;
+        button->setText(title);
+        button->setIcon(line_icon(icon));
+        button->setToolButtonStyle(Qt::ToolButtonTextBesideIcon);
+        button->setPopupMode(QToolButton::InstantPopup);
+        button->setAutoRaise(true);
+        auto* menu = new QMenu(button);
+        button->setMenu(menu);
+        (this->*fill)(menu);
+        connect(menu, &QMenu::aboutToShow, this, [this, menu, fill] {
+            menu->clear();
+            (this->*fill)(menu);
+        });
+        row->addWidget(button);
+    };
+    add_menu("Runs", "open", &MeasurePage::list_runs);
+    add_menu("Export", "save", &MeasurePage::list_exports);
+    row->addWidget(new EnlargeButton);
     connect(start_, &QPushButton::clicked, this, [this] {
         if (session_.measuring()) {
             session_.cancel();
@@ -67,55 +126,66 @@ MeasurePage::MeasurePage(Session& session, MeasurementModel& model, QWidget* par
         }
     });
     connect(sizes_, &QLineEdit::returnPressed, this, &MeasurePage::run);
-    connect(&session, &Session::state_changed, this, &MeasurePage::update_controls);
-    connect(&session, &Session::measurement_started, this, &MeasurePage::update_controls);
-    connect(&model, &MeasurementModel::rowsInserted, this, &MeasurePage::update_controls);
-    connect(&session, &Session::measurement_ended, this, &MeasurePage::report);
-    update_controls();
-}
-
-QWidget* MeasurePage::make_table() {
-    auto* table = new QTreeView;
-    table->setAccessibleName("Measured points");
-    table->setModel(&model_);
-    table->setRootIsDecorated(false);
-    table->setUniformRowHeights(true);
-    table->setAlternatingRowColors(true);
-    table->setFrameShape(QFrame::NoFrame);
-    table->header()->setSectionResizeMode(QHeaderView::ResizeToContents);
-    return table;
+    return row;
 }
 
 void MeasurePage::choose_device(const QString& id) {
-    device_->setCurrentIndex(std::max(0, device_->findData(id)));
+    plan_->choose_device(id);
 }
 
 bool MeasurePage::run() {
-    BenchRequest request{.device = device_->currentData().toString().toStdString()};
     try {
-        for (const QString& size : sizes_->text().replace(',', ' ').split(' ', Qt::SkipEmptyParts)) {
-            request.sizes_bytes.push_back(Amount::parse(size.toStdString()).bytes(Type{}));
+        const std::vector<BenchRequest> requests = plan_->requests(parse_sizes(sizes_->text()));
+        if (requests.empty()) {
+            tabs_->setCurrentIndex(0);
+            notice_->complain("Tick at least one experiment and one device.");
+            return true;
         }
+        notice_->clear();
+        following_ = true;
+        queue_.start(requests);
     } catch (const Error& error) {
         notice_->complain(failure_text({.code = error.code(), .message = error.what()}));
-        return true;
     }
-    notice_->clear();
-    session_.measure(request);
     return true;
 }
 
-void MeasurePage::open_report(const QString& path) {
-    try {
-        const bufscope::report::Run opened = bufscope::report::read_report(path.toStdString());
-        notice_->clear();
-        model_.clear();
-        for (const Measurement& point : opened.results) {
-            model_.append(point);
+void MeasurePage::update_tabs() {
+    const QStringList wanted = to_qt(model_.experiments()).mid(0, max_result_tabs);
+    const QSignalBlocker quiet(tabs_);
+    for (int tab = tabs_->count() - 1; tab > 0; --tab) {
+        if (!wanted.contains(tabs_->tabData(tab).toString())) {
+            tabs_->removeTab(tab);
         }
-    } catch (const Error& error) {
-        notice_->complain(failure_text({.code = error.code(), .message = error.what()}));
     }
+    for (int tab = 1; tab <= wanted.size(); ++tab) {
+        if (const QString& name = wanted[tab - 1]; tab == tabs_->count() || tabs_->tabData(tab) != name) {
+            const Experiment* known = find_experiment(name.toStdString());
+            tabs_->insertTab(tab, name.left(30).replace("&", "&&"));
+            tabs_->setTabData(tab, name);
+            tabs_->setTabToolTip(tab, known != nullptr ? to_qt(known->question) : "");
+        }
+    }
+    show_current_tab();
+}
+
+void MeasurePage::show_tab(const QString& experiment) {
+    const auto tab = static_cast<int>(to_qt(model_.experiments()).indexOf(experiment)) + 1;
+    if (tabs_->tabData(tabs_->currentIndex()) != experiment) {
+        update_tabs();
+        const QSignalBlocker quiet(tabs_);
+        tabs_->setCurrentIndex(tab);
+        show_current_tab();
+    }
+}
+
+void MeasurePage::show_current_tab() {
+    const bool choosing = tabs_->currentIndex() == 0;
+    if (!choosing) {
+        results_->show_experiment(tabs_->tabData(tabs_->currentIndex()).toString().toStdString());
+    }
+    pages_->setCurrentIndex(choosing ? 0 : 1);
+    results_->controls()->setVisible(!choosing);
 }
 
 void MeasurePage::update_controls() {
@@ -123,31 +193,25 @@ void MeasurePage::update_controls() {
     start_->setText(measuring ? "Cancel" : "Measure");
     start_->setIcon(line_icon(measuring ? "stop" : "run"));
     start_->setEnabled(session_.ready());
-    const std::vector<Measurement>& points = model_.points();
-    if (points.empty()) {
-        summary_->setText(measuring ? "Measuring…"
-                                    : "Times write, read, map, fill and copy at each size, and checks the data.");
-    } else if (measuring) {
-        summary_->setText(to_qt("Measuring… " + points.back().series + " at " + format_bytes(points.back().bytes)));
-    } else {
-        const auto without_rate = std::ranges::count_if(points, [](const Measurement& point) { return !point.gbps; });
-        QString text = QString("%1 points on %2").arg(points.size()).arg(to_qt(points.back().device));
-        text += model_.unverified_count() == 0 ? ", data verified." : ".";
-        if (without_rate > 0) {
-            text += QString(" %1 are zero-copy or skipped, and only in the table.").arg(without_rate);
-        }
-        summary_->setText(text);
+    status_->setText(measuring ? "Measuring " + queue_.activity() : "Chosen: " + plan_->summary());
+}
+
+void MeasurePage::take_point(const Measurement& point) {
+    status_->setText(queue_.activity() + ": " + to_qt(report::point_name(point)));
+    if (following_) {
+        show_tab(to_qt(point.experiment));
     }
 }
 
-void MeasurePage::report(const std::optional<Failure>& failure) {
-    update_controls();
-    if (failure && failure->code != ErrorCode::cancelled) {
-        notice_->complain(failure_text(*failure));
-    } else if (model_.unverified_count() > 0) {
+void MeasurePage::take_end(const QStringList& problems, bool cancelled) {
+    update_tabs();
+    const auto wrong = static_cast<std::size_t>(std::ranges::count_if(model_.measured().results, report::is_wrong));
+    if (!problems.isEmpty()) {
+        notice_->complain(problems.mid(0, 3).join('\n'));
+    } else if (wrong > 0) {
         notice_->complain(
-            QString("The data of %1 points was not verified. They are crossed out.").arg(model_.unverified_count()));
-    } else if (failure) {
+            to_qt("The data was wrong after " + report::counted(wrong, "point") + ", crossed out in the chart."));
+    } else if (cancelled) {
         notice_->inform("Cancelled. These are the points so far.");
     }
 }

@@ -1,78 +1,99 @@
 #include "measure/measurement_model.hpp"
 
-#include "core/text.hpp"
-#include "session/strings.hpp"
+#include "session/throttle.hpp"
+
+#include <algorithm>
 
 namespace bufscope::ui {
+namespace {
 
-QString measurement_text(const Measurement& point, MeasurementModel::Column column) {
-    switch (column) {
-    case MeasurementModel::series_column:
-        return to_qt(point.series);
-    case MeasurementModel::size_column:
-        return to_qt(format_bytes(point.bytes));
-    case MeasurementModel::rate_column:
-        return point.gbps ? QString::number(*point.gbps, 'f', *point.gbps < 1 ? 3 : *point.gbps < 100 ? 2 : 0) : "–";
-    case MeasurementModel::time_column:
-        return point.median_ns ? to_qt(format_duration(*point.median_ns)) : "–";
-    case MeasurementModel::clock_column:
-        return point.skipped() ? "–" : point.device_clock ? "device" : "host";
-    case MeasurementModel::route_column:
-        return point.skipped() ? "–" : to_qt(to_string(point.route));
-    default: {
-        const QStringList verdict{point.skipped() ? "skipped" : point.verified ? "✓ verified" : "✗ NOT VERIFIED"};
-        return (verdict + to_qt(point.notes)).join("; ");
-    }
+constexpr const char* measured_run_name = "This run";
+
+} // namespace
+
+MeasurementModel::MeasurementModel(QObject* parent)
+    : QObject(parent), runs_{{.name = measured_run_name}},
+      announce_(new Throttle(this, 200, [this] { emit changed(); })) {}
+
+void MeasurementModel::expect(const std::vector<BenchRequest>& requests, const Catalog& catalog) {
+    for (const BenchRequest& request : requests) {
+        runs_.front().machine.describe(catalog, request.device, experiment_named(request.experiment));
+        stale_.insert(request.experiment);
     }
 }
 
 void MeasurementModel::append(const Measurement& point) {
-    beginInsertRows({}, rowCount(), rowCount());
-    points_.push_back(point);
-    endInsertRows();
-}
-
-void MeasurementModel::clear() {
-    beginResetModel();
-    points_.clear();
-    endResetModel();
-}
-
-int MeasurementModel::unverified_count() const {
-    return static_cast<int>(
-        std::ranges::count_if(points_, [](const Measurement& point) { return !point.skipped() && !point.verified; }));
-}
-
-int MeasurementModel::rowCount(const QModelIndex& parent) const {
-    return parent.isValid() ? 0 : static_cast<int>(points_.size());
-}
-
-int MeasurementModel::columnCount(const QModelIndex& parent) const {
-    return parent.isValid() ? 0 : columns;
-}
-
-QVariant MeasurementModel::data(const QModelIndex& index, int role) const {
-    if (!index.isValid()) {
-        return {};
+    report::Run& run = runs_.front();
+    if (stale_.erase(point.experiment) > 0) {
+        std::erase_if(run.results, [&](const Measurement& old) { return old.experiment == point.experiment; });
+        emit replaced();
     }
-    const Measurement& point = points_[static_cast<std::size_t>(index.row())];
-    const auto column = static_cast<Column>(index.column());
-    switch (role) {
-    case Qt::DisplayRole:
-        return measurement_text(point, column);
-    case Qt::ToolTipRole:
-        return plain_tooltip(measurement_text(point, notes_column));
-    case Qt::TextAlignmentRole:
-        return (Qt::AlignVCenter | (column >= size_column && column <= time_column ? Qt::AlignRight : Qt::AlignLeft))
-            .toInt();
-    default:
-        return {};
-    }
+    run.results.push_back(point);
+    unfinished_.insert(point.experiment);
+    run.complete = false;
+    announce_->request();
 }
 
-QVariant MeasurementModel::headerData(int section, Qt::Orientation orientation, int role) const {
-    static const QStringList titles{"Series", "Size", "GB/s", "Median", "Clock", "Route", "Data and notes"};
-    return orientation == Qt::Horizontal && role == Qt::DisplayRole ? titles.value(section) : QVariant();
+void MeasurementModel::finish(const std::string& experiment) {
+    unfinished_.erase(experiment);
+    runs_.front().complete = unfinished_.empty();
+}
+
+void MeasurementModel::add(report::Run run) {
+    const std::string wanted = run.name;
+    for (int number = 2;; ++number) {
+        const auto namesake = std::ranges::find(runs_, run.name, &report::Run::name);
+        if (namesake == runs_.end()) {
+            runs_.push_back(std::move(run));
+            break;
+        }
+        if (std::ranges::equal(namesake->results, run.results, {}, &Measurement::samples_ns,
+                               &Measurement::samples_ns)) {
+            break;
+        }
+        run.name = wanted + " (" + std::to_string(number) + ")";
+    }
+    emit changed();
+}
+
+void MeasurementModel::keep() {
+    report::Run run = std::exchange(runs_.front(), {.name = measured_run_name});
+    run.name = "Run " + std::to_string(++kept_);
+    unfinished_.clear();
+    add(std::move(run));
+}
+
+void MeasurementModel::remove(const std::string& name) {
+    std::erase_if(runs_, [&](const report::Run& run) { return run.name == name && name != measured_run_name; });
+    emit replaced();
+    emit changed();
+}
+
+std::vector<report::Run> MeasurementModel::runs() const {
+    return {runs_.begin() + (measured().results.empty() ? 1 : 0), runs_.end()};
+}
+
+std::vector<std::string> MeasurementModel::experiments() const {
+    std::set<std::string> present;
+    for (const report::Run& run : runs_) {
+        for (const Measurement& point : run.results) {
+            present.insert(point.experiment);
+        }
+    }
+    std::vector<std::string> names;
+    for (const Experiment& experiment : bufscope::experiments()) {
+        if (present.erase(std::string(experiment.name)) > 0) {
+            names.emplace_back(experiment.name);
+        }
+    }
+    names.insert(names.end(), present.begin(), present.end());
+    return names;
+}
+
+std::vector<report::Section> MeasurementModel::sections(const std::string& experiment) const {
+    std::vector<report::Section> all = report::sections_of(runs_);
+    std::erase_if(all, [&](const report::Section& section) { return section.experiment != experiment; });
+    return all;
 }
 
 } // namespace bufscope::ui

@@ -1,44 +1,52 @@
 #pragma once
 
-#include "core/measurement.hpp"
+#include "report/run.hpp"
 
-#include <QAbstractTableModel>
+#include <QObject>
+
+#include <set>
 
 namespace bufscope::ui {
 
-/// The points of the latest measurement, skipped ones included.
-class MeasurementModel : public QAbstractTableModel {
+class Throttle;
+
+/// The runs that the window shows: what was measured in it, then those that were kept or opened.
+class MeasurementModel : public QObject {
     Q_OBJECT
 public:
-    enum Column {
-        series_column,
-        size_column,
-        rate_column,
-        time_column,
-        clock_column,
-        route_column,
-        notes_column,
-        columns
-    };
+    explicit MeasurementModel(QObject* parent = nullptr);
 
-    using QAbstractTableModel::QAbstractTableModel;
-
+    /// An experiment's earlier points stay until its first new one arrives, so a refused request loses nothing.
+    void expect(const std::vector<BenchRequest>& requests, const Catalog& catalog);
     void append(const Measurement& point);
-    void clear();
-    const std::vector<Measurement>& points() const { return points_; }
-    /// How many ran, and did not leave the right data.
-    int unverified_count() const;
+    /// Says that all of the experiment's points have arrived.
+    void finish(const std::string& experiment);
 
-    int rowCount(const QModelIndex& parent = {}) const override;
-    int columnCount(const QModelIndex& parent = {}) const override;
-    QVariant data(const QModelIndex& index, int role) const override;
-    QVariant headerData(int section, Qt::Orientation orientation, int role) const override;
+    /// Gives the run a name that no other has. The same run is added only once.
+    void add(report::Run run);
+    /// Sets the measured run aside, so that the next is drawn over it.
+    void keep();
+    void remove(const std::string& name);
+
+    /// Those that have points.
+    std::vector<report::Run> runs() const;
+    const report::Run& measured() const { return runs_.front(); }
+    std::span<const report::Run> others() const { return std::span(runs_).subspan(1); }
+    /// Those that have points, in the catalog's order.
+    std::vector<std::string> experiments() const;
+    std::vector<report::Section> sections(const std::string& experiment) const;
+
+signals:
+    /// A burst of points is announced once.
+    void changed();
+    /// Some points have gone.
+    void replaced();
 
 private:
-    std::vector<Measurement> points_;
+    std::vector<report::Run> runs_;
+    std::set<std::string> stale_, unfinished_;
+    int kept_ = 0;
+    Throttle* announce_;
 };
-
-/// What a column says of a point.
-QString measurement_text(const Measurement& point, MeasurementModel::Column column);
 
 } // namespace bufscope::ui

@@ -1,0 +1,133 @@
+#include "core/text.hpp"
+#include "report/fit.hpp"
+#include "report/meaning.hpp"
+#include "report/points.hpp"
+
+#include <cmath>
+
+namespace bufscope::test {
+namespace {
+
+std::string told_of(std::vector<Measurement> points) {
+    const report::Section section = report::sections_of(run_of(std::move(points))).at(0);
+    return join(report::meaning_of(section), " ") + " | " + join(report::cautions_of(section), " ");
+}
+
+/// From 4 KiB to 1 GiB, by factors of two.
+template <class Time>
+report::Curve swept(const std::string& experiment, Time time_ns) {
+    report::Curve curve;
+    for (std::uint64_t bytes = 4096; bytes <= 1 << 30; bytes *= 2) {
+        curve.points.push_back(timed(experiment, "s", bytes, time_ns(static_cast<double>(bytes))));
+    }
+    return curve;
+}
+
+TEST(ReportFit, FindsLatencyBandwidthAndHalfPeak) {
+    const auto fit = report::fit_of(swept("transfer", [](double bytes) { return 8000 + bytes / 50; }));
+    ASSERT_TRUE(fit && fit->close());
+    EXPECT_NEAR(fit->latency_ns, 8000, 1e-3);
+    EXPECT_NEAR(fit->gbps, 50, 1e-6);
+    EXPECT_EQ(fit->half_peak_bytes(), 400000U);
+    EXPECT_EQ(fit->up_to_bytes, 1U << 30);
+}
+
+TEST(ReportFit, StopsWhereACacheEndsAndInventsNoLatency) {
+    const auto bent =
+        report::fit_of(swept("transfer", [](double bytes) { return 8000 + bytes / (bytes <= 1 << 24 ? 50 : 10); }));
+    ASSERT_TRUE(bent && bent->close());
+    EXPECT_EQ(bent->up_to_bytes, 1U << 24);
+    EXPECT_NEAR(bent->gbps, 50, 1e-6);
+    EXPECT_FALSE(report::fit_of(swept("transfer", [](double bytes) { return bytes / 50; })).value().close());
+    const auto flat = report::fit_of(swept("transfer", [](double) { return 8000.0; }));
+    EXPECT_FALSE(flat && flat->close());
+}
+
+TEST(ReportFit, CacheLevelsAreTheStepsAndNotTheNoise) {
+    report::Curve curve = swept("latency", [](double bytes) {
+        return bytes <= 1 << 15   ? 1.0
+               : bytes <= 1 << 20 ? 4.0
+               : bytes == 1 << 21 ? 8.0
+               : bytes <= 1 << 25 ? 12.0
+                                  : 90.0;
+    });
+    curve.points[6].median_ns = 30;
+    const std::vector<report::CacheLevel> levels = report::cache_levels_of(curve);
+    ASSERT_EQ(levels.size(), 3U);
+    EXPECT_EQ(levels[1].bytes, 1U << 20);
+    EXPECT_TRUE(says(told_of(curve.points),
+                     "1 ns up to 32 KiB (L1), 4 ns up to 1 MiB (L2), 12 ns up to 32 MiB (L3), and 90 ns at 1 GiB"));
+    report::Curve with_tlb = curve;
+    for (Measurement& point : with_tlb.points) {
+        point.fits_in_cache = point.bytes <= 1 << 26;
+    }
+    with_tlb.points.back().median_ns = 200;
+    EXPECT_EQ(report::cache_levels_of(with_tlb).size(), 3U);
+    curve.points.erase(curve.points.begin(), curve.points.begin() + 7);
+    EXPECT_EQ(report::cache_levels_of(curve).at(0).name, "a cache");
+    EXPECT_TRUE(
+        says(told_of(swept("latency", [](double bytes) { return std::pow(bytes, 0.15); }).points), "no clear step"));
+}
+
+TEST(ReportMeaning, FollowsTheDataEitherWay) {
+    const auto writes = [](double pinned) {
+        return told_of({rated("transfer", "write pinned", pinned), rated("transfer", "write ordinary", 10)});
+    };
+    EXPECT_TRUE(says(writes(40), "At 1 GiB, writing from pinned memory runs at 40.0 GB/s, 4.0 times as fast as"));
+    EXPECT_TRUE(says(writes(12), "20% faster than"));
+    EXPECT_TRUE(says(writes(10.2), "about as fast as"));
+    EXPECT_TRUE(says(writes(5), "50% of the speed of"));
+    EXPECT_TRUE(says(
+        told_of({timed("transfer", "write pinned", 64, 100, 0.3), timed("transfer", "write ordinary", 64, 140, 0.3)}),
+        "within the noise of"));
+
+    const auto duplex = [](double both) {
+        return told_of({rated("duplex", "write alone", 50), rated("duplex", "read alone", 50),
+                        rated("duplex", "both directions", both)});
+    };
+    EXPECT_TRUE(says(duplex(90), "90% of the sum"));
+    EXPECT_TRUE(says(duplex(50), "no clear gain"));
+
+    const auto overlap = [](double one_queue, double two_queues) {
+        return told_of({rated("overlap", "1 queue", 10, 1), rated("overlap", "1 queue", one_queue, 8),
+                        rated("overlap", "2 queues", two_queues, 8)});
+    };
+    EXPECT_TRUE(says(overlap(10, 18), "8 chunks on 2 queues, runs at 18.0 GB/s, 1.8 times"));
+    EXPECT_TRUE(says(overlap(18, 18.1), "The gain comes from the chunks"));
+    EXPECT_TRUE(says(overlap(9, 10.1), "no choice of chunks and queues clearly beats"));
+
+    const auto touches = [](double first) {
+        return told_of({timed("alloc", "first touch", 4096, first), timed("alloc", "second touch", 4096, 100)});
+    };
+    EXPECT_TRUE(says(touches(900), "put off until"));
+    EXPECT_FALSE(says(touches(101), "put off until"));
+}
+
+TEST(ReportMeaning, EachExperimentHasItsOwn) {
+    EXPECT_TRUE(
+        says(told_of({rated("peers", "a to a", 900), rated("peers", "a to b", 50), rated("peers", "b to a", 25)}),
+             "between two devices, a to b, runs at 50.0 GB/s, 2.0 times"));
+    EXPECT_TRUE(says(told_of({rated("copy", "driver", 100), rated("copy", "kernel width=4", 80),
+                              rated("copy", "kernel width=16", 100)}),
+                     "kernel width=4 has 80% of that speed"));
+    EXPECT_TRUE(says(told_of({rated("stream", "triad", 100), rated("stream", "dot", 90)}),
+                     "triad reaches 200 GB/s of traffic"));
+    EXPECT_TRUE(says(told_of({rated("stride", "stride", 100, 4), rated("stride", "stride", 10, 128)}),
+                     "the worst stride, 128 B, runs at 10.0 GB/s, 10% of the speed of contiguous"));
+    EXPECT_TRUE(says(told_of({rated("managed", "prefetch to host", 30), rated("managed", "fault to host", 3)}),
+                     "10 times as fast as faulting"));
+    EXPECT_TRUE(says(told_of({rated("of tomorrow", "x", 30)}), "'x' comes to 30.0 GB/s"));
+}
+
+TEST(ReportMeaning, WrongDataAndSkipsAreCautionsAndNeverEvidence) {
+    Measurement wrong = rated("transfer", "write pinned", 9999), hot = rated("transfer", "write ordinary", 10);
+    wrong.verified = false;
+    hot.notes = {"the card was throttled (power)"};
+    const std::string told = told_of({wrong, hot, skipped_point("read pinned", 64, "no room")});
+    EXPECT_FALSE(says(told, "9999"));
+    EXPECT_TRUE(says(told, "| THE DATA WAS WRONG after 1 of 3 points"));
+    EXPECT_TRUE(says(told, "throttled during 1 of 3 points. Skipped 1 of 3 points: no room."));
+}
+
+} // namespace
+} // namespace bufscope::test

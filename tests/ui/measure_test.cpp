@@ -1,0 +1,200 @@
+#include "workbench.hpp"
+
+#include "charts/bandwidth_chart.hpp"
+#include "charts/legend_list.hpp"
+#include "charts/matrix_view.hpp"
+#include "measure/measure_page.hpp"
+#include "measure/result_table_model.hpp"
+#include "report/json.hpp"
+
+#include <QAbstractItemModelTester>
+#include <QComboBox>
+#include <QDockWidget>
+#include <QSettings>
+#include <QTabBar>
+#include <QTemporaryDir>
+#include <QTextBrowser>
+#include <QTreeWidget>
+
+namespace bufscope::ui::test {
+namespace {
+
+/// A point of a device that no machine has.
+Measurement far_point(const std::string& experiment, const std::string& series, std::uint64_t bytes, double ns) {
+    Measurement point{experiment, series, "cuda:7", bytes};
+    point.samples_ns = {ns * 0.9, ns, ns * 1.1};
+    point.median_ns = ns;
+    point.gbps = static_cast<double>(bytes) / ns;
+    point.verified = true;
+    return point;
+}
+
+/// The Measure page of a real window.
+struct MeasureBench : Workbench {
+    MeasureBench() { click("Measure"); }
+
+    template <class Widget>
+    Widget& part() const {
+        return *find<MeasurePage>().findChild<Widget*>();
+    }
+    MeasurePage& measure_page() const { return find<MeasurePage>(); }
+    Notice& notice() const { return find<Notice>("measure_notice"); }
+    QString reading() const { return part<QTextBrowser>().toPlainText(); }
+
+    void choose(const QStringList& experiments) const {
+        part<QTabBar>().setCurrentIndex(0);
+        const auto* list = qobject_cast<QTreeWidget*>(&labelled("Experiments to run"));
+        for (int row = 0; row < list->topLevelItemCount(); ++row) {
+            QTreeWidgetItem* item = list->topLevelItem(row);
+            item->setCheckState(0, experiments.contains(item->text(0)) ? Qt::Checked : Qt::Unchecked);
+        }
+    }
+    void measure(const QString& sizes) {
+        type(labelled("Sizes"), sizes);
+        press("\n");
+        settle();
+    }
+    void open(const QString& name, const std::string& content) const {
+        QFile file(folder.filePath(name));
+        file.open(QIODevice::WriteOnly);
+        file.write(QByteArray::fromStdString(content));
+        file.close();
+        measure_page().open_report(file.fileName());
+    }
+    void open(const QString& name, std::vector<Measurement> points) const {
+        open(name, report::to_json({.results = std::move(points)}));
+    }
+    QByteArray exported(const QString& name) const {
+        measure_page().export_to(folder.filePath(name));
+        QFile file(folder.filePath(name));
+        return file.open(QIODevice::ReadOnly) ? file.readAll() : QByteArray();
+    }
+
+    QTemporaryDir folder;
+};
+
+} // namespace
+
+class MeasureTest : public QObject {
+    Q_OBJECT
+private slots:
+    void measures_several_experiments_and_exports_them() {
+        MeasureBench bench;
+        bench.choose({"transfer", "alloc"});
+        bench.measure("4 KiB, 64KiB");
+        QCOMPARE(bench.part<QTabBar>().count(), 3);
+        QCOMPARE(bench.part<ResultChart>().plot().quantity, Quantity::time);
+        QVERIFY(bench.reading().contains("At 64 KiB, allocating takes"));
+        EVENTUALLY(bench.find<BandwidthChart>().point_count() >= 12);
+
+        QCOMPARE(QImage::fromData(bench.exported("a.png")).width(), 1920);
+        QVERIFY(bench.exported("a.pdf").startsWith("%PDF"));
+        QVERIFY(bench.exported("a.svg").contains("first touch"));
+        QVERIFY(bench.exported("a.csv").contains("\"alloc\",\"free\""));
+        QCOMPARE(bench.exported("a.html").count("<h2>"), 2);
+        const report::Run saved = report::parse_report(bench.exported("a.json").toStdString(), "a.json");
+        QVERIFY(saved.complete && !saved.machine.devices.at(0).driver_version.empty());
+        QVERIFY(bench.exported("missing/a.json").isEmpty() && bench.notice().is_error());
+
+        const int alone = bench.part<ResultChart>().point_count();
+        bench.measure("0");
+        QVERIFY(bench.notice().text().contains("size"));
+        QCOMPARE(bench.part<ResultChart>().point_count(), alone);
+        bench.measure_page().open_report(bench.folder.filePath("a.json"));
+        bench.measure_page().open_report(bench.folder.filePath("a.json"));
+        QCOMPARE(bench.part<ResultChart>().point_count(), 2 * alone);
+    }
+
+    void a_cancel_keeps_its_points_and_starts_no_more() {
+        MeasureBench bench;
+        bench.choose({"transfer", "alloc"});
+        connect(&bench.session, &Session::measured, &bench.session, &Session::cancel);
+        bench.measure("");
+        QCOMPARE(bench.part<QTabBar>().count(), 2);
+        QVERIFY(bench.notice().text().startsWith("Cancelled"));
+        const report::Run saved = report::parse_report(bench.exported("a.json").toStdString(), "a.json");
+        QVERIFY(!saved.complete && !saved.results.empty());
+    }
+
+    void series_toggle_and_points_show_their_samples() {
+        MeasureBench bench;
+        bench.open("far.json",
+                   {far_point("transfer", "<b>one</b>", 4096, 1000), far_point("transfer", "<b>one</b>", 8192, 1000),
+                    far_point("transfer", "two", 4096, 4000)});
+        auto& chart = bench.part<ResultChart>();
+        QCOMPARE(chart.point_count(), 3);
+        QVERIFY(chart.describe_point("two", 4096).contains("4 µs ±5.0% by the host clock, 3 samples"));
+        chart.hide();
+        chart.show();
+        QTest::mouseClick(chart.findChild<QWidget*>(), Qt::LeftButton, {}, chart.position_of(8192).value());
+        QVERIFY(bench.reading().startsWith("<b>one</b>, 8 KiB on cuda:7"));
+        QVERIFY(bench.labelled("Distribution of the samples").isVisible());
+        QTest::keyClick(&chart, Qt::Key_Down);
+        QVERIFY(bench.reading().startsWith("two, 4 KiB"));
+        bench.click("Close the point");
+        QVERIFY(bench.reading().startsWith("At 8 KiB"));
+
+        const QPoint fitted = chart.position_of(8192).value();
+        QTest::keyClick(&chart, Qt::Key_Plus);
+        QVERIFY(chart.position_of(8192) != fitted);
+        bench.part<LegendList>().item(0)->setCheckState(Qt::Unchecked);
+        QCOMPARE(chart.point_count(), 1);
+        QVERIFY(!bench.exported("a.svg").contains("one&#60;"));
+    }
+
+    void enlarging_hides_the_docks_only_for_a_while() {
+        MeasureBench bench;
+        const auto& log = bench.find<QDockWidget>("Log");
+        bench.find<QDockWidget>("Timing").close();
+        bench.click("Enlarge");
+        QVERIFY(!log.isVisible());
+        bench.find<Workspace>().setCurrentIndex(0);
+        EVENTUALLY(log.isVisible());
+        QVERIFY(!bench.find<QDockWidget>("Timing").isVisible());
+        bench.click("Measure");
+        bench.click("Enlarge");
+        QVERIFY(bench.window.close());
+        const Workbench next;
+        QSettings().clear();
+        QVERIFY(next.find<QDockWidget>("Log").isVisible());
+    }
+
+    void shows_skips_wrong_data_levels_and_the_matrix() {
+        MeasureBench bench;
+        const QAbstractItemModelTester tester(&bench.part<ResultTableModel>());
+        std::vector points{far_point("transfer", "fill", 64, 1),
+                           Measurement{.experiment = "transfer",
+                                       .series = "copy",
+                                       .device = "cuda:7",
+                                       .bytes = 64,
+                                       .notes = {"skipped: no room"}},
+                           far_point("peers", "cuda:7 to host", 1000, 50)};
+        points[0].verified = false;
+        for (std::uint64_t bytes = 4096; bytes <= 1 << 20; bytes *= 2) {
+            points.push_back(far_point("latency", "pointer chase", bytes, bytes <= 32768 ? 2 : 20));
+        }
+        bench.open("far.json", points);
+        QVERIFY(bench.reading().contains("THE DATA WAS WRONG") && bench.reading().contains("no room"));
+        auto* presentation = qobject_cast<QComboBox*>(&bench.labelled("Show as"));
+        presentation->setCurrentText("Table");
+        QCOMPARE(bench.part<ResultTableModel>().rowCount(), 2);
+        bench.part<QTabBar>().setCurrentIndex(3);
+        QCOMPARE(bench.part<ResultTableModel>().rowCount(), 9);
+        presentation->setCurrentIndex(0);
+        QVERIFY(bench.exported("a.svg").contains("L1 32 KiB"));
+        bench.part<QTabBar>().setCurrentIndex(2);
+        QVERIFY(bench.part<MatrixView>().isVisible());
+        QCOMPARE(bench.part<MatrixView>().item(0, 1)->text(), "20.0 GB/s");
+
+        bench.open("newer.json", R"({"format": 9})");
+        QVERIFY(bench.notice().is_error() && bench.notice().text().contains("newer.json"));
+        QCOMPARE(bench.part<QTabBar>().count(), 4);
+        QCOMPARE(bench.window.size(), QSize(1280, 720));
+    }
+};
+
+const bool measure_test_added = add_suite<MeasureTest>();
+
+} // namespace bufscope::ui::test
+
+#include "measure_test.moc"
