@@ -6,6 +6,7 @@
 #include "core/text.hpp"
 
 #include <cerrno>
+#include <cstdlib>
 #include <cstring>
 #include <fstream>
 
@@ -27,6 +28,20 @@ bool is_version_line(std::string_view text) {
                parse_count(words[1].text), script_version);
     }
     return true;
+}
+
+std::string absolute_path(const std::string& typed, const std::filesystem::path& folder) {
+    const char* home = std::getenv("HOME");
+    const std::filesystem::path given = typed.starts_with("~/") && home != nullptr ? home + typed.substr(1) : typed;
+    std::error_code ignored;
+    // Only "." goes: where a link is on the way, ".." does not undo the name before it.
+    std::filesystem::path plain;
+    for (const std::filesystem::path& part : std::filesystem::absolute(folder / given, ignored)) {
+        if (part != ".") {
+            plain /= part;
+        }
+    }
+    return plain.empty() ? typed : plain.string();
 }
 
 } // namespace
@@ -87,7 +102,14 @@ std::string script_text(std::span<const std::string> lines) {
     return fmt::format("bufscope {}\n{}{}", script_version, join(lines, "\n"), lines.empty() ? "" : "\n");
 }
 
+bool streams_file(const Command& command) {
+    return command.op == "load" || command.op == "save";
+}
+
 void include_files(Command& command, const std::filesystem::path& folder) {
+    if (streams_file(command) && command.arguments.size() == 2 && !command.arguments[1].empty()) {
+        command.arguments[1] = absolute_path(command.arguments[1], folder);
+    }
     if (command.op != "kernel" || command.arguments.size() != 3 || command.option("source")) {
         return;
     }

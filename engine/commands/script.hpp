@@ -35,8 +35,12 @@ std::ifstream open_input(const std::filesystem::path& path);
 /// A script of these lines, under its version line.
 std::string script_text(std::span<const std::string> lines);
 
-/// Puts the text of the file that a command names into the command, since the worker opens no file of the user's.
-/// A relative path starts at `folder`. Throws `bad-file` or `too-large`.
+/// Whether the client serves the command its file while it runs.
+bool streams_file(const Command& command);
+
+/// Puts the text of a kernel's file into the command, since the worker opens no file of the user's, and makes the path
+/// of a `load` or `save` absolute, so that the log replays anywhere. A relative path starts at `folder`. Throws
+/// `bad-file` or `too-large`.
 void include_files(Command& command, const std::filesystem::path& folder);
 
 } // namespace bufscope

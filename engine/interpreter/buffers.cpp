@@ -11,30 +11,6 @@ namespace {
 
 using Role = BufferInfo::Role;
 
-Access parse_access(const std::string& text) {
-    return text == "read"    ? Access::read
-           : text == "write" ? Access::write
-           : text == "none"  ? Access::none
-                             : Access::read_write;
-}
-
-Placement with_options(Placement placement, const Command& command, Type type) {
-    for (const auto& [key, value] : command.options) {
-        if (key == "kind") {
-            placement.kind = parse_kind(value);
-        } else if (key == "pitch") {
-            placement.pitched = value == "auto";
-        } else if (key == "kernel") {
-            placement.kernel_access = parse_access(value);
-        } else if (key == "host") {
-            placement.host_access = parse_access(value);
-        } else if (key == "guard") {
-            placement.guard_bytes = Amount::parse(value).bytes(type);
-        }
-    }
-    return placement;
-}
-
 std::vector<std::uint64_t> parse_strides(const Call& call, Type type) {
     std::vector<std::uint64_t> strides;
     if (const std::optional<std::string> text = call.command.option("strides")) {
@@ -85,7 +61,7 @@ void run_alloc(Call& call) {
             ? Error(ErrorCode::out_of_memory, fmt::format("no device has that much memory: {}", error.what()))
             : error;
     }
-    const Placement placement = with_options({.on = call.target_device()}, call.command, type);
+    const Placement placement = call.placement({.on = call.target_device()}, type);
     const std::optional<std::string> from = call.command.option("from");
     const std::optional<AnyBuffer> source = from ? std::optional(call.range(*from).part) : std::nullopt;
     if (!only_checked(call, type, shape, placement)) {
@@ -147,7 +123,8 @@ void run_sub(Call& call) {
                      {call.dry_run ? range.part : range.part.sub_buffer(), Role::sub_buffer, range.range.name});
 }
 
-void clone_as(Call& call, const AnyBuffer& original, const Placement& placement, bool contents) {
+void clone_as(Call& call, const NamedBuffer& like, const Placement& placement, bool contents) {
+    const AnyBuffer& original = like.buffer;
     if (only_checked(call, original.type(), original.shape(), placement)) {
         return;
     }
@@ -160,14 +137,17 @@ void clone_as(Call& call, const AnyBuffer& original, const Placement& placement,
         call.ran(copy(original, twin, how).event);
         call.result.summary.clear();
     }
-    call.name_buffer(call.argument(0), {twin});
+    call.name_buffer(call.argument(0), {.buffer = twin, .loaded = like.loaded});
 }
 
 void run_clone(Call& call) {
     call.names.buffers.require_unused(call.argument(0));
-    const AnyBuffer original = call.range(call.argument(1)).part;
+    const NamedRange range = call.range(call.argument(1));
+    const AnyBuffer& original = range.part;
+    const bool whole = original.shape() == range.whole.shape();
     const Placement like = detail::placement_like(original, call.target_device(original.device()));
-    clone_as(call, original, with_options(like, call.command, original.type()), !call.option_is("contents", "no"));
+    clone_as(call, {.buffer = original, .loaded = whole ? call.names.buffers.at(range.range.name).loaded : nullptr},
+             call.placement(like, original.type()), !call.option_is("contents", "no"));
 }
 
 void run_move(Call& call) {
@@ -189,7 +169,7 @@ void run_move(Call& call) {
                    other);
         }
     }
-    clone_as(call, named.buffer, detail::placement_like(named.buffer, device), true);
+    clone_as(call, named, detail::placement_like(named.buffer, device), true);
 }
 
 void run_attach(Call& call) {

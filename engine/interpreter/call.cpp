@@ -5,6 +5,16 @@
 #include "core/text.hpp"
 
 namespace bufscope {
+namespace {
+
+Access parse_access(const std::string& text) {
+    return text == "read"    ? Access::read
+           : text == "write" ? Access::write
+           : text == "none"  ? Access::none
+                             : Access::read_write;
+}
+
+} // namespace
 
 NamedRange Call::range(const std::string& text) const {
     Range parsed = Range::parse(text);
@@ -55,6 +65,23 @@ How Call::how() const {
         refuse_taken("gate", *command.option("event"));
     }
     return chosen;
+}
+
+Placement Call::placement(Placement base, Type type) const {
+    for (const auto& [key, value] : command.options) {
+        if (key == "kind") {
+            base.kind = parse_kind(value);
+        } else if (key == "pitch") {
+            base.pitched = value == "auto";
+        } else if (key == "kernel") {
+            base.kernel_access = parse_access(value);
+        } else if (key == "host") {
+            base.host_access = parse_access(value);
+        } else if (key == "guard") {
+            base.guard_bytes = Amount::parse(value).bytes(type);
+        }
+    }
+    return base;
 }
 
 void Call::ran(const Event& operation) {

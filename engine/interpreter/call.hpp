@@ -23,6 +23,7 @@ struct Call {
     bool failed_after_running = false; ///< It changed something all the same, so a replay must repeat it.
     /// Gives what a read found, once it has ended.
     std::function<Values()> take_values = nullptr;
+    FileAccess* file = nullptr;
 
     const std::string& argument(std::size_t index) const { return command.arguments.at(index); }
     std::span<const std::string> arguments_from(std::size_t index) const {
@@ -37,6 +38,8 @@ struct Call {
     /// Whole numbers separated by commas, with or without a unit of bytes.
     std::vector<std::uint64_t> numbers(std::string_view key) const;
     How how() const;
+    /// `base` with what `kind=`, `guard=` and the other options of an allocation say.
+    Placement placement(Placement base, Type type) const;
 
     /// Takes the operation's report, and names its event if `event=` says so.
     void ran(const Event& operation);
@@ -49,5 +52,6 @@ Handlers operation_handlers();
 Handlers ordering_handlers();
 Handlers kernel_handlers();
 Handlers analysis_handlers();
+Handlers file_handlers();
 
 } // namespace bufscope

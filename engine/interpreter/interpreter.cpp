@@ -62,6 +62,7 @@ void dispatch(Call& call) {
         all.merge(ordering_handlers());
         all.merge(kernel_handlers());
         all.merge(analysis_handlers());
+        all.merge(file_handlers());
         return all;
     }();
     try {
@@ -131,9 +132,10 @@ Interpreter::Interpreter(std::string starting_device_id) : names_(std::make_uniq
 Interpreter::~Interpreter() = default;
 
 Result Interpreter::run(const Command& command, std::shared_ptr<Observer> observer,
-                        std::function<void(Result)> completed) {
+                        std::function<void(Result)> completed, FileAccess* file) {
     const auto recorder = std::make_shared<Recorder>(std::move(observer));
     Call call{command, *names_, false, {command.op}};
+    call.file = file;
     {
         const ObserverScope scope(recorder);
         dispatch(call);
@@ -172,8 +174,9 @@ Result Interpreter::run(const Command& command, std::shared_ptr<Observer> observ
     return result;
 }
 
-Result Interpreter::preview(const Command& command) {
+Result Interpreter::preview(const Command& command, FileAccess* file) {
     Call call{command, *names_, true, {command.op}};
+    call.file = file;
     dispatch(call);
     return call.result;
 }

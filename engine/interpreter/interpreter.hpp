@@ -8,6 +8,7 @@
 
 namespace bufscope {
 
+class FileAccess;
 struct Names;
 
 /// Runs commands on the library. One thread runs them; another may preview, peek and list meanwhile.
@@ -20,10 +21,10 @@ public:
     Interpreter(const Interpreter&) = delete;
     Interpreter& operator=(const Interpreter&) = delete;
 
-    /// `completed` gets the final result of a pending one, on another thread.
+    /// `completed` gets the final result of a pending one, on another thread. `file` serves a `load` or `save`.
     Result run(const Command& command, std::shared_ptr<Observer> observer = nullptr,
-               std::function<void(Result)> completed = nullptr);
-    Result preview(const Command& command);
+               std::function<void(Result)> completed = nullptr, FileAccess* file = nullptr);
+    Result preview(const Command& command, FileAccess* file = nullptr);
     Peek peek(const PeekRequest& request);
     /// Progress and cancelling go through the thread's observer.
     Answer query(const Query& request);

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "commands/result.hpp"
+#include "core/array_stream.hpp"
 
 #include <bufscope/operations.hpp>
 
@@ -90,6 +91,7 @@ struct NamedBuffer {
     BufferInfo::Role role = BufferInfo::Role::buffer;
     std::string parent = {};
     std::shared_ptr<Mapping> mapping = nullptr;
+    std::shared_ptr<const ArrayInfo> loaded = nullptr; ///< What its file said of it.
 };
 
 struct NamedEvent {

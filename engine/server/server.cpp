@@ -1,10 +1,12 @@
 #include "server/server.hpp"
 
+#include "commands/script.hpp"
 #include "core/errors.hpp"
 #include "core/trace.hpp"
 #include "interpreter/interpreter.hpp"
 #include "measure/run.hpp"
 #include "memory/registry.hpp"
+#include "server/client_file.hpp"
 #include "server/lane.hpp"
 #include "worker/channel.hpp"
 
@@ -25,8 +27,8 @@ class Outlet {
 public:
     explicit Outlet(int descriptor) : descriptor_(descriptor) { put({wire::greeting.begin(), wire::greeting.end()}); }
 
-    void send(const wire::Reply& reply) {
-        wire::for_each_frame(wire::encode(reply), [this](const wire::Bytes& frame) { put(frame); });
+    void send(const wire::Reply& reply, std::span<const std::byte> payload = {}) {
+        wire::for_each_frame(wire::encode(reply), [this](const wire::Bytes& frame) { put(frame); }, payload);
     }
 
 private:
@@ -59,6 +61,8 @@ public:
     bool cancelled() override { return cancel; }
 
     std::atomic<bool> cancel = false;
+    ClientFile file{
+        [this](const wire::FileAsk& ask, std::span<const std::byte> payload) { outlet_.send({id_, ask}, payload); }};
 
 private:
     Outlet& outlet_;
@@ -77,7 +81,15 @@ public:
     }
 
     void take(wire::Request request) {
-        std::visit([&](auto& body) { handle(request.id, std::move(body)); }, request.body);
+        std::visit(
+            [&]<class Body>(Body& body) {
+                if constexpr (!std::is_same_v<Body, wire::FileAnswer>) {
+                    handle(request.id, std::move(body));
+                } else if (const std::shared_ptr<Reporter> reporter = reporters_[request.id].lock()) {
+                    reporter->file.deliver(std::move(body), std::move(request.payload));
+                }
+            },
+            request.body);
     }
 
 private:
@@ -112,9 +124,9 @@ private:
 
     void handle(std::uint64_t id, wire::Run run) {
         if (run.preview) {
-            views_.post([this, id, &engine = interpreter(), command = std::move(run.command)] {
-                outlet_.send({id, engine.preview(command)});
-            });
+            Lane& lane = streams_file(run.command) ? file_previews_ : views_;
+            lane.post([this, id, &engine = interpreter(), command = std::move(run.command),
+                       reporter = reporter_for(id)] { outlet_.send({id, engine.preview(command, &reporter->file)}); });
             return;
         }
         commands_.post([this, id, &engine = interpreter(), command = std::move(run.command),
@@ -129,7 +141,7 @@ private:
                 first.wait();
                 outlet_.send({id, wire::Completed{std::move(result)}});
             };
-            outlet_.send({id, engine.run(command, reporter, completed)});
+            outlet_.send({id, engine.run(command, reporter, completed, &reporter->file)});
             announced.set_value();
         });
     }
@@ -168,12 +180,14 @@ private:
     void handle(std::uint64_t id, wire::Cancel /*request*/) {
         if (const std::shared_ptr<Reporter> reporter = reporters_[id].lock()) {
             reporter->cancel = true;
+            reporter->file.cancel();
         }
     }
 
     Outlet outlet_;
     std::optional<Interpreter> interpreter_;
     Lane commands_, views_, queries_;
+    Lane file_previews_; ///< They wait for the client's disk, which a peek must not.
     std::map<std::uint64_t, std::weak_ptr<Reporter>> reporters_;
     std::size_t prune_at_ = 0;
 };
@@ -193,12 +207,12 @@ void serve_worker() {
 
     Server server(output);
     wire::Reassembler reassembler;
-    wire::Bytes block(1 << 16);
+    wire::Bytes block(1 << 18);
     try {
         for (ssize_t count = 0;
              (count = ::read(input, block.data(), block.size())) != 0 && (count > 0 || errno == EINTR);) {
-            for (const wire::Bytes& message : reassembler.feed(std::span(block).first(count > 0 ? count : 0))) {
-                server.take(wire::decode_request(message));
+            for (wire::Bytes& message : reassembler.feed(std::span(block).first(count > 0 ? count : 0))) {
+                server.take(wire::decode_request(std::move(message)));
             }
         }
     } catch (const Error& error) {

@@ -13,7 +13,9 @@ namespace bufscope::wire {
 inline constexpr std::size_t max_frame_bytes = 1 << 20;
 inline constexpr std::size_t max_message_bytes = 256 << 20;
 
-void for_each_frame(const Bytes& message, const std::function<void(const Bytes&)>& send);
+/// A payload travels as it is, in front of the encoded message.
+void for_each_frame(const Bytes& message, const std::function<void(Bytes)>& send,
+                    std::span<const std::byte> payload = {});
 
 class Reassembler {
 public:
@@ -21,8 +23,14 @@ public:
     std::vector<Bytes> feed(std::span<const std::uint8_t> bytes);
 
 private:
+    /// Whether `head_` now has that size.
+    bool take_head(std::span<const std::uint8_t>& bytes, std::size_t size);
+    void start_frame();
+
     bool greeted_ = false;
-    Bytes unread_;
+    std::string head_;              ///< What has come of the greeting, or of a frame's header.
+    std::size_t missing_bytes_ = 0; ///< Of the present frame.
+    std::uint32_t number_and_last_ = 0;
     std::map<std::uint32_t, Bytes> partial_;
     std::size_t partial_bytes_ = 0;
 };

@@ -1,8 +1,10 @@
 #include "worker/client.hpp"
 
+#include "commands/script.hpp"
 #include "core/catalog.hpp"
 #include "core/errors.hpp"
 #include "core/text.hpp"
+#include "worker/file_job.hpp"
 #include "worker/process.hpp"
 #include "worker/vendors.hpp"
 
@@ -15,6 +17,7 @@ struct OpenRequest {
     /// Says whether the reply was the last.
     std::function<bool(wire::Reply&)> handle;
     std::function<void(const Failure&)> fail;
+    std::shared_ptr<FileJob> file = nullptr;
 };
 
 namespace {
@@ -60,7 +63,22 @@ public:
         thread_ = std::jthread([this](const std::stop_token& stop) { serve(stop); });
     }
 
+    ~Connection() {
+        const std::scoped_lock lock(mutex_);
+        for (const Lane* lane : {&commands_, &views_}) {
+            for (const auto& [id, request] : lane->open) {
+                cancel_file(request);
+            }
+        }
+    }
+    Connection(const Connection&) = delete;
+    Connection& operator=(const Connection&) = delete;
+
     RequestId ask(decltype(wire::Request::body) body, OpenRequest request) {
+        if (auto* run = std::get_if<wire::Run>(&body); run != nullptr && streams_file(run->command)) {
+            include_files(run->command, {});
+            request.file = std::make_shared<FileJob>(run->command, run->preview);
+        }
         std::unique_lock lock(mutex_);
         const RequestId id = ++last_id_;
         if (loss_) {
@@ -77,6 +95,14 @@ public:
         return id;
     }
 
+    void cancel(RequestId id) {
+        const std::scoped_lock lock(mutex_);
+        if (const auto found = commands_.open.find(id); found != commands_.open.end()) {
+            cancel_file(found->second);
+        }
+        process_.send({id, wire::Cancel{}});
+    }
+
     WorkerProcess& process() { return process_; }
 
 private:
@@ -84,6 +110,40 @@ private:
         std::map<RequestId, OpenRequest> open;
         Steady::time_point active;
     };
+
+    static void cancel_file(const OpenRequest& request) {
+        if (request.file) {
+            request.file->cancel();
+        }
+    }
+
+    FileThread& thread_for(const FileJob& job) { return job.is_preview() ? file_previews_ : files_; }
+
+    void serve_file(const std::shared_ptr<FileJob>& job, wire::Reply asked) {
+        thread_for(*job).post([this, job, asked = std::move(asked)] {
+            const ObserverScope scope(job);
+            std::span<const std::byte> block;
+            wire::FileAnswer answer =
+                job->serve(std::get<wire::FileAsk>(asked.body), std::as_bytes(std::span(asked.payload)), block);
+            process_.send({asked.id, std::move(answer)}, block);
+        });
+    }
+
+    /// Time that the client spends on a file is not the driver's.
+    void follow_files() {
+        std::unique_lock lock(mutex_);
+        views_.active = file_previews_.busy() ? Steady::now() : views_.active;
+        if (!files_.busy() || commands_.open.empty()) {
+            return;
+        }
+        commands_.active = Steady::now();
+        const auto& [id, request] = *commands_.open.begin();
+        lock.unlock();
+        if (const auto progress = request.file ? request.file->take_progress() : std::nullopt;
+            progress && listener_.progress) {
+            listener_.progress(id, progress->done, progress->total);
+        }
+    }
 
     void serve(const std::stop_token& stop) {
         const std::stop_callback wake(stop, [this] { process_.wake(); });
@@ -101,6 +161,7 @@ private:
                 if (!replies.empty()) {
                     heard = Steady::now();
                 }
+                follow_files();
                 check_patience(heard);
             }
         } catch (const Error& error) {
@@ -141,11 +202,18 @@ private:
         } else if (const auto* completed = std::get_if<wire::Completed>(&reply.body);
                    completed != nullptr && listener_.completed) {
             listener_.completed(reply.id, completed->result);
+        } else if (is_open && found->second.file && std::holds_alternative<wire::FileAsk>(reply.body)) {
+            serve_file(found->second.file, std::move(reply));
         } else if (is_open && found->second.handle(reply)) {
             if (&lane == &commands_) {
                 last_call_.clear();
             }
             lock.lock();
+            if (std::shared_ptr<FileJob>& job = found->second.file) {
+                job->cancel();
+                FileThread& thread = thread_for(*job);
+                thread.post([last = std::move(job)] {}); // Dropping a large unfinished file takes time.
+            }
             lane.open.erase(found);
         }
     }
@@ -167,6 +235,7 @@ private:
             listener_.lost(loss);
         }
         for (const auto& [id, request] : open) {
+            cancel_file(request);
             request.fail(loss.failure);
         }
     }
@@ -180,6 +249,7 @@ private:
     RequestId last_id_ = 0;
     std::optional<Failure> loss_;
     std::string last_call_;
+    FileThread files_, file_previews_;
     std::jthread thread_;
 };
 
@@ -229,7 +299,7 @@ RequestId Client::bench(const BenchRequest& request, std::function<void(Measurem
 }
 
 void Client::cancel(RequestId request) {
-    connection_->process().send({request, wire::Cancel{}});
+    connection_->cancel(request);
 }
 
 int Client::process_id() const {

@@ -23,6 +23,7 @@ struct Loss {
 ///
 /// Commands and benchmarks run one after another, in the order they were sent. Peeks, previews and inventories have
 /// their own lane and are answered meanwhile. Each request is answered exactly once: after a loss, with its failure.
+/// A `load` or `save` streams the file that it names, from a thread of the client's.
 /// Callbacks run on the client's own thread (or at once on the caller's, after a loss), and never after the
 /// destructor has returned.
 class Client {

@@ -4,6 +4,8 @@
 
 #include <nlohmann/json.hpp>
 
+#include <cstring>
+
 namespace bufscope::wire {
 namespace {
 
@@ -39,12 +41,14 @@ BUFSCOPE_MEMBERS(Peek, bytes, reason, forceable)
 BUFSCOPE_MEMBERS(Start, catalog, device)
 BUFSCOPE_MEMBERS(Probe, backend)
 BUFSCOPE_MEMBERS(Run, command, preview)
-BUFSCOPE_MEMBERS(Request, id, body)
 BUFSCOPE_MEMBERS(Calling, call)
 BUFSCOPE_MEMBERS(Progress, done, total)
 BUFSCOPE_MEMBERS(Completed, result)
 BUFSCOPE_MEMBERS(Finished, failure)
-BUFSCOPE_MEMBERS(Reply, id, body)
+BUFSCOPE_MEMBERS(ArrayInfo, type, shape, stored, dtype, item, record, notes)
+BUFSCOPE_MEMBERS(Spot, first, run, rows, row_step, slices, slice_step)
+BUFSCOPE_MEMBERS(FileAsk, step, info)
+BUFSCOPE_MEMBERS(FileAnswer, failure, info, spot)
 // clang-format on
 
 template <class T, template <class...> class Template>
@@ -112,10 +116,27 @@ void unpack(const Json& json, T& value) {
 }
 
 template <class Message>
-Message decode(const Bytes& bytes) {
+Bytes encode_message(const Message& message) {
+    Bytes bytes = Json::to_cbor(pack_all(pack(message.id), pack(message.body)));
+    const auto length = static_cast<std::uint32_t>(bytes.size());
+    bytes.resize(length + sizeof length);
+    std::memcpy(&bytes[length], &length, sizeof length);
+    return bytes;
+}
+
+template <class Message>
+Message decode(Bytes bytes) {
     try {
+        std::uint32_t length = 0;
+        const std::size_t end = bytes.size() - sizeof length;
+        std::memcpy(&length, &bytes.at(end), sizeof length);
+        const std::uint8_t* const start = &bytes.at(end - length);
+        const Json json = Json::from_cbor(start, start + length);
         Message message;
-        unpack(Json::from_cbor(bytes), message);
+        unpack(json.at(0), message.id);
+        unpack(json.at(1), message.body);
+        bytes.resize(end - length);
+        message.payload = std::move(bytes);
         return message;
     } catch (const std::exception& error) {
         refuse(ErrorCode::crashed, "a message on the worker's pipe is damaged ({})", error.what());
@@ -125,19 +146,19 @@ Message decode(const Bytes& bytes) {
 } // namespace
 
 Bytes encode(const Request& request) {
-    return Json::to_cbor(pack(request));
+    return encode_message(request);
 }
 
 Bytes encode(const Reply& reply) {
-    return Json::to_cbor(pack(reply));
+    return encode_message(reply);
 }
 
-Request decode_request(const Bytes& bytes) {
-    return decode<Request>(bytes);
+Request decode_request(Bytes bytes) {
+    return decode<Request>(std::move(bytes));
 }
 
-Reply decode_reply(const Bytes& bytes) {
-    return decode<Reply>(bytes);
+Reply decode_reply(Bytes bytes) {
+    return decode<Reply>(std::move(bytes));
 }
 
 } // namespace bufscope::wire

@@ -1,8 +1,10 @@
-// What client and worker say to each other. On the pipe, a message is CBOR in frames: see channel.hpp.
+// What client and worker say to each other. A message is its raw payload if any, CBOR, and 4 bytes with the length of
+// that CBOR. On the pipe it is cut into frames: see channel.hpp.
 #pragma once
 
 #include "commands/command.hpp"
 #include "commands/result.hpp"
+#include "core/array_stream.hpp"
 #include "core/measurement.hpp"
 
 #include <span>
@@ -11,7 +13,9 @@
 namespace bufscope::wire {
 
 /// The first bytes that each side sends. Change its number with any change to a message.
-inline constexpr std::string_view greeting = "bufscope protocol 2\n";
+inline constexpr std::string_view greeting = "bufscope protocol 3\n";
+
+using Bytes = std::vector<std::uint8_t>;
 
 struct Start {
     Catalog catalog;
@@ -27,10 +31,17 @@ struct Run {
 struct List {};
 /// Its id is that of the request to cancel.
 struct Cancel {};
+/// Its id is that of the load or save. A block is its payload.
+struct FileAnswer {
+    std::optional<Failure> failure;
+    ArrayInfo info;
+    Spot spot;
+};
 
 struct Request {
     std::uint64_t id = 0;
-    std::variant<Start, Probe, Run, PeekRequest, List, BenchRequest, Cancel, Query> body;
+    std::variant<Start, Probe, Run, PeekRequest, List, BenchRequest, Cancel, Query, FileAnswer> body;
+    Bytes payload = {}; ///< Set by decoding.
 };
 
 struct Heartbeat {};
@@ -48,19 +59,26 @@ struct Finished {
     std::optional<Failure> failure;
 };
 
+/// The next step with the file of a load or save. What to write is its payload.
+struct FileAsk {
+    enum class Step { open, read, create, write, commit };
+
+    Step step = Step::open;
+    ArrayInfo info = {};
+};
+
 struct Reply {
     std::uint64_t id = 0;
     std::variant<Heartbeat, Calling, Progress, Measurement, Completed, Result, Peek, Inventory, Catalog, Finished,
-                 Answer>
+                 Answer, FileAsk>
         body;
+    Bytes payload = {}; ///< Set by decoding.
 };
-
-using Bytes = std::vector<std::uint8_t>;
 
 Bytes encode(const Request& request);
 Bytes encode(const Reply& reply);
 /// These throw `crashed` for what is no message.
-Request decode_request(const Bytes& bytes);
-Reply decode_reply(const Bytes& bytes);
+Request decode_request(Bytes bytes);
+Reply decode_reply(Bytes bytes);
 
 } // namespace bufscope::wire

@@ -41,7 +41,7 @@ std::vector<char*> null_terminated(std::vector<std::string>& texts) {
 } // namespace
 
 WorkerProcess::WorkerProcess(const std::filesystem::path& program, const std::filesystem::path& vendors)
-    : outgoing_(wire::greeting.begin(), wire::greeting.end()) {
+    : outgoing_{wire::Bytes(wire::greeting.begin(), wire::greeting.end())} {
     std::vector<std::string> arguments{program.string(), "worker"};
     std::vector<std::string> environment = worker_environment(vendors);
     // A socket rather than two pipes, since writing to it can be told not to raise SIGPIPE.
@@ -91,15 +91,16 @@ std::string WorkerProcess::stop() {
                : fmt::format("exited with status {}", WEXITSTATUS(status));
 }
 
-void WorkerProcess::send(const wire::Request& request) {
-    const wire::Bytes message = wire::encode(request);
-    const std::scoped_lock lock(mutex_);
-    wire::for_each_frame(
-        message, [&](const wire::Bytes& frame) { outgoing_.insert(outgoing_.end(), frame.begin(), frame.end()); });
-    flush();
-    if (!outgoing_.empty()) {
-        wake();
-    }
+void WorkerProcess::send(const wire::Request& request, std::span<const std::byte> payload) {
+    const auto queue = [this](wire::Bytes frame) {
+        const std::scoped_lock lock(mutex_);
+        outgoing_.push_back(std::move(frame));
+        flush();
+        if (!outgoing_.empty()) {
+            wake();
+        }
+    };
+    wire::for_each_frame(wire::encode(request), queue, payload);
 }
 
 void WorkerProcess::wake() const {
@@ -107,12 +108,13 @@ void WorkerProcess::wake() const {
 }
 
 void WorkerProcess::flush() {
-    const ssize_t count =
-        ::send(socket_, outgoing_.data() + sent_, outgoing_.size() - sent_, MSG_DONTWAIT | MSG_NOSIGNAL);
-    sent_ += count > 0 ? count : 0;
-    if (sent_ == outgoing_.size()) {
-        outgoing_.clear();
-        sent_ = 0;
+    for (; !outgoing_.empty(); outgoing_.pop_front(), sent_ = 0) {
+        const wire::Bytes& frame = outgoing_.front();
+        const ssize_t count = ::send(socket_, frame.data() + sent_, frame.size() - sent_, MSG_DONTWAIT | MSG_NOSIGNAL);
+        sent_ += count > 0 ? count : 0;
+        if (sent_ < frame.size()) {
+            return;
+        }
     }
 }
 
@@ -131,8 +133,8 @@ std::vector<wire::Reply> WorkerProcess::exchange(std::chrono::milliseconds patie
         refuse(ErrorCode::crashed, "the worker {}", stop());
     }
     std::vector<wire::Reply> replies;
-    for (const wire::Bytes& message : reassembler_.feed(std::span(incoming_).first(count > 0 ? count : 0))) {
-        replies.push_back(wire::decode_reply(message));
+    for (wire::Bytes& message : reassembler_.feed(std::span(incoming_).first(count > 0 ? count : 0))) {
+        replies.push_back(wire::decode_reply(std::move(message)));
     }
     return replies;
 }

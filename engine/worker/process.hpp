@@ -3,6 +3,7 @@
 #include "worker/channel.hpp"
 
 #include <chrono>
+#include <deque>
 #include <filesystem>
 #include <mutex>
 
@@ -18,7 +19,7 @@ public:
     WorkerProcess& operator=(const WorkerProcess&) = delete;
 
     /// From any thread, without waiting.
-    void send(const wire::Request& request);
+    void send(const wire::Request& request, std::span<const std::byte> payload = {});
     /// Ends an `exchange` early.
     void wake() const;
     /// Sends what is left to send, and waits at most this long for replies. Throws `crashed` when the worker has gone.
@@ -38,8 +39,8 @@ private:
     wire::Reassembler reassembler_;
     wire::Bytes incoming_ = wire::Bytes(1 << 18);
     std::mutex mutex_;
-    wire::Bytes outgoing_;
-    std::size_t sent_ = 0;
+    std::deque<wire::Bytes> outgoing_;
+    std::size_t sent_ = 0; ///< Of the first frame.
 };
 
 } // namespace bufscope

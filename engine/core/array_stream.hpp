@@ -1,0 +1,67 @@
+// An array on its way between a file and a buffer. The client has the files, and the worker stand-ins for them.
+#pragma once
+
+#include <bufscope/type.hpp>
+
+#include <cstddef>
+#include <memory>
+#include <span>
+#include <vector>
+
+namespace bufscope {
+
+/// How much of an array travels at a time.
+inline constexpr std::uint64_t block_bytes = 8 << 20;
+
+struct ArrayInfo {
+    Type type;
+    std::vector<std::uint64_t> shape; ///< Empty for a 0-d array.
+    /// What the blocks hold. Loading converts it if it is not `type`'s.
+    Scalar stored = Scalar::u8;
+    /// NumPy's description of an item, where `type` does not say it all. An item of several elements is the last
+    /// extent of `shape`.
+    std::string dtype;
+    std::uint64_t item_elements = 1;
+    std::string record;
+    std::vector<std::string> notes; ///< What was skipped, left over or assumed.
+};
+
+/// Where a block belongs in the array, counted in lanes: `slices` times `rows` runs.
+struct Spot {
+    std::uint64_t first = 0;
+    std::uint64_t run = 0;
+    std::uint64_t rows = 1, row_step = 0;
+    std::uint64_t slices = 1, slice_step = 0;
+};
+
+struct Block {
+    Spot spot;
+    std::span<const std::byte> bytes; ///< In the host's byte order.
+};
+
+class ArraySource {
+public:
+    virtual ~ArraySource() = default;
+    virtual const ArrayInfo& info() const = 0;
+    /// Valid until the next call. Empty at the end, which is when a checksum is known to be right.
+    virtual Block next() = 0;
+};
+
+/// Until `commit`, nothing has changed on disk.
+class ArraySink {
+public:
+    virtual ~ArraySink() = default;
+    /// The next whole items, in the host's byte order.
+    virtual void write(std::span<const std::byte> bytes) = 0;
+    virtual void commit() = 0;
+};
+
+/// The file that one command names. It takes no path, so a worker cannot ask for any other.
+class FileAccess {
+public:
+    virtual ~FileAccess() = default;
+    virtual std::unique_ptr<ArraySource> open() = 0;
+    virtual std::unique_ptr<ArraySink> create(const ArrayInfo& info) = 0;
+};
+
+} // namespace bufscope

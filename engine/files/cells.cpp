@@ -1,0 +1,185 @@
+#include "files/cells.hpp"
+
+#include "core/text.hpp"
+#include "core/values.hpp"
+
+#include <fast_float/fast_float.h>
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <charconv>
+#include <cmath>
+#include <cstring>
+
+namespace bufscope::files {
+namespace {
+
+bool is_digit(char c) {
+    return c >= '0' && c <= '9';
+}
+
+std::string_view without_sign(std::string_view text) {
+    return text.substr(text.starts_with('-') || text.starts_with('+') ? 1 : 0);
+}
+
+/// Of digits with a sign, a decimal point and an exponent, or of nan and inf.
+Spelling plain_spelling(std::string_view text) {
+    const std::string_view digits = without_sign(text);
+    if (digits.empty() || digits.front() == '-') {
+        return Spelling::text;
+    }
+    if (std::ranges::all_of(digits, is_digit)) {
+        return Spelling::integer;
+    }
+    double value = 0;
+    return fast_float::from_chars(digits.begin(), digits.end(), value).ptr == digits.end() ? Spelling::real
+                                                                                           : Spelling::text;
+}
+
+void replace_every(std::string& text, std::string_view old, char fresh) {
+    std::size_t kept = 0;
+    for (std::size_t at = 0; at < text.size(); ++kept) {
+        const bool found = text.compare(at, old.size(), old) == 0;
+        text[kept] = found ? fresh : text[at];
+        at += found ? old.size() : 1;
+    }
+    text.resize(kept);
+}
+
+/// Takes the separators out of "-1,234,567.8", if they all stand between groups of three.
+bool ungroup(std::string& text, char decimal) {
+    const std::size_t first = text.size() - without_sign(text).size();
+    std::size_t at = text.find_first_not_of("0123456789", first);
+    if (at == std::string::npos || at == first || at > first + 3 || text[first] == '0') {
+        return false;
+    }
+    const char mark = text[at];
+    if (mark == decimal || std::string_view(",.' ").find(mark) == std::string_view::npos) {
+        return false;
+    }
+    while (at + 3 < text.size() && text[at] == mark && std::all_of(&text[at + 1], &text[at + 3] + 1, is_digit)) {
+        at += 4;
+    }
+    if (at != text.size() && (text[at] != decimal || text.find(mark, at) != std::string::npos)) {
+        return false;
+    }
+    std::erase(text, mark);
+    return true;
+}
+
+Cell read_hexadecimal(std::string& text) {
+    const std::string_view digits = without_sign(text).substr(2);
+    if (!digits.empty() && digits.find_first_not_of("0123456789abcdef") == std::string_view::npos) {
+        return {Spelling::integer, text};
+    }
+    double value = 0;
+    const auto [end, error] = std::from_chars(digits.begin(), digits.end(), value, std::chars_format::hex);
+    if (end != digits.end() || error != std::errc{} || !is_digit(digits.front())) {
+        return {};
+    }
+    text = fmt::to_string(text.starts_with('-') ? -value : value);
+    return {Spelling::real, text};
+}
+
+/// "(1+2j)" or "2j". NumPy has also written "(1+-2j)".
+Cell read_complex(std::string& text) {
+    replace_every(text, "+-", '-');
+    std::string_view both = text;
+    if (both.starts_with('(') && both.ends_with(')')) {
+        both = both.substr(1, both.size() - 2);
+    }
+    if (!both.ends_with('j')) {
+        return {};
+    }
+    both.remove_suffix(1);
+    std::size_t sign = both.find_last_of("+-");
+    while (sign != std::string_view::npos && sign > 0 && both[sign - 1] == 'e') {
+        sign = both.find_last_of("+-", sign - 1);
+    }
+    sign = sign == std::string_view::npos ? 0 : sign;
+    const Cell cell{Spelling::complex, sign == 0 ? "0" : both.substr(0, sign), both.substr(sign)};
+    return plain_spelling(cell.number) != Spelling::text && plain_spelling(cell.imaginary) != Spelling::text ? cell
+                                                                                                             : Cell{};
+}
+
+template <class Number>
+bool store_directly(std::string_view text, std::byte* lane) {
+    Number value{};
+    bool fine = false;
+    if constexpr (std::is_integral_v<Number>) {
+        const auto [end, error] = std::from_chars(text.begin(), text.end(), value);
+        fine = end == text.end() && error == std::errc{};
+    } else {
+        fine = fast_float::from_chars(text.begin(), text.end(), value).ptr == text.end() && !std::isinf(value);
+    }
+    std::memcpy(lane, &value, sizeof value);
+    return fine;
+}
+
+} // namespace
+
+Cell read_cell(std::string_view text, char decimal, std::string& scratch) {
+    if (const Spelling plain = plain_spelling(text);
+        plain == Spelling::integer || (plain == Spelling::real && decimal == '.')) {
+        return {plain, text};
+    }
+    scratch = to_lower(text);
+    if (std::ranges::any_of(text, [](unsigned char c) { return c >= 0x80; })) {
+        replace_every(scratch, "\u2212", '-');
+        replace_every(scratch, "\u2019", '\'');
+        replace_every(scratch, "\u00a0", ' ');
+        replace_every(scratch, "\u202f", ' ');
+        scratch = std::string(trim(scratch));
+    }
+    static constexpr std::array<std::string_view, 7> absent{"", "na", "n/a", "#n/a", "<na>", "null", "none"};
+    if (std::ranges::count(absent, scratch) != 0) {
+        return {Spelling::missing, "nan"};
+    }
+    if (scratch == "true" || scratch == "false") {
+        return {Spelling::boolean, scratch == "true" ? "1" : "0"};
+    }
+    if (without_sign(scratch).starts_with("0x")) {
+        return read_hexadecimal(scratch);
+    }
+    const bool grouped = ungroup(scratch, decimal);
+    // A comma at either end is a delimiter.
+    if (scratch.find(decimal == '.' ? ',' : '.') != std::string::npos || scratch.ends_with(',') ||
+        scratch.starts_with(',')) {
+        return {};
+    }
+    std::ranges::replace(scratch, decimal, '.');
+    // Fortran's exponent, but not a word such as "3d4".
+    if (const std::size_t d = scratch.find('d'); d != std::string::npos && scratch.find('.') < d) {
+        scratch[d] = 'e';
+    }
+    const Spelling spelling = plain_spelling(scratch);
+    return spelling == Spelling::text ? read_complex(scratch) : Cell{spelling, scratch, {}, grouped};
+}
+
+IntegerRange integer_range(std::string_view number) {
+    std::string_view digits = without_sign(number);
+    const bool hexadecimal = digits.starts_with("0x");
+    digits.remove_prefix(hexadecimal ? 2 : 0);
+    std::uint64_t magnitude = 0;
+    if (std::from_chars(digits.begin(), digits.end(), magnitude, hexadecimal ? 16 : 10).ec != std::errc{}) {
+        return {false, false, false};
+    }
+    const bool negative = number.starts_with('-') && magnitude != 0;
+    return {magnitude - (negative ? 1 : 0) < std::uint64_t{1} << 63U, !negative,
+            std::countl_zero(magnitude) + std::countr_zero(magnitude) >= 64 - 53};
+}
+
+void store_number(Scalar scalar, std::string_view number, std::byte* lane) {
+    // The usual types and spellings, without the allocations of the full rules.
+    if ((scalar == Scalar::f64 && store_directly<double>(number, lane)) ||
+        (scalar == Scalar::f32 && store_directly<float>(number, lane)) ||
+        (scalar == Scalar::i64 && store_directly<std::int64_t>(number, lane)) ||
+        (scalar == Scalar::i32 && store_directly<std::int32_t>(number, lane)) ||
+        (scalar == Scalar::u8 && store_directly<std::uint8_t>(number, lane))) {
+        return;
+    }
+    const std::string word(number);
+    std::ranges::copy(parse_values({scalar}, std::span(&word, 1)), lane);
+}
+
+} // namespace bufscope::files

@@ -1,0 +1,163 @@
+// The elements of the binary formats, once a header or the user has said how they lie.
+#include "core/errors.hpp"
+#include "core/layout.hpp"
+#include "core/text.hpp"
+#include "core/values.hpp"
+#include "files/formats.hpp"
+#include "files/tiles.hpp"
+
+#include <algorithm>
+
+namespace bufscope::files {
+namespace {
+
+/// `type=` on an array that has a type: its lanes take the last extent, and another scalar converts.
+void retype(ArrayInfo& info, Type wanted) {
+    const Type own = info.type;
+    const bool is_small_float = wanted.scalar == Scalar::bf16 || wanted.scalar >= Scalar::f8e4m3;
+    if (is_small_float && own.scalar <= Scalar::i64 && own.bytes() == wanted.lane_bytes()) {
+        refuse(ErrorCode::bad_value,
+               "it holds {0}, which may be the bits of {1} or numbers to convert: load it without type=, then view it "
+               "as {1} or copy it to a buffer of {1}",
+               own.name(), wanted.name());
+    }
+    if (own.lanes != wanted.lanes) {
+        if (own.complex || info.shape.empty() || info.shape.back() != wanted.lanes) {
+            refuse(ErrorCode::bad_value, "{} has {} lanes, which does not fit {} in the shape ({})", wanted.name(),
+                   wanted.lanes, own.name(), format_shape(info.shape));
+        }
+        info.shape.pop_back();
+    }
+    if (own.scalar != wanted.scalar) {
+        info.notes.push_back("converted from " + own.name());
+    }
+    info.type = wanted;
+}
+
+ArrayInfo describe_stored(const StoredArray& array, const std::optional<Type>& wanted) {
+    const Dtype& dtype = array.dtype;
+    ArrayInfo info{.type = dtype.type, .shape = array.shape, .notes = array.notes};
+    if (wanted && dtype.opaque) {
+        info.type = wanted->lane_bytes() == dtype.bytes ? Type{wanted->scalar} : *wanted;
+    }
+    info.stored = info.type.scalar;
+    if (dtype.bytes % info.type.bytes() != 0) {
+        refuse(ErrorCode::bad_value, "its items have {} B each, and one {} takes {} B", dtype.bytes, info.type.name(),
+               info.type.bytes());
+    }
+    if (dtype.bytes > info.type.bytes()) {
+        info.shape.push_back(dtype.bytes / info.type.bytes());
+    }
+    if (info.shape.size() > Layout::max_dimensions) {
+        refuse(ErrorCode::too_large, "it has {} dimensions, and a buffer at most {}", info.shape.size(),
+               Layout::max_dimensions);
+    }
+    if (wanted) {
+        retype(info, *wanted);
+    } else {
+        info.dtype = dtype.python;
+        info.item_elements = dtype.bytes / info.type.bytes();
+        info.record = dtype.fields.empty() ? "" : Record{dtype.fields, dtype.bytes}.text();
+        if (!dtype.note.empty()) {
+            info.notes.push_back(dtype.note);
+        }
+    }
+    return info;
+}
+
+class StoredSource : public ArraySource {
+public:
+    StoredSource(std::unique_ptr<Input> input, StoredArray array, const LoadOptions& options)
+        : input_(std::move(input)), array_(std::move(array)), info_(describe_stored(array_, options.type)) {
+        const std::uint64_t unit = array_.dtype.bytes;
+        step_bytes_ = std::max<std::uint64_t>(options.bytes_per_block() / unit, 1) * unit;
+        if (array_.fortran_order && std::ranges::count_if(array_.shape, [](std::uint64_t n) { return n > 1; }) > 1) {
+            tiles_.emplace(array_.shape, array_.dtype.bytes, step_bytes_, input_->seeks());
+        }
+    }
+
+    const ArrayInfo& info() const override { return info_; }
+
+    Block next() override {
+        Spot spot = tiles_ ? tiles_->next(*input_, array_.offset_bytes, bytes_) : next_in_order();
+        if (bytes_.empty()) {
+            input_->verify();
+        }
+        array_.dtype.to_host_order(bytes_);
+        for (std::uint64_t* items : {&spot.first, &spot.run, &spot.row_step, &spot.slice_step}) {
+            *items *= array_.dtype.bytes / Type{info_.stored}.bytes();
+        }
+        return {spot, bytes_};
+    }
+
+private:
+    Spot next_in_order() {
+        bytes_.resize(std::min(step_bytes_, array_.bytes() - done_bytes_));
+        if (!bytes_.empty()) {
+            input_->read(array_.offset_bytes + done_bytes_, bytes_);
+        }
+        const Spot spot{done_bytes_ / array_.dtype.bytes, bytes_.size() / array_.dtype.bytes};
+        done_bytes_ += bytes_.size();
+        return spot;
+    }
+
+    std::unique_ptr<Input> input_;
+    StoredArray array_;
+    ArrayInfo info_;
+    std::uint64_t step_bytes_ = 0, done_bytes_ = 0;
+    std::optional<FortranTiles> tiles_;
+    std::vector<std::byte> bytes_;
+};
+
+} // namespace
+
+std::uint64_t StoredArray::bytes() const {
+    if (std::ranges::count(shape, 0) != 0) {
+        return 0;
+    }
+    std::uint64_t total = dtype.bytes;
+    for (const std::uint64_t extent : shape) {
+        if (__builtin_mul_overflow(total, extent, &total)) {
+            refuse(ErrorCode::bad_file, "the shape {} needs more bytes than 64 bits can count",
+                   quote(format_shape(shape)));
+        }
+    }
+    return total;
+}
+
+std::unique_ptr<ArraySource> open_stored(std::unique_ptr<Input> input, StoredArray array, const LoadOptions& options) {
+    if (array.bytes() == 0) {
+        refuse(ErrorCode::bad_file, "the array of shape {} is empty, and a buffer needs at least one element",
+               quote(format_shape(array.shape)));
+    }
+    if (array.bytes() > input->size() - array.offset_bytes) {
+        refuse(ErrorCode::bad_file,
+               "it is cut off at byte {}: the shape {} needs {} B from byte {}, and {} B are there", input->size(),
+               quote(format_shape(array.shape)), array.bytes(), array.offset_bytes, input->size() - array.offset_bytes);
+    }
+    return std::make_unique<StoredSource>(std::move(input), std::move(array), options);
+}
+
+std::unique_ptr<ArraySource> open_raw(std::unique_ptr<Input> input, const LoadOptions& options) {
+    const Type type = options.type.value_or(Type{});
+    const std::uint64_t skip = options.skip.bytes(type);
+    const std::uint64_t rest = input->size() - std::min(skip, input->size());
+    if (rest < type.bytes()) {
+        refuse(ErrorCode::bad_file, "it has {} B, which after skipping {} B is less than one {}", input->size(), skip,
+               type.name());
+    }
+    StoredArray array{Dtype::of(type, options.big_endian),
+                      options.shape ? parse_shape(*options.shape, type) : std::vector{rest / type.bytes()}, false,
+                      skip};
+    if (skip != 0) {
+        array.notes.push_back(fmt::format("skipped {} B", skip));
+    } else if (input->text(0, npy_magic.size()) == npy_magic) {
+        array.notes.emplace_back("it starts like a .npy file: give it that extension to load its array");
+    }
+    if (rest > array.bytes()) {
+        array.notes.push_back(fmt::format("{} B left over at the end", rest - array.bytes()));
+    }
+    return open_stored(std::move(input), std::move(array), options);
+}
+
+} // namespace bufscope::files

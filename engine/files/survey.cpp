@@ -1,0 +1,265 @@
+// Reads every row of a text once, to count the rows, check them, and learn the decimal mark and the type.
+#include "core/errors.hpp"
+#include "core/text.hpp"
+#include "files/cells.hpp"
+#include "files/formats.hpp"
+#include "files/rows.hpp"
+#include "files/table.hpp"
+
+#include <algorithm>
+#include <numeric>
+
+namespace bufscope::files {
+namespace {
+
+constexpr std::uint64_t glance_bytes = 1 << 20;
+
+std::size_t find_column(const Heading& heading, const std::string& wanted) {
+    const auto matches = std::ranges::count(heading.names, wanted);
+    if (matches > 1) {
+        refuse(ErrorCode::bad_file, "{} columns are named {}: give its number, from 0", matches, quote(wanted));
+    }
+    if (matches == 1) {
+        return static_cast<std::size_t>(std::ranges::find(heading.names, wanted) - heading.names.begin());
+    }
+    const bool is_count =
+        !wanted.empty() && wanted.size() < 10 && wanted.find_first_not_of("0123456789") == std::string::npos;
+    if (!is_count || parse_count(wanted) >= heading.width) {
+        refuse(ErrorCode::bad_file, "it has no column {}: give a number from 0 to {}{}", quote(wanted),
+               heading.width - 1, heading.names.empty() ? "" : ", or one of " + list_names(heading.names));
+    }
+    return parse_count(wanted);
+}
+
+std::vector<std::size_t> chosen_columns(Heading& heading, const std::optional<std::string>& wanted) {
+    std::vector<std::size_t> columns;
+    if (wanted) {
+        for (const std::string& one :
+             std::ranges::count(heading.names, *wanted) != 0 ? std::vector{*wanted} : split(*wanted, ',')) {
+            columns.push_back(find_column(heading, one));
+        }
+        return columns;
+    }
+    const std::vector<std::string>& names = heading.names;
+    const bool has_index = names.size() > 1 && (names[0].empty() || names[0] == "Unnamed: 0") && !names[1].empty();
+    if (has_index) {
+        heading.notes.emplace_back("left out column 0, which has no name, as an index");
+    }
+    columns.resize(heading.width - (has_index ? 1 : 0));
+    std::iota(columns.begin(), columns.end(), has_index ? 1 : 0);
+    return columns;
+}
+
+/// What the cells are if one mark is the decimal one. Texts name the first cell of their kind.
+struct Reading {
+    char decimal = '.';
+    bool possible = true;
+    std::string refuted_by = {}, inexact = {}, not_i64 = {};
+    bool integers = false, reals = false, complexes = false, grouped = false, fits_u64 = true;
+};
+
+class Survey {
+public:
+    Survey(Heading heading, const LoadOptions& options) : options_(options), table_{std::move(heading)} {
+        table_.columns = chosen_columns(table_.heading, options.column);
+        has_value_.resize(table_.columns.size());
+        has_gap_.resize(table_.columns.size());
+        for (Reading& reading : readings_) {
+            reading.possible = options.decimal.value_or(reading.decimal) == reading.decimal;
+        }
+    }
+
+    void take_row(const std::vector<std::string_view>& cells, std::uint64_t line) {
+        const std::size_t width = table_.heading.width;
+        if (cells.size() > width && !std::ranges::all_of(std::span(cells).subspan(width), &std::string_view::empty)) {
+            refuse_ragged(line, cells.size());
+        }
+        if (cells.size() < shortest_.first) {
+            shortest_ = {cells.size(), line};
+        }
+        for (std::size_t i = 0; i < table_.columns.size(); ++i) {
+            const std::size_t column = table_.columns[i];
+            const bool empty = column >= cells.size() || cells[column].empty();
+            has_value_[i] |= empty ? 0 : 1;
+            has_gap_[i] |= empty || !take_cell(cells[column], line, column) ? 1 : 0;
+        }
+        ++table_.rows;
+    }
+
+    Table finish() && {
+        const bool gaps = drop_empty_columns();
+        const Reading& reading = choose_reading();
+        std::vector<std::string>& notes = table_.heading.notes;
+        table_.decimal = reading.decimal;
+        table_.complex_cells = reading.complexes;
+        table_.type = options_.type ? *options_.type : infer_type(reading, gaps);
+        if (gaps) {
+            notes.emplace_back("missing values are NaN");
+        }
+        if (reading.decimal == ',') {
+            notes.emplace_back("read with decimal commas");
+        }
+        if (reading.grouped) {
+            notes.emplace_back("read with thousands separators");
+        }
+        return std::move(table_);
+    }
+
+private:
+    [[noreturn]] void refuse_ragged(std::uint64_t line, std::size_t width) const {
+        const Heading& heading = table_.heading;
+        refuse(
+            ErrorCode::bad_file, "line {} has {} column{}, but the table that starts on line {} has {}: mend the row{}",
+            line, width, width == 1 ? "" : "s", heading.first_line, heading.width,
+            heading.delimiter == ',' && width + heading.width == 3 ? ", or give decimal=comma if that is meant" : "");
+    }
+
+    /// False if it stands for a missing value.
+    bool take_cell(std::string_view text, std::uint64_t line, std::size_t column) {
+        const auto place = [&] {
+            return fmt::format("{}: {}", table_.heading.place(line, column), quote(text.substr(0, 80)));
+        };
+        std::array<Spelling, 2> seen{};
+        for (std::size_t i = 0; i < readings_.size(); ++i) {
+            Reading& reading = readings_[i];
+            if (!reading.possible) {
+                continue;
+            }
+            const Cell cell = read_cell(text, reading.decimal, scratch_);
+            seen[i] = cell.spelling;
+            reading.grouped |= cell.grouped;
+            reading.reals |= cell.spelling == Spelling::real;
+            reading.complexes |= cell.spelling == Spelling::complex;
+            if (cell.spelling == Spelling::integer) {
+                const IntegerRange range = integer_range(cell.number);
+                reading.integers = true;
+                reading.fits_u64 &= range.fits_u64;
+                if (!range.fits_i64 && reading.not_i64.empty()) {
+                    reading.not_i64 = place();
+                }
+                if (!range.fits_f64 && reading.inexact.empty()) {
+                    reading.inexact = place();
+                }
+            } else if (cell.spelling == Spelling::text) {
+                reading.possible = false;
+                reading.refuted_by = place();
+            }
+        }
+        if (!readings_[0].possible && !readings_[1].possible) {
+            refuse_cell(text, place());
+        }
+        if (readings_[0].possible && readings_[1].possible && seen[0] != seen[1] && doubtful_.empty()) {
+            doubtful_ = place();
+            doubtful_mark_ = seen[0] == Spelling::real ? '.' : ',';
+        }
+        return std::max(seen[0], seen[1]) != Spelling::missing;
+    }
+
+    [[noreturn]] void refuse_cell(std::string_view text, const std::string& place) {
+        for (const Reading& reading : readings_) {
+            if (read_cell(text, reading.decimal, scratch_).spelling != Spelling::text) {
+                refuse(ErrorCode::bad_file, "{} has a decimal {}, unlike {}: use one mark throughout", place,
+                       reading.decimal == '.' ? "point" : "comma", options_.decimal ? "decimal=" : reading.refuted_by);
+            }
+        }
+        refuse(ErrorCode::bad_file, "{} is not a number: mend it{}", place,
+               table_.columns.size() > 1 ? ", or choose other columns with column=" : "");
+    }
+
+    /// Spreadsheets pad a table with empty columns. Says whether the others have missing values.
+    bool drop_empty_columns() {
+        const Heading& heading = table_.heading;
+        std::vector<std::size_t> kept;
+        bool gaps = false;
+        for (std::size_t i = 0; i < table_.columns.size(); ++i) {
+            const std::size_t column = table_.columns[i];
+            if (has_value_[i] != 0 || options_.column || (!heading.names.empty() && !heading.names[column].empty())) {
+                kept.push_back(column);
+                gaps = gaps || has_gap_[i] != 0;
+            }
+        }
+        if (kept.empty()) {
+            refuse(ErrorCode::bad_file, "it has no numbers beside its index: load that with column=0");
+        }
+        if (shortest_.first <= std::ranges::max(kept)) {
+            refuse_ragged(shortest_.second, shortest_.first);
+        }
+        if (kept.size() < table_.columns.size()) {
+            table_.heading.notes.emplace_back("left out empty columns");
+        }
+        table_.columns = std::move(kept);
+        return gaps;
+    }
+
+    const Reading& choose_reading() const {
+        if (!readings_[0].possible || !readings_[1].possible || doubtful_.empty()) {
+            return readings_[readings_[0].possible ? 0 : 1];
+        }
+        // Semicolons go with decimal commas, and all other delimiters with points.
+        const bool semicolons = table_.heading.delimiter == ';';
+        if (semicolons != (doubtful_mark_ == ',')) {
+            refuse(ErrorCode::bad_file,
+                   "{} may have a decimal mark or a thousands separator, and no other number says which: give "
+                   "decimal=point or decimal=comma",
+                   doubtful_);
+        }
+        return readings_[semicolons ? 1 : 0];
+    }
+
+    static Type infer_type(const Reading& reading, bool gaps) {
+        if (reading.reals || reading.complexes || gaps) {
+            if (!reading.inexact.empty()) {
+                refuse(ErrorCode::bad_file,
+                       "{} would be rounded in the f64 that other cells need: load its column alone with column=, or "
+                       "allow it with type=f64",
+                       reading.inexact);
+            }
+            return reading.complexes ? Type{Scalar::f64, 2, true} : Type{Scalar::f64};
+        }
+        if (!reading.not_i64.empty() && !reading.fits_u64) {
+            refuse(ErrorCode::bad_file,
+                   "{} does not fit i64, and u64 does not hold every cell: choose a column with column=, or round "
+                   "with type=f64",
+                   reading.not_i64);
+        }
+        return {!reading.integers ? Scalar::boolean : reading.not_i64.empty() ? Scalar::i64 : Scalar::u64};
+    }
+
+    const LoadOptions& options_;
+    Table table_;
+    std::array<Reading, 2> readings_{{{'.'}, {','}}};
+    std::vector<std::uint8_t> has_value_, has_gap_;
+    std::pair<std::size_t, std::uint64_t> shortest_{RowReader::max_columns + 1, 0}; ///< A width and its line.
+    std::string doubtful_, scratch_;
+    char doubtful_mark_ = '.';
+};
+
+} // namespace
+
+Table survey_table(Input& input, const LoadOptions& options) {
+    const Heading heading = find_heading(input, options);
+    Survey survey(heading, options);
+    RowReader reader(input, heading.delimiter, options.skip);
+    bool cut = false;
+    std::optional<std::uint64_t> hollow_above;
+    std::uint64_t hollow_inside = 0;
+    while (!cut && reader.next()) {
+        if (reader.line() >= heading.first_line) {
+            survey.take_row(reader.cells(), reader.line());
+            hollow_above = hollow_above.value_or(reader.hollow_rows());
+            hollow_inside = reader.hollow_rows() - *hollow_above;
+            cut = options.glance && reader.bytes_done() > glance_bytes && reader.bytes_done() < input.size();
+        }
+    }
+    Table table = std::move(survey).finish();
+    if (hollow_inside != 0) {
+        table.heading.notes.push_back(fmt::format("rows of empty cells left out: {}", hollow_inside));
+    }
+    if (cut) {
+        table.heading.notes.push_back(fmt::format("this is only the first {} of {}", format_bytes(reader.bytes_done()),
+                                                  format_bytes(input.size())));
+    }
+    return table;
+}
+
+} // namespace bufscope::files

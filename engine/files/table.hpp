@@ -1,0 +1,33 @@
+// Making out a table of numbers in text: first its heading from a sample, then its columns from every row.
+#pragma once
+
+#include "files/files.hpp"
+#include "files/input.hpp"
+
+namespace bufscope::files {
+
+struct Heading {
+    char delimiter = ',';
+    std::uint64_t first_line = 0; ///< Of the data.
+    std::size_t width = 0;
+    std::vector<std::string> names; ///< One for each column, or none.
+    std::vector<std::string> notes;
+
+    /// "line 3, column 1 ('x')", for a message.
+    std::string place(std::uint64_t line, std::size_t column) const;
+};
+
+Heading find_heading(Input& input, const LoadOptions& options);
+
+struct Table {
+    Heading heading;
+    std::vector<std::size_t> columns; ///< Those to load, in order.
+    std::uint64_t rows = 0;
+    char decimal = '.';
+    Type type;
+    bool complex_cells = false; ///< A cell is two lanes.
+};
+
+Table survey_table(Input& input, const LoadOptions& options);
+
+} // namespace bufscope::files

@@ -1,0 +1,197 @@
+// The buffer's side of load and save. The file's side is the client's.
+#include "core/catalog.hpp"
+#include "core/errors.hpp"
+#include "core/text.hpp"
+#include "core/trace.hpp"
+#include "interpreter/call.hpp"
+#include "memory/allocate.hpp"
+
+#include <chrono>
+
+namespace bufscope {
+namespace {
+
+/// Hides the progress within one block, which would pass for that of the whole file.
+class WithoutProgress : public Observer {
+public:
+    void calling(const DriverCall& call) override { outer_->calling(call); }
+    void returned(const DriverCall& call) override { outer_->returned(call); }
+    bool cancelled() override { return outer_->cancelled(); }
+
+private:
+    std::shared_ptr<Observer> outer_ = current_observer();
+};
+
+/// The operations on a file's blocks, reported as one.
+class BlockWork {
+public:
+    explicit BlockWork(const Call& call) : how_(call.how()) {
+        how_.via = parse_route(call.command.option("via").value_or("auto"));
+    }
+
+    How& how() { return how_; }
+
+    template <class Operation>
+    void run(const Operation& operation) {
+        const ObserverScope scope(std::make_shared<WithoutProgress>());
+        const Report step = operation().report();
+        if (!total_) {
+            total_ = step;
+            total_->stamps = {};
+            return;
+        }
+        total_->route = std::max(total_->route, step.route); // The least direct.
+        total_->device_ns =
+            total_->device_ns && step.device_ns ? std::optional(*total_->device_ns + *step.device_ns) : std::nullopt;
+    }
+
+    /// The host's time is the whole command's, with the file's share.
+    Report report(const AnyBuffer& range, Touch::Access access, const std::vector<std::string>& notes) const {
+        Report all = total_.value();
+        all.bytes = range.size_bytes();
+        all.notes.insert(all.notes.begin(), notes.begin(), notes.end());
+        all.touched.clear();
+        if (!how_.dry_run) {
+            all.host_ns = std::chrono::nanoseconds(std::chrono::steady_clock::now() - start_).count();
+            const detail::Piece piece = range;
+            for (const Strip& strip : piece.strips()) {
+                all.touched.push_back(
+                    {piece.allocation().id, access, strip.offset_bytes, strip.bytes, strip.rows, strip.pitch_bytes});
+            }
+        }
+        return all;
+    }
+
+private:
+    How how_;
+    std::optional<Report> total_;
+    std::chrono::steady_clock::time_point start_ = std::chrono::steady_clock::now();
+};
+
+FileAccess& file_of(const Call& call) {
+    if (call.file == nullptr) {
+        refuse(ErrorCode::unsupported, "{} needs a client to open its file", call.command.op);
+    }
+    return *call.file;
+}
+
+void store_blocks(ArraySource& source, const AnyBuffer& buffer, BlockWork& work) {
+    const Type lane{buffer.type().scalar};
+    const AnyBuffer lanes = buffer.view(lane);
+    std::optional<AnyBuffer> landing;
+    std::uint64_t done = 0;
+    for (Block block = source.next(); !block.bytes.empty(); block = source.next()) {
+        checkpoint(done, lanes.size());
+        const AnyBuffer host = detail::borrow_host(block.bytes, {source.info().stored});
+        const Spot& spot = block.spot;
+        done += host.size();
+        if (spot.rows * spot.slices == 1) {
+            work.run([&] { return copy(host, lanes.slice(spot.first, host.size()), work.how()).event; });
+            continue;
+        }
+        // A box crosses to the device in one piece, and is spread over its rows there.
+        if (!landing || landing->size() < host.size()) {
+            const Kind kind = buffer.placement().kind;
+            landing = AnyBuffer(lane, {host.size()},
+                                {.on = buffer.device(),
+                                 .kind = kind == Kind::svm_coarse || kind == Kind::svm_fine ? kind : Kind::ordinary});
+        }
+        const Rect rect{{spot.run * lane.bytes(), spot.rows, spot.slices},
+                        {},
+                        {{}, spot.row_step * lane.bytes(), spot.slices > 1 ? spot.slice_step * lane.bytes() : 0}};
+        work.run([&] { return copy(host, *landing, work.how()).event; });
+        work.run([&] { return copy_rect(*landing, lanes.slice(spot.first, lanes.size() - spot.first), rect); });
+    }
+    if (done != lanes.size()) {
+        refuse(ErrorCode::bad_file, "the file gave {} values of the {} that it announced", done, lanes.size());
+    }
+}
+
+void run_load(Call& call) {
+    call.names.buffers.require_unused(call.argument(0));
+    const Device device = call.target_device();
+    BlockWork work(call);
+    const std::unique_ptr<ArraySource> source = file_of(call).open();
+    const ArrayInfo& info = source->info();
+    const std::vector<std::uint64_t> shape = info.shape.empty() ? std::vector<std::uint64_t>{1} : info.shape;
+    const Placement placement = call.placement({.on = device}, info.type);
+    call.result.summary = fmt::format("{} ({}), {} on {}", info.type.name(), format_shape(info.shape),
+                                      format_bytes(Layout{0, info.type.bytes(), shape}.span_bytes()), device.id());
+    if (call.dry_run) {
+        detail::check_allocation(info.type, shape, placement);
+        call.result.summary += info.notes.empty() ? "" : "; " + join(info.notes, "; ");
+        return;
+    }
+    const AnyBuffer buffer(info.type, shape, placement);
+    store_blocks(*source, buffer, work);
+    call.result.report = work.report(buffer, Touch::Access::written, info.notes);
+    call.name_buffer(call.argument(0), {.buffer = buffer, .loaded = std::make_shared<const ArrayInfo>(info)});
+    call.result.buffer->layout.shape = info.shape; // A 0-d array has none, though its buffer has one element.
+}
+
+/// Whole items of a loaded array keep what the file said of them.
+ArrayInfo describe_range(const Call& call, const NamedRange& range) {
+    const Type own = range.part.type();
+    ArrayInfo info{own, range.part.shape()};
+    if (const std::optional<std::string> text = call.command.option("type")) {
+        const Type wanted = Type::parse(*text);
+        if (wanted.lanes != 1 && wanted.lanes != own.lanes) {
+            refuse(ErrorCode::bad_value, "{} and {} have different lanes: save a view instead", own.name(),
+                   wanted.name());
+        }
+        info.type = wanted.lanes == own.lanes ? wanted : Type{wanted.scalar, own.lanes};
+    }
+    info.stored = info.type.scalar;
+    const std::shared_ptr<const ArrayInfo> loaded = call.names.buffers.at(range.range.name).loaded;
+    if (!loaded || range.first % loaded->item_elements != 0 || range.part.size() % loaded->item_elements != 0) {
+        return info;
+    }
+    const bool whole = range.part.size() == range.whole.size();
+    info.shape = whole ? loaded->shape : info.shape;
+    if (info.type == own) {
+        info.dtype = loaded->dtype;
+        info.record = loaded->record;
+        info.item_elements = loaded->item_elements;
+        if (!whole && info.item_elements > 1) {
+            info.shape = {range.part.size() / info.item_elements, info.item_elements};
+        }
+    }
+    return info;
+}
+
+void run_save(Call& call) {
+    const NamedRange range = call.range(call.argument(0));
+    const std::uint64_t count = range.part.size();
+    const ArrayInfo info = describe_range(call, range);
+    // Copies, since `host=` does not bind `save`.
+    BlockWork work(call);
+    work.how().after = detail::pending_writes(range.part);
+    const std::uint64_t step = block_bytes / (info.type.bytes() * info.item_elements) * info.item_elements;
+    std::vector<std::byte> block(std::min(call.dry_run ? 1 : step, count) * info.type.bytes());
+    const std::unique_ptr<ArraySink> sink = file_of(call).create(info);
+    std::uint64_t done = 0;
+    do {
+        checkpoint(done, count);
+        const AnyBuffer part = range.part.slice(done, std::min(block.size() / info.type.bytes(), count - done));
+        const std::span bytes = std::span(block).first(part.size() * info.type.bytes());
+        work.run([&] { return copy(part, detail::borrow_host(bytes, info.type), work.how()).event; });
+        if (!call.dry_run) {
+            sink->write(bytes);
+        }
+        done += part.size();
+    } while (done < count && !call.dry_run);
+    if (!call.dry_run) {
+        sink->commit();
+    }
+    call.result.report = work.report(range.part, Touch::Access::read, {});
+    call.result.summary =
+        fmt::format("{} ({}), {}", info.type.name(), format_shape(info.shape), format_bytes(count * info.type.bytes()));
+}
+
+} // namespace
+
+Handlers file_handlers() {
+    return {{"load", run_load}, {"save", run_save}};
+}
+
+} // namespace bufscope

@@ -1,0 +1,94 @@
+#include "worker/file_job.hpp"
+
+#include "core/errors.hpp"
+#include "files/files.hpp"
+
+namespace bufscope {
+
+void FileJob::take_step(const wire::FileAsk& ask, std::span<const std::byte> payload, wire::FileAnswer& answer,
+                        std::span<const std::byte>& block) {
+    using Step = wire::FileAsk::Step;
+    if (cancelled_) {
+        refuse(ErrorCode::cancelled, "cancelled, and nothing has changed");
+    }
+    const bool first = !std::exchange(started_, true);
+    if (first) {
+        command_.expected_error.clear();
+        command_ = parse_command(to_text(command_)).value();
+    }
+    const std::filesystem::path path = command_.arguments.at(1);
+    if (first && ask.step == Step::open && command_.op == "load") {
+        files::LoadOptions options = files::LoadOptions::parse(files::format_of(path), command_.options);
+        options.glance = preview_;
+        source_ = files::open_array(path, options);
+        answer.info = source_->info();
+    } else if (first && ask.step == Step::create && command_.op == "save") {
+        if (files::format_of(path) == files::Format::safetensors && !command_.option("array")) {
+            command_.set_option("array", Range::parse(command_.arguments[0]).name);
+        }
+        sink_ = files::create_array(path, ask.info, command_.options);
+    } else if (!preview_ && source_ && ask.step == Step::read) {
+        const Block next = source_->next();
+        answer.spot = next.spot;
+        block = next.bytes;
+    } else if (!preview_ && sink_ && ask.step == Step::write) {
+        sink_->write(payload);
+    } else if (!preview_ && sink_ && ask.step == Step::commit) {
+        std::exchange(sink_, nullptr)->commit();
+    } else {
+        refuse(ErrorCode::access_denied, "the worker asked for something that this {} does not allow", command_.op);
+    }
+}
+
+wire::FileAnswer FileJob::serve(const wire::FileAsk& ask, std::span<const std::byte> payload,
+                                std::span<const std::byte>& block) {
+    wire::FileAnswer answer;
+    try {
+        if (!failure_) {
+            take_step(ask, payload, answer, block);
+        }
+    } catch (const Error& error) {
+        failure_ = {error.code(), error.what()};
+    } catch (const std::bad_alloc&) {
+        failure_ = {ErrorCode::out_of_memory, "the host ran out of memory"};
+    } catch (const std::exception& error) {
+        failure_ = {ErrorCode::bad_file, error.what()};
+    }
+    total_ = 0;
+    answer.failure = failure_;
+    return answer;
+}
+
+void FileJob::progress(std::uint64_t done, std::uint64_t total) {
+    if (!source_) {
+        done_ = done;
+        total_ = total;
+    }
+}
+
+std::optional<wire::Progress> FileJob::take_progress() {
+    const std::uint64_t total = total_.exchange(0);
+    return total != 0 ? std::optional(wire::Progress{done_, total}) : std::nullopt;
+}
+
+void FileThread::post(std::function<void()> task) {
+    const std::scoped_lock lock(mutex_);
+    ++unfinished_;
+    tasks_.push_back(std::move(task));
+    posted_.notify_one();
+}
+
+void FileThread::work(const std::stop_token& stop) {
+    for (;; --unfinished_) {
+        std::unique_lock lock(mutex_);
+        if (!posted_.wait(lock, stop, [this] { return !tasks_.empty(); }) || stop.stop_requested()) {
+            return;
+        }
+        const std::function<void()> task = std::move(tasks_.front());
+        tasks_.pop_front();
+        lock.unlock();
+        task();
+    }
+}
+
+} // namespace bufscope
