@@ -96,8 +96,9 @@ Sample best_sample(Input& input, const LoadOptions& options) {
         if (delimiter == ' ' && has_text && best.numbers > 0 && best.width > 1) {
             continue;
         }
-        if (sample.number_bytes > best.number_bytes ||
-            (sample.number_bytes == best.number_bytes && best.delimiter == ',' && delimiter != ' ')) {
+        // "100 200" is two numbers rather than one with a separator, and "1,5;2,5" two rather than three.
+        const bool wins_tie = best.width < 2 || (best.delimiter == ',' && delimiter != ' ');
+        if (sample.number_bytes + (wins_tie ? 1 : 0) > best.number_bytes) {
             best = std::move(sample);
         }
     }

@@ -1,7 +1,7 @@
 #include "commands/words.hpp"
 #include "support/support.hpp"
 #include "worker/channel.hpp"
-#include "worker/client.hpp"
+#include "worker/session.hpp"
 
 #include <fmt/core.h>
 
@@ -11,30 +11,6 @@
 
 namespace bufscope::test {
 namespace {
-
-/// A client whose calls wait for their answers.
-class Session {
-public:
-    explicit Session(const std::string& device, std::chrono::milliseconds timeout = std::chrono::minutes(1))
-        : client({.timeout = timeout}, discovery(), device,
-                 {.lost = [this](const Loss& lost) { loss.set_value(lost); }}) {}
-
-    static const Discovery& discovery() {
-        static const Discovery found = discover({});
-        return found;
-    }
-
-    std::future<Result> start(const std::string& line) {
-        const auto answer = std::make_shared<std::promise<Result>>();
-        std::future<Result> future = answer->get_future();
-        client.run(parse_command(line).value(), [answer](Result result) { answer->set_value(std::move(result)); });
-        return future;
-    }
-    Result run(const std::string& line) { return start(line).get(); }
-
-    std::promise<Loss> loss;
-    Client client;
-};
 
 bool has_pocl() {
     return std::ranges::any_of(Session::discovery().catalog.devices,
@@ -55,6 +31,19 @@ TEST(Channel, ReassemblesInterleavedFramesAndRefusesOthers) {
     EXPECT_EQ(code_of([&] { reassembler.feed(wire::Bytes(8, 0xff)); }), "crashed");
     EXPECT_EQ(code_of([&] { wire::Reassembler().feed(small); }), "crashed");
     EXPECT_EQ(code_of([&] { wire::decode_reply(small); }), "crashed");
+}
+
+TEST(Channel, CarriesAPayloadAsItIs) {
+    const wire::Bytes payload(2 * wire::max_frame_bytes + 3, 9);
+    wire::Bytes stream(wire::greeting.begin(), wire::greeting.end());
+    wire::for_each_frame(
+        wire::encode(wire::Request{7, wire::FileAnswer{.spot = {5}}}),
+        [&](const wire::Bytes& frame) { stream.insert(stream.end(), frame.begin(), frame.end()); },
+        std::as_bytes(std::span(payload)));
+    const wire::Request request = wire::decode_request(wire::Reassembler().feed(stream).at(0));
+    EXPECT_EQ(request.id, 7U);
+    EXPECT_EQ(std::get<wire::FileAnswer>(request.body).spot.first, 5U);
+    EXPECT_TRUE(request.payload == payload);
 }
 
 TEST(Worker, CarriesLargeResults) {

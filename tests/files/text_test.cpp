@@ -1,0 +1,100 @@
+#include "files/fixtures.hpp"
+
+namespace bufscope::test {
+namespace {
+
+std::string table(std::string_view text, const files::OptionList& options = {}) {
+    const std::string all = loaded("a.csv", text, options);
+    return all.substr(0, all.find(" | "));
+}
+
+TEST(TextFiles, GiveTheSameTableHoweverTheyWereSaved) {
+    for (const char* text : {
+             "1.5,-2\n3,4000\n",
+             "\xef\xbb\xbfx,y\r\n1.5,-2\r\n3,4000",
+             "1.5, -2\r3, 4e3\r\x1a",
+             "x;y\n1,5;-2\n3;4.000\n",
+             "sep=;\n\"1,5\";\u22122\n+3;4\u00a0000\n",
+             "x\ty\n1.5\t-2\t\n3\t4000\t\n",
+             "# x y\n  1.5   -2  # first\n\n  3.0D+00 \t 4000\n% end\n",
+             "1,5 -2\n3 4000\n",
+             "1.5|-2\n0x3|0xfa0\n",
+             "Run 12,,\nRate,100,\n,,\n\"x\n(m)\",\"y, \"\"z\"\"\",\nm,s,\n1.5,-2,\n,,\n3,\"4,000\",\n,,\n",
+             ",x,y\n0,1.5,-2\n1,3,4000\n",
+             ",0,1\nfirst,1.5,-2\nsecond,3,4000\n",
+             "0x1.8p0,-2\n3,4000\n",
+         }) {
+        EXPECT_EQ(table(text), "f64 (2,2) 1.5 -2 3 4000") << text;
+    }
+}
+
+TEST(TextFiles, GetTheTypeAndShapeThatHoldThemExactly) {
+    EXPECT_EQ(table("9223372036854775807\n-9223372036854775808"), "i64 (2) 9223372036854775807 -9223372036854775808");
+    EXPECT_EQ(table("18446744073709551615,0xff"), "u64 (1,2) 18446744073709551615 255");
+    EXPECT_EQ(table("100 200\n300 400"), "i64 (2,2) 100 200 300 400");
+    EXPECT_EQ(table("1, 2\n3, 4"), "i64 (2,2) 1 2 3 4");
+    EXPECT_EQ(table("flag\nTrue\nFALSE"), "bool (2) true false");
+    EXPECT_EQ(table("NaN,-Inf,#N/A,1"), "f64 (1,4) nan -inf nan 1");
+    EXPECT_EQ(table("x,y\n1,\n,2"), "f64 (2,2) 1 nan nan 2");
+    EXPECT_EQ(table("x\n\"\"\n1"), "f64 (2) nan 1");
+    EXPECT_EQ(table(" (1e+00-2e-01j)\n3j"), "c128 (2) 1 -0.2 0 3");
+    EXPECT_EQ(table("1.0,2e0\n3,4", {{"type", "u8x2"}}), "u8x2 (2) 1 2 3 4");
+    EXPECT_EQ(table("0.1", {{"type", "f16"}}), "f16 (1) 0.099975586");
+    EXPECT_EQ(table("2 2\n7", {{"skip", "1"}}), "i64 (1) 7");
+}
+
+TEST(TextFiles, GiveColumnsByNameOrNumber) {
+    const char* text = "name,\"a,b\",id\nrun 1,0.5,9007199254740993\nrun 2,1.5,2\n";
+    EXPECT_EQ(table(text, {{"column", "id"}}), "i64 (2) 9007199254740993 2");
+    EXPECT_EQ(table(text, {{"column", "a,b"}}), "f64 (2) 0.5 1.5");
+    EXPECT_EQ(table(text, {{"column", "1,1"}}), "f64 (2,2) 0.5 0.5 1.5 1.5");
+    EXPECT_EQ(table("# x y\n1 2\n", {{"column", "y"}}), "i64 (1) 2");
+    EXPECT_TRUE(says(table(text), {"bad-file", "line 2, column 0 ('name')", "column="}));
+    EXPECT_TRUE(says(table(text, {{"column", "1,id"}}), {"bad-file", "line 2", "rounded", "type=f64"}));
+    EXPECT_TRUE(says(table(text, {{"column", "3"}}), {"bad-file", "0 to 2", "'id'"}));
+}
+
+TEST(TextFiles, ThatCouldMeanTwoThingsAreRefusedUntilAnOptionSaysWhich) {
+    const auto settles = [](const char* text, const std::string& key, const std::string& value, const char* expected) {
+        EXPECT_TRUE(says(table(text), {"bad-file", "line ", key + "=" + value})) << text;
+        EXPECT_EQ(table(text, {{key, value}}), expected) << text;
+    };
+    settles("1.234;2\n", "decimal", "comma", "i64 (1,2) 1234 2");
+    settles("1.234;2\n", "decimal", "point", "f64 (1,2) 1.234 2");
+    settles("1,234\t2\n", "decimal", "point", "i64 (1,2) 1234 2");
+    settles("1,5\n2\n", "decimal", "comma", "f64 (2) 1.5 2");
+    settles("x\n1,5\n2,5\n", "decimal", "comma", "f64 (2) 1.5 2.5");
+    settles("x\n1,5\n2,5\n", "delimiter", "comma", "i64 (2,2) 1 5 2 5");
+    settles("0,1\n0.5,1.5\n", "header", "yes", "f64 (1,2) 0.5 1.5");
+    settles("0,1\n0.5,1.5\n", "header", "no", "f64 (2,2) 0 1 0.5 1.5");
+    settles("1,x\n2,3\n4,5\n", "header", "yes", "i64 (2,2) 2 3 4 5");
+}
+
+TEST(TextFiles, ThatAreWrongSayWhereAndWhy) {
+    EXPECT_TRUE(says(table("1,2\n\n3,4,5\n"), {"bad-file", "line 3 has 3 columns"}));
+    EXPECT_TRUE(says(table("1,2,3\n4,5\n"), {"bad-file", "line 2 has 2 columns"}));
+    EXPECT_TRUE(says(table("1,2\n#DIV/0!,4\n"), {"bad-file", "line 2, column 0"}));
+    EXPECT_TRUE(says(table("1.5;2\n2,5;3\n"), {"bad-file", "line 2", "decimal comma", "line 1"}));
+    EXPECT_TRUE(says(table("1\n\"2\n3\n"), {"bad-file", "line 2", "not closed"}));
+    EXPECT_TRUE(says(table("1\n256\n", {{"type", "u8"}}), {"bad-file", "line 2", "does not fit u8"}));
+    EXPECT_TRUE(says(table("1\n1e39\n", {{"type", "f32"}}), {"bad-file", "line 2", "does not fit f32"}));
+    EXPECT_TRUE(says(table("1,2\n3,\n", {{"type", "i32"}}), {"bad-file", "line 2, column 1", "missing"}));
+    EXPECT_TRUE(says(table("-1\n18446744073709551615\n"), {"bad-file", "line 2", "does not fit i64"}));
+    EXPECT_TRUE(says(table("x,y\n"), {"bad-file", "no number"}));
+    EXPECT_TRUE(says(table("# nothing\n"), {"bad-file", "no rows"}));
+    EXPECT_TRUE(says(table(std::string("\xff\xfe"
+                                       "1\0",
+                                       4)),
+                     {"bad-file", "UTF-8"}));
+}
+
+TEST(TextFiles, KeepRowsWholeAcrossReads) {
+    for (std::size_t shift = 0; shift < 3; ++shift) {
+        // The first read ends in or beside this line end.
+        const std::string text = "#" + std::string((256 << 10) - 9 + shift, ' ') + "\n\"1\",2\r\n3,4\r\nx,5";
+        EXPECT_TRUE(says(table(text), {"line 4, column 0"})) << shift;
+    }
+}
+
+} // namespace
+} // namespace bufscope::test
