@@ -29,7 +29,8 @@ int main(int argc, char** argv) {
                        {"version", "Show the version."},
                        {"device", "The starting device, such as host, cuda:0 or opencl:pocl.", "DEVICE"},
                        {"timeout", "How long a silent driver may take before it counts as hung.", "SECONDS"}});
-    parser.addPositionalArgument("FILE", "Scripts or kernels to show. None runs until you say so.", "[FILE...]");
+    parser.addPositionalArgument(
+        "FILE", "Data to load, or reports, scripts and kernels to show. None runs until you say so.", "[FILE...]");
     {
         // Help and mistakes must not need a display.
         const QCoreApplication without_display(argc, argv);

@@ -15,6 +15,18 @@ Documents::Documents(Session& session, Workspace& workspace, Notice& notice, QOb
 
 void Documents::open(const QString& path) {
     const QFileInfo file(path);
+    const QString suffix = file.suffix().toLower();
+    if (suffix == "json") {
+        emit report_requested(path);
+    } else if (suffix == "bufscope" || suffix == "cl" || suffix == "cu" || !file.isFile()) {
+        open_text(path); // It also says why something is no file.
+    } else {
+        open_data(path, true);
+    }
+}
+
+void Documents::open_text(const QString& path) {
+    const QFileInfo file(path);
     try {
         if (const QString suffix = file.suffix().toLower(); suffix == "cl" || suffix == "cu") {
             auto page = std::make_unique<KernelPage>(session_);
@@ -31,8 +43,10 @@ void Documents::open(const QString& path) {
 }
 
 void Documents::choose_and_open() {
-    const QString filters = "Scripts and kernels (*.bufscope *.cl *.cu);;All files (*)";
-    for (const QString& path : QFileDialog::getOpenFileNames(notice_.window(), "Open", path_, filters)) {
+    const QString filters = "All files (*);;Arrays and tables (*.npy *.npz *.safetensors *.csv *.tsv *.txt);;"
+                            "Scripts and kernels (*.bufscope *.cl *.cu);;Reports (*.json)";
+    for (const QString& path : QFileDialog::getOpenFileNames(notice_.window(), "Open", folder_, filters)) {
+        folder_ = QFileInfo(path).absolutePath();
         open(path);
     }
 }

@@ -7,19 +7,26 @@ class QMenu;
 
 namespace bufscope::ui {
 
-/// Opens scripts and kernels, saves the log, and asks before unsaved work is lost.
+/// Opens files, saves buffers and the log, and asks before unsaved work is lost.
 class Documents : public QObject {
     Q_OBJECT
 public:
     /// Failures go to `notice`, and dialogs open over its window.
     Documents(Session& session, Workspace& workspace, Notice& notice, QObject* parent = nullptr);
 
-    /// A `.cl` or `.cu` file opens in a kernel editor, and any other as a script. Neither runs.
+    /// By extension: a script or a kernel, neither of which runs; a report; or else data.
     void open(const QString& path);
     void choose_and_open();
+    /// Shows what the file holds. With `eager`, it is loaded at once if there is nothing to choose.
+    void open_data(const QString& path, bool eager);
+    void choose_and_load();
     void add_examples(QMenu& menu);
     void new_kernel();
 
+    /// Asks before it replaces a file.
+    void save_range(const std::string& range, const QString& path);
+    /// The buffer in front.
+    void choose_and_save_buffer(bool only_selection);
     bool save(const QString& path);
     bool choose_and_save();
     /// False if the user would rather keep the log.
@@ -28,14 +35,18 @@ public:
 
 signals:
     void saved(const QString& path);
+    void report_requested(const QString& path);
     void form_requested(const bufscope::Command& start);
 
 private:
+    void open_text(const QString& path);
+
     Session& session_;
     Workspace& workspace_;
     Notice& notice_;
     Examples examples_;
-    QString path_;
+    QString path_;   ///< Of the saved log.
+    QString folder_; ///< Of the last file that was chosen.
     std::vector<std::string> saved_lines_;
 };
 

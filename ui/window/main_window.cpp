@@ -85,6 +85,8 @@ void MainWindow::place_centre() {
     connect(recovery, &RecoveryBanner::replaying, workspace_, &Workspace::keep_tabs);
     connect(recovery, &RecoveryBanner::empty_restart_requested, this, &MainWindow::restart_empty);
     connect(workspace_, &Workspace::emptied, this, &MainWindow::show_welcome);
+    connect(documents_, &Documents::report_requested, this,
+            [this](const QString& path) { show_measure_page()->open_report(path); });
     connect(documents_, &Documents::saved, this,
             [this](const QString& path) { statusBar()->showMessage("Saved " + path, 5000); });
 }
@@ -207,6 +209,9 @@ void MainWindow::dragEnterEvent(QDragEnterEvent* event) {
 }
 
 void MainWindow::dropEvent(QDropEvent* event) {
+    // Never a move, after which a file manager would delete the file.
+    event->setDropAction(Qt::CopyAction);
+    event->accept();
     for (const QUrl& url : event->mimeData()->urls()) {
         if (url.isLocalFile()) {
             documents_->open(url.toLocalFile());

@@ -14,6 +14,7 @@
 #include <QMessageBox>
 #include <QSettings>
 #include <QToolBar>
+#include <QToolButton>
 
 namespace bufscope::ui {
 namespace {
@@ -70,13 +71,30 @@ void MainWindow::add_file_menu(QToolBar& tools) {
     add_tool(tools, alloc, "New buffer", "Allocate a buffer");
     QAction* open =
         menu->addAction(line_icon("open"), "&Open…", QKeySequence::Open, documents_, &Documents::choose_and_open);
-    add_tool(tools, open, "Open", "Open a script or a kernel");
+    add_tool(tools, open, "Open", "Open data, a script, a kernel or a report");
+    menu->addAction("&Load with options…", QKeySequence("Ctrl+Shift+O"), documents_, &Documents::choose_and_load);
     QMenu* examples = menu->addMenu("Open an &example");
     documents_->add_examples(*examples);
     examples->menuAction()->setVisible(!examples->isEmpty());
+    menu->addSeparator();
+    QAction* buffer = menu->addAction(line_icon("save"), "Save the &buffer…", QKeySequence("Ctrl+Shift+S"), this,
+                                      [this] { documents_->choose_and_save_buffer(false); });
+    QAction* selection =
+        menu->addAction("Save the selec&tion…", this, [this] { documents_->choose_and_save_buffer(true); });
+    const auto follow_tab = [this, buffer, selection] {
+        const BufferPage* page = workspace_->current_buffer();
+        buffer->setEnabled(page != nullptr);
+        selection->setEnabled(page != nullptr && page->selected_range() != page->contents().buffer().name);
+    };
+    connect(workspace_, &Workspace::selection_changed, this, follow_tab);
+    follow_tab();
     QAction* save = menu->addAction(line_icon("save"), "&Save the log as a script…", QKeySequence::Save, documents_,
                                     &Documents::choose_and_save);
-    add_tool(tools, save, "Save", "Save the log as a script");
+    QAction* choose = tools.addAction(line_icon("save"), "Save");
+    choose->setToolTip("Save the buffer, its selection or the log");
+    choose->setMenu(new QMenu(this));
+    choose->menu()->addActions({buffer, selection, save});
+    qobject_cast<QToolButton*>(tools.widgetForAction(choose))->setPopupMode(QToolButton::InstantPopup);
     menu->addSeparator();
     menu->addAction("&Close tab", QKeySequence("Ctrl+W"), this,
                     [this] { workspace_->close_page(workspace_->currentIndex()); });

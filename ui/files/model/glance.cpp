@@ -1,0 +1,111 @@
+#include "files/model/glance.hpp"
+
+#include "core/record.hpp"
+#include "core/text.hpp"
+#include "core/values.hpp"
+#include "session/strings.hpp"
+
+#include <QRegularExpression>
+
+namespace bufscope::ui {
+namespace {
+
+constexpr std::uint64_t glance_rows = 64, glance_columns = 32, flat_columns = 8;
+
+/// Null if the block lacks that lane of the array.
+const std::byte* lane_in(const Block& block, std::uint64_t lane, std::uint64_t lane_bytes) {
+    const Spot& spot = block.spot;
+    const std::uint64_t slice = spot.slices > 1 ? lane / spot.slice_step : 0;
+    lane -= slice * spot.slice_step;
+    const std::uint64_t row = spot.rows > 1 ? lane / spot.row_step : 0;
+    lane -= row * spot.row_step;
+    return slice < spot.slices && row < spot.rows && lane < spot.run
+               ? &block.bytes[((slice * spot.rows + row) * spot.run + lane) * lane_bytes]
+               : nullptr;
+}
+
+void tabulate(Glance& glance, const Block& block) {
+    const ArrayInfo& info = glance.info;
+    const Type element{info.stored, info.type.lanes};
+    const bool flat = info.shape.size() < 2 && info.record.empty();
+    const std::uint64_t width = flat ? flat_columns : info.shape.empty() ? 1 : info.shape.back();
+    const std::uint64_t count = Layout{0, 1, info.shape}.count();
+    std::vector<Record::Field> columns;
+    if (!info.record.empty()) {
+        columns = Record::parse(info.record).fields;
+    }
+    for (std::uint64_t i = 0; info.record.empty() && i < std::min({width, count, glance_columns}); ++i) {
+        columns.push_back({(flat ? "+" : "") + std::to_string(i), element, 1, i * element.bytes()});
+    }
+    columns.resize(std::min<std::size_t>(columns.size(), glance_columns));
+    for (const Record::Field& column : columns) {
+        glance.column_labels << to_qt(column.name);
+    }
+    for (std::uint64_t row = 0; row < std::min(divide_up(count, width), glance_rows); ++row) {
+        glance.row_labels << QString::number(flat ? row * width : row);
+        QStringList& cells = glance.rows.emplace_back();
+        for (const Record::Field& column : columns) {
+            QStringList lanes;
+            for (std::uint64_t i = 0; i < std::min<std::uint64_t>(column.count * column.type.lanes, 16); ++i) {
+                const std::uint64_t at =
+                    row * width * element.bytes() + column.offset_bytes + i * column.type.lane_bytes();
+                if (const std::byte* bytes = lane_in(block, at / element.lane_bytes(), element.lane_bytes())) {
+                    lanes << to_qt(format_lane(column.type.scalar, bytes));
+                }
+            }
+            cells << lanes.join(' ');
+        }
+    }
+}
+
+QString first_lines(const std::string& text) {
+    QStringList lines = to_qt(text).split(QRegularExpression("\r\n|[\r\n]")).mid(0, 200);
+    for (QString& line : lines) {
+        line.truncate(300);
+    }
+    return lines.join('\n');
+}
+
+} // namespace
+
+QString Glance::summary() const {
+    QStringList extents;
+    for (const std::uint64_t extent : info.shape) {
+        extents << grouped(extent);
+    }
+    const std::uint64_t bytes = Layout{0, info.type.bytes(), info.shape}.span_bytes();
+    const QString what =
+        QString("%1 %2, %3")
+            .arg(extents.isEmpty() ? "One" : extents.join(" × "), to_qt(info.type.name()), to_qt(format_bytes(bytes)));
+    const QStringList facts{info.record.empty() ? what : what + ", as records: " + shortened(info.record, 120)};
+    return (facts + to_qt(info.notes)).join("; ") + '.';
+}
+
+Glance glance_at(const std::filesystem::path& path, const files::OptionList& options) {
+    Glance glance;
+    try {
+        const files::Format format = files::format_of(path);
+        if (const std::string start = files::read_start(path, 16 << 10);
+            format == files::Format::text || start.starts_with("bufscope ")) {
+            glance.start = first_lines(start);
+        }
+        files::LoadOptions parsed = files::LoadOptions::parse(format, options);
+        parsed.glance = true;
+        glance.parts = to_qt(files::list_parts(path, parsed));
+        const std::unique_ptr<ArraySource> source = files::open_array(path, parsed);
+        glance.info = source->info();
+        tabulate(glance, source->next());
+    } catch (const Error& error) {
+        glance.failure = {.code = error.code(), .message = error.what()};
+    } catch (const std::exception& error) {
+        glance.failure = {.code = ErrorCode::bad_file, .message = error.what()};
+    }
+    return glance;
+}
+
+QString name_like(const QString& text) {
+    const QString name = text.right(40).replace(QRegularExpression("[^A-Za-z0-9_]+"), "_");
+    return name.count('_') == name.size() ? "data" : name.front().isDigit() ? "data_" + name : name;
+}
+
+} // namespace bufscope::ui
