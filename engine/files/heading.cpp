@@ -147,10 +147,12 @@ std::size_t first_data_row(const Sample& sample) {
         }
         const bool labelled = std::ranges::count(row.cells, Spelling::text) != 0;
         const bool fits = row.cells.size() == sample.width;
-        if (!names && (!labelled || (fits && (numbers || after_names)))) {
+        // Below the names, a row with some numbers is data, and what else it has is a fault.
+        if (names ? after_names && fits && numbers && !row.has_corner
+                  : !labelled || (fits && (numbers || after_names))) {
             return index;
         }
-        after_names = names && fits && row.filled == sample.width;
+        after_names = names && !numbers && fits && row.filled == sample.width;
     }
     return 0;
 }
@@ -183,9 +185,10 @@ void refuse_doubtful_heading(const Sample& sample, std::size_t first, const Load
     const SampleRow& above = sample.rows[first - 1];
     if (!options.header && spans_table(above, data, sample.width) &&
         (std::ranges::any_of(above.cells, is_number) || (sample.width == 1 && above.starts_with_digit))) {
-        refuse(ErrorCode::bad_file,
-               "line {} mixes numbers with other text: mend it, or give header=yes if it names the columns",
-               above.line);
+        refuse(
+            ErrorCode::bad_file,
+            "line {} mixes numbers with other text, in column {}: mend it, or give header=yes if it names the columns",
+            above.line, std::ranges::find(above.cells, Spelling::text) - above.cells.begin());
     }
     if (sample.delimiter == ',' && !options.delimiter && !options.decimal && sample.width == 2 &&
         above.cells.size() == 1 && above.line + 1 == data.line && all_are(first, Spelling::integer)) {

@@ -99,6 +99,9 @@ public:
         if (reading.decimal == ',') {
             notes.emplace_back("read with decimal commas");
         }
+        if (reading.decimal == '.' && readings_[1].possible && !doubtful_.empty() && table_.heading.delimiter == '\t') {
+            notes.push_back(doubtful_ + " is read with a decimal point; give decimal=comma if it separates thousands");
+        }
         if (reading.grouped) {
             notes.emplace_back("read with thousands separators");
         }

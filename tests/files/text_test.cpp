@@ -73,6 +73,7 @@ TEST(TextFiles, ThatCouldMeanTwoThingsAreRefusedUntilAnOptionSaysWhich) {
 TEST(TextFiles, ThatAreWrongSayWhereAndWhy) {
     EXPECT_TRUE(says(table("1,2\n\n3,4,5\n"), {"bad-file", "line 3 has 3 columns"}));
     EXPECT_TRUE(says(table("1,2,3\n4,5\n"), {"bad-file", "line 2 has 2 columns"}));
+    EXPECT_TRUE(says(table("x,y\n1,2 kg\n3,4\n5,6\n"), {"bad-file", "line 2, column 1 ('y'): '2 kg'"}));
     EXPECT_TRUE(says(table("1,2\n#DIV/0!,4\n"), {"bad-file", "line 2, column 0"}));
     EXPECT_TRUE(says(table("1.5;2\n2,5;3\n"), {"bad-file", "line 2", "decimal comma", "line 1"}));
     EXPECT_TRUE(says(table("1\n\"2\n3\n"), {"bad-file", "line 2", "not closed"}));

@@ -63,9 +63,10 @@ TEST(Worker, AnswersViewsDuringLongWorkAndCancelsIt) {
     Session session("host");
     session.run("alloc a u8 1");
     session.run("fill a 9");
+    std::vector<std::uint64_t> sizes(1000);
+    std::ranges::generate(sizes, [bytes = std::uint64_t{0}]() mutable { return bytes += 4096; });
     const RequestId bench = session.client.bench(
-        {.sizes_bytes = std::vector<std::uint64_t>(100000, 4096)},
-        [&](const Measurement&) { std::call_once(first, [&] { measuring.set_value(); }); },
+        {.sizes_bytes = sizes}, [&](const Measurement&) { std::call_once(first, [&] { measuring.set_value(); }); },
         [&](const std::optional<Failure>& failure) { ended.set_value(failure); });
     measuring.get_future().wait();
     session.client.peek({"a", 0, 1}, [&](const Peek& peek) { seen.set_value(peek); });

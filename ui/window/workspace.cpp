@@ -50,7 +50,7 @@ Workspace::Workspace(Session& session, QWidget* parent) : QTabWidget(parent), se
     connect(&session, &Session::inventory_changed, this, &Workspace::close_freed_buffers);
     connect(&session, &Session::state_changed, this, [this] { touches_.clear(); });
     connect(&session, &Session::settled, this, [this](int row) {
-        if (const Result& result = session_.log().entry(row).result; result.report) {
+        if (const Result& result = session_.log().entry(row).result; result.report && !result.analysis) {
             highlight(touches_of(result));
         }
     });
@@ -127,7 +127,7 @@ BufferPage* Workspace::show_buffer(const std::string& name) {
 void Workspace::show_effect(const Command& command, const Result& result) {
     const QScopedValueRollback automatic(switching_, true);
     std::vector<Touch> touches = touches_of(result);
-    if (result.report) {
+    if (result.report && !result.analysis) {
         highlight(touches);
     }
     if (result.buffer && show_buffer(result.buffer->name) != nullptr) {
