@@ -9,3 +9,9 @@ add_dependencies(bufscope-ui-tests bufscope-cli)
 
 add_test(NAME ui COMMAND bufscope-ui-tests)
 set_tests_properties(ui PROPERTIES ENVIRONMENT QT_QPA_PLATFORM=offscreen TIMEOUT 600)
+
+if(BUFSCOPE_BENCHMARKS)
+    add_executable(bufscope-window-bench bench/window_bench.cpp)
+    target_link_libraries(bufscope-window-bench PRIVATE bufscope_ui)
+    add_dependencies(bufscope-window-bench bufscope-cli)
+endif()

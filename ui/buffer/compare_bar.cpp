@@ -52,7 +52,8 @@ CompareBar::CompareBar(Inspection& inspection)
     });
     connect(&inspection.session(), &Session::inventory_changed, this, &CompareBar::list_buffers);
     connect(&inspection.differences(), &Inquiry::answered, this, [this] {
-        if (inspection_.differences().get<Comparison>() != nullptr && std::exchange(to_log_, false)) {
+        if (inspection_.differences().get<Comparison>() != nullptr && std::exchange(to_log_, false) &&
+            !inspection_.contents().forced()) {
             inspection_.session().run(inspection_.reference()->command());
         }
     });

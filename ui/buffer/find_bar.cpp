@@ -118,9 +118,10 @@ void FindBar::take_answer() {
     if (matches == nullptr) {
         return;
     }
-    // A command sees the buffer only as its own type.
+    // A command sees the buffer only as its own type, and would wait for the work that "Look anyway" ignores.
     const auto& asked = std::get<AskMatches>(hits.wanted()->question);
-    if (!asked.bytes.empty() || hits.wanted()->subject.type == inspection_.buffer().type) {
+    const bool own_type = !asked.bytes.empty() || hits.wanted()->subject.type == inspection_.buffer().type;
+    if (own_type && !inspection_.contents().forced()) {
         inspection_.session().run(find_command(inspection_.buffer().name, asked));
     }
     if (matches->count > 0) {

@@ -1,17 +1,33 @@
 #include "inspect/histogram_view.hpp"
 
 #include "core/values.hpp"
+#include "kernels/numeric.h"
 #include "properties/model/analysis_sheet.hpp"
 #include "session/strings.hpp"
 
 #include <QMouseEvent>
 #include <QPainter>
 
-#include <fmt/core.h>
-
+#include <bit>
 #include <cmath>
 
 namespace bufscope::ui {
+namespace {
+
+/// The type's nearest value that is not below `bound`, or not above it.
+std::string value_beside(Scalar scalar, double bound, bool upwards) {
+    const int type = static_cast<int>(scalar);
+    const double whole = upwards ? std::ceil(bound) : std::floor(bound);
+    std::uint64_t bits = bs_convert(std::bit_cast<std::uint64_t>(is_float(scalar) ? bound : whole), BS_F64, type);
+    const auto rounded = std::bit_cast<double>(bs_convert(bits, type, BS_F64));
+    if (is_float(scalar) && (upwards ? rounded < bound : rounded > bound)) {
+        // Floats of one sign are in the order of their bits.
+        bits = upwards != std::signbit(rounded) ? bits + 1 : bits - 1;
+    }
+    return std::isnan(rounded) ? "" : format_lane(scalar, std::as_bytes(std::span(&bits, 1)).data());
+}
+
+} // namespace
 
 HistogramView::HistogramView(Inspection& inspection)
     : Canvas(inspection, "Histogram of values"), histogram_(inspection.contents()), stats_(inspection.contents()) {
@@ -172,14 +188,11 @@ void HistogramView::search_bin() {
         return;
     }
     const auto& edges = histogram()->edges;
-    const bool last = *chosen_ + 2 == edges.size();
-    const double low = edges[*chosen_];
-    const double high = edges[*chosen_ + 1];
+    const Scalar scalar = inspection_.frame().type.scalar;
     // A search includes its upper end, which only the last bin does.
-    const std::string range =
-        is_float(inspection_.frame().type.scalar)
-            ? fmt::format("{}..{}", low, last ? high : std::nextafter(high, low))
-            : fmt::format("{:.0f}..{:.0f}", std::ceil(low) + 0.0, last ? std::floor(high) : std::ceil(high) - 1);
+    const double high = edges[*chosen_ + 1];
+    const double top = *chosen_ + 2 == edges.size() ? high : std::nextafter(high, edges[*chosen_]);
+    const std::string range = value_beside(scalar, edges[*chosen_], true) + ".." + value_beside(scalar, top, false);
     emit search_requested(to_qt(range));
 }
 

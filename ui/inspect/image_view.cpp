@@ -13,6 +13,15 @@ ImageView::ImageView(Inspection& inspection)
     for (Inquiry& piece : picture_.pieces) {
         adopt(piece);
     }
+    // One look at a frozen buffer takes two steps, since the tiles depend on the range.
+    connect(&extremes_, &Inquiry::answered, this, [this] {
+        for (std::size_t at = 0; at < picture_.pieces.size() && inspection_.contents().frozen(); ++at) {
+            picture_.pieces[at].insist();
+            if (beside_) {
+                beside_->pieces[at].insist();
+            }
+        }
+    });
     connect(&inspection, &Inspection::jumped, this, &ImageView::reveal);
     connect(&inspection, &Inspection::settings_changed, this, &ImageView::follow_settings);
     follow_settings();

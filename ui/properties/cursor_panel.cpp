@@ -62,6 +62,10 @@ Sheet cursor_sheet(const Session& session, const BufferPage& page) {
 
 CursorPanel::CursorPanel(const Session& session, QWidget* parent) : SheetView(parent), session_(session) {
     setAccessibleName("At the cursor");
+    // Laying out the sheet takes longer than painting the view, so it waits until that is done.
+    soon_.setSingleShot(true);
+    soon_.setInterval(25);
+    connect(&soon_, &QTimer::timeout, this, &CursorPanel::refresh);
 }
 
 void CursorPanel::follow(BufferPage* page) {
@@ -70,10 +74,11 @@ void CursorPanel::follow(BufferPage* page) {
     }
     page_ = page;
     if (page != nullptr) {
-        connections_ = {connect(&page->contents(), &Contents::changed, this, &CursorPanel::refresh),
-                        connect(&page->inspection(), &Inspection::settings_changed, this, &CursorPanel::refresh)};
+        connections_ = {
+            connect(&page->contents(), &Contents::changed, &soon_, qOverload<>(&QTimer::start)),
+            connect(&page->inspection(), &Inspection::settings_changed, &soon_, qOverload<>(&QTimer::start))};
     }
-    refresh();
+    soon_.start();
 }
 
 void CursorPanel::showEvent(QShowEvent* event) {

@@ -23,6 +23,7 @@ private:
     const Session& session_;
     QPointer<BufferPage> page_;
     std::array<QMetaObject::Connection, 2> connections_;
+    QTimer soon_;
 };
 
 } // namespace bufscope::ui

@@ -17,7 +17,7 @@ namespace {
 
 /// Switches between tabbed docks, but leaves a closed dock closed.
 void raise_if_open(QWidget* panel) {
-    if (!panel->parentWidget()->isHidden()) {
+    if (!panel->parentWidget()->isHidden() && panel->visibleRegion().isEmpty()) {
         panel->parentWidget()->raise();
     }
 }
@@ -52,8 +52,11 @@ void MainWindow::connect_selection() {
         if (const Inspection& seen = page->inspection(); !seen.selection().empty() && !properties_->hasFocus()) {
             const int row =
                 session_.log().last_writer(buffer.allocation, root_byte(buffer, seen.cursor())).value_or(-1);
-            log_->select_row(row);
-            timings_->mark_row(row);
+            // The chart takes longer to draw than the bytes do.
+            if (row != log_->selected_row()) {
+                log_->select_row(row);
+                timings_->mark_row(row);
+            }
             raise_if_open(cursor_);
         }
     });

@@ -1,0 +1,186 @@
+// bufscope-window-bench SIZE [SCREENSHOT]: how fast the real window shows a large buffer on $BUFSCOPE_DEVICE.
+#include "core/errors.hpp"
+#include "core/text.hpp"
+#include "inspect/overview_strip.hpp"
+#include "window/main_window.hpp"
+#include "window/workspace.hpp"
+
+#include <QApplication>
+#include <QElapsedTimer>
+#include <QSettings>
+#include <QTemporaryDir>
+
+#include <sys/resource.h>
+
+#include <algorithm>
+#include <cstdio>
+#include <random>
+
+namespace {
+
+using namespace bufscope;
+using namespace bufscope::ui;
+
+class Stopwatch : public QObject {
+public:
+    /// Milliseconds from the start of `act` to the end of the first paint of `widget` that begins with `ready` true.
+    double until_painted(QWidget& widget, const std::function<void()>& act, std::function<bool()> ready) {
+        ready_ = std::move(ready);
+        painted_ = false;
+        QElapsedTimer clock;
+        clock.start();
+        act();
+        widget.installEventFilter(this);
+        if (ready_()) {
+            widget.update();
+        }
+        // The event that paints the window's frame has ended by the time that this sees the flag.
+        wait([this] { return painted_; });
+        widget.removeEventFilter(this);
+        return static_cast<double>(clock.nsecsElapsed()) / 1e6;
+    }
+
+    static void wait(const std::function<bool()>& done) {
+        QTimer limit;
+        limit.setSingleShot(true);
+        limit.start(std::chrono::minutes(5));
+        while (!done()) {
+            if (!limit.isActive()) {
+                refuse(ErrorCode::timed_out, "the window showed nothing for five minutes");
+            }
+            QCoreApplication::processEvents(QEventLoop::WaitForMoreEvents);
+        }
+    }
+
+protected:
+    bool eventFilter(QObject* /*watched*/, QEvent* event) override {
+        painted_ = painted_ || (event->type() == QEvent::Paint && ready_());
+        return false;
+    }
+
+private:
+    std::function<bool()> ready_;
+    bool painted_ = false;
+};
+
+void run_line(Session& session, const std::string& line) {
+    std::optional<Result> result;
+    session.run(*parse_command(line), &session, [&](const Result& answer) { result = answer; });
+    Stopwatch::wait([&] { return result.has_value(); });
+    if (result->error) {
+        refuse(result->error->code, "{}: {}", line, result->error->message);
+    }
+}
+
+void print_times(std::string_view what, std::vector<double> times) {
+    std::ranges::sort(times);
+    fmt::print("{:<32} median {:7.2f} ms, worst {:7.2f} ms of {}\n", what, times[times.size() / 2], times.back(),
+               times.size());
+}
+
+void time_jumps(BufferPage& page, std::mt19937_64& random) {
+    Stopwatch watch;
+    std::vector<double> times(200);
+    for (double& time : times) {
+        const std::string place = std::to_string(random() % page.contents().buffer().count());
+        time = watch.until_painted(
+            *page.grid().viewport(), [&] { page.inspection().go_to(place); },
+            [&] { return !page.contents().bytes(page.grid().visible_bytes()).empty(); });
+    }
+    print_times("jump", times);
+}
+
+/// From the start of a one-element write, so the write is included.
+void time_changes(Session& session, OverviewStrip& strip, std::string_view type) {
+    Stopwatch watch;
+    std::vector<double> times(7);
+    for (double& time : times) {
+        time =
+            watch.until_painted(strip, [&] { run_line(session, "write big[0] 0.5"); }, [&] { return strip.current(); });
+    }
+    print_times(fmt::format("overview as {}, after a write", type), times);
+}
+
+bool run_bench(const std::string& size, const QString& screenshot) {
+    Session session({}, {});
+    MainWindow window(session);
+    window.resize(1280, 720);
+    window.show();
+    session.start();
+    Stopwatch::wait([&] { return session.state() != Session::State::starting; });
+    if (!session.ready()) {
+        refuse(session.loss().failure.code, "{}", session.loss().failure.message);
+    }
+    std::mt19937_64 random(1);
+    run_line(session, "alloc big f32 " + size);
+    const BufferInfo buffer = *session.buffer("big");
+    if (buffer.count() < 2) {
+        refuse(ErrorCode::bad_value, "the buffer needs at least two elements");
+    }
+    const std::uint64_t nan_index = std::max<std::uint64_t>(1, buffer.count() / 10 * 7 + buffer.count() / 997);
+    run_line(session, "generate big random seed=1");
+    run_line(session, fmt::format("write big[{}] nan", nan_index));
+    fmt::print("{} of f32 on {} ({})\n", format_bytes(buffer.bytes()), buffer.device,
+               session.device(buffer.device)->name);
+
+    Stopwatch watch;
+    QElapsedTimer opening;
+    opening.start();
+    BufferPage& page = *window.findChild<Workspace*>()->show_buffer("big");
+    OverviewStrip& strip = *page.findChild<OverviewStrip*>();
+    const auto current = [&] { return strip.current(); };
+    watch.until_painted(strip, [] {}, current);
+    print_times("overview as f32, with a new tab", {static_cast<double>(opening.nsecsElapsed()) / 1e6});
+    time_changes(session, strip, "f32");
+
+    const QImage shown = strip.grab().toImage();
+    const int y = strip.y_of(nan_index * 4);
+    const bool visible = std::ranges::any_of(std::array{-2, -1, 0, 1, 2}, [&](int below) {
+        return shown.pixel(QPoint(strip.width() / 2, y + below) * shown.devicePixelRatio()) ==
+               Colours(strip.palette()).nan.rgb();
+    });
+    fmt::print("the NaN is {}on the strip\n", visible ? "" : "NOT ");
+    time_jumps(page, random);
+    page.inspection().go_to("0");
+    const auto at_nan = [&] {
+        return page.inspection().cursor() == nan_index * 4 &&
+               !page.contents().bytes(page.grid().visible_bytes()).empty();
+    };
+    print_times("next NaN", {watch.until_painted(
+                                *page.grid().viewport(),
+                                [&] { page.inspection().seek(Inspection::Target::nan, 0, true); }, at_nan)});
+    if (!screenshot.isEmpty() && !window.grab().save(screenshot)) {
+        refuse(ErrorCode::bad_file, "cannot write {}", screenshot.toStdString());
+    }
+
+    const auto as_bytes = [&] { page.inspection().change([](ViewSettings& settings) { settings.type = {}; }); };
+    print_times("overview as u8, first", {watch.until_painted(strip, as_bytes, current)});
+    time_changes(session, strip, "u8");
+    rusage usage{};
+    getrusage(RUSAGE_SELF, &usage);
+    fmt::print("the window's peak RSS is {} MB\n", usage.ru_maxrss * 1024 / 1000000);
+    return visible;
+}
+
+} // namespace
+
+int main(int argc, char** argv) {
+    if (qEnvironmentVariableIsEmpty("QT_QPA_PLATFORM")) {
+        qputenv("QT_QPA_PLATFORM", "offscreen");
+    }
+    const QApplication application(argc, argv);
+    const QStringList arguments = QApplication::arguments();
+    // The user's own arrangement of the window would change what is painted.
+    const QTemporaryDir settings;
+    QSettings::setDefaultFormat(QSettings::IniFormat);
+    QSettings::setPath(QSettings::IniFormat, QSettings::UserScope, settings.path());
+    try {
+        if (arguments.size() < 2 || arguments.size() > 3) {
+            refuse(ErrorCode::syntax, "usage: bufscope-window-bench SIZE [SCREENSHOT], such as 64GiB window.png");
+        }
+        return run_bench(arguments[1].toStdString(), arguments.value(2)) ? 0 : 1;
+    } catch (const std::exception& error) {
+        std::fprintf(stderr, "bufscope-window-bench: %s\n", error.what());
+        return 2;
+    }
+}

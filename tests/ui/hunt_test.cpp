@@ -1,0 +1,172 @@
+// Finding and comparing, and the manual's walk-through.
+#include "workbench.hpp"
+
+#include "buffer/compare_bar.hpp"
+#include "buffer/find_bar.hpp"
+#include "inspect/image_view.hpp"
+#include "inspect/overview_strip.hpp"
+#include "properties/properties_panel.hpp"
+#include "script/examples.hpp"
+#include "script/model/script_file.hpp"
+
+#include <QTextCursor>
+
+namespace bufscope::ui::test {
+
+class HuntTest : public QObject {
+    Q_OBJECT
+private slots:
+    void finds_values_ranges_and_bytes_in_both_directions() {
+        Workbench bench;
+        // The first hit lies across the end of the stretch that is searched first.
+        bench.prepare({"alloc a i32 300,1000", "fill a 0", "write a[65535:] 7 8", "write a[299998:] 7 8"});
+        Workbench::key(Qt::Key_F, Qt::ControlModifier);
+        Workbench::press("7, 8\n");
+        EVENTUALLY_EQUAL(bench.place(), "a[65,535]");
+        QCOMPARE(bench.page().selected_range(), "a[65535:65537]");
+        QCOMPARE(bench.last_entry().text, "find a 7 8");
+        EVENTUALLY_EQUAL(bench.find<FindBar>().status(), "1 of 2 matches, at a[65,535]");
+        for (const auto& [modifier, place] :
+             {std::pair(Qt::NoModifier, "a[299,998]"), std::pair(Qt::NoModifier, "a[65,535]"),
+              std::pair(Qt::ShiftModifier, "a[299,998]"), std::pair(Qt::ShiftModifier, "a[65,535]")}) {
+            Workbench::key(Qt::Key_F3, modifier);
+            EVENTUALLY_EQUAL(bench.place(), place);
+        }
+        bench.set("What to find", "8..");
+        EVENTUALLY_EQUAL(bench.place(), "a[65,536]");
+        bench.prepare({"write a[3] 9"});
+        EVENTUALLY(bench.find<FindBar>().status().contains("3 matches"));
+
+        const int rows = bench.session.log().rowCount();
+        bench.set("What to find", "1.5");
+        EVENTUALLY(bench.mistake().contains("whole number"));
+        QCOMPARE(bench.session.log().rowCount(), rows);
+        bench.set("Kind of search", "Bytes");
+        bench.set("What to find", "00 ?9");
+        EVENTUALLY_EQUAL(bench.page().inspection().selection(), (ByteSpan{11, 13}));
+        Workbench::key(Qt::Key_Escape);
+        QVERIFY(!bench.find<FindBar>().isVisible() && !bench.page().inspection().hits().wanted());
+    }
+
+    void compares_with_a_snapshot() {
+        Workbench bench;
+        bench.prepare({"alloc a f32 100,1000", "fill a 1"});
+        Workbench::key(Qt::Key_T, Qt::ControlModifier);
+        const auto& bar = bench.find<CompareBar>();
+        EVENTUALLY_EQUAL(bar.status(), "None differ");
+        QVERIFY(bench.last_entry().text.startsWith("clone a_before a"));
+        bench.prepare({"write a[2,5] 1.25", "write a[90,900] 3"});
+        EVENTUALLY_EQUAL(bar.status(), "2 differ; worst by 2 at a[90,900]");
+        Workbench::key(Qt::Key_F7, Qt::ShiftModifier);
+        EVENTUALLY_EQUAL(bench.place(), "a[90,900]");
+        const Inspection& inspection = bench.page().inspection();
+        EVENTUALLY_EQUAL(reference_text(inspection, bench.page().grid().view(), Pane::values, 90900 * 4), "1");
+        EVENTUALLY(inspection.reference()->differs({90900 * 4, 90901 * 4}));
+        QVERIFY(!inspection.reference()->differs({90899 * 4, 90900 * 4}));
+        bench.set("Absolute tolerance", "0.25");
+        EVENTUALLY(bar.status().startsWith("1 differs"));
+        QCOMPARE(bench.last_entry().text, "compare a a_before atol=0.25");
+        bench.prepare({"free a_before"});
+        QVERIFY(inspection.reference() == nullptr);
+    }
+
+    void offers_the_host_for_a_snapshot_without_room() {
+        Workbench bench;
+        bench.prepare({"alloc a u8 1MiB"});
+        const DeviceInfo device = *bench.session.device(bench.page().contents().buffer().device);
+        if (device.backend != "opencl" || !device.unified_memory) {
+            QSKIP("Only OpenCL on the host's memory can be filled with buffers that cost nothing");
+        }
+        int filler = 0;
+        for (std::uint64_t bytes = device.max_alloc_bytes; bytes >= 1 << 19 && filler < 64; ++filler) {
+            bench.session.run({"alloc", {"filler" + std::to_string(filler), "u8", std::to_string(bytes)}});
+            bench.settle();
+            bytes /= bench.last_entry().result.ok() ? 1 : 2;
+        }
+        bench.choose("Take a snapshot");
+        EVENTUALLY(bench.mistake().startsWith("out-of-memory"));
+        bench.click("Keep it on the host");
+        EVENTUALLY_EQUAL(bench.find<CompareBar>().status(), "None differ");
+        QCOMPARE(bench.session.buffer("a_before")->device, "host");
+    }
+
+    void compares_across_types_offsets_and_devices() {
+        Workbench bench;
+        bench.prepare({"alloc r f64 6 on=host", "write r 9 9 1 2.001 nan 5", "alloc a f16 5", "write a 1 2 nan 4 0"});
+        bench.click("Compare");
+        bench.set("Compare with", "nothing");
+        QVERIFY(bench.mistake().startsWith("no-such-name"));
+        Workbench::type(bench.labelled("Relative tolerance"), "1e-2");
+        bench.set("Compare with", "r[2:]");
+        EVENTUALLY_EQUAL(bench.page().findChild<CompareBar*>()->status(),
+                         "1 of the first 4 differs; worst by 1 at a[3]");
+        EVENTUALLY_EQUAL(bench.place(), "a[3]");
+        QCOMPARE(bench.last_entry().text, "compare a[0:4] r[2:6] rtol=0.01");
+        const Inspection& inspection = bench.page().inspection();
+        EVENTUALLY_EQUAL(reference_text(inspection, bench.page().grid().view(), Pane::values, 2), "2.001");
+        QVERIFY(!inspection.reference()->differs({0, 6}) && inspection.reference()->differs({6, 8}));
+    }
+
+    void a_hit_in_the_properties_leads_to_its_place() {
+        Workbench bench;
+        bench.prepare({"alloc a u16 50,50", "generate a iota", "alloc b u8 1", "find a[100:] 1234"});
+        auto& properties = bench.find<PropertiesPanel>();
+        QTextCursor link = properties.document()->find("a[24,34]");
+        QVERIFY(!link.isNull());
+        link.setPosition(link.selectionStart() + 2);
+        properties.setFocus();
+        QTest::mouseClick(properties.viewport(), Qt::LeftButton, {}, properties.cursorRect(link).center());
+        QCOMPARE(bench.place(), "a[24,34]");
+        QVERIFY(properties.isVisible() && properties.toPlainText().contains("Matches"));
+
+        bench.set("Go to", "10:13");
+        bench.click("Statistics");
+        EVENTUALLY(properties.toPlainText().simplified().contains("Lowest 10 Highest 12 Sum 33 Mean 11"));
+        QCOMPARE(bench.last_entry().text, "stats a[10:13]");
+    }
+
+    /// With $BUFSCOPE_PICTURES set to a folder, this saves the pictures of docs/find-the-nan.md there.
+    void the_walk_through_finds_the_nan() {
+        Workbench bench;
+        const auto picture = [&](const QString& name) {
+            if (const QString folder = qEnvironmentVariable("BUFSCOPE_PICTURES"); !folder.isEmpty()) {
+                QTest::qWait(500);
+                QVERIFY(bench.window.grab().save(folder + "/nan-" + name + ".png"));
+            }
+        };
+        Examples examples;
+        for (const Command& command : read_script(examples.path("find-the-nan.bufscope")).commands) {
+            bench.session.run(command);
+        }
+        bench.settle();
+        QVERIFY(bench.last_entry().result.ok());
+        bench.find<Workspace>().show_buffer("result");
+        bench.click("Values");
+        Workbench::key(Qt::Key_F4);
+        EVENTUALLY_EQUAL(bench.place(), "result[2,117,143]");
+        EVENTUALLY(bench.find<OverviewStrip>().current());
+        picture("values");
+
+        bench.click("Image");
+        auto& image = bench.find<ImageView>();
+        EVENTUALLY(image.current() && image.slice() == 2);
+        bench.click("Compare");
+        bench.set("Compare with", "reference");
+        EVENTUALLY_EQUAL(bench.place(), "result[1,40,200]");
+        Workbench::key(Qt::Key_F7);
+        EVENTUALLY_EQUAL(bench.place(), "result[2,64,64]");
+        EVENTUALLY(image.current() && bench.find<CompareBar>().status().startsWith("1,0"));
+        picture("image");
+
+        bench.click("Values");
+        EVENTUALLY_EQUAL(bench.shown(Pane::values, bench.page().inspection().cursor(), 1), "0");
+        QCOMPARE(bench.window.size(), QSize(1280, 720));
+        picture("compare");
+    }
+};
+
+const bool hunt_test_added = add_suite<HuntTest>();
+
+} // namespace bufscope::ui::test
+
+#include "hunt_test.moc"
