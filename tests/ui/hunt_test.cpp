@@ -18,7 +18,6 @@ class HuntTest : public QObject {
 private slots:
     void finds_values_ranges_and_bytes_in_both_directions() {
         Workbench bench;
-        // The first hit lies across the end of the stretch that is searched first.
         bench.prepare({"alloc a i32 300,1000", "fill a 0", "write a[65535:] 7 8", "write a[299998:] 7 8"});
         Workbench::key(Qt::Key_F, Qt::ControlModifier);
         Workbench::press("7, 8\n");
@@ -48,6 +47,31 @@ private slots:
         QVERIFY(!bench.find<FindBar>().isVisible() && !bench.page().inspection().hits().wanted());
     }
 
+    void steps_beyond_the_places_that_an_answer_lists() {
+        Workbench bench;
+        // One hit lies across the end of the stretch that is searched first.
+        bench.prepare({"alloc z u8 200000", "fill z 0", "clone a z", "fill a[:400] 7 8", "write a[66535:] 7 8",
+                       "write a[199998:] 7 8"});
+        bench.set("Go to", "1000");
+        bench.click("Find");
+        Workbench::press("7 8\n");
+        EVENTUALLY_EQUAL(bench.place(), "a[66535]");
+        const auto step = [&](Qt::Key key, Qt::KeyboardModifier modifier) {
+            const QString before = bench.place();
+            Workbench::key(key, modifier);
+            return QTest::qWaitFor([&] { return bench.place() != before; }, patience_ms) ? bench.place() : QString();
+        };
+        QCOMPARE(step(Qt::Key_F3, Qt::NoModifier), "a[199998]");
+        QCOMPARE(step(Qt::Key_F3, Qt::NoModifier), "a[0]");
+        QCOMPARE(step(Qt::Key_F3, Qt::ShiftModifier), "a[199998]");
+        QCOMPARE(step(Qt::Key_F3, Qt::ShiftModifier), "a[66535]");
+        bench.click("Compare");
+        bench.set("Compare with", "z");
+        EVENTUALLY_EQUAL(bench.place(), "a[66536]");
+        QCOMPARE(step(Qt::Key_F7, Qt::NoModifier), "a[199998]");
+        QCOMPARE(step(Qt::Key_F7, Qt::ShiftModifier), "a[66536]");
+    }
+
     void compares_with_a_snapshot() {
         Workbench bench;
         bench.prepare({"alloc a f32 100,1000", "fill a 1"});
@@ -72,11 +96,14 @@ private slots:
 
     void offers_the_host_for_a_snapshot_without_room() {
         Workbench bench;
-        bench.prepare({"alloc a u8 1MiB"});
-        const DeviceInfo device = *bench.session.device(bench.page().contents().buffer().device);
-        if (device.backend != "opencl" || !device.unified_memory) {
-            QSKIP("Only OpenCL on the host's memory can be filled with buffers that cost nothing");
+        const auto& devices = bench.session.catalog().devices;
+        const auto found =
+            std::ranges::find_if(devices, [](const DeviceInfo& info) { return info.backend == "opencl" && !info.gpu; });
+        if (found == devices.end()) {
+            QSKIP("Only an OpenCL device on the CPU can be filled with buffers that cost nothing");
         }
+        const DeviceInfo device = *found;
+        bench.prepare({"use " + QString::fromStdString(device.id), "alloc a u8 1MiB"});
         int filler = 0;
         for (std::uint64_t bytes = device.max_alloc_bytes; bytes >= 1 << 19 && filler < 64; ++filler) {
             bench.session.run({"alloc", {"filler" + std::to_string(filler), "u8", std::to_string(bytes)}});

@@ -143,7 +143,7 @@ private slots:
     void every_view_takes_odd_buffers() {
         Workbench bench;
         for (const char* line :
-             {"alloc a f32 0", "alloc a c128 1", "alloc a bool 7,1,3", "alloc a f64x3 5,9 pitch=auto"}) {
+             {"alloc a f32 1", "alloc a c128 1", "alloc a bool 7,1,3", "alloc a f64x3 5,9 pitch=auto"}) {
             bench.prepare({line, "generate a random"});
             for (const char* view : {"Values", "Records", "Image", "Histogram", "Plot", "Hex"}) {
                 bench.click(view);

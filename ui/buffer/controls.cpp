@@ -5,6 +5,7 @@
 #include <QAction>
 #include <QHBoxLayout>
 #include <QLineEdit>
+#include <QPainter>
 #include <QToolButton>
 
 namespace bufscope::ui {
@@ -20,6 +21,17 @@ public:
 
 private:
     QString sample_;
+};
+
+/// A flat button that is down can hardly be told from the others in a dark palette.
+class UnderlinedButton : public QToolButton {
+protected:
+    void paintEvent(QPaintEvent* event) override {
+        QToolButton::paintEvent(event);
+        if (isChecked()) {
+            QPainter(this).fillRect(2, height() - 3, width() - 4, 2, Colours(palette()).accent);
+        }
+    }
 };
 
 } // namespace
@@ -42,7 +54,7 @@ QLineEdit* text_box(const QString& name, const QString& placeholder, const QStri
 }
 
 QToolButton* action_button(QAction* action, Qt::ToolButtonStyle style) {
-    auto* button = new QToolButton;
+    auto* button = new UnderlinedButton;
     button->setDefaultAction(action);
     button->setAccessibleName(action->iconText());
     button->setAutoRaise(true);

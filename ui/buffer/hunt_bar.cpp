@@ -57,7 +57,8 @@ void HuntBar::follow_tally() {
                          : !tally_.reason().empty() ? to_qt(tally_.reason())
                          : counted.isEmpty()        ? "Looking…"
                          : tally_.current()         ? counted
-                                                    : "Before the change: " + counted;
+                         : tally_.outdated()        ? "Before the change: " + counted
+                                                    : counted + " …";
     status_->setText(text);
     status_->setToolTip(plain_tooltip(text));
 }

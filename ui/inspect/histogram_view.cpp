@@ -92,7 +92,7 @@ void HistogramView::paint_bars(QPainter& painter, const Colours& colours) const 
     const auto y_for = [&](double count) {
         return room.bottom() - room.height() * (logarithmic ? std::log1p(count) / std::log1p(most) : count / most);
     };
-    const int rows = std::max(2, static_cast<int>(room.height()) / 45);
+    const int rows = std::max(2, static_cast<int>(room.height()) / 28);
     for (const double tick : Scale{0, logarithmic ? std::log10(most) : most}.ticks(rows, 1)) {
         const double count = logarithmic ? std::pow(10.0, tick) : tick;
         painter.fillRect(QRectF(room.left(), std::round(y_for(count)), room.width(), 1), colours.rule);

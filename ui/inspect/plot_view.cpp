@@ -91,7 +91,7 @@ std::optional<Scale> PlotView::values() const {
 void PlotView::paint_axes(QPainter& painter, const Colours& colours, const Scale& scale) const {
     const QRect room = plot();
     painter.setPen(colours.muted);
-    for (const double tick : scale.ticks(std::max(2, room.height() / 45))) {
+    for (const double tick : scale.ticks(std::max(2, room.height() / 28))) {
         const double y = std::round(y_of(scale, tick));
         painter.fillRect(QRectF(room.left(), y, room.width(), 1), colours.rule);
         painter.drawText(QRectF(0, y - 20, room.left() - 6, 40), Qt::AlignRight | Qt::AlignVCenter,

@@ -7,6 +7,20 @@
 #include "session/strings.hpp"
 
 namespace bufscope::ui {
+namespace {
+
+/// The next among the lowest `listed` of `count` places, if that list is enough to tell.
+std::optional<std::uint64_t> next_listed(const std::vector<std::uint64_t>& listed, std::uint64_t count,
+                                         std::uint64_t from, bool forward) {
+    const bool complete = count > 0 && listed.size() == count;
+    const auto next = std::ranges::lower_bound(listed, from);
+    if (next != listed.end() && (forward || next != listed.begin())) {
+        return forward ? *next : *std::prev(next);
+    }
+    return complete ? std::optional(forward ? listed.front() : listed.back()) : std::nullopt;
+}
+
+} // namespace
 
 QString error_text(const Error& error) {
     return failure_text({.code = error.code(), .message = error.what()});
@@ -185,20 +199,30 @@ void Inspection::seek_from_cursor(Target target, bool forward) {
 }
 
 void Inspection::seek(Target target, std::uint64_t from_byte, bool forward) {
+    seeker_.stop();
     const Type type = frame_.type;
     if (target == Target::bookmark) {
         seek_bookmark(from_byte, forward);
     } else if (target == Target::difference) {
         none_found_ = "Nothing differs.";
-        if (reference_) {
-            seeker_.seek(reference_->query(), buffer().type.bytes(), from_byte, forward);
+        const std::uint64_t step = buffer().type.bytes();
+        const auto* known = differences_.current() ? differences_.get<Comparison>() : nullptr;
+        if (const auto index = known != nullptr
+                                   ? next_listed(known->first, known->differing, divide_up(from_byte, step), forward)
+                                   : std::nullopt) {
+            jump({*index * step, (*index + 1) * step});
+        } else if (reference_) {
+            seeker_.seek(reference_->query(), step, from_byte, forward);
         }
-    } else if (target == Target::hit) {
+    } else if (const auto* matches = hits_.get<Matches>(); target == Target::hit && matches != nullptr) {
         none_found_ = "Nothing matches.";
-        if (const auto* matches = hits_.get<Matches>()) {
+        if (const auto byte = next_listed(matches->first_bytes, matches->count, from_byte, forward);
+            byte && hits_.current()) {
+            jump({*byte, *byte + matches->match_bytes});
+        } else {
             seeker_.seek(*hits_.wanted(), matches->match_bytes, from_byte, forward);
         }
-    } else {
+    } else if (target != Target::hit) {
         const bool nan = target == Target::nan;
         none_found_ =
             to_qt(fmt::format("As {}, {} holds no {}.", type.name(), buffer().name, nan ? "NaN" : "infinity"));
