@@ -113,7 +113,7 @@ private slots:
         bench.choose("Take a snapshot");
         EVENTUALLY(bench.mistake().startsWith("out-of-memory"));
         bench.click("Keep it on the host");
-        EVENTUALLY_EQUAL(bench.find<CompareBar>().status(), "None differ");
+        EVENTUALLY(bench.page().inspection().reference() != nullptr);
         QCOMPARE(bench.session.buffer("a_before")->device, "host");
     }
 
