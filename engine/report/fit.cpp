@@ -16,6 +16,8 @@ constexpr std::size_t max_fit_attempts = 64;
 constexpr double flat_factor = 1.3;
 /// A level ends if the latency rises by this factor before the working set has quadrupled.
 constexpr double step_factor = 1.6;
+/// A curve in which more than one point in this many sticks out as far as a step is too noisy to read.
+constexpr std::size_t erratic_one_in = 8;
 /// Every first-level cache is at least this large.
 constexpr std::uint64_t smallest_cache_bytes = 16 << 10;
 
@@ -92,9 +94,16 @@ std::vector<CacheLevel> cache_levels_of(const Curve& curve) {
         return {};
     }
     // A larger working set is never really faster, so what sticks out above a later point is noise.
+    std::size_t outliers = 0;
     for (std::size_t i = timings.size() - 1; i > 0; --i) {
+        outliers += timings[i - 1].ns >= step_factor * timings[i].ns ? 1 : 0;
         timings[i - 1].ns = std::min(timings[i - 1].ns, timings[i].ns);
     }
+    if (outliers * erratic_one_in > timings.size()) {
+        return {};
+    }
+    // The last point has no later one to expose it, so it makes no step alone.
+    timings.pop_back();
     std::uint64_t cached_bytes = 0;
     for (const Timing& timing : timings) {
         cached_bytes = timing.fits_in_cache ? timing.bytes : cached_bytes;

@@ -186,7 +186,7 @@ struct Teller {
                         found ? join(steps, ", ") : reading.figure(&*first) + " at " + format_bytes(first->bytes),
                         reading.figure(last), format_bytes(last->bytes)));
         said.emplace_back(found ? "The levels are read from the steps in the curve, not from a data sheet."
-                                : "These sizes show no clear step that would mark the end of a cache.");
+                                : "These points show no clear step that would mark the end of a cache.");
     }
 
     void alloc() {

@@ -129,17 +129,19 @@ std::string draw_axes(const Plot& plot, const Ruler& x, const Ruler& y) {
 
 std::string draw_line(const Plot& plot, const Plot::Line& line, const Ruler& x, const Ruler& y) {
     std::string middle, band, fitted, markers, out;
+    std::vector<std::string> lower_edge;
     for (const Plot::Point& point : line.points) {
         middle += corner(x(point.x), y(point.y));
         band += corner(x(point.x), y(point.high));
+        lower_edge.push_back(corner(x(point.x), y(point.low)));
         markers += marker(x(point.x), y(point.y), line.look, describe_point(point.measurement));
         if (is_wrong(point.measurement)) {
             markers += text_at(x(point.x), y(point.y) - 8, "✗ wrong data", "middle", R"(fill="#d32f2f")");
         }
     }
-    for (auto point = line.points.rbegin(); point != line.points.rend(); ++point) {
-        band += corner(x(point->x), y(point->low));
-    }
+
+    std::ranges::reverse(lower_edge);
+    band += join(lower_edge, "");
     for (const auto& [bytes, value] : line.fitted) {
         fitted += corner(x(bytes), y(value));
     }

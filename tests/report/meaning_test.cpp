@@ -61,8 +61,11 @@ TEST(ReportFit, CacheLevelsAreTheStepsAndNotTheNoise) {
     for (Measurement& point : with_tlb.points) {
         point.fits_in_cache = point.bytes <= 1 << 26;
     }
-    with_tlb.points.back().median_ns = 200;
+    with_tlb.points[17].median_ns = with_tlb.points[18].median_ns = 200;
     EXPECT_EQ(report::cache_levels_of(with_tlb).size(), 3U);
+    report::Curve erratic = curve;
+    erratic.points[1].median_ns = erratic.points[11].median_ns = 50;
+    EXPECT_TRUE(report::cache_levels_of(erratic).empty());
     curve.points.erase(curve.points.begin(), curve.points.begin() + 7);
     EXPECT_EQ(report::cache_levels_of(curve).at(0).name, "a cache");
     EXPECT_TRUE(
