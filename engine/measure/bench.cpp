@@ -4,6 +4,8 @@
 #include "core/experiments.hpp"
 #include "core/text.hpp"
 
+#include <bufscope/observer.hpp>
+
 #include <algorithm>
 #include <numeric>
 
@@ -12,8 +14,6 @@ namespace {
 
 /// Beside an operation that takes this long, launching costs too little to hide.
 constexpr double worth_holding_ns = 5e5;
-/// No launch costs this much. If the host saw so much more than the device, the stamps missed part of the work.
-constexpr double longest_launch_ns = 2e5;
 
 } // namespace
 
@@ -42,21 +42,37 @@ void Bench::time(Measurement& point, const Work& work, const Method& method) {
         }
         return static_cast<double>(report.host_ns.value_or(0)) / operations;
     });
-    if (on_device.size() != host.size()) {
-        on_device.clear();
-    }
-    if (!method.host_clock && !on_device.empty() && repeats > 1 && median(host) < worth_holding_ns &&
-        device.info().user_kernels.available) {
-        on_device = sample_held(work, repeats, 1.25 * median(calls_ns));
-    }
-    conditions_ = card_.conditions();
     point.route = report.route;
     point.notes = report.notes;
-    choose_clock(point, std::move(host), std::move(on_device), method.host_clock);
+    point.host_ns = median(host);
+    // Work without stamps runs on the host, so the device's clock has no part in it.
+    const bool wants_device_clock = !method.host_clock && report.stamps.started;
+    std::string fault = device == Device::host() ? "" : clock_fault_;
+    if (wants_device_clock && fault.empty()) {
+        fault = judge_stamps(host, on_device);
+    }
+    point.device_clock = wants_device_clock && fault.empty();
+    if (point.device_clock && repeats > 1 && *point.host_ns < worth_holding_ns) {
+        if (std::vector<double> held = sample_held(work, repeats, 1.25 * median(calls_ns)); !held.empty()) {
+            on_device = std::move(held);
+        } else {
+            point.notes.emplace_back("the cost of launching could not be hidden");
+        }
+    }
+    conditions_ = card_.conditions();
+    if (!fault.empty()) {
+        point.notes.push_back(fmt::format("{}: {}", note::clock_unused, fault));
+    }
+    point.device_ns = on_device.empty() ? std::nullopt : std::optional(median(on_device));
+    point.median_ns = point.device_clock ? point.device_ns : point.host_ns;
+    point.samples_ns = std::move(point.device_clock ? on_device : host);
 }
 
 /// These are samples of their own, since the host's time for a held batch includes the hold.
 std::vector<double> Bench::sample_held(const Work& work, unsigned repeats, double hold_ns) {
+    if (!device.info().user_kernels.available) {
+        return {};
+    }
     if (!hold_) {
         hold_.emplace(device);
     }
@@ -64,32 +80,14 @@ std::vector<double> Bench::sample_held(const Work& work, unsigned repeats, doubl
     std::vector<double> samples = sample(effort.point_ns, [&] {
         between_batches_();
         const Report report = work({.after = {hold_->start(hold_ns)}, .repeats = repeats});
-        stamped = stamped && report.device_ns;
+        stamped = stamped && report.device_ns > 0;
         return static_cast<double>(report.device_ns.value_or(0)) / repeats;
     });
     return stamped ? samples : std::vector<double>{};
 }
 
-void Bench::choose_clock(Measurement& point, std::vector<double> host, std::vector<double> on_device, bool host_clock) {
-    point.host_ns = median(host);
-    if (!on_device.empty()) {
-        point.device_ns = median(on_device);
-    }
-    std::string fault = device == Device::host() ? "" : clock_fault_;
-    if (point.device_ns && !host_clock &&
-        (*point.device_ns <= 0 || *point.device_ns < 0.8 * *point.host_ns - longest_launch_ns)) {
-        fault = fmt::format("it saw only {} of the host's {}", format_duration(*point.device_ns),
-                            format_duration(*point.host_ns));
-    }
-    if (!fault.empty()) {
-        point.notes.push_back(fmt::format("{}: {}", note::clock_unused, fault));
-    }
-    point.device_clock = point.device_ns && !host_clock && fault.empty();
-    point.median_ns = point.device_clock ? point.device_ns : point.host_ns;
-    point.samples_ns = std::move(point.device_clock ? on_device : host);
-}
-
 Steps Bench::time_steps(const std::function<std::vector<double>(bool)>& cycle) {
+    const ObserverScope untimed(nullptr); // Time stamps would cost more than a short step.
     Steps steps;
     between_batches_();
     steps.samples_ns.resize(cycle(true).size());

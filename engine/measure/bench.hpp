@@ -51,7 +51,6 @@ public:
 
 private:
     std::vector<double> sample_held(const Work& work, unsigned repeats, double hold_ns);
-    void choose_clock(Measurement& point, std::vector<double> host, std::vector<double> on_device, bool host_clock);
 
     std::function<void()> between_batches_;
     Card card_;

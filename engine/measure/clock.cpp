@@ -30,6 +30,19 @@ std::string judge_clock(std::span<const Times> runs) {
                        format_duration(last.host_ns));
 }
 
+std::string judge_stamps(const std::vector<double>& host, const std::vector<double>& on_device) {
+    if (on_device.size() != host.size()) {
+        return fmt::format("{} of {} samples had no plausible time", host.size() - on_device.size(), host.size());
+    }
+    // NVIDIA's OpenCL, for one, stamps a write's start long after it began if a read is running.
+    constexpr double longest_launch_ns = 5e4;
+    const double host_ns = median(host), device_ns = median(on_device);
+    if (device_ns <= 0 || device_ns < 0.95 * host_ns - longest_launch_ns) {
+        return fmt::format("it saw only {} of the host's {}", format_duration(device_ns), format_duration(host_ns));
+    }
+    return "";
+}
+
 std::string test_clock(const Device& device, double warm_up_ns) {
     if (!device.info().device_clock.available) {
         return device.info().device_clock.reason;

@@ -14,6 +14,10 @@ struct Times {
 /// Why the device's clock cannot be believed, given several runs of work that took milliseconds. Empty if it can.
 std::string judge_clock(std::span<const Times> runs);
 
+/// The same for one point, given both clocks' samples of the same batches, for each operation. `on_device` lacks those
+/// whose stamps were implausible.
+std::string judge_stamps(const std::vector<double>& host, const std::vector<double>& on_device);
+
 /// Times copies on the device for `judge_clock`, for at least `warm_up_ns`. It needs an observer.
 std::string test_clock(const Device& device, double warm_up_ns);
 

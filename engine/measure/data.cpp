@@ -2,6 +2,7 @@
 
 #include "backends/host/parallel.hpp"
 #include "core/errors.hpp"
+#include "inspect/inspect.hpp"
 #include "memory/plan.hpp"
 
 #include <algorithm>
@@ -90,7 +91,7 @@ std::span<std::byte> host_bytes(const AnyBuffer& buffer) {
 
 bool same_bytes(const AnyBuffer& found, const AnyBuffer& expected) {
     if (!is_on_host(expected)) {
-        return same_bytes(found, expected.to(Device::host())); // COMPARE
+        return inspect::compare(found, expected).differing == 0;
     }
     return check_bytes(found, [wanted = host_bytes(expected)](std::uint64_t offset, std::span<const std::byte> bytes) {
         return std::memcmp(bytes.data(), &wanted[offset], bytes.size()) == 0;

@@ -1,7 +1,7 @@
-#include "measure/bench.hpp"
+#include "measure/clock.hpp"
 #include "measure/data.hpp"
 #include "measure/figures.hpp"
-#include "measure/probes.hpp"
+#include "measure/sampling.hpp"
 #include "support/support.hpp"
 
 namespace bufscope::test {
@@ -28,13 +28,12 @@ TEST(DeviceClock, MustAgreeWithTheHostsOnce) {
     EXPECT_NE(fault({{4e6, std::nullopt}}), "");
 }
 
-TEST(DeviceClock, IsDroppedForAPointThatItDoesNotCover) {
-    const ObserverScope timed(std::make_shared<Observer>());
-    measure::Bench bench(Device::host(), {.point_ns = 0}, [] {});
-    Measurement point;
-    bench.time(point, [](const How& how) { return Report{.host_ns = 1000 * how.repeats, .device_ns = 1}; });
-    EXPECT_FALSE(point.device_clock);
-    EXPECT_EQ(point.median_ns, 1000);
+TEST(DeviceClock, MustCoverAPointsWork) {
+    EXPECT_EQ(measure::judge_stamps({2e4, 2e4}, {2e3, 2e3}), ""); // The rest is the launch.
+    EXPECT_EQ(measure::judge_stamps({2e7}, {1.97e7}), "");
+    EXPECT_EQ(measure::judge_stamps({2e7}, {1.7e7}), "it saw only 17 ms of the host's 20 ms");
+    EXPECT_NE(measure::judge_stamps({2e4}, {0}), "");
+    EXPECT_EQ(measure::judge_stamps({2e4, 2e4}, {2e4}), "1 of 2 samples had no plausible time");
 }
 
 TEST(Figures, HoldARateAgainstItsOwnPeak) {

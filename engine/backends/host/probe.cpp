@@ -51,8 +51,8 @@ void dot_tiles(const ProbeTask& task) {
 }
 
 void copy_strided(const ProbeTask& task) {
-    const std::uint64_t line_bytes = std::min<std::uint64_t>(4 * task.step, 64);
-    in_parallel(task.count, 2 * line_bytes, [&task](std::uint64_t first, std::uint64_t count) {
+    const std::uint64_t touched_bytes = std::min<std::uint64_t>(4 * task.step, 64);
+    in_parallel(task.count, 2 * touched_bytes, [&task](std::uint64_t first, std::uint64_t count) {
         volatile auto* target = array_at<std::uint32_t>(task.target);
         const auto* source = array_at<std::uint32_t>(task.first);
         for (std::uint64_t step = task.step, i = first * step; i < (first + count) * step; i += step) {
