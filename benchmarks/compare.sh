@@ -67,7 +67,9 @@ PYTHON
 }
 
 from_clpeak() { # On PoCL alone. Of the widths that it reads memory with, the best counts.
-    OCL_ICD_VENDORS=pocl.icd clpeak --global-bandwidth --transfer-bandwidth | awk -F' *: *' '
+    local platform # Asked for a device that no platform has, it only lists them.
+    platform=$(clpeak --device 999 | awk '/^Platform: Portable/ { print count + 0 } /^Platform:/ { ++count }' || true)
+    clpeak --platform "$platform" --device 0 --global-bandwidth --transfer-bandwidth | awk -F' *: *' '
         /^ +float[0-9]* / && $2 > best { best = $2 }
         /^ +enqueue(Write|Read)Buffer +:/ { sub(/^ +/, "", $1); print "clpeak\t" $1 "\t" $2 }
         END { if (best) print "clpeak\tglobal\t" best }'
