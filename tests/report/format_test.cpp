@@ -127,6 +127,7 @@ TEST(ReportFormat, UsersTextStaysText) {
 
 TEST(ReportPlot, LinesDifferWithoutColourAndBandsAreTheQuartiles) {
     std::vector<Measurement> points;
+    points.reserve(38);
     for (int i = 0; i < 38; ++i) {
         points.push_back(timed("transfer", i == 20 ? "read pinned" : "s" + std::to_string(i), 1000, 100, 0.25));
     }
