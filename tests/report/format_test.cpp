@@ -35,7 +35,7 @@ TEST(ReportFormat, TheFirstReportsStillOpen) {
     EXPECT_TRUE(run.results[0].fits_in_cache && run.results[0].verified && run.complete);
     EXPECT_EQ(run.results[1].route, Route::zero_copy);
     EXPECT_FALSE(run.results[1].gbps);
-    EXPECT_TRUE(says(report::to_json(run), "\"kind_details\""));
+    EXPECT_TRUE(holds_text(report::to_json(run), "\"kind_details\""));
 }
 
 TEST(ReportFormat, EveryFieldComesBack) {
@@ -75,8 +75,8 @@ TEST(ReportFormat, DamageIsRefusedByNameAndPlace) {
         {std::string(report::max_report_bytes + 1, ' '), "too-large"}};
     for (const auto& [text, wanted] : cases) {
         const std::string refusal = refusal_of_report(text);
-        EXPECT_TRUE(says(refusal, wanted));
-        EXPECT_TRUE(says(refusal, "'old run.json'"));
+        EXPECT_TRUE(holds_text(refusal, wanted));
+        EXPECT_TRUE(holds_text(refusal, "'old run.json'"));
     }
     EXPECT_EQ(refusal_of_report(with_replaced(good, "\"write\"", "\"\\\"" + std::string(99, '[') + '"')), "accepted");
     EXPECT_EQ(code_of([] { report::read_report("/dev/zero"); }), "too-large");
@@ -106,7 +106,7 @@ TEST(ReportFormat, AnyAcceptedReportCanBeRendered) {
         }
         const std::string html = report::to_html(std::vector{report::parse_report(report::to_json(run), "x")});
         for (const std::string bad : {"nan,", "nan ", "inf ", "inf,", "nan%", "inf%"}) {
-            ASSERT_FALSE(says(html, bad)) << round;
+            ASSERT_FALSE(holds_text(html, bad)) << round;
         }
     }
 }
@@ -118,11 +118,12 @@ TEST(ReportFormat, UsersTextStaysText) {
     runs[0].name = runs[0].machine.cpu = runs[0].machine.devices[0].name = "<script>";
     for (const report::Format format : {report::Format::html, report::Format::svg}) {
         const std::string text = report::render(format, runs);
-        EXPECT_FALSE(says(text, "<script") || says(text, "\x01") || says(text, "href") || says(text, "src="));
-        EXPECT_TRUE(says(text, "&#60;script&#62;") && says(text, "<svg "));
+        EXPECT_FALSE(holds_text(text, "<script") || holds_text(text, "\x01") || holds_text(text, "href") ||
+                     holds_text(text, "src="));
+        EXPECT_TRUE(holds_text(text, "&#60;script&#62;") && holds_text(text, "<svg "));
     }
-    EXPECT_TRUE(
-        says(report::to_csv(runs), "\n\"transfer\",\"'=<script>\"\"x\"\",\x01\",\"cuda:0\",4096,,driver,host,100,"));
+    EXPECT_TRUE(holds_text(report::to_csv(runs),
+                           "\n\"transfer\",\"'=<script>\"\"x\"\",\x01\",\"cuda:0\",4096,,driver,host,100,"));
 }
 
 TEST(ReportPlot, LinesDifferWithoutColourAndBandsAreTheQuartiles) {

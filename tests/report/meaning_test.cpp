@@ -55,8 +55,9 @@ TEST(ReportFit, CacheLevelsAreTheStepsAndNotTheNoise) {
     const std::vector<report::CacheLevel> levels = report::cache_levels_of(curve);
     ASSERT_EQ(levels.size(), 3U);
     EXPECT_EQ(levels[1].bytes, 1U << 20);
-    EXPECT_TRUE(says(told_of(curve.points),
-                     "1 ns up to 32 KiB (L1), 4 ns up to 1 MiB (L2), 12 ns up to 32 MiB (L3), and 90 ns at 1 GiB"));
+    EXPECT_TRUE(
+        holds_text(told_of(curve.points),
+                   "1 ns up to 32 KiB (L1), 4 ns up to 1 MiB (L2), 12 ns up to 32 MiB (L3), and 90 ns at 1 GiB"));
     report::Curve with_tlb = curve;
     for (Measurement& point : with_tlb.points) {
         point.fits_in_cache = point.bytes <= 1 << 26;
@@ -68,19 +69,19 @@ TEST(ReportFit, CacheLevelsAreTheStepsAndNotTheNoise) {
     EXPECT_TRUE(report::cache_levels_of(erratic).empty());
     curve.points.erase(curve.points.begin(), curve.points.begin() + 7);
     EXPECT_EQ(report::cache_levels_of(curve).at(0).name, "a cache");
-    EXPECT_TRUE(
-        says(told_of(swept("latency", [](double bytes) { return std::pow(bytes, 0.15); }).points), "no clear step"));
+    EXPECT_TRUE(holds_text(told_of(swept("latency", [](double bytes) { return std::pow(bytes, 0.15); }).points),
+                           "no clear step"));
 }
 
 TEST(ReportMeaning, FollowsTheDataEitherWay) {
     const auto writes = [](double pinned) {
         return told_of({rated("transfer", "write pinned", pinned), rated("transfer", "write ordinary", 10)});
     };
-    EXPECT_TRUE(says(writes(40), "At 1 GiB, writing from pinned memory runs at 40.0 GB/s, 4.0 times as fast as"));
-    EXPECT_TRUE(says(writes(12), "20% faster than"));
-    EXPECT_TRUE(says(writes(10.2), "about as fast as"));
-    EXPECT_TRUE(says(writes(5), "50% of the speed of"));
-    EXPECT_TRUE(says(
+    EXPECT_TRUE(holds_text(writes(40), "At 1 GiB, writing from pinned memory runs at 40.0 GB/s, 4.0 times as fast as"));
+    EXPECT_TRUE(holds_text(writes(12), "20% faster than"));
+    EXPECT_TRUE(holds_text(writes(10.2), "about as fast as"));
+    EXPECT_TRUE(holds_text(writes(5), "50% of the speed of"));
+    EXPECT_TRUE(holds_text(
         told_of({timed("transfer", "write pinned", 64, 100, 0.3), timed("transfer", "write ordinary", 64, 140, 0.3)}),
         "within the noise of"));
 
@@ -88,38 +89,38 @@ TEST(ReportMeaning, FollowsTheDataEitherWay) {
         return told_of({rated("duplex", "write alone", 50), rated("duplex", "read alone", 50),
                         rated("duplex", "both directions", both)});
     };
-    EXPECT_TRUE(says(duplex(90), "90% of the sum"));
-    EXPECT_TRUE(says(duplex(50), "no clear gain"));
+    EXPECT_TRUE(holds_text(duplex(90), "90% of the sum"));
+    EXPECT_TRUE(holds_text(duplex(50), "no clear gain"));
 
     const auto overlap = [](double one_queue, double two_queues) {
         return told_of({rated("overlap", "1 queue", 10, 1), rated("overlap", "1 queue", one_queue, 8),
                         rated("overlap", "2 queues", two_queues, 8)});
     };
-    EXPECT_TRUE(says(overlap(10, 18), "8 chunks on 2 queues, runs at 18.0 GB/s, 1.8 times"));
-    EXPECT_TRUE(says(overlap(18, 18.1), "The gain comes from the chunks"));
-    EXPECT_TRUE(says(overlap(9, 10.1), "no choice of chunks and queues clearly beats"));
+    EXPECT_TRUE(holds_text(overlap(10, 18), "8 chunks on 2 queues, runs at 18.0 GB/s, 1.8 times"));
+    EXPECT_TRUE(holds_text(overlap(18, 18.1), "The gain comes from the chunks"));
+    EXPECT_TRUE(holds_text(overlap(9, 10.1), "no choice of chunks and queues clearly beats"));
 
     const auto touches = [](double first) {
         return told_of({timed("alloc", "first touch", 4096, first), timed("alloc", "second touch", 4096, 100)});
     };
-    EXPECT_TRUE(says(touches(900), "put off until"));
-    EXPECT_FALSE(says(touches(101), "put off until"));
+    EXPECT_TRUE(holds_text(touches(900), "put off until"));
+    EXPECT_FALSE(holds_text(touches(101), "put off until"));
 }
 
 TEST(ReportMeaning, EachExperimentHasItsOwn) {
     EXPECT_TRUE(
-        says(told_of({rated("peers", "a to a", 900), rated("peers", "a to b", 50), rated("peers", "b to a", 25)}),
-             "between two devices, a to b, runs at 50.0 GB/s, 2.0 times"));
-    EXPECT_TRUE(says(told_of({rated("copy", "driver", 100), rated("copy", "kernel width=4", 80),
-                              rated("copy", "kernel width=16", 100)}),
-                     "kernel width=4 has 80% of that speed"));
-    EXPECT_TRUE(says(told_of({rated("stream", "triad", 100), rated("stream", "dot", 90)}),
-                     "triad reaches 200 GB/s of traffic"));
-    EXPECT_TRUE(says(told_of({rated("stride", "stride", 100, 4), rated("stride", "stride", 10, 128)}),
-                     "the worst stride, 128 B, runs at 10.0 GB/s, 10% of the speed of contiguous"));
-    EXPECT_TRUE(says(told_of({rated("managed", "prefetch to host", 30), rated("managed", "fault to host", 3)}),
-                     "10 times as fast as faulting"));
-    EXPECT_TRUE(says(told_of({rated("of tomorrow", "x", 30)}), "'x' comes to 30.0 GB/s"));
+        holds_text(told_of({rated("peers", "a to a", 900), rated("peers", "a to b", 50), rated("peers", "b to a", 25)}),
+                   "between two devices, a to b, runs at 50.0 GB/s, 2.0 times"));
+    EXPECT_TRUE(holds_text(told_of({rated("copy", "driver", 100), rated("copy", "kernel width=4", 80),
+                                    rated("copy", "kernel width=16", 100)}),
+                           "kernel width=4 has 80% of that speed"));
+    EXPECT_TRUE(holds_text(told_of({rated("stream", "triad", 100), rated("stream", "dot", 90)}),
+                           "triad reaches 200 GB/s of traffic"));
+    EXPECT_TRUE(holds_text(told_of({rated("stride", "stride", 100, 4), rated("stride", "stride", 10, 128)}),
+                           "the worst stride, 128 B, runs at 10.0 GB/s, 10% of the speed of contiguous"));
+    EXPECT_TRUE(holds_text(told_of({rated("managed", "prefetch to host", 30), rated("managed", "fault to host", 3)}),
+                           "10 times as fast as faulting"));
+    EXPECT_TRUE(holds_text(told_of({rated("of tomorrow", "x", 30)}), "'x' comes to 30.0 GB/s"));
 }
 
 TEST(ReportMeaning, WrongDataAndSkipsAreCautionsAndNeverEvidence) {
@@ -127,9 +128,9 @@ TEST(ReportMeaning, WrongDataAndSkipsAreCautionsAndNeverEvidence) {
     wrong.verified = false;
     hot.notes = {"the card was throttled (power)"};
     const std::string told = told_of({wrong, hot, skipped_point("read pinned", 64, "no room")});
-    EXPECT_FALSE(says(told, "9999"));
-    EXPECT_TRUE(says(told, "| THE DATA WAS WRONG after 1 of 3 points"));
-    EXPECT_TRUE(says(told, "throttled during 1 of 3 points. Skipped 1 of 3 points: no room."));
+    EXPECT_FALSE(holds_text(told, "9999"));
+    EXPECT_TRUE(holds_text(told, "| THE DATA WAS WRONG after 1 of 3 points"));
+    EXPECT_TRUE(holds_text(told, "throttled during 1 of 3 points. Skipped 1 of 3 points: no room."));
 }
 
 } // namespace

@@ -44,7 +44,7 @@ inline report::Run run_of(std::vector<Measurement> points) {
     return {.machine = {.devices = {card()}}, .results = std::move(points), .name = "saved.json"};
 }
 
-inline testing::AssertionResult says(const std::string& text, const std::string& part) {
+inline testing::AssertionResult holds_text(const std::string& text, const std::string& part) {
     return testing::AssertionResult(text.find(part) != std::string::npos) << "'" << part << "' in: " << text;
 }
 
