@@ -59,7 +59,7 @@ void Documents::choose_and_save_buffer(bool only_selection) {
     const std::string name = page->contents().buffer().name;
     const std::string range = only_selection ? page->selected_range() : name;
     const QString path =
-        choose_save_path(notice_.window(), "Save " + to_qt(range), QDir(folder_).filePath(to_qt(name)));
+        choose_save_path(notice_.window(), "Save " + to_qt(range), QDir(folder_).absoluteFilePath(to_qt(name)));
     if (!path.isEmpty()) {
         folder_ = QFileInfo(path).absolutePath();
         save_range(range, path);
