@@ -1,6 +1,7 @@
 #include "workbench.hpp"
 
 #include "charts/operations_chart.hpp"
+#include "inspect/overview_strip.hpp"
 #include "log/log_panel.hpp"
 #include "properties/cursor_panel.hpp"
 #include "session/strings.hpp"
@@ -37,6 +38,7 @@ private slots:
         QCOMPARE(bench.window.size(), QSize(1280, 720));
         if (const QString path = qEnvironmentVariable("BUFSCOPE_SCREENSHOT"); !path.isEmpty()) {
             qobject_cast<QTabWidget*>(&bench.labelled("Timing charts"))->setCurrentIndex(1);
+            EVENTUALLY(bench.find<OverviewStrip>().current());
             QTest::qWait(200);
             QVERIFY(bench.window.grab().save(path));
         }
@@ -104,8 +106,10 @@ private slots:
         bench.click("Kernel");
         for (const QWidget* widget : bench.window.findChildren<QWidget*>()) {
             const bool input = widget->inherits("QLineEdit") || widget->inherits("QComboBox") ||
+                               widget->inherits("QAbstractSpinBox") ||
                                (widget->inherits("QAbstractScrollArea") && widget->focusPolicy() != Qt::NoFocus);
-            if (input && widget->window() == &bench.window && !widget->parent()->inherits("QComboBox")) {
+            if (input && widget->window() == &bench.window && !widget->parent()->inherits("QComboBox") &&
+                !widget->parent()->inherits("QAbstractSpinBox")) {
                 QVERIFY2(!widget->accessibleName().isEmpty(), widget->metaObject()->className());
             }
         }
