@@ -143,7 +143,7 @@ QString FindBar::tally_text() const {
     }
     const auto& listed = matches->first_bytes;
     const auto here = std::ranges::find(listed, inspection_.cursor());
-    const QString count = grouped(matches->count) + (matches->count == 1 ? " match" : " matches");
+    QString count = grouped(matches->count) + (matches->count == 1 ? " match" : " matches");
     if (here == listed.end() || inspection_.selection().empty()) {
         return count;
     }
