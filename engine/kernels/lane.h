@@ -13,9 +13,6 @@
     BS_FUNCTION
 #endif
 
-#define BS_MIN(a, b) ((a) < (b) ? (a) : (b))
-#define BS_MAX(a, b) ((a) > (b) ? (a) : (b))
-
 typedef struct {
     int width, type, is_float;
     int mantissa_bits, exponent_bias;

@@ -6,45 +6,65 @@
 #define BS_SIGN ((bs_u64)1 << 63)
 #define BS_INFINITY_BITS ((bs_u64)0x7ff << 52)
 
+// Both arguments have one type.
+#if defined(__OPENCL_VERSION__)
+#define BS_MIN(a, b) min(a, b)
+#define BS_MAX(a, b) max(a, b)
+#else
+#define BS_MIN(a, b) ((a) < (b) ? (a) : (b))
+#define BS_MAX(a, b) ((a) > (b) ? (a) : (b))
+#endif
+
+// The soft arithmetic has no branches, since Rusticl takes minutes to compile a few dozen copies of any that has.
+// It takes finite numbers, and overflows to infinity.
+
 // The lowest bit of the result says whether any bit was lost.
 BS_FUNCTION bs_u64 bs_sticky_shift(bs_u64 bits, int shift) {
-    const int kept = shift < 63 ? shift : 63;
-    return bits >> kept | ((bits & (((bs_u64)1 << kept) - 1)) != 0 ? 1 : 0);
+    const int kept = BS_MIN(shift, 63);
+    return bits >> kept | (bs_u64)((bits >> kept << kept) != bits);
 }
 
-// In these two, whatever comes of an infinity or a NaN is an infinity: they stand only for overflow.
+BS_FUNCTION int bs_soft_exponent(bs_u64 bits) {
+    return BS_MAX((int)(bits >> 52) & 0x7ff, 1);
+}
+
+// With the hidden bit, as the top bit of 62.
+BS_FUNCTION bs_u64 bs_soft_mantissa(bs_u64 bits) {
+    return ((bits & ~BS_SIGN) - ((bs_u64)(bs_soft_exponent(bits) - 1) << 52)) << 9;
+}
+
+// `exponent` is the biased one that the number would have if the top bit of `mantissa` were set.
+BS_FUNCTION bs_u64 bs_soft_round(bs_u64 mantissa, int exponent) {
+    const int zeros = BS_CLZ(mantissa | 1), field = BS_MIN(BS_MAX(exponent - zeros, 1), 2047);
+    const bs_u64 placed = bs_sticky_shift(mantissa << zeros, BS_MAX(1 - exponent + zeros, 0));
+    const bs_u64 kept = placed >> 11;
+    const bs_u64 bits = ((bs_u64)(field - 1) << 52) + kept + (bs_u64)((placed & 0x7ff) + (kept & 1) > 0x400);
+    return BS_MIN(bits, BS_INFINITY_BITS) * (bs_u64)(mantissa != 0);
+}
+
 BS_FUNCTION bs_u64 bs_soft_add(bs_u64 a, bs_u64 b) {
-    const int ordered = (a & ~BS_SIGN) >= (b & ~BS_SIGN);
-    bs_number large = bs_decode(ordered ? a : b, BS_F64);
-    const bs_number small = bs_decode(ordered ? b : a, BS_F64);
-    const bs_u64 aligned = bs_sticky_shift(small.magnitude << 9, large.exponent - small.exponent);
-    large.magnitude = (large.magnitude << 9) + (large.negative == small.negative ? aligned : 0 - aligned);
-    large.exponent -= 9;
-    large.kind = large.kind == BS_FINITE ? BS_FINITE : BS_INFINITE;
-    large.negative = large.magnitude == 0 ? large.negative & small.negative : large.negative;
-    return bs_encode_float(large, BS_F64);
+    const bs_u64 swap = (a ^ b) * (bs_u64)((a & ~BS_SIGN) < (b & ~BS_SIGN)), large = a ^ swap, small = b ^ swap;
+    const bs_u64 aligned = bs_sticky_shift(bs_soft_mantissa(small), bs_soft_exponent(large) - bs_soft_exponent(small));
+    const bs_u64 sum = bs_soft_mantissa(large) + aligned - 2 * aligned * ((a ^ b) >> 63);
+    return (large & (small | (bs_u64)(sum != 0) << 63) & BS_SIGN) | bs_soft_round(sum, bs_soft_exponent(large) + 2);
 }
 
 BS_FUNCTION bs_u64 bs_soft_multiply(bs_u64 a, bs_u64 b) {
-    bs_number left = bs_decode(a, BS_F64);
-    const bs_number right = bs_decode(b, BS_F64);
     // Each factor has its top bit at 2^62, so the sums of the partial products cannot overflow.
-    const int left_shift = BS_CLZ(left.magnitude | 1) - 1, right_shift = BS_CLZ(right.magnitude | 1) - 1;
-    const bs_u64 x = left.magnitude << left_shift, y = right.magnitude << right_shift;
+    const int a_shift = BS_CLZ(bs_soft_mantissa(a) | 1) - 1, b_shift = BS_CLZ(bs_soft_mantissa(b) | 1) - 1;
+    const bs_u64 x = bs_soft_mantissa(a) << a_shift, y = bs_soft_mantissa(b) << b_shift;
     const bs_u64 low = (x & 0xffffffff) * (y & 0xffffffff);
     const bs_u64 middle = (x >> 32) * (y & 0xffffffff) + (x & 0xffffffff) * (y >> 32) + (low >> 32);
-    left.magnitude = ((x >> 32) * (y >> 32) + (middle >> 32)) | (((middle | low) & 0xffffffff) != 0 ? 1 : 0);
-    left.exponent += right.exponent - left_shift - right_shift + 64;
-    left.negative ^= right.negative;
-    left.kind = left.kind == BS_FINITE && right.kind == BS_FINITE ? BS_FINITE : BS_INFINITE;
-    return bs_encode_float(left, BS_F64);
+    const bs_u64 product = ((x >> 32) * (y >> 32) + (middle >> 32)) | (bs_u64)(((middle | low) & 0xffffffff) != 0);
+    return ((a ^ b) & BS_SIGN) |
+           bs_soft_round(product, bs_soft_exponent(a) + bs_soft_exponent(b) - a_shift - b_shift - 1018);
 }
 
 #if defined(BS_SOFT_REALS)
 typedef bs_u64 bs_real;
 #define BS_REAL(bits) (bits)
 #define BS_REAL_BITS(x) (x)
-#define BS_REAL_OF_WHOLE(x) bs_convert(x, BS_U64, BS_F64)
+#define BS_REAL_OF_WHOLE(x) bs_soft_round(x, 1086)
 #define BS_REAL_TO_FLOAT(x) BS_FLOAT((bs_u32)bs_convert(x, BS_F64, BS_F32))
 #define BS_ADD(a, b) bs_soft_add(a, b)
 #define BS_MULTIPLY(a, b) bs_soft_multiply(a, b)
