@@ -63,7 +63,7 @@ BuiltinLaunch launch_of(const GenerateTask& task) {
 }
 
 BuiltinLaunch launch_of(const FillTask& task) {
-    const std::uint64_t stores = std::getenv("STORES") ? std::stoul(std::getenv("STORES")) : 8; // TUNING
+    constexpr std::uint64_t stores = 4;
     const std::uint64_t head = std::min(task.bytes, bytes_to_alignment(task.target, 16));
     const std::uint64_t span = copy_group_items * (task.pattern.size() / std::gcd(task.pattern.size(), 16));
     BuiltinLaunch launch{"fill",

@@ -2,8 +2,6 @@
 #include "core/amount.hpp"
 #include "core/values.hpp"
 
-#include <fmt/format.h>
-
 #include <algorithm>
 
 namespace bufscope::backend {
@@ -73,9 +71,7 @@ BuiltinLaunch launch_of(const ScanTask& task) {
                          .group_items = task.group_items,
                          .counts_groups = true};
     std::visit([&](const auto& scan) { complete(launch, task, scan); }, task.scan);
-    launch.prelude =
-        fmt::format("typedef {} bs_word;\n{}", std::ranges::max(launch.sizes) == 8 ? "ulong" : "uint",
-                    task.has_doubles ? "#pragma OPENCL EXTENSION cl_khr_fp64 : enable" : "#define BS_SOFT_REALS");
+    launch.prelude = std::ranges::max(launch.sizes) == 8 ? "typedef ulong bs_word;" : "typedef uint bs_word;";
     // A CPU gains nothing from long batches, and its driver would take seconds to compile them.
     launch.prelude += task.group_items < 64 ? "\n#define BS_BATCH 2" : "";
     return launch;

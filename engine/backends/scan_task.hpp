@@ -54,7 +54,6 @@ struct ScanTask {
     Place results = {};
     std::uint64_t table_offset_bytes = 0; ///< In the results' memory.
     std::uint64_t group_items = 1;
-    bool has_doubles = true;
 };
 
 } // namespace bufscope::backend

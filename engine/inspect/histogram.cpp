@@ -91,10 +91,11 @@ Histogram answer(Scanner& scanner, const AskHistogram& question) {
         scanner.set_table(std::as_bytes(std::span(first_keys)));
     }
     constexpr std::uint64_t search_rounds = 20;
+    constexpr std::uint64_t waves = 8; // Parts cost nothing to merge here, and short ones even out the load.
     const std::uint64_t lanes = subject.type.lanes;
     scanner.run({.task = {scan, subject.type.scalar},
                  .slots = subject.count() * lanes,
-                 .part_slots = scanner.part_elements(search_rounds, lanes) * lanes,
+                 .part_slots = scanner.part_elements(search_rounds, lanes, waves) * lanes,
                  .total_bytes = (question.bins + BS_OUTSIDE_COUNTS) * sizeof(bs_u32)},
                 [&](std::span<const std::byte> results, std::uint64_t) {
                     const std::span counts = records_in<bs_u32>(results);

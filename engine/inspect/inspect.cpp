@@ -83,7 +83,9 @@ Answer look(const Inquiry& inquiry, bool force, const std::function<bool()>& wan
 }
 
 Comparison compare(const AnyBuffer& subject, const AnyBuffer& reference) {
-    return std::get<Comparison>(*run({subject, AskComparison{}, reference}).analysis);
+    Inquiry inquiry{subject, {}, reference};
+    inquiry.question.emplace<AskComparison>();
+    return std::get<Comparison>(*run(inquiry).analysis);
 }
 
 } // namespace bufscope::inspect

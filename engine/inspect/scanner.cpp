@@ -21,18 +21,14 @@ constexpr std::uint64_t result_bytes = 1 << 20;
 constexpr std::uint64_t table_bytes = (max_bins + 1) * sizeof(bs_u64);
 /// See `bs_summary`.
 constexpr std::uint64_t max_part_lanes = 1 << 21;
-/// Enough groups to fill a large GPU twice over, and few enough that merging their results takes microseconds.
-constexpr std::uint64_t gpu_parts = 1024;
+/// Enough groups to fill a large GPU, and few enough that merging their results takes microseconds.
+constexpr std::uint64_t gpu_parts = 640;
+constexpr std::uint64_t min_gpu_part_lanes = 4096, host_part_lanes = 1 << 18;
 /// Mesa's llvmpipe silently leaves a kernel's loops after 65535 rounds in all.
 constexpr std::uint64_t cpu_tests_per_item = 8192;
 constexpr std::uint64_t cpu_group_items = 32, gpu_group_items = 256;
 /// A step counts in 32 bits, and is short enough to be cancelled.
 constexpr std::uint64_t gpu_step_lanes = 1ULL << 31, cpu_step_lanes = 1 << 24;
-
-std::uint64_t tuned(const char* name, std::uint64_t usual) {
-    const char* v = std::getenv(name);
-    return v ? std::stoull(v) : usual;
-} // TUNING
 
 bool runs_kernels(const DeviceState& engine) {
     return !engine.driver->kernel_call().empty() && engine.info().little_endian;
@@ -45,11 +41,6 @@ DeviceState& engine_for(const Inquiry& inquiry) {
     return runs_kernels(engine) && !subject.allocation().swapped && !reference.allocation().swapped
                ? engine
                : detail::host_state();
-}
-
-/// Oclgrind claims to be a GPU, and is none.
-bool is_wide(const DeviceState& engine) {
-    return engine.info().gpu && engine.info().platform != "Oclgrind";
 }
 
 } // namespace
@@ -92,14 +83,15 @@ std::uint64_t Scanner::cell_elements() const {
     return std::bit_ceil(divide_up(inquiry.subject.count(), std::clamp(inquiry.cells, 1U, Query::max_cells)));
 }
 
-std::uint64_t Scanner::part_elements(std::uint64_t effort, std::uint64_t element_slots) const {
+std::uint64_t Scanner::part_elements(std::uint64_t effort, std::uint64_t element_slots, std::uint64_t waves) const {
     const std::uint64_t lanes = std::max<std::uint64_t>(inquiry.subject.type.lanes, element_slots);
-    const std::uint64_t fitting =
-        engine_.is_host    ? (1 << 18) / lanes
-        : is_wide(engine_) ? std::clamp(std::bit_ceil(inquiry.subject.count() / tuned("PARTS", gpu_parts)),
-                                        4096 / lanes, max_part_lanes / lanes)
-                           : cpu_group_items * cpu_tests_per_item / std::max<std::uint64_t>(effort, 8) / element_slots;
-    return std::min(std::bit_floor(std::max<std::uint64_t>(fitting, 1)), cell_elements());
+    const std::uint64_t share = round_up(inquiry.subject.count() / (waves * gpu_parts), min_gpu_part_lanes);
+    const std::uint64_t fitting = std::max<std::uint64_t>(
+        1, engine_.is_host ? host_part_lanes / lanes
+           : engine_.has_real_gpu()
+               ? std::clamp(share, min_gpu_part_lanes / lanes, max_part_lanes / lanes)
+               : cpu_group_items * cpu_tests_per_item / std::max<std::uint64_t>(effort, 8) / element_slots);
+    return inquiry.cells <= 1 ? fitting : std::min(std::bit_floor(fitting), cell_elements());
 }
 
 Workspace& Scanner::workspace() {
@@ -116,7 +108,7 @@ void Scanner::set_table(std::span<const std::byte> table) {
 }
 
 std::uint64_t Scanner::step_lanes() const {
-    std::uint64_t lanes = is_wide(engine_) ? gpu_step_lanes : cpu_step_lanes;
+    std::uint64_t lanes = engine_.has_real_gpu() ? gpu_step_lanes : cpu_step_lanes;
     for (const Side& side : sides_) {
         lanes = side.direct ? lanes : std::min(lanes, detail::packing_bytes / side.subject.type.lane_bytes());
     }
@@ -142,10 +134,10 @@ backend::Place Scanner::reach(Side& side, std::uint64_t lane_bytes, std::uint64_
 }
 
 void Scanner::step(backend::ScanTask task, const std::function<void(backend::ScanTask&)>& work) {
-    const DeviceInfo& info = engine_.info();
+
     task.table_offset_bytes = result_bytes;
-    task.group_items = is_wide(engine_) ? tuned("GROUP", gpu_group_items) : cpu_group_items;
-    task.has_doubles = info.backend != "opencl" || std::ranges::count(info.extensions, "cl_khr_fp64") != 0;
+    task.group_items = engine_.has_real_gpu() ? gpu_group_items : cpu_group_items;
+
     engine_.driver->prepare(task); // Outside the guard, since building a kernel can take seconds.
     const auto run_to_end = [&] {
         detail::run_or_drain(*workspace().queue, [&](backend::Queue&) { work(task); });

@@ -39,10 +39,11 @@ public:
     /// Its route and notes, without anything to run.
     detail::Plan plan() const;
 
-    /// The elements in each cell of the inquiry, and in each part of a cell: both powers of two.
+    /// A power of two.
     std::uint64_t cell_elements() const;
-    /// `effort` is how many tests a slot can take, and `element_slots` how many slots an element has.
-    std::uint64_t part_elements(std::uint64_t effort, std::uint64_t element_slots = 1) const;
+    /// No part lies in two cells. `effort` is how many tests a slot can take, `element_slots` how many slots an element
+    /// has, and `waves` how many times over the parts should fill a GPU.
+    std::uint64_t part_elements(std::uint64_t effort, std::uint64_t element_slots, std::uint64_t waves = 1) const;
 
     void set_table(std::span<const std::byte> table);
     void run(const Pass& pass, const Take& take);

@@ -71,14 +71,15 @@
         }                                                                                                              \
     }
 
-// The 16 bytes from `phase` of a pattern that goes on past its end. The words are chosen by comparing, since an indexed
+// The 16 bytes from `phase` of a pattern that goes on past its end. The words are chosen by masks, since an indexed
 // array would leave the registers.
 BS_FUNCTION uint4 bs_pattern_unit(const bs_u64* words, bs_u32 phase) {
     bs_u64 a = 0, b = 0, c = 0;
     BS_UNROLLED(k, 16) {
-        a = k == phase / 8 ? words[k] : a;
-        b = k == phase / 8 ? words[k + 1] : b;
-        c = k == phase / 8 ? words[k + 2] : c;
+        const bs_u64 chosen = 0 - (bs_u64)((1U << phase / 8) >> k & 1);
+        a |= words[k] & chosen;
+        b |= words[k + 1] & chosen;
+        c |= words[k + 2] & chosen;
     }
     const bs_u32 shift = phase % 8 * 8;
     const bs_u64 low = a >> shift | b << 1 << (63 - shift), high = b >> shift | c << 1 << (63 - shift);

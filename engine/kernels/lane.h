@@ -62,7 +62,7 @@ BS_WORD_FUNCTION bs_real bs_float_value(bs_word bits, const bs_format f) {
     if (f.width == 8) {
         return BS_REAL((bs_u64)bits);
     }
-#if !defined(__OPENCL_VERSION__)
+#if !defined(__OPENCL_VERSION__) || defined(BS_FLOAT_DENORMALS)
     if (f.width == 4) {
         return BS_FLOAT((bs_u32)bits);
     }
@@ -80,7 +80,7 @@ enum { BS_COUNTS, BS_WHOLE_MOMENTS, BS_FLOAT_MOMENTS };
 // Of at most 2^21 lanes, so that the sums of 32-bit keys are exact. Distances are from `origin`, one of the lanes,
 // which keeps the variance accurate however large the mean is.
 typedef struct {
-    bs_u32 finite, zeros, nans, specials;
+    bs_u32 finite, zeros, nans, padding;
     bs_u64 low, high; // Keys of finite lanes.
     bs_u64 origin;
     bs_real sum, upper_sum; // Of scaled floats; or of keys' lower and upper 32 bits.

@@ -10,9 +10,12 @@
 #if defined(__OPENCL_VERSION__)
 #define BS_FOR_WIDTH(body, WIDTH) body
 #define BS_ATOMIC(name, Name) atomic_##name
+#define BS_ROOMY
 #else
 #define BS_FOR_WIDTH(body, WIDTH) body<bs_word##WIDTH>
 #define BS_ATOMIC(name, Name) atomic##Name
+// Without leave to use more registers, the compiler waits for some loads of a batch before it starts the others.
+#define BS_ROOMY __launch_bounds__(BS_MAX_GROUP, 4)
 typedef bs_u32 bs_word1;
 typedef bs_u32 bs_word2;
 typedef bs_u32 bs_word4;
@@ -34,17 +37,8 @@ BS_FUNCTION bs_u64 bs_load(BS_BYTES from, bs_u64 index, int width) {
 
 // Statistics.
 
-BS_WORD_FUNCTION void bs_tally(bs_word bits, bs_word origin, bs_word* low, bs_word* high, bs_summary* s, int moments,
-                               bs_real scale, const bs_format f) {
-    s->zeros += bs_is_zero(bits, f);
-    if (moments != BS_WHOLE_MOMENTS && !bs_is_finite(bits, f)) {
-        s->nans += bs_is_nan(bits, f);
-        ++s->specials;
-        return;
-    }
-    const bs_word key = bs_key(bits, f);
-    *low = BS_MIN(*low, key);
-    *high = BS_MAX(*high, key);
+BS_WORD_FUNCTION void bs_add_moments(bs_word bits, bs_word origin, bs_summary* s, int moments, bs_real scale,
+                                     const bs_format f) {
     if (moments != BS_COUNTS) {
         const bs_real distance = bs_distance(bits, origin, moments, scale, f);
         s->sum = BS_ADD(s->sum, bs_summand(bits, moments, scale, f));
@@ -52,7 +46,7 @@ BS_WORD_FUNCTION void bs_tally(bs_word bits, bs_word origin, bs_word* low, bs_wo
         s->squares = BS_MULTIPLY_ADD(distance, distance, s->squares);
     }
     if (moments == BS_WHOLE_MOMENTS && f.width == 8) {
-        s->upper_sum = BS_ADD(s->upper_sum, BS_REAL_OF_WHOLE((bs_u32)((bs_u64)key >> 32)));
+        s->upper_sum = BS_ADD(s->upper_sum, BS_REAL_OF_WHOLE((bs_u32)((bs_u64)bs_key(bits, f) >> 32)));
     }
 }
 
@@ -80,30 +74,43 @@ BS_WORD_FUNCTION void bs_summarise(BS_BYTES from, bs_u32 length, BS_GLOBAL bs_su
     const bs_u32 id = BS_LOCAL_ID, size = BS_LOCAL_SIZE;
     bs_summary s = {0};
     bs_word low = ~(bs_word)0, high = 0, origin = 0;
-    // Until the end, `finite` counts all lanes, and `specials` those that were not finite.
-    bs_u32 at = id;
-    for (; at + (BS_BATCH - 1) * size < length; at += BS_BATCH * size) {
-        bs_word held[BS_BATCH];
-        BS_UNROLLED(k, BS_BATCH) {
-            held[k] = BS_LOAD(from, at + k * size, f);
-        }
-        if (moments != BS_COUNTS && s.finite == s.specials) {
+    for (bs_u32 at = id; at < length; at += BS_BATCH * size) {
+#if BS_BATCH > 2
+        // Most batches are whole and finite, which their lowest and highest key show.
+        if (at + (BS_BATCH - 1) * size < length) {
+            bs_word held[BS_BATCH], lowest = ~(bs_word)0, highest = 0;
             BS_UNROLLED(k, BS_BATCH) {
-                origin = bs_is_finite(held[k], f) ? held[k] : origin;
+                held[k] = BS_LOAD(from, at + k * size, f);
+            }
+            BS_UNROLLED(k, BS_BATCH) {
+                lowest = BS_MIN(lowest, bs_key(held[k], f));
+                highest = BS_MAX(highest, bs_key(held[k], f));
+            }
+            if (!f.is_float || (lowest >= (bs_word)(f.flip - f.largest) && highest <= (bs_word)(f.bias + f.largest))) {
+                origin = s.finite == 0 ? held[0] : origin;
+                low = BS_MIN(low, lowest);
+                high = BS_MAX(high, highest);
+                s.finite += BS_BATCH;
+                BS_UNROLLED(k, BS_BATCH) {
+                    s.zeros += bs_is_zero(held[k], f);
+                    bs_add_moments(held[k], origin, &s, moments, scale, f);
+                }
+                continue;
             }
         }
-        BS_UNROLLED(k, BS_BATCH) {
-            bs_tally(held[k], origin, &low, &high, &s, moments, scale, f);
+#endif
+        _Pragma("unroll 1") for (bs_u32 lane = at; lane < BS_MIN(at + BS_BATCH * size, length); lane += size) {
+            const bs_word bits = BS_LOAD(from, lane, f);
+            s.zeros += bs_is_zero(bits, f);
+            s.nans += bs_is_nan(bits, f);
+            if (bs_is_finite(bits, f)) {
+                origin = s.finite++ == 0 ? bits : origin;
+                low = BS_MIN(low, bs_key(bits, f));
+                high = BS_MAX(high, bs_key(bits, f));
+                bs_add_moments(bits, origin, &s, moments, scale, f);
+            }
         }
-        s.finite += BS_BATCH;
     }
-    for (; at < length; at += size) {
-        const bs_word bits = BS_LOAD(from, at, f);
-        origin = s.finite == s.specials ? bits : origin;
-        bs_tally(bits, origin, &low, &high, &s, moments, scale, f);
-        ++s.finite;
-    }
-    s.finite -= s.specials;
     s.low = low;
     s.high = high;
     s.origin = origin;
@@ -122,8 +129,8 @@ BS_WORD_FUNCTION void bs_summarise(BS_BYTES from, bs_u32 length, BS_GLOBAL bs_su
 }
 
 #define BS_summary(WIDTH, MOMENTS)                                                                                     \
-    BS_KERNEL summary_##WIDTH##_##MOMENTS(BS_SOURCE, BS_TARGET, bs_u64 slots, bs_u64 part, bs_u64 type, bs_u64 scale,  \
-                                          bs_u64 base) {                                                               \
+    BS_KERNEL BS_ROOMY summary_##WIDTH##_##MOMENTS(BS_SOURCE, BS_TARGET, bs_u64 slots, bs_u64 part, bs_u64 type,       \
+                                                   bs_u64 scale, bs_u64 base) {                                        \
         BS_SHARED bs_summary shared[BS_MAX_GROUP];                                                                     \
         BS_FOR_WIDTH(bs_summarise, WIDTH)                                                                              \
         (source + source_offset + BS_PART_FIRST * (WIDTH), BS_PART_LENGTH,                                             \

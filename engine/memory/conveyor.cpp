@@ -16,12 +16,8 @@
 namespace bufscope::detail {
 namespace {
 
-std::uint64_t tuned(const char* name, std::uint64_t usual) {
-    const char* v = std::getenv(name);
-    return v ? std::stoull(v) : usual;
-} // TUNING
-
-constexpr std::uint64_t min_chunk_bytes = 512 << 10, max_chunk_bytes = 4 << 20;
+/// Each chunk costs some tens of microseconds in the driver, which the threads cannot spend side by side.
+constexpr std::uint64_t min_chunk_bytes = 2 << 20, max_chunk_bytes = 4 << 20;
 constexpr std::uint64_t max_belts = 12;
 
 /// One thread's queue and its two chunks.
@@ -36,18 +32,18 @@ struct Belt {
     std::shared_ptr<backend::Memory> pinned;
 };
 
+bool is_across_a_bus(const DeviceState& engine) {
+    return engine.has_real_gpu() && !engine.info().unified_memory;
+}
+
 struct Division {
     Division(const DeviceState& engine, std::uint64_t bytes)
-        // Drivers without a GPU gain nothing from more, and Oclgrind is not made for threads.
-        : threads(!engine.info().gpu || engine.info().platform == "Oclgrind"
-                      ? 1
-                      : std::clamp<std::uint64_t>(
-                            bytes / (2 * min_chunk_bytes), 1,
-                            std::min<std::uint64_t>(tuned("BELTS", max_belts), backend::host::core_count()))),
-          chunk_bytes(std::clamp(std::bit_floor(bytes / threads / 8), tuned("MINCHUNK", min_chunk_bytes),
-                                 tuned("CHUNK", max_chunk_bytes))) {}
+        : chunk_bytes(std::clamp(std::bit_floor(bytes / (4 * max_belts)), min_chunk_bytes, max_chunk_bytes)),
+          threads(is_across_a_bus(engine)
+                      ? std::min<std::uint64_t>({divide_up(bytes, chunk_bytes), max_belts, backend::host::core_count()})
+                      : 1) {}
 
-    std::uint64_t threads, chunk_bytes;
+    std::uint64_t chunk_bytes, threads;
 };
 
 struct Load {
@@ -55,7 +51,7 @@ struct Load {
     std::byte* host;
     std::uint64_t bytes, chunk_bytes;
     bool writing;
-    bool uncached;
+
     std::atomic<std::uint64_t> next = 0;
 };
 
@@ -65,15 +61,12 @@ void work_belt(Belt& belt, Load& load) {
         std::uint64_t offset = 0, bytes = 0;
         std::shared_ptr<backend::Event> event = nullptr;
     };
-    const auto copy = [&](std::byte* target, const std::byte* source, std::uint64_t bytes) {
-        load.uncached ? backend::host::copy_uncached(target, source, bytes) : void(std::memcpy(target, source, bytes));
-    };
     const auto unload = [&](Chunk& chunk) {
         if (const std::shared_ptr<backend::Event> event = std::exchange(chunk.event, nullptr)) {
             event->wait();
         }
         if (const std::uint64_t bytes = std::exchange(chunk.bytes, 0); !load.writing && bytes != 0) {
-            copy(load.host + chunk.offset, chunk.pinned, bytes);
+            backend::host::copy_uncached(load.host + chunk.offset, chunk.pinned, bytes);
         }
     };
     Chunk chunk{belt.pinned->host}, other{belt.pinned->host + max_chunk_bytes};
@@ -81,7 +74,7 @@ void work_belt(Belt& belt, Load& load) {
         checkpoint(chunk.offset, load.bytes);
         chunk.bytes = std::min(load.chunk_bytes, load.bytes - chunk.offset);
         if (load.writing) {
-            copy(chunk.pinned, load.host + chunk.offset, chunk.bytes);
+            std::memcpy(chunk.pinned, load.host + chunk.offset, chunk.bytes); // The device reads it from the cache.
         }
         belt.queue->begin({}, true, false);
         load.writing ? belt.queue->write(load.device + chunk.offset, chunk.pinned, chunk.bytes)
@@ -95,14 +88,13 @@ void work_belt(Belt& belt, Load& load) {
 } // namespace
 
 bool conveyor_pays(const DeviceState& engine, std::uint64_t bytes) {
-    return bytes >= min_tuned_bytes && engine.info().gpu && !engine.info().unified_memory &&
-           engine.info().platform != "Oclgrind" && backend::host::core_count() > 1;
+    return bytes >= min_tuned_bytes && is_across_a_bus(engine) && backend::host::core_count() > 1;
 }
 
 void convey(const Piece& on_device, std::byte* host, bool writing) {
     DeviceState& engine = on_device.engine();
     const Division division(engine, on_device.bytes);
-    Load load{on_device.place(), host, on_device.bytes, division.chunk_bytes, writing, tuned("NT", 1) != 0};
+    Load load{on_device.place(), host, on_device.bytes, division.chunk_bytes, writing};
     backend::host::run_parts(division.threads, [&](std::uint64_t) {
         try {
             const std::shared_ptr<Belt> belt = lease<Belt>(engine);

@@ -68,7 +68,7 @@ Plan plan_nothing();
 std::optional<Error> kernel_obstacle(const Piece* source, const Piece& target);
 
 /// Below this, `auto` takes the driver's call wherever there is one.
-inline constexpr std::uint64_t min_tuned_bytes = 8 << 20;
+inline constexpr std::uint64_t min_tuned_bytes = 16 << 20;
 
 /// Host memory that staged work takes at a time, and device memory for packing.
 inline constexpr std::uint64_t staging_bytes = 32 << 20;

@@ -16,7 +16,7 @@
 namespace bufscope::backend::host {
 namespace {
 
-constexpr std::uint64_t line_bytes = 64;
+constexpr std::uint64_t stream_line_bytes = 64;
 /// A target this large would only push everything else out of the caches.
 constexpr std::uint64_t uncached_bytes = 32 << 20;
 
@@ -92,8 +92,8 @@ void perform(const GenerateTask& task) {
 void perform(const FillTask& task) {
     // Blocks start on cache lines, and are long enough that the fence after each costs nothing.
     const std::uint64_t lead =
-        std::min(task.bytes, -reinterpret_cast<std::uintptr_t>(pointer(task.target)) % line_bytes);
-    const std::uint64_t period = std::lcm(task.pattern.size(), line_bytes), rest = task.bytes - lead;
+        std::min(task.bytes, -reinterpret_cast<std::uintptr_t>(pointer(task.target)) % stream_line_bytes);
+    const std::uint64_t period = std::lcm(task.pattern.size(), stream_line_bytes), rest = task.bytes - lead;
     const std::uint64_t block = round_up(std::clamp<std::uint64_t>(rest, 1, 128 << 10), period);
     std::vector<std::byte> seed(lead + block);
     fill_pattern(seed.data(), seed.size(), task.pattern);
@@ -143,11 +143,11 @@ void fill_pattern(std::byte* target, std::uint64_t bytes, std::span<const std::b
 void copy_uncached(std::byte* target, const std::byte* source, std::uint64_t bytes) {
     std::uint64_t done = 0;
 #if defined(__SSE2__)
-    done = std::min(bytes, -reinterpret_cast<std::uintptr_t>(target) % line_bytes);
+    done = std::min(bytes, -reinterpret_cast<std::uintptr_t>(target) % stream_line_bytes);
     std::memcpy(target, source, done);
-    for (; done + line_bytes <= bytes; done += line_bytes) {
+    for (; done + stream_line_bytes <= bytes; done += stream_line_bytes) {
         _mm_prefetch(source + std::min(done + 2048, bytes - 1), _MM_HINT_T1); // The processor's own stops at each page.
-        for (std::size_t k = 0; k < line_bytes / sizeof(__m128i); ++k) {
+        for (std::size_t k = 0; k < stream_line_bytes / sizeof(__m128i); ++k) {
             _mm_stream_si128(reinterpret_cast<__m128i*>(target + done) + k,
                              _mm_loadu_si128(reinterpret_cast<const __m128i*>(source + done) + k));
         }

@@ -30,10 +30,21 @@ std::vector<Kernel::Parameter> parameters_of(cl_kernel kernel, bool described) {
     return parameters;
 }
 
-std::string builtin_source(const BuiltinLaunch& launch) {
+/// What kernels/real.h and lane.h need to know of the device.
+std::string arithmetic_of(cl_device_id device) {
+    if (query_text(cl().GetDeviceInfo, device, CL_DEVICE_EXTENSIONS).find("cl_khr_fp64") == std::string::npos) {
+        return "#define BS_SOFT_REALS\n";
+    }
+    const auto floats = query<cl_device_fp_config>(cl().GetDeviceInfo, device, CL_DEVICE_SINGLE_FP_CONFIG);
+    return std::string("#pragma OPENCL EXTENSION cl_khr_fp64 : enable\n") +
+           ((floats & CL_FP_DENORM) != 0 ? "#define BS_FLOAT_DENORMALS\n" : "");
+}
+
+std::string builtin_source(const BuiltinLaunch& launch, cl_device_id device) {
     const std::string library =
         launch.library == Library::scan
-            ? fmt::format("{}{}{}", embedded::real_source(), embedded::lane_source(), embedded::scan_source())
+            ? fmt::format("{}{}{}{}", arithmetic_of(device), embedded::real_source(), embedded::lane_source(),
+                          embedded::scan_source())
             : std::string(launch.library == Library::probe ? embedded::probe_source() : embedded::builtin_source());
     return fmt::format("{}\n{}{}{}{}\n", launch.prelude, embedded::numeric_source(), embedded::dialect_source(),
                        library, launch.stamp());
@@ -78,7 +89,7 @@ ClKernel& Context::builtin(const BuiltinLaunch& launch) {
     std::shared_ptr<ClKernel>& kernel = builtins_[launch.name()];
     if (!kernel) {
         try {
-            kernel = build(builtin_source(launch), launch.name(), false);
+            kernel = build(builtin_source(launch, device), launch.name(), false);
         } catch (const Error& error) {
             throw Error(ErrorCode::driver,
                         fmt::format("Bufscope's own {} failed, so try via=staged: {}", launch.name(), error.what()),
