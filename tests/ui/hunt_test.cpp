@@ -102,7 +102,7 @@ private slots:
         if (found == devices.end()) {
             QSKIP("Only an OpenCL device on the CPU can be filled with buffers that cost nothing");
         }
-        const DeviceInfo device = *found;
+        const DeviceInfo& device = *found;
         bench.prepare({"use " + QString::fromStdString(device.id), "alloc a u8 1MiB"});
         int filler = 0;
         for (std::uint64_t bytes = device.max_alloc_bytes; bytes >= 1 << 19 && filler < 64; ++filler) {
