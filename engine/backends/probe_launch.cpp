@@ -16,7 +16,7 @@ BuiltinLaunch launch_of(const ProbeTask& task) {
     };
     switch (task.probe) {
     case Probe::dot:
-        in_groups("probe_dot", divide_up(task.count, task.step), task.on_cpu);
+        in_groups(task.on_cpu ? "probe_dot_lines" : "probe_dot", divide_up(task.count, task.step), task.on_cpu);
         break;
     case Probe::sum:
         in_groups("probe_sum", 1, task.on_cpu);

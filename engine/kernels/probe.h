@@ -54,6 +54,28 @@
         BS_STORE_GROUP_SUM(sums, sum.x + sum.y + sum.z + sum.w)                                                        \
     }
 
+// For OpenCL on a CPU, with one item a tile. A core keeps more loads in flight if they are whole cache lines, from
+// several places at once: here the four quarters of the tile, which starts on a line.
+#define BS_LINE_PRODUCT(line) (BS_AT(const float16, a)[line] * BS_AT(const float16, b)[line])
+#define BS_probe_dot_lines()                                                                                           \
+    BS_KERNEL probe_dot_lines(BS_PROBE, bs_u64 base) {                                                                 \
+        const bs_u64 start = BS_GROUP * step;                                                                          \
+        const bs_u32 length = (bs_u32)(count - start < step ? count - start : step);                                   \
+        const bs_u32 quarter = length / 16;                                                                            \
+        BS_GLOBAL const float* a = BS_FIRST(float) + 4 * start;                                                        \
+        BS_GLOBAL const float* b = BS_SECOND(float) + 4 * start;                                                       \
+        float16 lanes = 0;                                                                                             \
+        for (bs_u32 i = 0; i < quarter; ++i) {                                                                         \
+            lanes += BS_LINE_PRODUCT(i) + BS_LINE_PRODUCT(i + quarter) + BS_LINE_PRODUCT(i + 2 * quarter) +            \
+                     BS_LINE_PRODUCT(i + 3 * quarter);                                                                 \
+        }                                                                                                              \
+        float4 sum = lanes.s0123 + lanes.s4567 + lanes.s89ab + lanes.scdef;                                            \
+        for (bs_u32 i = 16 * quarter; i < length; ++i) {                                                               \
+            sum += BS_AT(const float4, a)[i] * BS_AT(const float4, b)[i];                                              \
+        }                                                                                                              \
+        BS_OUT(float)[BS_GROUP] = sum.x + sum.y + sum.z + sum.w;                                                       \
+    }
+
 #define BS_probe_sum()                                                                                                 \
     BS_KERNEL probe_sum(BS_PROBE, bs_u64 base) {                                                                       \
         BS_SHARED float sums[256];                                                                                     \
