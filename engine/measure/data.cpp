@@ -90,8 +90,13 @@ std::span<std::byte> host_bytes(const AnyBuffer& buffer) {
 }
 
 bool same_bytes(const AnyBuffer& found, const AnyBuffer& expected) {
-    if (!is_on_host(expected)) {
+    if (!is_on_host(expected) && expected.device().info().gpu) {
         return inspect::compare(found, expected).differing == 0;
+    }
+    if (!is_on_host(expected)) {
+        // With no bus to cross, this takes less time than building a kernel.
+        const Mapping mapping(expected, MapMode::read);
+        return same_bytes(found, mapping.buffer());
     }
     return check_bytes(found, [wanted = host_bytes(expected)](std::uint64_t offset, std::span<const std::byte> bytes) {
         return std::memcmp(bytes.data(), &wanted[offset], bytes.size()) == 0;

@@ -45,6 +45,11 @@ public:
     explicit TimingObserver(std::shared_ptr<Observer> caller) : caller_(std::move(caller)) {}
     bool traces() const override { return false; }
     bool cancelled() override { return caller_ && caller_->cancelled(); }
+    /// Throws `cancelled` if the caller says so.
+    void tell_caller(std::uint64_t done, std::uint64_t total) const {
+        const ObserverScope scope(caller_);
+        checkpoint(done, total);
+    }
 
 private:
     std::shared_ptr<Observer> caller_;
@@ -173,12 +178,9 @@ void run_experiment(const BenchRequest& request, const std::function<void(const 
     const Effort chosen_effort = effort.value_or(sweep ? sweep_effort : Effort{});
     Pace pace(chosen_effort.sweep_ns);
     std::uint64_t done = 0, total = 1;
-    const std::shared_ptr<Observer> caller = current_observer();
-    const ObserverScope timed(std::make_shared<TimingObserver>(caller));
-    Bench bench(device, chosen_effort, [&] {
-        const ObserverScope scope(caller);
-        checkpoint(done, total);
-    });
+    const auto observer = std::make_shared<TimingObserver>(current_observer());
+    const ObserverScope timed(observer);
+    Bench bench(device, chosen_effort, [&] { observer->tell_caller(done, total); });
     if (sweep) {
         sizes = default_sizes(design, bench);
     }

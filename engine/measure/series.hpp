@@ -31,7 +31,7 @@ SeriesList managed_series(Bench& bench, std::uint64_t bytes);
 /// The measuring function that calls a member of the object that a list shares.
 template <class Shared, class Member, class... Choices>
 std::function<Load(Measurement&)> measured_by(const std::shared_ptr<Shared>& shared, Member member,
-                                              Choices... choices) {
+                                              const Choices&... choices) {
     return [=](Measurement& point) { return (*shared.*member)(point, choices...); };
 }
 
