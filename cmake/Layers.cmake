@@ -18,10 +18,13 @@ function(bufscope_layer name)
     target_link_libraries(bufscope_${name} PUBLIC ${arg_USES} $<BUILD_INTERFACE:fmt::fmt> PRIVATE fmt::fmt)
 endfunction()
 
-# bufscope_embed(TARGET SYMBOL FILE) compiles FILE into TARGET as `std::string_view bufscope::embedded::SYMBOL()`.
-function(bufscope_embed target symbol file)
+# bufscope_embed(TARGET SYMBOL FILE...) compiles the files, one after another, into TARGET as
+# `std::string_view bufscope::embedded::SYMBOL()`.
+function(bufscope_embed target symbol)
     set(source ${PROJECT_BINARY_DIR}/generated/${symbol}.cpp)
+    list(TRANSFORM ARGN REPLACE ".+" [[.incbin \\"\0\\"\\n]] OUTPUT_VARIABLE contents)
+    list(JOIN contents "" contents)
     configure_file(${PROJECT_SOURCE_DIR}/cmake/embedded.cpp.in ${source} @ONLY)
-    set_source_files_properties(${source} PROPERTIES OBJECT_DEPENDS ${file} SKIP_UNITY_BUILD_INCLUSION ON)
+    set_source_files_properties(${source} PROPERTIES OBJECT_DEPENDS "${ARGN}" SKIP_UNITY_BUILD_INCLUSION ON)
     target_sources(${target} PRIVATE ${source})
 endfunction()

@@ -10,8 +10,8 @@
 
 namespace bufscope {
 
-/// How much of an array travels at a time.
-inline constexpr std::uint64_t block_bytes = 8 << 20;
+/// How much of an array travels at a time: enough for `via=auto` to take its fast route.
+inline constexpr std::uint64_t block_bytes = 16 << 20;
 
 struct ArrayInfo {
     Type type;

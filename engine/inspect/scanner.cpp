@@ -34,13 +34,21 @@ bool runs_kernels(const DeviceState& engine) {
     return !engine.driver->kernel_call().empty() && engine.info().little_endian;
 }
 
+bool has_room_for_temporaries(const DeviceState& engine) {
+    constexpr std::uint64_t room = 3 * detail::packing_bytes;
+    const std::uint64_t uncounted =
+        engine.info().memory_bytes - std::min<std::uint64_t>(engine.allocated_bytes, engine.info().memory_bytes);
+    return engine.driver->free_bytes().value_or(uncounted) >= room;
+}
+
 DeviceState& engine_for(const Inquiry& inquiry) {
     const detail::Piece& subject = inquiry.subject.piece;
     const detail::Piece& reference = inquiry.reference ? inquiry.reference->piece : subject;
     DeviceState& engine = subject.engine().is_host ? reference.engine() : subject.engine();
-    return runs_kernels(engine) && !subject.allocation().swapped && !reference.allocation().swapped
-               ? engine
-               : detail::host_state();
+    // A snapshot is on the host when the device has no room for it, and then perhaps none for a part of it either.
+    const bool able = runs_kernels(engine) && !subject.allocation().swapped && !reference.allocation().swapped &&
+                      (&subject.engine() == &reference.engine() || has_room_for_temporaries(engine));
+    return able ? engine : detail::host_state();
 }
 
 } // namespace

@@ -92,8 +92,10 @@ Handlers analysis_handlers() {
 
 Answer Interpreter::query(const Query& request) {
     try {
+        std::vector<std::shared_ptr<void>> marks;
         std::map<std::string, AnyBuffer> used;
         const auto subject_of = [&](const Stretch& stretch) {
+            marks.push_back(names_->mark_queried(stretch.name));
             return inspect::Subject(used.emplace(stretch.name, names_->buffers.at(stretch.name).buffer).first->second,
                                     stretch);
         };

@@ -92,6 +92,9 @@ void run_free(Call& call) {
     } else {
         require_unmapped(name, names.buffers.at(name), "free");
         release(names.buffers);
+        if (!call.dry_run) {
+            names.await_queries(name);
+        }
     }
 }
 

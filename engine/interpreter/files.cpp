@@ -11,17 +11,6 @@
 namespace bufscope {
 namespace {
 
-/// Hides the progress within one block, which would pass for that of the whole file.
-class WithoutProgress : public Observer {
-public:
-    void calling(const DriverCall& call) override { outer_->calling(call); }
-    void returned(const DriverCall& call) override { outer_->returned(call); }
-    bool cancelled() override { return outer_->cancelled(); }
-
-private:
-    std::shared_ptr<Observer> outer_ = current_observer();
-};
-
 /// The operations on a file's blocks, reported as one.
 class BlockWork {
 public:
@@ -33,7 +22,7 @@ public:
 
     template <class Operation>
     void run(const Operation& operation) {
-        const ObserverScope scope(std::make_shared<WithoutProgress>());
+        const InnerSteps inner;
         const Report step = operation().report();
         if (!total_) {
             total_ = step;

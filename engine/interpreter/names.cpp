@@ -34,6 +34,20 @@ void Names::set_defaults(Defaults chosen) {
     defaults_ = std::move(chosen);
 }
 
+std::shared_ptr<void> Names::mark_queried(const std::string& name) {
+    const std::scoped_lock lock(mutex_);
+    return {nullptr, [this, mark = queried_.insert(name)](void*) {
+                const std::scoped_lock held(mutex_);
+                queried_.erase(mark);
+                query_ended_.notify_all();
+            }};
+}
+
+void Names::await_queries(const std::string& name) {
+    std::unique_lock lock(mutex_);
+    query_ended_.wait(lock, [&] { return !queried_.contains(name); });
+}
+
 BufferInfo describe_buffer(const std::string& name, const NamedBuffer& named) {
     const detail::Region& region = *detail::Inside::of(named.buffer);
     detail::Allocation& allocation = *region.allocation;

@@ -7,8 +7,10 @@
 #include <bufscope/operations.hpp>
 
 #include <algorithm>
+#include <condition_variable>
 #include <map>
 #include <mutex>
+#include <set>
 
 namespace bufscope {
 
@@ -107,6 +109,10 @@ struct Names {
 
     Defaults defaults() const;
     void set_defaults(Defaults chosen);
+    /// Marks a name as read by a view's query, for as long as the result lives.
+    std::shared_ptr<void> mark_queried(const std::string& name);
+    /// A query ends at its next step once its buffer has lost its name. Only then is the memory free for another.
+    void await_queries(const std::string& name);
 
     NameTable<Kernel> kernels{"kernel"};
     NameTable<Queue> queues{"queue"};
@@ -117,6 +123,8 @@ struct Names {
 private:
     mutable std::mutex mutex_;
     Defaults defaults_;
+    std::multiset<std::string> queried_;
+    std::condition_variable query_ended_;
 };
 
 BufferInfo describe_buffer(const std::string& name, const NamedBuffer& named);

@@ -8,6 +8,11 @@
 
 #include "scan.h"
 
+#include "scan_histogram.h"
+#include "scan_marks.h"
+#include "scan_summary.h"
+#include "scan_tiles.h"
+
 // clang-format off
 #define BS_ALL_OF_WIDTH(WIDTH)                                                                                         \
     BS_summary(WIDTH, 0) BS_summary(WIDTH, 1) BS_summary(WIDTH, 2) BS_search(WIDTH)                                    \

@@ -4,6 +4,9 @@
 
 #include <fmt/format.h>
 
+#include <future>
+#include <thread>
+
 namespace bufscope::test {
 namespace {
 
@@ -91,6 +94,44 @@ TEST_P(Analysing, AnyMemoryWillDo) {
         EXPECT_EQ(found_by<Comparison>(run("compare plain[3:] a[3:]")).max_abs_error, 51);
         run("free a");
     }
+}
+
+TEST_P(Analysing, AFullDeviceComparesWithTheHost) {
+    if (!is("opencl") || device.info().gpu) {
+        GTEST_SKIP() << "only the CPU drivers allocate lazily enough to be filled in a test";
+    }
+    run("alloc a u8 1MiB\nfill a 1\nclone b a on=host\nfill b[77] 2");
+    std::vector<AnyBuffer> ballast;
+    while (const std::uint64_t left = device.info().memory_bytes - device.allocated_bytes()) {
+        ballast.emplace_back(Type{}, std::vector{std::min(left, device.info().max_alloc_bytes)},
+                             Placement{.on = device});
+    }
+    EXPECT_EQ(found_by<Comparison>(run("compare a b")).first, Indexes{77});
+}
+
+TEST_P(Analysing, FreeingABufferEndsItsQuery) {
+    run("alloc a u8 64\nfill a 0");
+    struct Hesitant : Observer {
+        bool cancelled() override {
+            if (!std::exchange(asked, true)) {
+                started.set_value();
+                std::this_thread::sleep_for(std::chrono::milliseconds(100));
+            }
+            return false;
+        }
+        bool asked = false;
+        std::promise<void> started;
+    };
+    const auto observer = std::make_shared<Hesitant>();
+    const std::future started = observer->started.get_future();
+    const std::uint64_t allocated = device.allocated_bytes();
+    const std::future answer = std::async(std::launch::async, [&] {
+        const ObserverScope scope(observer);
+        return interpreter.query({{"a", {}, 0, 64}, AskStats{}});
+    });
+    started.wait();
+    run("free a");
+    EXPECT_EQ(device.allocated_bytes(), allocated - 64);
 }
 
 TEST_P(Analysing, MistakesAreRefused) {

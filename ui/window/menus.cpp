@@ -130,7 +130,7 @@ void MainWindow::add_command_menu(QToolBar& tools) {
     tools.addSeparator();
     QAction* measure = menu->addAction(line_icon("measure"), "M&easure…", QKeySequence("Ctrl+M"), this,
                                        &MainWindow::show_measure_page);
-    add_tool(tools, needs_worker(measure), "Measure", "Measure bandwidth by size");
+    add_tool(tools, needs_worker(measure), "Measure", "Measure bandwidth and latency");
     QAction* kernel =
         menu->addAction(line_icon("kernel"), "New &kernel", QKeySequence("Ctrl+K"), documents_, &Documents::new_kernel);
     add_tool(tools, needs_worker(kernel), "Kernel", "Write and build a kernel");

@@ -40,7 +40,7 @@ public:
 
 private:
     std::mutex mutex_;
-    std::map<std::string, std::shared_ptr<ClKernel>> builtins_;
+    std::map<std::string, std::pair<std::mutex, std::shared_ptr<ClKernel>>> builtins_;
 };
 
 std::shared_ptr<Memory> allocate_memory(const std::shared_ptr<Context>& context, const Request& request, bool unified);

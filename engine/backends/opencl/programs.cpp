@@ -3,11 +3,9 @@
 #include "core/text.hpp"
 
 namespace bufscope::embedded {
-std::string_view numeric_source();
-std::string_view dialect_source();
+
 std::string_view builtin_source();
-std::string_view real_source();
-std::string_view lane_source();
+
 std::string_view scan_source();
 std::string_view probe_source();
 } // namespace bufscope::embedded
@@ -41,13 +39,9 @@ std::string arithmetic_of(cl_device_id device) {
 }
 
 std::string builtin_source(const BuiltinLaunch& launch, cl_device_id device) {
-    const std::string library =
-        launch.library == Library::scan
-            ? fmt::format("{}{}{}{}", arithmetic_of(device), embedded::real_source(), embedded::lane_source(),
-                          embedded::scan_source())
-            : std::string(launch.library == Library::probe ? embedded::probe_source() : embedded::builtin_source());
-    return fmt::format("{}\n{}{}{}{}\n", launch.prelude, embedded::numeric_source(), embedded::dialect_source(),
-                       library, launch.stamp());
+    const std::array libraries{embedded::builtin_source(), embedded::scan_source(), embedded::probe_source()};
+    return fmt::format("{}{}\n{}{}\n", launch.library == Library::scan ? arithmetic_of(device) : "", launch.prelude,
+                       libraries.at(static_cast<std::size_t>(launch.library)), launch.stamp());
 }
 
 } // namespace
@@ -85,8 +79,10 @@ std::shared_ptr<ClKernel> Context::build(const std::string& source, const std::s
 }
 
 ClKernel& Context::builtin(const BuiltinLaunch& launch) {
-    const std::scoped_lock lock(mutex_);
-    std::shared_ptr<ClKernel>& kernel = builtins_[launch.name()];
+    std::unique_lock lock(mutex_);
+    auto& [building, kernel] = builtins_[launch.name()];
+    lock.unlock();
+    const std::scoped_lock build_lock(building); // A view's kernel can take seconds, and must not hold up the others.
     if (!kernel) {
         try {
             kernel = build(builtin_source(launch, device), launch.name(), false);
