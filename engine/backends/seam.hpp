@@ -120,6 +120,7 @@ public:
     virtual void advise(Place place, std::uint64_t bytes, Advice advice);
 
     DeviceInfo info;
+    bool runs_scans = true;  ///< Whether it can take a `ScanTask`, if it runs kernels at all.
     void* context = nullptr; ///< The cl_context or CUcontext.
 };
 

@@ -30,8 +30,8 @@ constexpr std::uint64_t cpu_group_items = 32, gpu_group_items = 256;
 /// A step counts in 32 bits, and is short enough to be cancelled.
 constexpr std::uint64_t gpu_step_lanes = 1ULL << 31, cpu_step_lanes = 1 << 24;
 
-bool runs_kernels(const DeviceState& engine) {
-    return !engine.driver->kernel_call().empty() && engine.info().little_endian;
+bool runs_scans(const DeviceState& engine) {
+    return !engine.driver->kernel_call().empty() && engine.driver->runs_scans && engine.info().little_endian;
 }
 
 bool has_room_for_temporaries(const DeviceState& engine) {
@@ -46,7 +46,7 @@ DeviceState& engine_for(const Inquiry& inquiry) {
     const detail::Piece& reference = inquiry.reference ? inquiry.reference->piece : subject;
     DeviceState& engine = subject.engine().is_host ? reference.engine() : subject.engine();
     // A snapshot is on the host when the device has no room for it, and then perhaps none for a part of it either.
-    const bool able = runs_kernels(engine) && !subject.allocation().swapped && !reference.allocation().swapped &&
+    const bool able = runs_scans(engine) && !subject.allocation().swapped && !reference.allocation().swapped &&
                       (&subject.engine() == &reference.engine() || has_room_for_temporaries(engine));
     return able ? engine : detail::host_state();
 }

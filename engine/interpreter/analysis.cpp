@@ -80,8 +80,10 @@ void run_compare(Call& call) {
         reference.piece = reference.piece.part(0, bytes);
         reference.type = {reference.type.scalar};
     }
-    inquire(call, range,
-            AskComparison{{}, real_option(call, "atol").value_or(0), real_option(call, "rtol").value_or(0)}, reference);
+    AskComparison question;
+    question.atol = real_option(call, "atol").value_or(0);
+    question.rtol = real_option(call, "rtol").value_or(0);
+    inquire(call, range, question, reference);
 }
 
 } // namespace

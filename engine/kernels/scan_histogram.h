@@ -1,4 +1,5 @@
 // Histograms. It follows scan.h.
+#if defined(__CUDACC__) || defined(BS_WITH_histogram)
 
 // An item counts a run of one bin by itself, so that constant data does not queue at one counter.
 typedef struct {
@@ -73,3 +74,5 @@ BS_WORD_FUNCTION void bs_count_bins(BS_BYTES from, bs_u32 length, BS_GLOBAL bs_u
          shared, BS_AT(const bs_u64, target + table), IS_FLOAT, bins,                                                  \
          bs_format_of(WIDTH, (WIDTH) == 4 && (IS_FLOAT) ? BS_F32 : (int)type));                                        \
     }
+
+#endif

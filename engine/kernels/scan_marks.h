@@ -1,4 +1,5 @@
 // Search and comparison. It follows scan.h.
+#if defined(__CUDACC__) || defined(BS_WITH_search) || defined(BS_WITH_contrast)
 
 // An item meets its slots in rising order.
 BS_FUNCTION void bs_mark(bs_marks* marks, bs_u32 slot) {
@@ -141,3 +142,5 @@ BS_WORD_FUNCTION bs_marks bs_contrast(BS_BYTES left, BS_BYTES right, bs_u32 leng
                                                          bs_format_of(OTHER, (int)other_type)),                        \
                         BS_AT(bs_marks, target + target_offset) + BS_GROUP, shared);                                   \
     }
+
+#endif

@@ -1,4 +1,5 @@
 // Statistics. It follows scan.h.
+#if defined(__CUDACC__) || defined(BS_WITH_summary)
 
 BS_WORD_FUNCTION void bs_add_moments(bs_word bits, bs_word origin, bs_summary* s, int moments, bs_real scale,
                                      const bs_format f) {
@@ -100,3 +101,5 @@ BS_WORD_FUNCTION void bs_summarise(BS_BYTES from, bs_u32 length, BS_GLOBAL bs_su
          BS_AT(bs_summary, target + target_offset) + BS_GROUP, shared, MOMENTS, BS_REAL(scale),                        \
          bs_format_of(WIDTH, (WIDTH) == 4 && (MOMENTS) == BS_FLOAT_MOMENTS ? BS_F32 : (int)type));                     \
     }
+
+#endif

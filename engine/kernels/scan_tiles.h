@@ -1,4 +1,5 @@
 // Pictures. It follows scan.h. An item takes one lane of `band` rows, so that neighbours read neighbours.
+#if defined(__CUDACC__) || defined(BS_WITH_tiles)
 
 BS_FUNCTION void bs_raise(BS_GLOBAL bs_u32* word, bs_u32 value) {
     if (value > *word) {
@@ -41,3 +42,5 @@ BS_WORD_FUNCTION void bs_shade_tile(BS_BYTES from, bs_u64 pitch, bs_u32 rows, BS
             row = next;                                                                                                \
         }                                                                                                              \
     }
+
+#endif

@@ -48,26 +48,54 @@ std::optional<Plan> by_driver(const Piece& source, const Piece& target) {
                 }};
 }
 
+/// A CPU driver copies on one thread, so its buffer is mapped for the host's threads. A map forbids other work on all
+/// of a buffer, which costs nobody anything only if the transfer covers all of it too.
+std::optional<Plan> by_mapping(const Piece& on_device, const Piece& on_host, bool writing) {
+    Allocation& allocation = on_device.allocation();
+    if (allocation.memory->map_route != Route::zero_copy || on_device.engine().info().gpu ||
+        on_device.region->sub_buffer || on_device.bytes != allocation.memory->bytes ||
+        allocation.memory->host_access != Access::read_write) {
+        return std::nullopt;
+    }
+    const auto run = [=, &allocation](backend::Queue&) {
+        const std::scoped_lock no_views(allocation.ledger().map_mutex);
+        on_device.engine().run_now([&](backend::Queue& queue) {
+            std::byte* mapped =
+                queue.map(on_device.place(), on_device.bytes, writing ? MapMode::discard : MapMode::read);
+            queue.finish();
+            backend::host::copy_in_parallel(writing ? mapped : on_host.host(), writing ? on_host.host() : mapped,
+                                            on_device.bytes);
+            queue.unmap(on_device.place(), mapped);
+        });
+    };
+    return Plan{&host_state(),
+                Route::staged,
+                on_device.engine().driver->map_call(*allocation.memory, false),
+                run,
+                {"the buffer was mapped, and the host's threads copied the bytes"}};
+}
+
 /// The routes that beat the driver's call, where they do or are asked for.
 std::optional<Plan> by_threads(const Piece& source, const Piece& target, const How& how) {
-    const bool automatic = how.via == Route::automatic;
+    const bool worthwhile =
+        how.via == Route::automatic && source.bytes >= min_tuned_bytes && backend::host::core_count() > 1;
     if (source.engine().is_host && target.engine().is_host) {
         const backend::CopyTask task{
             .source = source.root_place(), .target = target.root_place(), .bytes = source.bytes, .any_width = true};
-        return automatic && source.bytes >= min_tuned_bytes && backend::host::core_count() > 1
-                   ? std::optional(plan_task(host_state(), task, how))
-                   : std::nullopt;
+        return worthwhile ? std::optional(plan_task(host_state(), task, how)) : std::nullopt;
     }
     const bool writing = source.allocation().in_host_memory();
-    const Piece& on_host = writing ? source : target;
-    const Piece& on_device = writing ? target : source;
-    const bool pays = on_host.allocation().device->is_host && conveyor_pays(on_device.engine(), source.bytes) &&
-                      on_device.allocation().placement.kind != Kind::managed;
-    if (!on_host.allocation().in_host_memory() || on_device.allocation().in_host_memory() ||
-        !(automatic ? pays : how.via == Route::staged)) {
+    if (writing == target.allocation().in_host_memory()) {
         return std::nullopt;
     }
-    return plan_conveyor(on_device, on_host, writing);
+    const Piece& on_host = writing ? source : target;
+    const Piece& on_device = writing ? target : source;
+    const bool ordinary =
+        on_host.allocation().device->is_host && on_device.allocation().placement.kind != Kind::managed;
+    if (how.via == Route::staged || (worthwhile && ordinary && conveyor_pays(on_device.engine(), source.bytes))) {
+        return plan_conveyor(on_device, on_host, writing);
+    }
+    return worthwhile ? by_mapping(on_device, on_host, writing) : std::nullopt;
 }
 
 Plan by_kernel(const Transfer& transfer, const How& how) {

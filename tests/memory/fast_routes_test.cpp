@@ -29,6 +29,24 @@ TEST_P(FastRoutes, LargeTransfersArriveWhole) {
     }
 }
 
+TEST_P(FastRoutes, WholeBuffersArriveWhole) {
+    const std::uint64_t count = is_slow() ? 1000 : 9000001;
+    const AnyBuffer sent({Scalar::u32}, {count}, {.on = Device::host()}), received = sent.clone({}, false);
+    generate(sent, Data::random, 2);
+    for (const Kind kind : {Kind::ordinary, Kind::svm_coarse, Kind::use_host_ptr}) {
+        for (const bool writing_by_driver : {false, true}) {
+            if (has(kind)) {
+                const AnyBuffer whole({Scalar::u32}, {count}, {.on = device, .kind = kind});
+                fill_bytes(received, std::array<std::byte, 4>{});
+                write(whole, sent, {.via = writing_by_driver ? Route::driver : Route::automatic});
+                read(whole, received, {.via = writing_by_driver ? Route::automatic : Route::driver});
+                const auto bytes = [](const AnyBuffer& host) { return reinterpret_cast<void*>(host.native().address); };
+                EXPECT_EQ(std::memcmp(bytes(sent), bytes(received), sent.size_bytes()), 0) << to_string(kind);
+            }
+        }
+    }
+}
+
 TEST_P(FastRoutes, KernelsFillWithPatternsOfEveryLength) {
     const auto check_fill = [&](std::size_t length, std::uint64_t repeats, Route via) {
         const std::uint64_t lead = length % 17, bytes = length * repeats;

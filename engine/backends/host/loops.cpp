@@ -48,10 +48,7 @@ void copy_cached(std::byte* target, const std::byte* source, std::uint64_t bytes
 
 void perform(const CopyTask& task) {
     if (task.any_width) {
-        in_parallel(task.bytes, 1, [&](std::uint64_t first, std::uint64_t count) {
-            const auto copy = task.bytes >= uncached_bytes ? copy_uncached : copy_cached;
-            copy(pointer(task.target + first), pointer(task.source + first), count);
-        });
+        copy_in_parallel(pointer(task.target), pointer(task.source), task.bytes);
         return;
     }
     const auto loop = task.width_bytes == 4   ? copy_loop<4>(task.items)
@@ -155,6 +152,12 @@ void copy_uncached(std::byte* target, const std::byte* source, std::uint64_t byt
     _mm_sfence();
 #endif
     std::memcpy(target + done, source + done, bytes - done);
+}
+
+void copy_in_parallel(std::byte* target, const std::byte* source, std::uint64_t bytes) {
+    const auto copy = bytes >= uncached_bytes ? copy_uncached : copy_cached;
+    in_parallel(bytes, 1,
+                [&](std::uint64_t first, std::uint64_t count) { copy(target + first, source + first, count); });
 }
 
 void run_task(const Task& task) {

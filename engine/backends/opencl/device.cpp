@@ -11,6 +11,7 @@ public:
         : context_(std::make_shared<Context>(std::move(handle), id, facts)) {
         info = facts;
         context = context_->handle.get();
+        runs_scans = !context_->quirks.cannot_scan;
     }
 
     std::optional<std::uint64_t> free_bytes() override { return std::nullopt; }

@@ -9,6 +9,9 @@ Quirks::Quirks(const DeviceInfo& info) {
     }
     // It refuses interleaved blocks, such as two columns of one array, with CL_MEM_COPY_OVERLAP.
     faulty_rect = info.platform == "Clover";
+    // Version 22.3 aborts in clBuildProgram at any atomic, crashes at a structure initialised with constants, and
+    // without those takes some 20 s for each kernel.
+    cannot_scan = info.platform == "Clover";
     if (info.platform == "NVIDIA CUDA") {
         // Driver 580 faults on a 1-byte fill at an offset of 2 GiB. At 4 GiB it reports success and fills nothing
         // there.

@@ -24,6 +24,8 @@ struct Quirks {
     bool rect_needs_whole_slices = false;
     /// A kernel object that has had an SVM pointer as an argument cannot be used again.
     bool svm_spoils_kernels = false;
+    /// Its compiler cannot build the kernels of kernels/scan.h.
+    bool cannot_scan = false;
 };
 
 } // namespace bufscope::backend::opencl
