@@ -119,12 +119,13 @@ void PlotView::paint_lines(QPainter& painter, const Colours& colours, const Scal
         const QPen pen(inks[lane % 4], 1, styles[lane % 4]);
         painter.setPen(pen);
         painter.setBrush(pen.color());
-        std::optional<QPointF> before;
+        QPointF before;
+        bool joined = false;
         for (std::uint64_t index = first(); index < first() + count(); ++index) {
             const std::optional<long double> number = value(index, lane);
             const double x = x_of(index + 0.5L);
             if (!number || !std::isfinite(*number)) {
-                before.reset();
+                joined = false;
                 if (number) {
                     paint_symbol(painter, std::isnan(*number) ? Symbol::nan : Symbol::infinity, {x, plot().top() - 9.0},
                                  colours);
@@ -132,11 +133,12 @@ void PlotView::paint_lines(QPainter& painter, const Colours& colours, const Scal
                 continue;
             }
             const QPointF point(x, y_of(scale, *number));
-            painter.drawLine(before.value_or(point - QPointF(1, 0)), point);
+            painter.drawLine(joined ? before : point - QPointF(1, 0), point);
             if (count() * 8 < static_cast<std::uint64_t>(width())) {
                 painter.drawEllipse(point, 2, 2);
             }
             before = point;
+            joined = true;
         }
         if (lanes > 1 && lane < 4) {
             const QPointF key(plot().right() - 50.0 * (std::min(lanes, 4U) - lane), plot().top() + 9);
