@@ -58,7 +58,10 @@ std::optional<Plan> by_mapping(const Piece& on_device, const Piece& on_host, boo
         return std::nullopt;
     }
     const auto run = [=, &allocation](backend::Queue&) {
-        const std::scoped_lock no_views(allocation.ledger().map_mutex);
+        std::unique_lock no_views(allocation.ledger().map_mutex, std::defer_lock);
+        if (writing) {
+            no_views.lock();
+        }
         on_device.engine().run_now([&](backend::Queue& queue) {
             std::byte* mapped =
                 queue.map(on_device.place(), on_device.bytes, writing ? MapMode::discard : MapMode::read);

@@ -187,6 +187,10 @@ TEST_P(Analysing, WorkOfSeveralStepsMissesNothing) {
     const AskTiles row{.width = 17000000, .tile_width = 1 << 23, .low = -3, .high = 3};
     const auto tiles = std::get<Tiles>(interpreter.query({{"b", {}, 0, row.width}, row}).analysis.value());
     EXPECT_EQ(plain_values(Scalar::u8, tiles.levels), (std::vector<long double>{128, 170, 255}));
+    // A view that copies a whole buffer in one step must not wait for itself.
+    run("alloc c u8 16MiB kernel=write\nfill c 0");
+    EXPECT_EQ(std::get<Stats>(interpreter.query({{"c", {}, 0, 16 << 20}, AskStats{}}).analysis.value()).zeros,
+              16 << 20);
 }
 
 TEST_P(Analysing, IndexesPassTwoToThe32) {
