@@ -45,16 +45,13 @@ def line: "| " + join(" | ") + " |";
       ["device", "Convert i32 to f32", gib("copy convert i32 to f32"), "PyTorch", "PyTorch", "convert"],
       ("driver", "kernel" | ["device", "Fill, via=\(.)", gib("transfer fill \(.)")]),
       (4, 12, 128 | ["device", "Fill, pattern of \(.) B", gib("transfer fill auto \(.)B"), "cuMemsetD8", "cuda",
-                     gib("transfer fill driver 1B"), 0.98]),
-      (["Write", "write"], ["Read", "read"] | . as [$label_, $op] | 4, 64, 256, 1024, 4096, 16384, 65536
-       | ["sizes", "\($label_) \(if . < 1024 then "\(.) KiB" else "\(. / 1024) MiB" end)",
-          "transfer \($op) ordinary auto \(. * 1024)", "the driver's call", null, "transfer \($op) ordinary \(. * 1024)", 0.95])];
+                     gib("transfer fill driver 1B"), 0.98])];
   def cpu_rows: [
       ["cpu", "Host copy", gib("transfer copy auto"), "memcpy", null, gib("transfer copy driver"), 1],
       ["cpu", "Host fill", gib("transfer fill auto 4B"), "memset", null, gib("transfer fill driver 1B"), 1],
       ["cpu", "PoCL write", "transfer write ordinary auto 536870912", "clpeak", "clpeak", "enqueueWriteBuffer", 1],
       ["cpu", "PoCL read", "transfer read ordinary auto 536870912", "clpeak", "clpeak", "enqueueReadBuffer", 1],
-      ["cpu", "PoCL kernel that reads (dot)", "stream dot 536870912", "clpeak", "clpeak", "global", 1]];
+      ["cpu", "PoCL kernel that reads (dot)", "stream dot 268435456", "clpeak", "clpeak", "global", 1]];
 
   "", "In GB/s, as medians of the rounds. Work within a device counts the bytes read plus those written.",
   table("Through CUDA, at 1 GiB unless the row says otherwise"; "cuda"; gpu_rows),

@@ -2,7 +2,7 @@
 # Measures with Bufscope and with whichever peers are on PATH, in one run, and prints them side by side.
 # The peers are nvbandwidth, BabelStream's cuda-stream, clpeak, and PyTorch for python3. See docs/performance.md.
 set -euo pipefail
-all_sections=(transfer duplex device sizes cpu library analysis)
+all_sections=(transfer duplex device cpu library analysis)
 usage="Usage: [ROUNDS=5] $0 FOLDER_WITH_BUFSCOPE_PROGRAMS [SECTION...]; the sections are ${all_sections[*]}"
 programs=${1:?$usage}
 shift
@@ -94,10 +94,10 @@ done
 if wanted transfer; then on_gpu 1GiB 'map ordinary (map)' transfer; fi
 if wanted device; then on_gpu 1GiB 'i32 to f32' copy; fi
 if { wanted transfer || wanted device; } && has_torch; then peer from_torch; fi
-if wanted sizes; then on_gpu 4KiB,64KiB,256KiB,1MiB,4MiB,16MiB,64MiB 'write ordinary,read ordinary' transfer; fi
 if wanted cpu; then
     ours cpu host 1GiB 'fill driver 1B,fill auto 4B,copy driver,copy auto' transfer
-    ours cpu "$pocl" 512MiB 'write ordinary,read ordinary,dot' transfer stream
+    ours cpu "$pocl" 512MiB 'write ordinary,read ordinary' transfer
+    ours cpu "$pocl" 256MiB dot stream # Two arrays, which together are as large as clpeak's one.
     if [[ $pocl ]] && has clpeak; then peer from_clpeak; fi
 fi
 

@@ -80,6 +80,26 @@ void small_operations(const Device& device) {
     }
 }
 
+/// `auto` over `driver` from ordinary memory, again in alternating rounds. Above 1, `auto` is the faster.
+void routes_by_size() {
+    constexpr std::uint64_t most = 64 << 20;
+    const AnyBuffer on_device({}, {most}), on_host({}, {most}, {.on = Device::host()});
+    generate(on_host.view({Scalar::u64}), Data::random);
+    for (const bool writing : {true, false}) {
+        for (std::uint64_t bytes = 4096; bytes <= most; bytes *= 4) {
+            const AnyBuffer near = on_host.slice(0, bytes), far = on_device.slice(0, bytes);
+            const auto time = [&](Route via) {
+                return mean_ns([&] { writing ? write(far, near, {.via = via}) : read(far, near, {.via = via}); },
+                               bytes < 1 << 20 ? 40 : 2);
+            };
+            std::vector<double> ratios(21);
+            std::ranges::generate(ratios, [&] { return time(Route::driver) / time(Route::automatic); });
+            fmt::print("{}_{}KiB_auto_over_driver {:.2f}\n", writing ? "write" : "read", bytes >> 10,
+                       measure::median(ratios));
+        }
+    }
+}
+
 void conversion() {
     constexpr std::uint64_t bytes = 1 << 30;
     const Buffer<int> source(bytes / 4);
@@ -112,6 +132,7 @@ void fire_and_forget(const Device& device) {
 int main() try {
     const Device device = Device::get_default();
     small_operations(device);
+    routes_by_size();
     conversion();
     fire_and_forget(device);
 } catch (const std::exception& error) {

@@ -28,3 +28,8 @@ function(bufscope_embed target symbol)
     set_source_files_properties(${source} PROPERTIES OBJECT_DEPENDS "${ARGN}" SKIP_UNITY_BUILD_INCLUSION ON)
     target_sources(${target} PRIVATE ${source})
 endfunction()
+
+# For code whose speed nobody waits for, and whose templates would take minutes to optimise fully.
+function(bufscope_optimise_lightly target)
+    target_compile_options(${target} PRIVATE $<$<CONFIG:Release>:-O1>)
+endfunction()

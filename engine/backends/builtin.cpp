@@ -18,7 +18,9 @@ unsigned size_of(Scalar scalar) {
 }
 
 std::uint64_t address_of(Place place) {
-    return place.memory->address + place.offset_bytes;
+    // A GPU's kernels see an aligned copy of a cl_mem that was made over host memory.
+    const bool copied = place.memory->object != nullptr && place.memory->map_route != Route::zero_copy;
+    return (copied ? 0 : place.memory->address) + place.offset_bytes;
 }
 
 Argument number_argument(std::uint64_t number) {

@@ -19,7 +19,7 @@ std::vector<double> edges_for(Scanner& scanner, const AskHistogram& question) {
     double low = question.min.value_or(found ? rounded_towards(found->first, -INFINITY) : 0);
     double high = question.max.value_or(found ? rounded_towards(found->second, INFINITY) : 1);
     if (low > high) {
-        low = high = question.min ? low : high;
+        (question.min ? high : low) = question.min ? low + 1 : high - 1;
     }
     if (low == high) {
         low -= 0.5;

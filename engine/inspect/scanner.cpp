@@ -41,13 +41,23 @@ bool has_room_for_temporaries(const DeviceState& engine) {
     return engine.driver->free_bytes().value_or(uncounted) >= room;
 }
 
+/// Whether the engine's kernels can read it where it lies.
+bool is_direct(const Subject& subject, const DeviceState& engine) {
+    const detail::Piece& piece = subject.piece;
+    return piece.contiguous() && &piece.engine() == &engine && !piece.allocation().swapped &&
+           (engine.is_host || piece.allocation().placement.kernel_access != Access::write) &&
+           backend::bytes_to_alignment(piece.root_place(), subject.type.lane_bytes()) == 0;
+}
+
 DeviceState& engine_for(const Inquiry& inquiry) {
     const detail::Piece& subject = inquiry.subject.piece;
     const detail::Piece& reference = inquiry.reference ? inquiry.reference->piece : subject;
     DeviceState& engine = subject.engine().is_host ? reference.engine() : subject.engine();
     // A snapshot is on the host when the device has no room for it, and then perhaps none for a part of it either.
-    const bool able = runs_scans(engine) && !subject.allocation().swapped && !reference.allocation().swapped &&
-                      (&subject.engine() == &reference.engine() || has_room_for_temporaries(engine));
+    const bool able =
+        runs_scans(engine) && !subject.allocation().swapped && !reference.allocation().swapped &&
+        ((is_direct(inquiry.subject, engine) && (!inquiry.reference || is_direct(*inquiry.reference, engine))) ||
+         has_room_for_temporaries(engine));
     return able ? engine : detail::host_state();
 }
 
@@ -60,18 +70,10 @@ Workspace::Workspace(DeviceState& engine)
 
 Scanner::Scanner(const Inquiry& asked, Guard guard)
     : inquiry(asked), guard_(std::move(guard)), engine_(engine_for(asked)) {
-    sides_.push_back(side_of(inquiry.subject));
+    sides_.push_back({inquiry.subject, is_direct(inquiry.subject, engine_)});
     if (inquiry.reference) {
-        sides_.push_back(side_of(*inquiry.reference));
+        sides_.push_back({*inquiry.reference, is_direct(*inquiry.reference, engine_)});
     }
-}
-
-Scanner::Side Scanner::side_of(const Subject& subject) const {
-    const detail::Piece& piece = subject.piece;
-    const detail::Allocation& allocation = piece.allocation();
-    return {subject, piece.contiguous() && &piece.engine() == &engine_ && !allocation.swapped &&
-                         (engine_.is_host || allocation.placement.kernel_access != Access::write) &&
-                         backend::bytes_to_alignment(piece.root_place(), subject.type.lane_bytes()) == 0};
 }
 
 detail::Plan Scanner::plan() const {

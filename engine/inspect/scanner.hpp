@@ -59,7 +59,6 @@ private:
         std::optional<AnyBuffer> temporary = std::nullopt;
     };
 
-    Side side_of(const Subject& subject) const;
     Workspace& workspace();
     std::uint64_t step_lanes() const;
     /// Where a kernel finds these bytes.

@@ -32,14 +32,17 @@ struct Belt {
     std::shared_ptr<backend::Memory> pinned;
 };
 
-bool is_across_a_bus(const DeviceState& engine) {
-    return engine.has_real_gpu() && !engine.info().unified_memory;
+/// OpenCL leaves it undefined for several queues to write one buffer at once, even in different places. NVIDIA's driver
+/// is known to allow it, as CUDA does.
+bool takes_many_belts(const DeviceState& engine) {
+    const DeviceInfo& info = engine.info();
+    return (info.backend == "cuda" || info.platform == "NVIDIA CUDA") && !info.unified_memory;
 }
 
 struct Division {
     Division(const DeviceState& engine, std::uint64_t bytes)
         : chunk_bytes(std::clamp(std::bit_floor(bytes / (4 * max_belts)), min_chunk_bytes, max_chunk_bytes)),
-          threads(is_across_a_bus(engine)
+          threads(takes_many_belts(engine)
                       ? std::min<std::uint64_t>({divide_up(bytes, chunk_bytes), max_belts, backend::host::core_count()})
                       : 1) {}
 
@@ -88,7 +91,7 @@ void work_belt(Belt& belt, Load& load) {
 } // namespace
 
 bool conveyor_pays(const DeviceState& engine, std::uint64_t bytes) {
-    return bytes >= min_tuned_bytes && is_across_a_bus(engine) && backend::host::core_count() > 1;
+    return bytes >= min_tuned_bytes && takes_many_belts(engine) && backend::host::core_count() > 1;
 }
 
 void convey(const Piece& on_device, std::byte* host, bool writing) {

@@ -48,6 +48,7 @@ TEST_P(Analysing, NothingFiniteAndNothingAtAll) {
     const auto constant = found_by<Histogram>(run("fill a 7\nhistogram a bins=2"));
     EXPECT_EQ(constant.edges, (std::vector{6.5, 7.0, 7.5}));
     EXPECT_EQ(constant.counts, (Indexes{0, 4}));
+    EXPECT_EQ(run("histogram a bins=1 min=7.25").summary, "0 values in 1 bin from 7.25 to 8.25, 4 below");
 }
 
 TEST_P(Analysing, PositionsAreTheBuffersOwn) {

@@ -160,7 +160,7 @@ TEST_P(Events, StagedWorkCanBeCancelled) {
         bool cancelled() override { return steps == 1; }
         int steps = 0;
     };
-    const Buffer<std::uint8_t> buffer(20 << 20, {.on = device});
+    const Buffer<std::uint8_t> buffer(40 << 20, {.on = device});
     EXPECT_FALSE(buffer.fill(0).report().host_ns) << "timing is opt-in";
     const ObserverScope scope(std::make_shared<Canceller>());
     EXPECT_EQ(code_of([&] { buffer.fill(1, {.via = Route::staged}); }), "cancelled");

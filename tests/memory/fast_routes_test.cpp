@@ -15,7 +15,7 @@ TEST_P(FastRoutes, LargeTransfersArriveWhole) {
     for (const Route via : {Route::automatic, Route::staged}) {
         fill_bytes(whole, std::array{std::byte{7}});
         const Report report = write_bytes(whole.slice(5, bytes), std::span(sent).last(bytes), {.via = via}).report();
-        if (via == Route::staged || (device.info().gpu && !device.info().unified_memory && !is_slow())) {
+        if (via == Route::staged || is("cuda") || device.info().platform == "NVIDIA CUDA") {
             EXPECT_EQ(report.route, Route::staged);
         }
         for (const Route back : {Route::driver, via}) {
@@ -45,6 +45,19 @@ TEST_P(FastRoutes, WholeBuffersArriveWhole) {
             }
         }
     }
+}
+
+TEST_P(FastRoutes, KernelsTakeMisalignedHostMemory) {
+    if (!has(Kind::use_host_ptr)) {
+        GTEST_SKIP() << "the device has no such memory";
+    }
+    const Buffer<float> host(1001, {.on = Device::host()});
+    const AnyBuffer used({Scalar::f32}, {1000}, {.on = device, .kind = Kind::use_host_ptr}, host.slice(1, 1000));
+    const std::array pattern{1.5F, 2.5F};
+    fill_bytes(used, std::as_bytes(std::span(pattern)), {.via = Route::kernel});
+    std::array<float, 2> last{};
+    read_bytes(used.slice(998, 2), std::as_writable_bytes(std::span(last)));
+    EXPECT_EQ(last, pattern);
 }
 
 TEST_P(FastRoutes, KernelsFillWithPatternsOfEveryLength) {

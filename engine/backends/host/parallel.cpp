@@ -22,10 +22,11 @@ public:
     void run(std::uint64_t parts, const std::function<void(std::uint64_t)>& work) {
         Batch batch{work, parts};
         std::unique_lock lock(mutex_);
-        open_.push_back(&batch);
+
         for (; threads_ + 1 < std::min<std::uint64_t>(parts, core_count()); ++threads_) {
             std::thread(&Crew::serve, this).detach();
         }
+        open_.push_back(&batch);
         for (std::uint64_t i = 1; i < std::min<std::uint64_t>(parts, core_count()); ++i) {
             posted_.notify_one();
         }

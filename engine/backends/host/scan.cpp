@@ -70,18 +70,24 @@ template <int Moments, class Lane>
     using Word = typename Lanes<Lane>::Word;
     const auto origin = static_cast<Word>(summary.origin);
     const bs_format f = lanes.format;
-    double sum = 0, upper_sum = 0, distances = 0, squares = 0;
-#pragma omp simd reduction(+ : sum, upper_sum, distances, squares)
+    // Apart from the sums, since a loop that mixes widths keeps its sums in memory.
+    std::array<double, block_lanes> summands, offsets;
+    bs_u64 upper_sum = 0;
     for (std::size_t i = first; i < end; ++i) {
         const Word finite = Word{0} - static_cast<Word>(bs_is_finite(lanes[i], f));
-        const double distance = bs_distance((lanes[i] & finite) | (origin & ~finite), origin, Moments, scale, f);
-        sum += bs_summand(lanes[i] & finite, Moments, scale, f);
-        upper_sum += Moments == BS_WHOLE_MOMENTS ? static_cast<bs_u32>(bs_u64{bs_key(lanes[i], f)} >> 32) : 0;
-        distances += distance;
-        squares += distance * distance;
+        offsets[i - first] = bs_distance((lanes[i] & finite) | (origin & ~finite), origin, Moments, scale, f);
+        summands[i - first] = bs_summand(lanes[i] & finite, Moments, scale, f);
+        upper_sum += Moments == BS_WHOLE_MOMENTS ? bs_u64{bs_key(lanes[i], f)} >> 32 : 0;
+    }
+    double sum = 0, distances = 0, squares = 0;
+#pragma omp simd reduction(+ : sum, distances, squares)
+    for (std::size_t i = 0; i < end - first; ++i) {
+        sum += summands[i];
+        distances += offsets[i];
+        squares += offsets[i] * offsets[i];
     }
     summary.sum += sum;
-    summary.upper_sum += upper_sum;
+    summary.upper_sum += static_cast<double>(upper_sum);
     summary.distances += distances;
     summary.squares += squares;
 }
@@ -194,9 +200,30 @@ template <class Lane>
     const Lanes<Lane> lanes(part.source(), part.task.scalar);
     const bs_bins bins{scan.low, scan.high, scan.origin, scan.scale, scan.margin, scan.last, scan.count};
     std::vector<bs_u32> counts(scan.count + BS_OUTSIDE_COUNTS);
+    const auto settled = [&](int guess, typename Lanes<Lane>::Word bits) {
+        return guess >= 0 ? guess : bs_settle_bin(bs_key(bits, lanes.format), ~guess, part.table<bs_u64>(), bins);
+    };
+    // Single bytes are counted by value, and each value finds its bin once. Neighbours use different tables, so that
+    // equal ones do not wait for one another.
+    if constexpr (sizeof(Lane) == 1) {
+        std::array<std::array<bs_u32, 256>, 4> tables{};
+        for (std::size_t i = 0, length = part.length(); i < length; ++i) {
+            ++tables[i % 4][lanes[i]];
+        }
+        for (bs_u32 bits = 0; bits < 256; ++bits) {
+            counts[settled(bs_guess_bin(bits, lanes.format.is_float, bins, lanes.format), bits)] +=
+                tables[0][bits] + tables[1][bits] + tables[2][bits] + tables[3][bits];
+        }
+    }
     std::array<int, block_lanes> guesses;
-    for (std::size_t first = 0, length = part.length(); first < length; first += block_lanes) {
+    for (std::size_t first = 0, length = sizeof(Lane) == 1 ? 0 : part.length(); first < length; first += block_lanes) {
         const std::size_t count = std::min<std::size_t>(block_lanes, length - first);
+        const std::byte* block = lanes.bytes + first * sizeof(Lane);
+        if (std::memcmp(block, block + sizeof(Lane), (count - 1) * sizeof(Lane)) == 0) {
+            counts[settled(bs_guess_bin(lanes[first], lanes.format.is_float, bins, lanes.format), lanes[first])] +=
+                count;
+            continue;
+        }
         for (std::size_t i = 0, end = lanes.format.is_float ? count : 0; i < end; ++i) {
             guesses[i] = bs_guess_bin(lanes[first + i], 1, bins, lanes.format);
         }
@@ -204,9 +231,7 @@ template <class Lane>
             guesses[i] = bs_guess_bin(lanes[first + i], 0, bins, lanes.format);
         }
         for (std::size_t i = 0; i < count; ++i) {
-            ++counts[guesses[i] >= 0 ? guesses[i]
-                                     : bs_settle_bin(bs_key(lanes[first + i], lanes.format), ~guesses[i],
-                                                     part.table<bs_u64>(), bins)];
+            ++counts[settled(guesses[i], lanes[first + i])];
         }
     }
     for (std::size_t bin = 0; bin < counts.size(); ++bin) {
