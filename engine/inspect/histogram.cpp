@@ -16,8 +16,8 @@ double rounded_towards(Exact value, double direction) {
 /// As NumPy chooses and spaces them.
 std::vector<double> edges_for(Scanner& scanner, const AskHistogram& question) {
     const auto found = question.min && question.max ? std::nullopt : finite_range(scanner);
-    double low = question.min.value_or(found ? rounded_towards(found->first, -INFINITY) : 0);
-    double high = question.max.value_or(found ? rounded_towards(found->second, INFINITY) : 1);
+    double low = question.min.value_or(found ? rounded_towards(found->first, -HUGE_VAL) : 0);
+    double high = question.max.value_or(found ? rounded_towards(found->second, HUGE_VAL) : 1);
     if (low > high) {
         (question.min ? high : low) = question.min ? low + 1 : high - 1;
     }

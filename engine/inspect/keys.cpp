@@ -25,7 +25,7 @@ Exact Keys::value(std::uint64_t key) const {
         return static_cast<Exact>(key) - static_cast<Exact>(format.bias);
     }
     const bs_u64 lane = bits(key);
-    return bs_is_finite(lane, format) ? bs_float_value(lane, format) : key < format.bias ? -INFINITY : INFINITY;
+    return bs_is_finite(lane, format) ? bs_float_value(lane, format) : key < format.bias ? -HUGE_VAL : HUGE_VAL;
 }
 
 std::string Keys::text(std::uint64_t key) const {

@@ -43,8 +43,8 @@ Exact bound_value(const Keys& keys, const std::string& word) {
 }
 
 std::vector<bs_term> range_terms(const AskMatches& question, const Keys& keys) {
-    const Exact min = question.min.empty() ? -INFINITY : bound_value(keys, question.min);
-    const Exact max = question.max.empty() ? INFINITY : bound_value(keys, question.max);
+    const Exact min = question.min.empty() ? -HUGE_VALL : bound_value(keys, question.min);
+    const Exact max = question.max.empty() ? HUGE_VALL : bound_value(keys, question.max);
     if (min > max) {
         refuse(ErrorCode::bad_value, "min={} is above max={}", quote(question.min), quote(question.max));
     }

@@ -133,6 +133,7 @@ TEST_P(Analysing, FreeingABufferEndsItsQuery) {
     started.wait();
     run("free a");
     EXPECT_EQ(device.allocated_bytes(), allocated - 64);
+    answer.wait();
 }
 
 TEST_P(Analysing, MistakesAreRefused) {

@@ -11,6 +11,20 @@ namespace bufscope::ui::test {
 class PictureTest : public QObject {
     Q_OBJECT
 private slots:
+    void a_colour_picture_starts_in_colour_and_the_table_follows_its_cursor() {
+        Workbench bench;
+        bench.prepare({"alloc a u8 300,200,4", "generate a random seed=1"});
+        Inspection& inspection = bench.find<BufferPage>().inspection();
+        QCOMPARE(inspection.settings().colouring, Colouring::rgba);
+        inspection.change([](ViewSettings& settings) { settings.view = View::image; });
+        auto& image = bench.find<ImageView>();
+        QTest::mouseClick(&image, Qt::LeftButton, {}, image.rect().center());
+        QVERIFY(inspection.cursor() > 10000);
+        QCOMPARE(inspection.selection().size(), 1U);
+        inspection.change([](ViewSettings& settings) { settings.view = View::values; });
+        QVERIFY(bench.find<BufferPage>().grid().visible_bytes().contains(inspection.cursor()));
+    }
+
     void the_strip_shows_one_nan_and_leads_to_it() {
         Workbench bench;
         bench.prepare({"alloc a f32 1000,1000", "fill a 1", "write a[777,123] nan"});

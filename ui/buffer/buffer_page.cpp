@@ -114,8 +114,12 @@ void BufferPage::complain(const QString& message) {
 
 void BufferPage::follow_settings() {
     const ViewSettings& settings = inspection_.settings();
+    const QWidget* before = views_->currentWidget();
     // The three tables are one widget.
     views_->setCurrentIndex(std::max(0, static_cast<int>(settings.view) - static_cast<int>(View::records)));
+    if (views_->currentWidget() == grid_ && before != grid_ && !inspection_.selection().empty()) {
+        grid_->reveal(inspection_.cursor());
+    }
     setFocusProxy(views_->currentWidget());
     strip_->setVisible(settings.overview);
     legend_->setVisible(views_->currentWidget() == grid_ && inspection_.reference() == nullptr);

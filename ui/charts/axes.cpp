@@ -41,7 +41,10 @@ protected:
                 ticks << 2 * ticks.back() << 5 * std::pow(base, power);
             }
         }
-        return ticks;
+        // Without three labels, nobody can tell how the axis runs.
+        const auto shown = std::ranges::count_if(ticks, [&](double tick) { return range.contains(tick); });
+        return base == 10 && shown < 3 && range.upper < 20 * range.lower ? QCPAxisTicker::createTickVector(step, range)
+                                                                         : ticks;
     }
 
     QString getTickLabel(double tick, const QLocale& /*locale*/, QChar /*format*/, int /*precision*/) override {

@@ -35,6 +35,7 @@ protected:
 
 private:
     void follow_settings();
+    void move_cursor(std::uint64_t index, bool extend);
     bool in_colour() const { return inspection_.settings().colouring >= Colouring::rgb; }
     int sides() const { return beside_ ? 2 : 1; }
     QRectF room(int side = 0) const;

@@ -63,10 +63,17 @@ void ImageView::mouseMoveEvent(QMouseEvent* event) {
     }
 }
 
+void ImageView::move_cursor(std::uint64_t index, bool extend) {
+    ByteSpan pixel = raster_.bytes(index);
+    // Were all of a colour pixel's elements selected, statistics would describe those alone.
+    pixel.end = extend ? pixel.end : pixel.start + inspection_.frame().type.bytes();
+    inspection_.move_cursor(pixel, extend);
+}
+
 void ImageView::mouseReleaseEvent(QMouseEvent* event) {
     const std::optional<std::uint64_t> index = index_at(event->position());
     if (event->button() == Qt::LeftButton && !dragged_ && index) {
-        inspection_.move_cursor(raster_.bytes(*index), event->modifiers().testFlag(Qt::ShiftModifier));
+        move_cursor(*index, event->modifiers().testFlag(Qt::ShiftModifier));
     }
 }
 
@@ -122,7 +129,7 @@ void ImageView::keyPressEvent(QKeyEvent* event) {
     }
     if (next < raster_.count) {
         reveal(raster_.bytes(next).start);
-        inspection_.move_cursor(raster_.bytes(next), event->modifiers().testFlag(Qt::ShiftModifier));
+        move_cursor(next, event->modifiers().testFlag(Qt::ShiftModifier));
     }
 }
 

@@ -71,6 +71,7 @@ void MeasurePage::open_report(const QString& path) {
         notice_->clear();
         following_ = false;
         show_tab(experiment);
+        status_->setText("Opened " + QFileInfo(path).fileName());
     } catch (const Error& error) {
         notice_->complain(failure_text({.code = error.code(), .message = error.what()}));
     }

@@ -33,8 +33,9 @@ Sheet cursor_sheet(const Session& session, const BufferPage& page) {
     const std::optional<int> writer = session.log().last_writer(buffer.allocation, root_byte(buffer, at));
     sheet.add("Last written",
               writer ? to_qt(session.log().entry(*writer).command.op) + QString(" in log row %1").arg(*writer + 1)
-              : contents.never_written(at) ? "never"
-                                           : "not by a command");
+              : contents.never_written(at)               ? "never"
+              : buffer.role == BufferInfo::Role::mapping ? "not through this mapping"
+                                                         : "not by a command");
     const bool shows_floats = is_float(page.grid().view().column(Pane::values, at).scalar);
     if (shows_floats) {
         add_float_parts(sheet, page);

@@ -109,7 +109,10 @@ void Inspection::follow_activity() {
             side->set_polling(shown_ && settings().polling);
         }
     }
-    contents_.watch(this, shown_ && cursor() < buffer().bytes() ? Strip{cursor(), cursor_bytes} : Strip{});
+    // The value under the cursor may start before it.
+    const std::uint64_t before = std::min<std::uint64_t>(cursor(), cursor_bytes - 1);
+    contents_.watch(this,
+                    shown_ && cursor() < buffer().bytes() ? Strip{cursor() - before, before + cursor_bytes} : Strip{});
     hits_.set_active(shown_);
     differences_.set_active(shown_);
 }

@@ -23,6 +23,16 @@ public:
     std::map<std::string, Entry> entries;
 };
 
+/// Bytes whose last extent, or whose lanes, could be a pixel's channels.
+Colouring first_colouring(const BufferInfo& buffer) {
+    const std::vector<std::uint64_t>& shape = buffer.layout.shape;
+    const std::uint64_t channels = buffer.type.lanes == 1 && shape.size() >= 3 ? shape.back() : buffer.type.lanes;
+    if (buffer.type.scalar != Scalar::u8 || !buffer.record.empty()) {
+        return Colouring::heat;
+    }
+    return channels == 3 ? Colouring::rgb : channels == 4 ? Colouring::rgba : Colouring::heat;
+}
+
 } // namespace
 
 std::shared_ptr<ViewState> remembered_view(Session& session, const BufferInfo& buffer) {
@@ -37,6 +47,7 @@ std::shared_ptr<ViewState> remembered_view(Session& session, const BufferInfo& b
                                  .type = buffer.type,
                                  .record = buffer.record.empty() ? buffer.type.name() + " value" : buffer.record,
                                  .notation = {.little_endian = buffer.little_endian},
+                                 .colouring = first_colouring(buffer),
                                  .polling = buffer.role == BufferInfo::Role::attached};
         entry = {buffer.type, buffer.layout.shape, std::make_shared<ViewState>(ViewState{first, {}})};
     }

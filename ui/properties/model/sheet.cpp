@@ -100,7 +100,9 @@ Sheet buffer_sheet(const BufferInfo& buffer, const DeviceInfo* device) {
     sheet.add("Guard", buffer.guard_bytes > 0 ? exact_size(buffer.guard_bytes) + " on each side" : "none");
     sheet.add("Access", to_qt("kernels " + buffer.kernel_access + ", host " + buffer.host_access));
     sheet.add("Byte order", buffer.little_endian ? "little-endian" : "big-endian");
-    sheet.add("Mapped", buffer.mapped ? "yes" : "no");
+    if (buffer.role != BufferInfo::Role::mapping) {
+        sheet.add("Mapped", buffer.mapped ? "yes" : "no");
+    }
     return sheet;
 }
 
