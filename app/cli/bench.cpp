@@ -151,7 +151,7 @@ private:
              ++retry) {
             // A new worker gets other pages, and the pause lets another program's burst of work pass.
             rest(std::chrono::milliseconds(100 << retry));
-            const std::string activity = "Measuring " + report::counted(comparison.slower.size(), "suspect") + " again";
+            const std::string activity = "Measuring " + counted(comparison.slower.size(), "suspect") + " again";
             if (const auto failure = measure_in_worker(options_, discovery_, report::requests_for(comparison.slower),
                                                        activity, retries)) {
                 failures_.push_back(*failure);
@@ -166,7 +166,7 @@ private:
         if (!comparison.slower.empty()) {
             failures_.push_back({ErrorCode::mismatch,
                                  fmt::format("a regression against {} in {}, such as {}", quote(*bench_.baseline),
-                                             report::counted(comparison.slower.size(), "point"),
+                                             counted(comparison.slower.size(), "point"),
                                              report::point_name(comparison.slower.front().point)),
                                  "", true});
         }

@@ -13,10 +13,6 @@ namespace {
 /// The copy kernel spaces its accesses by this.
 constexpr std::uint64_t copy_group_items = 256;
 
-unsigned size_of(Scalar scalar) {
-    return static_cast<unsigned>(Type{scalar}.bytes());
-}
-
 std::uint64_t address_of(Place place) {
     // A GPU's kernels see an aligned copy of a cl_mem that was made over host memory.
     const bool copied = place.memory->object != nullptr && place.memory->map_route != Route::zero_copy;

@@ -29,6 +29,11 @@ struct BuiltinLaunch {
     void enqueue(Queue& queue, Kernel& kernel, std::uint64_t max_groups) const;
 };
 
+/// As a kernel's name has it.
+inline unsigned size_of(Scalar scalar) {
+    return static_cast<unsigned>(Type{scalar}.bytes());
+}
+
 BuiltinLaunch builtin_launch(const Task& task);
 BuiltinLaunch launch_of(const ScanTask& task);
 BuiltinLaunch launch_of(const ProbeTask& task);

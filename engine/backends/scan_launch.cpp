@@ -10,10 +10,6 @@ namespace {
 /// Rows that one item of the tiles kernel takes.
 constexpr std::uint64_t band_rows = 64;
 
-unsigned width_of(Scalar scalar) {
-    return static_cast<unsigned>(Type{scalar}.bytes());
-}
-
 std::uint64_t code_of(Scalar scalar) {
     return static_cast<std::uint64_t>(scalar);
 }
@@ -36,7 +32,7 @@ void complete(BuiltinLaunch& launch, const ScanTask& task, const SearchScan& sca
 
 void complete(BuiltinLaunch& launch, const ScanTask& task, const ContrastScan& scan) {
     launch.family = "contrast";
-    launch.sizes.insert(launch.sizes.end(), {width_of(scan.scalar), std::max(launch.sizes[0], width_of(scan.scalar))});
+    launch.sizes.insert(launch.sizes.end(), {size_of(scan.scalar), std::max(launch.sizes[0], size_of(scan.scalar))});
     launch.places.push_back(scan.reference);
     add_numbers(launch, {task.slot_lanes, code_of(scan.scalar), std::bit_cast<std::uint64_t>(scan.atol),
                          std::bit_cast<std::uint64_t>(scan.rtol)});
@@ -63,7 +59,7 @@ void complete(BuiltinLaunch& launch, const ScanTask& task, const TileScan& scan)
 } // namespace
 
 BuiltinLaunch launch_of(const ScanTask& task) {
-    BuiltinLaunch launch{.sizes = {width_of(task.scalar)},
+    BuiltinLaunch launch{.sizes = {size_of(task.scalar)},
                          .places = {task.source, task.results},
                          .numbers = {task.slots, task.part_slots, code_of(task.scalar)},
                          .items = divide_up(task.slots, task.part_slots),

@@ -120,8 +120,11 @@ public:
     virtual void advise(Place place, std::uint64_t bytes, Advice advice);
 
     DeviceInfo info;
-    bool runs_scans = true;  ///< Whether it can take a `ScanTask`, if it runs kernels at all.
-    void* context = nullptr; ///< The cl_context or CUcontext.
+    bool runs_scans = true;               ///< Whether it can take a `ScanTask`, if it runs kernels at all.
+    bool writes_from_many_queues = false; ///< Several queues may write different parts of one buffer at once.
+    bool slow_fill = false;               ///< A kernel fills a large range faster than the driver's call.
+    bool simulated = false;               ///< It interprets its kernels, whatever kind of device it claims to be.
+    void* context = nullptr;              ///< The cl_context or CUcontext.
 };
 
 /// Memory that another library made, on a device opened in that library's context.

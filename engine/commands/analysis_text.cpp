@@ -1,5 +1,8 @@
 #include "commands/analysis_text.hpp"
 
+#include "core/amount.hpp"
+#include "core/text.hpp"
+
 #include <fmt/format.h>
 
 #include <numeric>
@@ -7,14 +10,9 @@
 namespace bufscope {
 namespace {
 
-std::string counted(std::uint64_t count, std::string_view one, std::string_view many) {
-    return fmt::format("{} {}", count, count == 1 ? one : many);
-}
-
 std::string stats_summary(const Stats& stats) {
-    const std::string counts =
-        fmt::format("{}: {}, {}, {}", counted(stats.count, "value", "values"), counted(stats.nans, "NaN", "NaNs"),
-                    counted(stats.infs, "infinity", "infinities"), counted(stats.zeros, "zero", "zeros"));
+    const std::string counts = fmt::format("{}: {}, {}, {}", counted(stats.count, "value"), counted(stats.nans, "NaN"),
+                                           counted(stats.infs, "infinity", "infinities"), counted(stats.zeros, "zero"));
     return !stats.mean ? counts
                        : fmt::format("{}; min {}, max {}, mean {:.7g}, stddev {:.7g}", counts, stats.min, stats.max,
                                      *stats.mean, *stats.stddev);
@@ -23,11 +21,11 @@ std::string stats_summary(const Stats& stats) {
 std::string histogram_summary(const Histogram& histogram) {
     const std::uint64_t inside = std::reduce(histogram.counts.begin(), histogram.counts.end());
     std::string text =
-        fmt::format("{} in {} from {:.7g} to {:.7g}", counted(inside, "value", "values"),
-                    counted(histogram.counts.size(), "bin", "bins"), histogram.edges.front(), histogram.edges.back());
+        fmt::format("{} in {} from {:.7g} to {:.7g}", counted(inside, "value"), counted(histogram.counts.size(), "bin"),
+                    histogram.edges.front(), histogram.edges.back());
     text += histogram.below != 0 ? fmt::format(", {} below", histogram.below) : "";
     text += histogram.above != 0 ? fmt::format(", {} above", histogram.above) : "";
-    return text + (histogram.nans != 0 ? ", " + counted(histogram.nans, "NaN", "NaNs") : "");
+    return text + (histogram.nans != 0 ? ", " + counted(histogram.nans, "NaN") : "");
 }
 
 std::string matches_summary(const Matches& matches, const Result::Subject& subject) {
@@ -41,7 +39,7 @@ std::string matches_summary(const Matches& matches, const Result::Subject& subje
 }
 
 std::string comparison_summary(const Comparison& comparison, const Result::Subject& subject) {
-    const std::string elements = counted(comparison.compared, "element", "elements");
+    const std::string elements = counted(comparison.compared, "element");
     if (!comparison.worst) {
         return elements + ", all equal";
     }
@@ -58,12 +56,7 @@ std::string comparison_summary(const Comparison& comparison, const Result::Subje
 } // namespace
 
 std::string position_text(const Result::Subject& subject, std::uint64_t index) {
-    std::vector<std::uint64_t> coordinates(std::max<std::size_t>(subject.shape.size(), 1));
-    for (std::size_t i = coordinates.size() - 1; i > 0; index /= subject.shape[i--]) {
-        coordinates[i] = index % subject.shape[i];
-    }
-    coordinates[0] = index;
-    return fmt::format("{}[{}]", subject.name, fmt::join(coordinates, ","));
+    return fmt::format("{}[{}]", subject.name, coordinates_text(index, subject.shape));
 }
 
 std::string analysis_summary(const Analysis& analysis, const Result::Subject& subject) {

@@ -142,6 +142,17 @@ bool is_name(std::string_view text) {
     return !text.empty() && text.size() <= max_name_length && !digit(text.front()) && std::ranges::all_of(text, legal);
 }
 
+std::string coordinates_text(std::uint64_t index, std::span<const std::uint64_t> shape) {
+    std::vector<std::uint64_t> coordinates(std::max<std::size_t>(shape.size(), 1));
+    for (std::size_t axis = coordinates.size() - 1; axis > 0; --axis) {
+        const std::uint64_t extent = std::max<std::uint64_t>(shape[axis], 1);
+        coordinates[axis] = index % extent;
+        index /= extent;
+    }
+    coordinates[0] = index;
+    return format_shape(coordinates);
+}
+
 Range Range::parse(std::string_view text) {
     const std::size_t open = text.find('[');
     Range range{std::string(text.substr(0, open))};

@@ -37,6 +37,8 @@ struct Amount {
 /// "480,640", or a single amount, as extents in elements.
 std::vector<std::uint64_t> parse_shape(std::string_view text, Type type);
 std::string format_shape(std::span<const std::uint64_t> shape);
+/// "3,17,5" for a flat index. The first coordinate takes whatever the others leave.
+std::string coordinates_text(std::uint64_t index, std::span<const std::uint64_t> shape);
 
 /// "a", "a[2:4]", "a[4GiB:+16]" or "a[3,17,5]".
 struct Range {

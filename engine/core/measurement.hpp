@@ -12,6 +12,8 @@ struct BenchRequest {
     std::string device;
     std::vector<std::uint64_t> sizes_bytes; ///< Empty for a sweep that suits the device.
     std::vector<std::string> series = {};   ///< Only those whose name contains one of these; empty for all.
+
+    bool wants_series(std::string_view name) const;
 };
 BUFSCOPE_MEMBERS(BenchRequest, experiment, device, sizes, series)
 

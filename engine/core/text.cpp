@@ -96,6 +96,24 @@ std::string suggestion(std::string_view text, std::span<const std::string> candi
     return nearest != nullptr ? "; did you mean " + quote(*nearest) + "?" : "";
 }
 
+std::string counted(std::uint64_t count, std::string_view noun, std::string_view plural) {
+    return count == 1       ? fmt::format("1 {}", noun)
+           : plural.empty() ? fmt::format("{} {}s", count, noun)
+                            : fmt::format("{} {}", count, plural);
+}
+
+std::string without_formula(std::string_view text) {
+    return (text.find_first_of("=+-@\t\r") == 0 ? "'" : "") + std::string(text);
+}
+
+std::string csv_cell(std::string_view text) {
+    std::string cell = "\"";
+    for (const char c : without_formula(text)) {
+        cell.append(c == '"' ? 2 : 1, c);
+    }
+    return cell + '"';
+}
+
 std::string to_hex(std::span<const std::byte> bytes) {
     return fmt::format("{:02x}", fmt::join(bytes, ""));
 }

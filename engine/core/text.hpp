@@ -20,6 +20,14 @@ std::string quote(std::string_view text);
 /// "; did you mean 'x'?" for the nearest candidate, or nothing if none is near.
 std::string suggestion(std::string_view text, std::span<const std::string> candidates);
 
+/// "1 point", "2 points". `plural` is for a noun that does not just add an s.
+std::string counted(std::uint64_t count, std::string_view noun, std::string_view plural = {});
+
+/// A spreadsheet would run text that starts like a formula, unless an apostrophe leads.
+std::string without_formula(std::string_view text);
+/// The same, quoted as RFC 4180 has it.
+std::string csv_cell(std::string_view text);
+
 std::string to_hex(std::span<const std::byte> bytes);
 std::vector<std::byte> from_hex(std::string_view text);
 

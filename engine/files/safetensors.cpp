@@ -2,6 +2,7 @@
 #include "core/errors.hpp"
 #include "core/text.hpp"
 #include "files/formats.hpp"
+#include "files/json_depth.hpp"
 
 #include <nlohmann/json.hpp>
 
@@ -20,19 +21,8 @@ constexpr Type tensor_complex{Scalar::f32, 2, true};
 
 /// Each level costs the parser some fifty bytes for one of the file's.
 void check_json_depth(std::string_view text) {
-    int depth = 0;
-    bool in_string = false;
-    for (std::size_t at = 0; at < text.size(); ++at) {
-        const char c = text[at];
-        if (c == '"') {
-            in_string = !in_string;
-        } else if (in_string) {
-            at += c == '\\' ? 1 : 0;
-        } else if (c == ']' || c == '}') {
-            --depth;
-        } else if ((c == '[' || c == '{') && ++depth > max_tensor_header_depth) {
-            refuse(ErrorCode::too_large, "the header nests more than {} deep at byte {}", depth - 1, at + 8);
-        }
+    if (const std::optional<std::size_t> at = nests_too_deep_at(text, max_tensor_header_depth)) {
+        refuse(ErrorCode::too_large, "the header nests more than {} deep at byte {}", max_tensor_header_depth, *at + 8);
     }
 }
 

@@ -58,15 +58,6 @@ private:
     std::vector<std::byte> swapped_;
 };
 
-/// In quotes, and never what a spreadsheet would take for a formula.
-std::string header_cell(std::string_view name) {
-    std::string cell = name.find_first_of("=+-@\t\r") == 0 ? "\"'" : "\"";
-    for (const char c : name) {
-        cell.append(c == '"' ? 2 : 1, c);
-    }
-    return cell + '"';
-}
-
 /// A row for each run of the last extent, or for each record.
 class TextSink : public FileSink {
 public:
@@ -83,7 +74,7 @@ public:
             const std::uint64_t count = field.count * field.type.lanes;
             for (std::uint64_t i = 0; i < count; ++i) {
                 text_ += lanes_.empty() ? "" : std::string{delimiter};
-                text_ += header_cell(count == 1 ? field.name : fmt::format("{}[{}]", field.name, i));
+                text_ += csv_cell(count == 1 ? field.name : fmt::format("{}[{}]", field.name, i));
                 lanes_.emplace_back(field.type.scalar, field.offset_bytes + i * field.type.lane_bytes());
             }
         }

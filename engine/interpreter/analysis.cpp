@@ -16,22 +16,28 @@ std::optional<double> real_option(const Call& call, std::string_view key) {
     return text ? std::optional(parse_double(*text)) : std::nullopt;
 }
 
+void shift_by(std::vector<std::uint64_t>& indexes, std::uint64_t by) {
+    for (std::uint64_t& index : indexes) {
+        index += by;
+    }
+}
+
+void shift_by(std::optional<std::uint64_t>& index, std::uint64_t by) {
+    if (index) {
+        *index += by;
+    }
+}
+
 void move_indexes(Analysis& analysis, std::uint64_t first, std::uint64_t element_bytes) {
-    const auto move = [](std::vector<std::uint64_t>& list, std::optional<std::uint64_t>& one, std::uint64_t by) {
-        for (std::uint64_t& index : list) {
-            index += by;
-        }
-        one = one ? std::optional(*one + by) : std::nullopt;
-    };
-    std::vector<std::uint64_t> no_list;
-    std::optional<std::uint64_t> none;
     if (auto* matches = std::get_if<Matches>(&analysis)) {
-        move(matches->first, none, first);
-        move(matches->first_bytes, matches->last_byte, first * element_bytes);
+        shift_by(matches->first, first);
+        shift_by(matches->first_bytes, first * element_bytes);
+        shift_by(matches->last_byte, first * element_bytes);
         matches->density = {};
     } else if (auto* comparison = std::get_if<Comparison>(&analysis)) {
-        move(comparison->first, comparison->last, first);
-        move(no_list, comparison->worst, first);
+        shift_by(comparison->first, first);
+        shift_by(comparison->last, first);
+        shift_by(comparison->worst, first);
         comparison->density = {};
     }
 }

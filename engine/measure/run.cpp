@@ -6,6 +6,7 @@
 #include "core/text.hpp"
 #include "core/trace.hpp"
 #include "measure/series.hpp"
+#include "memory/state.hpp"
 
 #include <algorithm>
 #include <bit>
@@ -59,9 +60,10 @@ private:
 std::vector<std::uint64_t> default_sizes(const Design& design, const Bench& bench) {
     const DeviceInfo& info = bench.device.info();
     const std::uint64_t host_free = Device::host().free_bytes().value_or(Device::host().info().memory_bytes);
-    // Oclgrind interprets its kernels, at a few megabytes a second.
-    const std::uint64_t wanted =
-        info.platform == "Oclgrind" ? 256 << 10 : (info.gpu ? design.gpu_mib : design.cpu_mib) << 20;
+    // A simulator moves a few megabytes a second.
+    const std::uint64_t wanted = detail::Inside::of(bench.device).driver->simulated
+                                     ? 256 << 10
+                                     : (info.gpu ? design.gpu_mib : design.cpu_mib) << 20;
     const std::uint64_t largest = std::min({wanted, info.max_alloc_bytes, bench.free_bytes() / 8, host_free / 16});
     std::vector<std::uint64_t> sizes{4096};
     for (;;) {
@@ -98,11 +100,7 @@ SeriesList chosen_series(SeriesList list, const BenchRequest& request) {
     }
     std::vector<std::string> names(list.size());
     std::ranges::transform(list, names.begin(), &Series::name);
-    std::erase_if(list, [&](const Series& series) {
-        return std::ranges::none_of(request.series, [&](const std::string& part) {
-            return to_lower(series.name).find(to_lower(trim(part))) != std::string::npos;
-        });
-    });
+    std::erase_if(list, [&](const Series& series) { return !request.wants_series(series.name); });
     if (list.empty()) {
         names.erase(std::unique(names.begin(), names.end()), names.end());
         refuse(ErrorCode::no_such_name, "no series of {} contains {}: there are {}", to_lower(request.experiment),

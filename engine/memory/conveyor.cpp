@@ -32,11 +32,8 @@ struct Belt {
     std::shared_ptr<backend::Memory> pinned;
 };
 
-/// OpenCL leaves it undefined for several queues to write one buffer at once, even in different places. NVIDIA's driver
-/// is known to allow it, as CUDA does.
 bool takes_many_belts(const DeviceState& engine) {
-    const DeviceInfo& info = engine.info();
-    return (info.backend == "cuda" || info.platform == "NVIDIA CUDA") && !info.unified_memory;
+    return engine.driver->writes_from_many_queues && !engine.info().unified_memory;
 }
 
 struct Division {

@@ -2,7 +2,6 @@
 #include "backends/backends.hpp"
 #include "backends/builtin.hpp"
 #include "backends/host/loops.hpp"
-#include "backends/host/parallel.hpp"
 #include "core/amount.hpp"
 #include "core/errors.hpp"
 #include "core/trace.hpp"
@@ -62,13 +61,8 @@ Plan fill_by_kernel(const Piece& target, const Bytes& pattern, const How& how) {
     return plan_task(target.engine(), backend::FillTask{target.root_place(), target.bytes, pattern}, how);
 }
 
-/// memset has one thread, and NVIDIA's OpenCL fills at half the memory's speed.
 bool kernel_beats_driver(const Piece& target) {
-    const DeviceState& engine = target.engine();
-    return target.bytes >= min_tuned_bytes &&
-           (engine.is_host ? backend::host::core_count() > 1
-                           : engine.info().platform == "NVIDIA CUDA" && engine.info().backend == "opencl") &&
-           !kernel_obstacle(&target, target);
+    return target.bytes >= min_tuned_bytes && target.engine().driver->slow_fill && !kernel_obstacle(&target, target);
 }
 
 Plan fill_by_staging(const Piece& target, const Bytes& pattern) {

@@ -28,8 +28,7 @@ private:
 struct DeviceState {
     explicit DeviceState(std::shared_ptr<backend::Device> opened);
     const DeviceInfo& info() const { return driver->info; }
-    /// Oclgrind claims to be a GPU, and is a simulator.
-    bool has_real_gpu() const { return info().gpu && info().platform != "Oclgrind"; }
+    bool has_real_gpu() const { return info().gpu && !driver->simulated; }
     /// Runs the work to its end, beside the user's queues.
     void run_now(const std::function<void(backend::Queue&)>& work) { steps.run(*driver, work); }
 

@@ -134,12 +134,9 @@ bool Baseline::complete(BenchRequest& request) const {
     std::set<std::uint64_t> sizes;
     std::set<std::string> series;
     for (const Measurement& point : points_) {
-        const auto in_name = [&](const std::string& part) {
-            return to_lower(point.series).find(to_lower(part)) != std::string::npos;
-        };
         if (point.experiment == request.experiment &&
             (request.sizes_bytes.empty() || std::ranges::count(request.sizes_bytes, point.bytes) > 0) &&
-            (request.series.empty() || std::ranges::any_of(request.series, in_name))) {
+            request.wants_series(point.series)) {
             sizes.insert(point.bytes);
             series.insert(point.series);
         }

@@ -1,3 +1,4 @@
+#include "core/text.hpp"
 #include "report/figures.hpp"
 #include "report/meaning.hpp"
 

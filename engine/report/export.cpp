@@ -11,18 +11,6 @@
 namespace bufscope::report {
 namespace {
 
-/// Quoted as RFC 4180 has it. A spreadsheet would run text that starts like a formula, unless an apostrophe leads.
-std::string csv_text(std::string_view text) {
-    std::string field = "\"";
-    if (!text.empty() && std::string_view("=+-@\t\r").find(text[0]) != std::string_view::npos) {
-        field += '\'';
-    }
-    for (const char c : text) {
-        field.append(c == '"' ? 2 : 1, c);
-    }
-    return field + '"';
-}
-
 template <class Number>
 std::string csv_number(const std::optional<Number>& value) {
     return value ? fmt::to_string(*value) : "";
@@ -53,9 +41,9 @@ std::string to_csv(std::span<const Run> runs) {
         for (const Measurement& point : run.results) {
             const DeviceFacts device = run.machine.device(point.device);
             const bool ran = !point.skipped();
-            const std::vector<std::string> fields{csv_text(point.experiment),
-                                                  csv_text(point.series),
-                                                  csv_text(point.device),
+            const std::vector<std::string> fields{csv_cell(point.experiment),
+                                                  csv_cell(point.series),
+                                                  csv_cell(point.device),
                                                   std::to_string(point.bytes),
                                                   csv_number(point.setting),
                                                   ran ? std::string(to_string(point.route)) : "",
@@ -71,11 +59,11 @@ std::string to_csv(std::span<const Run> runs) {
                                                   csv_number(point.peak_share),
                                                   fmt::to_string(point.fits_in_cache),
                                                   fmt::to_string(point.verified),
-                                                  csv_text(join(point.notes, "; ")),
-                                                  csv_text(device.name),
-                                                  csv_text(device.driver_version),
-                                                  csv_text(run.machine.date),
-                                                  csv_text(run.name),
+                                                  csv_cell(join(point.notes, "; ")),
+                                                  csv_cell(device.name),
+                                                  csv_cell(device.driver_version),
+                                                  csv_cell(run.machine.date),
+                                                  csv_cell(run.name),
                                                   fmt::to_string(fmt::join(point.samples_ns, " "))};
             csv += join(fields, ",") + '\n';
         }

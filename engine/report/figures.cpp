@@ -62,10 +62,6 @@ std::string point_name(const Measurement& point) {
     return point.series + ", " + format_bytes(point.bytes) + (setting.empty() ? "" : ", " + setting);
 }
 
-std::string counted(std::size_t count, std::string_view noun) {
-    return fmt::format("{} {}{}", count, noun, count == 1 ? "" : "s");
-}
-
 std::string describe_point(const Measurement& point) {
     std::vector<std::string> lines{point_name(point) + " on " + point.device};
     if (!point.skipped() && point.median_ns) {

@@ -32,8 +32,6 @@ std::string format_value(double value, Quantity quantity);
 std::string format_setting(const Measurement& point);
 /// "write pinned, 4 KiB" or "stride, 64 MiB, 128 B"
 std::string point_name(const Measurement& point);
-/// "1 point", "2 points"
-std::string counted(std::size_t count, std::string_view noun);
 /// Lines that say all that is known of a point.
 std::string describe_point(const Measurement& point);
 /// "cuda:0 · NVIDIA H100 · driver 580.1"

@@ -1,5 +1,6 @@
 #include "core/errors.hpp"
 #include "core/text.hpp"
+#include "files/json_depth.hpp"
 #include "report/json.hpp"
 
 #include <nlohmann/json.hpp>
@@ -136,20 +137,8 @@ Machine read_machine(const Node& node) {
 
 /// Copying and printing a JSON value recurse, so its depth is checked before it is built.
 void check_depth(std::string_view text, const std::string& name) {
-    bool in_string = false;
-    std::ptrdiff_t depth = 0;
-    for (std::size_t i = 0; i < text.size(); ++i) {
-        const char c = text[i];
-        if (in_string) {
-            i += c == '\\' ? 1 : 0;
-            in_string = c != '"';
-            continue;
-        }
-        in_string = c == '"';
-        depth += c == '[' || c == '{' ? 1 : c == ']' || c == '}' ? -1 : 0;
-        if (std::cmp_greater(depth, max_report_depth)) {
-            refuse(ErrorCode::too_large, "the report {} nests deeper than {} levels", quote(name), max_report_depth);
-        }
+    if (files::nests_too_deep_at(text, max_report_depth)) {
+        refuse(ErrorCode::too_large, "the report {} nests deeper than {} levels", quote(name), max_report_depth);
     }
 }
 

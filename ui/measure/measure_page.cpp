@@ -2,6 +2,7 @@
 
 #include "common/theme.hpp"
 #include "core/amount.hpp"
+#include "core/text.hpp"
 #include "measure/enlarge_button.hpp"
 #include "measure/plan_panel.hpp"
 #include "measure/result_view.hpp"
@@ -209,8 +210,7 @@ void MeasurePage::take_end(const QStringList& problems, bool cancelled) {
     if (!problems.isEmpty()) {
         notice_->complain(problems.mid(0, 3).join('\n'));
     } else if (wrong > 0) {
-        notice_->complain(
-            to_qt("The data was wrong after " + report::counted(wrong, "point") + ", crossed out in the chart."));
+        notice_->complain(to_qt("The data was wrong after " + counted(wrong, "point") + ", crossed out in the chart."));
     } else if (cancelled) {
         notice_->inform("Cancelled. These are the points so far.");
     }

@@ -10,6 +10,7 @@ public:
     CuDevice(const DeviceInfo& facts, CUcontext handle, CUdevice id) : context_(std::make_shared<Context>(handle, id)) {
         info = facts;
         context = handle;
+        writes_from_many_queues = true;
     }
 
     std::optional<std::uint64_t> free_bytes() override {

@@ -2,6 +2,7 @@
 #include "backends/backends.hpp"
 #include "backends/host/loops.hpp"
 #include "backends/host/pages.hpp"
+#include "backends/host/parallel.hpp"
 #include "backends/raw.hpp"
 #include "core/catalog.hpp"
 #include "core/text.hpp"
@@ -165,6 +166,7 @@ DeviceInfo describe() {
 std::shared_ptr<Device> open(const DeviceInfo& info) {
     auto device = std::make_shared<HostDevice>();
     device->info = info;
+    device->slow_fill = core_count() > 1; // memset has one thread.
     return device;
 }
 

@@ -12,6 +12,9 @@ public:
         info = facts;
         context = context_->handle.get();
         runs_scans = !context_->quirks.cannot_scan;
+        writes_from_many_queues = context_->quirks.writes_from_many_queues;
+        slow_fill = context_->quirks.slow_fill;
+        simulated = context_->quirks.simulated;
     }
 
     std::optional<std::uint64_t> free_bytes() override { return std::nullopt; }

@@ -12,6 +12,8 @@ Quirks::Quirks(const DeviceInfo& info) {
     // Version 22.3 aborts in clBuildProgram at any atomic, crashes at a structure initialised with constants, and
     // without those takes some 20 s for each kernel.
     cannot_scan = info.platform == "Clover";
+    // It claims to be a GPU too.
+    simulated = info.platform == "Oclgrind";
     if (info.platform == "NVIDIA CUDA") {
         // Driver 580 faults on a 1-byte fill at an offset of 2 GiB. At 4 GiB it reports success and fills nothing
         // there.
@@ -20,6 +22,10 @@ Quirks::Quirks(const DeviceInfo& info) {
         svm_spoils_kernels = true;
         // Driver 580 gives CL_INVALID_VALUE for the rows of a pitched buffer that ends with its last row's last byte.
         rect_needs_whole_slices = true;
+        // OpenCL leaves it undefined. Driver 580 gives the right bytes, as CUDA must.
+        writes_from_many_queues = true;
+        // Driver 580 fills at half the memory's speed with a pattern of 4 bytes, and slower with others.
+        slow_fill = true;
     }
     if (rusticl_22) {
         // Now and then it gives CL_INVALID_VALUE for an unmap that has the unfinished map in its wait list.

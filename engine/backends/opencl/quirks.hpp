@@ -26,6 +26,8 @@ struct Quirks {
     bool svm_spoils_kernels = false;
     /// Its compiler cannot build the kernels of kernels/scan.h.
     bool cannot_scan = false;
+    /// These three are those of `Device`.
+    bool writes_from_many_queues = false, slow_fill = false, simulated = false;
 };
 
 } // namespace bufscope::backend::opencl

@@ -43,17 +43,6 @@ std::string range_text(const BufferInfo& buffer, ByteSpan span) {
     return fmt::format("{}[{}:{}]", buffer.name, whole.start / buffer.type.bytes(), whole.end / buffer.type.bytes());
 }
 
-std::string coordinates_text(std::uint64_t index, std::span<const std::uint64_t> shape) {
-    std::vector<std::uint64_t> coordinates(std::max<std::size_t>(shape.size(), 1));
-    for (std::size_t axis = coordinates.size() - 1; axis > 0; --axis) {
-        const std::uint64_t extent = std::max<std::uint64_t>(shape[axis], 1);
-        coordinates[axis] = index % extent;
-        index /= extent;
-    }
-    coordinates[0] = index;
-    return format_shape(coordinates);
-}
-
 std::string element_text(const BufferInfo& buffer, std::uint64_t offset_bytes) {
     return buffer.name + '[' + coordinates_text(offset_bytes / buffer.type.bytes(), buffer.layout.shape) + ']';
 }

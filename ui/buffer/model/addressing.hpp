@@ -27,8 +27,6 @@ ByteSpan whole_elements(const BufferInfo& buffer, ByteSpan span);
 /// "a[2:4]" for the elements that `span` meets; "a" for all of them, or for an empty span.
 std::string range_text(const BufferInfo& buffer, ByteSpan span);
 
-/// "3,17,5" for a flat index.
-std::string coordinates_text(std::uint64_t index, std::span<const std::uint64_t> shape);
 /// "a[3,17,5]" for the element that holds a byte.
 std::string element_text(const BufferInfo& buffer, std::uint64_t offset_bytes);
 

@@ -41,13 +41,9 @@ std::string c_array(const std::string& name, Notation notation, Scalar scalar, s
     return text + "\n};\n";
 }
 
-QString csv_heading(QString heading) {
-    // A spreadsheet would run it as a formula.
-    if (QString("=+-@\t\r").contains(heading.left(1))) {
-        heading.prepend('\'');
-    }
-    const bool plain = std::ranges::none_of(heading, [](QChar c) { return QString(",\"\r\n").contains(c); });
-    return plain ? heading : '"' + heading.replace('"', "\"\"") + '"';
+QString csv_heading(const QString& heading) {
+    const std::string text = heading.toStdString();
+    return to_qt(text.find_first_of(",\"\r\n") == std::string::npos ? without_formula(text) : csv_cell(text));
 }
 
 } // namespace

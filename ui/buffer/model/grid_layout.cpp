@@ -1,5 +1,6 @@
 #include "buffer/model/grid_layout.hpp"
 
+#include "core/amount.hpp"
 #include "core/values.hpp"
 #include "session/strings.hpp"
 

@@ -121,7 +121,7 @@ std::optional<double> parse_bound(const std::string& text) {
     if (text.empty()) {
         return std::nullopt;
     }
-    const auto value = static_cast<double>(Notation{}.number(Scalar::f64, Notation{}.parse(Scalar::f64, text)));
+    const double value = parse_double(text);
     if (!std::isfinite(value)) {
         refuse(ErrorCode::bad_value, "{} is not a finite number", quote(text));
     }
