@@ -28,30 +28,18 @@ int run_program(int argc, char** argv) {
         return command;
     };
     with_common_options(&app);
-    const CLI::App* devices = with_common_options(app.add_subcommand("devices", "List platforms and devices"));
-
-    std::string script;
-    bool show_calls = false;
-    CLI::App* run = with_common_options(app.add_subcommand("run", "Run a script, and stop at its first failure"));
-    run->add_option("SCRIPT", script, "A .bufscope file, or - for standard input")->required();
-    run->add_flag("--calls", show_calls, "Show every driver call");
-
-    cli::BenchOptions measuring;
-    CLI::App* bench = with_common_options(app.add_subcommand("bench", "Measure a device"));
-    bench->add_option("EXPERIMENT", measuring.experiments, "Of those below, or all. Else the baseline's, or transfer");
-    bench->add_option("--sizes", measuring.sizes, "Such as 4KiB,1GiB. Else the baseline's, or a sweep")
-        ->delimiter(',')
-        ->allow_extra_args(false);
-    bench->add_option("--series", measuring.series, "Only the series whose names contain one of these: write,copy")
-        ->delimiter(',')
-        ->allow_extra_args(false);
-    bench->add_option("--baseline", measuring.baseline, "Exit with 1 if slower than this report beyond the noise")
-        ->type_name("FILE");
-    bench->add_option("--out", measuring.outputs, "Also write a .json, .csv, .html or .svg file. May be repeated")
-        ->type_name("FILE")
-        ->allow_extra_args(false);
-    bench->add_flag("--overwrite", measuring.overwrite, "Let --out replace a file");
-    bench->footer(cli::experiments_help() + "\n" + app.get_footer());
+    std::vector<std::pair<const CLI::App*, cli::Action>> actions;
+    const auto add = [&](const char* name, const char* help, cli::Action (*define)(CLI::App&)) {
+        CLI::App* command = with_common_options(app.add_subcommand(name, help));
+        actions.emplace_back(command, define(*command));
+    };
+    add("devices", "List platforms and devices", [](CLI::App&) { return cli::Action(cli::list_devices); });
+    add("run", "Run a script, and stop at its first failure", cli::run_command);
+    add("bench", "Measure a device", cli::bench_command);
+    add("check", "Hold a driver to its specification", cli::check_command);
+    add("memtest", "Test the memory itself", cli::memtest_command);
+    add("export", "Print a script as a stand-alone program", cli::export_command);
+    add("lessons", "List the lessons, or run one", cli::lessons_command);
 
     const CLI::App* commands = app.add_subcommand("commands", "Print the reference of script commands");
     const CLI::App* worker =
@@ -70,14 +58,10 @@ int run_program(int argc, char** argv) {
         std::cout << reference_markdown();
         return 0;
     }
-    if (devices->parsed()) {
-        return cli::list_devices(options);
-    }
-    if (run->parsed()) {
-        return cli::run_script(options, script, show_calls);
-    }
-    if (bench->parsed()) {
-        return cli::run_bench(options, measuring);
+    for (const auto& [command, action] : actions) {
+        if (command->parsed()) {
+            return action(options);
+        }
     }
     std::cerr << app.help();
     return 2;

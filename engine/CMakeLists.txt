@@ -32,6 +32,7 @@ add_library(Bufscope::bufscope ALIAS bufscope_memory)
 
 bufscope_layer(inspect USES memory)
 bufscope_layer(measure USES inspect)
+bufscope_layer(memtest USES measure)
 
 # The language and the worker's client know nothing of drivers, so the window cannot reach one.
 bufscope_layer(commands USES core)
@@ -47,7 +48,20 @@ target_compile_definitions(bufscope_report PRIVATE BUFSCOPE_VERSION="${PROJECT_V
 bufscope_layer(worker USES commands files)
 target_link_libraries(bufscope_worker PRIVATE nlohmann_json::nlohmann_json)
 
+bufscope_layer(export USES commands files)
+bufscope_layer(timeline USES commands)
+target_link_libraries(bufscope_timeline PRIVATE nlohmann_json::nlohmann_json)
+bufscope_layer(check USES export worker FOLDERS cases model)
+bufscope_layer(lessons USES report worker)
+foreach(layer export timeline lessons)
+    bufscope_optimise_lightly(bufscope_${layer})
+endforeach()
+bufscope_sources(setups */setup.cmake)
+foreach(setup IN LISTS setups)
+    include(${setup})
+endforeach()
+
 bufscope_layer(interpreter USES commands inspect)
-bufscope_layer(server USES interpreter measure worker)
+bufscope_layer(server USES interpreter memtest worker)
 
 include(${PROJECT_SOURCE_DIR}/cmake/Install.cmake)

@@ -13,7 +13,8 @@ target_include_directories(bufscope-tests SYSTEM PRIVATE ${OPENCL_INCLUDE_DIR})
 target_compile_definitions(bufscope-tests PRIVATE BUFSCOPE_TEST_FILES="${CMAKE_CURRENT_SOURCE_DIR}")
 # Optimising the tests' own code would take longer than it saves.
 target_compile_options(bufscope-tests PRIVATE -O0)
-target_link_libraries(bufscope-tests PRIVATE bufscope_server bufscope_report GTest::gtest rapidcheck)
+target_link_libraries(bufscope-tests PRIVATE bufscope_server bufscope_check bufscope_lessons bufscope_timeline
+    GTest::gtest rapidcheck)
 add_dependencies(bufscope-tests bufscope-cli broken_icd)
 
 add_test(NAME engine COMMAND bufscope-tests --gtest_filter=-Devices/*)
@@ -40,6 +41,11 @@ bufscope_sources(scripts app/*_test.sh)
 foreach(script IN LISTS scripts)
     cmake_path(GET script STEM name)
     add_test(NAME app.${name} COMMAND ${script} $<TARGET_FILE:bufscope-cli>)
+endforeach()
+
+bufscope_sources(setups */setup.cmake)
+foreach(setup IN LISTS setups)
+    include(${setup})
 endforeach()
 
 add_subdirectory(library)

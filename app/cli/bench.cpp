@@ -9,11 +9,19 @@
 #include "report/figures.hpp"
 #include "report/json.hpp"
 
+#include <CLI/CLI.hpp>
+
 #include <algorithm>
 #include <cstdlib>
 
 namespace bufscope::cli {
 namespace {
+
+struct BenchOptions {
+    std::vector<std::string> experiments, sizes, series, outputs;
+    std::optional<std::string> baseline;
+    bool overwrite = false;
+};
 
 constexpr int max_retries = 5;
 /// No further retry starts after this. Many suspects take long, and need the least confirming.
@@ -205,8 +213,24 @@ private:
 
 } // namespace
 
-int run_bench(const Options& options, const BenchOptions& bench) {
-    return Benchmark(options, bench).run();
+Action bench_command(CLI::App& command) {
+    const auto measuring = std::make_shared<BenchOptions>();
+    command.add_option("EXPERIMENT", measuring->experiments,
+                       "Of those below, or all. Else the baseline's, or transfer");
+    command.add_option("--sizes", measuring->sizes, "Such as 4KiB,1GiB. Else the baseline's, or a sweep")
+        ->delimiter(',')
+        ->allow_extra_args(false);
+    command.add_option("--series", measuring->series, "Only the series whose names contain one of these: write,copy")
+        ->delimiter(',')
+        ->allow_extra_args(false);
+    command.add_option("--baseline", measuring->baseline, "Exit with 1 if slower than this report beyond the noise")
+        ->type_name("FILE");
+    command.add_option("--out", measuring->outputs, "Also write a .json, .csv, .html or .svg file. May be repeated")
+        ->type_name("FILE")
+        ->allow_extra_args(false);
+    command.add_flag("--overwrite", measuring->overwrite, "Let --out replace a file");
+    command.footer(experiments_help() + "\n" + command.get_footer());
+    return [measuring](const Options& options) { return Benchmark(options, *measuring).run(); };
 }
 
 } // namespace bufscope::cli

@@ -1,7 +1,11 @@
-// The subcommands of bufscope-cli. Each returns the exit status.
+// The subcommands of bufscope-cli.
 #pragma once
 
 #include "worker/client.hpp"
+
+namespace CLI { // NOLINT(readability-identifier-naming): CLI11's own.
+class App;
+}
 
 namespace bufscope::cli {
 
@@ -11,15 +15,18 @@ struct Options {
     bool json = false;
 };
 
-struct BenchOptions {
-    std::vector<std::string> experiments, sizes, series, outputs;
-    std::optional<std::string> baseline;
-    bool overwrite = false;
-};
+/// Runs a subcommand once its arguments have been parsed, and gives the exit status.
+using Action = std::function<int(const Options&)>;
+
+// Each adds its own arguments to `command`.
+Action bench_command(CLI::App& command);
+Action check_command(CLI::App& command);
+Action export_command(CLI::App& command);
+Action lessons_command(CLI::App& command);
+Action memtest_command(CLI::App& command);
+Action run_command(CLI::App& command);
 
 int list_devices(const Options& options);
-int run_script(const Options& options, const std::string& path, bool show_calls);
-int run_bench(const Options& options, const BenchOptions& bench);
 /// The experiments and their questions, for `bench --help`.
 std::string experiments_help();
 

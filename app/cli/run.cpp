@@ -1,10 +1,8 @@
-#include "analysis.hpp"
 #include "cli.hpp"
 #include "commands/script.hpp"
-#include "core/text.hpp"
-#include "core/values.hpp"
-#include "output.hpp"
+#include "result_text.hpp"
 
+#include <CLI/CLI.hpp>
 #include <fmt/core.h>
 
 #include <condition_variable>
@@ -15,115 +13,6 @@
 
 namespace bufscope::cli {
 namespace {
-
-constexpr std::size_t max_values_in_text = 1024;
-
-/// Printed value by value: as JSON objects, a large read would take sixteen times its size.
-void print_values(const Values& values, bool json) {
-    const std::size_t lane = values.type.lane_bytes();
-    const std::size_t count = values.bytes.size() / lane;
-    const std::size_t shown = json ? count : std::min(count, max_values_in_text);
-    for (std::size_t i = 0; i < shown; ++i) {
-        const std::string text = format_lane(values.type.scalar, &values.bytes[i * lane]);
-        const char* mark = json && (text.ends_with("nan") || text.ends_with("inf")) ? "\"" : "";
-        fmt::print("{}{}{}{}{}", i == 0 ? "" : json ? "," : " ", mark, text, json && text == "-0" ? ".0" : "", mark);
-    }
-    if (shown < count) {
-        fmt::print(" … and {} more, which --json gives", count - shown);
-    }
-}
-
-void add_report(Json& line, const Report& report) {
-    const Stamps& stamps = report.stamps;
-    line.update({{"device", report.device},
-                 {"bytes", report.bytes},
-                 {"route", to_string(report.route)},
-                 {"host_ns", or_null(report.host_ns)},
-                 {"device_ns", or_null(report.device_ns)},
-                 {"notes", report.notes}});
-    line["stamps"] = {{"queued", or_null(stamps.queued)},
-                      {"submitted", or_null(stamps.submitted)},
-                      {"started", or_null(stamps.started)},
-                      {"ended", or_null(stamps.ended)},
-                      {"completed", or_null(stamps.completed)}};
-}
-
-void print_json(std::size_t number, const Result& result) {
-    Json line{{"line", number}, {"op", result.op}, {"ok", result.ok()}};
-    if (result.error) {
-        line["error"] = {{"code", to_string(result.error->code)}, {"message", result.error->message}};
-        if (!result.error->native.empty()) {
-            line["error"]["native"] = result.error->native;
-        }
-    } else if (result.report) {
-        add_report(line, *result.report);
-    }
-    if (const std::optional<BufferInfo>& buffer = result.buffer) {
-        line.update({{"type", buffer->type.name()},
-                     {"count", buffer->count()},
-                     {"shape", buffer->layout.shape},
-                     {"kind", to_string(buffer->kind)}});
-        if (buffer->role != BufferInfo::Role::mapping) {
-            line["device"] = buffer->device;
-        }
-        if (!buffer->layout.contiguous()) {
-            line["stride_bytes"] = buffer->layout.stride_bytes;
-        }
-    }
-    for (const auto& [key, text] : {std::pair{"device", &result.device}, {"build_log", &result.build_log}}) {
-        if (!text->empty()) {
-            line[key] = *text;
-        }
-    }
-    for (const auto& [key, text] : result.handles) {
-        line["handles"][key] = text;
-    }
-    if (result.pending) {
-        line["pending"] = true;
-    }
-    line["calls"] = result.calls;
-    std::string text = json_text(line);
-    if (result.analysis) {
-        text.insert(text.size() - 1, "," + analysis_json(*result.analysis));
-    }
-    if (result.values) {
-        text.pop_back();
-        fmt::print("{},\"values\":[", text);
-        print_values(*result.values, true);
-        text = "]}";
-    }
-    fmt::print("{}\n", text);
-}
-
-void print_text(std::size_t number, const Result& result, bool show_calls) {
-    constexpr std::size_t column = 36;
-    std::string command = result.replay.substr(0, std::min(result.replay.find(" source="), std::size_t{200}));
-    std::string outcome = result.summary;
-    if (const std::optional<Report>& report = result.report) {
-        outcome +=
-            fmt::format("  {}{}{}", to_string(report->route), report->main_call.empty() ? "" : " ", report->main_call);
-        outcome +=
-            report->host_ns ? "  host " + format_duration(static_cast<double>(*report->host_ns)) : "  did not end";
-        outcome += report->device_ns ? "  device " + format_duration(static_cast<double>(*report->device_ns)) : "";
-        outcome += report->notes.empty() ? "" : "  (" + join(report->notes, "; ") + ")";
-    }
-    fmt::print("{:>4}  {:<{}}{}\n", number, command, outcome.empty() ? 0 : column,
-               outcome.empty() ? "" : "  " + outcome);
-    for (const std::string& call : show_calls ? result.calls : std::vector<std::string>{}) {
-        fmt::print("        {}\n", call);
-    }
-    if (!result.build_log.empty()) {
-        fmt::print(stderr, "{}\n", result.build_log);
-    }
-    if (result.analysis) {
-        print_analysis(*result.analysis, result.subject);
-    }
-    if (result.values) {
-        fmt::print("      ");
-        print_values(*result.values, false);
-        fmt::print("\n");
-    }
-}
 
 /// Runs commands one by one, and prints one line for each in the script's order. A command that does not block is
 /// printed when it has ended, so that its line has its times, and the lines after it wait for that.
@@ -234,8 +123,6 @@ private:
     Client client_;
 };
 
-} // namespace
-
 int run_script(const Options& options, const std::string& path, bool show_calls) {
     std::ifstream file = path == "-" ? std::ifstream() : open_input(path);
     ScriptReader reader(path == "-" ? std::cin : file);
@@ -254,6 +141,15 @@ int run_script(const Options& options, const std::string& path, bool show_calls)
         runner.refuse_line(reader.line(), command ? command->op : "", error);
     }
     return runner.finish();
+}
+
+} // namespace
+
+Action run_command(CLI::App& command) {
+    const auto* script =
+        command.add_option("SCRIPT")->description("A .bufscope file, or - for standard input")->required();
+    const auto* calls = command.add_flag("--calls")->description("Show every driver call");
+    return [=](const Options& options) { return run_script(options, script->as<std::string>(), calls->as<bool>()); };
 }
 
 } // namespace bufscope::cli

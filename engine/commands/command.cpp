@@ -56,6 +56,9 @@ void add_option(Command& command, const Description& description, const Word& wo
         refuse(ErrorCode::syntax, "{} has no option {}{}", command.op, quote(word.key),
                nearest.empty() && !keys.empty() ? "; its options are " + join(keys, ", ") : nearest);
     }
+    if (found->only_unchecked && !command.unchecked) {
+        refuse(ErrorCode::syntax, "{}= is for the driver itself: write unchecked {} …", word.key, command.op);
+    }
     if (command.option(word.key)) {
         refuse(ErrorCode::syntax, "{}= is given twice", word.key);
     }
@@ -64,7 +67,8 @@ void add_option(Command& command, const Description& description, const Word& wo
 
 void add_argument(Command& command, const Description& description, const std::string& text) {
     const std::size_t position = command.arguments.size();
-    if (position >= description.arguments.size() && !description.arguments.back().repeats) {
+    if (position >= description.arguments.size() &&
+        (description.arguments.empty() || !description.arguments.back().repeats)) {
         refuse(ErrorCode::syntax, "{} is one word too many: write {}", quote(text), description.usage());
     }
     const Parameter& parameter = description.arguments[std::min(position, description.arguments.size() - 1)];
@@ -91,12 +95,26 @@ void check_complete(const Command& command, const Description& description) {
     }
 }
 
+bool is_keyword(const Word& word, std::string_view keyword) {
+    return word.key.empty() && to_lower(word.text) == keyword;
+}
+
 Command command_from(std::span<const Word> words) {
+    const bool unchecked = is_keyword(words.front(), "unchecked");
+    words = words.subspan(unchecked ? 1 : 0);
+    if (words.empty() || is_keyword(words.front(), "unchecked") || is_keyword(words.front(), "expect-error")) {
+        refuse(ErrorCode::syntax, "write unchecked COMMAND…, or expect-error CODE unchecked COMMAND…");
+    }
     if (!words.front().key.empty()) {
         refuse(ErrorCode::syntax, "a line starts with a command, not with the option {}", quote(words.front().key));
     }
     const Description& description = describe(words.front().text);
-    Command command{description.op};
+    if (unchecked && description.unchecked == Description::Unchecked::never) {
+        refuse(ErrorCode::unsupported, "{} is Bufscope's own work rather than one driver call: leave out unchecked",
+               description.op);
+    }
+    Command command{.op = description.op,
+                    .unchecked = unchecked || description.unchecked == Description::Unchecked::always};
     for (const Word& word : words.subspan(1)) {
         if (word.key.empty()) {
             add_argument(command, description, word.text);
@@ -106,10 +124,6 @@ Command command_from(std::span<const Word> words) {
     }
     check_complete(command, description);
     return command;
-}
-
-bool is_expect_error(const Word& word) {
-    return word.key.empty() && to_lower(word.text) == "expect-error";
 }
 
 } // namespace
@@ -141,10 +155,10 @@ std::optional<Command> parse_command(std::string_view line) {
     if (words.empty()) {
         return std::nullopt;
     }
-    if (!is_expect_error(words[0])) {
+    if (!is_keyword(words[0], "expect-error")) {
         return command_from(words);
     }
-    if (words.size() < 3 || is_expect_error(words[2])) {
+    if (words.size() < 3 || is_keyword(words[2], "expect-error")) {
         refuse(ErrorCode::syntax, "write expect-error CODE COMMAND…; it does not nest");
     }
     const std::string expected = parse_expected_error(words[1].text);
@@ -172,7 +186,7 @@ std::optional<Command> parse_command(std::string_view line) {
 
 std::string to_text(const Command& command) {
     std::string text = command.expected_error.empty() ? "" : "expect-error " + as_word(command.expected_error) + " ";
-    text += as_word(command.op);
+    text += (command.unchecked ? "unchecked " : "") + as_word(command.op);
     for (const std::string& argument : command.arguments) {
         text += " " + as_word(argument);
     }

@@ -14,6 +14,7 @@ struct Command {
     std::vector<std::string> arguments;
     std::vector<std::pair<std::string, std::string>> options;
     std::string expected_error; ///< Set by a leading `expect-error CODE`.
+    bool unchecked = false;     ///< It goes straight to the driver: see docs/unchecked.md.
 
     std::optional<std::string> option(std::string_view key) const;
     void set_option(const std::string& key, std::string value);

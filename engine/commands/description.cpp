@@ -10,7 +10,8 @@ namespace {
 
 std::string parameter_row(const std::string& label, const Parameter& parameter) {
     const std::string choices = parameter.choices.empty() ? "" : "`" + join(parameter.choices, "`, `") + "`. ";
-    return fmt::format("| `{}` | {}{} |\n", label, choices, parameter.help);
+    return fmt::format("| `{}` | {}{}{} |\n", label, parameter.only_unchecked ? "Only `unchecked`. " : "", choices,
+                       parameter.help);
 }
 
 } // namespace
@@ -32,7 +33,7 @@ const Description& describe(std::string_view op) {
     if (found != descriptions().end()) {
         return *found;
     }
-    std::vector<std::string> ops{"expect-error"};
+    std::vector<std::string> ops{"expect-error", "unchecked"};
     for (const Description& description : descriptions()) {
         ops.push_back(description.op);
     }
@@ -42,7 +43,8 @@ const Description& describe(std::string_view op) {
 std::string reference_markdown() {
     std::string text =
         "# Commands\n\n`bufscope-cli commands` prints this page. Where an option has a list of choices, the "
-        "first is its default.\n[Scripts](scripts.md) explains ranges, values, routes and `expect-error`.\n";
+        "first is its default.\n[Scripts](scripts.md) explains ranges, values, routes and `expect-error`, and "
+        "[Going straight to the driver](unchecked.md) explains `unchecked`.\n";
     std::string group;
     for (const Description& description : descriptions()) {
         if (description.group != group) {

@@ -35,9 +35,13 @@ struct Parameter {
     std::vector<std::string> choices = {}; ///< For an option, the first is the default.
     bool required = true;
     bool repeats = false; ///< Only the last argument may.
+    bool only_unchecked = false;
 };
 
 struct Description {
+    /// Whether it can go straight to the driver. With `always`, the prefix is implied.
+    enum class Unchecked { never, optional, always };
+
     std::string op;
     std::string group; ///< Such as "Buffers" or "Analysis".
     std::string help;
@@ -45,12 +49,13 @@ struct Description {
     std::vector<Parameter> arguments;
     std::vector<Parameter> options;
     bool acts_outside_worker = false; ///< Replay skips it.
+    Unchecked unchecked = Unchecked::never;
 
     /// "fill RANGE VALUE…"
     std::string usage() const;
 };
 
-/// All commands but `expect-error`, which is a prefix to any of them.
+/// All commands but `expect-error` and `unchecked`, which are prefixes.
 const std::vector<Description>& descriptions();
 /// Throws `syntax`, suggesting the nearest command.
 const Description& describe(std::string_view op);

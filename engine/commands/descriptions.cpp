@@ -172,6 +172,7 @@ const std::vector<Description>& descriptions() {
              {buffer_commands(), operation_commands(), analysis_commands(), file_commands(), work_commands()}) {
             list.insert(list.end(), part.begin(), part.end());
         }
+        add_unchecked_forms(list);
         return list;
     }();
     return all;

@@ -21,5 +21,7 @@ inline Parameter repeated(std::string name, Role role, std::string help, bool re
 
 std::vector<Description> analysis_commands();
 std::vector<Description> file_commands();
+/// Marks those that `unchecked` takes, gives them its options, and adds the commands that only it has.
+void add_unchecked_forms(std::vector<Description>& all);
 
 } // namespace bufscope

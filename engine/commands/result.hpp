@@ -1,5 +1,6 @@
 #pragma once
 
+#include "commands/schedule.hpp"
 #include "core/analysis.hpp"
 #include "core/layout.hpp"
 
@@ -83,6 +84,7 @@ struct Result {
     /// Its indexes count from the start of the buffer, rather than of the range. It has no density.
     std::optional<Analysis> analysis;
     Subject subject;
+    Schedule schedule;
 
     bool ok() const { return !error.has_value(); }
 };

@@ -6,6 +6,7 @@
 #include "interpreter/interpreter.hpp"
 #include "measure/run.hpp"
 #include "memory/registry.hpp"
+#include "memtest/run.hpp"
 #include "server/client_file.hpp"
 #include "server/lane.hpp"
 #include "worker/channel.hpp"
@@ -162,19 +163,27 @@ private:
     }
 
     void handle(std::uint64_t id, const BenchRequest& request) {
-        commands_.post([this, id, &engine = interpreter(), request = request, reporter = reporter_for(id)]() mutable {
-            wire::Finished finished;
-            try {
-                if (request.device.empty() || request.device == "default") {
-                    request.device = engine.inventory().current_device;
+        answer_in_parts(id, request,
+                        [](const auto& asked, const auto& point) { measure::run_experiment(asked, point); });
+    }
+    void handle(std::uint64_t id, const MemtestRequest& request) { answer_in_parts(id, request, memtest::run); }
+
+    template <class Request, class Work>
+    void answer_in_parts(std::uint64_t id, const Request& request, Work work) {
+        commands_.post(
+            [this, id, work, &engine = interpreter(), request = request, reporter = reporter_for(id)]() mutable {
+                wire::Finished finished;
+                try {
+                    if (request.device.empty() || request.device == "default") {
+                        request.device = engine.inventory().current_device;
+                    }
+                    const ObserverScope scope(reporter);
+                    work(request, [&](const auto& part) { outlet_.send({id, part}); });
+                } catch (...) {
+                    finished.failure = current_failure();
                 }
-                const ObserverScope scope(reporter);
-                measure::run_experiment(request, [&](const Measurement& point) { outlet_.send({id, point}); });
-            } catch (...) {
-                finished.failure = current_failure();
-            }
-            outlet_.send({id, finished});
-        });
+                outlet_.send({id, finished});
+            });
     }
 
     void handle(std::uint64_t id, wire::Cancel /*request*/) {

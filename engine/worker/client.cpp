@@ -41,6 +41,21 @@ OpenRequest answered_by(std::string description, const std::function<void(Body)>
     return {std::move(description), handle, [done, failed](const Failure& failure) { done(failed(failure)); }};
 }
 
+template <class Part>
+OpenRequest answered_in_parts(std::string description, std::function<void(Part)> take,
+                              const std::function<void(std::optional<Failure>)>& done) {
+    const auto handle = [take = std::move(take), done](wire::Reply& reply) {
+        if (auto* part = std::get_if<Part>(&reply.body)) {
+            take(std::move(*part));
+        } else if (auto* finished = std::get_if<wire::Finished>(&reply.body)) {
+            done(std::move(finished->failure));
+            return true;
+        }
+        return false;
+    };
+    return {std::move(description), handle, done};
+}
+
 /// After some errors a driver is of no more use in its process.
 const Failure* fatal_failure(const wire::Reply& reply) {
     const auto* completed = std::get_if<wire::Completed>(&reply.body);
@@ -286,16 +301,12 @@ RequestId Client::inventory(const std::function<void(Inventory)>& done) {
 
 RequestId Client::bench(const BenchRequest& request, std::function<void(Measurement)> point,
                         const std::function<void(std::optional<Failure>)>& done) {
-    const auto handle = [point = std::move(point), done](wire::Reply& reply) {
-        if (auto* measurement = std::get_if<Measurement>(&reply.body)) {
-            point(std::move(*measurement));
-        } else if (auto* finished = std::get_if<wire::Finished>(&reply.body)) {
-            done(std::move(finished->failure));
-            return true;
-        }
-        return false;
-    };
-    return connection_->ask(request, {"bench " + request.experiment, handle, done});
+    return connection_->ask(request, answered_in_parts("bench " + request.experiment, std::move(point), done));
+}
+
+RequestId Client::memtest(const MemtestRequest& request, std::function<void(MemtestUpdate)> update,
+                          const std::function<void(std::optional<Failure>)>& done) {
+    return connection_->ask(request, answered_in_parts("memtest", std::move(update), done));
 }
 
 void Client::cancel(RequestId request) {

@@ -3,6 +3,7 @@
 #include "commands/command.hpp"
 #include "commands/result.hpp"
 #include "core/measurement.hpp"
+#include "core/memtest.hpp"
 #include "worker/discovery.hpp"
 
 #include <functional>
@@ -52,6 +53,8 @@ public:
     RequestId inventory(const std::function<void(Inventory)>& done);
     RequestId bench(const BenchRequest& request, std::function<void(Measurement)> point,
                     const std::function<void(std::optional<Failure>)>& done);
+    RequestId memtest(const MemtestRequest& request, std::function<void(MemtestUpdate)> update,
+                      const std::function<void(std::optional<Failure>)>& done);
     /// The request ends with `cancelled` if it has not started, or at its next step. A driver call cannot be stopped.
     void cancel(RequestId request);
 

@@ -6,6 +6,7 @@
 #include "commands/result.hpp"
 #include "core/array_stream.hpp"
 #include "core/measurement.hpp"
+#include "core/memtest.hpp"
 
 #include <span>
 #include <variant>
@@ -13,7 +14,7 @@
 namespace bufscope::wire {
 
 /// The first bytes that each side sends. Change its number with any change to a message.
-inline constexpr std::string_view greeting = "bufscope protocol 3\n";
+inline constexpr std::string_view greeting = "bufscope protocol 4\n";
 
 using Bytes = std::vector<std::uint8_t>;
 
@@ -40,7 +41,7 @@ struct FileAnswer {
 
 struct Request {
     std::uint64_t id = 0;
-    std::variant<Start, Probe, Run, PeekRequest, List, BenchRequest, Cancel, Query, FileAnswer> body;
+    std::variant<Start, Probe, Run, PeekRequest, List, BenchRequest, Cancel, Query, FileAnswer, MemtestRequest> body;
     Bytes payload = {}; ///< Set by decoding.
 };
 
@@ -70,7 +71,7 @@ struct FileAsk {
 struct Reply {
     std::uint64_t id = 0;
     std::variant<Heartbeat, Calling, Progress, Measurement, Completed, Result, Peek, Inventory, Catalog, Finished,
-                 Answer, FileAsk>
+                 Answer, FileAsk, MemtestUpdate>
         body;
     Bytes payload = {}; ///< Set by decoding.
 };

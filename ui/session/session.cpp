@@ -29,6 +29,12 @@ void Session::start() {
         [this](Failure failure) { stop_with(State::failed_to_start, {.failure = std::move(failure)}); });
 }
 
+void Session::start_with(WorkerSettings settings) {
+    link_.set_settings(std::move(settings));
+    discovery_.reset();
+    start();
+}
+
 void Session::launch_worker() {
     Client::Listener listener{.lost =
                                   link_.queued<Loss>([this](Loss loss) { stop_with(State::lost, std::move(loss)); }),

@@ -21,6 +21,8 @@ public:
 
     /// Starts a worker with nothing in it, in place of the present one.
     void start();
+    /// The same, after asking the drivers again with these settings.
+    void start_with(WorkerSettings settings);
     /// Logs and runs a command. By the time of `reply`, the inventory shows its effect.
     void run(const Command& command, QObject* receiver = nullptr, Reply reply = {});
     void preview(const Command& command, QObject* receiver, Reply reply);
@@ -45,6 +47,9 @@ public:
     /// How many peeks and queries have been sent.
     std::uint64_t looks() const { return looks_; }
 
+    /// With these two, a page starts workers of its own.
+    const WorkerSettings& settings() const { return link_.settings(); }
+    const std::optional<Discovery>& discovery() const { return discovery_; }
     const Catalog& catalog() const;
     const Inventory& inventory() const { return inventory_; }
     const BufferInfo* buffer(std::string_view name) const;

@@ -38,6 +38,9 @@ public:
     /// Kills the worker, if any, and drops the answers that are still on their way.
     void stop();
 
+    const WorkerSettings& settings() const { return settings_; }
+    /// For the discoveries and workers to come.
+    void set_settings(WorkerSettings settings) { settings_ = std::move(settings); }
     Client* client() const { return client_.get(); }
 
 private:

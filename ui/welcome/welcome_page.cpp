@@ -98,8 +98,7 @@ WelcomePage::WelcomePage(Session& session, QWidget* parent) : Page(parent) {
 
     connect(tour, &Card::clicked, this, &WelcomePage::tour_requested);
     connect(measure, &Card::clicked, this, &WelcomePage::measurement_requested);
-    connect(script, &Card::clicked, this,
-            [this, script] { emit script_requested(script->mapToGlobal(QPoint(60, script->height()))); });
+    connect(script, &Card::clicked, this, &WelcomePage::lessons_requested);
     const auto follow = [&session, tour, measure, device] {
         tour->setEnabled(session.ready());
         measure->setEnabled(session.ready());

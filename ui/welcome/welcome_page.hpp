@@ -14,8 +14,7 @@ public:
 signals:
     void tour_requested();
     void measurement_requested();
-    /// `below` is where a menu would go, on the screen.
-    void script_requested(QPoint below);
+    void lessons_requested();
 };
 
 } // namespace bufscope::ui

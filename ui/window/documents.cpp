@@ -18,6 +18,8 @@ void Documents::open(const QString& path) {
     const QString suffix = file.suffix().toLower();
     if (suffix == "json") {
         emit report_requested(path);
+    } else if (suffix == "md") {
+        emit lesson_requested(path);
     } else if (suffix == "bufscope" || suffix == "cl" || suffix == "cu" || !file.isFile()) {
         open_text(path); // It also says why something is no file.
     } else {
@@ -44,7 +46,7 @@ void Documents::open_text(const QString& path) {
 
 void Documents::choose_and_open() {
     const QString filters = "All files (*);;Arrays and tables (*.npy *.npz *.safetensors *.csv *.tsv *.txt);;"
-                            "Scripts and kernels (*.bufscope *.cl *.cu);;Reports (*.json)";
+                            "Scripts and kernels (*.bufscope *.cl *.cu);;Reports (*.json);;Lessons (*.md)";
     for (const QString& path : QFileDialog::getOpenFileNames(notice_.window(), "Open", folder_, filters)) {
         folder_ = QFileInfo(path).absolutePath();
         open(path);

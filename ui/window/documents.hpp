@@ -36,6 +36,7 @@ public:
 signals:
     void saved(const QString& path);
     void report_requested(const QString& path);
+    void lesson_requested(const QString& path);
     void form_requested(const bufscope::Command& start);
 
 private:

@@ -14,11 +14,11 @@
 #include "window/documents.hpp"
 #include "window/recovery_banner.hpp"
 #include "window/reference_page.hpp"
+#include "window/shell.hpp"
 
 #include <QApplication>
 #include <QCloseEvent>
 #include <QDockWidget>
-#include <QMenu>
 #include <QMimeData>
 #include <QPushButton>
 #include <QScreen>
@@ -44,7 +44,12 @@ MainWindow::MainWindow(Session& session, QWidget* parent)
     : QMainWindow(parent), session_(session), tour_(session), workspace_(new Workspace(session)),
       devices_(new DevicePanel(session)), operation_(new OperationPanel(session)),
       properties_(new PropertiesPanel(session)), cursor_(new CursorPanel(session)), log_(new LogPanel(session)),
-      timings_(new OperationsChart(session.log())) {
+      timings_(new OperationsChart(session.log())), shell_(new Shell(this)) {
+    shell_->session = &session;
+    shell_->window = this;
+    shell_->workspace = workspace_;
+    shell_->log = log_;
+    shell_->measurements = &measurements_;
     setWindowTitle("Bufscope");
     setWindowIcon(application_icon());
     setAcceptDrops(true);
@@ -55,6 +60,7 @@ MainWindow::MainWindow(Session& session, QWidget* parent)
     add_menus();
     connect_selection();
     connect_commands();
+    plug_in_features();
     show_welcome();
     log_->setFocus();
 
@@ -71,10 +77,10 @@ MainWindow::~MainWindow() {
 
 void MainWindow::place_centre() {
     auto* recovery = new RecoveryBanner(session_);
-    problems_ = new Notice;
+    problems_ = shell_->problems = new Notice;
     problems_->setObjectName("problems");
     connect(problems_->add_button("Dismiss"), &QPushButton::clicked, problems_, &Notice::clear);
-    documents_ = new Documents(session_, *workspace_, *problems_, this);
+    documents_ = shell_->documents = new Documents(session_, *workspace_, *problems_, this);
     setCentralWidget(new QWidget);
     auto* layout = new QVBoxLayout(centralWidget());
     layout->setContentsMargins(0, 0, 0, 0);
@@ -87,6 +93,7 @@ void MainWindow::place_centre() {
     connect(workspace_, &Workspace::emptied, this, &MainWindow::show_welcome);
     connect(documents_, &Documents::report_requested, this,
             [this](const QString& path) { show_measure_page()->open_report(path); });
+    connect(documents_, &Documents::lesson_requested, shell_, &Shell::lesson_requested);
     connect(documents_, &Documents::saved, this,
             [this](const QString& path) { statusBar()->showMessage("Saved " + path, 5000); });
 }
@@ -99,7 +106,7 @@ void MainWindow::place_docks() {
         addDockWidget(area, made);
         return made;
     };
-    auto* charts = new QTabWidget;
+    auto* charts = shell_->timing = new QTabWidget;
     charts->setAccessibleName("Timing charts");
     charts->setDocumentMode(true);
     charts->addTab(timings_, "Operations");
@@ -118,6 +125,13 @@ void MainWindow::place_docks() {
     resizeDocks({log, timing}, {width() * 47 / 100, width() * 30 / 100}, Qt::Horizontal);
     resizeDocks({operation, properties, log}, {height() * 48 / 100, height() * 40 / 100, height() * 32 / 100},
                 Qt::Vertical);
+}
+
+void MainWindow::plug_in_features() {
+    for (const auto plug_in : {plug_in_stepping, plug_in_export, plug_in_timeline, plug_in_memory_map, plug_in_check,
+                               plug_in_memtest, plug_in_lessons, plug_in_drivers}) {
+        plug_in(*shell_);
+    }
 }
 
 void MainWindow::run_focused() {
@@ -157,13 +171,7 @@ void MainWindow::show_welcome() {
         show_measure_page()->choose_device(to_qt(session_.inventory().current_device));
         show_measure_page()->run();
     });
-    connect(page, &WelcomePage::script_requested, this, [this](QPoint below) {
-        QMenu menu(this);
-        documents_->add_examples(menu);
-        menu.addSeparator();
-        menu.addAction(line_icon("open"), "Open a file…", documents_, &Documents::choose_and_open);
-        menu.exec(below);
-    });
+    connect(page, &WelcomePage::lessons_requested, this, [this] { emit shell_->lesson_requested({}); });
     workspace_->add_page(page, "run", "Welcome");
 }
 
@@ -176,14 +184,8 @@ void MainWindow::show_reference() {
 }
 
 MeasurePage* MainWindow::show_measure_page() {
-    auto* page = workspace_->findChild<MeasurePage*>();
-    if (page == nullptr) {
-        page = new MeasurePage(session_, measurements_);
-        workspace_->add_page(page, "measure", "Measure");
-    }
-    workspace_->setCurrentWidget(page);
-    page->setFocus();
-    return page;
+    return shell_->show_page<MeasurePage>("measure", "Measure",
+                                          [this] { return new MeasurePage(session_, measurements_); });
 }
 
 void MainWindow::closeEvent(QCloseEvent* event) {

@@ -16,6 +16,7 @@ class Notice;
 class OperationPanel;
 class OperationsChart;
 class PropertiesPanel;
+class Shell;
 class Workspace;
 
 /// Places the panels and connects them to one another.
@@ -27,6 +28,7 @@ public:
     ~MainWindow() override;
 
     Documents& documents() const { return *documents_; }
+    Shell& shell() const { return *shell_; }
 
 protected:
     void closeEvent(QCloseEvent* event) override;
@@ -37,6 +39,7 @@ protected:
 private:
     void place_centre();
     void place_docks();
+    void plug_in_features();
 
     // In wiring.cpp.
     void connect_selection();
@@ -52,8 +55,6 @@ private:
     void add_command_menu(QToolBar& tools);
     void add_view_menu();
     void add_help_menu();
-    /// The action is enabled only while there is a worker.
-    QAction* needs_worker(QAction* action);
 
     void run_focused();
     void restart_empty();
@@ -72,6 +73,7 @@ private:
     CursorPanel* cursor_;
     LogPanel* log_;
     OperationsChart* timings_;
+    Shell* shell_;
     Notice* problems_ = nullptr;
     Documents* documents_ = nullptr;
     QByteArray default_layout_;

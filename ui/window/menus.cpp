@@ -6,6 +6,7 @@
 #include "operation/operation_panel.hpp"
 #include "session/strings.hpp"
 #include "window/documents.hpp"
+#include "window/shell.hpp"
 
 #include <QActionGroup>
 #include <QApplication>
@@ -18,12 +19,6 @@
 
 namespace bufscope::ui {
 namespace {
-
-void add_tool(QToolBar& tools, QAction* action, const QString& text, const QString& help) {
-    action->setIconText(text);
-    action->setToolTip(plain_tooltip(help + " (" + action->shortcut().toString(QKeySequence::NativeText) + ")"));
-    tools.addAction(action);
-}
 
 void add_theme_menu(QMenu& view) {
     QMenu* menu = view.addMenu("&Theme");
@@ -52,26 +47,23 @@ void MainWindow::add_menus() {
     tools->setMovable(false);
     tools->setIconSize({20, 20});
     tools->setToolButtonStyle(Qt::ToolButtonTextBesideIcon);
+    shell_->toolbar = tools;
     add_file_menu(*tools);
+    shell_->edit_menu = menuBar()->addMenu("&Edit");
     add_command_menu(*tools);
     add_view_menu();
+    shell_->tools_menu = menuBar()->addMenu("&Tools");
     add_help_menu();
-}
-
-QAction* MainWindow::needs_worker(QAction* action) {
-    action->setEnabled(session_.ready());
-    connect(&session_, &Session::state_changed, action, [this, action] { action->setEnabled(session_.ready()); });
-    return action;
 }
 
 void MainWindow::add_file_menu(QToolBar& tools) {
     QMenu* menu = menuBar()->addMenu("&File");
     QAction* alloc =
         menu->addAction(line_icon("alloc"), "&New buffer…", QKeySequence::New, this, [this] { open_form({"alloc"}); });
-    add_tool(tools, alloc, "New buffer", "Allocate a buffer");
+    shell_->add_tool(alloc, "New buffer", "Allocate a buffer");
     QAction* open =
         menu->addAction(line_icon("open"), "&Open…", QKeySequence::Open, documents_, &Documents::choose_and_open);
-    add_tool(tools, open, "Open", "Open data, a script, a kernel or a report");
+    shell_->add_tool(open, "Open", "Open data, a script, a kernel or a report");
     menu->addAction("&Load with options…", QKeySequence("Ctrl+Shift+O"), documents_, &Documents::choose_and_load);
     QMenu* examples = menu->addMenu("Open an &example");
     documents_->add_examples(*examples);
@@ -90,6 +82,7 @@ void MainWindow::add_file_menu(QToolBar& tools) {
     follow_tab();
     QAction* save = menu->addAction(line_icon("save"), "&Save the log as a script…", QKeySequence::Save, documents_,
                                     &Documents::choose_and_save);
+    shell_->export_menu = menu->addMenu("E&xport");
     QAction* choose = tools.addAction(line_icon("save"), "Save");
     choose->setToolTip("Save the buffer, its selection or the log");
     choose->setMenu(new QMenu(this));
@@ -105,7 +98,7 @@ void MainWindow::add_file_menu(QToolBar& tools) {
 
 void MainWindow::add_command_menu(QToolBar& tools) {
     QMenu* menu = menuBar()->addMenu("&Commands");
-    QAction* run = needs_worker(menu->addAction(line_icon("run"), "R&un", this, &MainWindow::run_focused));
+    QAction* run = shell_->needs_worker(menu->addAction(line_icon("run"), "R&un", this, &MainWindow::run_focused));
     run->setShortcuts({QKeySequence("Ctrl+Return"), QKeySequence("Ctrl+Enter")});
     menu->addAction(line_icon("stop"), "C&ancel\tEsc", &session_, &Session::cancel);
     menu->addSeparator();
@@ -116,7 +109,7 @@ void MainWindow::add_command_menu(QToolBar& tools) {
         const QKeySequence keys(QString("Ctrl+%1").arg(++number));
         QAction* action =
             menu->addAction(line_icon(to_qt(op)), '&' + title + "…", keys, this, [this, op] { open_form({op}); });
-        add_tool(tools, action, title, to_qt(describe(op).help));
+        shell_->add_tool(action, title, to_qt(describe(op).help));
     }
     menu->addSeparator();
     QHash<QString, QMenu*> groups;
@@ -130,14 +123,14 @@ void MainWindow::add_command_menu(QToolBar& tools) {
     tools.addSeparator();
     QAction* measure = menu->addAction(line_icon("measure"), "M&easure…", QKeySequence("Ctrl+M"), this,
                                        &MainWindow::show_measure_page);
-    add_tool(tools, needs_worker(measure), "Measure", "Measure bandwidth and latency");
+    shell_->add_tool(shell_->needs_worker(measure), "Measure", "Measure bandwidth and latency");
     QAction* kernel =
         menu->addAction(line_icon("kernel"), "New &kernel", QKeySequence("Ctrl+K"), documents_, &Documents::new_kernel);
-    add_tool(tools, needs_worker(kernel), "Kernel", "Write and build a kernel");
+    shell_->add_tool(shell_->needs_worker(kernel), "Kernel", "Write and build a kernel");
 }
 
 void MainWindow::add_view_menu() {
-    QMenu* menu = menuBar()->addMenu("&View");
+    QMenu* menu = shell_->view_menu = menuBar()->addMenu("&View");
     QAction* go_to = menu->addAction("&Go to…", QKeySequence("Ctrl+G"), this, [this] {
         if (BufferPage* page = workspace_->current_buffer()) {
             page->ask_where_to_go();

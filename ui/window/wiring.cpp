@@ -9,6 +9,7 @@
 #include "properties/cursor_panel.hpp"
 #include "session/strings.hpp"
 #include "window/documents.hpp"
+#include "window/shell.hpp"
 
 #include <QStatusBar>
 
@@ -55,7 +56,7 @@ void MainWindow::connect_selection() {
             // The chart takes longer to draw than the bytes do.
             if (row != log_->selected_row()) {
                 log_->select_row(row);
-                timings_->mark_row(row);
+                emit shell_->log_row_marked(row);
             }
             raise_if_open(cursor_);
         }
@@ -70,11 +71,13 @@ void MainWindow::connect_selection() {
                 }
             });
     connect(log_, &LogPanel::row_chosen, this, &MainWindow::show_log_row);
-    connect(timings_, &OperationsChart::row_chosen, this, [this](int row) {
+    connect(shell_, &Shell::log_row_marked, timings_, &OperationsChart::mark_row);
+    connect(timings_, &OperationsChart::row_chosen, shell_, &Shell::log_row_requested);
+    connect(shell_, &Shell::log_row_requested, this, [this](int row) {
         log_->select_row(row);
         show_log_row(row);
     });
-    connect(&session_.log(), &LogModel::rowsInserted, this, [this] { timings_->mark_row(-1); });
+    connect(&session_.log(), &LogModel::rowsInserted, this, [this] { emit shell_->log_row_marked(-1); });
 }
 
 void MainWindow::connect_commands() {
@@ -139,7 +142,7 @@ void MainWindow::show_log_row(int row) {
     if (const LogEntry& entry = session_.log().entry(row); row >= session_.log().first_live_row()) {
         workspace_->show_effect(entry.command, entry.result);
     }
-    timings_->mark_row(row);
+    emit shell_->log_row_marked(row);
     properties_->show_log_row(row);
     raise_if_open(properties_);
 }

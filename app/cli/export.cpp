@@ -1,0 +1,9 @@
+#include "cli.hpp"
+
+namespace bufscope::cli {
+
+Action export_command(CLI::App& /*command*/) {
+    return [](const Options&) { return complain({ErrorCode::unsupported, "this build lacks it"}); };
+}
+
+} // namespace bufscope::cli
