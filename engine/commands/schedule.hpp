@@ -1,15 +1,121 @@
+// Where and when a command ran, what ordered it, and the way that its bytes took.
 #pragma once
 
 #include "core/members.hpp"
 
-#include <string>
+#include <bufscope/facts.hpp>
 
 namespace bufscope {
 
-/// Where and when a command's work ran.
-struct Schedule {
-    std::string queue; ///< Empty for a device's default queue.
+/// A place that bytes come from, pass through or go to.
+struct Station {
+    enum class Sort {
+        buffer,
+        command, ///< Values that a command carries or shows.
+        file,
+        staging,   ///< Ordinary host memory that Bufscope takes for the while.
+        pinned,    ///< Likewise, pinned.
+        temporary, ///< Likewise, on `device`.
+        kernel,    ///< On `device`; on the host, its threads.
+        pages,     ///< Where managed memory is sent: `device`.
+    };
+
+    Sort sort = Sort::buffer;
+    std::string device = {};
+    std::uint64_t allocation = 0; ///< Of a buffer.
+
+    friend bool operator==(const Station&, const Station&) = default;
 };
-BUFSCOPE_MEMBERS(Schedule, queue)
+BUFSCOPE_MEMBERS(Station, sort, device, allocation)
+
+struct Hop {
+    enum class Load {
+        bytes,
+        possibly, ///< Only the kernel knows.
+        nothing,  ///< Zero-copy, or a map that has nothing to fetch or to bring back.
+    };
+
+    Station from, to;
+    std::string by = {}; ///< A driver call, or a few words.
+    Load load = Load::bytes;
+
+    friend bool operator==(const Hop&, const Hop&) = default;
+};
+BUFSCOPE_MEMBERS(Hop, from, to, by, load)
+
+/// A command first waits for the unfinished work on an allocation, as `clone` and `unmap` do.
+struct Drain {
+    std::uint64_t allocation = 0;
+    bool only_writes = true;
+
+    friend bool operator==(const Drain&, const Drain&) = default;
+};
+BUFSCOPE_MEMBERS(Drain, allocation, only_writes)
+
+/// Nanoseconds on the worker's steady clock, apart from `stamps`.
+struct Moments {
+    std::int64_t issued = 0;            ///< The command began. 0 if it never reached the worker.
+    std::int64_t returned = 0;          ///< The next command could begin.
+    std::int64_t queued = 0;            ///< Its work joined a queue.
+    std::optional<std::int64_t> handed; ///< The work went to the driver, or the host began it.
+    std::optional<std::int64_t> ended;  ///< The work was seen to have ended, or was given up without being handed over.
+    Stamps stamps;                      ///< Empty unless the device's clock can be trusted with this work.
+};
+BUFSCOPE_MEMBERS(Moments, issued, returned, queued, handed, ended, stamps)
+
+struct Schedule {
+    /// What the command did to the order of work. One that was refused did `nothing`.
+    enum class Act {
+        nothing,
+        work,
+        marker,  ///< Without a wait list, it waits for all the earlier work of its queue.
+        barrier, ///< A marker that all the later work of its queue waits for.
+        make_queue,
+        make_gate,
+        open_gate, ///< Or free it, which fails the work behind it.
+        wait,      ///< For `after` and `drains`.
+        wait_for_all,
+    };
+
+    Act act = Act::nothing;
+    std::string device;        ///< The queue's.
+    std::string queue;         ///< Empty for a device's default queue.
+    bool out_of_order = false; ///< Of a queue that is made.
+    bool unchecked = false;    ///< It went past the scheduler, to queues of its own.
+    bool blocking = true;
+    bool finishes_queue = false; ///< It blocks until all the work of its queue has ended.
+    bool is_launch = false;      ///< A user's kernel, which may touch any part of `accesses`, or none.
+    std::string event;           ///< The name that it gives its event, or its gate's.
+    std::vector<std::string> after;
+    std::vector<Drain> drains;
+    std::uint64_t mapping = 0; ///< The allocation that a map makes. All work on that waits for the map.
+    /// As `Report::touched`, but a buffer over host memory is given as that memory, and a map for writing writes.
+    std::vector<Touch> accesses;
+    std::vector<Hop> hops;
+    Moments moments;
+
+    /// Visits each allocation's number that it holds, so that a client can renumber them. None of them is 0.
+    template <class Visit>
+    void for_each_allocation(const Visit& visit) {
+        const auto unless_none = [&](std::uint64_t& allocation) {
+            if (allocation != 0) {
+                visit(allocation);
+            }
+        };
+        unless_none(mapping);
+        for (Drain& drain : drains) {
+            unless_none(drain.allocation);
+        }
+        for (Touch& access : accesses) {
+            unless_none(access.allocation);
+        }
+        for (Hop& hop : hops) {
+            unless_none(hop.from.allocation);
+            unless_none(hop.to.allocation);
+        }
+    }
+};
+BUFSCOPE_MEMBERS(Schedule, act, device, queue, out_of_order, unchecked, blocking, finishes_queue, is_launch, event,
+                 after, drains, mapping, accesses, hops, moments)
 
 } // namespace bufscope

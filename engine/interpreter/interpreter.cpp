@@ -4,6 +4,7 @@
 #include "core/text.hpp"
 #include "core/trace.hpp"
 #include "interpreter/call.hpp"
+#include "interpreter/schedule.hpp"
 #include "memory/look.hpp"
 #include "memory/plan.hpp"
 #include "memory/registry.hpp"
@@ -138,7 +139,9 @@ Result Interpreter::run(const Command& command, std::shared_ptr<Observer> observ
     call.file = file;
     {
         const ObserverScope scope(recorder);
+        ScheduleRecorder schedule(call);
         dispatch(call);
+        schedule.finish();
     }
     Result& result = call.result;
     result.calls = recorder->calls();
@@ -161,6 +164,7 @@ Result Interpreter::run(const Command& command, std::shared_ptr<Observer> observ
                                  completed = std::move(completed)](const Event& event) mutable {
             last.pending = false;
             last.report = event.report();
+            add_moments(last.schedule.moments, event);
             last.calls = recorder->calls();
             try {
                 detail::rethrow_failure(event);

@@ -14,6 +14,8 @@ using Lock = std::unique_lock<std::mutex>;
 /// Beyond this many unfinished jobs on a queue, the next one waits. That keeps memory flat under fire and forget.
 constexpr std::size_t max_backlog = 1024;
 
+thread_local Witness* thread_witness = nullptr;
+
 /// Whether the job must end before the queue's thread may go on.
 bool occupies_thread(const Job& job) {
     return job.on_side || job.guarded;
@@ -42,6 +44,10 @@ void retire(QueueState& queue, Job job, Timing timing, const std::exception_ptr&
     const EventPointer event = std::move(job.event);
     const bool counted = job.counted;
     lock.lock();
+    if (job.observer) {
+        event->handed = job.started == Clock::time_point{} ? std::nullopt : std::optional(job.started);
+        event->ended = timing.host_ns ? job.started + std::chrono::nanoseconds(*timing.host_ns) : Clock::now();
+    }
     std::shared_ptr<backend::Event> native = std::move(event->native);
     lock.unlock();
     native = nullptr;
@@ -223,6 +229,12 @@ void hold(QueueState& queue, Job job) {
 
 } // namespace
 
+Witness::Witness() : outer_(std::exchange(thread_witness, this)) {}
+
+Witness::~Witness() {
+    thread_witness = outer_;
+}
+
 Event submit(Operation operation, const How& how) {
     for (const Operand& operand : operation.operands) {
         check_usable(operand, operation.name);
@@ -249,6 +261,9 @@ Event submit(Operation operation, const How& how) {
         event->complete(nullptr);
         lock.unlock();
         return Inside::event(event);
+    }
+    if (thread_witness != nullptr) {
+        thread_witness->submitted(job, queue);
     }
     if (!how.blocking && event->gates.empty()) {
         if (queue.backlog >= max_backlog) {
@@ -287,6 +302,9 @@ Event submit(Operation operation, const How& how) {
 
 std::vector<EventPointer> pending_work(Allocation& allocation, bool only_writes) {
     const std::scoped_lock lock(scheduler().mutex);
+    if (thread_witness != nullptr) {
+        thread_witness->drained(allocation.ledger(), only_writes);
+    }
     std::vector<EventPointer> events;
     for (const auto& [device, uses] : allocation.ledger().uses) {
         for (const Allocation::Use& use : uses) {

@@ -38,6 +38,8 @@ struct EventState {
     std::exception_ptr error;
     bool error_seen = false;
     Report report;
+    /// Under an observer, once it has ended. Work that failed with what it waited for was never handed over.
+    std::optional<Clock::time_point> handed, ended;
     /// While the driver has it: the device and the event that other work on that device can wait for.
     DeviceState* device = nullptr;
     std::shared_ptr<backend::Event> native;
@@ -83,6 +85,22 @@ struct QueueState : std::enable_shared_from_this<QueueState> {
     std::size_t backlog = 0;
     std::vector<EventPointer> failures; ///< Of non-blocking work, for `finish`.
     bool has_dispatcher = false, has_completer = false;
+};
+
+/// While it lives, it hears of the work that its thread queues. Its functions run under the scheduler's lock.
+class Witness {
+public:
+    Witness();
+    virtual ~Witness();
+    Witness(const Witness&) = delete;
+    Witness& operator=(const Witness&) = delete;
+
+    virtual void submitted(const Job& job, const QueueState& queue) = 0;
+    /// The thread has asked for `pending_work`, to wait for it.
+    virtual void drained(const Allocation& allocation, bool only_writes) = 0;
+
+private:
+    Witness* outer_;
 };
 
 /// If the work throws, waits for the calls that it did make, since they may still use the caller's memory.

@@ -1,0 +1,33 @@
+#pragma once
+
+#include "interpreter/call.hpp"
+#include "memory/scheduler.hpp"
+
+namespace bufscope {
+
+/// Watches this thread's work while one command runs, and then fills `Result::schedule`.
+class ScheduleRecorder : public detail::Witness {
+public:
+    /// Before the command's handler.
+    explicit ScheduleRecorder(Call& call);
+    /// After it, while the result still has the command's own error.
+    void finish();
+
+private:
+    void submitted(const detail::Job& job, const detail::QueueState& queue) override;
+    void drained(const detail::Allocation& allocation, bool only_writes) override;
+    void describe_scheduled_work();
+    void describe_unchecked_work();
+    void describe_ordering();
+
+    Call& call_;
+    Schedule schedule_;
+    bool frees_gate_ = false;
+    detail::EventPointer first_, last_; ///< A `load` or `save` has a job for each block.
+    std::size_t jobs_ = 0;
+};
+
+/// Adds when the event's work was handed over and when it ended, as far as that has happened.
+void add_moments(Moments& moments, const Event& event);
+
+} // namespace bufscope
