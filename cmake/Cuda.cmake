@@ -13,7 +13,7 @@ set(oldest 50)
 if(CUDAToolkit_VERSION VERSION_GREATER_EQUAL 13)
     set(oldest 75)
 endif()
-foreach(library builtin scan probe)
+foreach(library builtin scan probe sweep)
     set(fatbin ${PROJECT_BINARY_DIR}/generated/${library}.fatbin)
     add_custom_command(OUTPUT ${fatbin}
         COMMAND ${CUDAToolkit_NVCC_EXECUTABLE} --fatbin -Wno-deprecated-gpu-targets -Werror all-warnings

@@ -6,7 +6,7 @@
 namespace bufscope::backend {
 
 /// The file under kernels/ that has a kernel.
-enum class Library { builtin, scan, probe };
+enum class Library { builtin, scan, probe, sweep };
 
 struct BuiltinLaunch {
     std::string family;          ///< "copy"
@@ -37,6 +37,7 @@ inline unsigned size_of(Scalar scalar) {
 BuiltinLaunch builtin_launch(const Task& task);
 BuiltinLaunch launch_of(const ScanTask& task);
 BuiltinLaunch launch_of(const ProbeTask& task);
+BuiltinLaunch launch_of(const SweepTask& task);
 
 /// The bytes from `place` to the next address that is a multiple of `alignment`.
 std::uint64_t bytes_to_alignment(Place place, std::uint64_t alignment);

@@ -3,6 +3,7 @@
 
 #include "backends/probe_task.hpp"
 #include "backends/scan_task.hpp"
+#include "backends/sweep_task.hpp"
 
 #include <bufscope/type.hpp>
 
@@ -62,6 +63,7 @@ struct RectTask {
     bool within_one_buffer = false;
 };
 
-using Task = std::variant<CopyTask, ConvertTask, GenerateTask, FillTask, RepeatTask, RectTask, ScanTask, ProbeTask>;
+using Task =
+    std::variant<CopyTask, ConvertTask, GenerateTask, FillTask, RepeatTask, RectTask, ScanTask, ProbeTask, SweepTask>;
 
 } // namespace bufscope::backend

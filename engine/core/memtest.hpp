@@ -1,21 +1,93 @@
-// A memory test's request and what it finds, as plain data.
+// A memory test's request and what it finds, as plain data. A word has 64 bits, and an address is the offset of a word
+// in the tested memory.
 #pragma once
 
 #include "core/members.hpp"
 
 #include <cstdint>
+#include <optional>
 #include <string>
+#include <vector>
 
 namespace bufscope {
 
 struct MemtestRequest {
     std::string device;
+    std::optional<std::uint64_t> bytes = {}; ///< Else most of the free memory.
+    std::uint64_t passes = 1;                ///< 0 loops until it is cancelled.
+    std::vector<std::string> tests = {};     ///< All if empty.
+    bool stop_at_error = false;
+    double fade_seconds = 1; ///< For each of the fade's two patterns.
+    std::optional<std::uint64_t> seed = {};
 };
-BUFSCOPE_MEMBERS(MemtestRequest, device)
+BUFSCOPE_MEMBERS(MemtestRequest, device, bytes, passes, tests, stop_at_error, fade_seconds, seed)
 
-struct MemtestUpdate {
-    std::uint64_t bytes = 0;
+/// One test's sums over all passes.
+struct MemtestScore {
+    std::string name;
+    std::uint64_t passes = 0; ///< That it has completed.
+    std::uint64_t errors = 0;
+    std::uint64_t traffic_bytes = 0; ///< Read plus written on the device.
+    double seconds = 0;              ///< By the host's clock, without the fade's waiting.
+    std::uint64_t bus_bytes = 0;     ///< Transferred, in `bus_seconds` of those seconds.
+    double bus_seconds = 0;
 };
-BUFSCOPE_MEMBERS(MemtestUpdate, bytes)
+BUFSCOPE_MEMBERS(MemtestScore, name, passes, errors, traffic_bytes, seconds, bus_bytes, bus_seconds)
+
+struct MemtestRecord {
+    std::uint64_t address = 0, expected = 0, actual = 0, second_read = 0;
+    std::string test = {};
+    std::uint64_t pass = 0; ///< From 1.
+};
+BUFSCOPE_MEMBERS(MemtestRecord, address, expected, actual, second_read, test, pass)
+
+/// A suggested cause for some of the errors.
+struct MemtestFinding {
+    /// "stuck-bit", "aliased-addresses", "transient", "intermittent", "fading", "bus" or "unknown"
+    std::string cause;
+    std::string summary = {};
+    std::optional<std::uint64_t> address = {};  ///< The lowest that it explains.
+    std::uint64_t bits = 0;                     ///< A mask of those that were wrong.
+    std::optional<std::uint64_t> stuck_at = {}; ///< 0 or 1, if they all are stuck the same way.
+    std::optional<std::uint64_t> alias = {};    ///< The address whose data `address` held.
+};
+BUFSCOPE_MEMBERS(MemtestFinding, cause, summary, address, bits, stuck_at, alias)
+
+struct MemtestEcc {
+    std::optional<bool> enabled;
+    std::optional<std::uint64_t> corrected, uncorrected; ///< Since the test began.
+    std::string source;                                  ///< Who tells, or why nobody does.
+};
+BUFSCOPE_MEMBERS(MemtestEcc, enabled, corrected, uncorrected, source)
+
+/// All that is known so far. Each replaces the last.
+struct MemtestUpdate {
+    enum class State { running, complete, stopped_at_error, cancelled, failed };
+
+    State state = State::running;
+    std::string device, device_name, driver_version;
+    std::uint64_t bytes = 0, blocks = 0, seed = 0;
+    std::uint64_t passes = 0; ///< Completed.
+    double seconds = 0;
+
+    std::string activity;       ///< A test's name, or what else is being done.
+    double share = 0;           ///< Of this pass.
+    std::uint64_t position = 0; ///< The address that the sweep has reached.
+
+    std::uint64_t errors = 0;                      ///< Readings of a word that were wrong.
+    bool errors_exact = true, bits_exact = true;   ///< Else these counts are lower bounds.
+    std::vector<std::uint64_t> bits_up, bits_down; ///< For each bit, how often a 0 read as 1, and a 1 as 0.
+    std::uint64_t region_bytes = 0;
+    std::vector<std::uint64_t> regions; ///< The errors in each.
+
+    std::vector<MemtestScore> tests;
+    std::vector<MemtestRecord> records; ///< A sample of the first errors.
+    std::vector<MemtestFinding> diagnosis;
+    MemtestEcc ecc;
+    std::vector<std::string> notes;
+};
+BUFSCOPE_MEMBERS(MemtestUpdate, state, device, device_name, driver_version, bytes, blocks, seed, passes, seconds,
+                 activity, share, position, errors, errors_exact, bits_exact, bits_up, bits_down, region_bytes, regions,
+                 tests, records, diagnosis, ecc, notes)
 
 } // namespace bufscope

@@ -10,6 +10,7 @@ namespace bufscope::backend::host {
 void run_task(const Task& task);
 void perform(const ScanTask& task);
 void perform(const ProbeTask& task);
+void perform(const SweepTask& task);
 /// `bytes` need not be a multiple of the pattern.
 void fill_pattern(std::byte* target, std::uint64_t bytes, std::span<const std::byte> pattern);
 /// Stores past the caches where the processor can, which spares reading the target first.

@@ -1,0 +1,1 @@
+embed_kernels(sweep numeric dialect sweep_pattern sweep)
