@@ -1,6 +1,7 @@
 #include "cli/cli.hpp"
 #include "commands/description.hpp"
 #include "server/server.hpp"
+#include "worker/call_trace.hpp"
 
 #include <CLI/CLI.hpp>
 
@@ -18,12 +19,23 @@ int run_program(int argc, char** argv) {
     cli::Options options;
     options.worker.program = std::filesystem::read_symlink("/proc/self/exe");
     double timeout = std::chrono::duration<double>(options.worker.timeout).count();
+    bool timeout_given = false;
+    std::string trace_file;
+    std::vector<std::string> disabled;
     const auto with_common_options = [&](CLI::App* command) {
         command->add_option("--device", options.device,
                             "host, cuda:0, opencl:pocl, gpu… Else $BUFSCOPE_DEVICE, gpu or host");
         command->add_option("--timeout", timeout, "Seconds without progress after which a driver counts as hung")
             ->check(CLI::Range(0.001, 1e7))
+            ->each([&](const std::string&) { timeout_given = true; })
             ->capture_default_str();
+        command->add_option("--trace", trace_file, "Write each driver call to this file, with its status and duration")
+            ->type_name("FILE");
+        command->add_option("--disable-driver", "Never load cuda, opencl, pocl… Adds to $BUFSCOPE_DISABLE_DRIVERS")
+            ->type_name("NAME")
+            ->delimiter(',')
+            ->take_all()
+            ->each([&](const std::string& word) { disabled.push_back(word); });
         command->add_flag("--json", options.json, "Print JSON");
         return command;
     };
@@ -60,7 +72,16 @@ int run_program(int argc, char** argv) {
     }
     for (const auto& [command, action] : actions) {
         if (command->parsed()) {
-            return action(options);
+            options.worker.discovery_timeout =
+                timeout_given ? options.worker.timeout : options.worker.discovery_timeout;
+            disable_drivers(options.worker, disabled);
+            if (trace_file.empty()) {
+                return action(options);
+            }
+            options.worker.trace = std::make_shared<CallTrace>(trace_file);
+            const int status = action(options);
+            const std::string problem = options.worker.trace->file_problem();
+            return problem.empty() ? status : std::max(status, cli::complain({ErrorCode::bad_file, problem}));
         }
     }
     std::cerr << app.help();

@@ -12,7 +12,8 @@ namespace bufscope::backend {
 SharedLibrary::SharedLibrary(const std::vector<std::string>& names) {
     std::string first_error;
     for (const std::string& name : names) {
-        handle_ = dlopen(name.c_str(), RTLD_NOW | RTLD_LOCAL);
+        Witnessed loading("dlopen", {RawValue{}}); // It runs the library's constructors.
+        handle_ = loading.returns(dlopen(name.c_str(), RTLD_NOW | RTLD_LOCAL));
         if (handle_ != nullptr) {
             return;
         }

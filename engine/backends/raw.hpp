@@ -2,6 +2,7 @@
 #pragma once
 
 #include "core/trace.hpp"
+#include "core/witness.hpp"
 
 #include <array>
 #include <type_traits>
@@ -50,18 +51,64 @@ std::string argument_text(const T& value) {
     }
 }
 
-/// Makes a call. A tracing observer hears of it before it is made, so that a crash can name it, and again with
-/// `status(result)`.
+template <class T>
+RawValue raw_value(const T& value) {
+    if constexpr (requires { value.show; }) {
+        return raw_value(value.pointer);
+    } else if constexpr (std::is_pointer_v<T> || std::is_null_pointer_v<T>) {
+        return {RawValue::Form::pointer, reinterpret_cast<std::uintptr_t>(value)};
+    } else if constexpr (std::is_enum_v<T> || std::is_integral_v<T>) {
+        return {std::is_unsigned_v<T> ? RawValue::Form::natural : RawValue::Form::integer,
+                static_cast<std::uint64_t>(value)};
+    } else {
+        return {};
+    }
+}
+
+/// Tells the witness, if there is one, when a call begins and ends.
+class Witnessed {
+public:
+    Witnessed(const char* name, std::initializer_list<RawValue> arguments) {
+        if (witness != nullptr) {
+            witness->enter(name, arguments);
+        }
+    }
+    ~Witnessed() {
+        if (witness != nullptr) {
+            witness->leave(result_);
+        }
+    }
+    Witnessed(const Witnessed&) = delete;
+    Witnessed& operator=(const Witnessed&) = delete;
+
+    template <class T>
+    T returns(T result) {
+        result_ = raw_value(result);
+        return result;
+    }
+
+private:
+    RawValue result_;
+};
+
+/// Makes a call. A tracing observer hears of it before it is made, and again with `status(result)`.
 template <class Function, class Status, class... Arguments>
 auto traced(const char* name, Function function, Status status, const Arguments&... arguments) {
+    const auto make = [&] {
+        Witnessed seen(name, {raw_value(arguments)...});
+        return seen.returns(function(arguments...));
+    };
     Observer* observer = current_observer().get();
     if (observer == nullptr || !observer->traces()) {
-        return function(arguments...);
+        return make();
     }
     DriverCall call{name, {argument_text(arguments)...}};
     observer->calling(call);
-    const auto result = function(arguments...);
+    const auto result = make();
     call.status = status(result);
+    if (witness != nullptr) {
+        witness->describe(call.status);
+    }
     observer->returned(call);
     return result;
 }

@@ -7,8 +7,10 @@
 #include "measure/run.hpp"
 #include "memory/registry.hpp"
 #include "memtest/run.hpp"
+#include "server/call_writer.hpp"
 #include "server/client_file.hpp"
 #include "server/lane.hpp"
+#include "server/lifeline.hpp"
 #include "worker/channel.hpp"
 
 #include <fcntl.h>
@@ -38,7 +40,7 @@ private:
         for (std::size_t done = 0; done < bytes.size();) {
             const ssize_t count = ::write(descriptor_, bytes.data() + done, bytes.size() - done);
             if (count < 0 && errno != EINTR) {
-                _exit(0);
+                end_worker(0);
             }
             done += count > 0 ? count : 0;
         }
@@ -51,11 +53,12 @@ private:
 /// Tells the client how one request is getting on.
 class Reporter : public Observer {
 public:
-    Reporter(Outlet& outlet, std::uint64_t id, bool tracing) : outlet_(outlet), id_(id), tracing_(tracing) {}
+    Reporter(Outlet& outlet, CallWriter& calls, std::uint64_t id, bool tracing)
+        : outlet_(outlet), calls_(calls), id_(id), tracing_(tracing) {}
 
     bool traces() const override { return tracing_; }
 
-    void calling(const DriverCall& call) override { outlet_.send({id_, wire::Calling{emit_c(call)}}); }
+    void calling(const DriverCall& call) override { calls_.list(id_, call); }
     void progress(std::uint64_t done, std::uint64_t total) override {
         outlet_.send({id_, wire::Progress{done, total}});
     }
@@ -67,13 +70,16 @@ public:
 
 private:
     Outlet& outlet_;
+    CallWriter& calls_;
     std::uint64_t id_;
     bool tracing_;
 };
 
 class Server {
 public:
-    explicit Server(int output) : outlet_(output) {
+    Server(int output, CallPage* page)
+        : outlet_(output), calls_(page, [this](const wire::Reply& reply) { outlet_.send(reply); }) {
+        witness = &calls_;
         std::thread([this] {
             for (;; std::this_thread::sleep_for(heartbeat_interval)) {
                 outlet_.send({0, wire::Heartbeat{}});
@@ -106,7 +112,7 @@ private:
             std::erase_if(reporters_, [](const auto& entry) { return entry.second.expired(); });
             prune_at_ = 2 * reporters_.size() + 64;
         }
-        auto reporter = std::make_shared<Reporter>(outlet_, id, tracing);
+        auto reporter = std::make_shared<Reporter>(outlet_, calls_, id, tracing);
         reporters_[id] = reporter;
         return reporter;
     }
@@ -194,6 +200,7 @@ private:
     }
 
     Outlet outlet_;
+    CallWriter calls_;
     std::optional<Interpreter> interpreter_;
     Lane commands_, views_, queries_;
     Lane file_previews_; ///< They wait for the client's disk, which a peek must not.
@@ -204,17 +211,23 @@ private:
 } // namespace
 
 void serve_worker() {
+    const bool has_parent = std::getenv(CallPage::variable) != nullptr;
+    CallPage* page = inherit_call_page();
     // Drivers and kernels print to standard output, and drivers start programs, so the protocol moves out of their way.
     const int input = fcntl(STDIN_FILENO, F_DUPFD_CLOEXEC, 3);
     const int output = fcntl(STDOUT_FILENO, F_DUPFD_CLOEXEC, 3);
     dup2(open("/dev/null", O_RDONLY | O_CLOEXEC), STDIN_FILENO);
     dup2(STDERR_FILENO, STDOUT_FILENO);
     setvbuf(stdout, nullptr, _IOLBF, 0);
-    // Ctrl+C reaches the whole process group, and is the client's to answer.
-    std::signal(SIGINT, SIG_IGN);
-    std::signal(SIGPIPE, SIG_IGN);
+    // The terminal's signals are the client's to answer, and a driver may print to it from the background.
+    for (const int ignored : {SIGINT, SIGHUP, SIGPIPE, SIGTTOU}) {
+        std::signal(ignored, SIG_IGN);
+    }
+    if (has_parent) {
+        end_with_client(input);
+    }
 
-    Server server(output);
+    Server server(output, page);
     wire::Reassembler reassembler;
     wire::Bytes block(1 << 18);
     try {
@@ -226,9 +239,9 @@ void serve_worker() {
         }
     } catch (const Error& error) {
         fmt::print(stderr, "bufscope worker: {}\n", error.what());
-        _exit(2);
+        end_worker(2);
     }
-    _exit(0);
+    end_worker(0);
 }
 
 } // namespace bufscope

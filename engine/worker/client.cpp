@@ -3,10 +3,8 @@
 #include "commands/script.hpp"
 #include "core/catalog.hpp"
 #include "core/errors.hpp"
-#include "core/text.hpp"
 #include "worker/file_job.hpp"
 #include "worker/process.hpp"
-#include "worker/vendors.hpp"
 
 #include <thread>
 
@@ -72,8 +70,8 @@ const Failure* fatal_failure(const wire::Reply& reply) {
 class Client::Connection {
 public:
     Connection(const WorkerSettings& settings, const Discovery& discovery, const std::string& device, Listener listener)
-        : timeout_(settings.timeout), listener_(std::move(listener)), vendors_(discovery.healthy_icds),
-          process_(settings.program, vendors_.path()) {
+        : timeout_(settings.timeout), listener_(std::move(listener)), process_(settings, discovery.healthy_icds) {
+        process_.calls().note("a worker starts on " + device);
         process_.send({0, wire::Start{discovery.catalog, device}});
         thread_ = std::jthread([this](const std::stop_token& stop) { serve(stop); });
     }
@@ -104,6 +102,9 @@ public:
         Lane& lane = request.description.empty() ? views_ : commands_;
         if (lane.open.empty()) {
             lane.active = Steady::now();
+        }
+        if (&lane == &commands_) {
+            process_.calls().name_request(id, request.description);
         }
         lane.open.emplace(id, std::move(request));
         process_.send({id, std::move(body)});
@@ -144,6 +145,13 @@ private:
         });
     }
 
+    void follow_calls() {
+        for (const RequestId id : process_.calls().read()) {
+            const std::scoped_lock lock(mutex_);
+            (views_.open.contains(id) ? views_ : commands_).active = Steady::now();
+        }
+    }
+
     /// Time that the client spends on a file is not the driver's.
     void follow_files() {
         std::unique_lock lock(mutex_);
@@ -170,6 +178,7 @@ private:
                     const std::scoped_lock lock(mutex_); // This process was suspended, so the silence says nothing.
                     commands_.active = views_.active = heard = Steady::now();
                 }
+                follow_calls(); // First, so that the trace holds the calls of whatever has been answered.
                 for (wire::Reply& reply : replies) {
                     deliver(reply);
                 }
@@ -209,10 +218,8 @@ private:
         const auto found = lane.open.find(reply.id);
         const bool is_open = found != lane.open.end();
         lock.unlock(); // Only this thread erases, so `found` stays valid.
-        if (auto* calling = std::get_if<wire::Calling>(&reply.body)) {
-            last_call_ = std::move(calling->call);
-        } else if (const auto* progress = std::get_if<wire::Progress>(&reply.body);
-                   progress != nullptr && listener_.progress && &lane == &commands_) {
+        if (const auto* progress = std::get_if<wire::Progress>(&reply.body);
+            progress != nullptr && listener_.progress && &lane == &commands_) {
             listener_.progress(reply.id, progress->done, progress->total);
         } else if (const auto* completed = std::get_if<wire::Completed>(&reply.body);
                    completed != nullptr && listener_.completed) {
@@ -221,7 +228,7 @@ private:
             serve_file(found->second.file, std::move(reply));
         } else if (is_open && found->second.handle(reply)) {
             if (&lane == &commands_) {
-                last_call_.clear();
+                process_.calls().note_unlisted(reply.id, std::holds_alternative<wire::Finished>(reply.body));
             }
             lock.lock();
             if (std::shared_ptr<FileJob>& job = found->second.file) {
@@ -234,14 +241,11 @@ private:
     }
 
     void lose(const Error& error) {
-        process_.stop();
         std::unique_lock lock(mutex_);
-        Loss loss{{error.code(), error.what(), error.native()},
-                  commands_.open.empty() ? "" : commands_.open.begin()->second.description,
-                  last_call_};
-        loss.failure.message += loss.command.empty() ? "" : " during " + quote(loss.command);
-        loss.failure.message +=
-            last_call_.empty() ? "" : "; its last driver call was " + last_call_.substr(0, last_call_.size() - 1);
+        const std::string command = commands_.open.empty() ? "" : commands_.open.begin()->second.description;
+        lock.unlock(); // Killing can take seconds.
+        const Loss loss = process_.lose(error, command);
+        lock.lock();
         loss_ = loss.failure;
         std::map<RequestId, OpenRequest> open = std::exchange(commands_.open, {});
         open.merge(views_.open);
@@ -257,13 +261,11 @@ private:
 
     const std::chrono::milliseconds timeout_;
     const Listener listener_;
-    const VendorsFolder vendors_;
     WorkerProcess process_;
     std::mutex mutex_;
     Lane commands_, views_;
     RequestId last_id_ = 0;
     std::optional<Failure> loss_;
-    std::string last_call_;
     FileThread files_, file_previews_;
     std::jthread thread_;
 };

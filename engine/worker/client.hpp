@@ -15,9 +15,12 @@ using RequestId = std::uint64_t;
 
 /// How a worker ended without being asked to.
 struct Loss {
-    Failure failure;       ///< `crashed` or `timed-out`. The message names the signal, the command and the call.
-    std::string command;   ///< What was running; empty if nothing was.
-    std::string last_call; ///< The last driver call that was begun for it, if any.
+    Failure failure;     ///< `crashed` or `timed-out`. The message names the signal, the command and the call.
+    std::string command; ///< What was running; empty if nothing was.
+    /// As C: the driver call that was under way, else the last that was made, if any.
+    std::string last_call;
+    bool call_returned = false; ///< No call was under way, so `last_call` only came before the end.
+    int signal = 0;             ///< What ended the process, unless the client did.
 };
 
 /// One worker process. No function here waits for it. To restart, make a new client.

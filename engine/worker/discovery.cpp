@@ -2,44 +2,68 @@
 
 #include "core/catalog.hpp"
 #include "core/errors.hpp"
+#include "core/text.hpp"
 #include "worker/process.hpp"
-#include "worker/vendors.hpp"
 
+#include <algorithm>
 #include <future>
 
 namespace bufscope {
 namespace {
 
-Catalog probe(const WorkerSettings& settings, const std::string& backend, const std::vector<std::string>& libraries) {
-    const VendorsFolder vendors(libraries);
-    WorkerProcess worker(settings.program, vendors.path());
-    worker.send({1, wire::Probe{backend}});
-    std::string last_call;
+Catalog probe(const WorkerSettings& settings, const Driver& driver) {
+    using Steady = std::chrono::steady_clock;
+    const bool opencl = driver.name != "host" && driver.name != "cuda";
+    WorkerProcess worker(settings, std::span(&driver.name, opencl ? 1 : 0));
+    worker.calls().name_request(1, "discovery of " + driver.title());
+    worker.send({1, wire::Probe{opencl ? "opencl" : driver.name}});
+    const std::chrono::milliseconds patience = std::min(settings.timeout, settings.discovery_timeout);
     try {
-        for (const auto deadline = std::chrono::steady_clock::now() + settings.timeout;
-             std::chrono::steady_clock::now() < deadline;) {
-            for (wire::Reply& reply : worker.exchange(std::chrono::milliseconds(50))) {
+        for (Steady::time_point active = Steady::now(); Steady::now() - active < patience;) {
+            const Steady::time_point before = Steady::now();
+            std::vector<wire::Reply> replies = worker.exchange(std::chrono::milliseconds(50));
+            // If this process was suspended, the silence says nothing.
+            if (!worker.calls().read().empty() || Steady::now() - before > std::chrono::seconds(1)) {
+                active = Steady::now();
+            }
+            for (wire::Reply& reply : replies) {
                 if (Catalog* catalog = std::get_if<Catalog>(&reply.body)) {
                     return std::move(*catalog);
                 }
-                if (const auto* calling = std::get_if<wire::Calling>(&reply.body)) {
-                    last_call = "; its last driver call was " + calling->call.substr(0, calling->call.find('('));
+                if (const auto* last = std::get_if<wire::Finished>(&reply.body); last != nullptr && last->failure) {
+                    throw Error(last->failure->code, last->failure->message, last->failure->native);
                 }
             }
         }
         refuse(ErrorCode::timed_out, "the worker gave no answer within {:g} s",
-               std::chrono::duration<double>(settings.timeout).count());
+               std::chrono::duration<double>(patience).count());
     } catch (const Error& error) {
-        throw Error(error.code(), fmt::format("in discovery, {}{}", error.what(), last_call));
+        throw Error(error.code(), "in discovery, " + worker.lose(error, "").failure.message);
     }
 }
 
-Catalog outcome(std::future<Catalog>& probing, const std::string& source) {
+/// Without `probing`, the driver is disabled.
+Catalog outcome(std::future<Catalog>& probing, Driver& driver) {
+    Catalog answer;
     try {
-        return probing.get();
+        answer = probing.valid() ? probing.get() : Catalog{{}, {{driver.title(), "switched off, and so not loaded"}}};
     } catch (const Error& error) {
-        return {{}, {{source, error.what()}}};
+        driver.state = Driver::State::failed;
+        const char* wait = error.code() == ErrorCode::timed_out ? "--timeout waits longer, and " : "";
+        answer.problems = {{driver.title(), fmt::format("{}. {}--disable-driver {} switches it off", error.what(), wait,
+                                                        driver.word())}};
     }
+    for (Problem& problem : answer.problems) {
+        problem.source = problem.source == "OpenCL" ? driver.title() : problem.source;
+        driver.sources.push_back(problem.source);
+    }
+    for (const DeviceInfo& device : answer.devices) {
+        driver.state = Driver::State::working;
+        if (std::ranges::count(driver.platforms, device.platform) == 0) {
+            driver.platforms.push_back(device.platform);
+        }
+    }
+    return answer;
 }
 
 void append(Catalog& all, const Catalog& more) {
@@ -53,32 +77,43 @@ std::filesystem::path WorkerSettings::default_program() {
     return std::filesystem::read_symlink("/proc/self/exe").replace_filename("bufscope-cli");
 }
 
+void disable_drivers(WorkerSettings& settings, const std::vector<std::string>& words) {
+    for (const std::string& word : words) {
+        std::vector<Problem> ignored;
+        std::string known = "opencl (all of its drivers)";
+        bool found = to_lower(word) == "opencl";
+        for (const Driver& driver : installed_drivers(ignored)) {
+            known += ", " + driver.word();
+            found = found || driver.answers_to(word);
+        }
+        if (!found) {
+            refuse(ErrorCode::bad_value, "there is no driver {} to switch off; the drivers are {}", quote(word), known);
+        }
+        settings.disabled_drivers.push_back(word);
+    }
+}
+
 Discovery discover(const WorkerSettings& settings) {
-    const auto start = [&](const char* backend, std::vector<std::string> libraries) {
-        return std::async(std::launch::async, probe, settings, backend, std::move(libraries));
-    };
     Discovery found;
-    const std::vector<std::string> libraries = installed_icds(found.catalog.problems);
-    std::future<Catalog> host = start("host", {}), cuda = start("cuda", {});
-    std::vector<std::future<Catalog>> opencl;
-    opencl.reserve(libraries.size());
-    for (const std::string& library : libraries) {
-        opencl.push_back(start("opencl", {library}));
-    }
-    append(found.catalog, host.get());
-    append(found.catalog, outcome(cuda, "CUDA"));
-    for (std::size_t i = 0; i < libraries.size(); ++i) {
-        const std::string source = "OpenCL " + libraries[i];
-        Catalog answer = outcome(opencl[i], source);
-        for (Problem& problem : answer.problems) {
-            problem.source = problem.source == "OpenCL" ? source : problem.source;
+    found.drivers = installed_drivers(found.catalog.problems);
+    std::vector<std::future<Catalog>> probes(found.drivers.size());
+    for (std::size_t i = 0; i < probes.size(); ++i) {
+        Driver& driver = found.drivers[i];
+        if (std::ranges::any_of(settings.disabled_drivers, [&](const auto& word) { return driver.answers_to(word); })) {
+            driver.state = Driver::State::disabled;
+        } else {
+            probes[i] = std::async(std::launch::async, probe, settings, driver);
         }
-        if (!answer.devices.empty()) {
-            found.healthy_icds.push_back(libraries[i]);
-        }
-        append(found.catalog, answer);
     }
-    if (libraries.empty()) {
+    append(found.catalog, probe(settings, {.name = "host"}));
+    for (std::size_t i = 0; i < probes.size(); ++i) {
+        Driver& driver = found.drivers[i];
+        append(found.catalog, outcome(probes[i], driver));
+        if (driver.state == Driver::State::working && driver.name != "cuda") {
+            found.healthy_icds.push_back(driver.name);
+        }
+    }
+    if (found.drivers.size() == 1) {
         found.catalog.problems.push_back(
             {"OpenCL", "no driver is installed. The package pocl-opencl-icd has one for any CPU"});
     }

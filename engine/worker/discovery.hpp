@@ -4,8 +4,11 @@
 
 #include <chrono>
 #include <filesystem>
+#include <memory>
 
 namespace bufscope {
+
+class CallTrace;
 
 /// How to start workers, and how long to wait for them.
 struct WorkerSettings {
@@ -13,18 +16,51 @@ struct WorkerSettings {
     std::filesystem::path program = default_program();
     /// Work that makes no driver call and reports no progress for this long counts as hung.
     std::chrono::milliseconds timeout = std::chrono::seconds(60);
+    /// The same in discovery, where everyone waits for the slowest driver. The shorter of the two holds there.
+    std::chrono::milliseconds discovery_timeout = std::chrono::seconds(15);
+    /// Drivers that no process may load, as `Driver::answers_to` reads them. By default $BUFSCOPE_DISABLE_DRIVERS.
+    std::vector<std::string> disabled_drivers = default_disabled_drivers();
+    /// Gets the driver calls of all that is started with these settings or a copy of them. It may be null.
+    std::shared_ptr<CallTrace> trace = nullptr;
 
     static std::filesystem::path default_program();
+    static std::vector<std::string> default_disabled_drivers();
+};
+
+/// CUDA, or one OpenCL library.
+struct Driver {
+    enum class State { working, without_devices, failed, disabled };
+
+    std::string name; ///< "cuda", or the library as its .icd file gives it.
+    std::string file; ///< The name of that file without its extension, if there is one.
+    State state = State::without_devices;
+    std::vector<std::string> platforms; ///< Of its devices.
+    std::vector<std::string> sources;   ///< Of its problems.
+
+    /// Whether a user means it by this word: "cuda", "opencl", its file, its library, or part of the library's file
+    /// name.
+    bool answers_to(std::string_view word) const;
+    /// "CUDA" or "OpenCL libpocl.so.2"
+    std::string title() const;
+    /// The shortest that it is known by.
+    std::string word() const;
 };
 
 struct Discovery {
     Catalog catalog;
     /// The OpenCL libraries that answered and have devices. A worker loads only these.
     std::vector<std::string> healthy_icds;
+    std::vector<Driver> drivers;
 };
 
+/// CUDA and the OpenCL libraries of this environment, without loading any. Unreadable .icd files become problems.
+std::vector<Driver> installed_drivers(std::vector<Problem>& problems);
+/// Adds to `settings.disabled_drivers`. Throws `bad-value` for a word that means no installed driver.
+void disable_drivers(WorkerSettings& settings, const std::vector<std::string>& words);
+
 /// Asks each driver, all at once, in a short-lived process of its own. Blocks until each has answered, died or timed
-/// out, and lists the last two as problems. Throws `crashed` if no worker can be started at all.
+/// out, and lists the last two as problems, as it does a disabled driver. Throws `crashed` if no worker can be started
+/// at all.
 Discovery discover(const WorkerSettings& settings);
 
 } // namespace bufscope

@@ -14,7 +14,7 @@
 namespace bufscope::wire {
 
 /// The first bytes that each side sends. Change its number with any change to a message.
-inline constexpr std::string_view greeting = "bufscope protocol 4\n";
+inline constexpr std::string_view greeting = "bufscope protocol 5\n";
 
 using Bytes = std::vector<std::uint8_t>;
 
@@ -46,16 +46,13 @@ struct Request {
 };
 
 struct Heartbeat {};
-/// Sent before the driver call is made.
-struct Calling {
-    std::string call;
-};
 struct Progress {
     std::uint64_t done = 0, total = 0;
 };
 struct Completed {
     Result result;
 };
+/// With id 0, the worker gives up as a whole.
 struct Finished {
     std::optional<Failure> failure;
 };
@@ -70,8 +67,8 @@ struct FileAsk {
 
 struct Reply {
     std::uint64_t id = 0;
-    std::variant<Heartbeat, Calling, Progress, Measurement, Completed, Result, Peek, Inventory, Catalog, Finished,
-                 Answer, FileAsk, MemtestUpdate>
+    std::variant<Heartbeat, Progress, Measurement, Completed, Result, Peek, Inventory, Catalog, Finished, Answer,
+                 FileAsk, MemtestUpdate>
         body;
     Bytes payload = {}; ///< Set by decoding.
 };

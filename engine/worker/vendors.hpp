@@ -1,15 +1,11 @@
 // Which OpenCL drivers a worker loads.
 #pragma once
 
-#include <bufscope/facts.hpp>
-
 #include <filesystem>
 #include <span>
+#include <string>
 
 namespace bufscope {
-
-/// The libraries that the ICD loader would load in this environment. Unreadable .icd files become problems.
-std::vector<std::string> installed_icds(std::vector<Problem>& problems);
 
 /// A temporary folder with an .icd file for each library.
 class VendorsFolder {
@@ -20,6 +16,7 @@ public:
     VendorsFolder& operator=(const VendorsFolder&) = delete;
 
     const std::filesystem::path& path() const { return path_; }
+    void remove() noexcept;
 
 private:
     std::filesystem::path path_;

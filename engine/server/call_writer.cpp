@@ -1,0 +1,130 @@
+#include "server/call_writer.hpp"
+
+#include "core/text.hpp"
+
+#include <sys/mman.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include <algorithm>
+#include <cstring>
+#include <thread>
+
+namespace bufscope {
+namespace {
+
+std::array<std::atomic<bool>, std::tuple_size_v<decltype(CallPage::slots)>> slots_taken;
+
+/// A thread's claim to a slot. Threads beyond their number share the last.
+struct Caller {
+    Caller() {
+        while (slot + 1U < slots_taken.size() && slots_taken[slot].exchange(true)) {
+            ++slot;
+        }
+    }
+    ~Caller() { slots_taken[slot] = false; }
+    Caller(const Caller&) = delete;
+    Caller& operator=(const Caller&) = delete;
+
+    std::uint16_t slot = 0;
+    bool listed = false;
+    std::int64_t ns = 0; ///< When its listed call began, and then how long that took.
+};
+
+thread_local Caller this_caller;
+
+} // namespace
+
+CallPage* inherit_call_page() {
+    struct stat file = {};
+    if (std::getenv(CallPage::variable) == nullptr || fstat(CallPage::descriptor, &file) != 0 ||
+        file.st_size != sizeof(CallPage)) {
+        return nullptr;
+    }
+    void* page = mmap(nullptr, sizeof(CallPage), PROT_READ | PROT_WRITE, MAP_SHARED, CallPage::descriptor, 0);
+    close(CallPage::descriptor);
+    unsetenv(CallPage::variable);
+    return page == MAP_FAILED ? nullptr : static_cast<CallPage*>(page);
+}
+
+CallWriter::CallWriter(CallPage* page, std::function<void(const wire::Reply&)> send)
+    : page_(page), send_(std::move(send)) {}
+
+void CallWriter::list(std::uint64_t request, const DriverCall& call) {
+    if (page_ != nullptr) {
+        write({.request = request, .ns = CallPage::now_ns()}, call.name + "(" + join(call.arguments, ", ") + ")");
+        this_caller.listed = true;
+    }
+}
+
+void CallWriter::enter(const char* name, std::initializer_list<RawValue> arguments) noexcept {
+    if (page_ == nullptr) {
+        return;
+    }
+    Caller& caller = this_caller;
+    CallPage::Slot& slot = page_->slots[caller.slot];
+    slot.number.store(0, std::memory_order_relaxed); // Half a call must not be read as one.
+    std::atomic_signal_fence(std::memory_order_seq_cst);
+    std::strncpy(slot.name.data(), name, slot.name.size() - 1);
+    slot.count = static_cast<std::uint8_t>(std::min(arguments.size(), slot.arguments.size()));
+    std::copy_n(arguments.begin(), slot.count, slot.arguments.begin());
+    slot.listed = caller.listed ? 1 : 0;
+    slot.under_way.store(1, std::memory_order_relaxed);
+    slot.number.store(page_->calls.fetch_add(1, std::memory_order_relaxed) + 1, std::memory_order_release);
+    if (caller.listed) {
+        caller.ns = CallPage::now_ns();
+    }
+}
+
+void CallWriter::leave(RawValue result) noexcept {
+    if (page_ == nullptr) {
+        return;
+    }
+    Caller& caller = this_caller;
+    CallPage::Slot& slot = page_->slots[caller.slot];
+    slot.result = result;
+    slot.under_way.store(0, std::memory_order_release);
+    if (caller.listed) {
+        caller.ns = CallPage::now_ns() - caller.ns;
+    }
+}
+
+void CallWriter::describe(const std::string& status) noexcept {
+    if (std::exchange(this_caller.listed, false)) {
+        write({.ns = this_caller.ns, .is_end = 1}, status);
+    }
+}
+
+void CallWriter::give_up(const Error& error) noexcept {
+    send_({0, wire::Finished{Failure{error.code(), error.what(), error.native()}}});
+    for (;;) {
+        pause(); // Tidying up would only bury the call under more failures.
+    }
+}
+
+void CallWriter::write(CallPage::Record record, std::string_view text) {
+    text = text.substr(0, CallPage::max_text_bytes);
+    record.text_bytes = static_cast<std::uint32_t>(text.size());
+    record.slot = this_caller.slot;
+    const std::size_t size = page_->ring.size();
+    const std::scoped_lock lock(mutex_);
+    const std::uint64_t first = page_->written_bytes.load(std::memory_order_relaxed);
+    const std::uint64_t end = first + sizeof record + text.size();
+    // Any message makes the client read, so it is woken well before the ring is full.
+    if (first / (size / 4) != end / (size / 4)) {
+        send_({0, wire::Heartbeat{}});
+    }
+    while (end - page_->read_bytes.load(std::memory_order_acquire) > size) {
+        std::this_thread::sleep_for(std::chrono::milliseconds(1));
+    }
+    std::uint64_t at = first;
+    for (const std::string_view part :
+         {std::string_view(reinterpret_cast<const char*>(&record), sizeof record), text}) {
+        const std::size_t copied = part.copy(&page_->ring[at % size], size - at % size);
+        part.copy(page_->ring.data(), size, copied);
+        at += part.size();
+    }
+    page_->written_bytes.store(end, std::memory_order_release);
+}
+
+} // namespace bufscope

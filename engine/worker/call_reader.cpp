@@ -1,0 +1,222 @@
+#include "worker/call_reader.hpp"
+
+#include "core/errors.hpp"
+#include "core/text.hpp"
+
+#include <fcntl.h>
+#include <sys/mman.h>
+#include <sys/resource.h>
+#include <unistd.h>
+
+#include <algorithm>
+#include <cstring>
+
+namespace bufscope {
+namespace {
+
+using EntryState = TraceEntry::State;
+
+constexpr std::size_t max_named_requests = 4096;
+
+std::string raw_text(const RawValue& value) {
+    switch (value.form) {
+    case RawValue::Form::pointer:
+        return value.bits == 0 ? "NULL" : fmt::format("{:#x}", value.bits);
+    case RawValue::Form::natural:
+        return std::to_string(value.bits);
+    case RawValue::Form::integer:
+        return std::to_string(static_cast<std::int64_t>(value.bits));
+    default:
+        return "…";
+    }
+}
+
+std::string slot_text(const CallPage::Slot& slot) {
+    std::vector<std::string> arguments(std::min<std::size_t>(slot.count, slot.arguments.size()));
+    std::transform(slot.arguments.data(), slot.arguments.data() + arguments.size(), arguments.begin(), raw_text);
+    return fmt::format("{}({})", std::string(slot.name.begin(), std::ranges::find(slot.name, '\0')),
+                       join(arguments, ", "));
+}
+
+} // namespace
+
+std::string LastCall::clause() const {
+    if (text.empty()) {
+        return "";
+    }
+    if (under_way == 0) {
+        return fmt::format(", outside any driver call; the last, {}, had returned{}{}", text, status.empty() ? "" : " ",
+                           status);
+    }
+    return fmt::format(", in {}, which had not returned{}", text,
+                       under_way > 1 ? fmt::format(" (nor had {})", counted(under_way - 1, "other call")) : "");
+}
+
+CallReader::CallReader(std::shared_ptr<CallTrace> trace)
+    : trace_(std::move(trace)), descriptor_(memfd_create("bufscope-calls", MFD_CLOEXEC | MFD_ALLOW_SEALING)) {
+    void* page = MAP_FAILED;
+    if (rlimit limit{}; getrlimit(RLIMIT_FSIZE, &limit) == 0 && limit.rlim_cur < sizeof(CallPage)) {
+        // `ulimit -f` binds the page too. The worker then runs without one.
+        page = mmap(nullptr, sizeof(CallPage), PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+    } else if (descriptor_ >= 0 && ftruncate(descriptor_, sizeof(CallPage)) == 0 &&
+               fcntl(descriptor_, F_ADD_SEALS, F_SEAL_SHRINK) == 0) {
+        page = mmap(nullptr, sizeof(CallPage), PROT_READ | PROT_WRITE, MAP_SHARED, descriptor_, 0);
+    }
+    if (page == MAP_FAILED) {
+        const int cause = errno;
+        close(descriptor_);
+        refuse(ErrorCode::crashed, "cannot share memory with the worker: {}", std::strerror(cause));
+    }
+    page_ = static_cast<CallPage*>(page);
+}
+
+CallReader::~CallReader() {
+    munmap(page_, sizeof(CallPage));
+    close(descriptor_);
+}
+
+void CallReader::name_request(std::uint64_t request, const std::string& command) {
+    if (!trace_) {
+        return;
+    }
+    const std::string quoted = quote(command);
+    const std::scoped_lock lock(mutex_);
+    commands_[request] = quoted.substr(1, quoted.size() - 2);
+    if (commands_.size() > max_named_requests) {
+        commands_.erase(commands_.begin());
+    }
+}
+
+std::string CallReader::command_of(std::uint64_t request) {
+    const std::scoped_lock lock(mutex_);
+    const auto found = commands_.find(request);
+    return found != commands_.end() ? found->second : "";
+}
+
+void CallReader::copy_out(void* target, std::size_t bytes) {
+    const std::size_t at = read_bytes_ % page_->ring.size();
+    const std::size_t before_wrap = std::min(bytes, page_->ring.size() - at);
+    std::memcpy(target, &page_->ring[at], before_wrap);
+    std::memcpy(static_cast<char*>(target) + before_wrap, page_->ring.data(), bytes - before_wrap);
+    read_bytes_ += bytes;
+}
+
+void CallReader::add(TraceEntry& entry) {
+    entry.process = process_;
+    entry.number = trace_ ? trace_->add(entry) : 0;
+}
+
+void CallReader::end(TraceEntry& entry, EntryState state, std::string status, std::optional<std::int64_t> ns) {
+    if (entry.text.empty() || entry.state != EntryState::under_way) {
+        return;
+    }
+    entry.state = state;
+    entry.status = std::move(status);
+    entry.duration_ns = ns;
+    if (trace_) {
+        trace_->end(entry);
+    }
+}
+
+std::vector<std::uint64_t> CallReader::read() {
+    std::vector<std::uint64_t> requests;
+    const std::uint64_t written = page_->written_bytes.load(std::memory_order_acquire);
+    while (read_bytes_ < written && written - read_bytes_ <= page_->ring.size()) {
+        CallPage::Record record;
+        copy_out(&record, sizeof record);
+        if (record.text_bytes > CallPage::max_text_bytes || record.slot >= page_->slots.size()) {
+            break;
+        }
+        std::string text(record.text_bytes, '\0');
+        copy_out(text.data(), text.size());
+        Latest& latest = latest_[record.slot];
+        if (record.is_end != 0) {
+            end(latest.entry, EntryState::returned, std::move(text), record.ns);
+            continue;
+        }
+        end(latest.entry, EntryState::returned); // It left by an exception.
+        latest = {record.request,
+                  {.text = std::move(text),
+                   .command = command_of(record.request),
+                   .thread = record.slot,
+                   .start_ns = record.ns}};
+        add(latest.entry);
+        ++listed_;
+        if (requests.empty() || requests.back() != record.request) {
+            requests.push_back(record.request);
+        }
+    }
+    read_bytes_ = written;
+    page_->read_bytes.store(written, std::memory_order_release);
+    if (trace_) {
+        trace_->write_out();
+    }
+    return requests;
+}
+
+void CallReader::note(std::string text, bool is_loss, std::string command) {
+    if (trace_) {
+        TraceEntry entry{.state = is_loss ? EntryState::loss : EntryState::remark,
+                         .text = std::move(text),
+                         .command = std::move(command),
+                         .start_ns = CallPage::now_ns()};
+        add(entry);
+        trace_->write_out(is_loss);
+    }
+}
+
+void CallReader::note_unlisted(std::uint64_t request, bool say) {
+    if (!trace_) {
+        return;
+    }
+    const std::uint64_t unlisted =
+        std::max(page_->calls.load(std::memory_order_relaxed), listed_ + unlisted_) - listed_;
+    if (say && unlisted > unlisted_) {
+        note(fmt::format("{} left out, since listing calls would change the times that were measured",
+                         counted(unlisted - unlisted_, "call")),
+             false, command_of(request));
+    }
+    unlisted_ = unlisted;
+}
+
+LastCall CallReader::finish() {
+    if (std::exchange(finished_, true)) {
+        return {};
+    }
+    read();
+    LastCall last;
+    // Of the calls under way, a command's comes before a view's or a wait for an earlier command.
+    std::tuple<bool, std::uint64_t, std::uint64_t> best;
+    for (int thread = 0; const CallPage::Slot& slot : page_->slots) {
+        Latest& latest = latest_[thread++];
+        const bool under_way = slot.under_way != 0 && slot.number != 0;
+        const bool listed = slot.listed != 0 && !latest.entry.text.empty();
+        end(latest.entry, under_way && listed ? EntryState::never_returned : EntryState::returned);
+        if (slot.number == 0) {
+            continue;
+        }
+        if (!listed) {
+            latest = {0,
+                      {.state = EntryState::never_returned,
+                       .text = slot_text(slot),
+                       .status = under_way ? "" : raw_text(slot.result),
+                       .thread = thread - 1,
+                       .start_ns = CallPage::now_ns()}};
+        }
+        if (!listed && under_way) {
+            add(latest.entry);
+        }
+        last.under_way += under_way ? 1 : 0;
+        if (const std::tuple rank(under_way, under_way ? latest.request : 0, slot.number.load()); rank > best) {
+            best = rank;
+            last.text = latest.entry.text;
+            last.status = latest.entry.status;
+        }
+    }
+    if (trace_) {
+        trace_->write_out(true);
+    }
+    return last;
+}
+
+} // namespace bufscope
