@@ -1,0 +1,124 @@
+// Mistakes in a driver's code. A call that the driver must refuse reaches it as it is, so that each is one fault.
+#include "faults/layer.hpp"
+
+#include <unistd.h>
+
+#include <array>
+#include <csignal>
+#include <cstdint>
+
+namespace fault {
+namespace {
+
+bool fits(cl_mem buffer, std::size_t offset, std::size_t bytes) {
+    const auto size = memory_fact<std::size_t>(buffer, CL_MEM_SIZE);
+    return offset <= size && bytes <= size - offset;
+}
+
+cl_mem root_of(cl_mem buffer) {
+    auto* parent = memory_fact<cl_mem>(buffer, CL_MEM_ASSOCIATED_MEMOBJECT);
+    return parent != nullptr ? parent : buffer;
+}
+
+[[noreturn]] void crash() {
+    std::signal(SIGSEGV, SIG_DFL); // LLVM's handler would swallow a signal that is only raised.
+    std::raise(SIGSEGV);
+    _exit(1);
+}
+
+[[noreturn]] void hang() {
+    for (;;) {
+        pause();
+    }
+}
+
+/// A layer lies over every driver, and the others should stay healthy.
+bool is_pocl(cl_platform_id platform) {
+    std::array<char, 256> name{};
+    below.clGetPlatformInfo(platform, CL_PLATFORM_NAME, name.size() - 1, name.data(), nullptr);
+    return std::string_view(name.data()) == "Portable Computing Language";
+}
+
+/// The loop that stores 16 bytes at a time has no tail.
+constexpr auto short_fill = [](cl_command_queue queue, cl_mem buffer, const void* pattern, std::size_t width,
+                               std::size_t offset, std::size_t bytes, auto... rest) {
+    const bool cut = bytes > 16 && width != 0 && 16 % width == 0 && bytes % width == 0 && fits(buffer, offset, bytes);
+    return below.clEnqueueFillBuffer(queue, buffer, pattern, width, offset, cut ? bytes - bytes % 16 : bytes, rest...);
+};
+
+/// The copy engine moves whole 32-bit words.
+constexpr auto overrunning_copy = [](cl_command_queue queue, cl_mem source, cl_mem target, std::size_t from,
+                                     std::size_t to, std::size_t bytes, auto... rest) {
+    const std::size_t whole = (bytes + 3) / 4 * 4;
+    const bool round =
+        whole > bytes && root_of(source) != root_of(target) && fits(source, from, whole) && fits(target, to, whole);
+    return below.clEnqueueCopyBuffer(queue, source, target, from, to, round ? whole : bytes, rest...);
+};
+
+/// Reads and writes share the mistake, so what was written does read back.
+template <auto Call>
+constexpr auto narrow_offset =
+    [](cl_command_queue queue, cl_mem buffer, cl_bool blocking, std::size_t offset, std::size_t bytes, auto... rest) {
+        const std::size_t cut = fits(buffer, offset, bytes) ? static_cast<std::uint32_t>(offset) : offset;
+        return (below.*Call)(queue, buffer, blocking, cut, bytes, rest...);
+    };
+
+constexpr auto impatient_copy = [](cl_command_queue queue, cl_mem source, cl_mem target, std::size_t from,
+                                   std::size_t to, std::size_t bytes, cl_uint waits, const cl_event* list,
+                                   cl_event* event) {
+    const bool drop = waits != 0 && list != nullptr;
+    return below.clEnqueueCopyBuffer(queue, source, target, from, to, bytes, drop ? 0 : waits, drop ? nullptr : list,
+                                     event);
+};
+
+constexpr auto crashing_rect = [](cl_command_queue queue, cl_mem source, cl_mem target, const std::size_t* from,
+                                  const std::size_t* to, const std::size_t* region, auto... rest) {
+    if (region != nullptr && region[2] > 1) {
+        crash();
+    }
+    return below.clEnqueueCopyBufferRect(queue, source, target, from, to, region, rest...);
+};
+
+constexpr auto hanging_fill = [](cl_command_queue queue, cl_mem buffer, const void* pattern, std::size_t width,
+                                 auto... rest) {
+    if (width == 64) {
+        hang();
+    }
+    return below.clEnqueueFillBuffer(queue, buffer, pattern, width, rest...);
+};
+
+template <void Fail()>
+constexpr auto failing_discovery = [](cl_platform_id platform, auto... rest) {
+    if (is_pocl(platform)) {
+        Fail();
+    }
+    return below.clGetDeviceIDs(platform, rest...);
+};
+
+} // namespace
+
+bool install_call_fault(std::string_view name, cl_icd_dispatch& calls) {
+    if (name == "short-fill") {
+        calls.clEnqueueFillBuffer = short_fill;
+    } else if (name == "overrun") {
+        calls.clEnqueueCopyBuffer = overrunning_copy;
+    } else if (name == "offset-32") {
+        calls.clEnqueueWriteBuffer = narrow_offset<&cl_icd_dispatch::clEnqueueWriteBuffer>;
+        calls.clEnqueueReadBuffer = narrow_offset<&cl_icd_dispatch::clEnqueueReadBuffer>;
+    } else if (name == "ignored-wait") {
+        calls.clEnqueueCopyBuffer = impatient_copy;
+    } else if (name == "crash") {
+        calls.clEnqueueCopyBufferRect = crashing_rect;
+    } else if (name == "hang") {
+        calls.clEnqueueFillBuffer = hanging_fill;
+    } else if (name == "discovery-crash") {
+        calls.clGetDeviceIDs = failing_discovery<crash>;
+    } else if (name == "discovery-hang") {
+        calls.clGetDeviceIDs = failing_discovery<hang>;
+    } else {
+        return false;
+    }
+    return true;
+}
+
+} // namespace fault

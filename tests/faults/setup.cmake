@@ -1,0 +1,6 @@
+add_library(fault_layer MODULE faults/layer.cpp faults/call_faults.cpp faults/memory_faults.cpp)
+target_include_directories(fault_layer PRIVATE .)
+target_include_directories(fault_layer SYSTEM PRIVATE ${OPENCL_INCLUDE_DIR})
+target_compile_options(fault_layer PRIVATE -O0)
+set_target_properties(fault_layer PROPERTIES LIBRARY_OUTPUT_DIRECTORY ${CMAKE_RUNTIME_OUTPUT_DIRECTORY})
+add_dependencies(bufscope-tests fault_layer)
