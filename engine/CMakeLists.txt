@@ -61,7 +61,7 @@ foreach(setup IN LISTS setups)
     include(${setup})
 endforeach()
 
-bufscope_layer(interpreter USES commands inspect)
+bufscope_layer(interpreter USES commands inspect FOLDERS unchecked)
 bufscope_layer(server USES interpreter memtest worker)
 
 include(${PROJECT_SOURCE_DIR}/cmake/Install.cmake)

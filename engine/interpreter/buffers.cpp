@@ -32,7 +32,7 @@ bool only_checked(Call& call, Type type, const std::vector<std::uint64_t>& shape
 }
 
 void require_unmapped(const std::string& name, const NamedBuffer& named, std::string_view operation) {
-    if (named.mapping) {
+    if (named.role == Role::mapping) {
         refuse(ErrorCode::mapped, "{} is a mapping, which {} cannot take: unmap it", name, operation);
     }
     if (describe_buffer(name, named).mapped) {

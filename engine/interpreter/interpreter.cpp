@@ -5,6 +5,7 @@
 #include "core/trace.hpp"
 #include "interpreter/call.hpp"
 #include "interpreter/schedule.hpp"
+#include "interpreter/unchecked/unchecked.hpp"
 #include "memory/look.hpp"
 #include "memory/plan.hpp"
 #include "memory/registry.hpp"
@@ -70,7 +71,12 @@ void dispatch(Call& call) {
         // A form or a remote client may send what the parser has never seen.
         call.command.expected_error.clear();
         call.command = *parse_command(to_text(call.command));
-        handlers.at(call.command.op)(call);
+        if (!run_unchecked(call)) {
+            handlers.at(call.command.op)(call);
+            if (call.command.unchecked && call.result.report) {
+                call.result.report->notes.emplace_back("the host has no driver, so unchecked changes nothing");
+            }
+        }
     } catch (const detail::Overrun& overrun) {
         call.result.error = current_failure();
         name_victim(*call.result.error, call.names, overrun.allocation);
@@ -83,12 +89,19 @@ void dispatch(Call& call) {
     }
 }
 
+bool is_expected(const Failure& error, const std::string& expected) {
+    constexpr std::string_view prefix = "driver:";
+    return expected.starts_with(prefix)
+               ? !error.native.empty() && std::ranges::count(split(to_lower(expected.substr(prefix.size())), ','),
+                                                             to_lower(error.native)) != 0
+               : expected == to_string(error.code);
+}
+
 void judge_expected_error(Result& result, const std::string& expected) {
     const std::optional<Failure> error = std::exchange(result.error, std::nullopt);
     if (error && error->code == ErrorCode::crashed) {
         result.error = error;
-    } else if (error &&
-               (expected == to_string(error->code) || to_lower(expected) == "driver:" + to_lower(error->native))) {
+    } else if (error && is_expected(*error, expected)) {
         result.summary = "refused as expected: " + error->message;
     } else {
         const std::string outcome =

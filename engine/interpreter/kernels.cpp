@@ -2,7 +2,7 @@
 #include "core/errors.hpp"
 #include "core/text.hpp"
 #include "core/values.hpp"
-#include "interpreter/call.hpp"
+#include "interpreter/operations.hpp"
 
 namespace bufscope {
 namespace {
@@ -33,6 +33,19 @@ void run_kernel(Call& call) {
     }
 }
 
+void run_launch(Call& call) {
+    const Kernel kernel = call.names.kernels.at(call.argument(0));
+    std::vector<KernelArgument> arguments;
+    for (const std::string& text : call.arguments_from(1)) {
+        arguments.push_back(parse_kernel_argument(call, text));
+    }
+    const Grid grid{call.numbers("global"), call.numbers("local")};
+    call.ran(kernel.launch(arguments, grid, call.how()));
+    call.result.summary = format_shape(grid.global) + " items";
+}
+
+} // namespace
+
 KernelArgument parse_kernel_argument(const Call& call, const std::string& text) {
     const std::size_t colon = text.find(':');
     if (colon == std::string::npos || text.find('[') < colon) {
@@ -48,19 +61,6 @@ KernelArgument parse_kernel_argument(const Call& call, const std::string& text) 
     }
     return {type, parse_values(type, lanes)};
 }
-
-void run_launch(Call& call) {
-    const Kernel kernel = call.names.kernels.at(call.argument(0));
-    std::vector<KernelArgument> arguments;
-    for (const std::string& text : call.arguments_from(1)) {
-        arguments.push_back(parse_kernel_argument(call, text));
-    }
-    const Grid grid{call.numbers("global"), call.numbers("local")};
-    call.ran(kernel.launch(arguments, grid, call.how()));
-    call.result.summary = format_shape(grid.global) + " items";
-}
-
-} // namespace
 
 Handlers kernel_handlers() {
     return {{"kernel", run_kernel}, {"launch", run_launch}};

@@ -88,17 +88,23 @@ private:
     std::array<std::string, 64> freed_; ///< Some recent ones, for a better message.
 };
 
+class UncheckedWork;
+struct UncheckedEvent;
+struct UncheckedMapping;
+
 struct NamedBuffer {
     AnyBuffer buffer;
     BufferInfo::Role role = BufferInfo::Role::buffer;
     std::string parent = {};
     std::shared_ptr<Mapping> mapping = nullptr;
     std::shared_ptr<const ArrayInfo> loaded = nullptr; ///< What its file said of it.
+    std::shared_ptr<UncheckedMapping> unchecked_mapping = nullptr;
 };
 
 struct NamedEvent {
     Event event;
     std::optional<Gate> gate = std::nullopt;
+    std::shared_ptr<UncheckedEvent> unchecked = nullptr; ///< If set, `event` only stands in for it.
 };
 
 struct Names {
@@ -117,8 +123,10 @@ struct Names {
     NameTable<Kernel> kernels{"kernel"};
     NameTable<Queue> queues{"queue"};
     NameTable<NamedBuffer> buffers{"buffer"};
-    NameTable<NamedEvent> events{"event"}; ///< Destroyed first, so that no gate holds up an unmap.
-    std::vector<Queue> freed_queues;       ///< Those that still had work, which a plain `wait` covers too.
+    NameTable<NamedEvent> events{"event"};    ///< Destroyed first, so that no gate holds up an unmap.
+    std::vector<Queue> freed_queues;          ///< Those that still had work, which a plain `wait` covers too.
+    std::shared_ptr<UncheckedWork> unchecked; ///< Made on first use.
+    std::once_flag unchecked_made;
 
 private:
     mutable std::mutex mutex_;

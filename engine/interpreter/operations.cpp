@@ -1,8 +1,8 @@
 // The commands that move bytes.
+#include "interpreter/operations.hpp"
 #include "core/errors.hpp"
 #include "core/text.hpp"
 #include "core/values.hpp"
-#include "interpreter/call.hpp"
 #include "memory/allocate.hpp"
 
 #include <random>
@@ -57,11 +57,7 @@ void run_read(Call& call) {
         call.ran(read(source, target.part, call.how()));
         return;
     }
-    if (source.size_bytes() > max_read_bytes) {
-        refuse(ErrorCode::too_large,
-               "read shows at most {}, and the range has {}: read a part, or read into= a host buffer",
-               format_bytes(max_read_bytes), format_bytes(source.size_bytes()));
-    }
+    check_read_size(source.size_bytes());
     const auto bytes = std::make_shared<std::vector<std::byte>>(source.size_bytes());
     const AnyBuffer target = detail::borrow_host(*bytes, source.type());
     detail::Piece(target).allocation().underlying = bytes;
@@ -72,11 +68,9 @@ void run_read(Call& call) {
 }
 
 void run_map(Call& call) {
-    static const std::map<std::string, MapMode> modes{
-        {"rw", MapMode::read_write}, {"read", MapMode::read}, {"write", MapMode::write}, {"discard", MapMode::discard}};
     call.names.buffers.require_unused(call.argument(0));
     const NamedRange range = call.range(call.argument(1));
-    const auto mapping = std::make_shared<Mapping>(range.part, modes.at(call.argument(2)), call.how());
+    const auto mapping = std::make_shared<Mapping>(range.part, parse_map_mode(call.argument(2)), call.how());
     call.ran(mapping->event());
     call.name_buffer(call.argument(0), {mapping->buffer(), BufferInfo::Role::mapping, range.range.name, mapping});
 }
@@ -149,44 +143,71 @@ std::array<std::uint64_t, Size> some_numbers(const Call& call, std::string_view 
 }
 
 void run_copy_rect(Call& call) {
-    const auto side = [&](const std::string& key) {
-        const auto [row, slice] = some_numbers<2>(call, key + "-pitch", 0);
-        return Rect::Side{some_numbers<3>(call, key, 0), row, slice};
-    };
-    const Rect rect{some_numbers<3>(call, "size", 1), side("src"), side("dst")};
-    call.ran(copy_rect(call.range(call.argument(0)).part, call.range(call.argument(1)).part, rect, call.how()));
+    call.ran(
+        copy_rect(call.range(call.argument(0)).part, call.range(call.argument(1)).part, rect_of(call), call.how()));
 }
 
 void run_expect(Call& call) {
     const NamedRange range = call.range(call.argument(0));
     const Type type = range.part.type();
-    const std::vector<std::byte> wanted = parse_values(type, call.arguments_from(1));
-    if (wanted.size() != range.part.size_bytes()) {
-        refuse(ErrorCode::mismatch, "{} holds {} elements, but {} are expected", quote(call.argument(0)),
-               range.part.size(), wanted.size() / type.bytes());
+    expect_values(call, type, range.first, range.part.size_bytes(), [&](std::vector<std::byte>& found) {
+        // A copy, since `host=` does not bind `expect`.
+        How how = call.how();
+        how.via = Route::automatic;
+        copy(range.part, detail::borrow_host(found, type), how);
+    });
+}
+
+} // namespace
+
+void check_read_size(std::uint64_t bytes) {
+    if (bytes > max_read_bytes) {
+        refuse(ErrorCode::too_large,
+               "read shows at most {}, and the range has {}: read a part, or read into= a host buffer",
+               format_bytes(max_read_bytes), format_bytes(bytes));
     }
-    // A copy, since `host=` does not bind `expect`.
+}
+
+MapMode parse_map_mode(const std::string& word) {
+    static const std::map<std::string, MapMode> modes{
+        {"rw", MapMode::read_write}, {"read", MapMode::read}, {"write", MapMode::write}, {"discard", MapMode::discard}};
+    return modes.at(word);
+}
+
+Rect rect_of(const Call& call) {
+    const auto side = [&](const std::string& key) {
+        const auto [row, slice] = some_numbers<2>(call, key + "-pitch", 0);
+        return Rect::Side{some_numbers<3>(call, key, 0), row, slice};
+    };
+    return {some_numbers<3>(call, "size", 1), side("src"), side("dst")};
+}
+
+void expect_values(Call& call, Type type, std::uint64_t first, std::uint64_t bytes,
+                   const std::function<void(std::vector<std::byte>&)>& fetch) {
+    const std::vector<std::byte> wanted = parse_values(type, call.arguments_from(1));
+    if (wanted.size() != bytes) {
+        refuse(ErrorCode::mismatch, "{} holds {} elements, but {} are expected", quote(call.argument(0)),
+               bytes / type.bytes(), wanted.size() / type.bytes());
+    }
+    // A read that brings nothing must not pass.
     std::vector<std::byte> found(wanted.size());
-    How how = call.how();
-    how.via = Route::automatic;
-    copy(range.part, detail::borrow_host(found, type), how);
-    std::uint64_t differing = 0, first = 0;
+    std::ranges::transform(wanted, found.begin(), [](std::byte byte) { return ~byte; });
+    fetch(found);
+    std::uint64_t differing = 0, first_byte = 0;
     for (std::uint64_t at = 0; at < found.size() && !call.dry_run; at += type.lane_bytes()) {
         if (!lanes_equal(type.scalar, &found[at], &wanted[at]) && differing++ == 0) {
-            first = at;
+            first_byte = at;
         }
     }
     if (differing != 0) {
-        refuse(ErrorCode::mismatch, "{}[{}]{} is {}, not {} ({} of {} values differ)", range.range.name,
-               range.first + first / type.bytes(),
-               type.lanes == 1 ? "" : fmt::format(" lane {}", first % type.bytes() / type.lane_bytes()),
-               format_lane(type.scalar, &found[first]), format_lane(type.scalar, &wanted[first]), differing,
+        refuse(ErrorCode::mismatch, "{}[{}]{} is {}, not {} ({} of {} values differ)",
+               Range::parse(call.argument(0)).name, first + first_byte / type.bytes(),
+               type.lanes == 1 ? "" : fmt::format(" lane {}", first_byte % type.bytes() / type.lane_bytes()),
+               format_lane(type.scalar, &found[first_byte]), format_lane(type.scalar, &wanted[first_byte]), differing,
                found.size() / type.lane_bytes());
     }
     call.result.summary = call.dry_run ? "" : "as expected";
 }
-
-} // namespace
 
 Handlers operation_handlers() {
     return {{"write", run_write}, {"read", run_read},           {"map", run_map},

@@ -8,12 +8,6 @@
 namespace bufscope {
 namespace detail {
 
-struct KernelState {
-    DeviceState* device;
-    std::string entry;
-    std::shared_ptr<backend::Kernel> built;
-};
-
 namespace {
 
 void check_grid(const Grid& grid, const KernelState& kernel) {

@@ -44,7 +44,7 @@ DeviceState& host_state();
 
 struct Allocation {
     struct Mapped {
-        const MappingState* owner;
+        const void* owner;
         std::uint64_t bytes;
         std::vector<Strip> strips;
         bool writes;
@@ -134,12 +134,19 @@ struct Piece {
     std::uint64_t offset_bytes = 0, bytes = 0;
 };
 
+struct KernelState {
+    DeviceState* device;
+    std::string entry;
+    std::shared_ptr<backend::Kernel> built;
+};
+
 /// The way between the public handles and their state.
 struct Inside {
     static DeviceState& of(const Device& device) { return *device.state_; }
     static const std::shared_ptr<QueueState>& of(const Queue& queue) { return queue.state_; }
     static const std::shared_ptr<EventState>& of(const Event& event) { return event.state_; }
     static const std::shared_ptr<const Region>& of(const AnyBuffer& buffer) { return buffer.region_; }
+    static const KernelState& of(const Kernel& kernel) { return *kernel.state_; }
     static Device device(DeviceState& state) { return Device(&state); }
     static Event event(std::shared_ptr<EventState> state) { return Event(std::move(state)); }
     static AnyBuffer buffer(Region region) { return AnyBuffer(std::make_shared<const Region>(std::move(region))); }

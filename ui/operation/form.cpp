@@ -5,6 +5,7 @@
 #include "session/vocabulary.hpp"
 
 #include <QApplication>
+#include <QCheckBox>
 #include <QFormLayout>
 #include <QToolButton>
 
@@ -30,7 +31,8 @@ QString name_in(const QString& range) {
 } // namespace
 
 Form::Form(const Session& session, const Description& description, QWidget* parent)
-    : QWidget(parent), session_(session), description_(description), folded_(new QWidget), more_(new QToolButton) {
+    : QWidget(parent), session_(session), description_(description), folded_(new QWidget), more_(new QToolButton),
+      unchecked_(new QCheckBox("Unchecked: straight to the driver")) {
     auto* plain = new QFormLayout(this);
     auto* rare = new QFormLayout(folded_);
     for (QFormLayout* layout : {plain, rare}) {
@@ -38,6 +40,12 @@ Form::Form(const Session& session, const Description& description, QWidget* pare
         layout->setVerticalSpacing(4);
         layout->setFieldGrowthPolicy(QFormLayout::AllNonFixedFieldsGrow);
     }
+    unchecked_->setObjectName("unchecked");
+    unchecked_->setToolTip(
+        "Skips Bufscope's rules and workarounds, to show what the driver itself does. That can cost the worker.");
+    rare->addRow(unchecked_);
+    rare->setRowVisible(unchecked_, description.unchecked == Description::Unchecked::optional);
+    connect(unchecked_, &QCheckBox::toggled, this, &Form::changed);
     for (const bool is_option : {false, true}) {
         for (const Parameter& parameter : is_option ? description.options : description.arguments) {
             auto* made = new Field(description, parameter, is_option);
@@ -47,6 +55,11 @@ Form::Form(const Session& session, const Description& description, QWidget* pare
             label->setMinimumWidth(fontMetrics().horizontalAdvance("Contents "));
             (is_folded(parameter, is_option) ? rare : plain)->addRow(label, made);
             fields_.push_back(made);
+            if (parameter.only_unchecked) {
+                rare->setRowVisible(made, false);
+                connect(unchecked_, &QCheckBox::toggled, made,
+                        [rare, made](bool on) { rare->setRowVisible(made, on); });
+            }
             connect(made, &Field::changed, this, &Form::changed);
             connect(made, &Field::submitted, this, &Form::submitted);
             if (parameter.role == Role::device) {
@@ -63,7 +76,7 @@ Form::Form(const Session& session, const Description& description, QWidget* pare
     plain->addRow(more_);
     plain->addRow(folded_);
     folded_->hide();
-    more_->setVisible(rare->rowCount() > 0);
+    more_->setVisible(rare->rowCount() > 1 || description.unchecked == Description::Unchecked::optional);
     connect(more_, &QToolButton::toggled, this, [this](bool open) {
         more_->setArrowType(open ? Qt::DownArrow : Qt::RightArrow);
         folded_->setVisible(open);
@@ -90,8 +103,12 @@ Field* Form::missing_field() const {
 }
 
 Command Form::command() const {
-    Command command{description_.op};
+    Command command{.op = description_.op,
+                    .unchecked = unchecked_->isChecked() || description_.unchecked == Description::Unchecked::always};
     for (const Field* each : fields_) {
+        if (each->parameter().only_unchecked && !command.unchecked) {
+            continue;
+        }
         for (std::string& word : each->words()) {
             if (each->is_option()) {
                 command.set_option(each->parameter().name, std::move(word));
@@ -114,6 +131,7 @@ void Form::fill(const Command& start) {
             option->set_text(to_qt(value));
         }
     }
+    unchecked_->setChecked(start.unchecked);
     follow_inventory();
     unfold_if_used();
 }
@@ -227,7 +245,7 @@ QString Form::proposal(const Field& field) const {
 
 void Form::unfold_if_used() {
     const auto used = [this](const Field* each) { return folded_->isAncestorOf(each) && !each->text().isEmpty(); };
-    if (std::ranges::any_of(fields_, used)) {
+    if (unchecked_->isChecked() || std::ranges::any_of(fields_, used)) {
         more_->setChecked(true);
     }
 }

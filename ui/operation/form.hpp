@@ -2,6 +2,7 @@
 
 #include "operation/field.hpp"
 
+class QCheckBox;
 class QToolButton;
 
 namespace bufscope::ui {
@@ -44,6 +45,7 @@ private:
     QHash<const Field*, QString> proposed_;
     QWidget* folded_;
     QToolButton* more_;
+    QCheckBox* unchecked_;
     Field* selection_target_ = nullptr;
     std::string selection_;
 };

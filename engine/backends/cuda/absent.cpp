@@ -24,4 +24,8 @@ Foreign wrap(std::uintptr_t /*pointer*/, Ownership /*ownership*/, const FindCont
     throw Error(ErrorCode::unsupported, absence);
 }
 
+std::unique_ptr<direct::Driver> open_direct(Device& /*device*/) {
+    throw Error(ErrorCode::unsupported, absence);
+}
+
 } // namespace bufscope::backend::cuda

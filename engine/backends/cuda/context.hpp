@@ -59,7 +59,32 @@ std::shared_ptr<Memory> allocate_memory(CUcontext context, const Request& reques
 std::shared_ptr<Memory> open_ipc_memory(CUcontext context, std::span<const std::byte> handle);
 Foreign adopt_memory(CUcontext context, CUdeviceptr pointer, Ownership ownership);
 
+class CuEvent : public Event {
+public:
+    explicit CuEvent(CUcontext owner) : context(owner) {}
+    ~CuEvent() override;
+    CuEvent(const CuEvent&) = delete;
+    CuEvent& operator=(const CuEvent&) = delete;
+
+    void wait() override;
+    /// CUDA tells only the time between two events, so the start is 0.
+    Stamps stamps() override;
+
+    CUcontext context;
+    CUevent start = nullptr, stop = nullptr;
+};
+
 std::unique_ptr<Queue> create_queue(std::shared_ptr<Context> context);
+std::shared_ptr<CUstream_st> create_stream(CUcontext context);
+/// Empty for a pattern that no memset takes.
+std::string_view memset_name(std::uint64_t pattern_bytes);
+/// These need the stream's context to be current.
+void enqueue_memset(CUstream stream, Place target, std::uint64_t bytes, std::span<const std::byte> pattern);
+void enqueue_launch(CUstream stream, Kernel& kernel, std::span<const Argument> arguments, const Grid& grid);
+
+inline int ordinal_of(const DeviceInfo& info) {
+    return std::stoi(info.id.substr(info.id.find(':') + 1));
+}
 
 inline CUdeviceptr pointer_of(Place place) {
     return place.memory->address + place.offset_bytes;

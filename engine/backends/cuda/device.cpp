@@ -30,13 +30,7 @@ public:
     std::string_view map_call(const Memory& /*memory*/, bool /*unmapping*/) const override { return ""; }
 
     std::string_view fill_call(Place target, std::uint64_t /*bytes*/, std::uint64_t pattern_bytes) const override {
-        if (pointer_of(target) % pattern_bytes != 0) {
-            return "";
-        }
-        return pattern_bytes == 1   ? "cuMemsetD8Async"
-               : pattern_bytes == 2 ? "cuMemsetD16Async"
-               : pattern_bytes == 4 ? "cuMemsetD32Async"
-                                    : "";
+        return pointer_of(target) % pattern_bytes == 0 ? memset_name(pattern_bytes) : "";
     }
 
     std::string_view copy_call(const Memory& /*source*/, const Memory& /*target*/, Device& owner) override {
@@ -106,7 +100,7 @@ CUcontext primary_context(CUdevice device) {
 
 std::shared_ptr<Device> open(const DeviceInfo& info) {
     CUdevice device = 0;
-    cu().DeviceGet(&device, std::stoi(info.id.substr(info.id.find(':') + 1)));
+    cu().DeviceGet(&device, ordinal_of(info));
     return std::make_shared<CuDevice>(info, primary_context(device), device);
 }
 

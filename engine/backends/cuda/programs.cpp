@@ -6,6 +6,7 @@ namespace bufscope::embedded {
 std::string_view builtin_fatbin();
 std::string_view scan_fatbin();
 std::string_view probe_fatbin();
+std::string_view sweep_fatbin();
 } // namespace bufscope::embedded
 
 namespace bufscope::backend::cuda {
@@ -122,7 +123,8 @@ CuKernel& Context::builtin(const BuiltinLaunch& launch) {
         const Current current(handle);
         std::shared_ptr<CUmod_st>& module = libraries_[launch.library];
         if (!module) {
-            const std::array images{embedded::builtin_fatbin(), embedded::scan_fatbin(), embedded::probe_fatbin()};
+            const std::array images{embedded::builtin_fatbin(), embedded::scan_fatbin(), embedded::probe_fatbin(),
+                                    embedded::sweep_fatbin()};
             module = load_module(handle, images.at(static_cast<std::size_t>(launch.library)).data());
         }
         kernel = find_kernel(module, name.c_str());

@@ -9,39 +9,6 @@ namespace {
 
 constexpr std::uint64_t max_blocks = (1U << 31U) - 1;
 
-class CuEvent : public Event {
-public:
-    explicit CuEvent(CUcontext owner) : context(owner) {}
-    CuEvent(const CuEvent&) = delete;
-    CuEvent& operator=(const CuEvent&) = delete;
-    ~CuEvent() override {
-        const Current current(context);
-        for (CUevent event : {start, stop}) {
-            if (event != nullptr) {
-                cu().EventDestroy.attempt(event);
-            }
-        }
-    }
-
-    void wait() override {
-        const Current current(context);
-        cu().EventSynchronize(stop);
-    }
-
-    /// CUDA tells only the time between two events, so the start is 0.
-    Stamps stamps() override {
-        const Current current(context);
-        float milliseconds = 0;
-        if (start == nullptr || cu().EventElapsedTime.attempt(&milliseconds, start, stop) != CUDA_SUCCESS) {
-            return {};
-        }
-        return {.started = 0, .ended = std::llround(1e6 * milliseconds)};
-    }
-
-    CUcontext context;
-    CUevent start = nullptr, stop = nullptr;
-};
-
 template <class Word>
 Word pattern_word(std::span<const std::byte> pattern) {
     Word word = 0;
@@ -55,6 +22,7 @@ std::array<std::uint64_t, 3> block_for(const Grid& grid, std::uint64_t max_items
     std::uint64_t room = std::min<std::uint64_t>(max_items, 256);
     for (std::size_t i = 0; i < grid.global.size(); ++i) {
         block[i] = grid.local.empty() ? std::min({room, grid.global[i], i == 2 ? 64 : room}) : grid.local[i];
+        block[i] = std::max<std::uint64_t>(block[i], 1);
         while (grid.global[i] % block[i] != 0) {
             --block[i];
         }
@@ -65,16 +33,8 @@ std::array<std::uint64_t, 3> block_for(const Grid& grid, std::uint64_t max_items
 
 class CuQueue : public Queue {
 public:
-    explicit CuQueue(std::shared_ptr<Context> context) : context_(std::move(context)) {
-        const Current current(context_->handle);
-        cu().StreamCreate(&stream_, CU_STREAM_NON_BLOCKING);
-    }
-    CuQueue(const CuQueue&) = delete;
-    CuQueue& operator=(const CuQueue&) = delete;
-    ~CuQueue() override {
-        const Current current(context_->handle);
-        cu().StreamDestroy.attempt(stream_);
-    }
+    explicit CuQueue(std::shared_ptr<Context> context)
+        : context_(std::move(context)), stream_(create_stream(context_->handle)) {}
 
     void begin(std::span<const std::shared_ptr<Event>> waits, bool record, bool timed) override {
         event_ = nullptr;
@@ -83,7 +43,7 @@ public:
         }
         const Current current(context_->handle);
         for (const std::shared_ptr<Event>& wait : waits) {
-            cu().StreamWaitEvent(stream_, static_cast<CuEvent&>(*wait).stop, 0);
+            cu().StreamWaitEvent(stream_.get(), static_cast<CuEvent&>(*wait).stop, 0);
         }
         if (record) {
             event_ = std::make_shared<CuEvent>(context_->handle);
@@ -91,14 +51,14 @@ public:
         }
         if (record && timed) {
             cu().EventCreate(&event_->start, CU_EVENT_DEFAULT);
-            cu().EventRecord(event_->start, stream_);
+            cu().EventRecord(event_->start, stream_.get());
         }
     }
 
     std::shared_ptr<Event> end() override {
         if (event_) {
             const Current current(context_->handle);
-            cu().EventRecord(event_->stop, stream_);
+            cu().EventRecord(event_->stop, stream_.get());
         }
         return std::move(event_);
     }
@@ -113,13 +73,8 @@ public:
     }
 
     void fill(Place target, std::uint64_t bytes, std::span<const std::byte> pattern) override {
-        if (pattern.size() == 1) {
-            on_stream(cu().MemsetD8Async, pointer_of(target), pattern_word<std::uint8_t>(pattern), bytes);
-        } else if (pattern.size() == 2) {
-            on_stream(cu().MemsetD16Async, pointer_of(target), pattern_word<std::uint16_t>(pattern), bytes / 2);
-        } else {
-            on_stream(cu().MemsetD32Async, pointer_of(target), pattern_word<std::uint32_t>(pattern), bytes / 4);
-        }
+        const Current current(context_->handle);
+        enqueue_memset(stream_.get(), target, bytes, pattern);
     }
 
     void copy(Place source, Place target, std::uint64_t bytes) override {
@@ -142,7 +97,7 @@ public:
                                       .dstPitch = rect.target.row_pitch,
                                       .WidthInBytes = rect.width,
                                       .Height = rect.height};
-            const CUresult status = cu().Memcpy2DAsync.attempt(&slice, stream_);
+            const CUresult status = cu().Memcpy2DAsync.attempt(&slice, stream_.get());
             if (status == CUDA_ERROR_INVALID_VALUE) {
                 // It may refuse pitches that cuMemAllocPitch did not give. The call that may not has no stream.
                 finish();
@@ -166,27 +121,8 @@ public:
     }
 
     void launch(Kernel& kernel, std::span<const Argument> arguments, const Grid& grid) override {
-        std::vector<CUdeviceptr> pointers(arguments.size());
-        std::vector<void*> parameters(arguments.size());
-        for (std::size_t i = 0; i < arguments.size(); ++i) {
-            const bool is_buffer = arguments[i].place.memory != nullptr;
-            pointers[i] = is_buffer ? pointer_of(arguments[i].place) : 0;
-            parameters[i] =
-                is_buffer ? static_cast<void*>(&pointers[i]) : const_cast<std::byte*>(arguments[i].value.data());
-        }
-        const std::array<std::uint64_t, 3> block = block_for(grid, kernel.max_group_items);
-        std::array<unsigned, 3> blocks{1, 1, 1};
-        for (std::size_t i = 0; i < grid.global.size(); ++i) {
-            const std::uint64_t limit = i == 0 ? max_blocks : 65535;
-            if (grid.global[i] / block[i] > limit) {
-                refuse(ErrorCode::bad_value, "dimension {} needs {} blocks, and CUDA allows {}", i + 1,
-                       grid.global[i] / block[i], limit);
-            }
-            blocks[i] = static_cast<unsigned>(grid.global[i] / block[i]);
-        }
         const Current current(context_->handle);
-        cu().LaunchKernel(static_cast<CuKernel&>(kernel).function, blocks[0], blocks[1], blocks[2], block[0], block[1],
-                          block[2], 0, stream_, parameters.data(), nullptr);
+        enqueue_launch(stream_.get(), kernel, arguments, grid);
     }
 
     void prefetch(Place place, std::uint64_t bytes, bool to_host) override {
@@ -197,15 +133,88 @@ private:
     template <class Call, class... Arguments>
     void on_stream(const Call& call, const Arguments&... arguments) {
         const Current current(context_->handle);
-        call(arguments..., stream_);
+        call(arguments..., stream_.get());
     }
 
     std::shared_ptr<Context> context_;
-    CUstream stream_ = nullptr;
+    std::shared_ptr<CUstream_st> stream_;
     std::shared_ptr<CuEvent> event_;
 };
 
 } // namespace
+
+CuEvent::~CuEvent() {
+    const Current current(context);
+    for (CUevent event : {start, stop}) {
+        if (event != nullptr) {
+            cu().EventDestroy.attempt(event);
+        }
+    }
+}
+
+void CuEvent::wait() {
+    const Current current(context);
+    cu().EventSynchronize(stop);
+}
+
+Stamps CuEvent::stamps() {
+    const Current current(context);
+    float milliseconds = 0;
+    if (start == nullptr || cu().EventElapsedTime.attempt(&milliseconds, start, stop) != CUDA_SUCCESS) {
+        return {};
+    }
+    return {.started = 0, .ended = std::llround(1e6 * milliseconds)};
+}
+
+std::shared_ptr<CUstream_st> create_stream(CUcontext context) {
+    const Current current(context);
+    CUstream stream = nullptr;
+    cu().StreamCreate(&stream, CU_STREAM_NON_BLOCKING);
+    return {stream, [context](CUstream owned) {
+                const Current again(context);
+                cu().StreamDestroy.attempt(owned);
+            }};
+}
+
+std::string_view memset_name(std::uint64_t pattern_bytes) {
+    return pattern_bytes == 1   ? "cuMemsetD8Async"
+           : pattern_bytes == 2 ? "cuMemsetD16Async"
+           : pattern_bytes == 4 ? "cuMemsetD32Async"
+                                : "";
+}
+
+void enqueue_memset(CUstream stream, Place target, std::uint64_t bytes, std::span<const std::byte> pattern) {
+    if (pattern.size() == 1) {
+        cu().MemsetD8Async(pointer_of(target), pattern_word<std::uint8_t>(pattern), bytes, stream);
+    } else if (pattern.size() == 2) {
+        cu().MemsetD16Async(pointer_of(target), pattern_word<std::uint16_t>(pattern), bytes / 2, stream);
+    } else {
+        cu().MemsetD32Async(pointer_of(target), pattern_word<std::uint32_t>(pattern), bytes / 4, stream);
+    }
+}
+
+void enqueue_launch(CUstream stream, Kernel& kernel, std::span<const Argument> arguments, const Grid& grid) {
+    std::vector<CUdeviceptr> pointers(arguments.size());
+    std::vector<void*> parameters(arguments.size());
+    for (std::size_t i = 0; i < arguments.size(); ++i) {
+        const bool is_buffer = arguments[i].place.memory != nullptr;
+        pointers[i] = is_buffer ? pointer_of(arguments[i].place) : 0;
+        parameters[i] =
+            is_buffer ? static_cast<void*>(&pointers[i]) : const_cast<std::byte*>(arguments[i].value.data());
+    }
+    const std::array<std::uint64_t, 3> block = block_for(grid, kernel.max_group_items);
+    std::array<unsigned, 3> blocks{1, 1, 1};
+    for (std::size_t i = 0; i < grid.global.size(); ++i) {
+        const std::uint64_t limit = i == 0 ? max_blocks : 65535;
+        if (grid.global[i] / block[i] > limit) {
+            refuse(ErrorCode::bad_value, "dimension {} needs {} blocks, and CUDA allows {}", i + 1,
+                   grid.global[i] / block[i], limit);
+        }
+        blocks[i] = static_cast<unsigned>(grid.global[i] / block[i]);
+    }
+    cu().LaunchKernel(static_cast<CuKernel&>(kernel).function, blocks[0], blocks[1], blocks[2], block[0], block[1],
+                      block[2], 0, stream, parameters.data(), nullptr);
+}
 
 std::unique_ptr<Queue> create_queue(std::shared_ptr<Context> context) {
     return std::make_unique<CuQueue>(std::move(context));

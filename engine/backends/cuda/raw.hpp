@@ -96,6 +96,7 @@ struct Table {
     BUFSCOPE_CU(MemcpyPeerAsync, );
     BUFSCOPE_CU(Memcpy2DAsync, _v2);
     BUFSCOPE_CU(Memcpy2DUnaligned, _v2);
+    BUFSCOPE_CU(Memcpy3DAsync, _v2);
     BUFSCOPE_CU(MemsetD8Async, );
     BUFSCOPE_CU(MemsetD16Async, );
     BUFSCOPE_CU(MemsetD32Async, );
@@ -103,7 +104,9 @@ struct Table {
     BUFSCOPE_CU(StreamDestroy, _v2);
     BUFSCOPE_CU(StreamSynchronize, );
     BUFSCOPE_CU(StreamWaitEvent, );
+    BUFSCOPE_CU(StreamWaitValue32, _v2);
     BUFSCOPE_CU(EventCreate, );
+    BUFSCOPE_CU(EventQuery, );
     BUFSCOPE_CU(EventDestroy, _v2);
     BUFSCOPE_CU(EventRecord, );
     BUFSCOPE_CU(EventSynchronize, );

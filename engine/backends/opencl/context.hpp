@@ -44,6 +44,10 @@ private:
 };
 
 std::shared_ptr<Memory> allocate_memory(const std::shared_ptr<Context>& context, const Request& request, bool unified);
+cl_mem_flags buffer_flags(const Request& request);
+/// A buffer that was created with these arguments. `adopt_memory` asks the driver for them.
+std::shared_ptr<Memory> memory_of(Owned<cl_mem> buffer, cl_mem_flags flags, std::uint64_t bytes,
+                                  const void* host_pointer, bool unified);
 std::shared_ptr<Memory> adopt_memory(Owned<cl_mem> buffer, bool unified);
 Owned<cl_mem> create_sub_buffer(cl_mem parent, std::uint64_t offset_bytes, std::uint64_t bytes);
 std::unique_ptr<Queue> create_queue(std::shared_ptr<Context> context, Order order);
@@ -51,6 +55,21 @@ std::unique_ptr<Queue> create_queue(std::shared_ptr<Context> context, Order orde
 /// Shared virtual memory has an address and no cl_mem.
 inline bool is_svm(const Memory& memory) {
     return memory.object == nullptr;
+}
+
+inline cl_mem buffer_of(Place place) {
+    return static_cast<cl_mem>(place.memory->object);
+}
+
+inline void* svm_of(Place place) {
+    return reinterpret_cast<void*>(place.memory->address + place.offset_bytes);
+}
+
+inline cl_map_flags map_flags(MapMode mode) {
+    return mode == MapMode::read      ? CL_MAP_READ
+           : mode == MapMode::write   ? CL_MAP_WRITE
+           : mode == MapMode::discard ? CL_MAP_WRITE_INVALIDATE_REGION
+                                      : CL_MAP_READ | CL_MAP_WRITE;
 }
 
 } // namespace bufscope::backend::opencl

@@ -74,28 +74,32 @@ void allocate_pinned(ClMemory& memory, const Context& context, std::uint64_t byt
     memory.map_route = Route::zero_copy;
 }
 
-void allocate_buffer(ClMemory& memory, const Context& context, const Request& request) {
+void allocate_buffer(ClMemory& memory, const Context& context, Request request) {
     // Host access flags came with 1.2. Before it, only Bufscope's own rule binds.
-    memory.host_access = context.version >= 12 ? request.host_access : Access::read_write;
-    cl_mem_flags flags = kernel_flag(request.kernel_access) | host_flag(memory.host_access);
-    std::byte* pointer = request.from;
+    memory.host_access = request.host_access = context.version >= 12 ? request.host_access : Access::read_write;
     if (request.kind == Kind::use_host_ptr) {
-        if (pointer == nullptr) {
+        if (request.from == nullptr) {
             auto pages = std::make_shared<host::Pages>(request.bytes, Kind::ordinary);
-            pointer = pages->data();
+            request.from = pages->data();
             memory.storage = std::move(pages);
         }
-        flags |= CL_MEM_USE_HOST_PTR;
-        memory.address = reinterpret_cast<std::uintptr_t>(pointer);
-    } else {
-        flags |= (request.kind == Kind::alloc_host_ptr ? CL_MEM_ALLOC_HOST_PTR : 0) |
-                 (pointer != nullptr ? CL_MEM_COPY_HOST_PTR : 0);
+        memory.address = reinterpret_cast<std::uintptr_t>(request.from);
     }
     memory.buffer =
-        own(cl().CreateBuffer.create(context.handle.get(), flags, request.bytes, pointer), cl().ReleaseMemObject);
+        own(cl().CreateBuffer.create(context.handle.get(), buffer_flags(request), request.bytes, request.from),
+            cl().ReleaseMemObject);
 }
 
 } // namespace
+
+cl_mem_flags buffer_flags(const Request& request) {
+    const cl_mem_flags access = kernel_flag(request.kernel_access) | host_flag(request.host_access);
+    if (request.kind == Kind::use_host_ptr) {
+        return access | CL_MEM_USE_HOST_PTR;
+    }
+    return access | (request.kind == Kind::alloc_host_ptr ? CL_MEM_ALLOC_HOST_PTR : 0) |
+           (request.from != nullptr ? CL_MEM_COPY_HOST_PTR : 0);
+}
 
 Owned<cl_mem> create_sub_buffer(cl_mem parent, std::uint64_t offset_bytes, std::uint64_t bytes) {
     // A foreign buffer may itself be a sub-buffer, and sub-buffers do not nest.
@@ -126,9 +130,9 @@ std::shared_ptr<Memory> allocate_memory(const std::shared_ptr<Context>& context,
     return memory;
 }
 
-std::shared_ptr<Memory> adopt_memory(Owned<cl_mem> buffer, bool unified) {
+std::shared_ptr<Memory> memory_of(Owned<cl_mem> buffer, cl_mem_flags flags, std::uint64_t bytes,
+                                  const void* host_pointer, bool unified) {
     auto memory = std::make_shared<ClMemory>();
-    const auto flags = query<cl_mem_flags>(cl().GetMemObjectInfo, buffer.get(), CL_MEM_FLAGS);
     for (const Access access : {Access::read, Access::write, Access::none}) {
         memory->host_access = (flags & host_flag(access)) != 0 ? access : memory->host_access;
     }
@@ -136,13 +140,22 @@ std::shared_ptr<Memory> adopt_memory(Owned<cl_mem> buffer, bool unified) {
         memory->kernel_access = (flags & kernel_flag(access)) != 0 ? access : memory->kernel_access;
     }
     if ((flags & CL_MEM_USE_HOST_PTR) != 0) {
-        memory->address = query<std::uintptr_t>(cl().GetMemObjectInfo, buffer.get(), CL_MEM_HOST_PTR);
+        memory->address = reinterpret_cast<std::uintptr_t>(host_pointer);
     }
-    memory->bytes = query<std::size_t>(cl().GetMemObjectInfo, buffer.get(), CL_MEM_SIZE);
+    memory->bytes = bytes;
     memory->map_route = unified ? Route::zero_copy : Route::driver;
     memory->object = buffer.get();
     memory->buffer = std::move(buffer);
     return memory;
+}
+
+std::shared_ptr<Memory> adopt_memory(Owned<cl_mem> buffer, bool unified) {
+    const auto flags = query<cl_mem_flags>(cl().GetMemObjectInfo, buffer.get(), CL_MEM_FLAGS);
+    const auto bytes = query<std::size_t>(cl().GetMemObjectInfo, buffer.get(), CL_MEM_SIZE);
+    const void* host_pointer = (flags & CL_MEM_USE_HOST_PTR) != 0
+                                   ? query<void*>(cl().GetMemObjectInfo, buffer.get(), CL_MEM_HOST_PTR)
+                                   : nullptr;
+    return memory_of(std::move(buffer), flags, bytes, host_pointer, unified);
 }
 
 } // namespace bufscope::backend::opencl

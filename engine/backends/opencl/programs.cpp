@@ -8,6 +8,7 @@ std::string_view builtin_source();
 
 std::string_view scan_source();
 std::string_view probe_source();
+std::string_view sweep_source();
 } // namespace bufscope::embedded
 
 namespace bufscope::backend::opencl {
@@ -39,7 +40,8 @@ std::string arithmetic_of(cl_device_id device) {
 }
 
 std::string builtin_source(const BuiltinLaunch& launch, cl_device_id device) {
-    const std::array libraries{embedded::builtin_source(), embedded::scan_source(), embedded::probe_source()};
+    const std::array libraries{embedded::builtin_source(), embedded::scan_source(), embedded::probe_source(),
+                               embedded::sweep_source()};
     return fmt::format("{}{}\n{}{}\n", launch.library == Library::scan ? arithmetic_of(device) : "", launch.prelude,
                        libraries.at(static_cast<std::size_t>(launch.library)), launch.stamp());
 }

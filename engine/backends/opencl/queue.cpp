@@ -30,14 +30,6 @@ public:
     int version;
 };
 
-cl_mem buffer_of(Place place) {
-    return static_cast<cl_mem>(place.memory->object);
-}
-
-void* svm_of(Place place) {
-    return reinterpret_cast<void*>(place.memory->address + place.offset_bytes);
-}
-
 class ClQueue : public Queue {
 public:
     ClQueue(std::shared_ptr<Context> context, Order order)
@@ -131,11 +123,8 @@ public:
     }
 
     std::byte* map(Place place, std::uint64_t bytes, MapMode mode) override {
-        const cl_map_flags flags = mode == MapMode::read         ? CL_MAP_READ
-                                   : mode == MapMode::read_write ? CL_MAP_READ | CL_MAP_WRITE
-                                   : mode == MapMode::discard && context_->version >= 12
-                                       ? CL_MAP_WRITE_INVALIDATE_REGION
-                                       : CL_MAP_WRITE;
+        const cl_map_flags flags =
+            map_flags(mode == MapMode::discard && context_->version < 12 ? MapMode::write : mode);
         void* pointer = svm_of(place);
         if (is_svm(*place.memory)) {
             enqueue(cl().EnqueueSVMMap, CL_FALSE, flags, pointer, bytes);

@@ -104,6 +104,11 @@ struct Table {
     BUFSCOPE_CL(EnqueueFillBuffer);
     BUFSCOPE_CL(EnqueueCopyBuffer);
     BUFSCOPE_CL(EnqueueCopyBufferRect);
+    BUFSCOPE_CL(EnqueueWriteBufferRect);
+    BUFSCOPE_CL(EnqueueReadBufferRect);
+    BUFSCOPE_CL(EnqueueMigrateMemObjects);
+    BUFSCOPE_CL(EnqueueMarkerWithWaitList);
+    BUFSCOPE_CL(EnqueueBarrierWithWaitList);
     BUFSCOPE_CL(EnqueueMapBuffer);
     BUFSCOPE_CL(EnqueueUnmapMemObject);
     BUFSCOPE_CL(EnqueueSVMMemcpy);
@@ -111,7 +116,10 @@ struct Table {
     BUFSCOPE_CL(EnqueueSVMMap);
     BUFSCOPE_CL(EnqueueSVMUnmap);
     BUFSCOPE_CL(EnqueueNDRangeKernel);
+    BUFSCOPE_CL(CreateUserEvent);
+    BUFSCOPE_CL(SetUserEventStatus);
     BUFSCOPE_CL(WaitForEvents);
+    BUFSCOPE_CL(GetEventInfo);
     BUFSCOPE_CL(GetEventProfilingInfo);
     BUFSCOPE_CL(ReleaseEvent);
     BUFSCOPE_CL(CreateProgramWithSource);

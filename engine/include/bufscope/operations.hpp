@@ -68,6 +68,7 @@ public:
     Event launch(const std::vector<KernelArgument>& arguments, const Grid& grid, const How& how = {}) const;
 
 private:
+    friend detail::Inside;
     std::shared_ptr<const detail::KernelState> state_;
 };
 

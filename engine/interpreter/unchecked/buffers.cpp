@@ -1,0 +1,225 @@
+// Unchecked commands that make buffers and mappings, or ask about them.
+#include "backends/backends.hpp"
+#include "core/errors.hpp"
+#include "core/text.hpp"
+#include "interpreter/operations.hpp"
+#include "interpreter/unchecked/handlers.hpp"
+
+namespace bufscope {
+namespace {
+
+using detail::Inside;
+
+/// A driver that takes a size of no whole elements gets a buffer of bytes.
+AnyBuffer loose_buffer(std::shared_ptr<detail::Allocation> allocation, Type type, std::uint64_t offset_bytes,
+                       std::uint64_t bytes) {
+    const Type fitting = bytes % type.bytes() == 0 ? type : Type{};
+    return detail::flat_buffer(std::move(allocation), fitting, offset_bytes, bytes / fitting.bytes());
+}
+
+std::uint64_t asked_bytes(const std::string& amount, Type type, const DeviceInfo& info) {
+    if (const std::string word = to_lower(amount); word == "largest" || word == "largest+1") {
+        return info.max_alloc_bytes + (word == "largest" ? 0 : 1);
+    }
+    if (amount.find(',') == std::string::npos) {
+        return Amount::parse(amount).bytes(type);
+    }
+    std::uint64_t bytes = type.bytes();
+    for (const std::uint64_t extent : parse_shape(amount, type)) {
+        bytes = checked_multiply(bytes, extent);
+    }
+    return bytes;
+}
+
+bool unchecked_alloc(Call& call) {
+    const Type type = Type::parse(call.argument(1));
+    const Placement placement = call.placement({.on = call.target_device()}, type);
+    detail::DeviceState& device = Inside::of(*placement.on);
+    if (device.is_host) {
+        return false;
+    }
+    call.names.buffers.require_unused(call.argument(0));
+    if (const KindInfo& kind = device.info().kinds.at(static_cast<std::size_t>(placement.kind)); !kind.available) {
+        refuse(ErrorCode::unsupported, "{} has no {} memory: {}", device.info().id, to_string(kind.kind),
+               kind.explanation);
+    }
+    backend::Request request{.kind = placement.kind,
+                             .bytes = asked_bytes(call.argument(2), type, device.info()),
+                             .kernel_access = placement.kernel_access,
+                             .host_access = placement.host_access};
+    std::optional<LooseRange> from;
+    if (const std::optional<std::string> text = call.command.option("from")) {
+        request.from = from.emplace(call, *text).host_pointer(request.bytes);
+    }
+    call.result.summary = fmt::format("{} on {}", format_bytes(request.bytes), device.info().id);
+    if (call.dry_run) {
+        return true;
+    }
+    const auto allocation = std::make_shared<detail::Allocation>(
+        device, unchecked_work(call.names).driver(device).allocate(request, call.command.option("flags")));
+    allocation->enrol();
+    allocation->placement.kind = placement.kind;
+    allocation->counted_bytes = allocation->in_host_memory() ? 0 : request.bytes;
+    device.allocated_bytes += allocation->counted_bytes;
+    const backend::Memory& memory = *allocation->memory;
+    if (from && (memory.host == request.from || memory.address == reinterpret_cast<std::uintptr_t>(request.from))) {
+        allocation->underlying = from->whole.region->allocation;
+        allocation->base = &from->whole.allocation().ledger();
+        allocation->base_offset_bytes =
+            from->whole.allocation().base_offset_bytes + from->whole.root_place().offset_bytes + from->offset_bytes;
+    }
+    AnyBuffer buffer = loose_buffer(allocation, type, 0, request.bytes);
+    if (call.argument(2).find(',') != std::string::npos) {
+        buffer = buffer.view(type, parse_shape(call.argument(2), type));
+    }
+    call.name_buffer(call.argument(0), {buffer});
+    return true;
+}
+
+bool unchecked_sub(Call& call) {
+    const LooseRange range(call, call.argument(1));
+    if (range.engine().is_host) {
+        return false;
+    }
+    call.names.buffers.require_unused(call.argument(0));
+    if (call.dry_run) {
+        return true;
+    }
+    const std::uint64_t start = range.whole.root_place().offset_bytes + range.offset_bytes;
+    detail::Region part =
+        *Inside::of(loose_buffer(range.whole.region->allocation, range.whole.type(), start, range.bytes));
+    part.sub_buffer =
+        unchecked_work(call.names).driver(range.engine()).sub(range.place(), range.bytes, call.command.option("flags"));
+    part.sub_offset_bytes = start;
+    call.name_buffer(call.argument(0), {Inside::buffer(std::move(part)), BufferInfo::Role::sub_buffer, range.name});
+    return true;
+}
+
+/// Ordinary commands and views keep off a mapped buffer, whoever mapped it.
+void enter_mapping(const UncheckedMapping& mapping, bool open) {
+    detail::Allocation& ledger = mapping.range.allocation().ledger();
+    const std::scoped_lock lock(ledger.map_mutex);
+    std::erase_if(ledger.maps, [&](const detail::Allocation::Mapped& map) { return map.owner == &mapping; });
+    if (open) {
+        const std::uint64_t start =
+            mapping.range.allocation().base_offset_bytes + mapping.range.root_place().offset_bytes;
+        ledger.maps.push_back({&mapping, mapping.range.bytes, {{start, mapping.range.bytes}}, mapping.writes});
+    }
+    ledger.has_maps = !ledger.maps.empty();
+}
+
+bool unchecked_map(Call& call) {
+    const LooseRange range(call, call.argument(1));
+    if (range.engine().is_host) {
+        return false;
+    }
+    call.names.buffers.require_unused(call.argument(0));
+    const MapMode mode = parse_map_mode(call.argument(2));
+    const detail::Operand mapped = range.operand(Touch::Access::read, range.bytes);
+    // Whatever a driver maps beyond the buffer stays out of reach.
+    const auto host =
+        std::make_shared<detail::Allocation>(detail::host_state(), backend::host::borrow(nullptr, mapped.piece.bytes));
+    const AnyBuffer view = loose_buffer(host, range.whole.type(), 0, mapped.piece.bytes);
+    unchecked_work(call.names)
+        .issue(call, {&range.engine(),
+                      direct::Map{range.place(), range.bytes, mode, call.command.option("flags"), &host->memory->host},
+                      range.bytes,
+                      {mapped, {view, Touch::Access::written}}});
+    if (call.dry_run) {
+        return true;
+    }
+    if (host->memory->host == nullptr) {
+        refuse(ErrorCode::mismatch, "the map succeeded, but its pointer is null");
+    }
+    host->memory->address = reinterpret_cast<std::uintptr_t>(host->memory->host);
+    host->underlying = range.whole.region;
+    host->enrol();
+    const auto mapping = std::make_shared<UncheckedMapping>(UncheckedMapping{mapped.piece, mode != MapMode::read});
+    enter_mapping(*mapping, true);
+    call.name_buffer(
+        call.argument(0),
+        {.buffer = view, .role = BufferInfo::Role::mapping, .parent = range.name, .unchecked_mapping = mapping});
+    return true;
+}
+
+bool unchecked_unmap(Call& call) {
+    const NamedBuffer named = call.names.buffers.at(call.argument(0));
+    if (!named.unchecked_mapping) {
+        if (named.mapping && named.mapping->event().report().device != Device::host().id()) {
+            refuse(ErrorCode::unsupported, "{} came from an ordinary map, so it needs an ordinary unmap",
+                   call.argument(0));
+        }
+        return false;
+    }
+    const detail::Piece& range = named.unchecked_mapping->range;
+    const detail::Piece host = named.buffer;
+    const std::uint64_t shift = parse_count(call.command.option("shift").value_or("0"));
+    const Touch::Access access =
+        named.unchecked_mapping->writes ? Touch::Access::possibly_written : Touch::Access::read;
+    unchecked_work(call.names)
+        .issue(call, {&range.engine(),
+                      direct::Unmap{range.place().memory, host.host() + shift},
+                      range.bytes,
+                      {{range, access}, {host}}});
+    if (!call.dry_run) {
+        {
+            const std::scoped_lock lock(host.allocation().map_mutex);
+            host.allocation().unmapped = true;
+        }
+        enter_mapping(*named.unchecked_mapping, false);
+        call.names.buffers.erase(call.argument(0));
+    }
+    return true;
+}
+
+bool expect_info(Call& call) {
+    using Question = direct::Question;
+    const std::string &name = call.argument(0), &key = call.argument(1), &text = call.argument(2);
+    const NamedBuffer named = call.names.buffers.at(name);
+    const detail::Piece piece = named.buffer;
+    const Question question = key == "size"     ? Question::size
+                              : key == "offset" ? Question::offset
+                              : key == "flags"  ? Question::flags
+                              : key == "parent" ? Question::parent
+                                                : Question::pointer;
+    const bool of_mapping = named.unchecked_mapping && question == Question::pointer;
+    direct::Driver& driver =
+        unchecked_work(call.names).driver(of_mapping ? named.unchecked_mapping->range.engine() : piece.engine());
+    const std::uint64_t wanted = [&]() -> std::uint64_t {
+        if (question == Question::size || question == Question::offset || question == Question::flags) {
+            return question == Question::flags ? driver.parse_flags(text) : Amount::parse(text).number;
+        }
+        if (to_lower(text) == "none") {
+            return 0;
+        }
+        const LooseRange other(call, text);
+        return reinterpret_cast<std::uintptr_t>(question == Question::parent ? other.place().memory->object
+                                                                             : other.host_pointer(0));
+    }();
+    if (call.dry_run) {
+        return true;
+    }
+    const std::uint64_t found =
+        of_mapping ? reinterpret_cast<std::uintptr_t>(piece.host()) : driver.ask(*piece.place().memory, question);
+    if ((question == Question::flags ? found & wanted : found) != wanted) {
+        const auto shown = [&](std::uint64_t value) {
+            return question <= Question::offset ? std::to_string(value) : fmt::format("{:#x}", value);
+        };
+        refuse(ErrorCode::mismatch, "the driver gives {} as the {} of {}, where {} is {}", shown(found), key, name,
+               quote(text), shown(wanted));
+    }
+    call.result.summary = "as expected";
+    return true;
+}
+
+} // namespace
+
+UncheckedHandlers unchecked_buffer_handlers() {
+    return {{"alloc", unchecked_alloc},
+            {"sub", unchecked_sub},
+            {"map", unchecked_map},
+            {"unmap", unchecked_unmap},
+            {"expect-info", expect_info}};
+}
+
+} // namespace bufscope

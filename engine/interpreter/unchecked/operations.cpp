@@ -1,0 +1,198 @@
+// Unchecked commands that move bytes.
+#include "interpreter/operations.hpp"
+#include "core/errors.hpp"
+#include "core/text.hpp"
+#include "core/values.hpp"
+#include "interpreter/unchecked/handlers.hpp"
+
+namespace bufscope {
+namespace {
+
+constexpr Touch::Access is_read = Touch::Access::read, is_written = Touch::Access::written;
+
+bool issue(Call& call, UncheckedStep step) {
+    unchecked_work(call.names).issue(call, std::move(step));
+    return true;
+}
+
+bool unchecked_write(Call& call) {
+    const LooseRange target(call, call.argument(0));
+    const std::optional<std::string> from = call.command.option("from");
+    if (target.engine().is_host || from.has_value() == !call.arguments_from(1).empty()) {
+        return false;
+    }
+    if (from) {
+        const LooseRange source(call, *from);
+        // A length that the buffer cannot take is the driver's to refuse.
+        const std::byte* pointer = source.host_pointer(target.holds(source.bytes) ? source.bytes : 0);
+        return issue(call, {&target.engine(),
+                            direct::Write{target.place(), pointer, source.bytes},
+                            source.bytes,
+                            {source.operand(is_read, source.bytes), target.operand(is_written, source.bytes)}});
+    }
+    const auto values =
+        std::make_shared<std::vector<std::byte>>(parse_values(target.whole.type(), call.arguments_from(1)));
+    return issue(call, {&target.engine(),
+                        direct::Write{target.place(), values->data(), values->size()},
+                        values->size(),
+                        {target.operand(is_written, values->size())},
+                        values});
+}
+
+void read_into(Call& call, const LooseRange& source, std::vector<std::byte>& bytes) {
+    std::byte nowhere{}; // An empty read still has a pointer.
+    issue(call, {&source.engine(),
+                 direct::Read{source.place(), bytes.empty() ? &nowhere : bytes.data(), bytes.size()},
+                 bytes.size(),
+                 {source.operand(is_read, bytes.size())}});
+}
+
+bool unchecked_read(Call& call) {
+    const LooseRange source(call, call.argument(0));
+    if (source.engine().is_host) {
+        return false;
+    }
+    if (const std::optional<std::string> into = call.command.option("into")) {
+        const LooseRange target(call, *into);
+        std::byte* pointer = target.host_pointer(source.holds(source.bytes) ? source.bytes : 0);
+        return issue(call, {&source.engine(),
+                            direct::Read{source.place(), pointer, source.bytes},
+                            source.bytes,
+                            {source.operand(is_read, source.bytes), target.operand(is_written, source.bytes)}});
+    }
+    if (call.command.option("event")) {
+        refuse(ErrorCode::syntax, "an unchecked read that does not block needs into=");
+    }
+    check_read_size(source.bytes);
+    std::vector<std::byte> bytes(source.bytes);
+    read_into(call, source, bytes);
+    if (!call.dry_run) {
+        const Type type = source.whole.type();
+        call.result.values = {source.bytes % type.bytes() == 0 ? type : Type{}, std::move(bytes)};
+    }
+    return true;
+}
+
+bool unchecked_expect(Call& call) {
+    const LooseRange source(call, call.argument(0));
+    if (source.engine().is_host) {
+        return false;
+    }
+    const Type type = source.whole.type();
+    expect_values(call, type, source.offset_bytes / type.bytes(), source.bytes,
+                  [&](std::vector<std::byte>& found) { read_into(call, source, found); });
+    return true;
+}
+
+bool unchecked_fill(Call& call) {
+    const LooseRange target(call, call.argument(0));
+    return !target.engine().is_host &&
+           issue(call,
+                 {&target.engine(),
+                  direct::Fill{target.place(), target.bytes, parse_values(target.whole.type(), call.arguments_from(1))},
+                  target.bytes,
+                  {target.operand(is_written, target.bytes)}});
+}
+
+bool unchecked_copy(Call& call) {
+    const LooseRange source(call, call.argument(0)), target(call, call.argument(1));
+    if (source.engine().is_host && target.engine().is_host) {
+        return false;
+    }
+    if (&source.engine() != &target.engine() || call.command.arguments.size() != 2) {
+        refuse(ErrorCode::unsupported, "one driver call copies one range within one device: use write from= or read "
+                                       "into=, or leave out unchecked");
+    }
+    return issue(call, {&source.engine(),
+                        direct::Copy{source.place(), target.place(), source.bytes},
+                        source.bytes,
+                        {source.operand(is_read, source.bytes), target.operand(is_written, source.bytes)}});
+}
+
+/// From the range's start to the end of the block's last row.
+std::uint64_t rect_end(const Rect& rect, const Rect::Side& side) {
+    const auto [width, height, depth] = rect.size;
+    const std::uint64_t row = side.row_pitch != 0 ? side.row_pitch : width;
+    const std::uint64_t slice = side.slice_pitch != 0 ? side.slice_pitch : row * height;
+    return width * height * depth == 0
+               ? 0
+               : (side.origin[2] + depth - 1) * slice + (side.origin[1] + height - 1) * row + side.origin[0] + width;
+}
+
+bool unchecked_copy_rect(Call& call) {
+    const LooseRange source(call, call.argument(0)), target(call, call.argument(1));
+    const bool from_host = source.engine().is_host, to_host = target.engine().is_host;
+    if (from_host && to_host) {
+        return false;
+    }
+    if (!from_host && !to_host && &source.engine() != &target.engine()) {
+        refuse(ErrorCode::unsupported, "no one call copies a block from {} to {}", source.engine().info().id,
+               target.engine().info().id);
+    }
+    const Rect rect = rect_of(call);
+    const std::uint64_t source_end = rect_end(rect, rect.source), target_end = rect_end(rect, rect.target);
+    if (from_host) {
+        source.host_pointer(target.holds(target_end) ? source_end : 0);
+    } else if (to_host) {
+        target.host_pointer(source.holds(source_end) ? target_end : 0);
+    }
+    return issue(call,
+                 {from_host ? &target.engine() : &source.engine(),
+                  direct::CopyRect{source.place(), target.place(), rect, from_host, to_host},
+                  rect.size[0] * rect.size[1] * rect.size[2],
+                  {source.operand(is_read, source_end), target.operand(Touch::Access::possibly_written, target_end)}});
+}
+
+bool unchecked_prefetch(Call& call) {
+    const LooseRange range(call, call.argument(0));
+    const Device where = call.device(call.argument(1));
+    call.command.arguments[1] = where.id();
+    return !range.engine().is_host && issue(call, {&range.engine(),
+                                                   direct::Migrate{range.place(), range.bytes, where == Device::host()},
+                                                   range.bytes,
+                                                   {range.operand(is_read, range.bytes)}});
+}
+
+bool unchecked_launch(Call& call) {
+    const Kernel kernel = call.names.kernels.at(call.argument(0));
+    direct::Launch launch{detail::Inside::of(kernel).built.get(), {}, {call.numbers("global"), call.numbers("local")}};
+    if (launch.grid.global.size() > 3 ||
+        (!launch.grid.local.empty() && launch.grid.local.size() != launch.grid.global.size())) {
+        refuse(ErrorCode::bad_value, "global= takes one to three sizes, and local= as many");
+    }
+    detail::DeviceState& device = detail::Inside::of(kernel.device());
+    std::vector<detail::Operand> operands;
+    for (const std::string& text : call.arguments_from(1)) {
+        KernelArgument argument = parse_kernel_argument(call, text);
+        if (!argument.buffer) {
+            launch.arguments.push_back({.value = std::move(argument.value)});
+            continue;
+        }
+        const detail::Piece piece = *argument.buffer;
+        if (&piece.engine() != &device) {
+            refuse(ErrorCode::unsupported, "{} is no memory of {}", quote(text), device.info().id);
+        }
+        launch.arguments.push_back({piece.place()});
+        operands.push_back({piece, Touch::Access::possibly_written});
+    }
+    // CUDA reads as many arguments as the kernel has, without a count.
+    if (const auto& parameters = launch.kernel->parameters;
+        parameters && parameters->size() > launch.arguments.size() && device.info().backend == "cuda") {
+        refuse(ErrorCode::bad_value, "{} takes {} arguments, not {}", kernel.entry(), parameters->size(),
+               launch.arguments.size());
+    }
+    const std::string items = format_shape(launch.grid.global);
+    issue(call, {&device, std::move(launch), 0, std::move(operands)});
+    call.result.summary = items + " items";
+    return true;
+}
+
+} // namespace
+
+UncheckedHandlers unchecked_operation_handlers() {
+    return {{"write", unchecked_write},       {"read", unchecked_read},    {"expect", unchecked_expect},
+            {"fill", unchecked_fill},         {"copy", unchecked_copy},    {"copy-rect", unchecked_copy_rect},
+            {"prefetch", unchecked_prefetch}, {"launch", unchecked_launch}};
+}
+
+} // namespace bufscope

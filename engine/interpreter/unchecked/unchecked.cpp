@@ -1,0 +1,134 @@
+#include "interpreter/unchecked/unchecked.hpp"
+
+#include "commands/description.hpp"
+#include "core/errors.hpp"
+#include "core/text.hpp"
+#include "interpreter/unchecked/handlers.hpp"
+
+namespace bufscope {
+namespace {
+
+bool is_about_unchecked(const Call& call) {
+    if (call.command.op == "unmap") {
+        return call.names.buffers.at(call.argument(0)).unchecked_mapping != nullptr;
+    }
+    return call.command.op == "open" && call.names.events.at(call.argument(0)).unchecked != nullptr;
+}
+
+/// Lets the unchecked work end that an ordinary command names, or whose memory it uses.
+void settle(Call& call) {
+    UncheckedWork& work = unchecked_work(call.names);
+    const Command& command = call.command;
+    if (work.idle() || command.op == "free" || command.op == "view") {
+        return;
+    }
+    const auto settle_word = [&](const Parameter& parameter, const std::string& word) {
+        const Role role = parameter.role;
+        for (const std::string& name : role == Role::event ? split(word, ',') : std::vector<std::string>{}) {
+            if (const NamedEvent named = call.names.events.at(name); named.unchecked && !named.gate) {
+                work.wait(*named.unchecked);
+            }
+        }
+        if (role == Role::range || role == Role::buffer || role == Role::kernel_argument) {
+            if (const std::optional<NamedBuffer> named = call.names.buffers.find(word.substr(0, word.find('[')))) {
+                const bool only_reads = command.op == "expect" || (command.op == "read" && parameter.name == "RANGE");
+                work.wait_for_uses(detail::Piece(named->buffer).allocation(), only_reads);
+            }
+        }
+    };
+    const Description& description = describe(command.op);
+    for (std::size_t i = 0; i < command.arguments.size(); ++i) {
+        settle_word(description.arguments[std::min(i, description.arguments.size() - 1)], command.arguments[i]);
+    }
+    for (const auto& [key, value] : command.options) {
+        settle_word(*std::ranges::find(description.options, key, &Parameter::name), value);
+    }
+    if (command.op == "wait" && command.arguments.empty()) {
+        work.wait_for_all();
+    }
+}
+
+bool run_on_driver(Call& call) {
+    static const UncheckedHandlers handlers = [] {
+        UncheckedHandlers all = unchecked_buffer_handlers();
+        all.merge(unchecked_operation_handlers());
+        all.merge(unchecked_event_handlers());
+        return all;
+    }();
+    const auto handler = handlers.find(call.command.op);
+    if (handler == handlers.end()) {
+        return false;
+    }
+    for (const char* key : {"via", "width", "items", "guard", "pitch"}) {
+        if (call.command.option(key)) {
+            refuse(ErrorCode::unsupported, "{}= is Bufscope's own doing, which unchecked leaves out", key);
+        }
+    }
+    try {
+        if (handler->second(call)) {
+            return true;
+        }
+    } catch (const Error& error) {
+        throw error.native().empty() || error.code() == ErrorCode::crashed
+            ? error
+            : Error(ErrorCode::driver, error.what(), error.native());
+    }
+    for (const Parameter& option : describe(call.command.op).options) {
+        if (option.only_unchecked && call.command.option(option.name)) {
+            refuse(ErrorCode::unsupported, "{}= needs a driver, and the host has none", option.name);
+        }
+    }
+
+    return false;
+}
+
+} // namespace
+
+LooseRange::LooseRange(const Call& call, const std::string& text) {
+    const Range range = Range::parse(text);
+    name = range.name;
+    const AnyBuffer buffer = call.names.buffers.at(name).buffer;
+    whole = buffer;
+    if (!whole.contiguous() && !engine().is_host) {
+        refuse(ErrorCode::unsupported, "{} has gaps, which one driver call cannot skip: leave out unchecked", name);
+    }
+    const std::uint64_t element = buffer.type().bytes();
+    const auto wrapped = [&](const Amount& amount) { return amount.number * (amount.counts_bytes ? 1 : element); };
+    if (!range.index.empty()) {
+        offset_bytes = range.index.size() == 1 ? wrapped(range.index[0])
+                                               : range.resolve(buffer.type(), buffer.shape()).first * element;
+        bytes = element;
+        return;
+    }
+    offset_bytes = range.start ? wrapped(*range.start) : 0;
+    bytes = (range.end ? wrapped(*range.end) : whole.bytes) - (range.end_is_length ? 0 : offset_bytes);
+}
+
+detail::Operand LooseRange::operand(Touch::Access access, std::uint64_t length) const {
+    const std::uint64_t start = std::min(offset_bytes, whole.bytes);
+    return {whole.part(start, std::min(length, whole.bytes - start)), access};
+}
+
+std::byte* LooseRange::host_pointer(std::uint64_t length) const {
+    if (!whole.allocation().in_host_memory() || !whole.contiguous() || whole.allocation().unmapped) {
+        refuse(ErrorCode::bad_value, "{} is not a run of host memory, so it gives the driver no pointer", name);
+    }
+    if (!holds(length)) {
+        refuse(ErrorCode::out_of_range,
+               "{} B at byte {} run out of {}, which has {} B, and no driver can know that of host memory", length,
+               offset_bytes, name, whole.bytes);
+    }
+    return whole.host() + offset_bytes;
+}
+
+bool run_unchecked(Call& call) {
+    if ((call.command.unchecked || is_about_unchecked(call)) && run_on_driver(call)) {
+        return true;
+    }
+    if (!call.dry_run) {
+        settle(call);
+    }
+    return false;
+}
+
+} // namespace bufscope
