@@ -8,7 +8,9 @@
 #include <QApplication>
 #include <QClipboard>
 #include <QHeaderView>
+#include <QPainter>
 #include <QScopedValueRollback>
+#include <QShortcut>
 #include <QStyledItemDelegate>
 #include <QTableView>
 #include <QVBoxLayout>
@@ -20,6 +22,13 @@ class LogDelegate : public QStyledItemDelegate {
 public:
     using QStyledItemDelegate::QStyledItemDelegate;
 
+    void paint(QPainter* painter, const QStyleOptionViewItem& option, const QModelIndex& index) const override {
+        QStyledItemDelegate::paint(painter, option, index);
+        if (index.data(LogModel::here_role).toBool()) {
+            painter->fillRect(option.rect.adjusted(0, option.rect.height() - 2, 0, 0), option.palette.highlight());
+        }
+    }
+
 protected:
     void initStyleOption(QStyleOptionViewItem* option, const QModelIndex& index) const override {
         QStyledItemDelegate::initStyleOption(option, index);
@@ -27,12 +36,15 @@ protected:
         const bool retired = index.data(LogModel::retired_role).toBool();
         if (index.column() == LogModel::command_column) {
             option->font = fixed_font();
+            option->font.setStrikeOut(retired);
         }
         option->font.setItalic(retired);
         if (index.data(LogModel::failed_role).toBool()) {
             option->palette.setColor(QPalette::Text, colours.error);
-        } else if (retired || index.column() == LogModel::number_column) {
+        } else if (retired || index.data(LogModel::ahead_role).toBool() || index.column() == LogModel::number_column) {
             option->palette.setColor(QPalette::Text, colours.muted);
+        } else if (index.column() == LogModel::outcome_column && index.data(LogModel::warned_role).toBool()) {
+            option->palette.setColor(QPalette::Text, colours.infinity);
         }
     }
 };
@@ -40,7 +52,8 @@ protected:
 } // namespace
 
 LogPanel::LogPanel(Session& session, QWidget* parent)
-    : QWidget(parent), session_(session), table_(new QTableView), console_(new Console(session)) {
+    : QWidget(parent), session_(session), table_(new QTableView), console_(new Console(session)), warning_(new Notice),
+      follow_(new Throttle(this, 40, [this] { table_->scrollToBottom(); })) {
     table_->setAccessibleName("Log");
     table_->setModel(&session.log());
     table_->setItemDelegate(new LogDelegate(this));
@@ -53,7 +66,9 @@ LogPanel::LogPanel(Session& session, QWidget* parent)
     // Fixed sizes keep the cost of a new row independent of the log's length.
     table_->verticalHeader()->setSectionResizeMode(QHeaderView::Fixed);
     table_->verticalHeader()->setMinimumSectionSize(0);
-    table_->verticalHeader()->setDefaultSectionSize(fontMetrics().height() + 6);
+    table_->horizontalHeader()->setHighlightSections(false);
+    table_->horizontalHeader()->setSectionResizeMode(LogModel::command_column, QHeaderView::Stretch);
+    table_->horizontalHeader()->setSectionResizeMode(LogModel::outcome_column, QHeaderView::Stretch);
     fit_columns();
     add_actions();
 
@@ -63,44 +78,89 @@ LogPanel::LogPanel(Session& session, QWidget* parent)
     layout->setContentsMargins(0, 0, 0, 0);
     layout->setSpacing(2);
     layout->addWidget(table_, 1);
+    warning_->setObjectName("log_warning");
+    layout->addWidget(warning_);
     layout->addWidget(notice);
     layout->addWidget(console_);
     setFocusProxy(console_);
 
-    auto* follow = new Throttle(this, 40, [this] { table_->scrollToBottom(); });
-    connect(&session.log(), &LogModel::rowsInserted, this, [this, follow] {
+    connect(&session.log(), &LogModel::rowsInserted, this, [this] {
         const QScopedValueRollback quiet(selecting_, true);
         table_->clearSelection();
-        follow->request();
+        fit_numbers();
+        follow_->request();
     });
+    connect(&session.log(), &LogModel::standings_changed, this, &LogPanel::fit_numbers);
     connect(console_, &Console::informed, notice, &Notice::inform);
     connect(console_, &Console::complained, notice, &Notice::complain);
-    connect(console_, &Console::ran, follow, &Throttle::request);
+    connect(console_, &Console::ran, this, [this] { follow_->request(); });
     connect(table_->selectionModel(), &QItemSelectionModel::selectionChanged, this, [this] {
+        show_warning();
         if (!selecting_ && selected_row() >= 0) {
             emit row_chosen(selected_row());
         }
     });
     // A row that was selected from its bytes leads nowhere until it is clicked.
     connect(table_, &QTableView::clicked, this, [this](const QModelIndex& index) { emit row_chosen(index.row()); });
+    connect(table_, &QTableView::doubleClicked, this,
+            [this](const QModelIndex& index) { emit row_activated(index.row()); });
+    auto* enter = new QShortcut(table_);
+    enter->setKeys({Qt::Key_Return, Qt::Key_Enter});
+    enter->setContext(Qt::WidgetShortcut);
+    connect(enter, &QShortcut::activated, this, [this] {
+        if (selected_row() >= 0) {
+            emit row_activated(selected_row());
+        }
+    });
 }
 
 void LogPanel::fit_columns() {
-    QHeaderView* header = table_->horizontalHeader();
-    header->setHighlightSections(false);
+    table_->verticalHeader()->setDefaultSectionSize(fontMetrics().height() + 6);
     const auto fit = [&](int column, const QString& widest) {
-        header->resizeSection(column, fontMetrics().horizontalAdvance(widest) + 12);
+        table_->horizontalHeader()->resizeSection(column, fontMetrics().horizontalAdvance(widest) + 12);
     };
-    fit(LogModel::number_column, "000");
     fit(LogModel::host_column, "00.0 ms");
     fit(LogModel::device_column, "00.0 ms");
     fit(LogModel::route_column, "zero-copy");
-    header->setSectionResizeMode(LogModel::command_column, QHeaderView::Stretch);
-    header->setSectionResizeMode(LogModel::outcome_column, QHeaderView::Stretch);
-    connect(&session_.log(), &LogModel::rowsInserted, this, [this, header](const QModelIndex&, int, int last) {
-        const int width = fontMetrics().horizontalAdvance(QString::number(last + 1)) + 12;
-        header->resizeSection(LogModel::number_column, std::max(width, header->sectionSize(LogModel::number_column)));
-    });
+    fit_numbers();
+}
+
+void LogPanel::fit_numbers() {
+    const LogModel& log = session_.log();
+    const QString zeros(std::max<qsizetype>(QString::number(log.rowCount()).size(), 3), '0');
+    const int width = fontMetrics().horizontalAdvance((log.has_rows_ahead() ? "▶ " : "") + zeros) + 12;
+    if (width != table_->columnWidth(LogModel::number_column)) {
+        table_->setColumnWidth(LogModel::number_column, width);
+    }
+}
+
+void LogPanel::changeEvent(QEvent* event) {
+    if (event->type() == QEvent::FontChange) {
+        fit_columns();
+    }
+    QWidget::changeEvent(event);
+}
+
+void LogPanel::show_warning() {
+    const int row = selected_row();
+    const QString text = row < 0 ? QString() : session_.log().warning(row).text;
+    if (text != warning_->text()) {
+        warning_->inform(text);
+        // The notice takes its room from the table.
+        QTimer::singleShot(0, this, [this] {
+            if (selected_row() >= 0) {
+                table_->scrollTo(table_->currentIndex());
+            }
+        });
+    }
+}
+
+void LogPanel::add_bar(QWidget* bar) {
+    static_cast<QVBoxLayout*>(layout())->insertWidget(0, bar);
+}
+
+void LogPanel::add_row_action(QAction* action) {
+    table_->insertAction(first_own_action_, action);
 }
 
 void LogPanel::add_actions() {
@@ -115,6 +175,7 @@ void LogPanel::add_actions() {
         QApplication::clipboard()->setText(lines.join('\n'));
     });
     copy->setShortcutContext(Qt::WidgetShortcut);
+    first_own_action_ = copy;
     table_->addAction("&Edit in the console", this, [this] {
         if (selected_row() >= 0) {
             console_->setText(to_qt(to_text(session_.log().entry(selected_row()).command)));
@@ -131,6 +192,8 @@ void LogPanel::select_row(int row) {
     }
     table_->selectionModel()->setCurrentIndex(session_.log().index(row, LogModel::command_column),
                                               QItemSelectionModel::ClearAndSelect | QItemSelectionModel::Rows);
+    follow_->stop();
+    table_->scrollTo(table_->currentIndex());
 }
 
 int LogPanel::selected_row() const {

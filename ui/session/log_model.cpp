@@ -58,6 +58,7 @@ int LogModel::append(const Command& command) {
     const int row = rowCount();
     beginInsertRows({}, row, row);
     entries_.push_back({.command = command, .text = shortened(to_text(command))});
+    last_live_row_ = row;
     endInsertRows();
     return row;
 }
@@ -70,6 +71,14 @@ void LogModel::finish(int row, Result result) {
         bytes.resize(std::min<std::uint64_t>(target.lanes_read, LogEntry::max_kept_lanes) * type.lane_bytes());
         bytes.shrink_to_fit();
     }
+    if (result.report && !target.result.report) {
+        for (const Touch& touch : result.report->touched) {
+            if (touch.access != Touch::Access::read) {
+                std::vector<Write>& writes = writes_[touch.allocation];
+                writes.insert(std::ranges::upper_bound(writes, row, {}, &Write::row), {row, touch});
+            }
+        }
+    }
     target.result = std::move(result);
     target.running = false;
     emit dataChanged(index(row, 0), index(row, columns - 1));
@@ -77,16 +86,47 @@ void LogModel::finish(int row, Result result) {
 }
 
 void LogModel::retire_rows() {
-    const int first = std::exchange(first_live_row_, rowCount());
-    if (first < rowCount()) {
-        emit dataChanged(index(first, 0), index(rowCount() - 1, columns - 1));
+    set_standings(std::vector(entries_.size(), Standing::retired));
+}
+
+void LogModel::set_standings(const std::vector<Standing>& standings) {
+    first_live_row_ = rowCount();
+    last_live_row_ = -1;
+    has_rows_ahead_ = false;
+    int row = 0;
+    for (LogEntry& each : entries_) {
+        each.standing = standings.at(static_cast<std::size_t>(row));
+        has_rows_ahead_ = has_rows_ahead_ || each.standing == Standing::ahead;
+        if (each.standing == Standing::live) {
+            first_live_row_ = std::min(first_live_row_, row);
+            last_live_row_ = row;
+        }
+        ++row;
     }
+    if (!entries_.empty()) {
+        emit dataChanged(index(0, 0), index(rowCount() - 1, columns - 1));
+    }
+    emit standings_changed();
+}
+
+void LogModel::set_warner(std::function<Warning(int)> warner) {
+    warner_ = std::move(warner);
+}
+
+void LogModel::refresh_warnings() {
+    if (!entries_.empty()) {
+        emit dataChanged(index(0, outcome_column), index(rowCount() - 1, outcome_column));
+    }
+}
+
+LogModel::Warning LogModel::warning(int row) const {
+    return warner_ ? warner_(row) : Warning{};
 }
 
 std::vector<std::string> LogModel::script_lines() const {
     std::vector<std::string> lines;
-    for (int row = first_live_row_; row < rowCount(); ++row) {
-        if (const Result& result = entry(row).result; !result.replay.empty()) {
+    for (int row = first_live_row_; row <= last_live_row_; ++row) {
+        if (const Result& result = entry(row).result; is_live(row) && !result.replay.empty()) {
             lines.push_back(result.replay);
         }
     }
@@ -94,15 +134,15 @@ std::vector<std::string> LogModel::script_lines() const {
 }
 
 std::optional<int> LogModel::last_writer(std::uint64_t allocation, std::uint64_t root_byte) const {
-    const auto wrote = [&](const Touch& touch) {
-        return touch.allocation == allocation && touch.access != Touch::Access::read && touch.covers(root_byte);
-    };
-    for (int row = rowCount() - 1; row >= first_live_row_; --row) {
-        if (const auto& report = entry(row).result.report; report && std::ranges::any_of(report->touched, wrote)) {
-            return row;
-        }
+    const auto found = writes_.find(allocation);
+    if (found == writes_.end()) {
+        return std::nullopt;
     }
-    return std::nullopt;
+    const std::vector<Write>& writes = found->second;
+    const auto last = std::find_if(writes.rbegin(), writes.rend(), [&](const Write& write) {
+        return write.touch.covers(root_byte) && is_live(write.row);
+    });
+    return last == writes.rend() ? std::nullopt : std::optional(last->row);
 }
 
 int LogModel::rowCount(const QModelIndex& parent) const {
@@ -118,11 +158,13 @@ QString LogModel::cell_text(int row, int column) const {
     const std::optional<Report>& report = shown.result.report;
     switch (column) {
     case number_column:
-        return QString::number(row + 1);
+        return (is_here(row) ? "▶ " : "") + QString::number(row + 1);
     case command_column:
         return shown.text;
-    case outcome_column:
-        return shown.outcome();
+    case outcome_column: {
+        const QString brief = warning(row).brief;
+        return brief.isEmpty() ? shown.outcome() : "⚠ " + brief + " · " + shown.outcome();
+    }
     case host_column:
         return report ? duration_cell(report->host_ns) : QString();
     case device_column:
@@ -132,23 +174,38 @@ QString LogModel::cell_text(int row, int column) const {
     }
 }
 
+QString LogModel::cell_tooltip(int row, int column) const {
+    QStringList lines{column == outcome_column ? entry(row).outcome() : cell_text(row, column), warning(row).text};
+    if (!is_live(row)) {
+        lines.push_back(entry(row).standing == Standing::ahead ? "Undone: redo brings it back"
+                                                               : "Set aside: go to this row to bring it back");
+    }
+    lines.removeAll(QString());
+    return plain_tooltip(lines.join('\n'));
+}
+
 QVariant LogModel::data(const QModelIndex& index, int role) const {
     if (!index.isValid()) {
         return {};
     }
     const int column = index.column();
-    const bool retired = index.row() < first_live_row_;
     switch (role) {
     case Qt::DisplayRole:
         return cell_text(index.row(), column);
     case Qt::ToolTipRole:
-        return plain_tooltip(cell_text(index.row(), column) + (retired ? "\nRun by an earlier worker" : ""));
+        return cell_tooltip(index.row(), column);
     case Qt::TextAlignmentRole:
         return log_alignment(column);
     case failed_role:
         return !entry(index.row()).result.ok();
     case retired_role:
-        return retired;
+        return entry(index.row()).standing == Standing::retired;
+    case ahead_role:
+        return entry(index.row()).standing == Standing::ahead;
+    case here_role:
+        return is_here(index.row());
+    case warned_role:
+        return !warning(index.row()).brief.isEmpty();
     default:
         return {};
     }
