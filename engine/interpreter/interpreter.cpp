@@ -158,14 +158,13 @@ Result Interpreter::run(const Command& command, std::shared_ptr<Observer> observ
     }
     Result& result = call.result;
     result.calls = recorder->calls();
+    const bool had_effect = result.ok() || call.failed_after_running;
+    const std::string outcome(result.error ? to_string(result.error->code) : "");
     if (!command.expected_error.empty()) {
         judge_expected_error(result, command.expected_error);
     }
-    if (result.ok()) {
-        call.command.expected_error = command.expected_error;
-        result.replay = to_text(call.command);
-    } else if (call.failed_after_running && command.expected_error.empty()) {
-        call.command.expected_error = to_string(result.error->code);
+    if (result.ok() || had_effect) {
+        call.command.expected_error = result.ok() ? command.expected_error : outcome;
         result.replay = to_text(call.command);
     }
     result.pending = result.pending && result.ok();

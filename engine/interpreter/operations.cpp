@@ -86,6 +86,7 @@ void run_unmap(Call& call) {
     } catch (const Error&) {
         if (detail::Piece(named.buffer).allocation().unmapped) {
             call.names.buffers.erase(name); // It failed, but it was not refused.
+            call.failed_after_running = true;
         }
         throw;
     }

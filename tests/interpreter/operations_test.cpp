@@ -47,6 +47,11 @@ TEST_P(Operations, ResultsTellRouteCallsTimesAndBytes) {
               std::pair(40UL, Touch::Access::written));
 }
 
+TEST_P(Operations, ACommandThatWasExpectedToFailIsReplayedAsItRan) {
+    EXPECT_EQ(attempt("expect-error out-of-memory alloc a u8 4").replay, "alloc a u8 4");
+    EXPECT_EQ(attempt("expect-error overlap read a[9]").replay, "");
+}
+
 TEST_P(Operations, RefusalsHaveTheirCodeAndNumbers) {
     run("alloc a i32 10\nalloc b i32 10\nfill a 1\nfill b 2");
     EXPECT_EQ(attempt("copy a[:3] b[8:]").error->message,

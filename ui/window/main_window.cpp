@@ -88,7 +88,7 @@ void MainWindow::place_centre() {
     layout->addWidget(recovery);
     layout->addWidget(problems_);
     layout->addWidget(workspace_, 1);
-    connect(recovery, &RecoveryBanner::replaying, workspace_, &Workspace::keep_tabs);
+
     connect(recovery, &RecoveryBanner::empty_restart_requested, this, &MainWindow::restart_empty);
     connect(workspace_, &Workspace::emptied, this, &MainWindow::show_welcome);
     connect(documents_, &Documents::report_requested, this,

@@ -1,6 +1,9 @@
 #include "backends/cuda/raw.hpp"
 
 #include "core/errors.hpp"
+#include "core/witness.hpp"
+
+#include <algorithm>
 
 namespace bufscope::backend::cuda {
 namespace {
@@ -12,8 +15,23 @@ const Table& loaded_table() {
 
 /// These last until the process ends.
 bool is_sticky(CUresult status) {
-    return status == CUDA_ERROR_ILLEGAL_ADDRESS || status == CUDA_ERROR_LAUNCH_TIMEOUT || status == CUDA_ERROR_ASSERT ||
+    // CONTAINED, TENSOR_MEMORY_LEAK, MPS_CLIENT_TERMINATED and EXTERNAL_DEVICE, of which toolkit 12 lacks some.
+    constexpr std::array numbers{226, 721, 810, 911};
+    return std::ranges::count(numbers, static_cast<int>(status)) != 0 || status == CUDA_ERROR_ILLEGAL_ADDRESS ||
+           status == CUDA_ERROR_LAUNCH_TIMEOUT || status == CUDA_ERROR_ASSERT ||
            (status >= CUDA_ERROR_HARDWARE_STACK_ERROR && status <= CUDA_ERROR_LAUNCH_FAILED);
+}
+
+Error error_for(const char* call, CUresult status) {
+    const char* meaning = nullptr;
+    loaded_table().GetErrorString.untraced()(status, &meaning);
+    const ErrorCode code = is_sticky(status)                    ? ErrorCode::crashed
+                           : status == CUDA_ERROR_OUT_OF_MEMORY ? ErrorCode::out_of_memory
+                                                                : ErrorCode::driver;
+    return {code,
+            fmt::format("{} failed with {} ({}){}", call, status_name(status), meaning != nullptr ? meaning : "unknown",
+                        is_sticky(status) ? "; CUDA stays unusable in this process" : ""),
+            status_name(status)};
 }
 
 } // namespace
@@ -38,16 +56,14 @@ std::string status_name(CUresult status) {
 }
 
 void fail(const char* call, CUresult status) {
-    const char* meaning = nullptr;
-    loaded_table().GetErrorString.untraced()(status, &meaning);
-    const ErrorCode code = is_sticky(status)                    ? ErrorCode::crashed
-                           : status == CUDA_ERROR_OUT_OF_MEMORY ? ErrorCode::out_of_memory
-                                                                : ErrorCode::driver;
-    throw Error(code,
-                fmt::format("{} failed with {} ({}){}", call, status_name(status),
-                            meaning != nullptr ? meaning : "unknown",
-                            is_sticky(status) ? "; CUDA stays unusable in this process" : ""),
-                status_name(status));
+    throw error_for(call, status);
+}
+
+CUresult heed(const char* call, CUresult status) noexcept {
+    if (witness != nullptr && is_sticky(status)) {
+        witness->give_up(error_for(call, status));
+    }
+    return status;
 }
 
 Current::Current(CUcontext context) noexcept {
