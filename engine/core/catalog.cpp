@@ -86,9 +86,10 @@ const DeviceInfo& find_device(const Catalog& catalog, std::string_view spelling)
     for (const DeviceInfo& device : catalog.devices) {
         known.push_back(fmt::format("{} ({})", device.id, device.name));
     }
+    const std::string backend = to_lower(spelling.substr(0, spelling.find(':')));
     std::string reasons;
     for (const Problem& problem : catalog.problems) {
-        if (to_lower(spelling).starts_with(to_lower(problem.source))) {
+        if (backend == "gpu" || (!backend.empty() && to_lower(problem.source).starts_with(backend))) {
             reasons += fmt::format(". {}: {}", problem.source, problem.message);
         }
     }
