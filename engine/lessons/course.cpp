@@ -1,0 +1,259 @@
+#include "lessons/course.hpp"
+
+#include "commands/description.hpp"
+#include "commands/script.hpp"
+#include "core/catalog.hpp"
+#include "core/text.hpp"
+#include "lessons/work.hpp"
+#include "report/figures.hpp"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+
+namespace bufscope::lessons {
+namespace {
+
+bool leaves_open(const Command& command, std::string_view key) {
+    return !command.option(key) && std::ranges::count(describe(command.op).options, key, &Parameter::name) > 0;
+}
+
+std::string listed(std::span<const std::string> parts) {
+    return parts.size() < 2 ? join(parts, "") : join(parts.first(parts.size() - 1), ", ") + " and " + parts.back();
+}
+
+} // namespace
+
+Course::Course(Lesson lesson, const Catalog& catalog, const std::string& device_id, Belongings leftovers)
+    : lesson_(std::move(lesson)), device_(find_device(catalog, device_id)), leftovers_(std::move(leftovers)) {
+    transcript_.machine.describe(catalog, device_.id, experiments().front());
+    transcript_.device = device_facts(device_);
+    transcript_.steps.resize(lesson_.steps.size());
+}
+
+std::string Course::obstacle_to(const Step& step) const {
+    const bool cuda = device_.backend == "cuda";
+    for (const Action& action : step.actions) {
+        const Command& command = action.command;
+        if (action.may_fail || !command.expected_error.empty() || command.option("on")) {
+            continue;
+        }
+        if (command.op == "kernel" && !device_.user_kernels.available) {
+            return fmt::format("{} cannot build kernels: {}", device_.id, device_.user_kernels.reason);
+        }
+        if (command.op == "kernel" && (cuda ? step.cuda : step.opencl).empty()) {
+            return fmt::format("the lesson has no {} version of its kernel", cuda ? "CUDA" : "OpenCL");
+        }
+        for (const KindInfo& kind : device_.kinds) {
+            if (!kind.available && to_lower(command.option("kind").value_or("")) == to_string(kind.kind)) {
+                return fmt::format("{} has no {} memory: {}", device_.id, to_string(kind.kind), kind.explanation);
+            }
+        }
+    }
+    return step.trial && is_simulator(device_)
+               ? device_.id + " is a simulator, whose timings say nothing about hardware"
+               : "";
+}
+
+void Course::choose_names(Plan& plan, const Inventory& inventory) const {
+    plan.names = names_;
+    const auto taken = [&](const std::string& name) {
+        return (has_name(inventory, name) && !leftovers_.owns(name, inventory)) ||
+               std::ranges::any_of(plan.names, [&](const auto& pair) { return pair.second == name; });
+    };
+    for (Action& action : plan.actions) {
+        visit_names(action.command, [&](std::string& name, bool made) {
+            if (names_.contains(name) && !own_.owns(names_.at(name), inventory)) {
+                plan.lost = names_.at(name);
+            } else if (!plan.names.contains(name)) {
+                std::string chosen = name;
+                for (int number = 2; taken(chosen); ++number) {
+                    chosen = fmt::format("{}_{}", name.substr(0, 190), number);
+                }
+                plan.names[name] = chosen;
+                if (!made && plan.obstacle.empty() && action.command.expected_error.empty()) {
+                    plan.obstacle = fmt::format("it needs {} from an earlier step, which could not run here", name);
+                }
+            }
+            const std::string note =
+                fmt::format("You have a name {0} already, so the lesson's {0} is {1}.", name, plan.names.at(name));
+            if (plan.names.at(name) != name && std::ranges::count(plan.notes, note) == 0) {
+                plan.notes.push_back(note);
+            }
+            name = plan.names.at(name);
+        });
+    }
+}
+
+void Course::choose_sizes(Plan& plan, const Trial& trial) const {
+    std::vector<std::uint64_t> sizes =
+        device_.gpu && !trial.gpu_sizes_bytes.empty() ? trial.gpu_sizes_bytes : trial.sizes_bytes;
+    // An experiment takes several buffers of its size, on the device and on the host.
+    const std::uint64_t largest =
+        std::min({device_.max_alloc_bytes, device_.memory_bytes / 8, transcript_.machine.memory_bytes / 16});
+    if (std::erase_if(sizes, [&](std::uint64_t bytes) { return bytes > largest; }) > 0) {
+        plan.notes.push_back(fmt::format("Sizes over {} are left out, for lack of memory.", format_bytes(largest)));
+    }
+    if (sizes.empty() && plan.obstacle.empty()) {
+        plan.obstacle = device_.id + " has too little memory for this experiment";
+    }
+    plan.bench = {trial.experiment, device_.id, std::move(sizes), trial.series};
+}
+
+Course::Plan Course::plan(std::size_t step, const Inventory& inventory) const {
+    const Step& written = lesson_.steps[step];
+    const bool cuda = written.opencl.empty() || (device_.backend == "cuda" && !written.cuda.empty());
+    Plan made{
+        .actions = written.actions, .kernel = cuda ? written.cuda : written.opencl, .obstacle = obstacle_to(written)};
+    choose_names(made, inventory);
+    if (written.trial) {
+        choose_sizes(made, *written.trial);
+    }
+    if (written.runs() && made.obstacle.empty() && !leftovers_.cleanup(inventory).empty()) {
+        made.notes.emplace_back("Run first frees what the last lesson made.");
+    }
+    return made;
+}
+
+void Course::begin(std::size_t step, const Inventory& inventory) {
+    step_ = step;
+    action_ = 0;
+    route_.clear();
+    plan_ = plan(step, inventory);
+    device_in_use_ = inventory.current_device == device_.id;
+    transcript_.steps[step] = Observation{.skipped = plan_.obstacle};
+    running_ = plan_.obstacle.empty() && lesson_.steps[step].runs();
+    if (running_ && !plan_.lost.empty()) {
+        abandon({ErrorCode::no_such_name,
+                 fmt::format("the lesson's {} has been freed or replaced: start the lesson again", plan_.lost)});
+    }
+    const std::vector<Command> commands = leftovers_.cleanup(inventory);
+    cleanup_.assign(commands.begin(), commands.end());
+}
+
+bool Course::needs_preview() const {
+    const Command& command = plan_.actions[action_].command;
+    return route_.empty() && leaves_open(command, "via") && command.expected_error.empty() && !streams_file(command) &&
+           command.op != "generate";
+}
+
+Command Course::command_for(const Action& action) const {
+    Command command = action.command;
+    if (command.op == "kernel") {
+        command.arguments[1] = device_.backend == "cuda" ? "lesson.cu" : "lesson.cl";
+        command.set_option("source", plan_.kernel);
+    }
+    // Spelled out in each command, since `use` would change what the user's own commands do.
+    if (leaves_open(command, "via")) {
+        command.set_option("via", !route_.empty() ? route_ : command.op == "generate" ? "auto" : "driver");
+    }
+    if (!device_in_use_ && command.op != "clone" && leaves_open(command, "on")) {
+        command.set_option("on", device_.id);
+    }
+    include_files(command, lesson_.folder);
+    return command;
+}
+
+std::optional<Course::Request> Course::next() const {
+    using Kind = Request::Kind;
+    if (!running_) {
+        return std::nullopt;
+    }
+    if (!cleanup_.empty()) {
+        return Request{Kind::clean_up, cleanup_.front()};
+    }
+    if (action_ < plan_.actions.size()) {
+        return Request{needs_preview() ? Kind::preview : Kind::run, command_for(plan_.actions[action_])};
+    }
+    return Request{.kind = Kind::measure, .bench = *plan_.bench};
+}
+
+void Course::take(const Result& result) {
+    if (!cleanup_.empty()) {
+        leftovers_.record(cleanup_.front(), result);
+        cleanup_.pop_front();
+        if (cleanup_.empty()) {
+            leftovers_ = {}; // What could not be freed is in the user's use.
+        }
+    } else if (needs_preview()) {
+        route_ = result.error && result.error->code == ErrorCode::unsupported ? "auto" : "driver";
+    } else {
+        take_run(result);
+    }
+}
+
+void Course::take_run(const Result& result) {
+    const Action& action = plan_.actions[action_++];
+    own_.record(action.command, result);
+    if (result.ok() && action.command.expected_error.empty()) {
+        Command written = lesson_.steps[step_].actions[action_ - 1].command;
+        visit_names(written, [&](const std::string& name, bool made) {
+            if (made) {
+                names_[name] = plan_.names.at(name);
+            }
+        });
+        if (written.op == "free" || written.op == "unmap") {
+            names_.erase(written.arguments[0]);
+        }
+    }
+    seen().lines.push_back(line_of(action.command, result));
+    if (!action.label.empty()) {
+        add_facts(seen().facts, action.label, result);
+    }
+    if (std::exchange(route_, "") == "auto" && result.ok() && result.report) {
+        const std::string note = fmt::format("The driver has no call for this {}, so it took Bufscope's {} route.",
+                                             action.command.op, to_string(result.report->route));
+        if (std::ranges::count(seen().notes, note) == 0) {
+            seen().notes.push_back(note);
+        }
+    }
+    running_ = action_ < plan_.actions.size() || plan_.bench.has_value();
+    if (const std::optional<Failure>& error = result.error) {
+        const bool fatal = error->code == ErrorCode::crashed || error->code == ErrorCode::timed_out ||
+                           error->code == ErrorCode::cancelled;
+        if (error->code == ErrorCode::unsupported && !action.may_fail) {
+            seen().skipped = error->message;
+            running_ = false;
+        } else if (fatal || !action.may_fail) {
+            abandon(
+                {error->code, fmt::format("line {}: {}", action.line, error->message), error->native, error->finding});
+        }
+    }
+}
+
+void Course::take(const Measurement& point) {
+    // The worker matches parts of names, so it may measure more than was asked for.
+    if (running_ && std::ranges::count(plan_.bench->series, to_lower(point.series)) > 0) {
+        seen().points.push_back(point);
+    }
+}
+
+void Course::end_measurement(const std::optional<Failure>& failure) {
+    running_ = false;
+    seen().failure = failure;
+    if (const auto wrong = std::ranges::find_if(seen().points, report::is_wrong); wrong != seen().points.end()) {
+        seen().failure = {ErrorCode::mismatch, "the data was wrong after " + report::point_name(*wrong), "", true};
+    }
+}
+
+void Course::abandon(const Failure& failure) {
+    running_ = false;
+    seen().failure = failure;
+}
+
+Belongings Course::belongings() const {
+    Belongings all = own_;
+    all.take_over(leftovers_);
+    return all;
+}
+
+std::string describe_bench(const BenchRequest& request) {
+    std::vector<std::string> sizes(request.sizes_bytes.size()), series(request.series.size());
+    std::ranges::transform(request.sizes_bytes, sizes.begin(), format_bytes);
+    std::ranges::transform(request.series, series.begin(), [](const std::string& name) { return "“" + name + "”"; });
+    return fmt::format("The {} experiment: {}, {}", request.experiment, listed(series),
+                       sizes.size() > 3 ? fmt::format("from {} to {}", sizes.front(), sizes.back())
+                                        : "at " + listed(sizes));
+}
+
+} // namespace bufscope::lessons

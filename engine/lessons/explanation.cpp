@@ -1,0 +1,128 @@
+#include "lessons/explanation.hpp"
+
+#include "lessons/knowledge.hpp"
+#include "report/meaning.hpp"
+
+#include <fmt/core.h>
+
+namespace bufscope::lessons {
+namespace {
+
+/// Fills texts in, and remembers the first value that it needed and did not have.
+class Filler {
+public:
+    Filler(const Lesson& lesson, std::size_t steps, const Transcript& transcript) : knowledge_(transcript.device) {
+        for (std::size_t i = 0; i < steps; ++i) {
+            knowledge_.add_step(lesson.steps[i], transcript.steps[i] ? &*transcript.steps[i] : nullptr);
+        }
+    }
+
+    /// Call it for each block of a text in turn, since {else} looks back.
+    bool holds(const Condition& condition) {
+        if (condition.otherwise && decided_) {
+            return false;
+        }
+        decided_ = true;
+        if (!condition.expression.empty()) {
+            const Value value = value_of(condition.expression);
+            decided_ = value.missing.empty() && value.number != 0;
+        }
+        return decided_;
+    }
+
+    Block filled(Block block) {
+        for (Span& span : block.spans) {
+            if (span.style == Span::Style::expression) {
+                const Value value = value_of(span.text);
+                span = {value.unit == Unit::code   ? Span::Style::code
+                        : value.unit == Unit::text ? Span::Style::plain
+                                                   : Span::Style::strong,
+                        value.missing.empty() ? value.shown() : "(not known)"};
+            }
+        }
+        return block;
+    }
+
+    Text filled(const Text& text) {
+        Text shown;
+        for (const Block& block : text) {
+            if (holds(block.condition)) {
+                shown.push_back(filled(block));
+            }
+        }
+        return shown;
+    }
+
+    const std::string& missing() const { return missing_; }
+
+private:
+    Value value_of(const std::string& expression) {
+        Value value = knowledge_.evaluate(expression);
+        missing_ = missing_.empty() ? value.missing : missing_;
+        return value;
+    }
+
+    Knowledge knowledge_;
+    std::string missing_;
+    bool decided_ = false;
+};
+
+} // namespace
+
+Text introduction_of(const Lesson& lesson, const Facts& device) {
+    return Filler(lesson, 0, {.device = device}).filled(lesson.introduction);
+}
+
+Prompt prompt_of(const Lesson& lesson, std::size_t step, const Transcript& transcript) {
+    Filler filler(lesson, step, transcript);
+    Prompt prompt{filler.filled(lesson.steps[step].text), filler.filled(lesson.steps[step].question)};
+    for (const Choice& choice : lesson.steps[step].choices) {
+        prompt.choices.push_back(filler.filled(choice.text));
+    }
+    return prompt;
+}
+
+Explanation explanation_of(const Lesson& lesson, std::size_t step, const Transcript& transcript) {
+    using Status = Explanation::Status;
+    const Observation& seen = *transcript.steps[step];
+    if (seen.failure || !seen.skipped.empty()) {
+        return {seen.failure ? Status::failed : Status::skipped, seen.failure ? seen.failure->message : seen.skipped};
+    }
+    Filler filler(lesson, step + 1, transcript);
+    Explanation explanation{.notes = seen.notes};
+    const std::vector<Choice>& choices = lesson.steps[step].choices;
+    for (std::size_t i = 0; i < choices.size(); ++i) {
+        if (choices[i].right && filler.holds(*choices[i].right)) {
+            explanation.answers.push_back(i);
+        }
+    }
+    explanation.text = filler.filled(lesson.steps[step].explanation);
+    if (!filler.missing().empty()) {
+        return {Status::skipped, filler.missing()};
+    }
+    if (!choices.empty() && explanation.answers.empty()) {
+        explanation.notes.emplace_back("None of the choices came true. The lesson did not foresee this result, so its "
+                                       "explanation may not fit.");
+    }
+    for (std::string& caution : report::cautions_of({.points = seen.points})) {
+        explanation.notes.push_back(std::move(caution));
+    }
+    return explanation;
+}
+
+std::string plain_text(const Block& block, bool ticks) {
+    std::string text;
+    for (const Span& span : block.spans) {
+        const bool ticked = ticks && span.style == Span::Style::code && block.kind != Block::Kind::code;
+        text += ticked ? '`' + span.text + '`' : span.text;
+    }
+    return text;
+}
+
+std::string origin_of(const Transcript& transcript) {
+    const report::DeviceFacts& device = transcript.machine.devices.front();
+    return fmt::format("{} ({}, driver {}), {}", device.name, device.id, device.driver_version,
+                       transcript.machine.date.substr(0, 10));
+}
+
+} // namespace bufscope::lessons

@@ -1,0 +1,36 @@
+// What a lesson writes between braces: figures, arithmetic on them, and conditions.
+#pragma once
+
+#include <functional>
+#include <span>
+#include <string>
+#include <string_view>
+
+namespace bufscope::lessons {
+
+/// It also bounds the nesting of brackets.
+inline constexpr std::size_t max_expression_bytes = 400;
+
+enum class Unit { number, bytes, time, rate, truth, text, code };
+
+struct Value {
+    Unit unit = Unit::number;
+    double number = 0; ///< Bytes, nanoseconds, GB/s, or 1 for true.
+    std::string text = {};
+    double spread = 0;        ///< Of the samples behind a measured figure, relative to it.
+    std::string missing = {}; ///< Why there is no value. What is computed from it is missing too.
+
+    bool is_text() const { return unit == Unit::text || unit == Unit::code; }
+    /// With its unit, and to three significant digits unless it is a whole number.
+    std::string shown() const;
+};
+
+struct Scope {
+    std::function<Value(const std::string& name)> name;
+    std::function<Value(const std::string& function, std::span<const Value> arguments)> call;
+};
+
+/// Throws `syntax` or `too-large`. Every part is evaluated, so one pass finds a mistake in any of them.
+Value evaluate(std::string_view expression, const Scope& scope);
+
+} // namespace bufscope::lessons

@@ -1,0 +1,84 @@
+// A lesson as its file gives it. docs/lessons.md describes the format.
+#pragma once
+
+#include "commands/command.hpp"
+#include "core/experiments.hpp"
+#include "lessons/markdown.hpp"
+
+#include <cstdint>
+#include <filesystem>
+
+namespace bufscope::lessons {
+
+inline constexpr int lesson_version = 1;
+inline constexpr std::size_t max_lesson_bytes = 256 << 10;
+inline constexpr std::size_t max_steps = 100;
+inline constexpr std::size_t max_step_commands = 200;
+inline constexpr std::size_t max_choices = 9;
+inline constexpr std::size_t max_trial_sizes = 64;
+
+/// `{if …}`, `{else if …}` or `{else}`.
+struct Condition {
+    bool otherwise = false;
+    std::string expression; ///< Empty if it always holds.
+};
+
+struct Block {
+    enum class Kind { paragraph, item, heading, code };
+
+    Kind kind = Kind::paragraph;
+    std::vector<Span> spans;
+    std::string mark = {}; ///< An item's bullet or number.
+    Condition condition = {};
+};
+using Text = std::vector<Block>;
+
+struct Choice {
+    Block text;
+    std::optional<Condition> right; ///< Empty for one that never is.
+};
+
+struct Action {
+    std::size_t line = 0;
+    Command command;
+    std::string label = {}; ///< Under which the explanation finds the result.
+    bool may_fail = false;
+    std::string comment = {};
+};
+
+/// An experiment, cut down to what a step needs.
+struct Trial {
+    std::string experiment;
+    std::vector<std::string> series;
+    std::vector<std::uint64_t> sizes_bytes, gpu_sizes_bytes;
+    Quantity chart = Quantity::payload_rate;
+};
+
+struct Figure {
+    std::string name, expression;
+};
+
+struct Step {
+    std::string title;
+    Text text, question;
+    std::vector<Choice> choices;
+    std::vector<Action> actions;
+    std::string opencl, cuda; ///< The latest kernel sources up to here, if the step builds or shows one.
+    std::optional<Trial> trial;
+    std::vector<Figure> figures;
+    Text explanation;
+
+    bool runs() const { return !actions.empty() || trial.has_value(); }
+};
+
+struct Lesson {
+    std::string name, title;
+    std::filesystem::path folder; ///< Where `load` finds its files.
+    Text introduction;
+    std::vector<Step> steps;
+};
+
+/// Checks all that can be checked without a device. What it throws starts with the line.
+Lesson parse_lesson(std::string_view text);
+
+} // namespace bufscope::lessons

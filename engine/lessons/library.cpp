@@ -1,0 +1,114 @@
+#include "lessons/library.hpp"
+
+#include "commands/script.hpp"
+#include "core/errors.hpp"
+#include "core/text.hpp"
+#include "lessons/explanation.hpp"
+#include "lessons/recording.hpp"
+#include "report/json.hpp"
+
+#include <fstream>
+
+namespace bufscope::embedded {
+std::string_view lesson_files();
+}
+
+namespace bufscope::lessons {
+namespace {
+
+constexpr std::string_view recording_suffix = ".recorded.json";
+
+/// By name, without the number that orders the files. setup.cmake packs them.
+const std::vector<std::pair<std::string, std::string_view>>& packed_files() {
+    static const auto files = [] {
+        std::vector<std::pair<std::string, std::string_view>> found;
+        for (std::string_view rest = embedded::lesson_files(); !rest.empty();) {
+            const std::string_view file = rest.substr(0, rest.find('\x1e', 1));
+            const std::size_t name = file.find('-') + 1, text = file.find('\n') + 1;
+            found.emplace_back(file.substr(name, text - name - 1), file.substr(text));
+            rest.remove_prefix(file.size());
+        }
+        return found;
+    }();
+    return files;
+}
+
+/// One byte more than `limit` at most, which is enough for the parser to refuse it.
+std::string read_start(const std::filesystem::path& path, std::size_t limit) {
+    std::ifstream file = open_input(path);
+    std::string text;
+    for (std::istreambuf_iterator<char> at(file), end; at != end && text.size() <= limit; ++at) {
+        text += *at;
+    }
+    return text;
+}
+
+} // namespace
+
+bool Material::recorded(std::size_t step) const {
+    return recording && recording->steps[step] &&
+           explanation_of(lesson, step, *recording).status == Explanation::Status::explained;
+}
+
+bool Material::worth_comparing(std::size_t step, const Transcript& transcript) const {
+    return recorded(step) && (lesson.steps[step].trial || explanation_of(lesson, step, transcript).answers !=
+                                                              explanation_of(lesson, step, *recording).answers);
+}
+
+const std::vector<Lesson>& builtin_lessons() {
+    static const std::vector<Lesson> all = [] {
+        std::vector<Lesson> parsed;
+        for (const auto& [name, text] : packed_files()) {
+            if (name.ends_with(".md")) {
+                parsed.push_back(parse_lesson(text));
+                parsed.back().name = name.substr(0, name.size() - 3);
+            }
+        }
+        return parsed;
+    }();
+    return all;
+}
+
+Material open_lesson(const std::string& name) {
+    std::vector<std::string> names;
+    for (const Lesson& lesson : builtin_lessons()) {
+        names.push_back(lesson.name);
+        if (to_lower(name) != lesson.name && name != std::to_string(names.size())) {
+            continue;
+        }
+        Material material{lesson};
+        for (const auto& [file, text] : packed_files()) {
+            if (file == lesson.name + std::string(recording_suffix)) {
+                material.recording = parse_recording(text, file, lesson);
+            }
+        }
+        return material;
+    }
+    if (std::error_code ignored;
+        name.find_first_of("./") == std::string::npos && !std::filesystem::exists(name, ignored)) {
+        const std::string nearest = suggestion(name, names);
+        refuse(ErrorCode::no_such_name, "there is no lesson or file {}{}", quote(name),
+               nearest.empty() ? ": the lessons are " + join(names, ", ") : nearest);
+    }
+    return read_lesson(name);
+}
+
+Material read_lesson(const std::filesystem::path& path) {
+    const std::string text = read_start(path, max_lesson_bytes);
+    Material material;
+    try {
+        material.lesson = parse_lesson(text);
+    } catch (const Error& error) {
+        refuse(error.code(), "{}, {}", quote(path.filename().string()), error.what());
+    }
+    material.lesson.name = path.stem().string();
+    material.lesson.folder = path.parent_path();
+    const std::filesystem::path beside = path.parent_path() / (material.lesson.name + std::string(recording_suffix));
+    if (std::error_code ignored; std::filesystem::is_regular_file(beside, ignored)) {
+        material.recording =
+            parse_recording(read_start(beside, report::max_report_bytes), beside.filename().string(), material.lesson);
+    }
+    return material;
+}
+
+} // namespace bufscope::lessons

@@ -1,0 +1,49 @@
+// What a device gave when it ran a lesson: all that an explanation may draw on, and all that a recording holds.
+#pragma once
+
+#include "commands/command.hpp"
+#include "commands/result.hpp"
+#include "lessons/expression.hpp"
+#include "report/run.hpp"
+
+#include <map>
+
+namespace bufscope::lessons {
+
+/// By names such as "device.name" and "seen.route". Numbers are text here, and have their unit from the name.
+using Facts = std::map<std::string, std::string>;
+
+struct Observation {
+    struct Line {
+        std::string command, outcome;
+        bool telling = false; ///< It gave values, an analysis or a refusal.
+    };
+
+    std::vector<Line> lines;
+    Facts facts;
+    std::vector<Measurement> points;
+    std::vector<std::string> notes;
+    std::string skipped; ///< Why the device cannot run the step.
+    std::optional<Failure> failure;
+};
+
+/// One device's way through a lesson.
+struct Transcript {
+    report::Machine machine; ///< Its first device is the one that ran the lesson.
+    Facts device;
+    std::vector<std::optional<Observation>> steps;
+};
+
+/// Oclgrind interprets its kernels, so its timings say nothing about hardware.
+bool is_simulator(const DeviceInfo& device);
+
+Facts device_facts(const DeviceInfo& device);
+void add_facts(Facts& facts, const std::string& label, const Result& result);
+Observation::Line line_of(const Command& command, const Result& result);
+
+/// Every name that a result with this label, or else "device", can have.
+std::vector<std::string> fact_names(const std::string& label);
+/// Throws `bad-value` if the name calls for a number, and the text is none.
+Value fact_value(const std::string& name, const std::string& text);
+
+} // namespace bufscope::lessons

@@ -1,0 +1,319 @@
+// From a file's elements to a lesson.
+#include "core/amount.hpp"
+#include "core/errors.hpp"
+#include "core/text.hpp"
+#include "lessons/knowledge.hpp"
+#include "lessons/work.hpp"
+
+#include <algorithm>
+
+namespace bufscope::lessons {
+namespace {
+
+void check_version(std::string_view comment) {
+    constexpr std::string_view lead = "bufscope lesson";
+    const std::string text = to_lower(trim(comment));
+    if (!text.starts_with(lead)) {
+        return;
+    }
+    const std::string_view number = trim(std::string_view(text).substr(lead.size()));
+    if (number.empty() || number.find_first_not_of("0123456789") != std::string_view::npos ||
+        parse_count(number) == 0) {
+        refuse(ErrorCode::syntax, "the version line reads: <!-- bufscope lesson {} -->", lesson_version);
+    }
+    if (parse_count(number) > lesson_version) {
+        refuse(ErrorCode::bad_file, "this is a version {} lesson, and this Bufscope reads up to version {}: upgrade it",
+               parse_count(number), lesson_version);
+    }
+}
+
+/// Takes `{if …}` and its like off the front of the text.
+std::optional<Condition> take_condition(std::string_view& text) {
+    const std::size_t end = text.find('}');
+    if (!text.starts_with('{') || end == std::string_view::npos) {
+        return std::nullopt;
+    }
+    std::string_view inside = trim(text.substr(1, end - 1));
+    const auto take = [&](std::string_view word) {
+        const bool found = to_lower(inside.substr(0, inside.find_first_of(" \t("))) == word;
+        inside = trim(inside.substr(found ? word.size() : 0));
+        return found;
+    };
+    const bool otherwise = take("else"), tests = take("if");
+    if (!otherwise && !tests) {
+        return std::nullopt;
+    }
+    if (tests == inside.empty()) {
+        refuse(ErrorCode::syntax, "write {{if CONDITION}}, {{else if CONDITION}} or {{else}}");
+    }
+    text = trim(text.substr(end + 1));
+    return Condition{otherwise, std::string(inside)};
+}
+
+std::string title_of(const Element& heading) {
+    std::string title = heading.text;
+    std::erase(title, '`');
+    if (title.empty() || title.size() > 200) {
+        refuse(title.empty() ? ErrorCode::syntax : ErrorCode::too_large, "a title has from 1 to 200 characters");
+    }
+    return title;
+}
+
+class LessonReader {
+public:
+    Lesson read(const std::vector<Element>& elements) {
+        for (const Element& element : elements) {
+            if (element.kind == Element::Kind::heading && element.mark == "##") {
+                end_step();
+            }
+            const bool by_line =
+                element.kind == Element::Kind::fence && (element.mark == "bufscope" || element.mark == "figures");
+            if (by_line) {
+                at_line(element.line, [&] { require_place_for(element); });
+                read_lines(element);
+            } else {
+                at_line(element.line, [&] { take(element); });
+            }
+        }
+        end_step();
+        if (std::ranges::none_of(lesson_.steps, &Step::runs)) {
+            refuse(ErrorCode::syntax,
+                   "line {}: this is no lesson: it needs a # title, and a ## step with a bufscope or bench block",
+                   elements.empty() ? 1 : elements.back().line);
+        }
+        return std::move(lesson_);
+    }
+
+private:
+    enum class Part { text, question, explanation };
+
+    Step& step() { return lesson_.steps.back(); }
+
+    void take(const Element& element) {
+        if (element.kind == Element::Kind::comment) {
+            if (lesson_.steps.empty()) {
+                check_version(element.text);
+            }
+        } else if (lesson_.title.empty()) {
+            if (element.kind != Element::Kind::heading || element.mark != "#") {
+                refuse(ErrorCode::syntax, "a lesson starts with its title, as in: # My lesson");
+            }
+            lesson_.title = title_of(element);
+        } else if (element.kind == Element::Kind::heading) {
+            take_heading(element);
+        } else if (element.kind == Element::Kind::fence) {
+            take_fence(element);
+        } else if (element.kind == Element::Kind::item && part_ == Part::question) {
+            take_choice(element);
+        } else {
+            std::string_view text = element.text;
+            const Condition condition =
+                checked(take_condition(text), element.line, part_ == Part::explanation).value_or(Condition{});
+            const bool item = element.kind == Element::Kind::item;
+            add({item ? Block::Kind::item : Block::Kind::paragraph, spans_of(text), element.mark, condition},
+                element.line);
+        }
+    }
+
+    void take_heading(const Element& heading) {
+        const std::string word = to_lower(heading.text.substr(0, heading.text.find_last_not_of(":.!? ") + 1));
+        const bool predicts = word == "predict" || word == "prediction",
+                   explains = word == "explain" || word == "explanation";
+        chained_ = false;
+        if (heading.mark == "#" || ((predicts || explains) && (heading.mark == "##" || lesson_.steps.empty()))) {
+            refuse(ErrorCode::syntax,
+                   "a lesson has one # title, ## steps, and ### Predict and ### Explain within a step");
+        }
+        if (heading.mark == "##") {
+            if (lesson_.steps.size() == max_steps) {
+                refuse(ErrorCode::too_large, "a lesson has at most {} steps", max_steps);
+            }
+            lesson_.steps.push_back({.title = title_of(heading)});
+            step_line_ = heading.line;
+            part_ = Part::text;
+        } else if (predicts || explains) {
+            const Part next = predicts ? Part::question : Part::explanation;
+            if (next <= part_) {
+                refuse(ErrorCode::syntax, "a step has one ### Predict, then one ### Explain: start another with ##");
+            }
+            part_ = next;
+        } else {
+            add({Block::Kind::heading, spans_of(heading.text)}, heading.line);
+        }
+    }
+
+    void take_choice(const Element& item) {
+        std::string_view text = item.text;
+        const bool ticked = to_lower(text.substr(0, 3)) == "[x]";
+        text = trim(text.substr(ticked || text.starts_with("[ ]") ? 3 : 0));
+        std::optional<Condition> right = checked(take_condition(text), item.line, true);
+        if (step().choices.size() == max_choices) {
+            refuse(ErrorCode::too_large, "a prediction has at most {} choices", max_choices);
+        }
+        step().choices.push_back({{Block::Kind::paragraph, spans_of(text)}, ticked && !right ? Condition{} : right});
+        check_spans(step().choices.back().text, item.line, false);
+    }
+
+    void require_place_for(const Element& fence) const {
+        if (lesson_.steps.empty() || (part_ == Part::explanation && fence.mark != "figures")) {
+            refuse(ErrorCode::syntax, "a {} block belongs in a ## step, before its ### Explain", fence.mark);
+        }
+    }
+
+    void take_fence(const Element& fence) {
+        static const std::vector<std::string> active{"bufscope", "bench", "opencl", "cuda", "figures"};
+        if (std::ranges::count(active, fence.mark) == 0) {
+            chained_ = false;
+            add({Block::Kind::code, {{Span::Style::code, fence.text}}}, fence.line);
+            return;
+        }
+        require_place_for(fence);
+        std::string& source = fence.mark == "cuda" ? step().cuda : step().opencl;
+        if (fence.mark == "bench" ? step().trial.has_value() : !source.empty()) {
+            refuse(ErrorCode::syntax, "a step has at most one {} block", fence.mark);
+        }
+        if (fence.mark == "bench") {
+            step().trial = parse_trial(fence.text);
+        } else {
+            source = fence.text;
+        }
+    }
+
+    void read_lines(const Element& fence) {
+        std::size_t number = fence.line;
+        for (const std::string& line : split(fence.text, '\n')) {
+            at_line(++number, [&] { fence.mark == "figures" ? take_figure(line, number) : take_action(line, number); });
+        }
+    }
+
+    void take_action(const std::string& line, std::size_t number) {
+        if (std::optional<Action> action = parse_action(line, names_)) {
+            if (step().actions.size() == max_step_commands) {
+                refuse(ErrorCode::too_large, "a step has at most {} commands", max_step_commands);
+            }
+            action->line = number;
+            step().actions.push_back(std::move(*action));
+        }
+    }
+
+    void take_figure(std::string_view line, std::size_t number) {
+        line = trim(line.substr(0, line.find('#')));
+        const std::size_t equals = line.find('=');
+        const std::string name = to_lower(trim(line.substr(0, equals)));
+        if (line.empty()) {
+            return;
+        }
+        if (equals == std::string_view::npos || !is_name(name)) {
+            refuse(ErrorCode::syntax, "a figure reads NAME = EXPRESSION, and {} does not", quote(line));
+        }
+        step().figures.push_back({name, std::string(line.substr(equals + 1))});
+        figure_lines_.push_back(number);
+    }
+
+    void add(Block block, std::size_t line) {
+        check_spans(block, line, part_ == Part::explanation);
+        (lesson_.steps.empty()     ? lesson_.introduction
+         : part_ == Part::text     ? step().text
+         : part_ == Part::question ? step().question
+                                   : step().explanation)
+            .push_back(std::move(block));
+    }
+
+    void check_spans(const Block& block, std::size_t line, bool after_run) {
+        for (const Span& span : block.spans) {
+            if (span.style == Span::Style::expression) {
+                check({span.text, line, false}, after_run);
+            }
+        }
+    }
+
+    std::optional<Condition> checked(std::optional<Condition> condition, std::size_t line, bool after_run) {
+        if (condition && condition->otherwise && !chained_) {
+            refuse(ErrorCode::syntax, "{{else}} must directly follow a paragraph or choice that starts with {{if …}}");
+        }
+        chained_ = condition && !condition->expression.empty();
+        if (chained_) {
+            check({condition->expression, line, true}, after_run);
+        }
+        return condition;
+    }
+
+    struct Use {
+        std::string expression;
+        std::size_t line;
+        bool is_condition;
+    };
+
+    /// What is shown after the run may use all of the step's results, so it waits for the step's end.
+    void check(Use use, bool after_run) {
+        if (after_run) {
+            uses_.push_back(std::move(use));
+        } else if (knowledge_.evaluate(use.expression).unit != Unit::truth && use.is_condition) {
+            refuse(ErrorCode::syntax, "{} is no condition: compare it with =, >, < or >>", quote(use.expression));
+        }
+    }
+
+    void end_step() {
+        if (lesson_.steps.empty()) {
+            return;
+        }
+        at_line(step_line_, [&] {
+            if (!step().runs() && part_ != Part::text) {
+                refuse(ErrorCode::syntax, "this step predicts or explains, but has no bufscope or bench block to run");
+            }
+            const auto can_be_right = [](const Choice& choice) { return choice.right.has_value(); };
+            if (!step().choices.empty() && std::ranges::none_of(step().choices, can_be_right)) {
+                refuse(ErrorCode::syntax, "no choice of this step is right: start one with [x] or {{if …}}");
+            }
+        });
+        for (const Action& action : step().actions) {
+            at_line(action.line, [&] { end_action(action); });
+        }
+        if (!step().opencl.empty() || !step().cuda.empty()) {
+            sources_ = {step().opencl, step().cuda};
+        }
+        knowledge_.set_points(step().trial ? &*step().trial : nullptr);
+        for (std::size_t i = 0; i < figure_lines_.size(); ++i) {
+            at_line(figure_lines_[i], [&] { knowledge_.add_figure(step().figures[i]); });
+        }
+        for (const Use& use : std::exchange(uses_, {})) {
+            at_line(use.line, [&] { check(use, false); });
+        }
+        knowledge_.set_points(nullptr);
+        figure_lines_.clear();
+    }
+
+    void end_action(const Action& action) {
+        if (!action.label.empty()) {
+            knowledge_.add_result(action.label);
+        }
+        if (action.command.op == "kernel" && step().opencl.empty() && step().cuda.empty()) {
+            std::tie(step().opencl, step().cuda) = sources_;
+            if (step().opencl.empty() && step().cuda.empty()) {
+                refuse(ErrorCode::syntax, "kernel needs an opencl or a cuda block, in this step or an earlier one");
+            }
+        }
+    }
+
+    Lesson lesson_;
+    Knowledge knowledge_;
+    std::set<std::string> names_;
+    std::pair<std::string, std::string> sources_;
+    std::vector<Use> uses_;
+    std::vector<std::size_t> figure_lines_;
+    std::size_t step_line_ = 0;
+    Part part_ = Part::text;
+    bool chained_ = false; ///< An {else} may come next.
+};
+
+} // namespace
+
+Lesson parse_lesson(std::string_view text) {
+    if (text.size() > max_lesson_bytes) {
+        refuse(ErrorCode::too_large, "line {}: a lesson holds at most {}: split it",
+               std::ranges::count(text.substr(0, max_lesson_bytes), '\n') + 1, format_bytes(max_lesson_bytes));
+    }
+    return LessonReader().read(elements_of(text));
+}
+
+} // namespace bufscope::lessons

@@ -1,0 +1,11 @@
+# The built-in lessons and their recordings, as one text in which a record separator and a name precede each file.
+string(ASCII 30 separator)
+bufscope_sources(files ${PROJECT_SOURCE_DIR}/resources/lessons/*.md ${PROJECT_SOURCE_DIR}/resources/lessons/*.json)
+set(parts)
+foreach(file IN LISTS files)
+    cmake_path(GET file FILENAME name)
+    set(heading ${PROJECT_BINARY_DIR}/generated/lessons/${name}.heading)
+    file(CONFIGURE OUTPUT ${heading} CONTENT "@separator@@name@\n" @ONLY)
+    list(APPEND parts ${heading} ${file})
+endforeach()
+bufscope_embed(bufscope_lessons lesson_files ${parts})
