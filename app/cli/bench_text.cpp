@@ -22,17 +22,10 @@ std::size_t characters_in(std::string_view text) {
         std::ranges::count_if(text, [](char c) { return (static_cast<unsigned char>(c) & 0xc0U) != 0x80; }));
 }
 
-void print_paragraph(std::string_view text) {
-    std::string line;
-    for (const std::string& word : split(text, ' ')) {
-        if (!line.empty() && characters_in(line) + characters_in(word) >= paragraph_width) {
-            fmt::print("{}\n", std::exchange(line, "  "));
-        } else if (!line.empty()) {
-            line += ' ';
-        }
-        line += word;
+void print_paragraphs(const std::vector<std::string>& texts) {
+    for (const std::string& text : texts) {
+        print_paragraph(text);
     }
-    fmt::print("{}\n", line);
 }
 
 void print_table(report::Table table) {
@@ -59,6 +52,23 @@ void print_table(report::Table table) {
     }
 }
 
+} // namespace
+
+void print_paragraph(std::string_view text, std::string_view lead, std::string_view indent) {
+    std::string line(lead);
+    bool started = false;
+    for (const std::string& word : split(text, ' ')) {
+        if (started && characters_in(line) + characters_in(word) >= paragraph_width) {
+            fmt::print("{}\n", std::exchange(line, std::string(indent)));
+        } else if (started) {
+            line += ' ';
+        }
+        line += word;
+        started = true;
+    }
+    fmt::print("{}\n", line);
+}
+
 void print_points(report::Table table) {
     std::vector<std::string> footnotes;
     for (std::size_t row = 0; row < table.rows.size(); ++row) {
@@ -82,8 +92,6 @@ void print_points(report::Table table) {
         print_paragraph(fmt::format("[{}] {}", i + 1, footnotes[i]));
     }
 }
-
-} // namespace
 
 std::string experiments_help() {
     std::string help = "Experiments:\n";
@@ -112,8 +120,8 @@ void print_section(const report::Section& section) {
         print_table(fits);
         fmt::print("\n");
     }
-    std::ranges::for_each(report::meaning_of(section), print_paragraph);
-    std::ranges::for_each(report::cautions_of(section), print_paragraph);
+    print_paragraphs(report::meaning_of(section));
+    print_paragraphs(report::cautions_of(section));
     std::fflush(stdout);
 }
 
@@ -123,7 +131,7 @@ void print_comparison(const report::Comparison& comparison) {
         print_table(report::change_table(comparison.slower));
         fmt::print("\n");
     }
-    std::ranges::for_each(report::meaning_of(comparison), print_paragraph);
+    print_paragraphs(report::meaning_of(comparison));
 }
 
 } // namespace bufscope::cli

@@ -27,6 +27,10 @@ void catch_interrupt() {
     sigaction(SIGINT, &action, nullptr);
 }
 
+bool interrupted() {
+    return interrupt_seen;
+}
+
 void rest(std::chrono::milliseconds duration) {
     for (; duration.count() > 0 && !interrupt_seen; duration -= poll_interval) {
         std::this_thread::sleep_for(poll_interval);

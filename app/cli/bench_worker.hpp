@@ -6,6 +6,8 @@ namespace bufscope::cli {
 
 /// From now on the first Ctrl+C cancels the measuring, and only a second one ends the program.
 void catch_interrupt();
+/// Whether that first Ctrl+C has come.
+bool interrupted();
 /// Ends early on Ctrl+C.
 void rest(std::chrono::milliseconds duration);
 

@@ -1,9 +1,148 @@
 #include "cli.hpp"
+#include "core/catalog.hpp"
+#include "core/errors.hpp"
+#include "core/text.hpp"
+#include "files/atomic_file.hpp"
+#include "lessons/recording.hpp"
+#include "lessons_output.hpp"
+
+#include <CLI/CLI.hpp>
+
+#include <future>
+#include <iostream>
 
 namespace bufscope::cli {
+namespace {
 
-Action lessons_command(CLI::App& /*command*/) {
-    return [](const Options&) { return complain({ErrorCode::unsupported, "this build lacks it"}); };
+using lessons::Course;
+
+struct LessonOptions {
+    std::string name, record;
+    bool ask = false, show = false, recorded = false;
+};
+
+/// `send` gets the callback for a request's one answer.
+template <class Reply, class Send>
+Reply answer_to(const Send& send) {
+    const auto promise = std::make_shared<std::promise<Reply>>();
+    std::future<Reply> answer = promise->get_future();
+    send([promise](Reply reply) { promise->set_value(std::move(reply)); });
+    return answer.get();
+}
+
+void run_lesson_step(Client& client, Course& course) {
+    using Kind = Course::Request::Kind;
+    while (const std::optional<Course::Request> request = course.next()) {
+        if (request->kind == Kind::measure) {
+            course.end_measurement(answer_to<std::optional<Failure>>([&](const auto& done) {
+                client.bench(request->bench, [&](const Measurement& point) { course.take(point); }, done);
+            }));
+        } else {
+            course.take(answer_to<Result>([&](const auto& done) {
+                request->kind == Kind::preview ? client.preview(request->command, done)
+                                               : client.run(request->command, done);
+            }));
+        }
+    }
+}
+
+std::optional<std::size_t> ask_for_prediction(std::size_t choices) {
+    for (std::string line;;) {
+        fmt::print(stderr, "\n{}",
+                   choices == 0 ? "Press Enter to run it: "
+                                : fmt::format("Your prediction (1 to {}), or Enter for none: ", choices));
+        if (!std::getline(std::cin, line)) {
+            refuse(ErrorCode::cancelled, "the input ended, so the rest of the lesson did not run");
+        }
+        const std::string_view typed = trim(line);
+        if (typed.empty() || choices == 0) {
+            return std::nullopt;
+        }
+        if (const auto choice = static_cast<std::size_t>(typed[0] - '1'); typed.size() == 1 && choice < choices) {
+            return choice;
+        }
+    }
+}
+
+void print_step_outcome(const lessons::Material& material, const Course& course, std::size_t step,
+                        std::optional<std::size_t> guess, bool always_recorded) {
+    const lessons::Lesson& lesson = course.lesson();
+    print_explanation(lesson, step, course.transcript(), guess);
+    if (!material.recorded(step)) {
+        return;
+    }
+    const bool skipped =
+        explanation_of(lesson, step, course.transcript()).status == lessons::Explanation::Status::skipped;
+    if (always_recorded || skipped) {
+        fmt::print("\n### Recorded on {}. None of this is from your machine.\n", origin_of(*material.recording));
+        print_explanation(lesson, step, *material.recording, std::nullopt);
+    } else if (material.worth_comparing(step, course.transcript())) {
+        fmt::print("\n--recorded adds what was recorded on {}.\n", material.recording->machine.devices.front().name);
+    }
+}
+
+int run_lesson(const Options& options, const LessonOptions& wanted) {
+    const lessons::Material material = lessons::open_lesson(wanted.name);
+    if (wanted.ask && options.json) {
+        refuse(ErrorCode::bad_value, "--ask needs the lesson's text, so leave out --json");
+    }
+    std::optional<files::AtomicFile> record;
+    if (!wanted.record.empty()) {
+        record.emplace(wanted.record, false);
+    }
+    const Discovery discovery = discover(options.worker);
+    Course course(material.lesson, discovery.catalog, starting_device(discovery.catalog, options.device).id);
+    Client client(options.worker, discovery, course.device().id, {});
+    if (!options.json) {
+        print_introduction(course);
+    }
+    std::optional<Failure> failure;
+    for (std::size_t step = 0; step < material.lesson.steps.size() && !failure; ++step) {
+        const auto inventory = answer_to<Inventory>([&](const auto& done) { client.inventory(done); });
+        if (!options.json) {
+            print_prompt(course, step, course.plan(step, inventory));
+        }
+        if (wanted.show || !material.lesson.steps[step].runs()) {
+            continue;
+        }
+        const auto guess = wanted.ask ? ask_for_prediction(material.lesson.steps[step].choices.size()) : std::nullopt;
+        course.begin(step, inventory);
+        run_lesson_step(client, course);
+        failure = course.transcript().steps[step]->failure;
+        if (!options.json) {
+            print_step_outcome(material, course, step, guess, wanted.recorded);
+        }
+    }
+    if (options.json) {
+        print_lesson_json(material, course.transcript());
+    }
+    if (record && !failure) {
+        record->write(lessons::recording_text(material.lesson, course.transcript()));
+        record->commit();
+    }
+    return failure ? complain(*failure) : 0;
+}
+
+} // namespace
+
+Action lessons_command(CLI::App& command) {
+    const auto wanted = std::make_shared<LessonOptions>();
+    CLI::Option* name = command.add_option("NAME", wanted->name, "A lesson's name or number, or a Markdown file");
+    command.add_flag("--ask", wanted->ask, "Wait for your prediction before each step runs")->needs(name);
+    command.add_flag("--recorded", wanted->recorded, "Add to each step what was recorded on a GPU")->needs(name);
+    CLI::Option* record =
+        command.add_option("--record", wanted->record, "Save what this device gives, as NAME.recorded.json");
+    record->needs(name)->type_name("FILE");
+    command.add_flag("--show", wanted->show, "Check and print the lesson, and run nothing")
+        ->needs(name)
+        ->excludes(record);
+    return [wanted](const Options& options) {
+        if (wanted->name.empty()) {
+            print_lesson_list(options.json);
+            return 0;
+        }
+        return run_lesson(options, *wanted);
+    };
 }
 
 } // namespace bufscope::cli
