@@ -7,6 +7,7 @@
 #include <unistd.h>
 
 #include <algorithm>
+#include <csignal>
 #include <cstring>
 #include <thread>
 
@@ -32,6 +33,16 @@ struct Caller {
 };
 
 thread_local Caller this_caller;
+/// Apart from `this_caller`, which a signal handler must not construct.
+thread_local CallPage::Slot* slot_in_use = nullptr;
+
+/// Several threads may be in the driver at once, and only the one that faulted can tell that it did.
+void note_fault(int signal, siginfo_t* info, void* /*context*/) {
+    if (slot_in_use != nullptr && info->si_code != SI_USER) {
+        slot_in_use->faulted = 1;
+    }
+    std::raise(signal);
+}
 
 } // namespace
 
@@ -48,7 +59,14 @@ CallPage* inherit_call_page() {
 }
 
 CallWriter::CallWriter(CallPage* page, std::function<void(const wire::Reply&)> send)
-    : page_(page), send_(std::move(send)) {}
+    : page_(page), send_(std::move(send)) {
+    struct sigaction action = {};
+    action.sa_sigaction = note_fault;
+    action.sa_flags = static_cast<int>(SA_SIGINFO | SA_RESETHAND);
+    for (const int fatal : {SIGSEGV, SIGBUS, SIGILL, SIGFPE, SIGABRT}) {
+        sigaction(fatal, &action, nullptr);
+    }
+}
 
 void CallWriter::list(std::uint64_t request, const DriverCall& call) {
     if (page_ != nullptr) {
@@ -63,6 +81,7 @@ void CallWriter::enter(const char* name, std::initializer_list<RawValue> argumen
     }
     Caller& caller = this_caller;
     CallPage::Slot& slot = page_->slots[caller.slot];
+    slot_in_use = &slot;
     slot.number.store(0, std::memory_order_relaxed); // Half a call must not be read as one.
     std::atomic_signal_fence(std::memory_order_seq_cst);
     std::strncpy(slot.name.data(), name, slot.name.size() - 1);

@@ -19,9 +19,10 @@ struct CallPage {
     struct alignas(64) Slot {
         std::atomic<std::uint64_t> number; ///< Counts all threads' calls from 1.
         std::atomic<std::uint8_t> under_way;
+        std::atomic<std::uint8_t> faulted; ///< This very thread raised a fatal signal.
         std::uint8_t listed;
         std::uint8_t count;
-        std::array<char, 45> name;
+        std::array<char, 44> name;
         RawValue result;
         std::array<RawValue, 15> arguments;
     };

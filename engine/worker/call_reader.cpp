@@ -185,8 +185,9 @@ LastCall CallReader::finish() {
     }
     read();
     LastCall last;
-    // Of the calls under way, a command's comes before a view's or a wait for an earlier command.
-    std::tuple<bool, std::uint64_t, std::uint64_t> best;
+    // Of the calls under way, the one that faulted comes first, then a command's, then a view's or a wait for an
+    // earlier command.
+    std::tuple<bool, bool, std::uint64_t, std::uint64_t> best;
     for (int thread = 0; const CallPage::Slot& slot : page_->slots) {
         Latest& latest = latest_[thread++];
         const bool under_way = slot.under_way != 0 && slot.number != 0;
@@ -207,7 +208,9 @@ LastCall CallReader::finish() {
             add(latest.entry);
         }
         last.under_way += under_way ? 1 : 0;
-        if (const std::tuple rank(under_way, under_way ? latest.request : 0, slot.number.load()); rank > best) {
+        const bool faulted = under_way && slot.faulted != 0;
+        if (const std::tuple rank(faulted, under_way, under_way ? latest.request : 0, slot.number.load());
+            rank > best) {
             best = rank;
             last.text = latest.entry.text;
             last.status = latest.entry.status;

@@ -1,10 +1,10 @@
 // Mistakes in a driver's code. A call that the driver must refuse reaches it as it is, so that each is one fault.
 #include "faults/layer.hpp"
 
+#include <sys/mman.h>
 #include <unistd.h>
 
 #include <array>
-#include <csignal>
 #include <cstdint>
 
 namespace fault {
@@ -21,8 +21,8 @@ cl_mem root_of(cl_mem buffer) {
 }
 
 [[noreturn]] void crash() {
-    std::signal(SIGSEGV, SIG_DFL); // LLVM's handler would swallow a signal that is only raised.
-    std::raise(SIGSEGV);
+    // A true bad access, since LLVM's handler would swallow a signal that is only raised.
+    *static_cast<volatile char*>(mmap(nullptr, 1, PROT_NONE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0)) = 0;
     _exit(1);
 }
 
@@ -87,6 +87,9 @@ constexpr auto hanging_fill = [](cl_command_queue queue, cl_mem buffer, const vo
     return below.clEnqueueFillBuffer(queue, buffer, pattern, width, rest...);
 };
 
+/// With a hanging fill, this puts two threads in the driver, of which the reading one dies.
+constexpr auto crashing_read = [](auto... /*arguments*/) -> cl_int { crash(); };
+
 template <void Fail()>
 constexpr auto failing_discovery = [](cl_platform_id platform, auto... rest) {
     if (is_pocl(platform)) {
@@ -111,6 +114,9 @@ bool install_call_fault(std::string_view name, cl_icd_dispatch& calls) {
         calls.clEnqueueCopyBufferRect = crashing_rect;
     } else if (name == "hang") {
         calls.clEnqueueFillBuffer = hanging_fill;
+    } else if (name == "hang-then-crash") {
+        calls.clEnqueueFillBuffer = hanging_fill;
+        calls.clEnqueueReadBuffer = crashing_read;
     } else if (name == "discovery-crash") {
         calls.clGetDeviceIDs = failing_discovery<crash>;
     } else if (name == "discovery-hang") {
