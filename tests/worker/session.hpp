@@ -10,8 +10,9 @@ namespace bufscope::test {
 class Session {
 public:
     explicit Session(const std::string& device, std::chrono::milliseconds timeout = std::chrono::minutes(1))
-        : client({.timeout = timeout}, discovery(), device,
-                 {.lost = [this](const Loss& lost) { loss.set_value(lost); }}) {}
+        : Session({.timeout = timeout}, discovery(), device) {}
+    Session(const WorkerSettings& settings, const Discovery& found, const std::string& device)
+        : client(settings, found, device, {.lost = [this](const Loss& lost) { loss.set_value(lost); }}) {}
 
     static const Discovery& discovery() {
         static const Discovery found = discover({});

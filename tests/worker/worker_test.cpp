@@ -106,10 +106,11 @@ TEST(Discovering, ABrokenDriverHidesNoOther) {
     }
     setenv("OCL_ICD_FILENAMES", WorkerSettings::default_program().replace_filename("libbroken_icd.so").c_str(), 1);
     for (const char* symptom : {"signal 9", "no answer"}) {
-        const Discovery found = discover({.timeout = std::chrono::seconds(5)});
+        const Discovery found = discover({.discovery_timeout = std::chrono::seconds(5)});
         EXPECT_EQ(found.healthy_icds, Session::discovery().healthy_icds);
         EXPECT_TRUE(std::ranges::any_of(found.catalog.problems, [&](const Problem& problem) {
-            return problem.source.ends_with("libbroken_icd.so") && problem.message.find(symptom) != std::string::npos;
+            return problem.source.ends_with("libbroken_icd.so") && problem.message.find(symptom) != std::string::npos &&
+                   problem.message.find("in clGetPlatformIDs(") != std::string::npos;
         })) << symptom;
         setenv("BROKEN_ICD_HANGS", "1", 1);
     }
