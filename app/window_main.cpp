@@ -1,6 +1,8 @@
 // The window's arguments.
+#include "drivers/model/switches.hpp"
 #include "window/documents.hpp"
 #include "window/main_window.hpp"
+#include "worker/call_trace.hpp"
 
 #include <QApplication>
 #include <QCommandLineParser>
@@ -28,7 +30,9 @@ int main(int argc, char** argv) {
     parser.addOptions({{{"h", "help"}, "Show this help."},
                        {"version", "Show the version."},
                        {"device", "The starting device, such as host, cuda:0 or opencl:pocl.", "DEVICE"},
-                       {"timeout", "How long a silent driver may take before it counts as hung.", "SECONDS"}});
+                       {"timeout", "How long a silent driver may take before it counts as hung.", "SECONDS"},
+                       {"trace", "Write each driver call to this file, with its status and duration.", "FILE"},
+                       {"disable-driver", "Never load this driver: cuda, opencl, pocl and so on.", "NAME"}});
     parser.addPositionalArgument(
         "FILE", "Data to load, or reports, scripts and kernels to show. None runs until you say so.", "[FILE...]");
     {
@@ -49,14 +53,26 @@ int main(int argc, char** argv) {
             return refuse_arguments("--timeout takes a number of seconds from 0.001 to 1000000");
         }
         settings.timeout = std::chrono::round<std::chrono::milliseconds>(std::chrono::duration<double>(seconds));
+        settings.discovery_timeout = settings.timeout;
     }
     if (qEnvironmentVariableIsEmpty("DISPLAY") && qEnvironmentVariableIsEmpty("WAYLAND_DISPLAY") &&
         qEnvironmentVariableIsEmpty("QT_QPA_PLATFORM")) {
         return refuse_arguments("there is no display. Start it on a desktop or through `ssh -X`, or use bufscope-cli");
     }
+    try {
+        for (const QString& word : parser.values("disable-driver").join(',').split(',', Qt::SkipEmptyParts)) {
+            bufscope::disable_drivers(settings, {word.toStdString()});
+        }
+        settings.trace = parser.isSet("trace")
+                             ? std::make_shared<bufscope::CallTrace>(parser.value("trace").toStdString())
+                             : std::make_shared<bufscope::CallTrace>();
+    } catch (const bufscope::Error& error) {
+        return refuse_arguments(error.what());
+    }
 
     const QApplication application(argc, argv);
     QGuiApplication::setDesktopFileName("bufscope");
+    bufscope::ui::add_remembered_switches(settings);
     bufscope::ui::Session session(settings, parser.value("device").toStdString());
     bufscope::ui::MainWindow window(session);
     window.show();
@@ -64,5 +80,7 @@ int main(int argc, char** argv) {
     for (const QString& path : parser.positionalArguments()) {
         window.documents().open(path);
     }
-    return QApplication::exec();
+    const int status = QApplication::exec();
+    const std::string problem = settings.trace->file_problem();
+    return problem.empty() ? status : refuse_arguments(QString::fromStdString(problem));
 }

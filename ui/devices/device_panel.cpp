@@ -1,6 +1,7 @@
 #include "devices/device_panel.hpp"
 
 #include "devices/device_delegate.hpp"
+#include "drivers/model/switches.hpp"
 #include "session/strings.hpp"
 #include "session/throttle.hpp"
 
@@ -60,8 +61,12 @@ void DevicePanel::currentChanged(const QModelIndex& current, const QModelIndex& 
 void DevicePanel::contextMenuEvent(QContextMenuEvent* event) {
     const QModelIndex row = event->reason() == QContextMenuEvent::Mouse ? indexAt(event->pos()) : currentIndex();
     QMenu menu(this);
-    fill_menu(menu, DeviceModel::subject(row));
-    if (!menu.isEmpty() && session_.ready()) {
+    if (session_.ready()) {
+        fill_menu(menu, DeviceModel::subject(row));
+    } else { // After a crash, this is the one thing that still can be done.
+        add_driver_switch(menu, DeviceModel::subject(row));
+    }
+    if (!menu.isEmpty()) {
         menu.exec(event->globalPos());
     }
 }
@@ -78,13 +83,17 @@ void DevicePanel::fill_menu(QMenu& menu, const Subject& subject) {
     const std::string name = subject.name.toStdString();
     switch (subject.what) {
     case Subject::What::group:
+        return;
     case Subject::What::problem:
+        add_driver_switch(menu, subject);
         return;
     case Subject::What::device:
         add_command(menu, "&Use this device", {"use", {name}});
         add_form(menu, "&New buffer here…", {"alloc", {}, {{"on", name}}});
         add_form(menu, "New &queue here…", {"queue", {}, {{"on", name}}});
         menu.addAction("&Measure", this, [this, subject] { emit measurement_requested(subject.name); });
+        menu.addAction("&Check its driver", this, [this, subject] { emit check_requested(subject.name); });
+        add_driver_switch(menu, subject);
         return;
     case Subject::What::buffer:
         if (const BufferInfo* buffer = session_.buffer(name)) {
@@ -104,6 +113,26 @@ void DevicePanel::fill_menu(QMenu& menu, const Subject& subject) {
         break;
     }
     add_command(menu, "Fr&ee", {"free", {name}});
+}
+
+void DevicePanel::add_driver_switch(QMenu& menu, const Subject& subject) {
+    const std::optional<Discovery>& discovery = session_.discovery();
+    if (!discovery) {
+        return;
+    }
+    const DeviceInfo* device =
+        subject.what == Subject::What::device ? session_.device(subject.name.toStdString()) : nullptr;
+    const std::string source =
+        subject.what == Subject::What::problem ? discovery->catalog.problems.at(subject.name.toUInt()).source : "";
+    for (const Driver& driver : discovery->drivers) {
+        if (device != nullptr ? std::ranges::count(driver.platforms, device->platform) > 0
+                              : std::ranges::count(driver.sources, source) > 0) {
+            const bool on = !is_switched_on(session_.settings(), driver);
+            menu.addSeparator();
+            menu.addAction((on ? "&Switch on " : "&Switch off ") + to_qt(driver.title()).replace('&', "&&"), this,
+                           [this, driver, on] { emit driver_switch_requested(driver, on); });
+        }
+    }
 }
 
 void DevicePanel::fill_buffer_menu(QMenu& menu, const BufferInfo& buffer) {

@@ -25,6 +25,8 @@ signals:
     /// The command is only begun: its form should open with these words.
     void form_requested(const bufscope::Command& start);
     void measurement_requested(const QString& device);
+    void check_requested(const QString& device);
+    void driver_switch_requested(const bufscope::Driver& driver, bool on);
 
 protected:
     void contextMenuEvent(QContextMenuEvent* event) override;
@@ -32,6 +34,7 @@ protected:
 
 private:
     void refresh();
+    void add_driver_switch(QMenu& menu, const Subject& subject);
     void fill_buffer_menu(QMenu& menu, const BufferInfo& buffer);
     void add_command(QMenu& menu, const QString& text, const Command& command);
     void add_form(QMenu& menu, const QString& text, const Command& start);
