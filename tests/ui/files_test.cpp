@@ -1,6 +1,7 @@
 #include "workbench.hpp"
 
 #include "files/load_page.hpp"
+#include "session/replay.hpp"
 #include "window/documents.hpp"
 
 #include <QApplication>
@@ -78,7 +79,12 @@ private slots:
             QVERIFY(file.open(QIODevice::ReadOnly));
             QCOMPARE(file.readAll(), replace ? "BC" : "old");
         }
-        QCOMPARE(replay_commands(bench.session).back().op, "write");
+        QVERIFY(QFile::remove(path));
+        bench.session.replay().undo();
+        bench.session.replay().redo();
+        bench.settle();
+        QVERIFY(bench.session.log().is_live(bench.session.log().rowCount() - 1));
+        QVERIFY(!QFile::exists(path));
     }
 
 private:

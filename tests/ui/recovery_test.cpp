@@ -30,9 +30,10 @@ private slots:
         QCOMPARE(bench.last_entry().result.error->code, ErrorCode::crashed);
 
         bench.click("Restart and replay");
-        EVENTUALLY(banner.text().contains("replayed 3 of 3"));
+        EVENTUALLY(banner.text().contains("The worker is back"));
+        QVERIFY2(banner.text().contains("without row 6"), qPrintable(banner.text()));
         QVERIFY(bench.session.worker_process_id() != worker);
-        QCOMPARE(bench.last_entry().outcome(), values);
+        QCOMPARE(bench.session.log().rowCount(), 6);
         EVENTUALLY_EQUAL(bench.shown(Pane::values, 0, 4), values);
         QCOMPARE(bench.session.log().script_lines().size(), 4U);
     }

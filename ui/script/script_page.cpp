@@ -29,7 +29,7 @@ ScriptPage::ScriptPage(Session& session, ScriptFile script, QWidget* parent)
       notice_(new Notice), run_(new QPushButton(line_icon("run"), "Run script")),
       step_(new QPushButton(line_icon("step"), "Step")), stop_(new QPushButton(line_icon("stop"), "Stop")),
       rewind_(new QPushButton(line_icon("refresh"), "Back to the top")) {
-    sequence_.load(std::move(script_.commands), script_.folder);
+    sequence_.load(script_.commands, script_.folder);
     text_->setAccessibleName("Script");
     text_->setReadOnly(true);
     text_->setTextInteractionFlags(Qt::TextSelectableByMouse | Qt::TextSelectableByKeyboard);

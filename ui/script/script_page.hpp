@@ -15,6 +15,9 @@ public:
     ScriptPage(Session& session, ScriptFile script, QWidget* parent = nullptr);
 
     bool run() override;
+    /// As it stands now.
+    ScriptFile script() const { return script_; }
+    QString path() const { return script_.path; }
 
 private:
     void begin(bool one_step);

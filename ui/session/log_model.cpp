@@ -134,14 +134,18 @@ std::vector<std::string> LogModel::script_lines() const {
 }
 
 std::optional<int> LogModel::last_writer(std::uint64_t allocation, std::uint64_t root_byte) const {
+    return last_writer_if(allocation, [root_byte](const Touch& touch) { return touch.covers(root_byte); });
+}
+
+std::optional<int> LogModel::last_writer_if(std::uint64_t allocation,
+                                            const std::function<bool(const Touch&)>& counts) const {
     const auto found = writes_.find(allocation);
     if (found == writes_.end()) {
         return std::nullopt;
     }
     const std::vector<Write>& writes = found->second;
-    const auto last = std::find_if(writes.rbegin(), writes.rend(), [&](const Write& write) {
-        return write.touch.covers(root_byte) && is_live(write.row);
-    });
+    const auto last = std::find_if(writes.rbegin(), writes.rend(),
+                                   [&](const Write& write) { return is_live(write.row) && counts(write.touch); });
     return last == writes.rend() ? std::nullopt : std::optional(last->row);
 }
 

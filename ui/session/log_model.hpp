@@ -68,6 +68,8 @@ public:
     std::vector<std::string> script_lines() const;
     /// The latest row that wrote, or may have written, this byte.
     std::optional<int> last_writer(std::uint64_t allocation, std::uint64_t root_byte) const;
+    /// The latest live row with a write to the allocation that `counts`.
+    std::optional<int> last_writer_if(std::uint64_t allocation, const std::function<bool(const Touch&)>& counts) const;
 
     int rowCount(const QModelIndex& parent = {}) const override;
     int columnCount(const QModelIndex& parent = {}) const override;

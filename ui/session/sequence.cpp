@@ -1,18 +1,8 @@
 #include "session/sequence.hpp"
 
-#include "commands/description.hpp"
 #include "commands/script.hpp"
 
 namespace bufscope::ui {
-namespace {
-
-bool acts_outside_worker(const Command& command) {
-    // Under `expect-error syntax`, a command may have no description.
-    const auto found = std::ranges::find(descriptions(), command.op, &Description::op);
-    return found != descriptions().end() && found->acts_outside_worker;
-}
-
-} // namespace
 
 Sequence::Sequence(Session& session, QObject* parent)
     : QObject(parent), session_(session), announcement_(this, 40, [this] {
@@ -86,27 +76,6 @@ void Sequence::take(const Result& result) {
     } else {
         emit stopped(result.error);
     }
-}
-
-std::vector<Command> replay_commands(const Session& session) {
-    const LogModel& log = session.log();
-    std::vector<Command> commands;
-    for (int row = log.first_live_row() + 1; row < log.rowCount(); ++row) {
-        const Result& result = log.entry(row).result;
-        // A kernel that never finished may be what killed the worker, long after its command returned.
-        if (result.pending && log.entry(row).command.op == "launch") {
-            break;
-        }
-        std::optional<Command> command = parse_command(result.replay);
-        // What follows could write another process's memory a second time.
-        if (command && command->op == "attach" && command->option("writable") == "yes") {
-            break;
-        }
-        if (command && !acts_outside_worker(*command)) {
-            commands.push_back(std::move(*command));
-        }
-    }
-    return commands;
 }
 
 } // namespace bufscope::ui

@@ -45,7 +45,4 @@ private:
     Throttle announcement_;
 };
 
-/// The commands that rebuild the present worker's state in a new one, without the `use` that every worker starts with.
-std::vector<Command> replay_commands(const Session& session);
-
 } // namespace bufscope::ui

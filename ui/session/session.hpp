@@ -5,8 +5,11 @@
 #include "session/written_bytes.hpp"
 
 #include <QPointer>
+#include <QTimer>
 
 namespace bufscope::ui {
+
+class Replay;
 
 /// The worker as the panels see it: what it holds, what it has done, and a way to send it commands.
 /// A reply that takes a `receiver` is dropped if that object is gone by then.
@@ -18,13 +21,19 @@ public:
 
     /// `device` is a spelling, or empty for the usual starting device.
     Session(WorkerSettings settings, std::string device, QObject* parent = nullptr);
+    ~Session() override;
 
     /// Starts a worker with nothing in it, in place of the present one.
     void start();
     /// The same, after asking the drivers again with these settings.
     void start_with(WorkerSettings settings);
-    /// Logs and runs a command. By the time of `reply`, the inventory shows its effect.
+    /// Logs and runs a command. After going back, one that changes anything sets the rows ahead aside.
+    /// By the time of `reply`, the inventory shows its effect.
     void run(const Command& command, QObject* receiver = nullptr, Reply reply = {});
+    /// For a long series of commands: `reply` comes with the result, and the inventory follows only now and then.
+    void run_in_series(const Command& command, QObject* receiver, Reply reply);
+    /// Calls `then` once the inventory shows every command that has ended.
+    void catch_up(QObject* receiver, std::function<void()> then);
     void preview(const Command& command, QObject* receiver, Reply reply);
     void peek(const PeekRequest& request, QObject* receiver, std::function<void(Peek)> reply);
     /// Without a worker, `reply` is called at once.
@@ -32,13 +41,15 @@ public:
     /// Its reply still comes.
     void cancel_query(RequestId request);
     void measure(const BenchRequest& request);
-    /// Cancels the measurement, the commands that have not ended, and any script.
+    /// Cancels the measurement, the commands that have not ended, any script and any replay.
     void cancel();
 
     State state() const { return state_; }
     bool ready() const { return state_ == State::ready; }
+    /// The state is `starting` meanwhile, and the inventory is that of before.
+    bool replaying() const { return replaying_; }
     bool measuring() const { return measurement_.has_value(); }
-    bool busy() const { return !open_.empty() || measuring(); }
+    bool busy() const { return !open_.empty() || measuring() || replaying(); }
     /// What the worker is doing, while `busy()`.
     QString activity() const;
     /// Why the state is `lost` or `failed_to_start`.
@@ -57,6 +68,8 @@ public:
     LogModel& log() { return log_; }
     const LogModel& log() const { return log_; }
     const WrittenBytes& written() const { return written_; }
+    /// Goes to any row of the log.
+    Replay& replay() const { return *replay_; }
 
 signals:
     void state_changed();
@@ -71,29 +84,57 @@ signals:
     void measurement_ended(const std::optional<bufscope::Failure>& failure);
 
 private:
+    friend class Replay;
+
     struct OpenCommand {
         RequestId request = 0;
-        QPointer<QObject> receiver;
         Reply reply;
+        bool in_series = false;
+    };
+    /// What waits for one inventory.
+    struct Batch {
+        std::vector<int> rows;
+        std::vector<std::function<void()>> callbacks;
+        bool urgent = false;
     };
 
+    void drop_worker(std::function<void()> gone);
     void launch_worker();
     void stop_with(State state, Loss loss);
+    void send(const Command& command, Reply reply, bool in_series);
     void take_result(int row, Result result);
-    void settle(int row);
+    void settle_soon(int row, bool urgent);
+    void ask_for_inventory();
+    void take_inventory(Inventory inventory);
+    void settle(const Batch& batch);
     void end_measurement(const std::optional<Failure>& failure);
     void abandon_work(const Failure& failure);
     Failure not_ready() const;
+    /// Gives an answer for want of a worker. A short replay holds it back, so that no view flickers.
+    void decline(std::function<void()> answer);
+    void release_declined();
+
+    // In session_replay.cpp.
+    void begin_replay(bool restart);
+    void end_replay();
 
     std::string device_;
+    std::optional<DeviceInfo> former_device_; ///< What `device_` meant before the drivers were asked again.
     std::optional<Discovery> discovery_;
     State state_ = State::starting;
+    bool replaying_ = false;
     Loss loss_;
     Inventory inventory_;
     LogModel log_;
     WrittenBytes written_;
+    std::unique_ptr<Replay> replay_;
     std::map<int, OpenCommand> open_;
     std::map<RequestId, int> pending_rows_;
+    Batch waiting_;
+    std::optional<Batch> asked_;
+    QTimer inventory_rest_;
+    QTimer replay_grace_;
+    std::vector<std::function<void()>> declined_;
     std::optional<RequestId> measurement_;
     std::uint64_t looks_ = 0;
     WorkerLink link_; ///< Last, so that no callback outlives the rest.

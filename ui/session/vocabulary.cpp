@@ -34,10 +34,12 @@ QStringList buffer_names(const Description& command, const Inventory& inventory)
     return names;
 }
 
-QStringList command_names() {
+QStringList command_names(bool unchecked) {
     QStringList names;
     for (const Description& command : descriptions()) {
-        names.push_back(to_qt(command.op));
+        if (!unchecked || command.unchecked != Description::Unchecked::never) {
+            names.push_back(to_qt(command.op));
+        }
     }
     return names;
 }
@@ -51,7 +53,7 @@ QStringList error_code_names() {
 }
 
 /// What may follow `given`, the words after the command's name.
-QStringList words_after(const Description& command, const QStringList& given, const QString& partial,
+QStringList words_after(const Description& command, bool unchecked, const QStringList& given, const QString& partial,
                         const Catalog& catalog, const Inventory& inventory) {
     QStringList words;
     const auto position =
@@ -64,6 +66,9 @@ QStringList words_after(const Description& command, const QStringList& given, co
         return words;
     }
     for (const Parameter& option : command.options) {
+        if (option.only_unchecked && !unchecked && command.unchecked != Description::Unchecked::always) {
+            continue;
+        }
         const QString key = to_qt(option.name) + '=';
         if (partial.startsWith(key, Qt::CaseInsensitive)) {
             for (const QString& value : candidates(command, option, catalog, inventory)) {
@@ -131,21 +136,25 @@ Completion complete_line(const QString& line, const Catalog& catalog, const Inve
     Completion completion{.start = line.lastIndexOf(' ') + 1};
     const QString partial = line.mid(completion.start);
     QStringList given = line.left(completion.start).split(' ', Qt::SkipEmptyParts);
-    const bool prefixed = given.value(0).toLower() == "expect-error";
+    const bool expects_error = given.value(0).toLower() == "expect-error";
+    const bool unchecked = given.value(expects_error ? 2 : 0).toLower() == "unchecked";
+    const qsizetype prefix_words = (expects_error ? 2 : 0) + (unchecked ? 1 : 0);
     QStringList words;
     if (given.isEmpty()) {
-        words = command_names() + QStringList{"expect-error", "help"};
-    } else if (prefixed && given.size() == 1) {
+        words = command_names(false) + QStringList{"expect-error", "unchecked", "help"};
+    } else if (expects_error && given.size() == 1) {
         words = error_code_names();
-    } else if ((prefixed && given.size() == 2) || given == QStringList{"help"}) {
-        words = command_names();
+    } else if (given.size() == prefix_words) {
+        words = command_names(unchecked) + (unchecked ? QStringList() : QStringList{"unchecked"});
+    } else if (given == QStringList{"help"}) {
+        words = command_names(false);
     } else {
-        given.remove(0, prefixed ? 2 : 0);
+        given.remove(0, prefix_words);
         const auto found =
             std::ranges::find(descriptions(), given.takeFirst().toLower().toStdString(), &Description::op);
         if (found != descriptions().end()) {
             completion.command = &*found;
-            words = words_after(*found, given, partial, catalog, inventory);
+            words = words_after(*found, unchecked, given, partial, catalog, inventory);
         }
     }
     for (const QString& word : words) {

@@ -1,5 +1,7 @@
 #include "session/worker_link.hpp"
 
+#include <QTimer>
+
 namespace bufscope::ui {
 
 WorkerLink::WorkerLink(WorkerSettings settings) : settings_(std::move(settings)) {}
@@ -32,12 +34,27 @@ void WorkerLink::start(const Discovery& discovery, std::string_view device, Clie
     client_ = std::make_unique<Client>(settings_, discovery, device, std::move(listener));
 }
 
-void WorkerLink::stop() {
+void WorkerLink::stop(std::function<void()> gone) {
+    static constexpr std::chrono::seconds patience(10);
     ++generation_;
-    if (client_) {
-        // A killed process can take seconds to hand its device memory back.
-        reapers_.emplace_back([old = std::move(client_)]() mutable { old.reset(); });
+    reapers_.remove_if([](const Reaper& reaper) { return reaper.done.load(); });
+    if (!client_) {
+        gone();
+        return;
     }
+    const auto once = queued<>([left = std::make_shared<std::function<void()>>(std::move(gone))] {
+        if (*left) {
+            std::exchange(*left, {})();
+        }
+    });
+    QTimer::singleShot(patience, this, once);
+    // A killed process can take seconds to hand its device memory back.
+    Reaper& reaper = reapers_.emplace_back();
+    reaper.thread = std::jthread([&reaper, once, old = std::move(client_)]() mutable {
+        old.reset();
+        once();
+        reaper.done = true;
+    });
 }
 
 } // namespace bufscope::ui

@@ -4,6 +4,8 @@
 
 #include <QObject>
 
+#include <atomic>
+#include <list>
 #include <mutex>
 #include <thread>
 
@@ -35,8 +37,9 @@ public:
     void discover_devices(std::function<void(Discovery)> found, std::function<void(Failure)> failed);
     /// Throws as `Client` does.
     void start(const Discovery& discovery, std::string_view device, Client::Listener listener);
-    /// Kills the worker, if any, and drops the answers that are still on their way.
-    void stop();
+    /// Kills the worker, if any, and drops the answers that are still on their way. Calls `gone` once its memory is
+    /// free for the next, or has been waited for long enough.
+    void stop(std::function<void()> gone);
 
     const WorkerSettings& settings() const { return settings_; }
     /// For the discoveries and workers to come.
@@ -51,11 +54,16 @@ private:
         bool alive = true;
     };
 
+    struct Reaper {
+        std::atomic<bool> done = false;
+        std::jthread thread;
+    };
+
     WorkerSettings settings_;
     std::shared_ptr<Lifeline> lifeline_ = std::make_shared<Lifeline>();
     std::uint64_t generation_ = 0;
     std::unique_ptr<Client> client_;
-    std::vector<std::jthread> reapers_;
+    std::list<Reaper> reapers_;
 };
 
 } // namespace bufscope::ui

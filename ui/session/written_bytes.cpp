@@ -1,7 +1,5 @@
 #include "session/written_bytes.hpp"
 
-#include <set>
-
 namespace bufscope::ui {
 
 void WrittenBytes::Written::add(const Touch& touch) {
@@ -9,13 +7,7 @@ void WrittenBytes::Written::add(const Touch& touch) {
         return;
     }
     if (touch.rows > 1 && touch.pitch_bytes > touch.bytes) {
-        const auto same = [&](const Touch& other) {
-            return other.offset_bytes == touch.offset_bytes && other.bytes == touch.bytes && other.rows == touch.rows &&
-                   other.pitch_bytes == touch.pitch_bytes;
-        };
-        if (std::ranges::none_of(blocks, same)) {
-            blocks.push_back(touch);
-        }
+        blocks.insert({touch.offset_bytes, touch.bytes, touch.rows, touch.pitch_bytes});
         return;
     }
     std::uint64_t start = touch.offset_bytes;
@@ -70,12 +62,9 @@ bool WrittenBytes::never_written(std::uint64_t allocation, std::uint64_t root_by
     if (next != runs.begin() && std::prev(next)->second > root_byte) {
         return false;
     }
-    return std::ranges::none_of(blocks, [&](const Touch& block) {
-        if (last < block.offset_bytes) {
-            return false;
-        }
-        const std::uint64_t row = std::min(block.rows - 1, (last - block.offset_bytes) / block.pitch_bytes);
-        return block.offset_bytes + row * block.pitch_bytes + block.bytes > root_byte;
+    return std::none_of(blocks.begin(), blocks.lower_bound({last + 1}), [&](const auto& block) {
+        const auto [offset, width, rows, pitch] = block;
+        return offset + std::min(rows - 1, (last - offset) / pitch) * pitch + width > root_byte;
     });
 }
 

@@ -2,7 +2,9 @@
 
 #include "session/log_model.hpp"
 
+#include <array>
 #include <map>
+#include <set>
 
 namespace bufscope::ui {
 
@@ -21,7 +23,8 @@ public:
 private:
     struct Written {
         std::map<std::uint64_t, std::uint64_t> runs; ///< Start to end; no two meet.
-        std::vector<Touch> blocks;                   ///< Rows with gaps, which may be too many to list as runs.
+        /// Rows with gaps, which may be too many to list as runs: offset, bytes, rows and pitch.
+        std::set<std::array<std::uint64_t, 4>> blocks;
 
         void add(const Touch& touch);
     };

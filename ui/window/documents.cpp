@@ -2,6 +2,7 @@
 
 #include "kernel/kernel_page.hpp"
 #include "script/script_page.hpp"
+#include "session/replay.hpp"
 #include "session/strings.hpp"
 
 #include <QFileDialog>
@@ -68,7 +69,7 @@ void Documents::new_kernel() {
 }
 
 bool Documents::save(const QString& path) {
-    std::vector<std::string> lines = session_.log().script_lines();
+    std::vector<std::string> lines = session_.replay().history().script_lines();
     try {
         write_script(path, lines);
     } catch (const Error& error) {
@@ -91,7 +92,7 @@ bool Documents::choose_and_save() {
 }
 
 bool Documents::may_lose_log() {
-    const std::vector<std::string> lines = session_.log().script_lines();
+    const std::vector<std::string> lines = session_.replay().history().script_lines();
     const auto only_chooses_device = [](const std::string& line) { return line.starts_with("use "); };
     if (lines == saved_lines_ || std::ranges::all_of(lines, only_chooses_device)) {
         return true;

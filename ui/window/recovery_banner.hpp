@@ -1,7 +1,7 @@
 #pragma once
 
 #include "common/labels.hpp"
-#include "session/sequence.hpp"
+#include "session/session.hpp"
 
 namespace bufscope::ui {
 
@@ -12,21 +12,18 @@ public:
     explicit RecoveryBanner(Session& session, QWidget* parent = nullptr);
 
 signals:
-    void replaying(bool active);
     void empty_restart_requested();
 
 private:
     void follow_state();
-    void replay();
-    void report_replay(const std::optional<Failure>& failure);
-    void offer(bool with_replay, bool with_restart, bool with_dismiss);
+    void report_replay();
+    void offer(const QList<QPushButton*>& buttons);
 
     Session& session_;
-    Sequence sequence_;
     QPushButton* replay_;
     QPushButton* restart_;
+    QPushButton* calls_;
     QPushButton* dismiss_;
-    bool replay_wanted_ = false;
 };
 
 } // namespace bufscope::ui

@@ -66,6 +66,8 @@ void Workspace::add_page(Page* page, const QString& icon, const QString& title) 
     close->setAccessibleName("Close " + title);
     connect(close, &QToolButton::clicked, this, [this, page] { close_page(indexOf(page)); });
     tabBar()->setTabButton(index, QTabBar::RightSide, close);
+    connect(page, &QWidget::windowTitleChanged, this,
+            [this, page](QString text) { setTabText(indexOf(page), text.replace('&', "&&")); });
     setCurrentIndex(index);
 }
 
@@ -154,14 +156,15 @@ void Workspace::highlight(const std::vector<Touch>& touches) {
     }
 }
 
-void Workspace::keep_tabs(bool keep) {
-    keeping_tabs_ = keep;
-    close_freed_buffers();
-}
-
 void Workspace::close_freed_buffers() {
     for (BufferPage* page : buffer_pages()) {
-        if (!keeping_tabs_ && session_.buffer(page->contents().buffer().name) == nullptr) {
+        const std::string& name = page->contents().buffer().name;
+        if (session_.replaying() && session_.buffer(name) == nullptr) {
+            awaited_.insert(name);
+        } else if (session_.buffer(name) != nullptr) {
+            awaited_.erase(name);
+        } else if (!awaited_.contains(name) || !session_.ready()) {
+            awaited_.erase(name);
             remove_page(page);
         }
     }

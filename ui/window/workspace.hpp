@@ -4,6 +4,8 @@
 
 #include <QTabWidget>
 
+#include <set>
+
 namespace bufscope::ui {
 
 /// The tabs in the middle: one for each buffer that is being looked at, and the other pages.
@@ -12,6 +14,7 @@ class Workspace : public QTabWidget {
 public:
     explicit Workspace(Session& session, QWidget* parent = nullptr);
 
+    /// The tab follows the page's window title, if that changes.
     void add_page(Page* page, const QString& icon, const QString& title);
     /// Asks first if typed text would be lost.
     void close_page(int index);
@@ -19,8 +22,6 @@ public:
     BufferPage* show_buffer(const std::string& name);
     /// Shows the bytes that a command made, wrote or read, if they still have a name.
     void show_effect(const Command& command, const Result& result);
-    /// While set, a buffer's tab stays although the buffer is gone, since a replay will bring it back.
-    void keep_tabs(bool keep);
 
     Page* current_page() const { return qobject_cast<Page*>(currentWidget()); }
     BufferPage* current_buffer() const { return qobject_cast<BufferPage*>(currentWidget()); }
@@ -41,7 +42,7 @@ private:
 
     Session& session_;
     std::vector<Touch> touches_;
-    bool keeping_tabs_ = false;
+    std::set<std::string> awaited_; ///< Buffers that a replay has taken away. Their tabs stay.
     bool switching_ = false;
 };
 

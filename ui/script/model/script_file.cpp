@@ -37,7 +37,7 @@ std::string read_whole_file(const QString& path) {
 } // namespace
 
 ScriptFile read_script(const QString& path) {
-    ScriptFile script{.text = read_whole_file(path), .folder = QFileInfo(path).filesystemAbsolutePath()};
+    ScriptFile script{.text = read_whole_file(path), .folder = QFileInfo(path).filesystemAbsolutePath(), .path = path};
     std::istringstream input(script.text);
     ScriptReader reader(input);
     try {

@@ -19,6 +19,7 @@ struct ScriptFile {
     std::vector<int> lines; ///< One for each command.
     std::optional<Failure> flaw;
     int flaw_line = 0;
+    QString path;
 };
 
 /// Throws `bad-file` or `too-large`.
