@@ -1,9 +1,63 @@
 #include "cli.hpp"
+#include "commands/script.hpp"
+#include "core/errors.hpp"
+#include "export/program.hpp"
+
+#include <CLI/CLI.hpp>
+
+#include <fstream>
+#include <iostream>
 
 namespace bufscope::cli {
+namespace {
 
-Action export_command(CLI::App& /*command*/) {
-    return [](const Options&) { return complain({ErrorCode::unsupported, "this build lacks it"}); };
+int export_script(const std::string& path, const ProgramOptions& options, const std::string& device) {
+    std::ifstream file = path == "-" ? std::ifstream() : open_input(path);
+    ScriptReader reader(path == "-" ? std::cin : file);
+    std::vector<Command> commands;
+    std::vector<std::size_t> lines;
+    if (!device.empty()) {
+        commands.push_back({"use", {device}});
+        lines.push_back(0);
+    }
+    const auto refuse_line = [](const Error& error, std::size_t line) {
+        return std::max(2, complain({error.code(), error.what()}, fmt::format("line {}: ", line)));
+    };
+    try {
+        while (std::optional<Command> command = reader.next()) {
+            include_files(*command, std::filesystem::path(path).parent_path());
+            commands.push_back(std::move(*command));
+            lines.push_back(reader.line());
+        }
+        std::cout << export_program(commands, options, lines).source << std::flush;
+    } catch (const ProgramError& error) {
+        return refuse_line(error, error.line());
+    } catch (const Error& error) {
+        return refuse_line(error, reader.line());
+    }
+    return std::cout ? 0 : complain({ErrorCode::bad_file, "the program could not be written"});
+}
+
+} // namespace
+
+Action export_command(CLI::App& command) {
+    const auto* script =
+        command.add_option("SCRIPT")->description("A .bufscope file, or - for standard input")->required();
+    const auto* target =
+        command.add_option("--to")->description("opencl, cuda or cpp")->type_name("TARGET")->required();
+    const auto* reproducer = command.add_flag("--reproducer")
+                                 ->description("For a driver's bug report: exit with 1 on any failure or a hang");
+    return [=](const Options& options) {
+        const auto path = script->as<std::string>();
+        const std::string name = path == "-" ? "a script" : std::filesystem::path(path).filename().string();
+        const ProgramOptions chosen{.target = parse_program_target(target->as<std::string>()),
+                                    .comment = fmt::format("Exported by Bufscope from {}.", name),
+                                    .reproducer = reproducer->as<bool>()};
+        if (chosen.reproducer && chosen.target == ProgramTarget::cpp) {
+            refuse(ErrorCode::bad_value, "a reproducer calls the driver itself: use --to opencl or --to cuda");
+        }
+        return export_script(path, chosen, options.device);
+    };
 }
 
 } // namespace bufscope::cli

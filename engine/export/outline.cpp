@@ -94,8 +94,8 @@ Part unbounded_range(const BufferPointer& buffer, const Range& range) {
         return {buffer, bytes(range.index[0]), buffer->type.bytes(), true, true};
     }
     const std::uint64_t start = range.start ? bytes(*range.start) : 0;
-    const std::uint64_t length = !range.end ? buffer->bytes - std::min(start, buffer->bytes)
-                                            : bytes(*range.end) - (range.end_is_length ? 0 : start);
+    const std::uint64_t length =
+        !range.end ? buffer->bytes - start : bytes(*range.end) - (range.end_is_length ? 0 : start);
     return {buffer, start, length, range.has_end(), true};
 }
 

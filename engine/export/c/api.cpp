@@ -1,0 +1,76 @@
+#include "export/c/api.hpp"
+
+#include "core/errors.hpp"
+#include "core/text.hpp"
+#include "export/helpers.hpp"
+
+#include <algorithm>
+#include <cctype>
+#include <utility>
+
+namespace bufscope::code {
+
+std::string Place::text() const {
+    if (offset_bytes == 0) {
+        return base;
+    }
+    const bool wrapped = offset_bytes >> 63 != 0;
+    return fmt::format("{} {} {}", base, wrapped ? '-' : '+', size_text(wrapped ? 0 - offset_bytes : offset_bytes));
+}
+
+void Api::call(const std::string& text) {
+    if (!keeping_) {
+        out_.line("CHECK({});", text);
+    } else if (std::exchange(status_set_, true)) {
+        out_.line("if (status == {})\n    status = {};", success(), text);
+    } else {
+        out_.line("status = {};", text);
+    }
+}
+
+bool Api::attempt(const Command& command, const std::function<void()>& work) {
+    keeping_ = expects_driver_error(command);
+    work();
+    if (!std::exchange(keeping_, false)) {
+        return true;
+    }
+    judge_status(command.expected_error);
+    return false;
+}
+
+void Api::judge_status(const std::string& expected) {
+    if (!std::exchange(status_set_, false)) {
+        out_.line("fail({});", out_.label("a driver's error was expected, but no driver is asked"));
+        return;
+    }
+    const std::size_t colon = expected.find(':');
+    if (colon == std::string::npos) {
+        out_.line("EXPECT_STATUS(status != {});", success());
+        return;
+    }
+    std::vector<std::string> choices;
+    for (std::string name : split(expected.substr(colon + 1), ',')) {
+        std::ranges::transform(name, name.begin(), [](unsigned char c) { return static_cast<char>(std::toupper(c)); });
+        const bool is_number = name.size() > 1 && name.size() < 7 && name[0] == '-' && name[1] != '0' &&
+                               name.find_first_not_of("0123456789", 1) == std::string::npos;
+        if (is_known_status(name, target) || (is_number && target == ProgramTarget::opencl)) {
+            choices.push_back("status == " + name);
+        } else if (target == ProgramTarget::cuda && name.starts_with("CUDA_")) {
+            choices.push_back(fmt::format("strcmp(status_name(status), {}) == 0", string_literal(name)));
+        }
+    }
+    if (choices.empty()) {
+        refuse(ErrorCode::unsupported, "{} names no status that a call of {} gives", quote(expected),
+               target == ProgramTarget::cuda ? "CUDA" : "OpenCL");
+    }
+    out_.line("EXPECT_STATUS({});", join(choices, " || "));
+}
+
+void Api::require(const std::string& condition, const std::string& what) {
+    std::string statement = fmt::format("require({}, {});", condition, string_literal(what));
+    if (!keeping_ && std::ranges::count(requirements_, statement) == 0) {
+        requirements_.push_back(std::move(statement));
+    }
+}
+
+} // namespace bufscope::code

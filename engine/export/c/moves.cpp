@@ -1,0 +1,215 @@
+// Moving bytes between any two kinds of memory, with or without gaps.
+#include "core/errors.hpp"
+#include "export/c/writer.hpp"
+
+#include <algorithm>
+
+namespace bufscope::code {
+namespace {
+
+constexpr std::size_t max_calls_of_a_command = 4096;
+
+/// Rows of equal width.
+struct Move {
+    Strip from, to;
+};
+
+bool is_one_run(const Span& span) {
+    return span.strips.size() == 1 && span.strips[0].rows == 1;
+}
+
+bool have_one_shape(const Span& a, const Span& b) {
+    return std::ranges::equal(a.strips, b.strips,
+                              [](const Strip& x, const Strip& y) { return x.bytes == y.bytes && x.rows == y.rows; });
+}
+
+/// Cuts a run of bytes into the other side's shape.
+std::vector<Strip> shaped_like(const Span& span, const Span& other) {
+    if (!is_one_run(span)) {
+        return span.strips;
+    }
+    std::vector<Strip> strips;
+    std::uint64_t at = span.strips[0].offset_bytes;
+    for (const Strip& strip : other.strips) {
+        strips.push_back({at, strip.bytes, strip.rows, strip.bytes});
+        at += strip.bytes * strip.rows;
+    }
+    return strips;
+}
+
+std::vector<Move> moves_between(const Span& from, const Span& to, ProgramTarget target) {
+    const auto is_svm = [&](const Span& span) {
+        return target == ProgramTarget::opencl && span.start.space == Place::Space::pointer;
+    };
+    // NVIDIA's OpenCL wants room for the whole of a block's last row.
+    const auto overhangs = [](const Span& span, const Strip& strip) {
+        return span.start.space == Place::Space::object &&
+               strip.offset_bytes + strip.rows * strip.pitch_bytes > span.room_bytes;
+    };
+    const std::vector<Strip> sources = shaped_like(from, to), targets = shaped_like(to, from);
+    std::vector<Move> moves;
+    for (std::size_t i = 0; i < sources.size(); ++i) {
+        Move rest{sources[i], targets[i]};
+        while (rest.from.rows > 0 && moves.size() <= max_calls_of_a_command) {
+            Move next = rest;
+            next.from.rows = next.to.rows = is_svm(from) || is_svm(to) || rest.from.rows == 1      ? 1
+                                            : overhangs(from, rest.from) || overhangs(to, rest.to) ? rest.from.rows - 1
+                                                                                                   : rest.from.rows;
+            for (Strip* strip : {&rest.from, &rest.to}) {
+                strip->offset_bytes += next.from.rows * strip->pitch_bytes;
+                strip->rows -= next.from.rows;
+            }
+            moves.push_back(next);
+        }
+    }
+    if (moves.size() > max_calls_of_a_command) {
+        refuse(ErrorCode::too_large, "the gaps in this range would take more than {} driver calls",
+               max_calls_of_a_command);
+    }
+    return moves;
+}
+
+bool needs_the_host(const Span& from, const Span& to) {
+    const bool on_device = !from.start.on_host() && !to.start.on_host();
+    const bool same_pitches = std::ranges::equal(from.strips, to.strips, {}, &Strip::pitch_bytes, &Strip::pitch_bytes);
+    return (!is_one_run(from) && !is_one_run(to) && !have_one_shape(from, to)) ||
+           (on_device && from.start.space != to.start.space) ||
+           (from.start.space == Place::Space::object && from.start.base == to.start.base && !same_pitches);
+}
+
+bool is_closed_to_the_host(const Span& from, const Span& to) {
+    const auto forbids = [](const Span& span, Access needed) {
+        return span.host_access != Access::read_write && span.host_access != needed;
+    };
+    return (to.start.on_host() && forbids(from, Access::read)) || (from.start.on_host() && forbids(to, Access::write));
+}
+
+void write_move(Writer& writer, const Enqueue& how, const Span& from, const Span& to, const Move& move) {
+    Place source = from.start + move.from.offset_bytes, target = to.start + move.to.offset_bytes;
+    const std::string width = size_text(move.from.bytes);
+    if (source.on_host() && target.on_host() && move.from.rows == 1) {
+        writer.out.line("memcpy({}, {}, {});", target.text(), source.text(), width);
+    } else if (source.on_host() && target.on_host()) {
+        writer.out.line("copy_rows({}, {}, {}, {}, {}, {});", target.text(), move.to.pitch_bytes, source.text(),
+                        move.from.pitch_bytes, width, move.from.rows);
+    } else if (move.from.rows == 1) {
+        writer.api.copy(how, source, target, move.from.bytes);
+    } else {
+        const auto side = [](Place& place, std::uint64_t pitch) {
+            const std::uint64_t offset = place.space == Place::Space::object ? place.offset_bytes : 0;
+            place = {place.space, offset == 0 ? place.text() : place.base};
+            return Rect::Side{{offset % pitch, offset / pitch, 0}, pitch};
+        };
+        const Rect rect{{move.from.bytes, move.from.rows, 1},
+                        side(source, move.from.pitch_bytes),
+                        side(target, move.to.pitch_bytes)};
+        writer.api.copy_block(how, source, target, rect);
+    }
+}
+
+/// An array's offsets count bytes only once it is a pointer to bytes.
+Span in_bytes(Span span, const std::vector<Move>& moves, Strip Move::* side) {
+    if (span.room_bytes == 0 &&
+        std::ranges::any_of(moves, [&](const Move& m) { return (m.*side).offset_bytes != 0; })) {
+        span.start.base = "(char *)" + span.start.base;
+    }
+    return span;
+}
+
+} // namespace
+
+Span Span::in(const Object& object, std::vector<Strip> strips) {
+    return {object.host.value_or(object.place), object.bytes, std::move(strips), object.host_access};
+}
+
+Span Span::of(const Operand& operand) {
+    std::vector<Strip> strips = operand.part.strips();
+    for (Strip& strip : strips) {
+        strip.offset_bytes -= operand.part.buffer->handle_offset_bytes;
+    }
+    return in(*operand.object, std::move(strips));
+}
+
+Span Span::of_array(const std::string& array, std::uint64_t bytes) {
+    return {{Place::Space::host, array}, 0, {{0, bytes}}};
+}
+
+std::uint64_t Span::bytes() const {
+    std::uint64_t sum = 0;
+    for (const Strip& strip : strips) {
+        sum += strip.bytes * strip.rows;
+    }
+    return sum;
+}
+
+bool Writer::is_one_call(const Span& from, const Span& to) const {
+    return from.bytes() != 0 && !(from.start.on_host() && to.start.on_host()) && !needs_the_host(from, to) &&
+           !is_closed_to_the_host(from, to) && moves_between(from, to, api.target).size() == 1;
+}
+
+void Writer::transfer(const Enqueue& how, const Span& from, const Span& to) {
+    const std::uint64_t bytes = from.bytes();
+    if (bytes == 0) {
+        return;
+    }
+    if (needs_the_host(from, to)) {
+        const Span packed =
+            Span::of_array(temporary("packed", Scalar::u8, "allocate(" + size_text(bytes) + ")"), bytes);
+        transfer(how, from, packed);
+        transfer(how, packed, to);
+    } else if (is_closed_to_the_host(from, to)) {
+        out.note("The buffer's flags keep the host out, but they do not bind a copy.");
+        const Made staging = api.allocate({.name = "staging", .bytes = bytes});
+        const Span between{staging.place, bytes, {{0, bytes}}};
+        transfer(how, from, between);
+        transfer(how, between, to);
+        out.statement(staging.release.front());
+    } else {
+        const std::vector<Move> moves = moves_between(from, to, api.target);
+        const Span source = in_bytes(from, moves, &Move::from), target = in_bytes(to, moves, &Move::to);
+        for (const Move& move : moves) {
+            write_move(*this, how, source, target, move);
+        }
+    }
+}
+
+std::string Writer::temporary(const std::string& name, Scalar scalar, const std::string& allocation) {
+    return temporary_array(out, name, scalar, allocation);
+}
+
+std::string Writer::fetch(const Enqueue& how, const Operand& from, const std::string& name) {
+    const Scalar scalar = from.part.type().scalar;
+    if (from.object->host && from.part.contiguous()) {
+        std::string pointer = out.local(name);
+        const Place place = *from.object->host + from.part.handle_offset();
+        out.line("const {0} *{1} = (const {0} *){2};", c_type(scalar), pointer,
+                 place.offset_bytes == 0 ? place.base : "(" + place.text() + ")");
+        return pointer;
+    }
+    std::string array = temporary(name, scalar, "allocate(" + size_text(from.part.bytes) + ")");
+    transfer(how, Span::of(from), Span::of_array(array, from.part.bytes));
+    return array;
+}
+
+Operand Writer::operand(const outline::Part& part, bool writes) const {
+    if (part.buffer->root->beyond_largest && !part.has_end) {
+        refuse(ErrorCode::unsupported, "only the device knows where {} ends: give the range an end", part.buffer->name);
+    }
+    return {part, objects.at(part.buffer->name), writes};
+}
+
+EventPointer Writer::run(const Command& command, std::vector<Operand> operands,
+                         std::function<void(const Enqueue&)> write, bool one_call) {
+    const auto remote = std::ranges::find_if(operands, [](const Operand& each) { return !each.object->host; });
+    std::string device = remote == operands.end() ? "host" : remote->part.buffer->root->device;
+    return ordering.submit(command, {std::move(operands), std::move(device), one_call, std::move(write)});
+}
+
+void Writer::submit_transfer(const Command& command, const Operand& from, const Operand& to) {
+    const Span source = Span::of(from), target = Span::of(to);
+    run(
+        command, {from, to}, [=, this](const Enqueue& how) { transfer(how, source, target); },
+        is_one_call(source, target));
+}
+
+} // namespace bufscope::code

@@ -1,0 +1,134 @@
+// Queues, events and gates, and the waits that Bufscope would add by itself.
+#pragma once
+
+#include "export/c/api.hpp"
+
+#include <deque>
+#include <list>
+
+namespace bufscope::code {
+
+/// An allocation, a sub-buffer or a mapping.
+struct Object : Made {
+    std::uint64_t bytes = 0;
+    Access host_access = Access::read_write;
+    std::shared_ptr<Object> parent = nullptr;
+    bool is_inside_parent = false;      ///< Else the parent is only what it needs to stay alive.
+    std::uint64_t parent_offset = 0;    ///< Where it starts in the parent that it is inside.
+    std::uint64_t back_guard_bytes = 0; ///< If not 0, the parent's other bytes are its guards.
+};
+using ObjectPointer = std::shared_ptr<Object>;
+
+struct Operand {
+    outline::Part part;
+    ObjectPointer object;
+    bool writes = false;
+    bool follows_all = false; ///< It is ordered with the buffer's other work, even on one device.
+
+    Place place() const { return object->place + part.handle_offset(); }
+};
+
+struct Job {
+    std::vector<Operand> operands;
+    std::string device;
+    /// One driver call can carry a wait list and an event. Any other work runs to its end at once.
+    bool is_one_call = false;
+    std::function<void(const Enqueue&)> write;
+    std::shared_ptr<void> kept = nullptr;
+};
+
+struct Event;
+using EventPointer = std::shared_ptr<Event>;
+using Gates = std::vector<EventPointer>;
+
+/// A driver's queue.
+struct Lane : Handle {
+    bool in_order = true, timed = false;
+    std::deque<EventPointer> unfinished = {};
+};
+
+/// Its variable is empty unless the driver has an event for it.
+struct Event : Handle {
+    Lane* lane = nullptr;
+    bool ended = false, is_gate = false, unchecked = false;
+    Gates gates = {};        ///< Those that were closed before it.
+    std::string issued = {}; ///< The variable that holds the host's time, if `expect-times` needs it.
+    std::vector<std::shared_ptr<void>> kept = {};
+};
+
+class Ordering {
+public:
+    Ordering(Listing& listing, Api& api, std::span<const Command> script);
+
+    /// Its release is written once nothing holds it any more.
+    template <class Thing>
+    std::shared_ptr<Thing> owned(Thing thing) {
+        return {new Thing(std::move(thing)), [this](Thing* done) {
+                    due_.insert(due_.end(), done->release.begin(), done->release.end());
+                    delete done;
+                }};
+    }
+    void write_releases();
+
+    /// Writes the job, or holds it back until its gates open, as Bufscope does. Null if it blocks.
+    EventPointer submit(const Command& command, Job job);
+    /// For work of the program's own, which follows nothing.
+    Enqueue at_once();
+
+    void add_queue(const Command& command, const std::string& device);
+    /// Empty if the command names no queue.
+    std::optional<std::string> device_of_queue(const Command& command) const;
+    void add_gate(const std::string& name, bool is_drivers);
+    void open(const Command& command);
+    /// The events that it names.
+    std::vector<EventPointer> wait(const Command& command);
+    EventPointer event(const std::string& name) const;
+    /// False if no queue or event has the name.
+    bool forget(const std::string& name);
+
+    /// Lets the driver's work go on that is still behind a gate.
+    void open_remaining_gates();
+    void release_all();
+    void release_queues();
+
+private:
+    struct Queue {
+        std::string name, device;
+        Order order = Order::in;
+        std::array<Lane*, 2> lanes = {}; ///< For ordinary and for unchecked work.
+        std::array<Gates, 2> holding = {};
+    };
+    struct Held {
+        std::size_t line;
+        Command command;
+        Job job;
+        std::shared_ptr<Queue> queue;
+        std::vector<EventPointer> after;
+        EventPointer event;
+    };
+    /// By who did the work, and whether it wrote.
+    template <class Entry>
+    using Uses = std::map<std::size_t, std::map<std::pair<std::string, bool>, Entry>>;
+
+    std::shared_ptr<Queue> queue_for(const Command& command, const std::string& device);
+    Lane& lane_of(Queue& queue, bool unchecked, bool timed = true);
+    Gates gates_before(const Held& work);
+    void run(const Held& work);
+    void wait_for(Event& event);
+    void finish(Lane& lane);
+
+    Listing& out_;
+    Api& api_;
+    std::vector<std::string> due_; ///< Before all that may add to it, so that it is destroyed after them.
+    std::list<Lane> lanes_;
+    std::array<std::shared_ptr<Queue>, 2> defaults_; ///< The device's and the host's.
+    std::map<std::string, std::shared_ptr<Queue>> queues_;
+    std::map<std::string, EventPointer> events_;
+    std::set<std::string> clocked_;
+    Gates drivers_gates_;
+    std::list<Held> held_;
+    Uses<Gates> held_uses_;
+    Uses<std::vector<std::weak_ptr<Event>>> pending_uses_;
+};
+
+} // namespace bufscope::code

@@ -1,0 +1,160 @@
+// `load` and `save`. A header is read or made at export, so the program needs no parser.
+#include "core/errors.hpp"
+#include "core/text.hpp"
+#include "export/host_work.hpp"
+#include "files/formats.hpp"
+
+#include <cstring>
+
+namespace bufscope::code {
+namespace {
+
+constexpr std::uint64_t max_carried_bytes = 1 << 20;
+
+std::uint64_t stored_lanes(const ArrayInfo& info) {
+    return Layout{0, info.type.lanes, info.shape}.span_bytes();
+}
+
+/// Where the lanes start, if they lie in the file as they will in the buffer.
+std::optional<std::uint64_t> plain_npy_offset(const std::string& path) {
+    const std::string start = files::read_start(path, 1 << 16);
+    const std::size_t length_bytes = start.at(files::npy_magic.size()) == 1 ? 2 : 4;
+    std::uint32_t length = 0;
+    std::memcpy(&length, &start.at(8), length_bytes);
+    const std::string header = start.substr(8 + length_bytes, length);
+    const bool is_plain = header.size() == length && header.find("'fortran_order': False") != std::string::npos &&
+                          header.find('>') == std::string::npos;
+    return is_plain ? std::optional(8 + length_bytes + length) : std::nullopt;
+}
+
+Lanes all_lanes(ArraySource& source, const std::string& path) {
+    const std::uint64_t size = Type{source.info().stored}.bytes(), bytes = stored_lanes(source.info()) * size;
+    if (bytes > max_carried_bytes) {
+        refuse(ErrorCode::too_large,
+               "a program reads raw and plain .npy files, and carries up to {} of any other, but {} has {}: save it "
+               "as .npy first",
+               format_bytes(max_carried_bytes), quote(path), format_bytes(bytes));
+    }
+    Lanes lanes{source.info().stored, std::vector<std::byte>(bytes)};
+    for (Block block = source.next(); !block.bytes.empty(); block = source.next()) {
+        const Spot& spot = block.spot;
+        for (std::uint64_t i = 0; i < spot.rows * spot.slices; ++i) {
+            const std::uint64_t at = spot.first + i / spot.rows * spot.slice_step + i % spot.rows * spot.row_step;
+            std::memcpy(&lanes.bytes.at(at * size), &block.bytes[i * spot.run * size], spot.run * size);
+        }
+    }
+    return lanes;
+}
+
+Files::Source reloaded(Files::Source saved, files::Format format, const files::LoadOptions& options) {
+    const Type type = saved.info.type;
+    if (format == files::Format::raw) {
+        const Type wanted = options.type.value_or(Type{});
+        saved.offset_bytes = options.skip.bytes(wanted);
+        saved.big_endian = options.big_endian;
+        const std::uint64_t room = saved.file_bytes - std::min(saved.offset_bytes, saved.file_bytes);
+        saved.info = {wanted, options.shape ? parse_shape(*options.shape, wanted) : std::vector{room / wanted.bytes()},
+                      wanted.scalar};
+    } else if (format == files::Format::text || options.type.value_or(type) != type ||
+               (type.lanes != 1 && !type.complex)) {
+        refuse(ErrorCode::unsupported,
+               "this script writes {} itself, so what it holds is not known yet: go through a raw file",
+               quote(saved.path));
+    }
+    return saved;
+}
+
+ArrayInfo info_to_save(const Command& command, const outline::Part& range) {
+    const Type own = range.type();
+    const Type wanted = command.option("type") ? Type::parse(*command.option("type")) : own;
+    if (wanted.lanes != 1 && wanted.lanes != own.lanes) {
+        refuse(ErrorCode::bad_value, "{} and {} have different lanes: save a view instead", own.name(), wanted.name());
+    }
+    const bool as_loaded = range.buffer->array && range.whole() && wanted == own;
+    ArrayInfo info =
+        as_loaded ? *range.buffer->array
+                  : ArrayInfo{wanted.lanes == own.lanes ? wanted : Type{wanted.scalar, own.lanes}, range.shape()};
+    info.stored = wanted.scalar;
+    return info;
+}
+
+} // namespace
+
+Files::Source Files::inspect(const Command& command) const {
+    const std::string& path = command.arguments.at(1);
+    const files::Format format = files::format_of(path);
+    const files::LoadOptions options = files::LoadOptions::parse(format, command.options);
+    if (saved_.contains(path)) {
+        return reloaded(saved_.at(path), format, options);
+    }
+    const std::unique_ptr<ArraySource> file = files::open_array(path, options);
+    std::error_code unknown;
+    Source source{file->info(), path, std::filesystem::file_size(path, unknown), 0, options.big_endian};
+    const std::optional<std::uint64_t> offset = unknown                        ? std::nullopt
+                                                : format == files::Format::raw ? options.skip.bytes(source.info.type)
+                                                : format == files::Format::npy ? plain_npy_offset(path)
+                                                                               : std::nullopt;
+    source.offset_bytes = offset.value_or(0);
+    source.contents = offset ? std::nullopt : std::optional(all_lanes(*file, path));
+    return source;
+}
+
+std::string Files::load(Listing& out, const Source& source) {
+    const Scalar stored = source.info.stored, wanted = source.info.type.scalar;
+    const std::uint64_t lanes = stored_lanes(source.info), size = Type{stored}.bytes();
+    std::string array;
+    if (source.contents) {
+        out.note("The values that the file held at export.");
+        array = out.constants("values", *source.contents);
+    } else {
+        array = temporary_array(out, "values", stored, "allocate(" + size_text(lanes * size) + ")");
+        out.line("read_file({}, {}, {}, {}, {});", string_literal(source.path), source.file_bytes, source.offset_bytes,
+                 array, size_text(lanes * size));
+        if (source.big_endian) {
+            out.line("swap_bytes({}, {}, {});", array, size_text(lanes), size);
+        }
+    }
+    return stored == wanted ? array : converted(out, array, stored, wanted, lanes);
+}
+
+void Files::save(Listing& out, const Command& command, const outline::Part& range, std::string array) {
+    const std::string& path = command.arguments.at(1);
+    const files::Format format = files::format_of(path);
+    const ArrayInfo info = info_to_save(command, range);
+    const bool big_endian = command.option("endian") == "big";
+    if (format == files::Format::npz || (format == files::Format::text && !info.record.empty())) {
+        refuse(ErrorCode::unsupported, "a program cannot write {}: save as .npy", quote(path));
+    }
+    const std::uint64_t lanes = lanes_in(range), bytes = lanes * info.type.lane_bytes();
+    if (info.stored != range.type().scalar) {
+        array = converted(out, array, range.type().scalar, info.stored, lanes);
+    }
+    const std::string where =
+        string_literal(path) + (command.option("overwrite") == "yes" ? R"(, "wb")" : R"(, "wbx")");
+    std::string header;
+    if (format == files::Format::text) {
+        const std::string extension = to_lower(std::filesystem::path(path).extension().string());
+        out.line("write_text_{}({}, {}, {}, {}, '{}');", scalar_name(info.stored), where, array, size_text(lanes),
+                 info.type.lanes * (info.shape.size() > 1 ? info.shape.back() : 1),
+                 extension == ".csv"   ? ","
+                 : extension == ".tsv" ? "\\t"
+                                       : " ");
+    } else {
+        header = format == files::Format::npy ? files::npy_header(info, big_endian)
+                 : format == files::Format::raw
+                     ? ""
+                     : files::safetensors_header(info, command.option("array").value_or(range.buffer->name));
+        if (big_endian) {
+            const std::string swapped =
+                temporary_array(out, "swapped", info.stored, "allocate(" + size_text(bytes) + ")");
+            out.line("memcpy({0}, {1}, {2});\nswap_bytes({0}, {3}, {4});", swapped, array, size_text(bytes),
+                     size_text(lanes), info.type.lane_bytes());
+            array = swapped;
+        }
+        out.line("write_file({}, {}, {}, {}, {});", where, string_literal(header), header.size(), array,
+                 size_text(bytes));
+    }
+    saved_[path] = {info, path, header.size() + bytes, header.size(), big_endian};
+}
+
+} // namespace bufscope::code

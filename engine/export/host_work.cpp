@@ -1,0 +1,144 @@
+#include "export/host_work.hpp"
+
+#include "core/amount.hpp"
+#include "core/errors.hpp"
+#include "core/text.hpp"
+#include "core/values.hpp"
+
+namespace bufscope::code {
+namespace {
+
+/// The lane of type `to` for `number`, an expression of a C type that holds a lane of `from`.
+std::string as_lane(const std::string& number, Scalar from, Scalar to) {
+    if (to == Scalar::boolean) {
+        return number + " != 0";
+    }
+    if (is_small_float(to)) {
+        return fmt::format("to_{}({})", scalar_name(to), number);
+    }
+    if (!is_float(from)) {
+        return fmt::format("({}){}", c_type(to), number);
+    }
+    if (is_float(to)) {
+        return fmt::format("isnan({0}) ? NAN : ({1}){0}", number, c_type(to));
+    }
+    const std::uint64_t bits = 8 * Type{to}.bytes();
+    return fmt::format("({})saturated({}, {})", c_type(to), number,
+                       is_signed_integer(to) ? fmt::format("INT{0}_MIN, INT{0}_MAX", bits)
+                                             : fmt::format("0, UINT{}_MAX", bits));
+}
+
+std::string computed(Listing& out, const std::string& name, Scalar scalar, std::uint64_t lanes,
+                     const std::string& lane) {
+    std::string array = temporary_array(out, name, scalar, "allocate(" + size_text(lanes * Type{scalar}.bytes()) + ")");
+    if (lanes != 0) {
+        out.line("for (size_t i = 0; i < {}; ++i)\n    {}[i] = {};", size_text(lanes), array, lane);
+    }
+    return array;
+}
+
+int precision_bits(Scalar scalar) {
+    static const std::map<Scalar, int> bits{{Scalar::f16, 11}, {Scalar::bf16, 8},   {Scalar::f32, 24},
+                                            {Scalar::f64, 53}, {Scalar::f8e4m3, 4}, {Scalar::f8e5m2, 3}};
+    return bits.at(scalar);
+}
+
+} // namespace
+
+std::uint64_t lanes_in(const outline::Part& part) {
+    return part.bytes / part.type().lane_bytes();
+}
+
+Lanes values_of(const Command& command, Type type) {
+    return Lanes::parse(type, std::span(command.arguments).subspan(1));
+}
+
+std::optional<std::pair<Type, Lanes>> typed_value(const std::string& text) {
+    const std::size_t colon = text.find(':');
+    if (colon == std::string::npos || text.find('[') < colon) {
+        return std::nullopt;
+    }
+    const Type type = Type::parse(text.substr(0, colon));
+    const std::vector<std::string> lanes = split(text.substr(colon + 1), ',');
+    if (lanes.size() != type.lanes) {
+        refuse(ErrorCode::bad_value, "{} takes {} values, not {}", type.name(), type.lanes, lanes.size());
+    }
+    return std::pair(type, Lanes::parse(type, lanes));
+}
+
+Grid grid_of(const Command& command) {
+    Grid grid{outline::numbers(command, "global"), outline::numbers(command, "local")};
+    if (grid.global.size() > 3 || (!grid.local.empty() && grid.local.size() != grid.global.size())) {
+        refuse(ErrorCode::bad_value, "global= takes one to three sizes, and local= as many");
+    }
+    return grid;
+}
+
+std::uint64_t pause_of(const Command& command) {
+    constexpr std::uint64_t longest_ms = 10000;
+    const std::uint64_t milliseconds = parse_count(command.arguments.at(0));
+    if (milliseconds > longest_ms) {
+        refuse(ErrorCode::too_large, "a pause lasts at most {} ms", longest_ms);
+    }
+    return milliseconds;
+}
+
+std::uint64_t seed_of(const Command& command) {
+    return parse_count(command.option("seed").value_or("0"));
+}
+
+std::string kernel_source(Listing& out, const Command& command) {
+    const std::optional<std::string> source = command.option("source");
+    if (!source) {
+        refuse(ErrorCode::bad_file, "the file {} could not be read", quote(command.arguments.at(1)));
+    }
+    std::string name = out.name("source", command.arguments[0]);
+    out.global(fmt::format("static const char {}[] ={};", name, string_lines(*source)));
+    return name;
+}
+
+std::string temporary_array(Listing& out, const std::string& name, Scalar scalar, const std::string& allocation) {
+    std::string array = out.local(name);
+    out.line("{0} *{1} = ({0} *){2};", c_type(scalar), array, allocation);
+    out.finally(fmt::format("free({});", array));
+    return array;
+}
+
+std::string converted(Listing& out, const std::string& array, Scalar from, Scalar to, std::uint64_t lanes) {
+    const std::string number = is_small_float(from)      ? fmt::format("from_{}({}[i])", scalar_name(from), array)
+                               : from == Scalar::boolean ? fmt::format("({}[i] != 0)", array)
+                                                         : array + "[i]";
+    if (lanes == 0) {
+        out.line("(void){};", array);
+    }
+    return computed(out, "to", to, lanes, as_lane(number, from, to));
+}
+
+std::string generated(Listing& out, const Command& command, const outline::Part& range) {
+    const Scalar scalar = range.type().scalar;
+    const std::string& data = command.arguments.at(1);
+    std::string lane = as_lane("i", Scalar::u64, scalar);
+    if (data == "address") {
+        lane = as_lane(fmt::format("({} + i * {})", size_text(range.buffer->address_bytes + range.start_bytes),
+                                   range.type().lane_bytes()),
+                       Scalar::u64, scalar);
+    } else if (data == "random") {
+        lane = fmt::format("noise({}, i)", size_text(seed_of(command)));
+        if (!is_float(scalar)) {
+            lane = scalar == Scalar::boolean ? lane + " & 1" : as_lane(lane, Scalar::u64, scalar);
+        } else {
+            const int bits = precision_bits(scalar);
+            lane = fmt::format("({} >> {}) * 0x1p-{}", lane, 64 - bits, bits);
+            lane = is_small_float(scalar) ? as_lane(lane, Scalar::f64, scalar)
+                                          : fmt::format("({})({})", c_type(scalar), lane);
+        }
+    }
+    return computed(out, "values", scalar, lanes_in(range), lane);
+}
+
+void show_values(Listing& out, const std::string& range, const outline::Part& part, const std::string& array) {
+    out.line("show_{}({}, {}, {});", scalar_name(part.type().scalar), out.label(range), array,
+             size_text(lanes_in(part)));
+}
+
+} // namespace bufscope::code
