@@ -22,8 +22,8 @@ include(cmake/Layers.cmake)
 
 add_compile_options(-Wall -Wextra -Wpedantic -Wshadow -Wno-missing-field-initializers)
 if(CMAKE_CXX_COMPILER_ID STREQUAL GNU AND CMAKE_CXX_COMPILER_VERSION VERSION_LESS 13)
-    # GCC 12 warns inside its own std::string (GCC bug 105329).
-    add_compile_options(-Wno-restrict)
+    # GCC 12 warns inside its own std::string (GCC bug 105329), and of the strings of any aggregate made from others.
+    add_compile_options(-Wno-restrict -Wno-maybe-uninitialized)
 endif()
 if(BUFSCOPE_SANITIZE)
     add_compile_options(-fsanitize=${BUFSCOPE_SANITIZE} -fno-sanitize-recover=all -fno-omit-frame-pointer)

@@ -9,8 +9,6 @@
 namespace bufscope {
 namespace {
 
-using Role = BufferInfo::Role;
-
 std::vector<std::uint64_t> parse_strides(const Call& call, Type type) {
     std::vector<std::uint64_t> strides;
     if (const std::optional<std::string> text = call.command.option("strides")) {
@@ -32,7 +30,7 @@ bool only_checked(Call& call, Type type, const std::vector<std::uint64_t>& shape
 }
 
 void require_unmapped(const std::string& name, const NamedBuffer& named, std::string_view operation) {
-    if (named.role == Role::mapping) {
+    if (named.role == BufferInfo::Role::mapping) {
         refuse(ErrorCode::mapped, "{} is a mapping, which {} cannot take: unmap it", name, operation);
     }
     if (describe_buffer(name, named).mapped) {
@@ -115,15 +113,15 @@ void run_view(Call& call) {
         refuse(ErrorCode::out_of_range, "the view would be empty: the range has {} B, and one {} takes {} B",
                range.part.size_bytes(), type.name(), type.bytes());
     }
-    call.name_buffer(call.argument(0), {view, Role::view, range.range.name});
+    call.name_buffer(call.argument(0), {view, BufferInfo::Role::view, range.range.name});
 }
 
 void run_sub(Call& call) {
     call.names.buffers.require_unused(call.argument(0));
     const NamedRange range = call.range(call.argument(1));
     detail::check_sub_buffer(range.part);
-    call.name_buffer(call.argument(0),
-                     {call.dry_run ? range.part : range.part.sub_buffer(), Role::sub_buffer, range.range.name});
+    call.name_buffer(call.argument(0), {call.dry_run ? range.part : range.part.sub_buffer(),
+                                        BufferInfo::Role::sub_buffer, range.range.name});
 }
 
 void clone_as(Call& call, const NamedBuffer& like, const Placement& placement, bool contents) {
@@ -191,9 +189,9 @@ void run_attach(Call& call) {
     }
     if (!call.dry_run) {
         const AnyBuffer all = AnyBuffer::attach(device, handle, call.option_is("writable", "yes"));
-        call.name_buffer(
-            call.argument(0),
-            {all.slice(offset, all.size() - std::min(offset, all.size())).view(type, shape, strides), Role::attached});
+        call.name_buffer(call.argument(0),
+                         {all.slice(offset, all.size() - std::min(offset, all.size())).view(type, shape, strides),
+                          BufferInfo::Role::attached});
     }
 }
 

@@ -12,19 +12,18 @@ namespace bufscope {
 namespace {
 
 Catalog probe(const WorkerSettings& settings, const Driver& driver) {
-    using Steady = std::chrono::steady_clock;
     const bool opencl = driver.name != "host" && driver.name != "cuda";
     WorkerProcess worker(settings, std::span(&driver.name, opencl ? 1 : 0));
     worker.calls().name_request(1, "discovery of " + driver.title());
     worker.send({1, wire::Probe{opencl ? "opencl" : driver.name}});
     const std::chrono::milliseconds patience = std::min(settings.timeout, settings.discovery_timeout);
     try {
-        for (Steady::time_point active = Steady::now(); Steady::now() - active < patience;) {
-            const Steady::time_point before = Steady::now();
+        for (auto active = std::chrono::steady_clock::now(); std::chrono::steady_clock::now() - active < patience;) {
+            const auto before = std::chrono::steady_clock::now();
             std::vector<wire::Reply> replies = worker.exchange(std::chrono::milliseconds(50));
             // If this process was suspended, the silence says nothing.
-            if (!worker.calls().read().empty() || Steady::now() - before > std::chrono::seconds(1)) {
-                active = Steady::now();
+            if (!worker.calls().read().empty() || std::chrono::steady_clock::now() - before > std::chrono::seconds(1)) {
+                active = std::chrono::steady_clock::now();
             }
             for (wire::Reply& reply : replies) {
                 if (Catalog* catalog = std::get_if<Catalog>(&reply.body)) {
