@@ -5,6 +5,7 @@
 #include <unistd.h>
 
 #include <array>
+#include <atomic>
 #include <cstdint>
 
 namespace fault {
@@ -90,6 +91,16 @@ constexpr auto hanging_fill = [](cl_command_queue queue, cl_mem buffer, const vo
 /// With a hanging fill, this puts two threads in the driver, of which the reading one dies.
 constexpr auto crashing_read = [](auto... /*arguments*/) -> cl_int { crash(); };
 
+/// Late enough for long work to be under way.
+template <void Fail()>
+constexpr auto failing_launch = [](cl_command_queue queue, auto... rest) {
+    static std::atomic<int> launches = 0;
+    if (++launches == 30) {
+        Fail();
+    }
+    return below.clEnqueueNDRangeKernel(queue, rest...);
+};
+
 template <void Fail()>
 constexpr auto failing_discovery = [](cl_platform_id platform, auto... rest) {
     if (is_pocl(platform)) {
@@ -117,6 +128,10 @@ bool install_call_fault(std::string_view name, cl_icd_dispatch& calls) {
     } else if (name == "hang-then-crash") {
         calls.clEnqueueFillBuffer = hanging_fill;
         calls.clEnqueueReadBuffer = crashing_read;
+    } else if (name == "kernel-crash") {
+        calls.clEnqueueNDRangeKernel = failing_launch<crash>;
+    } else if (name == "kernel-hang") {
+        calls.clEnqueueNDRangeKernel = failing_launch<hang>;
     } else if (name == "discovery-crash") {
         calls.clGetDeviceIDs = failing_discovery<crash>;
     } else if (name == "discovery-hang") {
