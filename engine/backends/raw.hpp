@@ -91,18 +91,29 @@ private:
     RawValue result_;
 };
 
+struct CallName {
+    /// `speller` may put the names of constants in place of their numbers.
+    CallName(const char* name, void (*speller)(DriverCall&) = nullptr) : text(name), spell(speller) {}
+
+    const char* text;
+    void (*spell)(DriverCall&);
+};
+
 /// Makes a call. A tracing observer hears of it before it is made, and again with `status(result)`.
 template <class Function, class Status, class... Arguments>
-auto traced(const char* name, Function function, Status status, const Arguments&... arguments) {
+auto traced(CallName name, Function function, Status status, const Arguments&... arguments) {
     const auto make = [&] {
-        Witnessed seen(name, {raw_value(arguments)...});
+        Witnessed seen(name.text, {raw_value(arguments)...});
         return seen.returns(function(arguments...));
     };
     Observer* observer = current_observer().get();
     if (observer == nullptr || !observer->traces()) {
         return make();
     }
-    DriverCall call{name, {argument_text(arguments)...}};
+    DriverCall call{name.text, {argument_text(arguments)...}};
+    if (name.spell != nullptr) {
+        name.spell(call);
+    }
     observer->calling(call);
     const auto result = make();
     call.status = status(result);

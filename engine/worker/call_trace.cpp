@@ -29,7 +29,9 @@ std::string trace_line(const TraceEntry& entry, std::int64_t ns, std::string tex
 } // namespace
 
 bool TraceEntry::failed() const {
-    return state == State::returned && !status.empty() && !status.ends_with("_SUCCESS") && !status.starts_with("0x");
+    const bool made = status.starts_with("0x") && status != "0xffffffffffffffff"; // Which is MAP_FAILED.
+    return state == State::returned && !made && !status.empty() && status != "0" && !status.ends_with("_SUCCESS") &&
+           status != "CUDA_ERROR_NOT_READY";
 }
 
 std::string_view TraceText::header() {

@@ -47,6 +47,11 @@ TEST_F(Containment, TracesArgumentsStatusAndDuration) {
     EXPECT_LE(fills[0].start_ns + *fills[0].duration_ns, fills[1].start_ns);
     EXPECT_EQ(fills[1].status, "CL_INVALID_VALUE");
     EXPECT_TRUE(fills[1].failed() && !fills[0].failed() && !calls_of("clCreateBuffer").at(0).failed());
+
+    session.run("unchecked alloc b u8 4 flags=CL_MEM_READ_ONLY,CL_MEM_HOST_NO_ACCESS,0x100000");
+    EXPECT_NE(calls_of("clCreateBuffer").back().text.find(", CL_MEM_READ_ONLY | CL_MEM_HOST_NO_ACCESS | 0x100000, 4,"),
+              std::string::npos);
+    EXPECT_NE(calls_of("clGetEventProfilingInfo").at(0).text.find("CL_PROFILING_COMMAND_QUEUED"), std::string::npos);
 }
 
 TEST_F(Containment, ACrashNamesItsCallAndSignal) {
@@ -131,6 +136,15 @@ TEST_F(Containment, AWorkerOutlivesTheThreadThatStartedIt) {
         session->run("alloc a u8 1");
     }).join();
     EXPECT_TRUE(session->run("fill a 1").ok());
+}
+
+TEST(TraceEntries, HaveFailedOnlyWithAnError) {
+    for (const char* status : {"", "0", "0x7f00", "CL_SUCCESS", "CUDA_SUCCESS", "CUDA_ERROR_NOT_READY"}) {
+        EXPECT_FALSE((TraceEntry{.state = CallState::returned, .status = status}.failed())) << status;
+    }
+    for (const char* status : {"6", "-9999", "0xffffffffffffffff", "CL_INVALID_VALUE", "Cannot allocate memory"}) {
+        EXPECT_TRUE((TraceEntry{.state = CallState::returned, .status = status}.failed())) << status;
+    }
 }
 
 TEST(Drivers, AnswerToWhatUsersCallThem) {

@@ -88,7 +88,7 @@ private:
             const std::vector<Problem>& problems = shell_.session->catalog().problems;
             const std::string& message = std::ranges::find(problems, driver.title(), &Problem::source)->message;
             // The buttons stand for the command line's advice, which ends the message.
-            lines.push_back(to_qt(driver.title() + " failed " + message.substr(0, message.rfind(". --")) + "."));
+            lines.push_back(to_qt(driver.title() + " is left out: " + message.substr(0, message.rfind(". --")) + "."));
         }
         if (const QString text = lines.join('\n'); std::exchange(told_, text) != text) {
             offer_ways_out(true);

@@ -144,9 +144,9 @@ void TracePage::make_table() {
     header->setDefaultAlignment(Qt::AlignLeft);
     header->setHighlightSections(false);
     header->setSectionResizeMode(TraceModel::call, QHeaderView::Stretch);
-    for (const auto& [column, widest] : {std::pair{TraceModel::time, "0000.0000"},
+    for (const auto& [column, widest] : {std::pair{TraceModel::time, "000.0000"},
                                          {TraceModel::thread, "000000/0"},
-                                         {TraceModel::status, "0x000000000000"},
+                                         {TraceModel::status, "___CL_INVALID_VALUE"},
                                          {TraceModel::duration, "0.00 ms"},
                                          {TraceModel::command, "alloc a f32 16MiB"}}) {
         header->resizeSection(column, fontMetrics().horizontalAdvance(widest) + 12);

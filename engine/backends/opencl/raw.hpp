@@ -14,6 +14,7 @@ namespace bufscope::backend::opencl {
 
 const SharedLibrary& loader();
 std::string status_name(cl_int status);
+void spell_constants(DriverCall& call);
 [[noreturn]] void fail(const char* call, cl_int status);
 
 template <class Function>
@@ -24,7 +25,7 @@ public:
     /// Returns the status.
     template <class... Arguments>
     cl_int attempt(const Arguments&... arguments) const {
-        return traced(name_, present(), status_name, arguments...);
+        return traced({name_, spell_constants}, present(), status_name, arguments...);
     }
     /// Throws unless the call succeeds.
     template <class... Arguments>
@@ -40,7 +41,7 @@ public:
         const auto text = [&](const void* made) {
             return status == CL_SUCCESS ? pointer_text(made) : status_name(status);
         };
-        auto* object = traced(name_, present(), text, arguments..., &status);
+        auto* object = traced({name_, spell_constants}, present(), text, arguments..., &status);
         if (status != CL_SUCCESS) {
             fail(name_, status);
         }
@@ -57,7 +58,9 @@ public:
                 return present()(given...);
             }
         };
-        return traced(name_, call, [](void* made) { return made != nullptr ? pointer_text(made) : ""; }, arguments...);
+        return traced(
+            {name_, spell_constants}, call, [](void* made) { return made != nullptr ? pointer_text(made) : ""; },
+            arguments...);
     }
 
 private:
