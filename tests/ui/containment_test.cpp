@@ -80,6 +80,16 @@ private slots:
         QVERIFY(saved.contains("NEVER RETURNED") && saved.contains("SIGSEGV") && !saved.contains("CL_SUCCESS"));
     }
 
+    void the_unchecked_switch_hands_a_bad_range_to_the_driver() {
+        const ScopedVariables healthy = pocl_with_fault("");
+        Workbench bench("opencl");
+        bench.prepare({"alloc a i32 4"});
+        QCOMPARE(bench.run_form("read", {{"RANGE", "a[2:9]"}}).error->code, ErrorCode::out_of_range);
+        dynamic_cast<QAbstractButton&>(bench.labelled("Unchecked")).click();
+        QCOMPARE(bench.run_form("read", {{"RANGE", "a[2:9]"}}).error->native, "CL_INVALID_VALUE");
+        QCOMPARE(bench.last_entry().text, "unchecked read a[2:9]");
+    }
+
     void a_hanging_call_shows_while_it_hangs() {
         const ScopedVariables fault = pocl_with_fault("hang");
         Workbench bench("opencl", traced());
@@ -123,28 +133,6 @@ private slots:
         }
     }
 
-    void a_sticky_cuda_error_leads_to_restart_and_replay_data() {
-        QTest::addColumn<QString>("culprit");
-        QTest::newRow("at once") << "fill a 0xee via=driver";
-        QTest::newRow("later") << "fill a 0xee via=driver event=none";
-    }
-    void a_sticky_cuda_error_leads_to_restart_and_replay() {
-        QFETCH(const QString, culprit);
-        const ScopedVariables stand_in({{"LD_LIBRARY_PATH", bufscope::test::beside_programs("stand-in")}});
-        Workbench bench("", {.disabled_drivers = {"opencl"}});
-        if (bench.session.inventory().current_device != "cuda:0") {
-            QSKIP("this build has no CUDA");
-        }
-        bench.prepare({"alloc a u8 4", "fill a 1 via=driver"});
-        bench.enter(culprit);
-        EVENTUALLY_EQUAL(bench.session.state(), Session::State::lost);
-        QVERIFY(bench.find<RecoveryBanner>().text().contains("CUDA_ERROR_ILLEGAL_ADDRESS"));
-        bench.click("Restart and replay");
-        EVENTUALLY(bench.session.ready() && !bench.session.busy() && bench.session.buffer("a") != nullptr);
-        bench.find<Workspace>().show_buffer("a");
-        EVENTUALLY_EQUAL(bench.shown(Pane::values, 0, 4), "1 1 1 1");
-    }
-
     void the_model_follows_a_trace_that_overflows() {
         const auto trace = std::make_shared<CallTrace>();
         TraceModel model(trace);
@@ -167,7 +155,45 @@ private slots:
     }
 };
 
-const bool containment_test_added = add_suite<ContainmentTest>();
+class StickyErrorTest : public QObject {
+    Q_OBJECT
+private slots:
+    void leads_to_restart_and_replay_data() {
+        QTest::addColumn<bool>("on_card");
+        QTest::addColumn<QString>("culprit");
+        QTest::newRow("at once") << false << "fill a 0xee via=driver";
+        QTest::newRow("later") << false << "fill a 0xee via=driver event=none";
+        QTest::newRow("a card, at once") << true << "launch k a global=1";
+        QTest::newRow("a card, later") << true << "launch k a global=1 event=none";
+    }
+    void leads_to_restart_and_replay() {
+        QFETCH(const bool, on_card);
+        QFETCH(const QString, culprit);
+        std::optional<ScopedVariables> stand_in;
+        if (!on_card) {
+            stand_in.emplace(
+                std::map<std::string, std::string>{{"LD_LIBRARY_PATH", bufscope::test::beside_programs("stand-in")}});
+        }
+        Workbench bench("", {.disabled_drivers = {"opencl"}});
+        const DeviceInfo* device = bench.session.device("cuda:0");
+        if (device == nullptr || on_card == (device->name == "Stand-in")) {
+            QSKIP(on_card ? "it needs a CUDA card" : "it needs a build with CUDA, and the stand-in for its driver");
+        }
+        bench.prepare({"use cuda:0", "alloc a u8 4", "fill a 1 via=driver"});
+        if (on_card) {
+            bench.prepare({R"(kernel k k.cu stray source="__global__ void stray(char* a) { a[1ull << 44] = 2; }")"});
+        }
+        bench.enter(culprit);
+        EVENTUALLY_EQUAL(bench.session.state(), Session::State::lost);
+        QVERIFY(bench.find<RecoveryBanner>().text().contains("CUDA_ERROR_ILLEGAL_ADDRESS"));
+        bench.click("Restart and replay");
+        EVENTUALLY(bench.session.ready() && !bench.session.busy() && bench.session.buffer("a") != nullptr);
+        bench.find<Workspace>().show_buffer("a");
+        EVENTUALLY_EQUAL(bench.shown(Pane::values, 0, 4), "1 1 1 1");
+    }
+};
+
+const bool containment_test_added = add_suite<ContainmentTest>() && add_suite<StickyErrorTest>();
 
 } // namespace bufscope::ui::test
 

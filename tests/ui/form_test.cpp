@@ -4,7 +4,6 @@
 #include "kernel/kernel_page.hpp"
 #include "session/strings.hpp"
 
-#include <QCheckBox>
 #include <QMenu>
 
 namespace bufscope::ui::test {
@@ -44,18 +43,6 @@ private slots:
             bench.fill_form(to_qt(description.op), fields);
             QCOMPARE(to_qt(to_text(bench.find<OperationPanel>().form().command())), to_qt(to_text(example)));
         }
-    }
-
-    void the_unchecked_switch_hands_a_bad_range_to_the_driver() {
-        Workbench bench;
-        if (bench.session.inventory().current_device == "host") {
-            QSKIP("the host has no driver");
-        }
-        bench.prepare({"alloc a i32 4"});
-        QCOMPARE(bench.run_form("read", {{"RANGE", "a[2:9]"}}).error->code, ErrorCode::out_of_range);
-        bench.find<OperationPanel>().form().findChild<QCheckBox*>("unchecked")->click();
-        QCOMPARE(bench.run_form("read", {{"RANGE", "a[2:9]"}}).error->code, ErrorCode::driver);
-        QCOMPARE(bench.last_entry().text, "unchecked read a[2:9]");
     }
 
     void validates_while_typing_and_runs_nothing() {

@@ -32,7 +32,7 @@ QString name_in(const QString& range) {
 
 Form::Form(const Session& session, const Description& description, QWidget* parent)
     : QWidget(parent), session_(session), description_(description), folded_(new QWidget), more_(new QToolButton),
-      unchecked_(new QCheckBox("Unchecked: straight to the driver")) {
+      unchecked_(new QCheckBox("Unchecked")) {
     auto* plain = new QFormLayout(this);
     auto* rare = new QFormLayout(folded_);
     for (QFormLayout* layout : {plain, rare}) {
@@ -43,8 +43,6 @@ Form::Form(const Session& session, const Description& description, QWidget* pare
     unchecked_->setObjectName("unchecked");
     unchecked_->setToolTip(
         "Skips Bufscope's rules and workarounds, to show what the driver itself does. That can cost the worker.");
-    rare->addRow(unchecked_);
-    rare->setRowVisible(unchecked_, description.unchecked == Description::Unchecked::optional);
     connect(unchecked_, &QCheckBox::toggled, this, &Form::changed);
     for (const bool is_option : {false, true}) {
         for (const Parameter& parameter : is_option ? description.options : description.arguments) {
@@ -73,10 +71,16 @@ Form::Form(const Session& session, const Description& description, QWidget* pare
     more_->setArrowType(Qt::RightArrow);
     more_->setIconSize({9, 9});
     more_->setToolButtonStyle(Qt::ToolButtonTextBesideIcon);
-    plain->addRow(more_);
+    // The switch changes what every field means, so it is never folded away.
+    auto* switches = new QHBoxLayout;
+    plain->addRow(switches);
+    switches->addWidget(more_);
+    switches->addStretch();
+    switches->addWidget(unchecked_);
+    unchecked_->setVisible(description.unchecked == Description::Unchecked::optional);
     plain->addRow(folded_);
     folded_->hide();
-    more_->setVisible(rare->rowCount() > 1 || description.unchecked == Description::Unchecked::optional);
+    more_->setVisible(rare->rowCount() > 0);
     connect(more_, &QToolButton::toggled, this, [this](bool open) {
         more_->setArrowType(open ? Qt::DownArrow : Qt::RightArrow);
         folded_->setVisible(open);
@@ -245,7 +249,7 @@ QString Form::proposal(const Field& field) const {
 
 void Form::unfold_if_used() {
     const auto used = [this](const Field* each) { return folded_->isAncestorOf(each) && !each->text().isEmpty(); };
-    if (unchecked_->isChecked() || std::ranges::any_of(fields_, used)) {
+    if (std::ranges::any_of(fields_, used)) {
         more_->setChecked(true);
     }
 }
