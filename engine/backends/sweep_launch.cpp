@@ -13,7 +13,8 @@ BuiltinLaunch launch_of(const SweepTask& task) {
             .numbers = {units, task.address, task.key, task.mask, task.flip, task.ticket,
                         task.kind | task.mode << 8U | (task.descending ? 1U << 16U : 0U)},
             .items = round_up(divide_up(units, BS_ITEM_UNITS), BS_TILE_ITEMS),
-            .library = Library::sweep};
+            .library = Library::sweep,
+            .prelude = task.on_gpu ? "#define BS_SWEEP_ON_GPU" : ""};
 }
 
 } // namespace bufscope::backend

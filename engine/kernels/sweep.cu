@@ -5,6 +5,7 @@
 
 #include "sweep_pattern.h"
 
+#define BS_SWEEP_ON_GPU
 #include "sweep.h"
 
 // clang-format off

@@ -16,8 +16,8 @@ BS_FUNCTION bs_u64 bs_pattern(bs_u32 kind, bs_u64 key, bs_u64 address) {
         return 0x0101010101010101UL << (((bs_u32)address / 8 + (bs_u32)key) % 8);
     }
     if (kind == BS_ADDRESS) {
-        // The upper bits vouch for the lower, so that one wrong bit does not look like another word's address.
-        return address | (address * BS_NOISE_FIRST) >> BS_ADDRESS_BITS << BS_ADDRESS_BITS;
+        // The upper bits vouch for the lower, so that neither a wrong bit nor a blank word looks like an address.
+        return address | ((address + 1) * BS_NOISE_FIRST) >> BS_ADDRESS_BITS << BS_ADDRESS_BITS;
     }
     if (kind == BS_NOISE) {
         // Each step can be undone, so a misplaced word tells where it belongs.
@@ -28,11 +28,12 @@ BS_FUNCTION bs_u64 bs_pattern(bs_u32 kind, bs_u64 key, bs_u64 address) {
     return 0;
 }
 
-// BS_MODULO sorts lines of 64 bytes into 20 phases. The bytes of its key name three of them, or none by 20: the one to
+// BS_MODULO sorts lines of memory into 20 phases. The bytes of its key name three of them, or none by 20: the one to
 // check for the mask, the one to leave alone, and the one to give the mask. All others get its inverse.
 #define BS_PHASES 20
+#define BS_LINE_BYTES 128
 BS_FUNCTION bs_u32 bs_phase(bs_u64 address) {
-    return (bs_u32)(address / 64) % BS_PHASES;
+    return (bs_u32)(address / BS_LINE_BYTES) % BS_PHASES;
 }
 BS_FUNCTION int bs_checks(bs_u32 kind, bs_u64 key, bs_u64 address) {
     return kind != BS_MODULO || bs_phase(address) == (key & 0xff);
@@ -54,7 +55,7 @@ enum {
     BS_SLOT_UP, // The bits that read 1 for 0 in any wrong word, and those that read 0 for 1.
     BS_SLOT_DOWN,
     BS_SLOT_ALWAYS, // The bits that were wrong in each.
-    BS_SLOT_SEAL,   // The inverse of the sum of the others, since the ledger's memory can fail too.
+    BS_SLOT_SEAL,   // The inverse of the sum of the others and the item's number: the ledger can fail too.
     BS_SLOT_WORDS
 };
 

@@ -14,6 +14,7 @@ namespace {
 
 // From nvml.h, which the build must not need.
 constexpr int nvml_success = 0, nvml_insufficient_size = 7, nvml_function_not_found = 13, nvml_memory_clock = 2;
+constexpr int nvml_corrected = 0, nvml_uncorrected = 1, nvml_volatile_counter = 0;
 struct NvmlUtilisation {
     unsigned gpu, memory;
 };
@@ -115,6 +116,21 @@ Conditions Card::conditions() const {
 std::optional<std::uint64_t> Card::free_bytes() const {
     const auto memory = ask_nvml<NvmlMemory>("nvmlDeviceGetMemoryInfo", handle_);
     return memory.total != 0 ? std::optional<std::uint64_t>(memory.free) : std::nullopt;
+}
+
+std::optional<bool> Card::corrects_errors() const {
+    int current = 0, pending = 0;
+    const int status =
+        handle_ != nullptr ? call_nvml("nvmlDeviceGetEccMode", handle_, &current, &pending) : nvml_function_not_found;
+    return status == nvml_success ? std::optional(current != 0) : std::nullopt;
+}
+
+std::optional<std::uint64_t> Card::ecc_errors(bool corrected) const {
+    unsigned long long count = 0;
+    const bool told = handle_ != nullptr &&
+                      call_nvml("nvmlDeviceGetTotalEccErrors", handle_, corrected ? nvml_corrected : nvml_uncorrected,
+                                nvml_volatile_counter, &count) == nvml_success;
+    return told ? std::optional<std::uint64_t>(count) : std::nullopt;
 }
 
 std::optional<double> pcie_gbps(unsigned generation, unsigned lanes) {

@@ -22,6 +22,10 @@ public:
     /// Ask while the card is still warm from the work.
     Conditions conditions() const;
     std::optional<std::uint64_t> free_bytes() const;
+    /// Whether ECC is on.
+    std::optional<bool> corrects_errors() const;
+    /// Since the driver was loaded.
+    std::optional<std::uint64_t> ecc_errors(bool corrected) const;
 
 private:
     /// How many processes have the card open for this kind of work.

@@ -24,7 +24,7 @@ void sweep_items(SweepTask task, std::uint64_t first, std::uint64_t count) {
     auto* target = swept<bs_pair>(task.target);
     auto* ledger = swept<bs_u64>(task.ledger);
     for (std::uint64_t turn = first; turn < first + count; ++turn) {
-        bs_sweep(Kind, Mode, 1, 1, source, target, ledger, static_cast<bs_u32>(task.bytes / 16), task.address, task.key,
+        bs_sweep(Kind, Mode, source, target, ledger, static_cast<bs_u32>(task.bytes / 16), task.address, task.key,
                  task.mask, task.flip, task.ticket, task.descending ? 1 : 0, static_cast<bs_u32>(turn));
     }
 }

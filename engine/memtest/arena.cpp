@@ -1,0 +1,97 @@
+#include "memtest/arena.hpp"
+
+#include "measure/data.hpp"
+#include "memory/state.hpp"
+
+#include <bufscope/observer.hpp>
+
+#include <algorithm>
+#include <bit>
+#include <chrono>
+
+namespace bufscope::memtest {
+namespace {
+
+constexpr std::uint64_t max_staging_bytes = 64 << 20;
+
+double seconds_of(const std::function<void()>& work) {
+    const auto start = std::chrono::steady_clock::now();
+    work();
+    return std::chrono::duration<double>(std::chrono::steady_clock::now() - start).count();
+}
+
+} // namespace
+
+// Each slab costs a wait for the device, and the ledger takes a sixteenth of one.
+Geometry::Geometry(const Device& device)
+    : on_gpu(detail::Inside::of(device).has_real_gpu()),
+      block_bytes(std::bit_floor(std::min<std::uint64_t>(device.info().max_alloc_bytes, 4ULL << 30))),
+      slab_bytes(std::min(block_bytes, detail::Inside::of(device).driver->simulated ? tile_bytes
+                                       : on_gpu ? std::bit_floor(std::max(device.info().memory_bytes / 16, tile_bytes))
+                                                : 32 << 20)) {}
+
+Arena::Arena(const Device& device, const Geometry& geometry, std::uint64_t bytes)
+    : device_(device), geometry_(geometry), bytes_(bytes),
+      ledger_(device, std::min(bytes, geometry.slab_bytes), geometry.on_gpu) {
+    // Within a huge page, addresses are in the order that the chips see.
+    const Kind kind = measure::offers(device, Kind::huge) ? Kind::huge : Kind::ordinary;
+    for (std::uint64_t done = 0; done < bytes; done += geometry.block_bytes) {
+        blocks_.push_back({{Scalar::u64}, {std::min(geometry.block_bytes, bytes - done) / 8}, {device, kind}});
+    }
+}
+
+AnyBuffer Arena::words(std::uint64_t address, std::uint64_t bytes) const {
+    return blocks_.at(address / geometry_.block_bytes).slice(address % geometry_.block_bytes / 8, bytes / 8);
+}
+
+void Arena::run(const Step& step, const SightingSink& sink, const std::function<void(const Outcome&)>& done) {
+    const bool crosses = step.action != Step::Action::sweep;
+    const std::uint64_t most = std::min(geometry_.slab_bytes, crosses ? max_staging_bytes : UINT64_MAX);
+    if (crosses && !staging_) {
+        const std::uint64_t size = std::min(most, bytes_);
+        const Placement place = geometry_.on_gpu ? Placement{device_, Kind::pinned} : Placement{Device::host()};
+        staging_ = {{{Scalar::u64}, {size / 8}, place}, {Device::host(), size, false}};
+    }
+    std::vector<Outcome> parts;
+    for (std::uint64_t offset = 0; offset < step.bytes; offset += parts.back().bytes) {
+        parts.push_back({offset, std::min({step.bytes - offset, most - (step.source + offset) % most,
+                                           geometry_.block_bytes - (step.target + offset) % geometry_.block_bytes})});
+    }
+    if (step.descending) {
+        std::ranges::reverse(parts);
+    }
+    for (Outcome& part : parts) {
+        part.seconds = seconds_of([&] {
+            const ObserverScope untraced(nullptr); // Listing the calls would be timed with them.
+            if (crosses) {
+                transfer(step, sink, part);
+            } else {
+                part.intact = ledger_.sweep(step, part.offset_bytes, words(step.source + part.offset_bytes, part.bytes),
+                                            words(step.target + part.offset_bytes, part.bytes), sink);
+            }
+        });
+        done(part);
+    }
+}
+
+void Arena::transfer(const Step& step, const SightingSink& sink, Outcome& part) {
+    const AnyBuffer there = words(part.offset_bytes, part.bytes), here = staging_->words.slice(0, part.bytes / 8);
+    if (step.action == Step::Action::download) {
+        part.bus_seconds = seconds_of([&] { read(there, here); });
+    }
+    std::vector<Sighting> sightings;
+    part.intact = staging_->ledger.sweep(step, part.offset_bytes, here, here,
+                                         [&](const Sighting& sighting) { sightings.push_back(sighting); });
+    if (step.action == Step::Action::upload) {
+        part.bus_seconds = seconds_of([&] { write(there, here); });
+    }
+    if (!sightings.empty()) {
+        read(there, here); // The second reading must cross the bus too.
+    }
+    for (Sighting& sighting : sightings) {
+        sighting.second_read = measure::host_array<std::uint64_t>(here)[(sighting.address - part.offset_bytes) / 8];
+        sink(sighting);
+    }
+}
+
+} // namespace bufscope::memtest

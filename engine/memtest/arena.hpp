@@ -1,0 +1,56 @@
+// The memory under test: one range of addresses over as many buffers as it takes.
+#pragma once
+
+#include "memtest/ledger.hpp"
+
+namespace bufscope::memtest {
+
+struct Geometry {
+    explicit Geometry(const Device& device);
+    /// The range over which one item's words lie.
+    std::uint64_t span_bytes() const { return on_gpu ? tile_bytes : item_bytes; }
+
+    bool on_gpu;
+    /// Of a buffer, and of a launch. Both are powers of two, and a slab is no larger than a block.
+    std::uint64_t block_bytes, slab_bytes;
+};
+
+/// What part of a step came to.
+struct Outcome {
+    std::uint64_t offset_bytes = 0, bytes = 0;
+    bool intact = true; ///< See `Ledger::sweep`.
+    double seconds = 0, bus_seconds = 0;
+};
+
+class Arena {
+public:
+    /// `bytes` is a multiple of 16.
+    Arena(const Device& device, const Geometry& geometry, std::uint64_t bytes);
+
+    std::uint64_t bytes() const { return bytes_; }
+    std::uint64_t blocks() const { return blocks_.size(); }
+    /// The words of a range within one block.
+    AnyBuffer words(std::uint64_t address, std::uint64_t bytes) const;
+    Ledger& ledger() { return ledger_; }
+
+    /// Runs a step other than a wait, and calls `done` after each part. That may throw to end it.
+    void run(const Step& step, const SightingSink& sink, const std::function<void(const Outcome&)>& done);
+
+private:
+    /// The host's side of the transfer test.
+    struct Staging {
+        AnyBuffer words;
+        Ledger ledger;
+    };
+
+    void transfer(const Step& step, const SightingSink& sink, Outcome& part);
+
+    Device device_;
+    Geometry geometry_;
+    std::uint64_t bytes_;
+    Ledger ledger_;
+    std::vector<AnyBuffer> blocks_;
+    std::optional<Staging> staging_;
+};
+
+} // namespace bufscope::memtest

@@ -1,0 +1,94 @@
+#include "report/json_values.hpp"
+#include "report/memtest.hpp"
+
+#include <array>
+#include <bit>
+
+namespace bufscope::report {
+namespace {
+
+Json memtest_entry(const MemtestScore& score) {
+    Json json{{"name", score.name},     {"traffic_gbps", or_null(traffic_gbps(score))}, {"errors", score.errors},
+              {"passes", score.passes}, {"traffic_bytes", score.traffic_bytes},         {"seconds", score.seconds}};
+    if (score.bus_seconds > 0) {
+        json["transfer_gbps"] = 1e-9 * static_cast<double>(score.bus_bytes) / score.bus_seconds;
+    }
+    return json;
+}
+
+/// Words are text, since many readers of JSON keep only 53 bits of a number.
+Json memtest_entry(const MemtestRecord& record) {
+    return {{"address", record.address},
+            {"expected", word_text(record.expected)},
+            {"actual", word_text(record.actual)},
+            {"second_read", word_text(record.second_read)},
+            {"test", record.test},
+            {"pass", record.pass}};
+}
+
+Json memtest_entry(const MemtestFinding& finding) {
+    std::vector<std::uint64_t> bits;
+    for (std::uint64_t left = finding.bits; left != 0; left &= left - 1) {
+        bits.push_back(std::countr_zero(left));
+    }
+    return {{"cause", finding.cause},
+            {"summary", finding.summary},
+            {"address", or_null(finding.address)},
+            {"bits", bits},
+            {"stuck_at", or_null(finding.stuck_at)},
+            {"alias", or_null(finding.alias)}};
+}
+
+template <class Item>
+Json memtest_entries(const std::vector<Item>& items) {
+    Json list = Json::array();
+    for (const Item& item : items) {
+        list.push_back(memtest_entry(item));
+    }
+    return list;
+}
+
+} // namespace
+
+std::string memtest_json(const MemtestUpdate& result) {
+    constexpr std::array states{"running", "complete", "stopped-at-error", "cancelled", "failed"};
+    std::vector<std::uint64_t> by_bit = result.bits_up;
+    for (std::size_t bit = 0; bit < by_bit.size(); ++bit) {
+        by_bit[bit] += result.bits_down.at(bit);
+    }
+    Json regions = Json::array();
+    for (std::size_t i = 0; i < result.regions.size(); ++i) {
+        if (result.regions[i] != 0) {
+            regions.push_back({{"address", i * result.region_bytes}, {"errors", result.regions[i]}});
+        }
+    }
+    const MemtestEcc& ecc = result.ecc;
+    const Json all{{"format", 1},
+                   {"device", result.device},
+                   {"device_name", result.device_name},
+                   {"driver_version", result.driver_version},
+                   {"state", states.at(static_cast<std::size_t>(result.state))},
+                   {"bytes", result.bytes},
+                   {"blocks", result.blocks},
+                   {"seed", result.seed},
+                   {"passes", result.passes},
+                   {"seconds", result.seconds},
+                   {"errors", result.errors},
+                   {"errors_exact", result.errors_exact},
+                   {"tests", memtest_entries(result.tests)},
+                   {"diagnosis", memtest_entries(result.diagnosis)},
+                   {"ecc",
+                    {{"enabled", or_null(ecc.enabled)},
+                     {"corrected", or_null(ecc.corrected)},
+                     {"uncorrected", or_null(ecc.uncorrected)},
+                     {"source", ecc.source}}},
+                   {"notes", result.notes},
+                   {"errors_by_bit", by_bit},
+                   {"errors_by_bit_exact", result.bits_exact},
+                   {"region_bytes", result.region_bytes},
+                   {"regions", regions},
+                   {"records", memtest_entries(result.records)}};
+    return json_text(all) + '\n';
+}
+
+} // namespace bufscope::report
