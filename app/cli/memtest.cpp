@@ -1,9 +1,133 @@
+#include "report/memtest.hpp"
 #include "cli.hpp"
+#include "core/amount.hpp"
+#include "core/catalog.hpp"
+#include "core/errors.hpp"
+#include "core/memtest_names.hpp"
+#include "core/text.hpp"
+
+#include <CLI/CLI.hpp>
+
+#include <atomic>
+#include <csignal>
+#include <future>
+
+#include <unistd.h>
 
 namespace bufscope::cli {
+namespace {
 
-Action memtest_command(CLI::App& /*command*/) {
-    return [](const Options&) { return complain({ErrorCode::unsupported, "this build lacks it"}); };
+struct MemtestOptions {
+    MemtestRequest request;
+    std::optional<std::string> size, passes, seed;
+    bool loop = false;
+};
+
+constexpr std::size_t printed_records = 20;
+
+std::atomic<bool> memtest_interrupted = false;
+
+MemtestRequest memtest_request(const MemtestOptions& given) {
+    MemtestRequest request = given.request;
+    request.bytes = given.size ? std::optional(Amount::parse(*given.size).number) : std::nullopt;
+    request.seed = given.seed ? std::optional(parse_count(*given.seed)) : std::nullopt;
+    request.passes = given.loop ? 0 : parse_count(given.passes.value_or("1"));
+    if (request.passes == 0 && !given.loop) {
+        refuse(ErrorCode::bad_value, "--passes takes 1 or more; --loop goes on until Ctrl+C");
+    }
+    requested_tests(request);
+    return request;
+}
+
+/// A terminal gets a line that is rewritten, and a log one for each pass and for the first error.
+void show_memtest_progress(const MemtestUpdate& before, const MemtestUpdate& now, bool many_passes) {
+    if (isatty(STDERR_FILENO) != 0) {
+        fmt::print(stderr, "\rPass {}: {:.0f}%, {}, {}  (Ctrl+C keeps what is done)\x1b[K", now.passes + 1,
+                   100 * now.share, now.activity, counted(now.errors, "error"));
+    } else if (now.state == MemtestUpdate::State::running && many_passes &&
+               (now.passes != before.passes || (before.errors == 0 && now.errors != 0))) {
+        fmt::print(stderr, "{} done, {}\n", counted(now.passes, "pass", "passes"), counted(now.errors, "error"));
+    }
+}
+
+/// `result` is the last that the worker told, however it ended.
+std::optional<Failure> memtest_in_worker(const Options& options, MemtestRequest request, MemtestUpdate& result) {
+    const Discovery discovery = discover(options.worker);
+    request.device = starting_device(discovery.catalog, options.device).id;
+    // The handler stays for a second signal, which `timeout` always sends.
+    for (const int signal : {SIGINT, SIGTERM}) {
+        std::signal(signal, [](int) { memtest_interrupted = true; });
+    }
+    std::promise<std::optional<Failure>> outcome;
+    std::future<std::optional<Failure>> answer = outcome.get_future();
+    Client client(options.worker, discovery, request.device, {});
+    const RequestId id = client.memtest(
+        request,
+        [&](MemtestUpdate update) {
+            show_memtest_progress(result, update, request.passes != 1);
+            result = std::move(update);
+        },
+        [&](std::optional<Failure> failure) { outcome.set_value(std::move(failure)); });
+    while (!memtest_interrupted) {
+        if (answer.wait_for(std::chrono::milliseconds(50)) == std::future_status::ready) {
+            return answer.get();
+        }
+    }
+    client.cancel(id);
+    // A driver call cannot be stopped, so the worker is killed if it does not answer.
+    return answer.wait_for(std::chrono::seconds(2)) == std::future_status::ready ? answer.get()
+                                                                                 : Failure{ErrorCode::cancelled};
+}
+
+int run_memtest(const Options& options, const MemtestOptions& given) {
+    MemtestUpdate result;
+    std::optional<Failure> failure = memtest_in_worker(options, memtest_request(given), result);
+    if (isatty(STDERR_FILENO) != 0) {
+        fmt::print(stderr, "\r\x1b[K");
+    }
+    // A batch system signals the worker too, whose death is then no fault of the driver's.
+    const bool cancelled = failure && memtest_interrupted;
+    if (result.state == MemtestUpdate::State::running) {
+        result.state = cancelled ? MemtestUpdate::State::cancelled : MemtestUpdate::State::failed;
+    }
+    if (failure && !cancelled && options.json) {
+        result.notes.push_back(failure->message);
+    }
+    if (result.bytes != 0) {
+        fmt::print("{}", options.json ? report::memtest_json(result) : report::memtest_text(result, printed_records));
+    }
+    const int status = report::has_faults(result) ? 1 : 0;
+    if (!failure || (cancelled && given.loop && result.passes != 0)) {
+        return status; // Ctrl+C is how a loop ends.
+    }
+    const int complaint = complain(
+        cancelled ? Failure{ErrorCode::cancelled, "interrupted, so the results are those up to then"} : *failure);
+    return cancelled && status != 0 ? status : complaint;
+}
+
+} // namespace
+
+Action memtest_command(CLI::App& command) {
+    const auto given = std::make_shared<MemtestOptions>();
+    command.add_option("--size", given->size, "Such as 4GiB. Else most of the free memory")->type_name("BYTES");
+    auto* passes =
+        command.add_option("--passes", given->passes, "How often to run the tests. Else once")->type_name("N");
+    command.add_flag("--loop", given->loop, "Run them until Ctrl+C")->excludes(passes);
+    command.add_option("--tests", given->request.tests, "Of those below, such as random,transfer. Else all")
+        ->delimiter(',')
+        ->type_name("NAMES");
+    command.add_flag("--stop-at-error", given->request.stop_at_error,
+                     "Stop at the first error, and look for its cause");
+    command.add_option("--fade", given->request.fade_seconds, "How long bit-fade leaves each pattern alone")
+        ->type_name("SECONDS")
+        ->capture_default_str();
+    command.add_option("--seed", given->seed, "Repeat the patterns of an earlier run")->type_name("N");
+    std::string tests = "Tests:\n";
+    for (const MemoryTestInfo& test : memory_tests()) {
+        tests += fmt::format("  {:<18} {}\n", test.name, test.purpose);
+    }
+    command.footer(tests + "\n" + command.get_footer());
+    return [given](const Options& options) { return run_memtest(options, *given); };
 }
 
 } // namespace bufscope::cli
