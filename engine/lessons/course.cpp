@@ -22,6 +22,19 @@ std::string listed(std::span<const std::string> parts) {
     return parts.size() < 2 ? join(parts, "") : join(parts.first(parts.size() - 1), ", ") + " and " + parts.back();
 }
 
+/// Of the host's samples only the median has been kept, so it stands alone.
+Measurement by_host_clock(Measurement point) {
+    if (point.device_clock && point.host_ns > 0 && point.median_ns) {
+        for (std::optional<double>* rate : {&point.gbps, &point.traffic_gbps, &point.peak_share}) {
+            *rate = *rate ? std::optional(**rate * *point.median_ns / *point.host_ns) : std::nullopt;
+        }
+        point.device_clock = false;
+        point.median_ns = point.host_ns;
+        point.samples_ns = {*point.host_ns};
+    }
+    return point;
+}
+
 } // namespace
 
 Course::Course(Lesson lesson, const Catalog& catalog, const std::string& device_id, Belongings leftovers)
@@ -224,7 +237,7 @@ void Course::take_run(const Result& result) {
 void Course::take(const Measurement& point) {
     // The worker matches parts of names, so it may measure more than was asked for.
     if (running_ && std::ranges::count(plan_.bench->series, to_lower(point.series)) > 0) {
-        seen().points.push_back(point);
+        seen().points.push_back(lesson_.steps[step_].trial->host_clock ? by_host_clock(point) : point);
     }
 }
 

@@ -105,7 +105,9 @@ Explanation explanation_of(const Lesson& lesson, std::size_t step, const Transcr
                                        "explanation may not fit.");
     }
     for (std::string& caution : report::cautions_of({.points = seen.points})) {
-        explanation.notes.push_back(std::move(caution));
+        const bool noisy = caution.starts_with("The spread");
+        explanation.notes.push_back(noisy ? "These figures are noisy, as on a busy machine. " + caution
+                                          : std::move(caution));
     }
     return explanation;
 }

@@ -52,6 +52,7 @@ struct Trial {
     std::vector<std::string> series;
     std::vector<std::uint64_t> sizes_bytes, gpu_sizes_bytes;
     Quantity chart = Quantity::payload_rate;
+    bool host_clock = false; ///< The device's clock leaves out what it costs to ask for the work.
 };
 
 struct Figure {

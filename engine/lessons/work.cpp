@@ -60,7 +60,8 @@ void require_harmless(const Command& command) {
         refuse(ErrorCode::syntax, "a lesson's kernel is in its opencl and cuda blocks: write kernel {} lesson {}",
                command.arguments[0], as_word(command.arguments[2].substr(0, 100)));
     }
-    if (command.op == "load" && command.arguments[1].find('/') != std::string::npos) {
+    if (command.op == "load" && (command.arguments[1].find('/') != std::string::npos ||
+                                 to_lower(command.arguments[1]).starts_with("remote:"))) {
         refuse(ErrorCode::bad_file, "a lesson loads only files beside it, and {} is in another folder",
                quote(command.arguments[1]));
     }
@@ -148,8 +149,11 @@ Trial parse_trial(std::string_view text) {
             (key == "sizes" ? trial.sizes_bytes : trial.gpu_sizes_bytes) = parse_trial_sizes(value);
         } else if (key == "chart" && (to_lower(value) == "time" || to_lower(value) == "rate")) {
             trial.chart = to_lower(value) == "time" ? Quantity::time : Quantity::payload_rate;
+        } else if (key == "clock" && to_lower(value) == "host") {
+            trial.host_clock = true;
         } else {
-            refuse(ErrorCode::syntax, "{} is not one of series=\"A, B\", sizes=, gpu-sizes= and chart=time or rate",
+            refuse(ErrorCode::syntax,
+                   "{} is not one of series=\"A, B\", sizes=, gpu-sizes=, chart=time or rate, and clock=host",
                    quote(key.empty() ? value : key + '=' + value));
         }
     }
@@ -169,7 +173,8 @@ std::string work_of(const Step& step) {
         work += to_text(action.command) + (action.label.empty() ? "" : " -> " + action.label) + '\n';
     }
     if (const std::optional<Trial>& trial = step.trial) {
-        work += trial->experiment + ": " + join(trial->series, ", ");
+        work +=
+            trial->experiment + ": " + join(trial->series, ", ") + (trial->host_clock ? " by the host's clock" : "");
         for (const std::uint64_t bytes : trial->gpu_sizes_bytes.empty() ? trial->sizes_bytes : trial->gpu_sizes_bytes) {
             work += fmt::format(" {}", bytes);
         }

@@ -40,7 +40,7 @@ std::vector<std::string> point_row(const Measurement& point, const std::string& 
             cell(point.peak_share, format_percent),
             cell(point.device_clock ? point.host_ns : point.median_ns, format_duration),
             cell(point.device_clock ? point.median_ns : point.device_ns, format_duration),
-            ran ? "±" + format_percent(scatter_of(point).spread()) : "",
+            point.samples_ns.size() > 1 ? "±" + format_percent(scatter_of(point).spread()) : "",
             !ran                 ? ""
             : point.device_clock ? "device"
                                  : "host",
