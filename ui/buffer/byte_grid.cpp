@@ -192,6 +192,8 @@ bool ByteGrid::event(QEvent* event) {
         watch_visible();
     } else if (event->type() == QEvent::FocusIn || event->type() == QEvent::FocusOut) {
         viewport()->update();
+    } else if (event->type() == QEvent::FontChange && !view_.layout.columns().empty()) {
+        arrange();
     }
     return handled;
 }

@@ -190,12 +190,16 @@ void Chart::restyle(const Series& series) {
     const Colours colours(palette());
     const auto& [look, role] = series.style;
     QColor colour = series_colour(look.colour, colours);
-    series.graph->setPen(role == Role::guide ? QPen(colour, 0.8) : line_pen(look, colours));
+    // Lines and markers grow with the type, as on a projector.
+    const double scale = std::max(1.0, font().pointSizeF() / 10);
+    QPen pen = role == Role::guide ? QPen(colour, 0.8) : line_pen(look, colours);
+    pen.setWidthF(pen.widthF() * scale);
+    series.graph->setPen(pen);
     series.graph->setLineStyle(role == Role::line || role == Role::guide ? QCPGraph::lsLine : QCPGraph::lsNone);
     if (role == Role::warning) {
-        series.graph->setScatterStyle({QCPScatterStyle::ssCross, QPen(colours.error, 2), Qt::NoBrush, 11});
+        series.graph->setScatterStyle({QCPScatterStyle::ssCross, QPen(colours.error, 2), Qt::NoBrush, 11 * scale});
     } else if (role != Role::guide) {
-        series.graph->setScatterStyle({marker_path(look), QPen(colour), marker_brush(look, colours)});
+        series.graph->setScatterStyle({marker_path(look), QPen(colour), marker_brush(look, colours), 6 * scale});
     }
     if (series.band != nullptr) {
         colour.setAlphaF(0.13F);
@@ -246,7 +250,7 @@ void Chart::draw() {
 }
 
 void Chart::changeEvent(QEvent* event) {
-    if (event->type() == QEvent::PaletteChange) {
+    if (event->type() == QEvent::PaletteChange || event->type() == QEvent::FontChange) {
         restyle();
     }
 }

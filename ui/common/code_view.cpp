@@ -78,6 +78,8 @@ void CodeView::changeEvent(QEvent* event) {
         if (auto* dimmer = document()->findChild<QSyntaxHighlighter*>()) {
             dimmer->rehighlight();
         }
+    } else if (event->type() == QEvent::FontChange) {
+        place_gutter();
     }
 }
 

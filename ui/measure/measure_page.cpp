@@ -198,6 +198,9 @@ void MeasurePage::update_controls() {
 }
 
 void MeasurePage::take_point(const Measurement& point) {
+    if (model_.ignores_points()) {
+        return;
+    }
     status_->setText(queue_.activity() + ": " + to_qt(report::point_name(point)));
     if (following_) {
         show_tab(to_qt(point.experiment));

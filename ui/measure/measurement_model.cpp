@@ -23,6 +23,9 @@ void MeasurementModel::expect(const std::vector<BenchRequest>& requests, const C
 }
 
 void MeasurementModel::append(const Measurement& point) {
+    if (ignoring_) {
+        return;
+    }
     report::Run& run = runs_.front();
     if (stale_.erase(point.experiment) > 0) {
         std::erase_if(run.results, [&](const Measurement& old) { return old.experiment == point.experiment; });

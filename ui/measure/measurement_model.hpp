@@ -19,6 +19,9 @@ public:
     /// An experiment's earlier points stay until its first new one arrives, so a refused request loses nothing.
     void expect(const std::vector<BenchRequest>& requests, const Catalog& catalog);
     void append(const Measurement& point);
+    /// While set, the session's points are a lesson's, and are not appended.
+    void ignore_points(bool ignoring) { ignoring_ = ignoring; }
+    bool ignores_points() const { return ignoring_; }
     /// Says that all of the experiment's points have arrived.
     void finish(const std::string& experiment);
 
@@ -46,6 +49,7 @@ private:
     std::vector<report::Run> runs_;
     std::set<std::string> stale_, unfinished_;
     int kept_ = 0;
+    bool ignoring_ = false;
     Throttle* announce_;
 };
 

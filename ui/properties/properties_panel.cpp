@@ -61,7 +61,7 @@ void SheetView::render_sheet(bool keep_position) {
 
 void SheetView::changeEvent(QEvent* event) {
     QTextBrowser::changeEvent(event);
-    if (event->type() == QEvent::PaletteChange) {
+    if (event->type() == QEvent::PaletteChange || event->type() == QEvent::FontChange) {
         render_sheet(true);
     }
 }

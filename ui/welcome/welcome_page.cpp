@@ -77,8 +77,7 @@ WelcomePage::WelcomePage(Session& session, QWidget* parent) : Page(parent) {
         new Card("run", "Try the five operations", "Watch write, fill, map, read and copy change a small buffer.");
     auto* measure =
         new Card("measure", "Measure this device", "Chart its bandwidth by size, pinned beside ordinary memory.");
-    auto* script =
-        new Card("script", "Open an example or a script", "Read it first, then run it whole or line by line.");
+    auto* lesson = new Card("lesson", "Take a lesson", "Predict, run it here, and learn why. No GPU is needed.");
     auto* device = new Caption;
     device->setSizePolicy(QSizePolicy::Ignored, QSizePolicy::Fixed);
     auto* column = new QVBoxLayout;
@@ -87,7 +86,7 @@ WelcomePage::WelcomePage(Session& session, QWidget* parent) : Page(parent) {
     column->addSpacing(10);
     column->addWidget(tour);
     column->addWidget(measure);
-    column->addWidget(script);
+    column->addWidget(lesson);
     column->addSpacing(4);
     column->addWidget(device);
     column->addStretch(3);
@@ -98,7 +97,7 @@ WelcomePage::WelcomePage(Session& session, QWidget* parent) : Page(parent) {
 
     connect(tour, &Card::clicked, this, &WelcomePage::tour_requested);
     connect(measure, &Card::clicked, this, &WelcomePage::measurement_requested);
-    connect(script, &Card::clicked, this, &WelcomePage::lessons_requested);
+    connect(lesson, &Card::clicked, this, &WelcomePage::lessons_requested);
     const auto follow = [&session, tour, measure, device] {
         tour->setEnabled(session.ready());
         measure->setEnabled(session.ready());
