@@ -1,0 +1,71 @@
+#!/usr/bin/env bash
+# `lessons`: every lesson on PoCL, a teacher's own file, and recordings. Usage: lessons_test.sh BUFSCOPE_CLI
+set -uo pipefail
+cli=$(realpath "$1")
+sample=$(realpath "$(dirname "$0")/../lessons/version1.md")
+work=$(mktemp -d)
+trap 'rm -rf "$work"' EXIT
+cd "$work" || exit
+export BUFSCOPE_DEVICE=opencl:pocl OCL_ICD_VENDORS=pocl.icd
+failures=0
+
+# holds COMMAND…
+holds() {
+    if ! "$@" >/dev/null; then
+        echo "FAILED at line ${BASH_LINENO[*]}: $*"
+        tail -n 30 out err
+        failures=$((failures + 1))
+    fi
+}
+
+# lessons STATUS PATTERN ARGUMENT…: the pattern is in what was printed on either stream.
+lessons() {
+    local wanted=$1 pattern=$2 status=0
+    shift 2
+    "$cli" lessons "$@" >out 2>err || status=$?
+    holds test "$status" = "$wanted"
+    holds grep -E -- "$pattern" out err
+}
+
+if ! "$cli" devices --json | jq -e 'any(.devices[]; .backend == "opencl")' >/dev/null; then
+    echo "PoCL is not installed"
+    exit 77
+fi
+
+lessons 0 '"format": 1' --json
+mapfile -t names < <(jq -r '.lessons[] | select(.title) | .name' out)
+holds test "${#names[@]}" -ge 12
+for name in "${names[@]}"; do
+    lessons 0 '"explained"' "$name" --json
+    # PoCL lacks only managed memory.
+    holds jq -e '.lessons[0].steps | map(select(.status != "text")) | all(
+        (.recorded.on | test("NVIDIA")) and (.results | all(.device == "opencl:0.0")) and
+        if .status == "explained" then (.answers | length == 1) and (.explanation | join("") | test("^[^{}]+$"))
+        else .status == "skipped" and (.reason | test("no managed memory")) and .explanation == [] end)' out
+done
+
+lessons 0 '^### Recorded on NVIDIA .* None of this is from your machine' off-by-one --device host
+holds grep 'cannot be shown here: host cannot build kernels' out
+lessons 2 "did you mean 'overlap'" overlpa
+
+cp "$sample" mine.md
+lessons 0 '^As you predicted: 2. Two' mine.md --ask <<<$'7\n2'
+lessons 0 '^What happened: 2. Two' mine.md --ask <<<1
+lessons 0 'How many zeros' mine.md --show --trace calls
+holds test "$(grep -c clCreateBuffer calls)" = 0
+lessons 0 'holds .1 2 0 0' mine.md --record mine.recorded.json --trace calls
+holds grep clEnqueueFillBuffer calls
+lessons 2 'mine.recorded.json' mine.md --record mine.recorded.json
+lessons 0 '^### Recorded on .*opencl:0.0' mine.md --device host --recorded
+
+mkdir course
+echo 5,6,7,8 >course/values.csv
+sed 's/^alloc a.*/load a values.csv type=i32/; /^write a/d' "$sample" >course/data.md
+lessons 0 'holds .5 6 0 0' course/data.md
+
+sed 's/^fill a/fil a/' "$sample" >bad.md
+lessons 2 "'bad.md', line 11: " bad.md
+holds test ! -s out
+sed 's/^fill a.*/expect a 0 0 0 0/' "$sample" >wrong.md
+lessons 1 'line 11: ' wrong.md
+((failures == 0))

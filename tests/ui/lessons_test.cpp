@@ -1,0 +1,198 @@
+#include "workbench.hpp"
+
+#include "charts/result_chart.hpp"
+#include "lessons/lesson_chart.hpp"
+#include "lessons/lesson_dock.hpp"
+#include "lessons/lesson_panel.hpp"
+#include "lessons/step_view.hpp"
+#include "window/documents.hpp"
+#include "window/shell.hpp"
+
+#include <QApplication>
+#include <QLabel>
+#include <QListWidget>
+#include <QSettings>
+#include <QTemporaryDir>
+#include <QTextBlock>
+#include <QTextDocument>
+
+namespace bufscope::ui::test {
+
+class LessonsTest : public QObject {
+    Q_OBJECT
+
+    static void open_lesson(Workbench& bench, const QString& name) {
+        bench.click("Lessons");
+        bench.find<LessonPanel>().open(name);
+    }
+
+    static void run_step(Workbench& bench) {
+        Workbench::key(Qt::Key_Return);
+        EVENTUALLY(!bench.find<LessonRun>().running());
+    }
+
+    /// As it is rendered, with a mark for each link and picture.
+    static QString step_text(const Workbench& bench) {
+        QString text;
+        for (const QLabel* label : bench.find<StepView>().widget()->findChildren<QLabel*>()) {
+            QTextDocument document;
+            document.setHtml(label->text());
+            text += document.toPlainText() + '\n';
+            for (const QTextFormat& format : document.allFormats()) {
+                text += format.isImageFormat() || format.toCharFormat().isAnchor() ? "(resource)" : "";
+            }
+        }
+        return text;
+    }
+
+    QString lesson_file(const QByteArray& text) const {
+        QFile file(folder_.filePath("mine.md"));
+        return file.open(QFile::WriteOnly) && file.write(text) == text.size() ? file.fileName() : QString();
+    }
+
+    QTemporaryDir folder_;
+
+private slots:
+    void init() { QSettings().clear(); }
+
+    void a_student_predicts_and_runs_by_keyboard() {
+        Workbench bench;
+        bench.click("Take a lesson");
+        QVERIFY(!bench.find<OperationPanel>().isVisible());
+        Workbench::key(Qt::Key_Return);
+        EVENTUALLY(bench.find<StepView>().isVisible());
+        QVERIFY(step_text(bench).contains("What is a[0] then?"));
+        QCOMPARE(bench.session.log().rowCount(), 1);
+
+        Workbench::press("2");
+        run_step(bench);
+        QVERIFY(step_text(bench).contains("Not as you predicted\na holds 1 2 3 4 5 6 7 8."));
+        QCOMPARE(bench.last_entry().text, "read a via=driver");
+        Workbench::press("\n2");
+        run_step(bench);
+        QVERIFY(step_text(bench).contains("As you predicted"));
+        EVENTUALLY_EQUAL(bench.shown(Pane::values, 0, 8), "1 2 0 0 0 0 7 8");
+
+        bench.prepare({"fill a 9"});
+        bench.click("Next step");
+        bench.find<LessonPanel>().take_focus();
+        run_step(bench);
+        QVERIFY(step_text(bench).contains("buffers were changed"));
+        bench.find<LessonDock>().close();
+        QVERIFY(bench.find<OperationPanel>().isVisible());
+    }
+
+    void a_later_step_can_be_read_and_waits_for_the_earlier() {
+        Workbench bench;
+        open_lesson(bench, "bytes-and-types");
+        bench.click("Following step");
+        QVERIFY(step_text(bench).contains("builds on step 1"));
+        bench.click("Go to step 1");
+        QCOMPARE(bench.find<LessonRun>().position(), 0U);
+        QCOMPARE(bench.session.log().rowCount(), 1);
+    }
+
+    void a_new_workers_buffers_are_not_the_lessons() {
+        Workbench bench;
+        open_lesson(bench, "bytes-and-types");
+        run_step(bench);
+        bench.session.start();
+        bench.settle();
+        bench.prepare({"alloc x f32 4", "fill x 5"});
+        bench.find<LessonPanel>().take_focus();
+        run_step(bench);
+        QVERIFY(step_text(bench).contains("the lesson's x is x_2"));
+        QVERIFY(bench.enter("expect x 5 5 5 5").ok());
+    }
+
+    void an_experiment_is_charted_and_the_recording_is_labelled() {
+        Workbench bench;
+        open_lesson(bench, "latency-and-bandwidth");
+        const report::Plot& plot = bench.find<LessonChart>().findChild<ResultChart*>()->plot();
+        QVERIFY(plot.lines.empty());
+        run_step(bench);
+        QCOMPARE(plot.lines.size(), 1U);
+        QCOMPARE(plot.lines[0].points.size(), 3U);
+        QVERIFY(!plot.lines[0].points[0].measurement.device_clock);
+        QVERIFY(bench.window.shell().measurements->measured().results.empty());
+        QVERIFY(!step_text(bench).contains("NVIDIA") || test_device() != "host");
+
+        bench.click("Compare with a recorded GPU");
+        QVERIFY(step_text(bench).contains("Recorded on NVIDIA"));
+        QCOMPARE(plot.name_of(plot.lines.at(1)), "write pinned · Recorded");
+        QVERIFY(bench.find<QLabel>("lesson_chart_origin").text().contains("recorded on NVIDIA"));
+    }
+
+    void a_step_that_cannot_run_shows_the_recording() {
+        Workbench bench("host");
+        open_lesson(bench, "off-by-one");
+        bench.click("Show the recording");
+        QVERIFY(step_text(bench).contains("cannot be shown here: host cannot build kernels"));
+        QVERIFY(step_text(bench).contains("Nothing below was run on your machine"));
+        QVERIFY(step_text(bench).contains("0 1 4 9 16"));
+        QCOMPARE(bench.session.log().rowCount(), 1);
+    }
+
+    void escape_cancels_an_experiment() {
+        Workbench bench;
+        open_lesson(bench, "overlap");
+        Workbench::key(Qt::Key_Return);
+        Workbench::key(Qt::Key_Escape);
+        EVENTUALLY(!bench.find<LessonRun>().running());
+        QVERIFY(step_text(bench).contains("The step did not finish"));
+        QVERIFY(bench.labelled("Run this step").isEnabled());
+    }
+
+    void a_files_text_stays_text() {
+        const QByteArray markup = "<img src='picture.png'><a href='other.md'>link</a> ![p](picture.png) &amp;";
+        Workbench bench;
+        bench.window.documents().open(lesson_file(
+            QByteArray("# @\n@\n## @\n`@`\n\n- @\n#### @\n```\n@\n```\n```opencl\n@\n```\n"
+                       "```bufscope\nalloc a u8 1 # @\n```\n### Predict\n@\n- [x] @\n### Explain\n{\"@\"}\n")
+                .replace("@", markup)));
+        QCOMPARE(bench.session.log().rowCount(), 1);
+        run_step(bench);
+        QCOMPARE(step_text(bench).count(markup), 11);
+        QVERIFY(!step_text(bench).contains("(resource)"));
+
+        bench.window.documents().open(lesson_file("# Mine\n## One\n```bufscope\naloc a u8 1\n```\n"));
+        QVERIFY(bench.find<QWidget>("lesson_refusal").accessibleName().startsWith("'mine.md', line 4: "));
+    }
+
+    /// With $BUFSCOPE_PICTURES set to a folder, this saves the picture of docs/lessons.md there.
+    void presentation_mode_enlarges_all_type_and_goes_back() {
+        Workbench bench;
+        bench.prepare({"alloc a i32 8", "fill a 1"});
+        const ByteGrid& grid = bench.page().grid();
+        open_lesson(bench, "forgotten-wait");
+        for (int press = 0; press < 3; ++press) {
+            run_step(bench);
+        }
+        if (const QString folder = qEnvironmentVariable("BUFSCOPE_PICTURES"); !folder.isEmpty()) {
+            QTest::qWait(500);
+            QVERIFY(bench.window.grab().save(folder + "/lesson.png"));
+        }
+        QCoreApplication::sendPostedEvents(nullptr, QEvent::DeferredDelete);
+        std::vector<std::pair<QPointer<QWidget>, double>> sizes;
+        for (QWidget* widget : bench.window.findChildren<QWidget*>()) {
+            sizes.emplace_back(widget, widget->font().pointSizeF());
+        }
+        const double row_height = grid.view().character.height();
+        for (const double scale : {1.5, 1.0}) {
+            Workbench::key(Qt::Key_F12);
+            QTest::qWait(20);
+            for (const auto& [widget, size] : sizes) {
+                QVERIFY2(!widget || std::abs(widget->font().pointSizeF() / size - scale) < 0.01,
+                         widget ? widget->metaObject()->className() : "");
+            }
+            QCOMPARE(grid.view().character.height() > 1.2 * row_height, scale > 1);
+            QVERIFY(bench.window.minimumSizeHint().width() <= 1280 && bench.window.minimumSizeHint().height() <= 720);
+        }
+    }
+};
+
+const bool lessons_test_added = add_suite<LessonsTest>();
+
+} // namespace bufscope::ui::test
+
+#include "lessons_test.moc"
