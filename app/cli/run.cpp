@@ -1,6 +1,8 @@
 #include "cli.hpp"
 #include "commands/script.hpp"
+#include "core/errors.hpp"
 #include "result_text.hpp"
+#include "run_watcher.hpp"
 
 #include <CLI/CLI.hpp>
 #include <fmt/core.h>
@@ -18,8 +20,8 @@ namespace {
 /// printed when it has ended, so that its line has its times, and the lines after it wait for that.
 class Runner {
 public:
-    Runner(const Options& options, bool show_calls)
-        : json_(options.json), show_calls_(show_calls),
+    Runner(const Options& options, bool show_calls, RunWatcher& watcher)
+        : json_(options.json), show_calls_(show_calls), watcher_(watcher),
           client_(options.worker, discover(options.worker), options.device,
                   {.lost = [this](const Loss& loss) { update([&] { loss_ = loss.failure; }); },
                    .completed = [this](RequestId id,
@@ -30,6 +32,7 @@ public:
         auto [id, result] = ask(command);
         const bool ok = result.ok();
         last_line_ = line;
+        watcher_.name(line, command);
         unprinted_.push_back({line, id, std::move(result)});
         print_ended(false);
         return ok;
@@ -108,11 +111,13 @@ private:
             if (line.result.error) {
                 status_ = complain(*line.result.error, fmt::format("line {}: ", line.number));
             }
+            watcher_.add(line.number, line.result);
         }
         std::fflush(stdout);
     }
 
     bool json_, show_calls_;
+    RunWatcher& watcher_;
     int status_ = 0;
     std::size_t last_line_ = 0;
     std::deque<Line> unprinted_;
@@ -123,11 +128,16 @@ private:
     Client client_;
 };
 
-int run_script(const Options& options, const std::string& path, bool show_calls) {
+int run_script(const Options& options, const std::string& path, bool show_calls,
+               const std::optional<std::string>& timeline) {
     std::ifstream file = path == "-" ? std::ifstream() : open_input(path);
     ScriptReader reader(path == "-" ? std::cin : file);
     const std::filesystem::path folder = std::filesystem::path(path).parent_path();
-    Runner runner(options, show_calls);
+    if (std::error_code unknown; timeline && std::filesystem::equivalent(path, *timeline, unknown)) {
+        refuse(ErrorCode::bad_file, "--timeline names the script itself: choose another file, such as trace.json");
+    }
+    RunWatcher watcher(timeline);
+    Runner runner(options, show_calls, watcher);
     std::optional<Command> command;
     try {
         while ((command = reader.next())) {
@@ -140,7 +150,9 @@ int run_script(const Options& options, const std::string& path, bool show_calls)
     } catch (const Error& error) {
         runner.refuse_line(reader.line(), command ? command->op : "", error);
     }
-    return runner.finish();
+    const int status = runner.finish();
+    watcher.finish();
+    return status;
 }
 
 } // namespace
@@ -149,7 +161,13 @@ Action run_command(CLI::App& command) {
     const auto* script =
         command.add_option("SCRIPT")->description("A .bufscope file, or - for standard input")->required();
     const auto* calls = command.add_flag("--calls")->description("Show every driver call");
-    return [=](const Options& options) { return run_script(options, script->as<std::string>(), calls->as<bool>()); };
+    const auto* timeline = command.add_option("--timeline")
+                               ->description("Write the timeline as Chrome trace JSON, which Perfetto opens")
+                               ->type_name("FILE");
+    return [=](const Options& options) {
+        return run_script(options, script->as<std::string>(), calls->as<bool>(),
+                          timeline->count() != 0 ? std::optional(timeline->as<std::string>()) : std::nullopt);
+    };
 }
 
 } // namespace bufscope::cli

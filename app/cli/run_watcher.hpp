@@ -1,0 +1,29 @@
+#pragma once
+
+#include "commands/command.hpp"
+#include "files/atomic_file.hpp"
+#include "timeline/chrome_trace.hpp"
+#include "timeline/races.hpp"
+
+namespace bufscope::cli {
+
+/// Warns of a script's races on standard error, and writes its timeline if there is a file for that.
+class RunWatcher {
+public:
+    /// Throws `bad-file` before anything has run.
+    explicit RunWatcher(const std::optional<std::string>& timeline_path);
+
+    void name(std::size_t line, const Command& command);
+    /// In the script's order, once the line's work has ended or never will.
+    void add(std::size_t line, const Result& result);
+    void finish();
+
+private:
+    timeline::RaceFinder finder_;
+    std::size_t races_ = 0;
+    std::optional<files::AtomicFile> file_;
+    timeline::Timeline timeline_;
+    std::map<std::size_t, timeline::Caption> captions_;
+};
+
+} // namespace bufscope::cli
