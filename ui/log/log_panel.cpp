@@ -122,6 +122,7 @@ void LogPanel::fit_columns() {
     fit(LogModel::host_column, "00.0 ms");
     fit(LogModel::device_column, "00.0 ms");
     fit(LogModel::route_column, "zero-copy");
+    drop_columns();
     fit_numbers();
 }
 
@@ -132,6 +133,17 @@ void LogPanel::fit_numbers() {
     if (width != table_->columnWidth(LogModel::number_column)) {
         table_->setColumnWidth(LogModel::number_column, width);
     }
+}
+
+void LogPanel::resizeEvent(QResizeEvent* /*event*/) {
+    drop_columns();
+}
+
+/// In a narrow log the command and its result matter most, and Properties has the rest.
+void LogPanel::drop_columns() {
+    const int room = width() / fontMetrics().horizontalAdvance('0');
+    table_->setColumnHidden(LogModel::route_column, room < 66);
+    table_->setColumnHidden(LogModel::device_column, room < 54);
 }
 
 void LogPanel::changeEvent(QEvent* event) {

@@ -30,12 +30,14 @@ signals:
     void row_activated(int row);
 
 protected:
+    void resizeEvent(QResizeEvent* event) override;
     void changeEvent(QEvent* event) override;
 
 private:
     void add_actions();
     void fit_columns();
     void fit_numbers();
+    void drop_columns();
     void show_warning();
 
     Session& session_;

@@ -110,7 +110,7 @@ void MainWindow::place_docks() {
     charts->setAccessibleName("Timing charts");
     charts->setDocumentMode(true);
     charts->addTab(timings_, "Operations");
-    charts->addTab(new BandwidthChart(measurements_), "Bandwidth by size");
+    charts->addTab(new BandwidthChart(measurements_), "Bandwidth");
 
     // A form and its properties need the window's whole height on a small screen.
     setCorner(Qt::BottomRightCorner, Qt::RightDockWidgetArea);

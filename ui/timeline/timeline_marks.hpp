@@ -1,0 +1,21 @@
+// The shapes of the timeline, which its key shows too.
+#pragma once
+
+#include "common/theme.hpp"
+
+#include <QPainterPath>
+
+class QPainter;
+
+namespace bufscope::ui {
+
+enum class SpanLook { queued, submitted, running, inferred };
+
+/// Each has a shape of its own: a line, a hollow bar, a full one, and a pale one with a dashed edge.
+void paint_span(QPainter& painter, SpanLook look, const QRectF& room, const QColor& colour, const Colours& colours);
+/// A triangle with an exclamation mark.
+void paint_race_sign(QPainter& painter, QPointF centre, double size, const Colours& colours);
+/// With a head of this length at its end.
+void paint_arrow(QPainter& painter, const QPainterPath& path, const QPen& pen, double head);
+
+} // namespace bufscope::ui

@@ -1,0 +1,75 @@
+#pragma once
+
+#include "session/session.hpp"
+#include "timeline/races.hpp"
+#include "timeline/timeline.hpp"
+
+#include <filesystem>
+
+namespace bufscope::ui {
+
+class Throttle;
+
+/// The timeline and the races of the log's live rows. A bar's number is its row's, which counts from 1.
+class TimelineModel : public QObject {
+    Q_OBJECT
+public:
+    /// It gives the log its warnings.
+    explicit TimelineModel(Session& session, QObject* parent = nullptr);
+
+    const timeline::Timeline& timeline() const { return timeline_; }
+    const LogEntry& entry_of(const timeline::Bar& bar) const { return log_.entry(static_cast<int>(bar.number) - 1); }
+    /// Null if the row is not on the timeline.
+    const timeline::Bar* bar_of(int row) const;
+    /// False while it works through a long log, after going back.
+    bool current() const { return next_row_ == log_.rowCount() || log_.entry(next_row_).running; }
+
+    std::size_t race_count() const { return race_count_; }
+    /// The rows that this one races with; the first few.
+    std::vector<int> rivals_of(int row) const;
+    /// The next row that is in a race, going round. -1 if there is none.
+    int next_race(int row, bool forwards) const;
+    LogModel::Warning warning(int row) const;
+
+    /// One line: how long it waited and ran, and by which clock.
+    static QString times_text(const timeline::Bar& bar);
+    /// The command, its times, how far they can be trusted, and its races.
+    QString story(const timeline::Bar& bar) const;
+    /// Throws `bad-file`.
+    void export_trace(const std::filesystem::path& path) const;
+
+signals:
+    /// At most once a frame.
+    void changed();
+
+private:
+    struct RowRaces {
+        std::vector<std::shared_ptr<const timeline::Race>> first;
+        std::size_t count = 0;
+    };
+    /// When a pending row was given. A replay may bring its end, with the times of another run.
+    struct Given {
+        std::int64_t issued, returned, queued;
+    };
+
+    void take(int row);
+    void start_over();
+    void advance();
+    void add_row(int row);
+    QString clock_text(const timeline::Bar& bar) const;
+
+    const Session& session_;
+    LogModel& log_;
+    timeline::Timeline timeline_;
+    timeline::RaceFinder finder_;
+    std::map<int, RowRaces> races_;
+    std::size_t race_count_ = 0;
+    std::unordered_map<int, Given> given_;
+    int next_row_ = 0;
+    Throttle* announce_;
+    Throttle* warn_;
+    Throttle* go_on_;
+    Throttle* reconsider_;
+};
+
+} // namespace bufscope::ui
