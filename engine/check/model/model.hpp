@@ -1,0 +1,58 @@
+// The reference model: what each command must do, worked out from the specification alone.
+#pragma once
+
+#include "check/model/step.hpp"
+
+namespace bufscope::check {
+
+/// The one kernel whose effect the model knows: work item i copies byte i.
+inline constexpr std::string_view copying_kernel = "__kernel void copy_bytes(__global const uchar* from, __global "
+                                                   "uchar* to) { to[get_global_id(0)] = from[get_global_id(0)]; }";
+
+/// 12 for OpenCL 1.2. The other interfaces have everything that a version could withhold.
+int claimed_version(const DeviceInfo& device);
+
+class Model {
+public:
+    /// A case keeps well clear of all that is doubtful. A user's script is followed as far as it has a meaning, and the
+    /// bytes that race in it become undefined.
+    enum class Mode { cases, script };
+
+    /// The catalog must outlive it.
+    Model(const Catalog& catalog, const DeviceInfo& device, Mode mode);
+
+    /// An `expect-error` in front is ignored.
+    Step predict(const Command& command) const;
+    /// Only a legal step changes anything.
+    void commit(const Step& step);
+
+    /// Commands that open the gates, end the work and unmap.
+    std::vector<Command> settling() const;
+    /// Commands that then free every name.
+    std::vector<Command> clearing() const;
+
+    const outline::Outline& outline() const { return outline_; }
+    const Memory& memory() const { return memory_; }
+    /// No work on the root is unfinished, and none of it is mapped.
+    bool at_rest(std::size_t root) const;
+
+private:
+    friend class Prediction;
+
+    std::vector<outline::BufferPointer> mappings_of(std::size_t root) const;
+    void commit_names(const Step& step);
+    void forget_shared(std::size_t written_root);
+
+    const Catalog* catalog_;
+    Mode mode_;
+    outline::Outline outline_;
+    Memory memory_;
+    Order order_;
+    std::map<std::size_t, std::uint64_t> flags_;    ///< By handle.
+    std::vector<outline::BufferPointer> borrowers_; ///< Buffers over host memory.
+    std::map<std::string, std::string> queue_devices_;
+    std::map<std::string, bool> kernels_; ///< Whether each is the copying kernel.
+    std::set<std::vector<std::string>> rehearsed_;
+};
+
+} // namespace bufscope::check

@@ -1,0 +1,164 @@
+// The rules that a driver is held to, in our own words.
+#pragma once
+
+#include "check/check.hpp"
+
+namespace bufscope::check {
+
+struct Rule {
+    /// Cases that break rules of one id in one family of calls are one finding.
+    std::string_view id;
+    /// What the call was given, to follow "accepts" or "refuses".
+    std::string_view subject;
+    std::string_view text;
+    /// Of the OpenCL API specification. Empty for that of the call itself.
+    std::string_view section = {};
+    /// The status that a call which breaks it must get. Empty where the interface leaves the outcome undefined.
+    std::string_view opencl = {}, cuda = {}, host = {};
+    /// The first OpenCL version whose text is plain about it: 12 for 1.2.
+    int since = 10;
+    /// Otherwise that of the call.
+    std::optional<Area> area = {};
+    /// A driver that takes such a call may have damaged its own memory.
+    bool harmful = false;
+};
+
+namespace rules {
+
+/// In `Rule::host`: the host has no such rule.
+inline constexpr std::string_view allowed = "allowed";
+inline constexpr std::string_view invalid_value = "CL_INVALID_VALUE", invalid_operation = "CL_INVALID_OPERATION";
+
+// clang-format off
+// What a legal call promises.
+inline constexpr Rule legal{"legal", "a legal call",
+    "A call that meets none of its error conditions succeeds, and changes exactly the bytes that it names."};
+inline constexpr Rule interleaved{"interleaved", "blocks that share no byte",
+    "Blocks overlap only if they share bytes. The rows of one may lie between those of the other.",
+    "Checking for Memory Copy Overlap"};
+inline constexpr Rule tight_block{"tight-block", "a block that ends within its buffer",
+    "A block is in bounds if the bytes that it touches are. The padding after its last row need not exist."};
+inline constexpr Rule early_unmap{"early-unmap", "the pointer of a map that it is ordered after",
+    "An unmap takes any pointer that a map of the buffer returned, and a map returns its pointer when it is enqueued.",
+    "Unmapping Mapped Memory Objects"};
+inline constexpr Rule waits{.id = "waits", .subject = "a legal call",
+    .text = "A command starts only once the events of its wait list, and what precedes it in an in-order queue or "
+            "before a barrier, are complete.",
+    .section = "Event Objects", .area = Area::events};
+inline constexpr Rule event_state{.id = "event-state", .subject = "a legal question",
+    .text = "An event is complete once it, a command that follows it, or its queue has been waited for. A user event "
+            "has the status that it was given.",
+    .section = "Event Objects", .area = Area::events};
+inline constexpr Rule stamps{.id = "stamps", .subject = "the event of a finished command",
+    .text = "A time stamp is the device's clock, in nanoseconds, when the command was queued, was submitted, started or "
+            "ended. Stamps therefore come in that order, and advance as time does.",
+    .section = "Profiling Operations on Memory Objects and Kernels", .area = Area::timing};
+inline constexpr Rule answers{"answers", "a legal question",
+    "A buffer reports the size, flags and host pointer that it was made with. A sub-buffer reports its parent, its "
+    "origin and the access flags that it inherits. A map of a buffer over host memory points into that memory.",
+    "Memory Object Queries"};
+
+// What must be refused.
+inline constexpr Rule bounds{.id = "bounds", .subject = "a range that runs out of its buffer",
+    .text = "A region that is out of its buffer's bounds is refused.",
+    .opencl = invalid_value, .host = "out-of-range", .harmful = true};
+inline constexpr Rule wraps{.id = "wraps", .subject = "an offset so large that the range's end overflows",
+    .text = "A region that is out of its buffer's bounds is refused, however large its offset.",
+    .opencl = invalid_value, .host = "out-of-range", .area = Area::limits, .harmful = true};
+inline constexpr Rule empty_buffer{.id = "empty", .subject = "a size of 0",
+    .text = "A buffer or sub-buffer of 0 bytes is refused.",
+    .opencl = "CL_INVALID_BUFFER_SIZE", .cuda = "CUDA_ERROR_INVALID_VALUE", .host = "bad-value", .area = Area::limits};
+inline constexpr Rule huge_buffer{.id = "huge", .subject = "a size beyond the largest buffer",
+    .text = "A buffer larger than the largest that the device reports is refused.",
+    .opencl = "CL_INVALID_BUFFER_SIZE", .cuda = "CUDA_ERROR_OUT_OF_MEMORY", .host = "out-of-memory",
+    .area = Area::limits};
+inline constexpr Rule empty_map{.id = "empty", .subject = "a size of 0", .text = "A map of 0 bytes is refused.",
+    .opencl = invalid_value, .since = 12};
+
+inline constexpr Rule pattern_size{.id = "pattern-size", .subject = "a pattern of a forbidden size",
+    .text = "A pattern's size is a power of two, and at most 128 bytes.",
+    .opencl = invalid_value, .host = allowed, .since = 12};
+inline constexpr Rule pattern_offset{.id = "pattern-offset", .subject = "an offset that is no multiple of the pattern",
+    .text = "A fill's offset is a multiple of its pattern's size.",
+    .opencl = invalid_value, .host = allowed, .since = 12};
+inline constexpr Rule pattern_rest{.id = "pattern-rest", .subject = "a size that is no multiple of the pattern",
+    .text = "A fill's size is a multiple of its pattern's size.",
+    .opencl = invalid_value, .host = "bad-pattern", .since = 12, .harmful = true};
+
+inline constexpr Rule overlap{.id = "overlap", .subject = "a source and a target that overlap",
+    .text = "A copy within one buffer is refused if its source and target share bytes.",
+    .opencl = "CL_MEM_COPY_OVERLAP", .host = "overlap"};
+inline constexpr Rule sibling_overlap{.id = "sibling-overlap", .subject = "ranges of two sub-buffers that overlap",
+    .text = "A copy between two sub-buffers of one buffer is refused if its source and target share bytes.",
+    .opencl = "CL_MEM_COPY_OVERLAP", .host = "overlap", .since = 12, .area = Area::copy};
+
+inline constexpr Rule empty_block{.id = "empty", .subject = "a block with an extent of 0",
+    .text = "A block whose width, height or depth is 0 is refused.",
+    .opencl = invalid_value, .host = "bad-value", .since = 12, .harmful = true};
+inline constexpr Rule row_pitch{.id = "row-pitch", .subject = "a row pitch below the block's width",
+    .text = "A row pitch is 0, or at least the block's width.",
+    .opencl = invalid_value, .host = "bad-value", .since = 12};
+// Older texts can be read as forbidding only a slice pitch that is wrong in both ways.
+inline constexpr Rule slice_pitch{.id = "slice-pitch", .subject = "a slice pitch that is too small and no multiple of the row pitch",
+    .text = "A slice pitch is 0, or a multiple of the row pitch that holds all the block's rows.",
+    .opencl = invalid_value, .host = "bad-value", .since = 12};
+inline constexpr Rule short_slice{.id = "slice-pitch", .subject = "a slice pitch too small for the block's rows",
+    .text = slice_pitch.text, .opencl = invalid_value, .host = "bad-value", .since = 30};
+inline constexpr Rule uneven_slice{.id = "slice-pitch", .subject = "a slice pitch that is no multiple of the row pitch",
+    .text = slice_pitch.text, .opencl = invalid_value, .host = "bad-value", .since = 30};
+inline constexpr Rule unequal_pitches{.id = "unequal-pitches", .subject = "unequal pitches within one buffer",
+    .text = "A copy within one buffer has the same pitches on both sides.",
+    .opencl = invalid_value, .host = allowed, .since = 11};
+
+inline constexpr Rule misaligned_sub{.id = "misaligned", .subject = "an origin that is not aligned",
+    .text = "A sub-buffer's origin is a multiple of CL_DEVICE_MEM_BASE_ADDR_ALIGN.",
+    .opencl = "CL_MISALIGNED_SUB_BUFFER_OFFSET", .host = allowed, .since = 11};
+inline constexpr Rule nested_sub{.id = "nested", .subject = "a sub-buffer as the parent",
+    .text = "A sub-buffer cannot be made from a sub-buffer.",
+    .opencl = "CL_INVALID_MEM_OBJECT", .host = allowed, .since = 11};
+inline constexpr Rule sub_placement{.id = "sub-placement", .subject = "a flag about the host pointer",
+    .text = "A sub-buffer inherits CL_MEM_USE_HOST_PTR, CL_MEM_ALLOC_HOST_PTR and CL_MEM_COPY_HOST_PTR, and cannot be "
+            "given them.",
+    .opencl = invalid_value, .since = 11};
+inline constexpr Rule wider_sub{.id = "wider-sub", .subject = "access that the parent does not give",
+    .text = "A sub-buffer's flags cannot allow a kernel or the host what its parent's flags forbid.",
+    .opencl = invalid_value, .since = 11, .area = Area::access};
+
+inline constexpr Rule contradiction{.id = "contradiction", .subject = "flags that exclude each other",
+    .text = "Flags name at most one access for kernels and one for the host, and CL_MEM_USE_HOST_PTR goes with neither "
+            "CL_MEM_ALLOC_HOST_PTR nor CL_MEM_COPY_HOST_PTR.",
+    .opencl = invalid_value, .area = Area::access};
+inline constexpr Rule host_pointer{.id = "host-pointer", .subject = "a host pointer that disagrees with the flags",
+    .text = "A host pointer is given exactly if the flags have CL_MEM_USE_HOST_PTR or CL_MEM_COPY_HOST_PTR.",
+    .opencl = "CL_INVALID_HOST_PTR", .area = Area::access};
+inline constexpr Rule host_access{.id = "host-access", .subject = "access that the buffer's host flags forbid",
+    .text = "The host's reads, writes and maps are refused where CL_MEM_HOST_READ_ONLY, CL_MEM_HOST_WRITE_ONLY or "
+            "CL_MEM_HOST_NO_ACCESS forbids them. A sub-buffer inherits these flags.",
+    .opencl = invalid_operation, .host = "access-denied", .since = 12, .area = Area::access};
+
+inline constexpr Rule map_flags{.id = "map-flags", .subject = "flags that are not valid",
+    .text = "A map's flags are CL_MAP_READ, CL_MAP_WRITE or both, or CL_MAP_WRITE_INVALIDATE_REGION alone.",
+    .opencl = invalid_value};
+inline constexpr Rule map_overlap{.id = "map-overlap", .subject = "a map for writing that overlaps another",
+    .text = "A map for writing is refused if it overlaps a region that is mapped for writing.",
+    .section = "Accessing Mapped Regions of a Memory Object",
+    .opencl = invalid_operation, .host = "mapped", .since = 12};
+inline constexpr Rule stray_pointer{.id = "stray-pointer", .subject = "a pointer that no map gave",
+    .text = "An unmap is refused unless a map of that buffer returned its pointer.",
+    .opencl = invalid_value, .harmful = true};
+
+inline constexpr Rule second_status{.id = "second-status", .subject = "a user event whose status is already set",
+    .text = "A user event's status can be set only once.", .opencl = invalid_operation, .since = 11};
+inline constexpr Rule untimed{.id = "untimed", .subject = "an event that was made without timing",
+    .text = "An event that was made without timing has no time stamps, and asking for them is refused.",
+    .opencl = "CL_PROFILING_INFO_NOT_AVAILABLE", .cuda = "CUDA_ERROR_INVALID_HANDLE"};
+inline constexpr Rule unfinished{.id = "unfinished", .subject = "an event that is not complete",
+    .text = "A command that is not complete has no time stamps, and asking for them is refused.",
+    .opencl = "CL_PROFILING_INFO_NOT_AVAILABLE", .cuda = "CUDA_ERROR_NOT_READY"};
+inline constexpr Rule gate_stamps{.id = "gate-stamps", .subject = "a user event",
+    .text = "A user event has no time stamps, and asking for them is refused.",
+    .opencl = "CL_PROFILING_INFO_NOT_AVAILABLE", .since = 11};
+// clang-format on
+
+} // namespace rules
+} // namespace bufscope::check
