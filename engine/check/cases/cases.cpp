@@ -1,0 +1,91 @@
+#include "check/cases/cases.hpp"
+
+#include "core/catalog.hpp"
+
+#include <algorithm>
+
+namespace bufscope::check {
+
+std::vector<Flavour> flavours_of(const DeviceInfo& device) {
+    std::vector<Flavour> all{{}};
+    if (device.backend != "cuda") {
+        all.push_back({"memory copied from the host", "", true});
+    }
+    for (const Kind kind : {Kind::alloc_host_ptr, Kind::use_host_ptr, Kind::svm_coarse, Kind::svm_fine, Kind::managed,
+                            Kind::pool, Kind::huge, Kind::locked}) {
+        if (device.kinds.at(static_cast<std::size_t>(kind)).available) {
+            const std::string name(to_string(kind));
+            all.push_back({name + " memory", "kind=" + name, kind == Kind::use_host_ptr,
+                           kind == Kind::svm_coarse || kind == Kind::svm_fine});
+            if (kind == Kind::alloc_host_ptr) {
+                all.push_back({name + " memory copied from the host", "kind=" + name, true});
+            }
+        }
+    }
+    return all;
+}
+
+Draft& Draft::data(std::string_view name, std::uint64_t bytes, std::string_view options) {
+    return line("alloc {} u8 {} {}", name, bytes, options).line("generate {} random seed={}", name, lines.size());
+}
+
+Draft& Draft::buffer(std::string_view name, std::uint64_t bytes, const Flavour& flavour) {
+    data(fmt::format("{}_data", name), bytes);
+    if (flavour.takes_pointer) {
+        return call("alloc {0} u8 {1} {2} from={0}_data", name, bytes, flavour.options);
+    }
+    return call("alloc {} u8 {} {}", name, bytes, flavour.options).call("write {0} from={0}_data", name);
+}
+
+std::string pattern_values(std::uint64_t bytes) {
+    std::string text;
+    for (std::uint64_t i = 0; i < bytes; ++i) {
+        text += fmt::format("{}{}", i == 0 ? "" : " ", (160 + i) % 255 + 1);
+    }
+    return text;
+}
+
+std::string block_options(const Rect& rect) {
+    std::string text = fmt::format("size={},{},{}", rect.size[0], rect.size[1], rect.size[2]);
+    for (const auto& [key, side] : {std::pair("src", rect.source), std::pair("dst", rect.target)}) {
+        if (side.origin != std::array<std::uint64_t, 3>{}) {
+            text += fmt::format(" {}={},{},{}", key, side.origin[0], side.origin[1], side.origin[2]);
+        }
+        if (side.row_pitch != 0 || side.slice_pitch != 0) {
+            text += fmt::format(" {}-pitch={},{}", key, side.row_pitch, side.slice_pitch);
+        }
+    }
+    return text;
+}
+
+std::uint64_t block_end(const Rect& rect, const Rect::Side& side) {
+    const Rect::Side full = outline::with_pitches({rect.size, side}).source;
+    return (full.origin[2] + rect.size[2] - 1) * full.slice_pitch +
+           (full.origin[1] + rect.size[1] - 1) * full.row_pitch + full.origin[0] + rect.size[0];
+}
+
+std::vector<Draft> systematic_cases(const DeviceInfo& device, const std::vector<Area>& areas, bool large) {
+    Catalogue all{device, flavours_of(device)};
+    add_transfer_cases(all);
+    add_block_cases(all);
+    add_object_cases(all);
+    add_access_cases(all);
+    add_limit_cases(all, large);
+    add_event_cases(all);
+
+    std::map<Area, std::size_t> turns;
+    std::map<std::pair<std::size_t, Area>, Draft*> order;
+    for (Draft& draft : all.drafts) {
+        if (std::ranges::count(areas, draft.area) != 0) {
+            order[{turns[draft.area]++, draft.area}] = &draft;
+        }
+    }
+    std::vector<Draft> cases;
+    cases.reserve(order.size());
+    for (const auto& [turn, draft] : order) {
+        cases.push_back(std::move(*draft));
+    }
+    return cases;
+}
+
+} // namespace bufscope::check

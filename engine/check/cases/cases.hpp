@@ -1,0 +1,96 @@
+// The questions that a driver is asked. A case only says what to do: the model says what must come of it, and a case
+// that it leaves open on some device is skipped there.
+#pragma once
+
+#include "check/model/model.hpp"
+
+#include <fmt/core.h>
+
+#include <deque>
+
+namespace bufscope::check {
+
+/// A sub-buffer's origin that every driver must take, so that a reproducer is legal on all of them.
+inline constexpr std::uint64_t portable_alignment = 4096;
+/// From here on, a small range's end overflows.
+inline constexpr std::uint64_t last_offsets = 0 - portable_alignment;
+
+/// A way to make a buffer.
+struct Flavour {
+    std::string title = "plain memory";
+    std::string options = {};
+    bool takes_pointer = false; ///< It gets its first contents as it is made.
+    bool shared = false;        ///< Shared virtual memory, which has no blocks and no sub-buffers.
+};
+
+/// Those that the device offers. The first is plain memory.
+std::vector<Flavour> flavours_of(const DeviceInfo& device);
+
+struct Draft {
+    struct Line {
+        std::string text;
+        bool optional = false;
+    };
+
+    Area area = Area::read_write;
+    std::string title;
+    std::vector<Line> lines = {};
+    std::string obstacle = {}; ///< Why it cannot be asked, if the model could not tell.
+
+    template <class... Arguments>
+    Draft& line(fmt::format_string<Arguments...> format, Arguments&&... arguments) {
+        lines.push_back({fmt::format(format, std::forward<Arguments>(arguments)...)});
+        return *this;
+    }
+    /// An `unchecked` command.
+    template <class... Arguments>
+    Draft& call(fmt::format_string<Arguments...> format, Arguments&&... arguments) {
+        lines.push_back({"unchecked " + fmt::format(format, std::forward<Arguments>(arguments)...)});
+        return *this;
+    }
+    /// The case can do without the last line where the model leaves it open.
+    Draft& if_possible() {
+        lines.back().optional = true;
+        return *this;
+    }
+    /// Host memory with noise of its own in it.
+    Draft& data(std::string_view name, std::uint64_t bytes, std::string_view options = "on=host");
+    /// A buffer with noise of its own in it, which comes from NAME_data.
+    Draft& buffer(std::string_view name, std::uint64_t bytes, const Flavour& flavour = {});
+    /// Reads all of it, so that the neighbours of what was changed are seen too.
+    Draft& look(std::string_view name) { return call("read {}", name); }
+};
+
+/// The values of a pattern whose bytes all differ, and are none of them 0.
+std::string pattern_values(std::uint64_t bytes);
+/// The options of a `copy-rect`.
+std::string block_options(const Rect& rect);
+/// Where the block ends on that side, as its pitches were given.
+std::uint64_t block_end(const Rect& rect, const Rect::Side& side);
+
+struct Catalogue {
+    const DeviceInfo& device;
+    std::vector<Flavour> flavours;
+    std::deque<Draft> drafts = {};
+
+    template <class... Arguments>
+    Draft& add(Area area, fmt::format_string<Arguments...> title, Arguments&&... arguments) {
+        return drafts.emplace_back(Draft{area, fmt::format(title, std::forward<Arguments>(arguments)...)});
+    }
+};
+
+void add_transfer_cases(Catalogue& all);
+void add_block_cases(Catalogue& all);
+void add_object_cases(Catalogue& all);
+void add_access_cases(Catalogue& all);
+void add_limit_cases(Catalogue& all, bool large);
+void add_event_cases(Catalogue& all);
+
+/// The areas take turns, so that a short run reaches all of them.
+std::vector<Draft> systematic_cases(const DeviceInfo& device, const std::vector<Area>& areas, bool large);
+
+/// A sequence that leans to one area and to the edges of things. It leaves out the steps that `avoid` is true of.
+Draft random_sequence(const Model& blank, const DeviceInfo& device, Area area, std::uint64_t seed, std::uint64_t number,
+                      const std::function<bool(const Step&)>& avoid);
+
+} // namespace bufscope::check

@@ -1,0 +1,170 @@
+// Order, the states of events, and their time stamps.
+#include "check/cases/cases.hpp"
+
+namespace bufscope::check {
+namespace {
+
+struct Errand {
+    std::string_view title, line;
+    std::string_view before = {}; ///< What it needs first.
+};
+
+/// One of each command, on the buffers `a` and `b` and the host memory `h`.
+constexpr std::array<Errand, 12> errands{{
+    {"a copy", "copy a b"},
+    {"a write", "write b from=h"},
+    {"a read", "read a into=h"},
+    {"a fill", "fill b 1 2 3 4"},
+    {"a block's copy", "copy-rect a b size=8,4,2 src-pitch=16,64"},
+    {"a block's write", "copy-rect h b size=8,4,2 dst-pitch=16,64"},
+    {"a block's read", "copy-rect a h size=8,4,2 src-pitch=16,64"},
+    {"a map", "map m a[0:+256] read"},
+    {"an unmap", "unmap m", "map m b[0:+256] rw"},
+    {"a migration", "prefetch b default"},
+    {"a marker", "marker"},
+    {"a barrier", "barrier"},
+}};
+
+/// CUDA's calls can wait behind a gate only with pinned memory, and once their code has been loaded.
+Draft& prepare(Catalogue& all, Draft& draft, const Errand& errand) {
+    const bool cuda = all.device.backend == "cuda";
+    draft.buffer("a", 256).buffer("b", 256).data("h", 256, cuda ? "kind=pinned" : "on=host");
+    if (cuda) {
+        draft.call("{}", errand.line).call("write b from=b_data").line("generate h random seed=0");
+    }
+    return errand.before.empty() ? draft : draft.call("{}", errand.before);
+}
+
+void look_at_all(Draft& draft) {
+    draft.line("read m").if_possible().call("unmap m").if_possible().look("b").line("read h");
+}
+
+void add_waiting_cases(Catalogue& all) {
+    constexpr Area area = Area::events;
+    for (const Errand& errand : errands) {
+        Draft& gated = prepare(all, all.add(area, "{} waits for a gate", errand.title), errand).call("gate g");
+        gated.call("{} after=g event=e", errand.line).line("expect-event e pending").if_possible();
+        look_at_all(gated.call("open g").call("wait e").line("expect-event e done").if_possible());
+
+        // The bytes tell too: what it reads is not there yet, and what it writes is still to be overwritten.
+        Draft& crossing = all.add(area, "{} waits for another queue", errand.title).buffer("c", 256);
+        prepare(all, crossing, errand).call("queue q");
+        const std::string_view first = errand.before.empty() && errand.line.find(" a") != std::string_view::npos
+                                           ? "copy c a"
+                                       : errand.before.empty() ? "copy c b"
+                                                               : "copy c[0:+128] a";
+        crossing.call("{}", first).line("generate c_data random seed=99").call("write c from=c_data").call("gate g");
+        crossing.call("{} queue=q after=g event=first", first).call("{} after=first event=e", errand.line);
+        look_at_all(crossing.line("pause 10").call("open g").call("wait e").call("wait"));
+    }
+    const Errand& copy = errands[0];
+    const auto start = [&](std::string_view title) -> Draft& { return prepare(all, all.add(area, "{}", title), copy); };
+    Draft& in_order = start("a command waits for the one before it in its queue").call("gate g");
+    in_order.call("copy a b after=g event=first").call("copy a b event=e").line("expect-event e pending").if_possible();
+    in_order.call("open g").call("wait e").line("expect-event first done").if_possible().look("b");
+    for (const bool first_opens : {true, false}) {
+        Draft& both = start("a command waits for all of its list").call("gate g1").call("gate g2");
+        both.call("copy a b after=g1,g2 event=e").call("open g{}", first_opens ? 1 : 2);
+        both.line("expect-event e pending")
+            .if_possible()
+            .call("open g{}", first_opens ? 2 : 1)
+            .call("wait e")
+            .look("b");
+    }
+    start("a gate that is open holds nothing").call("gate g").call("open g").call("copy a b after=g").look("b");
+    start("an event that has ended holds nothing")
+        .call("copy a b event=e")
+        .call("wait e")
+        .call("copy b[0:+8] a[8:] after=e,e")
+        .look("a");
+    start("a blocking read waits for its list")
+        .call("queue q")
+        .call("copy a b queue=q event=e")
+        .call("read b after=e")
+        .line("expect-event e done")
+        .if_possible();
+    start("finishing a queue ends its events")
+        .call("copy a b event=first")
+        .call("write a from=h event=e")
+        .call("wait")
+        .line("expect-event first done")
+        .line("expect-event e done");
+    start("a buffer lives until its work has ended").call("copy a b event=e").line("free a").call("wait e").look("b");
+    start("work goes on when its event is released").call("copy a b event=e").line("free e").look("b");
+    Draft& chain = start("a chain across two queues").call("queue q").call("copy a b event=e");
+    for (int i = 0; i < 8; ++i) {
+        chain.call("copy b[0:+128] a[{}:] queue=q after=e event=f", 8 * i);
+        chain.call("copy a[64:+128] b[{}:] after=f event=e", 3 * i);
+    }
+    chain.call("wait e").look("a").look("b");
+}
+
+void add_unordered_cases(Catalogue& all) {
+    constexpr Area area = Area::events;
+    const auto start = [&](std::string_view title) -> Draft& {
+        Draft& draft = all.add(area, "out of order: {}", title).buffer("a", 256).buffer("b", 256).buffer("c", 256);
+        return draft.call("queue q order=out").call("gate g").call("copy a b queue=q after=g event=first");
+    };
+    const auto finish = [](Draft& draft) {
+        draft.line("expect-event e pending").if_possible().call("open g").call("wait e").call("wait").look("c");
+    };
+    finish(start("a wait list").call("copy b c queue=q after=first event=e"));
+    finish(start("a barrier").call("barrier queue=q event=f").call("copy b c queue=q event=e"));
+    finish(start("a barrier's list").call("barrier queue=q after=first event=f").call("copy b c queue=q event=e"));
+    finish(start("a marker").call("marker queue=q event=f").call("copy b c queue=q after=f event=e"));
+    finish(start("a marker's list").call("marker queue=q after=first event=e"));
+}
+
+void add_gate_cases(Catalogue& all) {
+    constexpr Area area = Area::events;
+    Draft& states = all.add(area, "a gate's states").call("gate g").line("expect-event g pending").call("open g");
+    states.call("wait g").line("expect-event g done");
+    all.add(area, "a gate that fails").call("gate g").call("open g as=failed").line("expect-event g failed");
+    all.add(area, "a gate is opened twice").call("gate g").call("open g").call("open g");
+}
+
+void add_timing_cases(Catalogue& all) {
+    constexpr Area area = Area::timing;
+    const auto start = [&](const std::string& title, const Errand& errand = errands[0]) -> Draft& {
+        return prepare(all, all.add(area, "{}", title), errand);
+    };
+    Draft& pause = start("the clock advances over a pause").call("copy a b event=first").call("wait first");
+    pause.line("pause 20").call("copy a b event=second").call("wait second").line("expect-times first second apart=20");
+    start("an event of a queue without timing")
+        .call("queue q timed=no")
+        .call("copy a b queue=q event=e")
+        .call("wait e")
+        .line("expect-times e");
+    start("an event that is not complete").call("gate g").call("copy a b after=g event=e").line("expect-times e");
+    all.add(area, "a gate").call("gate g").call("open g").line("expect-times g");
+    for (const Errand& errand : errands) {
+        start(fmt::format("the stamps of {}", errand.title), errand)
+            .call("{} event=e", errand.line)
+            .call("wait e")
+            .line("expect-times e");
+        Draft& between = start(fmt::format("{} between two copies", errand.title), errand).buffer("c", 64);
+        between.call("copy c[0:+8] c[8:] event=first").call("{} event=e", errand.line);
+        between.call("copy c[0:+8] c[8:] event=last").call("wait").line("expect-times first e last");
+    }
+    Draft& held = start("a command starts after its gate opens").call("copy a b event=first").call("wait first");
+    held.call("gate g").call("copy a b after=g event=e").call("open g").call("wait e").line("expect-times first e");
+    Draft& queues = start("two queues share one clock").call("queue q").call("copy a b event=first").call("wait first");
+    queues.line("pause 20").call("copy a b queue=q event=e").call("wait e").line("expect-times first e apart=20");
+    Draft& large = all.add(area, "a transfer of 4 MiB").line("alloc h u8 4194304 on=host").call("alloc a u8 4194304");
+    large.call("write a from=h event=first").call("read a into=h event=e").call("wait e").line("expect-times first e");
+    Draft& kernel = start("the stamps of a kernel");
+    kernel.line("kernel k copy_bytes.cl copy_bytes source=\"{}\"", copying_kernel);
+    kernel.call("launch k a b global=256 event=first").call("launch k b a global=256 event=e").call("wait e");
+    kernel.line("expect-times first e");
+}
+
+} // namespace
+
+void add_event_cases(Catalogue& all) {
+    add_gate_cases(all);
+    add_waiting_cases(all);
+    add_unordered_cases(all);
+    add_timing_cases(all);
+}
+
+} // namespace bufscope::check

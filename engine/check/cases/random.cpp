@@ -1,0 +1,224 @@
+// Random sequences. Lines are proposed freely, and the model keeps those that have a defined outcome.
+#include "check/cases/cases.hpp"
+#include "core/text.hpp"
+
+#include <algorithm>
+#include <random>
+
+namespace bufscope::check {
+namespace {
+
+class Sequence {
+public:
+    Sequence(Model blank, const DeviceInfo& device, Area area, std::uint64_t seed, std::uint64_t number,
+             const std::function<bool(const Step&)>& avoid)
+        : model_(std::move(blank)), flavours_(flavours_of(device)), avoid_(avoid),
+          draft_{area, fmt::format("random sequence {}", number)}, dice_(seed * 0x9e3779b97f4a7c15 + number) {}
+
+    Draft write() {
+        start();
+        for (std::uint64_t left = 6 + below(14), tries = 0; left > 0 && tries < 100; ++tries) {
+            left -= act(one_in(2) ? draft_.area : pick(all_areas)) ? 1 : 0;
+        }
+        for (const Command& command : model_.settling()) {
+            offer(to_text(command), true);
+        }
+        for (const outline::BufferPointer& buffer : named([](const outline::Buffer&) { return true; })) {
+            look(*buffer);
+        }
+        return std::move(draft_);
+    }
+
+private:
+    using Buffer = outline::Buffer;
+
+    // The standard's distributions differ between libraries, and its engines do not.
+    std::uint64_t below(std::uint64_t limit) { return dice_() % limit; }
+    bool one_in(std::uint64_t count) { return below(count) == 0; }
+    template <class List>
+    typename List::value_type pick(const List& list) {
+        return list[below(list.size())];
+    }
+    std::string_view word(const std::vector<std::string_view>& words) { return pick(words); }
+
+    /// From 0 to `most`: mostly at either end, or beside a power of two.
+    std::uint64_t edgy(std::uint64_t most) {
+        const std::uint64_t way = below(4), near = below(3), power = 1ULL << below(14);
+        return std::min(most, way == 0   ? near
+                              : way == 1 ? most - std::min(most, near)
+                              : way == 2 ? (power + near - 1) % (most + 1)
+                                         : below(most + 1));
+    }
+    /// Where `bytes` start in a buffer. Now and then they run out of it.
+    std::uint64_t place(const Buffer& buffer, std::uint64_t bytes) {
+        const std::uint64_t last = buffer.bytes - std::min(bytes, buffer.bytes);
+        return one_in(draft_.area == Area::limits ? 4 : 25) ? (one_in(4) ? 0 - bytes / 2 : last + 1 + edgy(bytes))
+                                                            : edgy(last);
+    }
+    std::uint64_t length(const Buffer& a, const Buffer& b) { return 1 + edgy(std::min(a.bytes, b.bytes) - 1); }
+
+    std::vector<outline::BufferPointer> named(const std::function<bool(const Buffer&)>& wanted) const {
+        std::vector<outline::BufferPointer> found;
+        for (const auto& [name, buffer] : model_.outline().buffers()) {
+            if (!name.ends_with("_data") && wanted(*buffer)) {
+                found.push_back(buffer);
+            }
+        }
+        return found;
+    }
+    static bool on_device(const Buffer& buffer) { return buffer.root->unchecked && !buffer.root->map_mode; }
+
+    bool offer(const std::string& text, bool needed = false) {
+        const Step step = model_.predict(*parse_command(text));
+        if (step.verdict == Step::Verdict::unasked || (!needed && avoid_(step))) {
+            return false;
+        }
+        model_.commit(step);
+        draft_.lines.push_back({text});
+        if (const std::optional<std::string> event = step.command.option("event"); event && !step.forbidden()) {
+            events_.push_back(*event);
+        }
+        return true;
+    }
+
+    /// With a queue, a wait list and an event, perhaps.
+    bool enqueue(std::string text) {
+        const bool eager = draft_.area == Area::events || draft_.area == Area::timing;
+        if (has_queue_ && one_in(2)) {
+            text += " queue=q";
+        }
+        if (!events_.empty() && one_in(eager ? 2 : 4)) {
+            text += " after=" + (one_in(2) ? events_.back() : pick(events_));
+            text += one_in(4) ? "," + pick(events_) : "";
+        }
+        if (eager ? !one_in(5) : one_in(4)) {
+            text += fmt::format(" event=e{}", draft_.lines.size());
+        }
+        return offer("unchecked " + text);
+    }
+
+    void start() {
+        Draft setting;
+        setting.data("h", 9000);
+        for (const std::string_view name : {"a", "b", "c"}) {
+            Flavour flavour = one_in(2) ? flavours_[0] : pick(flavours_);
+            if (name == "c" && (draft_.area == Area::access || one_in(8))) {
+                flavour = {"", std::string(word({"host=read", "host=write", "host=none", "kernel=read"})), true};
+            }
+            const bool has_subs = name == "a" && (draft_.area == Area::sub_buffer || one_in(4));
+            setting.buffer(name, (has_subs ? portable_alignment : 0) + 1 + edgy(one_in(4) ? 5000 : 400), flavour);
+        }
+        for (const Draft::Line& line : setting.lines) {
+            offer(line.text, true);
+        }
+        if (draft_.area == Area::events || one_in(4)) {
+            has_queue_ = (one_in(2) && offer("unchecked queue q order=out")) || offer("unchecked queue q");
+        }
+    }
+
+    void look(const Buffer& buffer) {
+        offer(fmt::format("{}read {}", on_device(buffer) ? "unchecked " : "", buffer.name));
+    }
+
+    bool block(const Buffer& from, const Buffer& to) {
+        Rect rect{{1 + edgy(11), 1 + edgy(4), 1 + edgy(2)}};
+        for (Rect::Side* side : {&rect.source, &rect.target}) {
+            const std::uint64_t row = rect.size[0] + edgy(9) - (one_in(30) ? 1 : 0), rows = rect.size[1] + edgy(3);
+            *side = {{edgy(row + 2), edgy(rows), edgy(1)}, row, one_in(4) ? 0 : row * rows + (one_in(30) ? 1 : 0)};
+            side->row_pitch = row == rect.size[0] && one_in(2) ? 0 : row;
+        }
+        if (&from == &to) {
+            rect.target = {rect.target.origin, rect.source.row_pitch, rect.source.slice_pitch};
+        }
+        const bool fits = block_end(rect, rect.source) <= from.bytes && block_end(rect, rect.target) <= to.bytes;
+        return (fits || one_in(10)) &&
+               enqueue(fmt::format("copy-rect {} {} {}", from.name, to.name, block_options(rect)));
+    }
+
+    bool map(const Buffer& buffer) {
+        const auto mappings = named([](const Buffer& other) { return other.root->map_mode.has_value(); });
+        if (mappings.empty() || one_in(4)) {
+            const std::uint64_t bytes = length(buffer, buffer), at = place(buffer, bytes);
+            return enqueue(fmt::format("map m{} {}[{}:+{}] {}", draft_.lines.size(), buffer.name, at, bytes,
+                                       word({"read", "write", "rw", "rw", "discard"})));
+        }
+        const outline::BufferPointer mapping = pick(mappings);
+        look(*mapping);
+        offer(fmt::format("generate {}[{}:] random seed={}", mapping->name, edgy(mapping->bytes - 1),
+                          draft_.lines.size()));
+        return enqueue("unmap " + mapping->name);
+    }
+
+    bool order() {
+        if (gate_.empty() && one_in(4)) {
+            const std::string name = fmt::format("g{}", draft_.lines.size());
+            if (offer("unchecked gate " + name)) {
+                events_.push_back(gate_ = name);
+            }
+            return true;
+        }
+        if (!gate_.empty() && one_in(2)) {
+            return offer("unchecked open " + std::exchange(gate_, ""), true);
+        }
+        if (events_.empty() || one_in(3)) {
+            return one_in(2) ? offer("unchecked wait") : enqueue(one_in(2) ? "marker" : "barrier");
+        }
+        const std::string event = pick(events_);
+        return offer(one_in(2) ? "unchecked wait " + event : fmt::format("expect-event {} done", event));
+    }
+
+    bool act(Area area) {
+        const std::vector<outline::BufferPointer> buffers = named(on_device);
+        const outline::BufferPointer a = pick(buffers), b = one_in(4) ? a : pick(buffers);
+        const outline::BufferPointer host = model_.outline().buffer("h");
+        const std::uint64_t bytes = length(*a, area == Area::copy ? *b : *host), at = place(*a, bytes);
+        switch (area) {
+        case Area::fill: {
+            const std::uint64_t width = one_in(20) ? 3 : 1ULL << (one_in(2) ? below(3) : below(8));
+            const std::uint64_t step = one_in(20) ? 1 : width;
+            return enqueue(fmt::format("fill {}[{}:+{}] {}", a->name, at / step * step, bytes / step * step,
+                                       pattern_values(width)));
+        }
+        case Area::copy:
+            return enqueue(fmt::format("copy {}[{}:+{}] {}[{}:]", a->name, at, bytes, b->name, place(*b, bytes)));
+        case Area::rect:
+            return one_in(2) ? block(*a, *b) : one_in(2) ? block(*a, *host) : block(*host, *a);
+        case Area::sub_buffer: {
+            const std::uint64_t origin = a->bytes > portable_alignment && !one_in(3) ? portable_alignment : 0;
+            return offer(fmt::format("unchecked sub s{} {}[{}:+{}]", draft_.lines.size(), a->name, origin,
+                                     1 + edgy(a->bytes - origin - (one_in(10) ? 0 : 1))));
+        }
+        case Area::map:
+            return map(*a);
+        case Area::events:
+            return order();
+        case Area::timing: {
+            const std::string earlier = events_.empty() || one_in(2) ? "" : pick(events_);
+            return !events_.empty() && offer(fmt::format("expect-times {} {}", earlier, pick(events_)));
+        }
+        default: {
+            const std::uint64_t spot = edgy(host->bytes - bytes);
+            return one_in(2) ? enqueue(fmt::format("write {}[{}:] from=h[{}:+{}]", a->name, at, spot, bytes))
+                             : enqueue(fmt::format("read {}[{}:+{}] into=h[{}:]", a->name, at, bytes, spot));
+        }
+        }
+    }
+
+    Model model_;
+    std::vector<Flavour> flavours_;
+    const std::function<bool(const Step&)>& avoid_;
+    Draft draft_;
+    std::mt19937_64 dice_;
+    std::vector<std::string> events_;
+    std::string gate_; ///< The one that is closed.
+    bool has_queue_ = false;
+};
+
+} // namespace
+
+Draft random_sequence(const Model& blank, const DeviceInfo& device, Area area, std::uint64_t seed, std::uint64_t number,
+                      const std::function<bool(const Step&)>& avoid) {
+    return Sequence(blank, device, area, seed, number, avoid).write();
+}
+
+} // namespace bufscope::check

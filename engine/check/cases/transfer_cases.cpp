@@ -1,0 +1,211 @@
+// Reads, writes, fills and copies.
+#include "check/cases/cases.hpp"
+
+namespace bufscope::check {
+namespace {
+
+struct Stretch {
+    std::uint64_t offset, bytes;
+};
+
+/// Around the sizes of words, vectors, cache lines and pages.
+constexpr std::array<Stretch, 14> edge_stretches{{{0, 1},
+                                                  {1, 1},
+                                                  {0, 3},
+                                                  {3, 2},
+                                                  {4, 4},
+                                                  {1, 7},
+                                                  {8, 17},
+                                                  {15, 33},
+                                                  {64, 64},
+                                                  {63, 130},
+                                                  {128, 255},
+                                                  {2, 1021},
+                                                  {4095, 2},
+                                                  {5, 4099}}};
+
+/// Ranges that a buffer of 64 bytes does not hold.
+constexpr std::array<Stretch, 4> stray_stretches{{{60, 8}, {0, 68}, {64, 4}, {128, 4}}};
+
+/// It comes first, since a fault of the memory itself is plainest here, and would cloud every other case.
+void add_memory_case(Catalogue& all) {
+    Draft& draft = all.add(Area::read_write, "noise, zeros and ones come back from 256 KiB").buffer("a", 256 << 10);
+    draft.look("a");
+    for (const int value : {0, 255}) {
+        draft.line("fill a_data {}", value).call("write a from=a_data").look("a");
+    }
+}
+
+void add_read_write_cases(Catalogue& all) {
+    constexpr Area area = Area::read_write;
+    for (const auto& [offset, bytes] : stray_stretches) {
+        all.add(area, "a write of {} B at {} of 64", bytes, offset)
+            .buffer("a", 64)
+            .data("h", bytes)
+            .call("write a[{}:] from=h", offset)
+            .look("a");
+        all.add(area, "a read of {} B at {} of 64", bytes, offset)
+            .buffer("a", 64)
+            .data("h", bytes)
+            .call("read a[{}:+{}] into=h", offset, bytes)
+            .line("read h");
+    }
+    for (const Flavour& flavour : all.flavours) {
+        for (const std::string_view order : {"", " event=e"}) {
+            Draft& draft = all.add(area, "{}{}", flavour.title, order.empty() ? "" : ", without blocking");
+            draft.buffer("a", 1000, flavour).look("a").data("h", 300).data("back", 1100);
+            draft.call("write a[77:] from=h{}", order).call("read a[3:+990] into=back[9:]{}", order);
+            draft.call("wait").line("read back").look("a");
+        }
+    }
+    for (const auto& [offset, bytes] : edge_stretches) {
+        for (const std::uint64_t spare : {0, 40}) {
+            Draft& draft = all.add(area, "{} B at {}{}", bytes, offset, spare == 0 ? ", up to the end" : "");
+            draft.buffer("a", offset + bytes + spare).data("h", bytes + 16);
+            draft.call("read a[{}:+{}] into=h[5:]", offset, bytes).line("read h");
+            draft.line("generate h random seed=0").call("write a[{}:] from=h[3:+{}]", offset, bytes).look("a");
+        }
+    }
+    for (std::uint64_t element = 1; element <= 128; element *= 2) {
+        Draft& draft = all.add(area, "arrays of elements of {} B", element).buffer("a", 37 * element);
+        draft.data("h", 11 * element).call("write a[{}:] from=h", 5 * element);
+        draft.call("read a[{}:+{}]", 3 * element, 29 * element);
+    }
+    for (const std::uint64_t bytes : {65535, 65537, (1 << 20) + 1}) {
+        all.add(area, "a buffer of {} B", bytes).buffer("a", bytes).look("a");
+    }
+    for (const Kind kind : {Kind::pinned, Kind::write_combined, Kind::registered}) {
+        if (all.device.kinds.at(static_cast<std::size_t>(kind)).available) {
+            const std::string options = fmt::format("kind={}", to_string(kind));
+            Draft& draft = all.add(area, "from and to {} host memory", to_string(kind)).buffer("a", 5000);
+            draft.data("h", 4097, options).data("back", 5000, options).call("write a[33:] from=h event=e");
+            draft.call("read a[1:+4990] into=back[3:] event=e").call("wait e").line("read back");
+        }
+    }
+    // What a kernel sees of a transfer, and a transfer of a kernel: a pair of mistakes would cancel out otherwise.
+    Draft& draft = all.add(area, "kernels see and give the same bytes in every kind of memory");
+    draft.line("kernel k copy_bytes.cl copy_bytes source=\"{}\"", copying_kernel);
+    for (const Flavour& flavour : all.flavours) {
+        draft.buffer("a", 512, flavour).buffer("b", 600, flavour).call("launch k a b global=512").look("b");
+        draft.call("fill a[64:+256] 1 2 3 4").if_possible().call("launch k a b global=256").look("b");
+        draft.line("free a").line("free b").line("free a_data").line("free b_data");
+    }
+}
+
+void add_fill_cases(Catalogue& all) {
+    constexpr Area area = Area::fill;
+    for (std::uint64_t width = 1; width <= 128; width *= 2) {
+        Draft& draft = all.add(area, "a pattern of {} B", width).buffer("a", 64 * width);
+        draft.call("fill a[{}:+{}] {}", 3 * width, 37 * width, pattern_values(width)).look("a");
+    }
+    const auto refusal = [&](std::string_view title, Stretch range, std::uint64_t width, std::uint64_t size = 1024) {
+        Draft& draft = all.add(area, "{}", title).buffer("a", size);
+        draft.call("fill a[{}:+{}] {}", range.offset, range.bytes, pattern_values(width)).look("a");
+    };
+    for (const std::uint64_t width : {3, 6, 12, 96, 256}) {
+        refusal(fmt::format("a pattern of {} B", width), {0, 768}, width);
+    }
+    for (const std::uint64_t width : {2, 4, 16, 128}) {
+        refusal(fmt::format("an offset in the middle of a pattern of {} B", width), {width / 2, 2 * width}, width);
+        refusal(fmt::format("a size that ends within a pattern of {} B", width), {0, 5 * width / 2}, width);
+    }
+    for (const Stretch& stray : stray_stretches) {
+        refusal(fmt::format("a fill of {} B at {} of 64", stray.bytes, stray.offset), stray, 4, 64);
+    }
+    for (std::uint64_t width = 1; width <= 128; width *= 2) {
+        for (const auto& [first, count] : {Stretch{0, 1}, {1, 2}, {0, 17}, {7, 3}, {2, 131}}) {
+            Draft& draft = all.add(area, "{} patterns of {} B after {}", count, width, first);
+            draft.buffer("a", (first + count) * width + (count == 17 ? 0 : 19));
+            draft.call("fill a[{}:+{}] {}", first * width, count * width, pattern_values(width)).look("a");
+        }
+    }
+    for (const Flavour& flavour : all.flavours) {
+        for (const std::uint64_t width : {1, 4, 32}) {
+            Draft& draft = all.add(area, "a pattern of {} B in {}", width, flavour.title).buffer("a", 5000, flavour);
+            draft.call("fill a[96:+{}] {} event=e", 129 * width, pattern_values(width)).look("a");
+        }
+    }
+    // A driver may take a short cut for equal bytes, and a float's bits must not go through arithmetic.
+    for (const std::string_view values : {"0", "255", "0 0 0 0", "7 7 7 7", "7 7 7 8", "1 0 128 127", "0 0 0 128"}) {
+        all.add(area, "the pattern {}", values).buffer("a", 300).call("fill a[4:+260] {}", values).look("a");
+    }
+    all.add(area, "a fill of 256 KiB").buffer("a", (256 << 10) + 24).call("fill a[4:+262148] 1 2 3 4").look("a");
+}
+
+void add_copy_cases(Catalogue& all) {
+    constexpr Area area = Area::copy;
+    struct Shift {
+        std::uint64_t from, to, bytes;
+    };
+    constexpr std::array<Shift, 8> shifts{
+        {{0, 8, 16}, {8, 0, 16}, {0, 0, 16}, {0, 15, 16}, {15, 0, 16}, {0, 16, 16}, {16, 0, 16}, {5, 6, 1}}};
+    for (const auto& [from, to, bytes] : shifts) {
+        all.add(area, "{} B from {} to {} within one buffer", bytes, from, to)
+            .buffer("a", 64)
+            .call("copy a[{}:+{}] a[{}:]", from, bytes, to)
+            .look("a");
+        Draft& draft = all.add(area, "{} B from {} to {} between sub-buffers of the same bytes", bytes, from, to);
+        draft.buffer("a", 64).call("sub s a[0:+64]").call("sub t a[0:+48]");
+        draft.call("copy s[{}:+{}] t[{}:]", from, bytes, to).look("a");
+    }
+    constexpr std::uint64_t page = portable_alignment;
+    all.add(area, "between sub-buffers with different origins that overlap")
+        .buffer("a", 2 * page)
+        .call("sub s a[0:+{}]", 2 * page)
+        .call("sub t a[{0}:+{0}]", page)
+        .call("copy s[{}:+16] t[8:]", page)
+        .look("a");
+    for (const std::uint64_t bytes : {std::uint64_t{16}, page}) {
+        Draft& draft = all.add(area, "{} B between sub-buffers that only touch", bytes).buffer("a", 2 * page);
+        draft.call("sub s a[0:+{}]", page).call("sub t a[{0}:+{0}]", page).call("copy s[0:+{}] t", bytes).look("a");
+    }
+    for (const auto& [offset, bytes] : stray_stretches) {
+        all.add(area, "a source of {} B at {} of 64", bytes, offset)
+            .buffer("a", 64)
+            .buffer("b", 256)
+            .call("copy a[{}:+{}] b", offset, bytes)
+            .look("b");
+        all.add(area, "a target of {} B at {} of 64", bytes, offset)
+            .buffer("a", 256)
+            .buffer("b", 64)
+            .call("copy a[0:+{}] b[{}:]", bytes, offset)
+            .look("b");
+    }
+    for (const auto& [offset, bytes] : edge_stretches) {
+        for (const std::uint64_t to : {offset, offset + 5}) {
+            Draft& draft = all.add(area, "{} B from {} to {}", bytes, offset, to);
+            draft.buffer("a", offset + bytes + 24).buffer("b", offset + bytes + (to == offset ? 24 : 5));
+            draft.call("copy a[{}:+{}] b[{}:]", offset, bytes, to).look("b").look("a");
+        }
+    }
+    for (const Flavour& from : all.flavours) {
+        for (const Flavour& to : all.flavours) {
+            if (from.shared == to.shared) {
+                Draft& draft = all.add(area, "from {} to {}", from.title, to.title);
+                draft.buffer("a", 700, from).buffer("b", 800, to).call("copy a[9:+650] b[70:] event=e").look("b");
+            }
+        }
+        if (from.shared) {
+            all.add(area, "overlap in {}", from.title).buffer("a", 64, from).call("copy a[0:+16] a[8:]").look("a");
+        } else if (all.device.backend == "opencl" || from.options == "kind=managed") {
+            Draft& draft = all.add(area, "{} keeps its bytes as it migrates", from.title).buffer("a", 9000, from);
+            draft.call("prefetch a host").look("a").call("write a[5:] 1 2 3").call("prefetch a default").look("a");
+        }
+    }
+    all.add(area, "a copy of 256 KiB")
+        .buffer("a", 256 << 10)
+        .buffer("b", (256 << 10) + 64)
+        .call("copy a b[31:]")
+        .look("b");
+}
+
+} // namespace
+
+void add_transfer_cases(Catalogue& all) {
+    add_memory_case(all);
+    add_read_write_cases(all);
+    add_fill_cases(all);
+    add_copy_cases(all);
+}
+
+} // namespace bufscope::check
