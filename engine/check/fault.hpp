@@ -1,0 +1,31 @@
+// What a deviation comes from. Two that come from the same are one finding.
+#pragma once
+
+#include "check/trial.hpp"
+
+namespace bufscope::check {
+
+struct Fault {
+    std::string key;
+    std::size_t culprit = 0; ///< The step to blame, which may be long before the one that shows it.
+    Area area = Area::read_write;
+    const Rule* rule = &rules::legal;
+    std::string summary;
+    std::string diagnosis = {};
+    /// The diagnosis accounts for the value of each wrong byte.
+    bool exact = false;
+    /// A fault of the memory itself: any buffer that reaches this byte may give wrong bytes anywhere.
+    std::optional<std::uint64_t> bad_byte = {};
+    /// The only bit that is wrong, if there is only one.
+    std::optional<int> bad_bit = {};
+};
+
+Fault identify(const Case& asked, const Deviation& deviation);
+
+/// For a deviation whose bytes are known. It replays the case with one mistake after another, until the bytes match.
+Fault diagnose(const Case& asked, const Deviation& deviation);
+
+/// Writes a fault's bad bit both ways, to tell a bit that is stuck from one that flipped.
+void probe_bit(Link& link, Fault& fault);
+
+} // namespace bufscope::check

@@ -1,0 +1,123 @@
+#include "check/link.hpp"
+
+#include "core/errors.hpp"
+
+#include <algorithm>
+#include <csignal>
+
+namespace bufscope::check {
+
+Link::Link(const WorkerSettings& settings, const Discovery& discovery, const DeviceInfo& device,
+           std::chrono::milliseconds time, Clock::time_point deadline, std::stop_token stop)
+    : settings_(settings), discovery_(discovery), device_(device),
+      patience_(std::min(settings.timeout, std::clamp<std::chrono::milliseconds>(time / 10, std::chrono::seconds(1),
+                                                                                 std::chrono::seconds(5)))),
+      slow_patience_(
+          std::min(settings.timeout, std::max<std::chrono::milliseconds>(time / 2, std::chrono::seconds(10)))),
+      deadline_(deadline), stop_(std::move(stop)) {}
+
+void Link::heed_clock() const {
+    if (stop_.stop_requested() || Clock::now() >= deadline_) {
+        throw Interrupted();
+    }
+}
+
+void Link::update(const std::function<void()>& change) {
+    const std::scoped_lock lock(mutex_);
+    change();
+    changed_.notify_all();
+}
+
+bool Link::await(std::unique_lock<std::mutex>& lock, Clock::duration patience, const std::function<bool()>& done) {
+    const bool in_time = changed_.wait_until(lock, stop_, std::min(deadline_, Clock::now() + patience), done);
+    if (!in_time) {
+        heed_clock();
+    }
+    return in_time;
+}
+
+void Link::drop() {
+    client_.reset();
+    loss_.reset();
+}
+
+void Link::start() {
+    ++started_;
+    client_ =
+        std::make_unique<Client>(settings_, discovery_, device_.id,
+                                 Client::Listener{.lost = [this](const Loss& loss) { update([&] { loss_ = loss; }); }});
+    // A driver may take seconds to start, which would count against the first case.
+    const Command first{"alloc", {"first", "u8", "4"}}, second{"free", {"first"}};
+    for (const Result& result : exchange(std::array<Ask, 2>{{{&first, true}, {&second, true}}})) {
+        if (result.error) {
+            drop();
+            throw Error(result.error->code, fmt::format("{} does not start: {}", device_.id, result.error->message),
+                        result.error->native);
+        }
+    }
+}
+
+std::vector<Result> Link::exchange(std::span<const Ask> asks) {
+    results_.clear();
+    for (const Ask& ask : asks) {
+        client_->run(*ask.command, [this](Result result) { update([&] { results_.push_back(std::move(result)); }); });
+    }
+    std::unique_lock lock(mutex_);
+    std::optional<std::chrono::milliseconds> waited;
+    for (std::size_t next = 0; next < asks.size(); next = results_.size()) {
+        const std::chrono::milliseconds patience = asks[next].slow ? slow_patience_ : patience_;
+        if (!await(lock, patience, [&] { return results_.size() > next; }) && !loss_ && !waited) {
+            // The client then tells which call it was in.
+            kill(client_->process_id(), SIGKILL);
+            waited = patience;
+        }
+    }
+    std::vector<Result> results = std::move(results_);
+    const std::optional<Loss> loss = loss_;
+    lock.unlock();
+    if (!loss) {
+        if (waited) {
+            drop();
+        }
+        return results;
+    }
+    drop();
+    lost_call_ = loss->call_returned ? "" : loss->last_call.substr(0, loss->last_call.find('('));
+    const auto lost = std::ranges::find_if(
+        results, [&](const Result& result) { return result.error && result.error->message == loss->failure.message; });
+    if (lost != results.end()) {
+        if (waited) {
+            lost->error = {ErrorCode::timed_out,
+                           fmt::format("nothing came back for {:g} s{}", std::chrono::duration<double>(*waited).count(),
+                                       lost_call_.empty() ? "" : " from " + loss->last_call)};
+        }
+        results.erase(lost + 1, results.end());
+    }
+    return results;
+}
+
+std::vector<Result> Link::run(std::span<const Ask> asks) {
+    heed_clock();
+    if (!client_) {
+        start();
+    }
+    return exchange(asks);
+}
+
+Result Link::run(const Command& command, bool slow) {
+    return std::move(run(std::array<Ask, 1>{{{&command, slow}}}).front());
+}
+
+Peek Link::peek(const PeekRequest& request) {
+    heed_clock();
+    if (!client_) {
+        return {.reason = "The worker is gone."};
+    }
+    peek_.reset();
+    client_->peek(request, [this](Peek peek) { update([&] { peek_ = std::move(peek); }); });
+    std::unique_lock lock(mutex_);
+    await(lock, deadline_ - Clock::now(), [&] { return peek_.has_value(); });
+    return std::move(peek_.value());
+}
+
+} // namespace bufscope::check

@@ -1,0 +1,27 @@
+// Makes a failing script as small as it can be.
+#pragma once
+
+#include "check/fault.hpp"
+
+namespace bufscope::check {
+
+using Script = std::vector<Command>;
+using ScriptTest = std::function<bool(const Script&)>;
+
+/// Each leaves a script of which `holds` is still true, and says whether it changed. The last command stays.
+bool drop_commands(Script& script, const ScriptTest& holds);
+bool drop_options(Script& script, const ScriptTest& holds);
+bool lower_numbers(Script& script, const ScriptTest& holds);
+
+/// A case that shows a fault.
+struct Exhibit {
+    Case asked;
+    Deviation deviation;
+    Fault fault;
+};
+
+/// The smallest exhibit of the same fault that is found by `until`. A hang costs too much to repeat, so its case is
+/// shrunk by the model alone, and may no longer show it.
+Exhibit shrink(Link& link, const Model& blank, Exhibit exhibit, Clock::time_point until);
+
+} // namespace bufscope::check
