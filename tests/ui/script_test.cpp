@@ -1,7 +1,13 @@
 #include "workbench.hpp"
 
+#include "script/model/script_line.hpp"
+#include "script/script_editor.hpp"
 #include "script/script_page.hpp"
+#include "session/replay.hpp"
 #include "window/documents.hpp"
+
+#include <QApplication>
+#include <QClipboard>
 
 namespace bufscope::ui::test {
 
@@ -36,13 +42,164 @@ private slots:
         Workbench bench;
         bench.window.documents().open(
             write("failing.bufscope", "# A comment\nalloc a u8 2\nfill a 1\nexpect a 1 2\nfree a\n"));
-        bench.click("Step");
-        bench.settle();
+        press_and_wait(bench, Qt::Key_F10);
         QCOMPARE(bench.last_entry().text, "alloc a u8 2");
-        bench.click("Run script");
-        EVENTUALLY(!bench.labelled("Stop").isEnabled());
+        press_and_wait(bench, Qt::Key_Return, Qt::ControlModifier);
         QVERIFY(says(bench.find<ScriptPage>(), "Line 4: mismatch"));
+        QVERIFY(remark(bench, 4).startsWith("✗ mismatch"));
+        QVERIFY(remark(bench, 2).startsWith("✓ 2 B"));
         QVERIFY(bench.session.buffer("a") != nullptr);
+
+        // The cursor is on the line that failed, which is tried again once it is mended.
+        Workbench::key(Qt::Key_End);
+        Workbench::key(Qt::Key_Backspace);
+        Workbench::press("1");
+        press_and_wait(bench, Qt::Key_Return, Qt::ControlModifier);
+        QVERIFY(says(bench.find<ScriptPage>(), "✓ The script has run to its end"));
+        QVERIFY(bench.session.buffer("a") == nullptr);
+    }
+
+    void runs_to_a_line_in_both_directions_and_follows_undo() {
+        Workbench bench;
+        bench.window.documents().open(write("walk.bufscope", "alloc a u8 2\nfill a 1\n\nfill a 2\nread a\nfill a 3\n"));
+        auto& editor = bench.find<ScriptEditor>();
+        const auto run_to = [&](int line) {
+            editor.setTextCursor(QTextCursor(editor.document()->findBlockByNumber(line - 1)));
+            press_and_wait(bench, Qt::Key_F10, Qt::ControlModifier);
+        };
+        run_to(6);
+        QCOMPARE(next_line(bench), 6);
+        QCOMPARE(remark(bench, 5), "✓ 2 2");
+        QCOMPARE(bench.find<QLabel>("effect_caption").text().left(10), "a · 2 × u8");
+        run_to(3);
+        QCOMPARE(next_line(bench), 4);
+        QCOMPARE(remark(bench, 5), "");
+        bench.session.replay().redo();
+        bench.settle();
+        QCOMPARE(next_line(bench), 6);
+        press_and_wait(bench, Qt::Key_F9);
+        press_and_wait(bench, Qt::Key_F9);
+        QCOMPARE(next_line(bench), 4);
+        bench.prepare({"expect a 1 1"});
+
+        // The second run would be refused its name, had the first not been taken back.
+        editor.setFocus();
+        for (int pass = 0; pass < 2; ++pass) {
+            press_and_wait(bench, Qt::Key_Return, Qt::ControlModifier);
+            QCOMPARE(next_line(bench), 0);
+            QCOMPARE(std::ranges::count(bench.session.log().script_lines(), "fill a 3"), 1);
+        }
+    }
+
+    void results_and_the_next_line_follow_edits() {
+        Workbench bench;
+        bench.window.documents().new_script();
+        Workbench::press("alloc a u8 2\nfill a 1\nread a");
+        press_and_wait(bench, Qt::Key_Return, Qt::ControlModifier);
+        Workbench::press("\nfill a 2");
+        QCOMPARE(next_line(bench), 4);
+        Workbench::key(Qt::Key_Home, Qt::ControlModifier);
+        Workbench::press("# A title\n");
+        Workbench::key(Qt::Key_End);
+        Workbench::press(" # A comment changes nothing");
+        QCOMPARE(next_line(bench), 5);
+        QCOMPARE(remark(bench, 4), "✓ 1 1");
+        QVERIFY(remark(bench, 1).isEmpty() && remark(bench, 2).startsWith("✓"));
+        Workbench::key(Qt::Key_Down);
+        Workbench::press("0");
+        QCOMPARE(remark(bench, 3), "");
+        QVERIFY(says(bench.find<ScriptPage>(), "Line 3 has changed since it ran"));
+
+        Workbench::key(Qt::Key_Down);
+        Workbench::key(Qt::Key_Home);
+        Workbench::key(Qt::Key_Down, Qt::ShiftModifier);
+        Workbench::key(Qt::Key_Delete);
+        QCOMPARE(bench.find<ScriptEditor>().run().next().text(), "fill a 2");
+    }
+
+    void completes_names_that_have_yet_to_run_and_shows_mistakes() {
+        Workbench bench;
+        bench.window.documents().new_script();
+        Workbench::press("alloc weights f33 4\ngate go\nunch\tfil\twe\t 0 aft\t\t");
+        auto& editor = bench.find<ScriptEditor>();
+        QCOMPARE(editor.textCursor().block().text(), "unchecked fill weights 0 after=go ");
+        QVERIFY(remark(bench, 1).startsWith("✗"));
+        EVENTUALLY(says(bench.find<ScriptPage>(), "Line 1: "));
+        Workbench::press("\nfill");
+        QCOMPARE(remark(bench, 4), "RANGE is missing: write fill RANGE VALUE…");
+        Workbench::key(Qt::Key_Return, Qt::ShiftModifier);
+        QVERIFY(remark(bench, 4).startsWith("✗ syntax"));
+
+        editor.repaint();
+        const QTextLayout::FormatRange underline = editor.document()->begin().layout()->formats().constLast();
+        QCOMPARE(underline.format.underlineStyle(), QTextCharFormat::WaveUnderline);
+        QCOMPARE(editor.toPlainText().mid(underline.start, underline.length), "f33");
+        QCOMPARE(bench.session.log().rowCount(), 1);
+    }
+
+    void words_are_coloured_by_their_role() {
+        const auto sorts = [](const QString& line) {
+            QString letters;
+            for (const Token& token : tokens_of(line)) {
+                letters += QChar("cNnokvt#"[static_cast<int>(token.sort)]);
+            }
+            return letters;
+        };
+        QCOMPARE(sorts("ALLOC a f32 4, 8 on = host # x=1"), "cNkvok#");
+        QCOMPARE(sorts("expect-error overlap unchecked copy a[0 : 4] a"), "ckccnn");
+        QCOMPARE(sorts("save a \"x \\\" # y\" type="), "cnto");
+        QCOMPARE(sorts("fil 'open"), "nn");
+    }
+
+    void saving_keeps_the_text_and_opening_runs_nothing() {
+        const QString target = folder_.filePath("target.bin");
+        const QByteArray text = "# No\xc2\xa0"
+                                "break\r\nbufscope 1\r\nalloc a u8 1\r\nsave a target.bin\r\n";
+        const QString path = write("kept.bufscope", text);
+        Workbench bench;
+        bench.window.documents().open(path);
+        bench.window.documents().open(path);
+        QCOMPARE(bench.window.findChildren<ScriptPage*>().size(), 1);
+        auto& page = bench.find<ScriptPage>();
+        QCOMPARE(next_line(bench), 3);
+        Workbench::press("# ");
+        QVERIFY(page.has_unsaved_work() && page.windowTitle().endsWith("•"));
+        QVERIFY(!page.save_as(folder_.filePath("no/such/folder.bufscope")) && page.has_unsaved_work());
+        QVERIFY(page.save_as(path) && !page.has_unsaved_work());
+        QCOMPARE(read_script(path).text, ("# " + text).toStdString());
+        bench.settle();
+        QCOMPARE(bench.session.log().rowCount(), 1);
+        QVERIFY(!QFile::exists(target));
+    }
+
+    void a_line_that_cannot_be_shown_runs_as_it_is() {
+        Workbench bench;
+        const QByteArray text = "alloc a u8 20000 # \xe2\x80\xa9 free a\nwrite a" + QByteArray(" 7").repeated(20000) +
+                                "\nexpect a[19999] 7";
+        bench.window.documents().open(write("long.bufscope", text));
+        QVERIFY(bench.find<ScriptEditor>().isReadOnly());
+        QCOMPARE(bench.find<ScriptPage>().script().text, text.toStdString());
+        press_and_wait(bench, Qt::Key_Return, Qt::ControlModifier);
+        QCOMPARE(next_line(bench), 0);
+
+        bench.window.documents().new_script();
+        QApplication::clipboard()->setText(text);
+        Workbench::key(Qt::Key_V, Qt::ControlModifier);
+        QVERIFY(says(*bench.find<Workspace>().current_page(), "Nothing was pasted"));
+    }
+
+    void a_long_script_is_checked_to_its_end_and_can_be_stopped() {
+        Workbench bench;
+        bench.window.documents().open(
+            write("many.bufscope", "alloc a u8 1\n" + QByteArray("fill a 1\n").repeated(99998) + "fil a 1\n"));
+        auto& editor = bench.find<ScriptEditor>();
+        QTRY_VERIFY_WITH_TIMEOUT(says(bench.find<ScriptPage>(), "Line 100,000: syntax"), 4 * patience_ms);
+        QVERIFY(editor.document()->findBlockByNumber(50000).layout()->formats().isEmpty());
+        bench.click("Run script");
+        EVENTUALLY(bench.session.log().rowCount() > 20);
+        Workbench::key(Qt::Key_Escape);
+        EVENTUALLY(!editor.run().running());
+        QVERIFY(next_line(bench) > 10 && next_line(bench) < 100000);
     }
 
     void says_what_is_wrong_with_a_file() {
@@ -55,6 +212,12 @@ private slots:
         QVERIFY(problems.accessibleName().contains("not a regular file"));
         QVERIFY(!documents.save(folder_.filePath("no/such/folder.bufscope")));
         QVERIFY(problems.accessibleName().contains("cannot save"));
+        documents.open(write("newer.bufscope", "bufscope 2\n"));
+        QVERIFY(problems.accessibleName().contains("version 2"));
+        documents.open(write("wide.bufscope", QByteArray("wait\nw\0", 7)));
+        QVERIFY(problems.accessibleName().contains("zero byte"));
+        documents.open(write("tall.bufscope", QByteArray(ScriptFile::max_lines + 1, '\n')));
+        QVERIFY(problems.accessibleName().contains("too-large"));
         documents.open(write("typo.bufscope", "alloc a u8 2\nfil a 1\n"));
         QVERIFY(says(bench.find<ScriptPage>(), "Line 2: syntax"));
     }
@@ -69,6 +232,18 @@ private slots:
     }
 
 private:
+    static void press_and_wait(Workbench& bench, Qt::Key key, Qt::KeyboardModifiers modifiers = {}) {
+        Workbench::key(key, modifiers);
+        EVENTUALLY(bench.session.ready() && !bench.find<ScriptEditor>().run().running());
+    }
+
+    static int next_line(const Workbench& bench) { return bench.find<ScriptEditor>().run().next().blockNumber() + 1; }
+
+    static QString remark(const Workbench& bench, int line) {
+        const auto& editor = bench.find<ScriptEditor>();
+        return editor.remark(editor.document()->findBlockByNumber(line - 1)).text;
+    }
+
     QString write(const QString& name, const QByteArray& text) const {
         QFile file(folder_.filePath(name));
         if (!file.open(QIODevice::WriteOnly) || file.write(text) != text.size()) {

@@ -44,7 +44,7 @@ void CodeView::dim_comments(const QString& marker) {
     new CommentDimmer(this, marker);
 }
 
-void CodeView::mark_line(int line, bool failed) {
+void CodeView::mark_line(int line, bool failed, bool go_there) {
     marked_line_ = line;
     failed_ = failed;
     QList<QTextEdit::ExtraSelection> marks;
@@ -54,7 +54,9 @@ void CodeView::mark_line(int line, bool failed) {
         mark.format.setBackground(blend(colours.base, failed ? colours.error : colours.accent, 0.16F));
         mark.format.setProperty(QTextFormat::FullWidthSelection, true);
         marks.push_back(mark);
-        setTextCursor(mark.cursor);
+        if (go_there) {
+            setTextCursor(mark.cursor);
+        }
     }
     setExtraSelections(marks);
     gutter_->update();
@@ -74,7 +76,7 @@ void CodeView::resizeEvent(QResizeEvent* event) {
 void CodeView::changeEvent(QEvent* event) {
     QPlainTextEdit::changeEvent(event);
     if (event->type() == QEvent::PaletteChange) {
-        mark_line(marked_line_, failed_);
+        mark_line(marked_line_, failed_, false);
         if (auto* dimmer = document()->findChild<QSyntaxHighlighter*>()) {
             dimmer->rehighlight();
         }

@@ -11,8 +11,8 @@ public:
 
     /// Dims the rest of a line from this marker on.
     void dim_comments(const QString& marker);
-    /// Lines count from 1; 0 marks none.
-    void mark_line(int line, bool failed);
+    /// Lines count from 1; 0 marks none. With `go_there`, the cursor moves to the line.
+    void mark_line(int line, bool failed, bool go_there = true);
 
 protected:
     void resizeEvent(QResizeEvent* event) override;

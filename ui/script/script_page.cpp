@@ -1,115 +1,250 @@
 #include "script/script_page.hpp"
 
 #include "common/theme.hpp"
+#include "script/effect_pane.hpp"
+#include "script/script_editor.hpp"
 #include "session/strings.hpp"
 
+#include <QCoreApplication>
+#include <QFileDialog>
+#include <QMenu>
+#include <QMessageBox>
 #include <QPushButton>
+#include <QSplitter>
+#include <QToolButton>
 #include <QVBoxLayout>
 
 namespace bufscope::ui {
 namespace {
 
-/// Laying out one line of megabytes would stall the window.
-QString with_long_lines_cut(std::string_view text) {
-    QString shown;
-    while (!text.empty()) {
-        const std::size_t length = std::min(text.find('\n'), text.size());
-        QString line = shortened(text.substr(0, length), 2000);
-        // These would start a line in the view but not in the script.
-        shown += line.remove('\r').replace(QChar::ParagraphSeparator, ' ').replace(QChar::LineSeparator, ' ') + '\n';
-        text.remove_prefix(std::min(length + 1, text.size()));
-    }
-    return shown;
+std::filesystem::path script_folder(const QString& path) {
+    return path.isEmpty() ? QDir::current().filesystemAbsolutePath() : QFileInfo(path).filesystemAbsolutePath();
+}
+
+/// Examples and findings open from a `QTemporaryDir`, which goes when the window does.
+bool is_scratch_file(const QString& path) {
+    return path.startsWith(QDir::tempPath() + '/' + QCoreApplication::applicationName() + '-') || path.startsWith(':');
+}
+
+QString line_number_text(const QTextBlock& line) {
+    return "Line " + grouped(static_cast<std::uint64_t>(line.blockNumber()) + 1);
 }
 
 } // namespace
 
-ScriptPage::ScriptPage(Session& session, ScriptFile script, QWidget* parent)
-    : Page(parent), session_(session), script_(std::move(script)), sequence_(session), text_(new CodeView),
-      notice_(new Notice), run_(new QPushButton(line_icon("run"), "Run script")),
-      step_(new QPushButton(line_icon("step"), "Step")), stop_(new QPushButton(line_icon("stop"), "Stop")),
-      rewind_(new QPushButton(line_icon("refresh"), "Back to the top")) {
-    sequence_.load(script_.commands, script_.folder);
-    text_->setAccessibleName("Script");
-    text_->setReadOnly(true);
-    text_->setTextInteractionFlags(Qt::TextSelectableByMouse | Qt::TextSelectableByKeyboard);
-    text_->dim_comments("#");
-    text_->setPlainText(with_long_lines_cut(std::exchange(script_.text, {})));
-    run_->setToolTip("Run from the marked line, and stop at the first failure (Ctrl+Return)");
-    step_->setToolTip("Run the marked line (F10)");
-    step_->setShortcut(Qt::Key_F10);
-    rewind_->setToolTip("Mark the first command again. What has run is not undone.");
-
-    auto* controls = new QHBoxLayout;
-    controls->setContentsMargins(6, 4, 6, 4);
-    controls->setSpacing(6);
-    for (QPushButton* button : {run_, step_, stop_, rewind_}) {
-        controls->addWidget(button);
-    }
-    controls->addStretch();
+ScriptPage::ScriptPage(Session& session, std::string_view text, const QString& path, QWidget* parent)
+    : Page(parent), session_(session), path_(path.isEmpty() ? path : QFileInfo(path).absoluteFilePath()),
+      stamp_(FileStamp::of(path)), editor_(new ScriptEditor(session, text, script_folder(path))),
+      effect_(new EffectPane(session)), notice_(new Notice), show_line_(notice_->add_button("Show the line")) {
+    notice_->setObjectName("script_notice");
+    auto* halves = new QSplitter(Qt::Vertical);
+    halves->addWidget(editor_);
+    halves->addWidget(effect_);
+    halves->setCollapsible(0, false);
+    halves->setSizes({600, 400});
     auto* layout = new QVBoxLayout(this);
     layout->setContentsMargins(0, 0, 0, 0);
     layout->setSpacing(0);
-    layout->addLayout(controls);
-    layout->addWidget(text_, 1);
+    layout->addLayout(make_controls());
+    layout->addWidget(halves, 1);
     layout->addWidget(notice_);
-    setFocusProxy(text_);
+    setFocusProxy(editor_);
 
-    connect(run_, &QPushButton::clicked, this, &ScriptPage::run);
-    connect(step_, &QPushButton::clicked, this, [this] { begin(true); });
-    connect(stop_, &QPushButton::clicked, &session, &Session::cancel);
-    connect(rewind_, &QPushButton::clicked, this, [this] {
-        sequence_.rewind();
-        report(std::nullopt);
+    connect(&editor_->run(), &ScriptRun::changed, this, &ScriptPage::update_state);
+    connect(&session, &Session::state_changed, this, [this] { update_state(false); });
+    connect(&editor_->script(), &ScriptDocument::checked, this, &ScriptPage::update_notice);
+    connect(editor_, &ScriptEditor::line_finished, this, &ScriptPage::update_notice);
+    connect(editor_, &ScriptEditor::complained, notice_, &Notice::complain);
+    connect(editor_, &ScriptEditor::save_requested, this, &ScriptPage::save);
+    connect(editor_, &QPlainTextEdit::modificationChanged, this, &ScriptPage::name_tab);
+    connect(effect_, &EffectPane::tab_requested, this, &ScriptPage::buffer_requested);
+    connect(show_line_, &QPushButton::clicked, this, [this] {
+        editor_->setTextCursor(QTextCursor(editor_->document()->findBlockByNumber(noticed_line_)));
+        editor_->centerCursor();
+        editor_->setFocus();
     });
-    connect(&sequence_, &Sequence::advanced, this, [this] {
-        text_->mark_line(script_.lines[sequence_.position()], false);
-        notice_->inform(QString("Running command %1 of %2…").arg(sequence_.position() + 1).arg(sequence_.size()));
-    });
-    connect(&sequence_, &Sequence::stopped, this, &ScriptPage::report);
-    connect(&session, &Session::state_changed, this, &ScriptPage::update_controls);
-    report(std::nullopt);
+    name_tab();
+    update_state(false);
+}
+
+ScriptPage::~ScriptPage() {
+    // The editor's document announces its own end.
+    editor_->disconnect(this);
+    editor_->run().disconnect(this);
+}
+
+QHBoxLayout* ScriptPage::make_controls() {
+    auto* controls = new QHBoxLayout;
+    controls->setContentsMargins(4, 3, 4, 3);
+    controls->setSpacing(2);
+    const auto add_button = [controls](QAction* action) {
+        auto* button = new QToolButton;
+        button->setDefaultAction(action);
+        button->setToolButtonStyle(Qt::ToolButtonTextBesideIcon);
+        button->setAutoRaise(true);
+        // The row must not hold a small window open.
+        button->setSizePolicy(QSizePolicy::Maximum, QSizePolicy::Fixed);
+        button->setMinimumWidth(28);
+        button->setFocusPolicy(Qt::TabFocus);
+        controls->addWidget(button);
+        return button;
+    };
+    const auto make = [this](const char* icon, const QString& text, const QString& keys, const QString& help,
+                             const std::function<void()>& act) {
+        auto* action = new QAction(line_icon(icon), text, this);
+        action->setShortcut(QKeySequence(keys));
+        action->setToolTip(plain_tooltip(keys.isEmpty() ? help : help + " (" + keys + ")"));
+        connect(action, &QAction::triggered, this, [this, act] {
+            // Otherwise the focus would leave the page with a button that is about to be disabled.
+            editor_->setFocus();
+            act();
+        });
+        return action;
+    };
+    ScriptRun* run = &editor_->run();
+    const auto cursor_line = [this] { return editor_->textCursor().block(); };
+    run_ = make("run", "Run script", {}, {}, [run] { run->run(); });
+    step_ = make("step", "Step", "F10", "Run the marked line", [run] { run->step(); });
+    back_ = make("step-back", "Step back", "F9", "Take back the last line that ran", [run] { run->step_back(); });
+    to_here_ =
+        make("run-to", "Run to here", "Ctrl+F10", "Run up to the cursor's line, or go back to before it if it has run",
+             [run, cursor_line] { run->run_to(cursor_line()); });
+    jump_ = make("next", "Make this the next line", "Ctrl+Shift+F10", "Nothing is run or taken back",
+                 [run, cursor_line] { run->jump_to(cursor_line()); });
+    over_ = make("refresh", "Start over", "Ctrl+F9", "Take back all that the script has done",
+                 [this, run] { run->run_to(editor_->document()->begin()); });
+    stop_ = make("stop", "Stop", {}, "Stop the script (Esc)", [this] { session_.cancel(); });
+    for (QAction* action : {run_, step_, back_, to_here_, over_, stop_}) {
+        add_button(action);
+    }
+    editor_->addActions({to_here_, jump_});
+    controls->addStretch();
+    QToolButton* saver = add_button(make("save", "Save script", {}, "Save the script (Ctrl+S)", [this] { save(); }));
+    saver->setToolButtonStyle(Qt::ToolButtonIconOnly);
+    saver->setPopupMode(QToolButton::MenuButtonPopup);
+    saver->setMenu(new QMenu(saver));
+    saver->menu()->addAction("Save &as…", this, &ScriptPage::choose_and_save);
+    return controls;
 }
 
 bool ScriptPage::run() {
-    begin(false);
+    run_->trigger();
     return true;
 }
 
-void ScriptPage::begin(bool one_step) {
-    if (run_->isEnabled()) {
-        // Otherwise the focus would leave the page with the button that is about to be disabled.
-        text_->setFocus();
-        one_step ? sequence_.step() : sequence_.run();
-        update_controls();
+bool ScriptPage::has_unsaved_work() const {
+    return editor_->document()->isModified();
+}
+
+ScriptFile ScriptPage::script() const {
+    return parse_script(editor_->script().text(), editor_->script().folder());
+}
+
+bool ScriptPage::shows_file(const QString& path) const {
+    return path_ == QFileInfo(path).absoluteFilePath() && stamp_ == FileStamp::of(path);
+}
+
+void ScriptPage::update_state(bool moved) {
+    const ScriptRun& run = editor_->run();
+    const QTextBlock next = run.next();
+    const bool idle = session_.ready() && !run.running();
+    const bool again = !next.isValid() && run.has_begun();
+    run_->setText(again ? "Run again" : "Run script");
+    run_->setToolTip(again ? "Take back all that the script has done, and run it from the top (Ctrl+Return)"
+                           : "Run from the marked line, and stop at the first failure (Ctrl+Return)");
+    run_->setEnabled(idle && (next.isValid() || again));
+    step_->setEnabled(idle && next.isValid());
+    back_->setEnabled(idle && run.has_begun());
+    over_->setEnabled(idle && next != editor_->script().skip_blanks(editor_->document()->begin()));
+    to_here_->setEnabled(idle);
+    jump_->setEnabled(idle);
+    stop_->setEnabled(run.running());
+    if (const bool locked = run.running() || !editor_->script().why_read_only().isEmpty();
+        locked != editor_->isReadOnly()) {
+        editor_->setTextInteractionFlags(locked ? Qt::TextSelectableByMouse | Qt::TextSelectableByKeyboard
+                                                : Qt::TextEditorInteraction);
     }
+    editor_->mark_next_line(moved);
+    if (idle) {
+        effect_->show_row(run.last_row());
+    }
+    update_notice();
 }
 
-void ScriptPage::update_controls() {
-    const bool can_start = session_.ready() && !sequence_.running() && sequence_.position() < sequence_.size();
-    run_->setEnabled(can_start);
-    step_->setEnabled(can_start);
-    stop_->setEnabled(sequence_.running());
-    rewind_->setEnabled(!sequence_.running() && sequence_.position() > 0);
-}
-
-void ScriptPage::report(const std::optional<Failure>& failure) {
-    const std::size_t done = sequence_.position();
-    const bool at_end = done == sequence_.size();
-    if (failure || (script_.flaw && (at_end || done == 0))) {
-        const int line = failure ? script_.lines[done] : script_.flaw_line;
-        text_->mark_line(line, true);
-        notice_->complain(QString("Line %1: ").arg(line) + failure_text(failure ? *failure : *script_.flaw));
-    } else if (at_end) {
-        text_->mark_line(0, false);
-        notice_->inform(done == 0 ? QString("This script has no commands.")
-                                  : QString("✓ All %1 commands ran.").arg(done));
+void ScriptPage::update_notice() {
+    const ScriptRun& run = editor_->run();
+    const ScriptDocument& script = editor_->script();
+    const QTextBlock next = run.next();
+    const QTextBlock flaw = script.first_flaw();
+    QTextBlock subject;
+    if (run.running()) {
+        notice_->clear();
+    } else if (const std::optional<Failure> failure = run.failure()) {
+        notice_->complain(line_number_text(next) + ": " + failure_text(*failure).left(600));
+    } else if (const auto found = flaw.isValid() ? script.read(flaw).flaw : std::nullopt;
+               found && !editor_->is_being_typed(flaw)) {
+        subject = flaw;
+        notice_->complain(line_number_text(flaw) + ": " + failure_text(*found));
+    } else if (const QTextBlock edited = run.first_edited(); edited.isValid()) {
+        subject = edited;
+        notice_->inform(line_number_text(edited) + " has changed since it ran. Run to here on it takes it back.");
+    } else if (run.has_begun()) {
+        notice_->inform(next.isValid() ? QString() : "✓ The script has run to its end.");
     } else {
-        text_->mark_line(script_.lines[done], false);
-        notice_->inform(done == 0 ? QString("Nothing runs until you say so. Read the script first if it is not yours.")
-                                  : QString("%1 of %2 commands have run.").arg(done).arg(sequence_.size()));
+        const bool own = path_.isEmpty() || has_unsaved_work();
+        notice_->inform(
+            QString("Nothing runs until you say so. %1%2")
+                .arg(own ? "F10 runs one line. " : "Read the script first if it is not yours. ", script.why_read_only())
+                .trimmed());
     }
-    update_controls();
+    noticed_line_ = subject.blockNumber();
+    show_line_->setVisible(subject.isValid());
+}
+
+void ScriptPage::name_tab() {
+    const QString name = path_.isEmpty() ? "Script" : QFileInfo(path_).fileName();
+    setWindowTitle(has_unsaved_work() ? name + " •" : name);
+}
+
+void ScriptPage::save() {
+    if (path_.isEmpty() || is_scratch_file(path_)) {
+        choose_and_save();
+    } else if (const FileStamp now = FileStamp::of(path_);
+               now == stamp_ || !now.exists() ||
+               QMessageBox::warning(this, "Bufscope", "Something else has changed the file since. Replace it?",
+                                    QMessageBox::Save | QMessageBox::Cancel,
+                                    QMessageBox::Cancel) == QMessageBox::Save) {
+        save_as(path_);
+    }
+}
+
+void ScriptPage::choose_and_save() {
+    QFileDialog dialog(this, "Save the script", {}, "Bufscope scripts (*.bufscope)");
+    dialog.setAcceptMode(QFileDialog::AcceptSave);
+    dialog.setDefaultSuffix("bufscope");
+    dialog.selectFile(path_.isEmpty()          ? "script.bufscope"
+                      : is_scratch_file(path_) ? QFileInfo(path_).fileName()
+                                               : path_);
+    if (dialog.exec() == QDialog::Accepted) {
+        save_as(dialog.selectedFiles().front());
+    }
+}
+
+bool ScriptPage::save_as(const QString& path) {
+    try {
+        write_script_text(path, editor_->script().text());
+    } catch (const Error& error) {
+        notice_->complain(error_text(error));
+        return false;
+    }
+    path_ = QFileInfo(path).absoluteFilePath();
+    stamp_ = FileStamp::of(path);
+    editor_->script().set_folder(script_folder(path));
+    editor_->document()->setModified(false);
+    name_tab();
+    show_line_->hide();
+    notice_->inform("Saved " + path_);
+    return true;
 }
 
 } // namespace bufscope::ui

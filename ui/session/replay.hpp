@@ -108,7 +108,6 @@ private:
     int reached_ = -1;
     bool in_step_ = false;
     bool cancelling_ = false;
-    bool restarted_ = false;
     std::deque<Command> stand_ins_;
     std::optional<RequestId> request_;
     std::map<RequestId, Unfinished> unfinished_;

@@ -40,14 +40,13 @@ void Replay::begin(int start, ReplayPlan plan) {
     next_ = 0;
     reached_ = start;
     in_step_ = cancelling_ = false;
-    restarted_ = start < 0;
     stand_ins_.clear();
     failures_.clear();
     failure_count_ = 0;
     outcome_ = {.target = wish_.row, .recovery = !session_.ready()};
     history_.aim_at(wish_.row);
-    session_.begin_replay(restarted_);
-    if (!restarted_) {
+    session_.begin_replay(start < 0);
+    if (start >= 0) {
         advance();
     }
 }
@@ -179,7 +178,10 @@ void Replay::conclude() {
     if (failure_count_ > max_named_failures) {
         outcome_.caveats.push_back(QString("%1 failures followed.").arg(grouped(failure_count_ - max_named_failures)));
     }
-    if (const QString unwritten = restarted_ ? unwritten_caveat(session_) : QString(); !unwritten.isEmpty()) {
+    const bool allocated = std::ranges::any_of(plan_.steps, [this](const ReplayStep& step) {
+        return session_.log().entry(step.row).result.buffer.has_value();
+    });
+    if (const QString unwritten = allocated ? unwritten_caveat(session_) : QString(); !unwritten.isEmpty()) {
         outcome_.caveats.push_back(unwritten);
     }
     plan_ = {};

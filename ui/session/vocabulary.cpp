@@ -132,6 +132,14 @@ QString unused_name(const Inventory& inventory, const QString& wanted) {
     return name;
 }
 
+QString Completion::shared_start() const {
+    QString shared = words.value(0);
+    for (const QString& word : words) {
+        shared.truncate(std::ranges::mismatch(std::as_const(shared), word).in1 - shared.cbegin());
+    }
+    return shared;
+}
+
 Completion complete_line(const QString& line, const Catalog& catalog, const Inventory& inventory) {
     Completion completion{.start = line.lastIndexOf(' ') + 1};
     const QString partial = line.mid(completion.start);

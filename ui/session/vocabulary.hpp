@@ -18,6 +18,9 @@ struct Completion {
     qsizetype start = 0; ///< Where the word being completed begins.
     QStringList words;
     const Description* command = nullptr;
+
+    /// What all the words start with.
+    QString shared_start() const;
 };
 
 /// The ways to finish the last word of `line`.

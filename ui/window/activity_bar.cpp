@@ -60,6 +60,7 @@ ActivityBar::ActivityBar(Session& session, QWidget* parent) : QStatusBar(parent)
     const auto name_device = [&session, device] {
         const DeviceInfo* used = session.ready() ? session.device(session.inventory().current_device) : nullptr;
         device->setText(used != nullptr                               ? to_qt(used->id + " · " + used->name)
+                        : session.replaying()                         ? "Replaying…"
                         : session.state() == Session::State::starting ? "Starting…"
                                                                       : "No worker");
     };

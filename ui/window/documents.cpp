@@ -1,5 +1,6 @@
 #include "window/documents.hpp"
 
+#include "commands/script.hpp"
 #include "kernel/kernel_page.hpp"
 #include "script/script_page.hpp"
 #include "session/replay.hpp"
@@ -37,12 +38,33 @@ void Documents::open_text(const QString& path) {
             connect(page.get(), &KernelPage::form_requested, this, &Documents::form_requested);
             workspace_.add_page(page.release(), "kernel", file.fileName());
         } else {
-            workspace_.add_page(new ScriptPage(session_, read_script(path)), "script", file.fileName());
+            show_script(read_script_text(path), path);
         }
         workspace_.currentWidget()->setFocus();
     } catch (const Error& error) {
         notice_.complain(failure_text({.code = error.code(), .message = error.what()}));
     }
+}
+
+void Documents::show_script(std::string_view text, const QString& path) {
+    const QList<ScriptPage*> open = workspace_.findChildren<ScriptPage*>();
+    const auto found = std::ranges::find_if(open, [&](const ScriptPage* page) { return page->shows_file(path); });
+    ScriptPage* page = found != open.end() && !path.isEmpty() ? *found : nullptr;
+    if (page == nullptr) {
+        page = new ScriptPage(session_, text, path);
+        connect(page, &ScriptPage::buffer_requested, &workspace_, &Workspace::show_buffer);
+        workspace_.add_page(page, "script", page->windowTitle());
+    }
+    workspace_.setCurrentWidget(page);
+    page->setFocus();
+}
+
+void Documents::new_script() {
+    show_script({}, {});
+}
+
+void Documents::edit_log() {
+    show_script(script_text(session_.log().script_lines()), {});
 }
 
 void Documents::choose_and_open() {
@@ -105,7 +127,8 @@ bool Documents::may_lose_log() {
 
 bool Documents::may_quit() {
     if (workspace_.has_unsaved_work() &&
-        QMessageBox::warning(notice_.window(), "Bufscope", "A kernel has changes that were never built. Quit anyway?",
+        QMessageBox::warning(notice_.window(), "Bufscope",
+                             "A script or a kernel has changes that are in no file. Quit anyway?",
                              QMessageBox::Discard | QMessageBox::Cancel, QMessageBox::Cancel) != QMessageBox::Discard) {
         return false;
     }

@@ -22,6 +22,9 @@ public:
     void choose_and_load();
     void add_examples(QMenu& menu);
     void new_kernel();
+    void new_script();
+    /// Opens the commands that are in effect as a new script.
+    void edit_log();
 
     /// Asks before it replaces a file.
     void save_range(const std::string& range, const QString& path);
@@ -41,6 +44,7 @@ signals:
 
 private:
     void open_text(const QString& path);
+    void show_script(std::string_view text, const QString& path);
 
     Session& session_;
     Workspace& workspace_;

@@ -61,6 +61,7 @@ void MainWindow::add_file_menu(QToolBar& tools) {
     QAction* alloc =
         menu->addAction(line_icon("alloc"), "&New buffer…", QKeySequence::New, this, [this] { open_form({"alloc"}); });
     shell_->add_tool(alloc, "New buffer", "Allocate a buffer");
+    menu->addAction(line_icon("script"), "New scri&pt", QKeySequence("Ctrl+J"), documents_, &Documents::new_script);
     QAction* open =
         menu->addAction(line_icon("open"), "&Open…", QKeySequence::Open, documents_, &Documents::choose_and_open);
     shell_->add_tool(open, "Open", "Open data, a script, a kernel or a report");

@@ -8,6 +8,7 @@
 #include "operation/operation_panel.hpp"
 #include "properties/cursor_panel.hpp"
 #include "session/strings.hpp"
+#include "stepping/model/effects.hpp"
 #include "window/documents.hpp"
 #include "window/shell.hpp"
 
@@ -51,8 +52,7 @@ void MainWindow::connect_selection() {
     connect(workspace_, &Workspace::cursor_moved, this, [this](const BufferPage* page) {
         const BufferInfo& buffer = page->contents().buffer();
         if (const Inspection& seen = page->inspection(); !seen.selection().empty() && !properties_->hasFocus()) {
-            const int row =
-                session_.log().last_writer(buffer.allocation, root_byte(buffer, seen.cursor())).value_or(-1);
+            const int row = last_write(session_.log(), buffer, seen.selection(), seen.cursor()).row.value_or(-1);
             // The chart takes longer to draw than the bytes do.
             if (row != log_->selected_row()) {
                 log_->select_row(row);

@@ -1,44 +1,16 @@
 #include "window/workspace.hpp"
 
 #include "session/strings.hpp"
+#include "stepping/model/effects.hpp"
 
 #include <QMessageBox>
 #include <QScopedValueRollback>
 #include <QTabBar>
 #include <QToolButton>
 
-#include <ranges>
+#include <algorithm>
 
 namespace bufscope::ui {
-namespace {
-
-/// The buffers that could show a command's effect, best first: those that it names, from its target back, then the
-/// rest.
-std::vector<const BufferInfo*> buffers_to_show(const Session& session, const Command& command) {
-    std::vector<const BufferInfo*> buffers;
-    for (const std::string_view word : std::views::reverse(command.arguments)) {
-        if (const BufferInfo* named = session.buffer(word.substr(0, word.find('[')))) {
-            buffers.push_back(named);
-        }
-    }
-    for (const BufferInfo& buffer : session.inventory().buffers) {
-        buffers.push_back(&buffer);
-    }
-    return buffers;
-}
-
-/// Pending work may or may not have written its bytes yet.
-std::vector<Touch> touches_of(const Result& result) {
-    std::vector<Touch> touches = result.report ? result.report->touched : std::vector<Touch>();
-    for (Touch& touch : touches) {
-        if (result.pending && touch.access == Touch::Access::written) {
-            touch.access = Touch::Access::possibly_written;
-        }
-    }
-    return touches;
-}
-
-} // namespace
 
 Workspace::Workspace(Session& session, QWidget* parent) : QTabWidget(parent), session_(session) {
     setAccessibleName("Buffers and pages");
@@ -51,7 +23,7 @@ Workspace::Workspace(Session& session, QWidget* parent) : QTabWidget(parent), se
     connect(&session, &Session::state_changed, this, [this] { touches_.clear(); });
     connect(&session, &Session::settled, this, [this](int row) {
         if (const Result& result = session_.log().entry(row).result; result.report && !result.analysis) {
-            highlight(touches_of(result));
+            highlight(marks_of(result));
         }
     });
 }
@@ -77,7 +49,7 @@ void Workspace::close_page(int index) {
         return;
     }
     if (page->has_unsaved_work() &&
-        QMessageBox::warning(this, "Bufscope", "This tab has text that is in no file and not in the log. Close it?",
+        QMessageBox::warning(this, "Bufscope", "This tab has changes that are in no file. Close it?",
                              QMessageBox::Discard | QMessageBox::Cancel, QMessageBox::Cancel) != QMessageBox::Discard) {
         return;
     }
@@ -128,24 +100,11 @@ BufferPage* Workspace::show_buffer(const std::string& name) {
 
 void Workspace::show_effect(const Command& command, const Result& result) {
     const QScopedValueRollback automatic(switching_, true);
-    std::vector<Touch> touches = touches_of(result);
     if (result.report && !result.analysis) {
-        highlight(touches);
+        highlight(marks_of(result));
     }
-    if (result.buffer && show_buffer(result.buffer->name) != nullptr) {
-        return;
-    }
-    std::ranges::sort(touches, {}, [](const Touch& touch) {
-        return std::pair(touch.access == Touch::Access::read, touch.offset_bytes);
-    });
-    const std::vector<const BufferInfo*> buffers = buffers_to_show(session_, command);
-    for (const Touch& touch : touches) {
-        for (const BufferInfo* buffer : buffers) {
-            if (const std::optional<std::uint64_t> start = locate_touch(*buffer, touch)) {
-                show_buffer(buffer->name)->grid().reveal(*start);
-                return;
-            }
-        }
+    if (const std::optional<EffectPlace> place = locate_effect(session_, command, result)) {
+        show_buffer(place->buffer->name)->grid().reveal(place->offset_bytes);
     }
 }
 
@@ -159,12 +118,13 @@ void Workspace::highlight(const std::vector<Touch>& touches) {
 void Workspace::close_freed_buffers() {
     for (BufferPage* page : buffer_pages()) {
         const std::string& name = page->contents().buffer().name;
-        if (session_.replaying() && session_.buffer(name) == nullptr) {
+        const bool freed = session_.buffer(name) == nullptr;
+        if (freed && session_.log().has_rows_ahead() && (session_.replaying() || awaited_.contains(name))) {
             awaited_.insert(name);
-        } else if (session_.buffer(name) != nullptr) {
-            awaited_.erase(name);
-        } else if (!awaited_.contains(name) || !session_.ready()) {
-            awaited_.erase(name);
+            continue;
+        }
+        awaited_.erase(name);
+        if (freed) {
             remove_page(page);
         }
     }

@@ -7,6 +7,7 @@
 #include <QFileInfo>
 #include <QSaveFile>
 
+#include <algorithm>
 #include <sstream>
 
 namespace bufscope::ui {
@@ -36,8 +37,27 @@ std::string read_whole_file(const QString& path) {
 
 } // namespace
 
-ScriptFile read_script(const QString& path) {
-    ScriptFile script{.text = read_whole_file(path), .folder = QFileInfo(path).filesystemAbsolutePath(), .path = path};
+std::string read_script_text(const QString& path) {
+    std::string text = read_whole_file(path);
+    const auto count = [&](char end) { return static_cast<std::size_t>(std::ranges::count(text, end)); };
+    if (std::max(count('\n'), count('\r')) > ScriptFile::max_lines) {
+        refuse(ErrorCode::too_large, "{} has more than the {} lines that the window shows: run it with bufscope-cli",
+               quote(path.toStdString()), ScriptFile::max_lines);
+    }
+    // The reader has the words for a newer version, and for a zero byte.
+    std::istringstream input(text.find('\0') == std::string::npos ? text : std::string(1, '\0'));
+    try {
+        ScriptReader(input).next();
+    } catch (const Error& error) {
+        if (error.code() == ErrorCode::bad_file) {
+            throw Error(error.code(), quote(path.toStdString()) + ": " + error.what());
+        }
+    }
+    return text;
+}
+
+ScriptFile parse_script(std::string text, std::filesystem::path folder) {
+    ScriptFile script{.text = std::move(text), .folder = std::move(folder)};
     std::istringstream input(script.text);
     ScriptReader reader(input);
     try {
@@ -46,21 +66,25 @@ ScriptFile read_script(const QString& path) {
             script.lines.push_back(static_cast<int>(reader.line()));
         }
     } catch (const Error& error) {
-        if (error.code() == ErrorCode::bad_file) {
-            throw Error(error.code(), quote(path.toStdString()) + ": " + error.what());
-        }
         script.flaw = {.code = error.code(), .message = error.what()};
         script.flaw_line = static_cast<int>(reader.line());
     }
     return script;
 }
 
-void write_script(const QString& path, const std::vector<std::string>& lines) {
+ScriptFile read_script(const QString& path) {
+    return parse_script(read_script_text(path), QFileInfo(path).filesystemAbsolutePath());
+}
+
+void write_script_text(const QString& path, const std::string& text) {
     QSaveFile file(path);
-    if (!file.open(QIODevice::WriteOnly) || file.write(QByteArray::fromStdString(script_text(lines))) < 0 ||
-        !file.commit()) {
+    if (!file.open(QIODevice::WriteOnly) || file.write(QByteArray::fromStdString(text)) < 0 || !file.commit()) {
         refuse(ErrorCode::bad_file, "cannot save {}: {}", quote(path.toStdString()), file.errorString().toStdString());
     }
+}
+
+void write_script(const QString& path, const std::vector<std::string>& lines) {
+    write_script_text(path, script_text(lines));
 }
 
 } // namespace bufscope::ui
