@@ -1,0 +1,114 @@
+// bufscope-stepping-bench [LINES]: how long the real window stalls over a long script and its log, on $BUFSCOPE_DEVICE.
+#include "script/script_editor.hpp"
+#include "session/replay.hpp"
+#include "window/documents.hpp"
+#include "window/main_window.hpp"
+
+#include <QApplication>
+#include <QElapsedTimer>
+#include <QKeyEvent>
+#include <QSettings>
+#include <QTemporaryDir>
+
+#include <cstdio>
+#include <ctime>
+
+namespace {
+
+using namespace bufscope;
+using namespace bufscope::ui;
+
+double thread_milliseconds() {
+    timespec now{};
+    clock_gettime(CLOCK_THREAD_CPUTIME_ID, &now);
+    return static_cast<double>(now.tv_sec) * 1e3 + static_cast<double>(now.tv_nsec) / 1e6;
+}
+
+/// A stall is the processor time that the interface thread spends between two ticks of a 1 ms timer.
+void time_phase(const char* name, const std::function<void()>& act, const std::function<bool()>& done) {
+    QElapsedTimer clock;
+    clock.start();
+    double last = thread_milliseconds();
+    double longest = 0;
+    QEventLoop loop;
+    QTimer tick;
+    int ticks_since_done = 0;
+    QObject::connect(&tick, &QTimer::timeout, [&] {
+        const double now = thread_milliseconds();
+        longest = std::max(longest, now - std::exchange(last, now));
+        // The second leaves time for the last paint.
+        if (done() && ++ticks_since_done == 2) {
+            loop.quit();
+        }
+    });
+    act();
+    tick.start(1);
+    loop.exec();
+    std::printf("%-28s %8lld ms, longest stall %7.1f ms\n", name, clock.elapsed(), longest);
+    std::fflush(stdout);
+}
+
+bool run_stepping_bench(int lines, const QString& path) {
+    std::vector<std::string> text{"alloc a u32 1024"};
+    for (int line = 1; line < lines; ++line) {
+        text.push_back("fill a[" + std::to_string(line % 1000) + ":+8] " + std::to_string(line) + " # a comment");
+    }
+    write_script(path, text);
+    Session session({}, {});
+    MainWindow window(session);
+    window.resize(1280, 720);
+    window.show();
+    session.replay().set_patience(std::chrono::hours(1));
+    const auto idle = [&] { return session.state() != Session::State::starting && !session.busy(); };
+    time_phase("start", [&] { session.start(); }, idle);
+
+    bool checked = false;
+    ScriptEditor* editor = nullptr;
+    const auto open = [&] {
+        window.documents().open(path);
+        editor = window.findChild<ScriptEditor*>();
+        QObject::connect(&editor->script(), &ScriptDocument::checked, editor, [&] { checked = true; });
+    };
+    time_phase("open, and check every line", open, [&] { return checked; });
+    const auto type = [&] {
+        checked = false;
+        editor->setTextCursor(QTextCursor(editor->document()->findBlockByNumber(lines / 2)));
+        QKeyEvent key(QEvent::KeyPress, Qt::Key_Return, {}, "\r");
+        QApplication::sendEvent(editor, &key);
+    };
+    time_phase("a key in the middle", type, [&] { return checked; });
+    const auto stopped = [&] { return idle() && !editor->run().running(); };
+    time_phase("run", [&] { editor->run().run(); }, stopped);
+    const bool ran = !editor->run().next().isValid();
+    time_phase("a key after the run", type, [&] { return checked; });
+    time_phase("undo, by replay", [&] { session.replay().undo(); }, stopped);
+    time_phase("redo", [&] { session.replay().redo(); }, stopped);
+    BufferPage* page = nullptr;
+    time_phase("show the buffer", [&] { page = window.findChild<Workspace*>()->show_buffer("a"); }, idle);
+    time_phase("select an unwritten byte", [&] { page->inspection().go_to("1023"); }, idle);
+    time_phase("go to the first row", [&] { session.replay().go_to(0); }, stopped);
+    return ran;
+}
+
+} // namespace
+
+int main(int argc, char** argv) {
+    if (qEnvironmentVariableIsEmpty("QT_QPA_PLATFORM")) {
+        qputenv("QT_QPA_PLATFORM", "offscreen");
+    }
+    const QApplication application(argc, argv);
+    const QTemporaryDir folder;
+    QSettings::setDefaultFormat(QSettings::IniFormat);
+    QSettings::setPath(QSettings::IniFormat, QSettings::UserScope, folder.path());
+    const int lines = QApplication::arguments().value(1, "100000").toInt();
+    if (lines < 10000 || lines > 900000) {
+        std::fputs("usage: bufscope-stepping-bench [LINES], from 10000 to 900000\n", stderr);
+        return 2;
+    }
+    try {
+        return run_stepping_bench(lines, folder.filePath("long.bufscope")) ? 0 : 1;
+    } catch (const std::exception& error) {
+        std::fprintf(stderr, "bufscope-stepping-bench: %s\n", error.what());
+        return 2;
+    }
+}
