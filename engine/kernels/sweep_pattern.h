@@ -31,7 +31,7 @@ BS_FUNCTION bs_u64 bs_pattern(bs_u32 kind, bs_u64 key, bs_u64 address) {
 // BS_MODULO sorts lines of memory into 20 phases. The bytes of its key name three of them, or none by 20: the one to
 // check for the mask, the one to leave alone, and the one to give the mask. All others get its inverse.
 #define BS_PHASES 20
-#define BS_LINE_BYTES 128
+#define BS_LINE_BYTES 256 // Narrower gaps in the writing slow a GPU.
 BS_FUNCTION bs_u32 bs_phase(bs_u64 address) {
     return (bs_u32)(address / BS_LINE_BYTES) % BS_PHASES;
 }
