@@ -1,0 +1,23 @@
+#pragma once
+
+#include "core/memtest.hpp"
+
+#include <QTreeWidget>
+
+namespace bufscope::ui {
+
+/// The memory tests, each with a box to choose it and with its figures.
+class MemoryTestList : public QTreeWidget {
+public:
+    MemoryTestList();
+
+    std::vector<std::string> chosen() const;
+    /// All, if `names` is empty.
+    void choose(const std::vector<std::string>& names);
+    /// The choice is locked while a test is `running`.
+    void show_scores(const MemtestUpdate& result, bool running);
+
+    QSize sizeHint() const override;
+};
+
+} // namespace bufscope::ui
