@@ -7,6 +7,19 @@
 #include <QScrollBar>
 
 namespace bufscope::ui {
+namespace {
+
+QString call_html(const Sheet::Row& call, const QString& muted) {
+    QStringList arguments;
+    for (const auto& [name, value] : call.arguments) {
+        const QString label = name.isEmpty() ? "" : QString("<span style='%1'>%2=</span>").arg(muted, name);
+        arguments << label + value.toHtmlEscaped();
+    }
+    const QString result = call.value.isEmpty() ? "" : " →&nbsp;" + call.value.toHtmlEscaped();
+    return QString("<b>%1</b>(&#8203;%2)%3").arg(call.label.toHtmlEscaped(), arguments.join(", "), result);
+}
+
+} // namespace
 
 SheetView::SheetView(QWidget* parent) : QTextBrowser(parent) {
     setOpenLinks(false);
@@ -28,7 +41,9 @@ void SheetView::render_sheet(bool keep_position) {
     QString html = "<p style='margin:0 0 3px;font-weight:600'>" + sheet_.title.toHtmlEscaped() + "</p>";
     int label_width = 0;
     for (const Sheet::Row& row : sheet_.rows) {
-        label_width = std::max(label_width, fontMetrics().horizontalAdvance(row.label) + 10);
+        if (row.style != Style::call) {
+            label_width = std::max(label_width, fontMetrics().horizontalAdvance(row.label) + 10);
+        }
     }
     bool in_table = false;
     for (const Sheet::Row& row : sheet_.rows) {
@@ -44,6 +59,8 @@ void SheetView::render_sheet(bool keep_position) {
             html += QString("<tr><td width='%1' style='%2'>%3</td><td style='%4'>%5</td></tr>")
                         .arg(QString::number(label_width), muted, row.label.toHtmlEscaped(),
                              row.style == Style::absent ? muted : "", value);
+        } else if (row.style == Style::call) {
+            html += QString("<p style='%1;margin-left:10px;text-indent:-10px'>%2</p>").arg(code, call_html(row, muted));
         } else {
             const QString style = row.style == Style::code      ? code
                                   : row.style == Style::heading ? "margin:8px 0 2px;font-weight:600"

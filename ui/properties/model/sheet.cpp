@@ -4,6 +4,7 @@
 #include "core/text.hpp"
 #include "devices/device_model.hpp"
 #include "properties/model/analysis_sheet.hpp"
+#include "properties/model/call_sheet.hpp"
 #include "session/strings.hpp"
 
 #include <QLocale>
@@ -198,12 +199,7 @@ Sheet log_sheet(const LogEntry& entry, int row) {
     if (result.report) {
         add_report(sheet, *result.report, result.pending);
     }
-    if (!result.calls.empty()) {
-        sheet.add(RowStyle::heading, "Driver calls");
-        for (const std::string& call : result.calls) {
-            sheet.add(RowStyle::code, to_qt(call));
-        }
-    }
+    add_calls(sheet, result.calls);
     if (result.report) {
         add_stamps(sheet, result.report->stamps);
     }

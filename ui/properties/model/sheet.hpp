@@ -8,12 +8,14 @@ namespace bufscope::ui {
 
 struct Sheet {
     struct Row {
-        enum class Style { fact, absent, heading, paragraph, code };
+        /// A call's label is its function, and its value the result.
+        enum class Style { fact, absent, heading, paragraph, code, call };
 
         QString label;
         QString value;
         Style style = Style::fact;
-        QString link = {}; ///< Where a click on a fact's value leads.
+        QString link = {};                                       ///< Where a click on a fact's value leads.
+        std::vector<std::pair<QString, QString>> arguments = {}; ///< A call's, with their names if they are known.
     };
 
     QString title;

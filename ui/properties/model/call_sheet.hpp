@@ -1,0 +1,10 @@
+#pragma once
+
+#include "properties/model/sheet.hpp"
+
+namespace bufscope::ui {
+
+/// The calls that do the work, each with its arguments by name, and then the rest as they were traced.
+void add_calls(Sheet& sheet, const std::vector<std::string>& calls);
+
+} // namespace bufscope::ui
