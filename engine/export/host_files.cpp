@@ -11,6 +11,15 @@ namespace {
 
 constexpr std::uint64_t max_carried_bytes = 1 << 20;
 
+const std::string& local_path(const Command& command) {
+    const std::string& path = command.arguments.at(1);
+    if (path.starts_with("remote:")) {
+        refuse(ErrorCode::unsupported, "{} is on another machine: export the script there, with a plain path",
+               quote(path));
+    }
+    return path;
+}
+
 std::uint64_t stored_lanes(const ArrayInfo& info) {
     return Layout{0, info.type.lanes, info.shape}.span_bytes();
 }
@@ -81,7 +90,7 @@ ArrayInfo info_to_save(const Command& command, const outline::Part& range) {
 } // namespace
 
 Files::Source Files::inspect(const Command& command) const {
-    const std::string& path = command.arguments.at(1);
+    const std::string& path = local_path(command);
     const files::Format format = files::format_of(path);
     const files::LoadOptions options = files::LoadOptions::parse(format, command.options);
     if (saved_.contains(path)) {
@@ -118,7 +127,7 @@ std::string Files::load(Listing& out, const Source& source) {
 }
 
 void Files::save(Listing& out, const Command& command, const outline::Part& range, std::string array) {
-    const std::string& path = command.arguments.at(1);
+    const std::string& path = local_path(command);
     const files::Format format = files::format_of(path);
     const ArrayInfo info = info_to_save(command, range);
     const bool big_endian = command.option("endian") == "big";

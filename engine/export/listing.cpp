@@ -1,7 +1,9 @@
 #include "export/listing.hpp"
 
 #include <algorithm>
+#include <tuple>
 #include <unordered_map>
+#include <utility>
 
 namespace bufscope::code {
 
@@ -75,6 +77,15 @@ void Listing::end() {
     body_ += is_block ? "    {\n" + inside + "    }\n" : inside;
     statements_.clear();
     locals_.clear();
+}
+
+void Listing::at_the_start(const std::function<void()>& write) {
+    auto rest = std::tuple(std::exchange(body_, {}), std::exchange(statements_, {}), std::exchange(locals_, {}),
+                           std::exchange(last_, {}));
+    write();
+    end();
+    std::get<0>(rest).insert(0, body_ + "\n");
+    std::tie(body_, statements_, locals_, last_) = std::move(rest);
 }
 
 void Listing::use_unused() {

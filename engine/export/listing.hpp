@@ -37,6 +37,8 @@ public:
     std::string constants(const std::string& wanted, const Lanes& lanes);
     /// A statement for the paragraph's end.
     void finally(std::string text) { last_.push_back(std::move(text)); }
+    /// Puts what `write` writes at the body's start instead.
+    void at_the_start(const std::function<void()>& write);
     /// A definition above the program's body.
     void global(const std::string& text) { globals_ += text + "\n\n"; }
 

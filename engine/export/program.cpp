@@ -30,7 +30,7 @@ std::string build_command_for(const std::string& file_name, ProgramTarget target
 
 std::string head_comment(const ProgramOptions& options, const std::string& build_command) {
     constexpr std::array runs{"./a.out [part of a platform's or a device's name]", "./a.out [the device's number]",
-                              "[BUFSCOPE_DEVICE=...] ./a.out"};
+                              "./a.out"};
     const std::string text =
         fmt::format("{}{}Build: {}\nRun:   {}\n{}", trim(options.comment), trim(options.comment).empty() ? "" : "\n\n",
                     join(split(build_command, '\n'), " "), runs.at(static_cast<std::size_t>(options.target)),

@@ -16,11 +16,12 @@ Kind nearest_kind(Kind kind, ProgramTarget target) {
                                                  {Kind::mapped, Kind::alloc_host_ptr},
                                                  {Kind::write_combined, Kind::alloc_host_ptr},
                                                  {Kind::registered, Kind::use_host_ptr},
-                                                 {Kind::pool, Kind::ordinary}};
-    static const std::map<Kind, Kind> for_cuda{{Kind::svm_coarse, Kind::managed},
-                                               {Kind::svm_fine, Kind::managed},
-                                               {Kind::alloc_host_ptr, Kind::mapped},
-                                               {Kind::use_host_ptr, Kind::registered}};
+                                                 {Kind::pool, Kind::ordinary},
+                                                 {Kind::huge, Kind::ordinary},
+                                                 {Kind::locked, Kind::pinned}};
+    static const std::map<Kind, Kind> for_cuda{
+        {Kind::svm_coarse, Kind::managed},      {Kind::svm_fine, Kind::managed}, {Kind::alloc_host_ptr, Kind::mapped},
+        {Kind::use_host_ptr, Kind::registered}, {Kind::huge, Kind::ordinary},    {Kind::locked, Kind::pinned}};
     const std::map<Kind, Kind>& others = target == ProgramTarget::cuda ? for_cuda : for_opencl;
     return others.contains(kind) ? others.at(kind) : kind;
 }
@@ -43,11 +44,8 @@ ObjectPointer inner_object(Writer& writer, const std::string& name, const Object
     Object inner{{outer->place + offset}, bytes, outer->host_access, outer, true, offset};
     inner.host = outer->host ? std::optional(*outer->host + offset) : std::nullopt;
     if (outer->place.space == Place::Space::object) {
-        const Object* root = outer.get();
-        for (; root->is_inside_parent; root = root->parent.get()) {
-            offset += root->parent_offset;
-        }
-        static_cast<Made&>(inner) = writer.api.sub(name, root->place + offset, bytes, {});
+        const auto [root, start] = inner.outermost();
+        static_cast<Made&>(inner) = writer.api.sub(name, root->place + start, bytes, {});
     }
     return writer.ordering.owned(std::move(inner));
 }
@@ -232,7 +230,7 @@ ObjectPointer Writer::allocate(const outline::Buffer& buffer) {
     if (root.over) {
         made.parent = from->object;
         request.from = *from->object->host + from->part.handle_offset();
-    } else if (request.kind == Kind::use_host_ptr) {
+    } else if (request.kind == Kind::use_host_ptr && !root.on_host()) {
         made.parent = ordering.owned(Object{allocate_on_host(out, {.name = root.name, .bytes = request.bytes})});
         request.from = made.parent->place;
     }
@@ -246,7 +244,7 @@ ObjectPointer Writer::allocate(const outline::Buffer& buffer) {
     }
     objects[buffer.name] = object;
     if (from && !root.over) {
-        // It follows only the work on `from`, and none that a gate holds in the default queue.
+        // Waits for the work that writes `from`.
         run({.op = "alloc"}, {*from}, [](const Enqueue&) {});
         transfer(object->host ? Enqueue{} : ordering.at_once(), Span::of(*from),
                  Span::of({outline::all_of(outline.buffer(buffer.name)), object}));

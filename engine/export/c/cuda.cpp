@@ -52,6 +52,9 @@ public:
         out_.define("CUdeviceptr ", variable);
         switch (request.kind) {
         case Kind::ordinary:
+            if (request.bytes >= 1 << 30 && !request.beyond_largest) {
+                require("free_memory() >= " + size, "room for a buffer of this size");
+            }
             call(fmt::format("cuMemAlloc(&{}, {})", variable, size));
             return made;
         case Kind::managed:

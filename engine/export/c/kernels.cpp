@@ -46,13 +46,9 @@ void start_at_first_byte(Writer& writer, Place& place, const Operand& operand) {
     if (place.space != Place::Space::object || place.offset_bytes == 0) {
         return;
     }
-    const Object* root = operand.object.get();
-    std::uint64_t start = place.offset_bytes;
-    for (; root->is_inside_parent; root = root->parent.get()) {
-        start += root->parent_offset;
-    }
+    const auto [root, start] = operand.object->outermost();
     const std::uint64_t bytes = operand.part.whole() ? operand.part.buffer->layout.span_bytes() : operand.part.bytes;
-    const Made part = writer.api.sub("argument", root->place + start, bytes, {});
+    const Made part = writer.api.sub("argument", root->place + start + place.offset_bytes, bytes, {});
     writer.out.finally(part.release.front());
     place = part.place;
 }

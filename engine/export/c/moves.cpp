@@ -74,7 +74,8 @@ bool needs_the_host(const Span& from, const Span& to) {
     const bool same_pitches = std::ranges::equal(from.strips, to.strips, {}, &Strip::pitch_bytes, &Strip::pitch_bytes);
     return (!is_one_run(from) && !is_one_run(to) && !have_one_shape(from, to)) ||
            (on_device && from.start.space != to.start.space) ||
-           (from.start.space == Place::Space::object && from.start.base == to.start.base && !same_pitches);
+           (from.start.space == Place::Space::object && from.start_for_blocks.base == to.start_for_blocks.base &&
+            !same_pitches);
 }
 
 bool is_closed_to_the_host(const Span& from, const Span& to) {
@@ -95,6 +96,8 @@ void write_move(Writer& writer, const Enqueue& how, const Span& from, const Span
     } else if (move.from.rows == 1) {
         writer.api.copy(how, source, target, move.from.bytes);
     } else {
+        source = from.start_for_blocks + move.from.offset_bytes;
+        target = to.start_for_blocks + move.to.offset_bytes;
         const auto side = [](Place& place, std::uint64_t pitch) {
             const std::uint64_t offset = place.space == Place::Space::object ? place.offset_bytes : 0;
             place = {place.space, offset == 0 ? place.text() : place.base};
@@ -111,7 +114,7 @@ void write_move(Writer& writer, const Enqueue& how, const Span& from, const Span
 Span in_bytes(Span span, const std::vector<Move>& moves, Strip Move::* side) {
     if (span.room_bytes == 0 &&
         std::ranges::any_of(moves, [&](const Move& m) { return (m.*side).offset_bytes != 0; })) {
-        span.start.base = "(char *)" + span.start.base;
+        span.start_for_blocks.base = span.start.base = "(char *)" + span.start.base;
     }
     return span;
 }
@@ -119,7 +122,9 @@ Span in_bytes(Span span, const std::vector<Move>& moves, Strip Move::* side) {
 } // namespace
 
 Span Span::in(const Object& object, std::vector<Strip> strips) {
-    return {object.host.value_or(object.place), object.bytes, std::move(strips), object.host_access};
+    const auto [root, start] = object.outermost();
+    return {object.host.value_or(object.place), root->host.value_or(root->place) + start, root->bytes - start,
+            std::move(strips), object.host_access};
 }
 
 Span Span::of(const Operand& operand) {
@@ -131,7 +136,8 @@ Span Span::of(const Operand& operand) {
 }
 
 Span Span::of_array(const std::string& array, std::uint64_t bytes) {
-    return {{Place::Space::host, array}, 0, {{0, bytes}}};
+    const Place start{Place::Space::host, array};
+    return {start, start, 0, {{0, bytes}}};
 }
 
 std::uint64_t Span::bytes() const {
@@ -160,7 +166,7 @@ void Writer::transfer(const Enqueue& how, const Span& from, const Span& to) {
     } else if (is_closed_to_the_host(from, to)) {
         out.note("The buffer's flags keep the host out, but they do not bind a copy.");
         const Made staging = api.allocate({.name = "staging", .bytes = bytes});
-        const Span between{staging.place, bytes, {{0, bytes}}};
+        const Span between{staging.place, staging.place, bytes, {{0, bytes}}};
         transfer(how, from, between);
         transfer(how, between, to);
         out.statement(staging.release.front());

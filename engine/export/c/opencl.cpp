@@ -90,6 +90,10 @@ public:
     Made sub(const std::string& name, const Place& start, std::uint64_t bytes,
              const std::optional<std::string>& flags) override {
         require_object(start, "clCreateSubBuffer");
+        if (start.offset_bytes % 4096 != 0) {
+            require(fmt::format("({}) % (device_number(CL_DEVICE_MEM_BASE_ADDR_ALIGN) / 8) == 0", offset(start)),
+                    "sub-buffers that start at byte " + offset(start));
+        }
         const std::string region = out_.local("region");
         out_.line("const cl_buffer_region {} = {};", region, sizes_text(std::array{start.offset_bytes, bytes}));
         return buffer(name, "clCreateSubBuffer",

@@ -191,11 +191,11 @@ void write_copy_rect(Writer& writer, const Command& command) {
                (writer.api.target == ProgramTarget::cuda || span.start.space != Place::Space::pointer);
     };
     is_plain = is_plain && is_simple(source) && is_simple(target) && !(from.object->host && to.object->host) &&
-               (from.object != to.object ||
+               (source.start_for_blocks.base != target.start_for_blocks.base ||
                 (rect.source.row_pitch == rect.target.row_pitch && rect.source.slice_pitch == rect.target.slice_pitch));
     const auto write = [=, &writer](const Enqueue& how) {
-        is_plain ? writer.api.copy_block(how, source.start + from.part.handle_offset(),
-                                         target.start + to.part.handle_offset(), rect)
+        is_plain ? writer.api.copy_block(how, source.start_for_blocks + from.part.handle_offset(),
+                                         target.start_for_blocks + to.part.handle_offset(), rect)
                  : writer.transfer(how, source, target);
     };
     writer.run(command, {from, to}, write, is_plain || writer.is_one_call(source, target));

@@ -4,6 +4,7 @@
 #include "core/text.hpp"
 
 #include <algorithm>
+#include <utility>
 
 namespace bufscope::code {
 namespace {
@@ -90,8 +91,9 @@ Lane& Ordering::lane_of(Queue& queue, bool unchecked, bool timed) {
     if (lane == nullptr) {
         // Running in order is one of the things that an unordered queue may do.
         const Order order = unchecked || api_.target == ProgramTarget::opencl ? queue.order : Order::in;
-        lane = &lanes_.emplace_back(
-            Lane{api_.make_queue(queue.name, order, unchecked && timed), queue.order == Order::in, unchecked && timed});
+        lane = &lanes_.emplace_back(Lane{{}, queue.order == Order::in, unchecked && timed});
+        const auto make = [&] { static_cast<Handle&>(*lane) = api_.make_queue(queue.name, order, lane->timed); };
+        queue.name.empty() ? out_.at_the_start(make) : make();
     }
     return *lane;
 }

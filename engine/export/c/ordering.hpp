@@ -16,6 +16,15 @@ struct Object : Made {
     bool is_inside_parent = false;      ///< Else the parent is only what it needs to stay alive.
     std::uint64_t parent_offset = 0;    ///< Where it starts in the parent that it is inside.
     std::uint64_t back_guard_bytes = 0; ///< If not 0, the parent's other bytes are its guards.
+
+    /// The allocation that it lies in, and its offset there.
+    std::pair<const Object*, std::uint64_t> outermost() const {
+        std::pair<const Object*, std::uint64_t> found{this, 0};
+        while (found.first->is_inside_parent) {
+            found = {found.first->parent.get(), found.second + found.first->parent_offset};
+        }
+        return found;
+    }
 };
 using ObjectPointer = std::shared_ptr<Object>;
 

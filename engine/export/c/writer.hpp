@@ -9,7 +9,9 @@ namespace bufscope::code {
 /// Bytes to be moved, in their order.
 struct Span {
     Place start; ///< Of the memory that the strips count from.
-    std::uint64_t room_bytes = 0;
+    /// The same place in its allocation. PoCL 3.1 crashes if a block is copied to or from a sub-buffer.
+    Place start_for_blocks;
+    std::uint64_t room_bytes = 0; ///< From there to the allocation's end; 0 for an array of the program's own.
     std::vector<Strip> strips;
     Access host_access = Access::read_write;
 
