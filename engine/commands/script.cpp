@@ -3,6 +3,7 @@
 #include "commands/words.hpp"
 #include "core/amount.hpp"
 #include "core/errors.hpp"
+#include "core/regular_file.hpp"
 #include "core/text.hpp"
 
 #include <cerrno>
@@ -20,12 +21,14 @@ bool is_version_line(std::string_view text) {
     if (words.empty() || !words[0].key.empty() || to_lower(words[0].text) != "bufscope") {
         return false;
     }
-    if (words.size() != 2 || parse_count(words[1].text) == 0) {
-        refuse(ErrorCode::syntax, "the version line reads: bufscope {}", script_version);
-    }
-    if (parse_count(words[1].text) > script_version) {
+    // A later version may put more on this line.
+    const std::uint64_t version = words.size() < 2 ? 0 : parse_count(words[1].text);
+    if (version > script_version) {
         refuse(ErrorCode::bad_file, "this is a version {} script, and this Bufscope reads up to version {}: upgrade it",
-               parse_count(words[1].text), script_version);
+               version, script_version);
+    }
+    if (words.size() != 2 || version == 0) {
+        refuse(ErrorCode::syntax, "the version line reads: bufscope {}", script_version);
     }
     return true;
 }
@@ -89,10 +92,9 @@ std::optional<Command> ScriptReader::next() {
 }
 
 std::ifstream open_input(const std::filesystem::path& path) {
-    std::error_code ignored;
+    require_regular_file(path);
     std::ifstream file(path, std::ios::binary);
-    const int cause = !file ? errno : std::filesystem::is_directory(path, ignored) ? EISDIR : 0;
-    if (cause != 0) {
+    if (const int cause = errno; !file) {
         refuse(ErrorCode::bad_file, "cannot read {}: {}", quote(path.string()), std::strerror(cause));
     }
     return file;

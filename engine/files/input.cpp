@@ -1,6 +1,7 @@
 #include "files/input.hpp"
 
 #include "core/errors.hpp"
+#include "core/regular_file.hpp"
 #include "core/text.hpp"
 
 #include <fcntl.h>
@@ -20,18 +21,13 @@ std::string Input::text(std::uint64_t offset_bytes, std::uint64_t bytes) {
 }
 
 InputFile::InputFile(const std::filesystem::path& path) {
-    // Looked at before it is opened, since opening a pipe waits and opening a device may act on it.
-    struct stat facts{};
-    if (::stat(path.c_str(), &facts) == 0 && !S_ISREG(facts.st_mode)) {
-        refuse(ErrorCode::bad_file, "{} is {}", quote(path.string()),
-               S_ISDIR(facts.st_mode) ? "a folder: name a file in it"
-                                      : "a device or a pipe, which has no length: copy what you need to a file");
-    }
+    require_regular_file(path);
     descriptor_ = ::open(path.c_str(), O_RDONLY | O_CLOEXEC | O_NONBLOCK);
     if (descriptor_ < 0) {
         const std::string cause = std::generic_category().message(errno);
         refuse(ErrorCode::bad_file, "cannot read {}: {}", quote(path.string()), cause);
     }
+    struct stat facts{};
     ::fstat(descriptor_, &facts);
     size_ = static_cast<std::uint64_t>(facts.st_size);
     modified_ = {facts.st_mtim.tv_sec, facts.st_mtim.tv_nsec};

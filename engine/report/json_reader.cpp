@@ -1,14 +1,12 @@
 #include "core/errors.hpp"
 #include "core/text.hpp"
+#include "files/input.hpp"
 #include "files/json_depth.hpp"
 #include "report/json.hpp"
 
 #include <nlohmann/json.hpp>
 
-#include <array>
 #include <cmath>
-#include <cstring>
-#include <fstream>
 
 namespace bufscope::report {
 namespace {
@@ -176,16 +174,7 @@ Run parse_report(std::string_view text, const std::string& name) {
 }
 
 Run read_report(const std::filesystem::path& path) {
-    std::ifstream file(path, std::ios::binary);
-    std::string text;
-    std::array<char, 1 << 16> block{};
-    while (file && text.size() <= max_report_bytes) {
-        text.append(block.data(), static_cast<std::size_t>(file.read(block.data(), block.size()).gcount()));
-    }
-    if (!file.is_open() || file.bad()) {
-        refuse(ErrorCode::bad_file, "cannot read the report {}: {}", quote(path.string()), std::strerror(errno));
-    }
-    return parse_report(text, path.string());
+    return parse_report(files::InputFile(path).text(0, max_report_bytes + 1), path.string());
 }
 
 } // namespace bufscope::report

@@ -32,7 +32,7 @@ grep -q '"values":\[18446744073709551615\]' "$work/out" || failures=$((failures 
 check 1 'length == 3 and .[2].error.code == "mismatch"' 'alloc a u8 1\nfill a 1\nexpect a 2\nfree a' run -
 check 1 '.[0].ok == false' 'expect-error overlap use host' run -
 check 2 '.[0] | .line == 2 and .error.code == "syntax"' '# title\nfrobnicate \xff' run -
-check 2 '.[0].error.code == "bad-file"' '' run /dev/zero
+check 2 '.[0].error.code == "bad-file"' 'free \0' run -
 check 2 'length == 0' '' run "$work/missing.bufscope"
 check 2 'length == 0' '' devices --device cuda:99
 check 2 'length == 0' '' bench --no-such-flag

@@ -79,7 +79,7 @@ TEST(ReportFormat, DamageIsRefusedByNameAndPlace) {
         EXPECT_TRUE(holds_text(refusal, "'old run.json'"));
     }
     EXPECT_EQ(refusal_of_report(with_replaced(good, "\"write\"", "\"\\\"" + std::string(99, '[') + '"')), "accepted");
-    EXPECT_EQ(code_of([] { report::read_report("/dev/zero"); }), "too-large");
+    EXPECT_EQ(code_of([] { report::read_report("/dev/zero"); }), "bad-file");
     EXPECT_EQ(code_of([] { report::read_report(test_file("report")); }), "bad-file");
 }
 

@@ -1,0 +1,18 @@
+#include "core/regular_file.hpp"
+
+#include "core/errors.hpp"
+#include "core/text.hpp"
+
+namespace bufscope {
+
+void require_regular_file(const std::filesystem::path& path) {
+    std::error_code ignored;
+    const std::filesystem::file_status status = std::filesystem::status(path, ignored);
+    if (exists(status) && !is_regular_file(status)) {
+        refuse(ErrorCode::bad_file, "{} is {}", quote(path.string()),
+               is_directory(status) ? "a folder: name a file in it"
+                                    : "a device or a pipe, which has no length: copy what you need to a file");
+    }
+}
+
+} // namespace bufscope
