@@ -27,8 +27,15 @@ std::string parse_expected_error(const std::string& text) {
     return lower;
 }
 
+std::size_t count_listed(const std::string& text) {
+    return static_cast<std::size_t>(std::ranges::count(text, ',')) + (text.ends_with(',') ? 0 : 1);
+}
+
 /// Checks what can be checked without knowing the buffers, and puts keywords in lower case.
 std::string checked_word(const Parameter& parameter, const std::string& text) {
+    if (parameter.role != Role::text) {
+        check_value_count(count_listed(text));
+    }
     if (parameter.role == Role::choice) {
         std::string lower = to_lower(text);
         if (std::ranges::find(parameter.choices, lower) == parameter.choices.end()) {
@@ -72,6 +79,9 @@ void add_argument(Command& command, const Description& description, const std::s
         refuse(ErrorCode::syntax, "{} is one word too many: write {}", quote(text), description.usage());
     }
     const Parameter& parameter = description.arguments[std::min(position, description.arguments.size() - 1)];
+    if (parameter.repeats) {
+        check_value_count(position + 1 - description.arguments.size() + count_listed(text));
+    }
     if (parameter.role != Role::values && parameter.role != Role::event) {
         command.arguments.push_back(checked_word(parameter, text));
         return;
@@ -151,7 +161,7 @@ std::optional<Command> parse_command(std::string_view line) {
     if (line.size() > max_line_bytes) {
         refuse(ErrorCode::too_large, "a line holds at most {}", format_bytes(max_line_bytes));
     }
-    const std::vector<Word> words = split_words(line);
+    std::vector<Word> words = split_words(line);
     if (words.empty()) {
         return std::nullopt;
     }
@@ -163,6 +173,8 @@ std::optional<Command> parse_command(std::string_view line) {
     }
     const std::string expected = parse_expected_error(words[1].text);
     const std::span inner = std::span(words).subspan(2);
+    // In the order of `to_text`, so that the worker meets the same mistake first.
+    std::ranges::stable_partition(inner.subspan(1), [](const Word& word) { return word.key.empty(); });
     try {
         Command command = command_from(inner);
         command.expected_error = expected;
@@ -173,7 +185,8 @@ std::optional<Command> parse_command(std::string_view line) {
         }
     }
     // The malformed command is what is being tested, so it travels as it was typed.
-    Command command{inner.front().key + inner.front().text, {}, {}, expected};
+    const Word& first = inner.front();
+    Command command{first.key.empty() ? first.text : first.key + '=' + first.text, {}, {}, expected};
     for (const Word& word : inner.subspan(1)) {
         if (word.key.empty()) {
             command.arguments.push_back(word.text);

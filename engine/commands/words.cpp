@@ -9,6 +9,8 @@ namespace {
 constexpr std::string_view blanks = " \t\r";
 constexpr std::string_view escapable = "\"\\\n\t\r";
 constexpr std::string_view escape_letters = "\"\\ntr";
+/// Room for a command's name, ranges and options beside its values.
+constexpr std::size_t max_other_words = 64;
 
 void skip_blanks(std::string_view& rest) {
     rest.remove_prefix(std::min(rest.find_first_not_of(blanks), rest.size()));
@@ -53,6 +55,13 @@ std::string take_text(std::string_view& rest, bool stop_at_equals) {
 
 } // namespace
 
+void check_value_count(std::size_t count) {
+    if (count > max_command_values) {
+        refuse(ErrorCode::too_large, "a command takes at most {} values: split it, or load them from a file",
+               max_command_values);
+    }
+}
+
 std::vector<Word> split_words(std::string_view line) {
     std::vector<Word> words;
     for (skip_blanks(line); !line.empty() && line.front() != '#'; skip_blanks(line)) {
@@ -74,6 +83,7 @@ std::vector<Word> split_words(std::string_view line) {
             word.text = take_text(line, false);
         }
         words.push_back(std::move(word));
+        check_value_count(words.size() - std::min(words.size(), max_other_words));
     }
     return words;
 }

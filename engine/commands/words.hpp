@@ -7,6 +7,12 @@
 
 namespace bufscope {
 
+/// In one command, or in one option's list.
+inline constexpr std::size_t max_command_values = 1 << 20;
+
+/// Throws `too-large`.
+void check_value_count(std::size_t count);
+
 struct Word {
     std::string key; ///< Set for `key=text`.
     std::string text;

@@ -166,6 +166,9 @@ Range Range::parse(std::string_view text) {
     const std::string_view inside = text.substr(open + 1, text.size() - open - 2);
     const std::size_t colon = inside.find(':');
     if (colon == std::string_view::npos) {
+        if (static_cast<std::size_t>(std::ranges::count(inside, ',')) >= Layout::max_dimensions) {
+            refuse(ErrorCode::too_large, "an element has at most {} coordinates", Layout::max_dimensions);
+        }
         for (const std::string& coordinate : split(inside, ',')) {
             range.index.push_back(Amount::parse(coordinate));
         }

@@ -14,7 +14,11 @@ namespace {
 
 constexpr std::size_t max_quoted = 200;
 
-std::size_t edit_distance(std::string_view a, std::string_view b) {
+/// Or `limit`, as soon as it cannot be less.
+std::size_t edit_distance(std::string_view a, std::string_view b, std::size_t limit) {
+    if (std::max(a.size(), b.size()) - std::min(a.size(), b.size()) >= limit) {
+        return limit;
+    }
     std::vector<std::size_t> before(b.size() + 1), above(b.size() + 1), row(b.size() + 1);
     std::iota(above.begin(), above.end(), 0);
     for (std::size_t i = 1; i <= a.size(); ++i) {
@@ -24,6 +28,9 @@ std::size_t edit_distance(std::string_view a, std::string_view b) {
             if (i > 1 && j > 1 && a[i - 1] == b[j - 2] && a[i - 2] == b[j - 1]) {
                 row[j] = std::min(row[j], before[j - 2] + 1);
             }
+        }
+        if (std::ranges::min(row) >= limit) {
+            return limit;
         }
         before.swap(above);
         above.swap(row);
@@ -87,7 +94,7 @@ std::string suggestion(std::string_view text, std::span<const std::string> candi
     const std::string* nearest = nullptr;
     std::size_t best = wanted.size() / 3 + 2;
     for (const std::string& candidate : candidates) {
-        const std::size_t distance = edit_distance(wanted, to_lower(candidate.substr(0, max_quoted)));
+        const std::size_t distance = edit_distance(wanted, to_lower(candidate.substr(0, max_quoted)), best);
         if (distance < best) {
             best = distance;
             nearest = &candidate;

@@ -92,8 +92,10 @@ void add_member(Dtype& whole, Literal& member) {
     if (bytes == 0 || (name.empty() && inner.opaque && inner.fields.empty())) {
         return;
     }
+    // The name of a nested field starts with those of all that enclose it.
+    const auto too_long = [&](const Record::Field& field) { return name.size() + field.name.size() > 1000; };
     if (whole.fields.size() + std::max<std::uint64_t>(count * inner.fields.size(), 1) > Record::max_fields ||
-        name.size() > 1000) {
+        too_long({}) || std::ranges::any_of(inner.fields, too_long)) {
         refuse(ErrorCode::too_large, "a record has at most {} fields, with names of up to 1000 B", Record::max_fields);
     }
     if (inner.fields.empty()) {

@@ -1,5 +1,6 @@
 #include "files/json_depth.hpp"
 
+#include <algorithm>
 #include <utility>
 
 namespace bufscope::files {
@@ -13,6 +14,11 @@ std::optional<std::size_t> nests_too_deep_at(std::string_view text, std::size_t 
             in_string = !in_string;
         } else if (in_string) {
             at += c == '\\' ? 1 : 0;
+        } else if (c == '/' && at + 1 < text.size()) {
+            // A bracket or a quotation mark in a comment must not hide the nesting after it.
+            const bool block = text[at + 1] == '*';
+            at = std::min(block ? text.find("*/", at + 2) : text.find_first_of("\r\n", at), text.size());
+            at += block ? 1 : 0;
         } else if (c == ']' || c == '}') {
             --depth;
         } else if ((c == '[' || c == '{') && std::cmp_greater(++depth, limit)) {

@@ -13,6 +13,7 @@ namespace bufscope::files {
 namespace {
 
 constexpr std::uint64_t glance_bytes = 1 << 20;
+constexpr std::ptrdiff_t max_chosen_columns = 4096;
 
 std::size_t find_column(const Heading& heading, const std::string& wanted) {
     const auto matches = std::ranges::count(heading.names, wanted);
@@ -34,6 +35,9 @@ std::size_t find_column(const Heading& heading, const std::string& wanted) {
 std::vector<std::size_t> chosen_columns(Heading& heading, const std::optional<std::string>& wanted) {
     std::vector<std::size_t> columns;
     if (wanted) {
+        if (std::ranges::count(*wanted, ',') >= max_chosen_columns) {
+            refuse(ErrorCode::too_large, "column= names at most {} columns", max_chosen_columns);
+        }
         for (const std::string& one :
              std::ranges::count(heading.names, *wanted) != 0 ? std::vector{*wanted} : split(*wanted, ',')) {
             columns.push_back(find_column(heading, one));

@@ -50,6 +50,13 @@ TEST(Scripts, RefuseWhatIsMalformed) {
     }
 }
 
+TEST(Commands, AMalformedOneStaysMalformedUnderExpectError) {
+    Interpreter interpreter("host");
+    for (const char* line : {"expect-error syntax wa=it", "expect-error bad-value map no=1 m a both"}) {
+        EXPECT_TRUE(interpreter.run(parse_command(line).value()).ok()) << line;
+    }
+}
+
 TEST(Commands, AnyTextSurvivesTheLog) {
     EXPECT_TRUE(rc::check([](const std::string& file, const std::string& source) {
         const Command command{"kernel", {"k", file, "entry"}, {{"source", source}}};
