@@ -6,3 +6,5 @@ target_link_libraries(bufscope-library-bench PRIVATE bufscope_measure ${CMAKE_DL
 
 add_executable(bufscope-analysis-bench analysis_bench.cpp)
 target_link_libraries(bufscope-analysis-bench PRIVATE bufscope_inspect)
+
+add_subdirectory(soak)
