@@ -4,7 +4,8 @@
 #include <QFontDatabase>
 #include <QIconEngine>
 #include <QPainter>
-#include <QStyle>
+#include <QProxyStyle>
+#include <QStyleOption>
 #include <QSvgRenderer>
 
 // A static library's resources are linked only if something names them, which Qt allows only outside a namespace.
@@ -56,6 +57,22 @@ private:
     std::map<std::pair<int, QRgb>, QPixmap> drawn_;
 };
 
+/// Fusion outlines a box in a darker shade of the window, so that an empty one vanishes on a dark palette.
+class OutlinedBoxes : public QProxyStyle {
+public:
+    void drawPrimitive(PrimitiveElement element, const QStyleOption* option, QPainter* painter,
+                       const QWidget* widget) const override {
+        QProxyStyle::drawPrimitive(element, option, painter, widget);
+        if (const QPalette& palette = option->palette; element == PE_IndicatorCheckBox && Colours(palette).dark) {
+            painter->save();
+            painter->setPen(blend(palette.text().color(), palette.base().color(), 0.55F));
+            painter->setBrush(Qt::NoBrush);
+            painter->drawRect(option->rect.adjusted(0, 0, -1, -1));
+            painter->restore();
+        }
+    }
+};
+
 QPalette make_palette(const QColor& window, const QColor& base, const QColor& text, const QColor& highlight) {
     QPalette palette(window, window);
     for (const auto role : {QPalette::WindowText, QPalette::Text, QPalette::ButtonText, QPalette::ToolTipText}) {
@@ -84,6 +101,9 @@ void apply_theme(Theme theme) {
         QApplication::setPalette(make_palette(QRgb{0xf1f2f4}, Qt::white, QRgb{0x1c2128}, QRgb{0x2f6fc0}));
         break;
     case Theme::dark:
+        if (dynamic_cast<OutlinedBoxes*>(QApplication::style()) == nullptr) {
+            QApplication::setStyle(new OutlinedBoxes);
+        }
         QApplication::setPalette(make_palette(QRgb{0x2d3138}, QRgb{0x1d2026}, QRgb{0xe2e5ea}, QRgb{0x3569ad}));
         break;
     }
