@@ -1,8 +1,11 @@
 #include "drivers/trace_page.hpp"
 
 #include "common/theme.hpp"
+#include "files/atomic_file.hpp"
 #include "measure/enlarge_button.hpp"
 #include "session/strings.hpp"
+
+#include <bufscope/error.hpp>
 
 #include <QApplication>
 #include <QCheckBox>
@@ -11,7 +14,6 @@
 #include <QLineEdit>
 #include <QPlainTextEdit>
 #include <QPushButton>
-#include <QSaveFile>
 #include <QScrollBar>
 #include <QSortFilterProxyModel>
 #include <QTableView>
@@ -226,11 +228,13 @@ void TracePage::save(const QString& path) {
     for (int row = 0; row < filter_->rowCount(); ++row) {
         text += format.lines(shown_entry(row));
     }
-    QSaveFile file(path);
-    if (file.open(QIODevice::WriteOnly) && file.write(QByteArray::fromStdString(text)) >= 0 && file.commit()) {
+    try {
+        files::AtomicFile file(path.toStdString(), true);
+        file.write(text);
+        file.commit();
         notice_->inform("Saved " + path);
-    } else {
-        notice_->complain("Cannot save " + path + ": " + file.errorString());
+    } catch (const Error& error) {
+        notice_->complain(error.what());
     }
 }
 
