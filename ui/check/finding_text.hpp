@@ -1,0 +1,15 @@
+// Rich text about a check. All that comes from a driver or a user is escaped.
+#pragma once
+
+#include "check/model/check_runs.hpp"
+#include "common/theme.hpp"
+
+namespace bufscope::ui {
+
+QString finding_html(const check::Finding& finding, const Colours& colours);
+/// How the run went, with what it left out. With an area, only what concerns that.
+QString device_check_html(const DeviceCheck& device, std::optional<check::Area> area, const Colours& colours);
+/// For before the first run.
+QString check_introduction_html(const Colours& colours);
+
+} // namespace bufscope::ui

@@ -1,0 +1,60 @@
+#pragma once
+
+#include "check/check.hpp"
+
+#include <QObject>
+
+#include <thread>
+
+namespace bufscope::ui {
+
+/// The latest check of one device.
+struct DeviceCheck {
+    enum class State { unchecked, waiting, running, ended, failed };
+
+    State state = State::unchecked;
+    /// While it runs, only the device, the request, the tallies and the findings are set.
+    check::Outcome outcome = {};
+    QString activity = {};
+    double fraction = 0;
+    QString failure = {};
+
+    const check::Tally* tally(check::Area area) const;
+    /// One line on how it stands.
+    QString summary() const;
+};
+
+/// Checks devices one after another, on a thread and in workers of its own.
+class CheckRuns : public QObject {
+    Q_OBJECT
+public:
+    using QObject::QObject;
+
+    /// A device keeps its results as long as it keeps its id, which their scripts name.
+    void list_devices(const Catalog& catalog);
+    /// Does nothing while it is running.
+    void start(WorkerSettings settings, const Discovery& discovery, const check::Request& request,
+               const std::vector<std::string>& device_ids);
+    /// What was found stays. It does not wait.
+    void cancel();
+
+    bool running() const { return running_; }
+    const std::vector<DeviceCheck>& devices() const { return devices_; }
+
+signals:
+    void devices_changed();
+    void progressed();
+    void findings_changed();
+
+private:
+    void check_device(const WorkerSettings& settings, const Discovery& discovery, const check::Request& request,
+                      const std::stop_token& stop);
+    /// From the checking thread.
+    void post(const std::string& id, bool with_findings, std::function<void(DeviceCheck&)> change);
+
+    std::vector<DeviceCheck> devices_;
+    bool running_ = false;
+    std::jthread thread_; ///< Last, so that it ends before the rest goes.
+};
+
+} // namespace bufscope::ui
