@@ -3,9 +3,9 @@
 #include "commands/script.hpp"
 #include "core/errors.hpp"
 #include "core/text.hpp"
+#include "files/atomic_file.hpp"
 
 #include <QFileInfo>
-#include <QSaveFile>
 
 #include <algorithm>
 #include <sstream>
@@ -77,10 +77,9 @@ ScriptFile read_script(const QString& path) {
 }
 
 void write_script_text(const QString& path, const std::string& text) {
-    QSaveFile file(path);
-    if (!file.open(QIODevice::WriteOnly) || file.write(QByteArray::fromStdString(text)) < 0 || !file.commit()) {
-        refuse(ErrorCode::bad_file, "cannot save {}: {}", quote(path.toStdString()), file.errorString().toStdString());
-    }
+    files::AtomicFile file(path.toStdString(), true);
+    file.write(text);
+    file.commit();
 }
 
 void write_script(const QString& path, const std::vector<std::string>& lines) {
