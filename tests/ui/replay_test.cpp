@@ -313,6 +313,28 @@ private slots:
         QCOMPARE(user.session.inventory().kernels.size(), 1U);
     }
 
+    void writes_that_no_report_lists_still_count() {
+        Traveller user("opencl:pocl");
+        if (!user.session.ready()) {
+            QSKIP("this machine lacks PoCL");
+        }
+        const auto check = [&](const char* name, int row) {
+            const BufferInfo& buffer = *user.session.buffer(name);
+            QCOMPARE(user.session.log().last_writer(buffer.allocation, buffer.layout.offset_bytes), row);
+            QVERIFY(!user.session.written().never_written(buffer.allocation, buffer.layout.offset_bytes));
+        };
+        user.run({"alloc b u8 4 guard=64B",
+                  "kernel k - over source='kernel void over(global char* p) { p[get_global_id(0)] = 1; }'"});
+        const int overrun = user.attempt("launch k b global=5");
+        QVERIFY(!user.session.log().entry(overrun).result.ok());
+        check("b", overrun);
+        const int filled =
+            user.run({"alloc h u8 4KiB on=host", "alloc d u8 4KiB kind=use-host-ptr from=h", "fill d 1"});
+        check("h", filled);
+        user.go_to(overrun);
+        QCOMPARE(user.hex("b"), "01010101");
+    }
+
     void a_hang_is_recovered_from_even_in_the_past() {
         Traveller user("host", {.timeout = std::chrono::seconds(2)});
         const int filled = user.run({"alloc a u8 2", "fill a 1"});

@@ -8,6 +8,7 @@
 
 #include <algorithm>
 #include <set>
+#include <span>
 
 namespace bufscope::ui {
 namespace {
@@ -53,6 +54,21 @@ Effect effect_of(const LogEntry& entry) {
     const bool refused = !command.expected_error.empty() && result.ok() && !entry.running;
     const bool may_have_run = command.op == "launch" || command.op == "unmap" || command.unchecked;
     return refused && !may_have_run ? Effect::none : Effect::changes;
+}
+
+std::vector<Touch> all_touches(const Result& result) {
+    const std::span<const Touch> reported = result.report ? result.report->touched : std::span<const Touch>();
+    std::vector<Touch> all(reported.begin(), reported.end());
+    const bool ran = !result.replay.empty() || (result.error && result.error->code == ErrorCode::cancelled);
+    // A map only books its bytes for writing.
+    for (Touch access : ran&& result.op != "map" ? result.schedule.accesses : std::vector<Touch>()) {
+        if (access.access != Touch::Access::read &&
+            std::ranges::find(reported, access.allocation, &Touch::allocation) == reported.end()) {
+            access.access = Touch::Access::possibly_written;
+            all.push_back(access);
+        }
+    }
+    return all;
 }
 
 FileStamp FileStamp::of(const QString& path) {

@@ -18,6 +18,10 @@ bool acts_outside_worker(const Command& command);
 /// A kernel or a raw driver call: the likely cause if a worker is lost.
 bool runs_unguarded(const Command& command);
 
+/// The report's, and what no report lists: the bytes of work that ran and then failed, and host memory that was
+/// written through a buffer over it. Both count as possibly written.
+std::vector<Touch> all_touches(const Result& result);
+
 /// Enough to tell that a file is no longer the same.
 struct FileStamp {
     qint64 bytes = -1; ///< Negative if there is no such file.

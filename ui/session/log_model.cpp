@@ -2,6 +2,7 @@
 
 #include "core/text.hpp"
 #include "core/values.hpp"
+#include "session/history.hpp"
 #include "session/strings.hpp"
 
 namespace bufscope::ui {
@@ -71,8 +72,8 @@ void LogModel::finish(int row, Result result) {
         bytes.resize(std::min<std::uint64_t>(target.lanes_read, LogEntry::max_kept_lanes) * type.lane_bytes());
         bytes.shrink_to_fit();
     }
-    if (result.report && !target.result.report) {
-        for (const Touch& touch : result.report->touched) {
+    if (!target.result.report) {
+        for (const Touch& touch : all_touches(result)) {
             if (touch.access != Touch::Access::read) {
                 std::vector<Write>& writes = writes_[touch.allocation];
                 writes.insert(std::ranges::upper_bound(writes, row, {}, &Write::row), {row, touch});

@@ -1,5 +1,7 @@
 #include "session/written_bytes.hpp"
 
+#include "session/history.hpp"
+
 namespace bufscope::ui {
 
 void WrittenBytes::Written::add(const Touch& touch) {
@@ -32,10 +34,7 @@ void WrittenBytes::record(const LogEntry& entry) {
     if (starts_empty && result.buffer) {
         allocations_[result.buffer->allocation] = {};
     }
-    if (!result.report) {
-        return;
-    }
-    for (const Touch& touch : result.report->touched) {
+    for (const Touch& touch : all_touches(result)) {
         const auto found = allocations_.find(touch.allocation);
         if (found != allocations_.end() && touch.access != Touch::Access::read) {
             found->second.add(touch);

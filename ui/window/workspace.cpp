@@ -11,6 +11,13 @@
 #include <algorithm>
 
 namespace bufscope::ui {
+namespace {
+
+bool moves_bytes(const Result& result) {
+    return !result.analysis && (result.report || !marks_of(result).empty());
+}
+
+} // namespace
 
 Workspace::Workspace(Session& session, QWidget* parent) : QTabWidget(parent), session_(session) {
     setAccessibleName("Buffers and pages");
@@ -22,7 +29,7 @@ Workspace::Workspace(Session& session, QWidget* parent) : QTabWidget(parent), se
     connect(&session, &Session::inventory_changed, this, &Workspace::close_freed_buffers);
     connect(&session, &Session::state_changed, this, [this] { touches_.clear(); });
     connect(&session, &Session::settled, this, [this](int row) {
-        if (const Result& result = session_.log().entry(row).result; result.report && !result.analysis) {
+        if (const Result& result = session_.log().entry(row).result; moves_bytes(result)) {
             highlight(marks_of(result));
         }
     });
@@ -100,7 +107,7 @@ BufferPage* Workspace::show_buffer(const std::string& name) {
 
 void Workspace::show_effect(const Command& command, const Result& result) {
     const QScopedValueRollback automatic(switching_, true);
-    if (result.report && !result.analysis) {
+    if (moves_bytes(result)) {
         highlight(marks_of(result));
     }
     if (const std::optional<EffectPlace> place = locate_effect(session_, command, result)) {

@@ -1,5 +1,6 @@
 #include "stepping/model/effects.hpp"
 
+#include "session/history.hpp"
 #include "session/strings.hpp"
 
 #include <algorithm>
@@ -61,7 +62,7 @@ QString selection_name(const BufferInfo& buffer, ByteSpan span) {
 } // namespace
 
 std::vector<Touch> marks_of(const Result& result) {
-    std::vector<Touch> touches = result.report ? result.report->touched : std::vector<Touch>();
+    std::vector<Touch> touches = all_touches(result);
     for (Touch& touch : touches) {
         if (result.pending && touch.access == Touch::Access::written) {
             touch.access = Touch::Access::possibly_written;
