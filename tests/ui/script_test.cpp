@@ -117,6 +117,24 @@ private slots:
         QCOMPARE(bench.find<ScriptEditor>().run().next().text(), "fill a 2");
     }
 
+    void a_failure_is_mended_from_above_or_jumped_over() {
+        Workbench bench;
+        bench.window.documents().new_script();
+        Workbench::press("fill a 1\nfill b 2\nread a");
+        press_and_wait(bench, Qt::Key_Return, Qt::ControlModifier);
+        QVERIFY(remark(bench, 1).startsWith("✗ no-such-name"));
+        Workbench::press("alloc a u8 1\n");
+        QCOMPARE(next_line(bench), 1);
+        press_and_wait(bench, Qt::Key_Return, Qt::ControlModifier);
+        QCOMPARE(next_line(bench), 3);
+        Workbench::key(Qt::Key_Down);
+        Workbench::key(Qt::Key_F10, Qt::ControlModifier | Qt::ShiftModifier);
+        press_and_wait(bench, Qt::Key_F10);
+        QCOMPARE(remark(bench, 4), "✓ 1");
+        bench.click("Open its tab");
+        EVENTUALLY_EQUAL(bench.shown(Pane::values, 0, 1), "1");
+    }
+
     void completes_names_that_have_yet_to_run_and_shows_mistakes() {
         Workbench bench;
         bench.window.documents().new_script();
@@ -211,7 +229,7 @@ private slots:
         documents.open(folder_.path());
         QVERIFY(problems.accessibleName().contains("not a regular file"));
         QVERIFY(!documents.save(folder_.filePath("no/such/folder.bufscope")));
-        QVERIFY(problems.accessibleName().contains("cannot save"));
+        QVERIFY(problems.accessibleName().contains("bad-file"));
         documents.open(write("newer.bufscope", "bufscope 2\n"));
         QVERIFY(problems.accessibleName().contains("version 2"));
         documents.open(write("wide.bufscope", QByteArray("wait\nw\0", 7)));

@@ -61,21 +61,25 @@ QTextBlock ScriptRun::next() const {
     if (jump_ || done_ == 0) {
         return script_.skip_blanks(document.findBlock(jump_.value_or(0)));
     }
-    const QTextBlock last = document.findBlock(ran_[done_ - 1].start);
-    return script_.skip_blanks(succeeded(ran_[done_ - 1]) ? last.next() : last);
+    const RanLine& last = ran_[done_ - 1];
+    if (succeeded(last)) {
+        return script_.skip_blanks(document.findBlock(last.start).next());
+    }
+    // A failure is often mended by a new line above it, which then comes first.
+    return script_.skip_blanks(last.jumped_to ? document.findBlock(last.start)
+                               : done_ == 1   ? document.begin()
+                                              : document.findBlock(ran_[done_ - 2].start).next());
 }
 
 std::optional<Failure> ScriptRun::failure() const {
-    if (refusal_ || jump_ || done_ == 0 || ran_[done_ - 1].edited) {
-        return refusal_;
-    }
-    return session_.log().entry(ran_[done_ - 1].row).result.error;
+    const std::optional<int> row = refusal_ || jump_ ? std::nullopt : row_of(next());
+    return row ? session_.log().entry(*row).result.error : refusal_;
 }
 
 std::optional<int> ScriptRun::row_of(const QTextBlock& line) const {
     const std::size_t index = index_from(line.position());
-    const bool found = index < done_ && ran_[index].start < line.position() + line.length() && !ran_[index].edited &&
-                       session_.log().is_live(ran_[index].row);
+    const bool found = line.isValid() && index < done_ && ran_[index].start < line.position() + line.length() &&
+                       !ran_[index].edited && session_.log().is_live(ran_[index].row);
     return found ? std::optional(ran_[index].row) : std::nullopt;
 }
 
@@ -197,8 +201,9 @@ void ScriptRun::stop() {
 }
 
 void ScriptRun::remember(const QTextBlock& line, int row) {
-    const RanLine now{line.position(), line.position() + line.length() - 1, command_hash(script_.read(line)), row};
+    RanLine now{line.position(), line.position() + line.length() - 1, command_hash(script_.read(line)), row};
     const std::size_t first = index_from(now.start);
+    now.jumped_to = jump_ || (first < done_ && ran_[first].jumped_to);
     // What the lines from here on did on an earlier pass is no longer theirs to show or to take back.
     const std::size_t last = std::max(done_, index_from(now.end + 1));
     const auto place = ran_.begin() + static_cast<std::ptrdiff_t>(first);

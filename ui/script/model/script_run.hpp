@@ -46,6 +46,7 @@ private:
         std::size_t hash = 0;   ///< Of its words.
         int row = 0;
         bool edited = false;
+        bool jumped_to = false;
     };
 
     void begin(int stop_position);
