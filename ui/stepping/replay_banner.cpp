@@ -17,7 +17,7 @@ QString replay_question_text(const Replay::Question& question) {
         text += " Those rows took " + to_qt(format_duration(nanoseconds)) + " when they first ran.";
     }
     if (!question.losses.isEmpty()) {
-        text += " Neither it nor redo can bring back all that is there now. " + question.losses.join(' ');
+        text += " Not even redo will restore all that the buffers hold now. " + question.losses.join(' ');
     }
     return text;
 }

@@ -2,7 +2,6 @@
 #include "log/log_panel.hpp"
 #include "script/script_page.hpp"
 #include "session/strings.hpp"
-#include "session/throttle.hpp"
 #include "stepping/model/effects.hpp"
 #include "stepping/replay_banner.hpp"
 #include "window/documents.hpp"
@@ -23,16 +22,22 @@ namespace {
 class Stepping : public QObject {
 public:
     explicit Stepping(Shell& shell)
-        : QObject(&shell), shell_(shell), session_(*shell.session), replay_(session_.replay()),
-          soon_(this, 100, [this] { name_actions(); }) {
+        : QObject(&shell), shell_(shell), session_(*shell.session), replay_(session_.replay()) {
         add_actions();
         shell.log->console()->installEventFilter(this);
         connect(&session_, &Session::activity_changed, this, [this] {
-            // Once the work is done, a key may come at once.
-            session_.busy() ? soon_.request() : name_actions();
+            if (replay_.possible()) {
+                name_actions();
+            }
         });
         connect(shell.edit_menu, &QMenu::aboutToShow, this, &Stepping::name_actions);
         connect(shell.log, &LogPanel::row_activated, this, &Stepping::visit);
+        connect(&replay_, &Replay::question_changed, this, [this] {
+            // A question that was declined must not leave its row for some later replay to show.
+            QTimer::singleShot(0, this, [this] {
+                shown_row_ = replay_.question() || session_.replaying() ? shown_row_ : std::nullopt;
+            });
+        });
         connect(&replay_, &Replay::ended, this, &Stepping::show_arrival);
         connect(&replay_, &Replay::branched, this, [this](int end) {
             say(QString("The undone rows are set aside. A double click on row %1 brings them back.").arg(end + 1));
@@ -131,6 +136,9 @@ private:
             row && replay_.outcome().end == Replay::Outcome::End::arrived) {
             const LogEntry& entry = session_.log().entry(*row);
             shell_.workspace->show_effect(entry.command, entry.result);
+            if (entry.standing == Standing::ahead) {
+                say(QString("Undid row %1, whose bytes are marked: ").arg(*row + 1) + entry.text.left(80));
+            }
         }
     }
 
@@ -153,7 +161,6 @@ private:
     Shell& shell_;
     Session& session_;
     Replay& replay_;
-    Throttle soon_;
     QAction *undo_ = nullptr, *redo_ = nullptr, *all_ = nullptr;
     std::optional<int> shown_row_; ///< Whose bytes to show on arriving.
     QString said_;

@@ -2,6 +2,7 @@
 
 #include "common/labels.hpp"
 #include "session/strings.hpp"
+#include "session/throttle.hpp"
 
 #include <QHBoxLayout>
 #include <QProgressBar>
@@ -42,8 +43,10 @@ ActivityBar::ActivityBar(Session& session, QWidget* parent) : QStatusBar(parent)
     patience->setSingleShot(true);
     patience->setInterval(200);
     connect(patience, &QTimer::timeout, work, &QWidget::show);
-    connect(&session, &Session::activity_changed, this, [&session, work, activity, progress, patience] {
-        activity->setText(session.activity().left(60));
+    // New text lays out and paints the whole window, which takes far longer than most commands do.
+    auto* caption = new Throttle(this, 150, [&session, activity] { activity->setText(session.activity().left(60)); });
+    connect(&session, &Session::activity_changed, this, [&session, work, caption, progress, patience] {
+        caption->request();
         if (!session.busy()) {
             patience->stop();
             work->hide();

@@ -1,5 +1,6 @@
 #include "window/recovery_banner.hpp"
 
+#include "core/text.hpp"
 #include "session/replay.hpp"
 #include "session/strings.hpp"
 
@@ -16,6 +17,18 @@ QString loss_story(const Loss& loss) {
     }
     const QString what = loss.failure.code == ErrorCode::timed_out ? "The worker stopped answering" : "The worker died";
     return what + (loss.command.empty() ? " while idle" : " while running “" + shortened(loss.command, 100) + "”");
+}
+
+/// Without the command, which the story names, and the call's arguments, which the trace shows.
+QString loss_cause(const Loss& loss) {
+    QString text = failure_text(loss.failure);
+    if (loss.failure.native.empty()) {
+        text.remove(to_qt(" during " + quote(loss.command)));
+    }
+    if (const QString call = to_qt(loss.last_call); call.contains('(')) {
+        text.replace(call.chopped(1), call.section('(', 0, 0) + "(…)");
+    }
+    return text;
 }
 
 /// The first of the last rows, all of which failed with the worker.
@@ -59,8 +72,7 @@ void RecoveryBanner::follow_state() {
     const Loss& loss = session_.loss();
     switch (session_.state()) {
     case Session::State::lost:
-        complain(loss_story(loss) + ". Its buffers are gone, but the log can rebuild them.\n" +
-                 failure_text(loss.failure));
+        complain(loss_story(loss) + ". Its buffers are gone, but the log can rebuild them.\n" + loss_cause(loss));
         restart_->setText("Restart empty");
         offer({replay_, restart_, calls_});
         break;
