@@ -29,6 +29,14 @@ void Ordering::forget_jobs() {
     events_.clear();
     maps_.clear();
     uses_.clear();
+    queues_.clear();
+    queue_indexes_.clear();
+}
+
+void Ordering::forget_queue(const std::string& name) {
+    made_out_of_order_.erase(name);
+    queue_indexes_.erase({name, "", false});
+    queue_indexes_.erase({name, "", true});
 }
 
 std::uint32_t Ordering::queue_of(const Schedule& schedule) {
@@ -36,7 +44,7 @@ std::uint32_t Ordering::queue_of(const Schedule& schedule) {
     const auto [entry, added] = queue_indexes_.try_emplace(
         {schedule.queue, named ? "" : schedule.device, schedule.unchecked}, static_cast<std::uint32_t>(queues_.size()));
     if (added) {
-        queues_.push_back({schedule.queue, schedule.device, named && made_out_of_order_[schedule.queue]});
+        queues_.push_back({schedule.queue, schedule.device, made_out_of_order_.contains(schedule.queue)});
     }
     return entry->second;
 }
@@ -226,9 +234,10 @@ void Ordering::add(const Schedule& schedule, std::string_view op, const std::fun
         add_work(schedule, made);
         break;
     case Act::make_queue:
-        made_out_of_order_[schedule.queue] = schedule.out_of_order;
-        queue_indexes_.erase({schedule.queue, "", false});
-        queue_indexes_.erase({schedule.queue, "", true});
+        forget_queue(schedule.queue);
+        if (schedule.out_of_order) {
+            made_out_of_order_.insert(schedule.queue);
+        }
         break;
     case Act::make_gate:
         events_[schedule.event] = new_job({});

@@ -5,6 +5,7 @@
 
 #include <functional>
 #include <map>
+#include <set>
 
 namespace bufscope::timeline {
 
@@ -33,8 +34,10 @@ public:
              const std::function<void(JobId)>& released);
     /// Whether all work has ended, so that nothing to come can race with it.
     bool at_rest() const { return held_ == 0 && unwaited_ == jobs_.size(); }
-    /// Drops all but the queues. Only at rest.
+    /// Only at rest.
     void forget_jobs();
+    /// Later work under that name is another queue's.
+    void forget_queue(const std::string& name);
 
     const Job& job(JobId id) const { return jobs_[id]; }
     JobId job_at(std::uint32_t position) const { return by_position_[position - 1]; }
@@ -72,7 +75,7 @@ private:
     void host_waits(JobId id);
 
     std::vector<Queue> queues_;
-    std::map<std::string, bool> made_out_of_order_;
+    std::set<std::string> made_out_of_order_;
     std::map<std::tuple<std::string, std::string, bool>, std::uint32_t> queue_indexes_;
 
     Clocks clocks_;

@@ -1,5 +1,6 @@
 #include "timeline/races.hpp"
 
+#include "commands/command.hpp"
 #include "core/amount.hpp"
 #include "timeline/access_tree.hpp"
 #include "timeline/bar.hpp"
@@ -9,6 +10,7 @@
 
 #include <algorithm>
 #include <array>
+#include <set>
 #include <utility>
 
 namespace bufscope::timeline {
@@ -17,11 +19,7 @@ class RaceFinder::State {
 public:
     std::vector<Race> add(std::size_t number, const Result& result) {
         const Schedule& schedule = result.schedule;
-        if (const std::optional<BufferInfo>& buffer = result.buffer) {
-            buffers_.try_emplace(buffer->allocation,
-                                 Named{buffer->name, buffer->layout.offset_bytes,
-                                       buffer->layout.contiguous() ? buffer->layout.element_bytes : 0});
-        }
+        follow_names(result);
         if (ordering_.at_rest() && schedule.act == Schedule::Act::work && schedule.blocking) {
             return {};
         }
@@ -36,10 +34,13 @@ public:
                           [&](const Touch& touch) { return result.op == "unmap" && !writes(touch); });
         };
         ordering_.add(schedule, result.op, made, [this](JobId id) { examine(id); });
-        if (ordering_.at_rest() && !works_.empty()) {
+        if (ordering_.at_rest()) {
             ordering_.forget_jobs();
             works_.clear();
             unfinished_.clear();
+            for (const std::uint64_t allocation : std::exchange(nameless_, {})) {
+                buffers_.erase(allocation);
+            }
         }
         return std::exchange(found_, {});
     }
@@ -51,6 +52,7 @@ private:
     struct Named {
         std::string name;
         std::uint64_t offset_bytes, element_bytes; ///< No element size for a buffer with gaps.
+        std::size_t names = 0;
     };
     struct Work {
         std::size_t number = 0;
@@ -67,6 +69,31 @@ private:
 
     static bool writes(const Touch& touch) { return touch.access != Touch::Access::read; }
     static std::size_t kind_of(bool writing, bool is_launch) { return (writing ? 1 : 0) + (is_launch ? 2 : 0); }
+
+    bool drop_name(const std::string& name) {
+        const auto dropped = allocations_.extract(name);
+        if (dropped && --buffers_.at(dropped.mapped()).names == 0) {
+            nameless_.insert(dropped.mapped());
+        }
+        return !dropped.empty();
+    }
+
+    /// What has been freed is forgotten, so that an endless script needs no more memory than the worker does.
+    void follow_names(const Result& result) {
+        if (const std::optional<BufferInfo>& buffer = result.buffer) {
+            drop_name(buffer->name);
+            const Layout& layout = buffer->layout;
+            const Named named{buffer->name, layout.offset_bytes, layout.contiguous() ? layout.element_bytes : 0};
+            ++buffers_.try_emplace(buffer->allocation, named).first->second.names;
+            nameless_.erase(buffer->allocation);
+            allocations_[buffer->name] = buffer->allocation;
+        } else if (result.ok() && (result.op == "free" || result.op == "unmap")) {
+            const std::optional<Command> command = parse_command(result.replay);
+            if (command && !drop_name(command->arguments.at(0))) {
+                ordering_.forget_queue(command->arguments.at(0));
+            }
+        }
+    }
 
     /// One that is certain beats one that is possible, and then a later one an earlier.
     auto rank(const Collision& collision) const {
@@ -163,7 +190,7 @@ private:
         if (found == buffers_.end()) {
             return fmt::format("{} B of a buffer", bytes.end - bytes.start);
         }
-        const auto& [name, offset, element] = found->second;
+        const auto& [name, offset, element, names] = found->second;
         const std::uint64_t start = bytes.start - std::min(offset, bytes.start), length = bytes.end - bytes.start;
         return element == 0 ? fmt::format("{} B of {} from byte {} (padding counted)", length, name, start)
                             : fmt::format("{}[{}:{}]", name, start / element, divide_up(start + length, element));
@@ -183,6 +210,8 @@ private:
     std::vector<Work> works_;                                            ///< By job.
     std::map<std::uint64_t, std::map<std::uint32_t, Trees>> unfinished_; ///< By allocation and queue.
     std::map<std::uint64_t, Named> buffers_;
+    std::map<std::string, std::uint64_t> allocations_;
+    std::set<std::uint64_t> nameless_; ///< Work on them may still be judged.
     std::vector<Race> found_;
 };
 

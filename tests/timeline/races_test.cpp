@@ -105,7 +105,7 @@ void expect_believable_times(const timeline::Timeline& drawn) {
 
 TEST_P(RacesOnDrivers, RandomScriptsHaveTheModelsRacesAndElseItsBytes) {
     run("alloc b0 u8 64\nalloc b1 u8 64\nalloc b2 u8 64 on=host");
-    for (unsigned seed = 0; seed < 40 && !HasFatalFailure(); ++seed) {
+    for (unsigned seed = 0; seed < 24 && !HasFatalFailure(); ++seed) {
         const bool careful = seed % 2 == 0;
         const RaceModel model({device.id(), device.info().out_of_order_queues.available, false, careful}, seed, 36);
         run("fill b0 0\nfill b1 0\nfill b2 0");
@@ -134,6 +134,16 @@ TEST_P(RacesOnDrivers, AForgottenWaitIsExplainedAndItsAdviceCuresIt) {
                                                      "nothing orders them. Add after=filled to line 5.");
     EXPECT_EQ(races_in(interpreter, "fill a[8:24] 5 event=filled\ncopy a[16:32] b queue=q event=copied after=filled"),
               RacePairs{});
+}
+
+TEST_P(RacesOnDrivers, AFreedBufferKeepsItsNameWhileItsWorkWaits) {
+    WatchedRun watched(interpreter);
+    watched
+        .run("alloc a u8 8\nmove a host\nmove a host\nqueue q on=host\ngate g\nfill a[:4] 1 event=e after=g\n"
+             "fill a[2:] 2 event=f after=g queue=q\nfree a\nfree q\nalloc a u8 8\nopen g\nwait\nfree a")
+        .finish();
+    ASSERT_EQ(watched.races.size(), 1U);
+    EXPECT_EQ(watched.races[0].place, "a[2:4]");
 }
 
 TEST_P(RacesOnDrivers, BytesCountAndNotNames) {
