@@ -70,7 +70,8 @@ public:
         const auto waiting = [&](std::string_view name, std::int64_t start, std::int64_t end) {
             if (start < end || !ran) {
                 const std::string shared =
-                    fmt::format(R"("cat":"{0}","name":"{0}","id":{1},"pid":{2},"tid":{2})", name, index, bar.lane + 1);
+                    fmt::format(R"("cat":"{0}","name":"{0}","id2":{{"local":"{1:#x}"}},"pid":{2},"tid":{2})", name,
+                                index, bar.lane + 1);
                 event(R"("ph":"b",{},"ts":{},"args":{{"command":{},{}}})", shared, microseconds(start), command,
                       arguments);
                 event(R"("ph":"e",{},"ts":{})", shared, microseconds(end));

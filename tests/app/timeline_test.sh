@@ -40,7 +40,7 @@ for device in host opencl:pocl; do
     # Slices of a thread do not overlap, and each begin or start has its end, no earlier.
     holds 'map(select(.ph == "X")) | group_by(.tid) | all(sort_by(.ts) | [.[:-1], .[1:]] | transpose |
         all(.[0].ts + .[0].dur <= .[1].ts + 0.0005))'
-    holds 'map(select(.id)) | group_by([.cat, .id]) | all((.[0].ph + .[1].ph | IN("be", "sf")) and length == 2 and
+    holds 'map(select(.id or .id2.local)) | group_by([.cat, .id, .id2]) | all((.[0].ph + .[1].ph | IN("be", "sf")) and length == 2 and
         .[0].ts <= .[1].ts)'
     # Both ends of each of the four arrows lie inside a slice.
     # shellcheck disable=SC2016
