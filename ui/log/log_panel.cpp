@@ -2,6 +2,7 @@
 
 #include "common/labels.hpp"
 #include "common/theme.hpp"
+#include "log/paced_log_model.hpp"
 #include "session/strings.hpp"
 #include "session/throttle.hpp"
 
@@ -10,6 +11,7 @@
 #include <QHeaderView>
 #include <QPainter>
 #include <QScopedValueRollback>
+#include <QScrollBar>
 #include <QShortcut>
 #include <QStyledItemDelegate>
 #include <QTableView>
@@ -52,10 +54,11 @@ protected:
 } // namespace
 
 LogPanel::LogPanel(Session& session, QWidget* parent)
-    : QWidget(parent), session_(session), table_(new QTableView), console_(new Console(session)), warning_(new Notice),
+    : QWidget(parent), session_(session), rows_(new PacedLogModel(session, this)), table_(new QTableView),
+      console_(new Console(session)), warning_(new Notice),
       follow_(new Throttle(this, 40, [this] { table_->scrollToBottom(); })) {
     table_->setAccessibleName("Log");
-    table_->setModel(&session.log());
+    table_->setModel(rows_);
     table_->setItemDelegate(new LogDelegate(this));
     table_->setSelectionBehavior(QAbstractItemView::SelectRows);
     table_->setShowGrid(false);
@@ -87,13 +90,24 @@ LogPanel::LogPanel(Session& session, QWidget* parent)
     connect(&session.log(), &LogModel::rowsInserted, this, [this] {
         const QScopedValueRollback quiet(selecting_, true);
         table_->clearSelection();
+    });
+    connect(rows_, &PacedLogModel::rowsInserted, this, [this] {
         fit_numbers();
         follow_->request();
     });
     connect(&session.log(), &LogModel::standings_changed, this, &LogPanel::fit_numbers);
+    // It stays at its end when a notice or a larger font takes some of its room.
+    QScrollBar* scroll = table_->verticalScrollBar();
+    connect(scroll, &QScrollBar::rangeChanged, this, [this, scroll, end = 0](int, int new_end) mutable {
+        if (scroll->value() == std::exchange(end, new_end) && selected_row() < 0) {
+            follow_->request();
+        }
+    });
     connect(console_, &Console::informed, notice, &Notice::inform);
     connect(console_, &Console::complained, notice, &Notice::complain);
-    connect(console_, &Console::ran, this, [this] { follow_->request(); });
+    connect(console_, &Console::ran, follow_, &Throttle::request);
+    // A warning can come after its row was chosen, or go with an undo.
+    connect(rows_, &PacedLogModel::dataChanged, this, &LogPanel::show_warning);
     connect(table_->selectionModel(), &QItemSelectionModel::selectionChanged, this, [this] {
         show_warning();
         if (!selecting_ && selected_row() >= 0) {
@@ -202,7 +216,8 @@ void LogPanel::select_row(int row) {
         table_->clearSelection();
         return;
     }
-    table_->selectionModel()->setCurrentIndex(session_.log().index(row, LogModel::command_column),
+    rows_->catch_up();
+    table_->selectionModel()->setCurrentIndex(rows_->index(row, LogModel::command_column),
                                               QItemSelectionModel::ClearAndSelect | QItemSelectionModel::Rows);
     follow_->stop();
     table_->scrollTo(table_->currentIndex());

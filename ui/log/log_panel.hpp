@@ -7,6 +7,7 @@ class QTableView;
 namespace bufscope::ui {
 
 class Notice;
+class PacedLogModel;
 class Throttle;
 
 class LogPanel : public QWidget {
@@ -41,6 +42,7 @@ private:
     void show_warning();
 
     Session& session_;
+    PacedLogModel* rows_;
     QTableView* table_;
     Console* console_;
     Notice* warning_;
