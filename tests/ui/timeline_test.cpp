@@ -2,15 +2,18 @@
 
 #include "common/labels.hpp"
 #include "log/log_panel.hpp"
+#include "log/paced_log_model.hpp"
 #include "memory_map/map_view.hpp"
 #include "session/replay.hpp"
 #include "timeline/dock_enlarger.hpp"
-#include "timeline/timeline_panel.hpp"
+#include "timeline/timeline_view.hpp"
 
+#include <QAbstractItemModelTester>
 #include <QApplication>
 #include <QJsonArray>
 #include <QJsonDocument>
 #include <QJsonObject>
+#include <QSignalSpy>
 #include <QTemporaryDir>
 
 namespace bufscope::ui::test {
@@ -118,6 +121,19 @@ private slots:
         QCOMPARE(model.race_count(), 1U);
     }
 
+    void the_table_hears_of_many_rows_at_once() {
+        Workbench bench("host");
+        PacedLogModel rows(bench.session);
+        const QAbstractItemModelTester tester(&rows);
+        const QSignalSpy insertions(&rows, &PacedLogModel::rowsInserted);
+        for (int i = 0; i < 50; ++i) {
+            bench.session.run({"wait"});
+        }
+        bench.settle();
+        QCOMPARE(insertions.size(), 1);
+        QCOMPARE(rows.index(50, LogModel::outcome_column).data().toString(), "Done");
+    }
+
     void work_that_never_ran_is_in_no_race() {
         Workbench bench;
         bench.prepare({"alloc a u8 8", "queue q", "gate g", "fill a 1 event=e after=g",
@@ -164,10 +180,11 @@ private slots:
         Workbench bench;
         run_a_race(bench);
         const QTemporaryDir folder;
-        bench.find<TimelinePanel>().export_to(folder.filePath("missing/trace.json"));
-        QVERIFY(bench.find<QWidget>("problems").accessibleName().contains("trace.json"));
-        bench.find<TimelinePanel>().export_to(folder.filePath("trace.json"));
+        bench.find<TimelineModel>().export_trace(folder.filePath("missing/trace.json"));
+        EVENTUALLY(bench.find<QWidget>("problems").accessibleName().contains("trace.json"));
+        bench.find<TimelineModel>().export_trace(folder.filePath("trace.json"));
         QFile file(folder.filePath("trace.json"));
+        EVENTUALLY(file.exists());
         QVERIFY(file.open(QIODevice::ReadOnly));
         QStringList work;
         for (const auto& event : QJsonDocument::fromJson(file.readAll())["traceEvents"].toArray()) {
@@ -248,7 +265,7 @@ private slots:
     }
 };
 
-const bool timeline_tests_added = add_suite<TimelineTest>();
+const bool timeline_test_added = add_suite<TimelineTest>();
 
 } // namespace bufscope::ui::test
 

@@ -32,7 +32,7 @@ MapLayout::MapLayout(const MapScene& scene, const QFont& base_font, QSize size)
     const double width = std::clamp((size.width() - 2 * margin - gutters * gutter) / columns, line, 24 * line);
     const double left = std::max(margin, (size.width() - columns * width - gutters * gutter) / 2);
     const double room = size.height() - steps_height - 2 * margin;
-    double bottom = margin + std::min(room, 12 * line);
+    double bottom = margin + std::min(room, 16 * line);
     for (const MapBox& box : scene.boxes) {
         const double x = std::round(left + static_cast<double>(boxes.size()) * (width + gutter));
         bottom = std::max(bottom, fill_box(box, {x, margin, std::round(width), room}));

@@ -10,7 +10,8 @@ namespace bufscope::ui {
 
 TimelineFrame::TimelineFrame(const timeline::Timeline& shown, const timeline::Folding& axis, AxisWindow stretch,
                              const QFont& base_font, QSize size, int scroll)
-    : timeline(shown), folding(axis), window(stretch), font(scaled_font(base_font, 0.88)), metrics(font),
+    : timeline(shown), folding(axis), window(stretch),
+      font(scaled_font(base_font, size.height() > 16 * QFontMetricsF(base_font).height() ? 1.1 : 0.88)), metrics(font),
       line(std::ceil(metrics.height())) {
     double names = 0, tracks = 0;
     for (const timeline::Lane& lane : timeline.lanes()) {
@@ -30,7 +31,7 @@ TimelineFrame::TimelineFrame(const timeline::Timeline& shown, const timeline::Fo
                                  std::max(static_cast<double>(lane.tracks.size()) * track_height, least) + 3);
         }
     };
-    lay_out(std::floor(std::clamp(plot.height() / tracks, line + 2, 2.4 * line)));
+    lay_out(std::floor(std::clamp(plot.height() / tracks, line + 2, 2.8 * line)));
     while (height() > plot.height() && track_height_ > line + 2) {
         lay_out(track_height_ - 1);
     }
@@ -43,7 +44,12 @@ double TimelineFrame::x_of(std::int64_t time) const {
 }
 
 std::int64_t TimelineFrame::time_at(double x) const {
-    return folding.time_at(window.left + (x - plot.left()) / std::max(plot.width(), 1.0) * window.length);
+    return folding.time_at(window.left + (x - plot.left()) * per_pixel());
+}
+
+double TimelineFrame::time_left_out(double left, double right) const {
+    const double skipped = static_cast<double>(time_at(right) - time_at(left)) - (right - left) * per_pixel();
+    return skipped > per_pixel() / 2 + 1 ? skipped : 0;
 }
 
 QRectF TimelineFrame::lane_rect(std::size_t lane) const {

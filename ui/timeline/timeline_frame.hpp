@@ -20,6 +20,9 @@ public:
 
     double x_of(std::int64_t time) const;
     std::int64_t time_at(double x) const;
+    double per_pixel() const { return window.length / std::max(plot.width(), 1.0); }
+    /// What the axis skips between two places; 0 if that is too little to see.
+    double time_left_out(double left, double right) const;
     QRectF lane_rect(std::size_t lane) const;
     /// The part of a track from one time to another, wide enough to be seen.
     QRectF span_rect(std::size_t lane, std::size_t track, std::int64_t start, std::int64_t end) const;

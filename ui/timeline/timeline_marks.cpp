@@ -37,6 +37,12 @@ void paint_span(QPainter& painter, SpanLook look, const QRectF& room, const QCol
     }
 }
 
+void paint_cut_text(QPainter& painter, const QRectF& room, const QString& text, const QColor& colour) {
+    painter.setPen(colour);
+    painter.drawText(room, Qt::AlignVCenter | Qt::TextSingleLine,
+                     QFontMetricsF(painter.font()).elidedText(text, Qt::ElideRight, room.width()));
+}
+
 void paint_race_sign(QPainter& painter, QPointF centre, double size, const Colours& colours) {
     painter.save();
     painter.setRenderHint(QPainter::Antialiasing);

@@ -13,6 +13,8 @@ enum class SpanLook { queued, submitted, running, inferred };
 
 /// Each has a shape of its own: a line, a hollow bar, a full one, and a pale one with a dashed edge.
 void paint_span(QPainter& painter, SpanLook look, const QRectF& room, const QColor& colour, const Colours& colours);
+/// One line, cut to its room.
+void paint_cut_text(QPainter& painter, const QRectF& room, const QString& text, const QColor& colour);
 /// A triangle with an exclamation mark.
 void paint_race_sign(QPainter& painter, QPointF centre, double size, const Colours& colours);
 /// With a head of this length at its end.

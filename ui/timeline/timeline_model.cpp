@@ -8,6 +8,8 @@
 
 #include <QDeadlineTimer>
 
+#include <algorithm>
+
 namespace bufscope::ui {
 namespace {
 
@@ -32,7 +34,7 @@ TimelineModel::TimelineModel(Session& session, QObject* parent)
     // The log outlives the window.
     log_.set_warner([self = QPointer(this)](int row) { return self ? self->warning(row) : LogModel::Warning{}; });
     connect(&log_, &LogModel::finished, this, &TimelineModel::take);
-    connect(&log_, &LogModel::standings_changed, this, &TimelineModel::start_over);
+    connect(&log_, &LogModel::standings_changed, this, &TimelineModel::follow_standings);
     start_over();
 }
 
@@ -54,7 +56,19 @@ void TimelineModel::take(int row) {
     }
 }
 
+/// Redo only adds rows to those that it has.
+void TimelineModel::follow_standings() {
+    // A row has one past, so whatever led to the last one is live with it.
+    if (last_taken_ >= 0 && log_.is_live(last_taken_)) {
+        next_row_ = last_taken_ + 1;
+        advance();
+    } else {
+        start_over();
+    }
+}
+
 void TimelineModel::start_over() {
+    last_taken_ = -1;
     timeline_ = {};
     finder_ = {};
     races_.clear();
@@ -69,6 +83,7 @@ void TimelineModel::advance() {
     const QDeadlineTimer slice(8);
     for (; !current() && !slice.hasExpired(); ++next_row_) {
         if (log_.is_live(next_row_)) {
+            last_taken_ = next_row_;
             add_row(next_row_);
         }
     }
@@ -132,10 +147,11 @@ int TimelineModel::next_race(int row, bool forwards) const {
 
 LogModel::Warning TimelineModel::warning(int row) const {
     const auto found = races_.find(row);
-    if (found == races_.end()) {
-        return {};
-    }
-    const auto& [first, count] = found->second;
+    return found == races_.end() ? LogModel::Warning{} : warning_of(row, found->second);
+}
+
+LogModel::Warning TimelineModel::warning_of(int row, const RowRaces& races) {
+    const auto& [first, count] = races;
     const timeline::Race& race =
         **std::ranges::min_element(first, {}, [](const auto& each) { return each->possible(); });
     const QString title = to_qt(race.title());
@@ -193,14 +209,33 @@ QString TimelineModel::story(const timeline::Bar& bar) const {
     return lines.join('\n');
 }
 
-void TimelineModel::export_trace(const std::filesystem::path& path) const {
-    files::AtomicFile file(path, true);
-    const auto caption_of = [this](std::size_t number) {
-        const int row = static_cast<int>(number) - 1;
-        return timeline::Caption{timeline::trace_name(log_.entry(row).command), warning(row).text.toStdString()};
-    };
-    write_chrome_trace(timeline_, "row", caption_of, [&](std::string_view text) { file.write(text); });
-    file.commit();
+void TimelineModel::export_trace(const QString& path) {
+    // Shared strings and races make this copy cheap.
+    std::vector<QString> names(static_cast<std::size_t>(next_row_));
+    for (int row = 0; row < next_row_; ++row) {
+        const LogEntry& entry = log_.entry(row);
+        names[static_cast<std::size_t>(row)] =
+            entry.command.op == "kernel" ? to_qt(timeline::trace_name(entry.command)) : entry.text;
+    }
+    exporter_ = std::jthread([this, path, names = std::move(names), races = races_, drawn = timeline_,
+                              earlier = std::move(exporter_)]() mutable {
+        earlier = {};
+        const auto caption_of = [&](std::size_t number) {
+            const auto found = races.find(static_cast<int>(number) - 1);
+            return timeline::Caption{names[number - 1].toStdString(),
+                                     found == races.end() ? ""
+                                                          : warning_of(found->first, found->second).text.toStdString()};
+        };
+        QString problem;
+        try {
+            files::AtomicFile file(path.toStdString(), true);
+            write_chrome_trace(drawn, "row", caption_of, [&](std::string_view text) { file.write(text); });
+            file.commit();
+        } catch (const std::exception& error) {
+            problem = to_qt(error.what());
+        }
+        QMetaObject::invokeMethod(this, [this, path, problem] { emit exported(path, problem); });
+    });
 }
 
 } // namespace bufscope::ui

@@ -4,7 +4,7 @@
 #include "timeline/races.hpp"
 #include "timeline/timeline.hpp"
 
-#include <filesystem>
+#include <thread>
 
 namespace bufscope::ui {
 
@@ -35,12 +35,14 @@ public:
     static QString times_text(const timeline::Bar& bar);
     /// The command, its times, how far they can be trusted, and its races.
     QString story(const timeline::Bar& bar) const;
-    /// Throws `bad-file`.
-    void export_trace(const std::filesystem::path& path) const;
+    /// Writes what it has now, on another thread, and then emits `exported`.
+    void export_trace(const QString& path);
 
 signals:
     /// At most once a frame.
     void changed();
+    /// `problem` is empty if all went well.
+    void exported(const QString& path, const QString& problem);
 
 private:
     struct RowRaces {
@@ -52,7 +54,9 @@ private:
         std::int64_t issued, returned, queued;
     };
 
+    static LogModel::Warning warning_of(int row, const RowRaces& races);
     void take(int row);
+    void follow_standings();
     void start_over();
     void advance();
     void add_row(int row);
@@ -65,11 +69,12 @@ private:
     std::map<int, RowRaces> races_;
     std::size_t race_count_ = 0;
     std::unordered_map<int, Given> given_;
-    int next_row_ = 0;
+    int next_row_ = 0, last_taken_ = -1;
     Throttle* announce_;
     Throttle* warn_;
     Throttle* go_on_;
     Throttle* reconsider_;
+    std::jthread exporter_; ///< Last, so that it ends before the rest.
 };
 
 } // namespace bufscope::ui

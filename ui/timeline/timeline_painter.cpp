@@ -1,16 +1,14 @@
 #include "timeline/timeline_painter.hpp"
 
 #include "charts/looks.hpp"
-#include "core/text.hpp"
-#include "inspect/drawing.hpp"
 #include "session/strings.hpp"
 #include "timeline/timeline_marks.hpp"
+#include "timeline/timeline_scale.hpp"
 
 #include <QPainter>
 
 #include <algorithm>
 #include <cmath>
-#include <span>
 
 namespace bufscope::ui {
 namespace {
@@ -32,7 +30,7 @@ public:
             paint_lane(lane);
         }
         painter_.setClipRect(frame_.plot);
-        paint_folds();
+        paint_shortened_time(painter_, frame_, colours_);
         for (std::size_t lane = 0; lane < lanes.size(); ++lane) {
             for (std::size_t track = 0;
                  track < lanes[lane].tracks.size() && frame_.lane_rect(lane).intersects(frame_.plot); ++track) {
@@ -45,18 +43,12 @@ public:
             paint_race_sign(painter_, sign, frame_.line * 0.9, colours_);
         }
         painter_.setClipping(false);
-        paint_scale();
+        paint_scale_and_key(painter_, frame_, colours_, std::ranges::any_of(distinct_, &Bar::start_is_inferred));
     }
 
 private:
     /// More would be a thicket. The marked bar always has its own.
     static constexpr std::size_t max_arrows = 120;
-
-    void write(const QRectF& room, const QString& text, const QColor& colour) {
-        painter_.setPen(colour);
-        painter_.drawText(room, Qt::AlignVCenter | Qt::TextSingleLine,
-                          frame_.metrics.elidedText(text, Qt::ElideRight, room.width()));
-    }
 
     void paint_lane(std::size_t index) {
         const timeline::Lane& lane = frame_.timeline.lanes()[index];
@@ -70,25 +62,10 @@ private:
         QRectF text(frame_.line / 3, room.center().y() - frame_.line / 2, frame_.plot.left() - frame_.line / 2,
                     frame_.line);
         if (!lane.device.empty()) {
-            write(text.translated(0, frame_.line / 2 - 1), to_qt(lane.device), colours_.muted);
+            paint_cut_text(painter_, text.translated(0, frame_.line / 2 - 1), to_qt(lane.device), colours_.muted);
             text.translate(0, -frame_.line / 2);
         }
-        write(text, to_qt(lane.name), colours_.text);
-    }
-
-    /// Those too narrow to see are passed over, a few pixels at a time.
-    void paint_folds() {
-        const QColor shade = blend(colours_.base, colours_.text, 0.13F);
-        const double bottom = frame_.lane_rect(frame_.timeline.lanes().size() - 1).bottom();
-        for (const auto* fold = frame_.folding.fold_after(start_); fold != nullptr && fold->start < end_;) {
-            const double left = frame_.x_of(fold->start), right = frame_.x_of(fold->end);
-            if (right - left >= 2) {
-                painter_.fillRect(QRectF(QPointF(left, frame_.plot.top()), QPointF(right, bottom)),
-                                  QBrush(shade, Qt::BDiagPattern));
-            }
-            fold = frame_.folding.fold_after(
-                std::max(fold->end, frame_.time_at(std::min(left + 4, frame_.plot.right() + 1))));
-        }
+        paint_cut_text(painter_, text, to_qt(lane.name), colours_.text);
     }
 
     QColor colour_of(const Bar* bar, std::size_t lane) const {
@@ -115,12 +92,12 @@ private:
                             QPointF(next_x - pad, box.bottom()));
         const bool fits = inside.width() >= frame_.metrics.horizontalAdvance(label_of(bar).left(16));
         if (!fits && beside.width() >= std::max(least, 1.5 * inside.width())) {
-            write(beside, label_of(bar), bar.lane == 0 ? colours_.muted : colours_.text);
+            paint_cut_text(painter_, beside, label_of(bar), bar.lane == 0 ? colours_.muted : colours_.text);
         } else if (inside.width() >= least) {
-            write(inside, label_of(bar),
-                  bar.start_is_inferred() || bar.lane == 0 ? colours_.text
-                  : qGray(colour.rgb()) > 135              ? Qt::black
-                                                           : QColor(Qt::white));
+            paint_cut_text(painter_, inside, label_of(bar),
+                           bar.start_is_inferred() || bar.lane == 0 ? colours_.text
+                           : qGray(colour.rgb()) > 135              ? Qt::black
+                                                                    : QColor(Qt::white));
         }
     }
 
@@ -133,7 +110,7 @@ private:
         room.setWidth(std::min(room.width(), frame_.metrics.horizontalAdvance(text) + 1));
         if (room.width() > 3 * frame_.line) {
             painter_.fillRect(room, colours_.base);
-            write(room, text, colours_.text);
+            paint_cut_text(painter_, room, text, colours_.text);
         }
     }
 
@@ -237,63 +214,23 @@ private:
         paint_arrows(both, QPen(colours_.text, frame_.line / 9));
         painter_.setBrush(Qt::NoBrush);
         const QRectF box = frame_.rect_of(*work);
-        const auto anchor = [](const QRectF& of) { return QPointF(of.left(), of.center().y()); };
+        const auto anchor = [](const QRectF& of, const QRectF& other) {
+            const QPointF middle = (other.width() < of.width() ? other : of).center();
+            return QPointF(std::clamp(middle.x(), of.left(), of.right()),
+                           std::clamp(other.center().y(), of.top(), of.bottom()));
+        };
         for (const int rival : model_.rivals_of(row)) {
             painter_.setRenderHint(QPainter::Antialiasing);
             painter_.setPen(QPen(colours_.error, frame_.line / 8, Qt::DotLine));
             if (const Bar* other = model_.bar_of(rival)) {
-                painter_.drawLine(anchor(box), anchor(frame_.rect_of(*other)));
+                const QRectF far = frame_.rect_of(*other);
+                painter_.drawLine(anchor(box, far), anchor(far, box));
             }
             painter_.setRenderHint(QPainter::Antialiasing, false);
         }
         painter_.setPen(QPen(colours_.text, std::round(frame_.line / 8), Qt::SolidLine, Qt::SquareCap, Qt::MiterJoin));
         for (const Bar* bar : both) {
             painter_.drawRect(frame_.rect_of(*bar).adjusted(-1, -1, 1, 1));
-        }
-    }
-
-    /// A folded axis has no even ticks, so it shows a yardstick, and then as much of the key as fits.
-    void paint_scale() {
-        const double line = frame_.line, right = frame_.plot.right() - line / 3;
-        const double per_pixel = frame_.window.length / std::max(frame_.plot.width(), 1.0);
-        const std::vector<double> steps = Scale{0, 12 * line * per_pixel}.ticks(8, 1);
-        const double step = steps.size() > 1 ? steps[1] : 1, width = step / per_pixel;
-        const QString length = to_qt(format_duration(step));
-        painter_.fillRect(QRectF(0, frame_.plot.top() - 1, frame_.plot.right(), 1), colours_.rule);
-        write({line / 3, 1, frame_.plot.left() - line / 3, line},
-              "at " + to_qt(format_duration(static_cast<double>(std::max<std::int64_t>(start_, 0)))), colours_.muted);
-        double x = frame_.plot.left();
-        painter_.fillRect(QRectF(x, 1 + line / 2, width, 1), colours_.text);
-        for (const double tick : {x, x + width}) {
-            painter_.fillRect(QRectF(tick, 1 + line / 4, 1, line / 2), colours_.text);
-        }
-        x += width + line / 3;
-        write({x, 1, right - x, line}, length, colours_.text);
-        x += frame_.metrics.horizontalAdvance(length) + line;
-
-        paint_key(x, right);
-    }
-
-    void paint_key(double left, double right) {
-        std::vector<std::pair<SpanLook, QString>> key{
-            {SpanLook::queued, "queued"}, {SpanLook::submitted, "submitted"}, {SpanLook::running, "running"}};
-        if (std::ranges::any_of(distinct_, &Bar::start_is_inferred)) {
-            key.insert(key.begin(), {SpanLook::inferred, "running, start inferred"});
-        }
-        const double line = frame_.line;
-        const auto width_of = [&](const QString& words) {
-            return frame_.metrics.horizontalAdvance(words) + 1.7 * line;
-        };
-        double x = right + line / 2;
-        std::size_t shown = 0;
-        for (; shown < key.size() && x - width_of(key[shown].second) >= left; ++shown) {
-            x -= width_of(key[shown].second);
-        }
-        for (const auto& [look, words] : std::span(key).first(shown)) {
-            paint_span(painter_, look, QRectF(x, 1 + line * 0.15, line, line * 0.7).toRect(),
-                       series_colour(0, colours_), colours_);
-            write({x + 1.2 * line, 1, width_of(words), line}, words, colours_.muted);
-            x += width_of(words);
         }
     }
 

@@ -12,7 +12,7 @@
 
 namespace bufscope::ui {
 
-TimelinePanel::TimelinePanel(const TimelineModel& model, QAction* enlarge, QWidget* parent)
+TimelinePanel::TimelinePanel(TimelineModel& model, QAction* enlarge, QWidget* parent)
     : QWidget(parent), model_(model), view_(new TimelineView(model)), caption_(new Caption), races_(new QToolButton) {
     add_actions();
     caption_->setObjectName("timeline_caption");
@@ -88,16 +88,7 @@ void TimelinePanel::choose_and_export() {
     dialog.setDefaultSuffix("json");
     dialog.selectFile("timeline.json");
     if (dialog.exec() == QDialog::Accepted) {
-        export_to(dialog.selectedFiles().front());
-    }
-}
-
-void TimelinePanel::export_to(const QString& path) {
-    try {
-        model_.export_trace(path.toStdString());
-        emit exported(path);
-    } catch (const Error& error) {
-        emit failed(to_qt(error.what()));
+        model_.export_trace(dialog.selectedFiles().front());
     }
 }
 

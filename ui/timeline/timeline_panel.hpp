@@ -12,23 +12,18 @@ class Caption;
 class TimelinePanel : public QWidget {
     Q_OBJECT
 public:
-    TimelinePanel(const TimelineModel& model, QAction* enlarge, QWidget* parent = nullptr);
+    TimelinePanel(TimelineModel& model, QAction* enlarge, QWidget* parent = nullptr);
 
     TimelineView& view() const { return *view_; }
     QAction* export_action() const { return export_; }
     void mark_row(int row);
-    void export_to(const QString& path);
-
-signals:
-    void exported(const QString& path);
-    void failed(const QString& message);
 
 private:
     void add_actions();
     void choose_and_export();
     void refresh();
 
-    const TimelineModel& model_;
+    TimelineModel& model_;
     TimelineView* view_;
     Caption* caption_;
     QToolButton* races_;

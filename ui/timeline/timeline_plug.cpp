@@ -11,7 +11,8 @@ namespace bufscope::ui {
 
 void plug_in_timeline(Shell& shell) {
     auto* enlarge = new DockEnlarger(shell);
-    auto* panel = new TimelinePanel(*new TimelineModel(*shell.session, &shell), enlarge);
+    auto* model = new TimelineModel(*shell.session, &shell);
+    auto* panel = new TimelinePanel(*model, enlarge);
     shell.timing->insertTab(1, panel, "Timeline");
     shell.export_menu->addAction(panel->export_action());
     shell.view_menu->addSeparator();
@@ -23,9 +24,10 @@ void plug_in_timeline(Shell& shell) {
     });
     QObject::connect(&shell, &Shell::log_row_marked, panel, &TimelinePanel::mark_row);
     QObject::connect(&panel->view(), &TimelineView::row_chosen, &shell, &Shell::log_row_requested);
-    QObject::connect(panel, &TimelinePanel::failed, shell.problems, &Notice::complain);
-    QObject::connect(panel, &TimelinePanel::exported, &shell,
-                     [&shell](const QString& path) { shell.window->statusBar()->showMessage("Saved " + path, 5000); });
+    QObject::connect(model, &TimelineModel::exported, &shell, [&shell](const QString& path, const QString& problem) {
+        problem.isEmpty() ? shell.window->statusBar()->showMessage("Saved " + path, 5000)
+                          : shell.problems->complain(problem);
+    });
 }
 
 } // namespace bufscope::ui

@@ -29,10 +29,13 @@ QString timeline_tooltip(const TimelineModel& model, const TimelineFrame& frame,
                              : to_qt(named.name + (named.device.empty() ? "" : " on " + named.device));
         }
     }
-    const std::int64_t time = frame.time_at(point.x());
-    const timeline::Folding::Fold* fold = frame.folding.fold_after(time);
-    return fold != nullptr && fold->start <= time && frame.plot.contains(point)
-               ? to_qt(format_duration(static_cast<double>(fold->end - fold->start))) + " without work, drawn shorter"
+    const timeline::Folding::Fold* fold = frame.folding.fold_after(frame.time_at(point.x()));
+    const bool inside =
+        fold != nullptr && frame.x_of(fold->start) <= point.x() - 4 && frame.x_of(fold->end) >= point.x() + 4;
+    const double skipped = inside ? static_cast<double>(fold->end - fold->start - fold->width)
+                                  : frame.time_left_out(point.x() - 4, point.x() + 4);
+    return skipped > 0 && frame.plot.contains(point)
+               ? "Left out here: " + to_qt(format_duration(skipped)) + " without work"
                : QString();
 }
 
@@ -143,7 +146,7 @@ void TimelineView::set_folded(bool folded) {
 
 void TimelineView::pan(double pixels) {
     const TimelineFrame now = frame();
-    look_at({now.window.left + pixels / std::max(now.plot.width(), 1.0) * now.window.length, now.window.length});
+    look_at({now.window.left + pixels * now.per_pixel(), now.window.length});
 }
 
 void TimelineView::step(int direction) {

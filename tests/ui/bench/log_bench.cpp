@@ -97,24 +97,37 @@ public:
         frames("choose any row", window_, [&](int) { emit shell_.log_row_requested(any_row()); });
         shell_.timing->setCurrentWidget(map_.parentWidget());
         frames("memory map: any row", *map_.viewport(), [&](int) { map_.mark_row(any_row()); });
+        QWidget& chart = *shell_.timing->widget(0);
+        shell_.timing->setCurrentWidget(&chart);
+        frames("operations chart", chart, [&](int) {
+            chart.hide();
+            chart.show();
+        });
     }
 
     void time_the_whole(const QString& screenshot) {
-        const auto& model = *shell_.findChild<TimelineModel*>();
+        auto& model = *shell_.findChild<TimelineModel*>();
         shell_.timing->setCurrentWidget(lanes_.parentWidget());
         lanes_.show_all();
         double start = thread_ms();
-        emit session_.log().standings_changed();
+        // As going back does, without the replay.
+        std::vector standings(static_cast<std::size_t>(session_.log().rowCount()), Standing::live);
+        standings.back() = Standing::ahead;
+        session_.log().set_standings(standings);
         const double first = thread_ms() - start, longest = std::max(first, run_until([&] { return model.current(); }));
         fmt::print("making the timeline anew takes {:.0f} ms, at most {:.1f} ms at a time; {} races\n",
                    thread_ms() - start, longest, model.race_count());
         const QTemporaryDir folder;
         const std::string path = folder.filePath("trace.json").toStdString();
         start = thread_ms();
-        model.export_trace(path);
+        bool exported = false;
+        QObject::connect(&model, &TimelineModel::exported, &model, [&] { exported = true; });
+        model.export_trace(QString::fromStdString(path));
+        const double copying = thread_ms() - start;
+        run_until([&] { return exported; });
         rusage usage{};
         getrusage(RUSAGE_SELF, &usage);
-        fmt::print("the export takes {:.0f} ms for {} MB; the window's peak RSS is {} MB\n", thread_ms() - start,
+        fmt::print("an export holds the window for {:.0f} ms, and has {} MB; the peak RSS is {} MB\n", copying,
                    std::filesystem::file_size(path) / 1000000, usage.ru_maxrss * 1024 / 1000000);
         if (!screenshot.isEmpty() && !window_.grab().save(screenshot)) {
             refuse(ErrorCode::bad_file, "cannot write {}", screenshot.toStdString());
@@ -124,15 +137,20 @@ public:
 private:
     /// The time for all, and for the longest turn.
     std::pair<double, double> run(const std::vector<std::string>& lines) {
-        std::vector<Command> commands(lines.size());
-        std::ranges::transform(lines, commands.begin(), [](const std::string& line) { return *parse_command(line); });
-        Sequence sequence(session_);
-        sequence.load(std::move(commands));
+        std::size_t next = 0;
+        std::optional<Failure> failure;
+        // As a script runs.
+        Session::Reply go_on = [&](const Result& result) {
+            failure = result.error;
+            if (result.ok() && next < lines.size()) {
+                session_.run_in_series(*parse_command(lines[next++]), &session_, go_on);
+            }
+        };
         const double start = thread_ms();
-        sequence.run();
-        const double longest = run_until([&] { return !sequence.running() && !session_.busy(); });
-        if (sequence.position() != lines.size()) {
-            refuse(ErrorCode::driver, "'{}' failed", lines[sequence.position()]);
+        go_on({});
+        const double longest = run_until([&] { return !session_.busy(); });
+        if (failure) {
+            refuse(failure->code, "{}: {}", lines[next - 1], failure->message);
         }
         return {thread_ms() - start, longest};
     }

@@ -34,13 +34,15 @@ MapChip::Stretch stretch_of(const BufferInfo& whole, std::uint64_t root_start, s
     return {share(root_start), share(root_start + bytes), meaning};
 }
 
-void add_touches(MapChip& chip, const BufferInfo& whole, const Report& report) {
+void add_touches(MapChip& chip, const BufferInfo& whole, const Report& report, bool is_map) {
     using Meaning = MapChip::Stretch::Meaning;
     for (const Touch& touch : report.touched) {
         if (touch.allocation == whole.allocation && touch.bytes != 0 && chip.stretches.size() < max_stretches) {
-            chip.stretches.push_back(
-                stretch_of(whole, touch.offset_bytes, (touch.rows - 1) * touch.pitch_bytes + touch.bytes,
-                           touch.access == Touch::Access::read ? Meaning::read : Meaning::written));
+            chip.stretches.push_back(stretch_of(whole, touch.offset_bytes,
+                                                (touch.rows - 1) * touch.pitch_bytes + touch.bytes,
+                                                is_map                                ? Meaning::covered
+                                                : touch.access == Touch::Access::read ? Meaning::read
+                                                                                      : Meaning::written));
         }
     }
 }
@@ -130,9 +132,14 @@ MapChip MapSurveyor::chip_of(const BufferInfo& buffer, const BufferInfo& whole) 
 void MapSurveyor::add_buffers(MapScene& scene, const LogEntry* entry) const {
     std::vector<std::vector<const BufferInfo*>> families;
     std::unordered_map<std::uint64_t, std::size_t> family_of;
+    std::unordered_multimap<std::uint64_t, const Report*> mapped;
     for (const BufferInfo& buffer : session_.inventory().buffers) {
         const auto [found, added] = family_of.try_emplace(buffer.allocation, families.size());
         (added ? families.emplace_back() : families[found->second]).push_back(&buffer);
+        const LogEntry* map = buffer.role == BufferInfo::Role::mapping ? maker_of(buffer.allocation) : nullptr;
+        if (map != nullptr && map->result.report && !map->result.report->touched.empty()) {
+            mapped.emplace(map->result.report->touched[0].allocation, &*map->result.report);
+        }
     }
     for (const std::vector<const BufferInfo*>& family : families) {
         const BufferInfo& whole = *family.front();
@@ -140,9 +147,14 @@ void MapSurveyor::add_buffers(MapScene& scene, const LogEntry* entry) const {
         std::vector<MapChip>& chips = map_box_of(scene, home_of(whole)).chips;
         for (const BufferInfo* buffer : family) {
             chips.push_back(chip_of(*buffer, whole));
-            if (buffer == &whole && entry != nullptr && entry->result.report) {
-                add_touches(chips.back(), whole, *entry->result.report);
-            }
+        }
+        MapChip& first = chips[chips.size() - family.size()];
+        for (auto [map, end] = mapped.equal_range(whole.allocation); map != end; ++map) {
+            add_touches(first, whole, *map->second, true);
+        }
+        if (entry != nullptr && entry->result.report) {
+            add_touches(first, whole, *entry->result.report,
+                        entry->command.op == "map" || entry->command.op == "unmap");
         }
     }
 }
