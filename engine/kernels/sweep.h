@@ -10,7 +10,7 @@
 #else
 #define BS_LANES 1
 #define BS_BATCH 1
-#define BS_EACH_OF_BATCH(k) for (bs_u32 k = 0; k < BS_BATCH; ++k)
+#define BS_EACH_OF_BATCH(k) for (bs_u32 k = 0; (k) < BS_BATCH; ++(k))
 #endif
 
 #if defined(__OPENCL_VERSION__) || defined(__CUDACC__)
