@@ -81,12 +81,15 @@ private slots:
         QVERIFY(bench.notice().startsWith("bad-file"));
     }
 
-    void bad_settings_are_refused_in_place() {
+    void bad_settings_are_refused_and_the_last_result_stays() {
         MemtestBench bench;
+        bench.set("Size to test", "4KiB");
+        EVENTUALLY(!bench.test().running());
         bench.set("Size to test", "lots");
         QVERIFY(bench.notice().contains("lots"));
         bench.set("Size to test", "100000TiB");
         EVENTUALLY(bench.notice().startsWith("out-of-memory"));
+        QVERIFY(bench.verdict().startsWith("No errors in 4 KiB after 1 pass."));
         bench.list().choose({"none"});
         bench.set("Size to test", "1MiB");
         QVERIFY(bench.notice().contains("at least one test"));
@@ -108,7 +111,7 @@ private slots:
         QCOMPARE(bench.notice(), "");
 
         bench.click("Start or cancel the memory test");
-        EVENTUALLY(bench.test().result().passes >= 1);
+        EVENTUALLY(bench.test().begun() && bench.test().result().passes >= 1);
         bench.key(Qt::Key_W, Qt::ControlModifier);
         EVENTUALLY(!bench.test().running());
         bench.open();
@@ -139,7 +142,7 @@ private slots:
                  qPrintable(bench.verdict()));
         if (const QString folder = qEnvironmentVariable("BUFSCOPE_PICTURES"); !folder.isEmpty()) {
             bench.click("Enlarge");
-            bench.window.resize(1000, 600);
+            bench.window.resize(1000, 620);
             QTest::qWait(500);
             QVERIFY(bench.find<MemtestPage>().grab().save(folder + "/memtest.png"));
         }

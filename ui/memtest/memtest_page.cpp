@@ -46,9 +46,9 @@ MemtestPage::MemtestPage(Session& session, MemtestRun& test, QWidget* parent)
     layout->addWidget(notice_);
     views_->addWidget(make_overview());
     views_->addWidget(records_);
-    layout->addWidget(views_, 3);
+    layout->addWidget(views_, 2);
     layout->addSpacing(1);
-    layout->addWidget(verdict_, 2);
+    layout->addWidget(verdict_, 1);
     setFocusProxy(start_);
 
     connect(notice_->add_button("Dismiss"), &QPushButton::clicked, notice_, &Notice::clear);
@@ -59,10 +59,7 @@ MemtestPage::MemtestPage(Session& session, MemtestRun& test, QWidget* parent)
             test_.cancel();
         }
     });
-    connect(&test, &MemtestRun::started, this, [this] {
-        notice_->clear();
-        records_->show_only({});
-    });
+    connect(&test, &MemtestRun::began, this, [this] { records_->show_only({}); });
     connect(&test, &MemtestRun::changed, this, &MemtestPage::refresh);
     list_devices();
     show_request(test.request());
@@ -77,9 +74,9 @@ QLayout* MemtestPage::make_toolbar() {
     device_->setMinimumContentsLength(10);
     device_->setMaximumWidth(20 * fontMetrics().height());
     size_->setAccessibleName("Size to test");
-    size_->setPlaceholderText("Most, or 4GiB");
-    size_->setToolTip("How much memory to test. Without a size, most of what is free.");
-    size_->setFixedWidth(7 * fontMetrics().height());
+    size_->setPlaceholderText("Most, or a size");
+    size_->setToolTip("How much memory to test, such as 4GiB. Without a size, most of what is free.");
+    size_->setFixedWidth(fontMetrics().horizontalAdvance(size_->placeholderText()) + fontMetrics().height());
     status_->setAccessibleName("State of the test");
     save_->setText("Save");
     save_->setAccessibleName("Save the report");
@@ -202,6 +199,7 @@ bool MemtestPage::run() {
     try {
         if (session_.discovery()) {
             test_.start(session_.settings(), *session_.discovery(), request());
+            notice_->clear();
             start_->setFocus();
         }
     } catch (const Error& error) {
@@ -215,10 +213,12 @@ QString MemtestPage::status_text() const {
     if (!test_.running()) {
         return result.bytes != 0 ? "Took " + to_qt(format_duration(1e9 * result.seconds)) : QString();
     }
-    return test_.cancelling()                              ? QString("Cancelling…")
-           : result.state != MemtestUpdate::State::running ? QString("Ending…")
-           : result.activity.empty()                       ? QString("Starting…")
-                                     : QString("Pass %1: %2").arg(result.passes + 1).arg(to_qt(result.activity));
+    if (test_.cancelling() || !test_.begun()) {
+        return test_.cancelling() ? "Cancelling…" : "Starting…";
+    }
+    return result.state != MemtestUpdate::State::running
+               ? QString("Ending…")
+               : QString("Pass %1: %2").arg(result.passes + 1).arg(to_qt(result.activity));
 }
 
 void MemtestPage::refresh() {
@@ -233,7 +233,7 @@ void MemtestPage::refresh() {
     save_->setEnabled(result.bytes != 0);
     status_->setText(status_text());
     progress_->setVisible(running);
-    progress_->setValue(static_cast<int>(std::min(result.share, 1.0) * progress_->maximum()));
+    progress_->setValue(!test_.begun() ? 0 : static_cast<int>(std::min(result.share, 1.0) * progress_->maximum()));
     tabs_->setTabText(1, result.errors != 0 ? "Errors (" + grouped(result.errors) + ")" : QString("Errors"));
     list_->show_scores(result, running);
     records_->refresh();
@@ -256,10 +256,7 @@ void MemtestPage::choose_and_save() {
 }
 
 void MemtestPage::save_report(const QString& path) {
-    MemtestUpdate result = test_.result();
-    if (test_.failure()) {
-        result.notes.push_back(test_.failure()->message);
-    }
+    const MemtestUpdate& result = test_.result();
     try {
         files::AtomicFile file(path.toStdString(), true);
         file.write(path.endsWith(".json", Qt::CaseInsensitive) ? report::memtest_json(result)

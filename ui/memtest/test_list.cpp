@@ -41,7 +41,7 @@ MemoryTestList::MemoryTestList() {
 }
 
 QSize MemoryTestList::sizeHint() const {
-    return {fontMetrics().horizontalAdvance("moving-inversions GB/s Errors") + 4 * fontMetrics().height(), 0};
+    return {fontMetrics().horizontalAdvance("moving-inversions GB/s Errors") + 5 * fontMetrics().height(), 0};
 }
 
 std::vector<std::string> MemoryTestList::chosen() const {

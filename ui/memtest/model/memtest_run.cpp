@@ -1,6 +1,7 @@
 #include "memtest/model/memtest_run.hpp"
 
 #include "core/memtest_names.hpp"
+#include "session/strings.hpp"
 
 namespace bufscope::ui {
 
@@ -19,17 +20,19 @@ void MemtestRun::start(const WorkerSettings& settings, const Discovery& discover
     link_.set_settings(settings);
     link_.start(discovery, request.device, {});
     request_ = request;
-    result_ = {};
+    begun_ = false;
     failure_.reset();
     running_ = true;
     const auto take = [this](MemtestUpdate update) {
         result_ = std::move(update);
+        if (!std::exchange(begun_, true)) {
+            emit began();
+        }
         emit changed();
     };
     const auto ended = [this](std::optional<Failure> failure) { end(std::move(failure)); };
     id_ = link_.client()->memtest(request, link_.queued<MemtestUpdate>(take),
                                   link_.queued<std::optional<Failure>>(ended));
-    emit started();
     emit changed();
 }
 
@@ -48,6 +51,9 @@ void MemtestRun::end(std::optional<Failure> failure) {
         result_.state = cancelled ? MemtestUpdate::State::cancelled : MemtestUpdate::State::failed;
     }
     failure_ = cancelled ? std::nullopt : std::move(failure);
+    if (failure_ && begun_) {
+        result_.notes.push_back(capitalised(to_qt(failure_->message)).toStdString());
+    }
     // The next test must find the memory free.
     link_.stop([this] {
         running_ = false;

@@ -13,21 +13,23 @@ class MemtestRun : public QObject {
 public:
     explicit MemtestRun(QObject* parent = nullptr);
 
-    /// Throws for a bad request, or if no worker starts, and then keeps the last result.
+    /// Throws for a bad request, or if no worker starts.
     void start(const WorkerSettings& settings, const Discovery& discovery, const MemtestRequest& request);
     void cancel();
 
     bool running() const { return running_; }
+    bool begun() const { return begun_; }
     bool cancelling() const { return patience_.isActive(); }
     const MemtestRequest& request() const { return request_; }
-    /// Its `bytes` are 0 until the test has taken its memory.
+    /// The last result stays until a new test has `begun`, so a refusal loses nothing. Before any, its `bytes` are 0.
     const MemtestUpdate& result() const { return result_; }
     /// Why it ended, unless it came to its end or was cancelled.
     const std::optional<Failure>& failure() const { return failure_; }
     int worker_process_id() const { return link_.client() != nullptr ? link_.client()->process_id() : 0; }
 
 signals:
-    void started();
+    /// The result is now that of the new test.
+    void began();
     void changed();
 
 private:
@@ -36,7 +38,7 @@ private:
     MemtestRequest request_;
     MemtestUpdate result_;
     std::optional<Failure> failure_;
-    bool running_ = false;
+    bool running_ = false, begun_ = false;
     RequestId id_ = 0;
     QTimer patience_;
     WorkerLink link_{WorkerSettings{}}; ///< Last, so that no callback outlives the rest.
