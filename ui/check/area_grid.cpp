@@ -11,9 +11,9 @@
 namespace bufscope::ui {
 namespace {
 
-enum class Standing { empty, under_way, passed, failed };
+enum class AreaState { empty, under_way, passed, failed };
 
-constexpr int standing_role = Qt::UserRole, share_role = Qt::UserRole + 1, device_id_role = Qt::UserRole + 2;
+constexpr int area_state_role = Qt::UserRole, area_share_role = Qt::UserRole + 1, device_id_role = Qt::UserRole + 2;
 constexpr int max_visible_devices = 6;
 
 class AreaCell : public QStyledItemDelegate {
@@ -26,27 +26,27 @@ public:
             return;
         }
         const Colours colours(option.palette);
-        const auto standing = static_cast<Standing>(index.data(standing_role).toInt());
-        const QColor tint = standing == Standing::failed      ? colours.error
-                            : standing == Standing::passed    ? colours.bookmark
-                            : standing == Standing::under_way ? colours.accent
-                                                              : colours.muted;
+        const auto standing = static_cast<AreaState>(index.data(area_state_role).toInt());
+        const QColor tint = standing == AreaState::failed      ? colours.error
+                            : standing == AreaState::passed    ? colours.bookmark
+                            : standing == AreaState::under_way ? colours.accent
+                                                               : colours.muted;
         const QRectF cell = QRectF(option.rect).adjusted(1.5, 1.5, -1.5, -1.5);
         painter->save();
         painter->setRenderHint(QPainter::Antialiasing);
         painter->setPen(Qt::NoPen);
         painter->setBrush(blend(colours.base, tint, 0.07F));
         painter->drawRoundedRect(cell, 3, 3);
-        painter->setBrush(blend(colours.base, tint, standing == Standing::failed ? 0.24F : 0.16F));
+        painter->setBrush(blend(colours.base, tint, standing == AreaState::failed ? 0.24F : 0.16F));
         painter->drawRoundedRect(
-            QRectF(cell.topLeft(), QSizeF(cell.width() * index.data(share_role).toDouble(), cell.height())), 3, 3);
+            QRectF(cell.topLeft(), QSizeF(cell.width() * index.data(area_share_role).toDouble(), cell.height())), 3, 3);
         if (option.state.testFlag(QStyle::State_HasFocus)) {
             painter->setPen(QPen(colours.accent, 1.5));
             painter->setBrush(Qt::NoBrush);
             painter->drawRoundedRect(cell, 3, 3);
         }
         painter->setPen(blend(tint, colours.text, 0.2F));
-        painter->setFont(scaled_font(option.font, 0.92, standing == Standing::failed));
+        painter->setFont(scaled_font(option.font, 0.92, standing == AreaState::failed));
         painter->drawText(cell, Qt::AlignCenter, index.data().toString());
         painter->restore();
     }
@@ -57,19 +57,19 @@ void show_tally(QTableWidgetItem& cell, const DeviceCheck& device, check::Area a
     const check::Tally tally = found != nullptr ? *found : check::Tally{};
     const std::uint64_t done = tally.passed + tally.failed + tally.skipped;
     // An area that time did not see to its end has not passed.
-    const Standing standing = tally.failed + tally.findings > 0 ? Standing::failed
-                              : tally.passed == 0               ? Standing::empty
-                              : done < tally.planned            ? Standing::under_way
-                                                                : Standing::passed;
+    const AreaState standing = tally.failed + tally.findings > 0 ? AreaState::failed
+                               : tally.passed == 0               ? AreaState::empty
+                               : done < tally.planned            ? AreaState::under_way
+                                                                 : AreaState::passed;
     const double share =
         tally.planned == 0 ? 0 : std::min(1.0, static_cast<double>(done) / static_cast<double>(tally.planned));
-    cell.setData(standing_role, static_cast<int>(standing));
-    cell.setData(share_role, standing == Standing::failed ? 1 : standing == Standing::empty ? 0 : share);
-    cell.setText(standing == Standing::failed      ? tally.findings > 0 ? QString("✕ %1").arg(tally.findings) : "✕"
-                 : standing == Standing::passed    ? QString("✓ %1").arg(tally.passed)
-                 : standing == Standing::under_way ? QString("%1%").arg(static_cast<int>(100 * share))
-                 : tally.skipped > 0               ? "n/a"
-                                                   : "");
+    cell.setData(area_state_role, static_cast<int>(standing));
+    cell.setData(area_share_role, standing == AreaState::failed ? 1 : standing == AreaState::empty ? 0 : share);
+    cell.setText(standing == AreaState::failed      ? tally.findings > 0 ? QString("✕ %1").arg(tally.findings) : "✕"
+                 : standing == AreaState::passed    ? QString("✓ %1").arg(tally.passed)
+                 : standing == AreaState::under_way ? QString("%1%").arg(static_cast<int>(100 * share))
+                 : tally.skipped > 0                ? "n/a"
+                                                    : "");
     QString words = to_qt(device.outcome.device.id) + ", " + to_qt(check::area_name(area)) + ": ";
     words += done == 0 ? "not checked"
                        : QString("%1; %2 cases passed, %3 failed, %4 do not apply")

@@ -17,9 +17,9 @@ QString check_heading(std::string_view text) {
 }
 
 /// A table of labelled paragraphs, without those that are empty.
-class Facts {
+class FindingFacts {
 public:
-    explicit Facts(const Colours& colours) : muted_(colours.muted.name()) {}
+    explicit FindingFacts(const Colours& colours) : muted_(colours.muted.name()) {}
 
     void add(const QString& label, std::string_view text) { add_html(label, escaped_html(text)); }
     void add_html(const QString& label, const QString& html) {
@@ -66,7 +66,7 @@ QString difference_html(const check::Difference& difference, const Colours& colo
 } // namespace
 
 QString finding_html(const check::Finding& finding, const Colours& colours) {
-    Facts facts(colours);
+    FindingFacts facts(colours);
     facts.add("Expected", finding.expected);
     facts.add("Actual", finding.actual);
     if (finding.difference) {
@@ -82,7 +82,7 @@ QString finding_html(const check::Finding& finding, const Colours& colours) {
 
 QString device_check_html(const DeviceCheck& device, std::optional<check::Area> area, const Colours& colours) {
     const check::Outcome& outcome = device.outcome;
-    Facts facts(colours);
+    FindingFacts facts(colours);
     if (area) {
         facts.add("Asks", check::area_purpose(*area));
         if (const check::Tally* tally = device.tally(*area)) {
@@ -110,7 +110,7 @@ QString device_check_html(const DeviceCheck& device, std::optional<check::Area> 
 }
 
 QString check_introduction_html(const Colours& colours) {
-    Facts facts(colours);
+    FindingFacts facts(colours);
     for (const check::Area area : check::all_areas) {
         facts.add(to_qt(check::area_name(area)), check::area_purpose(area));
     }
