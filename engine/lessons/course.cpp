@@ -123,7 +123,7 @@ Course::Plan Course::plan(std::size_t step, const Inventory& inventory) const {
         choose_sizes(made, *written.trial);
     }
     if (written.runs() && made.obstacle.empty() && !leftovers_.cleanup(inventory).empty()) {
-        made.notes.emplace_back("Run first frees what the last lesson made.");
+        made.notes.emplace_back("This step first frees what is left of the last lesson.");
     }
     return made;
 }

@@ -83,7 +83,7 @@ private:
         }
     }
 
-    static const Value& condition(const Value& value) {
+    static Value condition(Value value) {
         if (value.unit != Unit::truth) {
             refuse(ErrorCode::syntax, "and, or and not take conditions, such as a > 2");
         }

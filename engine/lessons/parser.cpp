@@ -313,7 +313,14 @@ Lesson parse_lesson(std::string_view text) {
         refuse(ErrorCode::too_large, "line {}: a lesson holds at most {}: split it",
                std::ranges::count(text.substr(0, max_lesson_bytes), '\n') + 1, format_bytes(max_lesson_bytes));
     }
-    return LessonReader().read(elements_of(text));
+    // Editors and web pages put in no-break spaces where nobody sees them.
+    std::string plain;
+    for (std::size_t at = 0; at < text.size(); ++at) {
+        const bool no_break = text.substr(at, 2) == "\xc2\xa0";
+        plain += no_break ? ' ' : text[at];
+        at += no_break ? 1 : 0;
+    }
+    return LessonReader().read(elements_of(plain));
 }
 
 } // namespace bufscope::lessons

@@ -154,7 +154,7 @@ Trial parse_trial(std::string_view text) {
         } else {
             refuse(ErrorCode::syntax,
                    "{} is not one of series=\"A, B\", sizes=, gpu-sizes=, chart=time or rate, and clock=host",
-                   quote(key.empty() ? value : key + '=' + value));
+                   quote(key.empty() ? value : fmt::format("{}={}", key, value)));
         }
     }
     if (trial.series.empty() || std::ranges::count(trial.series, "") > 0 || trial.sizes_bytes.empty()) {

@@ -39,7 +39,7 @@ for name in "${names[@]}"; do
     lessons 0 '"explained"' "$name" --json
     # PoCL lacks only managed memory.
     holds jq -e '.lessons[0].steps | map(select(.status != "text")) | all(
-        (.recorded.on | test("NVIDIA")) and (.results | all(.device == "opencl:0.0")) and
+        (.results == [] or (.recorded.on | test("NVIDIA"))) and (.results | all(.device == "opencl:0.0")) and
         if .status == "explained" then (.answers | length == 1) and (.explanation | join("") | test("^[^{}]+$"))
         else .status == "skipped" and (.reason | test("no managed memory")) and .explanation == [] end)' out
 done

@@ -4,6 +4,8 @@
 #include "lessons/library.hpp"
 #include "support/support.hpp"
 
+#include <regex>
+
 namespace bufscope::test {
 namespace {
 
@@ -19,9 +21,9 @@ lessons::Explanation run_lesson_step(Interpreter& interpreter, lessons::Course& 
 }
 
 TEST_P(Lessons, OneChoiceComesTrueInEveryStep) {
-    // Where every device must agree, the choice that comes true in each step that has commands.
+    // Where every device must agree, the choice that comes true in each step that has commands. A race has none.
     const std::map<std::string, std::string> agreed{
-        {"five-operations", "01221"}, {"bytes-and-types", "11022"}, {"forgotten-wait", "1012"}, {"off-by-one", "0111"}};
+        {"five-operations", "01221"}, {"bytes-and-types", "11022"}, {"forgotten-wait", "1.12"}, {"off-by-one", "0111"}};
     lessons::Belongings leftovers;
     for (const lessons::Lesson& lesson : lessons::builtin_lessons()) {
         lessons::Course course(lesson, catalog(), device.id(), leftovers);
@@ -39,7 +41,7 @@ TEST_P(Lessons, OneChoiceComesTrueInEveryStep) {
             }
         }
         if (agreed.contains(lesson.name) && !impossible) {
-            EXPECT_EQ(answers, agreed.at(lesson.name)) << lesson.name;
+            EXPECT_TRUE(std::regex_match(answers, std::regex(agreed.at(lesson.name)))) << lesson.name << answers;
         }
         leftovers = course.belongings();
     }

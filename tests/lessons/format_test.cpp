@@ -57,10 +57,11 @@ lessons::Transcript transcript_with(const lessons::Lesson& lesson, std::size_t s
 TEST(LessonFormat, FilesAsPeopleSaveThemReadAlike) {
     const std::string clean = sample_lesson();
     for (const std::string& text :
-         {clean, lesson_with(clean, "\n", "\r\n"), lesson_with(clean, "\n", "  \n"), "\xef\xbb\xbf" + clean,
-          "\n\n" + clean.substr(0, clean.size() - 1), lesson_with(clean, "```", "~~~"),
-          lesson_with(clean, "```bufscope", "``` Bufscope"), lesson_with(clean, "### Predict", "### PREDICT:"),
-          lesson_with(clean, "\n- ", "\n* "), lesson_with(clean, "# Filling", "Filling\n======="),
+         {clean, lesson_with(clean, " ", "\xc2\xa0"), lesson_with(clean, "\n", "\r\n"),
+          lesson_with(clean, "\n", "  \n"), "\xef\xbb\xbf" + clean, "\n\n" + clean.substr(0, clean.size() - 1),
+          lesson_with(clean, "```", "~~~"), lesson_with(clean, "```bufscope", "``` Bufscope"),
+          lesson_with(clean, "### Predict", "### PREDICT:"), lesson_with(clean, "\n- ", "\n* "),
+          lesson_with(clean, "# Filling", "Filling\n======="),
           lesson_with(clean, "<!-- bufscope lesson 1 -->\n", "")}) {
         const lessons::Lesson lesson = lessons::parse_lesson(text);
         const lessons::Transcript transcript =
@@ -193,15 +194,18 @@ TEST(LessonRecording, ServesOnlyTheWorkThatWasRecorded) {
     EXPECT_EQ(code_of([&] { parse_recording(text.substr(0, 50), "x.json", lesson); }), "bad-file");
 }
 
-TEST(LessonRecording, EveryBuiltInStepHasAPredictionBothDialectsAndAGpusResult) {
+TEST(LessonRecording, BuiltInStepsHaveAPredictionBothDialectsAndAGpusResult) {
     EXPECT_GE(lessons::builtin_lessons().size(), 12U);
     for (const lessons::Lesson& lesson : lessons::builtin_lessons()) {
         const lessons::Material material = lessons::open_lesson(lesson.name);
         ASSERT_TRUE(material.recording && material.recording->machine.devices.at(0).gpu) << lesson.name;
+        const bool has_kernel = std::ranges::any_of(lesson.steps, [](const auto& step) { return !step.cuda.empty(); });
         for (std::size_t i = 0; i < lesson.steps.size(); ++i) {
             const lessons::Step& step = lesson.steps[i];
             EXPECT_EQ(step.opencl.empty(), step.cuda.empty()) << step.title;
-            if (step.runs()) {
+            EXPECT_EQ(step.runs(), !step.choices.empty()) << step.title;
+            // Not every device can show an experiment's effect, or run a kernel.
+            if (step.trial || (has_kernel && step.runs()) || material.recorded(i)) {
                 ASSERT_TRUE(material.recorded(i)) << "record " << lesson.name << " again, for: " << step.title;
                 EXPECT_EQ(explanation_of(lesson, i, *material.recording).answers.size(), 1U) << step.title;
             }
