@@ -160,14 +160,21 @@ private slots:
     }
 
     /// With $BUFSCOPE_PICTURES set to a folder, this saves the picture of docs/lessons.md there.
-    void presentation_mode_enlarges_all_type_and_goes_back() {
+    void the_race_is_flagged_and_presentation_mode_enlarges_all_type() {
         Workbench bench;
-        bench.prepare({"alloc a i32 8", "fill a 1"});
-        const ByteGrid& grid = bench.page().grid();
         open_lesson(bench, "forgotten-wait");
         for (int press = 0; press < 3; ++press) {
             run_step(bench);
         }
+        const LogModel& log = bench.session.log();
+        const auto flagged = [&log](const char* command) {
+            int row = log.rowCount() - 1;
+            while (row > 0 && !log.entry(row).text.startsWith(command)) {
+                --row;
+            }
+            return log.warning(row).text.contains("race", Qt::CaseInsensitive);
+        };
+        EVENTUALLY(flagged("copy a b")); // As the lesson says.
         if (const QString folder = qEnvironmentVariable("BUFSCOPE_PICTURES"); !folder.isEmpty()) {
             QTest::qWait(500);
             QVERIFY(bench.window.grab().save(folder + "/lesson.png"));
@@ -177,6 +184,7 @@ private slots:
         for (QWidget* widget : bench.window.findChildren<QWidget*>()) {
             sizes.emplace_back(widget, widget->font().pointSizeF());
         }
+        const ByteGrid& grid = bench.page().grid();
         const double row_height = grid.view().character.height();
         for (const double scale : {1.5, 1.0}) {
             Workbench::key(Qt::Key_F12);

@@ -30,7 +30,7 @@ QAction* BufferPage::make_switch(const QString& icon, const QString& text, const
 }
 
 QWidget* BufferPage::make_top_bar() {
-    auto* bar = new QWidget;
+    QWidget* bar = word_dropping_bar();
     QHBoxLayout* layout = bar_layout(bar);
     layout->setSpacing(0);
     auto* group = new QActionGroup(this);

@@ -11,6 +11,8 @@
 namespace bufscope::ui {
 namespace {
 
+constexpr const char* droppable_words = "droppable_words";
+
 class TextBox : public QLineEdit {
 public:
     explicit TextBox(QString sample) : sample_(std::move(sample)) {}
@@ -34,7 +36,27 @@ protected:
     }
 };
 
+class WordDroppingBar : public QWidget {
+protected:
+    void resizeEvent(QResizeEvent* /*event*/) override {
+        // The words are tried first, since only the layout knows what they need.
+        for (const auto style : {Qt::ToolButtonTextBesideIcon, Qt::ToolButtonIconOnly}) {
+            for (QToolButton* button : findChildren<QToolButton*>(droppable_words)) {
+                button->setToolButtonStyle(style);
+            }
+            layout()->invalidate();
+            if (layout()->sizeHint().width() <= width()) {
+                break;
+            }
+        }
+    }
+};
+
 } // namespace
+
+QWidget* word_dropping_bar() {
+    return new WordDroppingBar;
+}
 
 QHBoxLayout* bar_layout(QWidget* bar) {
     bar->setMinimumWidth(1);
@@ -59,6 +81,7 @@ QToolButton* action_button(QAction* action, Qt::ToolButtonStyle style) {
     button->setAccessibleName(action->iconText());
     button->setAutoRaise(true);
     button->setToolButtonStyle(style);
+    button->setObjectName(style == Qt::ToolButtonTextBesideIcon ? droppable_words : "");
     button->setPopupMode(QToolButton::InstantPopup);
     return button;
 }

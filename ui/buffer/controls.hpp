@@ -20,4 +20,7 @@ QToolButton* action_button(QAction* action, Qt::ToolButtonStyle style = Qt::Tool
 QAction* make_action(QObject* owner, const QString& icon, const QString& text, const char* keys,
                      const QString& tip = {});
 
+/// A bar whose buttons keep only their icons when it is too short for their words.
+QWidget* word_dropping_bar();
+
 } // namespace bufscope::ui

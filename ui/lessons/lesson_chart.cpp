@@ -11,6 +11,13 @@
 #include <QVBoxLayout>
 
 namespace bufscope::ui {
+namespace {
+
+constexpr const char* recorded_source = "Recorded";
+/// The grey among `report::colour_of`'s.
+constexpr int neutral_colour = 7;
+
+} // namespace
 
 LessonChart::LessonChart(LessonRun& run, QWidget* parent)
     : Page(parent), run_(run), title_(plain_label()), origin_(plain_label()),
@@ -61,21 +68,28 @@ void LessonChart::take_points() {
     add(run_.course()->transcript(), "This device", "Measured here, on " + run_.course()->device().id + '.');
     if (run_.progress().shows_recording) {
         const lessons::Transcript& recording = *run_.material()->recording;
-        add(recording, "Recorded",
+        add(recording, recorded_source,
             (sections_.empty() ? "Not measured here: recorded on " : "Dashed: recorded on ") +
                 recording.machine.devices.front().name + '.');
     }
     quantity_ = run_.step().trial->chart;
     title_->setText(QString("%1. ").arg(run_.position() + 1) + to_qt(run_.step().title));
-    origin_->setText(origins.join(' '));
+    origin_->setText(origins.join(' ') + (origins.size() == 1 ? " Shading shows the spread." : ""));
     draw_points();
     chart_->fit();
 }
 
 void LessonChart::draw_points() {
     report::Plot plot = sections_.empty() ? report::Plot() : report::plot_of(sections_, quantity_);
+    // Colours tell the series apart, and dashes mean nothing but "recorded".
     for (std::size_t i = 0; i < plot.sources.size(); ++i) {
+        const bool recorded = sections_[i].run == recorded_source;
         plot.sources[i].name = sections_[i].run;
+        plot.sources[i].look = {.colour = neutral_colour, .dash = recorded ? 1 : 0, .hollow = recorded};
+    }
+    for (int i = 0; report::Plot::Key & series : plot.series) {
+        series.look = plot.sources.size() == 1 ? plot.sources[0].look : report::Look();
+        series.look.colour = series.look.shape = i++;
     }
     // A scale from zero shows a ratio at a glance, until the small figures vanish beside the large.
     double lowest = std::numeric_limits<double>::infinity(), highest = 0;
@@ -84,10 +98,11 @@ void LessonChart::draw_points() {
             lowest = std::min(lowest, point.y);
             highest = std::max(highest, point.y);
         }
+        line.look = plot.sources[line.source].look;
+        line.look.colour = line.look.shape = static_cast<int>(line.series);
+        // A lesson's few sizes are too coarse for either.
         line.fitted.clear();
-        if (sections_.size() > 1) {
-            line.levels.clear(); // Two devices' labels would cover the lines.
-        }
+        line.levels.clear();
     }
     plot.logarithmic = highest > 20 * lowest;
     plot.y_title += plot.logarithmic ? " (log scale)" : "";

@@ -29,8 +29,15 @@ void LessonDock::present() {
 }
 
 void LessonDock::favour(const QString& title) {
-    if (std::exchange(favoured_, title) != title && is_narrow()) {
+    if (std::exchange(favoured_, title) == title) {
+        return;
+    }
+    if (is_narrow()) {
         make_room();
+    }
+    if (auto* timing = window_.findChild<QDockWidget*>("Timing"); title == "Timing" && !is_narrow()) {
+        window_.resizeDocks({timing}, {std::max(timing->width(), window_.width() * 2 / 5)}, Qt::Horizontal);
+        window_.resizeDocks({timing}, {std::max(timing->height(), window_.height() * 2 / 5)}, Qt::Vertical);
     }
 }
 
@@ -58,13 +65,24 @@ void LessonDock::make_room() {
             continue;
         }
         if (area != window_.dockWidgetArea(this) && (!is_narrow() || name == favoured_)) {
-            dock->setVisible(names.removeAll(name) > 0 || !dock->isHidden());
+            if (names.removeAll(name) > 0) {
+                bring_back(dock);
+            }
         } else if (!dock->isHidden()) {
             names << name;
             dock->hide();
         }
     }
     QSettings().setValue(docks_put_away, names);
+}
+
+void LessonDock::bring_back(QDockWidget* dock) {
+    dock->show();
+    // Qt forgets the width of a side that has been empty, and the lesson's own is more than a form needs.
+    if (const Qt::DockWidgetArea area = window_.dockWidgetArea(dock); area != Qt::BottomDockWidgetArea) {
+        const int width = (area == Qt::LeftDockWidgetArea ? 16 : 21) * fontMetrics().height();
+        window_.resizeDocks({dock}, {std::min(width, window_.width() / 4)}, Qt::Horizontal);
+    }
 }
 
 void LessonDock::give_back(const QString& title) {
@@ -84,8 +102,11 @@ void LessonDock::closeEvent(QCloseEvent* event) {
     QSettings().remove(docks_put_away);
     for (QDockWidget* dock : window_.findChildren<QDockWidget*>()) {
         if (names.contains(dock->objectName())) {
-            dock->show();
+            bring_back(dock);
         }
+    }
+    if (auto* properties = window_.findChild<QDockWidget*>("Properties")) {
+        properties->raise();
     }
 }
 

@@ -13,7 +13,8 @@ public:
     explicit LessonDock(QMainWindow& window);
 
     void present();
-    /// Where the window is narrow for its type, only this one of the docks at the bottom stays; none for no title.
+    /// Gives one of the docks at the bottom the room that it needs. In a window that is narrow for its type, it alone
+    /// stays, or none for no title.
     void favour(const QString& title);
     /// Brings back a dock that was put away, by its title. One that the user then closes stays closed.
     void give_back(const QString& title);
@@ -26,6 +27,7 @@ private:
     bool is_narrow() const;
     void take_side();
     void make_room();
+    void bring_back(QDockWidget* dock);
 
     QMainWindow& window_;
     QString favoured_ = "Log";

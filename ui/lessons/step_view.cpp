@@ -200,7 +200,8 @@ void StepView::add_outcome(const lessons::Explanation& explanation) {
     } else {
         first = add_heading(!guess                                                ? "What happened"
                             : std::ranges::count(explanation.answers, *guess) > 0 ? "As you predicted"
-                                                                                  : "Not as you predicted",
+                            : run_.step().trial ? "Not as you predicted, on this device"
+                                                : "Not as you predicted",
                             1);
     }
     news_ = news_ != nullptr ? news_ : first;

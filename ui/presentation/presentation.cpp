@@ -2,7 +2,10 @@
 
 #include "window/shell.hpp"
 
+#include <QAbstractItemView>
 #include <QApplication>
+#include <QDockWidget>
+#include <QMainWindow>
 #include <QMenu>
 #include <QToolBar>
 
@@ -16,12 +19,29 @@ QFont font_times(QFont font, double factor) {
     return font;
 }
 
+/// Short lists set the fonts of their items one by one. Long ones work them out when they are drawn.
+void scale_item_type(QAbstractItemView& view, double factor) {
+    constexpr int most_rows = 200;
+    const QSignalBlocker quiet(view);
+    QAbstractItemModel* model = view.model();
+    for (int row = 0; model != nullptr && row < std::min(model->rowCount(), most_rows); ++row) {
+        for (int column = 0; model->hasIndex(row, column); ++column) {
+            if (const QVariant font = model->index(row, column).data(Qt::FontRole); font.isValid()) {
+                model->setData(model->index(row, column), font_times(font.value<QFont>(), factor), Qt::FontRole);
+            }
+        }
+    }
+}
+
 /// The application's font reaches only the widgets that have none of their own.
 void scale_all_type(double factor) {
     std::vector<std::pair<QPointer<QWidget>, QFont>> own_fonts;
     for (QWidget* widget : QApplication::allWidgets()) {
         if (widget->testAttribute(Qt::WA_SetFont)) {
             own_fonts.emplace_back(widget, widget->font());
+        }
+        if (auto* view = qobject_cast<QAbstractItemView*>(widget); view != nullptr && !view->inherits("QHeaderView")) {
+            scale_item_type(*view, factor);
         }
         // A limit on the width alone was measured in characters.
         if (const int most = widget->maximumWidth();
@@ -51,6 +71,14 @@ void add_presentation_mode(Shell& shell) {
         shell.toolbar->setIconSize(shell.toolbar->iconSize() * factor);
         // With their words, the buttons would not fit a projector's width.
         shell.toolbar->setToolButtonStyle(on ? Qt::ToolButtonIconOnly : Qt::ToolButtonTextBesideIcon);
+        // The forms need more width, and the contents can spare only part of it.
+        for (QDockWidget* dock : shell.window->findChildren<QDockWidget*>()) {
+            if (!dock->visibleRegion().isEmpty() && shell.window->dockWidgetArea(dock) == Qt::RightDockWidgetArea) {
+                shell.window->resizeDocks({dock}, {static_cast<int>(dock->width() * std::sqrt(factor))},
+                                          Qt::Horizontal);
+                break;
+            }
+        }
     });
 }
 

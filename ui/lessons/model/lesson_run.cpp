@@ -132,6 +132,7 @@ void LessonRun::run() {
     progress_[step_].plan = course_->plan(step_, session_.inventory());
     course_->begin(step_, session_.inventory());
     cancelled_ = false;
+    last_written_.clear();
     ticket_ = std::make_unique<QObject>();
     emit changed();
     advance();
@@ -159,7 +160,7 @@ void LessonRun::send(const lessons::Course::Request& request) {
         course_->take(result);
         if (request.kind == Sort::run) {
             last_row_ = session_.log().rowCount() - 1;
-            emit command_ran(request.command, result);
+            announce(request.command, result);
         }
         advance();
     };
@@ -183,6 +184,19 @@ void LessonRun::send(const lessons::Course::Request& request) {
         measurements_.ignore_points(true);
         session_.measure(request.bench);
     }
+}
+
+void LessonRun::announce(const Command& command, Result result) {
+    if (result.report && !result.report->touched.empty()) {
+        std::vector<Touch>& touched = result.report->touched;
+        if (!result.values) {
+            last_written_ = touched;
+            std::erase_if(last_written_, [](const Touch& touch) { return touch.access == Touch::Access::read; });
+        } else if (!last_written_.empty() && last_written_[0].allocation == touched[0].allocation) {
+            touched = last_written_;
+        }
+    }
+    emit command_ran(command, result);
 }
 
 void LessonRun::end_step() {

@@ -54,6 +54,7 @@ signals:
     void started();
     /// Another step, or another stage of it.
     void changed();
+    /// A read that looks at what the step has just written has those bytes for its touches, so that they stay marked.
     void command_ran(const bufscope::Command& command, const bufscope::Result& result);
     void point_measured();
 
@@ -61,6 +62,7 @@ private:
     void follow_session();
     void advance();
     void send(const lessons::Course::Request& request);
+    void announce(const Command& command, Result result);
     void end_step();
     bool buffers_disturbed() const;
 
@@ -73,6 +75,7 @@ private:
     std::string chosen_device_;
     /// The receiver of the running step's replies. They are dropped with it.
     std::unique_ptr<QObject> ticket_;
+    std::vector<Touch> last_written_;
     int last_row_ = -1; ///< Of the log, when the lesson's latest command ended.
     bool measuring_ = false, cancelled_ = false, disturbed_ = false;
 };
