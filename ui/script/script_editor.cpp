@@ -65,7 +65,12 @@ ScriptEditor::ScriptEditor(Session& session, std::string_view text, const std::f
         typed_line_ = run_.running() ? -1 : typed_line_;
         viewport()->update();
     });
-    connect(&session, &Session::inventory_changed, viewport(), qOverload<>(&QWidget::update));
+    // Pending work ends by itself. During a run, painting would only hold up the next line.
+    connect(&session, &Session::inventory_changed, this, [this] {
+        if (!run_.running()) {
+            viewport()->update();
+        }
+    });
 }
 
 void ScriptEditor::mark_next_line(bool go_there) {

@@ -26,7 +26,7 @@ std::size_t command_hash(const ScriptDocument::Reading& reading) {
 } // namespace
 
 ScriptRun::ScriptRun(Session& session, const ScriptDocument& script)
-    : session_(session), script_(script), announcement_(this, 50, [this] { emit changed(true); }) {
+    : session_(session), script_(script), announcement_(this, 250, [this] { emit changed(true); }) {
     connect(&script.document(), &QTextDocument::contentsChange, this, &ScriptRun::follow_edit);
     connect(&session, &Session::cancelled, this, [this] { stop_position_ = 0; });
     connect(&session.log(), &LogModel::standings_changed, this, [this] {
