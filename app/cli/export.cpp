@@ -11,6 +11,8 @@
 namespace bufscope::cli {
 namespace {
 
+constexpr std::size_t max_exported_commands = 100000;
+
 int export_script(const std::string& path, const ProgramOptions& options, const std::string& device) {
     std::ifstream file = path == "-" ? std::ifstream() : open_input(path);
     ScriptReader reader(path == "-" ? std::cin : file);
@@ -24,7 +26,10 @@ int export_script(const std::string& path, const ProgramOptions& options, const 
         return std::max(2, complain({error.code(), error.what()}, fmt::format("line {}: ", line)));
     };
     try {
-        while (std::optional<Command> command = reader.next()) {
+        for (std::size_t count = 0; std::optional<Command> command = reader.next(); ++count) {
+            if (count == max_exported_commands) {
+                refuse(ErrorCode::too_large, "export takes at most {} commands", max_exported_commands);
+            }
             include_files(*command, std::filesystem::path(path).parent_path());
             commands.push_back(std::move(*command));
             lines.push_back(reader.line());

@@ -55,7 +55,10 @@ bool Part::contiguous() const {
     // Without listing the strips, of which there may be millions: it must lie within one run.
     const Layout& layout = buffer->layout;
     std::uint64_t run = layout.element_bytes;
-    for (std::size_t i = layout.shape.size(); i-- > 0 && (layout.shape[i] == 1 || layout.stride_bytes[i] == run);) {
+    for (std::size_t i = layout.shape.size(); i-- > 0;) {
+        if (layout.shape[i] != 1 && layout.stride_bytes[i] != run) {
+            break;
+        }
         run *= layout.shape[i];
     }
     return start_bytes / run == (start_bytes + bytes - 1) / run;

@@ -9,7 +9,7 @@ namespace bufscope {
 namespace {
 
 std::string shell_word(const std::string& text) {
-    const std::string path = text.starts_with('-') ? "./" + text : text;
+    std::string path = text.starts_with('-') ? "./" + text : text;
     if (path.find_first_not_of("abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789._-/") ==
         std::string::npos) {
         return path;

@@ -32,5 +32,6 @@ exports 2 'line 5: ' folder/a.bufscope --to cuda
 exports 2 'line 2: ' - --to cuda <<<$'alloc a f32 2\nfil a 1'
 exports 2 'use opencl, cuda or cpp' folder/a.bufscope --to metal
 exports 2 'a reproducer calls the driver itself' folder/a.bufscope --to cpp --reproducer
+exports 2 'at most 100000 commands' - --to opencl < <(yes wait)
 exports 2 'cannot read' missing.bufscope --to opencl
 exit $((failures != 0))

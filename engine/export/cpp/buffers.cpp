@@ -160,8 +160,7 @@ std::string library_map(LibraryWriter& writer, const Command& command) {
 
 std::string library_unmap(LibraryWriter& writer, const Command& command) {
     const std::string mapping = writer.mappings.at(command.arguments.at(0)), how = writer.how(command, false);
-    const std::string unmap =
-        writer.issue(command, fmt::format("{}.unmap({})", mapping, how.empty() ? "" : how.substr(2)));
+    std::string unmap = writer.issue(command, fmt::format("{}.unmap({})", mapping, how.empty() ? "" : how.substr(2)));
     if (writer.expects_error) {
         return unmap;
     }

@@ -155,6 +155,7 @@ std::string LibraryWriter::issue(const Command& command, const std::string& call
 std::string LibraryWriter::finish_all() {
     std::vector<std::string> statements;
     device("host");
+    statements.reserve(devices.size() + all_queues.size());
     for (const auto& [spelling, expression] : devices) {
         statements.push_back(fmt::format("Queue::of({}).finish();", expression));
     }
