@@ -200,6 +200,7 @@ LastCall CallReader::finish() {
             latest = {0,
                       {.state = EntryState::never_returned,
                        .text = slot_text(slot),
+                       .command = "an unlisted call, with the time at which the worker ended",
                        .status = under_way ? "" : raw_text(slot.result),
                        .thread = thread - 1,
                        .start_ns = CallPage::now_ns()}};
