@@ -148,13 +148,7 @@ private slots:
         bench.click("Enlarge");
         bench.click("Start or cancel the check");
         QTRY_VERIFY_WITH_TIMEOUT(!running(bench), 10 * patience_ms);
-        auto& findings = bench.find<FindingsView>();
-        auto& list = *findings.findChild<QAbstractItemView*>();
-        for (int row = 0; row < list.model()->rowCount() &&
-                          (findings.current_finding() == nullptr || !findings.current_finding()->difference);
-             ++row) {
-            list.setCurrentIndex(list.model()->index(row, 0));
-        }
+        click(cell(bench, check::Area::rect));
         QTest::qWait(500);
         QVERIFY(bench.window.grab().save(folder + "/check.png"));
     }

@@ -28,6 +28,7 @@ FindingsView::FindingsView(const CheckRuns& runs, QWidget* parent)
       copy_(new QToolButton), pages_(new QStackedWidget), words_(new QTextBrowser), code_(new CodeView) {
     list_->setAccessibleName("Findings");
     list_->setWordWrap(true);
+    list_->setSpacing(2);
     list_->setAlternatingRowColors(true);
     list_->setHorizontalScrollBarPolicy(Qt::ScrollBarAlwaysOff);
     list_->setVerticalScrollMode(QAbstractItemView::ScrollPerPixel);
