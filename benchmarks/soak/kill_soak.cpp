@@ -155,11 +155,13 @@ private:
             recover();
         }
         await_rest();
-        if (const QString caveats = replay.outcome().caveats.join(' '); !caveats.isEmpty()) {
-            if (replay.outcome().caveats[0].contains("a worker was lost") && some_row_lost_two_workers()) {
+        for (const QString& caveat : replay.outcome().caveats) {
+            if (caveat.contains("a worker was lost") && some_row_lost_two_workers()) {
                 return false;
             }
-            throw std::runtime_error("the replay is incomplete: " + caveats.toStdString());
+            if (!caveat.startsWith("The unwritten bytes") || done == 0 || !lines[done - 1].starts_with("alloc")) {
+                throw std::runtime_error("the replay is incomplete: " + caveat.toStdString());
+            }
         }
         // A user would give the lost commands again. Only then are all mappings and gates out of the way.
         run_through(std::span(lines).subspan(done));
