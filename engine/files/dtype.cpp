@@ -7,6 +7,7 @@
 
 #include <algorithm>
 #include <charconv>
+#include <set>
 
 namespace bufscope::files {
 namespace {
@@ -143,7 +144,15 @@ Dtype Dtype::of(Type type, bool big_endian) {
 }
 
 Dtype Dtype::parse(Literal descr) {
-    return parse_descr(descr);
+    Dtype dtype = parse_descr(descr);
+    // A field "a.b" meets the field b of a field a, and a record's names must differ.
+    std::set<std::string> names;
+    for (Record::Field& field : dtype.fields) {
+        while (!names.insert(field.name).second) {
+            field.name += fmt::format("@{}", field.offset_bytes);
+        }
+    }
+    return dtype;
 }
 
 void Dtype::to_host_order(std::span<std::byte> items) const {
