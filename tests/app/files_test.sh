@@ -35,6 +35,7 @@ for file in pipe device; do
     endless="$file.*a device or a pipe"
     refused "$endless" '' run $file.bufscope
     refused "$endless" '' export $file.bufscope --to opencl
+    refused "$endless" '' check $file.bufscope
     refused "$endless" "kernel k $file.cl k" run -
     refused "$endless" '' bench --baseline $file.json
     refused "$endless" '' lessons $file.md
