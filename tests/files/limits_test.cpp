@@ -21,8 +21,8 @@ std::string repeated_text(std::string_view part, std::size_t count) {
 TEST(Limits, ValuesAreCountedHoweverTheyAreWritten) {
     const std::string half = repeated_text("1,", max_command_values / 2 - 1) + "1";
     EXPECT_EQ(parse_command("write a " + half + " " + half + " via=auto")->arguments.size(), max_command_values + 1);
-    for (const std::string& line : {"write a " + half + " " + half + " 1", "wait " + half + "," + half + ",1",
-                                    "read a after=" + half + "," + half + ",1"}) {
+    for (const std::string& line : {fmt::format("write a {0} {0} 1", half), fmt::format("wait {0},{0},1", half),
+                                    fmt::format("read a after={0},{0},1", half)}) {
         EXPECT_EQ(code_of([&] { parse_command(line); }), "too-large") << line.substr(0, 20);
     }
     EXPECT_EQ(code_of([] { split_words(repeated_text("1 ", 2 * max_command_values)); }), "too-large");

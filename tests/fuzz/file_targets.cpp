@@ -1,0 +1,111 @@
+#include "commands/command.hpp"
+#include "core/layout.hpp"
+#include "files/formats.hpp"
+#include "fuzz/targets.hpp"
+
+#include <sys/mman.h>
+#include <unistd.h>
+
+#include <algorithm>
+
+namespace bufscope::fuzz {
+namespace {
+
+using files::Format;
+
+class MemoryInput : public files::Input {
+public:
+    explicit MemoryInput(std::string_view text) : bytes_(std::as_bytes(std::span(text))) {}
+
+    std::uint64_t size() const override { return bytes_.size(); }
+    void read(std::uint64_t offset_bytes, std::span<std::byte> target) override {
+        if (!target.empty()) {
+            ensure(offset_bytes <= size() && target.size() <= size() - offset_bytes, "reads stay in the file");
+            std::ranges::copy(bytes_.subspan(offset_bytes, target.size()), target.begin());
+        }
+    }
+    void verify() override {}
+
+private:
+    std::span<const std::byte> bytes_;
+};
+
+/// libzip needs a descriptor.
+std::unique_ptr<ArraySource> open_archive(std::string_view bytes, const files::LoadOptions& options) {
+    const int descriptor = memfd_create("archive", MFD_CLOEXEC);
+    ensure(std::cmp_equal(write(descriptor, bytes.data(), bytes.size()), bytes.size()), "there is memory for the file");
+    const files::InputFile file("/proc/self/fd/" + std::to_string(descriptor));
+    close(descriptor);
+    return files::open_npz(file, options);
+}
+
+files::OptionList take_load_options(std::string_view& input) {
+    const std::size_t end = input.find('\n');
+    if (!input.starts_with('?') || end == std::string_view::npos) {
+        return {};
+    }
+    const std::string line = "load a file " + std::string(input.substr(1, end - 1));
+    input.remove_prefix(end + 1);
+    return parse_command(line).value().options;
+}
+
+/// The worker writes blocks where their spots say, so they must fill the array and stay within it.
+void read_all_blocks(ArraySource& source) {
+    const ArrayInfo& info = source.info();
+    ensure(info.shape.size() <= Layout::max_dimensions, "a buffer can have the shape");
+    std::uint64_t lanes = info.type.lanes, seen = 0;
+    for (const std::uint64_t extent : info.shape) {
+        ensure(!__builtin_mul_overflow(lanes, extent, &lanes), "the array can be counted");
+    }
+    for (Block block = source.next(); !block.bytes.empty(); block = source.next()) {
+        const Spot& spot = block.spot;
+        const std::uint64_t held = spot.run * spot.rows * spot.slices;
+        const std::uint64_t last = spot.first + (spot.rows - 1) * spot.row_step + (spot.slices - 1) * spot.slice_step;
+        ensure(block.bytes.size() == held * Type{info.stored}.bytes(), "a block has the size of its spot");
+        ensure(last + spot.run <= lanes, "a block lies in its array");
+        seen += held;
+    }
+    ensure(seen == lanes && lanes > 0, "the blocks fill the array");
+}
+
+void use_array_facts(const ArrayInfo& info) {
+    if (!info.record.empty()) {
+        ensure(Record::parse(info.record).bytes == info.item_elements * info.type.bytes(), "a record spans an item");
+    }
+    ensure(files::npy_header(info, false).size() % 64 == 0, "what was loaded can be saved");
+}
+
+bool load_array(std::string_view input, bool is_text) {
+    ArrayInfo info;
+    const bool loaded = accepted([&] {
+        const files::OptionList given = take_load_options(input);
+        const Format format = is_text                               ? Format::text
+                              : input.starts_with("PK")             ? Format::npz
+                              : input.size() > 8 && input[8] == '{' ? Format::safetensors
+                                                                    : Format::npy;
+        const auto options = files::LoadOptions::parse(format, given);
+        auto bytes = std::make_unique<MemoryInput>(input);
+        const auto open = format == Format::text  ? files::open_text
+                          : format == Format::npy ? files::open_npy
+                                                  : files::open_safetensors;
+        const auto source = format == Format::npz ? open_archive(input, options) : open(std::move(bytes), options);
+        read_all_blocks(*source);
+        info = source->info();
+    });
+    if (loaded) {
+        use_array_facts(info);
+    }
+    return loaded;
+}
+
+} // namespace
+
+bool npy_target(std::string_view input) {
+    return load_array(input, false);
+}
+
+bool csv_target(std::string_view input) {
+    return load_array(input, true);
+}
+
+} // namespace bufscope::fuzz
