@@ -27,19 +27,30 @@ public:
         }
         total_ = drafts.size() + request.sequences;
         try {
+            // Large cases are slow, and each harmful one that fails costs a worker, so they come last.
+            std::vector<const Draft*> costly;
             for (const Draft& draft : drafts) {
-                ask(draft);
-                // Finding more comes first, until only the time for shrinking is left.
-                if (sitting_.deadline() - Clock::now() < request.time * 2 / 5) {
-                    refine();
+                Case asked = rehearse(blank_, draft);
+                if (asked.is_large() ||
+                    std::ranges::any_of(asked.steps, [](const Step& step) { return step.rule->harmful; })) {
+                    costly.push_back(&draft);
+                } else {
+                    ask(draft, std::move(asked));
                 }
             }
+            for (const Draft* draft : costly) {
+                ask(*draft, rehearse(blank_, *draft));
+            }
             refine();
-            for (; outcome_.sequences < request.sequences; ++outcome_.sequences) {
+            // A sequence cannot lean to an area that the device lacks.
+            std::erase_if(areas,
+                          [&](Area area) { return sitting_.tally(area).skipped == sitting_.tally(area).planned; });
+            for (; !areas.empty() && outcome_.sequences < request.sequences; ++outcome_.sequences) {
                 const Area area = areas[outcome_.sequences % areas.size()];
                 ++sitting_.tally(area).planned;
-                ask(random_sequence(blank_, outcome_.device, area, request.seed, outcome_.sequences + 1,
-                                    [&](const Step& step) { return docket_.foresees_failure(step); }));
+                const Draft draft = random_sequence(blank_, outcome_.device, area, request.seed, outcome_.sequences + 1,
+                                                    [&](const Step& step) { return docket_.foresees_failure(step); });
+                ask(draft, rehearse(blank_, draft));
                 refine();
             }
         } catch (const Interrupted&) {
@@ -71,11 +82,14 @@ private:
         ++(same != skips.end() ? *same : skips.emplace_back(Skip{area, reason})).cases;
     }
 
-    void ask(const Draft& draft) {
+    void ask(const Draft& draft, Case asked) {
+        // Finding more comes first, until only the time for shrinking is left.
+        if (sitting_.deadline() - Clock::now() < outcome_.request.time / 3) {
+            refine();
+        }
         link_.heed_clock();
         report(draft.title.starts_with("random") ? draft.title
                                                  : fmt::format("{}: {}", area_name(draft.area), draft.title));
-        Case asked = rehearse(blank_, draft);
         if (const std::optional<std::string> loss = docket_.foresees_loss(asked); loss && asked.obstacle.empty()) {
             asked.obstacle = "it would only repeat " + *loss;
         }

@@ -68,7 +68,7 @@ private:
                 culprit,
                 far ? Area::limits : step.family,
                 &rules::legal,
-                fmt::format("{} {}{}", step.call, summary, far ? " beyond 2 GiB" : ""),
+                fmt::format("{} {}{}", step.call, summary, far && cause != "cut" ? " beyond 2 GiB" : ""),
                 std::move(diagnosis),
                 exact};
     }
@@ -139,7 +139,11 @@ private:
         for (const std::size_t i : suspects) {
             const Move& move = steps_[i].moves[0];
             const std::uint64_t bytes = move.target.bytes();
-            if (fits_length(i, 0, exact)) {
+            const auto without_such_calls = [&](std::size_t other) {
+                return other != last_ && steps_[other].call == steps_[i].call ? std::optional(std::vector<Move>{})
+                                                                              : std::nullopt;
+            };
+            if (fits_length(i, 0, exact) || (exact && explains(without_such_calls, true))) {
                 return steps_[i].command.op == "unmap"
                            ? blame(i, "lost", "loses what was written through the map",
                                    "the unmap was lost: what was written through the map never reached the buffer",

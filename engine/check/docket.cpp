@@ -21,8 +21,11 @@ void Docket::Entry::learn(const Step& culprit) {
     signs.push_back(culprit.traits);
 }
 
-bool Docket::Entry::matches(const Step& step) const {
-    return std::ranges::any_of(signs, [&](const Traits& sign) { return std::ranges::includes(step.traits, sign); });
+bool Docket::Entry::matches(const Step& step, bool whatever_rule) const {
+    const auto has = [&](const std::string& trait) {
+        return step.traits.contains(trait) || (whatever_rule && trait.starts_with("rule "));
+    };
+    return std::ranges::any_of(signs, [&](const Traits& sign) { return std::ranges::all_of(sign, has); });
 }
 
 bool Docket::foresees_failure(const Step& step) const {
@@ -45,10 +48,16 @@ std::optional<std::string> Docket::foresees_loss(const Case& asked) const {
 
 bool Docket::record(const Draft& draft, Exhibit exhibit) {
     constexpr std::size_t max_also = 5;
+    const std::vector<Area>& areas = outcome_.request.areas;
+    if (!areas.empty() && std::ranges::count(areas, exhibit.fault.area) == 0) {
+        exhibit.fault.area = draft.area;
+    }
     const Step culprit = exhibit.asked.steps[exhibit.fault.culprit];
     const auto same = std::ranges::find_if(entries_, [&](const Entry& entry) {
         const Fault& known = entry.exhibit.fault;
-        return known.key == exhibit.fault.key ||
+        const bool same_loss = exhibit.deviation.lost() && exhibit.deviation.kind == entry.exhibit.deviation.kind &&
+                               !entry.exhibit.asked.steps[known.culprit].forbidden() && entry.matches(culprit, true);
+        return known.key == exhibit.fault.key || same_loss ||
                (known.bad_byte && !exhibit.deviation.bytes.empty() && exhibit.asked.largest_bytes > *known.bad_byte);
     });
     if (same != entries_.end()) {
@@ -59,13 +68,16 @@ bool Docket::record(const Draft& draft, Exhibit exhibit) {
         if (same->also.size() < max_also) {
             same->also.push_back(fmt::format("{}: {}", area_name(draft.area), draft.title));
         }
+        // A crash on a legal call makes the stronger report.
+        if (const Exhibit& old = same->exhibit;
+            old.asked.steps[old.fault.culprit].forbidden() && !culprit.forbidden() && !same->proof) {
+
+            same->exhibit = std::move(exhibit);
+        }
         publish(static_cast<std::size_t>(same - entries_.begin()));
         return true;
     }
-    const std::vector<Area>& areas = outcome_.request.areas;
-    if (!areas.empty() && std::ranges::count(areas, exhibit.fault.area) == 0) {
-        exhibit.fault.area = draft.area;
-    }
+
     Entry& entry = entries_.emplace_back(Entry{std::move(exhibit)});
     entry.learn(culprit);
     try {
@@ -102,8 +114,8 @@ bool Docket::refine(Entry& entry, Clock::time_point until) {
     if (small.fault.bad_bit) {
         probe_bit(link_, small.fault);
     }
-    // The least form first. Two showings settle it, and a fault that comes and goes gets more tries.
-    const int enough = hangs ? 1 : 2, most = hangs ? 1 : 5;
+    // The least form first. A legal call may fail by a race, so it is tried twice, and more if it comes and goes.
+    const int enough = hangs || small.asked.steps[small.deviation.step].forbidden() ? 1 : 2, most = hangs ? 1 : 5;
     Script tried;
     for (const auto& [exhibit, narrow] : {std::pair(&small, true), {&small, false}, {&entry.exhibit, false}}) {
         Proof proof = prove(blank_, *exhibit, narrow);

@@ -35,7 +35,7 @@ private:
         std::string confirmation = "Time ran out before it could be shrunk and tried in a fresh worker.";
 
         void learn(const Step& culprit);
-        bool matches(const Step& step) const;
+        bool matches(const Step& step, bool whatever_rule = false) const;
     };
 
     /// False if it never showed again.

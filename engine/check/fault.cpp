@@ -30,7 +30,8 @@ void name_wrong_answer(Fault& fault, const Case& asked, const Deviation& deviati
             fmt::format("{} was complete while the gate that holds it was still closed, so {} was ignored",
                         quote(to_text(early.command)), listed ? "its wait list" : "its queue's order");
     } else if (command.op == "expect-event") {
-        fault.summary = fmt::format("{} gives an event that must be {} another state", step.call, command.arguments[1]);
+        fault.summary =
+            fmt::format("{} does not report an event as {} when it must be", step.call, command.arguments[1]);
     } else if (command.op == "expect-times") {
         fault.summary = fmt::format("{} gives time stamps that {}", step.call,
                                     says("by their stamps") ? "do not advance from one command to the next"
@@ -61,24 +62,30 @@ Fault identify(const Case& asked, const Deviation& deviation) {
     if (step.forbidden()) {
         // Whether a call that was let through then crashes is mostly chance.
         const bool refused = !deviation.lost() && !deviation.status.empty() && call == step.call;
-        fault.key =
-            fmt::format("{} {} {}", step.rule->id, step.rule == &rules::sibling_overlap ? "" : area_name(step.family),
-                        refused ? deviation.status : "");
+        const bool any_call = step.rule == &rules::sibling_overlap || step.rule == &rules::wraps;
+        fault.key = fmt::format("{} {} {}", step.rule->id, any_call ? "" : area_name(step.family),
+                                refused ? deviation.status : "");
+        if (deviation.lost() && !step.rule->harmful) { // What it crashes on is then likely to be something else.
+            fault.key = fmt::format("{} {}", call, loss);
+        }
         fault.summary = deviation.lost() ? fmt::format("{} {} on {}", step.call, loss, step.rule->subject)
                         : refused ? fmt::format("{} gives {} for {}", step.call, deviation.status, step.rule->subject)
                                   : fmt::format("{} accepts {}", step.call, step.rule->subject);
     } else if (deviation.lost()) {
         const bool gated = step.traits.contains("closed gate");
-        fault.rule = &rules::legal;
+        fault.rule = gated ? &rules::held_work : &rules::legal;
         fault.area = gated ? Area::events : fault.area;
         fault.key = fmt::format("{} {}", call, loss);
         fault.summary =
             fmt::format("{} {}", fault.key, gated ? "while a user event holds a command" : "on a legal call");
-        fault.diagnosis = deviation.kind == Sort::hang ? "the driver hung: " + deviation.message : "";
+
     } else if (deviation.kind == Sort::wrong_status) {
         const bool own = call == step.call;
-        fault.key = fmt::format("{} {} {}", own ? step.rule->id : "dies", area_name(step.family), deviation.status);
-        fault.summary = own ? fmt::format("{} refuses {} with {}", call, step.rule->subject, deviation.status)
+        if (step.family == Area::rect && deviation.status == rules::overlap.opencl) {
+            fault.rule = &rules::interleaved;
+        }
+        fault.key = fmt::format("{} {} {}", own ? "refuses" : "dies", area_name(step.family), deviation.status);
+        fault.summary = own ? fmt::format("{} refuses {} with {}", call, fault.rule->subject, deviation.status)
                             : fmt::format("after a legal {}, {} gives {}", step.call, call, deviation.status);
     } else if (deviation.kind == Sort::wrong_answer) {
         name_wrong_answer(fault, asked, deviation);

@@ -89,7 +89,9 @@ std::vector<Result> Link::exchange(std::span<const Ask> asks) {
         if (waited) {
             lost->error = {ErrorCode::timed_out,
                            fmt::format("nothing came back for {:g} s{}", std::chrono::duration<double>(*waited).count(),
-                                       lost_call_.empty() ? "" : " from " + loss->last_call)};
+                                       lost_call_.empty()
+                                           ? ""
+                                           : " from " + loss->last_call.substr(0, loss->last_call.rfind(';')))};
         }
         results.erase(lost + 1, results.end());
     }

@@ -46,7 +46,8 @@ std::vector<std::uint64_t> numbers_in(Script script) {
     return all;
 }
 
-/// Lowers the numbers at these places together: by powers of two from below, and then by halving the step.
+/// Lowers the numbers at these places together: from below by powers of two and their successors, and then by halving
+/// the step.
 bool lower_together(Script& script, const std::set<std::size_t>& places, std::uint64_t value, const ScriptTest& holds) {
     const auto works = [&](std::uint64_t lower) {
         Script candidate = script;
@@ -59,7 +60,8 @@ bool lower_together(Script& script, const std::set<std::size_t>& places, std::ui
         return true;
     };
     std::uint64_t fails = 0, passes = value;
-    for (std::uint64_t lower = 0; lower < passes; lower = std::max<std::uint64_t>(1, 2 * lower)) {
+    for (std::uint64_t lower = 0; lower < passes;
+         lower = lower == 0 || std::has_single_bit(lower) ? lower + 1 : 2 * (lower - 1)) {
         (works(lower) ? passes : fails) = lower;
     }
     if (passes - fails > 1 && works(passes - 1)) {
@@ -158,7 +160,11 @@ Exhibit shrink(Link& link, const Model& blank, Exhibit exhibit, Clock::time_poin
             return false;
         }
         const Step& last = asked.steps[asked.own - 1];
-        return last.verdict == target.verdict && last.rule == target.rule && last.call == target.call &&
+        // An odd origin would make the report harder to believe, and without its gate a fault may become a race.
+        const std::string odd = "origin past its row", gate = "closed gate";
+        return last.traits.count(odd) <= target.traits.count(odd) &&
+               last.traits.count(gate) == target.traits.count(gate) && last.verdict == target.verdict &&
+               last.rule == target.rule && last.call == target.call &&
                std::ranges::none_of(std::span(asked.steps).first(asked.own - 1),
                                     [&](const Step& step) { return step.forbidden() && step.rule->harmful; });
     };

@@ -52,7 +52,7 @@ bool is_shortage(const Failure& failure) {
 }
 
 Link::Ask ask_for(const Command& command, const Case& asked) {
-    return {&command, asked.largest_bytes >= 64 << 20 || command.op == "kernel" || command.op == "launch" ||
+    return {&command, asked.is_large() || command.op == "kernel" || command.op == "launch" ||
                           command.option("kind").has_value() || (!command.unchecked && command.op != "free")};
 }
 

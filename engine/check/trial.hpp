@@ -14,6 +14,7 @@ struct Case {
     std::uint64_t largest_bytes = 0; ///< Of its buffers on the device.
     std::string obstacle;            ///< Why it cannot be asked.
 
+    bool is_large() const { return largest_bytes >= 64 << 20; }
     /// Up to and with this step.
     std::vector<Command> commands(std::size_t last) const;
 };

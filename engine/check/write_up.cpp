@@ -91,7 +91,7 @@ void state_outcome(Finding& finding, const Step& step, const Deviation& deviatio
         finding.actual = fmt::format("{} ({} wrong)", byte(difference.actual), counted(difference.wrong_bytes, "byte"));
     } else if (deviation.kind == Finding::Kind::wrong_status && deviation.status.empty()) {
         finding.actual = step.api == Api::opencl ? "CL_SUCCESS" : step.api == Api::cuda ? "CUDA_SUCCESS" : "success";
-    } else if (step.command.op.starts_with("expect") && !step.forbidden()) {
+    } else if (step.command.op.starts_with("expect") && !step.forbidden() && !deviation.lost()) {
         const Command& command = step.command;
         finding.expected = command.op == "expect-times"
                                ? "time stamps that agree with the order and the time that passed"

@@ -82,7 +82,6 @@ void add_flag_cases(Catalogue& all) {
         for (std::size_t i = 0; i < group.size(); ++i) {
             const std::string both = fmt::format("{},{}", group[i], group[(i + 1) % group.size()]);
             all.add(area, "a buffer with {}", both).call("alloc a u8 64 flags={}", both);
-            all.add(area, "a sub-buffer with {}", both).call("alloc a u8 64").call("sub s a[0:+64] flags={}", both);
         }
     }
     for (const std::string_view flags :

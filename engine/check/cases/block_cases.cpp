@@ -31,7 +31,7 @@ void add_blocks_in_one_buffer(Catalogue& all) {
         std::array<std::uint64_t, 3> size, from, to;
     };
     // Rows have 16 bytes, and slices 8 rows.
-    constexpr std::array<Pair, 18> pairs{{
+    constexpr std::array<Pair, 20> pairs{{
         {"two columns", {4, 4, 1}, {0, 0, 0}, {8, 0, 0}},
         {"blocks that overlap at a corner", {4, 4, 1}, {0, 0, 0}, {3, 3, 0}},
         {"a row that runs on into the other block", {8, 2, 1}, {12, 0, 0}, {0, 1, 0}},
@@ -41,6 +41,8 @@ void add_blocks_in_one_buffer(Catalogue& all) {
         {"blocks apart under an origin past the row's end", {4, 2, 1}, {24, 0, 0}, {0, 1, 0}},
         {"rows that run on into the other block's slice", {4, 4, 2}, {0, 6, 0}, {0, 0, 1}},
         {"rows that run on, short of the other block's", {4, 3, 2}, {0, 6, 0}, {0, 2, 1}},
+        {"one block as rows and as a slice", {4, 2, 1}, {0, 0, 1}, {0, 8, 0}},
+        {"blocks apart, as rows and as a slice", {4, 2, 1}, {0, 0, 1}, {0, 10, 0}},
         {"a block onto itself", {4, 4, 2}, {1, 1, 0}, {1, 1, 0}},
         {"columns that touch", {8, 4, 2}, {8, 0, 0}, {0, 0, 0}},
         {"columns that overlap by a byte", {8, 4, 2}, {7, 0, 0}, {0, 0, 0}},
@@ -51,6 +53,11 @@ void add_blocks_in_one_buffer(Catalogue& all) {
         {"blocks on a diagonal", {4, 4, 2}, {0, 0, 0}, {4, 3, 1}},
         {"single rows side by side", {4, 1, 1}, {0, 2, 0}, {4, 2, 0}},
     }};
+    for (const std::string_view origin : {"8,0,0", "0,1,0", "0,0,1", "7,0,0"}) {
+        Draft& draft =
+            all.add(Area::rect, "within one buffer: a packed row, and another at {}", origin).buffer("a", 32);
+        draft.call("copy-rect a a size=8,1,1 dst={}", origin).look("a");
+    }
     for (const auto& [title, size, from, to] : pairs) {
         Draft& draft = all.add(Area::rect, "within one buffer: {}", title).buffer("a", 640);
         draft.call("copy-rect a a {}", block_options({size, {from, 16, 128}, {to, 16, 128}})).look("a");

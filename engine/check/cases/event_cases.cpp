@@ -29,7 +29,7 @@ constexpr std::array<Errand, 12> errands{{
 Draft& prepare(Catalogue& all, Draft& draft, const Errand& errand) {
     const bool cuda = all.device.backend == "cuda";
     draft.buffer("a", 256).buffer("b", 256).data("h", 256, cuda ? "kind=pinned" : "on=host");
-    if (cuda) {
+    if (cuda && errand.before.empty()) {
         draft.call("{}", errand.line).call("write b from=b_data").line("generate h random seed=0");
     }
     return errand.before.empty() ? draft : draft.call("{}", errand.before);
@@ -60,8 +60,9 @@ void add_waiting_cases(Catalogue& all) {
     const Errand& copy = errands[0];
     const auto start = [&](std::string_view title) -> Draft& { return prepare(all, all.add(area, "{}", title), copy); };
     Draft& in_order = start("a command waits for the one before it in its queue").call("gate g");
-    in_order.call("copy a b after=g event=first").call("copy a b event=e").line("expect-event e pending").if_possible();
-    in_order.call("open g").call("wait e").line("expect-event first done").if_possible().look("b");
+    in_order.call("copy a b after=g event=first").line("expect-event first pending").if_possible();
+    in_order.call("copy a b event=e").line("expect-event e pending").if_possible();
+    in_order.call("open g").call("wait e").look("b");
     for (const bool first_opens : {true, false}) {
         Draft& both = start("a command waits for all of its list").call("gate g1").call("gate g2");
         both.call("copy a b after=g1,g2 event=e").call("open g{}", first_opens ? 1 : 2);
@@ -103,7 +104,11 @@ void add_unordered_cases(Catalogue& all) {
     constexpr Area area = Area::events;
     const auto start = [&](std::string_view title) -> Draft& {
         Draft& draft = all.add(area, "out of order: {}", title).buffer("a", 256).buffer("b", 256).buffer("c", 256);
-        return draft.call("queue q order=out").call("gate g").call("copy a b queue=q after=g event=first");
+        return draft.call("queue q order=out")
+            .call("gate g")
+            .call("copy a b queue=q after=g event=first")
+            .line("expect-event first pending")
+            .if_possible();
     };
     const auto finish = [](Draft& draft) {
         draft.line("expect-event e pending").if_possible().call("open g").call("wait e").call("wait").look("c");
@@ -151,10 +156,14 @@ void add_timing_cases(Catalogue& all) {
     Draft& queues = start("two queues share one clock").call("queue q").call("copy a b event=first").call("wait first");
     queues.line("pause 20").call("copy a b queue=q event=e").call("wait e").line("expect-times first e apart=20");
     Draft& large = all.add(area, "a transfer of 4 MiB").line("alloc h u8 4194304 on=host").call("alloc a u8 4194304");
-    large.call("write a from=h event=first").call("read a into=h event=e").call("wait e").line("expect-times first e");
+    large.line("alloc back u8 4194304 on=host")
+        .call("write a from=h event=first")
+        .call("read a into=back event=e")
+        .call("wait")
+        .line("expect-times first e");
     Draft& kernel = start("the stamps of a kernel");
     kernel.line("kernel k copy_bytes.cl copy_bytes source=\"{}\"", copying_kernel);
-    kernel.call("launch k a b global=256 event=first").call("launch k b a global=256 event=e").call("wait e");
+    kernel.call("launch k a b global=256 event=first").call("launch k b a global=256 event=e").call("wait");
     kernel.line("expect-times first e");
 }
 

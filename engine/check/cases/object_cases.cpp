@@ -124,16 +124,17 @@ void add_map_rules(Catalogue& all) {
     for (const int value : {1, 2, 3}) {
         again.call("map m a[0:+64] read").line("read m").call("unmap m").call("write a[{0}:] {0}", value);
     }
-    start("an unmap behind a map that has not ended")
-        .call("map m a[0:+64] rw event=mapped")
-        .call("unmap m after=mapped event=e")
-        .call("wait e")
-        .look("a");
+
     start("an unmap behind a map that a gate holds")
         .call("gate g")
         .call("map m a[0:+64] rw after=g event=mapped")
         .call("unmap m after=mapped event=e")
         .call("open g")
+        .call("wait e")
+        .look("a");
+    start("an unmap behind a map that has not ended")
+        .call("map m a[0:+64] rw event=mapped")
+        .call("unmap m after=mapped event=e")
         .call("wait e")
         .look("a");
 }

@@ -144,9 +144,11 @@ void add_copy_cases(Catalogue& all) {
             .buffer("a", 64)
             .call("copy a[{}:+{}] a[{}:]", from, bytes, to)
             .look("a");
-        Draft& draft = all.add(area, "{} B from {} to {} between sub-buffers of the same bytes", bytes, from, to);
-        draft.buffer("a", 64).call("sub s a[0:+64]").call("sub t a[0:+48]");
-        draft.call("copy s[{}:+{}] t[{}:]", from, bytes, to).look("a");
+        if (std::max(from, to) - std::min(from, to) < bytes) {
+            Draft& draft = all.add(area, "{} B from {} to {} between sub-buffers of the same bytes", bytes, from, to);
+            draft.buffer("a", 64).call("sub s a[0:+64]").call("sub t a[0:+48]");
+            draft.call("copy s[{}:+{}] t[{}:]", from, bytes, to).look("a");
+        }
     }
     constexpr std::uint64_t page = portable_alignment;
     all.add(area, "between sub-buffers with different origins that overlap")

@@ -129,8 +129,11 @@ void Prediction::sub() {
         if (is_shared(part) || part.buffer->role == BufferRole::view || part.buffer->root->guard_bytes != 0) {
             leave_open("only a plain buffer has sub-buffers");
         }
+        if (std::popcount(own & mem::kernel_access) > 1 || std::popcount(own & mem::host_access) > 1) {
+            leave_open("no error is named for a sub-buffer's flags that exclude each other");
+        }
         hold_flags(own);
-        part.bytes == 0 ? breach(rules::empty_buffer) : hold_in_bounds(part, part.bytes);
+        part.bytes == 0 ? breach(rules::empty_sub) : hold_in_bounds(part, part.bytes);
         if (part.start_bytes % device_->sub_alignment_bytes != 0) {
             breach(rules::misaligned_sub);
         }

@@ -90,7 +90,8 @@ void Prediction::expect_event() {
         step_.traits.emplace("flushes");
     }
     // CUDA's gate is a stream that sees the host's store in its own time.
-    const bool ended = order.ended(work) && (!work.gate || step_.api == Api::opencl);
+    const bool ended = model_.complete_.contains(argument(0)) || model_.followed_.contains(argument(0)) ||
+                       (work.gate && !order.held(work) && step_.api == Api::opencl);
     if (!(state == "pending" ? order.held(work) : ended && order.failed(work) == (state == "failed"))) {
         leave_open("the specification does not promise this state");
     }
@@ -108,7 +109,7 @@ void Prediction::expect_times() {
         const Order::Work& work = order.event(name);
         if (work.gate || !work.timed || order.held(work)) {
             breach(work.gate ? rules::gate_stamps : !work.timed ? rules::untimed : rules::unfinished);
-        } else if (!order.ended(work)) {
+        } else if (!model_.complete_.contains(name)) {
             leave_open("the event may or may not have ended");
         } else if (earlier != nullptr && legal() &&
                    (apart_ms == 0 ? earlier == &work || !work.follows(*earlier)

@@ -56,12 +56,23 @@ void Model::commit(const Step& step) {
             }
         }
     }
-    if (!event) {
+    if (event) {
+        complete_.erase(*event);
+        followed_.erase(*event);
+    } else {
         order_.await(*work);
+        followed_.insert(step.submission->after.begin(), step.submission->after.end());
     }
     if (mode_ == Mode::cases && step.api == Api::cuda) {
-        rehearsed_.insert(step.command.arguments);
+        rehearsed_.insert(without_order(step.command));
     }
+}
+
+std::string Model::without_order(Command command) {
+    std::erase_if(command.options, [](const auto& option) {
+        return option.first == "after" || option.first == "event" || option.first == "queue";
+    });
+    return to_text(command);
 }
 
 void Model::commit_names(const Step& step) {
@@ -74,6 +85,8 @@ void Model::commit_names(const Step& step) {
         order_.add_queue(name + " unchecked", command.option("order") != "out", command.option("timed") != "no");
     } else if (op == "gate") {
         order_.add_gate(name);
+        complete_.erase(name);
+        followed_.erase(name);
     } else if (op == "open") {
         order_.open(name, command.option("as") == "failed");
     } else if (op == "pause") {
@@ -81,10 +94,16 @@ void Model::commit_names(const Step& step) {
     } else if (op == "kernel") {
         kernels_[name] = command.option("source") == copying_kernel;
     } else if (op == "wait" && command.arguments.empty()) {
+        for (const auto& [event, work] : order_.events()) {
+            if (!order_.ended(*work)) {
+                complete_.insert(event);
+            }
+        }
         order_.await_all();
     } else if (op == "wait") {
         for (const std::string& event : command.arguments) {
             order_.await(order_.event(event));
+            complete_.insert(event);
         }
     } else if (op == "free" && !outline_.find(name)) {
         if (queue_devices_.erase(name) != 0 || order_.events().contains(name)) {

@@ -40,6 +40,7 @@ private:
     friend class Prediction;
 
     std::vector<outline::BufferPointer> mappings_of(std::size_t root) const;
+    static std::string without_order(Command command);
     void commit_names(const Step& step);
     void forget_shared(std::size_t written_root);
 
@@ -52,7 +53,10 @@ private:
     std::vector<outline::BufferPointer> borrowers_; ///< Buffers over host memory.
     std::map<std::string, std::string> queue_devices_;
     std::map<std::string, bool> kernels_; ///< Whether each is the copying kernel.
-    std::set<std::vector<std::string>> rehearsed_;
+    /// Events that were waited for, and those in the wait list of a command that has ended. The status of any other may
+    /// lag behind its work.
+    std::set<std::string> complete_, followed_;
+    std::set<std::string> rehearsed_; ///< The calls that CUDA has made, as `without_order` gives them.
 };
 
 } // namespace bufscope::check

@@ -150,11 +150,10 @@ std::vector<Order::WorkPointer> Order::unfinished() const {
     return all;
 }
 
-bool Order::uses_unfinished(std::size_t root) const {
-    return std::ranges::any_of(unfinished_, [&](const auto& lane) {
-        return std::ranges::any_of(lane.second, [&](const WorkPointer& work) {
-            return std::ranges::count(work->uses, root, &Use::root) != 0;
-        });
+bool Order::uses_unfinished(std::size_t root, bool only_writes) const {
+    return std::ranges::any_of(unfinished(), [&](const WorkPointer& work) {
+        return std::ranges::any_of(work->uses,
+                                   [&](const Use& use) { return use.root == root && (use.writes || !only_writes); });
     });
 }
 

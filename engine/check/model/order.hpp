@@ -70,7 +70,7 @@ public:
     /// Unfinished work that shares bytes with this one, where either writes and nothing orders the two.
     std::vector<WorkPointer> racing(const Work& work) const;
     std::vector<WorkPointer> unfinished() const;
-    bool uses_unfinished(std::size_t root) const;
+    bool uses_unfinished(std::size_t root, bool only_writes = false) const;
     bool ended(const Work& work) const;
     /// By the sum of the pauses, when the host saw it end.
     std::uint64_t ended_ms(const Work& work) const;

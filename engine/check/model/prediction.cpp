@@ -113,8 +113,10 @@ void Prediction::breach(const Rule& rule) {
     } else if (strict_ && step_.rule != &rule) {
         leave_open("it breaks two rules at once");
     }
-    if (std::ranges::count(step_.statuses, status) == 0) {
-        step_.statuses.emplace_back(status);
+    for (std::string& one : split(status, ',')) {
+        if (std::ranges::count(step_.statuses, one) == 0) {
+            step_.statuses.push_back(std::move(one));
+        }
     }
 }
 
@@ -132,7 +134,11 @@ void Prediction::hold_in_bounds(const Part& part, std::uint64_t bytes) {
     if (is_shared(part) || buffer.role == outline::Buffer::Role::view || buffer.root->guard_bytes != 0) {
         leave_open("the driver does not know where this buffer ends");
     }
-    breach(part.start_bytes + bytes < bytes ? rules::wraps : rules::bounds);
+    breach(part.start_bytes + bytes < bytes ? rules::wraps : bounds_of(part));
+}
+
+const Rule& Prediction::bounds_of(const Part& part) {
+    return part.buffer->role == outline::Buffer::Role::sub_buffer ? rules::sub_bounds : rules::bounds;
 }
 
 std::uint64_t Prediction::flags_of(const outline::Buffer& buffer) const {
@@ -164,6 +170,10 @@ void Prediction::use(const Part& part, bool writes, bool minds_maps) {
             })) {
             leave_open("the host memory is a buffer's storage");
         }
+    }
+    // A driver may touch a transfer's host memory from the moment of the call, whatever the transfer waits for.
+    if (step_.on_driver && minds_maps && in_host_memory(part) && model_.order_.uses_unfinished(root.id, !writes)) {
+        leave_open("an unfinished transfer still owns its host memory");
     }
     if (!in_host_memory(part)) {
         step_.traits.emplace(to_string(root.kind));
@@ -225,7 +235,7 @@ void Prediction::mind_closed_gates() {
     }
     // CUDA waits for the device when it first loads the code for a call, and when it stages pageable memory.
     if (step_.api == Api::cuda && !command_.arguments.empty() &&
-        (pageable_ || !model_.rehearsed_.contains(command_.arguments))) {
+        (pageable_ || !model_.rehearsed_.contains(Model::without_order(command_)))) {
         leave_open("CUDA may block such a call behind a closed gate");
     }
 }

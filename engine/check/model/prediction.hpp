@@ -27,6 +27,7 @@ private:
     [[noreturn]] static void leave_open(const std::string& reason);
     static bool in_host_memory(const Part& part);
     static bool is_shared(const Part& part);
+    static const Rule& bounds_of(const Part& part);
     void runs_on(const std::string& device);
     /// Takes the device from the first of these that is not host memory.
     std::vector<Part> operands(const std::vector<std::string>& ranges);

@@ -13,7 +13,8 @@ struct Rule {
     std::string_view text;
     /// Of the OpenCL API specification. Empty for that of the call itself.
     std::string_view section = {};
-    /// The status that a call which breaks it must get. Empty where the interface leaves the outcome undefined.
+    /// The statuses, one of which must refuse a call that breaks it. Empty where the interface leaves the outcome
+    /// undefined.
     std::string_view opencl = {}, cuda = {}, host = {};
     /// The first OpenCL version whose text is plain about it: 12 for 1.2.
     int since = 10;
@@ -41,13 +42,16 @@ inline constexpr Rule tight_block{"tight-block", "a block that ends within its b
 inline constexpr Rule early_unmap{"early-unmap", "the pointer of a map that it is ordered after",
     "An unmap takes any pointer that a map of the buffer returned, and a map returns its pointer when it is enqueued.",
     "Unmapping Mapped Memory Objects"};
+inline constexpr Rule held_work{"held-work", "a legal call",
+    "A command may wait for a user event that is set later. Enqueuing it, flushing its queue and asking its status do "
+    "not wait for it to complete.", "Event Objects, and Flush and Finish"};
 inline constexpr Rule waits{.id = "waits", .subject = "a legal call",
     .text = "A command starts only once the events of its wait list, and what precedes it in an in-order queue or "
             "before a barrier, are complete.",
     .section = "Event Objects", .area = Area::events};
 inline constexpr Rule event_state{.id = "event-state", .subject = "a legal question",
-    .text = "An event is complete once it, a command that follows it, or its queue has been waited for. A user event "
-            "has the status that it was given.",
+    .text = "An event is complete once it or its queue has been waited for, or a command that had it in its wait list "
+            "has run. A user event has the status that it was given.",
     .section = "Event Objects", .area = Area::events};
 inline constexpr Rule stamps{.id = "stamps", .subject = "the event of a finished command",
     .text = "A time stamp is the device's clock, in nanoseconds, when the command was queued, was submitted, started or "
@@ -62,12 +66,17 @@ inline constexpr Rule answers{"answers", "a legal question",
 inline constexpr Rule bounds{.id = "bounds", .subject = "a range that runs out of its buffer",
     .text = "A region that is out of its buffer's bounds is refused.",
     .opencl = invalid_value, .host = "out-of-range", .harmful = true};
+inline constexpr Rule sub_bounds{.id = "sub-bounds", .subject = "a range that runs out of its sub-buffer",
+    .text = "A region that is out of a sub-buffer's bounds is refused, even if its parent goes on.",
+    .opencl = invalid_value, .host = "out-of-range", .area = Area::sub_buffer, .harmful = true};
 inline constexpr Rule wraps{.id = "wraps", .subject = "an offset so large that the range's end overflows",
     .text = "A region that is out of its buffer's bounds is refused, however large its offset.",
     .opencl = invalid_value, .host = "out-of-range", .area = Area::limits, .harmful = true};
 inline constexpr Rule empty_buffer{.id = "empty", .subject = "a size of 0",
-    .text = "A buffer or sub-buffer of 0 bytes is refused.",
+    .text = "A buffer of 0 bytes is refused.",
     .opencl = "CL_INVALID_BUFFER_SIZE", .cuda = "CUDA_ERROR_INVALID_VALUE", .host = "bad-value", .area = Area::limits};
+inline constexpr Rule empty_sub{.id = "empty", .subject = "a size of 0", .text = "A sub-buffer of 0 bytes is refused.",
+    .opencl = "CL_INVALID_BUFFER_SIZE,CL_INVALID_VALUE", .host = "bad-value", .since = 11};
 inline constexpr Rule huge_buffer{.id = "huge", .subject = "a size beyond the largest buffer",
     .text = "A buffer larger than the largest that the device reports is refused.",
     .opencl = "CL_INVALID_BUFFER_SIZE", .cuda = "CUDA_ERROR_OUT_OF_MEMORY", .host = "out-of-memory",
@@ -108,11 +117,11 @@ inline constexpr Rule uneven_slice{.id = "slice-pitch", .subject = "a slice pitc
     .text = slice_pitch.text, .opencl = invalid_value, .host = "bad-value", .since = 30};
 inline constexpr Rule unequal_pitches{.id = "unequal-pitches", .subject = "unequal pitches within one buffer",
     .text = "A copy within one buffer has the same pitches on both sides.",
-    .opencl = invalid_value, .host = allowed, .since = 11};
+    .opencl = invalid_value, .host = allowed, .since = 12};
 
 inline constexpr Rule misaligned_sub{.id = "misaligned", .subject = "an origin that is not aligned",
     .text = "A sub-buffer's origin is a multiple of CL_DEVICE_MEM_BASE_ADDR_ALIGN.",
-    .opencl = "CL_MISALIGNED_SUB_BUFFER_OFFSET", .host = allowed, .since = 11};
+    .opencl = "CL_MISALIGNED_SUB_BUFFER_OFFSET,CL_INVALID_VALUE", .host = allowed, .since = 11};
 inline constexpr Rule nested_sub{.id = "nested", .subject = "a sub-buffer as the parent",
     .text = "A sub-buffer cannot be made from a sub-buffer.",
     .opencl = "CL_INVALID_MEM_OBJECT", .host = allowed, .since = 11};

@@ -163,8 +163,11 @@ void Prediction::fill() {
     const Part target = operands({argument(0)})[0];
     Bytes pattern = values_of(command_, target.type());
     const std::uint64_t width = pattern.size();
+    if (step_.on_driver && step_.api == Api::cuda && width != 1 && width != 2 && width != 4) {
+        leave_open("CUDA fills only with patterns of 1, 2 and 4 bytes");
+    }
     name_call(Area::fill, is_shared(target) ? "clEnqueueSVMMemFill" : "clEnqueueFillBuffer",
-              width == 1 || width == 2 || width == 4 ? fmt::format("cuMemsetD{}Async", 8 * width) : "", 12);
+              fmt::format("cuMemsetD{}Async", 8 * width), 12);
     step_.traits.insert(fmt::format("pattern of {}", width));
     if (target.bytes % width != 0) {
         breach(rules::pattern_rest);
@@ -224,6 +227,9 @@ void Prediction::copy() {
 Extent Prediction::block(const Part& part, const Rect::Side& side, const Rect& rect, bool host_side) {
     const auto [width, height, depth] = rect.size;
     const auto [x, y, z] = side.origin;
+    if (x >= side.row_pitch) {
+        step_.traits.emplace("origin past its row");
+    }
     if (side.row_pitch < width) {
         breach(rules::row_pitch);
     }
@@ -246,7 +252,7 @@ Extent Prediction::block(const Part& part, const Rect::Side& side, const Rect& r
         if (host_side || part.buffer->role == outline::Buffer::Role::view || part.buffer->root->guard_bytes != 0) {
             leave_open("the driver does not know where this memory ends");
         }
-        breach(end >= 0x1p64L ? rules::wraps : rules::bounds);
+        breach(end >= 0x1p64L ? rules::wraps : bounds_of(part));
     }
     Extent extent{part.buffer->root->id};
     if (legal()) {

@@ -127,7 +127,7 @@ void expect_stamps_in_order(const std::string& name, const Stamps& stamps) {
                                                                                     {"ended", stamps.ended}}};
     for (std::size_t i = 1; i < steps.size(); ++i) {
         if (const std::int64_t gap = stamp_gap(steps[i - 1].second, steps[i].second); gap < 0) {
-            refuse(ErrorCode::mismatch, "by its stamps, {} {}{} {} ns before it {}{}", name, i == 1 ? "was " : "",
+            refuse(ErrorCode::mismatch, "by its stamps, {} {}{} {:.0f} ns before it {}{}", name, i == 1 ? "was " : "",
                    steps[i].first, -static_cast<double>(gap), i < 3 ? "was " : "", steps[i - 1].first);
         }
     }
@@ -153,7 +153,7 @@ bool expect_times(Call& call) {
         expect_stamps_in_order(names[i], all[i]);
         const auto gap = static_cast<double>(i == 0 ? 0 : stamp_gap(all[i - 1].ended, all[i].started));
         if (gap < 0) {
-            refuse(ErrorCode::mismatch, "by their stamps, {} started {} ns before {} ended", names[i], -gap,
+            refuse(ErrorCode::mismatch, "by their stamps, {} started {:.0f} ns before {} ended", names[i], -gap,
                    names[i - 1]);
         }
         if (i != 0 && gap < apart_ns / 2) {
