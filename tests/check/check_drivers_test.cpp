@@ -1,0 +1,102 @@
+// Whole runs on real drivers. The faults that are injected have their tests in tests/faults.
+#include "check/check.hpp"
+#include "commands/script.hpp"
+#include "support/support.hpp"
+#include "worker/session.hpp"
+
+#include <sstream>
+
+namespace bufscope::test {
+namespace {
+
+using check::Area;
+
+ON_EVERY_DEVICE(DriverCheck);
+
+/// The line at which a script stops in a fresh worker, or 0.
+std::size_t stopping_line(const std::string& device, const std::string& script) {
+    Session session(device);
+    std::istringstream input(script);
+    ScriptReader reader(input);
+    while (const std::optional<Command> command = reader.next()) {
+        if (!session.run(to_text(*command)).ok()) {
+            return reader.line();
+        }
+    }
+    return 0;
+}
+
+check::Outcome checked(const check::Request& request) {
+    check::Request patient = request;
+    patient.time = std::chrono::minutes(10);
+    return check::run({}, Session::discovery(), patient);
+}
+
+TEST_P(DriverCheck, FindsWhatThisDriverIsKnownFor) {
+    struct Known {
+        std::string platform, version;
+        Area area;
+        std::string summary;
+    };
+    const std::vector<Known> all{
+        {"Portable Computing Language", "3.1", Area::rect, "refuses blocks that share no byte"},
+        {"rusticl", "22.3", Area::timing, "time stamps that do not advance"},
+        {"Clover", "22.3", Area::rect, "refuses blocks that share no byte"},
+        {"Oclgrind", "Oclgrind 21.10", Area::copy, "accepts ranges of two sub-buffers that overlap"}};
+    const auto known = std::ranges::find_if(all, [&](const Known& one) {
+        return device.info().platform == one.platform && device.info().driver_version.starts_with(one.version);
+    });
+    if (known == all.end()) {
+        GTEST_SKIP() << "no fault of this driver is on record";
+    }
+    const check::Outcome outcome = checked({.device = device.id(), .sequences = 0, .areas = {known->area}});
+    EXPECT_EQ(outcome.end, check::Outcome::End::complete);
+    const auto finding = std::ranges::find_if(outcome.findings, [&](const check::Finding& one) {
+        return one.summary.find(known->summary) != std::string::npos;
+    });
+    ASSERT_NE(finding, outcome.findings.end()) << check::markdown(outcome);
+    EXPECT_EQ(finding->area, known->area);
+    EXPECT_LE(finding->line, 10U) << finding->script;
+    EXPECT_EQ(stopping_line(device.id(), finding->script), finding->line) << finding->script;
+    EXPECT_NE(finding->reproducer, "");
+}
+
+TEST_P(DriverCheck, BlamesNoDriverForBytesThatAreRight) {
+    const bool host = is("host");
+    const check::Outcome outcome =
+        checked({.device = device.id(),
+                 .sequences = host ? 200U : 0U,
+                 .areas = host ? std::vector<Area>{} : std::vector{Area::read_write, Area::fill}});
+    EXPECT_GT(outcome.cases, 40U);
+    for (const check::Finding& finding : outcome.findings) {
+        EXPECT_TRUE(!host && finding.kind == check::Finding::Kind::wrong_status) << check::markdown(outcome, finding);
+    }
+    for (const check::Tally& tally : outcome.tallies) {
+        EXPECT_EQ(tally.passed + tally.failed + tally.skipped, tally.planned);
+    }
+}
+
+TEST_P(DriverCheck, AgreesWithOrdinaryScripts) {
+    for (const char* name : {"cases/basics.bufscope", "cases/buffers.bufscope"}) {
+        const check::Outcome outcome = checked({.device = device.id(), .script = test_file(name)});
+        EXPECT_GT(outcome.cases, 20U);
+        EXPECT_TRUE(outcome.findings.empty() && outcome.notes.empty()) << check::markdown(outcome);
+    }
+}
+
+TEST(CheckRun, AStopKeepsWhatWasDone) {
+    std::stop_source source;
+    const auto stop_soon = [&](const check::Progress& progress) {
+        if (progress.tallies[0].passed != 0) {
+            source.request_stop();
+        }
+    };
+    const check::Outcome outcome =
+        check::run({}, Session::discovery(), {.device = "host", .time = std::chrono::hours(1), .sequences = 1U << 30},
+                   {.progress = stop_soon}, source.get_token());
+    EXPECT_EQ(outcome.end, check::Outcome::End::cancelled);
+    EXPECT_GT(outcome.cases, 0U);
+}
+
+} // namespace
+} // namespace bufscope::test

@@ -1,0 +1,165 @@
+// The model against the specification, on devices that exist only as descriptions.
+#include "check/shrink.hpp"
+#include "core/catalog.hpp"
+#include "core/text.hpp"
+
+#include <gtest/gtest.h>
+
+namespace bufscope::test {
+namespace {
+
+const Catalog& paper_catalog() {
+    static const Catalog catalog = [] {
+        Catalog all;
+        for (const auto& [id, version] :
+             {std::pair("opencl:0.0", "OpenCL 3.0"), {"opencl:1.0", "OpenCL 1.1"}, {"cuda:0", "13.0"}, {"host", ""}}) {
+            all.devices.push_back({.id = id,
+                                   .backend = split(id, ':')[0],
+                                   .api_version = version,
+                                   .max_alloc_bytes = 8ULL << 30,
+                                   .alignment_bytes = 128,
+                                   .sub_alignment_bytes = 128,
+                                   .kinds = with_absent_kinds({{Kind::ordinary}, {Kind::pinned}})});
+        }
+        return all;
+    }();
+    return catalog;
+}
+
+check::Model paper_model(const std::string& device) {
+    return {paper_catalog(), find_device(paper_catalog(), device), check::Model::Mode::cases};
+}
+
+/// Commands between semicolons, each of them unchecked.
+check::Script paper_script(const std::string& text) {
+    check::Script script;
+    for (const std::string& line : split(text, ';')) {
+        script.push_back(*parse_command("unchecked " + line));
+    }
+    return script;
+}
+
+/// Of the last command, after two buffers of 256 bytes: "legal", "open", or its statuses.
+std::string ruling(const std::string& text, const std::string& device = "opencl:0.0") {
+    const check::Case asked =
+        check::rehearse(paper_model(device), paper_script("alloc a u8 256; alloc b u8 256;" + text));
+    if (!asked.obstacle.empty()) {
+        return "open";
+    }
+    const check::Step& last = asked.steps[asked.own - 1];
+    return last.forbidden() ? join(last.statuses, ",") : "legal";
+}
+
+TEST(CheckModel, NamesTheStatusOfAForbiddenCall) {
+    EXPECT_EQ(ruling("read a[250:+6]"), "legal");
+    EXPECT_EQ(ruling("read a[250:+7]"), "CL_INVALID_VALUE");
+    EXPECT_EQ(ruling("read a[18446744073709551615:+2]"), "CL_INVALID_VALUE");
+    EXPECT_EQ(ruling("copy a[0:+16] a[16:]"), "legal");
+    EXPECT_EQ(ruling("copy a[0:+16] a[15:]"), "CL_MEM_COPY_OVERLAP");
+    EXPECT_EQ(ruling("fill a[0:+6] 1 2 3"), "CL_INVALID_VALUE");
+    EXPECT_EQ(ruling("fill a[0:+6] 1 2 3", "host"), "legal");
+    EXPECT_EQ(ruling("alloc c u8 8 host=none; sub s c[0:+8]; read s"), "CL_INVALID_OPERATION");
+    EXPECT_EQ(ruling("alloc c u8 8 host=none; fill c 1"), "legal");
+    EXPECT_EQ(ruling("alloc c u8 0", "cuda:0"), "CUDA_ERROR_INVALID_VALUE");
+}
+
+TEST(CheckModel, BlocksOverlapOnlyWhereTheyShareBytes) {
+    const std::string pitches = " src-pitch=16,128 dst-pitch=16,128";
+    EXPECT_EQ(ruling("copy-rect a a size=8,4,1 dst=8,0,0" + pitches), "legal");
+    EXPECT_EQ(ruling("copy-rect a a size=8,4,1 dst=7,0,0" + pitches), "CL_MEM_COPY_OVERLAP");
+    EXPECT_EQ(ruling("copy-rect a a size=8,2,1 src=12,0,0 dst=0,1,0" + pitches), "CL_MEM_COPY_OVERLAP");
+    EXPECT_EQ(ruling("copy-rect a a size=6,2,1 src=12,0,0 dst=4,1,0" + pitches), "legal");
+}
+
+TEST(CheckModel, LeavesOpenWhatTheSpecificationDoes) {
+    for (const char* text :
+         {"read a[0:+0]", "sub s a[0:+64]; copy a[128:+8] s", "map m a[0:+8] rw; read a[64:+8]",
+          "map m a[0:+8] read; fill a 1", "map m a[0:+8] read; map n a[0:+8] rw",
+          "queue q; fill a[0:+8] 1 event=e; fill a[8:+8] 1 queue=q", "gate g; fill a 1 after=g event=e; free b",
+          "gate g; fill a 1 after=g event=e; open g as=failed", "fill a 1 event=e; expect-event e done",
+          "sub s a[0:+8] flags=CL_MEM_READ_ONLY,CL_MEM_WRITE_ONLY", "expect a[0:+1] 0",
+          "alloc h u8 8 on=host; read a[0:+8] into=h event=e; write b from=h event=f"}) {
+        EXPECT_EQ(ruling(text), "open") << text;
+    }
+    EXPECT_EQ(ruling("queue q; fill a 1 event=e; fill a 2 queue=q after=e"), "legal");
+    EXPECT_EQ(ruling("copy a[0:+16] a[8:]", "cuda:0"), "open");
+    EXPECT_EQ(ruling("read a[250:+7]", "cuda:0"), "open");
+}
+
+TEST(CheckModel, HoldsADriverOnlyToTheVersionThatItClaims) {
+    for (const char* text : {"fill a 1", "alloc c u8 8 host=none", "map m a[0:+8] discard", "marker",
+                             "sub s a[0:+64]; sub t a[0:+64]; copy s[0:+16] t[8:]"}) {
+        EXPECT_NE(ruling(text), "open") << text;
+        EXPECT_EQ(ruling(text, "opencl:1.0"), "open") << text;
+    }
+}
+
+TEST(CheckModel, KnowsOnlyTheBytesThatWereWritten) {
+    const check::Case asked = check::rehearse(
+        paper_model("opencl:0.0"),
+        paper_script("alloc a u8 8; fill a[0:+6] 1 2; map m a[2:+2] discard; unmap m; copy a[0:+1] a[7:]; read a"));
+    const check::Contents::Sample seen = asked.steps.at(5).expected.sample(0, 8);
+    EXPECT_EQ(to_hex(seen.bytes), "0102000001020001");
+    EXPECT_EQ(seen.known, (std::vector{true, true, false, false, true, true, false, true}));
+}
+
+TEST(CheckCases, EveryOneCanBeAskedOfAFullOpenCLDriver) {
+    const DeviceInfo& device = paper_catalog().devices[0];
+    std::set<check::Area> areas;
+    for (const check::Draft& draft :
+         check::systematic_cases(device, {check::all_areas.begin(), check::all_areas.end()}, true)) {
+        const check::Case asked = check::rehearse(paper_model(device.id), draft);
+        EXPECT_EQ(asked.obstacle, draft.obstacle) << draft.title;
+        areas.insert(draft.area);
+        for (const check::Step& step : asked.steps) {
+            // One such fill has hung a card.
+            EXPECT_TRUE(step.command.op != "fill" || step.moves.empty() || step.moves[0].target.bytes() < 1U << 31);
+        }
+    }
+    EXPECT_EQ(areas.size(), check::all_areas.size());
+}
+
+TEST(CheckCases, ASeedFixesASequenceThatTheModelFollows) {
+    for (const DeviceInfo& device : paper_catalog().devices) {
+        const auto sequence = [&](std::uint64_t seed, std::uint64_t number) {
+            const check::Case asked = check::rehearse(
+                paper_model(device.id), check::random_sequence(paper_model(device.id), device, check::all_areas[number],
+                                                               seed, number, [](const check::Step&) { return false; }));
+            EXPECT_EQ(asked.obstacle, "") << device.id << " " << seed << " " << number;
+            return asked.commands(asked.own - 1);
+        };
+        for (std::uint64_t number = 0; number < check::all_areas.size(); ++number) {
+            EXPECT_EQ(sequence(7, number), sequence(7, number));
+            EXPECT_NE(sequence(7, number), sequence(8, number));
+        }
+    }
+}
+
+TEST(CheckShrinking, ReachesTheLeastScriptThatStillFails) {
+    check::Script script =
+        paper_script("alloc a u8 5000; alloc b u8 70; queue q; fill b 3; fill a[64:+4000] 1 queue=q");
+    const check::ScriptTest fills_byte_1237 = [](const check::Script& candidate) {
+        const check::Case asked = check::rehearse(paper_model("opencl:0.0"), candidate);
+        if (!asked.obstacle.empty() || asked.steps[asked.own - 1].forbidden()) {
+            return false;
+        }
+        const check::Extent& filled = asked.steps[asked.own - 1].moves[0].target;
+        return filled.begin() <= 1237 && filled.end() > 1237;
+    };
+    EXPECT_TRUE(check::drop_options(script, fills_byte_1237));
+    EXPECT_TRUE(check::drop_commands(script, fills_byte_1237));
+    EXPECT_TRUE(check::lower_numbers(script, fills_byte_1237));
+    EXPECT_EQ(script, paper_script("alloc a u8 1238; fill a[64:+1174] 1"));
+}
+
+TEST(CheckReport, KeepsADriversWordsAsText) {
+    check::Outcome outcome{.device = {.name = "a | <b>card</b>"}};
+    const check::Finding finding{.summary = "*x* [y](z)", .script = "# ```\n"};
+    const std::string text = check::markdown(outcome, finding);
+    EXPECT_NE(text.find(R"(# \*x\* \[y\](z))"), std::string::npos) << text;
+    EXPECT_NE(text.find(R"(a \| \<b\>card\</b\>)"), std::string::npos) << text;
+    EXPECT_NE(text.find("````text\n# ```\n````\n"), std::string::npos) << text;
+}
+
+} // namespace
+} // namespace bufscope::test
