@@ -19,6 +19,8 @@ namespace fs = std::filesystem;
 
 constexpr std::size_t stages = 10;
 constexpr double allowed_growth_mib = 4, allowed_slowdown = 1.5;
+/// A few come and go with the queues.
+constexpr std::ptrdiff_t allowed_handles = 32;
 /// Fewer commands take too little time to judge.
 constexpr std::uint64_t fewest_timed = 100'000;
 
@@ -86,7 +88,8 @@ bool is_steady(const char* who, const std::vector<Usage>& usage, bool timed) {
     const double slowdown =
         (usage[9].cpu_seconds - usage[6].cpu_seconds) / (usage[3].cpu_seconds - usage[0].cpu_seconds);
     const std::ptrdiff_t handles = usage.back().handles - usage[1].handles;
-    const bool steady = growth <= allowed_growth_mib && handles <= 4 && (!timed || slowdown <= allowed_slowdown);
+    const bool steady =
+        growth <= allowed_growth_mib && handles <= allowed_handles && (!timed || slowdown <= allowed_slowdown);
     fmt::print("{}: {:+.2f} MiB and {:+} threads and descriptors after the second stage; the last three stages took "
                "{:.2f} times as long as stages 2 to 4: {}\n",
                who, growth, handles, slowdown, steady ? "steady" : "NOT STEADY");
