@@ -47,9 +47,12 @@ public:
                           [&](Area area) { return sitting_.tally(area).skipped == sitting_.tally(area).planned; });
             for (; !areas.empty() && outcome_.sequences < request.sequences; ++outcome_.sequences) {
                 const Area area = areas[outcome_.sequences % areas.size()];
-                ++sitting_.tally(area).planned;
-                const Draft draft = random_sequence(blank_, outcome_.device, area, request.seed, outcome_.sequences + 1,
-                                                    [&](const Step& step) { return docket_.foresees_failure(step); });
+                const auto avoid = [&](const Step& step) {
+                    return docket_.foresees_failure(step) ||
+                           (step.forbidden() && std::ranges::count(areas, step.area()) == 0);
+                };
+                const Draft draft =
+                    random_sequence(blank_, outcome_.device, area, request.seed, outcome_.sequences + 1, avoid);
                 ask(draft, rehearse(blank_, draft));
                 refine();
             }
@@ -132,6 +135,8 @@ void Sitting::report(std::string activity, double done) {
     }
     last_report = Clock::now();
     for (Tally& counts : outcome.tallies) {
+        // A random sequence is counted once it has ended.
+        counts.planned = std::max(counts.planned, counts.passed + counts.failed + counts.skipped);
         counts.findings = static_cast<std::uint64_t>(std::ranges::count(outcome.findings, counts.area, &Finding::area));
     }
     if (listener.progress) {

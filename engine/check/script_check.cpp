@@ -198,7 +198,7 @@ private:
             return true;
         }
         const Contents::Sample model = modelled.sample(wrong.front(), 1);
-        doubt_ = !model.known[0] ? "A kernel computed this byte, and two devices may round differently."
+        doubt_ = !model.known[0] ? "A kernel computed this byte: it may depend on rounding, or on the size of a group."
                  : model.bytes[0] == actual[wrong.front()]
                      ? fmt::format("The model agrees with {}, so the fault is {}'s.", outcome_.device.id, other_->id)
                      : "";
@@ -267,8 +267,10 @@ private:
                                                   [&](const Move& move) { return move.target.root == root; })) {
             --writer;
         }
-        return {
-            .culprit = writer, .area = asked_.steps[writer].family, .summary = "the two devices give different bytes"};
+        return {.culprit = writer,
+                .area = asked_.steps[writer].family,
+                .rule = &rules::agreement,
+                .summary = "the two devices give different bytes"};
     }
 
     void file(Deviation deviation) {
@@ -277,7 +279,7 @@ private:
         Fault& fault = exhibit.fault;
         fault.summary = fmt::format("line {}, {}: {}", lines_[fault.culprit],
                                     quote(to_text(asked_.steps[fault.culprit].command)), fault.summary);
-        ++sitting_.tally(fault.area).planned;
+
         ++sitting_.tally(fault.area).failed;
         Proof proof = prove(blank_, exhibit, false);
         const auto publish = [&](const std::string& note) {

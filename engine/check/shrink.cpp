@@ -161,7 +161,7 @@ Exhibit shrink(Link& link, const Model& blank, Exhibit exhibit, Clock::time_poin
         }
         const Step& last = asked.steps[asked.own - 1];
         // An odd origin would make the report harder to believe, and without its gate a fault may become a race.
-        const std::string odd = "origin past its row", gate = "closed gate";
+        const std::string odd = "origin past its row", gate = "held";
         return last.traits.count(odd) <= target.traits.count(odd) &&
                last.traits.count(gate) == target.traits.count(gate) && last.verdict == target.verdict &&
                last.rule == target.rule && last.call == target.call &&

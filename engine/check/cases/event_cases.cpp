@@ -78,6 +78,11 @@ void add_waiting_cases(Catalogue& all) {
         .call("wait e")
         .call("copy b[0:+8] a[8:] after=e,e")
         .look("a");
+    start("an event is complete once a command that waited for it has run")
+        .call("copy a b event=e")
+        .call("read b after=e")
+        .line("expect-event e done")
+        .if_possible();
     start("a blocking read waits for its list")
         .call("queue q")
         .call("copy a b queue=q event=e")

@@ -211,6 +211,9 @@ void Prediction::enqueue(Order::Submission::Fence fence) {
     if (command_.option("event")) {
         step_.traits.emplace("does not block");
     }
+    if (order.held(work)) {
+        step_.traits.emplace("held");
+    }
     for (const std::string& name : submission.after) {
         step_.traits.emplace("wait list");
         if (const Order::Work& awaited = order.event(name); !awaited.gate && awaited.lane != work.lane) {

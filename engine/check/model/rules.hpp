@@ -42,6 +42,8 @@ inline constexpr Rule tight_block{"tight-block", "a block that ends within its b
 inline constexpr Rule early_unmap{"early-unmap", "the pointer of a map that it is ordered after",
     "An unmap takes any pointer that a map of the buffer returned, and a map returns its pointer when it is enqueued.",
     "Unmapping Mapped Memory Objects"};
+inline constexpr Rule agreement{"agreement", "a legal call",
+    "One script gives the same bytes on every device, unless its own kernels compute differently there."};
 inline constexpr Rule held_work{"held-work", "a legal call",
     "A command may wait for a user event that is set later. Enqueuing it, flushing its queue and asking its status do "
     "not wait for it to complete.", "Event Objects, and Flush and Finish"};
