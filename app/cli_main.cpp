@@ -2,9 +2,11 @@
 #include "commands/description.hpp"
 #include "server/server.hpp"
 #include "worker/call_trace.hpp"
+#include "worker/remote.hpp"
 
 #include <CLI/CLI.hpp>
 
+#include <csignal>
 #include <iostream>
 
 namespace {
@@ -22,6 +24,7 @@ int run_program(int argc, char** argv) {
     bool timeout_given = false;
     std::string trace_file;
     std::vector<std::string> disabled;
+    RemoteAddress remote;
     const auto with_common_options = [&](CLI::App* command) {
         command->add_option("--device", options.device,
                             "host, cuda:0, opencl:pocl, gpu… Else $BUFSCOPE_DEVICE, gpu or host");
@@ -36,6 +39,15 @@ int run_program(int argc, char** argv) {
             ->delimiter(',')
             ->take_all()
             ->each([&](const std::string& word) { disabled.push_back(word); });
+        const CLI::Validator not_empty([](const std::string& text) { return text.empty() ? "it is empty" : ""; }, "");
+        command->add_option("--remote", remote.host, "Use the devices of this host, through your own ssh")
+            ->type_name("HOST")
+            ->check(not_empty);
+        command->add_option("--launcher", remote.launcher, "Start the worker through this, such as \"srun --gpus=1\"")
+            ->type_name("COMMAND")
+            ->check(not_empty);
+        command->add_option("--remote-program", remote.program, "bufscope-cli on the far side, if not on its path")
+            ->type_name("PATH");
         command->add_flag("--json", options.json, "Print JSON");
         return command;
     };
@@ -56,6 +68,7 @@ int run_program(int argc, char** argv) {
     const CLI::App* commands = app.add_subcommand("commands", "Print the reference of script commands");
     const CLI::App* worker =
         app.add_subcommand("worker", "Serve a window or a command line on standard input and output");
+    const CLI::App* relay = app.add_subcommand("relay", "The same for one on another machine: --remote starts it");
 
     try {
         app.parse(argc, argv);
@@ -66,6 +79,9 @@ int run_program(int argc, char** argv) {
     if (worker->parsed()) {
         serve_worker();
     }
+    if (relay->parsed()) {
+        serve_relay();
+    }
     if (commands->parsed()) {
         std::cout << reference_markdown();
         return 0;
@@ -74,6 +90,7 @@ int run_program(int argc, char** argv) {
         if (command->parsed()) {
             options.worker.discovery_timeout =
                 timeout_given ? options.worker.timeout : options.worker.discovery_timeout;
+            options.worker.remote = reach(remote, options.worker.timeout);
             disable_drivers(options.worker, disabled);
             if (trace_file.empty()) {
                 return action(options);
@@ -91,8 +108,14 @@ int run_program(int argc, char** argv) {
 } // namespace
 
 int main(int argc, char** argv) {
+    std::signal(SIGXFSZ, SIG_IGN); // A limit on files' size is then an error, as a full disk is.
     try {
-        return run_program(argc, argv);
+        const int status = run_program(argc, argv);
+        if (!std::cout.flush() || std::fflush(stdout) != 0 || std::ferror(stdout) != 0) {
+            return std::max(status,
+                            bufscope::cli::complain({bufscope::ErrorCode::bad_file, "cannot write the output"}));
+        }
+        return status;
     } catch (const bufscope::Error& error) {
         return bufscope::cli::complain({error.code(), error.what(), error.native()});
     } catch (const std::exception& error) {

@@ -41,6 +41,7 @@ bufscope_sources(scripts app/*_test.sh)
 foreach(script IN LISTS scripts)
     cmake_path(GET script STEM name)
     add_test(NAME app.${name} COMMAND ${script} $<TARGET_FILE:bufscope-cli>)
+    set_tests_properties(app.${name} PROPERTIES SKIP_RETURN_CODE 77)
 endforeach()
 
 bufscope_sources(setups */setup.cmake)

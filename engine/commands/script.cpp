@@ -33,6 +33,8 @@ bool is_version_line(std::string_view text) {
     return true;
 }
 
+} // namespace
+
 std::string absolute_path(const std::string& typed, const std::filesystem::path& folder) {
     const char* home = std::getenv("HOME");
     const std::filesystem::path given = typed.starts_with("~/") && home != nullptr ? home + typed.substr(1) : typed;
@@ -46,8 +48,6 @@ std::string absolute_path(const std::string& typed, const std::filesystem::path&
     }
     return plain.empty() ? typed : plain.string();
 }
-
-} // namespace
 
 bool ScriptReader::read_line(std::string& text) {
     using Traits = std::istream::traits_type;
@@ -108,8 +108,13 @@ bool streams_file(const Command& command) {
     return command.op == "load" || command.op == "save";
 }
 
+bool has_remote_file(const Command& command) {
+    return streams_file(command) && command.arguments.size() == 2 && command.arguments[1].starts_with(remote_prefix);
+}
+
 void include_files(Command& command, const std::filesystem::path& folder) {
-    if (streams_file(command) && command.arguments.size() == 2 && !command.arguments[1].empty()) {
+    if (streams_file(command) && command.arguments.size() == 2 && !command.arguments[1].empty() &&
+        !has_remote_file(command)) {
         command.arguments[1] = absolute_path(command.arguments[1], folder);
     }
     if (command.op != "kernel" || command.arguments.size() != 3 || command.option("source")) {

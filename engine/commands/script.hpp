@@ -35,8 +35,14 @@ std::ifstream open_input(const std::filesystem::path& path);
 /// A script of these lines, under its version line.
 std::string script_text(std::span<const std::string> lines);
 
-/// Whether the client serves the command its file while it runs.
+/// Whether the command reads or writes a file while it runs. The client serves it that file, unless it is remote.
 bool streams_file(const Command& command);
+/// A path that starts so is on the worker's machine, and the worker opens it itself.
+inline constexpr std::string_view remote_prefix = "remote:";
+bool has_remote_file(const Command& command);
+
+/// A relative path starts at `folder`, and "~/" at the home folder.
+std::string absolute_path(const std::string& typed, const std::filesystem::path& folder);
 
 /// Puts the text of a kernel's file into the command, since the worker opens no file of the user's, and makes the path
 /// of a `load` or `save` absolute, so that the log replays anywhere. A relative path starts at `folder`. Throws

@@ -11,7 +11,8 @@
 #include "server/client_file.hpp"
 #include "server/lane.hpp"
 #include "server/lifeline.hpp"
-#include "worker/channel.hpp"
+#include "server/outlet.hpp"
+#include "worker/command_file.hpp"
 
 #include <fcntl.h>
 #include <unistd.h>
@@ -19,36 +20,9 @@
 #include <atomic>
 #include <csignal>
 #include <future>
-#include <thread>
 
 namespace bufscope {
 namespace {
-
-constexpr std::chrono::milliseconds heartbeat_interval(250);
-
-class Outlet {
-public:
-    explicit Outlet(int descriptor) : descriptor_(descriptor) { put({wire::greeting.begin(), wire::greeting.end()}); }
-
-    void send(const wire::Reply& reply, std::span<const std::byte> payload = {}) {
-        wire::for_each_frame(wire::encode(reply), [this](const wire::Bytes& frame) { put(frame); }, payload);
-    }
-
-private:
-    void put(const wire::Bytes& bytes) {
-        const std::scoped_lock lock(mutex_);
-        for (std::size_t done = 0; done < bytes.size();) {
-            const ssize_t count = ::write(descriptor_, bytes.data() + done, bytes.size() - done);
-            if (count < 0 && errno != EINTR) {
-                end_worker(0);
-            }
-            done += count > 0 ? count : 0;
-        }
-    }
-
-    int descriptor_;
-    std::mutex mutex_;
-};
 
 /// Tells the client how one request is getting on.
 class Reporter : public Observer {
@@ -63,6 +37,7 @@ public:
         outlet_.send({id_, wire::Progress{done, total}});
     }
     bool cancelled() override { return cancel; }
+    FileAccess* file_for(const Command& command, FileAccess& own) { return has_remote_file(command) ? &own : &file; }
 
     std::atomic<bool> cancel = false;
     ClientFile file{
@@ -80,17 +55,14 @@ public:
     Server(int output, CallPage* page)
         : outlet_(output), calls_(page, [this](const wire::Reply& reply) { outlet_.send(reply); }) {
         witness = &calls_;
-        std::thread([this] {
-            for (;; std::this_thread::sleep_for(heartbeat_interval)) {
-                outlet_.send({0, wire::Heartbeat{}});
-            }
-        }).detach();
     }
 
     void take(wire::Request request) {
         std::visit(
             [&]<class Body>(Body& body) {
-                if constexpr (!std::is_same_v<Body, wire::FileAnswer>) {
+                if constexpr (std::is_same_v<Body, wire::Spawn> || std::is_same_v<Body, wire::Pass>) {
+                    refuse(ErrorCode::crashed, "the client took this worker for a relay");
+                } else if constexpr (!std::is_same_v<Body, wire::FileAnswer>) {
                     handle(request.id, std::move(body));
                 } else if (const std::shared_ptr<Reporter> reporter = reporters_[request.id].lock()) {
                     reporter->file.deliver(std::move(body), std::move(request.payload));
@@ -132,8 +104,11 @@ private:
     void handle(std::uint64_t id, wire::Run run) {
         if (run.preview) {
             Lane& lane = streams_file(run.command) ? file_previews_ : views_;
-            lane.post([this, id, &engine = interpreter(), command = std::move(run.command),
-                       reporter = reporter_for(id)] { outlet_.send({id, engine.preview(command, &reporter->file)}); });
+            lane.post(
+                [this, id, &engine = interpreter(), command = std::move(run.command), reporter = reporter_for(id)] {
+                    CommandFile own(command, true);
+                    outlet_.send({id, engine.preview(command, reporter->file_for(command, own))});
+                });
             return;
         }
         commands_.post([this, id, &engine = interpreter(), command = std::move(run.command),
@@ -148,7 +123,8 @@ private:
                 first.wait();
                 outlet_.send({id, wire::Completed{std::move(result)}});
             };
-            outlet_.send({id, engine.run(command, reporter, completed, &reporter->file)});
+            CommandFile own(command, false);
+            outlet_.send({id, engine.run(command, reporter, completed, reporter->file_for(command, own))});
             announced.set_value();
         });
     }
@@ -228,20 +204,7 @@ void serve_worker() {
     }
 
     Server server(output, page);
-    wire::Reassembler reassembler;
-    wire::Bytes block(1 << 18);
-    try {
-        for (ssize_t count = 0;
-             (count = ::read(input, block.data(), block.size())) != 0 && (count > 0 || errno == EINTR);) {
-            for (wire::Bytes& message : reassembler.feed(std::span(block).first(count > 0 ? count : 0))) {
-                server.take(wire::decode_request(std::move(message)));
-            }
-        }
-    } catch (const Error& error) {
-        fmt::print(stderr, "bufscope worker: {}\n", error.what());
-        end_worker(2);
-    }
-    end_worker(0);
+    end_worker(read_requests(input, [&](wire::Request request) { server.take(std::move(request)); }));
 }
 
 } // namespace bufscope

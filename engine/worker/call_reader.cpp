@@ -139,7 +139,7 @@ std::vector<std::uint64_t> CallReader::read() {
                   {.text = std::move(text),
                    .command = command_of(record.request),
                    .thread = record.slot,
-                   .start_ns = record.ns}};
+                   .start_ns = static_cast<std::int64_t>(record.ns + clock_shift_ns_.value_or(0))}};
         add(latest.entry);
         ++listed_;
         if (requests.empty() || requests.back() != record.request) {
@@ -179,6 +179,36 @@ void CallReader::note_unlisted(std::uint64_t request, bool say) {
     unlisted_ = unlisted;
 }
 
+CallNews CallReader::take_news(bool last) {
+    CallNews news{.calls = page_->calls.load(std::memory_order_relaxed), .now_ns = CallPage::now_ns()};
+    const std::uint64_t written = page_->written_bytes.load(std::memory_order_acquire);
+    if (written != read_bytes_ && written - read_bytes_ <= page_->ring.size()) {
+        news.records.resize(written - read_bytes_);
+        copy_out(news.records.data(), news.records.size());
+    }
+    read_bytes_ = written;
+    page_->read_bytes.store(written, std::memory_order_release);
+    if (last) {
+        const auto slots = std::as_bytes(std::span(page_->slots));
+        news.threads.assign(slots.begin(), slots.end());
+    }
+    return news;
+}
+
+void CallReader::mirror(const CallNews& news) {
+    if (!clock_shift_ns_ && news.now_ns != 0) {
+        clock_shift_ns_ = static_cast<std::uint64_t>(CallPage::now_ns()) - news.now_ns;
+    }
+    std::uint64_t written = page_->written_bytes;
+    for (const std::byte byte : news.records) {
+        page_->ring[written++ % page_->ring.size()] = static_cast<char>(byte);
+    }
+    page_->written_bytes = written;
+    page_->calls = std::max(page_->calls.load(), news.calls);
+    has_slots_ = !news.threads.empty();
+    std::ranges::copy(news.threads, std::as_writable_bytes(std::span(page_->slots)).begin());
+}
+
 LastCall CallReader::finish() {
     if (std::exchange(finished_, true)) {
         return {};
@@ -189,6 +219,9 @@ LastCall CallReader::finish() {
     // earlier command.
     std::tuple<bool, bool, std::uint64_t, std::uint64_t> best;
     for (int thread = 0; const CallPage::Slot& slot : page_->slots) {
+        if (!has_slots_) {
+            break;
+        }
         Latest& latest = latest_[thread++];
         const bool under_way = slot.under_way != 0 && slot.number != 0;
         const bool listed = slot.listed != 0 && !latest.entry.text.empty();

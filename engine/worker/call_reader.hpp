@@ -2,6 +2,7 @@
 
 #include "worker/call_page.hpp"
 #include "worker/call_trace.hpp"
+#include "worker/messages.hpp"
 
 #include <map>
 #include <memory>
@@ -40,6 +41,11 @@ public:
     /// Once the worker is dead. Only the first time gives an answer.
     LastCall finish();
 
+    /// For a relay, instead of `read`: takes what is new off the page. `last` is for once the worker is dead.
+    CallNews take_news(bool last);
+    /// For a remote worker's client: puts that on this page.
+    void mirror(const CallNews& news);
+
 private:
     struct Latest {
         std::uint64_t request = 0;
@@ -57,7 +63,9 @@ private:
     CallPage* page_ = nullptr;
     std::uint64_t read_bytes_ = 0, listed_ = 0, unlisted_ = 0;
     bool finished_ = false;
-    std::map<int, Latest> latest_; ///< Each thread's latest listed call.
+    bool has_slots_ = true;                       ///< A lost link takes them with it.
+    std::optional<std::uint64_t> clock_shift_ns_; ///< From a remote worker's clock to this one, modulo 2^64.
+    std::map<int, Latest> latest_;                ///< Each thread's latest listed call.
     std::mutex mutex_;
     std::map<std::uint64_t, std::string> commands_;
 };

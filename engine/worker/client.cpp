@@ -3,6 +3,7 @@
 #include "commands/script.hpp"
 #include "core/catalog.hpp"
 #include "core/errors.hpp"
+#include "worker/answer_bounds.hpp"
 #include "worker/file_job.hpp"
 #include "worker/process.hpp"
 
@@ -16,6 +17,7 @@ struct OpenRequest {
     std::function<bool(wire::Reply&)> handle;
     std::function<void(const Failure&)> fail;
     std::shared_ptr<FileJob> file = nullptr;
+    AnswerBounds bounds = {};
 };
 
 namespace {
@@ -90,8 +92,11 @@ public:
     RequestId ask(decltype(wire::Request::body) body, OpenRequest request) {
         if (auto* run = std::get_if<wire::Run>(&body); run != nullptr && streams_file(run->command)) {
             include_files(run->command, {});
-            request.file = std::make_shared<FileJob>(run->command, run->preview);
+            if (!has_remote_file(run->command)) {
+                request.file = std::make_shared<FileJob>(run->command, run->preview);
+            }
         }
+        request.bounds = AnswerBounds(body);
         std::unique_lock lock(mutex_);
         const RequestId id = ++last_id_;
         if (loss_) {
@@ -171,30 +176,26 @@ private:
     void serve(const std::stop_token& stop) {
         const std::stop_callback wake(stop, [this] { process_.wake(); });
         try {
-            for (Steady::time_point heard = Steady::now(); !stop.stop_requested();) {
-                const Steady::time_point before = Steady::now();
+            while (!stop.stop_requested()) {
                 std::vector<wire::Reply> replies = process_.exchange(tick);
-                if (Steady::now() - before > 10 * tick) {
-                    const std::scoped_lock lock(mutex_); // This process was suspended, so the silence says nothing.
-                    commands_.active = views_.active = heard = Steady::now();
+                if (process_.was_deaf()) {
+                    const std::scoped_lock lock(mutex_);
+                    commands_.active = views_.active = Steady::now();
                 }
                 follow_calls(); // First, so that the trace holds the calls of whatever has been answered.
                 for (wire::Reply& reply : replies) {
                     deliver(reply);
                 }
-                if (!replies.empty()) {
-                    heard = Steady::now();
-                }
                 follow_files();
-                check_patience(heard);
+                check_patience();
             }
         } catch (const Error& error) {
             lose(error);
         }
     }
 
-    void check_patience(Steady::time_point heard) {
-        if (Steady::now() - heard > std::min(max_silence, std::max(timeout_, 20 * tick))) {
+    void check_patience() {
+        if (Steady::now() - process_.heard() > std::min(max_silence, std::max(timeout_, 20 * tick))) {
             refuse(ErrorCode::timed_out, "the worker stopped answering");
         }
         const std::scoped_lock lock(mutex_);
@@ -218,6 +219,7 @@ private:
         const auto found = lane.open.find(reply.id);
         const bool is_open = found != lane.open.end();
         lock.unlock(); // Only this thread erases, so `found` stays valid.
+        is_open ? found->second.bounds.check(reply) : AnswerBounds().check(reply);
         if (const auto* progress = std::get_if<wire::Progress>(&reply.body);
             progress != nullptr && listener_.progress && &lane == &commands_) {
             listener_.progress(reply.id, progress->done, progress->total);

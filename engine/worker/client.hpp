@@ -21,6 +21,7 @@ struct Loss {
     std::string last_call;
     bool call_returned = false; ///< No call was under way, so `last_call` only came before the end.
     int signal = 0;             ///< What ended the process, unless the client did.
+    bool link_failed = false;   ///< The way to a remote worker failed, so no driver is to blame.
 };
 
 /// One worker process. No function here waits for it. To restart, make a new client.

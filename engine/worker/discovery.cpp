@@ -4,6 +4,7 @@
 #include "core/errors.hpp"
 #include "core/text.hpp"
 #include "worker/process.hpp"
+#include "worker/remote.hpp"
 
 #include <algorithm>
 #include <future>
@@ -19,10 +20,8 @@ Catalog probe(const WorkerSettings& settings, const Driver& driver) {
     const std::chrono::milliseconds patience = std::min(settings.timeout, settings.discovery_timeout);
     try {
         for (auto active = std::chrono::steady_clock::now(); std::chrono::steady_clock::now() - active < patience;) {
-            const auto before = std::chrono::steady_clock::now();
             std::vector<wire::Reply> replies = worker.exchange(std::chrono::milliseconds(50));
-            // If this process was suspended, the silence says nothing.
-            if (!worker.calls().read().empty() || std::chrono::steady_clock::now() - before > std::chrono::seconds(1)) {
+            if (!worker.calls().read().empty() || worker.was_deaf()) {
                 active = std::chrono::steady_clock::now();
             }
             for (wire::Reply& reply : replies) {
@@ -37,7 +36,9 @@ Catalog probe(const WorkerSettings& settings, const Driver& driver) {
         refuse(ErrorCode::timed_out, "the worker gave no answer within {:g} s",
                std::chrono::duration<double>(patience).count());
     } catch (const Error& error) {
-        throw Error(error.code(), "in discovery, " + worker.lose(error, "").failure.message);
+        const Loss loss = worker.lose(error, "");
+        throw loss.link_failed ? Error(ErrorCode::no_such_device, loss.failure.message)
+                               : Error(error.code(), "in discovery, " + loss.failure.message);
     }
 }
 
@@ -47,6 +48,9 @@ Catalog outcome(std::future<Catalog>& probing, Driver& driver) {
     try {
         answer = probing.valid() ? probing.get() : Catalog{{}, {{driver.title(), "switched off, and so not loaded"}}};
     } catch (const Error& error) {
+        if (error.code() == ErrorCode::no_such_device) {
+            throw; // The link has failed, not the driver.
+        }
         driver.state = Driver::State::failed;
         const char* wait = error.code() == ErrorCode::timed_out ? "--timeout waits longer, and " : "";
         answer.problems = {{driver.title(), fmt::format("{}. {}--disable-driver {} switches it off", error.what(), wait,
@@ -76,12 +80,16 @@ std::filesystem::path WorkerSettings::default_program() {
     return std::filesystem::read_symlink("/proc/self/exe").replace_filename("bufscope-cli");
 }
 
+std::vector<Driver> known_drivers(const WorkerSettings& settings) {
+    std::vector<Problem> ignored;
+    return settings.remote ? settings.remote->drivers() : installed_drivers(ignored);
+}
+
 void disable_drivers(WorkerSettings& settings, const std::vector<std::string>& words) {
     for (const std::string& word : words) {
-        std::vector<Problem> ignored;
         std::string known = "opencl (all of its drivers)";
-        bool found = to_lower(word) == "opencl";
-        for (const Driver& driver : installed_drivers(ignored)) {
+        bool found = settings.remote || to_lower(word) == "opencl";
+        for (const Driver& driver : known_drivers(settings)) {
             known += ", " + driver.word();
             found = found || driver.answers_to(word);
         }
@@ -94,11 +102,19 @@ void disable_drivers(WorkerSettings& settings, const std::vector<std::string>& w
 
 Discovery discover(const WorkerSettings& settings) {
     Discovery found;
-    found.drivers = installed_drivers(found.catalog.problems);
+    std::vector<std::string> disabled = settings.disabled_drivers;
+    if (settings.remote) {
+        wire::Hello hello = settings.remote->connect();
+        found.drivers = std::move(hello.drivers);
+        found.catalog.problems = std::move(hello.problems);
+        disabled.insert(disabled.end(), hello.disabled_drivers.begin(), hello.disabled_drivers.end());
+    } else {
+        found.drivers = installed_drivers(found.catalog.problems);
+    }
     std::vector<std::future<Catalog>> probes(found.drivers.size());
     for (std::size_t i = 0; i < probes.size(); ++i) {
         Driver& driver = found.drivers[i];
-        if (std::ranges::any_of(settings.disabled_drivers, [&](const auto& word) { return driver.answers_to(word); })) {
+        if (std::ranges::any_of(disabled, [&](const auto& word) { return driver.answers_to(word); })) {
             driver.state = Driver::State::disabled;
         } else {
             probes[i] = std::async(std::launch::async, probe, settings, driver);

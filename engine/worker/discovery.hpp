@@ -9,6 +9,7 @@
 namespace bufscope {
 
 class CallTrace;
+class Remote;
 
 /// How to start workers, and how long to wait for them.
 struct WorkerSettings {
@@ -22,6 +23,8 @@ struct WorkerSettings {
     std::vector<std::string> disabled_drivers = default_disabled_drivers();
     /// Gets the driver calls of all that is started with these settings or a copy of them. It may be null.
     std::shared_ptr<CallTrace> trace = nullptr;
+    /// Where the workers run, instead of `program` on this machine. It may be null.
+    std::shared_ptr<Remote> remote = nullptr;
 
     static std::filesystem::path default_program();
     static std::vector<std::string> default_disabled_drivers();
@@ -55,12 +58,15 @@ struct Discovery {
 
 /// CUDA and the OpenCL libraries of this environment, without loading any. Unreadable .icd files become problems.
 std::vector<Driver> installed_drivers(std::vector<Problem>& problems);
-/// Adds to `settings.disabled_drivers`. Throws `bad-value` for a word that means no installed driver.
+/// Those of the workers' machine, without waiting: a remote one has none until it has been reached.
+std::vector<Driver> known_drivers(const WorkerSettings& settings);
+/// Adds to `settings.disabled_drivers`. Throws `bad-value` for a word that means no driver installed on this machine,
+/// unless the workers run on another.
 void disable_drivers(WorkerSettings& settings, const std::vector<std::string>& words);
 
 /// Asks each driver, all at once, in a short-lived process of its own. Blocks until each has answered, died or timed
 /// out, and lists the last two as problems, as it does a disabled driver. Throws `crashed` if no worker can be started
-/// at all.
+/// at all, or `no-such-device` if a remote machine cannot be reached.
 Discovery discover(const WorkerSettings& settings);
 
 } // namespace bufscope

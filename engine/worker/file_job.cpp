@@ -1,7 +1,7 @@
 #include "worker/file_job.hpp"
 
 #include "core/errors.hpp"
-#include "files/files.hpp"
+#include "worker/command_file.hpp"
 
 namespace bufscope {
 
@@ -12,21 +12,11 @@ void FileJob::take_step(const wire::FileAsk& ask, std::span<const std::byte> pay
         refuse(ErrorCode::cancelled, "cancelled, and nothing has changed");
     }
     const bool first = !std::exchange(started_, true);
-    if (first) {
-        command_.expected_error.clear();
-        command_ = parse_command(to_text(command_)).value();
-    }
-    const std::filesystem::path path = command_.arguments.at(1);
-    if (first && ask.step == Step::open && command_.op == "load") {
-        files::LoadOptions options = files::LoadOptions::parse(files::format_of(path), command_.options);
-        options.glance = preview_;
-        source_ = files::open_array(path, options);
+    if (first && ask.step == Step::open) {
+        source_ = CommandFile(command_, preview_).open();
         answer.info = source_->info();
-    } else if (first && ask.step == Step::create && command_.op == "save") {
-        if (files::format_of(path) == files::Format::safetensors && !command_.option("array")) {
-            command_.set_option("array", Range::parse(command_.arguments[0]).name);
-        }
-        sink_ = files::create_array(path, ask.info, command_.options);
+    } else if (first && ask.step == Step::create) {
+        sink_ = CommandFile(command_, preview_).create(ask.info);
     } else if (!preview_ && source_ && ask.step == Step::read) {
         const Block next = source_->next();
         answer.spot = next.spot;

@@ -1,15 +1,12 @@
 #include "worker/messages.hpp"
 
 #include "core/errors.hpp"
-
-#include <nlohmann/json.hpp>
+#include "worker/validity.hpp"
 
 #include <cstring>
 
 namespace bufscope::wire {
 namespace {
-
-using Json = nlohmann::json;
 
 using TextPair = std::pair<std::string, std::string>;
 
@@ -49,6 +46,12 @@ BUFSCOPE_MEMBERS(ArrayInfo, type, shape, stored, dtype, item, record, notes)
 BUFSCOPE_MEMBERS(Spot, first, run, rows, row_step, slices, slice_step)
 BUFSCOPE_MEMBERS(FileAsk, step, info)
 BUFSCOPE_MEMBERS(FileAnswer, failure, info, spot)
+BUFSCOPE_MEMBERS(Driver, name, file, state, platforms, sources)
+BUFSCOPE_MEMBERS(Ending, how, signal, status, link_failed)
+BUFSCOPE_MEMBERS(CallNews, records, calls, now_ns, threads)
+BUFSCOPE_MEMBERS(Spawn, libraries)
+BUFSCOPE_MEMBERS(Hello, drivers, problems, disabled_drivers)
+BUFSCOPE_MEMBERS(Relayed, process, calls, ending)
 // clang-format on
 
 template <class T, template <class...> class Template>
@@ -56,91 +59,134 @@ constexpr bool is_a = false;
 template <template <class...> class Template, class... Parameters>
 constexpr bool is_a<Template<Parameters...>, Template> = true;
 
-template <class... Items>
-Json pack_all(Items... items) {
-    Json::array_t array;
-    (array.emplace_back(std::move(items)), ...);
-    return array;
+template <class T>
+constexpr bool is_bytes = std::is_same_v<T, std::string> || std::is_same_v<T, std::vector<std::byte>>;
+
+// Members lie one after another, as in memory, and a list has its length in front. The types alone say what comes
+// next, so no message can nest more deeply than they do.
+void append_raw(Bytes& out, const void* first, std::size_t count) {
+    out.insert(out.end(), static_cast<const std::uint8_t*>(first), static_cast<const std::uint8_t*>(first) + count);
 }
 
 template <class T>
-Json pack(const T& value) {
-    if constexpr (std::is_empty_v<T>) {
-        return nullptr;
-    } else if constexpr (std::is_same_v<T, std::vector<std::byte>>) {
-        const auto* first = reinterpret_cast<const std::uint8_t*>(value.data());
-        return Json::binary(Bytes(first, first + value.size()));
+void pack(Bytes& out, const T& value) {
+    if constexpr (is_bytes<T>) {
+        pack(out, static_cast<std::uint32_t>(value.size()));
+        append_raw(out, value.data(), value.size());
     } else if constexpr (is_a<T, std::optional>) {
-        return value ? pack(*value) : Json();
-    } else if constexpr (is_a<T, std::variant>) {
-        return pack_all(value.index(), std::visit([](const auto& held) { return pack(held); }, value));
-    } else if constexpr (is_a<T, std::vector>) {
-        Json::array_t items;
-        items.reserve(value.size());
-        for (const auto& item : value) {
-            items.push_back(pack(item));
+        pack(out, value.has_value());
+        if (value) {
+            pack(out, *value);
         }
-        return items;
+    } else if constexpr (is_a<T, std::variant>) {
+        pack(out, static_cast<std::uint8_t>(value.index()));
+        std::visit([&](const auto& held) { pack(out, held); }, value);
+    } else if constexpr (is_a<T, std::vector>) {
+        pack(out, static_cast<std::uint32_t>(value.size()));
+        for (const auto& item : value) {
+            pack(out, item);
+        }
     } else if constexpr (requires { members(value); }) {
-        return std::apply([](const auto&... member) { return pack_all(pack(member)...); }, members(value));
-    } else {
+        std::apply([&](const auto&... member) { (pack(out, member), ...); }, members(value));
+    } else if constexpr (std::is_enum_v<T> || std::is_same_v<T, bool>) {
+        pack(out, static_cast<std::uint8_t>(value));
+    } else if constexpr (!std::is_empty_v<T>) {
+        static_assert(std::is_arithmetic_v<T>);
+        append_raw(out, &value, sizeof value);
+    }
+}
+
+class Unpacker {
+public:
+    explicit Unpacker(std::span<const std::uint8_t> bytes) : rest_(bytes) {}
+
+    static void require(bool condition, const char* otherwise) {
+        if (!condition) {
+            refuse(ErrorCode::crashed, "a message on the worker's pipe is damaged: {}", otherwise);
+        }
+    }
+
+    bool done() const { return rest_.empty(); }
+
+    template <class T>
+    void unpack(T& value) {
+        if constexpr (is_bytes<T>) {
+            const std::span<const std::uint8_t> bytes = take(next<std::uint32_t>());
+            const auto* first = reinterpret_cast<const typename T::value_type*>(bytes.data());
+            value.assign(first, first + bytes.size());
+        } else if constexpr (is_a<T, std::optional>) {
+            if (next<bool>()) {
+                unpack(value.emplace());
+            }
+        } else if constexpr (is_a<T, std::variant>) {
+            const auto blanks = []<std::size_t... I>(std::index_sequence<I...>) {
+                return std::array{+[](T& variant) { variant.template emplace<I>(); }...};
+            }(std::make_index_sequence<std::variant_size_v<T>>{});
+            blanks[choice(blanks.size() - 1)](value);
+            std::visit([this](auto& held) { this->unpack(held); }, value);
+        } else if constexpr (is_a<T, std::vector>) {
+            for (auto left = next<std::uint32_t>(); left > 0; --left) {
+                unpack(value.emplace_back());
+            }
+        } else if constexpr (requires { members(value); }) {
+            std::apply([this](auto&... member) { (this->unpack(member), ...); }, members(value));
+            if constexpr (requires { is_valid(value); }) {
+                require(is_valid(value), "its parts contradict one another");
+            }
+        } else if constexpr (std::is_enum_v<T> || std::is_same_v<T, bool>) {
+            value = static_cast<T>(choice(static_cast<std::size_t>(last_of(T{}))));
+        } else if constexpr (!std::is_empty_v<T>) {
+            std::memcpy(&value, take(sizeof value).data(), sizeof value);
+        }
+    }
+
+    template <class T>
+    T next() {
+        T value{};
+        unpack(value);
         return value;
     }
-}
 
-template <class T>
-void unpack(const Json& json, T& value) {
-    if constexpr (std::is_same_v<T, std::vector<std::byte>>) {
-        const auto bytes = std::as_bytes(std::span(json.get_binary()));
-        value.assign(bytes.begin(), bytes.end());
-    } else if constexpr (is_a<T, std::optional>) {
-        if (!json.is_null()) {
-            unpack(json, value.emplace());
-        }
-    } else if constexpr (is_a<T, std::variant>) {
-        const auto blanks = []<std::size_t... I>(std::index_sequence<I...>) {
-            return std::array{+[](T& variant) { variant.template emplace<I>(); }...};
-        }(std::make_index_sequence<std::variant_size_v<T>>{});
-        blanks.at(json.at(0).get<std::size_t>())(value);
-        std::visit([&](auto& held) { unpack(json.at(1), held); }, value);
-    } else if constexpr (is_a<T, std::vector>) {
-        for (const Json& item : json.get_ref<const Json::array_t&>()) {
-            unpack(item, value.emplace_back());
-        }
-    } else if constexpr (requires { members(value); }) {
-        std::size_t index = 0;
-        std::apply([&](auto&... member) { (unpack(json.at(index++), member), ...); }, members(value));
-    } else if constexpr (!std::is_empty_v<T>) {
-        json.get_to(value);
+private:
+    std::span<const std::uint8_t> take(std::size_t count) {
+        require(count <= rest_.size(), "it ends early");
+        return std::exchange(rest_, rest_.subspan(count)).first(count);
     }
-}
+
+    std::size_t choice(std::size_t last) {
+        const std::size_t index = take(1)[0];
+        require(index <= last, "it has a value that its type lacks");
+        return index;
+    }
+
+    std::span<const std::uint8_t> rest_;
+};
 
 template <class Message>
 Bytes encode_message(const Message& message) {
-    Bytes bytes = Json::to_cbor(pack_all(pack(message.id), pack(message.body)));
-    const auto length = static_cast<std::uint32_t>(bytes.size());
-    bytes.resize(length + sizeof length);
-    std::memcpy(&bytes[length], &length, sizeof length);
+    Bytes bytes;
+    bytes.reserve(256);
+    pack(bytes, message.id);
+    pack(bytes, message.body);
+    pack(bytes, static_cast<std::uint32_t>(bytes.size()));
     return bytes;
 }
 
 template <class Message>
 Message decode(Bytes bytes) {
-    try {
-        std::uint32_t length = 0;
-        const std::size_t end = bytes.size() - sizeof length;
-        std::memcpy(&length, &bytes.at(end), sizeof length);
-        const std::uint8_t* const start = &bytes.at(end - length);
-        const Json json = Json::from_cbor(start, start + length);
-        Message message;
-        unpack(json.at(0), message.id);
-        unpack(json.at(1), message.body);
-        bytes.resize(end - length);
-        message.payload = std::move(bytes);
-        return message;
-    } catch (const std::exception& error) {
-        refuse(ErrorCode::crashed, "a message on the worker's pipe is damaged ({})", error.what());
-    }
+    constexpr std::size_t length_bytes = sizeof(std::uint32_t);
+    const std::span<const std::uint8_t> all(bytes);
+    const std::size_t length = Unpacker(all.last(std::min(length_bytes, all.size()))).next<std::uint32_t>();
+    Unpacker::require(length <= all.size() - length_bytes, "it ends early");
+    const std::size_t payload_bytes = all.size() - length_bytes - length;
+    Unpacker unpacker(all.subspan(payload_bytes, length));
+    Message message;
+    unpacker.unpack(message.id);
+    unpacker.unpack(message.body);
+    Unpacker::require(unpacker.done(), "it goes on past its end");
+    bytes.resize(payload_bytes);
+    message.payload = std::move(bytes);
+    return message;
 }
 
 } // namespace

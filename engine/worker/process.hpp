@@ -3,16 +3,11 @@
 #include "worker/call_reader.hpp"
 #include "worker/channel.hpp"
 #include "worker/client.hpp"
-#include "worker/vendors.hpp"
-
-#include <chrono>
-#include <deque>
-#include <filesystem>
-#include <mutex>
+#include "worker/line.hpp"
 
 namespace bufscope {
 
-/// A running `bufscope-cli worker` and its pipe. Destroying it kills the process.
+/// A running `bufscope-cli worker`, here or on the settings' remote machine. Destroying it kills the process.
 class WorkerProcess {
 public:
     /// The worker's OpenCL loader sees only these libraries. Throws `crashed` if the program cannot be started.
@@ -24,32 +19,26 @@ public:
     /// From any thread, without waiting.
     void send(const wire::Request& request, std::span<const std::byte> payload = {});
     /// Ends an `exchange` early.
-    void wake() const;
+    void wake() const { line_->wake(); }
     /// Sends what is left to send, and waits at most this long for replies. Throws `crashed` when the worker has gone.
     std::vector<wire::Reply> exchange(std::chrono::milliseconds patience);
+    /// Whether the last exchange tells nothing about the worker: this process was suspended, or the link has stalled.
+    bool was_deaf() const { return was_deaf_; }
+    /// When the worker's last bytes came.
+    std::chrono::steady_clock::time_point heard() const { return heard_; }
     /// Kills it, and adds to the error what it was running and the driver call that it was in.
     Loss lose(const Error& error, const std::string& command);
 
-    int id() const { return id_; }
+    int id() const { return line_->process_id(); }
     CallReader& calls() { return calls_; }
 
 private:
-    /// Kills it, and says how it had ended if that came first.
-    std::string stop();
-    void flush();
-
-    VendorsFolder vendors_;
     CallReader calls_;
-    int id_ = 0;
-    int signal_ = 0;
-    int socket_ = -1;
-    int waker_ = -1;
-    bool stopped_ = false;
+    std::unique_ptr<Line> line_;
+    Ending ending_; ///< Set only if it ended by itself.
     wire::Reassembler reassembler_;
-    wire::Bytes incoming_ = wire::Bytes(1 << 18);
-    std::mutex mutex_;
-    std::deque<wire::Bytes> outgoing_;
-    std::size_t sent_ = 0; ///< Of the first frame.
+    bool was_deaf_ = false;
+    std::chrono::steady_clock::time_point heard_ = std::chrono::steady_clock::now();
 };
 
 } // namespace bufscope

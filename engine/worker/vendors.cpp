@@ -97,7 +97,12 @@ VendorsFolder::VendorsFolder(std::span<const std::string> libraries) {
     }
     path_ = name;
     for (std::size_t i = 0; i < libraries.size(); ++i) {
-        std::ofstream(path_ / fmt::format("{:03}.icd", i)) << libraries[i] << '\n';
+        if (!(std::ofstream(path_ / fmt::format("{:03}.icd", i)) << libraries[i] << '\n' << std::flush)) {
+            const int cause = errno;
+            remove();
+            refuse(ErrorCode::crashed, "cannot write in the worker's temporary folder {}: {}", quote(name),
+                   std::strerror(cause));
+        }
     }
 }
 

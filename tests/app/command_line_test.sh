@@ -40,6 +40,8 @@ check 2 'length == 0' '' bench warp
 check 0 '.[0] | .format == 1 and .machine.cpu and (.results | length >= 20 and
     all((.verified and .median_ns > 0) or (.gbps == null and (.notes[0] | startswith("skipped")))) and
     ([.[].series | split(" ")[0]] | unique == ["copy", "fill", "map", "read", "write"]))' '' bench --sizes 4KiB,8KiB transfer
+"$cli" commands >/dev/full 2>"$work/err"
+(($? == 2)) && grep -q 'cannot write the output' "$work/err" || failures=$((failures + 1))
 
 if "$cli" devices --device opencl:pocl >/dev/null 2>&1; then
     echo '__kernel void spin(volatile __global int* a) { while (*a == 0) {} }' >"$work/spin me.cl"

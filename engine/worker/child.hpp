@@ -1,0 +1,51 @@
+#pragma once
+
+#include "worker/line.hpp"
+
+#include <deque>
+#include <mutex>
+
+namespace bufscope {
+
+/// A program whose standard input and output are a line. Destroying it ends the program.
+class Child : public Line {
+public:
+    struct Plan {
+        std::string title; ///< For messages, such as "the worker".
+        std::vector<std::string> arguments;
+        std::vector<std::string> environment;
+        std::vector<std::pair<int, int>> descriptors = {}; ///< Each of ours, and the number that it inherits it as.
+        /// A launcher may ask for a password at the terminal, and gets time to hand back what it holds. A worker has a
+        /// process group of its own, and is killed with all that its drivers have started.
+        bool is_launcher = false;
+    };
+
+    /// Throws `crashed` if the program cannot be started.
+    explicit Child(Plan plan);
+    ~Child() override;
+
+    void put(wire::Bytes bytes) override;
+    std::optional<std::span<const std::uint8_t>> take(std::chrono::milliseconds patience) override;
+    void wake() override;
+    Ending stop() override;
+    int process_id() const override { return id_; }
+
+    static std::vector<std::string> own_environment();
+
+private:
+    void flush();
+    std::optional<int> await_exit(std::chrono::milliseconds patience) const;
+
+    std::string title_;
+    bool is_launcher_;
+    int id_ = 0;
+    int socket_ = -1;
+    int waker_ = -1;
+    std::optional<Ending> ending_;
+    wire::Bytes incoming_ = wire::Bytes(1 << 18);
+    std::mutex mutex_;
+    std::deque<wire::Bytes> outgoing_;
+    std::size_t sent_ = 0; ///< Of the first of those.
+};
+
+} // namespace bufscope

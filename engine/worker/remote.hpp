@@ -1,0 +1,48 @@
+#pragma once
+
+#include "worker/discovery.hpp"
+#include "worker/remote_address.hpp"
+
+#include <mutex>
+#include <span>
+
+namespace bufscope {
+
+namespace wire {
+struct Hello;
+}
+class CallReader;
+class Line;
+class RemoteLink;
+
+/// Another machine. All its workers share one link to a `bufscope-cli relay` there, so the user logs in once, or
+/// waits once for a cluster's node. The link is made when first needed, and again after it was lost. Any thread may use
+/// it.
+class Remote {
+public:
+    /// `patience` is for the login, and for a link that has fallen silent. Throws `bad-value`.
+    Remote(RemoteAddress address, std::chrono::milliseconds patience);
+
+    const RemoteAddress& address() const { return address_; }
+    /// Waits for the link. Throws `no-such-device` with the reason that there is none.
+    wire::Hello connect();
+    /// Those that the far side had when it was last reached. It does not wait.
+    std::vector<Driver> drivers() const;
+    /// It does not wait: if no link can be made, the line ends with the reason.
+    std::unique_ptr<Line> start_worker(std::span<const std::string> libraries, CallReader& calls);
+
+private:
+    std::shared_ptr<RemoteLink> link();
+
+    const RemoteAddress address_;
+    const std::vector<std::string> arguments_;
+    const std::chrono::milliseconds patience_;
+    mutable std::mutex mutex_;
+    std::shared_ptr<RemoteLink> link_;
+    std::vector<Driver> drivers_;
+};
+
+/// Null for this machine. It starts nothing yet. Throws `bad-value`.
+std::shared_ptr<Remote> reach(const RemoteAddress& address, std::chrono::milliseconds patience);
+
+} // namespace bufscope
