@@ -23,6 +23,11 @@ extern "C" int LLVMFuzzerInitialize(const int* count, char*** words) {
         std::cerr << "Usage: bufscope-fuzz --target=NAME CORPUS_FOLDER|INPUT_FILE [libFuzzer's arguments]\n";
         std::exit(2);
     }
+    if (const std::filesystem::path corpus = arguments[2]; chosen_target->name == "protocol" && is_directory(corpus)) {
+        for (int number = 0; const std::string& seed : bufscope::fuzz::protocol_seeds()) {
+            std::ofstream(corpus / ("seed-" + std::to_string(number++)), std::ios::binary) << seed;
+        }
+    }
     return 0;
 }
 

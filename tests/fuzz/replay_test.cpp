@@ -19,6 +19,11 @@ std::map<std::string, std::string> fuzz_inputs(const char* kind, std::string_vie
 TEST(Fuzzing, EachTargetAcceptsItsSeedsAndSurvivesTheirStarts) {
     for (const fuzz::Target& target : fuzz::targets) {
         std::map<std::string, std::string> seeds = fuzz_inputs("seeds", target.name);
+        if (target.name == "protocol") {
+            for (const std::string& seed : fuzz::protocol_seeds()) {
+                seeds[std::to_string(seeds.size())] = seed;
+            }
+        }
         EXPECT_FALSE(seeds.empty()) << target.name;
         for (const auto& [name, seed] : seeds) {
             SCOPED_TRACE(name);

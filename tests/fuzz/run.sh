@@ -8,7 +8,7 @@ root=$here/../..
 fuzzer=${BUFSCOPE_FUZZER:-$root/build-fuzz/bin/bufscope-fuzz}
 seconds=${1:-600}
 targets=("${@:2}")
-((${#targets[@]} > 0)) || targets=(script range record npy csv lesson report)
+((${#targets[@]} > 0)) || targets=(script range record npy csv lesson report protocol)
 # Failed assertions and uncaught exceptions abort. The rest is for speed.
 export ASAN_OPTIONS=handle_abort=1:malloc_context_size=2:quarantine_size_mb=32
 export UBSAN_OPTIONS=print_stacktrace=1
