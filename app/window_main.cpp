@@ -1,12 +1,16 @@
 // The window's arguments.
 #include "drivers/model/switches.hpp"
+#include "journal/journal_notice.hpp"
 #include "window/documents.hpp"
 #include "window/main_window.hpp"
 #include "worker/call_trace.hpp"
+#include "worker/remote.hpp"
 
 #include <QApplication>
 #include <QCommandLineParser>
+#include <QStandardPaths>
 
+#include <csignal>
 #include <iostream>
 
 namespace {
@@ -21,6 +25,7 @@ int refuse_arguments(const QString& message) {
 } // namespace
 
 int main(int argc, char** argv) {
+    std::signal(SIGXFSZ, SIG_IGN); // A limit on files' size is then an error, as a full disk is.
     QCoreApplication::setOrganizationName("Bufscope");
     QCoreApplication::setApplicationName("Bufscope");
     QCoreApplication::setApplicationVersion(BUFSCOPE_VERSION);
@@ -31,6 +36,9 @@ int main(int argc, char** argv) {
                        {"version", "Show the version."},
                        {"device", "The starting device, such as host, cuda:0 or opencl:pocl.", "DEVICE"},
                        {"timeout", "How long a silent driver may take before it counts as hung.", "SECONDS"},
+                       {"remote", "Use the devices of this host, through your own ssh.", "HOST"},
+                       {"launcher", "Start the worker through this, such as \"srun --gpus=1\".", "COMMAND"},
+                       {"remote-program", "bufscope-cli on the far side, if it is not on the path there.", "PATH"},
                        {"trace", "Write each driver call to this file, with its status and duration.", "FILE"},
                        {"disable-driver", "Never load this driver: cuda, opencl, pocl and so on.", "NAME"}});
     parser.addPositionalArgument(
@@ -60,6 +68,8 @@ int main(int argc, char** argv) {
         return refuse_arguments("there is no display. Start it on a desktop or through `ssh -X`, or use bufscope-cli");
     }
     try {
+        const auto text = [&](const char* option) { return parser.value(option).toStdString(); };
+        settings.remote = bufscope::reach({text("remote"), text("launcher"), text("remote-program")}, settings.timeout);
         for (const QString& word : parser.values("disable-driver").join(',').split(',', Qt::SkipEmptyParts)) {
             bufscope::disable_drivers(settings, {word.toStdString()});
         }
@@ -75,6 +85,8 @@ int main(int argc, char** argv) {
     bufscope::ui::add_remembered_switches(settings);
     bufscope::ui::Session session(settings, parser.value("device").toStdString());
     bufscope::ui::MainWindow window(session);
+    const QDir data(QStandardPaths::writableLocation(QStandardPaths::GenericDataLocation));
+    bufscope::ui::keep_journal(window, data.filePath("bufscope/logs"));
     window.show();
     session.start();
     for (const QString& path : parser.positionalArguments()) {

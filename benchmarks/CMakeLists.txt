@@ -8,3 +8,6 @@ add_executable(bufscope-analysis-bench analysis_bench.cpp)
 target_link_libraries(bufscope-analysis-bench PRIVATE bufscope_inspect)
 
 add_subdirectory(soak)
+
+add_executable(bufscope-slow-link slow_link.cpp)
+target_link_libraries(bufscope-slow-link PRIVATE Threads::Threads)

@@ -318,10 +318,10 @@ private slots:
         if (!user.session.ready()) {
             QSKIP("this machine lacks PoCL");
         }
-        const auto check = [&](const char* name, int row) {
-            const BufferInfo& buffer = *user.session.buffer(name);
-            QCOMPARE(user.session.log().last_writer(buffer.allocation, buffer.layout.offset_bytes), row);
-            QVERIFY(!user.session.written().never_written(buffer.allocation, buffer.layout.offset_bytes));
+        const auto check = [&session = user.session](const char* name, int row) {
+            const BufferInfo& buffer = *session.buffer(name);
+            QCOMPARE(session.log().last_writer(buffer.allocation, buffer.layout.offset_bytes), row);
+            QVERIFY(!session.written().never_written(buffer.allocation, buffer.layout.offset_bytes));
         };
         user.run({"alloc b u8 4 guard=64B",
                   "kernel k - over source='kernel void over(global char* p) { p[get_global_id(0)] = 1; }'"});

@@ -30,8 +30,7 @@ public:
     /// It does not wait for discovery, which a hanging driver holds up.
     void list_switches(QMenu& menu) {
         menu.clear();
-        std::vector<Problem> ignored;
-        for (const Driver& driver : installed_drivers(ignored)) {
+        for (const Driver& driver : known_drivers(shell_.session->settings())) {
             QAction* action = menu.addAction(to_qt(driver.title()).replace('&', "&&"));
             action->setCheckable(true);
             action->setChecked(is_switched_on(shell_.session->settings(), driver));

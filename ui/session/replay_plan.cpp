@@ -1,5 +1,6 @@
 #include "session/replay_plan.hpp"
 
+#include "commands/script.hpp"
 #include "core/catalog.hpp"
 #include "core/text.hpp"
 #include "session/attached_memory.hpp"
@@ -135,7 +136,9 @@ private:
                 return;
             }
             const QString path = to_qt(parse_command(entry.result.replay).value_or(entry.command).arguments.at(1));
-            if (const FileStamp now = FileStamp::of(path); now != history_.at(step.row).file) {
+            if (has_remote_file(entry.command)) {
+                note(Sort::file, step.row, ": " + name + " gets what " + path + " holds now, which may have changed.");
+            } else if (const FileStamp now = FileStamp::of(path); now != history_.at(step.row).file) {
                 note(Sort::file, step.row,
                      ": " + QFileInfo(path).fileName() +
                          (now.exists() ? " has changed since, so " + name + " gets what it holds now."

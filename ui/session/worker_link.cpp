@@ -18,6 +18,8 @@ void WorkerLink::discover_devices(std::function<void(Discovery)> found, std::fun
         Failure failure{.code = ErrorCode::crashed};
         try {
             discovery = discover(settings);
+        } catch (const Error& error) {
+            failure = {error.code(), error.what()};
         } catch (const std::exception& error) {
             failure.message = error.what();
         }

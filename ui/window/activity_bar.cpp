@@ -62,10 +62,11 @@ ActivityBar::ActivityBar(Session& session, QWidget* parent) : QStatusBar(parent)
     connect(cancel, &QToolButton::clicked, &session, &Session::cancel);
     const auto name_device = [&session, device] {
         const DeviceInfo* used = session.ready() ? session.device(session.inventory().current_device) : nullptr;
-        device->setText(used != nullptr                               ? to_qt(used->id + " · " + used->name)
-                        : session.replaying()                         ? "Replaying…"
-                        : session.state() == Session::State::starting ? "Starting…"
-                                                                      : "No worker");
+        device->setText(used != nullptr       ? to_qt(used->id + " · " + used->name)
+                        : session.replaying() ? "Replaying…"
+                        : session.state() == Session::State::starting
+                            ? (session.settings().remote ? "Connecting…" : "Starting…")
+                            : "No worker");
     };
     connect(&session, &Session::state_changed, this, name_device);
     connect(&session, &Session::inventory_changed, this, name_device);

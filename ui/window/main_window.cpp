@@ -3,10 +3,12 @@
 #include "charts/bandwidth_chart.hpp"
 #include "charts/operations_chart.hpp"
 #include "devices/device_panel.hpp"
+#include "help/help_plug.hpp"
 #include "log/log_panel.hpp"
 #include "measure/measure_page.hpp"
 #include "operation/operation_panel.hpp"
 #include "properties/cursor_panel.hpp"
+#include "remote/remote_plug.hpp"
 #include "session/strings.hpp"
 #include "welcome/model/tour.hpp"
 #include "welcome/welcome_page.hpp"
@@ -50,7 +52,6 @@ MainWindow::MainWindow(Session& session, QWidget* parent)
     shell_->workspace = workspace_;
     shell_->log = log_;
     shell_->measurements = &measurements_;
-    setWindowTitle("Bufscope");
     setWindowIcon(application_icon());
     setAcceptDrops(true);
     setStatusBar(new ActivityBar(session));
@@ -129,7 +130,7 @@ void MainWindow::place_docks() {
 
 void MainWindow::plug_in_features() {
     for (const auto plug_in : {plug_in_stepping, plug_in_export, plug_in_timeline, plug_in_memory_map, plug_in_check,
-                               plug_in_memtest, plug_in_lessons, plug_in_drivers}) {
+                               plug_in_memtest, plug_in_lessons, plug_in_drivers, plug_in_remote, plug_in_help}) {
         plug_in(*shell_);
     }
 }

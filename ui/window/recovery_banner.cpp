@@ -11,6 +11,9 @@ namespace bufscope::ui {
 namespace {
 
 QString loss_story(const Loss& loss) {
+    if (loss.link_failed) {
+        return "The worker can no longer be reached";
+    }
     // The error shows at some later call, which need not be the one that caused it.
     if (loss.failure.native.starts_with("CUDA_")) {
         return "CUDA can no longer be used in this worker";
@@ -78,7 +81,9 @@ void RecoveryBanner::follow_state() {
         break;
     case Session::State::failed_to_start:
         complain("The worker could not start.\n" + failure_text(loss.failure));
-        restart_->setText(loss.failure.code == ErrorCode::no_such_device ? "Use the first device" : "Try again");
+        restart_->setText(session_.discovery() && loss.failure.code == ErrorCode::no_such_device
+                              ? "Use the first device"
+                              : "Try again");
         offer({restart_});
         break;
     case Session::State::starting:

@@ -1,12 +1,15 @@
 // bufscope-window-bench SIZE [SCREENSHOT]: how fast the real window shows a large buffer on $BUFSCOPE_DEVICE.
+// With $BUFSCOPE_LAUNCHER, such as "bufscope-slow-link 50", the worker is a remote one.
 #include "core/errors.hpp"
 #include "core/text.hpp"
 #include "inspect/overview_strip.hpp"
 #include "window/main_window.hpp"
 #include "window/workspace.hpp"
+#include "worker/remote.hpp"
 
 #include <QApplication>
 #include <QElapsedTimer>
+#include <QScrollBar>
 #include <QSettings>
 #include <QTemporaryDir>
 
@@ -90,6 +93,23 @@ void time_jumps(BufferPage& page, std::mt19937_64& random) {
     print_times("jump", times);
 }
 
+/// Three rows, as a wheel's notch does, 60 times a second.
+void time_scrolling(BufferPage& page) {
+    Stopwatch watch;
+    const auto shown = [&] { return !page.contents().bytes(page.grid().visible_bytes()).empty(); };
+    watch.until_painted(*page.grid().viewport(), [&] { page.inspection().go_to("0"); }, shown);
+    std::vector<double> times(600);
+    for (double& time : times) {
+        QTimer frame;
+        frame.setSingleShot(true);
+        frame.start(16);
+        QScrollBar& bar = *page.grid().verticalScrollBar();
+        time = watch.until_painted(*page.grid().viewport(), [&] { bar.setValue(bar.value() + 3); }, shown);
+        Stopwatch::wait([&] { return !frame.isActive(); });
+    }
+    print_times("scroll", times);
+}
+
 /// From the start of a one-element write, so the write is included.
 void time_changes(Session& session, OverviewStrip& strip, std::string_view type) {
     Stopwatch watch;
@@ -102,7 +122,11 @@ void time_changes(Session& session, OverviewStrip& strip, std::string_view type)
 }
 
 bool run_bench(const std::string& size, const QString& screenshot) {
-    Session session({}, {});
+    WorkerSettings worker;
+    if (const char* launcher = std::getenv("BUFSCOPE_LAUNCHER")) {
+        worker.remote = reach({"", launcher, worker.program}, worker.timeout);
+    }
+    Session session(worker, {});
     MainWindow window(session);
     window.resize(1280, 720);
     window.show();
@@ -141,6 +165,7 @@ bool run_bench(const std::string& size, const QString& screenshot) {
     });
     fmt::print("the NaN is {}on the strip\n", visible ? "" : "NOT ");
     time_jumps(page, random);
+    time_scrolling(page);
     page.inspection().go_to("0");
     const auto at_nan = [&] {
         return page.inspection().cursor() == nan_index * 4 &&

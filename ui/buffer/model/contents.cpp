@@ -9,6 +9,24 @@ bool same_strip(const Strip& a, const Strip& b) {
     return a.offset_bytes == b.offset_bytes && a.bytes == b.bytes && a.rows == b.rows && a.pitch_bytes == b.pitch_bytes;
 }
 
+/// Around what is on screen, so that scrolling a remote buffer seldom waits for a round trip.
+constexpr std::uint64_t remote_read_ahead_bytes = 32 << 10;
+
+/// With up to this many bytes more before and after it.
+Strip with_margin(Strip strip, std::uint64_t margin_bytes) {
+    if (strip.rows == 1 && strip.bytes + 2 * margin_bytes <= PeekRequest::max_bytes) {
+        const std::uint64_t before = std::min(margin_bytes, strip.offset_bytes);
+        strip.offset_bytes -= before;
+        strip.bytes += before + margin_bytes;
+    }
+    return strip;
+}
+
+bool holds_strip(const Strip& outer, const Strip& inner) {
+    return outer.rows == 1 && inner.rows == 1 && outer.offset_bytes <= inner.offset_bytes &&
+           inner.offset_bytes + inner.bytes <= outer.offset_bytes + outer.bytes;
+}
+
 /// Its bytes may be another allocation's too.
 bool shares_memory(const BufferInfo& buffer) {
     return buffer.role == BufferInfo::Role::mapping || buffer.role == BufferInfo::Role::attached ||
@@ -131,8 +149,12 @@ void Contents::look(bool force) {
 
 void Contents::fetch_if_needed(Window& window) {
     // With one request at a time, fast scrolling cannot pile them up, and an old reply never follows a newer one.
-    const Strip strip = window.wanted;
-    if (window.fetching || strip.bytes == 0 || same_strip(window.asked, strip) || (frozen() && !window.look_once)) {
+    // A forced look could change the experiment, so it takes no byte more than it shows.
+    const std::uint64_t margin = session_.settings().remote && !force_ ? remote_read_ahead_bytes : 0;
+    const Strip strip = with_margin(window.wanted, margin);
+    const bool asked = same_strip(window.asked, strip) ||
+                       (margin != 0 && holds_strip(window.asked, with_margin(window.wanted, margin / 2)));
+    if (window.fetching || window.wanted.bytes == 0 || asked || (frozen() && !window.look_once)) {
         return;
     }
     window.look_once = false;

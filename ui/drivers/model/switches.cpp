@@ -34,9 +34,8 @@ WorkerSettings switch_driver(WorkerSettings settings, const Driver& driver, bool
     QSettings().setValue(disabled_drivers_key, remembered);
 
     // One word, such as "opencl", may stand for several drivers, and the others stay as they are.
-    std::vector<Problem> ignored;
     std::vector<std::string> disabled;
-    for (const Driver& other : installed_drivers(ignored)) {
+    for (const Driver& other : known_drivers(settings)) {
         if (other.name == driver.name ? !on : !is_switched_on(settings, other)) {
             disabled.push_back(other.name);
         }

@@ -1,0 +1,91 @@
+#include "workbench.hpp"
+
+#include "remote/connect_dialog.hpp"
+#include "window/recovery_banner.hpp"
+#include "worker/remote.hpp"
+
+#include <QAction>
+#include <QComboBox>
+#include <QFile>
+#include <QLineEdit>
+
+#include <csignal>
+
+namespace bufscope::ui::test {
+
+class RemoteTest : public QObject {
+    Q_OBJECT
+
+    static WorkerSettings through_env() {
+        WorkerSettings settings;
+        settings.remote = reach({"", "env", settings.program}, settings.timeout);
+        return settings;
+    }
+
+    static void connect_through(Workbench& bench, const QString& launcher) {
+        bench.find<QAction>("connect_to").trigger();
+        Workbench::type(bench.labelled("Launcher"), launcher);
+        Workbench::type(bench.labelled("Program"), WorkerSettings::default_program().c_str());
+        bench.click("Connect");
+        bench.settle();
+    }
+
+private slots:
+    void connects_and_comes_back() {
+        Workbench bench("host");
+        connect_through(bench, "env");
+        QVERIFY(bench.session.ready());
+        QCOMPARE(bench.window.windowTitle(), "env – Bufscope");
+        bench.find<QAction>("disconnect").trigger();
+        bench.settle();
+        QVERIFY(bench.session.ready() && !bench.session.settings().remote);
+        QCOMPARE(ConnectDialog(nullptr).address().launcher, "env");
+    }
+
+    void refuses_an_option_for_a_host() {
+        Workbench bench("host");
+        bench.find<QAction>("connect_to").trigger();
+        bench.find<ConnectDialog>().findChild<QComboBox*>()->setEditText("-oProxyCommand=x");
+        QVERIFY(bench.find<QLabel>("remote_command").text().contains("is no host name"));
+        QVERIFY(!bench.labelled("Connect").isEnabled());
+    }
+
+    void says_why_it_cannot_connect() {
+        Workbench bench("host");
+        connect_through(bench, "false");
+        QVERIFY(bench.find<RecoveryBanner>().text().contains("cannot connect to 'false'"));
+        QVERIFY(bench.labelled("Try again").isEnabled());
+    }
+
+    void keeps_the_log_when_the_link_drops() {
+        Workbench bench("host", through_env());
+        bench.prepare({"alloc a u32 4", "generate a iota"});
+        QFile status(QString("/proc/%1/stat").arg(bench.session.worker_process_id()));
+        QVERIFY(status.open(QFile::ReadOnly));
+        const int relay = status.readAll().split(' ').at(3).toInt();
+        QVERIFY(relay > 1 && relay != getpid());
+        QCOMPARE(kill(relay, SIGKILL), 0);
+        auto& banner = bench.find<RecoveryBanner>();
+        EVENTUALLY(banner.text().contains("the link to 'env' was lost"));
+        bench.click("Restart and replay");
+        EVENTUALLY(banner.text().contains("The worker is back"));
+        QVERIFY(bench.enter("expect a 0 1 2 3").ok());
+    }
+
+    void scrolls_without_asking_again() {
+        Workbench bench("host", through_env());
+        bench.prepare({"alloc a u32 1MiB", "generate a iota"});
+        EVENTUALLY_EQUAL(bench.shown(Pane::values, 0, 2), "0 1");
+        EVENTUALLY(!bench.page().contents().fetching());
+        bench.page().inspection().go_to("2000");
+        QCOMPARE(bench.shown(Pane::values, 8000, 2), "2000 2001");
+        bench.page().inspection().go_to("200000");
+        EVENTUALLY_EQUAL(bench.shown(Pane::values, 800000, 2), "200000 200001");
+    }
+};
+
+const bool remote_test_added = add_suite<RemoteTest>();
+
+} // namespace bufscope::ui::test
+
+#include "remote_test.moc"

@@ -1,0 +1,55 @@
+#include "remote/remote_plug.hpp"
+
+#include "remote/connect_dialog.hpp"
+#include "session/strings.hpp"
+#include "window/documents.hpp"
+#include "window/shell.hpp"
+#include "worker/remote.hpp"
+
+#include <QMainWindow>
+#include <QMenu>
+
+namespace bufscope::ui {
+namespace {
+
+void move_session(const Shell& shell, const RemoteAddress& address) {
+    if (shell.documents->may_lose_log()) {
+        WorkerSettings settings = shell.session->settings();
+        settings.remote = reach(address, settings.timeout);
+        shell.session->start_with(std::move(settings));
+    }
+}
+
+void ask_where_to_connect(Shell& shell) {
+    auto* dialog = new ConnectDialog(shell.window);
+    dialog->setAttribute(Qt::WA_DeleteOnClose);
+    QObject::connect(dialog, &QDialog::accepted, &shell, [&shell, dialog] { move_session(shell, dialog->address()); });
+    dialog->open();
+}
+
+} // namespace
+
+void plug_in_remote(Shell& shell) {
+    auto* file_menu = qobject_cast<QMenu*>(shell.export_menu->parent());
+    QAction* before = file_menu->actions().at(file_menu->actions().indexOf(shell.export_menu->menuAction()) + 1);
+    auto* connect_to = new QAction("Connect to…", &shell);
+    connect_to->setObjectName("connect_to");
+    connect_to->setStatusTip("Use the devices of a server, a cluster's node or a container");
+    auto* come_back = new QAction("&Disconnect", &shell);
+    come_back->setObjectName("disconnect");
+    come_back->setStatusTip("Use the devices of this machine again");
+    file_menu->insertSeparator(before);
+    file_menu->insertActions(before, {connect_to, come_back});
+    QObject::connect(connect_to, &QAction::triggered, &shell, [&shell] { ask_where_to_connect(shell); });
+    QObject::connect(come_back, &QAction::triggered, &shell, [&shell] { move_session(shell, {}); });
+
+    const auto name_machine = [&shell, come_back] {
+        const std::shared_ptr<Remote>& remote = shell.session->settings().remote;
+        come_back->setEnabled(remote != nullptr);
+        shell.window->setWindowTitle(remote ? to_qt(remote->address().name()) + " – Bufscope" : "Bufscope");
+    };
+    QObject::connect(shell.session, &Session::state_changed, &shell, name_machine);
+    name_machine();
+}
+
+} // namespace bufscope::ui
