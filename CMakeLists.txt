@@ -46,6 +46,7 @@ if(BUFSCOPE_WINDOW)
 endif()
 
 add_subdirectory(app)
+add_subdirectory(packaging)
 
 if(BUFSCOPE_BENCHMARKS)
     add_subdirectory(benchmarks)

@@ -7,12 +7,10 @@ target_link_libraries(bufscope-cli PRIVATE bufscope_server bufscope_check bufsco
     CLI11::CLI11 nlohmann_json::nlohmann_json)
 target_compile_definitions(bufscope-cli PRIVATE BUFSCOPE_VERSION="${PROJECT_VERSION}")
 bufscope_optimise_lightly(bufscope-cli)
-install(TARGETS bufscope-cli)
 
 if(TARGET bufscope_ui)
     add_executable(bufscope window_main.cpp)
     target_link_libraries(bufscope PRIVATE bufscope_ui)
     target_compile_definitions(bufscope PRIVATE BUFSCOPE_VERSION="${PROJECT_VERSION}")
     add_dependencies(bufscope bufscope-cli)
-    install(TARGETS bufscope)
 endif()

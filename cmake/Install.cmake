@@ -3,9 +3,10 @@ include(CMakePackageConfigHelpers)
 
 set(package_dir ${CMAKE_INSTALL_LIBDIR}/cmake/Bufscope)
 set_target_properties(bufscope_memory PROPERTIES EXPORT_NAME bufscope)
-install(TARGETS bufscope_core bufscope_backends bufscope_memory EXPORT Bufscope)
-install(DIRECTORY ${PROJECT_SOURCE_DIR}/engine/include/ TYPE INCLUDE)
-install(EXPORT Bufscope NAMESPACE Bufscope:: FILE BufscopeTargets.cmake DESTINATION ${package_dir})
+install(TARGETS bufscope_core bufscope_backends bufscope_memory EXPORT Bufscope COMPONENT development)
+install(DIRECTORY ${PROJECT_SOURCE_DIR}/engine/include/ TYPE INCLUDE COMPONENT development)
+install(EXPORT Bufscope NAMESPACE Bufscope:: FILE BufscopeTargets.cmake
+    DESTINATION ${package_dir} COMPONENT development)
 write_basic_package_version_file(${PROJECT_BINARY_DIR}/BufscopeConfigVersion.cmake COMPATIBILITY AnyNewerVersion)
 install(FILES ${PROJECT_SOURCE_DIR}/cmake/BufscopeConfig.cmake ${PROJECT_BINARY_DIR}/BufscopeConfigVersion.cmake
-    DESTINATION ${package_dir})
+    DESTINATION ${package_dir} COMPONENT development)

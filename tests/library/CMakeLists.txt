@@ -8,3 +8,6 @@ foreach(example moves events mapping kernel)
 endforeach()
 
 add_test(NAME installed-library COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/installed_test.sh ${PROJECT_BINARY_DIR} ${manual})
+add_test(NAME packages COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/packages_test.sh ${PROJECT_BINARY_DIR})
+# Both write the build's install manifest.
+set_tests_properties(installed-library packages PROPERTIES SKIP_RETURN_CODE 77 RESOURCE_LOCK installing)

@@ -1,0 +1,9 @@
+<?xml version="1.0" encoding="UTF-8"?>
+<mime-info xmlns="http://www.freedesktop.org/standards/shared-mime-info">
+  <mime-type type="text/x-bufscope">
+    <comment>Bufscope script</comment>
+    <sub-class-of type="text/plain"/>
+    <icon name="bufscope"/>
+    <glob pattern="*.bufscope"/>
+  </mime-type>
+</mime-info>
