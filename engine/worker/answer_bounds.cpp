@@ -31,9 +31,11 @@ void AnswerBounds::check_replay(const std::string& line) const {
         command.reset();
     }
     const auto is_the_users = [&](const Command& asked) {
+        // Under expect-error, a command may lack it.
+        const auto file = [](const Command& some) { return some.arguments.size() > 1 ? some.arguments[1] : ""; };
         const auto overwrites = [](const Command& some) { return to_lower(some.option("overwrite").value_or("")); };
-        return command->op == asked.op && asked.arguments.size() > 1 && command->arguments[1] == asked.arguments[1] &&
-               overwrites(*command) == overwrites(asked) && command->option("source") == asked.option("source");
+        return command->op == asked.op && file(*command) == file(asked) && overwrites(*command) == overwrites(asked) &&
+               command->option("source") == asked.option("source");
     };
     if (!command || (names_a_file(*command) && !(file_command_ && is_the_users(*file_command_)))) {
         refuse(ErrorCode::crashed, "the worker claims to have run {}, which it was not asked to", quote(line));

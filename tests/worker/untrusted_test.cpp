@@ -41,6 +41,8 @@ TEST(Untrusted, AMessageCutAnywhereIsRefused) {
 TEST(Untrusted, TheLogGetsNoFileThatTheUserDidNotName) {
     EXPECT_EQ(claiming("alloc a u8 1", "alloc a u8 1 on=host"), "none");
     EXPECT_EQ(claiming("load a /data.npy", "load a /data.npy on=host"), "none");
+    EXPECT_EQ(claiming("expect-error syntax load a", "expect-error syntax load a"), "none");
+    EXPECT_EQ(claiming("load a /data.npy", "expect-error syntax load a"), "crashed");
     EXPECT_EQ(claiming("load a /data.npy", "load a /secret"), "crashed");
     EXPECT_EQ(claiming("load a /data.npy", "save a /data.npy"), "crashed");
     EXPECT_EQ(claiming("save a /data.npy", "save a /data.npy overwrite=yes"), "crashed");
