@@ -1,5 +1,6 @@
 #include "export/host_work.hpp"
 
+#include "commands/options.hpp"
 #include "core/amount.hpp"
 #include "core/errors.hpp"
 #include "core/text.hpp"
@@ -67,7 +68,7 @@ std::optional<std::pair<Type, Lanes>> typed_value(const std::string& text) {
 }
 
 Grid grid_of(const Command& command) {
-    Grid grid{outline::numbers(command, "global"), outline::numbers(command, "local")};
+    Grid grid{option_numbers(command, "global"), option_numbers(command, "local")};
     if (grid.global.size() > 3 || (!grid.local.empty() && grid.local.size() != grid.global.size())) {
         refuse(ErrorCode::bad_value, "global= takes one to three sizes, and local= as many");
     }

@@ -1,5 +1,6 @@
 #include "export/outline.hpp"
 
+#include "commands/options.hpp"
 #include "core/amount.hpp"
 #include "core/catalog.hpp"
 #include "core/errors.hpp"
@@ -9,23 +10,6 @@
 
 namespace bufscope::outline {
 namespace {
-
-Access access_named(const std::string& text) {
-    return text == "read"    ? Access::read
-           : text == "write" ? Access::write
-           : text == "none"  ? Access::none
-                             : Access::read_write;
-}
-
-std::vector<std::uint64_t> strides_of(const Command& command, Type type) {
-    std::vector<std::uint64_t> strides;
-    if (const std::optional<std::string> text = command.option("strides")) {
-        for (const std::string& stride : split(*text, ',')) {
-            strides.push_back(Amount::parse(stride).bytes(type));
-        }
-    }
-    return strides;
-}
 
 void require_contiguous(const Part& part, std::string_view what) {
     if (!part.contiguous()) {
@@ -147,9 +131,9 @@ Root Outline::placed(const Command& command, Root like, Type type) const {
         } else if (key == "pitch") {
             like.pitched = value == "auto";
         } else if (key == "kernel") {
-            like.kernel_access = access_named(value);
+            like.kernel_access = parse_access(value);
         } else if (key == "host") {
-            like.host_access = access_named(value);
+            like.host_access = parse_access(value);
         } else if (key == "guard") {
             like.guard_bytes = Amount::parse(value).bytes(type);
         } else if (key == "from") {
@@ -224,15 +208,11 @@ Buffer Outline::make_clone(const Command& command) {
 
 Buffer Outline::make_mapping(const Command& command) {
     const Part part = range(command.arguments.at(1), command.unchecked);
-    const std::string& mode = command.arguments.at(2);
     Buffer mapping = allocate({.name = command.arguments[0],
                                .device = "host",
                                .bytes = part.bytes,
                                .over = part,
-                               .map_mode = mode == "read"      ? MapMode::read
-                                           : mode == "write"   ? MapMode::write
-                                           : mode == "discard" ? MapMode::discard
-                                                               : MapMode::read_write,
+                               .map_mode = parse_map_mode(command.arguments.at(2)),
                                .unchecked = command.unchecked},
                               part.type(), part.shape());
     mapping.role = Buffer::Role::mapping;

@@ -139,11 +139,7 @@ Part fitted(const Part& target, std::uint64_t bytes);
 /// The bytes that `copy` writes for this source, where types convert.
 std::uint64_t converted_bytes(const Part& source, Type target);
 
-/// The numbers of an option such as `global=`; none if it is absent.
-std::vector<std::uint64_t> numbers(const Command& command, std::string_view key);
-/// The block of a `copy-rect`, with its pitches as they were given.
-Rect rect_of(const Command& command);
-/// The same with each pitch of 0 replaced by what it means.
+/// A block with each pitch of 0 replaced by what it means.
 Rect with_pitches(Rect rect);
 
 } // namespace bufscope::outline

@@ -1,27 +1,11 @@
-// Ranges, and the options that describe bytes.
+// The arithmetic of ranges and blocks.
 #include "core/amount.hpp"
 #include "core/errors.hpp"
 #include "export/outline.hpp"
 
-#include <algorithm>
 #include <utility>
 
 namespace bufscope::outline {
-namespace {
-
-template <std::size_t Size>
-std::array<std::uint64_t, Size> padded_numbers(const Command& command, std::string_view key, std::uint64_t missing) {
-    const std::vector<std::uint64_t> given = numbers(command, key);
-    if (given.size() > Size) {
-        refuse(ErrorCode::syntax, "{}= takes at most {} numbers", key, Size);
-    }
-    std::array<std::uint64_t, Size> all{};
-    all.fill(missing);
-    std::ranges::copy(given, all.begin());
-    return all;
-}
-
-} // namespace
 
 Type Part::type() const {
     return buffer->type;
@@ -91,19 +75,6 @@ Part fitted(const Part& target, std::uint64_t bytes) {
 
 std::uint64_t converted_bytes(const Part& source, Type target) {
     return checked_multiply(source.bytes / source.type().lane_bytes(), target.lane_bytes());
-}
-
-std::vector<std::uint64_t> numbers(const Command& command, std::string_view key) {
-    const std::optional<std::string> text = command.option(key);
-    return text ? parse_shape(*text, Type{}) : std::vector<std::uint64_t>{};
-}
-
-Rect rect_of(const Command& command) {
-    const auto side = [&](const std::string& key) {
-        const auto [row, slice] = padded_numbers<2>(command, key + "-pitch", 0);
-        return Rect::Side{padded_numbers<3>(command, key, 0), row, slice};
-    };
-    return {padded_numbers<3>(command, "size", 1), side("src"), side("dst")};
 }
 
 Rect with_pitches(Rect rect) {

@@ -1,4 +1,5 @@
 // The commands that make, move and free buffers.
+#include "commands/options.hpp"
 #include "core/catalog.hpp"
 #include "core/errors.hpp"
 #include "core/text.hpp"
@@ -8,16 +9,6 @@
 
 namespace bufscope {
 namespace {
-
-std::vector<std::uint64_t> parse_strides(const Call& call, Type type) {
-    std::vector<std::uint64_t> strides;
-    if (const std::optional<std::string> text = call.command.option("strides")) {
-        for (const std::string& stride : split(*text, ',')) {
-            strides.push_back(Amount::parse(stride).bytes(type));
-        }
-    }
-    return strides;
-}
 
 /// In a dry run, checks the allocation and says so.
 bool only_checked(Call& call, Type type, const std::vector<std::uint64_t>& shape, const Placement& placement) {
@@ -105,7 +96,7 @@ void run_view(Call& call) {
         refuse(ErrorCode::syntax, "strides= needs shape=");
     }
     const AnyBuffer view = range.part.view(type, shape ? parse_shape(*shape, type) : std::vector<std::uint64_t>{},
-                                           parse_strides(call, type));
+                                           strides_of(call.command, type));
     if (view.size() == 0 && shape) {
         refuse(ErrorCode::bad_value, "a view needs at least one element, and the shape {} has none", quote(*shape));
     }
@@ -183,7 +174,7 @@ void run_attach(Call& call) {
         refuse(ErrorCode::unsupported, "{} cannot attach: {}", device.id(), device.info().attach.reason);
     }
     const std::vector<std::byte> handle = from_hex(*call.command.option("ipc"));
-    const std::vector<std::uint64_t> strides = parse_strides(call, type);
+    const std::vector<std::uint64_t> strides = strides_of(call.command, type);
     if (std::ranges::count(shape, 0) != 0) {
         refuse(ErrorCode::bad_value, "a buffer needs at least one element");
     }

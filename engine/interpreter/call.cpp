@@ -1,20 +1,11 @@
 #include "interpreter/call.hpp"
 
+#include "commands/options.hpp"
 #include "core/catalog.hpp"
 #include "core/errors.hpp"
 #include "core/text.hpp"
 
 namespace bufscope {
-namespace {
-
-Access parse_access(const std::string& text) {
-    return text == "read"    ? Access::read
-           : text == "write" ? Access::write
-           : text == "none"  ? Access::none
-                             : Access::read_write;
-}
-
-} // namespace
 
 NamedRange Call::range(const std::string& text) const {
     Range parsed = Range::parse(text);
@@ -35,11 +26,6 @@ Device Call::target_device(const std::optional<Device>& fallback) {
     const Device chosen = device(*spelling);
     command.set_option("on", chosen.id());
     return chosen;
-}
-
-std::vector<std::uint64_t> Call::numbers(std::string_view key) const {
-    const std::optional<std::string> text = command.option(key);
-    return text ? parse_shape(*text, Type{}) : std::vector<std::uint64_t>{};
 }
 
 How Call::how() const {

@@ -35,8 +35,6 @@ struct Call {
     Device device(const std::string& spelling) const;
     /// The device that `on=` names, else `fallback`, else the one in use. The log gets its id.
     Device target_device(const std::optional<Device>& fallback = std::nullopt);
-    /// Whole numbers separated by commas, with or without a unit of bytes.
-    std::vector<std::uint64_t> numbers(std::string_view key) const;
     How how() const;
     /// `base` with what `kind=`, `guard=` and the other options of an allocation say.
     Placement placement(Placement base, Type type) const;

@@ -39,7 +39,7 @@ void run_launch(Call& call) {
     for (const std::string& text : call.arguments_from(1)) {
         arguments.push_back(parse_kernel_argument(call, text));
     }
-    const Grid grid{call.numbers("global"), call.numbers("local")};
+    const Grid grid{option_numbers(call.command, "global"), option_numbers(call.command, "local")};
     call.ran(kernel.launch(arguments, grid, call.how()));
     call.result.summary = format_shape(grid.global) + " items";
 }

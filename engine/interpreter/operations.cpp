@@ -131,21 +131,9 @@ void run_copy(Call& call) {
     call.ran(copy(pairs, how).event);
 }
 
-template <std::size_t Size>
-std::array<std::uint64_t, Size> some_numbers(const Call& call, std::string_view key, std::uint64_t missing) {
-    std::vector<std::uint64_t> given = call.numbers(key);
-    if (given.size() > Size) {
-        refuse(ErrorCode::syntax, "{}= takes at most {} numbers", key, Size);
-    }
-    std::array<std::uint64_t, Size> numbers{};
-    numbers.fill(missing);
-    std::ranges::copy(given, numbers.begin());
-    return numbers;
-}
-
 void run_copy_rect(Call& call) {
-    call.ran(
-        copy_rect(call.range(call.argument(0)).part, call.range(call.argument(1)).part, rect_of(call), call.how()));
+    call.ran(copy_rect(call.range(call.argument(0)).part, call.range(call.argument(1)).part, rect_of(call.command),
+                       call.how()));
 }
 
 void run_expect(Call& call) {
@@ -167,20 +155,6 @@ void check_read_size(std::uint64_t bytes) {
                "read shows at most {}, and the range has {}: read a part, or read into= a host buffer",
                format_bytes(max_read_bytes), format_bytes(bytes));
     }
-}
-
-MapMode parse_map_mode(const std::string& word) {
-    static const std::map<std::string, MapMode> modes{
-        {"rw", MapMode::read_write}, {"read", MapMode::read}, {"write", MapMode::write}, {"discard", MapMode::discard}};
-    return modes.at(word);
-}
-
-Rect rect_of(const Call& call) {
-    const auto side = [&](const std::string& key) {
-        const auto [row, slice] = some_numbers<2>(call, key + "-pitch", 0);
-        return Rect::Side{some_numbers<3>(call, key, 0), row, slice};
-    };
-    return {some_numbers<3>(call, "size", 1), side("src"), side("dst")};
 }
 
 void expect_values(Call& call, Type type, std::uint64_t first, std::uint64_t bytes,

@@ -1,15 +1,13 @@
 // What the ordinary operations share with their unchecked forms.
 #pragma once
 
+#include "commands/options.hpp"
 #include "interpreter/call.hpp"
 
 namespace bufscope {
 
 /// Refuses more than a `read` shows.
 void check_read_size(std::uint64_t bytes);
-MapMode parse_map_mode(const std::string& word);
-/// What the options of a `copy-rect` say.
-Rect rect_of(const Call& call);
 KernelArgument parse_kernel_argument(const Call& call, const std::string& text);
 
 /// Holds the `bytes` of an `expect`'s range, which starts at element `first`, to its values. `fetch` reads them.

@@ -1,6 +1,7 @@
 // What the model says of commands that move bytes.
 #include "check/model/numbers.hpp"
 #include "check/model/prediction.hpp"
+#include "commands/options.hpp"
 #include "core/amount.hpp"
 #include "core/errors.hpp"
 #include "core/values.hpp"
@@ -287,7 +288,7 @@ void Prediction::copy_rect() {
     if (from_host || to_host) {
         hold_to_host_access(to_host ? source : target, to_host, from_host);
     }
-    const Rect rect = outline::with_pitches(outline::rect_of(command_));
+    const Rect rect = outline::with_pitches(rect_of(command_));
     step_.traits.emplace(rect.size[2] > 1 ? "3-D" : "flat");
     use(source, false);
     use(target, true);
@@ -340,7 +341,7 @@ void Prediction::launch() {
     name_call(Area::read_write, "clEnqueueNDRangeKernel", "cuLaunchKernel");
     const auto kernel = model_.kernels_.find(argument(0));
     if (kernel != model_.kernels_.end() && kernel->second && parts.size() == 2) {
-        const std::uint64_t items = outline::numbers(command_, "global").at(0);
+        const std::uint64_t items = option_numbers(command_, "global").at(0);
         if (items > std::min(parts[0].bytes, parts[1].bytes) || parts[0].buffer->root == parts[1].buffer->root ||
             (flags_of(*parts[0].buffer) & mem::write_only) != 0 || (flags_of(*parts[1].buffer) & mem::read_only) != 0) {
             leave_open("the kernel would do what is undefined");

@@ -1,4 +1,5 @@
 // The commands that move bytes or look at them.
+#include "commands/options.hpp"
 #include "core/amount.hpp"
 #include "core/errors.hpp"
 #include "core/text.hpp"
@@ -179,7 +180,7 @@ Span block_of(const Operand& range, const Rect::Side& side, const std::array<std
 void write_copy_rect(Writer& writer, const Command& command) {
     const Operand from = writer.operand(command.arguments.at(0), false);
     const Operand to = writer.operand(command.arguments.at(1), true);
-    const Rect rect = outline::with_pitches(outline::rect_of(command));
+    const Rect rect = outline::with_pitches(rect_of(command));
     if (std::ranges::count(rect.size, 0) != 0) {
         refuse(ErrorCode::bad_value, "a block's width, height and depth are each at least 1");
     }

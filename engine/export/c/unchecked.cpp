@@ -1,4 +1,5 @@
 // Unchecked commands: each is the call that interpreter/unchecked makes for it.
+#include "commands/options.hpp"
 #include "core/amount.hpp"
 #include "core/errors.hpp"
 #include "core/text.hpp"
@@ -198,7 +199,7 @@ bool raw_copy(Writer& writer, const Command& command) {
     }
     return issue(writer, command, {source, target}, [&](const Enqueue& how) {
         command.op == "copy" ? writer.api.copy(how, source.place(), target.place(), source.part.bytes)
-                             : writer.api.copy_block(how, source.place(), target.place(), outline::rect_of(command));
+                             : writer.api.copy_block(how, source.place(), target.place(), rect_of(command));
     });
 }
 
@@ -326,11 +327,7 @@ bool write_unchecked(Writer& writer, const Command& command) {
     if (handler == handlers.end()) {
         return false;
     }
-    for (const char* key : {"via", "width", "items", "guard", "pitch"}) {
-        if (command.option(key)) {
-            refuse(ErrorCode::unsupported, "{}= is Bufscope's own doing, which unchecked leaves out", key);
-        }
-    }
+    require_driver_options(command);
     return handler->second(writer, command);
 }
 

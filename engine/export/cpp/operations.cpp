@@ -1,4 +1,5 @@
 // The commands that move bytes or look at them, as calls of the library.
+#include "commands/options.hpp"
 #include "core/errors.hpp"
 #include "core/text.hpp"
 #include "export/cpp/writer.hpp"
@@ -80,7 +81,7 @@ std::string library_copy(LibraryWriter& writer, const Command& command) {
 }
 
 std::string library_copy_rect(LibraryWriter& writer, const Command& command) {
-    const Rect rect = outline::rect_of(command);
+    const Rect rect = rect_of(command);
     const auto side = [](const Rect::Side& given) {
         return fmt::format("{{{}, {}, {}}}", sizes_text(given.origin), size_text(given.row_pitch),
                            size_text(given.slice_pitch));

@@ -129,7 +129,7 @@ bool unchecked_copy_rect(Call& call) {
         refuse(ErrorCode::unsupported, "no one call copies a block from {} to {}", source.engine().info().id,
                target.engine().info().id);
     }
-    const Rect rect = rect_of(call);
+    const Rect rect = rect_of(call.command);
     const std::uint64_t source_end = rect_end(rect, rect.source), target_end = rect_end(rect, rect.target);
     if (from_host) {
         source.host_pointer(target.holds(target_end) ? source_end : 0);
@@ -155,7 +155,9 @@ bool unchecked_prefetch(Call& call) {
 
 bool unchecked_launch(Call& call) {
     const Kernel kernel = call.names.kernels.at(call.argument(0));
-    direct::Launch launch{detail::Inside::of(kernel).built.get(), {}, {call.numbers("global"), call.numbers("local")}};
+    direct::Launch launch{detail::Inside::of(kernel).built.get(),
+                          {},
+                          {option_numbers(call.command, "global"), option_numbers(call.command, "local")}};
     if (launch.grid.global.size() > 3 ||
         (!launch.grid.local.empty() && launch.grid.local.size() != launch.grid.global.size())) {
         refuse(ErrorCode::bad_value, "global= takes one to three sizes, and local= as many");

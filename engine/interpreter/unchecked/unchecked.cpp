@@ -1,6 +1,7 @@
 #include "interpreter/unchecked/unchecked.hpp"
 
 #include "commands/description.hpp"
+#include "commands/options.hpp"
 #include "core/errors.hpp"
 #include "core/text.hpp"
 #include "interpreter/unchecked/handlers.hpp"
@@ -59,11 +60,7 @@ bool run_on_driver(Call& call) {
     if (handler == handlers.end()) {
         return false;
     }
-    for (const char* key : {"via", "width", "items", "guard", "pitch"}) {
-        if (call.command.option(key)) {
-            refuse(ErrorCode::unsupported, "{}= is Bufscope's own doing, which unchecked leaves out", key);
-        }
-    }
+    require_driver_options(call.command);
     try {
         if (handler->second(call)) {
             return true;
