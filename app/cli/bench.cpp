@@ -5,6 +5,7 @@
 #include "core/errors.hpp"
 #include "core/text.hpp"
 #include "files/atomic_file.hpp"
+#include "long_work.hpp"
 #include "report/export.hpp"
 #include "report/figures.hpp"
 #include "report/json.hpp"
@@ -190,9 +191,8 @@ private:
         }
         for (const std::string& path : bench_.outputs) {
             try {
-                files::AtomicFile file(path, bench_.overwrite);
-                file.write(report::render(report::format_of(path), {&run_, 1}, comparison));
-                file.commit();
+                files::write_text(path, report::render(report::format_of(path), {&run_, 1}, comparison),
+                                  bench_.overwrite);
             } catch (const Error& error) {
                 failures_.push_back({error.code(), error.what()});
             }

@@ -4,13 +4,6 @@
 
 namespace bufscope::cli {
 
-/// From now on the first Ctrl+C cancels the measuring, and only a second one ends the program.
-void catch_interrupt();
-/// Whether that first Ctrl+C has come.
-bool interrupted();
-/// Ends early on Ctrl+C.
-void rest(std::chrono::milliseconds duration);
-
 /// Runs requests in a fresh worker until one fails, and adds their points to `points`. If standard error is a
 /// terminal, a line there that starts with `activity` shows the progress meanwhile.
 std::optional<Failure> measure_in_worker(const Options& options, const Discovery& discovery,

@@ -2,6 +2,7 @@
 #include "cli.hpp"
 #include "core/errors.hpp"
 #include "core/text.hpp"
+#include "long_work.hpp"
 #include "output.hpp"
 
 #include <CLI/CLI.hpp>
@@ -107,14 +108,10 @@ int run_check(const Options& options, CheckArguments arguments) {
                             request.time - std::chrono::ceil<milliseconds>(std::chrono::steady_clock::now() - start));
 
     check::Listener listener;
-    if (isatty(STDERR_FILENO) != 0) {
-        listener.progress = [](const check::Progress& progress) {
-            fmt::print(stderr, "\r\033[K{}",
-                       progress.fraction < 1
-                           ? fmt::format("{:3.0f}%  {:.70}", 100 * progress.fraction, progress.activity)
-                           : "");
-        };
-    }
+    listener.progress = [](const check::Progress& progress) {
+        show_progress(
+            progress.fraction < 1 ? fmt::format("{:3.0f}%  {:.70}", 100 * progress.fraction, progress.activity) : "");
+    };
     const check::Outcome outcome = check::run(settings, discovery, request, listener);
     const check::Written written =
         arguments.out.empty() && outcome.findings.empty()

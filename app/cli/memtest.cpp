@@ -5,14 +5,9 @@
 #include "core/errors.hpp"
 #include "core/memtest_names.hpp"
 #include "core/text.hpp"
+#include "long_work.hpp"
 
 #include <CLI/CLI.hpp>
-
-#include <atomic>
-#include <csignal>
-#include <future>
-
-#include <unistd.h>
 
 namespace bufscope::cli {
 namespace {
@@ -24,8 +19,6 @@ struct MemtestOptions {
 };
 
 constexpr std::size_t printed_records = 20;
-
-std::atomic<bool> memtest_interrupted = false;
 
 MemtestRequest memtest_request(const MemtestOptions& given) {
     MemtestRequest request = given.request;
@@ -41,11 +34,11 @@ MemtestRequest memtest_request(const MemtestOptions& given) {
 
 /// A terminal gets a line that is rewritten, and a log one for each pass and for the first error.
 void show_memtest_progress(const MemtestUpdate& before, const MemtestUpdate& now, bool many_passes) {
-    if (isatty(STDERR_FILENO) != 0) {
-        fmt::print(stderr, "\rPass {}: {:.0f}%, {}, {}  (Ctrl+C keeps what is done)\x1b[K", now.passes + 1,
-                   100 * now.share, now.activity, counted(now.errors, "error"));
-    } else if (now.state == MemtestUpdate::State::running && many_passes &&
-               (now.passes != before.passes || (before.errors == 0 && now.errors != 0))) {
+    const bool shown =
+        show_progress(fmt::format("Pass {}: {:.0f}%, {}, {}  (Ctrl+C keeps what is done)", now.passes + 1,
+                                  100 * now.share, now.activity, counted(now.errors, "error")));
+    if (!shown && now.state == MemtestUpdate::State::running && many_passes &&
+        (now.passes != before.passes || (before.errors == 0 && now.errors != 0))) {
         fmt::print(stderr, "{} done, {}\n", counted(now.passes, "pass", "passes"), counted(now.errors, "error"));
     }
 }
@@ -54,10 +47,7 @@ void show_memtest_progress(const MemtestUpdate& before, const MemtestUpdate& now
 std::optional<Failure> memtest_in_worker(const Options& options, MemtestRequest request, MemtestUpdate& result) {
     const Discovery discovery = discover(options.worker);
     request.device = starting_device(discovery.catalog, options.device).id;
-    // The handler stays for a second signal, which `timeout` always sends.
-    for (const int signal : {SIGINT, SIGTERM}) {
-        std::signal(signal, [](int) { memtest_interrupted = true; });
-    }
+    catch_interrupt();
     std::promise<std::optional<Failure>> outcome;
     std::future<std::optional<Failure>> answer = outcome.get_future();
     Client client(options.worker, discovery, request.device, {});
@@ -68,25 +58,15 @@ std::optional<Failure> memtest_in_worker(const Options& options, MemtestRequest 
             result = std::move(update);
         },
         [&](std::optional<Failure> failure) { outcome.set_value(std::move(failure)); });
-    while (!memtest_interrupted) {
-        if (answer.wait_for(std::chrono::milliseconds(50)) == std::future_status::ready) {
-            return answer.get();
-        }
-    }
-    client.cancel(id);
-    // A driver call cannot be stopped, so the worker is killed if it does not answer.
-    return answer.wait_for(std::chrono::seconds(2)) == std::future_status::ready ? answer.get()
-                                                                                 : Failure{ErrorCode::cancelled};
+    return await_end(client, id, std::move(answer));
 }
 
 int run_memtest(const Options& options, const MemtestOptions& given) {
     MemtestUpdate result;
     std::optional<Failure> failure = memtest_in_worker(options, memtest_request(given), result);
-    if (isatty(STDERR_FILENO) != 0) {
-        fmt::print(stderr, "\r\x1b[K");
-    }
+    show_progress("");
     // A batch system signals the worker too, whose death is then no fault of the driver's.
-    const bool cancelled = failure && memtest_interrupted;
+    const bool cancelled = failure && interrupted();
     if (result.state == MemtestUpdate::State::running) {
         result.state = cancelled ? MemtestUpdate::State::cancelled : MemtestUpdate::State::failed;
     }
@@ -100,8 +80,7 @@ int run_memtest(const Options& options, const MemtestOptions& given) {
     if (!failure || (cancelled && given.loop && result.passes != 0)) {
         return status; // Ctrl+C is how a loop ends.
     }
-    const int complaint = complain(
-        cancelled ? Failure{ErrorCode::cancelled, "interrupted, so the results are those up to then"} : *failure);
+    const int complaint = complain(cancelled ? interruption() : *failure);
     return cancelled && status != 0 ? status : complaint;
 }
 

@@ -72,10 +72,8 @@ std::string finding_body(const Finding& finding, std::string_view heading) {
     return text;
 }
 
-std::filesystem::path write_text(const std::filesystem::path& path, std::string_view text) {
-    files::AtomicFile file(path, true);
-    file.write(text);
-    file.commit();
+std::filesystem::path written_to(const std::filesystem::path& path, std::string_view text) {
+    files::write_text(path, text);
     return path;
 }
 
@@ -149,11 +147,11 @@ Written write_folder(const Outcome& outcome, const std::filesystem::path& folder
     Written written;
     for (const Finding& finding : outcome.findings) {
         const std::string stem = folder / finding.name;
-        written.findings.push_back({write_text(stem + ".bufscope", finding.script),
-                                    finding.reproducer.empty() ? "" : write_text(stem + ".c", finding.reproducer),
-                                    write_text(stem + ".md", markdown(outcome, finding))});
+        written.findings.push_back({written_to(stem + ".bufscope", finding.script),
+                                    finding.reproducer.empty() ? "" : written_to(stem + ".c", finding.reproducer),
+                                    written_to(stem + ".md", markdown(outcome, finding))});
     }
-    written.report = write_text(folder / "report.md", markdown(outcome));
+    written.report = written_to(folder / "report.md", markdown(outcome));
     return written;
 }
 

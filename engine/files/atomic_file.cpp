@@ -105,4 +105,10 @@ void AtomicFile::commit() {
     temporary_.clear();
 }
 
+void write_text(const std::filesystem::path& path, std::string_view text, bool overwrite) {
+    AtomicFile file(path, overwrite);
+    file.write(text);
+    file.commit();
+}
+
 } // namespace bufscope::files

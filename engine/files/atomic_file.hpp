@@ -26,4 +26,7 @@ private:
     int descriptor_ = -1;
 };
 
+/// Writes a whole `AtomicFile`.
+void write_text(const std::filesystem::path& path, std::string_view text, bool overwrite = true);
+
 } // namespace bufscope::files

@@ -1,13 +1,11 @@
 #include "lessons/library.hpp"
 
-#include "commands/script.hpp"
 #include "core/errors.hpp"
 #include "core/text.hpp"
+#include "files/files.hpp"
 #include "lessons/explanation.hpp"
 #include "lessons/recording.hpp"
 #include "report/json.hpp"
-
-#include <fstream>
 
 namespace bufscope::embedded {
 std::string_view lesson_files();
@@ -31,16 +29,6 @@ const std::vector<std::pair<std::string, std::string_view>>& packed_files() {
         return found;
     }();
     return files;
-}
-
-/// One byte more than `limit` at most, which is enough for the parser to refuse it.
-std::string read_start(const std::filesystem::path& path, std::size_t limit) {
-    std::ifstream file = open_input(path);
-    std::string text;
-    for (std::istreambuf_iterator<char> at(file), end; at != end && text.size() <= limit; ++at) {
-        text += *at;
-    }
-    return text;
 }
 
 } // namespace
@@ -94,7 +82,8 @@ Material open_lesson(const std::string& name) {
 }
 
 Material read_lesson(const std::filesystem::path& path) {
-    const std::string text = read_start(path, max_lesson_bytes);
+    // One byte past a limit is enough for the parser to refuse the file.
+    const std::string text = files::read_start(path, max_lesson_bytes + 1);
     Material material;
     try {
         material.lesson = parse_lesson(text);
@@ -105,8 +94,8 @@ Material read_lesson(const std::filesystem::path& path) {
     material.lesson.folder = path.parent_path();
     const std::filesystem::path beside = path.parent_path() / (material.lesson.name + std::string(recording_suffix));
     if (std::error_code ignored; std::filesystem::is_regular_file(beside, ignored)) {
-        material.recording =
-            parse_recording(read_start(beside, report::max_report_bytes), beside.filename().string(), material.lesson);
+        material.recording = parse_recording(files::read_start(beside, report::max_report_bytes + 1),
+                                             beside.filename().string(), material.lesson);
     }
     return material;
 }
