@@ -93,8 +93,8 @@ private:
         link_.heed_clock();
         report(draft.title.starts_with("random") ? draft.title
                                                  : fmt::format("{}: {}", area_name(draft.area), draft.title));
-        if (const std::optional<std::string> loss = docket_.foresees_loss(asked); loss && asked.obstacle.empty()) {
-            asked.obstacle = "it would only repeat " + *loss;
+        if (const std::optional<std::string> known = docket_.foresees_repeat(asked); known && asked.obstacle.empty()) {
+            asked.obstacle = "it would only repeat " + *known;
         }
         Trial trial = asked.obstacle.empty() ? attempt(link_, asked) : Trial{.excuse = asked.obstacle};
         ++done_;
@@ -107,7 +107,7 @@ private:
         if (!trial.deviation) {
             return;
         }
-        Fault fault = identify(asked, *trial.deviation);
+        Fault fault = identify(asked, *trial.deviation, docket_.distrusted());
         if (!docket_.record(draft, {std::move(asked), std::move(*trial.deviation), std::move(fault)})) {
             --tally.failed;
             --outcome_.cases;

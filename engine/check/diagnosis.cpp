@@ -22,8 +22,12 @@ public:
     }
 
     /// The explanations that account for each byte's value come first.
-    Fault find() const {
+    Fault find(const std::set<std::string>& distrusted) const {
+        std::vector<std::size_t> likeliest;
+        std::ranges::copy_if(suspects_, std::back_inserter(likeliest),
+                             [&](std::size_t i) { return distrusted.contains(steps_[i].call); });
         std::optional<Fault> fault = out_of_order();
+        fault = fault ? fault : wrong_length(likeliest, true);
         fault = fault ? fault : wrong_length(suspects_, true);
         fault = fault ? fault : aliased();
         fault = fault ? fault : one_bit();
@@ -244,8 +248,8 @@ private:
 
 } // namespace
 
-Fault diagnose(const Case& asked, const Deviation& deviation) {
-    return Diagnosis(asked, deviation).find();
+Fault diagnose(const Case& asked, const Deviation& deviation, const std::set<std::string>& distrusted) {
+    return Diagnosis(asked, deviation).find(distrusted);
 }
 
 } // namespace bufscope::check

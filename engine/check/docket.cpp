@@ -33,13 +33,30 @@ bool Docket::foresees_failure(const Step& step) const {
         entries_, [&](const Entry& entry) { return !entry.exhibit.fault.bad_byte && entry.matches(step); });
 }
 
-std::optional<std::string> Docket::foresees_loss(const Case& asked) const {
+std::set<std::string> Docket::distrusted() const {
+    std::set<std::string> calls;
+    for (const Entry& entry : entries_) {
+        if (!entry.exhibit.deviation.bytes.empty() && !entry.exhibit.fault.bad_byte) {
+            calls.insert(entry.calls.begin(), entry.calls.end());
+        }
+    }
+    return calls;
+}
+
+std::optional<std::string> Docket::foresees_repeat(const Case& asked) const {
+    const bool asks_too_early = std::ranges::any_of(
+        asked.steps, [](const Step& step) { return step.command.op == "expect-times" && step.forbidden(); });
     for (std::size_t i = 0; i < entries_.size(); ++i) {
         const Entry& entry = entries_[i];
         const auto& [example, deviation, fault] = entry.exhibit;
         const bool costly = deviation.kind == Finding::Kind::hang ||
                             (deviation.lost() && entry.cases > 2 && !example.steps[deviation.step].forbidden());
-        if (costly && std::ranges::any_of(asked.steps, [&](const Step& step) { return entry.matches(step); })) {
+        // A call that does not wait may be complete by then, so its stamps are rightly given.
+        const bool moot = asks_too_early && fault.key.starts_with("order ");
+        if (std::ranges::any_of(asked.steps, [&](const Step& step) {
+                return (costly && entry.matches(step)) ||
+                       (moot && step.command.option("after") && entry.calls.contains(step.call));
+            })) {
             return outcome_.findings[i].name;
         }
     }
@@ -71,7 +88,6 @@ bool Docket::record(const Draft& draft, Exhibit exhibit) {
         // A crash on a legal call makes the stronger report.
         if (const Exhibit& old = same->exhibit;
             old.asked.steps[old.fault.culprit].forbidden() && !culprit.forbidden() && !same->proof) {
-
             same->exhibit = std::move(exhibit);
         }
         publish(static_cast<std::size_t>(same - entries_.begin()));

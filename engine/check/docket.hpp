@@ -20,8 +20,10 @@ public:
 
     /// Whether the step is like those that have failed.
     bool foresees_failure(const Step& step) const;
-    /// The name of a hang, or of a repeated crash, that the case would only cost again.
-    std::optional<std::string> foresees_loss(const Case& asked) const;
+    /// The name of a finding that the case would only repeat: a hang, a repeated crash, or one that voids its question.
+    std::optional<std::string> foresees_repeat(const Case& asked) const;
+    /// The calls that have been found to give wrong bytes.
+    std::set<std::string> distrusted() const;
 
 private:
     struct Entry {

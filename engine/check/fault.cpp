@@ -47,10 +47,10 @@ void name_wrong_answer(Fault& fault, const Case& asked, const Deviation& deviati
 
 } // namespace
 
-Fault identify(const Case& asked, const Deviation& deviation) {
+Fault identify(const Case& asked, const Deviation& deviation, const std::set<std::string>& distrusted) {
     using Sort = Finding::Kind;
     if (!deviation.bytes.empty()) {
-        return diagnose(asked, deviation);
+        return diagnose(asked, deviation, distrusted);
     }
     const Step& step = asked.steps[deviation.step];
     Fault fault{.culprit = deviation.step, .area = step.area(), .rule = step.rule};
@@ -78,7 +78,6 @@ Fault identify(const Case& asked, const Deviation& deviation) {
         fault.key = fmt::format("{} {}", call, loss);
         fault.summary =
             fmt::format("{} {}", fault.key, gated ? "while a user event holds a command" : "on a legal call");
-
     } else if (deviation.kind == Sort::wrong_status) {
         const bool own = call == step.call;
         if (step.family == Area::rect && deviation.status == rules::overlap.opencl) {

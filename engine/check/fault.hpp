@@ -20,10 +20,11 @@ struct Fault {
     std::optional<int> bad_bit = {};
 };
 
-Fault identify(const Case& asked, const Deviation& deviation);
+/// Where a mistake of either of two calls would give the same bytes, a `distrusted` one is blamed.
+Fault identify(const Case& asked, const Deviation& deviation, const std::set<std::string>& distrusted = {});
 
 /// For a deviation whose bytes are known. It replays the case with one mistake after another, until the bytes match.
-Fault diagnose(const Case& asked, const Deviation& deviation);
+Fault diagnose(const Case& asked, const Deviation& deviation, const std::set<std::string>& distrusted);
 
 /// Writes a fault's bad bit both ways, to tell a bit that is stuck from one that flipped.
 void probe_bit(Link& link, Fault& fault);

@@ -102,5 +102,28 @@ INSTANTIATE_TEST_SUITE_P(Pocl, InjectedFaults, testing::ValuesIn(injected_faults
                              return name;
                          });
 
+TEST(InjectedFaultBlame, FallsOnNoInnocentCall) {
+    if (!has_pocl()) {
+        GTEST_SKIP() << "it needs PoCL";
+    }
+    using check::Area;
+    for (const auto& [fault, areas, guilty] :
+         {std::tuple("lost-unmap", std::vector{Area::map, Area::access}, "clEnqueueUnmapMemObject"),
+          std::tuple("ignored-wait", std::vector{Area::events, Area::timing}, "clEnqueueCopyBuffer")}) {
+        const ScopedVariables driver = pocl_with_fault(fault);
+        const check::Outcome outcome = check::run(
+            {}, pocl_alone(), {.device = "opencl", .time = std::chrono::minutes(5), .sequences = 0, .areas = areas});
+        std::vector<std::string> blamed;
+        for (const check::Finding& finding : outcome.findings) {
+            // The others are PoCL's own.
+            if (finding.kind != check::Finding::Kind::crash &&
+                !finding.summary.starts_with("clEnqueueMapBuffer accepts")) {
+                blamed.push_back(finding.summary.substr(0, finding.summary.find(' ')));
+            }
+        }
+        EXPECT_EQ(blamed, std::vector<std::string>{guilty}) << fault;
+    }
+}
+
 } // namespace
 } // namespace bufscope::test

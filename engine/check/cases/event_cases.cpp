@@ -145,7 +145,6 @@ void add_timing_cases(Catalogue& all) {
         .call("copy a b queue=q event=e")
         .call("wait e")
         .line("expect-times e");
-    start("an event that is not complete").call("gate g").call("copy a b after=g event=e").line("expect-times e");
     all.add(area, "a gate").call("gate g").call("open g").line("expect-times g");
     for (const Errand& errand : errands) {
         start(fmt::format("the stamps of {}", errand.title), errand)
@@ -156,6 +155,8 @@ void add_timing_cases(Catalogue& all) {
         between.call("copy c[0:+8] c[8:] event=first").call("{} event=e", errand.line);
         between.call("copy c[0:+8] c[8:] event=last").call("wait").line("expect-times first e last");
     }
+    // Late among these, so that a copy which does not wait has been found by then.
+    start("an event that is not complete").call("gate g").call("copy a b after=g event=e").line("expect-times e");
     Draft& held = start("a command starts after its gate opens").call("copy a b event=first").call("wait first");
     held.call("gate g").call("copy a b after=g event=e").call("open g").call("wait e").line("expect-times first e");
     Draft& queues = start("two queues share one clock").call("queue q").call("copy a b event=first").call("wait first");
