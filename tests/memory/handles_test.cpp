@@ -27,6 +27,23 @@ TEST_P(Handles, WrappingRecoversDeviceSizeAndIdentity) {
     EXPECT_EQ(std::unordered_set(all.begin(), all.end()).size(), 3);
 }
 
+TEST_P(Handles, FloatBitsHoldAFormatThatTheLanguageLacks) {
+    const Buffer<FloatBits<Scalar::bf16>> narrow(2, {.on = device});
+    copy(Buffer<float>{1, -2}, narrow);
+    EXPECT_EQ(narrow.to_vector(), (std::vector<FloatBits<Scalar::bf16>>{{0x3f80}, {0xc000}}));
+}
+
+TEST(ChosenDevices, HoldForTheProcess) {
+    GTEST_FLAG_SET(death_test_style, "threadsafe"); // A fresh process, since the choice cannot be taken back.
+    const auto choose = [] {
+        Device::set_gpu(Device::host());
+        Device::set_default(Device::host());
+        const bool held = Device::gpu() == Device::host() && Buffer<int>(1).device() == Device::host();
+        std::_Exit(held ? 0 : 1);
+    };
+    EXPECT_EXIT(choose(), testing::ExitedWithCode(0), "");
+}
+
 TEST_P(Handles, AForeignOpenClBufferIsBorrowedOrTaken) {
     if (!is("opencl")) {
         GTEST_SKIP() << "not OpenCL";
