@@ -37,7 +37,7 @@ private slots:
         QCOMPARE(bench.shown(Pane::hex, 0, 4), "00 00 80 3f");
         QCOMPARE(bench.window.size(), QSize(1280, 720));
         if (const QString path = qEnvironmentVariable("BUFSCOPE_SCREENSHOT"); !path.isEmpty()) {
-            qobject_cast<QTabWidget*>(&bench.labelled("Timing charts"))->setCurrentIndex(1);
+            qobject_cast<QTabWidget*>(&bench.labelled("Timing charts"))->setCurrentIndex(3); // Bandwidth
             EVENTUALLY(bench.find<OverviewStrip>().current());
             QTest::qWait(200);
             QVERIFY(bench.window.grab().save(path));
