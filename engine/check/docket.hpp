@@ -34,7 +34,7 @@ private:
         std::uint64_t cases = 1;
         std::vector<std::string> also = {};
         std::optional<Proof> proof = {}; ///< Once it has been refined.
-        std::string confirmation = "Time ran out before it could be shrunk and tried in a fresh worker.";
+        std::string confirmation = "It has not been shrunk or tried in a fresh worker.";
 
         void learn(const Step& culprit);
         bool matches(const Step& step, bool whatever_rule = false) const;

@@ -294,7 +294,7 @@ private:
                 sitting_.listener.found(0, outcome_.findings[0]);
             }
         };
-        publish("Time ran out before it could be shrunk and tried in a fresh worker.");
+        publish("It has not been shrunk or tried in a fresh worker.");
         sitting_.report("shrinking " + outcome_.findings[0].name, 0);
         const bool shows = fails_at(link_, proof.script, proof.failing, asked_);
         if (shows && deviation.kind != Finding::Kind::hang) {
