@@ -8,6 +8,8 @@
 
 #include <QApplication>
 #include <QCommandLineParser>
+#include <QDateTime>
+#include <QLoggingCategory>
 #include <QStandardPaths>
 
 #include <csignal>
@@ -21,6 +23,31 @@ int refuse_arguments(const QString& message) {
     std::cerr << "bufscope: " << message.toStdString() << '\n';
     return bad_input;
 }
+
+// Silent unless QT_LOGGING_RULES asks for it, as benchmarks/startup.sh does.
+Q_LOGGING_CATEGORY(startup_log, "bufscope.startup", QtWarningMsg)
+
+/// Logs when the window has first been painted and is free to take keys, and when the worker is ready.
+class StartupClock : public QObject {
+public:
+    StartupClock(QWidget& window, const bufscope::ui::Session& session) {
+        window.installEventFilter(this);
+        connect(&session, &bufscope::ui::Session::state_changed, this, [&session] {
+            if (session.ready()) {
+                qCInfo(startup_log) << "ready" << QDateTime::currentMSecsSinceEpoch();
+            }
+        });
+    }
+
+protected:
+    bool eventFilter(QObject* window, QEvent* event) override {
+        if (event->type() == QEvent::Paint) {
+            window->removeEventFilter(this);
+            QTimer::singleShot(0, this, [] { qCInfo(startup_log) << "usable" << QDateTime::currentMSecsSinceEpoch(); });
+        }
+        return false;
+    }
+};
 
 } // namespace
 
@@ -87,8 +114,9 @@ int main(int argc, char** argv) {
     bufscope::ui::MainWindow window(session);
     const QDir data(QStandardPaths::writableLocation(QStandardPaths::GenericDataLocation));
     bufscope::ui::keep_journal(window, data.filePath("bufscope/logs"));
+    StartupClock clock(window, session);
+    session.start(); // First, so that the drivers are asked while the window is laid out.
     window.show();
-    session.start();
     for (const QString& path : parser.positionalArguments()) {
         window.documents().open(path);
     }

@@ -3,11 +3,13 @@
 #include "core/catalog.hpp"
 #include "core/errors.hpp"
 #include "core/text.hpp"
+#include "worker/discovery_progress.hpp"
 #include "worker/process.hpp"
 #include "worker/remote.hpp"
 
 #include <algorithm>
 #include <future>
+#include <mutex>
 
 namespace bufscope {
 namespace {
@@ -42,11 +44,13 @@ Catalog probe(const WorkerSettings& settings, const Driver& driver) {
     }
 }
 
-/// Without `probing`, the driver is disabled.
-Catalog outcome(std::future<Catalog>& probing, Driver& driver) {
+/// A driver that fails or is disabled answers with a problem.
+Catalog ask_driver(const WorkerSettings& settings, Driver& driver) {
     Catalog answer;
     try {
-        answer = probing.valid() ? probing.get() : Catalog{{}, {{driver.title(), "switched off, and so not loaded"}}};
+        answer = driver.state != Driver::State::disabled
+                     ? probe(settings, driver)
+                     : Catalog{{}, {{driver.title(), "switched off, and so not loaded"}}};
     } catch (const Error& error) {
         if (error.code() == ErrorCode::no_such_device) {
             throw; // The link has failed, not the driver.
@@ -73,6 +77,58 @@ void append(Catalog& all, const Catalog& more) {
     all.devices.insert(all.devices.end(), more.devices.begin(), more.devices.end());
     all.problems.insert(all.problems.end(), more.problems.begin(), more.problems.end());
 }
+
+/// Gathers the answers from the threads that wait for them.
+class DriverAnswers {
+public:
+    DriverAnswers(const Discovery& start, std::function<void(DiscoveryProgress)> progressed)
+        : progressed_(std::move(progressed)), before_(start.catalog), titles_{"the host"} {
+        for (const Driver& driver : start.drivers) {
+            titles_.push_back(driver.title());
+        }
+        answers_.resize(titles_.size());
+        report();
+    }
+
+    /// The host has place 0, and the drivers follow.
+    void take(std::size_t place, Catalog answer) {
+        const std::scoped_lock lock(mutex_);
+        answers_[place] = std::move(answer);
+        report();
+    }
+
+    /// The same whichever driver answered first.
+    Catalog catalog() const {
+        Catalog all = before_;
+        for (const std::optional<Catalog>& answer : answers_) {
+            append(all, answer.value_or(Catalog{}));
+        }
+        assign_ids(all);
+        return all;
+    }
+
+private:
+    void report() const {
+        DiscoveryProgress progress{catalog(), {}};
+        for (DeviceInfo& device : progress.catalog.devices) {
+            if (device.backend == "opencl") {
+                device.id.clear();
+            }
+        }
+        for (std::size_t place = 0; place < answers_.size(); ++place) {
+            if (!answers_[place]) {
+                progress.awaited.push_back(titles_[place]);
+            }
+        }
+        progressed_(std::move(progress));
+    }
+
+    std::function<void(DiscoveryProgress)> progressed_;
+    Catalog before_;
+    std::vector<std::string> titles_;
+    std::vector<std::optional<Catalog>> answers_;
+    std::mutex mutex_;
+};
 
 } // namespace
 
@@ -101,6 +157,10 @@ void disable_drivers(WorkerSettings& settings, const std::vector<std::string>& w
 }
 
 Discovery discover(const WorkerSettings& settings) {
+    return discover(settings, [](const DiscoveryProgress&) {});
+}
+
+Discovery discover(const WorkerSettings& settings, const std::function<void(DiscoveryProgress)>& progressed) {
     Discovery found;
     std::vector<std::string> disabled = settings.disabled_drivers;
     if (settings.remote) {
@@ -111,28 +171,29 @@ Discovery discover(const WorkerSettings& settings) {
     } else {
         found.drivers = installed_drivers(found.catalog.problems);
     }
-    std::vector<std::future<Catalog>> probes(found.drivers.size());
+    DriverAnswers answers(found, progressed);
+    std::vector<std::future<void>> probes(found.drivers.size());
     for (std::size_t i = 0; i < probes.size(); ++i) {
         Driver& driver = found.drivers[i];
         if (std::ranges::any_of(disabled, [&](const auto& word) { return driver.answers_to(word); })) {
             driver.state = Driver::State::disabled;
-        } else {
-            probes[i] = std::async(std::launch::async, probe, settings, driver);
         }
+        probes[i] =
+            std::async(std::launch::async, [&, i] { answers.take(i + 1, ask_driver(settings, found.drivers[i])); });
     }
-    append(found.catalog, probe(settings, {.name = "host"}));
+    answers.take(0, probe(settings, {.name = "host"}));
     for (std::size_t i = 0; i < probes.size(); ++i) {
-        Driver& driver = found.drivers[i];
-        append(found.catalog, outcome(probes[i], driver));
+        probes[i].get();
+        const Driver& driver = found.drivers[i];
         if (driver.state == Driver::State::working && driver.name != "cuda") {
             found.healthy_icds.push_back(driver.name);
         }
     }
+    found.catalog = answers.catalog();
     if (found.drivers.size() == 1) {
         found.catalog.problems.push_back(
             {"OpenCL", "no driver is installed. The package pocl-opencl-icd has one for any CPU"});
     }
-    assign_ids(found.catalog);
     return found;
 }
 

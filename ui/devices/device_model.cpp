@@ -65,9 +65,10 @@ TreeNode device_node(const DeviceInfo& device, const Inventory& inventory) {
     TreeNode node{
         .subject = {Subject::What::device, to_qt(device.id)},
         .title = to_qt(device.name),
-        .detail = to_qt(device.id + " · " + format_bytes(allocated) + " of " + format_bytes(device.memory_bytes)),
+        .detail = to_qt((device.id.empty() ? "" : device.id + " · " + format_bytes(allocated) + " of ") +
+                        format_bytes(device.memory_bytes)),
         .icon = "device",
-        .current = device.id == inventory.current_device,
+        .current = !device.id.empty() && device.id == inventory.current_device,
         .ours = std::min(1.0, static_cast<double>(allocated) / total),
         .used = free ? std::clamp(1 - static_cast<double>(*free) / total, 0.0, 1.0) : 0,
     };
@@ -120,8 +121,13 @@ void synchronise(QStandardItem* parent, const std::vector<TreeNode>& nodes) {
 
 } // namespace
 
-void DeviceModel::update(const Catalog& catalog, const Inventory& inventory) {
+void DeviceModel::update(const Catalog& catalog, const Inventory& inventory, const QStringList& awaited) {
     std::vector<TreeNode> groups;
+    // First, where a small panel shows it too.
+    for (const QString& title : awaited) {
+        group_node(groups, "Still being asked")
+            .children.push_back({{Subject::What::problem, title}, title, "No answer yet", "refresh"});
+    }
     for (const DeviceInfo& device : catalog.devices) {
         const QString title = device.backend == "opencl" ? "OpenCL · " + to_qt(device.platform)
                               : device.backend == "cuda" ? "CUDA"

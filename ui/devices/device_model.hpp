@@ -23,7 +23,8 @@ public:
 
     using QStandardItemModel::QStandardItemModel;
 
-    void update(const Catalog& catalog, const Inventory& inventory);
+    /// `awaited` names the drivers that have yet to answer. Until they have, a device may be without an id.
+    void update(const Catalog& catalog, const Inventory& inventory, const QStringList& awaited = {});
     static Subject subject(const QModelIndex& index);
     QModelIndex find(const Subject& wanted) const;
 };

@@ -4,6 +4,7 @@
 #include "drivers/model/switches.hpp"
 #include "session/strings.hpp"
 #include "session/throttle.hpp"
+#include "worker/remote.hpp"
 
 #include <QContextMenuEvent>
 #include <QMenu>
@@ -23,12 +24,17 @@ DevicePanel::DevicePanel(Session& session, QWidget* parent)
 
     connect(&session, &Session::inventory_changed, new Throttle(this, 30, [this] { refresh(); }), &Throttle::request);
     connect(&session, &Session::state_changed, this, &DevicePanel::refresh);
+    connect(&session, &Session::driver_answered, this, &DevicePanel::refresh);
     connect(model_, &DeviceModel::rowsInserted, this, [this](const QModelIndex& owner) { expand(owner); });
-    connect(this, &QTreeView::clicked, this,
-            [this](const QModelIndex& row) { emit chosen(DeviceModel::subject(row)); });
+    connect(this, &QTreeView::clicked, this, [this](const QModelIndex& row) {
+        if (session_.discovery()) {
+            emit chosen(DeviceModel::subject(row));
+        }
+    });
     connect(this, &QTreeView::activated, this, [this](const QModelIndex& row) {
         const Subject subject = DeviceModel::subject(row);
-        if (subject.what == Subject::What::device && !row.data(DeviceModel::current_role).toBool()) {
+        if (subject.what == Subject::What::device && !subject.name.isEmpty() &&
+            !row.data(DeviceModel::current_role).toBool()) {
             emit command_requested({"use", {subject.name.toStdString()}});
         }
     });
@@ -37,7 +43,14 @@ DevicePanel::DevicePanel(Session& session, QWidget* parent)
 void DevicePanel::refresh() {
     const QScopedValueRollback quiet(updating_, true);
     const Subject before = DeviceModel::subject(currentIndex());
-    model_->update(session_.catalog(), session_.inventory());
+    if (session_.discovery() || session_.state() != Session::State::starting) {
+        model_->update(session_.catalog(), session_.inventory());
+    } else if (const DiscoveryProgress& found = session_.found_so_far();
+               session_.settings().remote && found.awaited.empty() && found.catalog.devices.empty()) {
+        model_->update({}, {}, {to_qt(session_.settings().remote->address().name())});
+    } else {
+        model_->update(found.catalog, {}, to_qt(found.awaited));
+    }
     if (DeviceModel::subject(currentIndex()) != before) {
         setCurrentIndex(model_->find(before));
     }
@@ -53,7 +66,7 @@ void DevicePanel::select(const Subject& subject) {
 
 void DevicePanel::currentChanged(const QModelIndex& current, const QModelIndex& previous) {
     QTreeView::currentChanged(current, previous);
-    if (!updating_ && current.isValid()) {
+    if (!updating_ && current.isValid() && session_.discovery()) {
         emit chosen(DeviceModel::subject(current));
     }
 }
@@ -117,7 +130,18 @@ void DevicePanel::fill_menu(QMenu& menu, const Subject& subject) {
 
 void DevicePanel::add_driver_switch(QMenu& menu, const Subject& subject) {
     const std::optional<Discovery>& discovery = session_.discovery();
-    if (!discovery) {
+    const auto add_switch = [&](const Driver& driver) {
+        const bool on = !is_switched_on(session_.settings(), driver);
+        menu.addSeparator();
+        menu.addAction((on ? "&Switch on " : "&Switch off ") + to_qt(driver.title()).replace('&', "&&"), this,
+                       [this, driver, on] { emit driver_switch_requested(driver, on); });
+    };
+    if (!discovery) { // Nobody has to wait for a driver that hangs.
+        for (const Driver& driver : known_drivers(session_.settings())) {
+            if (to_qt(driver.title()) == subject.name) {
+                add_switch(driver);
+            }
+        }
         return;
     }
     const DeviceInfo* device =
@@ -127,10 +151,7 @@ void DevicePanel::add_driver_switch(QMenu& menu, const Subject& subject) {
     for (const Driver& driver : discovery->drivers) {
         if (device != nullptr ? std::ranges::count(driver.platforms, device->platform) > 0
                               : std::ranges::count(driver.sources, source) > 0) {
-            const bool on = !is_switched_on(session_.settings(), driver);
-            menu.addSeparator();
-            menu.addAction((on ? "&Switch on " : "&Switch off ") + to_qt(driver.title()).replace('&', "&&"), this,
-                           [this, driver, on] { emit driver_switch_requested(driver, on); });
+            add_switch(driver);
         }
     }
 }

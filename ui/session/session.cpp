@@ -45,12 +45,17 @@ Session::~Session() = default;
 void Session::start() {
     state_ = State::starting;
     replaying_ = false;
+    found_so_far_ = {};
     drop_worker([this] {
         if (discovery_) {
             launch_worker();
             return;
         }
         link_.discover_devices(
+            [this](DiscoveryProgress progress) {
+                found_so_far_ = std::move(progress);
+                emit driver_answered();
+            },
             [this](Discovery found) {
                 discovery_ = std::move(found);
                 if (const std::optional<DeviceInfo> former = std::exchange(former_device_, std::nullopt)) {
@@ -118,7 +123,19 @@ void Session::launch_worker() {
     inventory_.current_device = device_;
     // The log starts with its device, so that a saved script replays there whatever the default is then.
     run({.op = "use", .arguments = {device_}});
+    release_held(std::nullopt);
     emit state_changed();
+}
+
+void Session::release_held(const std::optional<Failure>& failure) {
+    for (auto& [command, reply] : std::exchange(held_, {})) {
+        if (failure) {
+            reply({.op = command.op, .error = failure});
+        } else {
+            send(command, std::move(reply), false);
+        }
+    }
+    emit activity_changed();
 }
 
 void Session::stop_with(State state, Loss loss) {
@@ -126,8 +143,9 @@ void Session::stop_with(State state, Loss loss) {
     loss_ = std::move(loss);
     replay_->take_loss();
     replaying_ = false;
+    found_so_far_ = {};
     emit state_changed();
-    emit activity_changed();
+    release_held(not_ready());
     release_declined();
 }
 
@@ -156,7 +174,12 @@ Failure Session::not_ready() const {
 }
 
 void Session::run(const Command& command, QObject* receiver, Reply reply) {
-    send(command, ready() ? while_alive(receiver, std::move(reply)) : std::move(reply), false);
+    if (state_ == State::starting && !replaying_) {
+        held_.emplace_back(command, while_alive(receiver, std::move(reply)));
+        emit activity_changed();
+    } else {
+        send(command, ready() ? while_alive(receiver, std::move(reply)) : std::move(reply), false);
+    }
 }
 
 void Session::run_in_series(const Command& command, QObject* receiver, Reply reply) {
@@ -326,6 +349,7 @@ void Session::cancel() {
             link_.client()->cancel(*measurement_);
         }
     }
+    release_held(Failure{.code = ErrorCode::cancelled, .message = "it was cancelled before the worker had started"});
     replay_->cancel();
     emit cancelled();
 }
@@ -333,6 +357,10 @@ void Session::cancel() {
 QString Session::activity() const {
     if (measuring() || replaying()) {
         return measuring() ? "Measuring" : "Replaying";
+    }
+    if (!held_.empty()) {
+        const QString more = held_.size() > 1 ? QString(" and %1 more").arg(held_.size() - 1) : QString();
+        return "Waiting to run “" + shortened(to_text(held_.front().first), 24) + "”" + more;
     }
     // In a series, the earlier rows only wait for an inventory.
     return open_.empty()

@@ -28,7 +28,7 @@ public:
     /// The same, after asking the drivers again with these settings.
     void start_with(WorkerSettings settings);
     /// Logs and runs a command. After going back, one that changes anything sets the rows ahead aside.
-    /// By the time of `reply`, the inventory shows its effect.
+    /// By the time of `reply`, the inventory shows its effect. While a new worker starts, the command waits for it.
     void run(const Command& command, QObject* receiver = nullptr, Reply reply = {});
     /// For a long series of commands: `reply` comes with the result, and the inventory follows only now and then.
     void run_in_series(const Command& command, QObject* receiver, Reply reply);
@@ -49,7 +49,7 @@ public:
     /// The state is `starting` meanwhile, and the inventory is that of before.
     bool replaying() const { return replaying_; }
     bool measuring() const { return measurement_.has_value(); }
-    bool busy() const { return !open_.empty() || measuring() || replaying(); }
+    bool busy() const { return !open_.empty() || !held_.empty() || measuring() || replaying(); }
     /// What the worker is doing, while `busy()`.
     QString activity() const;
     /// Why the state is `lost` or `failed_to_start`.
@@ -62,6 +62,8 @@ public:
     const WorkerSettings& settings() const { return link_.settings(); }
     const std::optional<Discovery>& discovery() const { return discovery_; }
     const Catalog& catalog() const;
+    /// Only for show, until there is a `discovery()`.
+    const DiscoveryProgress& found_so_far() const { return found_so_far_; }
     const Inventory& inventory() const { return inventory_; }
     const BufferInfo* buffer(std::string_view name) const;
     const DeviceInfo* device(std::string_view id) const;
@@ -73,6 +75,7 @@ public:
 
 signals:
     void state_changed();
+    void driver_answered();
     void inventory_changed();
     void activity_changed();
     void progressed(double fraction);
@@ -100,6 +103,8 @@ private:
 
     void drop_worker(std::function<void()> gone);
     void launch_worker();
+    /// Sends the commands that waited for the worker, or else fails them.
+    void release_held(const std::optional<Failure>& failure);
     void stop_with(State state, Loss loss);
     void send(const Command& command, Reply reply, bool in_series);
     void take_result(int row, Result result);
@@ -121,6 +126,8 @@ private:
     std::string device_;
     std::optional<DeviceInfo> former_device_; ///< What `device_` meant before the drivers were asked again.
     std::optional<Discovery> discovery_;
+    DiscoveryProgress found_so_far_;
+    std::vector<std::pair<Command, Reply>> held_;
     State state_ = State::starting;
     bool replaying_ = false;
     Loss loss_;

@@ -11,13 +11,19 @@ WorkerLink::~WorkerLink() {
     lifeline_->alive = false;
 }
 
-void WorkerLink::discover_devices(std::function<void(Discovery)> found, std::function<void(Failure)> failed) {
-    std::thread([settings = settings_, lifeline = lifeline_, succeed = queued<Discovery>(std::move(found)),
-                 fail = queued<Failure>(std::move(failed))] {
+void WorkerLink::discover_devices(std::function<void(DiscoveryProgress)> progressed,
+                                  std::function<void(Discovery)> found, std::function<void(Failure)> failed) {
+    std::thread([settings = settings_, lifeline = lifeline_, report = queued<DiscoveryProgress>(std::move(progressed)),
+                 succeed = queued<Discovery>(std::move(found)), fail = queued<Failure>(std::move(failed))] {
         std::optional<Discovery> discovery;
         Failure failure{.code = ErrorCode::crashed};
         try {
-            discovery = discover(settings);
+            discovery = discover(settings, [&](DiscoveryProgress progress) {
+                const std::scoped_lock reporting(lifeline->mutex);
+                if (lifeline->alive) {
+                    report(std::move(progress));
+                }
+            });
         } catch (const Error& error) {
             failure = {error.code(), error.what()};
         } catch (const std::exception& error) {

@@ -1,6 +1,7 @@
 #pragma once
 
 #include "worker/client.hpp"
+#include "worker/discovery_progress.hpp"
 
 #include <QObject>
 
@@ -33,8 +34,9 @@ public:
         };
     }
 
-    /// Asks the drivers on another thread, then calls one of the two.
-    void discover_devices(std::function<void(Discovery)> found, std::function<void(Failure)> failed);
+    /// Asks the drivers on another thread, tells of each answer, and then calls one of the last two.
+    void discover_devices(std::function<void(DiscoveryProgress)> progressed, std::function<void(Discovery)> found,
+                          std::function<void(Failure)> failed);
     /// Throws as `Client` does.
     void start(const Discovery& discovery, std::string_view device, Client::Listener listener);
     /// Kills the worker, if any, and drops the answers that are still on their way. Calls `gone` once its memory is
