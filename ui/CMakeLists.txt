@@ -26,3 +26,15 @@ foreach(folder examples icons)
     target_sources(bufscope_ui PRIVATE ${CMAKE_CURRENT_BINARY_DIR}/${folder}.qrc)
 endforeach()
 set_target_properties(bufscope_ui PROPERTIES AUTORCC ON)
+
+# The manual is compiled to a binary resource and embedded whole, which spares the compiler megabytes of source.
+set(patterns README.md LICENSE docs/*.md docs/images/*)
+list(TRANSFORM patterns PREPEND ${PROJECT_SOURCE_DIR}/)
+file(GLOB pages CONFIGURE_DEPENDS RELATIVE ${PROJECT_SOURCE_DIR} ${patterns})
+list(TRANSFORM pages REPLACE ".+" "<file alias=\"\\0\">${PROJECT_SOURCE_DIR}/\\0</file>" OUTPUT_VARIABLE files)
+list(JOIN files "\n" files)
+list(TRANSFORM pages PREPEND ${PROJECT_SOURCE_DIR}/)
+file(CONFIGURE OUTPUT manual.qrc CONTENT "<RCC><qresource prefix=\"/manual\">\n@files@\n</qresource></RCC>\n" @ONLY)
+add_custom_command(OUTPUT manual.rcc COMMAND Qt6::rcc --binary --no-compress --output manual.rcc manual.qrc
+    DEPENDS ${pages} ${CMAKE_CURRENT_BINARY_DIR}/manual.qrc)
+bufscope_embed(bufscope_ui manual ${CMAKE_CURRENT_BINARY_DIR}/manual.rcc)
