@@ -125,14 +125,4 @@ bool Documents::may_lose_log() {
     return answer == QMessageBox::Discard || (answer == QMessageBox::Save && choose_and_save());
 }
 
-bool Documents::may_quit() {
-    if (workspace_.has_unsaved_work() &&
-        QMessageBox::warning(notice_.window(), "Bufscope",
-                             "A script or a kernel has changes that are in no file. Quit anyway?",
-                             QMessageBox::Discard | QMessageBox::Cancel, QMessageBox::Cancel) != QMessageBox::Discard) {
-        return false;
-    }
-    return may_lose_log();
-}
-
 } // namespace bufscope::ui
