@@ -26,7 +26,7 @@ class RemoteTest : public QObject {
         bench.find<QAction>("connect_to").trigger();
         Workbench::type(bench.labelled("Launcher"), launcher);
         Workbench::type(bench.labelled("Program"), WorkerSettings::default_program().c_str());
-        bench.click("Connect");
+        QTest::keyClick(&bench.labelled("Program"), Qt::Key_Return);
         bench.settle();
     }
 
@@ -55,6 +55,9 @@ private slots:
         connect_through(bench, "false");
         QVERIFY(bench.find<RecoveryBanner>().text().contains("cannot connect to 'false'"));
         QVERIFY(bench.labelled("Try again").isEnabled());
+        bench.click("Disconnect");
+        bench.settle();
+        QVERIFY(bench.session.ready() && !bench.session.settings().remote);
     }
 
     void keeps_the_log_when_the_link_drops() {

@@ -17,7 +17,7 @@ class JournalNotice : public Notice {
 public:
     JournalNotice(Shell& shell, const QDir& folder) : journal_(*shell.session, folder), orphans_(journal_.orphans()) {
         setObjectName("unsaved_log");
-        connect(add_button("Open it"), &QPushButton::clicked, this, [this, &shell] {
+        connect(add_button("&Open it"), &QPushButton::clicked, this, [this, &shell] {
             shell.documents->open(journal_.adopt(orphans_.takeFirst()));
             offer_next();
         });

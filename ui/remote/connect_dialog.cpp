@@ -55,7 +55,6 @@ ConnectDialog::ConnectDialog(QWidget* parent)
     command_->setMinimumHeight(3 * fontMetrics().lineSpacing());
     auto* buttons = new QDialogButtonBox(QDialogButtonBox::Cancel);
     connect_ = buttons->addButton("Connect", QDialogButtonBox::AcceptRole);
-    connect_->setDefault(true);
     auto* form = new QFormLayout(this);
     form->addRow(about);
     for (const auto& [title, field] : std::initializer_list<std::pair<QString, QWidget*>>{
@@ -65,6 +64,7 @@ ConnectDialog::ConnectDialog(QWidget* parent)
     }
     form->addRow(command_);
     form->addRow(buttons);
+    connect_->setDefault(true); // Only once it is in the dialog, or Return would cancel.
     setMinimumWidth(34 * fontMetrics().height());
 
     connect(buttons, &QDialogButtonBox::accepted, this, &ConnectDialog::accept);

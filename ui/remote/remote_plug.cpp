@@ -3,11 +3,13 @@
 #include "remote/connect_dialog.hpp"
 #include "session/strings.hpp"
 #include "window/documents.hpp"
+#include "window/recovery_banner.hpp"
 #include "window/shell.hpp"
 #include "worker/remote.hpp"
 
 #include <QMainWindow>
 #include <QMenu>
+#include <QPushButton>
 
 namespace bufscope::ui {
 namespace {
@@ -43,9 +45,19 @@ void plug_in_remote(Shell& shell) {
     QObject::connect(connect_to, &QAction::triggered, &shell, [&shell] { ask_where_to_connect(shell); });
     QObject::connect(come_back, &QAction::triggered, &shell, [&shell] { move_session(shell, {}); });
 
-    const auto name_machine = [&shell, come_back] {
+    // Trying again does not help with a wrong address.
+    auto* banner = shell.window->findChild<RecoveryBanner*>();
+    QPushButton* elsewhere = banner->add_button("Change…");
+    QPushButton* here = banner->add_button("Disconnect");
+    QObject::connect(elsewhere, &QPushButton::clicked, connect_to, &QAction::trigger);
+    QObject::connect(here, &QPushButton::clicked, come_back, &QAction::trigger);
+
+    const auto name_machine = [&shell, come_back, elsewhere, here] {
         const std::shared_ptr<Remote>& remote = shell.session->settings().remote;
         come_back->setEnabled(remote != nullptr);
+        for (QPushButton* way_out : {elsewhere, here}) {
+            way_out->setVisible(remote && shell.session->state() == Session::State::failed_to_start);
+        }
         shell.window->setWindowTitle(remote ? to_qt(remote->address().name()) + " – Bufscope" : "Bufscope");
     };
     QObject::connect(shell.session, &Session::state_changed, &shell, name_machine);
