@@ -140,7 +140,7 @@ void RemoteLink::pass_on_complaints() {
 std::string RemoteLink::explain(const Ending& ending) {
     pass_on_complaints();
     const std::string said = last_line_of(last_complaints_);
-    const std::string facts = ending.how + (said.empty() ? "" : " after " + quote(said));
+    std::string facts = ending.how + (said.empty() ? "" : " after " + quote(said));
     const auto mentions = [this](std::string_view text) { return last_complaints_.find(text) != std::string::npos; };
     if (past_banner_) {
         return facts;
