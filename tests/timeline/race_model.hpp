@@ -106,7 +106,7 @@ private:
         return std::ranges::any_of(closed_, [&](std::size_t gate) { return before_[work_of(line)][work_of(gate)]; });
     }
 
-    std::size_t add(std::string text, Schedule made) {
+    std::size_t add(const std::string& text, Schedule made) {
         const std::size_t line = lines.size();
         lines.push_back({text, {.op = text.substr(0, text.find(' ')), .schedule = std::move(made)}});
         order(host_of(line), host_of(line + 1));

@@ -44,7 +44,7 @@ public:
 private:
     Shell& shell_;
     std::optional<QTemporaryDir> scratch_;
-    CheckRuns runs_;
+    CheckRuns runs_{this};
 };
 
 } // namespace

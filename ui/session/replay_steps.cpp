@@ -197,6 +197,7 @@ void Replay::conclude() {
 
 void Replay::take_loss() {
     std::vector<int> suspects;
+    suspects.reserve(session_.pending_rows_.size());
     for (const auto& [request, row] : session_.pending_rows_) {
         suspects.push_back(row);
     }

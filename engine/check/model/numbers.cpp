@@ -96,7 +96,8 @@ Contents from_lanes(Scalar scalar, std::uint64_t bytes, Lane lane) {
             do {
                 *next++ = static_cast<std::byte>(bits);
                 bits >>= 8;
-            } while (++offset % size != 0 && offset < end);
+                ++offset;
+            } while (offset % size != 0 && offset < end);
         }
     };
     return Contents::from(source, bytes);
