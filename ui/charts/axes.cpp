@@ -76,8 +76,7 @@ void set_up_axis(QCPAxis* target, const Chart::Axis& axis) {
     target->grid()->setZeroLinePen(Qt::NoPen);
 }
 
-void fit_axis(QCPAxis* axis, bool from_zero) {
-    axis->rescale();
+void pad_axis(QCPAxis* axis, bool from_zero) {
     QCPRange range = axis->range();
     if (axis->scaleType() == QCPAxis::stLogarithmic) {
         const double margin = std::max(1.3, std::pow(range.upper / range.lower, 0.05));

@@ -7,7 +7,7 @@ class QCPAxis;
 namespace bufscope::ui {
 
 void set_up_axis(QCPAxis* target, const Chart::Axis& axis);
-/// Shows all the data, with a margin. `from_zero` applies to a linear axis.
-void fit_axis(QCPAxis* axis, bool from_zero);
+/// Adds a margin to the axis's range. `from_zero` applies to a linear axis.
+void pad_axis(QCPAxis* axis, bool from_zero);
 
 } // namespace bufscope::ui

@@ -16,6 +16,7 @@ Chart::Chart(const Axis& x, const Axis& y, Legend legend, const QString& empty_t
     layout->addWidget(plot_);
     layout->addWidget(empty_text_);
     empty_text_->setAlignment(Qt::AlignCenter);
+    setFocusPolicy(Qt::TabFocus);
     setBackgroundRole(QPalette::Base);
     setAutoFillBackground(true);
     set_axes(x, y);
@@ -214,6 +215,24 @@ void Chart::restyle(const Divider& divider) {
     divider.label->setFont(scaled_font(font(), 0.88, true));
 }
 
+void Chart::fit_axes() {
+    // A lone value keeps the axis's old extent, so that has to be small.
+    plot_->xAxis->setRange(1, 2);
+    plot_->yAxis->setRange(1, 2);
+    plot_->xAxis->rescale();
+    if (const QCPRange all = plot_->xAxis->range(); fit_span_ && all.size() > *fit_span_) {
+        const double end = std::clamp(marked_.value_or(all.upper) + *fit_span_ / 2, all.lower + *fit_span_, all.upper);
+        plot_->xAxis->setRange(end - *fit_span_, end);
+        for (const Series& series : series_) {
+            series.graph->rescaleValueAxis(&series != &series_.front(), true);
+        }
+    } else {
+        plot_->yAxis->rescale();
+    }
+    pad_axis(plot_->xAxis, false);
+    pad_axis(plot_->yAxis, true);
+}
+
 void Chart::draw_soon() {
     if (!std::exchange(draw_queued_, true)) {
         // However many points there are, drawing takes no more than a fifth of the time.
@@ -239,11 +258,7 @@ void Chart::draw() {
     plot_->setVisible(!empty);
     layout()->activate();
     if (fitting_ && !empty) {
-        // A lone value keeps the axis's old extent, so that has to be small.
-        plot_->xAxis->setRange(1, 2);
-        plot_->yAxis->setRange(1, 2);
-        fit_axis(plot_->xAxis, false);
-        fit_axis(plot_->yAxis, true);
+        fit_axes();
     }
     plot_->setBufferDevicePixelRatio(devicePixelRatioF());
     plot_->replot();

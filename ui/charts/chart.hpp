@@ -66,6 +66,8 @@ protected:
     /// A labelled vertical line. Labels in different rows do not collide.
     void add_divider(double x, const QString& label, int colour, int row);
     void set_axes(const Axis& x, const Axis& y);
+    /// Fits no more than this much of the x axis: its end, or the part around an earlier mark.
+    void limit_fit(double span) { fit_span_ = span; }
     /// Keeps the zoom and the mark, for data that is about to come back.
     void remove_series();
 
@@ -95,6 +97,7 @@ private:
     void restyle();
     void restyle(const Series& series);
     void restyle(const Divider& divider);
+    void fit_axes();
     void draw_soon();
     void draw();
     std::optional<std::pair<QString, double>> point_near(QPointF position) const;
@@ -106,6 +109,7 @@ private:
     std::vector<Series> series_;
     std::vector<Divider> dividers_;
     std::optional<double> marked_;
+    std::optional<double> fit_span_;
     QString marked_series_;
     bool fitting_ = true;
     bool draw_queued_ = false;

@@ -78,7 +78,11 @@ void Chart::step(int along, int across) {
     }
     if (!graphs.empty()) {
         const QCPGraph* graph = graphs[marked_ ? (current + across + graphs.size()) % graphs.size() : 0];
-        const int index = marked_ ? graph->findBegin(*marked_, false) + along : 0;
+        int index = marked_ ? graph->findBegin(*marked_, false) : 0;
+        // From a mark between two points, the search has gone forwards already.
+        if (marked_ && (along < 0 || (index < graph->dataCount() && graph->dataMainKey(index) == *marked_))) {
+            index += along;
+        }
         emit point_chosen(graph->name(), graph->dataMainKey(std::clamp(index, 0, graph->dataCount() - 1)));
     }
 }

@@ -6,6 +6,9 @@
 namespace bufscope::ui {
 namespace {
 
+/// More would be a smear, and would take longer to draw as the log grows.
+constexpr double operations_in_view = 1000;
+
 QString duration_label(double nanoseconds) {
     return to_qt(format_duration(nanoseconds));
 }
@@ -17,6 +20,7 @@ OperationsChart::OperationsChart(const LogModel& log, QWidget* parent)
             "Each operation's time appears here.", parent) {
     setAccessibleName("Chart of each operation's time");
     setAccessibleDescription("The log has the same times as a table.");
+    limit_fit(operations_in_view);
     connect(&log, &LogModel::finished, this, [this, &log](int row) {
         const std::optional<Report>& report = log.entry(row).result.report;
         // A logarithmic axis has no place for 0.

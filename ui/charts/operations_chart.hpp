@@ -12,7 +12,7 @@ public:
     explicit OperationsChart(const LogModel& log, QWidget* parent = nullptr);
 
     /// -1 marks none.
-    void mark_row(int row) { mark(row + 1); }
+    void mark_row(int row) { mark(row < 0 ? std::nullopt : std::optional<double>(row + 1)); }
 
 signals:
     void row_chosen(int row);
