@@ -1,5 +1,6 @@
 #include "check/area_grid.hpp"
 
+#include "check/finding_text.hpp"
 #include "common/theme.hpp"
 #include "core/text.hpp"
 #include "session/strings.hpp"
@@ -11,7 +12,7 @@
 namespace bufscope::ui {
 namespace {
 
-enum class AreaState { empty, under_way, passed, failed };
+enum class AreaState { empty, under_way, cut_short, passed, failed };
 
 constexpr int area_state_role = Qt::UserRole, area_share_role = Qt::UserRole + 1, device_id_role = Qt::UserRole + 2;
 constexpr int max_visible_devices = 6;
@@ -56,11 +57,13 @@ void show_tally(QTableWidgetItem& cell, const DeviceCheck& device, check::Area a
     const check::Tally* found = device.tally(area);
     const check::Tally tally = found != nullptr ? *found : check::Tally{};
     const std::uint64_t done = tally.passed + tally.failed + tally.skipped;
+    const bool running = device.state == DeviceCheck::State::running;
     // An area that time did not see to its end has not passed.
     const AreaState standing = tally.failed + tally.findings > 0 ? AreaState::failed
                                : tally.passed == 0               ? AreaState::empty
-                               : done < tally.planned            ? AreaState::under_way
-                                                                 : AreaState::passed;
+                               : done >= tally.planned           ? AreaState::passed
+                               : running                         ? AreaState::under_way
+                                                                 : AreaState::cut_short;
     const double share =
         tally.planned == 0 ? 0 : std::min(1.0, static_cast<double>(done) / static_cast<double>(tally.planned));
     cell.setData(area_state_role, static_cast<int>(standing));
@@ -68,6 +71,7 @@ void show_tally(QTableWidgetItem& cell, const DeviceCheck& device, check::Area a
     cell.setText(standing == AreaState::failed      ? tally.findings > 0 ? QString("✕ %1").arg(tally.findings) : "✕"
                  : standing == AreaState::passed    ? QString("✓ %1").arg(tally.passed)
                  : standing == AreaState::under_way ? QString("%1%").arg(static_cast<int>(100 * share))
+                 : standing == AreaState::cut_short ? QString("%1 left").arg(tally.planned - done)
                  : tally.skipped > 0                ? "n/a"
                                                     : "");
     QString words = to_qt(device.outcome.device.id) + ", " + to_qt(check::area_name(area)) + ": ";
@@ -75,6 +79,7 @@ void show_tally(QTableWidgetItem& cell, const DeviceCheck& device, check::Area a
                        : QString("%1; %2 cases passed, %3 failed, %4 do not apply")
                              .arg(to_qt(counted(tally.findings, "finding")), grouped(tally.passed),
                                   grouped(tally.failed), grouped(tally.skipped));
+    words += done == 0 ? QString() : cases_left_text(device, tally);
     cell.setData(Qt::AccessibleTextRole, words);
     cell.setToolTip(plain_tooltip(words));
 }

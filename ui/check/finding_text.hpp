@@ -11,5 +11,7 @@ QString finding_html(const check::Finding& finding, const Colours& colours);
 QString device_check_html(const DeviceCheck& device, std::optional<check::Area> area, const Colours& colours);
 /// For before the first run.
 QString check_introduction_html(const Colours& colours);
+/// Ends a sentence about an area's cases. Empty if none are left.
+QString cases_left_text(const DeviceCheck& device, const check::Tally& tally);
 
 } // namespace bufscope::ui
