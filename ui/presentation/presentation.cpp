@@ -58,16 +58,30 @@ void scale_all_type(double factor) {
     }
 }
 
+void set_dock_fonts(const QMainWindow& window, const QFont& font) {
+    for (QDockWidget* dock : window.findChildren<QDockWidget*>()) {
+        dock->setFont(font);
+    }
+}
+
 } // namespace
 
 void add_presentation_mode(Shell& shell) {
-    QAction* action = shell.view_menu->addAction("&Presentation mode");
+    QAction* action = shell.view_menu->addAction("Pre&sentation mode");
     action->setShortcut(Qt::Key_F12);
     action->setStatusTip("Larger type and charts, for a projector");
     action->setCheckable(true);
     QObject::connect(action, &QAction::toggled, &shell, [&shell](bool on) {
         const double factor = on ? presentation_scale : 1 / presentation_scale;
+        set_dock_fonts(*shell.window, {});
         scale_all_type(factor);
+        if (on) {
+            // Qt draws a dock's title in the font that it had at the start, unless the dock's font differs from the
+            // application's in some way.
+            QFont distinct;
+            distinct.setStyleStrategy(QFont::PreferQuality);
+            set_dock_fonts(*shell.window, distinct);
+        }
         shell.toolbar->setIconSize(shell.toolbar->iconSize() * factor);
         // With their words, the buttons would not fit a projector's width.
         shell.toolbar->setToolButtonStyle(on ? Qt::ToolButtonIconOnly : Qt::ToolButtonTextBesideIcon);

@@ -13,7 +13,6 @@
 #include <QMenu>
 #include <QStatusBar>
 #include <QToolBar>
-#include <QToolButton>
 
 namespace bufscope::ui {
 namespace {
@@ -40,7 +39,8 @@ public:
         });
         connect(&replay_, &Replay::ended, this, &Stepping::show_arrival);
         connect(&replay_, &Replay::branched, this, [this](int end) {
-            say(QString("The undone rows are set aside. A double click on row %1 brings them back.").arg(end + 1));
+            say(QString("The undone rows are set aside. Enter or a double click on row %1 brings them back.")
+                    .arg(end + 1));
         });
         connect(shell.workspace, &Workspace::cursor_moved, this, &Stepping::tell_last_write);
         connect(&session_.log(), &LogModel::rowsInserted, this, [this] { say({}); });
@@ -79,8 +79,8 @@ private:
         const auto separator = std::ranges::find_if(tools, &QAction::isSeparator);
         for (QAction* action : {undo_, redo_}) {
             shell_.toolbar->insertAction(separator != tools.end() ? *separator : nullptr, action);
-            qobject_cast<QToolButton*>(shell_.toolbar->widgetForAction(action))
-                ->setToolButtonStyle(Qt::ToolButtonIconOnly);
+            // Such an action has no words beside its icon.
+            action->setPriority(QAction::LowPriority);
         }
     }
 
