@@ -58,14 +58,17 @@ private:
 };
 
 /// Fusion outlines a box in a darker shade of the window, so that an empty one vanishes on a dark palette.
+/// So does the edge of a menu.
 class OutlinedBoxes : public QProxyStyle {
 public:
     void drawPrimitive(PrimitiveElement element, const QStyleOption* option, QPainter* painter,
                        const QWidget* widget) const override {
         QProxyStyle::drawPrimitive(element, option, painter, widget);
-        if (const QPalette& palette = option->palette; element == PE_IndicatorCheckBox && Colours(palette).dark) {
+        if (const QPalette& palette = option->palette;
+            (element == PE_IndicatorCheckBox || element == PE_PanelMenu) && Colours(palette).dark) {
             painter->save();
-            painter->setPen(blend(palette.text().color(), palette.base().color(), 0.55F));
+            painter->setPen(
+                blend(palette.text().color(), palette.base().color(), element == PE_PanelMenu ? 0.7F : 0.55F));
             painter->setBrush(Qt::NoBrush);
             painter->drawRect(option->rect.adjusted(0, 0, -1, -1));
             painter->restore();

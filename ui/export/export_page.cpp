@@ -33,7 +33,7 @@ QToolButton* export_button(const QString& icon, const QString& text, const QStri
 ExportPage::ExportPage(const LogModel& log, ProgramTarget target, QWidget* parent)
     : Page(parent), log_(log), target_(new QComboBox), caption_(new Caption),
       copy_(export_button("copy", "Copy all", "Copy the whole program")),
-      save_(export_button("save", "Save as…", "Save the program as a file")), code_(new CodeView), notice_(new Notice),
+      save_(export_button("save", "Save…", "Save the program as a file")), code_(new CodeView), notice_(new Notice),
       show_problem_(notice_->add_button("Show the row")) {
     target_->addItems({"OpenCL", "CUDA", "Bufscope C++"});
     target_->setAccessibleName("Language");

@@ -32,6 +32,7 @@ LoadPage::LoadPage(Session& session, const QString& path, bool eager, QWidget* p
     values_->setAccessibleName("First values");
     values_->setEditTriggers(QAbstractItemView::NoEditTriggers);
     values_->setTabKeyNavigation(false);
+    values_->horizontalHeader()->setMinimumSectionSize(3 * fontMetrics().height());
     values_->setFont(fixed_font());
     values_->setFrameShape(QFrame::NoFrame);
     values_->setWordWrap(false);

@@ -2,6 +2,7 @@
 
 #include "commands/script.hpp"
 #include "common/theme.hpp"
+#include "measure/enlarge_button.hpp"
 #include "session/strings.hpp"
 #include "session/vocabulary.hpp"
 
@@ -65,6 +66,7 @@ KernelPage::KernelPage(Session& session, QWidget* parent)
     controls->addWidget(device_);
     controls->addWidget(build_);
     controls->addWidget(launch_);
+    controls->addWidget(new EnlargeButton);
     auto* halves = new QSplitter;
     halves->addWidget(source_);
     halves->addWidget(build_log_);

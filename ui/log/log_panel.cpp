@@ -87,7 +87,11 @@ LogPanel::LogPanel(Session& session, QWidget* parent)
     layout->addWidget(console_);
     setFocusProxy(console_);
 
-    connect(&session.log(), &LogModel::rowsInserted, this, [this] {
+    connect(&session.log(), &LogModel::rowsInserted, this, [this, notice] {
+        // Under a later row it would seem to be that row's.
+        if (notice->is_error()) {
+            notice->clear();
+        }
         const QScopedValueRollback quiet(selecting_, true);
         table_->clearSelection();
     });

@@ -17,9 +17,18 @@ bool moves_bytes(const Result& result) {
     return !result.analysis && (result.report || !marks_of(result).empty());
 }
 
+/// Qt's own would shorten every title to dots before it scrolls.
+class LegibleTabs : public QTabBar {
+protected:
+    QSize minimumTabSizeHint(int index) const override {
+        return tabSizeHint(index).boundedTo({10 * fontMetrics().height(), QWIDGETSIZE_MAX});
+    }
+};
+
 } // namespace
 
 Workspace::Workspace(Session& session, QWidget* parent) : QTabWidget(parent), session_(session) {
+    setTabBar(new LegibleTabs);
     setAccessibleName("Buffers and pages");
     setDocumentMode(true);
     setMovable(true);
