@@ -75,7 +75,8 @@ QWidget* BufferPage::make_top_bar() {
 }
 
 QMenu* BufferPage::make_menu() {
-    auto* menu = new QMenu(this);
+    // Not the page's child: with a menu as its first, `setFocusProxy` cuts the page out of the Tab key's round.
+    auto* menu = new QMenu(views_);
     QAction* edit = menu->addAction("&Edit\tF2", this, [this] { emit grid_->edit_requested({}); });
     connect(menu, &QMenu::aboutToShow, this, [this, edit] {
         edit->setEnabled(grid_->isVisible());

@@ -45,7 +45,7 @@ CheckPage::CheckPage(Shell& shell, CheckRuns& runs, const QTemporaryDir& scratch
     layout->addLayout(footer);
     setFocusProxy(start_);
 
-    connect(notice_->add_button("Dismiss"), &QPushButton::clicked, notice_, &Notice::clear);
+    connect(notice_->add_button("&Dismiss"), &QPushButton::clicked, notice_, &Notice::clear);
     connect(start_, &QPushButton::clicked, this, [this] { runs_.running() ? runs_.cancel() : void(run()); });
     connect(source_, &QComboBox::currentIndexChanged, this, &CheckPage::update_controls);
     connect(save_, &QToolButton::clicked, this, [this] {

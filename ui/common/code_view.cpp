@@ -86,6 +86,12 @@ void CodeView::changeEvent(QEvent* event) {
 }
 
 void CodeView::keyPressEvent(QKeyEvent* event) {
+    // Where Tab indents, this is the way out.
+    if (event->key() == Qt::Key_Backtab && !event->modifiers().testFlag(Qt::ControlModifier)) {
+        window()->setAttribute(Qt::WA_KeyboardFocusChange);
+        QWidget::focusNextPrevChild(false); // NOLINT(bugprone-parent-virtual-call): the parent's refuses
+        return;
+    }
     const QString line = textCursor().block().text().left(textCursor().positionInBlock());
     QPlainTextEdit::keyPressEvent(event);
     if (event->key() == Qt::Key_Return && event->modifiers() == Qt::NoModifier && !isReadOnly()) {

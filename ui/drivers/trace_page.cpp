@@ -111,7 +111,7 @@ TracePage::TracePage(std::shared_ptr<const CallTrace> trace, QWidget* parent)
     layout->addWidget(notice_);
     setFocusProxy(table_);
 
-    connect(notice_->add_button("Dismiss"), &QPushButton::clicked, notice_, &Notice::clear);
+    connect(notice_->add_button("&Dismiss"), &QPushButton::clicked, notice_, &Notice::clear);
     connect(words_, &QLineEdit::textChanged, this, &TracePage::apply_filter);
     connect(only_trouble_, &QCheckBox::toggled, this, &TracePage::apply_filter);
     connect(table_->selectionModel(), &QItemSelectionModel::selectionChanged, this, &TracePage::describe);

@@ -107,6 +107,10 @@ void LessonDock::closeEvent(QCloseEvent* event) {
     }
     if (auto* properties = window_.findChild<QDockWidget*>("Properties")) {
         properties->raise();
+        if (auto* form = window_.findChild<QDockWidget*>("Operation"); names.contains("Operation")) {
+            window_.resizeDocks({form, properties}, {window_.height() * 48 / 100, window_.height() * 40 / 100},
+                                Qt::Vertical);
+        }
     }
 }
 

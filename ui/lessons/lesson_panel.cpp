@@ -38,7 +38,7 @@ LessonPanel::LessonPanel(Session& session, LessonRun& run, QWidget* parent)
       ahead_(lesson_tool("", "The step after, without running this one")), repeat_(new QPushButton("Measure again")),
       go_(new QPushButton) {
     refusal_->setObjectName("lesson_refusal");
-    connect(refusal_->add_button("Dismiss"), &QPushButton::clicked, refusal_, &Notice::clear);
+    connect(refusal_->add_button("&Dismiss"), &QPushButton::clicked, refusal_, &Notice::clear);
     pages_->addWidget(list_);
     pages_->addWidget(make_lesson_page());
     auto* layout = new QVBoxLayout(this);

@@ -68,6 +68,9 @@ void plug_in_lessons(Shell& shell) {
             panel->take_focus();
         });
     shell.add_tool(action, "Lessons", "Learn by predicting and running, step by step");
+    QAction* leave = shell.tools_menu->addAction("Cl&ose the lessons", dock, &QWidget::close);
+    leave->setEnabled(false);
+    QObject::connect(dock->toggleViewAction(), &QAction::toggled, leave, &QAction::setEnabled);
     add_presentation_mode(shell);
 }
 

@@ -70,7 +70,7 @@ MeasurePage::MeasurePage(Session& session, MeasurementModel& model, QWidget* par
     const auto list_devices = [this] {
         plan_->list_devices(session_.catalog(), to_qt(session_.inventory().current_device));
     };
-    connect(notice_->add_button("Dismiss"), &QPushButton::clicked, notice_, &Notice::clear);
+    connect(notice_->add_button("&Dismiss"), &QPushButton::clicked, notice_, &Notice::clear);
     connect(tabs_, &QTabBar::currentChanged, this, [this] {
         following_ = false;
         show_current_tab();

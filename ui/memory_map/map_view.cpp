@@ -117,10 +117,6 @@ void MemoryMapView::paintEvent(QPaintEvent* /*event*/) {
     const Colours colours(palette());
     const double line = layout_.line;
     painter.fillRect(viewport()->rect(), colours.base);
-    if (hasFocus() && window()->testAttribute(Qt::WA_KeyboardFocusChange)) {
-        painter.setPen(colours.accent);
-        painter.drawRect(viewport()->rect().adjusted(0, 0, -1, -1));
-    }
     painter.setRenderHint(QPainter::Antialiasing);
     painter.translate(0, -verticalScrollBar()->value());
     for (const MapLayout::Box& box : layout_.boxes) {

@@ -1,11 +1,12 @@
+#include "charts/bandwidth_chart.hpp"
 #include "common/labels.hpp"
 #include "memory_map/map_view.hpp"
 #include "session/strings.hpp"
 #include "timeline/dock_enlarger.hpp"
-#include "window/main_window.hpp"
 #include "window/shell.hpp"
+#include "window/timing_tabs.hpp"
 
-#include <QMenu>
+#include <QTabWidget>
 #include <QToolButton>
 #include <QVBoxLayout>
 
@@ -30,11 +31,8 @@ void plug_in_memory_map(Shell& shell) {
     panel->setFocusProxy(view);
 
     shell.timing->insertTab(2, panel, "Memory map");
-    shell.view_menu->addAction("&Memory map", QKeySequence("Shift+F8"), panel, [&shell, panel] {
-        bring_forward(shell.timing);
-        shell.timing->setCurrentWidget(panel);
-        panel->setFocus(Qt::ShortcutFocusReason);
-    });
+    add_timing_entry(shell, "&Memory map", QKeySequence("Shift+F8"), panel);
+    add_timing_entry(shell, "&Bandwidth chart", {}, shell.timing->findChild<BandwidthChart*>());
     QObject::connect(&shell, &Shell::log_row_marked, view, &MemoryMapView::mark_row);
     QObject::connect(view, &MemoryMapView::row_chosen, &shell, &Shell::log_row_requested);
     QObject::connect(view, &MemoryMapView::buffer_chosen, &shell,

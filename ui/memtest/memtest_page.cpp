@@ -51,7 +51,7 @@ MemtestPage::MemtestPage(Session& session, MemtestRun& test, QWidget* parent)
     layout->addWidget(verdict_, 1);
     setFocusProxy(start_);
 
-    connect(notice_->add_button("Dismiss"), &QPushButton::clicked, notice_, &Notice::clear);
+    connect(notice_->add_button("&Dismiss"), &QPushButton::clicked, notice_, &Notice::clear);
     connect(tabs_, &QTabBar::currentChanged, views_, &QStackedWidget::setCurrentIndex);
     connect(&session, &Session::state_changed, this, &MemtestPage::list_devices);
     connect(&session, &Session::cancelled, this, [this] {
@@ -78,7 +78,7 @@ QLayout* MemtestPage::make_toolbar() {
     size_->setToolTip("How much memory to test, such as 4GiB. Without a size, most of what is free.");
     size_->setFixedWidth(fontMetrics().horizontalAdvance(size_->placeholderText()) + fontMetrics().height());
     status_->setAccessibleName("State of the test");
-    save_->setText("Save");
+    save_->setText("Save…");
     save_->setAccessibleName("Save the report");
     save_->setToolTip("Save the report as text or JSON");
     save_->setIcon(line_icon("save"));

@@ -26,7 +26,7 @@ QString replay_question_text(const Replay::Question& question) {
 
 ReplayBanner::ReplayBanner(Session& session, QWidget* parent)
     : Notice(parent), session_(session), go_(add_button("Replay")), stay_(add_button("Stay here")),
-      latest_(add_button("Redo all")), dismiss_(add_button("Dismiss")) {
+      latest_(add_button("Redo all")), dismiss_(add_button("&Dismiss")) {
     Replay* replay = &session.replay();
     go_->setAutoDefault(true);
     stay_->setAutoDefault(true);

@@ -27,7 +27,8 @@ TimelinePanel::TimelinePanel(TimelineModel& model, QAction* enlarge, QWidget* pa
     more->setIcon(line_icon("more"));
     more->setAccessibleName("Timeline menu");
     more->setToolTip("Zoom, pauses and export");
-    more->setMenu(new QMenu(this));
+    // Not the panel's child: with a menu as its first, `setFocusProxy` cuts the panel out of the Tab key's round.
+    more->setMenu(new QMenu(more));
     more->menu()->addActions(view_->actions());
     more->setPopupMode(QToolButton::InstantPopup);
 

@@ -1,9 +1,10 @@
 #include "common/labels.hpp"
 #include "timeline/dock_enlarger.hpp"
 #include "timeline/timeline_panel.hpp"
-#include "window/main_window.hpp"
 #include "window/shell.hpp"
+#include "window/timing_tabs.hpp"
 
+#include <QMainWindow>
 #include <QMenu>
 #include <QStatusBar>
 
@@ -17,11 +18,8 @@ void plug_in_timeline(Shell& shell) {
     shell.export_menu->addAction(panel->export_action());
     shell.view_menu->addSeparator();
     shell.view_menu->addAction(enlarge);
-    shell.view_menu->addAction("T&imeline", QKeySequence("F8"), panel, [&shell, panel] {
-        bring_forward(shell.timing);
-        shell.timing->setCurrentWidget(panel);
-        panel->setFocus(Qt::ShortcutFocusReason);
-    });
+    add_timing_entry(shell, "&Operations chart", {}, shell.timing->widget(0));
+    add_timing_entry(shell, "T&imeline", QKeySequence("F8"), panel);
     QObject::connect(&shell, &Shell::log_row_marked, panel, &TimelinePanel::mark_row);
     QObject::connect(&panel->view(), &TimelineView::row_chosen, &shell, &Shell::log_row_requested);
     QObject::connect(model, &TimelineModel::exported, &shell, [&shell](const QString& path, const QString& problem) {

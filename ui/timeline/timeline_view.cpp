@@ -184,11 +184,6 @@ void TimelineView::paintEvent(QPaintEvent* /*event*/) {
         painter.drawText(QRectF(QPointF(0, now.lane_rect(0).bottom()), now.plot.bottomRight()),
                          Qt::AlignCenter | Qt::TextWordWrap, "Each queue gets a lane when it is given work.");
     }
-    if (hasFocus() && window()->testAttribute(Qt::WA_KeyboardFocusChange)) {
-        painter.setPen(colours.accent);
-        painter.setBrush(Qt::NoBrush);
-        painter.drawRect(viewport()->rect().adjusted(0, 0, -1, -1));
-    }
 }
 
 bool TimelineView::viewportEvent(QEvent* event) {

@@ -95,6 +95,8 @@ WelcomePage::WelcomePage(Session& session, QWidget* parent) : Page(parent) {
     layout->addLayout(column);
     layout->addStretch();
 
+    setFocusProxy(tour);
+
     connect(tour, &Card::clicked, this, &WelcomePage::tour_requested);
     connect(measure, &Card::clicked, this, &WelcomePage::measurement_requested);
     connect(lesson, &Card::clicked, this, &WelcomePage::lessons_requested);

@@ -14,6 +14,7 @@
 #include "welcome/welcome_page.hpp"
 #include "window/activity_bar.hpp"
 #include "window/documents.hpp"
+#include "window/keyboard_plug.hpp"
 #include "window/recovery_banner.hpp"
 #include "window/reference_page.hpp"
 #include "window/shell.hpp"
@@ -80,7 +81,7 @@ void MainWindow::place_centre() {
     auto* recovery = new RecoveryBanner(session_);
     problems_ = shell_->problems = new Notice;
     problems_->setObjectName("problems");
-    connect(problems_->add_button("Dismiss"), &QPushButton::clicked, problems_, &Notice::clear);
+    connect(problems_->add_button("&Dismiss"), &QPushButton::clicked, problems_, &Notice::clear);
     documents_ = shell_->documents = new Documents(session_, *workspace_, *problems_, this);
     setCentralWidget(new QWidget);
     auto* layout = new QVBoxLayout(centralWidget());
@@ -129,8 +130,9 @@ void MainWindow::place_docks() {
 }
 
 void MainWindow::plug_in_features() {
-    for (const auto plug_in : {plug_in_stepping, plug_in_export, plug_in_timeline, plug_in_memory_map, plug_in_check,
-                               plug_in_memtest, plug_in_lessons, plug_in_drivers, plug_in_remote, plug_in_help}) {
+    for (const auto plug_in :
+         {plug_in_stepping, plug_in_export, plug_in_timeline, plug_in_memory_map, plug_in_check, plug_in_memtest,
+          plug_in_lessons, plug_in_drivers, plug_in_remote, plug_in_help, plug_in_keyboard}) {
         plug_in(*shell_);
     }
 }

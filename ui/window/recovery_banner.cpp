@@ -52,7 +52,7 @@ std::optional<int> guilty_row(const History& history) {
 
 RecoveryBanner::RecoveryBanner(Session& session, QWidget* parent)
     : Notice(parent), session_(session), replay_(add_button("Restart and &replay")),
-      restart_(add_button("Restart empty")), calls_(add_button("Show driver calls")), dismiss_(add_button("Dismiss")) {
+      restart_(add_button("Restart empty")), calls_(add_button("Show driver calls")), dismiss_(add_button("&Dismiss")) {
     connect(&session, &Session::state_changed, this, &RecoveryBanner::follow_state);
     connect(&session.replay(), &Replay::ended, this, &RecoveryBanner::report_replay);
     connect(replay_, &QPushButton::clicked, &session.replay(), &Replay::recover);
