@@ -241,17 +241,19 @@ void Session::ask_for_inventory() {
     }
     asked_ = std::exchange(waiting_, {});
     link_.client()->inventory(link_.queued<Inventory>([this, start = std::chrono::steady_clock::now()](Inventory all) {
-        take_inventory(std::move(all));
-        // An inventory costs more with every name, so resting in proportion keeps a script's time linear.
+        const Batch batch = take_inventory(std::move(all));
+        // An inventory costs more with every name, so resting in proportion keeps a script's time linear. Settling the
+        // rows must not count: a longer rest gathers more of them, and each stall would then be longer than the last.
         using std::chrono::milliseconds;
         const auto cost = std::chrono::duration_cast<milliseconds>(std::chrono::steady_clock::now() - start);
         inventory_rest_.start(std::clamp(8 * cost, milliseconds(50), milliseconds(10'000)));
+        settle(batch);
         ask_for_inventory();
     }));
 }
 
-void Session::take_inventory(Inventory inventory) {
-    const Batch batch = std::exchange(asked_, std::nullopt).value_or(Batch{});
+Session::Batch Session::take_inventory(Inventory inventory) {
+    Batch batch = std::exchange(asked_, std::nullopt).value_or(Batch{});
     // A lost worker answers with nothing. What it last held says more.
     if (ready() || replaying_) {
         inventory_ = std::move(inventory);
@@ -262,7 +264,7 @@ void Session::take_inventory(Inventory inventory) {
         written_.keep_only(inventory_);
         emit inventory_changed();
     }
-    settle(batch);
+    return batch;
 }
 
 void Session::settle(const Batch& batch) {

@@ -110,7 +110,8 @@ private:
     void take_result(int row, Result result);
     void settle_soon(int row, bool urgent);
     void ask_for_inventory();
-    void take_inventory(Inventory inventory);
+    /// Gives what had waited for it.
+    Batch take_inventory(Inventory inventory);
     void settle(const Batch& batch);
     void end_measurement(const std::optional<Failure>& failure);
     void abandon_work(const Failure& failure);
