@@ -29,6 +29,11 @@ TEST(Untrusted, ValuesOutsideTheirTypesAreRefused) {
     EXPECT_EQ(decoding(Answer{Tiles{100, 100}}), "crashed");
 }
 
+TEST(Untrusted, WhatAFaultyDriverGrantedStillArrives) {
+    EXPECT_EQ(decoding(Result{.buffer = BufferInfo{.layout = {~0ULL - 4095, 1, {4112}}}}), "none");
+    EXPECT_EQ(decoding(Result{.buffer = BufferInfo{.layout = {0, 1, {~0ULL}}}}), "none");
+}
+
 TEST(Untrusted, AMessageCutAnywhereIsRefused) {
     const wire::Bytes whole = wire::encode(wire::Reply{1, Result{.op = "read", .calls = {"a", "b"}}});
     for (std::uint32_t length = 0; length + 4 < whole.size(); ++length) {
