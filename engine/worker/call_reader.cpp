@@ -18,6 +18,11 @@ using EntryState = TraceEntry::State;
 
 constexpr std::size_t max_named_requests = 4096;
 
+/// Whatever the page holds, sums and differences of these cannot overflow.
+std::int64_t believable_ns(std::uint64_t ns) {
+    return std::clamp<std::int64_t>(static_cast<std::int64_t>(ns), 0, std::int64_t{1} << 61U);
+}
+
 std::string raw_text(const RawValue& value) {
     switch (value.form) {
     case RawValue::Form::pointer:
@@ -131,7 +136,7 @@ std::vector<std::uint64_t> CallReader::read() {
         copy_out(text.data(), text.size());
         Latest& latest = latest_[record.slot];
         if (record.is_end != 0) {
-            end(latest.entry, EntryState::returned, std::move(text), record.ns);
+            end(latest.entry, EntryState::returned, std::move(text), believable_ns(record.ns));
             continue;
         }
         end(latest.entry, EntryState::returned); // It left by an exception.
@@ -139,7 +144,7 @@ std::vector<std::uint64_t> CallReader::read() {
                   {.text = std::move(text),
                    .command = command_of(record.request),
                    .thread = record.slot,
-                   .start_ns = static_cast<std::int64_t>(record.ns + clock_shift_ns_.value_or(0))}};
+                   .start_ns = believable_ns(record.ns + clock_shift_ns_.value_or(0))}};
         add(latest.entry);
         ++listed_;
         if (requests.empty() || requests.back() != record.request) {
