@@ -140,9 +140,6 @@ TEST_P(Events, ThreadsShareADevice) {
         std::array<std::jthread, 4> threads;
         for (int i = 0; i < 4; ++i) {
             threads[i] = std::jthread([&, i] {
-                // Oclgrind runs work on the thread that waits for it, and has no locks.
-                static std::mutex one_at_a_time;
-                const auto lock = is_slow() ? std::unique_lock(one_at_a_time) : std::unique_lock<std::mutex>();
                 const Queue queue = i < 2 ? Queue::of(device) : Queue(device);
                 for (int value = 0; value <= 1500; ++value) {
                     buffer.slice(i, 1).fill(value + i, {.blocking = value % 1400 == 0, .queue = queue});

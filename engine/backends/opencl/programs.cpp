@@ -49,7 +49,11 @@ std::string builtin_source(const BuiltinLaunch& launch, cl_device_id device) {
 } // namespace
 
 Context::Context(Owned<cl_context> owned, cl_device_id id, const DeviceInfo& info)
-    : handle(std::move(owned)), device(id), version(version_of(info)), quirks(info) {}
+    : handle(std::move(owned)), device(id), version(version_of(info)), quirks(info) {
+    if (quirks.has_no_locks) {
+        take_turns(handle.get());
+    }
+}
 
 std::shared_ptr<ClKernel> Context::build(const std::string& source, const std::string& entry,
                                          bool describe_parameters) const {

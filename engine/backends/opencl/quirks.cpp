@@ -12,8 +12,12 @@ Quirks::Quirks(const DeviceInfo& info) {
     // Version 22.3 aborts in clBuildProgram at any atomic, crashes at a structure initialised with constants, and
     // without those takes some 20 s for each kernel.
     cannot_scan = info.platform == "Clover";
-    // It claims to be a GPU too.
-    simulated = info.platform == "Oclgrind";
+    if (info.platform == "Oclgrind") {
+        // It claims to be a GPU too.
+        simulated = true;
+        // Version 21.10 runs work on the thread that flushes or waits, and crashes when another releases an event.
+        has_no_locks = true;
+    }
     if (info.platform == "NVIDIA CUDA") {
         // Driver 580 faults on a 1-byte fill at an offset of 2 GiB. At 4 GiB it reports success and fills nothing
         // there.

@@ -19,6 +19,8 @@ struct Quirks {
     std::uint64_t max_fill_end = UINT64_MAX;
     /// An unmap may be enqueued only once its map has ended.
     bool unmap_needs_ended_map = false;
+    /// Two threads must never be in it at once.
+    bool has_no_locks = false;
     bool faulty_rect = false;
     /// It wants room for a block's whole slices, where the specification asks only for the bytes touched.
     bool rect_needs_whole_slices = false;

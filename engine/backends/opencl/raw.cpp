@@ -2,9 +2,31 @@
 
 #include "core/errors.hpp"
 
+#include <atomic>
 #include <map>
 
 namespace bufscope::backend::opencl {
+namespace {
+
+/// By cl_khr_icd, every object begins with the address of its driver's table of calls.
+const void* driver_of(const void* object) {
+    return *static_cast<const void* const*>(object);
+}
+
+std::atomic<const void*> driver_taking_turns;
+std::mutex drivers_turn;
+
+} // namespace
+
+void take_turns(cl_context context) {
+    driver_taking_turns = driver_of(context);
+}
+
+std::unique_lock<std::mutex> turn_at(const void* object) {
+    const void* driver = driver_taking_turns;
+    return driver != nullptr && object != nullptr && driver_of(object) == driver ? std::unique_lock(drivers_turn)
+                                                                                 : std::unique_lock<std::mutex>();
+}
 
 const SharedLibrary& loader() {
     static const SharedLibrary library({"libOpenCL.so.1"});

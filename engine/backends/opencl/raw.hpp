@@ -9,6 +9,7 @@
 #include <CL/cl_ext.h>
 
 #include <memory>
+#include <mutex>
 
 namespace bufscope::backend::opencl {
 
@@ -16,6 +17,26 @@ const SharedLibrary& loader();
 std::string status_name(cl_int status);
 void spell_constants(DriverCall& call);
 [[noreturn]] void fail(const char* call, cl_int status);
+
+/// From now on, calls into this context's driver are made one at a time. Other drivers' calls are not held up.
+void take_turns(cl_context context);
+/// Holds the turn, if the object's driver takes turns.
+std::unique_lock<std::mutex> turn_at(const void* object);
+
+/// A call goes to the driver of its first argument; clWaitForEvents alone has a count there.
+template <class First, class... Others>
+std::unique_lock<std::mutex> turn_for(const First& first, const Others&... /*others*/) {
+    if constexpr (std::is_pointer_v<First>) {
+        return turn_at(first);
+    } else {
+        return {};
+    }
+}
+
+template <std::integral Count, class Event>
+std::unique_lock<std::mutex> turn_for(const Count& count, Event* const& events) {
+    return turn_at(count > 0 ? *events : nullptr);
+}
 
 template <class Function>
 class Entry {
@@ -64,11 +85,14 @@ public:
     }
 
 private:
-    Function present() const {
+    auto present() const {
         if (function_ == nullptr) {
             missing_entry(name_);
         }
-        return function_;
+        return [this](const auto&... arguments) {
+            const std::unique_lock<std::mutex> turn = turn_for(arguments...);
+            return function_(arguments...);
+        };
     }
 
     const char* name_;
