@@ -3,7 +3,6 @@
 #include "core/errors.hpp"
 
 #include <algorithm>
-#include <csignal>
 
 namespace bufscope::check {
 
@@ -19,6 +18,12 @@ Link::Link(const WorkerSettings& settings, const Discovery& discovery, const Dev
 void Link::heed_clock() const {
     if (stop_.stop_requested() || Clock::now() >= deadline_) {
         throw Interrupted();
+    }
+}
+
+void Link::heed_link() const {
+    if (loss_ && loss_->link_failed) {
+        throw Error(loss_->failure.code, loss_->failure.message);
     }
 }
 
@@ -67,11 +72,11 @@ std::vector<Result> Link::exchange(std::span<const Ask> asks) {
     for (std::size_t next = 0; next < asks.size(); next = results_.size()) {
         const std::chrono::milliseconds patience = asks[next].slow ? slow_patience_ : patience_;
         if (!await(lock, patience, [&] { return results_.size() > next; }) && !loss_ && !waited) {
-            // The client then tells which call it was in.
-            kill(client_->process_id(), SIGKILL);
+            client_->give_up();
             waited = patience;
         }
     }
+    heed_link();
     std::vector<Result> results = std::move(results_);
     const std::optional<Loss> loss = loss_;
     lock.unlock();
@@ -119,6 +124,7 @@ Peek Link::peek(const PeekRequest& request) {
     client_->peek(request, [this](Peek peek) { update([&] { peek_ = std::move(peek); }); });
     std::unique_lock lock(mutex_);
     await(lock, deadline_ - Clock::now(), [&] { return peek_.has_value(); });
+    heed_link();
     return std::move(peek_.value());
 }
 

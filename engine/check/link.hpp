@@ -27,7 +27,7 @@ public:
          std::chrono::milliseconds time, Clock::time_point deadline, std::stop_token stop);
 
     /// Sends them all at once. After a crash or a hang, the last result is its failure, and the worker is gone. Throws
-    /// `Interrupted`, or an `Error` if no worker gets as far as its device.
+    /// `Interrupted`, or an `Error` if no worker gets as far as its device or a remote one's link fails.
     std::vector<Result> run(std::span<const Ask> asks);
     Result run(const Command& command, bool slow = false);
     Peek peek(const PeekRequest& request);
@@ -45,6 +45,8 @@ private:
     std::vector<Result> exchange(std::span<const Ask> asks);
     /// False if `patience` ran out first.
     bool await(std::unique_lock<std::mutex>& lock, Clock::duration patience, const std::function<bool()>& done);
+    /// A link that drops says nothing of the driver, so it ends the run. Call it under the lock.
+    void heed_link() const;
     void update(const std::function<void()>& change);
 
     const WorkerSettings& settings_;

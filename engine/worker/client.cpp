@@ -7,6 +7,7 @@
 #include "worker/file_job.hpp"
 #include "worker/process.hpp"
 
+#include <atomic>
 #include <thread>
 
 namespace bufscope {
@@ -124,6 +125,11 @@ public:
         process_.send({id, wire::Cancel{}});
     }
 
+    void give_up() {
+        given_up_ = true;
+        process_.wake();
+    }
+
     WorkerProcess& process() { return process_; }
 
 private:
@@ -195,6 +201,9 @@ private:
     }
 
     void check_patience() {
+        if (given_up_) {
+            refuse(ErrorCode::timed_out, "the worker was given up");
+        }
         if (Steady::now() - process_.heard() > std::min(max_silence, std::max(timeout_, 20 * tick))) {
             refuse(ErrorCode::timed_out, "the worker stopped answering");
         }
@@ -268,6 +277,7 @@ private:
     Lane commands_, views_;
     RequestId last_id_ = 0;
     std::optional<Failure> loss_;
+    std::atomic<bool> given_up_ = false;
     FileThread files_, file_previews_;
     std::jthread thread_;
 };
@@ -315,6 +325,10 @@ RequestId Client::memtest(const MemtestRequest& request, std::function<void(Memt
 
 void Client::cancel(RequestId request) {
     connection_->cancel(request);
+}
+
+void Client::give_up() {
+    connection_->give_up();
 }
 
 int Client::process_id() const {

@@ -61,7 +61,10 @@ public:
                       const std::function<void(std::optional<Failure>)>& done);
     /// The request ends with `cancelled` if it has not started, or at its next step. A driver call cannot be stopped.
     void cancel(RequestId request);
+    /// Ends the worker as if it had timed out, so that the loss names the call that it was in.
+    void give_up();
 
+    /// On the worker's machine, which may not be this one.
     int process_id() const;
 
 private:

@@ -94,6 +94,15 @@ if "$cli" devices --remote server --device opencl:pocl >out 2>&1; then
     expect 3 'SIGSEGV.* in clEnqueueCopyBufferRect\(' 'alloc a u8 64\nalloc b u8 64\ncopy-rect a b size=2,2,2' \
         run - --remote server --device opencl:pocl --trace trace
     grep -q 'clCreateBuffer(.*, 64, ' trace || fail "the trace lacks the far side's calls"
+    # In a namespace, the worker's process id means nothing here, as on another machine.
+    apart="unshare --user --map-current-user --pid --fork --mount-proc"
+    if $apart true 2>/dev/null; then
+        printf 'alloc a u64 8\nfill a 1 2 3 4 5 6 7 8\n' >hang.bufscope
+        expect 1 '"kind": ?"hang"' '' check hang.bufscope --json --seconds 600 \
+            --timeout 3 --remote server --launcher "$apart env BUFSCOPE_FAULT=hang" --device opencl:pocl
+    else
+        echo "Skipped: the hanging driver needs user namespaces"
+    fi
 else
     echo "Skipped: the crashing driver needs PoCL"
 fi
@@ -126,6 +135,17 @@ exec 3>&-
 wait $client
 if (($? != 3)) || ! grep -q "the link to 'server' was lost" out; then
     fail "a dropped link should be named, with status 3"
+fi
+
+# In the middle of a check, it is no finding against the driver.
+: >logins
+"$cli" check --remote server --sequences 1000000000 --seconds 600 --trace calls --json >out 2>&1 &
+client=$!
+while ! grep -qs memcpy calls && kill -0 $client 2>/dev/null; do sleep 0.05; done
+kill -KILL "$(<logins)"
+wait $client
+if (($? != 3)) || ! grep -q "the link to 'server' was lost" out || grep -q '"reproducer"' out; then
+    fail "a dropped link should end a check, with status 3"
 fi
 
 exit $((failures > 0))
