@@ -47,7 +47,7 @@ public:
     static constexpr std::size_t max_entries = 20'000;
 
     CallTrace();
-    /// Throws `bad-file` if the file cannot be made.
+    /// Throws `bad-file` if the file cannot be made, or holds something other than a trace.
     explicit CallTrace(const std::filesystem::path& file);
 
     /// Gives the entry its number. It takes `start_ns` on the steady clock.

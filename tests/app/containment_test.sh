@@ -59,7 +59,7 @@ holds jq --exit-status 'any(.problems[]; (.source | test("broken")) and (.messag
 unset OCL_ICD_FILENAMES
 holds grep "no driver 'pcol'.*pocl" <("$cli" devices --disable-driver pcol 2>&1)
 holds grep "switched off" <("$cli" run "$work/one.bufscope" --disable-driver pocl 2>&1)
-holds grep "cannot write the trace" <("$cli" devices --trace "$work/missing/trace" 2>&1)
+holds grep "cannot write.*missing/trace" <("$cli" devices --trace "$work/missing/trace" 2>&1)
 
 # The trace shows a hanging call while it hangs, and killing the client takes the worker and its folder along.
 printf 'alloc a u64 8 on=opencl\nfill a 1 2 3 4 5 6 7 8 via=driver\n' >"$work/hang.bufscope"

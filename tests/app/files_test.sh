@@ -55,6 +55,12 @@ refused 'lesson.recorded.json.*newer format 2' '' lessons lesson.md
 echo '<!-- bufscope lesson 2 -->' >new.md
 refused 'new.md.*version 2 lesson' '' lessons new.md
 
+refused 'new.bufscope.*is no trace' '' devices --trace new.bufscope
+grep -q 'more words' new.bufscope || fail "a trace replaced a script"
+"$cli" run - --trace calls <<<'alloc a u8 1' >/dev/null
+room=0 refused 'cannot write.*calls' '' devices --trace calls
+grep -q 'alloc a' calls || fail "a full disk cost the old trace"
+
 # A limit on the size of files makes a write fail halfway, as a full disk does.
 mkdir full
 for suffix in bin npy safetensors csv json html svg; do echo old >"full/old.$suffix"; done
