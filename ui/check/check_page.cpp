@@ -192,7 +192,7 @@ bool CheckPage::run() {
         try {
             runs_.start(session.settings(), *session.discovery(), make_request(), grid_->ticked());
         } catch (const Error& error) {
-            notice_->complain(failure_text({error.code(), error.what()}));
+            notice_->complain(failure_text(error));
         }
     }
     return true;

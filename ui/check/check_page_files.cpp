@@ -92,7 +92,7 @@ void CheckPage::open_finding() {
             finding_script(finding, findings_->current_device()->outcome.device.id, shell_.session->inventory());
         shell_.documents->open(write_scratch_script(scratch_, to_qt(finding.name) + ".bufscope", text));
     } catch (const Error& error) {
-        notice_->complain(failure_text({error.code(), error.what()}));
+        notice_->complain(failure_text(error));
     }
 }
 
@@ -108,7 +108,7 @@ void CheckPage::save_reports(const QString& folder) {
         }
         notice_->inform("Saved " + reports.join(", "));
     } catch (const Error& error) {
-        notice_->complain(failure_text({error.code(), error.what()}));
+        notice_->complain(failure_text(error));
     }
 }
 

@@ -229,9 +229,7 @@ void TracePage::save(const QString& path) {
         text += format.lines(shown_entry(row));
     }
     try {
-        files::AtomicFile file(path.toStdString(), true);
-        file.write(text);
-        file.commit();
+        files::write_text(path.toStdString(), text);
         notice_->inform("Saved " + path);
     } catch (const Error& error) {
         notice_->complain(error.what());

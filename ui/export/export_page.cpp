@@ -185,9 +185,7 @@ void ExportPage::write_file() {
         return;
     }
     try {
-        files::AtomicFile file(path_.toStdString(), true);
-        file.write(made.program.source);
-        file.commit();
+        files::write_text(path_.toStdString(), made.program.source);
         notice_->inform("Saved " + path_ + ". Build it with: " + to_qt(made.program.build_command));
     } catch (const Error& error) {
         notice_->complain(capitalised(error.what()));

@@ -143,7 +143,7 @@ bool KernelPage::run() {
     try {
         parse_command(to_text(command));
     } catch (const Error& error) {
-        notice_->complain(failure_text({.code = error.code(), .message = error.what()}));
+        notice_->complain(failure_text(error));
         return true;
     }
     build(command);

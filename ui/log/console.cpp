@@ -86,7 +86,7 @@ void Console::submit() {
         }
     } catch (const Error& error) {
         // The line stays, to be corrected.
-        emit complained(failure_text({.code = error.code(), .message = error.what()}));
+        emit complained(failure_text(error));
         return;
     }
     remember(line);

@@ -146,7 +146,7 @@ bool MeasurePage::run() {
         following_ = true;
         queue_.start(requests);
     } catch (const Error& error) {
-        notice_->complain(failure_text({.code = error.code(), .message = error.what()}));
+        notice_->complain(failure_text(error));
     }
     return true;
 }

@@ -73,7 +73,7 @@ void MeasurePage::open_report(const QString& path) {
         show_tab(experiment);
         status_->setText("Opened " + QFileInfo(path).fileName());
     } catch (const Error& error) {
-        notice_->complain(failure_text({.code = error.code(), .message = error.what()}));
+        notice_->complain(failure_text(error));
     }
 }
 
@@ -90,13 +90,11 @@ void MeasurePage::export_to(const QString& path) {
                                     : suffix == "png" ? to_png(*drawing)
                                     : suffix == "pdf" ? to_pdf(*drawing)
                                                       : report::to_svg({&*drawing, 1});
-        files::AtomicFile file(path.toStdString(), true);
-        file.write(content);
-        file.commit();
+        files::write_text(path.toStdString(), content);
         notice_->clear();
         status_->setText("Saved " + QFileInfo(path).fileName());
     } catch (const Error& error) {
-        notice_->complain(failure_text({.code = error.code(), .message = error.what()}));
+        notice_->complain(failure_text(error));
     }
 }
 

@@ -3,6 +3,7 @@
 #include "charts/legend_list.hpp"
 #include "charts/matrix_view.hpp"
 #include "charts/result_chart.hpp"
+#include "common/roomy_delegate.hpp"
 #include "measure/reading_panel.hpp"
 #include "measure/result_table_model.hpp"
 
@@ -12,24 +13,10 @@
 #include <QHeaderView>
 #include <QStackedWidget>
 #include <QStandardItemModel>
-#include <QStyledItemDelegate>
 #include <QTimer>
 #include <QTreeView>
 
 namespace bufscope::ui {
-namespace {
-
-/// Keeps columns of figures apart.
-class RoomyDelegate : public QStyledItemDelegate {
-public:
-    using QStyledItemDelegate::QStyledItemDelegate;
-
-    QSize sizeHint(const QStyleOptionViewItem& option, const QModelIndex& index) const override {
-        return QStyledItemDelegate::sizeHint(option, index) + QSize(10, 3);
-    }
-};
-
-} // namespace
 
 ResultView::ResultView(const MeasurementModel& model, QWidget* parent)
     : QSplitter(Qt::Vertical, parent), model_(model), quantity_(new QComboBox), presentation_(new QComboBox),

@@ -203,7 +203,7 @@ bool MemtestPage::run() {
             start_->setFocus();
         }
     } catch (const Error& error) {
-        notice_->complain(failure_text({.code = error.code(), .message = error.what()}));
+        notice_->complain(failure_text(error));
     }
     return true;
 }
@@ -258,13 +258,12 @@ void MemtestPage::choose_and_save() {
 void MemtestPage::save_report(const QString& path) {
     const MemtestUpdate& result = test_.result();
     try {
-        files::AtomicFile file(path.toStdString(), true);
-        file.write(path.endsWith(".json", Qt::CaseInsensitive) ? report::memtest_json(result)
-                                                               : report::memtest_text(result, result.records.size()));
-        file.commit();
+        files::write_text(path.toStdString(), path.endsWith(".json", Qt::CaseInsensitive)
+                                                  ? report::memtest_json(result)
+                                                  : report::memtest_text(result, result.records.size()));
         status_->setText("Saved " + QFileInfo(path).fileName());
     } catch (const Error& error) {
-        notice_->complain(failure_text({.code = error.code(), .message = error.what()}));
+        notice_->complain(failure_text(error));
     }
 }
 

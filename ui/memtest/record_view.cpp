@@ -1,35 +1,23 @@
 #include "memtest/record_view.hpp"
 
+#include "common/roomy_delegate.hpp"
 #include "common/theme.hpp"
 #include "core/text.hpp"
 #include "session/strings.hpp"
 
 #include <QHeaderView>
 #include <QPushButton>
-#include <QStyledItemDelegate>
 #include <QTreeView>
 #include <QVBoxLayout>
 
 namespace bufscope::ui {
-namespace {
-
-/// Columns of digits would run into one another.
-class SpacedRecordDelegate : public QStyledItemDelegate {
-public:
-    using QStyledItemDelegate::QStyledItemDelegate;
-    QSize sizeHint(const QStyleOptionViewItem& option, const QModelIndex& index) const override {
-        return QStyledItemDelegate::sizeHint(option, index) + QSize(8, 3);
-    }
-};
-
-} // namespace
 
 RecordView::RecordView(const MemtestUpdate& result)
     : result_(result), caption_(new Caption), all_(new QPushButton("Show all")), table_(new QTreeView) {
     caption_->setAccessibleName("Which errors are listed");
     table_->setAccessibleName("Recorded errors");
     table_->setModel(&model_);
-    table_->setItemDelegate(new SpacedRecordDelegate(table_));
+    table_->setItemDelegate(new RoomyDelegate(table_));
     table_->setFont(scaled_font(fixed_font(), 0.9));
     table_->header()->setFont(font());
     table_->header()->setSectionResizeMode(QHeaderView::ResizeToContents);

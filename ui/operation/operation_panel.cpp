@@ -157,7 +157,7 @@ std::optional<Command> OperationPanel::checked_command() {
         include_files(command.value(), ".");
         return command;
     } catch (const Error& error) {
-        verdict_->complain(failure_text({.code = error.code(), .message = error.what()}));
+        verdict_->complain(failure_text(error));
         return std::nullopt;
     }
 }

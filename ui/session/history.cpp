@@ -56,6 +56,10 @@ Effect effect_of(const LogEntry& entry) {
     return refused && !may_have_run ? Effect::none : Effect::changes;
 }
 
+bool is_worth_saving(const std::vector<std::string>& script_lines) {
+    return !std::ranges::all_of(script_lines, [](const std::string& line) { return line.starts_with("use "); });
+}
+
 std::vector<Touch> all_touches(const Result& result) {
     const std::span<const Touch> reported = result.report ? result.report->touched : std::span<const Touch>();
     std::vector<Touch> all(reported.begin(), reported.end());

@@ -18,6 +18,9 @@ bool acts_outside_worker(const Command& command);
 /// A kernel or a raw driver call: the likely cause if a worker is lost.
 bool runs_unguarded(const Command& command);
 
+/// A log that only chooses devices is no loss.
+bool is_worth_saving(const std::vector<std::string>& script_lines);
+
 /// The report's, and what no report lists: the bytes of work that ran and then failed, and host memory that was
 /// written through a buffer over it. Both count as possibly written.
 std::vector<Touch> all_touches(const Result& result);

@@ -26,6 +26,10 @@ QString failure_text(const Failure& failure) {
     return to_qt(to_string(failure.code)) + ": " + to_qt(failure.message);
 }
 
+QString failure_text(const Error& error) {
+    return failure_text(Failure{error.code(), error.what()});
+}
+
 QString LogEntry::values_text() const {
     if (!result.values) {
         return {};

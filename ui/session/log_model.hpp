@@ -33,6 +33,7 @@ struct LogEntry {
 
 /// "code: message"
 QString failure_text(const Failure& failure);
+QString failure_text(const Error& error);
 
 /// Every command of the session, with its result. Rows are only ever appended.
 class LogModel : public QAbstractTableModel {

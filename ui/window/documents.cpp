@@ -42,7 +42,7 @@ void Documents::open_text(const QString& path) {
         }
         workspace_.currentWidget()->setFocus();
     } catch (const Error& error) {
-        notice_.complain(failure_text({.code = error.code(), .message = error.what()}));
+        notice_.complain(failure_text(error));
     }
 }
 
@@ -95,7 +95,7 @@ bool Documents::save(const QString& path) {
     try {
         write_script(path, lines);
     } catch (const Error& error) {
-        notice_.complain(failure_text({.code = error.code(), .message = error.what()}));
+        notice_.complain(failure_text(error));
         return false;
     }
     notice_.clear();
@@ -115,8 +115,7 @@ bool Documents::choose_and_save() {
 
 bool Documents::may_lose_log() {
     const std::vector<std::string> lines = session_.replay().history().script_lines();
-    const auto only_chooses_device = [](const std::string& line) { return line.starts_with("use "); };
-    if (lines == saved_lines_ || std::ranges::all_of(lines, only_chooses_device)) {
+    if (lines == saved_lines_ || !is_worth_saving(lines)) {
         return true;
     }
     const auto answer = QMessageBox::question(notice_.window(), "Bufscope",

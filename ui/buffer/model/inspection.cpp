@@ -23,7 +23,7 @@ std::optional<std::uint64_t> next_listed(const std::vector<std::uint64_t>& liste
 } // namespace
 
 QString error_text(const Error& error) {
-    return failure_text({.code = error.code(), .message = error.what()});
+    return failure_text(error);
 }
 
 Inspection::Inspection(Session& session, const BufferInfo& buffer) : contents_(session, buffer) {

@@ -111,7 +111,7 @@ void CheckRuns::check_device(const WorkerSettings& settings, const Discovery& di
                  device = {State::ended, outcome};
              });
     } catch (const Error& error) {
-        fail(failure_text({error.code(), error.what(), error.native()}));
+        fail(failure_text(error));
     } catch (const std::exception& error) {
         fail(error.what());
     }

@@ -31,7 +31,7 @@ void Journal::write() {
     QElapsedTimer cost;
     cost.start();
     std::vector<std::string> lines = session_.replay().history().script_lines();
-    if (std::ranges::all_of(lines, [](const std::string& line) { return line.starts_with("use "); })) {
+    if (!is_worth_saving(lines)) {
         lines.clear();
     }
     try {
@@ -63,9 +63,7 @@ void Journal::store(const std::vector<std::string>& lines) {
     if (!lock_.isLocked() && folder_.mkpath(".")) {
         lock_.tryLock();
     }
-    files::AtomicFile file(path_.toStdString(), true);
-    file.write(script_text(lines));
-    file.commit();
+    files::write_text(path_.toStdString(), script_text(lines));
 }
 
 QFileInfoList Journal::orphans() const {

@@ -77,9 +77,7 @@ ScriptFile read_script(const QString& path) {
 }
 
 void write_script_text(const QString& path, const std::string& text) {
-    files::AtomicFile file(path.toStdString(), true);
-    file.write(text);
-    file.commit();
+    files::write_text(path.toStdString(), text);
 }
 
 void write_script(const QString& path, const std::vector<std::string>& lines) {
