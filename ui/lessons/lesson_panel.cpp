@@ -2,11 +2,11 @@
 
 #include "common/labels.hpp"
 #include "common/theme.hpp"
+#include "devices/device_box.hpp"
 #include "lessons/lesson_list.hpp"
 #include "lessons/step_view.hpp"
 #include "session/strings.hpp"
 
-#include <QComboBox>
 #include <QKeyEvent>
 #include <QPushButton>
 #include <QScrollBar>
@@ -34,7 +34,7 @@ bool is_return_key(const QKeyEvent& event) {
 LessonPanel::LessonPanel(Session& session, LessonRun& run, QWidget* parent)
     : QWidget(parent), session_(session), run_(run), refusal_(new Notice), pages_(new QStackedWidget),
       list_(new LessonList), view_(new StepView(run)), title_(plain_label()), place_(new Caption),
-      device_(new QComboBox), back_(lesson_tool("", "The step before")),
+      device_(new DeviceBox), back_(lesson_tool("", "The step before")),
       ahead_(lesson_tool("", "The step after, without running this one")), repeat_(new QPushButton("Measure again")),
       go_(new QPushButton) {
     refusal_->setObjectName("lesson_refusal");
@@ -59,8 +59,6 @@ QWidget* LessonPanel::make_lesson_page() {
     QToolButton* again = lesson_tool("Start again", "From the first step. A lesson's file is read again.");
     device_->setAccessibleName("Device of the lesson");
     device_->setToolTip("The device that runs the lesson. Choosing another starts it again.");
-    device_->setSizeAdjustPolicy(QComboBox::AdjustToMinimumContentsLengthWithIcon);
-    device_->setMinimumContentsLength(6);
     device_->setFocusPolicy(Qt::StrongFocus);
     title_->setFont(scaled_font(font(), 1.1, true));
     title_->setWordWrap(true);
@@ -143,10 +141,7 @@ void LessonPanel::take_focus() {
 }
 
 void LessonPanel::list_devices() {
-    device_->clear();
-    for (const DeviceInfo& device : session_.catalog().devices) {
-        device_->addItem(to_qt(device.id + " · " + device.name), to_qt(device.id));
-    }
+    device_->list(session_.catalog());
     device_->setCurrentIndex(run_.course() != nullptr ? device_->findData(to_qt(run_.course()->device().id)) : -1);
 }
 

@@ -4,7 +4,6 @@
 
 #include <QWidget>
 
-class QComboBox;
 class QLabel;
 class QPushButton;
 class QStackedWidget;
@@ -12,6 +11,7 @@ class QToolButton;
 
 namespace bufscope::ui {
 
+class DeviceBox;
 class LessonList;
 class Notice;
 class StepView;
@@ -55,7 +55,7 @@ private:
     LessonList* list_;
     StepView* view_;
     QLabel *title_, *place_;
-    QComboBox* device_;
+    DeviceBox* device_;
     QToolButton *back_, *ahead_;
     QPushButton *repeat_, *go_;
 };

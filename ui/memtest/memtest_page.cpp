@@ -4,6 +4,7 @@
 #include "core/errors.hpp"
 #include "core/memtest_names.hpp"
 #include "core/text.hpp"
+#include "devices/device_box.hpp"
 #include "files/atomic_file.hpp"
 #include "measure/enlarge_button.hpp"
 #include "memtest/address_map.hpp"
@@ -15,7 +16,6 @@
 #include "session/strings.hpp"
 
 #include <QCheckBox>
-#include <QComboBox>
 #include <QFileDialog>
 #include <QGridLayout>
 #include <QLineEdit>
@@ -28,7 +28,7 @@
 namespace bufscope::ui {
 
 MemtestPage::MemtestPage(Session& session, MemtestRun& test, QWidget* parent)
-    : Page(parent), session_(session), test_(test), start_(new QPushButton), device_(new QComboBox),
+    : Page(parent), session_(session), test_(test), start_(new QPushButton), device_(new DeviceBox),
       size_(new QLineEdit), status_(new Caption), save_(new QToolButton), passes_(new QSpinBox),
       loop_(new QCheckBox("Loop")), stop_(new QCheckBox("Stop at first error")), fade_(new QDoubleSpinBox),
       tabs_(new QTabBar), progress_(new QProgressBar), views_(new QStackedWidget), list_(new MemoryTestList),
@@ -70,7 +70,6 @@ QLayout* MemtestPage::make_toolbar() {
     start_->setAccessibleName("Start or cancel the memory test");
     start_->setMinimumWidth(5 * fontMetrics().height());
     device_->setAccessibleName("Device to test");
-    device_->setSizeAdjustPolicy(QComboBox::AdjustToMinimumContentsLengthWithIcon);
     device_->setMinimumContentsLength(10);
     device_->setMaximumWidth(20 * fontMetrics().height());
     size_->setAccessibleName("Size to test");
@@ -159,10 +158,7 @@ QWidget* MemtestPage::make_overview() {
 void MemtestPage::list_devices() {
     const QString chosen =
         device_->count() > 0 ? device_->currentData().toString() : to_qt(session_.inventory().current_device);
-    device_->clear();
-    for (const DeviceInfo& device : session_.catalog().devices) {
-        device_->addItem(to_qt(device.id + " · " + device.name), to_qt(device.id));
-    }
+    device_->list(session_.catalog());
     device_->setCurrentIndex(std::max(0, device_->findData(chosen)));
     start_->setEnabled(test_.running() || device_->count() > 0);
 }

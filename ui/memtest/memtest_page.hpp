@@ -6,7 +6,6 @@
 #include "session/session.hpp"
 
 class QCheckBox;
-class QComboBox;
 class QDoubleSpinBox;
 class QLineEdit;
 class QProgressBar;
@@ -17,6 +16,7 @@ class QToolButton;
 
 namespace bufscope::ui {
 
+class DeviceBox;
 class MemoryTestList;
 class RecordView;
 class VerdictView;
@@ -45,7 +45,7 @@ private:
     Session& session_;
     MemtestRun& test_;
     QPushButton* start_;
-    QComboBox* device_;
+    DeviceBox* device_;
     QLineEdit* size_;
     Caption* status_;
     QToolButton* save_;
