@@ -74,12 +74,14 @@ private slots:
         bench.click("Copy the finding");
         QVERIFY(QApplication::clipboard()->text().contains(QString::fromStdString(finding.reproducer).trimmed()));
 
+        QVERIFY(bench.quit({}).value(0).endsWith("The check"));
         const QTemporaryDir folder;
         for (const QString made : {"check-opencl-0.0/", "check-opencl-0.0-2/"}) {
             bench.find<CheckPage>().save_reports(folder.path());
             QVERIFY(QFile::exists(folder.filePath(made + "report.md")));
             QVERIFY(QFile::exists(folder.filePath(made + QString::fromStdString(finding.name) + ".c")));
         }
+        QVERIFY(bench.quit({}).value(0).startsWith("Save the log"));
         bench.find<CheckPage>().save_reports(folder.filePath("check-opencl-0.0/report.md"));
         QVERIFY(bench.find<QWidget>("check_notice").accessibleName().startsWith("bad-file"));
 

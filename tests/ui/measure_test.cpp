@@ -6,6 +6,7 @@
 #include "measure/measure_page.hpp"
 #include "measure/result_table_model.hpp"
 #include "report/json.hpp"
+#include "window/shell.hpp"
 
 #include <QAbstractItemModelTester>
 #include <QComboBox>
@@ -103,6 +104,22 @@ private slots:
         bench.measure_page().open_report(bench.folder.filePath("a.json"));
         bench.measure_page().open_report(bench.folder.filePath("a.json"));
         QCOMPARE(bench.part<ResultChart>().point_count(), 2 * alone);
+    }
+
+    void closing_asks_until_each_measured_run_is_in_a_report() {
+        MeasureBench bench;
+        bench.choose({"alloc"});
+        bench.measure("4KiB");
+        bench.find<Shell>().measurements->keep();
+        bench.measure("8KiB");
+        for (const char* partial : {"a.svg", "a.json", "missing/a.csv"}) {
+            bench.exported(partial);
+            QVERIFY(bench.quit({}).value(0).endsWith("The measurements"));
+        }
+        bench.exported("a.csv");
+        bench.measure_page().open_report(bench.folder.filePath("a.json"));
+        QCOMPARE(bench.quit({}), QStringList());
+        QSettings().clear();
     }
 
     void a_cancel_keeps_its_points_and_starts_no_more() {

@@ -163,6 +163,11 @@ private slots:
         QCOMPARE(records->index(0, 0).data().toString(), "0x2932e0");
         QCOMPARE(records->index(0, 1).data().toString(), "21");
         QVERIFY(bench.labelled("Which errors are listed").property("text").toString().contains("in bit 21"));
+
+        QVERIFY(bench.quit({}).value(0).endsWith("The memory test"));
+        const QTemporaryDir folder;
+        bench.find<MemtestPage>().save_report(folder.filePath("report.txt"));
+        QVERIFY(!bench.test().unsaved());
     }
 
     void a_crash_is_reported_and_spares_the_buffers() {

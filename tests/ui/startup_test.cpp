@@ -7,7 +7,6 @@
 #include "window/documents.hpp"
 
 #include <QMenu>
-#include <QMessageBox>
 #include <QPlainTextEdit>
 #include <QSettings>
 #include <QTemporaryDir>
@@ -96,30 +95,6 @@ private slots:
 
 class QuitTest : public QObject {
     Q_OBJECT
-
-    /// Closes the window, pressing these buttons in turn and then Cancel. Gives the questions.
-    static QStringList quit(Workbench& bench, QStringList buttons) {
-        QStringList questions;
-        QTimer user;
-        connect(&user, &QTimer::timeout, [&] {
-            if (auto* box = qobject_cast<QMessageBox*>(QApplication::activeModalWidget())) {
-                questions.push_back(box->text());
-                const QString wanted = buttons.isEmpty() ? "" : buttons.takeFirst();
-                const auto role = wanted == "lose"   ? QMessageBox::DestructiveRole
-                                  : wanted == "save" ? QMessageBox::AcceptRole
-                                                     : QMessageBox::RejectRole;
-                for (QAbstractButton* button : box->buttons()) {
-                    if (box->buttonRole(button) == role) {
-                        button->click();
-                    }
-                }
-            }
-        });
-        user.start(10);
-        bench.window.close();
-        return questions;
-    }
-
 private slots:
     void asks_about_each_script_each_kernel_and_the_log() {
         const QTemporaryDir folder(QDir::temp().filePath("own-XXXXXX")); // By its usual name it would count as scratch.
@@ -132,13 +107,13 @@ private slots:
         bench.window.documents().new_kernel();
         Workbench::type(bench.labelled("Kernel source"), "// mine");
 
-        QCOMPARE(quit(bench, {}), QStringList{"“mine.bufscope” has changes that are in no file."});
+        QCOMPARE(bench.quit({}), QStringList{"“mine.bufscope” has changes that are in no file."});
         QVERIFY(bench.find<ScriptPage>().isVisible());
-        const QStringList questions = quit(bench, {"save", "lose"});
+        const QStringList questions = bench.quit({"save", "lose"});
         QCOMPARE(questions.size(), 3);
         QVERIFY(questions[1].contains("Kernel") && questions[2].startsWith("Save the log"));
         QVERIFY(bench.window.isVisible() && file.open(QIODevice::ReadOnly) && file.readAll().contains("alloc b"));
-        QCOMPARE(quit(bench, {"lose", "lose"}).size(), 2);
+        QCOMPARE(bench.quit({"lose", "lose"}).size(), 2);
         QVERIFY(!bench.window.isVisible());
     }
 
@@ -153,9 +128,9 @@ private slots:
             bench.prepare({"alloc a u64 8"});
             worker = bench.session.worker_process_id();
             bench.session.run(parse_command("fill a 1 2 3 4 5 6 7 8 via=driver").value());
-            QVERIFY(quit(bench, {}).value(0).contains("fill a 1 2"));
+            QVERIFY(bench.quit({}).value(0).contains("fill a 1 2"));
             QVERIFY(bench.window.isVisible() && bench.session.busy());
-            QCOMPARE(quit(bench, {"lose", "lose"}).size(), 2);
+            QCOMPARE(bench.quit({"lose", "lose"}).size(), 2);
             QVERIFY(!bench.window.isVisible());
         }
         QVERIFY(worker > 0 && kill(worker, 0) != 0);

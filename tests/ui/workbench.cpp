@@ -5,6 +5,7 @@
 #include <QAction>
 #include <QApplication>
 #include <QComboBox>
+#include <QMessageBox>
 
 namespace bufscope::ui::test {
 
@@ -26,6 +27,28 @@ Workbench::Workbench(const std::string& device, const WorkerSettings& settings) 
         throw std::runtime_error("the window did not open");
     }
     settle();
+}
+
+QStringList Workbench::quit(QStringList buttons) {
+    QStringList questions;
+    QTimer user;
+    QObject::connect(&user, &QTimer::timeout, [&] {
+        if (auto* box = qobject_cast<QMessageBox*>(QApplication::activeModalWidget())) {
+            questions.push_back(box->text());
+            const QString wanted = buttons.isEmpty() ? "" : buttons.takeFirst();
+            const auto role = wanted == "lose"   ? QMessageBox::DestructiveRole
+                              : wanted == "save" ? QMessageBox::AcceptRole
+                                                 : QMessageBox::RejectRole;
+            for (QAbstractButton* button : box->buttons()) {
+                if (box->buttonRole(button) == role) {
+                    button->click();
+                }
+            }
+        }
+    });
+    user.start(10);
+    window.close();
+    return questions;
 }
 
 void Workbench::settle() {

@@ -63,6 +63,8 @@ public:
     const Result& run_form(const QString& op, const std::vector<std::pair<std::string, QString>>& fields);
     /// Waits until the worker has started and has nothing to do.
     void settle();
+    /// Closes the window, answering "lose" or "save" in turn and then Cancel. Gives the questions.
+    QStringList quit(QStringList buttons);
 
     const LogEntry& last_entry() const { return session.log().entry(session.log().rowCount() - 1); }
     BufferPage& page() const;

@@ -106,6 +106,7 @@ void CheckPage::save_reports(const QString& folder) {
                 reports.push_back(to_qt(check::write_folder(device.outcome, own.toStdString()).report.string()));
             }
         }
+        runs_.mark_saved();
         notice_->inform("Saved " + reports.join(", "));
     } catch (const Error& error) {
         notice_->complain(failure_text(error));

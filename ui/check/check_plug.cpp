@@ -2,6 +2,7 @@
 #include "common/theme.hpp"
 #include "devices/device_panel.hpp"
 #include "script/script_page.hpp"
+#include "window/documents.hpp"
 #include "window/shell.hpp"
 
 #include <QMainWindow>
@@ -24,6 +25,8 @@ public:
         };
         connect(shell.session, &Session::state_changed, this, list_devices);
         list_devices();
+        shell.documents->add_work(
+            {"The check", [this] { return runs_.running(); }, [this] { return runs_.unsaved(); }});
     }
 
     CheckRuns& runs() { return runs_; }

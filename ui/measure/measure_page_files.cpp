@@ -91,6 +91,10 @@ void MeasurePage::export_to(const QString& path) {
                                     : suffix == "pdf" ? to_pdf(*drawing)
                                                       : report::to_svg({&*drawing, 1});
         files::write_text(path.toStdString(), content);
+        // A picture holds no figures, and JSON only the first run.
+        for (const report::Run& run : std::span(runs).first(picture ? 0 : suffix == "json" ? 1 : runs.size())) {
+            model_.mark_saved(run.name);
+        }
         notice_->clear();
         status_->setText("Saved " + QFileInfo(path).fileName());
     } catch (const Error& error) {

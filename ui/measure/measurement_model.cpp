@@ -33,6 +33,7 @@ void MeasurementModel::append(const Measurement& point) {
     }
     run.results.push_back(point);
     unfinished_.insert(point.experiment);
+    unsaved_.insert(run.name);
     run.complete = false;
     announce_->request();
 }
@@ -63,11 +64,18 @@ void MeasurementModel::keep() {
     report::Run run = std::exchange(runs_.front(), {.name = measured_run_name});
     run.name = "Run " + std::to_string(++kept_);
     unfinished_.clear();
+    if (unsaved_.erase(measured_run_name) > 0) {
+        unsaved_.insert(run.name);
+    }
     add(std::move(run));
 }
 
 void MeasurementModel::remove(const std::string& name) {
-    std::erase_if(runs_, [&](const report::Run& run) { return run.name == name && name != measured_run_name; });
+    if (name == measured_run_name) {
+        return;
+    }
+    std::erase_if(runs_, [&](const report::Run& run) { return run.name == name; });
+    unsaved_.erase(name);
     emit replaced();
     emit changed();
 }

@@ -31,6 +31,10 @@ public:
     void keep();
     void remove(const std::string& name);
 
+    /// Whether a run that was measured here has points that are in no report.
+    bool unsaved() const { return !unsaved_.empty(); }
+    void mark_saved(const std::string& name) { unsaved_.erase(name); }
+
     /// Those that have points.
     std::vector<report::Run> runs() const;
     const report::Run& measured() const { return runs_.front(); }
@@ -48,6 +52,7 @@ signals:
 private:
     std::vector<report::Run> runs_;
     std::set<std::string> stale_, unfinished_;
+    std::set<std::string> unsaved_; ///< Names of runs.
     int kept_ = 0;
     bool ignoring_ = false;
     Throttle* announce_;

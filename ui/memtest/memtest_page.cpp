@@ -257,6 +257,7 @@ void MemtestPage::save_report(const QString& path) {
         files::write_text(path.toStdString(), path.endsWith(".json", Qt::CaseInsensitive)
                                                   ? report::memtest_json(result)
                                                   : report::memtest_text(result, result.records.size()));
+        test_.mark_saved();
         status_->setText("Saved " + QFileInfo(path).fileName());
     } catch (const Error& error) {
         notice_->complain(failure_text(error));

@@ -1,5 +1,6 @@
 #include "common/theme.hpp"
 #include "memtest/memtest_page.hpp"
+#include "window/documents.hpp"
 #include "window/shell.hpp"
 
 #include <QMenu>
@@ -9,6 +10,8 @@ namespace bufscope::ui {
 void plug_in_memtest(Shell& shell) {
     // It outlives its page, so that closing the tab waits for no worker and loses no result.
     auto* test = new MemtestRun(shell.session);
+    shell.documents->add_work(
+        {"The memory test", [test] { return test->running(); }, [test] { return test->unsaved(); }});
     const auto make_page = [&shell, test] {
         auto* page = new MemtestPage(*shell.session, *test);
         QObject::connect(page, &QObject::destroyed, test, &MemtestRun::cancel);

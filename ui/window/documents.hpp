@@ -34,6 +34,12 @@ public:
     bool choose_and_save();
     /// False if the user would rather keep the log.
     bool may_lose_log();
+    /// What a feature does outside the log, which closing the window would end or lose.
+    struct Work {
+        QString name;
+        std::function<bool()> running, unsaved; ///< Empty for never.
+    };
+    void add_work(Work work) { work_.push_back(std::move(work)); }
     bool may_quit();
 
 signals:
@@ -53,6 +59,7 @@ private:
     QString path_;   ///< Of the saved log.
     QString folder_; ///< Of the last file that was chosen.
     std::vector<std::string> saved_lines_;
+    std::vector<Work> work_;
 };
 
 } // namespace bufscope::ui

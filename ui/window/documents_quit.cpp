@@ -1,8 +1,6 @@
 // What is asked before the window closes.
 #include "window/documents.hpp"
 
-#include "check/model/check_runs.hpp"
-#include "memtest/model/memtest_run.hpp"
 #include "script/script_editor.hpp"
 #include "session/strings.hpp"
 
@@ -12,28 +10,27 @@
 namespace bufscope::ui {
 namespace {
 
-QStringList running_work(const Session& session, const QWidget& window) {
-    QStringList work;
-    if (session.busy()) {
-        work.push_back(shortened(session.activity().toStdString(), 100));
+QStringList names_of(const std::vector<Documents::Work>& all, std::function<bool()> Documents::Work::* state) {
+    QStringList names;
+    for (const Documents::Work& work : all) {
+        if (work.*state && (work.*state)()) {
+            names.push_back(work.name);
+        }
     }
-    if (std::ranges::any_of(window.findChildren<CheckRuns*>(), &CheckRuns::running)) {
-        work.push_back("A check");
-    }
-    if (std::ranges::any_of(session.findChildren<MemtestRun*>(), &MemtestRun::running)) {
-        work.push_back("The memory test");
-    }
-    return work;
+    return names;
 }
 
-bool may_stop_work(const QStringList& work, QWidget* window) {
-    QMessageBox box(QMessageBox::Warning, "Bufscope", "This has not ended yet:\n\n" + work.join('\n'),
-                    QMessageBox::Cancel, window);
+/// An empty list needs no question.
+bool agrees(const QString& problem, const QStringList& list, const QString& go_on, QWidget* window) {
+    if (list.isEmpty()) {
+        return true;
+    }
+    QMessageBox box(QMessageBox::Warning, "Bufscope", problem + "\n\n" + list.join('\n'), QMessageBox::Cancel, window);
     box.setTextFormat(Qt::PlainText);
-    const QPushButton* stop = box.addButton("&Stop and quit", QMessageBox::DestructiveRole);
+    const QPushButton* agreed = box.addButton(go_on, QMessageBox::DestructiveRole);
     box.setDefaultButton(QMessageBox::Cancel);
     box.exec();
-    return box.clickedButton() == stop;
+    return box.clickedButton() == agreed;
 }
 
 bool may_lose_edits(Page& page, const QString& title) {
@@ -54,8 +51,13 @@ bool may_lose_edits(Page& page, const QString& title) {
 
 // Nothing is stopped here, since a later question may yet keep the window open. The workers end with their owners.
 bool Documents::may_quit() {
-    if (const QStringList work = running_work(session_, *notice_.window());
-        !work.isEmpty() && !may_stop_work(work, notice_.window())) {
+    QStringList running = names_of(work_, &Work::running);
+    if (session_.busy()) {
+        running.push_front(shortened(session_.activity().toStdString(), 100));
+    }
+    if (!agrees("This has not ended yet:", running, "&Stop and quit", notice_.window()) ||
+        !agrees("These results are in no file. To keep them, cancel and save them from their page.",
+                names_of(work_, &Work::unsaved), "&Discard and quit", notice_.window())) {
         return false;
     }
     // A running script may open and close tabs while a question waits.

@@ -76,6 +76,17 @@ void CheckRuns::cancel() {
     thread_.request_stop();
 }
 
+bool CheckRuns::unsaved() const {
+    return std::ranges::any_of(
+        devices_, [](const DeviceCheck& device) { return !device.saved && !device.outcome.findings.empty(); });
+}
+
+void CheckRuns::mark_saved() {
+    for (DeviceCheck& device : devices_) {
+        device.saved = device.state == DeviceCheck::State::ended;
+    }
+}
+
 void CheckRuns::check_device(const WorkerSettings& settings, const Discovery& discovery, const check::Request& request,
                              const std::stop_token& stop) {
     using State = DeviceCheck::State;

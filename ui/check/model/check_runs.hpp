@@ -18,6 +18,7 @@ struct DeviceCheck {
     QString activity = {};
     double fraction = 0;
     QString failure = {};
+    bool saved = false;
 
     const check::Tally* tally(check::Area area) const;
     /// One line on how it stands.
@@ -39,6 +40,10 @@ public:
     void cancel();
 
     bool running() const { return running_; }
+    /// A check that found nothing is no loss.
+    bool unsaved() const;
+    /// Of those that have ended.
+    void mark_saved();
     const std::vector<DeviceCheck>& devices() const { return devices_; }
 
 signals:

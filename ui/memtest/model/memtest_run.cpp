@@ -26,6 +26,7 @@ void MemtestRun::start(const WorkerSettings& settings, const Discovery& discover
     const auto take = [this](MemtestUpdate update) {
         result_ = std::move(update);
         if (!std::exchange(begun_, true)) {
+            saved_errors_ = 0;
             emit began();
         }
         emit changed();

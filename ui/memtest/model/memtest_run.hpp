@@ -25,6 +25,9 @@ public:
     const MemtestUpdate& result() const { return result_; }
     /// Why it ended, unless it came to its end or was cancelled.
     const std::optional<Failure>& failure() const { return failure_; }
+    /// A test that found nothing is no loss.
+    bool unsaved() const { return result_.errors > saved_errors_; }
+    void mark_saved() { saved_errors_ = result_.errors; }
     int worker_process_id() const { return link_.client() != nullptr ? link_.client()->process_id() : 0; }
 
 signals:
@@ -39,6 +42,7 @@ private:
     MemtestUpdate result_;
     std::optional<Failure> failure_;
     bool running_ = false, begun_ = false;
+    std::uint64_t saved_errors_ = 0;
     RequestId id_ = 0;
     QTimer patience_;
     WorkerLink link_{WorkerSettings{}}; ///< Last, so that no callback outlives the rest.
