@@ -1,34 +1,27 @@
 // bufscope-log-bench [COMMANDS [SCREENSHOT]]: whether the real window stays fluid as its log grows, on
 // $BUFSCOPE_DEVICE. Times are the processor's, of the interface thread alone.
+#include "harness.hpp"
+
 #include "core/errors.hpp"
+#include "journal/journal_notice.hpp"
 #include "log/log_panel.hpp"
 #include "memory_map/map_view.hpp"
 #include "timeline/timeline_view.hpp"
 #include "window/main_window.hpp"
 #include "window/shell.hpp"
 
-#include <QApplication>
 #include <QScrollBar>
-#include <QSettings>
 #include <QTableView>
-#include <QTemporaryDir>
 
 #include <sys/resource.h>
 
 #include <algorithm>
-#include <ctime>
 #include <random>
 
 namespace {
 
 using namespace bufscope;
 using namespace bufscope::ui;
-
-double thread_ms() {
-    timespec now{};
-    clock_gettime(CLOCK_THREAD_CPUTIME_ID, &now);
-    return static_cast<double>(now.tv_sec) * 1e3 + static_cast<double>(now.tv_nsec) / 1e6;
-}
 
 /// Gives the longest turn of the event loop.
 double run_until(const std::function<bool()>& done) {
@@ -61,7 +54,8 @@ std::string bench_line(int number) {
 
 class LogBench {
 public:
-    LogBench() {
+    explicit LogBench(const QDir& scratch) {
+        keep_journal(window_, scratch.filePath("logs"));
         window_.resize(1280, 720);
         window_.show();
         session_.start();
@@ -182,21 +176,12 @@ private:
 } // namespace
 
 int main(int argc, char** argv) {
-    if (qEnvironmentVariableIsEmpty("QT_QPA_PLATFORM")) {
-        qputenv("QT_QPA_PLATFORM", "offscreen");
-    }
-    const QApplication application(argc, argv);
-    const QStringList arguments = QApplication::arguments();
-    // The user's own arrangement of the window would change what is painted.
-    const QTemporaryDir settings;
-    QSettings::setDefaultFormat(QSettings::IniFormat);
-    QSettings::setPath(QSettings::IniFormat, QSettings::UserScope, settings.path());
-    try {
+    return bench_main(argc, argv, [](const QStringList& arguments, const QDir& scratch) {
         const int commands = arguments.value(1, "100000").toInt();
         if (commands < 100 || arguments.size() > 3) {
             refuse(ErrorCode::syntax, "usage: bufscope-log-bench [COMMANDS [SCREENSHOT]], with 100 commands or more");
         }
-        LogBench bench;
+        LogBench bench(scratch);
         for (const int percent : {1, 10, 90, 100}) {
             bench.grow_to(commands / 100 * percent);
             if (percent != 90) {
@@ -205,9 +190,6 @@ int main(int argc, char** argv) {
             std::fflush(stdout);
         }
         bench.time_the_whole(arguments.value(2));
-        return 0;
-    } catch (const std::exception& error) {
-        std::fprintf(stderr, "bufscope-log-bench: %s\n", error.what());
-        return 2;
-    }
+        return true;
+    });
 }

@@ -1,5 +1,7 @@
 // bufscope-window-bench SIZE [SCREENSHOT]: how fast the real window shows a large buffer on $BUFSCOPE_DEVICE.
 // With $BUFSCOPE_LAUNCHER, such as "bufscope-slow-link 50", the worker is a remote one.
+#include "harness.hpp"
+
 #include "core/errors.hpp"
 #include "core/text.hpp"
 #include "inspect/overview_strip.hpp"
@@ -7,11 +9,8 @@
 #include "window/workspace.hpp"
 #include "worker/remote.hpp"
 
-#include <QApplication>
 #include <QElapsedTimer>
 #include <QScrollBar>
-#include <QSettings>
-#include <QTemporaryDir>
 
 #include <sys/resource.h>
 
@@ -190,22 +189,10 @@ bool run_bench(const std::string& size, const QString& screenshot) {
 } // namespace
 
 int main(int argc, char** argv) {
-    if (qEnvironmentVariableIsEmpty("QT_QPA_PLATFORM")) {
-        qputenv("QT_QPA_PLATFORM", "offscreen");
-    }
-    const QApplication application(argc, argv);
-    const QStringList arguments = QApplication::arguments();
-    // The user's own arrangement of the window would change what is painted.
-    const QTemporaryDir settings;
-    QSettings::setDefaultFormat(QSettings::IniFormat);
-    QSettings::setPath(QSettings::IniFormat, QSettings::UserScope, settings.path());
-    try {
+    return bench_main(argc, argv, [](const QStringList& arguments, const QDir& /*scratch*/) {
         if (arguments.size() < 2 || arguments.size() > 3) {
             refuse(ErrorCode::syntax, "usage: bufscope-window-bench SIZE [SCREENSHOT], such as 64GiB window.png");
         }
-        return run_bench(arguments[1].toStdString(), arguments.value(2)) ? 0 : 1;
-    } catch (const std::exception& error) {
-        std::fprintf(stderr, "bufscope-window-bench: %s\n", error.what());
-        return 2;
-    }
+        return run_bench(arguments[1].toStdString(), arguments.value(2));
+    });
 }

@@ -1,40 +1,34 @@
 // bufscope-stepping-bench [LINES]: how long the real window stalls over a long script and its log, on $BUFSCOPE_DEVICE.
+#include "harness.hpp"
+
+#include "core/errors.hpp"
+#include "journal/journal_notice.hpp"
 #include "script/script_editor.hpp"
 #include "session/replay.hpp"
 #include "window/documents.hpp"
 #include "window/main_window.hpp"
 
-#include <QApplication>
 #include <QElapsedTimer>
 #include <QKeyEvent>
-#include <QSettings>
-#include <QTemporaryDir>
 
 #include <cstdio>
-#include <ctime>
 
 namespace {
 
 using namespace bufscope;
 using namespace bufscope::ui;
 
-double thread_milliseconds() {
-    timespec now{};
-    clock_gettime(CLOCK_THREAD_CPUTIME_ID, &now);
-    return static_cast<double>(now.tv_sec) * 1e3 + static_cast<double>(now.tv_nsec) / 1e6;
-}
-
 /// A stall is the processor time that the interface thread spends between two ticks of a 1 ms timer.
 void time_phase(const char* name, const std::function<void()>& act, const std::function<bool()>& done) {
     QElapsedTimer clock;
     clock.start();
-    double last = thread_milliseconds();
+    double last = thread_ms();
     double longest = 0;
     QEventLoop loop;
     QTimer tick;
     int ticks_since_done = 0;
     QObject::connect(&tick, &QTimer::timeout, [&] {
-        const double now = thread_milliseconds();
+        const double now = thread_ms();
         longest = std::max(longest, now - std::exchange(last, now));
         // The second leaves time for the last paint.
         if (done() && ++ticks_since_done == 2) {
@@ -48,7 +42,8 @@ void time_phase(const char* name, const std::function<void()>& act, const std::f
     std::fflush(stdout);
 }
 
-bool run_stepping_bench(int lines, const QString& path) {
+bool run_stepping_bench(int lines, const QDir& scratch) {
+    const QString path = scratch.filePath("long.bufscope");
     std::vector<std::string> text{"alloc a u32 1024"};
     for (int line = 1; line < lines; ++line) {
         text.push_back("fill a[" + std::to_string(line % 1000) + ":+8] " + std::to_string(line) + " # a comment");
@@ -56,6 +51,7 @@ bool run_stepping_bench(int lines, const QString& path) {
     write_script(path, text);
     Session session({}, {});
     MainWindow window(session);
+    keep_journal(window, scratch.filePath("logs"));
     window.resize(1280, 720);
     window.show();
     session.replay().set_patience(std::chrono::hours(1));
@@ -93,22 +89,11 @@ bool run_stepping_bench(int lines, const QString& path) {
 } // namespace
 
 int main(int argc, char** argv) {
-    if (qEnvironmentVariableIsEmpty("QT_QPA_PLATFORM")) {
-        qputenv("QT_QPA_PLATFORM", "offscreen");
-    }
-    const QApplication application(argc, argv);
-    const QTemporaryDir folder;
-    QSettings::setDefaultFormat(QSettings::IniFormat);
-    QSettings::setPath(QSettings::IniFormat, QSettings::UserScope, folder.path());
-    const int lines = QApplication::arguments().value(1, "100000").toInt();
-    if (lines < 10000 || lines > 900000) {
-        std::fputs("usage: bufscope-stepping-bench [LINES], from 10000 to 900000\n", stderr);
-        return 2;
-    }
-    try {
-        return run_stepping_bench(lines, folder.filePath("long.bufscope")) ? 0 : 1;
-    } catch (const std::exception& error) {
-        std::fprintf(stderr, "bufscope-stepping-bench: %s\n", error.what());
-        return 2;
-    }
+    return bench_main(argc, argv, [](const QStringList& arguments, const QDir& scratch) {
+        const int lines = arguments.value(1, "100000").toInt();
+        if (lines < 10000 || lines > 900000) {
+            refuse(ErrorCode::syntax, "usage: bufscope-stepping-bench [LINES], from 10000 to 900000");
+        }
+        return run_stepping_bench(lines, scratch);
+    });
 }

@@ -1,5 +1,0 @@
-if(BUFSCOPE_BENCHMARKS AND TARGET bufscope_ui)
-    add_executable(bufscope-stepping-bench stepping/stepping_bench.cpp)
-    target_link_libraries(bufscope-stepping-bench PRIVATE bufscope_ui)
-    add_dependencies(bufscope-stepping-bench bufscope-cli)
-endif()

@@ -1,5 +1,0 @@
-if(BUFSCOPE_BENCHMARKS AND TARGET bufscope_ui)
-    add_executable(bufscope-log-bench ui/bench/log_bench.cpp)
-    target_link_libraries(bufscope-log-bench PRIVATE bufscope_ui)
-    add_dependencies(bufscope-log-bench bufscope-cli)
-endif()
