@@ -1,31 +1,12 @@
 #!/usr/bin/env bash
 # `bench`: its table, its files, baselines and Ctrl+C. Usage: bench_test.sh BUFSCOPE_CLI
-set -uo pipefail
-cli=$(realpath "$1")
-work=$(mktemp -d)
-trap 'rm -rf "$work"' EXIT
-cd "$work" || exit
+# shellcheck source=tests/app/common.sh
+source "$(dirname "$0")/common.sh"
 mkdir no-vendors
 export BUFSCOPE_DEVICE=host OCL_ICD_VENDORS=$work/no-vendors
-failures=0
 
-# holds COMMAND…
-holds() {
-    if ! "$@" >/dev/null; then
-        echo "FAILED at line ${BASH_LINENO[*]}: $*"
-        tail -n 30 out err
-        failures=$((failures + 1))
-    fi
-}
-
-# bench STATUS PATTERN ARGUMENT…: the pattern is in what was printed on either stream.
-bench() {
-    local wanted=$1 pattern=$2 status=0
-    shift 2
-    "$cli" bench "$@" >out 2>err || status=$?
-    holds test "$status" = "$wanted"
-    holds grep -E -- "$pattern" out err
-}
+# bench STATUS PATTERN ARGUMENT…
+bench() { prints "$1" "$2" bench "${@:3}"; }
 
 # refused PATTERN ARGUMENT…: before any result.
 refused() {

@@ -1,19 +1,9 @@
 #!/usr/bin/env bash
 # `check` as a user runs it, with its files and exit statuses. Usage: check_test.sh BUFSCOPE_CLI
-set -uo pipefail
-cli=$(realpath "$1")
+# shellcheck source=tests/app/common.sh
+source "$(dirname "$0")/common.sh"
 layer=$(dirname "$cli")/libfault_layer.so
-work=$(mktemp -d)
-trap 'rm -rf "$work"' EXIT
-cd "$work" || exit
 export OCL_ICD_VENDORS=pocl.icd BUFSCOPE_DEVICE=opencl:pocl
-failures=0
-
-failed() {
-    echo "FAILED: $1"
-    cat out err
-    failures=$((failures + 1))
-}
 
 # check STATUS JQ_CONDITION ARGUMENT…
 check() {
@@ -21,7 +11,7 @@ check() {
     shift 2
     "$cli" check "$@" --json >out 2>err || status=$?
     if ((status != wanted)) || ! jq --exit-status --slurp ".[0] | $condition" out >/dev/null; then
-        failed "check $* exited with $status (wanted $wanted), or broke: $condition"
+        fail "check $* exited with $status (wanted $wanted), or broke: $condition"
     fi
 }
 
@@ -32,7 +22,7 @@ faulty() {
 
 check 0 '.format == 1 and .cases > 50 and .findings == [] and .complete and .report == null' \
     --device host --area fill --sequences 5 --seconds 600
-[[ -e bufscope-check ]] && failed "a clean run left a folder"
+[[ -e bufscope-check ]] && fail "a clean run left a folder"
 check 0 '.complete == false and .cases > 0' --device host --sequences 1000000000 --seconds 4
 check 2 '. == null' --area fil
 check 2 '. == null' --out /proc/nowhere
@@ -41,16 +31,16 @@ check 2 '. == null' --against host
 printf '%s\n' 'alloc a f32 9' 'generate a iota' 'alloc b u8 100' 'fill b 0' 'unchecked fill b[:35] 7' \
     'alloc c i16 9' 'copy a c' 'expect c[8] 8' 'save c c.npy' >mine.bufscope
 check 0 '.cases == 8 and .findings == []' mine.bufscope --seconds 600
-[[ -e c.npy ]] && failed "a check saved a file"
+[[ -e c.npy ]] && fail "a check saved a file"
 check 0 '.findings == []' mine.bufscope --against host --seconds 600
 sed -i '/^fill b 0/s/$/ via=kernel/' mine.bufscope
 for reference in '' --against=host; do
     faulty short-fill check 1 '.findings[0] | .area == "fill" and (.summary | startswith("line 5,")) and
         .expected == "byte 32 of b is 0x07" and (.diagnosis | contains("short")) and
         .script == "found/01-fill.bufscope"' mine.bufscope --out found --seconds 600 ${reference:+"$reference"}
-    grep -q generate found/01-fill.bufscope && failed "the script was not shrunk"
-    faulty short-fill "$cli" run found/01-fill.bufscope >out 2>err && failed "the script passes on the faulty driver"
-    "$cli" run found/01-fill.bufscope >out 2>err || failed "the script fails on the sound driver"
+    grep -q generate found/01-fill.bufscope && fail "the script was not shrunk"
+    faulty short-fill "$cli" run found/01-fill.bufscope >out 2>err && fail "the script passes on the faulty driver"
+    "$cli" run found/01-fill.bufscope >out 2>err || fail "the script fails on the sound driver"
 done
 
 # What races or was never written may hold anything, and a file is followed like any other source.
@@ -60,8 +50,8 @@ printf '%s\n' 'load t table.csv' 'clone u t' 'alloc a u8 64' 'read a' 'queue q' 
 check 0 '.cases == 10 and .findings == [] and .notes == []' open.bufscope --seconds 600
 printf '%s\n' 'alloc a u8 4' 'fill a[9:] 1' >bad.bufscope
 check 2 '. == null' bad.bufscope --seconds 600
-grep -q 'line 2' err || failed "the refusal names no line"
+grep -q 'line 2' err || fail "the refusal names no line"
 printf '%s\n' 'alloc a u8 1' 'fill a 1' 'expect a 2' >wrong.bufscope
 check 1 '. == null' wrong.bufscope --seconds 600
 
-exit $((failures != 0))
+((failures == 0))

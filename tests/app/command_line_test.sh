@@ -1,11 +1,8 @@
 #!/usr/bin/env bash
 # The command line's contract: exit statuses and JSON fields. Usage: command_line_test.sh BUFSCOPE_CLI
-set -uo pipefail
-cli=$1
-work=$(mktemp -d)
-trap 'rm -rf "$work"' EXIT
+# shellcheck source=tests/app/common.sh
+source "$(dirname "$0")/common.sh"
 export BUFSCOPE_DEVICE=host OCL_ICD_VENDORS=pocl.icd
-failures=0
 
 # check STATUS JQ_CONDITION SCRIPT ARGUMENT…: the condition sees an array of all that was printed.
 check() {
@@ -13,9 +10,7 @@ check() {
     shift 3
     printf '%b' "$script" | "$cli" "$@" --json >"$work/out" 2>"$work/err" || status=$?
     if ((status != wanted)) || ! jq --exit-status --slurp "$condition" "$work/out" >/dev/null; then
-        echo "FAILED: $* on '$script' exited with $status (wanted $wanted), or broke: $condition"
-        cat "$work/out" "$work/err"
-        failures=$((failures + 1))
+        fail "$* on '$script' exited with $status (wanted $wanted), or broke: $condition"
     fi
 }
 

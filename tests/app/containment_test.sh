@@ -1,20 +1,10 @@
 #!/usr/bin/env bash
 # Broken drivers and killed clients, from the command line. Usage: containment_test.sh BUFSCOPE_CLI
-set -uo pipefail
-cli=$1
+# shellcheck source=tests/app/common.sh
+source "$(dirname "$0")/common.sh"
 bin=$(dirname "$cli")
-work=$(mktemp -d)
-trap 'rm -rf "$work"' EXIT
 mkdir "$work/tmp"
 export TMPDIR=$work/tmp OCL_ICD_VENDORS=pocl.icd BUFSCOPE_DISABLE_DRIVERS=cuda OPENCL_LAYERS=$bin/libfault_layer.so
-failures=0
-
-holds() {
-    if ! "$@" >/dev/null; then
-        echo "FAILED at line ${BASH_LINENO[0]}: $*"
-        failures=$((failures + 1))
-    fi
-}
 
 eventually() {
     for _ in {1..400}; do

@@ -1,11 +1,7 @@
 #!/usr/bin/env bash
 # `export`: what it prints, and what it refuses. Usage: export_test.sh BUFSCOPE_CLI
-set -uo pipefail
-cli=$(realpath "$1")
-work=$(mktemp -d)
-trap 'rm -rf "$work"' EXIT
-cd "$work" || exit
-failures=0
+# shellcheck source=tests/app/common.sh
+source "$(dirname "$0")/common.sh"
 
 # exports STATUS PATTERN ARGUMENT…: the pattern is in the program, or else in the message, and there is no program.
 exports() {
@@ -14,9 +10,7 @@ exports() {
     "$cli" export "$@" >out 2>err || status=$?
     [[ $wanted == 0 ]] || stream=err
     if [[ $status != "$wanted" || ($wanted != 0 && -s out) ]] || ! grep -qF -- "$pattern" $stream; then
-        echo "FAILED at line ${BASH_LINENO[0]}: status $status"
-        tail -n 30 out err
-        failures=$((failures + 1))
+        fail "status $status"
     fi
 }
 
@@ -34,4 +28,4 @@ exports 2 'use opencl, cuda or cpp' folder/a.bufscope --to metal
 exports 2 'a reproducer calls the driver itself' folder/a.bufscope --to cpp --reproducer
 exports 2 'at most 100000 commands' - --to opencl < <(yes wait)
 exports 2 'cannot read' missing.bufscope --to opencl
-exit $((failures != 0))
+((failures == 0))

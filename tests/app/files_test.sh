@@ -1,19 +1,10 @@
 #!/usr/bin/env bash
 # Everything that reads a file refuses an endless one or a newer version, and everything that writes one keeps the old
 # file on a full disk. Usage: files_test.sh BUFSCOPE_CLI
-set -uo pipefail
-cli=$(realpath "$1")
 tests=$(dirname "$(realpath "${BASH_SOURCE[0]}")")/..
-work=$(mktemp -d)
-trap 'rm -rf "$work"' EXIT
-cd "$work" || exit
+# shellcheck source=tests/app/common.sh
+source "$(dirname "$0")/common.sh"
 export BUFSCOPE_DEVICE=host BUFSCOPE_DISABLE_DRIVERS=opencl,cuda
-failures=0
-
-fail() {
-    echo "FAILED: $*"
-    failures=$((failures + 1))
-}
 
 # refused PATTERN SCRIPT ARGUMENT…, with room for only $room KiB in a file.
 refused() {

@@ -1,31 +1,12 @@
 #!/usr/bin/env bash
 # `lessons`: every lesson on PoCL, a teacher's own file, and recordings. Usage: lessons_test.sh BUFSCOPE_CLI
-set -uo pipefail
-cli=$(realpath "$1")
 sample=$(realpath "$(dirname "$0")/../lessons/version1.md")
-work=$(mktemp -d)
-trap 'rm -rf "$work"' EXIT
-cd "$work" || exit
+# shellcheck source=tests/app/common.sh
+source "$(dirname "$0")/common.sh"
 export BUFSCOPE_DEVICE=opencl:pocl OCL_ICD_VENDORS=pocl.icd
-failures=0
 
-# holds COMMAND…
-holds() {
-    if ! "$@" >/dev/null; then
-        echo "FAILED at line ${BASH_LINENO[*]}: $*"
-        tail -n 30 out err
-        failures=$((failures + 1))
-    fi
-}
-
-# lessons STATUS PATTERN ARGUMENT…: the pattern is in what was printed on either stream.
-lessons() {
-    local wanted=$1 pattern=$2 status=0
-    shift 2
-    "$cli" lessons "$@" >out 2>err || status=$?
-    holds test "$status" = "$wanted"
-    holds grep -E -- "$pattern" out err
-}
+# lessons STATUS PATTERN ARGUMENT…
+lessons() { prints "$1" "$2" lessons "${@:3}"; }
 
 if ! "$cli" devices --json | jq -e 'any(.devices[]; .backend == "opencl")' >/dev/null; then
     echo "PoCL is not installed"

@@ -1,18 +1,13 @@
 #!/usr/bin/env bash
 # The memory test from the command line, on sound memory and under the fault layer. Usage: memtest_test.sh BUFSCOPE_CLI
-set -uo pipefail
-cli=$1
-work=$(mktemp -d)
-trap 'rm -rf "$work"' EXIT
+# shellcheck source=tests/app/common.sh
+source "$(dirname "$0")/common.sh"
 export BUFSCOPE_DEVICE=host OCL_ICD_VENDORS=pocl.icd BUFSCOPE_DISABLE_DRIVERS=cuda
-failures=0
 
 # judge WHAT STATUS WANTED JQ_CONDITION: the condition sees the report, or null, and standard error as $said.
 judge() {
     if (($2 != $3)) || ! jq --exit-status --slurp --rawfile said "$work/err" ".[0] | $4" "$work/out" >/dev/null; then
-        echo "FAILED: $1 exited with $2 (wanted $3), or broke: $4"
-        head -c 4000 "$work/out" "$work/err"
-        failures=$((failures + 1))
+        fail "$1 exited with $2 (wanted $3), or broke: $4"
     fi
 }
 
