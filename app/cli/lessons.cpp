@@ -88,6 +88,9 @@ int run_lesson(const Options& options, const LessonOptions& wanted) {
     }
     std::optional<files::AtomicFile> record;
     if (!wanted.record.empty()) {
+        if (std::filesystem::exists(wanted.record)) {
+            refuse(ErrorCode::bad_file, "{} exists: choose another name, or remove it", quote(wanted.record));
+        }
         record.emplace(wanted.record, false);
     }
     const Discovery discovery = discover(options.worker);

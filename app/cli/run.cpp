@@ -133,9 +133,6 @@ int run_script(const Options& options, const std::string& path, bool show_calls,
     std::ifstream file = path == "-" ? std::ifstream() : open_input(path);
     ScriptReader reader(path == "-" ? std::cin : file);
     const std::filesystem::path folder = std::filesystem::path(path).parent_path();
-    if (std::error_code unknown; timeline && std::filesystem::equivalent(path, *timeline, unknown)) {
-        refuse(ErrorCode::bad_file, "--timeline names the script itself: choose another file, such as trace.json");
-    }
     RunWatcher watcher(timeline);
     Runner runner(options, show_calls, watcher);
     std::optional<Command> command;

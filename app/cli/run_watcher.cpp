@@ -14,6 +14,7 @@ constexpr std::size_t max_race_warnings = 20;
 
 RunWatcher::RunWatcher(const std::optional<std::string>& timeline_path) {
     if (timeline_path) {
+        files::require_replaceable(*timeline_path, R"({"displayTimeUnit")", "--timeline");
         file_.emplace(*timeline_path, true);
     }
 }

@@ -9,6 +9,7 @@
 
 #include <cerrno>
 #include <cstdio>
+#include <fstream>
 #include <random>
 #include <system_error>
 
@@ -103,6 +104,18 @@ void AtomicFile::commit() {
         ::unlink(temporary_.c_str());
     }
     temporary_.clear();
+}
+
+void require_replaceable(const std::filesystem::path& path, std::string_view start, std::string_view option) {
+    if (std::error_code unknown; !std::filesystem::is_regular_file(path, unknown)) {
+        return;
+    }
+    std::string found(start.size(), '\0');
+    found.resize(static_cast<std::size_t>(std::ifstream(path).read(found.data(), std::ssize(found)).gcount()));
+    if (!start.starts_with(found)) {
+        refuse(ErrorCode::bad_file, "{} exists, and {} did not write it: choose another name", quote(path.string()),
+               option);
+    }
 }
 
 void write_text(const std::filesystem::path& path, std::string_view text, bool overwrite) {

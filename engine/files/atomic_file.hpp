@@ -26,6 +26,10 @@ private:
     int descriptor_ = -1;
 };
 
+/// Throws `bad-file` if there is a file that does not start so. Whoever forgets the value of an option that replaces
+/// its own output names their script or data instead.
+void require_replaceable(const std::filesystem::path& path, std::string_view start, std::string_view option);
+
 /// Writes a whole `AtomicFile`.
 void write_text(const std::filesystem::path& path, std::string_view text, bool overwrite = true);
 

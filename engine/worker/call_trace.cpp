@@ -27,15 +27,6 @@ std::string trace_line(const TraceEntry& entry, std::int64_t ns, std::string tex
     return fmt::format("{:11.6f} {:>7}{:<3} {}\n", static_cast<double>(ns) / 1e9, entry.process, thread, text);
 }
 
-/// Whoever forgets the option's value names their script or data instead.
-void require_trace_or_nothing(const std::filesystem::path& file) {
-    std::string start(TraceText::header().find(':'), '\0');
-    start.resize(std::ifstream(file).read(start.data(), std::ssize(start)).gcount());
-    if (!TraceText::header().starts_with(start)) {
-        refuse(ErrorCode::bad_file, "{} exists and is no trace: give --trace another name", quote(file.string()));
-    }
-}
-
 } // namespace
 
 bool TraceEntry::failed() const {
@@ -59,9 +50,9 @@ CallTrace::CallTrace() : origin_ns_(CallPage::now_ns()) {}
 
 CallTrace::CallTrace(const std::filesystem::path& file) : origin_ns_(CallPage::now_ns()), path_(file) {
     std::error_code unknown;
-    const bool is_stream = std::filesystem::is_other(file, unknown);
+    const bool is_stream = std::filesystem::is_other(file, unknown) || file == "/dev/stderr" || file == "/dev/stdout";
     if (!is_stream) {
-        require_trace_or_nothing(file);
+        files::require_replaceable(file, "// Bufscope's trace", "--trace");
         files::write_text(file, TraceText::header());
     }
     file_.open(file, std::ios::app);

@@ -46,7 +46,8 @@ refused 'lesson.recorded.json.*newer format 2' '' lessons lesson.md
 echo '<!-- bufscope lesson 2 -->' >new.md
 refused 'new.md.*version 2 lesson' '' lessons new.md
 
-refused 'new.bufscope.*is no trace' '' devices --trace new.bufscope
+refused 'new.bufscope.*--trace did not' '' devices --trace new.bufscope
+refused 'new.bufscope.*--timeline did not' '' run - --timeline new.bufscope
 grep -q 'more words' new.bufscope || fail "a trace replaced a script"
 "$cli" run - --trace calls <<<'alloc a u8 1' >/dev/null
 room=0 refused 'cannot write.*calls' '' devices --trace calls
@@ -55,6 +56,7 @@ grep -q 'alloc a' calls || fail "a full disk cost the old trace"
 # A limit on the size of files makes a write fail halfway, as a full disk does.
 mkdir full
 for suffix in bin npy safetensors csv json html svg; do echo old >"full/old.$suffix"; done
+"$cli" run - --timeline full/timeline.json </dev/null
 before=$(grep -r '' full | sort)
 room=1
 for suffix in bin npy safetensors csv; do
@@ -63,7 +65,7 @@ done
 for suffix in json csv html svg; do
     refused "cannot write.*old.$suffix" '' bench --sizes 1KiB,2KiB,4KiB,8KiB --series copy --overwrite --out full/old.$suffix
 done
-refused 'cannot write.*old.json' "alloc a u8 1$(printf '\\nfill a %s' {1..40})" run - --timeline full/old.json
+refused 'cannot write.*timeline.json' "alloc a u8 1$(printf '\\nfill a %s' {1..40})" run - --timeline full/timeline.json
 refused 'cannot write.*new.json' '' lessons 1 --record full/new.json
-[[ $(grep -r '' full | sort) == "$before" && $(find full -type f | wc -l) == 7 ]] || fail "a file was harmed or left"
+[[ $(grep -r '' full | sort) == "$before" && $(find full -type f | wc -l) == 8 ]] || fail "a file was harmed or left"
 ((failures == 0))
