@@ -72,13 +72,18 @@ void add_option(Command& command, const Description& description, const Word& wo
     command.options.emplace_back(word.key, checked_word(*found, word.text));
 }
 
-void add_argument(Command& command, const Description& description, const std::string& text) {
+void add_argument(Command& command, const Description& description, const Word& word) {
+    const std::string& text = word.text;
     const std::size_t position = command.arguments.size();
     if (position >= description.arguments.size() &&
         (description.arguments.empty() || !description.arguments.back().repeats)) {
         refuse(ErrorCode::syntax, "{} is one word too many: write {}", quote(text), description.usage());
     }
     const Parameter& parameter = description.arguments[std::min(position, description.arguments.size() - 1)];
+    if (parameter.role == Role::file && word.touches_comment) {
+        refuse(ErrorCode::syntax, "the # after {} starts a comment: quote the path, or put a blank before it",
+               quote(text));
+    }
     if (parameter.repeats) {
         check_value_count(position + 1 - description.arguments.size() + count_listed(text));
     }
@@ -127,7 +132,7 @@ Command command_from(std::span<const Word> words) {
                     .unchecked = unchecked || description.unchecked == Description::Unchecked::always};
     for (const Word& word : words.subspan(1)) {
         if (word.key.empty()) {
-            add_argument(command, description, word.text);
+            add_argument(command, description, word);
         } else {
             add_option(command, description, word);
         }

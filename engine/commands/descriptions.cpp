@@ -17,12 +17,6 @@ Parameters route_option() {
     return {choice("via", {"auto", "driver", "kernel", "staged"}, "The route. A named one is used or refused")};
 }
 
-Parameters ordering_options() {
-    return {option("event", Role::new_name, "Do not block, and name the work; `none` fires and forgets"),
-            option("after", Role::event, "Events and gates to wait for first"),
-            option("queue", Role::queue, "The queue to run on")};
-}
-
 Parameters transfer_options() {
     return all_of({route_option(), ordering_options()});
 }

@@ -19,6 +19,12 @@ inline Parameter repeated(std::string name, Role role, std::string help, bool re
     return {std::move(name), role, std::move(help), {}, required, true};
 }
 
+inline Parameters ordering_options() {
+    return {option("event", Role::new_name, "Do not block, and name the work; `none` fires and forgets"),
+            option("after", Role::event, "Events and gates to wait for first"),
+            option("queue", Role::queue, "The queue to run on")};
+}
+
 std::vector<Description> analysis_commands();
 std::vector<Description> file_commands();
 /// Marks those that `unchecked` takes, gives them its options, and adds the commands that only it has.

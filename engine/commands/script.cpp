@@ -121,7 +121,7 @@ void include_files(Command& command, const std::filesystem::path& folder) {
         return;
     }
     try {
-        std::ifstream file = open_input(folder / command.arguments[1]);
+        std::ifstream file = open_input(absolute_path(command.arguments[1], folder));
         std::string source(max_kernel_source_bytes + 1, '\0');
         file.read(source.data(), static_cast<std::streamsize>(source.size()));
         source.resize(static_cast<std::size_t>(file.gcount()));

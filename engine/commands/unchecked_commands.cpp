@@ -9,9 +9,7 @@ namespace {
 // clang-format off
 std::vector<Description> driver_commands() {
     const std::string group = "Driver calls";
-    const Parameters ordering{option("event", Role::new_name, "Do not block, and name the work"),
-                              option("after", Role::event, "Events and gates to wait for first"),
-                              option("queue", Role::queue, "The queue to run on")};
+    const Parameters ordering = ordering_options();
     const Parameter milliseconds{"MILLISECONDS", Role::number, "How long, at most 10000"};
     return {
         {"marker", group, "Enqueues a mark that ends after `after=`, or else after all before it.", "marker event=m", {}, ordering},

@@ -67,6 +67,7 @@ std::vector<Word> split_words(std::string_view line) {
     for (skip_blanks(line); !line.empty() && line.front() != '#'; skip_blanks(line)) {
         const bool quoted = line.front() == '"' || line.front() == '\'';
         Word word{.text = take_text(line, true)};
+        word.touches_comment = !quoted && line.starts_with('#');
         skip_blanks(line);
         if (line.starts_with('=')) {
             if (word.text.empty()) {

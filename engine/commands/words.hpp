@@ -16,6 +16,7 @@ void check_value_count(std::size_t count);
 struct Word {
     std::string key; ///< Set for `key=text`.
     std::string text;
+    bool touches_comment = false; ///< A `#` follows it without a blank.
 };
 
 /// Splits at blanks outside quotes and brackets, up to a comment. Blanks after a comma, and around `=`, do not split.

@@ -46,6 +46,7 @@ refused 'lesson.recorded.json.*newer format 2' '' lessons lesson.md
 echo '<!-- bufscope lesson 2 -->' >new.md
 refused 'new.md.*version 2 lesson' '' lessons new.md
 
+refused 'quote the path' 'alloc a u8 1\nsave a out#1.npy' run -
 refused 'new.bufscope.*--trace did not' '' devices --trace new.bufscope
 refused 'new.bufscope.*--timeline did not' '' run - --timeline new.bufscope
 grep -q 'more words' new.bufscope || fail "a trace replaced a script"
