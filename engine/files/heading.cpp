@@ -183,12 +183,22 @@ void refuse_doubtful_heading(const Sample& sample, std::size_t first, const Load
         return;
     }
     const SampleRow& above = sample.rows[first - 1];
-    if (!options.header && spans_table(above, data, sample.width) &&
-        (std::ranges::any_of(above.cells, is_number) || (sample.width == 1 && above.starts_with_digit))) {
+    const bool spans = spans_table(above, data, sample.width);
+    const auto numbers = static_cast<std::size_t>(std::ranges::count_if(above.cells, is_number));
+    if (!options.header &&
+        (spans ? numbers > 0 || (sample.width == 1 && above.starts_with_digit) : 3 * numbers > 2 * above.filled)) {
         refuse(
             ErrorCode::bad_file,
             "line {} mixes numbers with other text, in column {}: mend it, or give header=yes if it names the columns",
             above.line, std::ranges::find(above.cells, Spelling::text) - above.cells.begin());
+    }
+    const std::vector<bool> numeric = numeric_columns(sample);
+    const auto names_no_numbers = [](Spelling cell, bool counts) { return !counts || cell == Spelling::missing; };
+    if (!options.header && std::ranges::equal(above.cells, numeric, names_no_numbers)) {
+        refuse(ErrorCode::bad_file,
+               "line {} may be a title, or a row whose numbers are missing: give header=yes to skip it, or header=no "
+               "to load it",
+               above.line);
     }
     if (sample.delimiter == ',' && !options.delimiter && !options.decimal && sample.width == 2 &&
         above.cells.size() == 1 && above.line + 1 == data.line && all_are(first, Spelling::integer)) {

@@ -150,7 +150,7 @@ bool RowReader::next() {
         if (!std::ranges::all_of(cells_, &std::string_view::empty) || (quoted_ && cells_.size() == 1)) {
             return true;
         }
-        hollow_rows_ += cells_.size() > 1 ? 1 : 0;
+        ++(cells_.empty() ? passed_.comments : cells_.size() == 1 ? passed_.blank : passed_.hollow);
     }
 }
 

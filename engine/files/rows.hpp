@@ -22,8 +22,12 @@ public:
     std::uint64_t bytes_done() const { return read_bytes_ - (buffer_.size() - start_); }
     /// The latest comment line, without its mark.
     const std::string& comment() const { return comment_; }
-    /// How many rows had delimiters and nothing else.
-    std::uint64_t hollow_rows() const { return hollow_rows_; }
+    /// How many rows were passed over, of each sort.
+    struct Passed {
+        std::uint64_t blank = 0, comments = 0;
+        std::uint64_t hollow = 0; ///< With delimiters and nothing else.
+    };
+    const Passed& passed() const { return passed_; }
 
 private:
     // These may run into the end of the buffer, and are then repeated with more in it.
@@ -38,7 +42,8 @@ private:
     Input& input_;
     char delimiter_;
     std::uint64_t skipped_lines_, read_bytes_;
-    std::uint64_t line_ = 0, next_line_ = 1, inner_lines_ = 0, hollow_rows_ = 0;
+    std::uint64_t line_ = 0, next_line_ = 1, inner_lines_ = 0;
+    Passed passed_;
     std::string buffer_, comment_;
     std::size_t start_ = 0;
     std::vector<std::string_view> cells_;

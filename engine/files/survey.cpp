@@ -248,19 +248,23 @@ Table survey_table(Input& input, const LoadOptions& options) {
     Survey survey(heading, options);
     RowReader reader(input, heading.delimiter, options.skip);
     bool cut = false;
-    std::optional<std::uint64_t> hollow_above;
-    std::uint64_t hollow_inside = 0;
+    RowReader::Passed above_first, above_last;
     while (!cut && reader.next()) {
         if (reader.line() >= heading.first_line) {
             survey.take_row(reader.cells(), reader.line());
-            hollow_above = hollow_above.value_or(reader.hollow_rows());
-            hollow_inside = reader.hollow_rows() - *hollow_above;
+            above_last = reader.passed();
+            above_first = reader.line() == heading.first_line ? above_last : above_first;
             cut = options.glance && reader.bytes_done() > glance_bytes && reader.bytes_done() < input.size();
         }
     }
     Table table = std::move(survey).finish();
-    if (hollow_inside != 0) {
-        table.heading.notes.push_back(fmt::format("rows of empty cells left out: {}", hollow_inside));
+    // In a single column, a blank line may be a missing value.
+    const std::uint64_t blank = heading.width == 1 ? above_last.blank - above_first.blank : 0;
+    if (const std::uint64_t empty = above_last.hollow - above_first.hollow + blank; empty != 0) {
+        table.heading.notes.push_back(fmt::format("rows of empty cells left out: {}", empty));
+    }
+    if (const std::uint64_t comments = above_last.comments - above_first.comments; comments != 0) {
+        table.heading.notes.push_back(fmt::format("comment lines among the numbers left out: {}", comments));
     }
     if (cut) {
         table.heading.notes.push_back(fmt::format("this is only the first {} of {}", format_bytes(reader.bytes_done()),
