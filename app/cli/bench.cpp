@@ -141,7 +141,8 @@ private:
                 no_series = no_series.value_or(*failure); // The series may be another experiment's.
             } else if (failure) {
                 // The next experiment has a worker of its own, so it is worth trying after a crash.
-                stopped_ = failure->code != ErrorCode::crashed && failure->code != ErrorCode::timed_out;
+                stopped_ = (failure->code != ErrorCode::crashed && failure->code != ErrorCode::timed_out) ||
+                           link_lost(options_.worker);
                 run_.complete = false;
                 failures_.push_back(*failure);
             }

@@ -21,6 +21,8 @@ class Reassembler {
 public:
     /// Gives the messages that these bytes complete. Throws `crashed` at a wrong greeting, or past the limits.
     std::vector<Bytes> feed(std::span<const std::uint8_t> bytes);
+    /// Whether a message has come in part.
+    bool under_way() const { return !partial_.empty(); }
 
 private:
     /// Whether `head_` now has that size.

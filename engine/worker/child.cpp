@@ -11,6 +11,7 @@
 #include <unistd.h>
 
 #include <array>
+#include <atomic>
 #include <csignal>
 #include <cstring>
 #include <thread>
@@ -35,6 +36,26 @@ Ending ending_of(const std::string& title, int status) {
     return {fmt::format("{} was ended by signal {} ({}{})", title, signal,
                         name != nullptr ? fmt::format("SIG{}, ", name) : "", strsignal(signal)),
             signal};
+}
+
+std::atomic<pid_t> living_launcher = 0;
+
+/// One that waits for a password or a node reads no input, so it would not notice the client's end.
+void end_with_launcher(int signal) {
+    if (const pid_t launcher = living_launcher; launcher != 0) {
+        kill(launcher, SIGTERM);
+    }
+    std::signal(signal, SIG_DFL);
+    std::raise(signal);
+}
+
+void take_along_on_interrupt(pid_t launcher) {
+    living_launcher = launcher;
+    for (const int signal : {SIGINT, SIGTERM}) {
+        if (struct sigaction now{}; sigaction(signal, nullptr, &now) == 0 && now.sa_handler == SIG_DFL) {
+            std::signal(signal, end_with_launcher);
+        }
+    }
 }
 
 } // namespace
@@ -78,6 +99,9 @@ Child::Child(Plan plan) : title_(std::move(plan.title)), is_launcher_(plan.is_la
         refuse(ErrorCode::crashed, "cannot start {} {}: {}", is_launcher_ ? "the program" : title_,
                quote(plan.arguments[0]), std::strerror(cause));
     }
+    if (is_launcher_) {
+        take_along_on_interrupt(id_);
+    }
     socket_ = ends[0];
     waker_ = eventfd(0, EFD_CLOEXEC | EFD_NONBLOCK);
 }
@@ -105,6 +129,8 @@ Ending Child::stop() {
     }
     std::optional<int> status;
     if (is_launcher_) {
+        pid_t own = id_;
+        living_launcher.compare_exchange_strong(own, 0);
         shutdown(socket_, SHUT_WR);
         if (status = await_exit(std::chrono::seconds(1)); !status) {
             kill(id_, SIGTERM);
@@ -129,6 +155,11 @@ void Child::put(wire::Bytes bytes) {
     if (!outgoing_.empty()) {
         wake();
     }
+}
+
+bool Child::has_backlog() const {
+    const std::scoped_lock lock(mutex_);
+    return !outgoing_.empty();
 }
 
 void Child::wake() {

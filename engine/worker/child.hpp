@@ -28,6 +28,8 @@ public:
     std::optional<std::span<const std::uint8_t>> take(std::chrono::milliseconds patience) override;
     void wake() override;
     Ending stop() override;
+    /// It has not yet taken all that it was sent.
+    bool has_backlog() const;
     int process_id() const override { return id_; }
 
     static std::vector<std::string> own_environment();
@@ -43,7 +45,7 @@ private:
     int waker_ = -1;
     std::optional<Ending> ending_;
     wire::Bytes incoming_ = wire::Bytes(1 << 18);
-    std::mutex mutex_;
+    mutable std::mutex mutex_;
     std::deque<wire::Bytes> outgoing_;
     std::size_t sent_ = 0; ///< Of the first of those.
 };

@@ -136,6 +136,10 @@ std::filesystem::path WorkerSettings::default_program() {
     return std::filesystem::read_symlink("/proc/self/exe").replace_filename("bufscope-cli");
 }
 
+bool link_lost(const WorkerSettings& settings) {
+    return settings.remote && settings.remote->lost();
+}
+
 std::vector<Driver> known_drivers(const WorkerSettings& settings) {
     std::vector<Problem> ignored;
     return settings.remote ? settings.remote->drivers() : installed_drivers(ignored);

@@ -58,6 +58,8 @@ struct Discovery {
 
 /// CUDA and the OpenCL libraries of this environment, without loading any. Unreadable .icd files become problems.
 std::vector<Driver> installed_drivers(std::vector<Problem>& problems);
+/// Then no worker starts until the next discovery.
+bool link_lost(const WorkerSettings& settings);
 /// Those of the workers' machine, without waiting: a remote one has none until it has been reached.
 std::vector<Driver> known_drivers(const WorkerSettings& settings);
 /// Adds to `settings.disabled_drivers`. Throws `bad-value` for a word that means no driver installed on this machine,

@@ -50,6 +50,7 @@ std::vector<wire::Reply> WorkerProcess::exchange(std::chrono::milliseconds patie
     for (wire::Bytes& message : reassembler_.feed(*bytes)) {
         replies.push_back(wire::decode_reply(std::move(message)));
     }
+    was_deaf_ = was_deaf_ || (!bytes->empty() && reassembler_.under_way());
     return replies;
 }
 

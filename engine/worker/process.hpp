@@ -22,7 +22,8 @@ public:
     void wake() const { line_->wake(); }
     /// Sends what is left to send, and waits at most this long for replies. Throws `crashed` when the worker has gone.
     std::vector<wire::Reply> exchange(std::chrono::milliseconds patience);
-    /// Whether the last exchange tells nothing about the worker: this process was suspended, or the link has stalled.
+    /// Whether the last exchange tells nothing about the worker: this process was suspended, or the link has stalled
+    /// or is in the middle of a long message.
     bool was_deaf() const { return was_deaf_; }
     /// When the worker's last bytes came.
     std::chrono::steady_clock::time_point heard() const { return heard_; }

@@ -77,19 +77,24 @@ std::shared_ptr<Remote> reach(const RemoteAddress& address, std::chrono::millise
 Remote::Remote(RemoteAddress address, std::chrono::milliseconds patience)
     : address_(std::move(address)), arguments_(address_.arguments()), patience_(patience) {}
 
-std::shared_ptr<RemoteLink> Remote::link() {
+std::shared_ptr<RemoteLink> Remote::link(bool renew) {
     const std::scoped_lock lock(mutex_);
-    if (!link_ || link_->failed()) {
+    if (!link_ || (renew && link_->failed())) {
         link_ = std::make_shared<RemoteLink>(address_, arguments_, patience_);
     }
     return link_;
 }
 
 wire::Hello Remote::connect() {
-    wire::Hello hello = link()->await_hello();
+    wire::Hello hello = link(true)->await_hello();
     const std::scoped_lock lock(mutex_);
     drivers_ = hello.drivers;
     return hello;
+}
+
+bool Remote::lost() const {
+    const std::scoped_lock lock(mutex_);
+    return link_ && link_->failed();
 }
 
 std::vector<Driver> Remote::drivers() const {
@@ -99,7 +104,7 @@ std::vector<Driver> Remote::drivers() const {
 
 std::unique_ptr<Line> Remote::start_worker(std::span<const std::string> libraries, CallReader& calls) {
     calls.mirror({});
-    return std::make_unique<RemoteWorker>(link(), libraries, calls);
+    return std::make_unique<RemoteWorker>(link(false), libraries, calls);
 }
 
 } // namespace bufscope

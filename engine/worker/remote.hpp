@@ -16,23 +16,24 @@ class Line;
 class RemoteLink;
 
 /// Another machine. All its workers share one link to a `bufscope-cli relay` there, so the user logs in once, or
-/// waits once for a cluster's node. The link is made when first needed, and again after it was lost. Any thread may use
-/// it.
+/// waits once for a cluster's node. Any thread may use it.
 class Remote {
 public:
     /// `patience` is for the login, and for a link that has fallen silent. Throws `bad-value`.
     Remote(RemoteAddress address, std::chrono::milliseconds patience);
 
     const RemoteAddress& address() const { return address_; }
-    /// Waits for the link. Throws `no-such-device` with the reason that there is none.
+    /// Waits for the link, and makes a new one if it was lost. That may lead to another node, so only discovery does
+    /// this. Throws `no-such-device` with the reason that there is none.
     wire::Hello connect();
+    bool lost() const;
     /// Those that the far side had when it was last reached. It does not wait.
     std::vector<Driver> drivers() const;
-    /// It does not wait: if no link can be made, the line ends with the reason.
+    /// It does not wait: if the link is lost, the line ends with the reason.
     std::unique_ptr<Line> start_worker(std::span<const std::string> libraries, CallReader& calls);
 
 private:
-    std::shared_ptr<RemoteLink> link();
+    std::shared_ptr<RemoteLink> link(bool renew);
 
     const RemoteAddress address_;
     const std::vector<std::string> arguments_;

@@ -41,6 +41,14 @@ std::vector<std::string> launcher_words(const std::string& launcher) {
     return words;
 }
 
+/// A login starts in the home folder, which is not this machine's.
+std::string from_far_home(std::string words) {
+    for (std::size_t at = words.find("~/"); at != std::string::npos; at = words.find("~/", at + 1)) {
+        words[at] = at == 0 || words[at - 1] == ' ' ? '.' : '~';
+    }
+    return words;
+}
+
 /// ssh joins its command's words, and the login shell of the far side cuts them apart again.
 std::string far_shell_word(const std::string& word) {
     if (!word.empty() && has_only(word, "._-/:,+@")) {
@@ -56,15 +64,12 @@ std::string RemoteAddress::name() const {
 }
 
 std::vector<std::string> RemoteAddress::arguments() const {
-    std::vector<std::string> words = launcher_words(launcher);
+    std::vector<std::string> words = launcher_words(host.empty() ? launcher : from_far_home(launcher));
     if (program.starts_with('-') || (!words.empty() && words[0].starts_with('-')) || (words.empty() && host.empty())) {
         refuse(ErrorCode::bad_value, "{} does not start with the name of a program",
                quote(program.starts_with('-') ? program : launcher));
     }
-    // A login starts in the home folder.
-    words.push_back(program.empty()                              ? "bufscope-cli"
-                    : program.starts_with("~/") && !host.empty() ? "." + program.substr(1)
-                                                                 : program);
+    words.push_back(program.empty() ? "bufscope-cli" : host.empty() ? program : from_far_home(program));
     words.emplace_back("relay");
     if (host.empty()) {
         return words;

@@ -180,7 +180,7 @@ bool RemoteLink::failed() const {
 
 bool RemoteLink::stalled() const {
     const std::scoped_lock lock(mutex_);
-    return !hello_ || std::chrono::steady_clock::now() - heard_.load() > stall_after;
+    return !hello_ || launcher_->has_backlog() || std::chrono::steady_clock::now() - heard_.load() > stall_after;
 }
 
 std::uint64_t RemoteLink::open_channel() {

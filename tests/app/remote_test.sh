@@ -121,6 +121,24 @@ for name in "-oProxyCommand=touch $work/run" -v "a;touch $work/run" "\$(touch ru
 done
 [[ ! -e run ]] || fail "a name or an argument was run as a command"
 
+# A link that takes longer over one block than the timeout allows is slow, not hung.
+cat >slow <<'END'
+#!/bin/bash
+trickle() { while dd bs=64k count=1 status=none >"$1" && [[ -s $1 ]]; do cat "$1" && sleep 0.012; done; }
+trickle up | "$@" | trickle down
+END
+chmod +x slow
+expect 0 save 'load a near.npy\nsave a[:16MiB] back.npy' run - --launcher ./slow --remote-program "$cli" --timeout 3
+
+# A launcher that still waits for its node ends with the client.
+printf '#!/bin/sh\necho $$ >waiting\nexec sleep 600\n' >queued && chmod +x queued
+"$cli" devices --launcher ./queued >out 2>&1 &
+client=$!
+while [[ ! -s waiting ]] && kill -0 $client 2>/dev/null; do sleep 0.05; done
+kill $client
+timeout 30 sh -c "while grep -qs '^State:.[^Z]' /proc/$(<waiting)/status; do sleep 0.05; done" ||
+    fail "the launcher outlived its client"
+
 # The link drops in the middle of a script.
 mkfifo script
 : >logins

@@ -1,6 +1,7 @@
 #include "workbench.hpp"
 
 #include "remote/connect_dialog.hpp"
+#include "session/replay.hpp"
 #include "window/recovery_banner.hpp"
 #include "worker/remote.hpp"
 
@@ -8,6 +9,7 @@
 #include <QComboBox>
 #include <QFile>
 #include <QLineEdit>
+#include <QTemporaryDir>
 
 #include <csignal>
 
@@ -39,6 +41,8 @@ private slots:
         bench.find<QAction>("disconnect").trigger();
         bench.settle();
         QVERIFY(bench.session.ready() && !bench.session.settings().remote);
+        bench.session.replay().go_to(1);
+        QVERIFY(bench.session.replay().question().value().losses.value(0).contains("devices changed"));
         QCOMPARE(ConnectDialog(nullptr).address().launcher, "env");
     }
 
@@ -61,8 +65,12 @@ private slots:
     }
 
     void keeps_the_log_when_the_link_drops() {
-        Workbench bench("host", through_env());
+        const QTemporaryDir folder;
+        const QString program = folder.filePath("bufscope-cli");
+        QVERIFY(QFile::link(WorkerSettings::default_program().c_str(), program));
+        Workbench bench("host", {.remote = reach({"", "env", program.toStdString()}, std::chrono::minutes(1))});
         bench.prepare({"alloc a u32 4", "generate a iota"});
+        const std::vector<std::string> script = bench.session.replay().history().script_lines();
         QFile status(QString("/proc/%1/stat").arg(bench.session.worker_process_id()));
         QVERIFY(status.open(QFile::ReadOnly));
         const int relay = status.readAll().split(' ').at(3).toInt();
@@ -70,6 +78,11 @@ private slots:
         QCOMPARE(kill(relay, SIGKILL), 0);
         auto& banner = bench.find<RecoveryBanner>();
         EVENTUALLY(banner.text().contains("the link to 'env' was lost"));
+        QVERIFY(QFile::remove(program));
+        bench.click("Restart and replay");
+        EVENTUALLY(banner.text().contains("cannot connect"));
+        QVERIFY(bench.session.replay().history().script_lines() == script);
+        QVERIFY(QFile::link(WorkerSettings::default_program().c_str(), program));
         bench.click("Restart and replay");
         EVENTUALLY(banner.text().contains("The worker is back"));
         QVERIFY(bench.enter("expect a 0 1 2 3").ok());

@@ -206,8 +206,9 @@ void Replay::take_loss() {
             suspects.push_back(work.row);
         }
     }
-    std::erase_if(suspects,
-                  [this](int row) { return held_by_gate(session_.log().entry(row).command, session_.inventory()); });
+    std::erase_if(suspects, [this](int row) {
+        return session_.loss().link_failed || held_by_gate(session_.log().entry(row).command, session_.inventory());
+    });
     // A kernel may take the worker with it long after its command has returned.
     const auto is_risky = [this](int row) { return runs_unguarded(session_.log().entry(row).command); };
     const bool found_risky = std::ranges::any_of(suspects, is_risky);
@@ -225,11 +226,11 @@ void Replay::take_loss() {
     next_wish_.reset();
     waiting_.stop();
     if (session_.replaying()) {
-        if (request_ && !found_risky) {
+        if (request_ && !found_risky && !session_.loss().link_failed) {
             history_.blame(plan_.steps[next_].row);
         }
         outcome_.end = Outcome::End::lost;
-        history_.move_to(reached_);
+        history_.move_to(outcome_.target); // What is saved from here must not depend on how far it got.
     }
 }
 

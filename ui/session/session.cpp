@@ -46,25 +46,10 @@ void Session::start() {
     state_ = State::starting;
     replaying_ = false;
     found_so_far_ = {};
-    drop_worker([this] {
-        if (discovery_) {
-            launch_worker();
-            return;
-        }
-        link_.discover_devices(
-            [this](DiscoveryProgress progress) {
-                found_so_far_ = std::move(progress);
-                emit driver_answered();
-            },
-            [this](Discovery found) {
-                discovery_ = std::move(found);
-                if (const std::optional<DeviceInfo> former = std::exchange(former_device_, std::nullopt)) {
-                    device_ = id_now(catalog(), *former);
-                }
-                launch_worker();
-            },
-            [this](Failure failure) { stop_with(State::failed_to_start, {.failure = std::move(failure)}); });
-    });
+    if (link_lost(settings())) {
+        discovery_.reset();
+    }
+    drop_worker([this] { discover_and_launch(); });
     replay_->begin_anew();
     inventory_ = {};
     written_ = {};
@@ -79,6 +64,7 @@ void Session::start_with(WorkerSettings settings) {
         former_device_ = *used;
     }
     link_.set_settings(std::move(settings));
+    first_row_on_these_devices_ = log_.rowCount();
     discovery_.reset();
     start();
 }
@@ -87,6 +73,29 @@ void Session::drop_worker(std::function<void()> gone) {
     link_.stop([this, gone = std::move(gone)] { link_.queued<>(gone)(); });
     replay_->forget_worker();
     abandon_work({.code = ErrorCode::cancelled, .message = "the worker was restarted"});
+}
+
+void Session::discover_and_launch() {
+    if (discovery_ && !link_lost(settings())) {
+        launch_worker();
+        return;
+    }
+    const auto progressed = [this](DiscoveryProgress progress) {
+        found_so_far_ = std::move(progress);
+        emit driver_answered();
+    };
+    const auto succeeded = [this](Discovery found) {
+        discovery_ = std::move(found);
+        if (const std::optional<DeviceInfo> former = std::exchange(former_device_, std::nullopt)) {
+            device_ = id_now(catalog(), *former);
+        }
+        launch_worker();
+    };
+    link_.discover_devices(progressed, succeeded, [this](Failure failure) {
+        // A replay can be tried again once the link is back.
+        stop_with(replaying_ ? State::lost : State::failed_to_start,
+                  {.failure = std::move(failure), .link_failed = link_lost(settings())});
+    });
 }
 
 void Session::launch_worker() {

@@ -102,6 +102,7 @@ private:
     };
 
     void drop_worker(std::function<void()> gone);
+    void discover_and_launch();
     void launch_worker();
     /// Sends the commands that waited for the worker, or else fails them.
     void release_held(const std::optional<Failure>& failure);
@@ -127,6 +128,7 @@ private:
     std::string device_;
     std::optional<DeviceInfo> former_device_; ///< What `device_` meant before the drivers were asked again.
     std::optional<Discovery> discovery_;
+    int first_row_on_these_devices_ = 0;
     DiscoveryProgress found_so_far_;
     std::vector<std::pair<Command, Reply>> held_;
     State state_ = State::starting;

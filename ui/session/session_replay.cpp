@@ -8,7 +8,7 @@ void Session::begin_replay(bool restart) {
     replaying_ = true;
     replay_grace_.start(std::chrono::milliseconds(700));
     if (restart) {
-        drop_worker([this] { launch_worker(); });
+        drop_worker([this] { discover_and_launch(); });
     }
     emit state_changed();
     emit activity_changed();

@@ -25,7 +25,7 @@ QString loss_story(const Loss& loss) {
 /// Without the command, which the story names, and the call's arguments, which the trace shows.
 QString loss_cause(const Loss& loss) {
     QString text = failure_text(loss.failure);
-    if (loss.failure.native.empty()) {
+    if (loss.failure.native.empty() && !loss.link_failed) {
         text.remove(to_qt(" during " + quote(loss.command)));
     }
     if (const QString call = to_qt(loss.last_call); call.contains('(')) {
