@@ -29,7 +29,7 @@ int run_program(int argc, char** argv) {
         command->add_option("--device", options.device,
                             "host, cuda:0, opencl:pocl, gpu… Else $BUFSCOPE_DEVICE, gpu or host");
         command->add_option("--timeout", timeout, "Seconds without progress after which a driver counts as hung")
-            ->check(CLI::Range(0.001, 1e7))
+            ->check(cli::seconds_validator())
             ->each([&](const std::string&) { timeout_given = true; })
             ->capture_default_str();
         command->add_option("--trace", trace_file, "Write each driver call to this file, with its status and duration")

@@ -8,6 +8,8 @@
 #include <CLI/CLI.hpp>
 #include <unistd.h>
 
+#include <thread>
+
 namespace bufscope::cli {
 namespace {
 
@@ -112,7 +114,15 @@ int run_check(const Options& options, CheckArguments arguments) {
         show_progress(
             progress.fraction < 1 ? fmt::format("{:3.0f}%  {:.70}", 100 * progress.fraction, progress.activity) : "");
     };
-    const check::Outcome outcome = check::run(settings, discovery, request, listener);
+    catch_interrupt();
+    const std::stop_source stop;
+    const std::jthread watcher([&stop](const std::stop_token& done) {
+        while (!done.stop_requested() && !interrupted()) {
+            rest(milliseconds(100));
+        }
+        std::stop_source(stop).request_stop();
+    });
+    const check::Outcome outcome = check::run(settings, discovery, request, listener, stop.get_token());
     const check::Written written =
         arguments.out.empty() && outcome.findings.empty()
             ? check::Written()
@@ -122,10 +132,21 @@ int run_check(const Options& options, CheckArguments arguments) {
     } else {
         print_outcome(outcome, written);
     }
-    return !outcome.findings.empty() ? 1 : outcome.end == check::Outcome::End::cancelled ? 3 : 0;
+    const int unfinished = interrupted()                                   ? complain(interruption())
+                           : outcome.end == check::Outcome::End::cancelled ? 3
+                                                                           : 0;
+    return outcome.findings.empty() ? unfinished : 1;
 }
 
 } // namespace
+
+CLI::Validator seconds_validator() {
+    const auto fault = [](const std::string& text) {
+        const double seconds = std::strtod(text.c_str(), nullptr);
+        return seconds >= 0.001 && seconds <= 1e6 ? "" : "it takes a number of seconds from 0.001 to 1000000";
+    };
+    return {fault, ""};
+}
 
 Action check_command(CLI::App& command) {
     const auto arguments = std::make_shared<CheckArguments>();
@@ -136,7 +157,7 @@ Action check_command(CLI::App& command) {
         ->type_name("DEVICE")
         ->needs(script);
     command.add_option("--seconds", arguments->seconds, "Bounds the whole run")
-        ->check(CLI::Range(0.001, 1e7))
+        ->check(seconds_validator())
         ->capture_default_str();
     command.add_option("--seed", request.seed, "Of the random sequences")
         ->check(CLI::NonNegativeNumber)

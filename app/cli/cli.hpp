@@ -5,7 +5,8 @@
 
 namespace CLI { // NOLINT(readability-identifier-naming): CLI11's own.
 class App;
-}
+class Validator;
+} // namespace CLI
 
 namespace bufscope::cli {
 
@@ -25,6 +26,9 @@ Action export_command(CLI::App& command);
 Action lessons_command(CLI::App& command);
 Action memtest_command(CLI::App& command);
 Action run_command(CLI::App& command);
+
+/// CLI11's own range lets NaN through.
+CLI::Validator seconds_validator();
 
 int list_devices(const Options& options);
 /// The experiments and their questions, for `bench --help`.

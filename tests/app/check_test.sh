@@ -25,6 +25,14 @@ check 0 '.format == 1 and .cases > 50 and .findings == [] and .complete and .rep
 [[ -e bufscope-check ]] && fail "a clean run left a folder"
 check 0 '.complete == false and .cases > 0' --device host --sequences 1000000000 --seconds 4
 check 2 '. == null' --area fil
+check 2 '. == null' --seconds nan
+check 2 '. == null' --timeout nan
+"$cli" check --device host --sequences 1000000000 --seconds 600 --trace calls --json >out 2>err &
+while ! grep -qs memcpy calls && kill -0 $! 2>/dev/null; do sleep 0.05; done
+kill $!
+wait $!
+holds test $? = 2
+holds jq --exit-status '.complete == false' out
 check 2 '. == null' --out /proc/nowhere
 check 2 '. == null' --against host
 
