@@ -4,6 +4,7 @@
 #include "script/script_page.hpp"
 #include "window/documents.hpp"
 #include "window/shell.hpp"
+#include "worker/remote.hpp"
 
 #include <QMainWindow>
 #include <QMenu>
@@ -18,7 +19,8 @@ public:
     explicit CheckFeature(Shell& shell) : QObject(&shell), shell_(shell) {
         const auto list_devices = [this] {
             if (shell_.session->discovery()) {
-                runs_.list_devices(shell_.session->catalog());
+                const std::shared_ptr<Remote>& remote = shell_.session->settings().remote;
+                runs_.list_devices(shell_.session->catalog(), remote ? remote->address().name() : "");
             } else {
                 runs_.cancel(); // A driver may have been switched off.
             }
@@ -26,7 +28,7 @@ public:
         connect(shell.session, &Session::state_changed, this, list_devices);
         list_devices();
         shell.documents->add_work(
-            {"The check", [this] { return runs_.running(); }, [this] { return runs_.unsaved(); }});
+            {"The check", [this] { return runs_.running(); }, [this] { return runs_.unsaved(); }, true});
     }
 
     CheckRuns& runs() { return runs_; }

@@ -42,7 +42,7 @@ public:
     /// A worker can neither add a driver nor unload one, so the session starts anew, unless it never had these.
     void switch_drivers(const std::vector<Driver>& drivers, bool on) {
         const bool restart = on || std::ranges::any_of(drivers, [this](const Driver& each) { return loaded(each); });
-        if (restart && !shell_.documents->may_lose_log()) {
+        if (restart && !shell_.documents->may_change_devices()) {
             return;
         }
         WorkerSettings settings = shell_.session->settings();

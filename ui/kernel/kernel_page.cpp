@@ -90,10 +90,14 @@ KernelPage::KernelPage(Session& session, QWidget* parent)
 }
 
 void KernelPage::list_devices() {
-    if (device_->count() == 0) {
-        for (const DeviceInfo& listed : session_.catalog().devices) {
-            device_->addItem(to_qt(listed.id));
-        }
+    QStringList ids;
+    for (const DeviceInfo& listed : session_.catalog().devices) {
+        ids.push_back(to_qt(listed.id));
+    }
+    if (ids != std::exchange(listed_, ids)) {
+        launch_->setEnabled(false);
+        device_->clear();
+        device_->addItems(ids);
         device_->setCurrentText(to_qt(session_.inventory().current_device));
     }
 }
@@ -184,7 +188,7 @@ void KernelPage::request_launch() {
     Command start{"launch", {name_->text().trimmed().toStdString()}};
     const std::vector<BufferInfo>& buffers = session_.inventory().buffers;
     const auto suits = [this](const BufferInfo& buffer) {
-        return buffer.device == device()->id && buffer.type == type_of<float>;
+        return to_qt(buffer.device) == device_->currentText() && buffer.type == type_of<float>;
     };
     const auto buffer = std::find_if(buffers.rbegin(), buffers.rend(), suits);
     if (showing_starter_ && buffer != buffers.rend()) {

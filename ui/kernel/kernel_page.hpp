@@ -42,6 +42,7 @@ private:
     CodeView* source_;
     QPlainTextEdit* build_log_;
     Notice* notice_;
+    QStringList listed_;
     QString file_name_;
     QString kept_text_; ///< What a file, a starter or the log already holds.
     bool showing_starter_ = true;

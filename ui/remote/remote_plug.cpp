@@ -1,5 +1,6 @@
 #include "remote/remote_plug.hpp"
 
+#include "drivers/model/switches.hpp"
 #include "remote/connect_dialog.hpp"
 #include "session/strings.hpp"
 #include "window/documents.hpp"
@@ -15,8 +16,9 @@ namespace bufscope::ui {
 namespace {
 
 void move_session(const Shell& shell, const RemoteAddress& address) {
-    if (shell.documents->may_lose_log()) {
+    if (shell.documents->may_change_devices()) {
         WorkerSettings settings = shell.session->settings();
+        add_remembered_switches(settings);
         settings.remote = reach(address, settings.timeout);
         shell.session->start_with(std::move(settings));
     }

@@ -38,8 +38,10 @@ public:
     struct Work {
         QString name;
         std::function<bool()> running, unsaved; ///< Empty for never.
+        bool bound_to_devices = false;          ///< Its results go when the devices change.
     };
     void add_work(Work work) { work_.push_back(std::move(work)); }
+    bool may_change_devices();
     bool may_quit();
 
 signals:

@@ -1,4 +1,4 @@
-// What is asked before the window closes.
+// What is asked before the window closes, or turns to other devices.
 #include "window/documents.hpp"
 
 #include "script/script_editor.hpp"
@@ -9,6 +9,8 @@
 
 namespace bufscope::ui {
 namespace {
+
+constexpr auto unsaved_results = "These results are in no file. To keep them, cancel and save them from their page.";
 
 QStringList names_of(const std::vector<Documents::Work>& all, std::function<bool()> Documents::Work::* state) {
     QStringList names;
@@ -49,6 +51,12 @@ bool may_lose_edits(Page& page, const QString& title) {
 
 } // namespace
 
+bool Documents::may_change_devices() {
+    std::vector<Work> bound = work_;
+    std::erase_if(bound, [](const Work& work) { return !work.bound_to_devices; });
+    return agrees(unsaved_results, names_of(bound, &Work::unsaved), "&Discard", notice_.window()) && may_lose_log();
+}
+
 // Nothing is stopped here, since a later question may yet keep the window open. The workers end with their owners.
 bool Documents::may_quit() {
     QStringList running = names_of(work_, &Work::running);
@@ -56,8 +64,7 @@ bool Documents::may_quit() {
         running.push_front(shortened(session_.activity().toStdString(), 100));
     }
     if (!agrees("This has not ended yet:", running, "&Stop and quit", notice_.window()) ||
-        !agrees("These results are in no file. To keep them, cancel and save them from their page.",
-                names_of(work_, &Work::unsaved), "&Discard and quit", notice_.window())) {
+        !agrees(unsaved_results, names_of(work_, &Work::unsaved), "&Discard and quit", notice_.window())) {
         return false;
     }
     // A running script may open and close tabs while a question waits.

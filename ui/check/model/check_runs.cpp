@@ -27,13 +27,15 @@ QString DeviceCheck::summary() const {
     }
 }
 
-void CheckRuns::list_devices(const Catalog& catalog) {
+void CheckRuns::list_devices(const Catalog& catalog, const std::string& machine) {
+    const bool same_machine = std::exchange(machine_, machine) == machine;
     std::vector<DeviceCheck> listed;
     std::size_t kept = 0;
     for (const DeviceInfo& device : catalog.devices) {
         const auto old = std::ranges::find_if(devices_, [&](const DeviceCheck& known) {
             const DeviceInfo& was = known.outcome.device;
-            return was.id == device.id && was.platform == device.platform && was.name == device.name;
+            return same_machine && was.id == device.id && was.platform == device.platform && was.name == device.name &&
+                   was.driver_version == device.driver_version;
         });
         kept += old != devices_.end() ? 1 : 0;
         listed.push_back(old != devices_.end() ? *old : DeviceCheck{.outcome = {.device = device}});

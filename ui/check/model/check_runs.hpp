@@ -32,7 +32,7 @@ public:
     using QObject::QObject;
 
     /// A device keeps its results as long as it keeps its id, which their scripts name.
-    void list_devices(const Catalog& catalog);
+    void list_devices(const Catalog& catalog, const std::string& machine);
     /// Does nothing while it is running.
     void start(WorkerSettings settings, const Discovery& discovery, const check::Request& request,
                const std::vector<std::string>& device_ids);
@@ -58,6 +58,7 @@ private:
     void post(const std::string& id, bool with_findings, std::function<void(DeviceCheck&)> change);
 
     std::vector<DeviceCheck> devices_;
+    std::string machine_;
     bool running_ = false;
     std::jthread thread_; ///< Last, so that it ends before the rest goes.
 };

@@ -34,8 +34,12 @@ WorkerSettings switch_driver(WorkerSettings settings, const Driver& driver, bool
     QSettings().setValue(disabled_drivers_key, remembered);
 
     // One word, such as "opencl", may stand for several drivers, and the others stay as they are.
-    std::vector<std::string> disabled;
-    for (const Driver& other : known_drivers(settings)) {
+    std::vector<std::string> disabled = settings.disabled_drivers;
+    const std::vector<Driver> known = known_drivers(settings);
+    std::erase_if(disabled, [&](const std::string& word) { // The rest are another machine's.
+        return std::ranges::any_of(known, [&](const Driver& other) { return other.answers_to(word); });
+    });
+    for (const Driver& other : known) {
         if (other.name == driver.name ? !on : !is_switched_on(settings, other)) {
             disabled.push_back(other.name);
         }
