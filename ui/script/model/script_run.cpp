@@ -49,6 +49,14 @@ std::size_t ScriptRun::index_from(int position) const {
     return static_cast<std::size_t>(std::ranges::lower_bound(ran_, position, {}, &RanLine::start) - ran_.begin());
 }
 
+std::size_t ScriptRun::own_index(const QTextBlock& line) const {
+    std::size_t index = index_from(line.position());
+    while (index < done_ && ran_[index].gone && ran_[index].start < line.position() + line.length()) {
+        ++index;
+    }
+    return index;
+}
+
 void ScriptRun::count_done() {
     done_ = ran_.size();
     while (done_ > 0 && !session_.log().is_live(ran_[done_ - 1].row)) {
@@ -62,6 +70,9 @@ QTextBlock ScriptRun::next() const {
         return script_.skip_blanks(document.findBlock(jump_.value_or(0)));
     }
     const RanLine& last = ran_[done_ - 1];
+    if (last.gone) {
+        return script_.skip_blanks(document.findBlock(last.start));
+    }
     if (succeeded(last)) {
         return script_.skip_blanks(document.findBlock(last.start).next());
     }
@@ -77,7 +88,7 @@ std::optional<Failure> ScriptRun::failure() const {
 }
 
 std::optional<int> ScriptRun::row_of(const QTextBlock& line) const {
-    const std::size_t index = index_from(line.position());
+    const std::size_t index = own_index(line);
     const bool found = line.isValid() && index < done_ && ran_[index].start < line.position() + line.length() &&
                        !ran_[index].edited && session_.log().is_live(ran_[index].row);
     return found ? std::optional(ran_[index].row) : std::nullopt;
@@ -202,7 +213,7 @@ void ScriptRun::stop() {
 
 void ScriptRun::remember(const QTextBlock& line, int row) {
     RanLine now{line.position(), line.position() + line.length() - 1, command_hash(script_.read(line)), row};
-    const std::size_t first = index_from(now.start);
+    const std::size_t first = own_index(line);
     now.jumped_to = jump_ || (first < done_ && ran_[first].jumped_to);
     // What the lines from here on did on an earlier pass is no longer theirs to show or to take back.
     const std::size_t last = std::max(done_, index_from(now.end + 1));
@@ -222,7 +233,14 @@ void ScriptRun::follow_edit(int position, int removed, int added) {
     const auto follow = [&](int& place) {
         place = place >= position + removed ? place + added - removed : std::min(place, position);
     };
-    std::erase_if(ran_, [&](const RanLine& line) { return line.start >= position && line.end <= position + removed; });
+    // The first of the lines that went stands for them all, since what they did is still in effect.
+    const auto went = [&](const RanLine& line) { return line.start >= position && line.end <= position + removed; };
+    const auto first = std::ranges::find_if(ran_, [&](const RanLine& line) { return went(line) && succeeded(line); });
+    const int kept = first != ran_.end() ? first->row : -1;
+    if (kept >= 0) {
+        first->gone = first->gone || first->end - first->start < removed;
+    }
+    std::erase_if(ran_, [&](const RanLine& line) { return went(line) && line.row != kept; });
     for (RanLine& line : ran_) {
         const bool touched = line.end >= position && line.start <= position + removed;
         follow(line.start);
@@ -230,7 +248,7 @@ void ScriptRun::follow_edit(int position, int removed, int added) {
         if (touched) {
             const QTextBlock now = document.findBlock(line.start);
             line.end = now.position() + now.length() - 1;
-            line.edited = command_hash(script_.read(now)) != line.hash;
+            line.edited = line.gone || command_hash(script_.read(now)) != line.hash;
         }
     }
     if (jump_) {

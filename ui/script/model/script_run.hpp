@@ -47,6 +47,7 @@ private:
         int row = 0;
         bool edited = false;
         bool jumped_to = false;
+        bool gone = false; ///< The line was deleted, and another may be in its place.
     };
 
     void begin(int stop_position);
@@ -57,6 +58,8 @@ private:
     void follow_edit(int position, int removed, int added);
     void count_done();
     std::size_t index_from(int position) const;
+    /// The same for a line, past the deleted ones at its place.
+    std::size_t own_index(const QTextBlock& line) const;
     bool succeeded(const RanLine& line) const;
 
     Session& session_;
