@@ -108,7 +108,7 @@ private slots:
 
         bench.find<Workspace>().setCurrentWidget(&bench.find<KernelPage>());
         source.setPlainText(QString(starter).replace("*= factor", "*= misspelt"));
-        QVERIFY(bench.find<Workspace>().has_unsaved_work());
+        QVERIFY(qobject_cast<Page*>(bench.find<Workspace>().currentWidget())->has_unsaved_work());
         bench.click("Build");
         bench.settle();
         QVERIFY(qobject_cast<QPlainTextEdit*>(&bench.labelled("Build log"))->toPlainText().contains("misspelt"));

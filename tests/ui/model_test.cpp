@@ -20,7 +20,7 @@ private slots:
         QCOMPARE(log.script_lines(), (std::vector<std::string>{"use cuda:0", "read a"}));
         QVERIFY(log.index(1, LogModel::command_column).data(Qt::ToolTipRole).toString().contains("&lt;b&gt;"));
         QVERIFY(log.entry(2).outcome().endsWith("… 1,000 in all"));
-        log.retire_rows();
+        log.set_standings(std::vector(log.rowCount(), Standing::retired));
         QVERIFY(log.script_lines().empty());
         QCOMPARE(log.rowCount(), 3);
     }

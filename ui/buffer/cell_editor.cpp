@@ -72,7 +72,7 @@ void CellEditor::commit() {
         grid_.advance_cursor();
         emit entered(start, bytes);
     } catch (const Error& error) {
-        emit mistaken(error_text(error));
+        emit mistaken(failure_text(error));
         selectAll();
     }
 }

@@ -119,7 +119,7 @@ bool CompareBar::start(bool logged) {
             }
         });
     } catch (const Error& error) {
-        emit inspection_.complained(error_text(error));
+        emit inspection_.complained(failure_text(error));
         return false;
     }
 }

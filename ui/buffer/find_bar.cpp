@@ -103,7 +103,7 @@ void FindBar::step(bool forward) {
         hits.insist();
         follow_tally();
     } catch (const Error& error) {
-        emit inspection_.complained(error_text(error));
+        emit inspection_.complained(failure_text(error));
     }
 }
 

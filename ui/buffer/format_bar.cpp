@@ -112,7 +112,7 @@ void FormatBar::choose_type(const QString& name) {
             });
         }
     } catch (const Error& error) {
-        emit inspection_.complained(error_text(error));
+        emit inspection_.complained(failure_text(error));
     }
 }
 
@@ -201,7 +201,7 @@ void FormatBar::go_to() {
         inspection_.go_to(place_->text().remove(' ').toStdString());
         emit finished();
     } catch (const Error& error) {
-        emit inspection_.complained(error_text(error));
+        emit inspection_.complained(failure_text(error));
     }
 }
 

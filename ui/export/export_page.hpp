@@ -24,8 +24,6 @@ public:
     void show_row(int row);
     /// The notice says when it has been done.
     void save(const QString& path);
-    /// False while the program on screen is older than the log or the choice.
-    bool is_current() const { return !stale_ && !awaited_; }
     /// Whether the present event has hidden the page.
     bool was_just_left() const { return just_left_; }
 

@@ -74,7 +74,7 @@ void SliceBar::choose_typed() {
         const Range typed = Range::parse("slice[" + place_->text().remove(' ').toStdString() + ']');
         choose(typed.resolve({}, image_.raster().slices).first);
     } catch (const Error& error) {
-        emit inspection_.complained(error_text(error));
+        emit inspection_.complained(failure_text(error));
     }
 }
 

@@ -134,10 +134,7 @@ void Console::complete() {
     if (found.words.isEmpty()) {
         return;
     }
-    QString shared = found.words.front();
-    for (const QString& word : found.words) {
-        shared.truncate(std::ranges::mismatch(std::as_const(shared), word).in1 - shared.cbegin());
-    }
+    const QString shared = found.shared_start();
     if (shared.size() >= cursorPosition() - found.start) {
         replace_word(shared, found.words.size() == 1);
     }

@@ -234,7 +234,7 @@ bool ScriptPage::save_as(const QString& path) {
     try {
         write_script_text(path, editor_->script().text());
     } catch (const Error& error) {
-        notice_->complain(error_text(error));
+        notice_->complain(failure_text(error));
         return false;
     }
     path_ = QFileInfo(path).absoluteFilePath();

@@ -107,8 +107,8 @@ std::optional<int> History::take_result(int row, bool first) {
     if (!has_rows_ahead() || effect_of(entry) < Effect::changes) {
         return std::nullopt;
     }
-    const int end = tip_;
-    set_aside_the_rest();
+    const int end = std::exchange(tip_, position_);
+    publish();
     return end;
 }
 
@@ -136,11 +136,6 @@ void History::aim_at(int row) {
 
 void History::move_to(int row) {
     position_ = row;
-    publish();
-}
-
-void History::set_aside_the_rest() {
-    tip_ = position_;
     publish();
 }
 

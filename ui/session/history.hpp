@@ -58,7 +58,6 @@ public:
     /// Makes redo lead through this row.
     void aim_at(int row);
     void move_to(int row);
-    void set_aside_the_rest();
 
     const LogModel& log() const { return log_; }
     const Row& at(int row) const { return rows_[static_cast<std::size_t>(row)]; }

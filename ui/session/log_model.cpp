@@ -90,10 +90,6 @@ void LogModel::finish(int row, Result result) {
     emit finished(row);
 }
 
-void LogModel::retire_rows() {
-    set_standings(std::vector(entries_.size(), Standing::retired));
-}
-
 void LogModel::set_standings(const std::vector<Standing>& standings) {
     first_live_row_ = rowCount();
     last_live_row_ = -1;

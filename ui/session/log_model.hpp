@@ -51,8 +51,6 @@ public:
 
     int append(const Command& command);
     void finish(int row, Result result);
-    /// Marks all rows as belonging to an earlier worker. They stay visible, but leave the script.
-    void retire_rows();
     /// One for each row.
     void set_standings(const std::vector<Standing>& standings);
     /// It is asked only about the rows on screen. Call `refresh_warnings` when its answers change.

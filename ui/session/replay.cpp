@@ -92,12 +92,6 @@ void Replay::recover() {
     }
 }
 
-void Replay::set_aside_the_rest() {
-    if (history_.has_rows_ahead()) {
-        history_.set_aside_the_rest();
-    }
-}
-
 void Replay::note_command(int row) {
     answer(false);
     outcome_.end = Outcome::End::arrived;

@@ -43,7 +43,6 @@ public:
     void recover();
     /// Stops at the last row that has been replayed.
     void cancel();
-    void set_aside_the_rest();
 
     const std::optional<Question>& question() const { return question_; }
     void answer(bool go_on);

@@ -18,7 +18,6 @@ public:
     void step();
     /// Stops after the present command.
     void stop();
-    void rewind() { next_ = 0; }
 
     bool running() const { return waiting_ || timer_.isActive(); }
     /// The command that is running, that failed, or that comes next.

@@ -139,7 +139,7 @@ void MainWindow::show_outcome(const Command& command, const Result& result) {
 }
 
 void MainWindow::show_log_row(int row) {
-    // An earlier worker's allocations have numbers that now mean other memory.
+    // The bytes of a row that is not in effect are gone.
     if (const LogEntry& entry = session_.log().entry(row); session_.log().is_live(row)) {
         workspace_->show_effect(entry.command, entry.result);
     }

@@ -146,8 +146,4 @@ void Workspace::close_freed_buffers() {
     }
 }
 
-bool Workspace::has_unsaved_work() const {
-    return std::ranges::any_of(findChildren<Page*>(), &Page::has_unsaved_work);
-}
-
 } // namespace bufscope::ui

@@ -25,7 +25,6 @@ public:
 
     Page* current_page() const { return qobject_cast<Page*>(currentWidget()); }
     BufferPage* current_buffer() const { return qobject_cast<BufferPage*>(currentWidget()); }
-    bool has_unsaved_work() const;
 
 signals:
     /// The buffer in front or its selection changed. `chosen` says that the user did it directly.

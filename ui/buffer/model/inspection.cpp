@@ -22,10 +22,6 @@ std::optional<std::uint64_t> next_listed(const std::vector<std::uint64_t>& liste
 
 } // namespace
 
-QString error_text(const Error& error) {
-    return failure_text(error);
-}
-
 Inspection::Inspection(Session& session, const BufferInfo& buffer) : contents_(session, buffer) {
     connect(&contents_, &Contents::replaced, this, &Inspection::follow_buffer);
     connect(&contents_, &Contents::changed, this, &Inspection::looks_changed);
@@ -75,7 +71,7 @@ bool Inspection::change(const std::function<void(ViewSettings&)>& edit) {
     try {
         adopt(wanted);
     } catch (const Error& error) {
-        emit complained(error_text(error));
+        emit complained(failure_text(error));
         return false;
     }
     if (reshaped) {

@@ -87,7 +87,4 @@ private:
     bool shown_ = false;
 };
 
-/// "code: message"
-QString error_text(const Error& error);
-
 } // namespace bufscope::ui
