@@ -41,8 +41,8 @@ private slots:
         bench.find<QAction>("disconnect").trigger();
         bench.settle();
         QVERIFY(bench.session.ready() && !bench.session.settings().remote);
-        bench.session.replay().go_to(1);
-        QVERIFY(bench.session.replay().question().value().losses.value(0).contains("devices changed"));
+        bench.session.replay().go_to(0);
+        QVERIFY(bench.session.replay().question().value().other_devices);
         QCOMPARE(ConnectDialog(nullptr).address().launcher, "env");
     }
 

@@ -47,10 +47,8 @@ void Replay::go_to(int row, QObject* receiver, std::function<void()> arrived) {
         }
     }
     const int newest = session_.first_row_on_these_devices_;
-    if (row < newest && history_.position() >= newest) {
-        question.losses.push_back("That row ran before the devices changed, so its ids may now mean other devices.");
-    }
-    if (question.estimate || !question.losses.isEmpty()) {
+    question.other_devices = row < newest && history_.position() >= newest;
+    if (question.estimate || question.other_devices || !question.losses.isEmpty()) {
         question_ = std::move(question);
         emit question_changed();
     } else {

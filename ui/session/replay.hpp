@@ -20,6 +20,7 @@ public:
         int row = 0;
         std::optional<std::chrono::nanoseconds> estimate; ///< If it is slow.
         QStringList losses;
+        bool other_devices = false; ///< The row ran before the session turned to those that it has now.
     };
     struct Outcome {
         enum class End { arrived, cancelled, lost };

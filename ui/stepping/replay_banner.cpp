@@ -16,6 +16,9 @@ QString replay_question_text(const Replay::Question& question) {
         const auto nanoseconds = static_cast<double>(question.estimate->count());
         text += " Those rows took " + to_qt(format_duration(nanoseconds)) + " when they first ran.";
     }
+    if (question.other_devices) {
+        text += " It ran before the devices changed, so its ids may now mean other devices.";
+    }
     if (!question.losses.isEmpty()) {
         text += " Not even redo will restore all that the buffers hold now. " + question.losses.join(' ');
     }
