@@ -185,8 +185,11 @@ void refuse_doubtful_heading(const Sample& sample, std::size_t first, const Load
     const SampleRow& above = sample.rows[first - 1];
     const bool spans = spans_table(above, data, sample.width);
     const auto numbers = static_cast<std::size_t>(std::ranges::count_if(above.cells, is_number));
-    if (!options.header &&
-        (spans ? numbers > 0 || (sample.width == 1 && above.starts_with_digit) : 3 * numbers > 2 * above.filled)) {
+    if (!options.header && !spans && 3 * numbers > 2 * above.filled) {
+        refuse(ErrorCode::bad_file,
+               "line {0} is mostly numbers, but does not fit the rows below: mend it, or give skip={0}", above.line);
+    }
+    if (!options.header && spans && (numbers > 0 || (sample.width == 1 && above.starts_with_digit))) {
         refuse(
             ErrorCode::bad_file,
             "line {} mixes numbers with other text, in column {}: mend it, or give header=yes if it names the columns",

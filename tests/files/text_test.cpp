@@ -68,6 +68,9 @@ TEST(TextFiles, ThatCouldMeanTwoThingsAreRefusedUntilAnOptionSaysWhich) {
     settles("0,1\n0.5,1.5\n", "header", "yes", "f64 (1,2) 0.5 1.5");
     settles("0,1\n0.5,1.5\n", "header", "no", "f64 (2,2) 0 1 0.5 1.5");
     settles("1,x\n2,3\n4,5\n", "header", "yes", "i64 (2,2) 2 3 4 5");
+    EXPECT_TRUE(says(table("1,2,x,4\n4,5,6\n7,8,9\n"), {"bad-file", "line 1", "skip=1"}));
+    EXPECT_TRUE(says(table("a,NA\nb,2\nc,3\n", {{"column", "1"}}), {"bad-file", "line 1", "header=no"}));
+    EXPECT_EQ(table("a,NA\nb,2\nc,3\n", {{"column", "1"}, {"header", "no"}}), "f64 (3) nan 2 3");
 }
 
 TEST(TextFiles, ThatAreWrongSayWhereAndWhy) {
