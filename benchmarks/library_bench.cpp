@@ -106,7 +106,7 @@ void conversion() {
     const Buffer<float> target(bytes / 4);
     generate(source, Data::random);
     for (const bool converts : {false, true}) {
-        const auto batch = [&] { copy(source, target, {.as_bytes = !converts, .repeats = 10}); };
+        const auto batch = [&] { copy(source, target, {.as_bytes = !converts, .tuning = {.repeats = 10}}); };
         std::vector<double> times(9);
         std::ranges::generate(times, [&] { return mean_ns(batch, 1) / 10; });
         fmt::print("{}_traffic_gbps {:.1f}\n", converts ? "convert" : "copy", 2 * bytes / measure::median(times));

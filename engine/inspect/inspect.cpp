@@ -49,7 +49,8 @@ Inspection run(const Inquiry& inquiry, const How& how) {
     }
     std::optional<Analysis> analysis;
     operation.plan.run = [&](backend::Queue&) { analysis = analyse(inquiry, nullptr); };
-    Event event = submit(std::move(operation), {.after = how.after, .queue = how.queue, .dry_run = how.dry_run});
+    Event event = submit(std::move(operation),
+                         {.after = how.after, .queue = how.queue, .tuning = {.dry_run = how.tuning.dry_run}});
     return {std::move(event), std::move(analysis)};
 }
 

@@ -32,7 +32,7 @@ How Call::how() const {
     const std::optional<std::string> via = command.option("via");
     How chosen{.via = via ? parse_route(*via) : names.defaults().via,
                .blocking = !command.option("event"),
-               .dry_run = dry_run};
+               .tuning = {.dry_run = dry_run}};
     chosen.width_bytes = std::stoul(command.option("width").value_or("16"));
     chosen.items = std::stoul(command.option("items").value_or("1"));
     if ((command.option("width") || command.option("items")) && chosen.via != Route::kernel) {

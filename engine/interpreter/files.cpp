@@ -40,7 +40,7 @@ public:
         all.bytes = range.size_bytes();
         all.notes.insert(all.notes.begin(), notes.begin(), notes.end());
         all.touched.clear();
-        if (!how_.dry_run) {
+        if (!how_.tuning.dry_run) {
             all.host_ns = std::chrono::nanoseconds(std::chrono::steady_clock::now() - start_).count();
             const detail::Piece piece = range;
             for (const Strip& strip : piece.strips()) {

@@ -25,7 +25,7 @@ void Bench::time(Measurement& point, const Work& work, const Method& method) {
     Report report;
     const auto batch = [&](unsigned repeats) {
         between_batches_();
-        return time_ns([&] { report = work({.repeats = repeats}); });
+        return time_ns([&] { report = work({.tuning = {.repeats = repeats}}); });
     };
     batch(1); // The first use builds kernels and forces lazy allocation.
     batch(1);
@@ -79,7 +79,7 @@ std::vector<double> Bench::sample_held(const Work& work, unsigned repeats, doubl
     bool stamped = true;
     std::vector<double> samples = sample(effort.point_ns, [&] {
         between_batches_();
-        const Report report = work({.after = {hold_->start(hold_ns)}, .repeats = repeats});
+        const Report report = work({.after = {hold_->start(hold_ns)}, .tuning = {.repeats = repeats}});
         stamped = stamped && report.device_ns > 0;
         return static_cast<double>(report.device_ns.value_or(0)) / repeats;
     });

@@ -56,7 +56,8 @@ std::string test_clock(const Device& device, double warm_up_ns) {
     const Stopwatch watch;
     for (unsigned copies = 1;
          runs.empty() || watch.elapsed_ns() < warm_up_ns || (runs.size() < max_tries && !judge_clock(runs).empty());) {
-        const Report report = copy(*source, *target, {.via = Route::driver, .repeats = copies}).event.report();
+        const Report report =
+            copy(*source, *target, {.via = Route::driver, .tuning = {.repeats = copies}}).event.report();
         const Times times{static_cast<double>(report.host_ns.value_or(0)), report.device_ns};
         if (times.host_ns < long_enough_ns && copies < max_copies) {
             copies *= 2;

@@ -26,7 +26,7 @@ public:
         bench_.time(point, [&](const How& how) {
             How longer = how;
             longer.blocking = false;
-            longer.repeats = 2 * how.repeats + 1;
+            longer.tuning.repeats = 2 * how.tuning.repeats + 1;
             const Event other = transfer(!writing, longer);
             Report report = transfer(writing, how).report();
             ++batches;

@@ -74,6 +74,7 @@ void check_room(const Blueprint& plan) {
 }
 
 Blueprint draw_up(Type type, std::vector<std::uint64_t> shape, const Placement& placement) {
+    check_type(type);
     Blueprint plan{
         &Inside::of(placement.on ? *placement.on : Device::get_default()),
         {0, type.bytes(), std::move(shape)},
@@ -83,7 +84,7 @@ Blueprint draw_up(Type type, std::vector<std::uint64_t> shape, const Placement& 
         refuse(ErrorCode::unsupported, "{} has no {} memory: {}", plan.device->info().id, to_string(kind.kind),
                kind.explanation);
     }
-    if (plan.layout.shape.empty() || type.lanes == 0 || std::ranges::count(plan.layout.shape, 0) != 0) {
+    if (plan.layout.shape.empty() || std::ranges::count(plan.layout.shape, 0) != 0) {
         refuse(ErrorCode::bad_value, "a buffer needs at least one element");
     }
     if (placement.pitched && plan.layout.shape.size() < 2) {
@@ -163,12 +164,17 @@ AnyBuffer adopt(backend::Foreign foreign, Type type) {
     auto allocation = std::make_shared<Allocation>(Inside::of(enrol_device(foreign.device)), std::move(foreign.memory));
     allocation->enrol();
     allocation->placement.kind = foreign.kind;
-    allocation->external = true;
     const std::uint64_t bytes = allocation->memory->bytes - foreign.offset_bytes;
     return flat_buffer(std::move(allocation), {}, foreign.offset_bytes, bytes).view(type);
 }
 
 } // namespace
+
+void check_type(Type type) {
+    if (type.lanes == 0 || type.lanes > 16) {
+        refuse(ErrorCode::bad_value, "a vector has 1 to 16 lanes, not {}", type.lanes);
+    }
+}
 
 void check_allocation(Type type, std::vector<std::uint64_t> shape, const Placement& placement) {
     draw_up(type, std::move(shape), placement);
@@ -183,6 +189,7 @@ std::vector<Event> pending_writes(const AnyBuffer& buffer) {
 }
 
 AnyBuffer borrow_host(std::span<const std::byte> bytes, Type type) {
+    check_type(type);
     auto memory = backend::host::borrow(const_cast<std::byte*>(bytes.data()), bytes.size());
     return flat_buffer(std::make_shared<Allocation>(host_state(), std::move(memory)), type, 0,
                        bytes.size() / type.bytes());
@@ -211,7 +218,6 @@ AnyBuffer::AnyBuffer(Type type, std::vector<std::uint64_t> shape, const Placemen
 AnyBuffer AnyBuffer::wrap_host(std::span<std::byte> bytes, Type type) {
     AnyBuffer buffer = detail::borrow_host(bytes, type);
     buffer.region_->allocation->enrol();
-    buffer.region_->allocation->external = true;
     return buffer;
 }
 
@@ -229,6 +235,10 @@ AnyBuffer AnyBuffer::attach(const Device& device, std::span<const std::byte> ipc
     buffer.region_->allocation->read_only =
         writable ? nullptr : "it belongs to another process; attach it with writable=yes";
     return buffer;
+}
+
+AnyBuffer AnyBuffer::clone() const {
+    return clone(detail::placement_like(*this, device()));
 }
 
 AnyBuffer AnyBuffer::clone(const Placement& placement, bool contents) const {

@@ -16,6 +16,9 @@ void check_managed(const AnyBuffer& range);
 /// The original's flags, pitch and guard on another device, and its kind if that device has it.
 Placement placement_like(const AnyBuffer& original, const Device& device);
 
+/// A program can make a `Type` that no name spells.
+void check_type(Type type);
+
 /// Unfinished work, on any queue, that writes the buffer's allocation.
 std::vector<Event> pending_writes(const AnyBuffer& buffer);
 

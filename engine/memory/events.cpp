@@ -142,7 +142,8 @@ void Event::wait() const {
 
 bool Event::wait_for(std::chrono::nanoseconds time) const {
     std::unique_lock lock(scheduler().mutex);
-    const bool ended = scheduler().changed.wait_for(lock, time, [&] { return state_->done; });
+    const bool ended = scheduler().changed.wait_for(
+        lock, std::min<std::chrono::nanoseconds>(time, std::chrono::years(100)), [&] { return state_->done; });
     detail::throw_failure(*state_);
     return ended;
 }

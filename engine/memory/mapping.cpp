@@ -125,7 +125,7 @@ Event submit_mapping(const MappingState& state, bool unmapping, const How& how) 
         };
     }
     How once = how;
-    once.repeats = 1;
+    once.tuning.repeats = 1;
     return submit(std::move(operation), once);
 }
 
@@ -158,14 +158,14 @@ Mapping::Mapping(const AnyBuffer& range, MapMode mode, const How& how)
     }
     detail::check_usable({state.range, state.writes() ? Touch::Access::written : Touch::Access::read}, "map");
     state.staged = detail::needs_staging(state.range, how.via);
-    if (how.dry_run) {
+    if (how.tuning.dry_run) {
         const std::scoped_lock lock(state.range.allocation().ledger().map_mutex);
         detail::check_map(state);
     } else {
         detail::set_mapped(state, true);
     }
     try {
-        state.host = detail::host_side(state, how.dry_run);
+        state.host = detail::host_side(state, how.tuning.dry_run);
         state.event = detail::Inside::of(detail::submit_mapping(state, false, how));
     } catch (...) {
         detail::set_mapped(state, false);
@@ -218,9 +218,9 @@ Event Mapping::unmap(const How& how) {
         refuse(ErrorCode::mapped, "this mapping is itself mapped: unmap that first");
     }
     How trial = how;
-    trial.dry_run = true;
+    trial.tuning.dry_run = true;
     Event checked = detail::submit_mapping(state, true, trial);
-    if (how.dry_run) {
+    if (how.tuning.dry_run) {
         return checked;
     }
     {

@@ -77,7 +77,7 @@ Plan plan_packed(const Piece& source, std::uint64_t source_unit, const Piece& ta
     const PackedSide from(source, source_unit, true), to(target, target_unit, false);
     const How step_how{.via = how.via, .width_bytes = how.width_bytes, .items = how.items};
     How trial = step_how;
-    trial.dry_run = true;
+    trial.tuning.dry_run = true;
     Plan plan = make(from.step(0, 1), to.step(0, 1), 0, trial);
     plan.engine = &host_state();
     for (const PackedSide* side : {&from, &to}) {

@@ -165,7 +165,7 @@ Plan by_staging(const Transfer& transfer) {
 } // namespace
 
 Plan plan_task(DeviceState& engine, const backend::Task& task, const How& how) {
-    if (!how.dry_run) {
+    if (!how.tuning.dry_run) {
         engine.driver->prepare(task);
     }
     return {&engine, Route::kernel, engine.driver->kernel_call(), [task](backend::Queue& queue) { queue.run(task); }};

@@ -242,7 +242,7 @@ Event submit(Operation operation, const How& how) {
     QueueState& queue = choose_queue(operation, how);
     const EventPointer event = std::make_shared<EventState>();
     event->report = first_report(operation, queue, current_observer() != nullptr);
-    Job job{std::move(operation), event, current_observer(), how.repeats};
+    Job job{std::move(operation), event, current_observer(), how.tuning.repeats};
     job.on_side = job.operation.plan.engine != &queue.device || queue.device.is_host;
     job.guarded = std::ranges::any_of(job.operation.operands, [](const Operand& operand) {
         return operand.writes() && operand.piece.allocation().back_guard_bytes != 0;
@@ -257,7 +257,7 @@ Event submit(Operation operation, const How& how) {
     if (how.blocking) {
         event->require_ungated();
     }
-    if (how.dry_run) {
+    if (how.tuning.dry_run) {
         event->complete(nullptr);
         lock.unlock();
         return Inside::event(event);

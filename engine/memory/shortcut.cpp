@@ -9,9 +9,9 @@ namespace bufscope::detail {
 Shortcut::Shortcut(const AnyBuffer& buffer, std::uint64_t bytes, bool writes, const How& how)
     : allocation_(*Inside::of(buffer)->allocation), bytes_(bytes) {
     const Region& region = *Inside::of(buffer);
-    const bool plain_call = how.blocking && how.after.empty() && !how.queue && !how.dry_run && how.repeats == 1 &&
-                            (how.via == Route::driver || (how.via == Route::automatic && bytes < min_tuned_bytes)) &&
-                            !current_observer();
+    const bool plain_call =
+        how.blocking && how.after.empty() && !how.queue && !how.tuning.dry_run && how.tuning.repeats == 1 &&
+        (how.via == Route::driver || (how.via == Route::automatic && bytes < min_tuned_bytes)) && !current_observer();
     const bool plain_memory = !allocation_.in_host_memory() && allocation_.base == nullptr && !allocation_.swapped &&
                               !allocation_.has_maps && allocation_.back_guard_bytes == 0 &&
                               (!writes || allocation_.read_only == nullptr);

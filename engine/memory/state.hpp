@@ -77,7 +77,6 @@ struct Allocation {
     std::uint64_t counted_bytes = 0; ///< Its share of `allocated_bytes`.
     std::uint64_t front_guard_bytes = 0, back_guard_bytes = 0;
     bool swapped = false;            ///< Its byte order is not the host's.
-    bool external = false;           ///< Others may write it at any time.
     const char* read_only = nullptr; ///< Why nothing may write it.
 
     std::shared_ptr<EventState> ready; ///< For a mapping: its map.

@@ -95,6 +95,7 @@ AnyBuffer AnyBuffer::slice_bytes(std::uint64_t offset_bytes, std::uint64_t bytes
 }
 
 AnyBuffer AnyBuffer::view(Type type, std::vector<std::uint64_t> shape, std::vector<std::uint64_t> stride_bytes) const {
+    detail::check_type(type);
     Region seen = *region_;
     seen.type = type;
     if (!seen.layout.contiguous() && shape.empty() && stride_bytes.empty()) {

@@ -35,9 +35,9 @@ public:
     /// memory itself; the others copy it.
     AnyBuffer(Type type, std::vector<std::uint64_t> shape, const Placement& placement, const AnyBuffer& source);
 
-    /// These three borrow memory that someone else allocated, and learn its context and size from the handle.
-    /// With `take`, the library releases it.
+    /// Borrows your own array.
     static AnyBuffer wrap_host(std::span<std::byte> bytes, Type type);
+    /// These two learn the context and the size from the handle. With `take`, the library releases the memory.
     static AnyBuffer wrap_opencl(void* cl_mem_handle, Type type, Ownership ownership = Ownership::borrow);
     static AnyBuffer wrap_cuda(std::uintptr_t device_pointer, Type type, Ownership ownership = Ownership::borrow);
     /// All the bytes of another process's CUDA allocation, from its CUipcMemHandle.
@@ -61,6 +61,8 @@ public:
     /// The driver's sub-buffer over these elements. Throws `misaligned` against `DeviceInfo::sub_alignment_bytes`.
     AnyBuffer sub_buffer() const;
 
+    /// A copy that is placed as this is.
+    AnyBuffer clone() const;
     AnyBuffer clone(const Placement& placement, bool contents = true) const;
     /// Itself if it is on that device, else a clone there.
     AnyBuffer to(const Device& device) const;
@@ -85,7 +87,8 @@ private:
 };
 
 /// A range in host memory. While a writing map lasts, no operation may use any part of the allocation; while a
-/// reading one lasts, none may write it. Destroying the mapping unmaps it.
+/// reading one lasts, none may write it. Destroying the mapping unmaps it, but only `unmap` reports a failure. A
+/// mapping of its `buffer()` must end first.
 class Mapping {
 public:
     Mapping(const AnyBuffer& range, MapMode mode, const How& how = {});

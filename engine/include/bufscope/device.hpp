@@ -14,12 +14,17 @@ struct DeviceState;
 struct QueueState;
 struct EventState;
 struct Inside;
+
+struct Tuning {
+    unsigned repeats = 1; ///< For measuring: enqueue it this often between one pair of time stamps.
+    bool dry_run = false; ///< Check it and report its route, but do nothing.
+};
 } // namespace detail
 
 /// Every device and every problem, found on first use. This loads the drivers into the calling process.
 const Catalog& catalog();
 
-/// All handles in this library are cheap to copy, and safe to use from several threads.
+/// All handles in this library but `Mapping` are cheap to copy, and safe to use from several threads.
 class Device {
 public:
     /// "host", "cuda:0", "opencl:pocl", "gpu", "default" and so on. Throws `no-such-device`.
@@ -59,7 +64,8 @@ public:
 
     Device device() const;
     Order order() const;
-    /// Waits for all its work, and throws the first failure that no `Event::wait` has thrown yet.
+    /// Waits for all its work, and throws the first failure that no `Event::wait` has thrown yet. The others are
+    /// then only in their events.
     void finish() const;
 
     friend bool operator==(const Queue&, const Queue&) = default;
@@ -78,7 +84,7 @@ public:
     std::optional<Error> error() const;
     /// Throws what the work threw, or `deadlock` if only an unopened gate could end the wait.
     void wait() const;
-    /// False if the time ran out. It waits behind gates too, so another thread may open them.
+    /// False if the time ran out. It throws as `wait` does, but waits behind gates, which another thread may open.
     bool wait_for(std::chrono::nanoseconds time) const;
     /// Runs on the library's one callback thread, after the work has ended or failed. It must not throw.
     void on_complete(std::function<void(const Event&)> callback) const;
@@ -111,11 +117,10 @@ struct How {
     bool blocking = true;
     std::vector<Event> after = {}; ///< Events of any device.
     std::optional<Queue> queue = {};
-    bool as_bytes = false;     ///< For `copy`: do not convert.
-    unsigned width_bytes = 16; ///< For a kernel copy: 4, 8 or 16 bytes an access.
-    unsigned items = 1;        ///< For a kernel copy: 1, 2 or 4 accesses a work item.
-    unsigned repeats = 1;      ///< For measuring: enqueue it this often between one pair of time stamps.
-    bool dry_run = false;      ///< Check it and report its route, but do nothing.
+    bool as_bytes = false;      ///< For `copy`: do not convert.
+    unsigned width_bytes = 16;  ///< For a kernel copy: 4, 8 or 16 bytes an access.
+    unsigned items = 1;         ///< For a kernel copy: 1, 2 or 4 accesses a work item.
+    detail::Tuning tuning = {}; ///< Bufscope's own, and no part of the interface.
 };
 
 } // namespace bufscope

@@ -88,11 +88,12 @@ struct DriverCall {
     std::string status; ///< Empty until the call has returned.
 };
 
-/// Bytes of a root allocation that an operation used: `rows` runs of `bytes` each, `pitch_bytes` apart.
+/// Bytes of a root allocation that an operation used: `rows` runs of `bytes` each, `pitch_bytes` apart. The
+/// offset counts a front guard.
 struct Touch {
     enum class Access { read, written, possibly_written };
 
-    std::uint64_t allocation = 0;
+    std::uint64_t allocation = 0; ///< Tells allocations apart across reports.
     Access access = Access::read;
     std::uint64_t offset_bytes = 0;
     std::uint64_t bytes = 0;

@@ -59,7 +59,8 @@ struct KernelArgument {
 /// Your own kernel: OpenCL C on an OpenCL device, CUDA C++ on a CUDA one.
 class Kernel {
 public:
-    /// Throws `bad-file`, with the build log in the message, if the source does not build.
+    /// Throws `bad-file`, with the build log in the message, if the source does not build; `no-such-name` if it lacks
+    /// the entry; and `unsupported` if the device has no kernel language.
     Kernel(const Device& device, const std::string& source, const std::string& entry);
 
     Device device() const;
