@@ -3,6 +3,7 @@
 #include "core/errors.hpp"
 #include "core/experiments.hpp"
 #include "core/text.hpp"
+#include "memory/state.hpp"
 
 #include <bufscope/observer.hpp>
 
@@ -70,7 +71,7 @@ void Bench::time(Measurement& point, const Work& work, const Method& method) {
 
 /// These are samples of their own, since the host's time for a held batch includes the hold.
 std::vector<double> Bench::sample_held(const Work& work, unsigned repeats, double hold_ns) {
-    if (!device.info().user_kernels.available) {
+    if (detail::Inside::of(device).driver->kernel_call().empty()) {
         return {};
     }
     if (!hold_) {

@@ -143,13 +143,14 @@ AnyBuffer build_from(Type type, std::vector<std::uint64_t> shape, const Placemen
                "CUDA refuses transfers that run out of a registered range, so from= must be a whole buffer of {} B",
                bytes);
     }
+    Amount{bytes, true}.elements(source.type()); // It refuses a part of an element.
+    for (const Event& event : pending_writes(source)) {
+        event.wait();
+    }
     if (!plain || !plan.device->driver->creates_from(placement.kind)) {
         AnyBuffer buffer = build(std::move(plan), type, placement, nullptr);
         copy(source.slice_bytes(0, bytes), buffer, {.as_bytes = source.type().scalar != type.scalar});
         return buffer;
-    }
-    for (const Event& event : pending_writes(source)) {
-        event.wait();
     }
     plan.request.from = piece.host();
     AnyBuffer buffer = build(std::move(plan), type, placement, uses ? piece.region->allocation : nullptr);

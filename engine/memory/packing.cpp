@@ -29,8 +29,9 @@ public:
         if (gapped()) {
             // No driver call copies between shared virtual memory and other kinds.
             const Kind kind = range_.allocation().placement.kind;
+            // A whole buffer may take another route than the part of one that the plan was made for, hence the + 1.
             temporary_ =
-                AnyBuffer(temporary_.type(), {divide_up(units * unit_bytes_, range_.type().lane_bytes())},
+                AnyBuffer(temporary_.type(), {divide_up(units * unit_bytes_, range_.type().lane_bytes()) + 1},
                           {.on = Inside::device(range_.engine()),
                            .kind = kind == Kind::svm_coarse || kind == Kind::svm_fine ? kind : Kind::ordinary});
             temporary_.allocation().swapped = range_.allocation().swapped;
@@ -78,7 +79,10 @@ Plan plan_packed(const Piece& source, std::uint64_t source_unit, const Piece& ta
     const How step_how{.via = how.via, .width_bytes = how.width_bytes, .items = how.items};
     How trial = step_how;
     trial.tuning.dry_run = true;
-    Plan plan = make(from.step(0, 1), to.step(0, 1), 0, trial);
+    const std::uint64_t units = target.bytes / target_unit;
+    const std::uint64_t step =
+        std::min(units, std::max<std::uint64_t>(packing_bytes / std::max(source_unit, target_unit), 1));
+    Plan plan = make(from.step(0, step), to.step(0, step), 0, trial);
     plan.engine = &host_state();
     for (const PackedSide* side : {&from, &to}) {
         if (side->gapped()) {
@@ -88,9 +92,6 @@ Plan plan_packed(const Piece& source, std::uint64_t source_unit, const Piece& ta
                                              side == &from ? "source" : "target", move.main_call));
         }
     }
-    const std::uint64_t units = target.bytes / target_unit;
-    const std::uint64_t step =
-        std::min(units, std::max<std::uint64_t>(packing_bytes / std::max(source_unit, target_unit), 1));
     plan.run = [=](backend::Queue&) {
         PackedSide reader = from, writer = to;
         reader.make_temporary(step);

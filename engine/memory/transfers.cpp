@@ -62,9 +62,14 @@ Plan plan_pair(const Operation& operation, std::size_t pair, bool as_bytes, cons
 
 /// Plans on one engine share its queue; others each run to their end.
 Plan in_sequence(std::vector<Plan> plans) {
-    Plan all{plans[0].engine, plans[0].route, plans[0].main_call};
+    const auto moving = std::ranges::find_if(plans, [](const Plan& plan) { return !plan.main_call.empty(); });
+    const Plan& first = moving != plans.end() ? *moving : plans[0];
+    Plan all{first.engine, first.route, first.main_call};
     for (std::size_t i = 0; i < plans.size(); ++i) {
         all.engine = plans[i].engine == all.engine ? all.engine : &host_state();
+        if (&plans[i] != &first && plans[i].main_call.empty()) {
+            continue;
+        }
         all.notes.insert(all.notes.end(), plans[i].notes.begin(), plans[i].notes.end());
         if (plans[i].route != all.route) {
             all.notes.push_back(fmt::format("range {} went by the {} route", i + 1, to_string(plans[i].route)));
