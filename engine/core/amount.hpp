@@ -61,4 +61,9 @@ struct Range {
 
 bool is_name(std::string_view text);
 
+/// Never below 0.
+constexpr std::uint64_t less_by(std::uint64_t bytes, std::uint64_t taken) {
+    return bytes > taken ? bytes - taken : 0;
+}
+
 } // namespace bufscope

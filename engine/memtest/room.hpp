@@ -5,13 +5,7 @@
 
 #include <bufscope/device.hpp>
 
-#include <filesystem>
-
 namespace bufscope::memtest {
-
-/// What this process can still take of the host's memory without being killed for it: the least of what the system has
-/// available and what each of its control groups has left. `root` stands for "/".
-std::uint64_t host_room(const std::filesystem::path& root = "/");
 
 /// The device's memory is the host's, as a CPU driver's or an integrated GPU's is.
 bool uses_host_memory(const DeviceInfo& info);

@@ -1,4 +1,5 @@
 // What the memory test learns from the system: its room and its ECC counters.
+#include "backends/host/room.hpp"
 #include "memtest/ecc.hpp"
 #include "memtest/room.hpp"
 #include "report/memtest.hpp"
@@ -25,17 +26,17 @@ protected:
 
 TEST_F(MemtestMachine, TheTightestControlGroupBoundsTheRoom) {
     put("proc/meminfo", "MemTotal: 9000 kB\nMemAvailable: 8000 kB");
-    EXPECT_EQ(memtest::host_room(root), 8000 * 1024U);
+    EXPECT_EQ(backend::host::available_bytes(root), 8000 * 1024U);
     put("proc/self/cgroup", "0::/outer/inner");
     put("sys/fs/cgroup/outer/inner/memory.max", "max");
     put("sys/fs/cgroup/outer/memory.max", "5000");
     put("sys/fs/cgroup/outer/memory.current", "3000");
     put("sys/fs/cgroup/outer/memory.stat", "anon 1\ninactive_file 500");
-    EXPECT_EQ(memtest::host_room(root), 2500U);
+    EXPECT_EQ(backend::host::available_bytes(root), 2500U);
     put("proc/self/cgroup", "5:cpu:/x\n4:memory:/docker/hidden");
     put("sys/fs/cgroup/memory/memory.limit_in_bytes", "700");
     put("sys/fs/cgroup/memory/memory.usage_in_bytes", "100");
-    EXPECT_EQ(memtest::host_room(root), 600U);
+    EXPECT_EQ(backend::host::available_bytes(root), 600U);
 }
 
 TEST_F(MemtestMachine, ErrorsThatEccCorrectsAreFaults) {

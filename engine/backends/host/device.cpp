@@ -3,6 +3,7 @@
 #include "backends/host/loops.hpp"
 #include "backends/host/pages.hpp"
 #include "backends/host/parallel.hpp"
+#include "backends/host/room.hpp"
 #include "backends/raw.hpp"
 #include "core/catalog.hpp"
 #include "core/text.hpp"
@@ -89,7 +90,7 @@ private:
 
 class HostDevice : public Device {
 public:
-    std::optional<std::uint64_t> free_bytes() override { return meminfo_bytes("MemAvailable"); }
+    std::optional<std::uint64_t> free_bytes() override { return available_bytes(); }
     std::shared_ptr<Memory> allocate(const Request& request) override { return std::make_shared<HostMemory>(request); }
     std::unique_ptr<Queue> make_queue(Order /*order*/) override { return std::make_unique<HostQueue>(); }
 
@@ -142,7 +143,7 @@ DeviceInfo describe() {
     info.driver_version = std::string(system.sysname) + " " + system.release;
     info.unified_memory = true;
     info.memory_bytes = info.max_alloc_bytes = configured(_SC_PHYS_PAGES) * configured(_SC_PAGESIZE);
-    info.free_bytes = meminfo_bytes("MemAvailable");
+    info.free_bytes = available_bytes();
     info.alignment_bytes = configured(_SC_PAGESIZE);
     info.cache_bytes = last_cache_bytes();
     info.cache_line_bytes = configured(_SC_LEVEL1_DCACHE_LINESIZE);

@@ -1,5 +1,6 @@
 #include "backends/host/pages.hpp"
 
+#include "backends/host/room.hpp"
 #include "backends/raw.hpp"
 #include "core/amount.hpp"
 #include "core/errors.hpp"
@@ -26,16 +27,6 @@ int system_call(const char* name, Function function, Arguments... arguments) {
 
 } // namespace
 
-std::optional<std::uint64_t> meminfo_bytes(std::string_view field) {
-    std::ifstream file("/proc/meminfo");
-    for (std::string line; std::getline(file, line);) {
-        if (line.starts_with(std::string(field) + ":")) {
-            return std::stoull(line.substr(field.size() + 1)) * 1024;
-        }
-    }
-    return std::nullopt;
-}
-
 bool has_transparent_huge_pages() {
     std::string modes;
     std::getline(std::ifstream("/sys/kernel/mm/transparent_hugepage/enabled"), modes);
@@ -44,11 +35,10 @@ bool has_transparent_huge_pages() {
 
 void require_available(std::uint64_t bytes) {
     constexpr std::uint64_t worth_asking = 16 << 20;
-    const std::optional<std::uint64_t> available = bytes < worth_asking ? std::nullopt : meminfo_bytes("MemAvailable");
-    if (available && bytes > *available) {
+    if (const std::uint64_t available = bytes < worth_asking ? bytes : available_bytes(); bytes > available) {
         refuse(ErrorCode::out_of_memory,
                "the host has {} available, which is less than {}: free something or ask for less",
-               format_bytes(*available), format_bytes(bytes));
+               format_bytes(available), format_bytes(bytes));
     }
 }
 

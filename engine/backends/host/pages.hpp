@@ -6,8 +6,6 @@
 
 namespace bufscope::backend::host {
 
-/// A field of /proc/meminfo, such as "MemAvailable", in bytes.
-std::optional<std::uint64_t> meminfo_bytes(std::string_view field);
 bool has_transparent_huge_pages();
 
 /// Whole pages from the kernel, untouched unless they are locked.
