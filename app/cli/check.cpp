@@ -94,6 +94,12 @@ int run_check(const Options& options, CheckArguments arguments) {
     request.script = arguments.script;
     request.time = std::chrono::ceil<milliseconds>(std::chrono::duration<double>(arguments.seconds));
     std::ranges::transform(arguments.areas, std::back_inserter(request.areas), check::parse_area);
+    const std::filesystem::path script = arguments.script,
+                                folder = arguments.out.empty() ? "bufscope-check" : arguments.out;
+    if (std::error_code unknown; script.filename().string().starts_with("01-") &&
+                                 std::filesystem::equivalent(folder / script.filename(), script, unknown)) {
+        refuse(ErrorCode::bad_file, "a finding would replace {}: give --out another folder", quote(arguments.script));
+    }
     // A folder that cannot be written is better known now than after the run.
     if (!arguments.out.empty()) {
         if (std::error_code error; (!std::filesystem::create_directories(arguments.out, error) && error) ||
@@ -124,9 +130,7 @@ int run_check(const Options& options, CheckArguments arguments) {
     });
     const check::Outcome outcome = check::run(settings, discovery, request, listener, stop.get_token());
     const check::Written written =
-        arguments.out.empty() && outcome.findings.empty()
-            ? check::Written()
-            : check::write_folder(outcome, arguments.out.empty() ? "bufscope-check" : arguments.out);
+        arguments.out.empty() && outcome.findings.empty() ? check::Written() : check::write_folder(outcome, folder);
     if (options.json) {
         fmt::print("{}\n", json_text(outcome_json(outcome, written)));
     } else {

@@ -171,7 +171,7 @@ Outcome run(const WorkerSettings& settings, const Discovery& discovery, const Re
                    std::chrono::duration<double>(request.time).count());
         }
     } catch (const Error& error) {
-        if (!request.script.empty() || outcome.cases == 0) {
+        if (request.script.empty() ? outcome.cases == 0 : outcome.findings.empty() || !link_lost(settings)) {
             throw;
         }
         outcome.end = Outcome::End::cancelled;

@@ -109,7 +109,8 @@ struct Progress {
 };
 
 struct Outcome {
-    enum class End { complete, out_of_time, cancelled };
+    /// `undefined`: a script went on where the model cannot follow.
+    enum class End { complete, out_of_time, cancelled, undefined };
 
     Request request;
     DeviceInfo device;

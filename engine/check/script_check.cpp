@@ -76,6 +76,7 @@ public:
             outcome_.notes.emplace_back(
                 "The model does not know what a kernel computes. A second device can judge that.");
         }
+        std::set<std::string> closed_gates; // A command of our own could wait behind one for ever.
         try {
             for (const auto& [number, command] : lines) {
                 line_ = number;
@@ -83,7 +84,12 @@ public:
                                 static_cast<double>(outcome_.cases) / static_cast<double>(lines.size()));
                 // What a kernel leaves alone must then be the same on both devices too.
                 const bool levels = other_ != nullptr && launches && command.op == "alloc" && !command.option("from") &&
-                                    command.expected_error.empty();
+                                    command.expected_error.empty() && closed_gates.empty();
+                if (command.op == "gate") {
+                    closed_gates.insert(command.arguments.at(0));
+                } else if (command.op == "open" || command.op == "free") {
+                    closed_gates.erase(command.arguments.at(0));
+                }
                 if (!follow(command) ||
                     (levels &&
                      !follow({"generate", {command.arguments[0], "random"}, {{"seed", "1"}, {"via", "auto"}}}))) {
@@ -108,11 +114,21 @@ private:
         std::uint64_t begin, end;
     };
 
+    bool stop_judging(std::string why) {
+        outcome_.notes.push_back(std::move(why));
+        outcome_.end = Outcome::End::undefined;
+        return false;
+    }
+
     /// False once there is nothing more to judge.
     bool follow(const Command& command) {
         if (command.op == "save") {
             outcome_.notes.push_back(fmt::format("Line {} was left out, since a check writes no file.", line_));
+            unsaved_.insert(command.arguments.at(1));
             return true;
+        }
+        if (command.op == "load" && unsaved_.contains(command.arguments.at(1))) {
+            return stop_judging(fmt::format("Nothing from line {} on was judged: its file was not saved.", line_));
         }
         Step step = model_.predict(command);
         const bool open = step.verdict == Step::Verdict::unasked, claims = command.op.starts_with("expect");
@@ -134,8 +150,7 @@ private:
             return true;
         }
         if (open) {
-            outcome_.notes.push_back(fmt::format("Nothing from line {} on was judged: {}.", line_, step.reason));
-            return false;
+            return stop_judging(fmt::format("Nothing from line {} on was judged: {}.", line_, step.reason));
         }
         asked_.steps.push_back(step);
         lines_.push_back(line_);
@@ -144,9 +159,8 @@ private:
         }
         if (step.made && result.buffer && step.made->root->pitched &&
             step.made->layout.stride_bytes != result.buffer->layout.stride_bytes) {
-            outcome_.notes.push_back(
+            return stop_judging(
                 fmt::format("Nothing after line {} was judged: the driver chose its own pitch.", line_));
-            return false;
         }
         model_.commit(step);
         for (const Move& move : step.forbidden() || step.shown ? std::vector<Move>{} : step.moves) {
@@ -339,7 +353,8 @@ private:
     std::vector<std::size_t> lines_; ///< Of each step.
     std::size_t line_ = 0, counted_line_ = 0;
     std::map<std::size_t, Dirt> dirty_; ///< By root: what has been written and not yet seen.
-    std::string doubt_;                 ///< Why a difference between two devices may be no fault of the first.
+    std::set<std::string> unsaved_;
+    std::string doubt_; ///< Why a difference between two devices may be no fault of the first.
 };
 
 } // namespace

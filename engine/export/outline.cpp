@@ -113,7 +113,7 @@ Part Outline::range(const std::string& text, bool unchecked) const {
 
 std::string Outline::device(const std::string& spelling) const {
     const std::string lower = to_lower(spelling);
-    return lower == "default" ? device_ : lower == "cpu" ? "host" : lower;
+    return lower == "default" ? device_ : lower == "cpu" ? "host" : settings_.resolve(lower);
 }
 
 std::string Outline::target_device(const Command& command) const {
@@ -141,13 +141,13 @@ Root Outline::placed(const Command& command, Root like, Type type) const {
         }
     }
     const std::optional<std::string> flags = command.option("flags");
-    const bool uses = flags ? flags->find("USE_HOST_PTR") != std::string::npos
+    const bool uses = flags ? to_lower(*flags).find("use_host_ptr") != std::string::npos
                             : like.kind == Kind::use_host_ptr || like.kind == Kind::registered;
     like.over = uses ? like.from : std::nullopt;
     return like;
 }
 
-Buffer Outline::allocate(Root root, Type type, std::vector<std::uint64_t> shape) {
+Buffer Outline::allocate(Root root, Type type, std::vector<std::uint64_t> shape) const {
     Buffer made{.type = type, .layout = {0, type.bytes(), std::move(shape)}, .handle = buffers_made_};
     Layout& layout = made.layout;
     made.bytes = root.bytes = root.bytes != 0 ? root.bytes : layout.span_bytes();
@@ -172,12 +172,12 @@ Buffer Outline::allocate(Root root, Type type, std::vector<std::uint64_t> shape)
         root.pitch_bytes = layout.contiguous() ? 0 : pitch;
         root.bytes = root.guard_bytes == 0 ? root.bytes : layout.span_bytes();
     }
-    root.id = roots_made_++;
+    root.id = roots_made_;
     made.root = std::make_shared<const Root>(std::move(root));
     return made;
 }
 
-Buffer Outline::make_alloc(const Command& command) {
+Buffer Outline::make_alloc(const Command& command) const {
     const Type type = Type::parse(command.arguments.at(1));
     Root root = placed(command, {.device = device_}, type);
     const std::string amount = to_lower(command.arguments.at(2));
@@ -189,7 +189,7 @@ Buffer Outline::make_alloc(const Command& command) {
     return allocate(std::move(root), type, parse_shape(amount, type));
 }
 
-Buffer Outline::make_clone(const Command& command) {
+Buffer Outline::make_clone(const Command& command) const {
     const bool moves = command.op == "move";
     const Part original = moves ? all_of(buffer(command.arguments.at(0))) : range(command.arguments.at(1));
     const Root& old = *original.buffer->root;
@@ -206,7 +206,7 @@ Buffer Outline::make_clone(const Command& command) {
     return twin;
 }
 
-Buffer Outline::make_mapping(const Command& command) {
+Buffer Outline::make_mapping(const Command& command) const {
     const Part part = range(command.arguments.at(1), command.unchecked);
     Buffer mapping = allocate({.name = command.arguments[0],
                                .device = "host",
@@ -221,7 +221,7 @@ Buffer Outline::make_mapping(const Command& command) {
     return mapping;
 }
 
-Buffer Outline::make_attached(const Command& command) {
+Buffer Outline::make_attached(const Command& command) const {
     const Type type = Type::parse(command.arguments.at(1));
     Layout layout{Amount::parse(command.option("offset").value_or("0")).bytes(type), type.bytes(),
                   parse_shape(command.arguments.at(2), type), strides_of(command, type)};
@@ -236,12 +236,15 @@ Buffer Outline::make_attached(const Command& command) {
     return attached;
 }
 
-BufferPointer Outline::make(const Command& command, const ArrayInfo* loaded) {
+BufferPointer Outline::preview(const Command& command, const ArrayInfo* loaded) const {
     const std::string& op = command.op;
     const std::string& name = command.arguments.at(0);
     if (op != "move" && find(name)) {
         refuse(ErrorCode::bad_value, "there is already a buffer {}: free it first, or choose another name",
                quote(name));
+    }
+    if (op == "move" && buffer(name)->root->device == device(command.arguments.at(1))) {
+        return nullptr;
     }
     Buffer made;
     if (op == "alloc") {
@@ -267,9 +270,9 @@ BufferPointer Outline::make(const Command& command, const ArrayInfo* loaded) {
                         loaded->shape.empty() ? std::vector<std::uint64_t>{1} : loaded->shape);
         made.array = std::make_shared<const ArrayInfo>(*loaded);
     }
-    made.id = buffers_made_++;
+    made.id = buffers_made_;
     made.name = name;
-    return buffers_[name] = std::make_shared<const Buffer>(std::move(made));
+    return std::make_shared<const Buffer>(std::move(made));
 }
 
 BufferPointer Outline::apply(const Command& command, const ArrayInfo* loaded) {
@@ -285,11 +288,13 @@ BufferPointer Outline::apply(const Command& command, const ArrayInfo* loaded) {
                    command.arguments[0]);
         }
         buffers_.erase(command.arguments[0]);
-    } else if (op == "move" && buffer(command.arguments.at(0))->root->device == device(command.arguments.at(1))) {
-        return nullptr;
     } else if (op == "alloc" || op == "view" || op == "sub" || op == "clone" || op == "move" || op == "map" ||
                op == "attach" || op == "load") {
-        return make(command, loaded);
+        if (const BufferPointer made = preview(command, loaded)) {
+            roots_made_ = std::max(roots_made_, made->root->id + 1);
+            ++buffers_made_;
+            return buffers_[made->name] = made;
+        }
     }
     return nullptr;
 }

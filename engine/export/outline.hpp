@@ -8,6 +8,7 @@
 
 #include <bufscope/options.hpp>
 
+#include <functional>
 #include <map>
 #include <memory>
 
@@ -91,6 +92,8 @@ struct Settings {
     std::string starting_device = "default";
     std::uint64_t pitch_alignment_bytes = 512;
     std::uint64_t largest_bytes = 1ULL << 40;
+    /// Gives all the spellings of a device one form.
+    std::function<std::string(const std::string&)> resolve = [](const std::string& spelling) { return spelling; };
 };
 
 class Outline {
@@ -101,6 +104,8 @@ public:
     /// command's ranges, and not for a command that was refused. `load` needs `loaded`, which its file gives. Throws
     /// as the interpreter would for a name, type, amount or range that is wrong, and has then changed nothing.
     BufferPointer apply(const Command& command, const ArrayInfo* loaded = nullptr);
+    /// The buffer that `apply` would make, of a command that makes one.
+    BufferPointer preview(const Command& command, const ArrayInfo* loaded) const;
 
     /// Null if there is none.
     BufferPointer find(const std::string& name) const;
@@ -118,13 +123,12 @@ public:
     Route via() const { return via_; }
 
 private:
-    BufferPointer make(const Command& command, const ArrayInfo* loaded);
     Root placed(const Command& command, Root like, Type type) const;
-    Buffer allocate(Root root, Type type, std::vector<std::uint64_t> shape);
-    Buffer make_alloc(const Command& command);
-    Buffer make_clone(const Command& command);
-    Buffer make_mapping(const Command& command);
-    Buffer make_attached(const Command& command);
+    Buffer allocate(Root root, Type type, std::vector<std::uint64_t> shape) const;
+    Buffer make_alloc(const Command& command) const;
+    Buffer make_clone(const Command& command) const;
+    Buffer make_mapping(const Command& command) const;
+    Buffer make_attached(const Command& command) const;
 
     Settings settings_;
     std::string device_;

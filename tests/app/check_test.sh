@@ -35,6 +35,15 @@ holds test $? = 2
 holds jq --exit-status '.complete == false' out
 check 2 '. == null' --out /proc/nowhere
 check 2 '. == null' --against host
+printf 'alloc a i32 4\nview v a i32\nmove a gpu\nfill a 9\nread v\n' >moved.bufscope
+check 0 '.complete and .findings == []' moved.bufscope --seconds 600
+printf 'alloc a u8 4\nfill a 1\nsave a f.bin\nload b f.bin\n' >saved.bufscope
+printf 'alloc a u8 4000000\nview v a u8 shape=2000000 strides=2\nfill v 1\n' >strided.bufscope
+for script in saved strided; do
+    check 0 '.complete == false and any(.notes[]; startswith("Nothing from"))' $script.bufscope --device host --seconds 600
+done
+cp moved.bufscope 01-fill.bufscope
+check 2 '. == null' 01-fill.bufscope --out .
 
 printf '%s\n' 'alloc a f32 9' 'generate a iota' 'alloc b u8 100' 'fill b 0' 'unchecked fill b[:35] 7' \
     'alloc c i16 9' 'copy a c' 'expect c[8] 8' 'save c c.npy' >mine.bufscope

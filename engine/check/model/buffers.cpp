@@ -49,8 +49,7 @@ std::uint64_t flags_meant(const outline::Root& root) {
 } // namespace
 
 outline::BufferPointer Prediction::make() {
-    outline::Outline next = model_.outline_;
-    return step_.made = next.apply(command_, step_.loaded.get());
+    return step_.made = model_.outline_.preview(command_, step_.loaded.get());
 }
 
 void Prediction::hold_flags(std::uint64_t flags) {

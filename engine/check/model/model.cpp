@@ -17,7 +17,8 @@ Model::Model(const Catalog& catalog, const DeviceInfo& device, Mode mode)
     : catalog_(&catalog), mode_(mode),
       outline_({.starting_device = device.id,
                 .pitch_alignment_bytes = std::min<std::uint64_t>(device.alignment_bytes, 512),
-                .largest_bytes = device.max_alloc_bytes}) {}
+                .largest_bytes = device.max_alloc_bytes,
+                .resolve = [&catalog](const std::string& spelling) { return find_device(catalog, spelling).id; }}) {}
 
 Step Model::predict(const Command& command) const {
     Step step{.command = command};

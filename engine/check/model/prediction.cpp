@@ -156,6 +156,14 @@ void Prediction::hold_to_host_access(const Part& part, bool reads, bool writes) 
 
 void Prediction::use(const Part& part, bool writes, bool minds_maps) {
     const outline::Root& root = *part.buffer->root;
+    constexpr std::uint64_t max_runs = 1 << 20;
+    const Layout& layout = part.buffer->layout;
+    if (!part.unbounded && !layout.contiguous()) {
+        const bool whole_rows = layout.stride_bytes.back() == layout.element_bytes;
+        if (part.count() / (whole_rows ? layout.shape.back() : 1) > max_runs) {
+            leave_open(fmt::format("the model follows at most {} runs of bytes in a range with gaps", max_runs));
+        }
+    }
     if (strict_ || step_.on_driver) {
         for (const outline::BufferPointer& mapping : model_.mappings_of(root.id)) {
             if (minds_maps && (writes || mapping->root->map_mode != MapMode::read)) {
