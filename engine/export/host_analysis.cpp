@@ -28,6 +28,15 @@ std::string rounded(Listing& out, const std::string& name, Scalar scalar, std::s
     return numbers_of(out, name, out.constants("given", Lanes::parse({scalar}, words)), scalar, words.size());
 }
 
+/// A bound need not be a value of the buffer's type.
+std::string bound_of(Listing& out, const std::string& name, Scalar scalar, const std::string& bound) {
+    try {
+        return rounded(out, name, scalar, std::array{bound});
+    } catch (const Error&) {
+        return rounded(out, name, Scalar::f64, std::array{bound});
+    }
+}
+
 /// Counts the `i` below `end` for which the condition holds. `i / step` is the element within the range.
 void write_search(Listing& out, const Command& command, const outline::Part& part, std::uint64_t end,
                   std::uint64_t step, std::uint64_t stride, const std::string& condition) {
@@ -66,21 +75,25 @@ void find_numbers(Listing& out, const Command& command, const outline::Part& par
                                  words.size()));
         return;
     }
-    std::vector<std::string> conditions;
+    std::vector<std::string> conditions; // Each with @ for a lane's value.
     if (!words.empty()) {
-        conditions.push_back(
-            fmt::format("among({}[i], {}, {})", numbers, rounded(out, "wanted", type.scalar, words), words.size()));
+        conditions.push_back(fmt::format("among(@, {}, {})", rounded(out, "wanted", type.scalar, words), words.size()));
     }
     for (const auto& [key, name, relation] : {std::array{"min", "lowest", ">="}, {"max", "highest", "<="}}) {
         if (const std::optional<std::string> bound = command.option(key)) {
-            conditions.push_back(
-                fmt::format("{}[i] {} *{}", numbers, relation, rounded(out, name, type.scalar, std::array{*bound})));
+            conditions.push_back(fmt::format("@ {} *{}", relation, bound_of(out, name, type.scalar, *bound)));
         }
     }
     if (conditions.empty()) {
         refuse(ErrorCode::syntax, "find needs values, min=, max= or bytes=");
     }
-    write_search(out, command, part, lanes_in(part), type.lanes, 1, join(conditions, " && "));
+    std::vector<std::string> lanes;
+    for (unsigned lane = 0; lane < type.lanes; ++lane) {
+        const std::string value = lane == 0 ? numbers + "[i]" : fmt::format("{}[i + {}]", numbers, lane);
+        lanes.push_back(join(split(join(conditions, " && "), '@'), value));
+    }
+    write_search(out, command, part, lanes_in(part), type.lanes, type.lanes,
+                 type.lanes == 1 ? lanes[0] : "((" + join(lanes, ") ||\n         (") + "))");
 }
 
 } // namespace

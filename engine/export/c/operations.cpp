@@ -172,8 +172,14 @@ Span block_of(const Operand& range, const Rect::Side& side, const std::array<std
     is_plain = is_plain && x + size[0] <= side.row_pitch && (y + size[1]) * side.row_pitch <= side.slice_pitch &&
                (range.object->place.space != Place::Space::object ||
                 layout.offset_bytes + size[2] * side.slice_pitch <= range.object->bytes);
+    constexpr std::size_t max_slices = 1 << 20;
     std::vector<Strip> strips;
-    layout.for_each_strip(0, layout.count(), [&](const Strip& strip) { strips.push_back(strip); });
+    layout.for_each_strip(0, layout.count(), [&](const Strip& strip) {
+        if (strips.size() == max_slices) {
+            refuse(ErrorCode::too_large, "an exported block has at most {} slices", max_slices);
+        }
+        strips.push_back(strip);
+    });
     return Span::in(*range.object, std::move(strips));
 }
 

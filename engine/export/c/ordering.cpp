@@ -266,7 +266,7 @@ void Ordering::run(const Held& work) {
         how.event = event.get();
         how.timed = lane->timed;
         if (clocked_.contains(name)) {
-            out_.define("double ", event->issued = out_.name("issued", name), "host_ns()");
+            out_.define("double ", event->issued = out_.name("issued", name), "now_ns()");
         }
     }
     if (!api_.attempt(command, [&] { work.job.write(how); })) {
