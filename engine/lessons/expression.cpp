@@ -8,6 +8,7 @@
 
 #include <algorithm>
 #include <cctype>
+#include <charconv>
 #include <cmath>
 
 namespace bufscope::lessons {
@@ -116,10 +117,7 @@ private:
             }
             const Value right = sum();
             if (sign == "==" || sign == "=" || sign == "!=") {
-                const auto text = [](const Value& side) { return side.is_text() ? side.text : side.shown(); };
-                const bool equal =
-                    left.is_text() || right.is_text() ? text(left) == text(right) : left.number == right.number;
-                return truth_of(equal != (sign == "!="), left, right);
+                return truth_of(left.equals(right) != (sign == "!="), left, right);
             }
             require_figures(left, sign, right);
             const double a = left.number, b = right.number;
@@ -191,6 +189,18 @@ private:
 };
 
 } // namespace
+
+bool Value::equals(const Value& other) const {
+    if (is_text() == other.is_text()) {
+        return is_text() ? text == other.text : number == other.number;
+    }
+    const std::string& spelled = is_text() ? text : other.text;
+    const Value& figure = is_text() ? other : *this;
+    double read = 0;
+    const auto [end, error] = std::from_chars(spelled.data(), std::to_address(spelled.end()), read);
+    return error == std::errc() && end == std::to_address(spelled.end()) ? read == figure.number
+                                                                         : spelled == figure.shown();
+}
 
 std::string Value::shown() const {
     constexpr std::size_t most_values = 24;

@@ -23,6 +23,8 @@ struct Value {
     bool is_text() const { return unit == Unit::text || unit == Unit::code; }
     /// With its unit, and to three significant digits unless it is a whole number.
     std::string shown() const;
+    /// A text equals the number that it spells.
+    bool equals(const Value& other) const;
 };
 
 struct Scope {

@@ -21,7 +21,10 @@ Value count_values(std::span<const Value> arguments) {
     }
     const Value& list = arguments[0];
     const std::vector<std::string> words = split(list.text, ' ');
-    return {.number = static_cast<double>(std::ranges::count(words, arguments[1].shown())),
+    const auto is_wanted = [&](const std::string& word) {
+        return Value{.unit = Unit::code, .text = word}.equals(arguments[1]);
+    };
+    return {.number = static_cast<double>(std::ranges::count_if(words, is_wanted)),
             .missing = list.text.ends_with("…") ? "count takes a read of at most 256 values"
                                                 : list.missing + arguments[1].missing};
 }

@@ -93,13 +93,19 @@ Transcript parse_recording(std::string_view text, const std::string& name, const
         transcript.device = recorded_facts(all.at("device"));
         std::span<const Measurement> points = run.results;
         auto unmatched = works.begin();
+        bool diverged = false; // Later commands then meet other buffers than they did.
         for (const Json& step : all.at("steps")) {
             const auto count = step.at("results").get<std::size_t>();
             if (count > points.size() || transcript.machine.devices.empty()) {
                 refuse(ErrorCode::bad_file, "results or the device are missing");
             }
-            if (const auto work = std::find(unmatched, works.end(), step.at("work").get<std::string>());
-                work != works.end()) {
+            const std::string recorded = step.at("work").get<std::string>();
+            const auto work = std::find(unmatched, works.end(), recorded);
+            const auto step_of = [&](auto place) { return lesson.steps.begin() + (place - works.begin()); };
+            const auto has_commands = [](const Step& each) { return !each.actions.empty(); };
+            diverged = diverged || (work == works.end() ? !recorded.empty()
+                                                        : std::any_of(step_of(unmatched), step_of(work), has_commands));
+            if (work != works.end() && !(diverged && has_commands(*step_of(work)))) {
                 transcript.steps[static_cast<std::size_t>(work - works.begin())] =
                     recorded_step(step, points.first(count));
                 unmatched = work + 1;

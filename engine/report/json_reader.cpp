@@ -107,7 +107,7 @@ Measurement read_point(const Node& node) {
                                "the list of samples that its figures come from");
     point.verified = node["verified"].flag();
     node["notes"].each(max_text_bytes, [&](const Node& note) { point.notes.push_back(note.text()); });
-    // The first reports of format 1 lack the rest.
+    // The rest are optional.
     if (!node["setting"].absent()) {
         point.setting = node["setting"].whole();
     }

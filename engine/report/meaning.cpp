@@ -172,7 +172,7 @@ struct Teller {
         const Curve curve = curves_of(section).front();
         const Point last = reading.fastest(reading.at_largest(curve.name));
         const auto first = std::ranges::find_if(curve.points, is_sound);
-        if (last == nullptr || first->bytes == last->bytes) {
+        if (last == nullptr || first == curve.points.end() || first->bytes == last->bytes) {
             return;
         }
         std::vector<std::string> steps;

@@ -153,6 +153,9 @@ void Timeline::add(std::size_t number, const Schedule& schedule) {
         return;
     }
     origin_ = bars_.empty() ? schedule.moments.issued : origin_;
+    if (schedule.moments.issued < origin_) { // A worker on another node has another clock.
+        origin_ = schedule.moments.issued - end_;
+    }
     const Moments moments = since_origin(schedule.moments);
     const std::uint32_t bar = append({.number = number,
                                       .queued = moments.issued,
