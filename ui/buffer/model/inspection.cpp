@@ -102,7 +102,8 @@ void Inspection::follow_activity() {
     for (Contents* side : {&contents_, reference_ ? &reference_->contents() : nullptr}) {
         if (side != nullptr) {
             side->set_frozen(settings().frozen);
-            side->set_polling(shown_ && settings().polling);
+            side->set_polling(shown_ && (settings().polling ||
+                                         (side != &contents_ && side->buffer().role == BufferInfo::Role::attached)));
         }
     }
     // The value under the cursor may start before it.
@@ -179,7 +180,8 @@ QString Inspection::place_text(std::uint64_t offset_bytes) const {
 void Inspection::compare_with(std::unique_ptr<Reference> reference) {
     seeker_.stop();
     differences_.forget();
-    reference_ = std::move(reference);
+    // The views let go of the old one only at the signal below.
+    const std::unique_ptr<Reference> old = std::exchange(reference_, std::move(reference));
     follow_activity();
     if (reference_) {
         const Contents& other = reference_->contents();

@@ -163,6 +163,9 @@ Sheet subject_sheet(const Session& session, const Subject& subject) {
         return buffer != nullptr ? buffer_sheet(*buffer, session.device(buffer->device)) : Sheet{};
     }
     case Subject::What::problem: {
+        if (subject.name.toUInt() >= session.catalog().problems.size()) {
+            return {}; // The drivers are being asked again.
+        }
         const Problem& problem = session.catalog().problems.at(subject.name.toUInt());
         return {to_qt(problem.source), {{{}, to_qt(problem.message), RowStyle::paragraph}}};
     }
