@@ -159,7 +159,8 @@ void BufferPage::copy_selection(CopyFormat format) {
     if (span.size() > max_copied_bytes) {
         complain(to_qt("The selection has " + format_bytes(span.size()) + ", but at most " +
                        format_bytes(max_copied_bytes) + " can be copied as text. Save it to a file instead."));
-    } else if (const auto shown = contents().bytes(span); !shown.empty() && !contents().fetching()) {
+    } else if (const auto shown = contents().bytes(span);
+               !shown.empty() && !contents().fetching() && (contents().frozen() || !contents().outdated())) {
         copy(shown);
     } else if (contents().frozen()) {
         complain("The view is frozen, so only bytes that it has already read can be copied.");

@@ -101,7 +101,7 @@ QString CompareBar::typed() const {
 
 bool CompareBar::start(bool logged) {
     try {
-        const std::string range = other_->currentText().remove(' ').toStdString();
+        const std::string range = without_blanks(other_->currentText()).toStdString();
         if (range.empty()) {
             refuse(ErrorCode::no_such_name, "choose a buffer to compare with, or take a snapshot (Ctrl+T)");
         }

@@ -68,7 +68,7 @@ void FormatBar::add(QWidget* control, const std::vector<View>& views, int stretc
 void FormatBar::bind(QLineEdit* box, std::string ViewSettings::* text) {
     connect(box, &QLineEdit::editingFinished, this, [this, box, text] {
         QString typed = box->text().trimmed();
-        const std::string wanted = (text == &ViewSettings::record ? typed : typed.remove(' ')).toStdString();
+        const std::string wanted = (text == &ViewSettings::record ? typed : without_blanks(typed)).toStdString();
         if (wanted != inspection_.settings().*text) {
             inspection_.change([&](ViewSettings& settings) {
                 settings.*text = wanted;
@@ -198,7 +198,7 @@ void FormatBar::ask_where_to_go() {
 
 void FormatBar::go_to() {
     try {
-        inspection_.go_to(place_->text().remove(' ').toStdString());
+        inspection_.go_to(without_blanks(place_->text()).toStdString());
         emit finished();
     } catch (const Error& error) {
         emit inspection_.complained(failure_text(error));

@@ -166,7 +166,7 @@ QString fit_value(const QString& text, int width) {
     if (exponent.isEmpty() && !text.left(width).contains('.')) {
         return fit_value(QString::number(text.toDouble(), 'e', width), width);
     }
-    return text.left(width - exponent.size() - 1) + "…" + exponent;
+    return text.left(std::max<qsizetype>(text.startsWith('-') ? 2 : 1, width - exponent.size() - 1)) + "…" + exponent;
 }
 
 QRectF GridView::text_rect(int column, int width, double line) const {

@@ -193,9 +193,9 @@ QString OverviewStrip::tooltip(QPointF position) const {
         return place + (inspection_.contents().never_written(span) ? "Never written"
                                                                    : "Not read. " + to_qt(overview_.reason()));
     }
-    return place +
-           QString("Values from %1 to %2\n%3 of %4 are zero")
-               .arg(QString::number(cell.min), QString::number(cell.max), grouped(cell.zeros), grouped(cell.count));
+    return place + QString("Values from %1 to %2\n%3 of %4 are zero")
+                       .arg(QString::number(cell.min, 'g', 10), QString::number(cell.max, 'g', 10), grouped(cell.zeros),
+                            grouped(cell.count));
 }
 
 void OverviewStrip::jump_to(double y) {

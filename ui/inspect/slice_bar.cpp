@@ -71,7 +71,7 @@ void SliceBar::choose(std::uint64_t slice) {
 
 void SliceBar::choose_typed() {
     try {
-        const Range typed = Range::parse("slice[" + place_->text().remove(' ').toStdString() + ']');
+        const Range typed = Range::parse("slice[" + without_blanks(place_->text()).toStdString() + ']');
         choose(typed.resolve({}, image_.raster().slices).first);
     } catch (const Error& error) {
         emit inspection_.complained(failure_text(error));

@@ -36,6 +36,9 @@ Sheet cursor_sheet(const Session& session, const BufferPage& page) {
               : contents.never_written(at)               ? "never"
               : buffer.role == BufferInfo::Role::mapping ? "not through this mapping"
                                                          : "not by a command");
+    if (contents.outdated()) {
+        sheet.add(Sheet::Row::Style::paragraph, "These bytes were read before the last command.");
+    }
     const bool shows_floats = is_float(page.grid().view().column(Pane::values, at).scalar);
     if (shows_floats) {
         add_float_parts(sheet, page);

@@ -1,6 +1,7 @@
 #include "session/strings.hpp"
 
 #include <QLocale>
+#include <QRegularExpression>
 
 namespace bufscope::ui {
 
@@ -33,6 +34,11 @@ QString plain_tooltip(const QString& text) {
 
 QString grouped(std::uint64_t number) {
     return QLocale(QLocale::English).toString(qulonglong{number});
+}
+
+QString without_blanks(QString text) {
+    static const QRegularExpression blank(R"((?<![\d ]) +| +(?![\d ]))");
+    return text.remove(blank);
 }
 
 QString capitalised(QString text) {

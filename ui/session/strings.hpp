@@ -18,6 +18,8 @@ QString shortened(std::string_view text, std::size_t limit = 300);
 QString plain_tooltip(const QString& text);
 /// "1,048,576"
 QString grouped(std::uint64_t number);
+/// Those between two digits stay, so that "3 17" is refused rather than read as 317.
+QString without_blanks(QString text);
 QString capitalised(QString text);
 
 } // namespace bufscope::ui

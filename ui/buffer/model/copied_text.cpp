@@ -94,7 +94,7 @@ QString copied_text(const Inspection& inspection, const GridLayout& layout, Pane
             text += text.empty() ? "" : !csv ? " " : new_line ? "\n" : ",";
             text += column.raw ? to_hex(lane) : (csv ? exact : shown).text(column.scalar, lane);
             if (csv && records && at < line_bytes) {
-                headings.push_back(csv_heading(column.heading));
+                headings.push_back(csv_heading(column.field));
             }
         }
         at += step;

@@ -104,14 +104,15 @@ GridColumn GridLayout::field_column(std::uint64_t byte) const {
         const std::uint64_t step = field.type.lane_bytes();
         if (const std::uint64_t lane = (byte - field.offset_bytes) / step; lane < field.count * field.type.lanes) {
             const std::uint64_t start = field.offset_bytes + lane * step;
-            const QString heading = shortened(field.name, 24) +
-                                    (field.count > 1 ? QString("[%1]").arg(lane / field.type.lanes) : QString()) +
-                                    lane_suffix(field.type, lane % field.type.lanes);
+            const QString suffix = (field.count > 1 ? QString("[%1]").arg(lane / field.type.lanes) : QString()) +
+                                   lane_suffix(field.type, lane % field.type.lanes);
+            const QString heading = shortened(field.name, 24) + suffix;
             const int width = inspection_->settings().notation.width(field.type.scalar);
             return {.span = {start, start + step},
                     .scalar = field.type.scalar,
                     .heading = heading,
-                    .width = std::max(width, static_cast<int>(heading.size()))};
+                    .width = std::max(width, static_cast<int>(heading.size())),
+                    .field = to_qt(field.name) + suffix};
         }
     }
     return {.span = {byte, byte + 1}, .raw = true, .padding = true, .heading = "pad", .width = 3};

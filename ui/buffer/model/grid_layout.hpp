@@ -16,6 +16,7 @@ struct GridColumn {
     QString heading;
     int width = 2;
     int start = 0;
+    QString field = {}; ///< In a record, the heading with its whole name.
 };
 
 /// Where the columns of a table lie. A row may be far longer than the screen, so only a window of it has places.

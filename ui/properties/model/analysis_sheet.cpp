@@ -7,6 +7,7 @@
 #include <QLocale>
 
 #include <algorithm>
+#include <cmath>
 
 namespace bufscope::ui {
 namespace {
@@ -44,10 +45,14 @@ void add_histogram(Sheet& sheet, const Histogram& histogram) {
     sheet.add("NaN", grouped(histogram.nans));
     sheet.add(Sheet::Row::Style::heading,
               joined == 1 ? "Bins, by lower edge" : QString("Bins, %1 to a row, by lower edge").arg(joined));
+    // Enough to tell neighbours apart.
+    const double reach = std::max(std::abs(histogram.edges.front()), std::abs(histogram.edges.back()));
+    const int digits =
+        static_cast<int>(std::clamp(3 + std::log10(reach / (histogram.edges[1] - histogram.edges[0])), 6.0, 17.0));
     for (std::size_t row = 0; row < rows.size(); ++row) {
         const std::uint64_t length =
             divide_up(rows[row] * longest_bar, std::max<std::uint64_t>(std::ranges::max(rows), 1));
-        sheet.add(QString::number(histogram.edges[row * joined]),
+        sheet.add(QString::number(histogram.edges[row * joined], 'g', digits),
                   QString(static_cast<int>(length), QChar(u'█')) + ' ' + grouped(rows[row]));
     }
 }
