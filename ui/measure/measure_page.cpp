@@ -39,9 +39,9 @@ std::vector<std::uint64_t> parse_sizes(QString text) {
 
 } // namespace
 
-MeasurePage::MeasurePage(Session& session, MeasurementModel& model, QWidget* parent)
-    : Page(parent), session_(session), model_(model), queue_(session, model), start_(new QPushButton),
-      sizes_(new QLineEdit), status_(new Caption), tabs_(new QTabBar), pages_(new QStackedWidget), plan_(new PlanPanel),
+MeasurePage::MeasurePage(Session& session, MeasurementModel& model, RequestQueue& queue, QWidget* parent)
+    : Page(parent), session_(session), model_(model), queue_(queue), start_(new QPushButton), sizes_(new QLineEdit),
+      status_(new Caption), tabs_(new QTabBar), pages_(new QStackedWidget), plan_(new PlanPanel),
       results_(new ResultView(model)), notice_(new Notice) {
     notice_->setObjectName("measure_notice");
     tabs_->setAccessibleName("Experiments with results");

@@ -18,7 +18,8 @@ class ResultView;
 class MeasurePage : public Page {
     Q_OBJECT
 public:
-    MeasurePage(Session& session, MeasurementModel& model, QWidget* parent = nullptr);
+    /// The model and the queue outlive it, so that closing the tab ends no run.
+    MeasurePage(Session& session, MeasurementModel& model, RequestQueue& queue, QWidget* parent = nullptr);
 
     void choose_device(const QString& id);
     bool run() override;
@@ -41,7 +42,7 @@ private:
 
     Session& session_;
     MeasurementModel& model_;
-    RequestQueue queue_;
+    RequestQueue& queue_;
     QPushButton* start_;
     QLineEdit* sizes_;
     Caption* status_;

@@ -27,8 +27,8 @@ void MeasurePage::list_runs(QMenu* menu) {
         ->setEnabled(!model_.measured().results.empty() && !session_.measuring());
     menu->addSeparator();
     for (const report::Run& other : model_.others()) {
-        menu->addAction(to_qt("Close " + other.name).replace("&", "&&"), this,
-                        [this, name = other.name] { model_.remove(name); });
+        menu->addAction(to_qt((model_.unsaved(other.name) ? "Discard " : "Close ") + other.name).replace("&", "&&"),
+                        this, [this, name = other.name] { model_.remove(name); });
     }
 }
 

@@ -62,6 +62,9 @@ void MeasurementModel::add(report::Run run) {
 
 void MeasurementModel::keep() {
     report::Run run = std::exchange(runs_.front(), {.name = measured_run_name});
+    if (run.results.empty()) {
+        return;
+    }
     run.name = "Run " + std::to_string(++kept_);
     unfinished_.clear();
     if (unsaved_.erase(measured_run_name) > 0) {

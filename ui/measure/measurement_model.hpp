@@ -27,12 +27,13 @@ public:
 
     /// Gives the run a name that no other has. The same run is added only once.
     void add(report::Run run);
-    /// Sets the measured run aside, so that the next is drawn over it.
+    /// Sets the measured run aside, so that the next is drawn over it and describes its own machine.
     void keep();
     void remove(const std::string& name);
 
     /// Whether a run that was measured here has points that are in no report.
     bool unsaved() const { return !unsaved_.empty(); }
+    bool unsaved(const std::string& name) const { return unsaved_.contains(name); }
     void mark_saved(const std::string& name) { unsaved_.erase(name); }
 
     /// Those that have points.

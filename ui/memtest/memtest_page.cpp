@@ -19,6 +19,7 @@
 #include <QFileDialog>
 #include <QGridLayout>
 #include <QLineEdit>
+#include <QMessageBox>
 #include <QProgressBar>
 #include <QPushButton>
 #include <QSpinBox>
@@ -192,6 +193,11 @@ MemtestRequest MemtestPage::request() const {
 }
 
 bool MemtestPage::run() {
+    if (!test_.running() && test_.unsaved() &&
+        QMessageBox::warning(this, "Bufscope", "The last test's errors are in no file. Replace them?",
+                             QMessageBox::Discard | QMessageBox::Cancel, QMessageBox::Cancel) != QMessageBox::Discard) {
+        return true;
+    }
     try {
         if (session_.discovery()) {
             test_.start(session_.settings(), *session_.discovery(), request());

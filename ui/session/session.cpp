@@ -89,6 +89,7 @@ void Session::discover_and_launch() {
         if (const std::optional<DeviceInfo> former = std::exchange(former_device_, std::nullopt)) {
             device_ = id_now(catalog(), *former);
         }
+        emit devices_found();
         launch_worker();
     };
     link_.discover_devices(progressed, succeeded, [this](Failure failure) {

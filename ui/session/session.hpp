@@ -76,6 +76,8 @@ public:
 signals:
     void state_changed();
     void driver_answered();
+    /// There is a new `discovery()`, whose ids may mean other devices.
+    void devices_found();
     void inventory_changed();
     void activity_changed();
     void progressed(double fraction);

@@ -188,7 +188,7 @@ void MainWindow::show_reference() {
 
 MeasurePage* MainWindow::show_measure_page() {
     return shell_->show_page<MeasurePage>("measure", "Measure",
-                                          [this] { return new MeasurePage(session_, measurements_); });
+                                          [this] { return new MeasurePage(session_, measurements_, requests_); });
 }
 
 void MainWindow::closeEvent(QCloseEvent* event) {

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "measure/measurement_model.hpp"
+#include "measure/model/request_queue.hpp"
 #include "session/sequence.hpp"
 
 #include <QMainWindow>
@@ -65,6 +65,7 @@ private:
 
     Session& session_;
     MeasurementModel measurements_;
+    RequestQueue requests_{session_, measurements_};
     Sequence tour_;
     Workspace* workspace_;
     DevicePanel* devices_;

@@ -93,6 +93,7 @@ void MainWindow::connect_commands() {
     connect(log_->console(), &Console::ran, this, &MainWindow::show_outcome);
     connect(log_->console(), &Console::reference_requested, this, &MainWindow::show_reference);
     connect(&session_, &Session::measured, &measurements_, &MeasurementModel::append);
+    connect(&session_, &Session::devices_found, &measurements_, &MeasurementModel::keep);
     documents_->add_work({"The measurements", {}, [this] { return measurements_.unsaved(); }});
     connect(&session_, &Session::settled, this, [this](int row) {
         // The tour stays on its buffer's tab, also while part of it is mapped.
