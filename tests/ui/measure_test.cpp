@@ -6,6 +6,7 @@
 #include "measure/measure_page.hpp"
 #include "measure/result_table_model.hpp"
 #include "report/json.hpp"
+#include "timeline/dock_enlarger.hpp"
 #include "window/shell.hpp"
 
 #include <QAbstractItemModelTester>
@@ -169,6 +170,11 @@ private slots:
         EVENTUALLY(log.isVisible());
         QVERIFY(!bench.find<QDockWidget>("Timing").isVisible());
         bench.click("Measure");
+        bench.click("Enlarge");
+        bench.find<DockEnlarger>().toggle();
+        QVERIFY(log.isVisible());
+        bench.find<DockEnlarger>().toggle();
+        QVERIFY(log.isVisible() && !bench.find<QDockWidget>("Timing").isVisible());
         bench.click("Enlarge");
         QVERIFY(bench.window.close());
         const Workbench next;

@@ -21,14 +21,12 @@ void EnlargeButton::enlarge(bool enlarged) {
         return;
     }
     if (enlarged) {
-        layout_ = frame->saveState();
-        frame->installEventFilter(this);
+        layout_.begin(*frame);
         for (QDockWidget* dock : frame->findChildren<QDockWidget*>()) {
             dock->hide();
         }
     } else {
-        frame->removeEventFilter(this);
-        frame->restoreState(layout_);
+        layout_.end();
     }
 }
 
@@ -37,13 +35,6 @@ void EnlargeButton::hideEvent(QHideEvent* event) {
     if (!event->spontaneous()) {
         setChecked(false);
     }
-}
-
-bool EnlargeButton::eventFilter(QObject* /*watched*/, QEvent* event) {
-    if (event->type() == QEvent::Close) {
-        setChecked(false);
-    }
-    return false;
 }
 
 } // namespace bufscope::ui

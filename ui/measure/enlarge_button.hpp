@@ -1,23 +1,23 @@
 #pragma once
 
+#include "common/passing_layout.hpp"
+
 #include <QToolButton>
 
 namespace bufscope::ui {
 
-/// Hides the window's docks while it is down. They come back when its page is left or the window closes, so the
-/// layout that the window remembers is never the enlarged one.
+/// Hides the window's docks while it is down. They come back when its page is left.
 class EnlargeButton : public QToolButton {
 public:
     explicit EnlargeButton(QWidget* parent = nullptr);
 
 protected:
     void hideEvent(QHideEvent* event) override;
-    bool eventFilter(QObject* watched, QEvent* event) override;
 
 private:
     void enlarge(bool enlarged);
 
-    QByteArray layout_;
+    PassingLayout layout_{[this] { setChecked(false); }};
 };
 
 } // namespace bufscope::ui

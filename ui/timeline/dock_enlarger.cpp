@@ -4,7 +4,6 @@
 #include "window/shell.hpp"
 
 #include <QDockWidget>
-#include <QEvent>
 #include <QMainWindow>
 #include <QTimer>
 
@@ -23,12 +22,10 @@ void DockEnlarger::enlarge(bool enlarged) {
     // Otherwise the tallest page, though it is not in front, would keep the dock low.
     shell_.workspace->setMinimumHeight(enlarged ? 9 * window.fontMetrics().height() : 0);
     if (!enlarged) {
-        window.removeEventFilter(this);
-        window.restoreState(layout_);
+        layout_.end();
         return;
     }
-    layout_ = window.saveState();
-    window.installEventFilter(this);
+    layout_.begin(window);
     for (const char* name : {"Operation", "Properties", "At the cursor"}) {
         window.findChild<QDockWidget*>(name)->hide();
     }
@@ -40,13 +37,6 @@ void DockEnlarger::enlarge(bool enlarged) {
         window.resizeDocks({log, timing}, {window.width() * 38 / 100, window.width() * 62 / 100}, Qt::Horizontal);
         window.resizeDocks({timing}, {window.height() * 54 / 100}, Qt::Vertical);
     });
-}
-
-bool DockEnlarger::eventFilter(QObject* /*watched*/, QEvent* event) {
-    if (event->type() == QEvent::Close) {
-        setChecked(false);
-    }
-    return false;
 }
 
 } // namespace bufscope::ui

@@ -1,26 +1,24 @@
 #pragma once
 
+#include "common/passing_layout.hpp"
+
 #include <QAction>
 
 namespace bufscope::ui {
 
 class Shell;
 
-/// While it is checked, the Timing dock takes most of the window, with the log and the contents still in view. The
-/// layout that the window remembers is never the enlarged one.
+/// While it is checked, the Timing dock takes most of the window, with the log and the contents still in view.
 class DockEnlarger : public QAction {
     Q_OBJECT
 public:
     explicit DockEnlarger(Shell& shell);
 
-protected:
-    bool eventFilter(QObject* watched, QEvent* event) override;
-
 private:
     void enlarge(bool enlarged);
 
     Shell& shell_;
-    QByteArray layout_;
+    PassingLayout layout_{[this] { setChecked(false); }};
 };
 
 } // namespace bufscope::ui

@@ -1,0 +1,29 @@
+#pragma once
+
+#include <QPointer>
+
+#include <functional>
+
+class QMainWindow;
+
+namespace bufscope::ui {
+
+/// Keeps the docks' arrangement while another lasts. There is one such at a time, and the window never remembers it.
+class PassingLayout : public QObject {
+public:
+    /// `switch_off` must lead to `end`. It is called when another begins, or the window closes.
+    explicit PassingLayout(std::function<void()> switch_off) : switch_off_(std::move(switch_off)) {}
+
+    void begin(QMainWindow& window);
+    void end();
+
+protected:
+    bool eventFilter(QObject* watched, QEvent* event) override;
+
+private:
+    std::function<void()> switch_off_;
+    QMainWindow* window_ = nullptr;
+    QByteArray layout_;
+};
+
+} // namespace bufscope::ui
