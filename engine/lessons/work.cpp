@@ -140,7 +140,7 @@ Trial parse_trial(std::string_view text) {
     }
     const Experiment& experiment = experiment_named(words.empty() ? "" : words[0].key + words[0].text);
     Trial trial{.experiment = std::string(experiment.name), .chart = experiment.quantity};
-    for (const auto& [key, value] : std::span(words).subspan(1)) {
+    for (const auto& [key, value, touches_comment] : std::span(words).subspan(1)) {
         if (key == "series") {
             for (const std::string& series : split(to_lower(value), ',')) {
                 trial.series.emplace_back(trim(series));

@@ -56,7 +56,8 @@ std::string file_script(const Folder& folder) {
 
 const std::string analysis_script =
     "use host\nalloc a f32 8\nwrite a 0 1 2 nan inf 1 2 6\nalloc b i8 8\ncopy a b\nstats a\nhistogram a bins=3\n"
-    "find a 1 2\nfind a nan 6 match=any\nfind a[1:] min=2 max=6\nfind b bytes=0?7f\ncompare a b atol=0.5\n";
+    "find a 1 2\nfind a nan 6 match=any\nfind a[1:] min=2 max=6\nfind b bytes=0?7f\ncompare a b atol=0.5\n"
+    "view pairs b i8x2\nfind pairs min=0.5 max=300\nhistogram b bins=2 min=200\nalloc ns u8 1\n";
 
 std::string without_line_numbers(const std::string& output) {
     std::string rest;
@@ -88,7 +89,8 @@ void expect_files_and_analysis(ProgramTarget target, const std::vector<std::stri
     EXPECT_EQ(without_line_numbers(ran.output),
               "a: count 8, zeros 1, nans 1, infs 1, min 0, max 6, sum 12, mean 2, stddev 1.91485422\n"
               "a: 3 bins from 0 to 6: 3 2 1\na: 1 5 (2 found)\na: 3 7 (2 found)\na[1:]: 2 6 7 (3 found)\n"
-              "b: 3 (1 found)\na: 2 of 8 differ, largest error inf\n");
+              "b: 3 (1 found)\na: 2 of 8 differ, largest error inf\n"
+              "pairs: 0 1 2 3 (4 found)\nb: 2 bins from 200 to 201: 0 0\n");
     const Ran again = built.run();
     EXPECT_EQ(again.status, 2) << "a file is replaced only with overwrite=yes";
     EXPECT_NE(again.errors.find("a.npy: File exists"), std::string::npos) << again.errors;

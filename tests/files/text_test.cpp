@@ -43,6 +43,11 @@ TEST(TextFiles, GetTheTypeAndShapeThatHoldThemExactly) {
     EXPECT_EQ(table("2 2\n7", {{"skip", "1"}}), "i64 (1) 7");
 }
 
+TEST(TextFiles, NoteWhatTheyLeaveOutAmongTheNumbers) {
+    EXPECT_TRUE(says(loaded("a.csv", "a;b\n1,5;2\n#NV;3\n4;5\n# end\n"), {"among the numbers left out: 1"}));
+    EXPECT_TRUE(says(loaded("a.csv", "x\n\n1\n\n3\n\n"), {"empty cells left out: 1"}));
+}
+
 TEST(TextFiles, GiveColumnsByNameOrNumber) {
     const char* text = "name,\"a,b\",id\nrun 1,0.5,9007199254740993\nrun 2,1.5,2\n";
     EXPECT_EQ(table(text, {{"column", "id"}}), "i64 (2) 9007199254740993 2");

@@ -14,6 +14,28 @@ namespace {
 
 ON_EVERY_DEVICE(Operations);
 
+TEST_P(Operations, FromHasTheSameRulesWithAndWithoutAGuard) {
+    run("alloc h u32 2 on=host\nqueue q on=host\ngate g\nfill h 7 queue=q after=g event=e");
+    for (const std::string guard : {"", " guard=16B"}) {
+        run("expect-error misaligned alloc b u8 6 from=h" + guard);
+        run("expect-error deadlock alloc b u32 2 from=h" + guard);
+    }
+    run("open g\nalloc b u32 2 from=h\nexpect b 7 7");
+}
+
+TEST_P(Operations, TheRouteIsThatOfTheCallsWhateverTheGaps) {
+    const auto names_its_call = [](const Result& result) {
+        const std::string& call = result.report.value().main_call;
+        return !call.empty() &&
+               std::ranges::any_of(result.calls, [&](const auto& made) { return made.starts_with(call); });
+    };
+    run(fmt::format("alloc a f32 {},2001 pitch=auto\nalloc b i32 4\nalloc c f32 4", is_slow() ? 4 : 2100));
+    EXPECT_TRUE(names_its_call(run("fill a 1")));
+    run("clone h a on=host contents=no pitch=auto");
+    EXPECT_TRUE(names_its_call(run("read a into=h")));
+    EXPECT_TRUE(names_its_call(run("copy a[0:0] c[0:0] a[0:4] b")));
+}
+
 TEST_P(Operations, CasesAndExamplesPass) {
     int scripts = 0;
     for (const char* folder : {"cases", "../resources/examples"}) {

@@ -194,6 +194,22 @@ TEST(LessonRecording, ServesOnlyTheWorkThatWasRecorded) {
     EXPECT_EQ(code_of([&] { parse_recording(text.substr(0, 50), "x.json", lesson); }), "bad-file");
 }
 
+TEST(LessonRecording, OfALaterStepGoesWithAnEarlierOnes) {
+    const std::string two = sample_lesson() + "\n## Again\n\n```bufscope\nread a\n```\n\n### Explain\n\nThe same.\n";
+    const lessons::Lesson lesson = lessons::parse_lesson(two);
+    lessons::Transcript both = transcript_with(lesson, 0, {.facts = {{"seen", "1 2 0 0"}, {"seen.bytes", "16"}}});
+    both.steps.at(1).emplace();
+    const std::string text = recording_text(lesson, both);
+    EXPECT_TRUE(parse_recording(text, "x.json", lesson).steps[1]);
+    EXPECT_FALSE(parse_recording(text, "x.json", lessons::parse_lesson(lesson_with(two, "1 2 3", "7 8 9"))).steps[1]);
+}
+
+TEST(LessonWords, AValueEqualsTheNumberThatItSpells) {
+    const lessons::Value half{.unit = lessons::Unit::code, .text = "0.5"};
+    EXPECT_TRUE(half.equals({.number = 0.5}));
+    EXPECT_FALSE(half.equals({.number = 0.5001}));
+}
+
 TEST(LessonRecording, BuiltInStepsHaveAPredictionBothDialectsAndAGpusResult) {
     EXPECT_GE(lessons::builtin_lessons().size(), 12U);
     for (const lessons::Lesson& lesson : lessons::builtin_lessons()) {

@@ -113,5 +113,18 @@ TEST(ByteOrder, ValuesAreKeptInTheDevicesOwn) {
     EXPECT_EQ(reals.to_cpu().to_vector(), (std::vector<float>{258, 772, 0, 1}));
 }
 
+TEST(Library, TakesWhatOnlyAProgramCanAsk) {
+    const Buffer<float> image(AnyBuffer({Scalar::f32}, {4, 5}, {.on = Device::host(), .pitched = true}));
+    const Event filled = image.fill(2, {.blocking = false});
+    EXPECT_TRUE(filled.wait_for(std::chrono::nanoseconds::max()));
+    EXPECT_EQ(image.slice(3, 4).clone().to_vector(), std::vector<float>(4, 2));
+    for (const Type type : {Type{.lanes = 0}, Type{.lanes = 17}}) {
+        std::array<std::byte, 64> bytes{};
+        EXPECT_EQ(code_of([&] { AnyBuffer::wrap_host(bytes, type); }), "bad-value");
+        EXPECT_EQ(code_of([&] { image.view(type); }), "bad-value");
+        EXPECT_EQ(code_of([&] { return AnyBuffer(type, {1}, {.on = Device::host()}); }), "bad-value");
+    }
+}
+
 } // namespace
 } // namespace bufscope::test

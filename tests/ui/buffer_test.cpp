@@ -80,6 +80,10 @@ private slots:
         Workbench::type(bench.labelled("Go to"), "10000");
         Workbench::press("\n");
         QVERIFY(bench.find<QWidget>("view_mistake").accessibleName().startsWith("out-of-range"));
+        bench.set("Go to", " 3, 17 ");
+        QCOMPARE(bench.place(), "a[3,17]");
+        bench.set("Go to", "3 18");
+        QVERIFY(bench.place() == "a[3,17]" && !bench.mistake().isEmpty());
     }
 
     void reaches_past_4_gib() {

@@ -1,8 +1,12 @@
 #include "workbench.hpp"
 
+#include "measure/model/request_queue.hpp"
+#include "properties/model/sheet.hpp"
 #include "remote/connect_dialog.hpp"
 #include "session/replay.hpp"
+#include "window/documents.hpp"
 #include "window/recovery_banner.hpp"
+#include "window/shell.hpp"
 #include "worker/remote.hpp"
 
 #include <QAction>
@@ -44,6 +48,20 @@ private slots:
         bench.session.replay().go_to(0);
         QVERIFY(bench.session.replay().question().value().other_devices);
         QCOMPARE(ConnectDialog(nullptr).address().launcher, "env");
+    }
+
+    void what_was_of_one_machine_is_not_shown_as_the_next_ones() {
+        Workbench bench("host");
+        bench.window.documents().new_kernel();
+        bench.find<RequestQueue>().start({{.experiment = "alloc", .device = "host", .sizes_bytes = {4096}}});
+        bench.settle();
+        bench.session.start_with(through_env());
+        QCOMPARE(subject_sheet(bench.session, {Subject::What::problem, "0"}).title, "");
+        QCOMPARE(bench.labelled("Device to build for").property("count"), 0);
+        bench.settle();
+        QCOMPARE(bench.labelled("Device to build for").property("currentText"), "host");
+        const MeasurementModel& measurements = *bench.find<Shell>().measurements;
+        QVERIFY(measurements.measured().machine.devices.empty() && measurements.unsaved("Run 1"));
     }
 
     void refuses_an_option_for_a_host() {

@@ -117,6 +117,27 @@ private slots:
         QCOMPARE(bench.find<ScriptEditor>().run().next().text(), "fill a 2");
     }
 
+    void a_line_that_is_retyped_or_deleted_is_still_taken_back() {
+        Workbench bench;
+        bench.window.documents().new_script();
+        Workbench::press("alloc a f32 4\nfill a 1");
+        press_and_wait(bench, Qt::Key_Return, Qt::ControlModifier);
+        Workbench::key(Qt::Key_Home, Qt::ControlModifier);
+        Workbench::key(Qt::Key_End, Qt::ShiftModifier);
+        Workbench::press("alloc a f32 8");
+        QVERIFY(says(bench.find<ScriptPage>(), "Line 1 has changed since it ran"));
+        bench.find<ScriptPage>().run();
+        EVENTUALLY(bench.session.buffer("a") != nullptr && bench.session.buffer("a")->count() == 8);
+        bench.settle();
+
+        bench.find<ScriptEditor>().selectAll();
+        bench.find<ScriptEditor>().insertPlainText("alloc b u8 1\nfill b 1");
+        QCOMPARE(next_line(bench), 1);
+        EVENTUALLY(bench.labelled("Start over").isEnabled());
+        bench.click("Start over");
+        EVENTUALLY(bench.session.buffer("a") == nullptr);
+    }
+
     void a_failure_is_mended_from_above_or_jumped_over() {
         Workbench bench;
         bench.window.documents().new_script();

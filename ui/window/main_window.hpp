@@ -65,7 +65,7 @@ private:
 
     Session& session_;
     MeasurementModel measurements_;
-    RequestQueue requests_{session_, measurements_};
+    RequestQueue requests_{session_, measurements_, this};
     Sequence tour_;
     Workspace* workspace_;
     DevicePanel* devices_;

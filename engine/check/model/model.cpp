@@ -2,6 +2,7 @@
 
 #include "check/model/prediction.hpp"
 #include "core/amount.hpp"
+#include "core/catalog.hpp"
 #include "core/text.hpp"
 
 #include <algorithm>
