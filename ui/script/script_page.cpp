@@ -155,7 +155,8 @@ void ScriptPage::update_state(bool moved) {
     run_->setEnabled(idle && (next.isValid() || again));
     step_->setEnabled(idle && next.isValid());
     back_->setEnabled(idle && run.has_begun());
-    over_->setEnabled(idle && next != editor_->script().skip_blanks(editor_->document()->begin()));
+    over_->setEnabled(idle && (next != editor_->script().skip_blanks(editor_->document()->begin()) ||
+                               editor_->run().first_edited().isValid()));
     to_here_->setEnabled(idle);
     jump_->setEnabled(idle);
     stop_->setEnabled(run.running());

@@ -122,7 +122,8 @@ void ScriptRun::step() {
 }
 
 void ScriptRun::run_to(const QTextBlock& line) {
-    if (position_or_end(script_.skip_blanks(line)) >= position_or_end(next())) {
+    const bool undoes_deleted = done_ > 0 && ran_[done_ - 1].gone && ran_[done_ - 1].start >= line.position();
+    if (!undoes_deleted && position_or_end(script_.skip_blanks(line)) >= position_or_end(next())) {
         begin(line.position());
     } else {
         // The text may change while the replay waits for the user's word, and a cursor follows it.
