@@ -141,17 +141,35 @@ void TracePage::make_table() {
     table_->setWordWrap(false);
     table_->verticalHeader()->hide();
     table_->verticalHeader()->setMinimumSectionSize(1);
-    table_->verticalHeader()->setDefaultSectionSize(fontMetrics().height() + 5);
     QHeaderView* header = table_->horizontalHeader();
     header->setDefaultAlignment(Qt::AlignLeft);
     header->setHighlightSections(false);
     header->setSectionResizeMode(TraceModel::call, QHeaderView::Stretch);
-    for (const auto& [column, widest] : {std::pair{TraceModel::time, "000.0000"},
-                                         {TraceModel::thread, "000000/0"},
-                                         {TraceModel::status, "___CL_INVALID_VALUE"},
+}
+
+void TracePage::changeEvent(QEvent* event) {
+    if (event->type() == QEvent::FontChange) {
+        fit_columns();
+    }
+}
+
+void TracePage::resizeEvent(QResizeEvent* /*event*/) {
+    fit_columns();
+}
+
+void TracePage::fit_columns() {
+    table_->verticalHeader()->setDefaultSectionSize(fontMetrics().height() + 5);
+    // In a narrow page the call keeps its room, and the columns go from the end of this list.
+    int room = width() - fontMetrics().horizontalAdvance("clEnqueueWriteBuffer(…)");
+    for (const auto& [column, widest] : {std::pair{TraceModel::status, "___CL_INVALID_VALUE"},
                                          {TraceModel::duration, "0.00 ms"},
-                                         {TraceModel::command, "alloc a f32 16MiB"}}) {
-        header->resizeSection(column, fontMetrics().horizontalAdvance(widest) + 12);
+                                         {TraceModel::time, "000.0000"},
+                                         {TraceModel::command, "alloc a f32 16MiB"},
+                                         {TraceModel::thread, "000000/0"}}) {
+        const int wanted = fontMetrics().horizontalAdvance(widest) + 12;
+        room -= wanted;
+        table_->setColumnHidden(column, room < 0);
+        table_->setColumnWidth(column, wanted);
     }
 }
 

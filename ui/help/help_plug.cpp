@@ -15,13 +15,13 @@ namespace {
 /// By the name of a class, so that no feature has to know of the manual.
 QString manual_topic(const QWidget* widget) {
     static const QHash<QString, QString> topics{
-        {"BufferPage", "inspector.md"}, {"CheckPage", "checking.md"},
-        {"ExportPage", "export.md"},    {"KernelPage", "window.md#scripts-and-kernels"},
-        {"LessonChart", "lessons.md"},  {"LessonDock", "lessons.md"},
-        {"LoadPage", "files.md"},       {"MeasurePage", "measuring.md"},
-        {"MemtestPage", "memtest.md"},  {"ReferencePage", "scripts.md"},
-        {"ScriptPage", "stepping.md"},  {"TracePage", "containment.md#the-trace-of-driver-calls"},
-        {"WelcomePage", "window.md"},
+        {"BufferPage", "inspector.md"},    {"CheckPage", "checking.md"},
+        {"ExportPage", "export.md"},       {"KernelPage", "window.md#scripts-and-kernels"},
+        {"LessonChart", "lessons.md"},     {"LessonDock", "lessons.md"},
+        {"LoadPage", "files.md"},          {"MeasurePage", "measuring.md"},
+        {"MemtestPage", "memtest.md"},     {"ReferencePage", "scripts.md"},
+        {"ScriptPage", "stepping.md"},     {"TracePage", "containment.md#the-trace-of-driver-calls"},
+        {"WelcomePage", "first-steps.md"},
     };
     for (; widget != nullptr; widget = widget->parentWidget()) {
         if (const QString name = QString(widget->metaObject()->className()).section("::", -1); topics.contains(name)) {

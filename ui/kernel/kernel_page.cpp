@@ -43,6 +43,7 @@ KernelPage::KernelPage(Session& session, QWidget* parent)
       notice_(new Notice) {
     name_->setAccessibleName("Kernel name");
     entry_->setAccessibleName("Entry point");
+    entry_->setMinimumWidth(4 * fontMetrics().height());
     device_->setAccessibleName("Device to build for");
     device_->setSizeAdjustPolicy(QComboBox::AdjustToContents);
     build_->setToolTip("Build the kernel (Ctrl+Return)");
