@@ -73,7 +73,9 @@ private slots:
     void finds_words_in_a_page() {
         Workbench bench;
         bench.find<QAction>("manual").trigger();
-        const auto& view = bench.find<ManualView>();
+        auto& view = bench.find<ManualView>();
+        QCOMPARE(view.path(), "docs/first-steps.md");
+        QVERIFY(view.open(QUrl("docs/window.md")));
         const auto& count = bench.find<QLabel>("manual_matches");
         const qsizetype matches = view.toPlainText().count("buffer", Qt::CaseInsensitive);
         Workbench::type(bench.labelled("Find in this page"), "BUFFER");
