@@ -131,6 +131,10 @@ int run_check(const Options& options, CheckArguments arguments) {
     const check::Outcome outcome = check::run(settings, discovery, request, listener, stop.get_token());
     const check::Written written =
         arguments.out.empty() && outcome.findings.empty() ? check::Written() : check::write_folder(outcome, folder);
+    if (!written.older.empty()) {
+        fmt::print(stderr, "warning: {} still holds findings of an earlier run: {}\n", quote(folder.string()),
+                   join(written.older, ", "));
+    }
     if (options.json) {
         fmt::print("{}\n", json_text(outcome_json(outcome, written)));
     } else {

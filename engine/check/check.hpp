@@ -158,6 +158,7 @@ struct Written {
 
     std::filesystem::path report;
     std::vector<Files> findings;
+    std::vector<std::string> older; ///< The names of earlier runs' findings that still lie in the folder.
 };
 
 /// Writes report.md, and NAME.bufscope, NAME.c and NAME.md for each finding. It makes the folder, and replaces files of

@@ -77,6 +77,22 @@ std::filesystem::path written_to(const std::filesystem::path& path, std::string_
     return path;
 }
 
+std::vector<std::string> older_findings(const Outcome& outcome, const std::filesystem::path& folder) {
+    std::vector<std::string> names;
+    std::error_code unreadable;
+    for (const auto& entry : std::filesystem::directory_iterator(folder, unreadable)) {
+        const std::string name = entry.path().stem();
+        const bool numbered = name.find('-') >= 2 && name.find('-') == name.find_first_not_of("0123456789");
+        if (numbered && entry.path().extension() == ".md" &&
+            std::filesystem::exists(folder / (name + ".bufscope"), unreadable) &&
+            std::ranges::count(outcome.findings, name, &Finding::name) == 0) {
+            names.push_back(name);
+        }
+    }
+    std::ranges::sort(names);
+    return names;
+}
+
 } // namespace
 
 std::string verdict(const Outcome& outcome) {
@@ -152,6 +168,7 @@ Written write_folder(const Outcome& outcome, const std::filesystem::path& folder
                                     written_to(stem + ".md", markdown(outcome, finding))});
     }
     written.report = written_to(folder / "report.md", markdown(outcome));
+    written.older = older_findings(outcome, folder);
     return written;
 }
 

@@ -59,6 +59,8 @@ for reference in '' --against=host; do
     faulty short-fill "$cli" run found/01-fill.bufscope >out 2>err && fail "the script passes on the faulty driver"
     "$cli" run found/01-fill.bufscope >out 2>err || fail "the script fails on the sound driver"
 done
+check 0 '.findings == []' mine.bufscope --out found --seconds 600
+holds grep 'earlier run: 01-fill$' err
 
 # What races or was never written may hold anything, and a file is followed like any other source.
 printf '1,2\n3,4\n' >table.csv
