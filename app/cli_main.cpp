@@ -91,6 +91,9 @@ int run_program(int argc, char** argv) {
             options.worker.discovery_timeout =
                 timeout_given ? options.worker.timeout : options.worker.discovery_timeout;
             options.worker.remote = reach(remote, options.worker.timeout);
+            if (options.worker.remote && !disabled.empty()) {
+                options.worker.remote->connect(); // To learn its drivers' names. Discovery takes the same link.
+            }
             disable_drivers(options.worker, disabled);
             if (trace_file.empty()) {
                 return action(options);

@@ -148,8 +148,9 @@ std::vector<Driver> known_drivers(const WorkerSettings& settings) {
 void disable_drivers(WorkerSettings& settings, const std::vector<std::string>& words) {
     for (const std::string& word : words) {
         std::string known = "opencl (all of its drivers)";
-        bool found = settings.remote || to_lower(word) == "opencl";
-        for (const Driver& driver : known_drivers(settings)) {
+        const std::vector<Driver> drivers = known_drivers(settings);
+        bool found = drivers.empty() || to_lower(word) == "opencl";
+        for (const Driver& driver : drivers) {
             known += ", " + driver.word();
             found = found || driver.answers_to(word);
         }

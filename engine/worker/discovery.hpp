@@ -62,8 +62,8 @@ std::vector<Driver> installed_drivers(std::vector<Problem>& problems);
 bool link_lost(const WorkerSettings& settings);
 /// Those of the workers' machine, without waiting: a remote one has none until it has been reached.
 std::vector<Driver> known_drivers(const WorkerSettings& settings);
-/// Adds to `settings.disabled_drivers`. Throws `bad-value` for a word that means no driver installed on this machine,
-/// unless the workers run on another.
+/// Adds to `settings.disabled_drivers`. Throws `bad-value` for a word that means none of `known_drivers`, unless
+/// none is known yet.
 void disable_drivers(WorkerSettings& settings, const std::vector<std::string>& words);
 
 /// Asks each driver, all at once, in a short-lived process of its own. Blocks until each has answered, died or timed

@@ -107,6 +107,9 @@ else
     echo "Skipped: the crashing driver needs PoCL"
 fi
 
+expect 2 "no driver 'pcol'.*pocl" '' devices --remote server --disable-driver pcol
+expect 0 'switched off' '' devices --remote server --disable-driver pocl
+[[ $(wc -l <logins) == 1 ]] || fail "naming a driver should cost no second login"
 expect 2 'login was refused' '' devices --remote stranger
 expect 2 'host key is unknown' '' devices --remote unknown
 expect 2 'missing there.*--remote-program' '' devices --remote server --remote-program /no/such/program
