@@ -3,6 +3,7 @@
 
 #include "buffer/compare_bar.hpp"
 #include "buffer/find_bar.hpp"
+#include "common/labels.hpp"
 #include "inspect/image_view.hpp"
 #include "inspect/overview_strip.hpp"
 #include "properties/properties_panel.hpp"
@@ -70,6 +71,17 @@ private slots:
         EVENTUALLY_EQUAL(bench.place(), "a[66536]");
         QCOMPARE(step(Qt::Key_F7, Qt::NoModifier), "a[199998]");
         QCOMPARE(step(Qt::Key_F7, Qt::ShiftModifier), "a[66536]");
+    }
+
+    void tells_of_no_hit_as_an_answer_and_not_a_mistake() {
+        Workbench bench;
+        bench.prepare({"alloc a f32 100", "fill a 1"});
+        const auto* notice = static_cast<Notice*>(bench.page().findChild<QWidget*>("view_mistake"));
+        bench.set("Go to", "100");
+        QVERIFY(notice->is_error());
+        Workbench::key(Qt::Key_F4);
+        EVENTUALLY_EQUAL(notice->text(), "As f32, a holds no NaN.");
+        QVERIFY(!notice->is_error());
     }
 
     void compares_with_a_snapshot() {

@@ -57,6 +57,10 @@ BufferPage::BufferPage(Session& session, const BufferInfo& buffer, QWidget* pare
     connect(to_host_, &QPushButton::clicked, this, [this] { compare_->take_snapshot("host"); });
     connect(look_, &QPushButton::clicked, this, [this] { contents().look(true); });
     connect(&inspection_, &Inspection::complained, this, &BufferPage::complain);
+    connect(&inspection_, &Inspection::found_none, this, [this](const QString& message) {
+        complain({});
+        mistake_->inform(message);
+    });
     connect(&inspection_, &Inspection::looks_changed, this, &BufferPage::update_state);
     connect(&inspection_, &Inspection::settings_changed, this, &BufferPage::follow_settings);
     connect(&inspection_, &Inspection::selection_changed, this, [this] {

@@ -36,8 +36,9 @@ Inspection::Inspection(Session& session, const BufferInfo& buffer) : contents_(s
         }
     });
     connect(&seeker_, &Seeker::found, this, &Inspection::jump);
-    connect(&seeker_, &Seeker::missed, this,
-            [this](const QString& reason) { emit complained(reason.isEmpty() ? none_found_ : reason); });
+    connect(&seeker_, &Seeker::missed, this, [this](const QString& reason) {
+        reason.isEmpty() ? emit found_none(none_found_) : emit complained(reason);
+    });
     follow_buffer();
 }
 
@@ -228,7 +229,7 @@ void Inspection::seek(Target target, std::uint64_t from_byte, bool forward) {
         none_found_ =
             to_qt(fmt::format("As {}, {} holds no {}.", type.name(), buffer().name, nan ? "NaN" : "infinity"));
         if (!is_float(type.scalar)) {
-            emit complained(none_found_);
+            emit found_none(none_found_);
             return;
         }
         const AskMatches question{nan ? std::vector<std::string>{"nan"} : std::vector<std::string>{"inf", "-inf"},
@@ -240,7 +241,7 @@ void Inspection::seek(Target target, std::uint64_t from_byte, bool forward) {
 void Inspection::seek_bookmark(std::uint64_t from_byte, bool forward) {
     const auto& marks = position().bookmarks;
     if (marks.empty()) {
-        emit complained("There are no bookmarks. Ctrl+F2 sets one.");
+        emit found_none("There are no bookmarks. Ctrl+F2 sets one.");
         return;
     }
     auto next = marks.lower_bound(from_byte);

@@ -68,6 +68,8 @@ signals:
     void looks_changed();
     /// Empty when the mistake is gone.
     void complained(const QString& message);
+    /// A search came to nothing, which is an answer and no mistake.
+    void found_none(const QString& message);
 
 private:
     void adopt(const ViewSettings& wanted);
