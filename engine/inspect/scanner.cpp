@@ -5,6 +5,7 @@
 #include "core/amount.hpp"
 #include "core/trace.hpp"
 #include "core/values.hpp"
+#include "memory/route_notes.hpp"
 #include "memory/scheduler.hpp"
 
 #include <fmt/format.h>
@@ -82,8 +83,7 @@ detail::Plan Scanner::plan() const {
         const bool travels = &side.subject.piece.engine() != &engine_;
         plan.route = travels ? Route::staged : plan.route;
         if (!side.direct) {
-            plan.notes.push_back(fmt::format("the {} was copied in steps to a temporary on {}",
-                                             &side == sides_.data() ? "range" : "reference", engine_.info().id));
+            plan.notes.push_back(detail::route_note::copied_in_steps(&side != sides_.data()) + engine_.info().id);
         }
     }
     return plan;

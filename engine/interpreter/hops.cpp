@@ -1,6 +1,7 @@
 #include "interpreter/hops.hpp"
 
 #include "memory/conveyor.hpp"
+#include "memory/route_notes.hpp"
 
 #include <fmt/core.h>
 
@@ -9,6 +10,7 @@ namespace {
 
 using Sort = Station::Sort;
 using detail::Piece;
+namespace route_note = detail::route_note;
 
 /// A copy of thousands of ranges shows the ways of the first few.
 constexpr std::size_t max_hops = 24;
@@ -78,9 +80,8 @@ private:
     Station at_;
 };
 
-std::string packing_call(const Report& report, std::string_view side) {
-    return noted(report, fmt::format("the {} has gaps, so it passed through a packed temporary by ", side))
-        .value_or("packing");
+std::string packing_call(const Report& report, bool source) {
+    return noted(report, route_note::packed(source)).value_or("packing");
 }
 
 /// Where a step of the work reads or writes: the piece, or the packed temporary that stands in for it.
@@ -89,7 +90,7 @@ Station packed_station(const Piece& piece) {
 }
 
 Route route_of_pair(const Report& report, std::size_t pair) {
-    const std::optional<std::string> own = noted(report, fmt::format("range {} went by the ", pair + 1));
+    const std::optional<std::string> own = noted(report, route_note::own_route(pair));
     return !own                         ? report.route
            : own->starts_with("staged") ? Route::staged
            : own->starts_with("kernel") ? Route::kernel
@@ -103,15 +104,15 @@ void add_transfer_hops(std::vector<Hop>& hops, const detail::Operand& from, cons
     const bool is_block = !from.strips.empty();
     Way way(hops, station_of(source));
     if (!source.contiguous()) {
-        way.go(packed_station(source), packing_call(report, "source"));
+        way.go(packed_station(source), packing_call(report, /*source=*/true));
     }
     const Station end = packed_station(target);
     const bool writing = source.allocation().in_host_memory();
     const bool crosses = writing != target.allocation().in_host_memory();
     const Piece& far = writing ? target : source;
-    if (route == Route::staged && crosses && noted(report, "the buffer was mapped")) {
+    if (route == Route::staged && crosses && noted(report, route_note::mapped)) {
         way.go(end, fmt::format("{}, then the host's threads", call));
-    } else if (route == Route::staged && crosses && noted(report, "through pinned chunks")) {
+    } else if (route == Route::staged && crosses && noted(report, route_note::pinned_chunks)) {
         way.cross(far, end, writing, true);
     } else if (route == Route::staged) {
         way.stage(source, is_block ? from.strips[0].bytes : source.bytes, {Sort::staging}, false);
@@ -126,7 +127,7 @@ void add_transfer_hops(std::vector<Hop>& hops, const detail::Operand& from, cons
         way.go(end, call.empty() ? "the driver" : call);
     }
     if (!target.contiguous()) {
-        way.go(station_of(target), packing_call(report, "target"));
+        way.go(station_of(target), packing_call(report, /*source=*/false));
     }
 }
 
@@ -141,15 +142,12 @@ void add_making_hops(std::vector<Hop>& hops, const Piece& target, const Report& 
         way.go(packed_station(target), by_kernel ? "writes" : report.main_call);
     }
     if (!target.contiguous()) {
-        way.go(station_of(target), packing_call(report, "target"));
+        way.go(station_of(target), packing_call(report, /*source=*/false));
     }
 }
 
 void add_analysis_hops(std::vector<Hop>& hops, const detail::Operation& operation, const Report& report) {
-    const auto temporary_of = [&](std::size_t side) {
-        return noted(report,
-                     fmt::format("the {} was copied in steps to a temporary on ", side == 0 ? "range" : "reference"));
-    };
+    const auto temporary_of = [&](std::size_t side) { return noted(report, route_note::copied_in_steps(side != 0)); };
     const Station kernel{Sort::kernel, temporary_of(0).value_or(operation.operands[0].piece.engine().info().id)};
     for (std::size_t side = 0; side < operation.operands.size(); ++side) {
         const Piece& piece = operation.operands[side].piece;

@@ -3,6 +3,7 @@
 #include "core/errors.hpp"
 #include "core/trace.hpp"
 #include "memory/plan.hpp"
+#include "memory/route_notes.hpp"
 
 #include <algorithm>
 
@@ -88,8 +89,7 @@ Plan plan_packed(const Piece& source, std::uint64_t source_unit, const Piece& ta
         if (side->gapped()) {
             const Plan move = side->moves(0, 1, trial).front();
             plan.route = std::max(plan.route, move.route); // The least direct of its steps.
-            plan.notes.push_back(fmt::format("the {} has gaps, so it passed through a packed temporary by {}",
-                                             side == &from ? "source" : "target", move.main_call));
+            plan.notes.push_back(fmt::format("{}{}", route_note::packed(side == &from), move.main_call));
         }
     }
     plan.run = [=](backend::Queue&) {

@@ -6,6 +6,7 @@
 #include "core/trace.hpp"
 #include "core/values.hpp"
 #include "memory/conveyor.hpp"
+#include "memory/route_notes.hpp"
 
 namespace bufscope::detail {
 namespace {
@@ -75,7 +76,7 @@ std::optional<Plan> by_mapping(const Piece& on_device, const Piece& on_host, boo
                 Route::staged,
                 on_device.engine().driver->map_call(*allocation.memory, false),
                 run,
-                {"the buffer was mapped, and the host's threads copied the bytes"}};
+                {std::string(route_note::mapped)}};
 }
 
 /// The routes that beat the driver's call, where they do or are asked for.

@@ -2,6 +2,7 @@
 #include "core/amount.hpp"
 #include "core/errors.hpp"
 #include "memory/allocate.hpp"
+#include "memory/route_notes.hpp"
 #include "memory/shortcut.hpp"
 
 #include <algorithm>
@@ -72,7 +73,7 @@ Plan in_sequence(std::vector<Plan> plans) {
         }
         all.notes.insert(all.notes.end(), plans[i].notes.begin(), plans[i].notes.end());
         if (plans[i].route != all.route) {
-            all.notes.push_back(fmt::format("range {} went by the {} route", i + 1, to_string(plans[i].route)));
+            all.notes.push_back(fmt::format("{}{} route", detail::route_note::own_route(i), to_string(plans[i].route)));
         }
     }
     all.run = [engine = all.engine, plans = std::move(plans)](backend::Queue& queue) {
