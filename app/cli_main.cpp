@@ -2,6 +2,7 @@
 #include "commands/description.hpp"
 #include "server/server.hpp"
 #include "worker/call_trace.hpp"
+#include "worker/messages.hpp"
 #include "worker/remote.hpp"
 
 #include <CLI/CLI.hpp>
