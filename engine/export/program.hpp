@@ -23,6 +23,9 @@ struct ProgramOptions {
     /// A bug report's program. Every device but the host is the one under test. It exits 1 exactly when an expectation
     /// fails or a call does, and 0 if the driver lacks something optional. Its alarm ends a hang.
     bool reproducer = false;
+    /// A reproducer is meant to be published, so it has generated values in place of each file that the script loads.
+    /// This puts the real values into it instead. It never has a path.
+    bool include_data = false;
     /// The least OpenCL version that the script needs, such as 120 or 200. The calls that it makes may raise it.
     unsigned opencl_version = 110;
     unsigned alarm_seconds = 20;
