@@ -1,5 +1,6 @@
 #include "cli/cli.hpp"
 #include "commands/description.hpp"
+#include "core/errors.hpp"
 #include "server/server.hpp"
 #include "worker/call_trace.hpp"
 #include "worker/messages.hpp"
@@ -10,14 +11,30 @@
 #include <csignal>
 #include <iostream>
 
+#include <fcntl.h>
+#include <unistd.h>
+
 namespace {
 
-int run_program(int argc, char** argv) {
-    using namespace bufscope;
+using namespace bufscope;
+
+/// The next file to be opened would take a closed standard stream's number, and receive what is printed.
+void reserve_standard_streams() {
+    const auto reserve = [](int stream) { return fcntl(stream, F_GETFD) < 0 && open("/dev/null", O_WRONLY) >= 0; };
+    reserve(STDIN_FILENO); // Reading from it still fails.
+    const bool no_output = reserve(STDOUT_FILENO);
+    reserve(STDERR_FILENO);
+    if (no_output) {
+        refuse(ErrorCode::bad_file, "standard output is closed. To discard the output, use >/dev/null");
+    }
+}
+
+void run_program(int argc, char** argv, cli::Verdict& verdict) {
     CLI::App app("Bufscope: a workbench for device memory. `bufscope` is its window.", "bufscope-cli");
     app.set_version_flag("--version", "Bufscope " BUFSCOPE_VERSION);
     app.require_subcommand(0, 1);
-    app.footer("Exit status: 0 fine; 1 a finding; 2 bad input or a refusal; 3 the driver crashed or hung.");
+    app.footer("Exit status: 0 all was done and nothing was found; 1 a finding; 2 bad input, a refusal or "
+               "unfinished work; 3 the driver crashed or hung.");
 
     cli::Options options;
     options.worker.program = std::filesystem::read_symlink("/proc/self/exe");
@@ -74,7 +91,11 @@ int run_program(int argc, char** argv) {
     try {
         app.parse(argc, argv);
     } catch (const CLI::ParseError& error) {
-        return app.exit(error) == 0 ? 0 : 2;
+        if (error.get_exit_code() != 0) {
+            refuse(ErrorCode::syntax, "{}. See --help", error.what());
+        }
+        app.exit(error);
+        return;
     }
     options.worker.timeout = std::chrono::ceil<std::chrono::milliseconds>(std::chrono::duration<double>(timeout));
     if (worker->parsed()) {
@@ -85,7 +106,7 @@ int run_program(int argc, char** argv) {
     }
     if (commands->parsed()) {
         std::cout << reference_markdown();
-        return 0;
+        return;
     }
     for (const auto& [command, action] : actions) {
         if (command->parsed()) {
@@ -96,33 +117,35 @@ int run_program(int argc, char** argv) {
                 options.worker.remote->connect(); // To learn its drivers' names. Discovery takes the same link.
             }
             disable_drivers(options.worker, disabled);
-            if (trace_file.empty()) {
-                return action(options);
+            if (!trace_file.empty()) {
+                options.worker.trace = std::make_shared<CallTrace>(trace_file);
             }
-            options.worker.trace = std::make_shared<CallTrace>(trace_file);
-            const int status = action(options);
-            const std::string problem = options.worker.trace->file_problem();
-            return problem.empty() ? status : std::max(status, cli::complain({ErrorCode::bad_file, problem}));
+            action(options, verdict);
+            if (options.worker.trace && !options.worker.trace->file_problem().empty()) {
+                verdict.fail({ErrorCode::bad_file, options.worker.trace->file_problem()});
+            }
+            return;
         }
     }
     std::cerr << app.help();
-    return 2;
+    refuse(ErrorCode::syntax, "give a subcommand");
 }
 
 } // namespace
 
 int main(int argc, char** argv) {
     std::signal(SIGXFSZ, SIG_IGN); // A limit on files' size is then an error, as a full disk is.
+    cli::Verdict verdict;
     try {
-        const int status = run_program(argc, argv);
+        reserve_standard_streams();
+        run_program(argc, argv, verdict);
         if (!std::cout.flush() || std::fflush(stdout) != 0 || std::ferror(stdout) != 0) {
-            return std::max(status,
-                            bufscope::cli::complain({bufscope::ErrorCode::bad_file, "cannot write the output"}));
+            verdict.fail({ErrorCode::bad_file, "cannot write the output"});
         }
-        return status;
-    } catch (const bufscope::Error& error) {
-        return bufscope::cli::complain({error.code(), error.what(), error.native()});
+    } catch (const Error& error) {
+        verdict.fail({error.code(), error.what(), error.native(), error.code() == ErrorCode::mismatch});
     } catch (const std::exception& error) {
-        return bufscope::cli::complain({bufscope::ErrorCode::bad_file, error.what()});
+        verdict.fail({ErrorCode::bad_file, error.what()});
     }
+    return verdict.conclude();
 }

@@ -96,7 +96,7 @@ public:
         }
     }
 
-    int run() {
+    void run(Verdict& verdict) {
         catch_interrupt();
         measure();
         if (baseline_ && !stopped_ && !run_.results.empty()) {
@@ -109,11 +109,9 @@ public:
         if (!run_.results.empty()) {
             publish();
         }
-        int status = 0;
         for (const Failure& failure : failures_) {
-            status = std::max(status, complain(failure));
+            verdict.fail(failure);
         }
-        return status;
     }
 
 private:
@@ -231,7 +229,7 @@ Action bench_command(CLI::App& command) {
         ->allow_extra_args(false);
     command.add_flag("--overwrite", measuring->overwrite, "Let --out replace a file");
     command.footer(experiments_help() + "\n" + command.get_footer());
-    return [measuring](const Options& options) { return Benchmark(options, *measuring).run(); };
+    return [measuring](const Options& options, Verdict& verdict) { Benchmark(options, *measuring).run(verdict); };
 }
 
 } // namespace bufscope::cli

@@ -86,7 +86,7 @@ void print_outcome(const check::Outcome& outcome, const check::Written& written)
                written.report.empty() ? "" : ". The report is " + written.report.string());
 }
 
-int run_check(const Options& options, CheckArguments arguments) {
+void run_check(const Options& options, CheckArguments arguments, Verdict& verdict) {
     using std::chrono::milliseconds;
     const auto start = std::chrono::steady_clock::now();
     check::Request& request = arguments.request;
@@ -140,10 +140,14 @@ int run_check(const Options& options, CheckArguments arguments) {
     } else {
         print_outcome(outcome, written);
     }
-    const int unfinished = interrupted()                                   ? complain(interruption())
-                           : outcome.end == check::Outcome::End::cancelled ? 3
-                                                                           : 0;
-    return outcome.findings.empty() ? unfinished : 1;
+    if (!outcome.findings.empty()) {
+        verdict.found();
+    }
+    if (interrupted()) {
+        verdict.fail(interruption());
+    } else if (outcome.end == check::Outcome::End::cancelled && outcome.findings.empty()) {
+        verdict.fail({ErrorCode::crashed, "the check could not go on"});
+    }
 }
 
 } // namespace
@@ -182,13 +186,7 @@ Action check_command(CLI::App& command) {
     command
         .add_option("--out", arguments->out, "The folder for the report. Else ./bufscope-check, if there are findings")
         ->type_name("DIR");
-    return [arguments](const Options& options) {
-        try {
-            return run_check(options, *arguments);
-        } catch (const Error& error) {
-            return complain({error.code(), error.what(), error.native(), error.code() == ErrorCode::mismatch});
-        }
-    };
+    return [arguments](const Options& options, Verdict& verdict) { run_check(options, *arguments, verdict); };
 }
 
 } // namespace bufscope::cli

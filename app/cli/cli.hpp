@@ -1,6 +1,7 @@
 // The subcommands of bufscope-cli.
 #pragma once
 
+#include "verdict.hpp"
 #include "worker/client.hpp"
 
 namespace CLI { // NOLINT(readability-identifier-naming): CLI11's own.
@@ -16,8 +17,8 @@ struct Options {
     bool json = false;
 };
 
-/// Runs a subcommand once its arguments have been parsed, and gives the exit status.
-using Action = std::function<int(const Options&)>;
+/// Runs a subcommand once its arguments have been parsed.
+using Action = std::function<void(const Options&, Verdict&)>;
 
 // Each adds its own arguments to `command`.
 Action bench_command(CLI::App& command);
@@ -30,11 +31,8 @@ Action run_command(CLI::App& command);
 /// CLI11's own range lets NaN through.
 CLI::Validator seconds_validator();
 
-int list_devices(const Options& options);
+void list_devices(const Options& options, Verdict& verdict);
 /// The experiments and their questions, for `bench --help`.
 std::string experiments_help();
-
-/// Prints the failure on standard error, and gives its exit status.
-int complain(const Failure& failure, std::string_view where = "");
 
 } // namespace bufscope::cli

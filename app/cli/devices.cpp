@@ -51,7 +51,7 @@ void print_device(const DeviceInfo& device, bool in_full) {
 
 } // namespace
 
-int list_devices(const Options& options) {
+void list_devices(const Options& options, Verdict& /*verdict*/) {
     Catalog catalog = discover(options.worker).catalog;
     if (!options.device.empty()) {
         catalog.devices = {starting_device(catalog, options.device)};
@@ -65,7 +65,7 @@ int list_devices(const Options& options) {
             all["problems"].push_back({{"source", problem.source}, {"message", problem.message}});
         }
         fmt::print("{}\n", json_text(all, 2));
-        return 0;
+        return;
     }
     for (const DeviceInfo& device : catalog.devices) {
         print_device(device, !options.device.empty());
@@ -77,7 +77,6 @@ int list_devices(const Options& options) {
         }
         fmt::print("Add --device ID for a device's kinds, abilities and extensions in full.\n");
     }
-    return 0;
 }
 
 } // namespace bufscope::cli

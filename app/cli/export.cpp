@@ -13,7 +13,8 @@ namespace {
 
 constexpr std::size_t max_exported_commands = 100000;
 
-int export_script(const std::string& path, const ProgramOptions& options, const std::string& device) {
+void export_script(const std::string& path, const ProgramOptions& options, const std::string& device,
+                   Verdict& verdict) {
     std::ifstream file = path == "-" ? std::ifstream() : open_input(path);
     ScriptReader reader(path == "-" ? std::cin : file);
     std::vector<Command> commands;
@@ -22,8 +23,8 @@ int export_script(const std::string& path, const ProgramOptions& options, const 
         commands.push_back({"use", {device}});
         lines.push_back(0);
     }
-    const auto refuse_line = [](const Error& error, std::size_t line) {
-        return std::max(2, complain({error.code(), error.what()}, fmt::format("line {}: ", line)));
+    const auto refuse_line = [&](const Error& error, std::size_t line) {
+        verdict.fail({error.code(), error.what()}, fmt::format("line {}: ", line));
     };
     try {
         for (std::size_t count = 0; std::optional<Command> command = reader.next(); ++count) {
@@ -36,11 +37,10 @@ int export_script(const std::string& path, const ProgramOptions& options, const 
         }
         std::cout << export_program(commands, options, lines).source << std::flush;
     } catch (const ProgramError& error) {
-        return refuse_line(error, error.line());
+        refuse_line(error, error.line());
     } catch (const Error& error) {
-        return refuse_line(error, reader.line());
+        refuse_line(error, reader.line());
     }
-    return std::cout ? 0 : complain({ErrorCode::bad_file, "the program could not be written"});
 }
 
 } // namespace
@@ -52,7 +52,7 @@ Action export_command(CLI::App& command) {
         command.add_option("--to")->description("opencl, cuda or cpp")->type_name("TARGET")->required();
     const auto* reproducer = command.add_flag("--reproducer")
                                  ->description("For a driver's bug report: exit with 1 on any failure or a hang");
-    return [=](const Options& options) {
+    return [=](const Options& options, Verdict& verdict) {
         const auto path = script->as<std::string>();
         const std::string name = path == "-" ? "a script" : std::filesystem::path(path).filename().string();
         const ProgramOptions chosen{.target = parse_program_target(target->as<std::string>()),
@@ -61,7 +61,7 @@ Action export_command(CLI::App& command) {
         if (chosen.reproducer && chosen.target == ProgramTarget::cpp) {
             refuse(ErrorCode::bad_value, "a reproducer calls the driver itself: use --to opencl or --to cuda");
         }
-        return export_script(path, chosen, options.device);
+        export_script(path, chosen, options.device, verdict);
     };
 }
 

@@ -81,7 +81,7 @@ void print_step_outcome(const lessons::Material& material, const Course& course,
     }
 }
 
-int run_lesson(const Options& options, const LessonOptions& wanted) {
+void run_lesson(const Options& options, const LessonOptions& wanted, Verdict& verdict) {
     const lessons::Material material = lessons::open_lesson(wanted.name);
     if (wanted.ask && options.json) {
         refuse(ErrorCode::bad_value, "--ask needs the lesson's text, so leave out --json");
@@ -123,7 +123,9 @@ int run_lesson(const Options& options, const LessonOptions& wanted) {
         record->write(lessons::recording_text(material.lesson, course.transcript()));
         record->commit();
     }
-    return failure ? complain(*failure) : 0;
+    if (failure) {
+        verdict.fail(*failure);
+    }
 }
 
 } // namespace
@@ -139,12 +141,12 @@ Action lessons_command(CLI::App& command) {
     command.add_flag("--show", wanted->show, "Check and print the lesson, and run nothing")
         ->needs(name)
         ->excludes(record);
-    return [wanted](const Options& options) {
+    return [wanted](const Options& options, Verdict& verdict) {
         if (wanted->name.empty()) {
             print_lesson_list(options.json);
-            return 0;
+            return;
         }
-        return run_lesson(options, *wanted);
+        run_lesson(options, *wanted, verdict);
     };
 }
 

@@ -61,7 +61,7 @@ std::optional<Failure> memtest_in_worker(const Options& options, MemtestRequest 
     return await_end(client, id, std::move(answer));
 }
 
-int run_memtest(const Options& options, const MemtestOptions& given) {
+void run_memtest(const Options& options, const MemtestOptions& given, Verdict& verdict) {
     MemtestUpdate result;
     std::optional<Failure> failure = memtest_in_worker(options, memtest_request(given), result);
     show_progress("");
@@ -76,12 +76,13 @@ int run_memtest(const Options& options, const MemtestOptions& given) {
     if (result.bytes != 0) {
         fmt::print("{}", options.json ? report::memtest_json(result) : report::memtest_text(result, printed_records));
     }
-    const int status = report::has_faults(result) ? 1 : 0;
-    if (!failure || (cancelled && given.loop && result.passes != 0)) {
-        return status; // Ctrl+C is how a loop ends.
+    if (report::has_faults(result)) {
+        verdict.found();
     }
-    const int complaint = complain(cancelled ? interruption() : *failure);
-    return cancelled && status != 0 ? status : complaint;
+    // Ctrl+C is how a loop ends.
+    if (failure && !(cancelled && given.loop && result.passes != 0)) {
+        verdict.fail(cancelled ? interruption() : *failure);
+    }
 }
 
 } // namespace
@@ -106,7 +107,7 @@ Action memtest_command(CLI::App& command) {
         tests += fmt::format("  {:<18} {}\n", test.name, test.purpose);
     }
     command.footer(tests + "\n" + command.get_footer());
-    return [given](const Options& options) { return run_memtest(options, *given); };
+    return [given](const Options& options, Verdict& verdict) { run_memtest(options, *given, verdict); };
 }
 
 } // namespace bufscope::cli

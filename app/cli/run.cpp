@@ -20,8 +20,8 @@ namespace {
 /// printed when it has ended, so that its line has its times, and the lines after it wait for that.
 class Runner {
 public:
-    Runner(const Options& options, bool show_calls, RunWatcher& watcher)
-        : json_(options.json), show_calls_(show_calls), watcher_(watcher),
+    Runner(const Options& options, bool show_calls, RunWatcher& watcher, Verdict& verdict)
+        : json_(options.json), show_calls_(show_calls), watcher_(watcher), verdict_(verdict),
           client_(options.worker, discover(options.worker), options.device,
                   {.lost = [this](const Loss& loss) { update([&] { loss_ = loss.failure; }); },
                    .completed = [this](RequestId id,
@@ -42,8 +42,8 @@ public:
         unprinted_.push_back({line, 0, {op, Failure{error.code(), error.what()}}});
     }
 
-    /// Lets the work end that still can, prints the rest, and gives the exit status.
-    int finish() {
+    /// Lets the work end that still can, and prints the rest.
+    void finish() {
         std::optional<Failure> unreported;
         if (std::ranges::any_of(unprinted_, [](const Line& line) { return line.result.pending; })) {
             unreported = ask({"wait"}).second.error;
@@ -58,13 +58,12 @@ public:
             changed_.wait_for(lock, gated ? std::chrono::milliseconds(200) : std::chrono::seconds(5), all_ended);
         }
         print_ended(true);
-        if (status_ == 0 && unreported && unreported->code != ErrorCode::deadlock) {
+        if (!failed_ && unreported && unreported->code != ErrorCode::deadlock) {
             if (json_) {
                 print_json(last_line_, {"wait", unreported});
             }
-            status_ = complain(*unreported, "at the end of the script: ");
+            verdict_.fail(*unreported, "at the end of the script: ");
         }
-        return status_;
     }
 
 private:
@@ -109,7 +108,8 @@ private:
                 print_text(line.number, line.result, show_calls_);
             }
             if (line.result.error) {
-                status_ = complain(*line.result.error, fmt::format("line {}: ", line.number));
+                failed_ = true;
+                verdict_.fail(*line.result.error, fmt::format("line {}: ", line.number));
             }
             watcher_.add(line.number, line.result);
         }
@@ -118,7 +118,8 @@ private:
 
     bool json_, show_calls_;
     RunWatcher& watcher_;
-    int status_ = 0;
+    Verdict& verdict_;
+    bool failed_ = false;
     std::size_t last_line_ = 0;
     std::deque<Line> unprinted_;
     std::mutex mutex_;
@@ -128,13 +129,13 @@ private:
     Client client_;
 };
 
-int run_script(const Options& options, const std::string& path, bool show_calls,
-               const std::optional<std::string>& timeline) {
+void run_script(const Options& options, const std::string& path, bool show_calls,
+                const std::optional<std::string>& timeline, Verdict& verdict) {
     std::ifstream file = path == "-" ? std::ifstream() : open_input(path);
     ScriptReader reader(path == "-" ? std::cin : file);
     const std::filesystem::path folder = std::filesystem::path(path).parent_path();
     RunWatcher watcher(timeline);
-    Runner runner(options, show_calls, watcher);
+    Runner runner(options, show_calls, watcher, verdict);
     std::optional<Command> command;
     try {
         while ((command = reader.next())) {
@@ -147,9 +148,8 @@ int run_script(const Options& options, const std::string& path, bool show_calls,
     } catch (const Error& error) {
         runner.refuse_line(reader.line(), command ? command->op : "", error);
     }
-    const int status = runner.finish();
+    runner.finish();
     watcher.finish();
-    return status;
 }
 
 } // namespace
@@ -161,9 +161,9 @@ Action run_command(CLI::App& command) {
     const auto* timeline = command.add_option("--timeline")
                                ->description("Write the timeline as Chrome trace JSON, which Perfetto opens")
                                ->type_name("FILE");
-    return [=](const Options& options) {
-        return run_script(options, script->as<std::string>(), calls->as<bool>(),
-                          timeline->count() != 0 ? std::optional(timeline->as<std::string>()) : std::nullopt);
+    return [=](const Options& options, Verdict& verdict) {
+        run_script(options, script->as<std::string>(), calls->as<bool>(),
+                   timeline->count() != 0 ? std::optional(timeline->as<std::string>()) : std::nullopt, verdict);
     };
 }
 

@@ -99,6 +99,9 @@ void add_argument(Command& command, const Description& description, const Word& 
 }
 
 void check_complete(const Command& command, const Description& description) {
+    if (description.check != nullptr) {
+        description.check(command);
+    }
     const std::size_t given = command.arguments.size();
     if (given < description.arguments.size() && description.arguments[given].required) {
         refuse(ErrorCode::syntax, "{} is missing: write {}", description.arguments[given].name, description.usage());
@@ -114,11 +117,16 @@ bool is_keyword(const Word& word, std::string_view keyword) {
     return word.key.empty() && to_lower(word.text) == keyword;
 }
 
+bool is_prefix(const Word& word) {
+    return is_keyword(word, "expect-race") || is_keyword(word, "expect-error") || is_keyword(word, "unchecked");
+}
+
 Command command_from(std::span<const Word> words) {
     const bool unchecked = is_keyword(words.front(), "unchecked");
     words = words.subspan(unchecked ? 1 : 0);
-    if (words.empty() || is_keyword(words.front(), "unchecked") || is_keyword(words.front(), "expect-error")) {
-        refuse(ErrorCode::syntax, "write unchecked COMMAND…, or expect-error CODE unchecked COMMAND…");
+    if (words.empty() || is_prefix(words.front())) {
+        refuse(ErrorCode::syntax, "write the prefixes in this order, each at most once: expect-race, expect-error "
+                                  "CODE, unchecked, and then a command");
     }
     if (!words.front().key.empty()) {
         refuse(ErrorCode::syntax, "a line starts with a command, not with the option {}", quote(words.front().key));
@@ -138,6 +146,39 @@ Command command_from(std::span<const Word> words) {
         }
     }
     check_complete(command, description);
+    return command;
+}
+
+Command command_with_expected_error(std::span<Word> words) {
+    if (!is_keyword(words[0], "expect-error")) {
+        return command_from(words);
+    }
+    if (words.size() < 3 || is_keyword(words[2], "expect-error")) {
+        refuse(ErrorCode::syntax, "write expect-error CODE COMMAND…; it does not nest");
+    }
+    const std::string expected = parse_expected_error(words[1].text);
+    const std::span inner = words.subspan(2);
+    // In the order of `to_text`, so that the worker meets the same mistake first.
+    std::ranges::stable_partition(inner.subspan(1), [](const Word& word) { return word.key.empty(); });
+    try {
+        Command command = command_from(inner);
+        command.expected_error = expected;
+        return command;
+    } catch (const Error& error) {
+        if (to_string(error.code()) != expected) {
+            throw;
+        }
+    }
+    // The malformed command is what is being tested, so it travels as it was typed.
+    const Word& first = inner.front();
+    Command command{first.key.empty() ? first.text : first.key + '=' + first.text, {}, {}, expected};
+    for (const Word& word : inner.subspan(1)) {
+        if (word.key.empty()) {
+            command.arguments.push_back(word.text);
+        } else {
+            command.options.emplace_back(word.key, word.text);
+        }
+    }
     return command;
 }
 
@@ -170,40 +211,18 @@ std::optional<Command> parse_command(std::string_view line) {
     if (words.empty()) {
         return std::nullopt;
     }
-    if (!is_keyword(words[0], "expect-error")) {
-        return command_from(words);
+    const bool expects_race = is_keyword(words[0], "expect-race");
+    if (expects_race && words.size() == 1) {
+        refuse(ErrorCode::syntax, "write expect-race COMMAND…");
     }
-    if (words.size() < 3 || is_keyword(words[2], "expect-error")) {
-        refuse(ErrorCode::syntax, "write expect-error CODE COMMAND…; it does not nest");
-    }
-    const std::string expected = parse_expected_error(words[1].text);
-    const std::span inner = std::span(words).subspan(2);
-    // In the order of `to_text`, so that the worker meets the same mistake first.
-    std::ranges::stable_partition(inner.subspan(1), [](const Word& word) { return word.key.empty(); });
-    try {
-        Command command = command_from(inner);
-        command.expected_error = expected;
-        return command;
-    } catch (const Error& error) {
-        if (to_string(error.code()) != expected) {
-            throw;
-        }
-    }
-    // The malformed command is what is being tested, so it travels as it was typed.
-    const Word& first = inner.front();
-    Command command{first.key.empty() ? first.text : first.key + '=' + first.text, {}, {}, expected};
-    for (const Word& word : inner.subspan(1)) {
-        if (word.key.empty()) {
-            command.arguments.push_back(word.text);
-        } else {
-            command.options.emplace_back(word.key, word.text);
-        }
-    }
+    Command command = command_with_expected_error(std::span(words).subspan(expects_race ? 1 : 0));
+    command.expects_race = expects_race;
     return command;
 }
 
 std::string to_text(const Command& command) {
-    std::string text = command.expected_error.empty() ? "" : "expect-error " + as_word(command.expected_error) + " ";
+    std::string text = command.expects_race ? "expect-race " : "";
+    text += command.expected_error.empty() ? "" : "expect-error " + as_word(command.expected_error) + " ";
     text += (command.unchecked ? "unchecked " : "") + as_word(command.op);
     for (const std::string& argument : command.arguments) {
         text += " " + as_word(argument);

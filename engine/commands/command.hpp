@@ -1,5 +1,7 @@
 #pragma once
 
+#include "core/members.hpp"
+
 #include <optional>
 #include <string>
 #include <string_view>
@@ -15,12 +17,14 @@ struct Command {
     std::vector<std::pair<std::string, std::string>> options;
     std::string expected_error; ///< Set by a leading `expect-error CODE`.
     bool unchecked = false;     ///< It goes straight to the driver: see docs/unchecked.md.
+    bool expects_race = false;  ///< Set by a leading `expect-race`.
 
     std::optional<std::string> option(std::string_view key) const;
     void set_option(const std::string& key, std::string value);
 
     friend bool operator==(const Command&, const Command&) = default;
 };
+BUFSCOPE_MEMBERS(Command, op, arguments, options, expected_error, unchecked, expects_race)
 
 /// Reads one line and checks it against the command's description. Empty for a blank line or a comment.
 /// Throws `syntax` or `too-large`.

@@ -33,7 +33,7 @@ const Description& describe(std::string_view op) {
     if (found != descriptions().end()) {
         return *found;
     }
-    std::vector<std::string> ops{"expect-error", "unchecked"};
+    std::vector<std::string> ops{"expect-race", "expect-error", "unchecked"};
     for (const Description& description : descriptions()) {
         ops.push_back(description.op);
     }
@@ -43,7 +43,8 @@ const Description& describe(std::string_view op) {
 std::string reference_markdown() {
     std::string text =
         "# Commands\n\n`bufscope-cli commands` prints this page. Where an option has a list of choices, the "
-        "first is its default.\n[Scripts](scripts.md) explains ranges, values, routes and `expect-error`, and "
+        "first is its default.\n[Scripts](scripts.md) explains ranges, values, routes, `expect-error` and "
+        "`expect-race`, and "
         "[Going straight to the driver](unchecked.md) explains `unchecked`.\n";
     std::string group;
     for (const Description& description : descriptions()) {

@@ -7,6 +7,8 @@
 
 namespace bufscope {
 
+struct Command;
+
 /// What a word stands for, which decides how it is checked, completed and edited.
 enum class Role {
     new_name,
@@ -50,12 +52,14 @@ struct Description {
     std::vector<Parameter> options;
     bool acts_outside_worker = false; ///< Replay skips it.
     Unchecked unchecked = Unchecked::never;
+    /// Refuses words that do not go together.
+    void (*check)(const Command&) = nullptr;
 
     /// "fill RANGE VALUE…"
     std::string usage() const;
 };
 
-/// All commands but `expect-error` and `unchecked`, which are prefixes.
+/// All commands but `expect-race`, `expect-error` and `unchecked`, which are prefixes.
 const std::vector<Description>& descriptions();
 /// Throws `syntax`, suggesting the nearest command.
 const Description& describe(std::string_view op);

@@ -1,4 +1,6 @@
+#include "commands/command.hpp"
 #include "commands/parameters.hpp"
+#include "core/errors.hpp"
 
 #include <initializer_list>
 
@@ -52,6 +54,20 @@ Parameter extent() {
 
 Parameter strides() {
     return option("strides", Role::amount, "The step of each extent, in elements or with a unit in bytes");
+}
+
+void check_expect(const Command& command) {
+    const bool values = command.arguments.size() > 1, reference = command.option("from").has_value();
+    const bool finite = command.option("finite") == "yes", tolerance = command.option("atol") || command.option("rtol");
+    if (values && reference) {
+        refuse(ErrorCode::syntax, "give values or from=, not both");
+    }
+    if (!values && !reference && (!finite || tolerance)) {
+        refuse(ErrorCode::syntax, "write expect RANGE VALUE…, expect RANGE from=REFERENCE or expect RANGE finite=yes");
+    }
+    if (command.unchecked && (reference || finite || tolerance)) {
+        refuse(ErrorCode::unsupported, "unchecked expect takes only exact values: leave out unchecked");
+    }
 }
 
 // clang-format off
@@ -129,9 +145,16 @@ std::vector<Description> operation_commands() {
                   option("dst", Role::number, "The target's x, y and z"),
                   option("src-pitch", Role::number, "The source's row and slice pitch; 0 means packed to the block"),
                   option("dst-pitch", Role::number, "The target's row and slice pitch")}, transfer_options()})},
-        {"expect", "Checks", "Fails unless the range holds these values. NaN equals NaN.", "expect a[:2] 7 8",
-         {{"RANGE", Role::range, "What to check"}, repeated("VALUE", Role::values, "One value per lane", true)},
-         {option("after", Role::event, "Events to wait for first"), option("queue", Role::queue, "The queue to read on")}},
+        {.op = "expect", .group = "Checks",
+         .help = "Fails unless the range holds these values, matches a reference, or is finite. NaN equals NaN.",
+         .example = "expect a[:2] 7 8",
+         .arguments = {{"RANGE", Role::range, "What to check"}, repeated("VALUE", Role::values, "One value per lane", false)},
+         .options = {option("from", Role::range, "The reference, instead of values. It may have any type and device"),
+                     option("atol", Role::text, "A value may be atol + rtol·abs(reference) away from the reference"),
+                     option("rtol", Role::text, "Both are 0 unless given"),
+                     choice("finite", {"no", "yes"}, "`yes` fails on a NaN or an infinity"),
+                     option("after", Role::event, "Events to wait for first"), option("queue", Role::queue, "The queue to read on")},
+         .check = check_expect},
     };
 }
 

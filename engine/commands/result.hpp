@@ -1,24 +1,16 @@
 #pragma once
 
+#include "commands/failure.hpp"
 #include "commands/schedule.hpp"
 #include "core/analysis.hpp"
 #include "core/layout.hpp"
 
-#include <bufscope/error.hpp>
 #include <bufscope/facts.hpp>
 #include <bufscope/type.hpp>
 
 #include <cstddef>
 
 namespace bufscope {
-
-struct Failure {
-    ErrorCode code = ErrorCode::driver;
-    std::string message;
-    std::string native; ///< The driver's own status, if it gave one.
-    /// A failed `expect` or `expect-error`, or overrun guard bytes: something learnt, rather than a refusal.
-    bool finding = false;
-};
 
 /// A named buffer, view, sub-buffer or mapping.
 struct BufferInfo {

@@ -7,6 +7,12 @@
 
 namespace bufscope {
 
+BUFSCOPE_MEMBERS(Touch, allocation, access, offset_bytes, bytes, rows, pitch_bytes)
+
+inline bool is_valid(const Touch& touch) {
+    return touch.rows <= 1 || touch.bytes == 0 || touch.pitch_bytes > 0;
+}
+
 /// A place that bytes come from, pass through or go to.
 struct Station {
     enum class Sort {

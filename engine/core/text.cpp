@@ -38,6 +38,29 @@ std::size_t edit_distance(std::string_view a, std::string_view b, std::size_t li
     return above.back();
 }
 
+/// The bytes of the control character that starts the text: C0, C1, or one that sets the direction of text. Else 0.
+std::size_t control_bytes(std::string_view text) {
+    const auto among = [&](std::string_view first, std::string_view last) {
+        return first <= text.substr(0, first.size()) && text.substr(0, first.size()) <= last ? first.size() : 0;
+    };
+    return among({"\0", 1}, "\x1f") + among("\x7f", "\x7f") + among("\xc2\x80", "\xc2\x9f") +
+           among("\xe2\x80\xaa", "\xe2\x80\xae") + among("\xe2\x81\xa6", "\xe2\x81\xa9"); // NOLINT: they are escaped.
+}
+
+std::string escape_controls(std::string_view text, std::string_view kept) {
+    std::string escaped;
+    std::size_t left = 0;
+    for (std::size_t i = 0; i < text.size(); ++i) {
+        left = left > 1 ? left - 1 : kept.find(text[i]) == std::string_view::npos ? control_bytes(text.substr(i)) : 0;
+        if (left > 0) {
+            escaped += fmt::format("\\x{:02x}", static_cast<unsigned char>(text[i]));
+        } else {
+            escaped += text[i];
+        }
+    }
+    return escaped;
+}
+
 std::string scaled(double value, double step, std::span<const std::string_view> units) {
     std::size_t unit = 0;
     for (; value >= 999.5 && unit + 1 < units.size(); ++unit) {
@@ -76,17 +99,16 @@ std::string join(std::span<const std::string> parts, std::string_view separator)
     return fmt::format("{}", fmt::join(parts, separator));
 }
 
+std::string printable(std::string_view text) {
+    return escape_controls(text, "\n\t");
+}
+
 std::string quote(std::string_view text) {
     std::size_t length = std::min(text.size(), max_quoted);
     while (length > 0 && length < text.size() && (static_cast<unsigned char>(text[length]) & 0xc0U) == 0x80) {
         --length; // Do not cut a UTF-8 sequence.
     }
-    std::string quoted = "'";
-    for (const char c : text.substr(0, length)) {
-        const auto byte = static_cast<unsigned char>(c);
-        quoted += byte < 0x20 || byte == 0x7f ? fmt::format("\\x{:02x}", byte) : std::string(1, c);
-    }
-    return quoted + (length < text.size() ? "…'" : "'");
+    return "'" + escape_controls(text.substr(0, length), "") + (length < text.size() ? "…'" : "'");
 }
 
 std::string suggestion(std::string_view text, std::span<const std::string> candidates) {

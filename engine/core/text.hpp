@@ -15,6 +15,8 @@ std::string_view trim(std::string_view text);
 std::vector<std::string> split(std::string_view text, char separator);
 std::string join(std::span<const std::string> parts, std::string_view separator);
 
+/// Escapes what would act on a terminal or reorder its text, and keeps line ends and tabs.
+std::string printable(std::string_view text);
 /// The user's text in quotes for a message: at most 200 characters, with control characters escaped.
 std::string quote(std::string_view text);
 /// "; did you mean 'x'?" for the nearest candidate, or nothing if none is near.

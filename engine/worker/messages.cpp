@@ -19,11 +19,9 @@ BUFSCOPE_MEMBERS(DeviceInfo, id, backend, platform, name, api, driver, pci, gpu,
         sub_alignment, cache, line, extensions, kinds, kernels, out_of_order, clock, attach)
 BUFSCOPE_MEMBERS(Problem, source, message)
 BUFSCOPE_MEMBERS(Catalog, devices, problems)
-BUFSCOPE_MEMBERS(Touch, allocation, access, offset, bytes, rows, pitch)
 BUFSCOPE_MEMBERS(Stamps, queued, submitted, started, ended, completed)
 BUFSCOPE_MEMBERS(Report, device, bytes, route, call, notes, touched, host_ns, device_ns, stamps)
 BUFSCOPE_MEMBERS(Layout, offset, element, shape, strides)
-BUFSCOPE_MEMBERS(Command, op, arguments, options, expected, unchecked)
 BUFSCOPE_MEMBERS(Failure, code, message, native, finding)
 BUFSCOPE_MEMBERS(BufferInfo, name, role, parent, device, kind, type, layout, allocation, bytes, guard, kernel, host, little, mapped,
                  record)

@@ -69,10 +69,6 @@ inline bool is_valid(const Result& result) {
     return is_valid_shape(result.subject.shape, 1);
 }
 
-inline bool is_valid(const Touch& touch) {
-    return touch.rows <= 1 || touch.bytes == 0 || touch.pitch_bytes > 0;
-}
-
 inline bool is_valid(const Histogram& histogram) {
     return histogram.edges.size() == histogram.counts.size() + 1 ||
            (histogram.edges.empty() && histogram.counts.empty());

@@ -1,6 +1,8 @@
 // Plain data that the library reports: what a device is, and what an operation did.
 #pragma once
 
+#include <bufscope/touch.hpp>
+
 #include <cstdint>
 #include <optional>
 #include <string>
@@ -86,21 +88,6 @@ struct DriverCall {
     std::string name;
     std::vector<std::string> arguments;
     std::string status; ///< Empty until the call has returned.
-};
-
-/// Bytes of a root allocation that an operation used: `rows` runs of `bytes` each, `pitch_bytes` apart. The
-/// offset counts a front guard.
-struct Touch {
-    enum class Access { read, written, possibly_written };
-
-    std::uint64_t allocation = 0; ///< Tells allocations apart across reports.
-    Access access = Access::read;
-    std::uint64_t offset_bytes = 0;
-    std::uint64_t bytes = 0;
-    std::uint64_t rows = 1;
-    std::uint64_t pitch_bytes = 0;
-
-    bool covers(std::uint64_t root_byte) const;
 };
 
 /// A driver's time stamps in nanoseconds, on its own clock and exactly as it gave them.
