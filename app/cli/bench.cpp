@@ -9,6 +9,7 @@
 #include "report/export.hpp"
 #include "report/figures.hpp"
 #include "report/json.hpp"
+#include "report/omissions.hpp"
 
 #include <CLI/CLI.hpp>
 
@@ -71,6 +72,12 @@ public:
         for (const std::string& part : bench.series) {
             request.series.emplace_back(trim(part));
         }
+        asked_ = {{}, request.series, request.sizes_bytes};
+        for (const std::string& name : bench.experiments) {
+            if (const Experiment* experiment = find_experiment(name)) {
+                asked_.experiments.emplace_back(experiment->name);
+            }
+        }
         check_outputs(bench);
         const auto saved = bench.baseline ? std::optional(report::read_report(*bench.baseline)) : std::nullopt;
         discovery_ = discover(options.worker);
@@ -79,20 +86,21 @@ public:
                                        : nullptr;
         device_ = report::facts_of(device != nullptr ? *device : starting_device(discovery_.catalog, options.device));
         request.device = device_.id;
-        if (saved) {
-            baseline_.emplace(*saved, device_);
+        if (saved && !baseline_.emplace(*saved, device_).narrow(names, request)) {
+            throw Error(ErrorCode::bad_value, nothing_shared());
         }
         if (names.empty()) {
             names = baseline_ ? baseline_->experiments() : std::vector{request.experiment};
         }
-        bool shared = false;
+        if (names.empty()) {
+            refuse(ErrorCode::bad_value, "this version has none of the experiments in {}", quote(*bench.baseline));
+        }
         for (const std::string& name : names) {
             request.experiment = name;
             requests_.push_back(request);
-            shared = (baseline_ && baseline_->complete(requests_.back())) || shared;
-        }
-        if (baseline_ && !shared) {
-            throw Error(ErrorCode::bad_value, nothing_shared());
+            if (baseline_) {
+                baseline_->complete(requests_.back());
+            }
         }
     }
 
@@ -102,12 +110,17 @@ public:
         if (baseline_ && !stopped_ && !run_.results.empty()) {
             compare();
         }
-        if (const auto wrong = std::ranges::count_if(run_.results, report::is_wrong); wrong != 0) {
+        if (const auto wrong = std::ranges::count_if(run_.results, report::is_wrong) +
+                               std::ranges::count_if(retries_, report::is_wrong);
+            wrong != 0) {
             failures_.push_back(
                 {ErrorCode::mismatch, fmt::format("the data was wrong after {} of the measurements", wrong), "", true});
         }
         if (!run_.results.empty()) {
             publish();
+        }
+        for (const Measurement& point : run_.results) {
+            point.skipped() ? verdict.skipped(point.reason) : verdict.ran();
         }
         for (const Failure& failure : failures_) {
             verdict.fail(failure);
@@ -147,11 +160,14 @@ private:
         }
         if (no_series && run_.results.empty()) {
             failures_.push_back(*no_series);
+        } else if (run_.complete) {
+            for (std::string& omission : report::omissions_of(run_.results, asked_)) {
+                failures_.push_back({ErrorCode::unsupported, std::move(omission)});
+            }
         }
     }
 
     void compare() {
-        std::vector<Measurement> retries;
         report::Comparison comparison = baseline_->compare(run_.results);
         const auto deadline = std::chrono::steady_clock::now() + retry_time;
         for (int retry = 0;
@@ -161,15 +177,17 @@ private:
             rest(std::chrono::milliseconds(100 << retry));
             const std::string activity = "Measuring " + counted(comparison.slower.size(), "suspect") + " again";
             if (const auto failure = measure_in_worker(options_, discovery_, report::requests_for(comparison.slower),
-                                                       activity, retries)) {
+                                                       activity, retries_)) {
                 failures_.push_back(*failure);
                 return;
             }
-            comparison = baseline_->compare(run_.results, retries);
+            comparison = baseline_->compare(run_.results, retries_);
         }
-        if (comparison.compared == 0) {
-            failures_.push_back({ErrorCode::bad_value, nothing_shared()});
-            return;
+        if (!comparison.lost.empty()) {
+            failures_.push_back(
+                {ErrorCode::unsupported,
+                 fmt::format("{} of {} could not be compared, such as {}", counted(comparison.lost.size(), "point"),
+                             quote(*bench_.baseline), report::point_name(comparison.lost.front()))});
         }
         if (!comparison.slower.empty()) {
             failures_.push_back({ErrorCode::mismatch,
@@ -204,7 +222,9 @@ private:
     report::DeviceFacts device_;
     std::optional<report::Baseline> baseline_;
     std::vector<BenchRequest> requests_;
+    report::AskedFor asked_;
     report::Run run_;
+    std::vector<Measurement> retries_;
     std::optional<report::Comparison> comparison_;
     std::vector<Failure> failures_;
     bool stopped_ = false;

@@ -72,17 +72,16 @@ void print_paragraph(std::string_view text, std::string_view lead, std::string_v
 void print_points(report::Table table) {
     std::vector<std::string> footnotes;
     for (std::size_t row = 0; row < table.rows.size(); ++row) {
-        std::vector<std::string> notes = table.points[row].notes;
+        std::vector<std::string> notes = report::notes_of(table.points[row]);
         for (std::string& text : notes) {
             if (text.starts_with(note::clock_unused)) {
                 // Its figures differ from point to point, which would make a footnote for each.
-                text = fmt::format("{}: it failed a test against the host's, whose figures --json has",
-                                   note::clock_unused);
+                text = "The device's timer disagreed with the host's. See --json";
             }
             if (text.size() > longest_inline_note) {
                 const auto index = static_cast<std::size_t>(std::ranges::find(footnotes, text) - footnotes.begin());
                 footnotes.resize(std::max(footnotes.size(), index + 1), text);
-                text = fmt::format("{}[{}]", text.starts_with(note::skipped) ? "skipped " : "", index + 1);
+                text = fmt::format("{}[{}]", table.points[row].skipped() ? "skipped " : "", index + 1);
             }
         }
         table.rows[row].back() = join(notes, ", ");
@@ -109,7 +108,7 @@ void print_bench_heading(const report::DeviceFacts& device) {
 void print_section(const report::Section& section) {
     fmt::print("\n== {}: {}\n\n", section.experiment, section.about().question);
     const auto skipped_alike = [&](const Measurement& point) {
-        return point.skipped() && point.notes == section.points[0].notes;
+        return point.skipped() && point.reason == section.points[0].reason;
     };
     if (!std::ranges::all_of(section.points, skipped_alike)) {
         print_points(report::point_table({&section, 1}));

@@ -6,11 +6,13 @@
 
 namespace bufscope {
 
+bool series_contains(std::string_view series, std::string_view word) {
+    return to_lower(series).find(to_lower(trim(word))) != std::string::npos;
+}
+
 bool BenchRequest::wants_series(std::string_view name) const {
-    const std::string lower = to_lower(name);
-    return series.empty() || std::ranges::any_of(series, [&](const std::string& part) {
-               return lower.find(to_lower(trim(part))) != std::string::npos;
-           });
+    return series.empty() ||
+           std::ranges::any_of(series, [&](const std::string& word) { return series_contains(name, word); });
 }
 
 } // namespace bufscope

@@ -7,6 +7,9 @@
 
 namespace bufscope {
 
+/// Whether a word of `--series` chooses this series. It ignores letter case.
+bool series_contains(std::string_view series, std::string_view word);
+
 struct BenchRequest {
     std::string experiment = "transfer";
     std::string device;
@@ -19,13 +22,20 @@ BUFSCOPE_MEMBERS(BenchRequest, experiment, device, sizes, series)
 
 /// One point of one series. Experiment, series, device, bytes and setting identify it.
 struct Measurement {
+    enum class Outcome {
+        measured,
+        unsupported, ///< The device cannot do it at any size.
+        skipped,     ///< Not at this size, or not in the time of a default run. A report's skips all read back as this.
+        failed,      ///< It was tried, and the driver gave an error.
+    };
+
     std::string experiment;
     std::string series; ///< Such as "write pinned".
     std::string device;
     std::uint64_t bytes = 0;
     Route route = Route::driver;
     bool device_clock = false;      ///< Else the host's clock timed it.
-    std::vector<double> samples_ns; ///< Per operation. Empty for a skip, whose reason is in `notes`.
+    std::vector<double> samples_ns; ///< Per operation. Empty unless it was measured.
     std::optional<double> median_ns;
     std::optional<double> gbps;         ///< The payload once. Empty for a skip, a latency or a zero-copy map.
     std::optional<double> traffic_gbps; ///< Bytes read plus bytes written on the device.
@@ -36,10 +46,12 @@ struct Measurement {
     std::optional<double> host_ns, device_ns; ///< Each clock's median. `median_ns` is one of them.
     std::optional<double> peak_share;         ///< Of the memory's or the bus's peak, where that is known; 1 is all.
     bool fits_in_cache = false;
+    Outcome outcome = Outcome::measured;
+    std::string reason = {}; ///< Why it was not measured.
 
-    bool skipped() const { return samples_ns.empty(); }
+    bool skipped() const { return outcome != Outcome::measured; }
 };
 BUFSCOPE_MEMBERS(Measurement, experiment, series, device, bytes, route, clock, samples, median, gbps, traffic, verified,
-                 notes, setting, host_ns, device_ns, peak_share, fits_in_cache)
+                 notes, setting, host_ns, device_ns, peak_share, fits_in_cache, outcome, reason)
 
 } // namespace bufscope

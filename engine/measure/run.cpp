@@ -141,6 +141,12 @@ private:
     std::map<std::string, Cost> costs_;
 };
 
+Measurement::Outcome outcome_of(ErrorCode code) {
+    return code == ErrorCode::unsupported ? Measurement::Outcome::unsupported
+           : code == ErrorCode::driver    ? Measurement::Outcome::failed
+                                          : Measurement::Outcome::skipped;
+}
+
 Measurement measure_point(Bench& bench, const Series& series, Measurement blank, Pace* pace) {
     try {
         Measurement point = blank;
@@ -158,9 +164,11 @@ Measurement measure_point(Bench& bench, const Series& series, Measurement blank,
         if (error.code() == ErrorCode::cancelled || error.code() == ErrorCode::crashed) {
             throw;
         }
-        blank.notes = {fmt::format("{}{}", note::skipped, error.what())};
+        blank.outcome = outcome_of(error.code());
+        blank.reason = error.what();
     } catch (const std::bad_alloc&) {
-        blank.notes = {fmt::format("{}the host ran out of memory", note::skipped)};
+        blank.outcome = Measurement::Outcome::skipped;
+        blank.reason = "the host ran out of memory";
     }
     return blank;
 }

@@ -130,13 +130,22 @@ std::vector<std::string> Baseline::experiments() const {
     return names;
 }
 
-bool Baseline::complete(BenchRequest& request) const {
+bool Baseline::narrow(const std::vector<std::string>& names, const BenchRequest& choice) {
+    const auto excludes = [](const auto& list, const auto& value) {
+        return !list.empty() && std::ranges::count(list, value) == 0;
+    };
+    std::erase_if(points_, [&](const Measurement& point) {
+        return excludes(names, point.experiment) || excludes(choice.sizes_bytes, point.bytes) ||
+               !choice.wants_series(point.series);
+    });
+    return !points_.empty();
+}
+
+void Baseline::complete(BenchRequest& request) const {
     std::set<std::uint64_t> sizes;
     std::set<std::string> series;
     for (const Measurement& point : points_) {
-        if (point.experiment == request.experiment &&
-            (request.sizes_bytes.empty() || std::ranges::count(request.sizes_bytes, point.bytes) > 0) &&
-            request.wants_series(point.series)) {
+        if (point.experiment == request.experiment) {
             sizes.insert(point.bytes);
             series.insert(point.series);
         }
@@ -147,7 +156,6 @@ bool Baseline::complete(BenchRequest& request) const {
     if (request.series.empty()) {
         request.series.assign(series.begin(), series.end());
     }
-    return !sizes.empty();
 }
 
 Comparison Baseline::compare(std::span<const Measurement> results, std::span<const Measurement> retries) const {
@@ -160,8 +168,6 @@ Comparison Baseline::compare(std::span<const Measurement> results, std::span<con
     for (const Measurement& point : results) {
         if (is_sound(point)) {
             attempts[key_of(point)].push_back(&point);
-        } else if (point.skipped() && saved.contains(key_of(point))) {
-            comparison.lost.push_back(point);
         }
     }
     for (const Measurement& point : retries) {
@@ -174,7 +180,11 @@ Comparison Baseline::compare(std::span<const Measurement> results, std::span<con
         const auto before = saved.find(key);
         if (auto judged = before != saved.end() ? judge(*before->second, tries, gpu_) : std::nullopt) {
             all.push_back(std::move(*judged));
+            saved.erase(before);
         }
+    }
+    for (const auto& [key, point] : saved) {
+        comparison.lost.push_back(*point);
     }
     comparison.compared = all.size();
     comparison.unmatched = attempts.size() - all.size();
@@ -212,7 +222,8 @@ std::vector<std::string> meaning_of(const Comparison& comparison) {
     const std::string compared = counted(comparison.compared, "point");
     std::vector<std::string> said{
         comparison.slower.empty()
-            ? fmt::format("No regression: of {} compared, none is slower than the baseline beyond the noise.", compared)
+            ? fmt::format("{}: of {} compared, none is slower than the baseline beyond the noise.",
+                          comparison.lost.empty() ? "No regression" : "Incomplete", compared)
             : fmt::format(
                   "REGRESSION in {} of {} compared: slower than the baseline beyond the noise, in every attempt.",
                   comparison.slower.size(), compared)};
@@ -220,7 +231,7 @@ std::vector<std::string> meaning_of(const Comparison& comparison) {
         said.push_back(fmt::format("{} got faster.", counted(comparison.faster.size(), "point")));
     }
     if (!comparison.lost.empty()) {
-        said.push_back(fmt::format("{} of the baseline had to be skipped this time, such as {}.",
+        said.push_back(fmt::format("{} of the baseline could not be compared this time, such as {}.",
                                    counted(comparison.lost.size(), "point"), point_name(comparison.lost.front())));
     }
     if (comparison.unmatched > 0) {

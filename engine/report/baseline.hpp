@@ -16,7 +16,7 @@ struct Change {
 struct Comparison {
     std::size_t compared = 0;
     std::vector<Change> slower, faster;
-    std::vector<Measurement> lost; ///< Measured in the baseline, and skipped now.
+    std::vector<Measurement> lost; ///< The baseline's points that are now skipped, missing or on another clock.
     std::size_t unmatched = 0;     ///< Measured now, with nothing in the baseline to hold them against.
 };
 
@@ -32,8 +32,10 @@ public:
 
     /// Those that this version can run.
     std::vector<std::string> experiments() const;
-    /// Takes the sizes and series that `request` leaves open from the baseline. Gives whether they then share any.
-    bool complete(BenchRequest& request) const;
+    /// Drops the points that the user's choice leaves out. An empty list leaves out none. Gives whether any remain.
+    bool narrow(const std::vector<std::string>& names, const BenchRequest& choice);
+    /// Takes the sizes and series that `request` leaves open from the baseline.
+    void complete(BenchRequest& request) const;
 
     /// `retries` are further measurements of points in `results`. One attempt within the noise clears a point.
     Comparison compare(std::span<const Measurement> results, std::span<const Measurement> retries = {}) const;

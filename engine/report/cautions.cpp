@@ -7,20 +7,6 @@
 #include <algorithm>
 
 namespace bufscope::report {
-namespace {
-
-constexpr double noisy_spread = 0.1;
-
-std::string skip_reason(const Measurement& point) {
-    for (const std::string& text : point.notes) {
-        if (text.starts_with(note::skipped)) {
-            return text.substr(note::skipped.size());
-        }
-    }
-    return point.notes.empty() ? "no reason is given" : point.notes.front();
-}
-
-} // namespace
 
 std::vector<std::string> cautions_of(const Section& section) {
     const std::vector<Measurement>& points = section.points;
@@ -46,9 +32,9 @@ std::vector<std::string> cautions_of(const Section& section) {
         cautions.push_back(fmt::format("The spread is over ±{} in {}.", format_percent(noisy_spread), noisy));
     }
     if (const auto first = std::ranges::find_if(points, &Measurement::skipped); first != points.end()) {
-        const std::string reason = skip_reason(*first);
+        const std::string& reason = first->reason;
         const bool one_reason = std::ranges::all_of(
-            points, [&](const Measurement& point) { return !point.skipped() || skip_reason(point) == reason; });
+            points, [&](const Measurement& point) { return !point.skipped() || point.reason == reason; });
         cautions.push_back(fmt::format("Skipped {}{}: {}.", share(&Measurement::skipped),
                                        one_reason ? "" : ", such as " + point_name(*first), reason));
     }

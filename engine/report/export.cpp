@@ -59,7 +59,7 @@ std::string to_csv(std::span<const Run> runs) {
                                                   csv_number(point.peak_share),
                                                   fmt::to_string(point.fits_in_cache),
                                                   fmt::to_string(point.verified),
-                                                  csv_cell(join(point.notes, "; ")),
+                                                  csv_cell(join(notes_of(point), "; ")),
                                                   csv_cell(device.name),
                                                   csv_cell(device.driver_version),
                                                   csv_cell(run.machine.date),

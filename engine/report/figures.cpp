@@ -8,6 +8,16 @@
 #include <cmath>
 
 namespace bufscope::report {
+namespace {
+
+/// How many of the sorted samples at each end lie outside a 95% confidence interval of the median. The number of
+/// samples below the median is binomial, and this is its normal approximation. Up to 8 samples all count.
+std::size_t samples_to_trim(std::size_t count) {
+    const auto n = static_cast<double>(count);
+    return static_cast<std::size_t>(std::max((n - 1.96 * std::sqrt(n) - 1) / 2, 0.0));
+}
+
+} // namespace
 
 Scatter scatter_of(const Measurement& point) {
     std::vector<double> sorted = point.samples_ns;
@@ -21,7 +31,21 @@ Scatter scatter_of(const Measurement& point) {
     if (middle <= 0) {
         return {};
     }
-    return {sorted.front() / middle, quantile(0.25) / middle, quantile(0.75) / middle, sorted.back() / middle};
+    const std::size_t trimmed = std::min(samples_to_trim(sorted.size()), (sorted.size() - 1) / 4);
+    return {.fastest = sorted.front() / middle,
+            .lower = quantile(0.25) / middle,
+            .upper = quantile(0.75) / middle,
+            .slowest = sorted.back() / middle,
+            .low = sorted[trimmed] / middle,
+            .high = sorted[sorted.size() - 1 - trimmed] / middle};
+}
+
+std::vector<std::string> notes_of(const Measurement& point) {
+    std::vector<std::string> notes = point.notes;
+    if (point.skipped()) {
+        notes.insert(notes.begin(), std::string(note::skipped) + point.reason);
+    }
+    return notes;
 }
 
 std::optional<double> value_of(const Measurement& point, Quantity quantity) {
@@ -86,8 +110,8 @@ std::string describe_point(const Measurement& point) {
             other ? fmt::format("; {} by the {}'s", format_duration(*other), point.device_clock ? "host" : "device")
                   : ""));
     }
-    if (!point.notes.empty()) {
-        lines.push_back(join(point.notes, "; "));
+    if (const std::vector<std::string> notes = notes_of(point); !notes.empty()) {
+        lines.push_back(join(notes, "; "));
     }
     return join(lines, "\n");
 }

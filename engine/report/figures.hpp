@@ -3,14 +3,23 @@
 
 #include "report/run.hpp"
 
+#include <algorithm>
+
 namespace bufscope::report {
+
+/// A larger spread is pointed out.
+inline constexpr double noisy_spread = 0.1;
 
 /// The fastest sample, the quartiles and the slowest, each as a multiple of the samples' median.
 struct Scatter {
     double fastest = 1, lower = 1, upper = 1, slowest = 1;
+    /// The times that a conclusion must allow for: the quartiles, widened to a 95% confidence interval of the median.
+    double low = 1, high = 1;
 
     /// Half the distance between the quartiles.
     double spread() const { return (upper - lower) / 2; }
+    /// The larger of the distances from the median to `low` and to `high`, as a ratio less 1.
+    double uncertainty() const { return std::max(high, 1 / std::max(low, 1e-9)) - 1; }
 };
 
 Scatter scatter_of(const Measurement& point);
@@ -22,6 +31,9 @@ bool is_sound(const Measurement& point);
 inline bool is_wrong(const Measurement& point) {
     return !point.skipped() && !point.verified;
 }
+
+/// The notes as tables and files give them, where the first one of a skip is its reason.
+std::vector<std::string> notes_of(const Measurement& point);
 
 /// Three significant digits, and never an exponent.
 std::string format_number(double value);

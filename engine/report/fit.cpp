@@ -12,6 +12,9 @@ constexpr double close_error = 0.3;
 /// More sizes than any sweep has. Trying shorter and shorter stretches takes their number squared.
 constexpr std::size_t max_fit_attempts = 64;
 
+/// A point with a larger spread could make a step or a bend by chance, so no model uses it.
+constexpr double usable_spread = 0.2;
+
 /// Latencies within this factor of a stretch's first belong to it.
 constexpr double flat_factor = 1.3;
 /// A level ends if the latency rises by this factor before the working set has quadrupled.
@@ -30,7 +33,8 @@ struct Timing {
 std::vector<Timing> timings_of(const Curve& curve, bool need_rate) {
     std::vector<Timing> timings;
     for (const Measurement& point : curve.points) {
-        if (is_sound(point) && (point.gbps || !need_rate) && (timings.empty() || timings.back().bytes < point.bytes)) {
+        if (is_sound(point) && scatter_of(point).spread() <= usable_spread && (point.gbps || !need_rate) &&
+            (timings.empty() || timings.back().bytes < point.bytes)) {
             timings.push_back({point.bytes, *point.median_ns, point.fits_in_cache});
         }
     }
@@ -94,12 +98,13 @@ std::vector<CacheLevel> cache_levels_of(const Curve& curve) {
         return {};
     }
     // A larger working set is never really faster, so what sticks out above a later point is noise.
-    std::size_t outliers = 0;
+    const auto measured = static_cast<std::size_t>(std::ranges::count_if(curve.points, is_sound));
+    std::size_t outliers = measured - timings.size();
     for (std::size_t i = timings.size() - 1; i > 0; --i) {
         outliers += timings[i - 1].ns >= step_factor * timings[i].ns ? 1 : 0;
         timings[i - 1].ns = std::min(timings[i - 1].ns, timings[i].ns);
     }
-    if (outliers * erratic_one_in > timings.size()) {
+    if (outliers * erratic_one_in > measured) {
         return {};
     }
     // The last point has no later one to expose it, so it makes no step alone.

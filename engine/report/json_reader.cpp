@@ -100,6 +100,7 @@ Measurement read_point(const Node& node) {
     node["clock"].require(clock == "device" || clock == "host", "'device' or 'host'");
     point.device_clock = clock == "device";
     node["samples_ns"].each(max_report_bytes, [&](const Node& sample) { point.samples_ns.push_back(sample.figure()); });
+    point.outcome = point.samples_ns.empty() ? Measurement::Outcome::skipped : Measurement::Outcome::measured;
     point.median_ns = point.skipped() ? node["median_ns"].figure_or_none() : node["median_ns"].figure();
     point.gbps = node["gbps"].figure_or_none();
     point.traffic_gbps = node["traffic_gbps"].figure_or_none();
@@ -107,6 +108,13 @@ Measurement read_point(const Node& node) {
                                "the list of samples that its figures come from");
     point.verified = node["verified"].flag();
     node["notes"].each(max_text_bytes, [&](const Node& note) { point.notes.push_back(note.text()); });
+    if (point.skipped() && !point.notes.empty()) {
+        const std::string& first = point.notes.front();
+        point.reason = first.substr(first.starts_with(note::skipped) ? note::skipped.size() : 0);
+        point.notes.erase(point.notes.begin());
+    } else if (point.skipped()) {
+        point.reason = "no reason is given";
+    }
     // The rest are optional.
     if (!node["setting"].absent()) {
         point.setting = node["setting"].whole();
@@ -114,8 +122,7 @@ Measurement read_point(const Node& node) {
     point.host_ns = node["host_ns"].figure_or_none();
     point.device_ns = node["device_ns"].figure_or_none();
     point.peak_share = node["peak_share"].figure_or_none();
-    point.fits_in_cache = node["fits_in_cache"].absent() ? std::ranges::count(point.notes, note::in_cache) > 0
-                                                         : node["fits_in_cache"].flag();
+    point.fits_in_cache = !node["fits_in_cache"].absent() && node["fits_in_cache"].flag();
     return point;
 }
 

@@ -67,7 +67,7 @@ Json point_json(const Measurement& point) {
             {"peak_share", or_null(point.peak_share)},
             {"fits_in_cache", point.fits_in_cache},
             {"verified", point.verified},
-            {"notes", point.notes}};
+            {"notes", notes_of(point)}};
 }
 
 Json summary_json(const Section& section) {

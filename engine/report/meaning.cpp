@@ -30,6 +30,14 @@ struct Teller {
         return both.has_value();
     }
 
+    /// "the best kernel", or "one of the best kernels" if another is within its noise.
+    std::string rank(Point point, const std::vector<Point>& rivals, std::string_view superlative,
+                     std::string_view singular = "", std::string_view plural = "") const {
+        const bool alone = reading.stands_out(point, rivals);
+        return fmt::format("{}the {}{}{}", alone ? "" : "one of ", superlative, singular.empty() ? "" : " ",
+                           alone ? singular : plural);
+    }
+
     /// For any experiment: the ends of the range at the largest size.
     void extremes() {
         const std::vector<Point> points = reading.at_largest();
@@ -38,8 +46,8 @@ struct Teller {
             return quote(point->series) + (point->setting ? " at " + format_setting(*point) : "");
         };
         if (best != worst) {
-            said.push_back(
-                reading.versus(best, "the fastest, " + name(best) + ",", worst, "the slowest, " + name(worst)));
+            said.push_back(reading.versus(best, rank(best, points, "fastest") + ", " + name(best) + ",", worst,
+                                          rank(worst, points, "slowest") + ", " + name(worst)));
         } else if (best != nullptr) {
             said.push_back(fmt::format("{}, {} comes to {}.", Reading::where(best), name(best), reading.figure(best)));
         }
@@ -78,10 +86,13 @@ struct Teller {
         const Point better = reading.fastest({alone->first, alone->second});
         said.push_back(reading.versus(both, "writing and reading at once", better, "the faster direction alone"));
         const double share = *both->gbps / (*alone->first->gbps + *alone->second->gbps);
-        said.push_back(
-            reading.advantage(both, better) <= 1
-                ? "Using both directions brings no clear gain here."
-                : fmt::format("That is {} of the sum of the two directions' own rates.", format_percent(share)));
+        const auto is_steady = [](Point point) { return scatter_of(*point).spread() <= noisy_spread; };
+        if (reading.advantage(both, better) <= 1) {
+            said.emplace_back("Using both directions brings no clear gain here.");
+        } else if (is_steady(both) && is_steady(alone->first) && is_steady(alone->second)) {
+            said.push_back(
+                fmt::format("That is {} of the sum of the two directions' own rates.", format_percent(share)));
+        }
     }
 
     void overlap() {
@@ -97,9 +108,10 @@ struct Teller {
             return;
         }
         const std::string name = fmt::format("{} on {}", counted(best->setting.value_or(1), "chunk"), best->series);
-        said.push_back(reading.versus(best, "the best choice, " + name + ",", whole, "one piece on one queue"));
+        said.push_back(reading.versus(best, rank(best, points, "best", "choice", "choices") + ", " + name + ",", whole,
+                                      "one piece on one queue"));
         if (const Point single = reading.find("1 queue", best->bytes, best->setting);
-            single != nullptr && reading.advantage(best, single) == 1) {
+            single != nullptr && reading.alike(best, single)) {
             said.emplace_back("The gain comes from the chunks: one queue does as well with them.");
         }
     }
@@ -112,8 +124,9 @@ struct Teller {
         });
         const Point best = reading.fastest(between), worst = reading.slowest(between);
         if (best != worst) {
-            said.push_back(reading.versus(best, "the fastest copy between two devices, " + best->series + ",", worst,
-                                          "the slowest, " + worst->series));
+            said.push_back(reading.versus(
+                best, rank(best, between, "fastest", "copy", "copies") + " between two devices, " + best->series + ",",
+                worst, rank(worst, between, "slowest") + ", " + worst->series));
         }
     }
 
@@ -122,13 +135,14 @@ struct Teller {
         const Point best = reading.fastest(kernels), worst = reading.slowest(kernels);
         if (const Point driver = best != nullptr ? reading.find("driver", best->bytes) : nullptr) {
             said.push_back(reading.versus(best,
-                                          "the best kernel, " + best->series.substr(best->series.find(' ') + 1) + ",",
+                                          rank(best, kernels, "best", "kernel", "kernels") + ", " +
+                                              best->series.substr(best->series.find(' ') + 1) + ",",
                                           driver, "the driver's copy"));
             if (best != worst) {
-                const double ratio = reading.advantage(worst, best);
-                said.push_back(ratio == 1 ? "The kernel's shape makes no clear difference."
-                                          : fmt::format("The shape matters: {} has {} of that speed.", worst->series,
-                                                        format_percent(ratio)));
+                said.push_back(reading.advantage(worst, best) == 1
+                                   ? "The kernel's shape makes no clear difference."
+                                   : fmt::format("The shape matters: {} has {} of that speed.", worst->series,
+                                                 reading.share(worst, best)));
             }
         }
     }
@@ -142,7 +156,7 @@ struct Teller {
         said.push_back(
             fmt::format("{}, triad reaches {}{}.", Reading::where(triad), reading.figure(triad),
                         triad->peak_share ? ", " + format_percent(*triad->peak_share) + " of the peak" : ""));
-        if (best != worst && best->bytes == triad->bytes) {
+        if (best->bytes == triad->bytes && reading.advantage(best, worst) != 1) {
             said.push_back(fmt::format("The kernels range from {} GB/s ({}) to {} GB/s ({}).",
                                        format_number(*worst->traffic_gbps), worst->series,
                                        format_number(*best->traffic_gbps), best->series));
@@ -156,15 +170,17 @@ struct Teller {
             said.push_back(reading.advantage(worst, dense) == 1
                                ? fmt::format("{}, no stride is clearly slower than contiguous access ({}).",
                                              Reading::where(dense), reading.figure(dense))
-                               : reading.versus(worst, "the worst stride, " + format_setting(*worst) + ",", dense,
-                                                "contiguous access"));
+                               : reading.versus(worst,
+                                                rank(worst, strides, "worst", "stride", "strides") + ", " +
+                                                    format_setting(*worst) + ",",
+                                                dense, "contiguous access"));
         }
         if (const Point worst = reading.slowest(offsets), best = reading.fastest(offsets); offsets.size() > 1) {
-            const double ratio = reading.advantage(worst, best);
-            said.push_back(ratio == 1
+            said.push_back(reading.advantage(worst, best) == 1
                                ? "The offset from an aligned address makes no clear difference."
-                               : fmt::format("The slowest offset, {}, has {} of the speed of the fastest, {}.",
-                                             format_setting(*worst), format_percent(ratio), format_setting(*best)));
+                               : fmt::format("The offset matters: {} has {} of the speed of {}.",
+                                             format_setting(*worst), reading.share(worst, best),
+                                             format_setting(*best)));
         }
     }
 

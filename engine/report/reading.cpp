@@ -9,6 +9,14 @@
 #include <cmath>
 
 namespace bufscope::report {
+namespace {
+
+/// Two runs differ by this factor even if the samples of each agree.
+constexpr double least_difference = 1.05;
+/// A ratio whose bounds are further apart than this factor is given as those bounds.
+constexpr double vague_ratio = 1.5;
+
+} // namespace
 
 Reading::Reading(const Section& section) : quantity_(section.about().quantity) {
     for (const Measurement& point : section.points) {
@@ -62,32 +70,88 @@ Reading::Point Reading::slowest(const std::vector<Point>& points) const {
     return points.empty() ? nullptr : std::ranges::min(points, {}, [this](Point point) { return speed(point); });
 }
 
-double Reading::advantage(Point one, Point other) const {
+bool Reading::Ratio::is_clear() const {
+    return least > least_difference || most < 1 / least_difference;
+}
+
+Reading::Ratio Reading::ratio_of(Point one, Point other) const {
     const double ratio = speed(one) / speed(other);
-    const double noise = 1.05 + scatter_of(*one).spread() + scatter_of(*other).spread();
-    return ratio > noise || ratio < 1 / noise ? ratio : 1;
+    const Scatter its = scatter_of(*one), others = scatter_of(*other);
+    return {ratio, ratio * others.low / its.high, ratio * others.high / std::max(its.low, 1e-9)};
+}
+
+/// All of a point's samples are taken within a moment, so one burst of other work can shift them together. Its
+/// neighbour in the sweep then lacks the difference.
+bool Reading::is_borne_out(Point one, Point other) const {
+    const auto smaller = std::ranges::upper_bound(points_, one->bytes, std::greater(), &Measurement::bytes);
+    if (smaller == points_.end() || (*smaller)->bytes < one->bytes / 4) {
+        return true;
+    }
+    const Point its = find(one->series, (*smaller)->bytes, one->setting);
+    const Point others = find(other->series, (*smaller)->bytes, other->setting);
+    return its == nullptr || others == nullptr ||
+           std::log(ratio_of(its, others).value) / std::log(ratio_of(one, other).value) >= 1.0 / 3;
+}
+
+double Reading::advantage(Point one, Point other) const {
+    const Ratio ratio = ratio_of(one, other);
+    return ratio.is_clear() && is_borne_out(one, other) ? ratio.value : 1;
+}
+
+bool Reading::alike(Point one, Point other) const {
+    const Ratio ratio = ratio_of(one, other);
+    const auto within = [](double value, double factor) { return value <= factor && value >= 1 / factor; };
+    return within(ratio.value, least_difference) && within(ratio.least, 1.15) && within(ratio.most, 1.15);
+}
+
+bool Reading::stands_out(Point point, const std::vector<Point>& points) const {
+    return std::ranges::all_of(points,
+                               [&](Point other) { return other == point || ratio_of(point, other).is_clear(); });
+}
+
+std::string Reading::value(Point point) const {
+    const double spread = scatter_of(*point).spread();
+    return format_value(*value_of(*point, quantity_), quantity_) +
+           (spread > noisy_spread ? " ±" + format_percent(spread) : "");
 }
 
 std::string Reading::figure(Point point) const {
-    return format_value(*value_of(*point, quantity_), quantity_) +
-           (quantity_ == Quantity::traffic_rate ? " of traffic" : "");
+    return value(point) + (quantity_ == Quantity::traffic_rate ? " of traffic" : "");
 }
 
 std::string Reading::where(Point point) {
     return "At " + format_bytes(point->bytes) + (point->fits_in_cache ? ", which fits in cache" : "");
 }
 
+std::string Reading::share(Point one, Point other) const {
+    const Ratio ratio = ratio_of(one, other);
+    return ratio.most > vague_ratio * ratio.least ? format_percent(ratio.least) + " to " + format_percent(ratio.most)
+                                                  : format_percent(ratio.value);
+}
+
+std::string Reading::relation(Point one, Point other) const {
+    const Ratio ratio = ratio_of(one, other);
+    const auto times = [](double factor) { return fmt::format("{:.{}f}", factor, factor < 9.95 ? 1 : 0); };
+    if (!ratio.is_clear()) {
+        return alike(one, other) ? "about as fast as" : "within the noise of";
+    }
+    if (!is_borne_out(one, other)) {
+        return "which may be noise, since the next smaller size shows no such difference from";
+    }
+    if (ratio.value < 1) {
+        return share(one, other) + " of the speed of";
+    }
+    if (ratio.most > vague_ratio * ratio.least) {
+        return fmt::format("{} to {} times as fast as", times(ratio.least), times(ratio.most));
+    }
+    return ratio.value < 1.5 ? format_percent(ratio.value - 1) + " faster than"
+                             : times(ratio.value) + " times as fast as";
+}
+
 std::string Reading::versus(Point one, std::string_view its_name, Point other, std::string_view other_name) const {
-    const double ratio = advantage(one, other);
-    const std::string relation =
-        ratio == 1     ? (std::abs(speed(one) / speed(other) - 1) <= 0.05 ? "about as fast as" : "within the noise of")
-        : ratio < 1    ? format_percent(ratio) + " of the speed of"
-        : ratio < 1.5  ? format_percent(ratio - 1) + " faster than"
-        : ratio < 9.95 ? fmt::format("{:.1f} times as fast as", ratio)
-                       : fmt::format("{:.0f} times as fast as", ratio);
     return fmt::format("{}, {} {} {}, {} {} ({}).", where(one), its_name,
-                       quantity_ == Quantity::time ? "takes" : "runs at", figure(one), relation, other_name,
-                       format_value(*value_of(*other, quantity_), quantity_));
+                       quantity_ == Quantity::time ? "takes" : "runs at", figure(one), relation(one, other), other_name,
+                       value(other));
 }
 
 } // namespace bufscope::report

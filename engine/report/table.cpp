@@ -46,7 +46,7 @@ std::vector<std::string> point_row(const Measurement& point, const std::string& 
                                  : "host",
             ran ? std::string(to_string(point.route)) : "",
             is_wrong(point) ? "WRONG" : "",
-            join(point.notes, "; ")};
+            join(notes_of(point), "; ")};
 }
 
 } // namespace

@@ -17,6 +17,7 @@ constexpr auto last_of(ErrorCode /*any*/) { return ErrorCode::cancelled; }
 constexpr auto last_of(Scalar /*any*/) { return Scalar::f8e5m2; }
 constexpr auto last_of(Kind /*any*/) { return Kind::pool; }
 constexpr auto last_of(Route /*any*/) { return Route::zero_copy; }
+constexpr auto last_of(Measurement::Outcome /*any*/) { return Measurement::Outcome::failed; }
 constexpr auto last_of(Touch::Access /*any*/) { return Touch::Access::possibly_written; }
 constexpr auto last_of(BufferInfo::Role /*any*/) { return BufferInfo::Role::attached; }
 constexpr auto last_of(Station::Sort /*any*/) { return Station::Sort::pages; }
@@ -67,6 +68,10 @@ inline bool is_valid(const Values& values) {
 
 inline bool is_valid(const Result& result) {
     return is_valid_shape(result.subject.shape, 1);
+}
+
+inline bool is_valid(const Measurement& point) {
+    return point.skipped() == point.samples_ns.empty();
 }
 
 inline bool is_valid(const Histogram& histogram) {

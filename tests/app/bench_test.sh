@@ -44,9 +44,21 @@ refused "'nothing'" all --series nothing
 bench 0 '^== stream' all --series 'triad,second touch' --sizes 64KiB
 holds grep '^second touch' out
 
+# What was asked for by name must be measured.
+bench 2 'the experiment managed was skipped' managed --sizes 4KiB
+bench 2 'the experiment managed was skipped' stream managed --series triad,resident --sizes 4KiB
+bench 0 'has no managed memory' all --series 'to host' --sizes 4KiB
+bench 2 "no series contains 'coyp'" --series 'write pinned,coyp' --sizes 4KiB
+bench 2 'the size 3 B was skipped' stream --series triad --sizes 3,4KiB
+
 # Real timings decide these, so the baselines are far enough off for any load on the machine.
-scaled 1000 | jq '.results[0].series = "gone"' >slow.json
-bench 0 'No regression: of 5 points compared' --baseline slow.json
+scaled 1000 >slow.json
+bench 0 'No regression: of 6 points compared' --baseline slow.json
+jq '.results[0].series = "gone"' slow.json >missing.json
+bench 2 'could not be compared, such as gone, 4 KiB' --baseline missing.json
+bench 0 'No regression: of 2 points compared' --baseline missing.json --sizes 64KiB
+jq '.results[0] += {experiment: "managed", series: "resident"}' slow.json >skipped.json
+bench 2 'could not be compared, such as resident' --baseline skipped.json
 scaled 0.001 >fast.json
 bench 1 'a regression against .fast.json' --baseline fast.json --sizes 64KiB --series write --json
 holds jq -e '(.results | all(.bytes == 65536)) and (.baseline.regressions | length == 1 and .[0].attempts > 1)' out

@@ -47,9 +47,9 @@ TEST_P(Experiments, EveryPointIsVerifiedOrSkippedForAKnownReason) {
             EXPECT_EQ(peer_ends(point.series) && experiment.matrix, experiment.matrix);
             const bool impossible = (experiment.name == "managed" && !has(Kind::managed)) ||
                                     (point.series.starts_with("fill driver") && device.info().platform == "Clover");
-            ASSERT_EQ(point.skipped(), impossible) << testing::PrintToString(point.notes);
+            ASSERT_EQ(point.skipped(), impossible) << point.reason;
             if (point.skipped()) {
-                EXPECT_TRUE(has_note(point, note::skipped));
+                EXPECT_EQ(point.outcome, Measurement::Outcome::unsupported) << point.reason;
             } else {
                 expect_sound(point, device.info());
             }
@@ -94,7 +94,8 @@ TEST_P(Experiments, AClockThatIsNotUsedIsExplained) {
 TEST_P(Experiments, TooSmallASizeIsASkip) {
     for (const char* experiment : {"overlap", "stream", "stride", "latency"}) {
         for (const Measurement& point : points_of({experiment, device.id(), {3}})) {
-            EXPECT_TRUE(point.skipped() && has_note(point, "skipped: this needs a size of at least")) << experiment;
+            EXPECT_EQ(point.outcome, Measurement::Outcome::skipped) << experiment;
+            EXPECT_TRUE(point.reason.starts_with("this needs a size of at least")) << point.reason;
         }
     }
 }
@@ -121,7 +122,7 @@ TEST(Sweep, OutOfTimeItSkipsWhatIsLeftAndLeavesMostMemory) {
     ASSERT_FALSE(points.empty());
     EXPECT_LE(points.back().bytes, Device::host().info().memory_bytes / 16);
     for (const Measurement& point : points) {
-        EXPECT_TRUE(has_note(point, "skipped: a default run has no time left"));
+        EXPECT_TRUE(point.reason.starts_with("a default run has no time left"));
     }
 }
 

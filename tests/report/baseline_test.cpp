@@ -1,4 +1,5 @@
 #include "report/baseline.hpp"
+#include "report/omissions.hpp"
 #include "report/points.hpp"
 #include "support/support.hpp"
 
@@ -74,16 +75,41 @@ TEST(ReportBaseline, SkipsAndNewPointsAreToldAndAreNoRegression) {
     EXPECT_EQ(comparison.unmatched, 1U);
 }
 
+TEST(ReportBaseline, AMissingPointIsLostUnlessTheUserLeftItOut) {
+    report::Baseline baseline(run_of({lasting(1e6), rated("copy", "driver", 1)}), card());
+    const std::vector now{lasting(1e6)};
+    EXPECT_EQ(baseline.compare(now).lost.at(0).series, "driver");
+    EXPECT_TRUE(report::meaning_of(baseline.compare(now)).at(0).starts_with("Incomplete"));
+    ASSERT_TRUE(baseline.narrow({"transfer"}, {}));
+    EXPECT_TRUE(baseline.compare(now).lost.empty());
+}
+
+TEST(ReportOmissions, ASkipCountsOnlyIfItWasAskedForOrTheDriverFailed) {
+    using Omissions = std::vector<std::string>;
+    Measurement lacking = skipped_point("fill driver", 64, "no call");
+    lacking.outcome = Measurement::Outcome::unsupported;
+    std::vector points{timed("transfer", "fill driver 1B", 64, 100), lacking, timed("transfer", "write", 128, 100),
+                       skipped_point("copy", 128, "no room")};
+    EXPECT_EQ(report::omissions_of(points, {{"transfer"}, {"FILL", "write"}, {64}}), Omissions{});
+    EXPECT_EQ(report::omissions_of(points, {{"stream"}, {"fill driver", "coyp"}, {128}}),
+              (Omissions{"--series leaves nothing of the experiment stream",
+                         "the series 'fill driver' was skipped (fill driver, 64 B: no call)",
+                         "no series contains 'coyp'", "the size 128 B was skipped (copy, 128 B: no room)"}));
+    points.back().outcome = Measurement::Outcome::failed;
+    EXPECT_EQ(report::omissions_of(points, {}), Omissions{"the driver failed (copy, 128 B: no room)"});
+}
+
 TEST(ReportBaseline, FollowsTheHardwareAndNotItsId) {
     report::DeviceFacts moved = card(), other = card();
     moved.id = "cuda:1";
     moved.driver_version = "2.0";
     other.name = "Other card";
-    const report::Baseline baseline(run_of({lasting(1e6)}), moved);
-    BenchRequest open, elsewhere{.sizes_bytes = {64}};
-    EXPECT_TRUE(baseline.complete(open));
+    report::Baseline baseline(run_of({lasting(1e6)}), moved);
+    BenchRequest open;
+    EXPECT_TRUE(baseline.narrow({}, open));
+    baseline.complete(open);
     EXPECT_EQ(open.sizes_bytes, std::vector<std::uint64_t>{1 << 20});
-    EXPECT_FALSE(baseline.complete(elsewhere));
+    EXPECT_FALSE(baseline.narrow({}, {.sizes_bytes = {64}}));
     EXPECT_EQ(code_of([&] { (void)report::Baseline(run_of({lasting(1e6)}), other); }), "bad-value");
     EXPECT_EQ(code_of([] { (void)report::Baseline(run_of({skipped_point("s", 1, "no room")}), card()); }), "bad-value");
 }

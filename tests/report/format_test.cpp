@@ -6,9 +6,12 @@
 #include "support/support.hpp"
 
 #include <fmt/core.h>
+#include <nlohmann/json.hpp>
 
+#include <fstream>
 #include <random>
 #include <set>
+#include <sstream>
 
 namespace bufscope::test {
 namespace {
@@ -29,13 +32,21 @@ std::string with_replaced(std::string text, const std::string& from, const std::
 TEST(ReportFormat, TheFirstReportsStillOpen) {
     const report::Run run = report::read_report(test_file("report/format1.json"));
     ASSERT_EQ(run.results.size(), 3U);
-    EXPECT_EQ(run.machine.device("host").name, "AMD EPYC");
+    EXPECT_EQ(run.results[2].reason, "host has no managed memory, which needs CUDA");
     EXPECT_EQ(run.results[0].series, "write pinned");
     EXPECT_DOUBLE_EQ(*run.results[0].gbps, 4096 / *run.results[0].median_ns);
     EXPECT_TRUE(run.results[0].fits_in_cache && run.results[0].verified && run.complete);
     EXPECT_EQ(run.results[1].route, Route::zero_copy);
     EXPECT_FALSE(run.results[1].gbps);
-    EXPECT_TRUE(holds_text(report::to_json(run), "\"kind_details\""));
+    // The summaries are computed again, and all else comes back unchanged.
+    std::ostringstream saved;
+    saved << std::ifstream(test_file("report/format1.json")).rdbuf();
+    const auto data_of = [](const std::string& text) {
+        nlohmann::json json = nlohmann::json::parse(text);
+        json.erase("summaries");
+        return json;
+    };
+    EXPECT_EQ(data_of(report::to_json(run)), data_of(saved.str()));
 }
 
 TEST(ReportFormat, EveryFieldComesBack) {

@@ -107,6 +107,59 @@ TEST(ReportMeaning, FollowsTheDataEitherWay) {
     EXPECT_FALSE(holds_text(touches(101), "put off until"));
 }
 
+/// 1 GiB, with these samples in seconds. They are sorted.
+Measurement sampled(const std::string& experiment, const std::string& series, std::vector<double> seconds,
+                    std::optional<std::uint64_t> setting = {}) {
+    Measurement point = timed(experiment, series, 1 << 30, seconds[seconds.size() / 2] * 1e9, 0, setting);
+    std::ranges::transform(seconds, seconds.begin(), [](double each) { return each * 1e9; });
+    point.samples_ns = std::move(seconds);
+    return point;
+}
+
+TEST(ReportMeaning, SamplesThatOverlapSupportNoDifferenceInAnyExperiment) {
+    const std::vector<double> steady{1, 1, 1, 1, 1}, disturbed{1, 3.9, 4, 4, 4.1};
+    for (const auto& [experiment, fast, slow] :
+         std::vector<std::array<std::string, 3>>{{"transfer", "write pinned", "write ordinary"},
+                                                 {"managed", "prefetch to host", "fault to host"},
+                                                 {"peers", "a to b", "b to a"},
+                                                 {"copy", "kernel width=4", "driver"},
+                                                 {"of tomorrow", "x", "y"}}) {
+        EXPECT_TRUE(holds_text(told_of({sampled(experiment, fast, steady), sampled(experiment, slow, disturbed)}),
+                               "within the noise of"));
+    }
+    EXPECT_FALSE(
+        holds_text(told_of({sampled("stream", "triad", steady), sampled("stream", "dot", disturbed)}), "range"));
+    EXPECT_TRUE(holds_text(
+        told_of({sampled("alloc", "second touch", steady), sampled("alloc", "first touch", disturbed)}), "no clear"));
+    EXPECT_TRUE(holds_text(told_of({sampled("stride", "stride", steady, 4), sampled("stride", "stride", disturbed, 8)}),
+                           "no stride is"));
+    EXPECT_FALSE(
+        holds_text(told_of({sampled("overlap", "1 queue", {9, 9, 9, 9, 9}, 1),
+                            sampled("overlap", "1 queue", disturbed, 8), sampled("overlap", "2 queues", steady, 8)}),
+                   "does as well"));
+}
+
+TEST(ReportMeaning, SaysNoMoreThanTheSpreadAndTheNextSizeSupport) {
+    const Measurement pinned = sampled("transfer", "write pinned", {1, 1, 1, 1, 1});
+    EXPECT_TRUE(holds_text(told_of({pinned, sampled("transfer", "write ordinary", {2, 3, 4, 5, 6})}),
+                           "2.0 to 6.0 times as fast as writing from ordinary memory (0.268 GB/s ±25%)"));
+    const auto after = [&](double smaller_ns) {
+        return told_of({pinned, sampled("transfer", "write ordinary", {4, 4, 4, 4, 4}),
+                        timed("transfer", "write pinned", 1 << 28, 25e7),
+                        timed("transfer", "write ordinary", 1 << 28, smaller_ns)});
+    };
+    EXPECT_TRUE(holds_text(after(9e8), "4.0 times as fast"));
+    EXPECT_TRUE(holds_text(after(26e7), "which may be noise"));
+    EXPECT_TRUE(holds_text(told_of({rated("copy", "driver", 50), rated("copy", "kernel width=4", 99),
+                                    rated("copy", "kernel width=8", 100)}),
+                           "one of the best kernels"));
+    report::Curve noisy = swept("transfer", [](double bytes) { return 8000 + bytes / 50; });
+    for (Measurement& point : noisy.points) {
+        point = timed("transfer", "s", point.bytes, *point.median_ns, 0.5);
+    }
+    EXPECT_FALSE(report::fit_of(noisy));
+}
+
 TEST(ReportMeaning, EachExperimentHasItsOwn) {
     EXPECT_TRUE(
         holds_text(told_of({rated("peers", "a to a", 900), rated("peers", "a to b", 50), rated("peers", "b to a", 25)}),

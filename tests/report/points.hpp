@@ -33,7 +33,8 @@ inline Measurement skipped_point(const std::string& series, std::uint64_t bytes,
             .series = series,
             .device = "cuda:0",
             .bytes = bytes,
-            .notes = {"skipped: " + reason}};
+            .outcome = Measurement::Outcome::skipped,
+            .reason = reason};
 }
 
 inline report::DeviceFacts card(bool gpu = true) {
