@@ -74,10 +74,12 @@ void print_step_outcome(const lessons::Material& material, const Course& course,
     const bool skipped =
         explanation_of(lesson, step, course.transcript()).status == lessons::Explanation::Status::skipped;
     if (always_recorded || skipped) {
-        fmt::print("\n### Recorded on {}. None of this is from your machine.\n", origin_of(*material.recording));
+        fmt::print("\n### Recorded on {}. None of this is from your machine.\n",
+                   printable(origin_of(*material.recording)));
         print_explanation(lesson, step, *material.recording, std::nullopt);
     } else if (material.worth_comparing(step, course.transcript())) {
-        fmt::print("\n--recorded adds what was recorded on {}.\n", material.recording->machine.devices.front().name);
+        fmt::print("\n--recorded adds what was recorded on {}.\n",
+                   printable(material.recording->machine.devices.front().name));
     }
 }
 
@@ -112,9 +114,17 @@ void run_lesson(const Options& options, const LessonOptions& wanted, Verdict& ve
         course.begin(step, inventory);
         run_lesson_step(client, course);
         failure = course.transcript().steps[step]->failure;
+        const lessons::Explanation outcome = explanation_of(course.lesson(), step, course.transcript());
+        outcome.status == lessons::Explanation::Status::skipped ? verdict.skipped(outcome.reason) : verdict.ran();
         if (!options.json) {
             print_step_outcome(material, course, step, guess, wanted.recorded);
         }
+    }
+    std::string_view where;
+    if (!failure && !wanted.show) {
+        // Work may still be running, and fail, or be stuck behind a closed gate.
+        failure = answer_to<Result>([&](const auto& done) { client.run({"wait"}, done); }).error;
+        where = "at the end of the lesson: ";
     }
     if (options.json) {
         print_lesson_json(material, course.transcript());
@@ -124,7 +134,7 @@ void run_lesson(const Options& options, const LessonOptions& wanted, Verdict& ve
         record->commit();
     }
     if (failure) {
-        verdict.fail(*failure);
+        verdict.fail(*failure, where);
     }
 }
 

@@ -13,9 +13,14 @@ namespace {
 using lessons::Block;
 using lessons::Explanation;
 
+/// A lesson's text may come from a stranger.
+void print_prose(std::string_view text, std::string_view lead, std::string_view indent = "  ") {
+    print_paragraph(printable(text), lead, indent);
+}
+
 void print_indented(std::string_view code) {
     for (const std::string& line : split(code.substr(0, code.find_last_not_of('\n') + 1), '\n')) {
-        fmt::print("    {}\n", line);
+        fmt::print("    {}\n", printable(line));
     }
 }
 
@@ -26,7 +31,7 @@ void print_blocks(const lessons::Text& text) {
         if (block.kind == Block::Kind::code) {
             print_indented(plain_text(block));
         } else {
-            print_paragraph(plain_text(block, true), lead, std::string(lead.size(), ' '));
+            print_prose(plain_text(block, true), lead, std::string(lead.size(), ' '));
         }
     }
 }
@@ -72,13 +77,13 @@ void print_lesson_list(bool json) {
 }
 
 void print_introduction(const lessons::Course& course) {
-    fmt::print("# {}\n\nOn {} ({})\n", course.lesson().title, course.device().id, course.device().name);
+    fmt::print("# {}\n\nOn {} ({})\n", printable(course.lesson().title), course.device().id, course.device().name);
     print_blocks(introduction_of(course.lesson(), course.transcript().device));
 }
 
 void print_prompt(const lessons::Course& course, std::size_t step, const lessons::Course::Plan& plan) {
     const lessons::Prompt prompt = prompt_of(course.lesson(), step, course.transcript());
-    fmt::print("\n## {}. {}\n", step + 1, course.lesson().steps[step].title);
+    fmt::print("\n## {}. {}\n", step + 1, printable(course.lesson().steps[step].title));
     print_blocks(prompt.text);
     std::string commands;
     for (const lessons::Action& action : plan.actions) {
@@ -92,14 +97,14 @@ void print_prompt(const lessons::Course& course, std::size_t step, const lessons
     }
     if (plan.bench) {
         fmt::print("\n");
-        print_paragraph(lessons::describe_bench(*plan.bench), "    ", "    ");
+        print_prose(lessons::describe_bench(*plan.bench), "    ", "    ");
     }
     for (const std::string& note : plan.notes) {
-        print_paragraph(note, "Note: ");
+        print_prose(note, "Note: ");
     }
     print_blocks(prompt.question);
     for (std::size_t i = 0; i < prompt.choices.size(); ++i) {
-        print_paragraph(plain_text(prompt.choices[i], true), fmt::format("  {}. ", i + 1), "     ");
+        print_prose(plain_text(prompt.choices[i], true), fmt::format("  {}. ", i + 1), "     ");
     }
     std::fflush(stdout);
 }
@@ -110,7 +115,7 @@ void print_explanation(const lessons::Lesson& lesson, std::size_t step, const le
     const Explanation explanation = explanation_of(lesson, step, transcript);
     fmt::print("{}", seen.lines.empty() ? "" : "\n");
     for (const lessons::Observation::Line& line : seen.lines) {
-        fmt::print("    {}\n", trim(fmt::format("{:<38}  {}", line.command, line.outcome)));
+        print_indented(trim(fmt::format("{:<38}  {}", line.command, line.outcome)));
     }
     if (!std::ranges::all_of(seen.points, &Measurement::skipped)) {
         const report::Section section{.experiment = lesson.steps[step].trial->experiment, .points = seen.points};
@@ -119,18 +124,18 @@ void print_explanation(const lessons::Lesson& lesson, std::size_t step, const le
     }
     if (explanation.status == Explanation::Status::skipped) {
         fmt::print("\n");
-        print_paragraph(explanation.reason + ".", "This step cannot be shown here: ");
+        print_prose(explanation.reason + ".", "This step cannot be shown here: ");
     }
     const lessons::Prompt prompt = prompt_of(lesson, step, transcript);
     for (const std::size_t answer : explanation.answers) {
         fmt::print("\n");
-        print_paragraph(fmt::format("{}. {}", answer + 1, plain_text(prompt.choices[answer], true)),
-                        answer == guess ? "As you predicted: " : "What happened: ");
+        print_prose(fmt::format("{}. {}", answer + 1, plain_text(prompt.choices[answer], true)),
+                    answer == guess ? "As you predicted: " : "What happened: ");
     }
     print_blocks(explanation.text);
     for (const std::string& note : explanation.notes) {
         fmt::print("\n");
-        print_paragraph(note, "Note: ");
+        print_prose(note, "Note: ");
     }
     std::fflush(stdout);
 }

@@ -220,6 +220,9 @@ void Course::take_run(const Result& result) {
             seen().notes.push_back(note);
         }
     }
+    for (const timeline::Race& race : races_.add(action.line, result)) {
+        seen().notes.push_back(fmt::format("This is a {}: {}", race.title(), explain(race, "line")));
+    }
     running_ = action_ < plan_.actions.size() || plan_.bench.has_value();
     if (const std::optional<Failure>& error = result.error) {
         const bool fatal = error->code == ErrorCode::crashed || error->code == ErrorCode::timed_out ||

@@ -3,6 +3,7 @@
 #include "lessons/belongings.hpp"
 #include "lessons/lesson.hpp"
 #include "lessons/observation.hpp"
+#include "timeline/races.hpp"
 
 #include <deque>
 
@@ -65,6 +66,7 @@ private:
     DeviceInfo device_;
     Transcript transcript_;
     Belongings own_, leftovers_;
+    timeline::RaceFinder races_;
     std::map<std::string, std::string> names_; ///< From the lesson's to the worker's, for what exists.
 
     // The step that is running.

@@ -17,7 +17,7 @@ struct Value {
     Unit unit = Unit::number;
     double number = 0; ///< Bytes, nanoseconds, GB/s, or 1 for true.
     std::string text = {};
-    double spread = 0;        ///< Of the samples behind a measured figure, relative to it.
+    double spread = 0;        ///< The uncertainty of a measured figure, relative to it.
     std::string missing = {}; ///< Why there is no value. What is computed from it is missing too.
 
     bool is_text() const { return unit == Unit::text || unit == Unit::code; }

@@ -30,8 +30,7 @@ Value count_values(std::span<const Value> arguments) {
 }
 
 std::string why_unsound(const Measurement& point) {
-    const std::string reason = point.notes.empty() ? "it took no measurable time" : point.notes.front();
-    return reason.substr(reason.starts_with(note::skipped) ? note::skipped.size() : 0);
+    return point.skipped() ? point.reason : point.notes.empty() ? "it took no measurable time" : point.notes.front();
 }
 
 } // namespace
@@ -163,7 +162,8 @@ Value Knowledge::measured(const std::string& function, std::span<const Value> ar
                                                  ? chosen->traffic_gbps
                                                  : static_cast<double>(ranks ? position_of(*chosen) : chosen->bytes);
         value.number = figure.value_or(0);
-        value.spread = value.unit == Unit::time || value.unit == Unit::rate ? report::scatter_of(*chosen).spread() : 0;
+        value.spread =
+            value.unit == Unit::time || value.unit == Unit::rate ? report::scatter_of(*chosen).uncertainty() : 0;
         value.missing = figure ? "" : fmt::format("{} has a time and no rate", quote(chosen->series));
     }
     if (arguments.size() == 2 && !arguments[1].missing.empty()) {

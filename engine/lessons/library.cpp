@@ -31,6 +31,29 @@ const std::vector<std::pair<std::string, std::string_view>>& packed_files() {
     return files;
 }
 
+/// A lesson may come from a stranger, and shows what it reads.
+void require_in_folder(const std::filesystem::path& folder, const std::string& name) {
+    std::error_code missing;
+    const std::filesystem::path target = canonical(folder / name, missing);
+    if (missing) {
+        return; // Reading it will say why.
+    }
+    const std::filesystem::path inside = target.lexically_relative(canonical(folder / ".", missing));
+    if (inside.empty() || *inside.begin() == "..") {
+        refuse(ErrorCode::bad_file, "a lesson reads only files beside it, and {} leads to another folder", quote(name));
+    }
+}
+
+void require_own_files(const Lesson& lesson) {
+    for (const Step& step : lesson.steps) {
+        for (const Action& action : step.actions) {
+            if (action.command.op == "load") {
+                at_line(action.line, [&] { require_in_folder(lesson.folder, action.command.arguments.at(1)); });
+            }
+        }
+    }
+}
+
 } // namespace
 
 bool Material::recorded(std::size_t step) const {
@@ -87,13 +110,15 @@ Material read_lesson(const std::filesystem::path& path) {
     Material material;
     try {
         material.lesson = parse_lesson(text);
+        material.lesson.folder = path.parent_path();
+        require_own_files(material.lesson);
     } catch (const Error& error) {
         refuse(error.code(), "{}, {}", quote(path.filename().string()), error.what());
     }
     material.lesson.name = path.stem().string();
-    material.lesson.folder = path.parent_path();
     const std::filesystem::path beside = path.parent_path() / (material.lesson.name + std::string(recording_suffix));
     if (std::error_code ignored; std::filesystem::is_regular_file(beside, ignored)) {
+        require_in_folder(path.parent_path(), beside.filename());
         material.recording = parse_recording(files::read_start(beside, report::max_report_bytes + 1),
                                              beside.filename().string(), material.lesson);
     }

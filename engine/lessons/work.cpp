@@ -52,9 +52,11 @@ void require_harmless(const Command& command) {
         refuse(ErrorCode::unsupported,
                "a lesson runs on the learner's device, so leave out use; on=host gives host memory");
     }
-    if (command.unchecked || command.op == "save" || command.op == "attach") {
+    // Some commands are unchecked without saying so. Of those, only `pause` leaves the driver alone.
+    if ((command.unchecked && command.op != "pause") || command.op == "save" || command.op == "attach") {
+        const bool by_prefix = command.unchecked && describe(command.op).unchecked != Description::Unchecked::always;
         refuse(ErrorCode::unsupported, "a lesson cannot use {}, which reaches beyond its own buffers",
-               command.unchecked ? "unchecked" : command.op);
+               by_prefix ? "unchecked" : command.op);
     }
     if (command.op == "kernel" && (to_lower(command.arguments[1]) != "lesson" || command.option("source"))) {
         refuse(ErrorCode::syntax, "a lesson's kernel is in its opencl and cuda blocks: write kernel {} lesson {}",

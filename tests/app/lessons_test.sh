@@ -25,7 +25,8 @@ for name in "${names[@]}"; do
         else .status == "skipped" and (.reason | test("no managed memory")) and .explanation == [] end)' out
 done
 
-lessons 0 '^### Recorded on NVIDIA .* None of this is from your machine' off-by-one --device host
+lessons 2 'everything was skipped' off-by-one --device host
+holds grep '^### Recorded on NVIDIA .* None of this is from your machine' out
 holds grep 'cannot be shown here: host cannot build kernels' out
 lessons 2 "did you mean 'overlap'" overlpa
 
@@ -43,6 +44,30 @@ mkdir course
 echo 5,6,7,8 >course/values.csv
 sed 's/^alloc a.*/load a values.csv type=i32/; /^write a/d' "$sample" >course/data.md
 lessons 0 'holds .5 6 0 0' course/data.md
+mkdir course/more
+mv course/values.csv course/more
+ln -s more/values.csv course/values.csv
+lessons 0 'holds .5 6 0 0' course/data.md
+ln -s ../mine.recorded.json course/data.recorded.json
+lessons 2 "'data.recorded.json' leads to another folder" course/data.md
+rm course/data.recorded.json
+mv course/more course2
+ln -s ../course2 course/more
+lessons 2 "line 9: .*'values.csv' leads to another folder" course/data.md
+
+# with STATUS PATTERN COMMANDS: the sample, with more commands at the end of its first step.
+with() {
+    sed "s/^read a.*/&\n$3/" "$sample" >more.md
+    lessons "$1" "$2" more.md
+}
+with 0 'pause 1' 'pause 1'
+with 0 'holds' 'alloc b f32 4\nwrite b 1 2.01 0 0\nexpect a from=b rtol=0.1\nexpect b finite=yes'
+with 1 'mismatch' 'alloc b f32 4\nwrite b 1 2.01 0 0\nexpect a from=b atol=0.001'
+with 2 'end of the lesson.*gate' 'gate g\nfill a 1 after=g event=e'
+race='queue q\ngate g\nfill a 1 queue=q after=g event=e\nPREFIX fill a 2 after=g event=f\nopen g\nwait'
+with 0 'This is a race' "${race/PREFIX/}"
+with 0 'This is a race' "${race/PREFIX/expect-race}"
+with 0 '# .xe2.x80.xae' 'read a # \xe2\x80\xae'
 
 sed 's/^fill a/fil a/' "$sample" >bad.md
 lessons 2 "'bad.md', line 11: " bad.md
