@@ -176,6 +176,43 @@ std::uint64_t parse_lane(Scalar scalar, std::string_view word) {
     return is_float(scalar) ? parse_float(scalar, word, text, negative) : parse_integer(scalar, word, text, negative);
 }
 
+bool lane_fits(std::uint64_t bits, Scalar from, Scalar to) {
+    const int source = static_cast<int>(from), target = static_cast<int>(to);
+    const bs_number before = bs_decode(bits, source);
+    if (is_float(to)) {
+        return bs_decode(bs_encode_float(before, target), target).kind == before.kind;
+    }
+    if (before.kind != BS_FINITE || before.magnitude == 0) {
+        return before.kind == BS_FINITE;
+    }
+    const std::uint64_t kept = ~std::uint64_t{0} >> (64 - 8 * Type{to}.bytes());
+    const bs_number after = bs_decode(bs_convert(bits, source, target) & kept, target);
+    const int zeros = std::countr_zero(before.magnitude), zeros_after = std::countr_zero(after.magnitude);
+    return after.magnitude != 0 && after.negative == before.negative && zeros_after == zeros + before.exponent &&
+           after.magnitude >> zeros_after == before.magnitude >> zeros;
+}
+
+template <class Bits>
+std::optional<std::size_t> find_misfit(std::span<const std::byte> lanes, Scalar from, Scalar to) {
+    // Most lanes need only a comparison: every magnitude up to `safe` fits, unless a fraction may lie in between.
+    constexpr std::uint64_t top = std::uint64_t{1} << (8 * sizeof(Bits) - 1);
+    const std::uint64_t mask = is_float(from) ? top - 1 : ~std::uint64_t{0};
+    std::uint64_t safe = 0;
+    for (std::uint64_t bit = top >> 1U; bit != 0 && (is_float(to) || !is_float(from)); bit >>= 1U) {
+        if (bs_decode(safe | bit, static_cast<int>(from)).kind == BS_FINITE && lane_fits(safe | bit, from, to)) {
+            safe |= bit;
+        }
+    }
+    for (std::size_t at = 0; at < lanes.size(); at += sizeof(Bits)) {
+        Bits bits = 0;
+        std::memcpy(&bits, lanes.data() + at, sizeof bits);
+        if ((bits & mask) > safe && !lane_fits(bits, from, to)) {
+            return at / sizeof bits;
+        }
+    }
+    return std::nullopt;
+}
+
 } // namespace
 
 bool is_float(Scalar scalar) {
@@ -226,6 +263,13 @@ bool lanes_equal(Scalar scalar, const std::byte* a, const std::byte* b) {
     const double x = as_double(scalar, left);
     const double y = as_double(scalar, right);
     return x == y || (std::isnan(x) && std::isnan(y));
+}
+
+std::optional<std::size_t> first_misfit(std::span<const std::byte> lanes, Scalar from, Scalar to) {
+    constexpr std::array by_width{find_misfit<std::uint8_t>, find_misfit<std::uint16_t>, find_misfit<std::uint32_t>,
+                                  find_misfit<std::uint64_t>};
+    const auto width = static_cast<std::size_t>(std::countr_zero(Type{from}.bytes()));
+    return from == to ? std::nullopt : by_width.at(width)(lanes, from, to);
 }
 
 void swap_lanes(std::span<std::byte> bytes, std::uint64_t lane_bytes) {

@@ -4,6 +4,7 @@
 #include <bufscope/type.hpp>
 
 #include <cstddef>
+#include <optional>
 #include <span>
 #include <vector>
 
@@ -22,6 +23,8 @@ double parse_double(std::string_view word);
 std::string format_lane(Scalar scalar, const std::byte* bytes);
 /// Equal as numbers, where NaN equals NaN and -0 equals 0.
 bool lanes_equal(Scalar scalar, const std::byte* a, const std::byte* b);
+/// The index of the first lane that converting would change by more than rounding to the nearest float.
+std::optional<std::size_t> first_misfit(std::span<const std::byte> lanes, Scalar from, Scalar to);
 /// Reverses the bytes of each lane.
 void swap_lanes(std::span<std::byte> bytes, std::uint64_t lane_bytes);
 

@@ -16,6 +16,8 @@
 namespace bufscope::files {
 namespace {
 
+constexpr int max_links = 40; // As many as Linux follows.
+
 [[noreturn]] void cannot_write(const std::filesystem::path& path, int error = errno) {
     if (error == EEXIST) {
         refuse(ErrorCode::bad_file, "{} exists: choose another name, or allow it with overwrite=yes",
@@ -41,16 +43,17 @@ AtomicFile::AtomicFile(const std::filesystem::path& path, bool overwrite) : path
         refuse(ErrorCode::bad_file, "{} is {}: name a file", quote(path.string()),
                S_ISDIR(old.st_mode) ? "a folder" : "a device or a pipe");
     }
-    if (exists && !overwrite) {
+    // A rename would replace a link in place of its target, which need not exist yet. `stat` has ruled out a loop.
+    std::error_code error;
+    for (int links = 0; links < max_links && is_symlink(path_, error); ++links) {
+        path_ = path_.parent_path() / read_symlink(path_, error);
+    }
+    if (!overwrite && (exists || path_ != path)) {
         cannot_write(path, EEXIST);
     }
-    if (exists) {
-        // A rename would replace a read-only file, and a link in place of what it points to.
-        std::error_code error;
-        path_ = std::filesystem::canonical(path, error);
-        if (error || ::access(path_.c_str(), W_OK) != 0) {
-            cannot_write(path, error ? error.value() : errno);
-        }
+    // It would also replace a read-only file.
+    if (exists && ::access(path_.c_str(), W_OK) != 0) {
+        cannot_write(path);
     }
     // A file without a name vanishes even if this process is killed. Not every file system has them.
     descriptor_ = ::open((path_.parent_path() / ".").c_str(), O_TMPFILE | O_WRONLY | O_CLOEXEC, 0666);

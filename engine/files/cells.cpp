@@ -81,17 +81,32 @@ Cell read_hexadecimal(std::string& text) {
     return {Spelling::real, text};
 }
 
-/// "(1+2j)" or "2j". NumPy has also written "(1+-2j)".
+/// "1.#INF" and "-1.#IND00", as Microsoft's C library printed them.
+Cell read_microsoft(std::string_view text) {
+    const std::string_view rest = without_sign(text).substr(3);
+    const std::string_view word = rest.substr(0, rest.find_first_of("0e"));
+    if (rest.find_first_not_of("0e+", word.size()) != std::string_view::npos) {
+        return {};
+    }
+    if (word == "inf") {
+        return {Spelling::real, text.starts_with('-') ? "-inf" : "inf"};
+    }
+    return word == "ind" || word == "qnan" || word == "snan" ? Cell{Spelling::real, "nan"} : Cell{};
+}
+
+/// Python's "(1+2j)" or "2j", MATLAB's "1+2i" and Julia's "1 + 2im". NumPy has also written "(1+-2j)".
 Cell read_complex(std::string& text) {
+    replace_every(text, " + ", '+');
+    replace_every(text, " - ", '-');
     replace_every(text, "+-", '-');
     std::string_view both = text;
     if (both.starts_with('(') && both.ends_with(')')) {
         both = both.substr(1, both.size() - 2);
     }
-    if (!both.ends_with('j')) {
+    if (!both.ends_with('j') && !both.ends_with('i') && !both.ends_with("im")) {
         return {};
     }
-    both.remove_suffix(1);
+    both.remove_suffix(both.ends_with('m') ? 2 : 1);
     std::size_t sign = both.find_last_of("+-");
     while (sign != std::string_view::npos && sign > 0 && both[sign - 1] == 'e') {
         sign = both.find_last_of("+-", sign - 1);
@@ -140,6 +155,9 @@ Cell read_cell(std::string_view text, char decimal, std::string& scratch) {
     }
     if (without_sign(scratch).starts_with("0x")) {
         return read_hexadecimal(scratch);
+    }
+    if (without_sign(scratch).starts_with("1.#")) {
+        return read_microsoft(scratch);
     }
     const bool grouped = ungroup(scratch, decimal);
     // A comma at either end is a delimiter.

@@ -7,6 +7,7 @@
 
 #include <algorithm>
 #include <charconv>
+#include <map>
 #include <set>
 
 namespace bufscope::files {
@@ -28,20 +29,40 @@ std::optional<Type> numeric_type(std::string_view code) {
         return Type{code == "c8" ? Scalar::f32 : Scalar::f64, 2, true};
     }
     // ml_dtypes gives float8_e5m2 the kind of a float, and its other types that of void.
-    if (code == "f1") {
+    if (code == "f1" || code == "float8_e5m2") {
         return Type{Scalar::f8e5m2};
     }
-    const auto* found = std::ranges::find(numpy_codes, code == "?" ? "b1" : code);
+    if (code == "bfloat16" || code == "float8_e4m3fn") {
+        return Type{code == "bfloat16" ? Scalar::bf16 : Scalar::f8e4m3};
+    }
+    const auto* found = std::ranges::find(numpy_codes, code);
     return found == numpy_codes.end() || code.starts_with('V')
                ? std::nullopt
                : std::optional(Type{static_cast<Scalar>(found - numpy_codes.begin())});
+}
+
+/// Writers other than NumPy also use its type names and C's letters. Those whose size depends on the writer's machine,
+/// such as 'int' and 'l', are left out.
+std::string_view sized_code(std::string_view code) {
+    static const std::map<std::string_view, std::string_view> codes{
+        {"bool", "b1"},        {"bool_", "b1"},     {"?", "b1"},         {"int8", "i1"},     {"b", "i1"},
+        {"byte", "i1"},        {"uint8", "u1"},     {"B", "u1"},         {"ubyte", "u1"},    {"int16", "i2"},
+        {"h", "i2"},           {"short", "i2"},     {"uint16", "u2"},    {"H", "u2"},        {"ushort", "u2"},
+        {"int32", "i4"},       {"i", "i4"},         {"intc", "i4"},      {"uint32", "u4"},   {"I", "u4"},
+        {"uintc", "u4"},       {"int64", "i8"},     {"q", "i8"},         {"longlong", "i8"}, {"uint64", "u8"},
+        {"Q", "u8"},           {"ulonglong", "u8"}, {"float16", "f2"},   {"e", "f2"},        {"half", "f2"},
+        {"float32", "f4"},     {"f", "f4"},         {"single", "f4"},    {"float64", "f8"},  {"d", "f8"},
+        {"double", "f8"},      {"float", "f8"},     {"complex64", "c8"}, {"F", "c8"},        {"csingle", "c8"},
+        {"complex128", "c16"}, {"D", "c16"},        {"cdouble", "c16"},  {"complex", "c16"}, {"object", "O"}};
+    const auto found = codes.find(code);
+    return found != codes.end() ? found->second : code;
 }
 
 /// "<f4", "|S10" or "<M8[ns]". Leaves `descr` little-endian.
 Dtype parse_simple(Literal& descr) {
     const std::string given = descr.text;
     const bool big_endian = given.starts_with('>');
-    const std::string_view code = std::string_view(given).substr(given.find_first_of("<>|=") == 0 ? 1 : 0);
+    const std::string_view code = sized_code(std::string_view(given).substr(given.find_first_of("<>|=") == 0 ? 1 : 0));
     descr.text = big_endian ? "<" + std::string(code) : given;
     if (code.starts_with('O')) {
         refuse(ErrorCode::bad_file, "it holds pickled Python objects, which could run code and are never loaded: "
@@ -56,7 +77,7 @@ Dtype parse_simple(Literal& descr) {
     std::uint64_t count = 1;
     if (!is_time && (!(is_long || kind == 'V' || kind == 'S' || kind == 'U') || code.size() < 2 || code.size() > 12 ||
                      std::from_chars(code.begin() + 1, code.end(), count).ptr != code.end())) {
-        refuse(ErrorCode::bad_file, "the header's type {} is none that NumPy saves", quote(given));
+        refuse(ErrorCode::bad_file, "the header's type {} is not one that NumPy saves", quote(given));
     }
     Dtype dtype = Dtype::of({is_time ? Scalar::i64 : kind == 'U' ? Scalar::u32 : Scalar::u8});
     dtype.bytes = item_bytes(count, dtype.type.bytes());

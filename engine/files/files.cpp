@@ -3,6 +3,7 @@
 #include "core/errors.hpp"
 #include "core/text.hpp"
 #include "files/formats.hpp"
+#include "files/signatures.hpp"
 #include "files/table.hpp"
 
 #include <algorithm>
@@ -47,15 +48,76 @@ const std::map<std::string_view, std::pair<std::vector<Format>, std::string_view
         {"skip", {{Format::raw, Format::text}, "raw files and text"}},
         {"column", {{Format::text}, "text"}},
         {"header", {{Format::text}, "text"}},
+        {"empty", {{Format::text}, "text"}},
         {"delimiter", {{Format::text}, "text"}},
         {"decimal", {{Format::text}, "text"}}};
     return table;
 }
 
 char mark_named(const std::string& name) {
-    static const std::map<std::string, char> marks{{"comma", ','}, {"semicolon", ';'}, {"tab", '\t'},
-                                                   {"space", ' '}, {"bar", '|'},       {"point", '.'}};
+    static const std::map<std::string, char> marks{{"comma", ','}, {"semicolon", ';'}, {"tab", '\t'}, {"space", ' '},
+                                                   {"bar", '|'},   {"point", '.'},     {"none", '\n'}};
     return marks.at(name);
+}
+
+Format format_named(const std::string& name) {
+    return name == "text" ? Format::text : format_of("file." + name);
+}
+
+[[noreturn]] void refuse_kind(const FileKind& kind) {
+    refuse(ErrorCode::bad_file, "it looks like {}: {}, or give format=raw to load its bytes", kind.name, kind.advice);
+}
+
+/// Any file can be read as raw bytes without an error, so one that looks like something else needs the user's word.
+std::unique_ptr<ArraySource> open_unnamed(const std::filesystem::path& path, std::unique_ptr<InputFile> file,
+                                          const LoadOptions& options) {
+    // Whoever skips a header knows that the file has one.
+    const std::optional<FileKind> kind = recognise(*file, options.skip.bytes(options.type.value_or(Type{})));
+    if (kind && !is_raw_by_name(path, *kind)) {
+        refuse_kind(*kind);
+    }
+    return open_raw(std::move(file), options,
+                    kind ? fmt::format("it looks like {}: {}", kind->name, kind->advice) : "");
+}
+
+std::unique_ptr<ArraySource> open_as(Format format, std::unique_ptr<InputFile> file, const LoadOptions& options) {
+    switch (format) {
+    case Format::npy:
+        return open_npy(std::move(file), options);
+    case Format::npz:
+        return open_npz(*file, options);
+    case Format::safetensors:
+        return open_safetensors(std::move(file), options);
+    case Format::text:
+        return open_text(std::move(file), options);
+    default:
+        return open_raw(std::move(file), options);
+    }
+}
+
+/// Runs `work` on the opened file. If the file turns out to be of another kind, the error says so, since a reader can
+/// only name the byte at which it gave up.
+template <class Work>
+auto reading_file(const std::filesystem::path& path, Format format, const Work& work) {
+    auto file = std::make_unique<InputFile>(path);
+    return naming_file(path, [&] {
+        if (file->size() == 0) {
+            refuse(ErrorCode::bad_file, "the file is empty, and a buffer needs at least one element");
+        }
+        const std::optional<FileKind> kind = format == Format::raw ? std::nullopt : recognise(*file);
+        if (kind == lfs_pointer) {
+            refuse_kind(*kind); // Its last line could pass for a table.
+        }
+        try {
+            return work(std::move(file));
+        } catch (const Error& error) {
+            const bool unread = error.code() == ErrorCode::bad_file || error.code() == ErrorCode::too_large;
+            if (unread && kind && kind->format != format) {
+                refuse_kind(*kind);
+            }
+            throw;
+        }
+    });
 }
 
 } // namespace
@@ -73,11 +135,16 @@ bool loads_with(Format format, std::string_view option) {
     return found == option_formats().end() || std::ranges::count(found->second.first, format) != 0;
 }
 
-LoadOptions LoadOptions::parse(Format format, const OptionList& options) {
+LoadOptions LoadOptions::parse(Format by_extension, const OptionList& options) {
     LoadOptions parsed;
     for (const auto& [key, value] : options) {
-        if (!loads_with(format, key)) {
-            refuse(ErrorCode::bad_value, "{}= is for {}, and the extension says that this is none: leave it out", key,
+        if (key == "format" && value != "auto") {
+            parsed.format = format_named(value);
+        }
+    }
+    for (const auto& [key, value] : options) {
+        if (!loads_with(parsed.format.value_or(by_extension), key)) {
+            refuse(ErrorCode::bad_value, "{}= is for {}: leave it out, or say with format= what the file is", key,
                    option_formats().at(key).second);
         }
         if (key == "type") {
@@ -94,6 +161,8 @@ LoadOptions LoadOptions::parse(Format format, const OptionList& options) {
             parsed.big_endian = value == "big";
         } else if (key == "header" && value != "auto") {
             parsed.header = value == "yes";
+        } else if (key == "empty" && value != "auto") {
+            parsed.empty = value == "nan" ? EmptyRows::nan : EmptyRows::skip;
         } else if (key == "delimiter" && value != "auto") {
             parsed.delimiter = mark_named(value);
         } else if (key == "decimal" && value != "auto") {
@@ -104,37 +173,24 @@ LoadOptions LoadOptions::parse(Format format, const OptionList& options) {
 }
 
 std::unique_ptr<ArraySource> open_array(const std::filesystem::path& path, const LoadOptions& options) {
-    auto file = std::make_unique<InputFile>(path);
-    return std::make_unique<NamedSource>(path, naming_file(path, [&] {
-                                             if (file->size() == 0) {
-                                                 refuse(ErrorCode::bad_file,
-                                                        "the file is empty, and a buffer needs at least one element");
-                                             }
-                                             switch (format_of(path)) {
-                                             case Format::npy:
-                                                 return open_npy(std::move(file), options);
-                                             case Format::npz:
-                                                 return open_npz(*file, options);
-                                             case Format::safetensors:
-                                                 return open_safetensors(std::move(file), options);
-                                             case Format::text:
-                                                 return open_text(std::move(file), options);
-                                             default:
-                                                 return open_raw(std::move(file), options);
-                                             }
-                                         }));
+    const Format format = options.format.value_or(format_of(path));
+    const auto open = [&](std::unique_ptr<InputFile> file) {
+        return format == Format::raw && !options.format ? open_unnamed(path, std::move(file), options)
+                                                        : open_as(format, std::move(file), options);
+    };
+    return std::make_unique<NamedSource>(path, reading_file(path, format, open));
 }
 
 std::vector<std::string> list_parts(const std::filesystem::path& path, const LoadOptions& options) {
-    InputFile file(path);
-    return naming_file(path, [&] {
-        switch (format_of(path)) {
+    const Format format = options.format.value_or(format_of(path));
+    return reading_file(path, format, [&](const std::unique_ptr<InputFile>& file) {
+        switch (format) {
         case Format::npz:
-            return list_npz(file);
+            return list_npz(*file);
         case Format::safetensors:
-            return list_safetensors(file);
+            return list_safetensors(*file);
         case Format::text:
-            return find_heading(file, options).names;
+            return find_heading(*file, options).names;
         default:
             return std::vector<std::string>();
         }
@@ -143,33 +199,6 @@ std::vector<std::string> list_parts(const std::filesystem::path& path, const Loa
 
 std::string read_start(const std::filesystem::path& path, std::size_t bytes) {
     return InputFile(path).text(0, bytes);
-}
-
-std::string list_names(std::span<const std::string> names) {
-    std::string list;
-    std::size_t shown = 0;
-    for (; shown < names.size() && list.size() + names[shown].size() < 160; ++shown) {
-        list += (shown == 0 ? "" : ", ") + quote(names[shown]);
-    }
-    return shown == names.size() ? list
-           : shown == 0          ? fmt::format("{} long names", names.size())
-                                 : fmt::format("{} and {} more", list, names.size() - shown);
-}
-
-std::size_t choose_array(std::span<const std::string> names, const std::optional<std::string>& wanted) {
-    if (names.empty()) {
-        refuse(ErrorCode::bad_file, "it holds no arrays");
-    }
-    if (!wanted && names.size() > 1) {
-        refuse(ErrorCode::bad_file, "it holds {} arrays: choose with array= from {}", names.size(), list_names(names));
-    }
-    const auto found = wanted ? std::ranges::find(names, *wanted) : names.begin();
-    if (found == names.end()) {
-        const std::string nearest = names.size() <= 4096 ? suggestion(*wanted, names) : "";
-        refuse(ErrorCode::bad_file, "it has no array {}{}", quote(*wanted),
-               nearest.empty() || names.size() <= 4 ? ": choose from " + list_names(names) : nearest);
-    }
-    return static_cast<std::size_t>(found - names.begin());
 }
 
 } // namespace bufscope::files

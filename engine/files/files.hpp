@@ -10,6 +10,9 @@ namespace bufscope::files {
 
 enum class Format { raw, npy, npz, safetensors, text };
 
+/// What a text's rows of only empty cells are: pandas writes a row of NaN as a spreadsheet writes an unused one.
+enum class EmptyRows { nan, skip };
+
 /// By extension, in any letter case.
 Format format_of(const std::filesystem::path& path);
 /// Whether `load` takes this option for such a file.
@@ -19,14 +22,16 @@ using OptionList = std::vector<std::pair<std::string, std::string>>;
 
 struct LoadOptions {
     /// Takes those of `load`'s options that concern the file, and refuses any that its format has no use for.
-    static LoadOptions parse(Format format, const OptionList& options);
+    static LoadOptions parse(Format by_extension, const OptionList& options);
 
+    std::optional<Format> format; ///< In place of the extension's.
     std::optional<Type> type;
     std::optional<std::string> shape, array, column;
     Amount skip;
     bool big_endian = false;
     std::optional<char> delimiter, decimal;
     std::optional<bool> header;
+    std::optional<EmptyRows> empty;
     /// For a preview: blocks are small, and a long text is judged by its start.
     bool glance = false;
 

@@ -22,7 +22,8 @@ struct StoredArray {
 /// Refuses an array that is empty or runs past the input's end, and applies `type=`.
 std::unique_ptr<ArraySource> open_stored(std::unique_ptr<Input> input, StoredArray array, const LoadOptions& options);
 
-std::unique_ptr<ArraySource> open_raw(std::unique_ptr<Input> input, const LoadOptions& options);
+std::unique_ptr<ArraySource> open_raw(std::unique_ptr<Input> input, const LoadOptions& options,
+                                      const std::string& note = {});
 std::unique_ptr<ArraySource> open_npy(std::unique_ptr<Input> input, const LoadOptions& options);
 std::unique_ptr<ArraySource> open_npz(const InputFile& file, const LoadOptions& options);
 std::unique_ptr<ArraySource> open_safetensors(std::unique_ptr<Input> input, const LoadOptions& options);
@@ -31,15 +32,11 @@ std::unique_ptr<ArraySource> open_text(std::unique_ptr<Input> input, const LoadO
 std::vector<std::string> list_npz(const InputFile& file);
 std::vector<std::string> list_safetensors(Input& input);
 
-/// All that comes before the elements.
+/// All that comes before the elements in a file of one array.
 std::string npy_header(const ArrayInfo& info, bool big_endian);
 std::string safetensors_header(const ArrayInfo& info, const std::string& name);
 
 inline constexpr std::string_view npy_magic = "\x93NUMPY";
-
-/// For a message: as many as fit it.
-std::string list_names(std::span<const std::string> names);
-/// The one that is wanted, or the only one.
-std::size_t choose_array(std::span<const std::string> names, const std::optional<std::string>& wanted);
+bool starts_like_safetensors(std::string_view start);
 
 } // namespace bufscope::files

@@ -1,123 +1,13 @@
-// Finds a text's delimiter, its header and the line where its numbers start.
+// Finds a text's header and the line where its numbers start.
 #include "core/errors.hpp"
 #include "core/text.hpp"
-#include "files/cells.hpp"
-#include "files/rows.hpp"
+#include "files/sample.hpp"
 #include "files/table.hpp"
 
 #include <algorithm>
-#include <map>
 
 namespace bufscope::files {
 namespace {
-
-constexpr std::size_t max_sample_rows = 256;
-constexpr std::size_t max_sample_cells = 1 << 16;
-
-bool is_number(Spelling spelling) {
-    return spelling > Spelling::missing;
-}
-
-struct SampleRow {
-    std::uint64_t line = 0;
-    std::vector<Spelling> cells;
-    std::size_t filled = 0;  ///< Without the empty cells at its end.
-    bool counts_up = false;  ///< 0, 1, 2…, which is how pandas names columns that have no names.
-    bool has_corner = false; ///< It counts up after an empty cell, which stands over pandas' index.
-    bool starts_with_digit = false;
-};
-
-/// The start of the text, split by one delimiter.
-struct Sample {
-    char delimiter = ',';
-    std::vector<SampleRow> rows;
-    std::size_t width = 0;        ///< That of the rows with the most numbers.
-    std::size_t numbers = 0;      ///< In those rows, as is the next.
-    std::size_t number_bytes = 0; ///< With a delimiter each.
-    std::optional<Error> error;
-};
-
-bool counts_up(std::span<const std::string_view> cells) {
-    std::size_t expected = 0;
-    return !cells.empty() &&
-           std::ranges::all_of(cells, [&](std::string_view cell) { return cell == std::to_string(expected++); });
-}
-
-Sample take_sample(Input& input, char delimiter, const LoadOptions& options) {
-    Sample sample{delimiter};
-    std::map<std::size_t, std::pair<std::size_t, std::size_t>> by_width;
-    RowReader reader(input, delimiter, options.skip);
-    std::string scratch;
-    try {
-        for (std::size_t cells = 0; sample.rows.size() < max_sample_rows &&
-                                    (cells < max_sample_cells || sample.rows.size() < 4) && reader.next();) {
-            const std::span<const std::string_view> texts = reader.cells();
-            SampleRow& row = sample.rows.emplace_back(reader.line());
-            row.counts_up = counts_up(texts);
-            row.has_corner = texts[0].empty() && counts_up(texts.subspan(1));
-            row.starts_with_digit = texts[0].find_first_of("0123456789") == 0;
-            auto& [numbers, bytes] = by_width[texts.size()];
-            for (const std::string_view text : texts) {
-                Spelling spelling = read_cell(text, '.', scratch).spelling;
-                spelling = spelling == Spelling::text ? read_cell(text, ',', scratch).spelling : spelling;
-                row.cells.push_back(spelling);
-                row.filled = text.empty() ? row.filled : row.cells.size();
-                numbers += is_number(spelling) ? 1 : 0;
-                bytes += is_number(spelling) ? text.size() + 1 : 0;
-            }
-            cells += texts.size();
-        }
-    } catch (const Error& error) {
-        if (error.code() == ErrorCode::cancelled) {
-            throw;
-        }
-        sample.error = error; // It may be this delimiter's fault. If not, the full reading meets it again.
-    }
-    for (const auto& [width, found] : by_width) {
-        if (found.first >= sample.numbers) {
-            sample.width = width;
-            std::tie(sample.numbers, sample.number_bytes) = found;
-        }
-    }
-    return sample;
-}
-
-/// The delimiter under which most of the text is numbers.
-Sample best_sample(Input& input, const LoadOptions& options) {
-    // Any other must split the rows: "1,5" above "2" is a ragged table until the user says that it has decimal commas.
-    Sample best = take_sample(input, options.delimiter.value_or(options.decimal == ',' ? ';' : ','), options);
-    for (const char delimiter : std::string_view(options.delimiter ? "" : "\t;| ")) {
-        Sample sample = take_sample(input, delimiter, options);
-        if (sample.width < 2 || sample.numbers == 0) {
-            continue;
-        }
-        // Labels such as "run 12" do not make blanks the delimiter.
-        const bool has_text = std::ranges::count(sample.rows.back().cells, Spelling::text) != 0;
-        if (delimiter == ' ' && has_text && best.numbers > 0 && best.width > 1) {
-            continue;
-        }
-        // "100 200" is two numbers rather than one with a separator, and "1,5;2,5" two rather than three.
-        const bool wins_tie = best.width < 2 || (best.delimiter == ',' && delimiter != ' ');
-        if (sample.number_bytes + (wins_tie ? 1 : 0) > best.number_bytes) {
-            best = std::move(sample);
-        }
-    }
-    if (best.numbers == 0 && best.error) {
-        throw Error(*best.error);
-    }
-    if (best.rows.empty()) {
-        refuse(ErrorCode::bad_file, "it has no rows, and a buffer needs at least one element");
-    }
-    if (best.numbers == 0) {
-        RowReader reader(input, best.delimiter, options.skip);
-        while (reader.next() && reader.line() < best.rows[std::min<std::size_t>(best.rows.size() - 1, 1)].line) {
-        }
-        refuse(ErrorCode::bad_file,
-               "there is no number up to line {}; line {} starts with {}. If they come later, give skip=",
-               best.rows.back().line, reader.line(), quote(reader.cells().front()));
-    }
-    return best;
-}
 
 /// The columns that hold numbers in most of the rows that hold any.
 std::vector<bool> numeric_columns(const Sample& sample) {
@@ -162,37 +52,85 @@ bool spans_table(const SampleRow& row, const SampleRow& data, std::size_t width)
     return row.filled <= width && row.cells.size() >= std::min(data.filled, width);
 }
 
+bool all_spelled(std::span<const SampleRow> rows, Spelling spelling) {
+    return std::ranges::all_of(rows, [&](const SampleRow& row) {
+        return std::ranges::all_of(row.cells,
+                                   [&](Spelling cell) { return cell == spelling || cell == Spelling::missing; });
+    });
+}
+
+/// Such as "Layer 3 output", which may have as many words as the table has columns.
+bool is_sentence(const Sample& sample, const SampleRow& row) {
+    const auto numbers = std::ranges::count_if(row.cells, is_number);
+    return sample.delimiter == ' ' && row.cells[0] == Spelling::text && numbers > 0 &&
+           std::ranges::count(row.cells, Spelling::text) > numbers;
+}
+
+/// A writer that puts one row in quotes and leaves the next row's numbers bare means that row as names.
+bool has_quoted_names(const Sample& sample, std::size_t row) {
+    return row + 1 < sample.rows.size() && sample.rows[row].quoted_as_names && sample.rows[row + 1].partly_bare;
+}
+
+/// R writes a name before each row, and nothing above those names, so its header is one cell short.
+bool has_row_names(const Sample& sample, std::size_t first, const LoadOptions& options) {
+    const SampleRow& above = sample.rows[first - 1];
+    const auto rows = std::span(sample.rows).subspan(first);
+    if (above.filled != above.cells.size() || above.filled + 1 != sample.width ||
+        rows[0].cells.size() != sample.width ||
+        std::ranges::none_of(rows, [&](const SampleRow& row) { return row.filled == sample.width; })) {
+        return false;
+    }
+    if (has_quoted_names(sample, first - 1) && std::ranges::all_of(rows, &SampleRow::starts_quoted)) {
+        return true;
+    }
+    if (std::ranges::any_of(above.cells, is_number) || above.line + 1 != rows[0].line) {
+        return false;
+    }
+    if (std::ranges::all_of(rows, [](const SampleRow& row) { return row.cells[0] == Spelling::text; })) {
+        return true;
+    }
+    std::uint64_t next = rows[0].index == 0U ? 0 : 1;
+    const bool numbered =
+        rows.size() > 1 && std::ranges::all_of(rows, [&](const SampleRow& row) { return row.index == next++; });
+    const bool tabs = sample.delimiter == '\t';
+    const bool doubtful = sample.width > 2 ? numbered || tabs : numbered && (tabs || sample.delimiter == ' ');
+    if (doubtful && !options.header) {
+        refuse(ErrorCode::bad_file,
+               "line {0} has one name fewer than the rows have cells: give header=yes if their first cells are row "
+               "names, or skip={0} if it is a title",
+               above.line);
+    }
+    return doubtful;
+}
+
+/// pandas names columns 0, 1, 2… if they have no names. Many a single column starts with 0, but not above only floats.
+void refuse_numbered_columns(const Sample& sample) {
+    if (sample.rows[0].counts_up && !sample.counts_on &&
+        (sample.rows[0].filled > 1 || all_spelled(std::span(sample.rows).subspan(1), Spelling::real))) {
+        refuse(
+            ErrorCode::bad_file,
+            "line {} counts from 0, as pandas names its columns: give header=yes to skip it, or header=no to load it",
+            sample.rows[0].line);
+    }
+}
+
 void refuse_doubtful_heading(const Sample& sample, std::size_t first, const LoadOptions& options) {
     const SampleRow& data = sample.rows[first];
-    const auto all_are = [&](std::size_t from, Spelling spelling) {
-        return std::all_of(sample.rows.data() + from, sample.rows.data() + sample.rows.size(),
-                           [&](const SampleRow& row) {
-                               return std::ranges::all_of(row.cells, [&](Spelling cell) {
-                                   return cell == spelling || cell == Spelling::missing;
-                               });
-                           });
-    };
-    if (first == 0) {
-        if (!options.header && data.counts_up && sample.width > 1 && sample.rows.size() > 1 &&
-            all_are(1, Spelling::real)) {
-            refuse(ErrorCode::bad_file,
-                   "line {} counts 0, 1… above rows of floats, as pandas names its columns: give header=yes to skip "
-                   "it, or header=no to load it",
-                   data.line);
-        }
-        return;
-    }
     const SampleRow& above = sample.rows[first - 1];
     const bool spans = spans_table(above, data, sample.width);
+    if (spans && has_quoted_names(sample, first - 1)) {
+        return;
+    }
     const auto numbers = static_cast<std::size_t>(std::ranges::count_if(above.cells, is_number));
     if (!options.header && !spans && 3 * numbers > 2 * above.filled) {
         refuse(ErrorCode::bad_file,
-               "line {0} is mostly numbers, but does not fit the rows below: mend it, or give skip={0}", above.line);
+               "line {0} is mostly numbers, but does not fit the rows below: fix it, or give skip={0}", above.line);
     }
-    if (!options.header && spans && (numbers > 0 || (sample.width == 1 && above.starts_with_digit))) {
+    if (!options.header && spans && !is_sentence(sample, above) &&
+        (numbers > 0 || (sample.width == 1 && above.starts_like_number))) {
         refuse(
             ErrorCode::bad_file,
-            "line {} mixes numbers with other text, in column {}: mend it, or give header=yes if it names the columns",
+            "line {} mixes numbers with other text, in column {}: fix it, or give header=yes if it names the columns",
             above.line, std::ranges::find(above.cells, Spelling::text) - above.cells.begin());
     }
     const std::vector<bool> numeric = numeric_columns(sample);
@@ -204,9 +142,10 @@ void refuse_doubtful_heading(const Sample& sample, std::size_t first, const Load
                above.line);
     }
     if (sample.delimiter == ',' && !options.delimiter && !options.decimal && sample.width == 2 &&
-        above.cells.size() == 1 && above.line + 1 == data.line && all_are(first, Spelling::integer)) {
+        above.cells.size() == 1 && above.line + 1 == data.line &&
+        all_spelled(std::span(sample.rows).subspan(first), Spelling::integer)) {
         refuse(ErrorCode::bad_file,
-               "line {} has one name, so the comma on line {} may be a decimal comma or part two columns: give "
+               "line {} has one name, so the comma on line {} may be a decimal comma or separate two columns: give "
                "decimal=comma or delimiter=comma",
                above.line, data.line);
     }
@@ -248,24 +187,49 @@ std::string Heading::place(std::uint64_t line, std::size_t column) const {
                        named ? " (" + quote(names[column].substr(0, 40)) + ")" : "");
 }
 
+bool Heading::takes(const RowReader& reader, std::optional<EmptyRows> empty) const {
+    if (reader.line() <= last_line || !reader.hollow()) {
+        return reader.line() > last_line;
+    }
+    const std::size_t cells = reader.cells().size();
+    if (delimiter == '\t' && cells != width) {
+        return false; // A blank line with stray tabs.
+    }
+    // A single empty cell is written as "", which a spreadsheet's unused row never is.
+    if (!empty && (cells > 1 || width > 1)) {
+        refuse(ErrorCode::bad_file,
+               "line {} has only empty cells: give empty=nan if such rows are missing values, or empty=skip to leave "
+               "them out",
+               reader.line());
+    }
+    return empty != EmptyRows::skip;
+}
+
 Heading find_heading(Input& input, const LoadOptions& options) {
     const Sample sample = best_sample(input, options);
     std::size_t first = options.header == false ? 0 : first_data_row(sample);
     const auto is_header = [&](std::size_t row) {
-        return spans_table(sample.rows[row], sample.rows[first], sample.width);
+        return spans_table(sample.rows[row], sample.rows[first], sample.width) &&
+               (options.header || !is_sentence(sample, sample.rows[row]));
     };
-    const bool has_header = first > 0 && is_header(first - 1);
-    if (options.header ? *options.header && !has_header : sample.rows[first].has_corner) {
+    bool has_header = first > 0 && is_header(first - 1);
+    if (!options.header && !has_header && has_quoted_names(sample, first)) {
+        ++first;
+        has_header = is_header(first - 1);
+    }
+    const bool row_names = first > 0 && has_row_names(sample, first, options);
+    if (!row_names && (options.header ? *options.header && !has_header : sample.rows[first].has_corner)) {
         if (++first == sample.rows.size()) {
             refuse(ErrorCode::bad_file, "it has no rows below the header on line {}", sample.rows.back().line);
         }
-    } else {
+    } else if (!row_names && first > 0) {
         refuse_doubtful_heading(sample, first, options);
     }
-    Heading heading{sample.delimiter, sample.rows[first].line, sample.rows[first].cells.size()};
-    std::uint64_t names_line = 0;
+    Heading heading{sample.delimiter, first > 0 ? sample.rows[first - 1].line : 0, sample.rows[first].line,
+                    sample.rows[first].cells.size()};
+    std::uint64_t names_line = row_names ? heading.last_line : 0;
     // Units may stand below the names, and a title above them, which does not fill its row.
-    for (std::size_t row = first; row > 0 && is_header(row - 1); --row) {
+    for (std::size_t row = first; !row_names && row > 0 && is_header(row - 1); --row) {
         const SampleRow& candidate = sample.rows[row - 1];
         if (names_line != 0 && (sample.width == 1 || candidate.filled < sample.rows[row].filled ||
                                 std::ranges::any_of(candidate.cells, is_number))) {
@@ -274,12 +238,16 @@ Heading find_heading(Input& input, const LoadOptions& options) {
         names_line = candidate.line;
         heading.width = std::max(heading.width, candidate.filled);
     }
+    heading.names.resize(row_names ? 1 : 0);
     read_names(input, options, names_line, heading);
     if (first > 0) {
         heading.notes.push_back(fmt::format("the numbers start on line {}", heading.first_line));
-    } else if (sample.rows[0].counts_up && sample.width > 1 && sample.rows.size() > 1 && !options.header) {
-        heading.notes.push_back(
-            fmt::format("line {} is data; give header=yes if it numbers the columns", heading.first_line));
+    } else if (!options.header && heading.names.empty()) {
+        refuse_numbered_columns(sample);
+        if (sample.rows[0].counts_up && !sample.counts_on) {
+            heading.notes.push_back(
+                fmt::format("the 0 on line {} is data; give header=yes if it names the column", heading.first_line));
+        }
     }
     return heading;
 }

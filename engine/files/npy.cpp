@@ -17,9 +17,7 @@ void check_npy_magic(std::string_view start) {
                                     "write the array with numpy.save");
     }
     if (!npy_magic.starts_with(start.substr(0, npy_magic.size()))) {
-        refuse(ErrorCode::bad_file, "byte 0 does not start a .npy file: {}",
-               start.starts_with("PK") ? "it is an archive, so name it .npz"
-                                       : "to load its bytes as they are, give it another extension");
+        refuse(ErrorCode::bad_file, "byte 0 does not start a .npy file: give format=raw to load its bytes");
     }
 }
 

@@ -2,6 +2,7 @@
 #include "core/errors.hpp"
 #include "core/text.hpp"
 #include "core/trace.hpp"
+#include "files/directory.hpp"
 #include "files/formats.hpp"
 
 #include <fcntl.h>
@@ -36,35 +37,37 @@ struct Archive {
             const char* name = zip_get_name(zip.get(), index, 0);
             if (const std::string text = name != nullptr ? name : "";
                 to_lower(text).ends_with(".npy") && !text.starts_with("__MACOSX/")) {
-                names.push_back(text.substr(0, text.size() - 4));
-                indexes.push_back(index);
+                // Of two members with one name, NumPy reads the later.
+                const std::size_t place = names.add(text.substr(0, text.size() - 4));
+                indexes.resize(names.all().size());
+                indexes[place] = index;
             }
         }
     }
 
     std::unique_ptr<zip_t, void (*)(zip_t*)> zip{nullptr, zip_discard};
     std::uint64_t bytes;
-    std::vector<std::string> names;
+    ArrayNames names;
     std::vector<zip_uint64_t> indexes;
 };
 
 class ArchiveMember : public Input {
 public:
-    ArchiveMember(Archive archive, zip_uint64_t index) : archive_(std::move(archive)) {
-        if (zip_stat_index(archive_.zip.get(), index, 0, &facts_) == 0) {
-            file_.reset(zip_fopen_index(archive_.zip.get(), index, 0));
+    ArchiveMember(std::shared_ptr<Archive> archive, zip_uint64_t index) : archive_(std::move(archive)) {
+        if (zip_stat_index(archive_->zip.get(), index, 0, &facts_) == 0) {
+            file_.reset(zip_fopen_index(archive_->zip.get(), index, 0));
         }
         if (!file_) {
-            refuse(ErrorCode::bad_file, "the array cannot be opened: {}", zip_strerror(archive_.zip.get()));
+            refuse(ErrorCode::bad_file, "the array cannot be opened: {}", zip_strerror(archive_->zip.get()));
         }
         const bool stored = facts_.comp_method == ZIP_CM_STORE;
         if (!stored && facts_.comp_method != ZIP_CM_DEFLATE) {
             refuse(ErrorCode::bad_file, "the array is packed by method {}, which NumPy does not use: unzip it first",
                    facts_.comp_method);
         }
-        if (facts_.comp_size > archive_.bytes || facts_.size / (stored ? 1 : max_expansion) > facts_.comp_size) {
+        if (facts_.comp_size > archive_->bytes || facts_.size / (stored ? 1 : max_expansion) > facts_.comp_size) {
             refuse(ErrorCode::bad_file, "the directory claims {} B packed into {} B, in an archive of {} B",
-                   facts_.size, facts_.comp_size, archive_.bytes);
+                   facts_.size, facts_.comp_size, archive_->bytes);
         }
     }
 
@@ -104,7 +107,7 @@ private:
         refuse(ErrorCode::bad_file, "{} is damaged at or before its byte {}: {}", quote(facts_.name), position_, cause);
     }
 
-    Archive archive_;
+    std::shared_ptr<Archive> archive_;
     zip_stat_t facts_{};
     std::unique_ptr<zip_file_t, int (*)(zip_file_t*)> file_{nullptr, zip_fclose};
     std::uint64_t position_ = 0, summed_ = 0;
@@ -113,16 +116,16 @@ private:
 } // namespace
 
 std::vector<std::string> list_npz(const InputFile& file) {
-    return Archive(file).names;
+    return read_directory<Archive>(file)->names.all();
 }
 
 std::unique_ptr<ArraySource> open_npz(const InputFile& file, const LoadOptions& options) {
-    Archive archive(file);
+    std::shared_ptr<Archive> archive = read_directory<Archive>(file);
     std::optional<std::string> wanted = options.array;
-    if (wanted && wanted->ends_with(".npy") && std::ranges::count(archive.names, *wanted) == 0) {
+    if (wanted && wanted->ends_with(".npy") && !archive->names.find(*wanted)) {
         wanted->resize(wanted->size() - 4); // NumPy takes both spellings.
     }
-    const zip_uint64_t index = archive.indexes[choose_array(archive.names, wanted)];
+    const zip_uint64_t index = archive->indexes[archive->names.choose(wanted)];
     return open_npy(std::make_unique<ArchiveMember>(std::move(archive), index), options);
 }
 

@@ -14,16 +14,29 @@ bool ends_line(char c) {
 }
 
 bool starts_comment(std::string_view text) {
-    static constexpr std::array<std::string_view, 7> spreadsheet_errors{"#N/A",  "#DIV/0!", "#VALUE!", "#NUM!",
-                                                                        "#REF!", "#NAME?",  "#NULL!"};
-    if (text.starts_with('#')) {
-        return std::ranges::none_of(spreadsheet_errors,
-                                    [&](std::string_view error) { return text.starts_with(error); });
+    if (!text.starts_with('#')) {
+        return text.starts_with('%') || text.starts_with("//");
     }
-    return text.starts_with('%') || text.starts_with("//");
+    const std::string_view start = text.substr(0, 32), cell = start.substr(0, start.find_first_of(",;|\t \r\n"));
+    // A row of #### is a rule, unless a number follows: that is how a spreadsheet shows a cell too narrow for its own.
+    const bool rule = cell.starts_with("##") && (start.find_first_of(",;|\t") != cell.size() ||
+                                                 start.find_first_of("0123456789") > start.find_first_of("\r\n"));
+    return rule || !is_spreadsheet_error(cell);
 }
 
 } // namespace
+
+bool is_spreadsheet_error(std::string_view cell) {
+    static constexpr std::array<std::string_view, 7> unmarked{"#N/A", "#NV",  "#N/B",         "#N/D",
+                                                              "#N/V", "#Н/Д", "#GETTING_DATA"};
+    if (cell.size() < 3 || !cell.starts_with('#')) {
+        return cell.starts_with("Err:5");
+    }
+    const bool capitals =
+        std::ranges::none_of(cell.substr(1), [](char c) { return (c >= 'a' && c <= 'z') || c == '#'; });
+    return (capitals && (cell.ends_with('!') || cell.ends_with('?'))) || std::ranges::count(unmarked, cell) != 0 ||
+           cell.find_first_not_of('#') == std::string_view::npos;
+}
 
 RowReader::RowReader(Input& input, char delimiter, Amount skip)
     : input_(input), delimiter_(delimiter), skipped_lines_(skip.counts_bytes ? 0 : skip.number),
@@ -69,7 +82,7 @@ const char* RowReader::take_quoted(const char* at) {
     for (at = first; *at != '\0' && (*at != '"' || at[1] == '"'); at += *at == '"' ? 2 : 1) {
         inner_lines_ += *at == '\n' || (*at == '\r' && at[1] != '\n') ? 1 : 0;
     }
-    quoted_ = true;
+    ++quoted_cells_;
     unclosed_ = *at == '\0';
     if (unclosed_) {
         return at;
@@ -105,8 +118,8 @@ const char* RowReader::take_plain(const char* at) {
 
 const char* RowReader::split_row(const char* at) {
     cells_.clear();
-    quoted_ = unclosed_ = false;
-    inner_lines_ = 0;
+    unclosed_ = false;
+    inner_lines_ = quoted_cells_ = 0;
     if (next_line_ <= skipped_lines_) {
         return line_end(at);
     }
@@ -115,6 +128,7 @@ const char* RowReader::split_row(const char* at) {
         comment_.assign(at + (*at == '/' ? 2 : 1), line_end(at));
         return line_end(at);
     }
+    starts_quoted_ = *at == '"';
     for (;;) {
         if (cells_.size() == max_columns) {
             refuse(ErrorCode::too_large, "line {} has more than {} columns", next_line_, max_columns);
@@ -146,11 +160,11 @@ bool RowReader::next() {
         start_ = static_cast<std::size_t>(at - buffer_.data());
         line_ = next_line_;
         next_line_ += 1 + inner_lines_;
-        // pandas writes a NaN that is alone in its row as "".
-        if (!std::ranges::all_of(cells_, &std::string_view::empty) || (quoted_ && cells_.size() == 1)) {
+        hollow_ = std::ranges::all_of(cells_, &std::string_view::empty);
+        if (!hollow_ || cells_.size() > 1 || quoted_cells_ > 0) {
             return true;
         }
-        ++(cells_.empty() ? passed_.comments : cells_.size() == 1 ? passed_.blank : passed_.hollow);
+        ++(cells_.empty() ? passed_.comments : passed_.blank);
     }
 }
 

@@ -5,19 +5,27 @@
 
 namespace bufscope::files {
 
-/// Splits text into rows of cells, and passes over comments and blank rows.
+/// Such as #VALUE!, in any language. It stands where a number should, and does not start a comment.
+bool is_spreadsheet_error(std::string_view cell);
+
+/// Splits text into rows of cells, and passes over comments and blank lines.
 class RowReader {
 public:
     static constexpr std::size_t max_row_bytes = 32 << 20;
     static constexpr std::size_t max_columns = 1 << 21;
 
-    /// A space as `delimiter` stands for any run of blanks. `skip` counts lines, or bytes if it has a unit.
+    /// A space as `delimiter` stands for any run of blanks, and a line end for none. `skip` counts lines, or bytes if
+    /// it has a unit.
     RowReader(Input& input, char delimiter, Amount skip);
 
     /// False at the end. Throws `bad-file` or `too-large`.
     bool next();
     /// Without their quotes and the blanks around them. Valid until `next`.
     const std::vector<std::string_view>& cells() const { return cells_; }
+    /// Whether the row has only empty cells.
+    bool hollow() const { return hollow_; }
+    std::size_t quoted_cells() const { return quoted_cells_; }
+    bool starts_quoted() const { return starts_quoted_; }
     std::uint64_t line() const { return line_; }
     std::uint64_t bytes_done() const { return read_bytes_ - (buffer_.size() - start_); }
     /// The latest comment line, without its mark.
@@ -25,7 +33,6 @@ public:
     /// How many rows were passed over, of each sort.
     struct Passed {
         std::uint64_t blank = 0, comments = 0;
-        std::uint64_t hollow = 0; ///< With delimiters and nothing else.
     };
     const Passed& passed() const { return passed_; }
 
@@ -47,7 +54,8 @@ private:
     std::string buffer_, comment_;
     std::size_t start_ = 0;
     std::vector<std::string_view> cells_;
-    bool quoted_ = false, unclosed_ = false;
+    std::size_t quoted_cells_ = 0;
+    bool starts_quoted_ = false, hollow_ = false, unclosed_ = false;
 };
 
 } // namespace bufscope::files

@@ -87,10 +87,23 @@ public:
         for (std::uint64_t* items : {&spot.first, &spot.run, &spot.row_step, &spot.slice_step}) {
             *items *= array_.dtype.bytes / Type{info_.stored}.bytes();
         }
+        require_fit(spot);
         return {spot, bytes_};
     }
 
 private:
+    void require_fit(const Spot& spot) const {
+        if (const std::optional<std::size_t> lane = first_misfit(bytes_, info_.stored, info_.type.scalar)) {
+            const std::uint64_t row = *lane / spot.run;
+            const std::uint64_t index =
+                spot.first + row / spot.rows * spot.slice_step + row % spot.rows * spot.row_step + *lane % spot.run;
+            refuse(ErrorCode::bad_file,
+                   "element {} holds {}, which does not fit {}: give another type=, or load it as it is and copy it",
+                   index / info_.type.lanes, format_lane(info_.stored, &bytes_[*lane * Type{info_.stored}.bytes()]),
+                   info_.type.name());
+        }
+    }
+
     Spot next_in_order() {
         bytes_.resize(std::min(step_bytes_, array_.bytes() - done_bytes_));
         if (!bytes_.empty()) {
@@ -138,7 +151,8 @@ std::unique_ptr<ArraySource> open_stored(std::unique_ptr<Input> input, StoredArr
     return std::make_unique<StoredSource>(std::move(input), std::move(array), options);
 }
 
-std::unique_ptr<ArraySource> open_raw(std::unique_ptr<Input> input, const LoadOptions& options) {
+std::unique_ptr<ArraySource> open_raw(std::unique_ptr<Input> input, const LoadOptions& options,
+                                      const std::string& note) {
     const Type type = options.type.value_or(Type{});
     const std::uint64_t skip = options.skip.bytes(type);
     const std::uint64_t rest = input->size() - std::min(skip, input->size());
@@ -151,8 +165,9 @@ std::unique_ptr<ArraySource> open_raw(std::unique_ptr<Input> input, const LoadOp
                       skip};
     if (skip != 0) {
         array.notes.push_back(fmt::format("skipped {} B", skip));
-    } else if (input->text(0, npy_magic.size()) == npy_magic) {
-        array.notes.emplace_back("it starts like a .npy file: give it that extension to load its array");
+    }
+    if (!note.empty()) {
+        array.notes.push_back(note);
     }
     if (rest > array.bytes()) {
         array.notes.push_back(fmt::format("{} B left over at the end", rest - array.bytes()));

@@ -2,8 +2,8 @@
 #include "core/errors.hpp"
 #include "core/text.hpp"
 #include "files/cells.hpp"
-#include "files/formats.hpp"
-#include "files/rows.hpp"
+#include "files/directory.hpp"
+#include "files/split_numbers.hpp"
 #include "files/table.hpp"
 
 #include <algorithm>
@@ -64,7 +64,8 @@ struct Reading {
 
 class Survey {
 public:
-    Survey(Heading heading, const LoadOptions& options) : options_(options), table_{std::move(heading)} {
+    Survey(Heading heading, const LoadOptions& options)
+        : options_(options), table_{std::move(heading)}, split_(table_.heading, options) {
         table_.columns = chosen_columns(table_.heading, options.column);
         has_value_.resize(table_.columns.size());
         has_gap_.resize(table_.columns.size());
@@ -73,7 +74,13 @@ public:
         }
     }
 
+    void take_missing_row() {
+        has_missing_row_ = true;
+        ++table_.rows;
+    }
+
     void take_row(const std::vector<std::string_view>& cells, std::uint64_t line) {
+        split_.take_row(cells, line);
         const std::size_t width = table_.heading.width;
         if (cells.size() > width && !std::ranges::all_of(std::span(cells).subspan(width), &std::string_view::empty)) {
             refuse_ragged(line, cells.size());
@@ -91,7 +98,8 @@ public:
     }
 
     Table finish() && {
-        const bool gaps = drop_empty_columns();
+        split_.refuse_if_found();
+        const bool gaps = drop_empty_columns() || has_missing_row_;
         const Reading& reading = choose_reading();
         std::vector<std::string>& notes = table_.heading.notes;
         table_.decimal = reading.decimal;
@@ -115,10 +123,13 @@ public:
 private:
     [[noreturn]] void refuse_ragged(std::uint64_t line, std::size_t width) const {
         const Heading& heading = table_.heading;
-        refuse(
-            ErrorCode::bad_file, "line {} has {} column{}, but the table that starts on line {} has {}: mend the row{}",
-            line, width, width == 1 ? "" : "s", heading.first_line, heading.width,
-            heading.delimiter == ',' && width + heading.width == 3 ? ", or give decimal=comma if that is meant" : "");
+        refuse(ErrorCode::bad_file,
+               "line {} has {} column{}, but the table that starts on line {} has {}: fix the row{}", line, width,
+               width == 1 ? "" : "s", heading.first_line, heading.width,
+               heading.delimiter == ',' && width + heading.width == 3
+                   ? ", or if it is one column, give decimal=comma for decimal commas or delimiter=none decimal=point "
+                     "for thousands"
+                   : "");
     }
 
     /// False if it stands for a missing value.
@@ -169,18 +180,28 @@ private:
                        reading.decimal == '.' ? "point" : "comma", options_.decimal ? "decimal=" : reading.refuted_by);
             }
         }
-        refuse(ErrorCode::bad_file, "{} is not a number: mend it{}", place,
+        refuse(ErrorCode::bad_file, "{} is not a number: fix it{}", place,
                table_.columns.size() > 1 ? ", or choose other columns with column=" : "");
     }
 
     /// Spreadsheets pad a table with empty columns. Says whether the others have missing values.
     bool drop_empty_columns() {
         const Heading& heading = table_.heading;
+        // Without a header, a column of NaN looks the same. One at the end may come from a delimiter after each cell.
+        const auto gap = std::ranges::find(has_value_, 0);
+        const bool unnamed = heading.names.empty() && !options_.column;
+        if (unnamed && !options_.empty && std::find(gap, has_value_.end(), 1) != has_value_.end()) {
+            refuse(ErrorCode::bad_file,
+                   "column {} has only empty cells from line {} on: give empty=nan if they are missing values, or "
+                   "empty=skip to leave it out",
+                   gap - has_value_.begin(), heading.first_line);
+        }
         std::vector<std::size_t> kept;
         bool gaps = false;
         for (std::size_t i = 0; i < table_.columns.size(); ++i) {
             const std::size_t column = table_.columns[i];
-            if (has_value_[i] != 0 || options_.column || (!heading.names.empty() && !heading.names[column].empty())) {
+            if (has_value_[i] != 0 || options_.column ||
+                (unnamed ? options_.empty == EmptyRows::nan || heading.width == 1 : !heading.names[column].empty())) {
                 kept.push_back(column);
                 gaps = gaps || has_gap_[i] != 0;
             }
@@ -234,6 +255,8 @@ private:
 
     const LoadOptions& options_;
     Table table_;
+    SplitNumbers split_;
+    bool has_missing_row_ = false;
     std::array<Reading, 2> readings_{{{'.'}, {','}}};
     std::vector<std::uint8_t> has_value_, has_gap_;
     std::pair<std::size_t, std::uint64_t> shortest_{RowReader::max_columns + 1, 0}; ///< A width and its line.
@@ -248,20 +271,23 @@ Table survey_table(Input& input, const LoadOptions& options) {
     Survey survey(heading, options);
     RowReader reader(input, heading.delimiter, options.skip);
     bool cut = false;
+    std::uint64_t skipped = 0;
     RowReader::Passed above_first, above_last;
     while (!cut && reader.next()) {
-        if (reader.line() >= heading.first_line) {
-            survey.take_row(reader.cells(), reader.line());
+        if (heading.takes(reader, options.empty)) {
+            reader.hollow() ? survey.take_missing_row() : survey.take_row(reader.cells(), reader.line());
             above_last = reader.passed();
-            above_first = reader.line() == heading.first_line ? above_last : above_first;
+            above_first = reader.line() <= heading.first_line ? above_last : above_first;
             cut = options.glance && reader.bytes_done() > glance_bytes && reader.bytes_done() < input.size();
+        } else if (reader.line() > heading.last_line) {
+            ++skipped;
         }
     }
     Table table = std::move(survey).finish();
     // In a single column, a blank line may be a missing value.
-    const std::uint64_t blank = heading.width == 1 ? above_last.blank - above_first.blank : 0;
-    if (const std::uint64_t empty = above_last.hollow - above_first.hollow + blank; empty != 0) {
-        table.heading.notes.push_back(fmt::format("rows of empty cells left out: {}", empty));
+    skipped += heading.width == 1 ? above_last.blank - above_first.blank : 0;
+    if (skipped != 0) {
+        table.heading.notes.push_back(fmt::format("rows of empty cells left out: {}", skipped));
     }
     if (const std::uint64_t comments = above_last.comments - above_first.comments; comments != 0) {
         table.heading.notes.push_back(fmt::format("comment lines among the numbers left out: {}", comments));

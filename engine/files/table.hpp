@@ -2,17 +2,20 @@
 #pragma once
 
 #include "files/files.hpp"
-#include "files/input.hpp"
+#include "files/rows.hpp"
 
 namespace bufscope::files {
 
 struct Heading {
     char delimiter = ',';
-    std::uint64_t first_line = 0; ///< Of the data.
+    std::uint64_t last_line = 0;  ///< Of the titles and the header, or 0 if there are none.
+    std::uint64_t first_line = 0; ///< Of the numbers.
     std::size_t width = 0;
     std::vector<std::string> names; ///< One for each column, or none.
     std::vector<std::string> notes;
 
+    /// Whether the reader's row is one of the table's. Refuses a row of empty cells that `empty` does not settle.
+    bool takes(const RowReader& reader, std::optional<EmptyRows> empty) const;
     /// "line 3, column 1 ('x')", for a message.
     std::string place(std::uint64_t line, std::size_t column) const;
 };

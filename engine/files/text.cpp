@@ -31,7 +31,8 @@ class TextSource : public ArraySource {
 public:
     TextSource(std::unique_ptr<Input> input, const LoadOptions& options)
         : input_(std::move(input)), table_(survey_table(*input_, options)), info_(describe_table(table_)),
-          reader_(*input_, table_.heading.delimiter, options.skip), step_bytes_(options.bytes_per_block()) {}
+          reader_(*input_, table_.heading.delimiter, options.skip), empty_(options.empty),
+          step_bytes_(options.bytes_per_block()) {}
 
     const ArrayInfo& info() const override { return info_; }
 
@@ -64,14 +65,14 @@ private:
             if (!reader_.next()) {
                 refuse_change();
             }
-        } while (reader_.line() < table_.heading.first_line);
+        } while (!table_.heading.takes(reader_, empty_));
     }
 
     void store_cell(std::size_t column, std::byte* lane) {
-        if (column >= reader_.cells().size()) {
+        if (column >= reader_.cells().size() && !reader_.hollow()) {
             refuse_change();
         }
-        const Cell cell = read_cell(reader_.cells()[column], table_.decimal, scratch_);
+        const Cell cell = read_cell(reader_.hollow() ? "" : reader_.cells()[column], table_.decimal, scratch_);
         const Scalar scalar = info_.type.scalar;
         if (cell.spelling == Spelling::text) {
             refuse_change();
@@ -94,6 +95,7 @@ private:
     Table table_;
     ArrayInfo info_;
     RowReader reader_;
+    std::optional<EmptyRows> empty_;
     std::uint64_t step_bytes_, cells_done_ = 0;
     std::vector<std::byte> bytes_;
     std::string scratch_;

@@ -3,6 +3,7 @@
 #include "core/errors.hpp"
 #include "core/text.hpp"
 #include "core/trace.hpp"
+#include "core/values.hpp"
 #include "interpreter/call.hpp"
 #include "memory/allocate.hpp"
 
@@ -128,6 +129,10 @@ ArrayInfo describe_range(const Call& call, const NamedRange& range) {
             refuse(ErrorCode::bad_value, "{} and {} have different lanes: save a view instead", own.name(),
                    wanted.name());
         }
+        if (own.complex && wanted.lanes == 1) {
+            refuse(ErrorCode::bad_value, "{} has no imaginary part: give type=c64 or c128, or type={}x2 for both parts",
+                   wanted.name(), wanted.name());
+        }
         info.type = wanted.lanes == own.lanes ? wanted : Type{wanted.scalar, own.lanes};
     }
     info.stored = info.type.scalar;
@@ -148,6 +153,20 @@ ArrayInfo describe_range(const Call& call, const NamedRange& range) {
     return info;
 }
 
+/// Converts a block whose first element is `first` in its buffer. Rounding is the only change allowed.
+void convert_to_save(std::span<const std::byte> block, Type own, std::uint64_t first, Type wanted,
+                     std::vector<std::byte>& converted) {
+    if (const std::optional<std::size_t> lane = first_misfit(block, own.scalar, wanted.scalar)) {
+        refuse(ErrorCode::bad_value,
+               "element {} holds {}, which does not fit {}: give another type=, or copy it to a buffer of {} first",
+               first + *lane / own.lanes, format_lane(own.scalar, &block[*lane * own.lane_bytes()]), wanted.name(),
+               wanted.name());
+    }
+    const InnerSteps inner;
+    converted.resize(block.size() / own.bytes() * wanted.bytes());
+    copy(detail::borrow_host(block, {own.scalar}), detail::borrow_host(converted, {wanted.scalar})).event.wait();
+}
+
 void run_save(Call& call) {
     const NamedRange range = call.range(call.argument(0));
     const std::uint64_t count = range.part.size();
@@ -155,16 +174,21 @@ void run_save(Call& call) {
     // Copies, since `host=` does not bind `save`.
     BlockWork work(call);
     work.how().after = detail::pending_writes(range.part);
-    const std::uint64_t step = block_bytes / (info.type.bytes() * info.item_elements) * info.item_elements;
-    std::vector<std::byte> block(std::min(call.dry_run ? 1 : step, count) * info.type.bytes());
+    const Type own = range.part.type();
+    const std::uint64_t step =
+        block_bytes / (std::max(own.bytes(), info.type.bytes()) * info.item_elements) * info.item_elements;
+    std::vector<std::byte> block(std::min(call.dry_run ? 1 : step, count) * own.bytes()), converted;
     const std::unique_ptr<ArraySink> sink = file_of(call).create(info);
     std::uint64_t done = 0;
     do {
         checkpoint(done, count);
-        const AnyBuffer part = range.part.slice(done, std::min(block.size() / info.type.bytes(), count - done));
-        const std::span bytes = std::span(block).first(part.size() * info.type.bytes());
-        work.run([&] { return copy(part, detail::borrow_host(bytes, info.type), work.how()).event; });
-        if (!call.dry_run) {
+        const AnyBuffer part = range.part.slice(done, std::min(block.size() / own.bytes(), count - done));
+        const std::span bytes = std::span(block).first(part.size_bytes());
+        work.run([&] { return copy(part, detail::borrow_host(bytes, own), work.how()).event; });
+        if (!call.dry_run && own.scalar != info.type.scalar) {
+            convert_to_save(bytes, own, range.first + done, info.type, converted);
+            sink->write(converted);
+        } else if (!call.dry_run) {
             sink->write(bytes);
         }
         done += part.size();

@@ -1,6 +1,7 @@
 #include "worker/file_job.hpp"
 
 #include "core/errors.hpp"
+#include "core/text.hpp"
 #include "worker/command_file.hpp"
 
 namespace bufscope {
@@ -42,7 +43,7 @@ wire::FileAnswer FileJob::serve(const wire::FileAsk& ask, std::span<const std::b
     } catch (const std::bad_alloc&) {
         failure_ = {ErrorCode::out_of_memory, "the host ran out of memory"};
     } catch (const std::exception& error) {
-        failure_ = {ErrorCode::bad_file, error.what()};
+        failure_ = {ErrorCode::bad_file, quote(error.what())};
     }
     total_ = 0;
     answer.failure = failure_;

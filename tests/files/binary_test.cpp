@@ -1,3 +1,4 @@
+#include "files/directory.hpp"
 #include "files/fixtures.hpp"
 #include "files/tiles.hpp"
 #include "support/support.hpp"
@@ -5,41 +6,12 @@
 #include <rapidcheck.h>
 #include <sys/stat.h>
 
+#include <thread>
+
 namespace bufscope::test {
 namespace {
 
 using namespace std::string_literals;
-
-std::uint32_t zip_checksum(std::string_view bytes) {
-    std::uint32_t sum = ~0U;
-    for (const char c : bytes) {
-        sum ^= static_cast<unsigned char>(c);
-        for (int bit = 0; bit < 8; ++bit) {
-            sum = (sum >> 1U) ^ ((sum & 1U) != 0 ? 0xedb88320U : 0);
-        }
-    }
-    return ~sum;
-}
-
-/// With `deflated`, each member is one block of deflate's own uncompressed kind.
-std::string zip_of(const files::OptionList& members, bool deflated, std::uint32_t extra_claimed_bytes = 0) {
-    std::string body, directory;
-    for (const auto& [name, bytes] : members) {
-        const std::string data = deflated ? "\1" + little(bytes.size(), 2) + little(~bytes.size(), 2) + bytes : bytes;
-        const std::string facts = little(20, 4) + little(deflated ? 8 : 0, 6) + little(zip_checksum(bytes), 4) +
-                                  little(data.size(), 4) + little(bytes.size() + extra_claimed_bytes, 4) +
-                                  little(name.size(), 4);
-        directory +=
-            fmt::format("PK\1\2{}{}{}{}{}", little(20, 2), facts, std::string(10, '\0'), little(body.size(), 4), name);
-        body += fmt::format("PK\3\4{}{}{}", facts, name, data);
-    }
-    return body + directory + "PK\5\6" + little(0, 4) + little(members.size() * 0x10001, 4) +
-           little(directory.size(), 4) + little(body.size(), 6);
-}
-
-std::string safetensors(const std::string& header, const std::string& data) {
-    return little(header.size(), 8) + header + data;
-}
 
 TEST(RawFiles, TakeATypeAByteOrderASkipAndAShape) {
     const std::string bytes = "\1\0\2\0\3\0\4"s;
@@ -190,7 +162,76 @@ TEST(SafetensorsFiles, GiveTheChosenTensorAndCheckIt) {
                                R"({"w":{"dtype":"F32","shape":[2],"data_offsets":[0,4]}})"}) {
         EXPECT_TRUE(says(loaded("a.safetensors", safetensors(header, "12345678")), {"bad-file"})) << header;
     }
-    EXPECT_TRUE(says(loaded("a.safetensors", safetensors(std::string(99, '['), "")), {"too-large"}));
+    EXPECT_TRUE(
+        says(loaded("a.safetensors", safetensors(R"({"__metadata__":)" + std::string(99, '['), "")), {"too-large"}));
+}
+
+TEST(SafetensorsFiles, GiveAnyOtherDtypeAsBytes) {
+    const std::string mx = safetensors(R"({"scale":{"dtype":"F8_E8M0","shape":[3],"data_offsets":[0,3]},
+        "packed":{"dtype":"F4","shape":[2,4],"data_offsets":[3,7]}, "six":{"dtype":"F6_E2M3","shape":[2,2],"data_offsets":[0,3]},
+        "wide":{"dtype":"\u001b[2J","shape":[2],"data_offsets":[0,4]}})",
+                                       "\1\2\3\4\5\6\7");
+    EXPECT_EQ(loaded("a.safetensors", mx, {{"array", "scale"}}),
+              "u8 (3) 1 2 3 | the dtype 'F8_E8M0' is loaded as bytes");
+    EXPECT_TRUE(says(loaded("a.safetensors", mx, {{"array", "packed"}, {"type", "u8"}}), {"u8 (2,2) 4 5 6 7 |"}));
+    EXPECT_TRUE(says(loaded("a.safetensors", mx, {{"array", "six"}}), {"u8 (3) 1 2 3 |"}));
+    EXPECT_TRUE(says(loaded("a.safetensors", mx, {{"array", "wide"}}), {"u8 (2,2) 1 2 3 4 |", "'\\x1b[2J'"}));
+    EXPECT_TRUE(says(loaded("a.safetensors", mx, {{"array", "scale"}, {"type", "f32"}}), {"bad-value", "F8_E8M0"}));
+}
+
+TEST(SafetensorsFiles, HaveHeadersOfUpTo100MB) {
+    const std::string header = R"({"w":{"dtype":"U8","shape":[1],"data_offsets":[0,1]}})";
+    EXPECT_EQ(loaded("a.safetensors", safetensors(header + std::string(18 << 20, ' '), "\7")), "u8 (1) 7");
+    const Folder folder;
+    const auto path = folder.write("a.safetensors", little(100'000'001, 8) + header);
+    resize_file(path, 100'000'100);
+    EXPECT_EQ(code_of([&] { files::open_array(path, {}); }), "too-large");
+}
+
+TEST(NpyFiles, MayNameTheirTypeAsNumPyUsersDo) {
+    EXPECT_EQ(loaded("a.npy", npy("'float32'", "6,", packed("f32", "0 1 2 3 4 5"))), "f32 (6) 0 1 2 3 4 5");
+    EXPECT_EQ(loaded("a.npy", npy("'>H'", "1,", "\1\2")), "u16 (1) 258");
+    EXPECT_EQ(loaded("a.npy", npy("'complex64'", "", packed("f32", "1 2"))), "c64 () 1 2");
+    EXPECT_TRUE(says(loaded("a.npy", npy("'l'", "1,", "12345678")), {"bad-file", "'l'"}));
+}
+
+TEST(NpzFiles, GiveTheLaterOfTwoArraysWithOneName) {
+    EXPECT_EQ(loaded("a.npz", zip_of({{"x.npy", npy("'|u1'", "", "\1")}, {"x.npy", npy("'|u1'", "", "\2")}}, false)),
+              "u8 () 2");
+}
+
+struct CountedDirectory {
+    explicit CountedDirectory(files::Input& input) : text(input.text(0, 9)) {
+        ++readings;
+        for (int i = 0; i < 100; ++i) {
+            names.add(std::to_string(i));
+        }
+    }
+
+    static inline int readings = 0;
+    files::ArrayNames names;
+    std::string text;
+};
+
+TEST(Directories, AreReadOnceUntilTheirFileChanges) {
+    const Folder folder;
+    const auto path = folder.write("a", "old");
+    const auto text = [&] {
+        files::InputFile file(path);
+        return files::read_directory<CountedDirectory>(file)->text;
+    };
+    while (!files::InputFile(path).settled_version()) {
+        std::this_thread::sleep_for(std::chrono::milliseconds(10));
+    }
+    CountedDirectory::readings = 0;
+    EXPECT_EQ(text() + text() + text(), "oldoldold");
+    EXPECT_EQ(CountedDirectory::readings, 1);
+    // The same file, size and time of modification, and sooner than a clock's tick.
+    const auto modified = last_write_time(path);
+    for (const char* later : {"new", "one", "two"}) {
+        last_write_time(folder.write("a", later), modified);
+        EXPECT_EQ(text(), later);
+    }
 }
 
 } // namespace

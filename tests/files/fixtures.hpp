@@ -64,6 +64,37 @@ inline std::string npy(std::string_view descr, std::string_view shape, const std
     return std::string("\x93NUMPY") + version + '\0' + little(header.size() + 1, prefix - 8) + header + '\n' + data;
 }
 
+inline std::uint32_t zip_checksum(std::string_view bytes) {
+    std::uint32_t sum = ~0U;
+    for (const char c : bytes) {
+        sum ^= static_cast<unsigned char>(c);
+        for (int bit = 0; bit < 8; ++bit) {
+            sum = (sum >> 1U) ^ ((sum & 1U) != 0 ? 0xedb88320U : 0);
+        }
+    }
+    return ~sum;
+}
+
+/// With `deflated`, each member is one block of deflate's own uncompressed kind.
+inline std::string zip_of(const files::OptionList& members, bool deflated, std::uint32_t extra_claimed_bytes = 0) {
+    std::string body, directory;
+    for (const auto& [name, bytes] : members) {
+        const std::string data = deflated ? "\1" + little(bytes.size(), 2) + little(~bytes.size(), 2) + bytes : bytes;
+        const std::string facts = little(20, 4) + little(deflated ? 8 : 0, 6) + little(zip_checksum(bytes), 4) +
+                                  little(data.size(), 4) + little(bytes.size() + extra_claimed_bytes, 4) +
+                                  little(name.size(), 4);
+        directory +=
+            fmt::format("PK\1\2{}{}{}{}{}", little(20, 2), facts, std::string(10, '\0'), little(body.size(), 4), name);
+        body += fmt::format("PK\3\4{}{}{}", facts, name, data);
+    }
+    return body + directory + "PK\5\6" + little(0, 4) + little(members.size() * 0x10001, 4) +
+           little(directory.size(), 4) + little(body.size(), 6);
+}
+
+inline std::string safetensors(const std::string& header, const std::string& data) {
+    return little(header.size(), 8) + header + data;
+}
+
 /// All of a source's lanes, each put where its spot says.
 inline std::vector<std::byte> drain(ArraySource& source) {
     const ArrayInfo& info = source.info();

@@ -1,42 +1,11 @@
 // load and save through a real worker.
-#include "commands/script.hpp"
 #include "files/atomic_file.hpp"
-#include "files/fixtures.hpp"
+#include "files/file_session.hpp"
 #include "support/support.hpp"
 #include "worker/file_job.hpp"
-#include "worker/session.hpp"
 
 namespace bufscope::test {
 namespace {
-
-class FileSession : public Session {
-public:
-    using Session::Session;
-
-    Command command(const std::string& line) const {
-        Command parsed = parse_command(line).value();
-        include_files(parsed, folder.path);
-        return parsed;
-    }
-
-    /// Runs lines that must all succeed, and gives the last result.
-    Result script(const std::string& lines) {
-        Result last;
-        for (const std::string& line : split(lines, '\n')) {
-            last = run(to_text(command(line)));
-            EXPECT_TRUE(last.ok()) << line << ": " << last.error->message;
-        }
-        return last;
-    }
-
-    Result preview(const std::string& line) {
-        std::promise<Result> answer;
-        client.preview(command(line), [&](Result result) { answer.set_value(std::move(result)); });
-        return answer.get_future().get();
-    }
-
-    Folder folder;
-};
 
 ON_EVERY_DEVICE(Files);
 
@@ -202,6 +171,21 @@ TEST(AtomicFile, KeepsLinksAndPermissionsAndNeverReplacesUnasked) {
     EXPECT_EQ(folder.read("late"), "theirs");
     EXPECT_EQ(code_of([&] { const files::AtomicFile file(folder.path, true); }), "bad-file");
     EXPECT_EQ(folder.entries(), 3);
+}
+
+TEST(AtomicFile, WritesTheTargetOfADanglingLink) {
+    namespace fs = std::filesystem;
+    const Folder folder;
+    fs::create_directory(folder.path / "sub");
+    fs::create_symlink("sub/second", folder.path / "first");
+    fs::create_symlink("../target", folder.path / "sub/second");
+    fs::create_symlink("loop", folder.path / "loop");
+    EXPECT_EQ(code_of([&] { files::write_text(folder.path / "first", "new", false); }), "bad-file");
+    EXPECT_EQ(code_of([&] { files::write_text(folder.path / "loop", "new"); }), "bad-file");
+    EXPECT_FALSE(fs::exists(folder.path / "target"));
+    files::write_text(folder.path / "first", "new");
+    EXPECT_EQ(folder.read("target"), "new");
+    EXPECT_TRUE(fs::is_symlink(folder.path / "first") && fs::is_symlink(folder.path / "sub/second"));
 }
 
 } // namespace

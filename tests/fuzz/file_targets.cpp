@@ -1,33 +1,27 @@
 #include "commands/command.hpp"
 #include "core/layout.hpp"
 #include "files/formats.hpp"
+#include "files/signatures.hpp"
 #include "fuzz/targets.hpp"
 
 #include <sys/mman.h>
 #include <unistd.h>
-
-#include <algorithm>
 
 namespace bufscope::fuzz {
 namespace {
 
 using files::Format;
 
-class MemoryInput : public files::Input {
+class MemoryInput : public files::InputBytes {
 public:
-    explicit MemoryInput(std::string_view text) : bytes_(std::as_bytes(std::span(text))) {}
+    using InputBytes::InputBytes;
 
-    std::uint64_t size() const override { return bytes_.size(); }
     void read(std::uint64_t offset_bytes, std::span<std::byte> target) override {
         if (!target.empty()) {
             ensure(offset_bytes <= size() && target.size() <= size() - offset_bytes, "reads stay in the file");
-            std::ranges::copy(bytes_.subspan(offset_bytes, target.size()), target.begin());
+            InputBytes::read(offset_bytes, target);
         }
     }
-    void verify() override {}
-
-private:
-    std::span<const std::byte> bytes_;
 };
 
 /// libzip needs a descriptor.
@@ -85,6 +79,7 @@ bool load_array(std::string_view input, bool is_text) {
                                                                     : Format::npy;
         const auto options = files::LoadOptions::parse(format, given);
         auto bytes = std::make_unique<MemoryInput>(input);
+        files::recognise(*bytes);
         const auto open = format == Format::text  ? files::open_text
                           : format == Format::npy ? files::open_npy
                                                   : files::open_safetensors;

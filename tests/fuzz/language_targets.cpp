@@ -5,6 +5,7 @@
 #include "core/values.hpp"
 #include "fuzz/targets.hpp"
 
+#include <algorithm>
 #include <sstream>
 
 namespace bufscope::fuzz {

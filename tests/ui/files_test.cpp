@@ -60,6 +60,18 @@ private slots:
         bench.prepare({"expect people 30 40"});
     }
 
+    void text_under_another_extension_gets_the_options_of_text() {
+        Workbench bench;
+        bench.window.documents().open(write("run.dat", "x,y\n1,2\n,\n"));
+        EVENTUALLY(bench.find<QWidget>("load_verdict").accessibleName().contains("format=text"));
+        choose(bench, "Format", "text");
+        EVENTUALLY(bench.find<QWidget>("load_verdict").accessibleName().contains("empty=nan"));
+        choose(bench, "Empty rows", "nan");
+        bench.click("Load");
+        EVENTUALLY(bench.session.buffer("run") != nullptr);
+        bench.prepare({"expect run 1 2 nan nan"});
+    }
+
     void saving_asks_before_it_replaces_and_is_not_replayed() {
         Workbench bench;
         bench.prepare({"alloc a u8 3", "write a 65 66 67"});

@@ -47,10 +47,20 @@ LoadPage::LoadPage(Session& session, const QString& path, bool eager, QWidget* p
     auto* layout = new QVBoxLayout(this);
     layout->setContentsMargins(0, 0, 0, 0);
     layout->setSpacing(0);
-    layout->addLayout(make_fields());
+    grid_ = new QGridLayout;
+    grid_->setContentsMargins(8, 6, 8, 8);
+    grid_->setHorizontalSpacing(8);
+    grid_->setVerticalSpacing(2);
+    layout->addLayout(grid_);
     layout->addWidget(verdict_);
     layout->addLayout(views, 1);
-    setFocusProxy(fields_.front().second);
+    format_field_ = make_field("format");
+    make_fields();
+    connect(format_field_, &QComboBox::currentTextChanged, this, [this](const QString& name) {
+        const files::Format own = files::format_of(path_.toStdString());
+        format_ = files::LoadOptions::parse(own, {{"format", name.toStdString()}}).format.value_or(own);
+        make_fields();
+    });
 
     soon_.setSingleShot(true);
     soon_.setInterval(120);
@@ -72,35 +82,44 @@ LoadPage::LoadPage(Session& session, const QString& path, bool eager, QWidget* p
     look();
 }
 
-QLayout* LoadPage::make_fields() {
+void LoadPage::make_fields() {
     constexpr int across = 4;
-    auto* grid = new QGridLayout;
-    grid->setContentsMargins(8, 6, 8, 8);
-    grid->setHorizontalSpacing(8);
-    grid->setVerticalSpacing(2);
+    setFocusProxy(nullptr);
+    while (const std::unique_ptr<QLayoutItem> item{grid_->takeAt(0)}) {
+        if (QWidget* old = item->widget(); old != format_field_ && old != name_ && old != load_) {
+            delete old;
+        }
+    }
+    fields_.clear();
+    parts_ = nullptr;
     int place = 0;
     const auto add = [&](const QString& label, QWidget* field) {
-        grid->addWidget(new Caption(label), place / across * 2, place % across);
-        grid->addWidget(field, place / across * 2 + 1, place % across);
-        grid->setColumnStretch(place++ % across, 1);
+        grid_->addWidget(new Caption(label), place / across * 2, place % across);
+        grid_->addWidget(field, place / across * 2 + 1, place % across);
+        grid_->setColumnStretch(place++ % across, 1);
     };
-    for (const char* key : {"array", "column", "type", "endian", "skip", "shape", "header", "delimiter", "decimal"}) {
+    for (const std::string key :
+         {"array", "column", "type", "endian", "skip", "shape", "header", "delimiter", "decimal", "empty", "format"}) {
         if (files::loads_with(format_, key)) {
-            QComboBox* field = make_field(key);
+            QComboBox* field = key == "format" ? format_field_ : make_field(key);
             add(field->accessibleName(), field);
             fields_.emplace_back(key, field);
         }
     }
     add(name_->accessibleName(), name_);
-    grid->addWidget(load_, place / across * 2 + 1, place % across);
-    return grid;
+    grid_->addWidget(load_, place / across * 2 + 1, place % across);
+    for (std::size_t i = 0; i < fields_.size(); ++i) {
+        setTabOrder(fields_[i].second, i + 1 < fields_.size() ? static_cast<QWidget*>(fields_[i + 1].second) : name_);
+    }
+    setTabOrder(name_, load_);
+    setFocusProxy(fields_.front().second);
 }
 
 QComboBox* LoadPage::make_field(const std::string& key) {
     const Parameter& option = *std::ranges::find(describe("load").options, key, &Parameter::name);
     const bool raw = format_ == files::Format::raw;
     auto* field = new QComboBox;
-    field->setAccessibleName(key == "endian" ? "Byte order" : capitalised(to_qt(key)));
+    field->setAccessibleName(key == "endian" ? "Byte order" : key == "empty" ? "Empty rows" : capitalised(to_qt(key)));
     field->setToolTip(plain_tooltip(to_qt(option.help).remove('`')));
     field->setSizeAdjustPolicy(QComboBox::AdjustToMinimumContentsLengthWithIcon);
     field->setMaxVisibleItems(22);

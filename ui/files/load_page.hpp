@@ -10,6 +10,7 @@
 #include <future>
 
 class QComboBox;
+class QGridLayout;
 class QLineEdit;
 class QTableWidget;
 
@@ -32,7 +33,8 @@ signals:
     void script_requested();
 
 private:
-    QLayout* make_fields();
+    /// Shows the options that the format has.
+    void make_fields();
     QComboBox* make_field(const std::string& key);
     Command command() const;
     void propose_name(const QString& like);
@@ -49,6 +51,8 @@ private:
     bool loading_ = false, stale_ = false;
     QLineEdit* name_;
     std::vector<std::pair<std::string, QComboBox*>> fields_;
+    QGridLayout* grid_ = nullptr;
+    QComboBox* format_field_ = nullptr;
     QComboBox* parts_ = nullptr;
     QPushButton* load_;
     Notice* verdict_;

@@ -1,5 +1,7 @@
 #include "files/save_dialog.hpp"
 
+#include "files/files.hpp"
+
 #include <QFileDialog>
 #include <QMessageBox>
 #include <QPushButton>
@@ -25,10 +27,17 @@ std::optional<Command> confirmed_save(QWidget* window, const std::string& range,
     const QFileInfo file(path);
     Command save{"save", {range, file.absoluteFilePath().toStdString()}};
     if (file.isFile()) {
-        QMessageBox question(QMessageBox::Warning, "Bufscope", file.fileName() + " exists. Replace it?",
-                             QMessageBox::Cancel, window);
+        const bool merges = files::format_of(path.toStdString()) == files::Format::safetensors;
+        QMessageBox question(
+            QMessageBox::Warning, "Bufscope",
+            file.fileName() +
+                (merges
+                     ? " exists. Save into it? A tensor with this buffer's name is replaced, and the others are kept."
+                     : " exists. Replace it?"),
+            QMessageBox::Cancel, window);
         question.setTextFormat(Qt::PlainText);
-        const QPushButton* replace = question.addButton("&Replace", QMessageBox::DestructiveRole);
+        const QPushButton* replace =
+            question.addButton(merges ? "&Save into it" : "&Replace", QMessageBox::DestructiveRole);
         question.setDefaultButton(QMessageBox::Cancel);
         question.exec();
         if (question.clickedButton() != replace) {

@@ -86,7 +86,9 @@ Glance glance_at(const std::filesystem::path& path, const files::OptionList& opt
     try {
         const files::Format format = files::format_of(path);
         if (const std::string start = files::read_start(path, 16 << 10);
-            format == files::Format::text || start.starts_with("bufscope ")) {
+            format == files::Format::text ||
+            std::ranges::count(options, files::OptionList::value_type{"format", "text"}) != 0 ||
+            start.starts_with("bufscope ")) {
             glance.start = first_lines(start);
         }
         files::LoadOptions parsed = files::LoadOptions::parse(format, options);

@@ -1,0 +1,31 @@
+#pragma once
+
+#include "files/table.hpp"
+
+namespace bufscope::files {
+
+/// Watches for two columns that are really one, cut apart at a thousands separator or a decimal comma. The sign is a
+/// leading zero, as in 12,000 or 1,05, where every row could be read as one number.
+class SplitNumbers {
+public:
+    SplitNumbers(const Heading& heading, const LoadOptions& options);
+
+    void take_row(std::span<const std::string_view> cells, std::uint64_t line);
+    /// After the last row. Throws `bad-file` with the options that settle it.
+    void refuse_if_found() const;
+
+private:
+    struct Suspect {
+        std::size_t column;     ///< The right one of the two.
+        std::uint64_t line = 0; ///< Of its first leading zero.
+        std::string text = {};
+    };
+
+    bool could_be_one(std::string_view left, std::string_view right) const;
+
+    char delimiter_;
+    bool decimal_comma_;
+    std::vector<Suspect> suspects_;
+};
+
+} // namespace bufscope::files
