@@ -25,12 +25,13 @@ std::uint64_t available_bytes(const std::filesystem::path& root) {
     std::ifstream groups(root / "proc/self/cgroup");
     for (std::string line; std::getline(groups, line);) {
         const std::vector<std::string> fields = split(line, ':');
-        if (fields.size() != 3 || (!fields[1].empty() && fields[1] != "memory")) {
+        if (fields.size() < 3 || (!fields[1].empty() && std::ranges::count(split(fields[1], ','), "memory") == 0)) {
             continue;
         }
         const bool v2 = fields[1].empty();
+        const std::filesystem::path path = join(std::span(fields).subspan(2), ":"); // It may have colons of its own.
         // A container may see its own group at the top, whatever its path is.
-        for (auto group = std::filesystem::path(fields[2]).relative_path();; group = group.parent_path()) {
+        for (auto group = path.relative_path();; group = group.parent_path()) {
             const std::filesystem::path folder = root / "sys/fs/cgroup" / fields[1] / group;
             if (const auto limit = number_in(folder / (v2 ? "memory.max" : "memory.limit_in_bytes"))) {
                 const auto used = number_in(folder / (v2 ? "memory.current" : "memory.usage_in_bytes"));
