@@ -8,17 +8,28 @@ if(NOT BUFSCOPE_CUDA OR NOT CUDAToolkit_FOUND OR NOT CUDAToolkit_NVCC_EXECUTABLE
     return()
 endif()
 
-# Machine code for the common cards, and PTX that the driver compiles for any other.
-set(oldest 50)
-if(CUDAToolkit_VERSION VERSION_GREATER_EQUAL 13)
-    set(oldest 75)
-endif()
+# Machine code for each major architecture that the toolkit knows, which its later minor versions run too, and PTX that
+# the driver compiles for newer cards. All come from the one PTX, so the source is compiled once.
+execute_process(COMMAND ${CUDAToolkit_NVCC_EXECUTABLE} --list-gpu-code OUTPUT_VARIABLE known COMMAND_ERROR_IS_FATAL ANY)
+string(REGEX MATCHALL "[0-9]+" known "${known}")
+list(SORT known COMPARE NATURAL)
+set(architectures)
+set(last_major 0)
+foreach(architecture IN LISTS known)
+    math(EXPR major "${architecture} / 10")
+    if(major GREATER last_major)
+        list(APPEND architectures ${architecture})
+        set(last_major ${major})
+    endif()
+endforeach()
+list(GET architectures 0 oldest)
+list(JOIN architectures ",sm_" codes)
+list(JOIN architectures "," architectures)
 foreach(library builtin scan probe sweep)
     set(fatbin ${PROJECT_BINARY_DIR}/generated/${library}.fatbin)
     add_custom_command(OUTPUT ${fatbin}
         COMMAND ${CUDAToolkit_NVCC_EXECUTABLE} --fatbin -Wno-deprecated-gpu-targets -Werror all-warnings
-            -gencode arch=compute_${oldest},code=compute_${oldest}
-            -gencode arch=compute_${oldest},code=sm_80 -gencode arch=compute_${oldest},code=sm_90
+            --gpu-architecture=compute_${oldest} --gpu-code=compute_${oldest},sm_${codes} -Xfatbin=-compress-all
             -MD -MF ${fatbin}.d -o ${fatbin} ${CMAKE_CURRENT_SOURCE_DIR}/kernels/${library}.cu
         DEPFILE ${fatbin}.d
         VERBATIM)
@@ -28,4 +39,5 @@ bufscope_sources(sources backends/cuda/*.cpp)
 list(FILTER sources EXCLUDE REGEX /absent.cpp$)
 target_sources(bufscope_backends PRIVATE ${sources})
 target_include_directories(bufscope_backends SYSTEM PRIVATE ${CUDAToolkit_INCLUDE_DIRS})
-target_compile_definitions(bufscope_backends PRIVATE BUFSCOPE_CUDA_LIBRARY_DIR="${CUDAToolkit_LIBRARY_DIR}")
+target_compile_definitions(bufscope_backends PRIVATE
+    BUFSCOPE_CUDA_LIBRARY_DIR="${CUDAToolkit_LIBRARY_DIR}" BUFSCOPE_CUDA_ARCHITECTURES=${architectures})
