@@ -31,6 +31,9 @@ Action run_command(CLI::App& command);
 /// CLI11's own range lets NaN through.
 CLI::Validator seconds_validator();
 
+/// For an error before the action of `memtest` runs: with --json, that prints a document however it ends.
+void print_refused_memtest(const Options& options, const Error& error);
+
 void list_devices(const Options& options, Verdict& verdict);
 /// The experiments and their questions, for `bench --help`.
 std::string experiments_help();

@@ -10,17 +10,16 @@ namespace bufscope::cli {
 namespace {
 
 void print_fact(std::string_view label, const std::string& text) {
-    fmt::print("  {:<11}{}\n", label, text);
+    fmt::print("  {:<11}{}\n", label, printable(text));
 }
 
 void print_device(const DeviceInfo& device, bool in_full) {
-    fmt::print("{}  {}\n", device.id, device.name);
+    fmt::print("{}  {}\n", printable(device.id), printable(device.name));
     print_fact("platform", device.platform + (device.api_version.empty() ? "" : ", " + device.api_version));
     print_fact("driver", device.driver_version + (device.pci_address.empty() ? "" : ", PCI " + device.pci_address));
     print_fact("memory", fmt::format("{} {}, {}, largest buffer {}", format_bytes(device.memory_bytes),
                                      device.unified_memory ? "unified" : "discrete",
-                                     device.free_bytes ? format_bytes(*device.free_bytes) + " free"
-                                                       : "free unknown (OpenCL has no query)",
+                                     device.free_bytes ? format_bytes(*device.free_bytes) + " free" : "free unknown",
                                      format_bytes(device.max_alloc_bytes)));
     const auto size = [](std::uint64_t bytes) { return bytes == 0 ? "unknown" : format_bytes(bytes); };
     print_fact("layout",
@@ -34,6 +33,15 @@ void print_device(const DeviceInfo& device, bool in_full) {
         }
     }
     print_fact("kinds", join(kinds, ", "));
+    if (device.exclusive) {
+        print_fact("mode", "exclusive: one process at a time can use it");
+    }
+    if (const Ability& kernels = device.builtin_kernels; !kernels.reason.empty()) {
+        print_fact("note", fmt::format("{}, since {}",
+                                       kernels.available ? "NVRTC builds Bufscope's kernels on first use"
+                                                         : "the host does the work of Bufscope's kernels",
+                                       kernels.reason));
+    }
     if (!in_full) {
         return;
     }
@@ -46,23 +54,43 @@ void print_device(const DeviceInfo& device, bool in_full) {
                                         {"attach", device.attach}}) {
         print_fact(name, ability.available ? "yes" : "no: " + ability.reason);
     }
+    if (!device.uuid.empty()) {
+        print_fact("UUID", device.uuid);
+    }
     print_fact("extensions", join(device.extensions, " "));
+}
+
+/// A report's facts, and those that matter only for choosing a device.
+Json device_json(const DeviceInfo& device) {
+    Json facts = Json::parse(report::facts_of(device).json);
+    facts["uuid"] = device.uuid.empty() ? Json() : Json(device.uuid);
+    facts["exclusive"] = device.exclusive;
+    facts["abilities"]["builtin_kernels"] = {{"available", device.builtin_kernels.available},
+                                             {"reason", device.builtin_kernels.reason}};
+    return facts;
 }
 
 } // namespace
 
-void list_devices(const Options& options, Verdict& /*verdict*/) {
+void list_devices(const Options& options, Verdict& verdict) {
     Catalog catalog = discover(options.worker).catalog;
     if (!options.device.empty()) {
         catalog.devices = {starting_device(catalog, options.device)};
     }
+    for (const Problem& problem : catalog.problems) {
+        if (problem.failure && options.device.empty()) {
+            verdict.fail({*problem.failure, fmt::format("the list may lack devices, since {} failed", problem.source)});
+        }
+    }
     if (options.json) {
         Json all{{"format", 1}, {"devices", Json::array()}, {"problems", Json::array()}};
         for (const DeviceInfo& device : catalog.devices) {
-            all["devices"].push_back(Json::parse(report::facts_of(device).json));
+            all["devices"].push_back(device_json(device));
         }
         for (const Problem& problem : catalog.problems) {
-            all["problems"].push_back({{"source", problem.source}, {"message", problem.message}});
+            all["problems"].push_back({{"source", problem.source},
+                                       {"message", problem.message},
+                                       {"error", problem.failure ? Json(to_string(*problem.failure)) : Json()}});
         }
         fmt::print("{}\n", json_text(all, 2));
         return;
@@ -73,7 +101,7 @@ void list_devices(const Options& options, Verdict& /*verdict*/) {
     }
     if (options.device.empty()) {
         for (const Problem& problem : catalog.problems) {
-            fmt::print("Not available: {}: {}\n", problem.source, problem.message);
+            fmt::print("Not available: {}: {}\n", printable(problem.source), printable(problem.message));
         }
         fmt::print("Add --device ID for a device's kinds, abilities and extensions in full.\n");
     }

@@ -45,12 +45,19 @@ void show_memtest_progress(const MemtestUpdate& before, const MemtestUpdate& now
 
 /// `result` is the last that the worker told, however it ended.
 std::optional<Failure> memtest_in_worker(const Options& options, MemtestRequest request, MemtestUpdate& result) {
-    const Discovery discovery = discover(options.worker);
-    request.device = starting_device(discovery.catalog, options.device).id;
     catch_interrupt();
+    WorkerSettings settings = options.worker;
+    settings.interrupted = interrupted;
+    const Discovery discovery = discover(settings);
+    const DeviceInfo& device = starting_device(discovery.catalog, options.device);
+    result.device = request.device = device.id;
+    result.device_name = device.name;
+    result.driver_version = device.driver_version;
+    result.pci_address = device.pci_address;
+    result.uuid = device.uuid;
     std::promise<std::optional<Failure>> outcome;
     std::future<std::optional<Failure>> answer = outcome.get_future();
-    Client client(options.worker, discovery, request.device, {});
+    Client client(settings, discovery, request.device, {});
     const RequestId id = client.memtest(
         request,
         [&](MemtestUpdate update) {
@@ -62,30 +69,46 @@ std::optional<Failure> memtest_in_worker(const Options& options, MemtestRequest 
 }
 
 void run_memtest(const Options& options, const MemtestOptions& given, Verdict& verdict) {
-    MemtestUpdate result;
-    std::optional<Failure> failure = memtest_in_worker(options, memtest_request(given), result);
+    MemtestUpdate result{.device = options.device};
+    std::optional<Failure> failure;
+    try {
+        failure = memtest_in_worker(options, memtest_request(given), result);
+    } catch (const Error& error) {
+        failure = {error.code(), error.what(), error.native()};
+    }
     show_progress("");
-    // A batch system signals the worker too, whose death is then no fault of the driver's.
-    const bool cancelled = failure && interrupted();
-    if (result.state == MemtestUpdate::State::running) {
-        result.state = cancelled ? MemtestUpdate::State::cancelled : MemtestUpdate::State::failed;
+    if (failure) {
+        // A batch system signals the worker too, whose death is then no fault of the driver's.
+        failure = interrupted() && failure->native.empty() ? interruption() : *failure;
+        result.end_with({failure->code, failure->message, failure->native});
     }
-    if (failure && !cancelled && options.json) {
-        result.notes.push_back(failure->message);
+    if (options.json) {
+        fmt::print("{}", report::memtest_json(result));
+    } else if (result.bytes != 0) {
+        MemtestUpdate shown = result;
+        shown.notes.resize(shown.notes.size() - (shown.failure ? 1 : 0)); // The failure follows on standard error.
+        fmt::print("{}", report::memtest_text(shown, printed_records));
     }
-    if (result.bytes != 0) {
-        fmt::print("{}", options.json ? report::memtest_json(result) : report::memtest_text(result, printed_records));
-    }
-    if (report::has_faults(result)) {
+    const MemtestVerdict outcome = verdict_of(result);
+    if (outcome == MemtestVerdict::faulty) {
         verdict.found();
     }
-    // Ctrl+C is how a loop ends.
-    if (failure && !(cancelled && given.loop && result.passes != 0)) {
-        verdict.fail(cancelled ? interruption() : *failure);
+    if (failure && result.failure && result.ecc.uncorrected > 0U) {
+        verdict.fail({ErrorCode::mismatch, "an uncorrectable ECC error: " + failure->message, failure->native, true});
+    } else if (outcome != MemtestVerdict::passed && (failure || outcome != MemtestVerdict::faulty)) {
+        verdict.fail(failure.value_or(Failure{ErrorCode::driver, "the test ended before it was complete"}));
     }
 }
 
 } // namespace
+
+void print_refused_memtest(const Options& options, const Error& error) {
+    if (options.json) {
+        MemtestUpdate result{.device = options.device};
+        result.end_with(error);
+        fmt::print("{}", report::memtest_json(result));
+    }
+}
 
 Action memtest_command(CLI::App& command) {
     const auto given = std::make_shared<MemtestOptions>();

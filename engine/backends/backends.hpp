@@ -3,7 +3,19 @@
 
 #include "backends/direct.hpp"
 
+#include <bufscope/error.hpp>
+
+#include <cerrno>
+#include <cstring>
+
 namespace bufscope::backend {
+
+/// Whether the library could not be opened because there is no such file, rather than because it or a library that it
+/// needs is broken. `error` is from `SharedLibrary`.
+inline bool is_not_installed(const std::string& library, const Error& error) {
+    const std::string_view message = error.what();
+    return message.starts_with(library + ": ") && message.ends_with(std::strerror(ENOENT));
+}
 
 namespace host {
 DeviceInfo describe();
@@ -15,8 +27,8 @@ std::shared_ptr<Memory> borrow(std::byte* pointer, std::uint64_t bytes);
 namespace opencl {
 /// The devices have no ids yet.
 Catalog discover();
-/// Finds the platform by its name, and the device by the number that ends its id.
-std::shared_ptr<Device> open(const DeviceInfo& info);
+/// Opens the device that has this description. Of several that do, it passes over `twins_before`.
+std::shared_ptr<Device> open(const DeviceInfo& info, std::size_t twins_before);
 Foreign wrap(void* cl_mem_handle, Ownership ownership, const FindContext& find);
 std::unique_ptr<direct::Driver> open_direct(Device& device);
 } // namespace opencl

@@ -6,6 +6,7 @@
 #include <algorithm>
 #include <array>
 #include <cstdlib>
+#include <iterator>
 #include <set>
 #include <tuple>
 
@@ -48,7 +49,50 @@ const DeviceInfo* match_device(const Catalog& catalog, const std::string& spelli
     });
 }
 
+/// The problems of a back end, or of all of them for "gpu".
+std::vector<Problem> problems_of(const Catalog& catalog, const std::string& backend) {
+    std::vector<Problem> problems;
+    std::ranges::copy_if(catalog.problems, std::back_inserter(problems), [&](const Problem& problem) {
+        return backend == "gpu" || (!backend.empty() && to_lower(problem.source).starts_with(backend));
+    });
+    return problems;
+}
+
+/// Throws if a driver of this back end has failed, with the gravest failure's code.
+void require_working_drivers(const Catalog& catalog, const std::string& backend, const std::string& question) {
+    std::optional<ErrorCode> code;
+    std::string reasons;
+    for (const Problem& problem : problems_of(catalog, backend)) {
+        if (problem.failure) {
+            code = !code || code == ErrorCode::driver ? problem.failure : code;
+            reasons += fmt::format(". {}: {}", problem.source, problem.message);
+        }
+    }
+    if (code) {
+        refuse(*code, "{} because a driver failed{}", question, reasons);
+    }
+}
+
 } // namespace
+
+bool same_device(const DeviceInfo& a, const DeviceInfo& b) {
+    const auto identity = [](const DeviceInfo& device) {
+        return std::tie(device.backend, device.platform, device.name, device.pci_address, device.uuid,
+                        device.api_version, device.driver_version);
+    };
+    return identity(a) == identity(b);
+}
+
+bool same_card(const DeviceInfo& a, const DeviceInfo& b) {
+    // The MIG instances of a card share its PCI address.
+    return !a.uuid.empty() && !b.uuid.empty() ? a.uuid == b.uuid
+                                              : !a.pci_address.empty() && a.pci_address == b.pci_address;
+}
+
+std::string uuid_text(std::span<const std::byte, 16> bytes) {
+    return fmt::format("{}-{}-{}-{}-{}", to_hex(bytes.first(4)), to_hex(bytes.subspan(4, 2)),
+                       to_hex(bytes.subspan(6, 2)), to_hex(bytes.subspan(8, 2)), to_hex(bytes.last(6)));
+}
 
 void assign_ids(Catalog& catalog) {
     std::set<std::string> gpu_platforms;
@@ -78,20 +122,24 @@ void assign_ids(Catalog& catalog) {
 }
 
 const DeviceInfo& find_device(const Catalog& catalog, std::string_view spelling) {
-    if (const DeviceInfo* device = match_device(catalog, to_lower(spelling))) {
-        return *device;
+    const std::string lower = to_lower(spelling);
+    const std::string backend = lower.substr(0, lower.find(':'));
+    const DeviceInfo* found = match_device(catalog, lower);
+    // A back end's name alone means its first device, and no driver has one that comes before cuda:0.
+    if (found == nullptr || (lower.size() <= backend.size() + 1 && found->id != "cuda:0")) {
+        require_working_drivers(catalog, backend, fmt::format("the device {} cannot be found", quote(spelling)));
+    }
+    if (found != nullptr) {
+        return *found;
     }
     std::vector<std::string> known;
     known.reserve(catalog.devices.size());
     for (const DeviceInfo& device : catalog.devices) {
         known.push_back(fmt::format("{} ({})", device.id, device.name));
     }
-    const std::string backend = to_lower(spelling.substr(0, spelling.find(':')));
     std::string reasons;
-    for (const Problem& problem : catalog.problems) {
-        if (backend == "gpu" || (!backend.empty() && to_lower(problem.source).starts_with(backend))) {
-            reasons += fmt::format(". {}: {}", problem.source, problem.message);
-        }
+    for (const Problem& problem : problems_of(catalog, backend)) {
+        reasons += fmt::format(". {}: {}", problem.source, problem.message);
     }
     refuse(ErrorCode::no_such_device, "there is no device {}; the devices are {}{}", quote(spelling), join(known, ", "),
            reasons);
@@ -105,6 +153,9 @@ const DeviceInfo& starting_device(const Catalog& catalog, std::string_view reque
         }
     }
     const DeviceInfo* gpu = first_gpu(catalog);
+    if (gpu == nullptr || gpu->id != "cuda:0") {
+        require_working_drivers(catalog, "gpu", "no device was named, and the default one cannot be found");
+    }
     return gpu != nullptr ? *gpu : find_device(catalog, "host");
 }
 

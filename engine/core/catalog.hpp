@@ -2,16 +2,26 @@
 
 #include <bufscope/facts.hpp>
 
+#include <span>
+
 namespace bufscope {
 
 /// Sorts the devices (CUDA, OpenCL, host) and numbers the OpenCL platforms: those with a GPU first, then PoCL, then
 /// by name. The ids therefore do not depend on the order in which the loader lists its drivers.
 void assign_ids(Catalog& catalog);
 
-/// Finds a device by any spelling but "default". Throws `no-such-device`.
+/// Whether two descriptions are of one device under one driver, as far as drivers tell. Their ids do not count.
+bool same_device(const DeviceInfo& a, const DeviceInfo& b);
+/// Whether both are one card or one MIG instance, though perhaps through different drivers.
+bool same_card(const DeviceInfo& a, const DeviceInfo& b);
+std::string uuid_text(std::span<const std::byte, 16> bytes);
+
+/// Finds a device by any spelling but "default". Throws `no-such-device`. If a driver that failed may have the device,
+/// it throws that driver's `Problem::failure` instead: "gpu", "cuda" and "opencl" never move on to the next device.
 const DeviceInfo& find_device(const Catalog& catalog, std::string_view spelling);
 
-/// `requested` if it is not empty, else $BUFSCOPE_DEVICE, else "gpu", else the host.
+/// `requested` if it is not empty, else $BUFSCOPE_DEVICE, else "gpu". It is the host only if no driver has a device
+/// and none has failed. Throws as `find_device` does.
 const DeviceInfo& starting_device(const Catalog& catalog, std::string_view requested);
 
 const std::vector<std::string>& kind_names();

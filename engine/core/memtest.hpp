@@ -4,6 +4,8 @@
 
 #include "core/members.hpp"
 
+#include <bufscope/error.hpp>
+
 #include <cstdint>
 #include <optional>
 #include <string>
@@ -60,6 +62,9 @@ struct MemtestEcc {
 };
 BUFSCOPE_MEMBERS(MemtestEcc, enabled, corrected, uncorrected, source)
 
+/// With the counts since `start`.
+MemtestEcc ecc_since(const MemtestEcc& start, MemtestEcc now);
+
 /// All that is known so far. Each replaces the last.
 struct MemtestUpdate {
     enum class State { running, complete, stopped_at_error, cancelled, failed };
@@ -85,9 +90,24 @@ struct MemtestUpdate {
     std::vector<MemtestFinding> diagnosis;
     MemtestEcc ecc;
     std::vector<std::string> notes;
+
+    std::string machine, pci_address, uuid; ///< Where the device is.
+    MemtestEcc ecc_at_start;                ///< With the counts since their source began to count.
+    bool endless = false;                   ///< It was to run until it is cancelled.
+    std::optional<ErrorCode> failure;       ///< Of a test that has `failed`. The last of the notes has the message.
+
+    /// Notes the error that ended the test.
+    void end_with(const Error& error);
 };
 BUFSCOPE_MEMBERS(MemtestUpdate, state, device, device_name, driver_version, bytes, blocks, seed, passes, seconds,
                  activity, share, position, errors, errors_exact, bits_exact, bits_up, bits_down, region_bytes, regions,
-                 tests, records, diagnosis, ecc, notes)
+                 tests, records, diagnosis, ecc, notes, machine, pci_address, uuid, ecc_at_start, endless, failure)
+
+/// In the order of their exit statuses.
+enum class MemtestVerdict { passed, faulty, incomplete, crashed };
+
+/// Either the test saw errors, or ECC counted some.
+bool has_faults(const MemtestUpdate& result);
+MemtestVerdict verdict_of(const MemtestUpdate& result);
 
 } // namespace bufscope

@@ -24,6 +24,10 @@ std::span<const MemoryTestInfo> memory_tests() {
     return tests;
 }
 
+bool asks_for_all(const MemtestRequest& request) {
+    return std::ranges::any_of(request.tests, [](const std::string& name) { return to_lower(trim(name)) == "all"; });
+}
+
 std::vector<MemoryTestInfo> requested_tests(const MemtestRequest& request) {
     if (!(request.fade_seconds >= 0 && request.fade_seconds <= max_fade_seconds)) {
         refuse(ErrorCode::bad_value, "the fade takes 0 to {} seconds, not {}", max_fade_seconds, request.fade_seconds);
@@ -46,7 +50,7 @@ std::vector<MemoryTestInfo> requested_tests(const MemtestRequest& request) {
     }
     std::vector<MemoryTestInfo> chosen;
     std::ranges::copy_if(memory_tests(), std::back_inserter(chosen), [&](const MemoryTestInfo& test) {
-        return wanted.empty() || std::ranges::count(wanted, "all") != 0 || std::ranges::count(wanted, test.name) != 0;
+        return wanted.empty() || asks_for_all(request) || std::ranges::count(wanted, test.name) != 0;
     });
     return chosen;
 }

@@ -32,6 +32,9 @@ std::span<const MemoryTestInfo> memory_tests();
 /// fields.
 std::vector<MemoryTestInfo> requested_tests(const MemtestRequest& request);
 
+/// Whether `all` is among the names.
+bool asks_for_all(const MemtestRequest& request);
+
 inline constexpr double max_fade_seconds = 86400;
 
 } // namespace bufscope

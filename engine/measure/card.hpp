@@ -1,8 +1,7 @@
-// What NVIDIA's management library knows of a card. It is opened at run time, and finds the card by its PCI address,
-// so it serves CUDA and OpenCL alike. For any other device, and without the library, all is unknown.
+// The limits of a device's hardware, and what may disturb a measurement on it.
 #pragma once
 
-#include <bufscope/facts.hpp>
+#include "backends/nvml.hpp"
 
 namespace bufscope::measure {
 
@@ -21,18 +20,12 @@ public:
 
     /// Ask while the card is still warm from the work.
     Conditions conditions() const;
-    std::optional<std::uint64_t> free_bytes() const;
-    /// Whether ECC is on.
-    std::optional<bool> corrects_errors() const;
-    /// Since the driver was loaded.
-    std::optional<std::uint64_t> ecc_errors(bool corrected) const;
+    std::optional<std::uint64_t> free_bytes() const { return nvml_.free_bytes(); }
 
 private:
-    /// How many processes have the card open for this kind of work.
-    unsigned processes(const char* query) const;
     std::string find_other_work() const;
 
-    void* handle_ = nullptr;
+    backend::NvmlCard nvml_;
     Conditions at_start_;
     unsigned computing_at_start_ = 0;
 };

@@ -6,6 +6,8 @@
 #include "core/trace.hpp"
 #include "memory/scheduler.hpp"
 
+#include <algorithm>
+
 namespace bufscope {
 namespace detail {
 namespace {
@@ -38,7 +40,13 @@ Device open_device(const DeviceInfo& info) {
     if (DeviceState* state = find_open(info.id)) {
         return Inside::device(*state);
     }
-    return enrol_device(info.backend == "cuda" ? backend::cuda::open(info) : backend::opencl::open(info));
+    if (info.backend == "cuda") {
+        return enrol_device(backend::cuda::open(info));
+    }
+    const std::vector<DeviceInfo>& all = catalog().devices;
+    const auto twins_before = std::count_if(all.begin(), std::ranges::find(all, info.id, &DeviceInfo::id),
+                                            [&](const DeviceInfo& other) { return same_device(other, info); });
+    return enrol_device(backend::opencl::open(info, twins_before));
 }
 
 } // namespace

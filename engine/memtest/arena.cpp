@@ -24,7 +24,8 @@ double seconds_of(const std::function<void()>& work) {
 
 // Each slab costs a wait for the device, and the ledger takes a sixteenth of one.
 Geometry::Geometry(const Device& device)
-    : on_gpu(detail::Inside::of(device).has_real_gpu()),
+    : has_kernels(!detail::Inside::of(device).driver->kernel_call().empty()),
+      on_gpu(has_kernels && detail::Inside::of(device).has_real_gpu()),
       block_bytes(std::bit_floor(std::min<std::uint64_t>(device.info().max_alloc_bytes, 4ULL << 30))),
       slab_bytes(std::min(block_bytes, detail::Inside::of(device).driver->simulated ? tile_bytes
                                        : on_gpu ? std::bit_floor(std::max(device.info().memory_bytes / 16, tile_bytes))
@@ -45,7 +46,7 @@ AnyBuffer Arena::words(std::uint64_t address, std::uint64_t bytes) const {
 }
 
 void Arena::run(const Step& step, const SightingSink& sink, const std::function<void(const Outcome&)>& done) {
-    const bool crosses = step.action != Step::Action::sweep;
+    const bool crosses = step.action != Step::Action::sweep || !geometry_.has_kernels;
     const std::uint64_t most = std::min(geometry_.slab_bytes, crosses ? max_staging_bytes : UINT64_MAX);
     if (crosses && !staging_) {
         const std::uint64_t size = std::min(most, bytes_);
@@ -75,21 +76,26 @@ void Arena::run(const Step& step, const SightingSink& sink, const std::function<
 }
 
 void Arena::transfer(const Step& step, const SightingSink& sink, Outcome& part) {
-    const AnyBuffer there = words(part.offset_bytes, part.bytes), here = staging_->words.slice(0, part.bytes / 8);
-    if (step.action == Step::Action::download) {
-        part.bus_seconds = seconds_of([&] { read(there, here); });
+    const std::uint64_t first = step.source + part.offset_bytes;
+    const AnyBuffer there = words(first, part.bytes), here = staging_->words.slice(0, part.bytes / 8);
+    double bus_seconds = 0;
+    if ((step.mode & BS_CHECK) != 0) {
+        bus_seconds += seconds_of([&] { read(there, here); });
     }
     std::vector<Sighting> sightings;
     part.intact = staging_->ledger.sweep(step, part.offset_bytes, here, here,
                                          [&](const Sighting& sighting) { sightings.push_back(sighting); });
-    if (step.action == Step::Action::upload) {
-        part.bus_seconds = seconds_of([&] { write(there, here); });
-    }
+    // The second reading must cross the bus too, and come before the words are overwritten.
+    std::vector<std::uint64_t> again(sightings.empty() ? 0 : here.size());
     if (!sightings.empty()) {
-        read(there, here); // The second reading must cross the bus too.
+        read_bytes(there, std::as_writable_bytes(std::span(again)));
     }
+    if ((step.mode & BS_WRITE) != 0) {
+        bus_seconds += seconds_of([&] { write(words(step.target + part.offset_bytes, part.bytes), here); });
+    }
+    part.bus_seconds = step.action != Step::Action::sweep ? bus_seconds : 0;
     for (Sighting& sighting : sightings) {
-        sighting.second_read = measure::host_array<std::uint64_t>(here)[(sighting.address - part.offset_bytes) / 8];
+        sighting.second_read = again[(sighting.address - first) / 8];
         sink(sighting);
     }
 }

@@ -10,6 +10,7 @@ struct Geometry {
     /// The range over which one item's words lie.
     std::uint64_t span_bytes() const { return on_gpu ? tile_bytes : item_bytes; }
 
+    bool has_kernels; ///< Else the host does each sweep, on a copy.
     bool on_gpu;
     /// Of a buffer, and of a launch. Both are powers of two, and a slab is no larger than a block.
     std::uint64_t block_bytes, slab_bytes;
@@ -37,7 +38,7 @@ public:
     void run(const Step& step, const SightingSink& sink, const std::function<void(const Outcome&)>& done);
 
 private:
-    /// The host's side of the transfer test.
+    /// The host's side of the transfer test, and of all tests without kernels.
     struct Staging {
         AnyBuffer words;
         Ledger ledger;

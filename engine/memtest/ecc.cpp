@@ -1,6 +1,7 @@
 #include "memtest/ecc.hpp"
 
 #include "backends/ecc.hpp"
+#include "backends/nvml.hpp"
 #include "memtest/room.hpp"
 
 #include <algorithm>
@@ -22,27 +23,23 @@ MemtestEcc read_host_ecc(const std::filesystem::path& controllers) {
     return ecc;
 }
 
-MemtestEcc read_ecc(const Device& device, const measure::Card& card) {
-    const DeviceInfo& info = device.info();
+MemtestEcc read_ecc_counters(const DeviceInfo& info) {
     if (uses_host_memory(info)) {
         return read_host_ecc();
     }
-    if (const std::optional<bool> enabled = card.corrects_errors()) {
-        return {enabled, card.ecc_errors(true), card.ecc_errors(false), "NVML"};
+    const backend::NvmlCard card(info);
+    return {card.corrects_errors(), card.ecc_errors(true), card.ecc_errors(false), "NVML"};
+}
+
+MemtestEcc read_ecc(const Device& device) {
+    const DeviceInfo& info = device.info();
+    if (MemtestEcc ecc = read_ecc_counters(info); ecc.enabled || uses_host_memory(info)) {
+        return ecc;
     }
     if (info.backend == "cuda") {
         return {.enabled = std::ranges::count(info.extensions, "ecc") != 0, .source = "the CUDA driver"};
     }
     return {.enabled = backend::opencl::corrects_errors(device.native_context()), .source = "the OpenCL driver"};
-}
-
-MemtestEcc ecc_since(const MemtestEcc& start, MemtestEcc now) {
-    for (const auto counter : {&MemtestEcc::corrected, &MemtestEcc::uncorrected}) {
-        // One that has gone down was reset meanwhile.
-        const bool known = start.*counter && now.*counter >= start.*counter;
-        now.*counter = known ? std::optional(*(now.*counter) - *(start.*counter)) : std::nullopt;
-    }
-    return now;
 }
 
 } // namespace bufscope::memtest

@@ -2,7 +2,6 @@
 #pragma once
 
 #include "core/memtest.hpp"
-#include "measure/card.hpp"
 
 #include <bufscope/device.hpp>
 
@@ -11,11 +10,10 @@
 namespace bufscope::memtest {
 
 /// These count from whenever their source began to.
-MemtestEcc read_ecc(const Device& device, const measure::Card& card);
+MemtestEcc read_ecc(const Device& device);
+/// Only what NVML or Linux tells, for which the device need not be open.
+MemtestEcc read_ecc_counters(const DeviceInfo& info);
 /// `controllers` is Linux's folder of the memory controllers that report errors.
 MemtestEcc read_host_ecc(const std::filesystem::path& controllers = "/sys/devices/system/edac/mc");
-
-/// With the counts since `start`.
-MemtestEcc ecc_since(const MemtestEcc& start, MemtestEcc now);
 
 } // namespace bufscope::memtest

@@ -10,6 +10,8 @@
 #include "memtest/evidence.hpp"
 #include "memtest/room.hpp"
 
+#include <sys/utsname.h>
+
 #include <algorithm>
 #include <bit>
 #include <random>
@@ -31,12 +33,16 @@ constexpr std::uint64_t simulated_bytes = 16 << 10;
 /// Thrown past the loops of passes, tests, steps and slabs.
 struct FirstError : std::exception {};
 
+std::string machine_name() {
+    utsname system{};
+    return uname(&system) == 0 ? system.nodename : "";
+}
+
 class Tester {
 public:
     Tester(const MemtestRequest& request, const std::function<void(const MemtestUpdate&)>& update, const Rig& rig)
         : request_(request), update_(update), rig_(rig), tests_(requested_tests(request)),
-          device_(Device::find(request.device)), card_(device_.info()), geometry_(device_),
-          ecc_at_start_(read_ecc(device_, card_)) {
+          device_(Device::find(request.device)), card_(device_.info()), geometry_(device_) {
         if (rig.lay_out) {
             rig.lay_out(geometry_);
         }
@@ -45,15 +51,23 @@ public:
         now_.driver_version = device_.info().driver_version;
         now_.seed = request.seed.value_or(std::random_device()());
         now_.bits_up = now_.bits_down = std::vector<std::uint64_t>(64);
-        now_.ecc = ecc_since(ecc_at_start_, ecc_at_start_);
+        now_.machine = machine_name();
+        now_.pci_address = device_.info().pci_address;
+        now_.uuid = device_.info().uuid;
+        now_.endless = request.passes == 0;
+        now_.ecc_at_start = read_ecc(device_);
+        now_.ecc = ecc_since(now_.ecc_at_start, now_.ecc_at_start);
+        if (!geometry_.has_kernels) {
+            do_without_kernels();
+        }
         for (const MemoryTestInfo& test : tests_) {
             now_.tests.push_back({std::string(test.name)});
         }
     }
 
     void run() {
-        take_memory();
         try {
+            take_memory();
             try {
                 while (request_.passes == 0 || now_.passes < request_.passes) {
                     run_pass();
@@ -64,12 +78,29 @@ public:
                 finish(State::stopped_at_error);
             }
         } catch (const Error& error) {
-            finish(error.code() == ErrorCode::cancelled ? State::cancelled : State::failed);
+            if (now_.bytes != 0) {
+                finish(error.code() == ErrorCode::cancelled ? State::cancelled : State::failed);
+            }
             throw;
         }
     }
 
 private:
+    /// The host then writes whole ranges, so `modulo-20` could not leave its lines alone.
+    void do_without_kernels() {
+        const std::string cause =
+            fmt::format("{} runs no kernels ({})", device_.id(), device_.info().builtin_kernels.reason);
+        now_.notes.push_back(cause +
+                             ", so the host made and checked the patterns, and the rates are those of the bus.");
+        if (std::erase_if(tests_, [](const MemoryTestInfo& test) { return test.test == MemoryTest::modulo_20; }) == 0) {
+            return;
+        }
+        if (!request_.tests.empty() && !asks_for_all(request_)) {
+            refuse(ErrorCode::unsupported, "modulo-20 cannot run, since {}", cause);
+        }
+        now_.notes.emplace_back("modulo-20 was skipped, since it needs a kernel.");
+    }
+
     void take_memory() {
         const Room room = room_on(
             device_, card_, Ledger::bytes_for(std::min(geometry_.slab_bytes, request_.bytes.value_or(UINT64_MAX))));
@@ -118,6 +149,7 @@ private:
         now_.region_bytes = std::max(std::bit_ceil(divide_up(bytes, max_regions)), geometry_.span_bytes());
         now_.regions.assign(divide_up(bytes, now_.region_bytes), 0);
         now_.activity = "taking the memory";
+        send(); // The first write may already meet an uncorrectable error, and end this process.
         claimed_with_ = Step{.kind = BS_ADDRESS, .bytes = bytes};
         arena_->run(
             *claimed_with_, [](const Sighting&) {},
@@ -258,9 +290,12 @@ private:
     void send() {
         now_.seconds = std::chrono::duration<double>(Steady::now() - started_).count();
         now_.diagnosis = evidence_.diagnose();
-        if (ecc_at_start_.corrected &&
+        if (now_.ecc_at_start.corrected &&
             (now_.state != State::running || Steady::now() - ecc_read_ > std::chrono::seconds(1))) {
-            now_.ecc = ecc_since(ecc_at_start_, read_ecc(device_, card_));
+            // A card that has just failed may no longer answer, which must not undo what it has counted.
+            if (const MemtestEcc counters = read_ecc_counters(device_.info()); counters.corrected) {
+                now_.ecc = ecc_since(now_.ecc_at_start, counters);
+            }
             ecc_read_ = Steady::now();
         }
         update_(now_);
@@ -276,11 +311,10 @@ private:
     const MemtestRequest& request_;
     const std::function<void(const MemtestUpdate&)>& update_;
     const Rig& rig_;
-    const std::vector<MemoryTestInfo> tests_;
+    std::vector<MemoryTestInfo> tests_;
     const Device device_;
     const measure::Card card_;
     Geometry geometry_;
-    const MemtestEcc ecc_at_start_;
     std::optional<Arena> arena_;
     std::optional<Step> claimed_with_; ///< Until the first step, which need not write the same again.
     Evidence evidence_;

@@ -5,8 +5,6 @@
 
 namespace bufscope::report {
 
-/// Either the test saw errors, or ECC counted some.
-bool has_faults(const MemtestUpdate& result);
 /// In 10⁹ bytes a second. Empty for a test that has not begun.
 std::optional<double> traffic_gbps(const MemtestScore& score);
 /// "0x00000000000000ff"

@@ -39,6 +39,12 @@ Json memtest_entry(const MemtestFinding& finding) {
             {"alias", or_null(finding.alias)}};
 }
 
+/// What was found, and why the test ended if it failed.
+std::string summary_of(const MemtestUpdate& result) {
+    const std::string found = result.bytes != 0 ? memtest_verdict(result) : "Nothing was tested.";
+    return result.failure && !result.notes.empty() ? found + " The cause: " + result.notes.back() : found;
+}
+
 template <class Item>
 Json memtest_entries(const std::vector<Item>& items) {
     Json list = Json::array();
@@ -63,10 +69,17 @@ std::string memtest_json(const MemtestUpdate& result) {
         }
     }
     const MemtestEcc& ecc = result.ecc;
+    constexpr std::array verdicts{"passed", "faulty", "incomplete", "crashed"};
     const Json all{{"format", 1},
+                   {"verdict", verdicts.at(static_cast<std::size_t>(verdict_of(result)))},
+                   {"summary", summary_of(result)},
+                   {"error", result.failure ? Json(to_string(*result.failure)) : Json()},
+                   {"machine", result.machine},
                    {"device", result.device},
                    {"device_name", result.device_name},
                    {"driver_version", result.driver_version},
+                   {"pci_address", result.pci_address},
+                   {"uuid", result.uuid},
                    {"state", states.at(static_cast<std::size_t>(result.state))},
                    {"bytes", result.bytes},
                    {"blocks", result.blocks},

@@ -57,10 +57,6 @@ std::string errors_by_bit_line(const MemtestUpdate& result) {
 
 } // namespace
 
-bool has_faults(const MemtestUpdate& result) {
-    return result.errors != 0 || result.ecc.corrected > 0U || result.ecc.uncorrected > 0U;
-}
-
 std::optional<double> traffic_gbps(const MemtestScore& score) {
     return score.seconds > 0 ? std::optional(1e-9 * static_cast<double>(score.traffic_bytes) / score.seconds)
                              : std::nullopt;
@@ -111,6 +107,9 @@ std::string ecc_text(const MemtestEcc& ecc) {
     }
     if (!*ecc.enabled) {
         return fmt::format("ECC is off, says {}, so no fault is hidden from the test.", ecc.source);
+    }
+    if (!ecc.corrected && ecc.uncorrected) {
+        return fmt::format("ECC is on, and {} reported an error that it could not correct.", ecc.source);
     }
     if (!ecc.corrected || !ecc.uncorrected) {
         return fmt::format("ECC is on, says {}. It hides single-bit faults, and its counters cannot be read.",

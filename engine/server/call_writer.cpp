@@ -8,7 +8,9 @@
 
 #include <algorithm>
 #include <csignal>
+#include <cstdlib>
 #include <cstring>
+#include <exception>
 #include <thread>
 
 namespace bufscope {
@@ -101,6 +103,11 @@ void CallWriter::leave(RawValue result) noexcept {
     }
     Caller& caller = this_caller;
     CallPage::Slot& slot = page_->slots[caller.slot];
+    if (result.form == RawValue::Form::other && std::uncaught_exceptions() == 0) {
+        // Another language's exception, such as a Rust panic, is unwinding the call. It would end the process further
+        // up, when the call could no longer be blamed.
+        std::abort();
+    }
     slot.result = result;
     slot.under_way.store(0, std::memory_order_release);
     if (caller.listed) {

@@ -6,6 +6,7 @@
 #include "interpreter/interpreter.hpp"
 #include "measure/run.hpp"
 #include "memory/registry.hpp"
+#include "memtest/ecc.hpp"
 #include "memtest/run.hpp"
 #include "server/call_writer.hpp"
 #include "server/client_file.hpp"
@@ -99,6 +100,10 @@ private:
             const ObserverScope scope(reporter);
             outlet_.send({id, detail::discover_backend(probe.backend)});
         });
+    }
+
+    void handle(std::uint64_t id, const wire::ReadEcc& request) {
+        commands_.post([this, id, request] { outlet_.send({id, memtest::read_ecc_counters(request.device)}); });
     }
 
     void handle(std::uint64_t id, wire::Run run) {

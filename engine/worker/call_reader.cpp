@@ -43,17 +43,35 @@ std::string slot_text(const CallPage::Slot& slot) {
                        join(arguments, ", "));
 }
 
+std::string_view name_of(std::string_view call) {
+    return call.substr(0, call.find('('));
+}
+
+/// Such a call may return long before its work runs, on a thread of the driver's or on the device.
+bool queues_work(std::string_view call) {
+    const std::string_view name = name_of(call);
+    return name.starts_with("clEnqueue") || name.ends_with("Async") || name == "cuLaunchKernel";
+}
+
+bool waits_for_work(std::string_view call) {
+    const std::string_view name = name_of(call);
+    return name == "clFinish" || name == "clWaitForEvents" || name.ends_with("Synchronize") ||
+           (name.starts_with("clEnqueue") && call.find(", CL_TRUE,") != std::string_view::npos);
+}
+
 } // namespace
 
 std::string LastCall::clause() const {
     if (text.empty()) {
         return "";
     }
+    const std::string work = unfinished.empty() ? "" : fmt::format(", with the work of {} unfinished", unfinished);
     if (under_way == 0) {
-        return fmt::format(", outside any driver call; the last, {}, had returned{}{}", text, status.empty() ? "" : " ",
-                           status);
+        return !work.empty() ? work
+                             : fmt::format(", outside any driver call; the last, {}, had returned{}{}", text,
+                                           status.empty() ? "" : " ", status);
     }
-    return fmt::format(", in {}, which had not returned{}", text,
+    return fmt::format("{}, in {}, which had not returned{}", work, text,
                        under_way > 1 ? fmt::format(" (nor had {})", counted(under_way - 1, "other call")) : "");
 }
 
@@ -137,6 +155,12 @@ std::vector<std::uint64_t> CallReader::read() {
         Latest& latest = latest_[record.slot];
         if (record.is_end != 0) {
             end(latest.entry, EntryState::returned, std::move(text), believable_ns(record.ns));
+            if (latest.number >= queued_number_ && waits_for_work(latest.entry.text)) {
+                queued_.clear();
+            } else if (queues_work(latest.entry.text) && !latest.entry.failed()) {
+                queued_ = latest.entry.text;
+                queued_number_ = latest.number;
+            }
             continue;
         }
         end(latest.entry, EntryState::returned); // It left by an exception.
@@ -146,7 +170,7 @@ std::vector<std::uint64_t> CallReader::read() {
                    .thread = record.slot,
                    .start_ns = believable_ns(record.ns + clock_shift_ns_.value_or(0))}};
         add(latest.entry);
-        ++listed_;
+        latest.number = ++listed_;
         if (requests.empty() || requests.back() != record.request) {
             requests.push_back(record.request);
         }
@@ -253,6 +277,8 @@ LastCall CallReader::finish() {
             best = rank;
             last.text = latest.entry.text;
             last.status = latest.entry.status;
+            const bool to_blame = under_way && (queues_work(last.text) || (faulted && !waits_for_work(last.text)));
+            last.unfinished = to_blame ? "" : listed ? queued_ : queues_work(last.text) ? last.text : "";
         }
     }
     if (trace_) {

@@ -14,6 +14,8 @@ struct LastCall {
     std::string text;          ///< The call that was under way, else the latest. Empty if it made none.
     std::string status;        ///< If it had returned.
     std::size_t under_way = 0; ///< How many calls were, on all threads.
+    /// The last call that queued work which no wait has seen end, unless the call under way is itself to blame.
+    std::string unfinished;
 
     /// To follow the words that say how the worker ended.
     std::string clause() const;
@@ -50,6 +52,7 @@ private:
     struct Latest {
         std::uint64_t request = 0;
         TraceEntry entry;
+        std::uint64_t number = 0; ///< Among the listed calls.
     };
 
     void copy_out(void* target, std::size_t bytes);
@@ -66,6 +69,8 @@ private:
     bool has_slots_ = true;                       ///< A lost link takes them with it.
     std::optional<std::uint64_t> clock_shift_ns_; ///< From a remote worker's clock to this one, modulo 2^64.
     std::map<int, Latest> latest_;                ///< Each thread's latest listed call.
+    std::string queued_; ///< The latest listed call that queued work, until a wait has seen that end.
+    std::uint64_t queued_number_ = 0;
     std::mutex mutex_;
     std::map<std::uint64_t, std::string> commands_;
 };

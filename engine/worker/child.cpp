@@ -3,6 +3,7 @@
 #include "core/errors.hpp"
 #include "core/text.hpp"
 
+#include <fcntl.h>
 #include <poll.h>
 #include <spawn.h>
 #include <sys/eventfd.h>
@@ -15,9 +16,12 @@
 #include <csignal>
 #include <cstring>
 #include <thread>
+#include <utility>
 
 namespace bufscope {
 namespace {
+
+constexpr std::size_t max_output_bytes = 4 << 10;
 
 std::vector<char*> null_terminated(std::vector<std::string>& texts) {
     std::vector<char*> pointers(texts.size() + 1);
@@ -70,14 +74,18 @@ std::vector<std::string> Child::own_environment() {
 
 Child::Child(Plan plan) : title_(std::move(plan.title)), is_launcher_(plan.is_launcher) {
     // A socket rather than two pipes, since writing to it can be told not to raise SIGPIPE.
-    std::array<int, 2> ends{};
-    if (socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, ends.data()) != 0) {
-        refuse(ErrorCode::crashed, "cannot make a pipe for {}: {}", title_, std::strerror(errno));
+    std::array<int, 2> ends{-1, -1}, printed{};
+    if (socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, ends.data()) != 0 || pipe2(printed.data(), O_CLOEXEC) != 0) {
+        const int cause = errno;
+        close(ends[0]);
+        close(ends[1]);
+        refuse(ErrorCode::crashed, "cannot make a pipe for {}: {}", title_, std::strerror(cause));
     }
     posix_spawn_file_actions_t actions;
     posix_spawn_file_actions_init(&actions);
     posix_spawn_file_actions_adddup2(&actions, ends[1], STDIN_FILENO);
     posix_spawn_file_actions_adddup2(&actions, ends[1], STDOUT_FILENO);
+    posix_spawn_file_actions_adddup2(&actions, printed[1], STDERR_FILENO);
     for (const auto& [ours, theirs] : plan.descriptors) {
         posix_spawn_file_actions_adddup2(&actions, ours, theirs);
     }
@@ -94,8 +102,10 @@ Child::Child(Plan plan) : title_(std::move(plan.title)), is_launcher_(plan.is_la
     posix_spawn_file_actions_destroy(&actions);
     posix_spawnattr_destroy(&attributes);
     close(ends[1]);
+    close(printed[1]);
     if (cause != 0) {
         close(ends[0]);
+        close(printed[0]);
         refuse(ErrorCode::crashed, "cannot start {} {}: {}", is_launcher_ ? "the program" : title_,
                quote(plan.arguments[0]), std::strerror(cause));
     }
@@ -103,6 +113,8 @@ Child::Child(Plan plan) : title_(std::move(plan.title)), is_launcher_(plan.is_la
         take_along_on_interrupt(id_);
     }
     socket_ = ends[0];
+    output_pipe_ = printed[0];
+    fcntl(output_pipe_, F_SETFL, O_NONBLOCK);
     waker_ = eventfd(0, EFD_CLOEXEC | EFD_NONBLOCK);
 }
 
@@ -110,6 +122,7 @@ Child::~Child() {
     Child::stop();
     close(socket_);
     close(waker_);
+    close(output_pipe_);
 }
 
 std::optional<int> Child::await_exit(std::chrono::milliseconds patience) const {
@@ -145,7 +158,23 @@ Ending Child::stop() {
         // A process that is stuck inside a kernel driver cannot even be killed.
         std::thread([id = id_] { waitpid(id, nullptr, 0); }).detach();
     }
-    return ending_.emplace(status ? ending_of(title_, *status) : Ending{title_ + " closed its pipe"});
+    pass_on_output();
+    ending_ = status ? ending_of(title_, *status) : Ending{title_ + " closed its pipe"};
+    ending_->output = output_;
+    return *ending_;
+}
+
+// Drivers and kernels print there, and a cluster says there that the job is queued.
+void Child::pass_on_output() {
+    std::array<char, 1 << 16> block; // All that a pipe holds.
+    const ssize_t count = read(output_pipe_, block.data(), block.size());
+    if (count > 0) {
+        std::fwrite(block.data(), 1, count, stderr);
+        output_.append(block.data(), count);
+        output_.erase(0, output_.size() - std::min(output_.size(), max_output_bytes));
+    } else if (count == 0) {
+        close(std::exchange(output_pipe_, -1));
+    }
 }
 
 void Child::put(wire::Bytes bytes) {
@@ -178,7 +207,7 @@ void Child::flush() {
 }
 
 std::optional<std::span<const std::uint8_t>> Child::take(std::chrono::milliseconds patience) {
-    std::array<pollfd, 2> watched{{{socket_, POLLIN, 0}, {waker_, POLLIN, 0}}};
+    std::array<pollfd, 3> watched{{{socket_, POLLIN, 0}, {waker_, POLLIN, 0}, {output_pipe_, POLLIN, 0}}};
     if (const std::scoped_lock lock(mutex_); !outgoing_.empty()) {
         flush();
         watched[0].events = outgoing_.empty() ? POLLIN : POLLIN | POLLOUT;
@@ -186,6 +215,9 @@ std::optional<std::span<const std::uint8_t>> Child::take(std::chrono::millisecon
     poll(watched.data(), watched.size(), static_cast<int>(patience.count()));
     if (eventfd_t ignored = 0; watched[1].revents != 0) {
         eventfd_read(waker_, &ignored);
+    }
+    if (watched[2].revents != 0) {
+        pass_on_output();
     }
     const ssize_t count = recv(socket_, incoming_.data(), incoming_.size(), MSG_DONTWAIT);
     if (count == 0 || (count < 0 && errno != EAGAIN && errno != EINTR)) {

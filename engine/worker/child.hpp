@@ -7,7 +7,8 @@
 
 namespace bufscope {
 
-/// A program whose standard input and output are a line. Destroying it ends the program.
+/// A program whose standard input and output are a line. What it prints on standard error is passed on to ours.
+/// Destroying it ends the program.
 class Child : public Line {
 public:
     struct Plan {
@@ -30,12 +31,15 @@ public:
     Ending stop() override;
     /// It has not yet taken all that it was sent.
     bool has_backlog() const;
+    /// The last that it printed on standard error. Only for the thread that calls `take`.
+    const std::string& output() const { return output_; }
     int process_id() const override { return id_; }
 
     static std::vector<std::string> own_environment();
 
 private:
     void flush();
+    void pass_on_output();
     std::optional<int> await_exit(std::chrono::milliseconds patience) const;
 
     std::string title_;
@@ -43,6 +47,8 @@ private:
     int id_ = 0;
     int socket_ = -1;
     int waker_ = -1;
+    int output_pipe_ = -1;
+    std::string output_;
     std::optional<Ending> ending_;
     wire::Bytes incoming_ = wire::Bytes(1 << 18);
     mutable std::mutex mutex_;

@@ -5,6 +5,7 @@
 #include "core/errors.hpp"
 #include "worker/answer_bounds.hpp"
 #include "worker/file_job.hpp"
+#include "worker/launches.hpp"
 #include "worker/process.hpp"
 
 #include <atomic>
@@ -57,7 +58,8 @@ OpenRequest answered_in_parts(std::string description, std::function<void(Part)>
     return {std::move(description), handle, done};
 }
 
-/// After some errors a driver is of no more use in its process.
+/// After some errors a driver is of no more use in its process. A device whose driver crashed in discovery is `crashed`
+/// too, but has no native status, and does this worker no harm.
 const Failure* fatal_failure(const wire::Reply& reply) {
     const auto* completed = std::get_if<wire::Completed>(&reply.body);
     const Result* result = completed != nullptr ? &completed->result : std::get_if<Result>(&reply.body);
@@ -65,7 +67,25 @@ const Failure* fatal_failure(const wire::Reply& reply) {
     const std::optional<Failure>* failure = result != nullptr     ? &result->error
                                             : finished != nullptr ? &finished->failure
                                                                   : nullptr;
-    return failure != nullptr && *failure && (*failure)->code == ErrorCode::crashed ? &**failure : nullptr;
+    const bool crashed = failure != nullptr && *failure && (*failure)->code == ErrorCode::crashed;
+    return crashed && (reply.id == 0 || !(*failure)->native.empty()) ? &**failure : nullptr;
+}
+
+/// An uncorrectable error can end the worker before it has read the counters. Says whether they could be read now.
+bool recount_ecc(const WorkerSettings& settings, const Catalog& catalog, MemtestUpdate& result) {
+    try {
+        if (result.ecc_at_start.uncorrected) {
+            const wire::Reply reply = ask_new_worker(settings, {}, wire::ReadEcc{find_device(catalog, result.device)},
+                                                     "reading ECC counters");
+            if (const auto* now = std::get_if<MemtestEcc>(&reply.body); now != nullptr && now->uncorrected) {
+                result.ecc = ecc_since(result.ecc_at_start, *now);
+                return true;
+            }
+        }
+        return false;
+    } catch (const Error&) {
+        return false;
+    }
 }
 
 } // namespace
@@ -100,6 +120,9 @@ public:
         request.bounds = AnswerBounds(body);
         std::unique_lock lock(mutex_);
         const RequestId id = ++last_id_;
+        if (const auto* run = std::get_if<wire::Run>(&body); run != nullptr && !run->preview) {
+            launches_.sent(id, run->command);
+        }
         if (loss_) {
             lock.unlock();
             request.fail(*loss_);
@@ -210,7 +233,11 @@ private:
         const std::scoped_lock lock(mutex_);
         const Lane& lane = commands_.open.empty() ? views_ : commands_;
         if (!lane.open.empty() && Steady::now() - std::max(lane.active, commands_.active) > timeout_) {
-            refuse(ErrorCode::timed_out, "the driver made no progress for {:g} s",
+            const std::string kernel =
+                launches_.running(commands_.open.empty() ? last_id_ : commands_.open.begin()->first);
+            refuse(ErrorCode::timed_out, "{} {:g} s (--timeout waits longer)",
+                   kernel.empty() ? "the driver made no progress for"
+                                  : "the kernel " + kernel + " had not finished after",
                    std::chrono::duration<double>(timeout_).count());
         }
     }
@@ -227,6 +254,7 @@ private:
         lane.active = Steady::now();
         const auto found = lane.open.find(reply.id);
         const bool is_open = found != lane.open.end();
+        launches_.answered(reply);
         lock.unlock(); // Only this thread erases, so `found` stays valid.
         is_open ? found->second.bounds.check(reply) : AnswerBounds().check(reply);
         if (const auto* progress = std::get_if<wire::Progress>(&reply.body);
@@ -275,6 +303,7 @@ private:
     WorkerProcess process_;
     std::mutex mutex_;
     Lane commands_, views_;
+    Launches launches_;
     RequestId last_id_ = 0;
     std::optional<Failure> loss_;
     std::atomic<bool> given_up_ = false;
@@ -283,7 +312,8 @@ private:
 };
 
 Client::Client(const WorkerSettings& settings, const Discovery& discovery, std::string_view device, Listener listener)
-    : connection_(std::make_unique<Connection>(settings, discovery, starting_device(discovery.catalog, device).id,
+    : settings_(settings), catalog_(discovery.catalog),
+      connection_(std::make_unique<Connection>(settings, discovery, starting_device(discovery.catalog, device).id,
                                                std::move(listener))) {}
 
 Client::~Client() = default;
@@ -320,7 +350,15 @@ RequestId Client::bench(const BenchRequest& request, std::function<void(Measurem
 
 RequestId Client::memtest(const MemtestRequest& request, std::function<void(MemtestUpdate)> update,
                           const std::function<void(std::optional<Failure>)>& done) {
-    return connection_->ask(request, answered_in_parts("memtest", std::move(update), done));
+    const auto last = std::make_shared<MemtestUpdate>();
+    const auto take = [last, update](MemtestUpdate now) { update(*last = std::move(now)); };
+    const auto end = [this, last, update = std::move(update), done](std::optional<Failure> failure) {
+        if (failure && last->state == MemtestUpdate::State::running && recount_ecc(settings_, catalog_, *last)) {
+            update(*last);
+        }
+        done(std::move(failure));
+    };
+    return connection_->ask(request, answered_in_parts<MemtestUpdate>("memtest", take, end));
 }
 
 void Client::cancel(RequestId request) {

@@ -15,13 +15,17 @@ using RequestId = std::uint64_t;
 
 /// How a worker ended without being asked to.
 struct Loss {
-    Failure failure;     ///< `crashed` or `timed-out`. The message names the signal, the command and the call.
+    Failure failure;     ///< `crashed` or `timed-out`. The message has all that follows.
     std::string command; ///< What was running; empty if nothing was.
     /// As C: the driver call that was under way, else the last that was made, if any.
     std::string last_call;
     bool call_returned = false; ///< No call was under way, so `last_call` only came before the end.
     int signal = 0;             ///< What ended the process, unless the client did.
     bool link_failed = false;   ///< The way to a remote worker failed, so no driver is to blame.
+    /// As C: the last call that queued work which no wait had seen end. Empty if `last_call` is itself to blame.
+    std::string unfinished_call = {};
+    /// The last that the worker printed, such as a driver's failed assertion: lines of printable ASCII.
+    std::string output = {};
 };
 
 /// One worker process. No function here waits for it. To restart, make a new client.
@@ -41,7 +45,7 @@ public:
         std::function<void(RequestId, const Result&)> completed;
     };
 
-    /// Starts the worker on `starting_device(discovery.catalog, device)`. Throws `no-such-device` or `crashed`.
+    /// Starts the worker on `starting_device(discovery.catalog, device)`. Throws as that does, or `crashed`.
     Client(const WorkerSettings& settings, const Discovery& discovery, std::string_view device, Listener listener);
     /// Kills the worker. Open requests get no answer.
     ~Client();
@@ -57,6 +61,7 @@ public:
     RequestId inventory(const std::function<void(Inventory)>& done);
     RequestId bench(const BenchRequest& request, std::function<void(Measurement)> point,
                     const std::function<void(std::optional<Failure>)>& done);
+    /// If the worker is lost, another reads the ECC counters for a last update.
     RequestId memtest(const MemtestRequest& request, std::function<void(MemtestUpdate)> update,
                       const std::function<void(std::optional<Failure>)>& done);
     /// The request ends with `cancelled` if it has not started, or at its next step. A driver call cannot be stopped.
@@ -69,6 +74,8 @@ public:
 
 private:
     class Connection;
+    WorkerSettings settings_;
+    Catalog catalog_;
     std::unique_ptr<Connection> connection_;
 };
 

@@ -14,34 +14,18 @@
 namespace bufscope {
 namespace {
 
+/// Asked where no .icd file names a driver, since some vendors install theirs in the loader's place.
+constexpr const char* opencl_loader = "libOpenCL.so.1";
+
 Catalog probe(const WorkerSettings& settings, const Driver& driver) {
     const bool opencl = driver.name != "host" && driver.name != "cuda";
-    WorkerProcess worker(settings, std::span(&driver.name, opencl ? 1 : 0));
-    worker.calls().name_request(1, "discovery of " + driver.title());
-    worker.send({1, wire::Probe{opencl ? "opencl" : driver.name}});
-    const std::chrono::milliseconds patience = std::min(settings.timeout, settings.discovery_timeout);
-    try {
-        for (auto active = std::chrono::steady_clock::now(); std::chrono::steady_clock::now() - active < patience;) {
-            std::vector<wire::Reply> replies = worker.exchange(std::chrono::milliseconds(50));
-            if (!worker.calls().read().empty() || worker.was_deaf()) {
-                active = std::chrono::steady_clock::now();
-            }
-            for (wire::Reply& reply : replies) {
-                if (Catalog* catalog = std::get_if<Catalog>(&reply.body)) {
-                    return std::move(*catalog);
-                }
-                if (const auto* last = std::get_if<wire::Finished>(&reply.body); last != nullptr && last->failure) {
-                    throw Error(last->failure->code, last->failure->message, last->failure->native);
-                }
-            }
-        }
-        refuse(ErrorCode::timed_out, "the worker gave no answer within {:g} s",
-               std::chrono::duration<double>(patience).count());
-    } catch (const Error& error) {
-        const Loss loss = worker.lose(error, "");
-        throw loss.link_failed ? Error(ErrorCode::no_such_device, loss.failure.message)
-                               : Error(error.code(), "in discovery, " + loss.failure.message);
+    wire::Reply reply =
+        ask_new_worker(settings, std::span(&driver.name, opencl && driver.name != opencl_loader ? 1 : 0),
+                       wire::Probe{opencl ? "opencl" : driver.name}, "discovery of " + driver.title());
+    if (auto* catalog = std::get_if<Catalog>(&reply.body)) {
+        return std::move(*catalog);
     }
+    refuse(ErrorCode::crashed, "the worker answered another question");
 }
 
 /// A driver that fails or is disabled answers with a problem.
@@ -52,17 +36,20 @@ Catalog ask_driver(const WorkerSettings& settings, Driver& driver) {
                      ? probe(settings, driver)
                      : Catalog{{}, {{driver.title(), "switched off, and so not loaded"}}};
     } catch (const Error& error) {
-        if (error.code() == ErrorCode::no_such_device) {
-            throw; // The link has failed, not the driver.
+        if (error.code() == ErrorCode::no_such_device || error.code() == ErrorCode::cancelled) {
+            throw; // These are not the driver's doing.
         }
-        driver.state = Driver::State::failed;
-        const char* wait = error.code() == ErrorCode::timed_out ? "--timeout waits longer, and " : "";
-        answer.problems = {{driver.title(), fmt::format("{}. {}--disable-driver {} switches it off", error.what(), wait,
-                                                        driver.word())}};
+        answer.problems = {{driver.title(), fmt::format("in discovery, {}", error.what()), error.code()}};
     }
     for (Problem& problem : answer.problems) {
         problem.source = problem.source == "OpenCL" ? driver.title() : problem.source;
         driver.sources.push_back(problem.source);
+        if (problem.failure) {
+            driver.state = Driver::State::failed;
+            problem.message += fmt::format(
+                ". {}--disable-driver {} switches it off",
+                problem.failure == ErrorCode::timed_out ? "--timeout waits longer, and " : "", driver.word());
+        }
     }
     for (const DeviceInfo& device : answer.devices) {
         driver.state = Driver::State::working;
@@ -97,11 +84,23 @@ public:
         report();
     }
 
+    /// Whether it has the very devices of an earlier answer, as one driver does under two names, or any name under a
+    /// libOpenCL.so.1 that is itself the driver.
+    bool repeats(std::size_t place) const {
+        const std::optional<Catalog>& answer = answers_[place];
+        return answer && !answer->devices.empty() &&
+               std::ranges::any_of(std::span(answers_).first(place), [&](const std::optional<Catalog>& earlier) {
+                   return earlier && std::ranges::equal(earlier->devices, answer->devices, same_device);
+               });
+    }
+
     /// The same whichever driver answered first.
     Catalog catalog() const {
         Catalog all = before_;
-        for (const std::optional<Catalog>& answer : answers_) {
-            append(all, answer.value_or(Catalog{}));
+        for (std::size_t place = 0; place < answers_.size(); ++place) {
+            if (answers_[place] && !repeats(place)) {
+                append(all, *answers_[place]);
+            }
         }
         assign_ids(all);
         return all;
@@ -149,7 +148,7 @@ void disable_drivers(WorkerSettings& settings, const std::vector<std::string>& w
     for (const std::string& word : words) {
         std::string known = "opencl (all of its drivers)";
         const std::vector<Driver> drivers = known_drivers(settings);
-        bool found = drivers.empty() || to_lower(word) == "opencl";
+        bool found = drivers.empty() || to_lower(word) == "opencl" || word == opencl_loader;
         for (const Driver& driver : drivers) {
             known += ", " + driver.word();
             found = found || driver.answers_to(word);
@@ -169,12 +168,16 @@ Discovery discover(const WorkerSettings& settings, const std::function<void(Disc
     Discovery found;
     std::vector<std::string> disabled = settings.disabled_drivers;
     if (settings.remote) {
-        wire::Hello hello = settings.remote->connect();
+        wire::Hello hello = settings.remote->connect(settings.interrupted);
         found.drivers = std::move(hello.drivers);
         found.catalog.problems = std::move(hello.problems);
         disabled.insert(disabled.end(), hello.disabled_drivers.begin(), hello.disabled_drivers.end());
     } else {
         found.drivers = installed_drivers(found.catalog.problems);
+    }
+    const bool has_icds = found.drivers.size() != 1;
+    if (!has_icds) {
+        found.drivers.push_back({.name = opencl_loader});
     }
     DriverAnswers answers(found, progressed);
     std::vector<std::future<void>> probes(found.drivers.size());
@@ -187,15 +190,20 @@ Discovery discover(const WorkerSettings& settings, const std::function<void(Disc
             std::async(std::launch::async, [&, i] { answers.take(i + 1, ask_driver(settings, found.drivers[i])); });
     }
     answers.take(0, probe(settings, {.name = "host"}));
-    for (std::size_t i = 0; i < probes.size(); ++i) {
-        probes[i].get();
+    for (std::future<void>& answered : probes) {
+        answered.get();
+    }
+    for (std::size_t i = 0; has_icds && i < probes.size(); ++i) {
         const Driver& driver = found.drivers[i];
-        if (driver.state == Driver::State::working && driver.name != "cuda") {
+        if (driver.state == Driver::State::working && driver.name != "cuda" && !answers.repeats(i + 1)) {
             found.healthy_icds.push_back(driver.name);
         }
     }
     found.catalog = answers.catalog();
-    if (found.drivers.size() == 1) {
+    if (!has_icds && found.drivers.back().state == Driver::State::without_devices) {
+        std::erase_if(found.catalog.problems,
+                      [title = found.drivers.back().title()](const Problem& one) { return one.source == title; });
+        found.drivers.pop_back();
         found.catalog.problems.push_back(
             {"OpenCL", "no driver is installed. The package pocl-opencl-icd has one for any CPU"});
     }

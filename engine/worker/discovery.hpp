@@ -4,6 +4,7 @@
 
 #include <chrono>
 #include <filesystem>
+#include <functional>
 #include <memory>
 
 namespace bufscope {
@@ -25,6 +26,8 @@ struct WorkerSettings {
     std::shared_ptr<CallTrace> trace = nullptr;
     /// Where the workers run, instead of `program` on this machine. It may be null.
     std::shared_ptr<Remote> remote = nullptr;
+    /// Discovery asks this from its threads, and ends with `cancelled` once it says yes. It may be null.
+    std::function<bool()> interrupted = nullptr;
 
     static std::filesystem::path default_program();
     static std::vector<std::string> default_disabled_drivers();
@@ -67,7 +70,8 @@ std::vector<Driver> known_drivers(const WorkerSettings& settings);
 void disable_drivers(WorkerSettings& settings, const std::vector<std::string>& words);
 
 /// Asks each driver, all at once, in a short-lived process of its own. Blocks until each has answered, died or timed
-/// out, and lists the last two as problems, as it does a disabled driver. Throws `crashed` if no worker can be started
+/// out, and lists the last two as problems, as it does a disabled driver. A driver that is reached by
+/// several names is listed once. Throws `crashed` if no worker can be started
 /// at all, or `no-such-device` if a remote machine cannot be reached.
 Discovery discover(const WorkerSettings& settings);
 

@@ -21,6 +21,7 @@ struct Ending {
     int signal = 0;
     int status = 0;
     bool link_failed = false; ///< Only the way to it did.
+    std::string output = {};  ///< The last that it printed on standard error, as it was printed.
 };
 
 /// What has changed in a worker's call page.
@@ -36,7 +37,7 @@ struct CallNews {
 namespace bufscope::wire {
 
 /// The first bytes that each side sends. Change its number with any change to a message.
-inline constexpr std::string_view greeting = "bufscope protocol 6\n";
+inline constexpr std::string_view greeting = "bufscope protocol 7\n";
 
 using Bytes = std::vector<std::uint8_t>;
 
@@ -46,6 +47,10 @@ struct Start {
 };
 struct Probe {
     std::string backend;
+};
+/// Reads the ECC counters without opening the device.
+struct ReadEcc {
+    DeviceInfo device;
 };
 struct Run {
     Command command;
@@ -71,7 +76,7 @@ struct Pass {};
 struct Request {
     std::uint64_t id = 0;
     std::variant<Start, Probe, Run, PeekRequest, List, BenchRequest, Cancel, Query, FileAnswer, MemtestRequest, Spawn,
-                 Pass>
+                 Pass, ReadEcc>
         body;
     Bytes payload = {}; ///< Set by decoding.
 };
@@ -112,7 +117,7 @@ struct Relayed {
 struct Reply {
     std::uint64_t id = 0;
     std::variant<Heartbeat, Progress, Measurement, Completed, Result, Peek, Inventory, Catalog, Finished, Answer,
-                 FileAsk, MemtestUpdate, Hello, Relayed>
+                 FileAsk, MemtestUpdate, Hello, Relayed, MemtestEcc>
         body;
     Bytes payload = {}; ///< Set by decoding.
 };

@@ -27,7 +27,7 @@ public:
     bool was_deaf() const { return was_deaf_; }
     /// When the worker's last bytes came.
     std::chrono::steady_clock::time_point heard() const { return heard_; }
-    /// Kills it, and adds to the error what it was running and the driver call that it was in.
+    /// Kills it, and adds to the error what it was running, the driver call that it was in, and its last output.
     Loss lose(const Error& error, const std::string& command);
 
     int id() const { return line_->process_id(); }
@@ -41,5 +41,10 @@ private:
     bool was_deaf_ = false;
     std::chrono::steady_clock::time_point heard_ = std::chrono::steady_clock::now();
 };
+
+/// Starts a worker for one request, and waits for its answer as long as discovery does. Throws what became of the
+/// worker, `no-such-device` if the link to it failed, or `cancelled`.
+wire::Reply ask_new_worker(const WorkerSettings& settings, std::span<const std::string> libraries,
+                           decltype(wire::Request::body) request, const std::string& title);
 
 } // namespace bufscope

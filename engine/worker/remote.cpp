@@ -85,8 +85,8 @@ std::shared_ptr<RemoteLink> Remote::link(bool renew) {
     return link_;
 }
 
-wire::Hello Remote::connect() {
-    wire::Hello hello = link(true)->await_hello();
+wire::Hello Remote::connect(const std::function<bool()>& interrupted) {
+    wire::Hello hello = link(true)->await_hello(interrupted);
     const std::scoped_lock lock(mutex_);
     drivers_ = hello.drivers;
     return hello;

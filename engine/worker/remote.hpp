@@ -25,7 +25,7 @@ public:
     const RemoteAddress& address() const { return address_; }
     /// Waits for the link, and makes a new one if it was lost. That may lead to another node, so only discovery does
     /// this. Throws `no-such-device` with the reason that there is none.
-    wire::Hello connect();
+    wire::Hello connect(const std::function<bool()>& interrupted = nullptr);
     bool lost() const;
     /// Those that the far side had when it was last reached. It does not wait.
     std::vector<Driver> drivers() const;

@@ -3,12 +3,7 @@
 #include "core/errors.hpp"
 #include "core/text.hpp"
 
-#include <fcntl.h>
-#include <unistd.h>
-
 #include <algorithm>
-#include <array>
-#include <cstring>
 
 namespace bufscope {
 namespace {
@@ -17,7 +12,6 @@ namespace {
 constexpr std::chrono::seconds stall_after(2);
 constexpr std::chrono::milliseconds least_link_patience = std::chrono::seconds(5);
 constexpr std::size_t max_banner_bytes = 64 << 10;
-constexpr std::size_t max_complaint_bytes = 4 << 10;
 /// Each is a frame at most. A worker's reader takes them as they come, so only a flood gets here.
 constexpr std::size_t max_waiting_replies = 4096;
 
@@ -30,22 +24,13 @@ std::string last_line_of(std::string_view text) {
 
 RemoteLink::RemoteLink(RemoteAddress address, std::vector<std::string> arguments, std::chrono::milliseconds patience)
     : address_(std::move(address)), patience_(std::max(patience, least_link_patience)) {
-    std::array<int, 2> ends{-1, -1};
     try {
-        if (pipe2(ends.data(), O_CLOEXEC) != 0) {
-            refuse(ErrorCode::crashed, "cannot make a pipe: {}", std::strerror(errno));
-        }
         std::string title = arguments.at(0);
-        launcher_ = std::make_unique<Child>(Child::Plan{
-            std::move(title), std::move(arguments), Child::own_environment(), {{ends[1], STDERR_FILENO}}, true});
+        launcher_ = std::make_unique<Child>(
+            Child::Plan{std::move(title), std::move(arguments), Child::own_environment(), {}, true});
     } catch (const Error& error) {
-        close(ends[0]);
-        close(ends[1]);
         refuse(ErrorCode::no_such_device, "cannot connect to {}: {}", quote(address_.name()), error.what());
     }
-    close(ends[1]);
-    complaints_ = ends[0];
-    fcntl(complaints_, F_SETFL, O_NONBLOCK);
     launcher_->put({wire::greeting.begin(), wire::greeting.end()});
     thread_ = std::jthread([this](const std::stop_token& stop) { serve(stop); });
 }
@@ -55,7 +40,6 @@ RemoteLink::~RemoteLink() {
     launcher_->wake();
     thread_.join();
     launcher_->stop();
-    close(complaints_);
 }
 
 void RemoteLink::serve(const std::stop_token& stop) {
@@ -65,7 +49,6 @@ void RemoteLink::serve(const std::stop_token& stop) {
         while (!stop.stop_requested()) {
             const Clock::time_point before = Clock::now();
             const std::optional<std::span<const std::uint8_t>> bytes = launcher_->take(std::chrono::milliseconds(50));
-            pass_on_complaints();
             if (!bytes) {
                 throw Error(ErrorCode::crashed, explain(launcher_->stop()));
             }
@@ -78,8 +61,9 @@ void RemoteLink::serve(const std::stop_token& stop) {
             } else if (Clock::now() - heard_.load() > patience_) {
                 refuse(ErrorCode::timed_out, "nothing came from it for {:g} s{}. --timeout waits longer",
                        std::chrono::duration<double>(patience_).count(),
-                       past_banner_ || last_complaints_.empty() ? ""
-                                                                : " after " + quote(last_line_of(last_complaints_)));
+                       past_banner_ || launcher_->output().empty()
+                           ? ""
+                           : " after " + quote(last_line_of(launcher_->output())));
             }
         }
         return;
@@ -127,21 +111,10 @@ void RemoteLink::deliver(wire::Reply reply) {
     changed_.notify_all();
 }
 
-// Drivers and kernels print there, and a cluster says there that the job is queued.
-void RemoteLink::pass_on_complaints() {
-    std::array<char, 1 << 16> block;
-    if (const ssize_t count = read(complaints_, block.data(), block.size()); count > 0) {
-        std::fwrite(block.data(), 1, count, stderr);
-        last_complaints_.append(block.data(), count);
-        last_complaints_.erase(0, last_complaints_.size() - std::min(last_complaints_.size(), max_complaint_bytes));
-    }
-}
-
-std::string RemoteLink::explain(const Ending& ending) {
-    pass_on_complaints();
-    const std::string said = last_line_of(last_complaints_);
+std::string RemoteLink::explain(const Ending& ending) const {
+    const std::string said = last_line_of(ending.output);
     std::string facts = ending.how + (said.empty() ? "" : " after " + quote(said));
-    const auto mentions = [this](std::string_view text) { return last_complaints_.find(text) != std::string::npos; };
+    const auto mentions = [&](std::string_view text) { return ending.output.find(text) != std::string::npos; };
     if (past_banner_) {
         return facts;
     }
@@ -164,9 +137,13 @@ std::string RemoteLink::explain(const Ending& ending) {
     return facts;
 }
 
-wire::Hello RemoteLink::await_hello() {
+wire::Hello RemoteLink::await_hello(const std::function<bool()>& interrupted) {
     std::unique_lock lock(mutex_);
-    changed_.wait(lock, [this] { return hello_ || failure_; });
+    while (!changed_.wait_for(lock, std::chrono::milliseconds(100), [this] { return hello_ || failure_; })) {
+        if (interrupted && interrupted()) {
+            refuse(ErrorCode::cancelled, "interrupted while connecting to {}", quote(address_.name()));
+        }
+    }
     if (failure_) {
         throw Error(ErrorCode::no_such_device, *failure_);
     }

@@ -20,8 +20,8 @@ public:
     RemoteLink(const RemoteLink&) = delete;
     RemoteLink& operator=(const RemoteLink&) = delete;
 
-    /// Throws `no-such-device` if the link fails first.
-    wire::Hello await_hello();
+    /// Throws `no-such-device` if the link fails first, or `cancelled`.
+    wire::Hello await_hello(const std::function<bool()>& interrupted);
     bool failed() const;
     /// The relay has not answered yet, or not lately.
     bool stalled() const;
@@ -44,13 +44,10 @@ private:
     /// Gives what is left of the bytes once the greeting starts them.
     std::span<const std::uint8_t> skip_banner(std::span<const std::uint8_t> bytes);
     void deliver(wire::Reply reply);
-    void pass_on_complaints();
-    std::string explain(const Ending& ending);
+    std::string explain(const Ending& ending) const;
 
     const RemoteAddress address_;
     const std::chrono::milliseconds patience_;
-    int complaints_ = -1; ///< The launcher's standard error.
-    std::string last_complaints_;
     std::unique_ptr<Child> launcher_;
     wire::Bytes banner_;
     bool past_banner_ = false;

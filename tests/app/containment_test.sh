@@ -30,11 +30,28 @@ for library in /usr/lib/oclgrind/liboclgrind-rt-icd.so /usr/local/lib/liboclgrin
     [[ -e $library ]] && echo "$library" >"$work/vendors/oclgrind.icd" && others=1
 done
 for symptom in crash:SIGSEGV "hang:no answer within 4 s"; do
-    OCL_ICD_VENDORS=$work/vendors BUFSCOPE_FAULT=discovery-${symptom%%:*} "$cli" devices --json --timeout 4 >"$work/out"
-    holds test $? = 0
+    OCL_ICD_VENDORS=$work/vendors BUFSCOPE_FAULT=discovery-${symptom%%:*} "$cli" devices --json --timeout 4 >out 2>err
+    holds test $? = 3
     holds jq --exit-status "(.devices | length == 1 + $others) and any(.problems[]; (.source | test(\"pocl\")) and
         (.message | test(\"${symptom#*:}.*clGetDeviceIDs.*had not returned.*--disable-driver pocl\")))" "$work/out"
 done
+
+# A kernel that takes too long is named, also where a later command waits for it.
+echo 'kernel void spin(volatile global int* a) { while (a[0] == 0) {} }' >spin.cl
+printf 'alloc a i32 1\nfill a 0\nkernel k spin.cl spin\nlaunch k a global=1 event=e\nwait e\n' >spin.bufscope
+prints 3 "the kernel 'k' \(spin\) had not finished after 5 s \(--timeout" run spin.bufscope --timeout 5
+
+# A driver's own thread crashes in work that was queued earlier.
+echo 'kernel void wild(global int* a) { ((volatile global int*)0)[a[0]] = 1; }' >wild.cl
+printf 'alloc a i32 1\nfill a 4\nkernel k wild.cl wild\nlaunch k a global=1\n' >wild.bufscope
+prints 3 'SIGSEGV.*clEnqueueNDRangeKernel\(' run wild.bufscope
+
+# Rusticl 22.3 panics in this call, which unwinds it.
+printf 'alloc a u8 64\nalloc h u8 16 on=host\nunchecked read a[18446744073709551608:+16] into=h\n' >panic.bufscope
+OCL_ICD_VENDORS=rusticl.icd RUSTICL_ENABLE=llvmpipe LP_CL=1 "$cli" run panic.bufscope --device opencl >out 2>err
+if grep --quiet '^thread.*panicked' err; then
+    holds grep "in clEnqueueReadBuffer(.*had not returned. The driver's last output: .*panicked" err
+fi
 
 # One that is switched off is listed, and never loaded: this one prints when it is.
 export OCL_ICD_FILENAMES=$bin/libbroken_icd.so

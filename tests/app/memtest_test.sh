@@ -17,14 +17,14 @@ check() {
     judge "${BUFSCOPE_FAULT:-} ${*:3}" $? "$1" "$2"
 }
 
-refused() { check 2 ". == null and (\$said | contains(\"$1\"))" "${@:2}"; }
+refused() { check 2 ".verdict == \"incomplete\" and all(.summary, \$said; contains(\"$1\"))" "${@:2}"; }
 
 faulty() {
     OPENCL_LAYERS=$(dirname "$cli")/libfault_layer.so BUFSCOPE_FAULT=$1 \
         check "$2" "$3" --device opencl:pocl --size 1MiB --fade 0 "${@:4}"
 }
 
-check 0 '.format == 1 and .state == "complete" and .bytes == 1048576 and .errors == 0 and .diagnosis == [] and
+check 0 '.format == 1 and .verdict == "passed" and .state == "complete" and .bytes == 1048576 and .errors == 0 and .diagnosis == [] and
     (.tests | length == 9 and all(.traffic_gbps > 0 and .errors == 0 and .passes == 2)) and (.ecc | has("enabled"))' \
     --size 1MiB --passes 2 --fade 0
 check 0 '[.tests[].name] == ["random", "bit-fade"] and .seed == 7 and .bytes == 4096 and .seconds >= 0.2 and
@@ -34,6 +34,8 @@ refused 'too little' --size 4
 refused 'has room to test' --size 100000TiB
 refused 'takes 1 or more' --size 1MiB --passes 0
 refused 'the fade takes' --size 1MiB --fade nan
+refused 'there is no device' --device cuda:7
+refused 'cannot connect' --launcher false
 
 for signal in INT TERM; do
     : >"$work/err"
@@ -41,8 +43,37 @@ for signal in INT TERM; do
     while kill -0 $! 2>/dev/null && ! grep -qE '^[1-9][0-9]* pass' "$work/err"; do sleep 0.05; done
     kill -s $signal $!
     wait $!
-    judge "a loop ended by SIG$signal" $? 0 '.state == "cancelled" and .passes > 0 and .errors == 0'
+    judge "a loop ended by SIG$signal" $? 0 '.verdict == "passed" and .state == "cancelled" and .passes > 0'
 done
+
+# Before its first pass, an interrupted loop has shown nothing.
+printf '#!/bin/sh\ntouch waiting\nexec sleep 600\n' >queued && chmod +x queued
+"$cli" memtest --json --loop --launcher ./queued >"$work/out" 2>"$work/err" &
+while kill -0 $! 2>/dev/null && [[ ! -e waiting ]]; do sleep 0.05; done
+kill $!
+wait $!
+judge "a loop ended in discovery" $? 2 '.verdict == "incomplete" and .state == "cancelled"'
+
+# The stand-in card runs no kernels, so the host does the sweeps.
+card() {
+    LD_LIBRARY_PATH=$(dirname "$cli")/stand-in BUFSCOPE_DISABLE_DRIVERS=opencl \
+        check "$1" "$2" --device cuda:0 --size 64KiB --fade 0 "${@:3}"
+}
+if LD_LIBRARY_PATH=$(dirname "$cli")/stand-in BUFSCOPE_DISABLE_DRIVERS=opencl "$cli" devices --device cuda &>/dev/null; then
+    card 0 '.verdict == "passed" and (.tests | length == 8) and any(.notes[]; contains("modulo-20 was skipped")) and
+        .pci_address == "0000:0a:00.0"'
+    card 2 '.verdict == "incomplete" and .error == "unsupported"' --tests random,modulo-20
+    STAND_IN_CUDA_STUCK=1 card 1 '.verdict == "faulty" and all(.tests[]; .errors > 0) and
+        (.diagnosis[0] | .cause == "stuck-bit" and .address == 4096 and .bits == [0])'
+    # An uncorrectable ECC error shows in the driver's status, in NVML's counter after the worker is lost, or in both.
+    uncorrected='.verdict == "faulty" and .state == "failed" and .ecc.uncorrected == 1'
+    STAND_IN_CUDA_READ=214 card 1 "$uncorrected"
+    STAND_IN_CUDA_READ=214 STAND_IN_CUDA_FAULT=$work/first card 1 "$uncorrected"
+    STAND_IN_CUDA_READ=700 STAND_IN_CUDA_FAULT=$work/second card 1 "$uncorrected"
+    STAND_IN_CUDA_READ=700 card 3 '.verdict == "crashed" and .ecc.uncorrected == 0'
+else
+    echo "Skipped: ECC errors need a build with CUDA"
+fi
 
 if ! "$cli" devices --device opencl:pocl >/dev/null 2>&1; then
     echo "Skipped: the injected faults need PoCL"
@@ -63,7 +94,8 @@ faulty stuck-bit 1 '.diagnosis[0] | .cause == "stuck-bit" and .address == 1232 a
 faulty aliased 1 '.diagnosis[0] | .cause == "aliased-addresses" and .address + .alias == 4096'
 
 # shellcheck disable=SC2016 # $said is jq's.
-lost='.state == "failed" and .passes == 0 and .tests[2].passes == 1 and ($said | contains("clEnqueueNDRangeKernel"))'
+lost='.verdict == "crashed" and .state == "failed" and .passes == 0 and .tests[2].passes == 1 and ($said | contains("clEnqueueNDRangeKernel"))'
+faulty discovery-crash 3 '.verdict == "crashed" and .bytes == 0 and (.summary | contains("libpocl"))'
 faulty kernel-crash 3 "$lost"' and any(.notes[]; contains("SIGSEGV"))'
 faulty kernel-hang 3 "$lost"' and any(.notes[]; contains("no progress"))' --timeout 5
 ((failures == 0))

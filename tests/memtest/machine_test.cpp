@@ -2,7 +2,6 @@
 #include "backends/host/room.hpp"
 #include "memtest/ecc.hpp"
 #include "memtest/room.hpp"
-#include "report/memtest.hpp"
 
 #include <gtest/gtest.h>
 
@@ -39,6 +38,16 @@ TEST_F(MemtestMachine, TheTightestControlGroupBoundsTheRoom) {
     EXPECT_EQ(backend::host::available_bytes(root), 600U);
 }
 
+TEST_F(MemtestMachine, AControlGroupMayHaveColonsInItsPathAndShareItsHierarchy) {
+    put("proc/meminfo", "MemAvailable: 8000 kB");
+    put("proc/self/cgroup", "0::/system.slice/pod.slice:cri-containerd:abc");
+    put("sys/fs/cgroup/system.slice/pod.slice:cri-containerd:abc/memory.max", "5000");
+    EXPECT_EQ(backend::host::available_bytes(root), 5000U);
+    put("proc/self/cgroup", "3:cpu,memory:/a:b");
+    put("sys/fs/cgroup/cpu,memory/a:b/memory.limit_in_bytes", "700");
+    EXPECT_EQ(backend::host::available_bytes(root), 700U);
+}
+
 TEST_F(MemtestMachine, ErrorsThatEccCorrectsAreFaults) {
     EXPECT_EQ(memtest::read_host_ecc(root).enabled, std::nullopt);
     for (const std::string controller : {"mc0/", "mc1/"}) {
@@ -47,16 +56,16 @@ TEST_F(MemtestMachine, ErrorsThatEccCorrectsAreFaults) {
     }
     const MemtestEcc start = memtest::read_host_ecc(root);
     MemtestUpdate result;
-    result.ecc = memtest::ecc_since(start, start);
+    result.ecc = ecc_since(start, start);
     EXPECT_EQ(result.ecc.enabled, true);
-    EXPECT_FALSE(report::has_faults(result));
+    EXPECT_FALSE(has_faults(result));
     put("mc1/ce_count", "7");
-    result.ecc = memtest::ecc_since(start, memtest::read_host_ecc(root));
+    result.ecc = ecc_since(start, memtest::read_host_ecc(root));
     EXPECT_EQ(result.ecc.corrected, 3U);
     EXPECT_EQ(result.ecc.uncorrected, 0U);
-    EXPECT_TRUE(report::has_faults(result));
+    EXPECT_TRUE(has_faults(result));
     put("mc1/ce_count", "0");
-    EXPECT_EQ(memtest::ecc_since(start, memtest::read_host_ecc(root)).corrected, std::nullopt);
+    EXPECT_EQ(ecc_since(start, memtest::read_host_ecc(root)).corrected, std::nullopt);
 }
 
 } // namespace

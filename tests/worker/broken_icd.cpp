@@ -6,7 +6,7 @@
 #include <cstdlib>
 
 [[gnu::constructor]] static void misbehave() {
-    std::puts("noise on standard output");
+    std::puts("noise on \x1b[1mstandard output");
     if (std::getenv("BROKEN_ICD_HANGS") != nullptr) {
         pause();
     }

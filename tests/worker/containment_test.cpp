@@ -86,13 +86,35 @@ TEST_F(Containment, OfTwoCallsUnderWayACrashNamesTheOneThatFaulted) {
 
 TEST_F(Containment, ADeathBetweenCallsBlamesNone) {
     Session session(settings, found, "opencl");
+    session.run("alloc b u8 16");
+    session.run("fill b 1 via=driver");
     session.run("alloc a u8 16");
     kill(session.client.process_id(), SIGKILL);
     const Loss loss = session.loss.get_future().get();
     EXPECT_EQ(loss.signal, SIGKILL);
+    EXPECT_EQ(loss.unfinished_call, "");
     EXPECT_TRUE(loss.call_returned);
     EXPECT_TRUE(loss.last_call.starts_with("clCreateBuffer("));
     EXPECT_NE(loss.failure.message.find("outside any driver call"), std::string::npos) << loss.failure.message;
+}
+
+TEST_F(Containment, ADeathAfterACallHasQueuedWorkNamesThatCall) {
+    Session session(settings, found, "opencl");
+    session.run("alloc a u8 16");
+    session.run("unchecked gate g");
+    ASSERT_TRUE(session.run("unchecked fill a 1 after=g event=e").ok());
+    kill(session.client.process_id(), SIGKILL);
+    const Loss loss = session.loss.get_future().get();
+    EXPECT_TRUE(loss.unfinished_call.starts_with("clEnqueueFillBuffer(")) << loss.failure.message;
+    EXPECT_NE(loss.failure.message.find("with the work of clEnqueueFillBuffer("), std::string::npos);
+}
+
+TEST_F(Containment, NamingADeviceOfACrashedDriverCostsNoBuffers) {
+    const ScopedVariables fault = pocl_with_fault("discovery-crash");
+    Session session(settings, discover(settings), "host");
+    session.run("alloc a u8 16");
+    EXPECT_EQ(session.run("alloc b u8 16 on=gpu").error.value().code, ErrorCode::crashed);
+    EXPECT_TRUE(session.run("fill a 1").ok());
 }
 
 TEST_F(Containment, AMeasurementListsNoCallButNamesTheOneItDiesIn) {

@@ -110,7 +110,8 @@ TEST(Discovering, ABrokenDriverHidesNoOther) {
         EXPECT_EQ(found.healthy_icds, Session::discovery().healthy_icds);
         EXPECT_TRUE(std::ranges::any_of(found.catalog.problems, [&](const Problem& problem) {
             return problem.source.ends_with("libbroken_icd.so") && problem.message.find(symptom) != std::string::npos &&
-                   problem.message.find("in clGetPlatformIDs(") != std::string::npos;
+                   problem.message.find("in clGetPlatformIDs(") != std::string::npos &&
+                   problem.message.find("last output: 'noise on \\x1b[1mstandard output'") != std::string::npos;
         })) << symptom;
         setenv("BROKEN_ICD_HANGS", "1", 1);
     }

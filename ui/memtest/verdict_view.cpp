@@ -42,9 +42,9 @@ void VerdictView::refresh() {
     } else {
         const bool passed = result.state == MemtestUpdate::State::complete;
         add(report::memtest_verdict(result),
-            report::has_faults(result) ? colours.error
-            : passed                   ? colours.bookmark
-                                       : colours.text,
+            has_faults(result) ? colours.error
+            : passed           ? colours.bookmark
+                               : colours.text,
             "font-weight:bold");
         for (const MemtestFinding& finding : result.diagnosis) {
             add(finding.summary, colours.text);

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "backends/builtin.hpp"
+#include "backends/cuda/nvrtc.hpp"
 #include "backends/cuda/raw.hpp"
 
 #include <map>
@@ -9,7 +10,10 @@
 
 namespace bufscope::backend::cuda {
 
+/// Only what `same_device` compares.
+DeviceInfo identify_device(CUdevice device);
 DeviceInfo describe_device(CUdevice device);
+Target target_of(CUdevice device);
 int attribute(CUdevice device, CUdevice_attribute name);
 
 class CuKernel : public Kernel {
@@ -21,23 +25,30 @@ public:
 /// A primary context, which is never released, or a foreign one, which its owner keeps alive.
 class Context {
 public:
-    Context(CUcontext context, CUdevice id) : handle(context), device(id) {}
+    /// Tries the routes to Bufscope's own kernels: the fat binaries, and then NVRTC.
+    Context(CUcontext context, CUdevice id);
 
     /// Builds the user's kernel with NVRTC.
     std::shared_ptr<CuKernel> compile(const std::string& source, const std::string& entry) const;
     CuKernel& builtin(const BuiltinLaunch& launch);
+    /// What the driver really loads, which discovery can only predict.
+    const Ability& builtin_kernels() const { return builtin_kernels_; }
 
     const CUcontext handle;
     const CUdevice device;
 
 private:
+    std::shared_ptr<CUmod_st> fatbin_module(Library library);
+
+    Ability builtin_kernels_;
+    bool loads_fatbins_ = true;
     std::mutex mutex_;
     std::map<Library, std::shared_ptr<CUmod_st>> libraries_;
     std::map<std::string, std::shared_ptr<CuKernel>> builtins_;
 };
 
-/// Why the user's kernels cannot be built; empty if they can.
-std::string nvrtc_absence();
+/// Why the driver will not load this build's fat binaries on the card; empty if it will.
+std::string fatbin_obstacle(Target target);
 
 class CuMemory : public Memory {
 public:

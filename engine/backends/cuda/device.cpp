@@ -1,5 +1,7 @@
 #include "backends/backends.hpp"
 #include "backends/cuda/context.hpp"
+#include "backends/exclusive.hpp"
+#include "core/catalog.hpp"
 #include "core/errors.hpp"
 
 namespace bufscope::backend::cuda {
@@ -9,6 +11,7 @@ class CuDevice : public Device {
 public:
     CuDevice(const DeviceInfo& facts, CUcontext handle, CUdevice id) : context_(std::make_shared<Context>(handle, id)) {
         info = facts;
+        info.builtin_kernels = context_->builtin_kernels();
         context = handle;
         writes_from_many_queues = true;
     }
@@ -46,7 +49,7 @@ public:
         return std::max(rect.source.row_pitch, rect.target.row_pitch) <= max_pitch ? "cuMemcpy2DAsync" : "";
     }
 
-    std::string_view kernel_call() const override { return "cuLaunchKernel"; }
+    std::string_view kernel_call() const override { return info.builtin_kernels.available ? "cuLaunchKernel" : ""; }
     void prepare(const Task& task) override { context_->builtin(builtin_launch(task)); }
 
     std::shared_ptr<Kernel> compile(const std::string& source, const std::string& entry) override {
@@ -101,7 +104,11 @@ CUcontext primary_context(CUdevice device) {
 std::shared_ptr<Device> open(const DeviceInfo& info) {
     CUdevice device = 0;
     cu().DeviceGet(&device, ordinal_of(info));
-    return std::make_shared<CuDevice>(info, primary_context(device), device);
+    if (!same_device(identify_device(device), info)) {
+        refuse(ErrorCode::no_such_device, "{} ({}) was there at discovery, but is now another card", info.id,
+               info.name);
+    }
+    return std::make_shared<CuDevice>(info, open_when_free(info, [&] { return primary_context(device); }), device);
 }
 
 Foreign wrap(std::uintptr_t pointer, Ownership ownership, const FindContext& find) {

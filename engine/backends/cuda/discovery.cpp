@@ -1,5 +1,6 @@
 #include "backends/backends.hpp"
 #include "backends/cuda/context.hpp"
+#include "backends/nvml.hpp"
 #include "core/catalog.hpp"
 #include "core/errors.hpp"
 #include "core/text.hpp"
@@ -37,18 +38,13 @@ std::vector<KindInfo> offered_kinds(CUdevice device) {
     });
 }
 
-/// Asking needs a context, which is given back at once: it takes hundreds of megabytes itself.
-std::optional<std::uint64_t> free_memory(CUdevice device) {
-    CUcontext context = nullptr;
-    if (cu().DevicePrimaryCtxRetain.attempt(&context, device) != CUDA_SUCCESS) {
-        return std::nullopt;
+/// The problem of a driver that could not be started.
+Problem start_problem(const Error& error) {
+    if (is_not_installed("libcuda.so.1", error) || error.native() == "CUDA_ERROR_STUB_LIBRARY") {
+        return {"CUDA", fmt::format("no NVIDIA driver is installed: {}", error.what())};
     }
-    std::size_t free = 0, total = 0;
-    cu().CtxPushCurrent.attempt(context);
-    const CUresult status = cu().MemGetInfo.attempt(&free, &total);
-    cu().CtxPopCurrent.attempt(&context);
-    cu().DevicePrimaryCtxRelease.attempt(device);
-    return status == CUDA_SUCCESS ? std::optional(free) : std::nullopt;
+    return {"CUDA", error.what(),
+            error.native() == "CUDA_ERROR_NO_DEVICE" ? std::nullopt : std::optional(ErrorCode::driver)};
 }
 
 } // namespace
@@ -58,20 +54,32 @@ int attribute(CUdevice device, CUdevice_attribute name) {
     return cu().DeviceGetAttribute.attempt(&value, name, device) == CUDA_SUCCESS ? value : 0;
 }
 
-DeviceInfo describe_device(CUdevice device) {
+Target target_of(CUdevice device) {
+    Target target{10 * attribute(device, CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MAJOR) +
+                  attribute(device, CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MINOR)};
+    cu().DriverGetVersion(&target.driver_version);
+    return target;
+}
+
+DeviceInfo identify_device(CUdevice device) {
     DeviceInfo info{.id = fmt::format("cuda:{}", device), .backend = "cuda", .platform = "CUDA", .gpu = true};
     std::array<char, 256> text{};
     cu().DeviceGetName(text.data(), static_cast<int>(text.size() - 1), device);
     info.name = text.data();
     cu().DeviceGetPCIBusId(text.data(), static_cast<int>(text.size() - 1), device);
     info.pci_address = to_lower(text.data());
-    int version = 0;
-    cu().DriverGetVersion(&version);
-    const std::string cuda_version = fmt::format("CUDA {}.{}", version / 1000, version % 1000 / 10);
-    info.api_version =
-        fmt::format("{}, sm_{}{}", cuda_version, attribute(device, CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MAJOR),
-                    attribute(device, CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MINOR));
-    info.driver_version = module_version().empty() ? cuda_version : module_version();
+    if (CUuuid uuid{}; cu().DeviceGetUuid.attempt(&uuid, device) == CUDA_SUCCESS) {
+        info.uuid = uuid_text(std::as_bytes(std::span(uuid.bytes)));
+    }
+    const Target target = target_of(device);
+    info.api_version = fmt::format("{}, sm_{}", version_text(target.driver_version), target.architecture);
+    info.driver_version = module_version().empty() ? version_text(target.driver_version) : module_version();
+    return info;
+}
+
+DeviceInfo describe_device(CUdevice device) {
+    DeviceInfo info = identify_device(device);
+    info.exclusive = attribute(device, CU_DEVICE_ATTRIBUTE_COMPUTE_MODE) == CU_COMPUTEMODE_EXCLUSIVE_PROCESS;
     cu().DeviceTotalMem(&info.memory_bytes, device);
     info.max_alloc_bytes = info.memory_bytes;
     info.unified_memory = attribute(device, CU_DEVICE_ATTRIBUTE_INTEGRATED) != 0;
@@ -87,7 +95,12 @@ DeviceInfo describe_device(CUdevice device) {
         }
     }
     info.kinds = offered_kinds(device);
-    info.user_kernels = {nvrtc_absence().empty(), nvrtc_absence()};
+    const Target target = target_of(device);
+    const std::string no_compiler = nvrtc_obstacle(target);
+    info.user_kernels = {no_compiler.empty(), no_compiler};
+    if (const std::string obstacle = fatbin_obstacle(target); !obstacle.empty()) {
+        info.builtin_kernels = {no_compiler.empty(), obstacle + (no_compiler.empty() ? "" : ", and " + no_compiler)};
+    }
     info.out_of_order_queues = {false, "a CUDA stream always runs in order: use several queues"};
     return info;
 }
@@ -98,8 +111,7 @@ Catalog discover() {
     try {
         cu().DeviceGetCount(&count);
     } catch (const Error& error) {
-        const char* prefix = error.code() == ErrorCode::unsupported ? "no NVIDIA driver is installed: " : "";
-        return {{}, {{"CUDA", prefix + std::string(error.what())}}};
+        return {{}, {start_problem(error)}};
     }
     if (count == 0) {
         catalog.problems.push_back({"CUDA", "the driver has no devices"});
@@ -109,9 +121,10 @@ Catalog discover() {
             CUdevice device = 0;
             cu().DeviceGet(&device, ordinal);
             catalog.devices.push_back(describe_device(device));
-            catalog.devices.back().free_bytes = free_memory(device);
+            // CUDA itself tells this only within a context, which takes memory and locks an exclusive card.
+            catalog.devices.back().free_bytes = NvmlCard(catalog.devices.back()).free_bytes();
         } catch (const Error& error) {
-            catalog.problems.push_back({fmt::format("CUDA:{}", ordinal), error.what()});
+            catalog.problems.push_back({fmt::format("CUDA:{}", ordinal), error.what(), ErrorCode::driver});
         }
     }
     return catalog;

@@ -67,9 +67,9 @@ struct Table {
     BUFSCOPE_CU(DeviceTotalMem, _v2);
     BUFSCOPE_CU(DeviceGetAttribute, );
     BUFSCOPE_CU(DeviceGetPCIBusId, );
+    BUFSCOPE_CU(DeviceGetUuid, _v2);
     BUFSCOPE_CU(DeviceCanAccessPeer, );
     BUFSCOPE_CU(DevicePrimaryCtxRetain, );
-    BUFSCOPE_CU(DevicePrimaryCtxRelease, _v2);
     BUFSCOPE_CU(CtxGetCurrent, );
     BUFSCOPE_CU(CtxSetCurrent, );
     BUFSCOPE_CU(CtxPushCurrent, _v2);

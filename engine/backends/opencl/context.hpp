@@ -12,6 +12,8 @@ namespace bufscope::backend::opencl {
 
 std::vector<cl_platform_id> list_platforms();
 std::vector<cl_device_id> list_devices(cl_platform_id platform);
+/// Only what `same_device` compares, and the extensions.
+DeviceInfo identify_device(cl_device_id device);
 DeviceInfo describe_device(cl_device_id device);
 /// 12 for "OpenCL 1.2 …".
 int version_of(const DeviceInfo& info);

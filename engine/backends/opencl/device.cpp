@@ -1,5 +1,7 @@
 #include "backends/backends.hpp"
+#include "backends/exclusive.hpp"
 #include "backends/opencl/context.hpp"
+#include "core/catalog.hpp"
 #include "core/errors.hpp"
 
 namespace bufscope::backend::opencl {
@@ -90,23 +92,24 @@ private:
 
 } // namespace
 
-std::shared_ptr<Device> open(const DeviceInfo& info) {
-    std::size_t index = std::stoul(info.id.substr(info.id.find('.') + 1));
+std::shared_ptr<Device> open(const DeviceInfo& info, std::size_t twins_before) {
+    // The loader's order is not the catalog's, and several drivers may give their platforms one name.
     for (cl_platform_id platform : list_platforms()) {
         if (query_text(cl().GetPlatformInfo, platform, CL_PLATFORM_NAME) != info.platform) {
             continue;
         }
-        // Platforms of one name share a number, and their devices are counted on.
-        const std::vector<cl_device_id> devices = list_devices(platform);
-        if (index >= devices.size()) {
-            index -= devices.size();
-            continue;
-        }
-        const std::array<cl_context_properties, 3> properties{CL_CONTEXT_PLATFORM,
-                                                              reinterpret_cast<cl_context_properties>(platform), 0};
-        auto context = own(cl().CreateContext.create(properties.data(), 1, &devices[index], nullptr, nullptr),
+        for (cl_device_id device : list_devices(platform)) {
+            if (!same_device(identify_device(device), info) || twins_before-- > 0) {
+                continue;
+            }
+            const std::array<cl_context_properties, 3> properties{CL_CONTEXT_PLATFORM,
+                                                                  reinterpret_cast<cl_context_properties>(platform), 0};
+            auto context = open_when_free(info, [&] {
+                return own(cl().CreateContext.create(properties.data(), 1, &device, nullptr, nullptr),
                            cl().ReleaseContext);
-        return std::make_shared<ClDevice>(info, std::move(context), devices[index]);
+            });
+            return std::make_shared<ClDevice>(info, std::move(context), device);
+        }
     }
     refuse(ErrorCode::no_such_device, "{} ({}) was there at discovery, but its driver no longer lists it", info.id,
            info.name);

@@ -1,6 +1,8 @@
 #include "backends/backends.hpp"
+#include "backends/nvml.hpp"
 #include "backends/opencl/context.hpp"
 #include "core/catalog.hpp"
+#include "core/environment.hpp"
 #include "core/errors.hpp"
 #include "core/text.hpp"
 
@@ -26,6 +28,14 @@ std::string pci_address(cl_device_id device, const std::vector<std::string>& ext
     return bus ? fmt::format("{:04x}:{:02x}:{:02x}.{:x}", bus->pci_domain, bus->pci_bus, bus->pci_device,
                              bus->pci_function)
                : "";
+}
+
+std::string uuid_of(cl_device_id device, const std::vector<std::string>& extensions) {
+    using Uuid = std::array<std::byte, CL_UUID_SIZE_KHR>;
+    const auto uuid = std::ranges::count(extensions, "cl_khr_device_uuid") != 0
+                          ? try_query<Uuid>(cl().GetDeviceInfo, device, CL_DEVICE_UUID_KHR)
+                          : std::nullopt;
+    return uuid && *uuid != Uuid{} ? uuid_text(*uuid) : "";
 }
 
 std::vector<KindInfo> offered_kinds(cl_device_id device, int version) {
@@ -62,8 +72,24 @@ void add_platform(Catalog& catalog, cl_platform_id platform) {
             catalog.devices.push_back(describe_device(device));
         }
     } catch (const Error& error) {
-        catalog.problems.push_back({source, error.what()});
+        catalog.problems.push_back({source, error.what(), ErrorCode::driver});
     }
+}
+
+/// The loader passes over a library that it cannot load, and says nothing. Returns whether any is installed.
+bool check_libraries(std::vector<Problem>& problems) {
+    bool installed = false;
+    std::vector<Problem> unreadable_files;
+    for (const auto& [library, file] : opencl_libraries(unreadable_files)) {
+        try {
+            const SharedLibrary loaded({library});
+            installed = true;
+        } catch (const Error& error) {
+            problems.push_back({"OpenCL " + library, fmt::format("the driver cannot be loaded: {}", error.what()),
+                                is_not_installed(library, error) ? std::nullopt : std::optional(ErrorCode::driver)});
+        }
+    }
+    return installed;
 }
 
 template <class Handle, class List, class... Keys>
@@ -81,7 +107,13 @@ std::vector<Handle> list_handles(const List& list, cl_int none, Keys... keys) {
 } // namespace
 
 std::vector<cl_platform_id> list_platforms() {
-    return list_handles<cl_platform_id>(cl().GetPlatformIDs, CL_PLATFORM_NOT_FOUND_KHR);
+    std::vector<cl_platform_id> platforms;
+    for (cl_platform_id platform : list_handles<cl_platform_id>(cl().GetPlatformIDs, CL_PLATFORM_NOT_FOUND_KHR)) {
+        if (std::ranges::count(platforms, platform) == 0) { // A driver that is named twice is listed twice.
+            platforms.push_back(platform);
+        }
+    }
+    return platforms;
 }
 
 std::vector<cl_device_id> list_devices(cl_platform_id platform) {
@@ -93,7 +125,7 @@ int version_of(const DeviceInfo& info) {
     return text.size() < 10 ? 10 : 10 * (text[7] - '0') + (text[9] - '0');
 }
 
-DeviceInfo describe_device(cl_device_id device) {
+DeviceInfo identify_device(cl_device_id device) {
     DeviceInfo info{.backend = "opencl"};
     info.platform =
         query_text(cl().GetPlatformInfo, fact<cl_platform_id>(device, CL_DEVICE_PLATFORM), CL_PLATFORM_NAME);
@@ -103,6 +135,14 @@ DeviceInfo describe_device(cl_device_id device) {
     info.extensions = split(text_fact(device, CL_DEVICE_EXTENSIONS), ' ');
     std::erase(info.extensions, "");
     info.pci_address = pci_address(device, info.extensions);
+    info.uuid = uuid_of(device, info.extensions);
+    return info;
+}
+
+DeviceInfo describe_device(cl_device_id device) {
+    DeviceInfo info = identify_device(device);
+    info.exclusive =
+        std::ranges::count(info.extensions, "cl_nv_device_attribute_query") != 0 && NvmlCard(info).exclusive();
     // A simulator claims every type at once.
     info.gpu = (fact<cl_device_type>(device, CL_DEVICE_TYPE) & (CL_DEVICE_TYPE_GPU | CL_DEVICE_TYPE_CPU)) ==
                CL_DEVICE_TYPE_GPU;
@@ -117,7 +157,7 @@ DeviceInfo describe_device(cl_device_id device) {
     info.cache_line_bytes = fact<cl_uint>(device, CL_DEVICE_GLOBAL_MEM_CACHELINE_SIZE);
     info.kinds = offered_kinds(device, version_of(info));
     if (fact<cl_bool>(device, CL_DEVICE_COMPILER_AVAILABLE) == 0) {
-        info.user_kernels = {false, "this driver has no compiler"};
+        info.user_kernels = info.builtin_kernels = {false, "this driver has no compiler"};
     }
     if ((fact<cl_bitfield>(device, CL_DEVICE_QUEUE_PROPERTIES) & CL_QUEUE_OUT_OF_ORDER_EXEC_MODE_ENABLE) == 0) {
         info.out_of_order_queues = {false, "this driver's queues only run in order"};
@@ -132,16 +172,16 @@ Catalog discover() {
     Catalog catalog;
     try {
         const std::vector<cl_platform_id> platforms = list_platforms();
-        if (platforms.empty()) {
-            catalog.problems.push_back(
-                {"OpenCL",
-                 "the loader found no platform: the driver is missing, cannot be loaded, or sees no hardware"});
+        check_libraries(catalog.problems);
+        if (platforms.empty() && catalog.problems.empty()) {
+            catalog.problems.push_back({"OpenCL", "the loader found no platform: no driver sees any hardware"});
         }
         for (cl_platform_id platform : platforms) {
             add_platform(catalog, platform);
         }
     } catch (const Error& error) {
-        catalog.problems.push_back({"OpenCL", error.what()});
+        const bool failed = !is_not_installed("libOpenCL.so.1", error) || check_libraries(catalog.problems);
+        catalog.problems.push_back({"OpenCL", error.what(), failed ? std::optional(ErrorCode::driver) : std::nullopt});
     }
     return catalog;
 }

@@ -27,13 +27,15 @@ const Catalog& catalog();
 /// All handles in this library but `Mapping` are cheap to copy, and safe to use from several threads.
 class Device {
 public:
-    /// "host", "cuda:0", "opencl:pocl", "gpu", "default" and so on. Throws `no-such-device`.
+    /// "host", "cuda:0", "opencl:pocl", "gpu", "default" and so on. Throws `no-such-device`, or `driver` if a driver
+    /// that failed may have the device.
     static Device find(std::string_view spelling);
     /// Loads no driver.
     static Device host();
     /// What `set_gpu` chose; else CUDA, an OpenCL GPU, or any OpenCL device.
     static Device gpu();
-    /// What `set_default` chose; else $BUFSCOPE_DEVICE, `gpu()`, or the host.
+    /// What `set_default` chose; else $BUFSCOPE_DEVICE or `gpu()`. It is the host only if no driver has a device and
+    /// none has failed.
     static Device get_default();
     /// Both hold for the whole process.
     static void set_gpu(const Device& device);

@@ -3,6 +3,8 @@
 
 #include <bufscope/touch.hpp>
 
+#include <bufscope/error.hpp>
+
 #include <cstdint>
 #include <optional>
 #include <string>
@@ -59,7 +61,7 @@ struct DeviceInfo {
     bool little_endian = true;
     std::uint64_t memory_bytes = 0;
     std::uint64_t max_alloc_bytes = 0;
-    std::optional<std::uint64_t> free_bytes; ///< At discovery. OpenCL has no standard query for it.
+    std::optional<std::uint64_t> free_bytes; ///< At discovery, if that can be told without opening the device.
     std::uint64_t alignment_bytes = 1;       ///< Of an allocation's start.
     std::uint64_t sub_alignment_bytes = 1;   ///< Of a sub-buffer's start, and of a kernel's argument.
     std::uint64_t cache_bytes = 0;           ///< The last level; 0 if unknown.
@@ -70,12 +72,19 @@ struct DeviceInfo {
     Ability out_of_order_queues;
     Ability device_clock;
     Ability attach;
+    /// Bufscope's own kernels; without them the host does their work. If they are available and there is a reason, it
+    /// says why they have to be built at run time.
+    Ability builtin_kernels;
+    std::string uuid;       ///< As 8-4-4-4-12 hexadecimal digits. Empty if the driver does not tell.
+    bool exclusive = false; ///< Only one process at a time can use it.
 };
 
 /// A driver that is missing or failed, or a platform without devices.
 struct Problem {
     std::string source;
     std::string message;
+    /// `crashed`, `timed_out` or `driver` if an installed driver failed, so that devices may be missing from the list.
+    std::optional<ErrorCode> failure = {};
 };
 
 struct Catalog {
