@@ -69,6 +69,7 @@ public:
         table_.columns = chosen_columns(table_.heading, options.column);
         has_value_.resize(table_.columns.size());
         has_gap_.resize(table_.columns.size());
+        styles_.resize(table_.heading.width);
         for (Reading& reading : readings_) {
             reading.possible = options.decimal.value_or(reading.decimal) == reading.decimal;
         }
@@ -121,6 +122,12 @@ public:
     }
 
 private:
+    /// How a column's numbers are written, while the decimal mark is in doubt.
+    struct Style {
+        bool padded = false; ///< As 1.500 is.
+        bool bare = false;   ///< As 9 is.
+    };
+
     [[noreturn]] void refuse_ragged(std::uint64_t line, std::size_t width) const {
         const Heading& heading = table_.heading;
         refuse(ErrorCode::bad_file,
@@ -166,9 +173,13 @@ private:
         if (!readings_[0].possible && !readings_[1].possible) {
             refuse_cell(text, place());
         }
-        if (readings_[0].possible && readings_[1].possible && seen[0] != seen[1] && doubtful_.empty()) {
-            doubtful_ = place();
-            doubtful_mark_ = seen[0] == Spelling::real ? '.' : ',';
+        if (readings_[0].possible && readings_[1].possible) {
+            if (seen[0] != seen[1] && doubtful_.empty()) {
+                doubtful_ = place();
+                doubtful_mark_ = seen[0] == Spelling::real ? '.' : ',';
+            }
+            styles_[column].padded |= seen[0] != seen[1] && text.ends_with('0');
+            styles_[column].bare |= seen[0] == seen[1] && seen[0] == Spelling::integer;
         }
         return std::max(seen[0], seen[1]) != Spelling::missing;
     }
@@ -225,7 +236,9 @@ private:
         }
         // Semicolons go with decimal commas, and all other delimiters with points.
         const bool semicolons = table_.heading.delimiter == ';';
-        if (semicolons != (doubtful_mark_ == ',')) {
+        // No writer of fractions puts both 1.500 and 9 in one column.
+        const bool mixed = std::ranges::any_of(styles_, [](Style style) { return style.padded && style.bare; });
+        if (mixed || semicolons != (doubtful_mark_ == ',')) {
             refuse(ErrorCode::bad_file,
                    "{} may have a decimal mark or a thousands separator, and no other number says which: give "
                    "decimal=point or decimal=comma",
@@ -259,6 +272,7 @@ private:
     bool has_missing_row_ = false;
     std::array<Reading, 2> readings_{{{'.'}, {','}}};
     std::vector<std::uint8_t> has_value_, has_gap_;
+    std::vector<Style> styles_;
     std::pair<std::size_t, std::uint64_t> shortest_{RowReader::max_columns + 1, 0}; ///< A width and its line.
     std::string doubtful_, scratch_;
     char doubtful_mark_ = '.';

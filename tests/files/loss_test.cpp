@@ -116,10 +116,13 @@ TEST(SavingRawBytes, NeverReplacesAModel) {
 TEST(Messages, CarryNoControlCharactersFromAFile) {
     const std::string odd = "\x1b[2J\xc2\x9b\xe2\x80\xae";
     const std::string tensor = R"({"\u001b[2J\u009b\u202e":{"dtype":"U8","shape":[1],"data_offsets":[0,9]}})";
-    for (const std::string& message :
-         {loaded(odd + ".npy", "x"), loaded("a.csv", odd + ",y\n1,2\n" + odd + ",3\n"), loaded("a.csv", odd),
-          loaded("a.csv", odd + "\n1\n", {{"column", "z"}}), loaded("a.safetensors", safetensors(tensor, "x")),
-          loaded("a.npy", npy("'" + odd + "'", "", "x", false, 3))}) {
+    const std::vector<std::string> messages{loaded(odd + ".npy", "x"),
+                                            loaded("a.csv", odd + ",y\n1,2\n" + odd + ",3\n"),
+                                            loaded("a.csv", odd),
+                                            loaded("a.csv", odd + "\n1\n", {{"column", "z"}}),
+                                            loaded("a.safetensors", safetensors(tensor, "x")),
+                                            loaded("a.npy", npy("'" + odd + "'", "", "x", false, 3))};
+    for (const std::string& message : messages) {
         EXPECT_TRUE(says(message, {"bad-file", "\\x1b"}));
         EXPECT_EQ(message.find_first_of("\x1b\x9b\xae"), std::string::npos) << message;
     }

@@ -52,6 +52,7 @@ TEST(TextFiles, GetTheTypeAndShapeThatHoldThemExactly) {
     EXPECT_EQ(table("Layer output\n1 2 3\n4 5 6\n"), "i64 (2,3) 1 2 3 4 5 6");
     EXPECT_EQ(table("0,1,2\n3,4,5\n"), "i64 (2,3) 0 1 2 3 4 5");
     EXPECT_EQ(table("a,b\n0,1\n7,7\n"), "i64 (2,2) 0 1 7 7");
+    EXPECT_EQ(table("1\t1.500\n2\t2.250\n"), "f64 (2,2) 1 1.5 2 2.25");
     EXPECT_EQ(table("0\n7\n"), "i64 (2) 0 7");
     EXPECT_EQ(table("1,234\n2,567\n"), "i64 (2,2) 1 234 2 567");
     EXPECT_EQ(table("id,code\n1,234\n12,000\n"), "i64 (2,2) 1 234 12 0");
@@ -85,6 +86,7 @@ TEST(TextFiles, ThatCouldMeanTwoThingsAreRefusedUntilAnOptionSaysWhich) {
     settles("1.234;2\n", "decimal", "comma", "i64 (1,2) 1234 2");
     settles("1.234;2\n", "decimal", "point", "f64 (1,2) 1.234 2");
     settles("1,234\t2\n", "decimal", "point", "i64 (1,2) 1234 2");
+    settles("3\t1\n1.500\t9\n", "decimal", "comma", "i64 (2,2) 3 1 1500 9");
     settles("1,5\n2\n", "decimal", "comma", "f64 (2) 1.5 2");
     settles("x\n1,5\n2,5\n", "decimal", "comma", "f64 (2) 1.5 2.5");
     settles("x\n1,5\n2,5\n", "delimiter", "comma", "i64 (2,2) 1 5 2 5");

@@ -159,6 +159,11 @@ std::vector<std::string> protocol_seeds() {
     using RequestBody = decltype(wire::Request::body);
     const BufferInfo buffer{.name = "a", .layout = {0, 1, {2, 3}, {8, 1}}, .record = "u8 x"};
     auto replies = blank_bodies<ReplyBody>(std::make_index_sequence<std::variant_size_v<ReplyBody>>());
+    for (ReplyBody& reply : replies) {
+        if (auto* point = std::get_if<Measurement>(&reply)) {
+            point->samples_ns = {1}; // A point that was measured has samples.
+        }
+    }
     replies.insert(replies.end(),
                    {Result{.op = "load", .error = Failure{}, .replay = "load a /a.npy", .buffer = buffer},
                     Result{.report = Report{.touched = {Touch{}}},
