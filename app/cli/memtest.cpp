@@ -87,7 +87,7 @@ void run_memtest(const Options& options, const MemtestOptions& given, Verdict& v
     } else if (result.bytes != 0) {
         MemtestUpdate shown = result;
         shown.notes.resize(shown.notes.size() - (shown.failure ? 1 : 0)); // The failure follows on standard error.
-        fmt::print("{}", report::memtest_text(shown, printed_records));
+        fmt::print("{}", printable(report::memtest_text(shown, printed_records)));
     }
     const MemtestVerdict outcome = verdict_of(result);
     if (outcome == MemtestVerdict::faulty) {

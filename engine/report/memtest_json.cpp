@@ -41,7 +41,9 @@ Json memtest_entry(const MemtestFinding& finding) {
 
 /// What was found, and why the test ended if it failed.
 std::string summary_of(const MemtestUpdate& result) {
-    const std::string found = result.bytes != 0 ? memtest_verdict(result) : "Nothing was tested.";
+    const std::string found = result.bytes != 0 ? memtest_verdict(result)
+                              : result.failure  ? "Nothing was tested."
+                                                : "The test was interrupted before it began.";
     return result.failure && !result.notes.empty() ? found + " The cause: " + result.notes.back() : found;
 }
 

@@ -95,7 +95,7 @@ wire::Reply ask_new_worker(const WorkerSettings& settings, std::span<const std::
                 if (const auto* last = std::get_if<wire::Finished>(&reply.body); last != nullptr && last->failure) {
                     throw Error(last->failure->code, last->failure->message, last->failure->native);
                 }
-                if (std::holds_alternative<Catalog>(reply.body) || std::holds_alternative<MemtestEcc>(reply.body)) {
+                if (reply.id == 1) {
                     return std::move(reply);
                 }
             }

@@ -81,6 +81,7 @@ holds test "$(grep -c PrimaryCtxRetain calls)" = 0
 lists '.devices[0] | .free_bytes == 536870912 and .uuid == "abababab-abab-abab-abab-abababababab"'
 STAND_IN_CUDA_LOCK=$work/lock prints 0 'exclusive' devices
 STAND_IN_CUDA_LOCK=$work/lock prints 0 'No errors' memtest --size 64KiB --tests random
+STAND_IN_CUDA_LOCK=$work/lock prints 0 'GB/s' bench copy --sizes 64KiB --series driver
 exec 3>lock
 flock 3
 STAND_IN_CUDA_LOCK=$work/lock prints 2 'exclusive mode, and another process' run one.bufscope
