@@ -44,7 +44,7 @@ void add_report(Json& line, const Report& report) {
 
 } // namespace
 
-void print_json(std::size_t number, const Result& result) {
+void print_json(std::size_t number, const Result& result, std::span<const timeline::Race> races) {
     Json line{{"line", number}, {"op", result.op}, {"ok", result.ok()}};
     if (result.error) {
         line["error"] = {{"code", to_string(result.error->code)}, {"message", result.error->message}};
@@ -73,6 +73,16 @@ void print_json(std::size_t number, const Result& result) {
     }
     for (const auto& [key, text] : result.handles) {
         line["handles"][key] = text;
+    }
+    for (const timeline::Race& race : races) {
+        const std::string message = explain(race, "line");
+        line["races"].push_back({{"kind", race.possible() ? "possible-race" : "race"},
+                                 {"lines", {race.first.number, race.second.number}},
+                                 {"expected", race.meant()},
+                                 {"message", message}});
+        if (race.is_finding() && !line.contains("error")) {
+            line.update({{"ok", false}, {"error", {{"code", "mismatch"}, {"message", "race: " + message}}}});
+        }
     }
     if (result.pending) {
         line["pending"] = true;
@@ -103,13 +113,13 @@ void print_text(std::size_t number, const Result& result, bool show_calls) {
         outcome += report->device_ns ? "  device " + format_duration(static_cast<double>(*report->device_ns)) : "";
         outcome += report->notes.empty() ? "" : "  (" + join(report->notes, "; ") + ")";
     }
-    fmt::print("{:>4}  {:<{}}{}\n", number, command, outcome.empty() ? 0 : column,
-               outcome.empty() ? "" : "  " + outcome);
+    fmt::print("{:>4}  {:<{}}{}\n", number, printable(command), outcome.empty() ? 0 : column,
+               outcome.empty() ? "" : "  " + printable(outcome));
     for (const std::string& call : show_calls ? result.calls : std::vector<std::string>{}) {
-        fmt::print("        {}\n", call);
+        fmt::print("        {}\n", printable(call));
     }
     if (!result.build_log.empty()) {
-        fmt::print(stderr, "{}\n", result.build_log);
+        fmt::print(stderr, "{}\n", printable(result.build_log));
     }
     if (result.analysis) {
         print_analysis(*result.analysis, result.subject);

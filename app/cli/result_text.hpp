@@ -1,11 +1,11 @@
 // A command's result on standard output, under the number of its line.
 #pragma once
 
-#include "commands/result.hpp"
+#include "timeline/races.hpp"
 
 namespace bufscope::cli {
 
-void print_json(std::size_t number, const Result& result);
+void print_json(std::size_t number, const Result& result, std::span<const timeline::Race> races = {});
 void print_text(std::size_t number, const Result& result, bool show_calls);
 
 } // namespace bufscope::cli

@@ -32,6 +32,7 @@ public:
         auto [id, result] = ask(command);
         const bool ok = result.ok();
         last_line_ = line;
+        left_work_ = left_work_ || result.pending;
         watcher_.name(line, command);
         unprinted_.push_back({line, id, std::move(result)});
         print_ended(false);
@@ -45,7 +46,7 @@ public:
     /// Lets the work end that still can, and prints the rest.
     void finish() {
         std::optional<Failure> unreported;
-        if (std::ranges::any_of(unprinted_, [](const Line& line) { return line.result.pending; })) {
+        if (left_work_) {
             unreported = ask({"wait"}).second.error;
             std::unique_lock lock(mutex_);
             const auto all_ended = [&] {
@@ -58,7 +59,11 @@ public:
             changed_.wait_for(lock, gated ? std::chrono::milliseconds(200) : std::chrono::seconds(5), all_ended);
         }
         print_ended(true);
-        if (!failed_ && unreported && unreported->code != ErrorCode::deadlock) {
+        if (!failed_ && unreported) {
+            if (unreported->code == ErrorCode::deadlock && first_unfinished_ != 0) {
+                unreported->message =
+                    fmt::format("the work of line {} never ran: {}", first_unfinished_, unreported->message);
+            }
             if (json_) {
                 print_json(last_line_, {"wait", unreported});
             }
@@ -97,13 +102,17 @@ private:
             if (line.result.pending && !regardless) {
                 break;
             }
+            if (line.result.pending && first_unfinished_ == 0) {
+                first_unfinished_ = line.number;
+            }
             // The failure of work that did not block stops the script at the `wait` that meets it.
             if (was_pending && line.result.error && line.result.report) {
                 line.result.report->notes.push_back("failed later: " + line.result.error->message);
                 line.result.error.reset();
             }
+            const std::vector<timeline::Race> races = watcher_.add(line.number, line.result);
             if (json_) {
-                print_json(line.number, line.result);
+                print_json(line.number, line.result, races);
             } else if (line.result.ok()) {
                 print_text(line.number, line.result, show_calls_);
             }
@@ -111,7 +120,7 @@ private:
                 failed_ = true;
                 verdict_.fail(*line.result.error, fmt::format("line {}: ", line.number));
             }
-            watcher_.add(line.number, line.result);
+            watcher_.report(races);
         }
         std::fflush(stdout);
     }
@@ -120,7 +129,8 @@ private:
     RunWatcher& watcher_;
     Verdict& verdict_;
     bool failed_ = false;
-    std::size_t last_line_ = 0;
+    bool left_work_ = false; ///< Some command did not block, so it may still fail or never run.
+    std::size_t last_line_ = 0, first_unfinished_ = 0;
     std::deque<Line> unprinted_;
     std::mutex mutex_;
     std::condition_variable changed_;
@@ -134,7 +144,7 @@ void run_script(const Options& options, const std::string& path, bool show_calls
     std::ifstream file = path == "-" ? std::ifstream() : open_input(path);
     ScriptReader reader(path == "-" ? std::cin : file);
     const std::filesystem::path folder = std::filesystem::path(path).parent_path();
-    RunWatcher watcher(timeline);
+    RunWatcher watcher(timeline, verdict);
     Runner runner(options, show_calls, watcher, verdict);
     std::optional<Command> command;
     try {

@@ -82,18 +82,27 @@ BuiltinLaunch launch_of(const RepeatTask& task) {
     return {"repeat", {unit}, {task.target}, {task.period_bytes / unit, task.bytes / unit}, task.bytes / unit};
 }
 
-BuiltinLaunch launch_of(const RectTask& task) {
-    std::uint64_t bits = task.width;
-    for (const RectTask::Side& side : {task.source, task.target}) {
-        bits |= address_of(side.place) | side.row_pitch | side.slice_pitch;
+BuiltinLaunch launch_of(const StridedTask& task) {
+    std::uint64_t bits = 16 | task.bytes | address_of(task.source) | address_of(task.target);
+    for (const StridedTask::Axis& axis : task.axes) {
+        bits |= axis.count > 1 ? axis.source_pitch | axis.target_pitch : 0;
     }
-    const unsigned unit = bits % 16 == 0 ? 16 : bits % 4 == 0 ? 4 : 1;
-    return {"rect",
-            {unit},
-            {task.source.place, task.target.place},
-            {task.width / unit, task.height, task.depth, task.source.row_pitch / unit, task.source.slice_pitch / unit,
-             task.target.row_pitch / unit, task.target.slice_pitch / unit},
-            task.width / unit * task.height * task.depth};
+    // Neighbouring items write neighbouring bytes, since scattered reads cost less than scattered writes.
+    std::vector<StridedTask::Axis> axes = task.axes;
+    std::erase_if(axes, [](const StridedTask::Axis& axis) { return axis.count == 1; });
+    std::ranges::sort(axes, {}, &StridedTask::Axis::target_pitch);
+    // The kernels for many axes are long and seldom needed, so there are fewer of them.
+    const unsigned room = axes.size() <= 4 ? 4 : StridedTask::max_axes;
+    const unsigned unit = room == 4 ? 1U << std::countr_zero(bits) : bits % 4 == 0 ? 4 : 1;
+    axes.resize(room);
+    BuiltinLaunch launch{
+        "strided", {unit, room}, {task.source, task.target}, {0, task.bytes / unit}, task.bytes / unit};
+    for (const StridedTask::Axis& axis : axes) {
+        launch.numbers.insert(launch.numbers.end(), {axis.count, axis.source_pitch / unit, axis.target_pitch / unit});
+        launch.items *= axis.count;
+    }
+    launch.numbers[0] = launch.items;
+    return launch;
 }
 
 } // namespace

@@ -31,11 +31,18 @@ void complete(BuiltinLaunch& launch, const ScanTask& task, const SearchScan& sca
 }
 
 void complete(BuiltinLaunch& launch, const ScanTask& task, const ContrastScan& scan) {
-    launch.family = "contrast";
-    launch.sizes.insert(launch.sizes.end(), {size_of(scan.scalar), std::max(launch.sizes[0], size_of(scan.scalar))});
     launch.places.push_back(scan.reference);
     add_numbers(launch, {task.slot_lanes, code_of(scan.scalar), std::bit_cast<std::uint64_t>(scan.atol),
                          std::bit_cast<std::uint64_t>(scan.rtol)});
+    if (scan.by_modulus()) {
+        launch.family = "modulus";
+        add_numbers(launch, {launch.sizes[0], size_of(scan.scalar), scan.parts, scan.reference_parts});
+        launch.sizes = {8};
+    } else {
+        launch.family = "contrast";
+        launch.sizes.insert(launch.sizes.end(),
+                            {size_of(scan.scalar), std::max(launch.sizes[0], size_of(scan.scalar))});
+    }
 }
 
 void complete(BuiltinLaunch& launch, const ScanTask& task, const HistogramScan& scan) {

@@ -28,6 +28,11 @@ struct ContrastScan {
     Place reference;
     Scalar scalar = Scalar::u8;
     double atol = 0, rtol = 0;
+    std::uint64_t slot_lanes = 1; ///< The reference's.
+    /// The lanes in a value of the subject and of the reference: 2 if it is complex.
+    std::uint64_t parts = 1, reference_parts = 1;
+
+    bool by_modulus() const { return parts == 2 || reference_parts == 2; }
 };
 
 /// Adds to 32-bit counts. A slot is a lane, the table has the edges' keys, and the members are those of `bs_bins`.

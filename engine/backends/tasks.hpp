@@ -63,7 +63,28 @@ struct RectTask {
     bool within_one_buffer = false;
 };
 
-using Task =
-    std::variant<CopyTask, ConvertTask, GenerateTask, FillTask, RepeatTask, RectTask, ScanTask, ProbeTask, SweepTask>;
+/// Copies runs of `bytes` between two layouts of one shape: a gather, a scatter or a rectangle.
+struct StridedTask {
+    static constexpr std::size_t max_axes = 32;
+
+    struct Axis {
+        std::uint64_t count = 1, source_pitch = 0, target_pitch = 0;
+    };
+
+    Place source, target;
+    std::uint64_t bytes = 0;
+    std::vector<Axis> axes; ///< The innermost first.
+};
+
+inline StridedTask strided_task(const RectTask& rect) {
+    return {rect.source.place,
+            rect.target.place,
+            rect.width,
+            {{rect.height, rect.source.row_pitch, rect.target.row_pitch},
+             {rect.depth, rect.source.slice_pitch, rect.target.slice_pitch}}};
+}
+
+using Task = std::variant<CopyTask, ConvertTask, GenerateTask, FillTask, RepeatTask, StridedTask, ScanTask, ProbeTask,
+                          SweepTask>;
 
 } // namespace bufscope::backend

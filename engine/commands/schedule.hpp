@@ -1,16 +1,19 @@
 // Where and when a command ran, what ordered it, and the way that its bytes took.
 #pragma once
 
+#include "core/footprint.hpp"
 #include "core/members.hpp"
 
 #include <bufscope/facts.hpp>
 
 namespace bufscope {
 
-BUFSCOPE_MEMBERS(Touch, allocation, access, offset_bytes, bytes, rows, pitch_bytes)
+BUFSCOPE_MEMBERS(Footprint::Repeat, count, pitch_bytes)
+BUFSCOPE_MEMBERS(Footprint, offset_bytes, bytes, repeats)
+BUFSCOPE_MEMBERS(Touch, allocation, access, footprint)
 
 inline bool is_valid(const Touch& touch) {
-    return touch.rows <= 1 || touch.bytes == 0 || touch.pitch_bytes > 0;
+    return is_in_address_order(touch.footprint);
 }
 
 /// A place that bytes come from, pass through or go to.
@@ -91,6 +94,7 @@ struct Schedule {
     bool blocking = true;
     bool finishes_queue = false; ///< It blocks until all the work of its queue has ended.
     bool is_launch = false;      ///< A user's kernel, which may touch any part of `accesses`, or none.
+    bool race_is_meant = false;  ///< By `expect-race`.
     std::string event;           ///< The name that it gives its event, or its gate's.
     std::vector<std::string> after;
     std::vector<Drain> drains;
@@ -121,7 +125,7 @@ struct Schedule {
         }
     }
 };
-BUFSCOPE_MEMBERS(Schedule, act, device, queue, out_of_order, unchecked, blocking, finishes_queue, is_launch, event,
-                 after, drains, mapping, accesses, hops, moments)
+BUFSCOPE_MEMBERS(Schedule, act, device, queue, out_of_order, unchecked, blocking, finishes_queue, is_launch,
+                 race_is_meant, event, after, drains, mapping, accesses, hops, moments)
 
 } // namespace bufscope

@@ -3,6 +3,9 @@
 #include "core/errors.hpp"
 #include "core/text.hpp"
 
+#include <algorithm>
+#include <array>
+
 namespace bufscope {
 namespace {
 
@@ -33,7 +36,16 @@ std::string take_quoted(std::string_view& rest) {
     refuse(ErrorCode::syntax, "the quotation {} is not closed", quote(rest));
 }
 
+/// As a word processor or a slide makes of a straight one.
+bool starts_with_curly_quote(std::string_view text) {
+    return std::ranges::any_of(std::array{"“", "”", "„", "‘", "’", "‚", "«", "»"},
+                               [&](const char* mark) { return text.starts_with(mark); });
+}
+
 std::string take_text(std::string_view& rest, bool stop_at_equals) {
+    if (starts_with_curly_quote(rest)) {
+        refuse(ErrorCode::syntax, "{} starts with a curly quote: use straight quotes (\") instead", quote(rest));
+    }
     if (rest.starts_with('"') || rest.starts_with('\'')) {
         return take_quoted(rest);
     }
@@ -92,7 +104,7 @@ std::vector<Word> split_words(std::string_view line) {
 std::string as_word(std::string_view text) {
     const bool open_bracket = text.find('[') != std::string_view::npos && !text.ends_with(']');
     if (!text.empty() && text.find_first_of(" \t\r\n\"'#=") == std::string_view::npos && !text.ends_with(',') &&
-        !open_bracket) {
+        !open_bracket && !starts_with_curly_quote(text)) {
         return std::string(text);
     }
     std::string word = "\"";

@@ -3,42 +3,12 @@
 #include "core/amount.hpp"
 #include "core/errors.hpp"
 
+#include <fmt/format.h>
+
 #include <algorithm>
+#include <numeric>
 
 namespace bufscope {
-namespace {
-
-std::uint64_t strip_end(const Strip& strip) {
-    return strip.offset_bytes + (strip.rows - 1) * strip.pitch_bytes + strip.bytes;
-}
-
-/// Whether a row of `strip` meets the bytes from `start` to `end`.
-bool strip_meets(const Strip& strip, std::uint64_t start, std::uint64_t end) {
-    const std::uint64_t first_end = strip.offset_bytes + strip.bytes;
-    if (start < first_end) {
-        return strip.offset_bytes < end;
-    }
-    if (strip.rows == 1) {
-        return false;
-    }
-    const std::uint64_t row = (start - first_end) / strip.pitch_bytes + 1;
-    return row < strip.rows && strip.offset_bytes + row * strip.pitch_bytes < end;
-}
-
-bool pair_overlaps(const Strip& a, const Strip& b) {
-    const Strip& few = a.rows <= b.rows ? a : b;
-    const Strip& many = a.rows <= b.rows ? b : a;
-    for (std::uint64_t row = 0; row < few.rows; ++row) {
-        const std::uint64_t start = few.offset_bytes + row * few.pitch_bytes;
-        if (strip_meets(many, start, start + few.bytes)) {
-            return true;
-        }
-    }
-    return false;
-}
-
-} // namespace
-
 std::uint64_t Layout::count() const {
     std::uint64_t product = 1;
     for (const std::uint64_t extent : shape) {
@@ -131,24 +101,83 @@ void Layout::for_each_strip(std::uint64_t first, std::uint64_t total,
     }
 }
 
-bool strips_overlap(std::vector<Strip> a, std::vector<Strip> b) {
-    // A sweep by start address, keeping for each side the strips that are still open.
-    std::ranges::sort(a, std::greater{}, &Strip::offset_bytes);
-    std::ranges::sort(b, std::greater{}, &Strip::offset_bytes);
-    std::vector<Strip> open_a, open_b;
-    while (!a.empty() || !b.empty()) {
-        const bool from_a = b.empty() || (!a.empty() && a.back().offset_bytes <= b.back().offset_bytes);
-        std::vector<Strip>& waiting = from_a ? a : b;
-        std::vector<Strip>& others = from_a ? open_b : open_a;
-        const Strip strip = waiting.back();
-        waiting.pop_back();
-        std::erase_if(others, [&](const Strip& other) { return strip_end(other) <= strip.offset_bytes; });
-        if (std::ranges::any_of(others, [&](const Strip& other) { return pair_overlaps(strip, other); })) {
-            return true;
-        }
-        (from_a ? open_a : open_b).push_back(strip);
+std::vector<Footprint> Layout::footprints(std::uint64_t first_byte, std::uint64_t bytes) const {
+    if (contiguous()) {
+        return std::vector<Footprint>(bytes == 0 ? 0 : 1, {offset_bytes + first_byte, bytes});
     }
-    return false;
+    Footprint whole{offset_bytes, element_bytes};
+    for (std::size_t i = shape.size(); i-- > 0;) {
+        add_repeat(whole, {shape[i], stride_bytes[i]});
+    }
+    std::vector<Footprint> list;
+    while (bytes > 0) {
+        // Each dimension that the rest of the range covers whole lets the next one join.
+        Footprint part{root_offset(first_byte / element_bytes) + first_byte % element_bytes,
+                       std::min(whole.bytes - first_byte % whole.bytes, bytes)};
+        std::uint64_t taken = part.bytes, unit = whole.bytes;
+        for (auto repeat = whole.repeats.begin(); repeat != whole.repeats.end() && taken == unit; ++repeat) {
+            const std::uint64_t rows = std::min(repeat->count - first_byte / unit % repeat->count, bytes / unit);
+            add_repeat(part, {rows, repeat->pitch_bytes});
+            taken *= rows;
+            unit *= repeat->count;
+        }
+        list.push_back(std::move(part));
+        first_byte += taken;
+        bytes -= taken;
+    }
+    return list;
+}
+
+Layout Layout::in_address_order() const {
+    std::vector<std::size_t> order(stride_bytes.size());
+    std::iota(order.begin(), order.end(), 0);
+    std::ranges::stable_sort(order, std::greater{}, [this](std::size_t i) { return stride_bytes[i]; });
+    Layout sorted = *this;
+    for (std::size_t i = 0; i < order.size(); ++i) {
+        sorted.shape[i] = shape[order[i]];
+        sorted.stride_bytes[i] = stride_bytes[order[i]];
+    }
+    sorted.normalise();
+    return sorted;
+}
+
+std::optional<std::uint64_t> Layout::packed_offset(std::uint64_t root_byte) const {
+    if (root_byte < offset_bytes || root_byte - offset_bytes >= span_bytes()) {
+        return std::nullopt;
+    }
+    struct Axis {
+        std::uint64_t stride, extent, packed_stride;
+    };
+    std::vector<Axis> axes;
+    for (std::uint64_t i = stride_bytes.size(), packed = element_bytes; i-- > 0; packed *= shape[i]) {
+        if (shape[i] > 1 && stride_bytes[i] != 0) {
+            axes.push_back({stride_bytes[i], shape[i], packed});
+        }
+    }
+    std::ranges::sort(axes, std::greater{}, &Axis::stride);
+    std::uint64_t rest = root_byte - offset_bytes, packed = 0;
+    for (const Axis& axis : axes) {
+        const std::uint64_t index = std::min(rest / axis.stride, axis.extent - 1);
+        rest -= index * axis.stride;
+        packed += index * axis.packed_stride;
+    }
+    return contiguous() || rest < element_bytes ? std::optional(packed + rest) : std::nullopt;
+}
+
+void require_comparable_shapes(const std::vector<std::uint64_t>& shape, Type type,
+                               const std::vector<std::uint64_t>& reference_shape, Type reference_type) {
+    const auto extents_of_values = [](std::vector<std::uint64_t> extents, Type of) {
+        extents.push_back(of.complex ? 1 : of.lanes);
+        std::erase(extents, 1);
+        return extents;
+    };
+    if (shape.size() > 1 && reference_shape.size() > 1 &&
+        extents_of_values(shape, type) != extents_of_values(reference_shape, reference_type)) {
+        refuse(ErrorCode::bad_value,
+               "the shapes differ: {} ({}) and, in the reference, {} ({}). To compare them in flat order, add [0:] to "
+               "the reference",
+               type.name(), fmt::join(shape, ", "), reference_type.name(), fmt::join(reference_shape, ", "));
+    }
 }
 
 } // namespace bufscope

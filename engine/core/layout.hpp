@@ -1,5 +1,9 @@
 #pragma once
 
+#include "core/footprint.hpp"
+
+#include <bufscope/type.hpp>
+
 #include <cstdint>
 #include <functional>
 #include <vector>
@@ -31,11 +35,19 @@ struct Layout {
     std::uint64_t root_offset(std::uint64_t index) const;
     /// Empties `stride_bytes` if they leave no gaps. Refuses strides under which elements could share bytes.
     void normalise();
+    /// Some of the elements' bytes, counted as if there were no gaps between them, in the order of their indexes. The
+    /// list has at most two footprints for each dimension.
+    std::vector<Footprint> footprints(std::uint64_t first_byte, std::uint64_t bytes) const;
+    /// The same elements, with the extents sorted so that addresses rise with the index.
+    Layout in_address_order() const;
+    /// The inverse of `root_offset`: where a byte of the root allocation lies among the elements' bytes, if it does.
+    std::optional<std::uint64_t> packed_offset(std::uint64_t root_byte) const;
     /// Visits the bytes of `count` elements from `first`, in the order of their indexes.
     void for_each_strip(std::uint64_t first, std::uint64_t count, const std::function<void(const Strip&)>& visit) const;
 };
 
-/// Whether any byte is in both lists. Exact: interleaved rows do not overlap.
-bool strips_overlap(std::vector<Strip> a, std::vector<Strip> b);
+/// Refuses to compare two whole buffers whose shapes differ by more than extents of 1. A flat one goes with any shape.
+void require_comparable_shapes(const std::vector<std::uint64_t>& shape, Type type,
+                               const std::vector<std::uint64_t>& reference_shape, Type reference_type);
 
 } // namespace bufscope

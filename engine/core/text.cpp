@@ -6,6 +6,7 @@
 
 #include <algorithm>
 #include <array>
+#include <bit>
 #include <charconv>
 #include <numeric>
 
@@ -44,19 +45,30 @@ std::size_t control_bytes(std::string_view text) {
         return first <= text.substr(0, first.size()) && text.substr(0, first.size()) <= last ? first.size() : 0;
     };
     return among({"\0", 1}, "\x1f") + among("\x7f", "\x7f") + among("\xc2\x80", "\xc2\x9f") +
-           among("\xe2\x80\xaa", "\xe2\x80\xae") + among("\xe2\x81\xa6", "\xe2\x81\xa9"); // NOLINT: they are escaped.
+           among("\xd8\x9c", "\xd8\x9c") + among("\xe2\x80\x8e", "\xe2\x80\x8f") +
+           among("\xe2\x80\xa8", "\xe2\x80\xae") + among("\xe2\x81\xa6", "\xe2\x81\xa9");
+}
+
+/// The bytes of the UTF-8 sequence that starts the text, or 0 if none does.
+std::size_t character_bytes(std::string_view text) {
+    const auto ones = [](char c) { return static_cast<std::size_t>(std::countl_one(static_cast<unsigned char>(c))); };
+    const std::size_t length = std::max<std::size_t>(ones(text[0]), 1);
+    const bool whole = ones(text[0]) != 1 && length <= std::min<std::size_t>(text.size(), 4) &&
+                       std::ranges::all_of(text.substr(1, length - 1), [&](char c) { return ones(c) == 1; });
+    return whole ? length : 0;
 }
 
 std::string escape_controls(std::string_view text, std::string_view kept) {
     std::string escaped;
-    std::size_t left = 0;
-    for (std::size_t i = 0; i < text.size(); ++i) {
-        left = left > 1 ? left - 1 : kept.find(text[i]) == std::string_view::npos ? control_bytes(text.substr(i)) : 0;
-        if (left > 0) {
-            escaped += fmt::format("\\x{:02x}", static_cast<unsigned char>(text[i]));
+    while (!text.empty()) {
+        const std::size_t length = character_bytes(text);
+        const std::string_view character = text.substr(0, std::max<std::size_t>(length, 1));
+        if (length != 0 && (control_bytes(text) == 0 || kept.find(text[0]) != std::string_view::npos)) {
+            escaped += character;
         } else {
-            escaped += text[i];
+            escaped += fmt::format("\\x{:02x}", fmt::join(std::as_bytes(std::span(character)), "\\x"));
         }
+        text.remove_prefix(character.size());
     }
     return escaped;
 }

@@ -50,12 +50,4 @@ std::string emit_c(const DriverCall& call) {
                        call.status);
 }
 
-bool Touch::covers(std::uint64_t root_byte) const {
-    if (root_byte < offset_bytes) {
-        return false;
-    }
-    const std::uint64_t inside = root_byte - offset_bytes;
-    return rows == 1 ? inside < bytes : inside / pitch_bytes < rows && inside % pitch_bytes < bytes;
-}
-
 } // namespace bufscope

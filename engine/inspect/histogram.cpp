@@ -13,11 +13,24 @@ double rounded_towards(Exact value, double direction) {
     return (direction < 0 ? near > value : near < value) ? std::nextafter(near, direction) : near;
 }
 
+/// So that a value which is shown as the bound lies within it. A bound beyond the type's range stays as it is.
+double rounded_to(Scalar scalar, double bound) {
+    const auto type = static_cast<int>(scalar);
+    const auto rounded =
+        std::bit_cast<double>(bs_convert(bs_convert(std::bit_cast<bs_u64>(bound), BS_F64, type), type, BS_F64));
+    return bs_is_float(type) && std::isfinite(rounded) ? rounded : bound;
+}
+
 /// As NumPy chooses and spaces them.
 std::vector<double> edges_for(Scanner& scanner, const AskHistogram& question) {
     const auto found = question.min && question.max ? std::nullopt : finite_range(scanner);
-    double low = question.min.value_or(found ? rounded_towards(found->first, -HUGE_VAL) : 0);
-    double high = question.max.value_or(found ? rounded_towards(found->second, HUGE_VAL) : 1);
+    const Scalar scalar = scanner.inquiry.subject.type.scalar;
+    double low = question.min ? rounded_to(scalar, *question.min)
+                 : found      ? rounded_towards(found->first, -HUGE_VAL)
+                              : 0;
+    double high = question.max ? rounded_to(scalar, *question.max)
+                  : found      ? rounded_towards(found->second, HUGE_VAL)
+                               : 1;
     if (low > high) {
         (question.min ? high : low) = question.min ? low + 1 : high - 1;
     }

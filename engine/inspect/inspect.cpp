@@ -21,6 +21,17 @@ void check_inquiry(const Inquiry& inquiry) {
         inquiry.question);
 }
 
+/// Statistics and histograms do not depend on the order of the elements, so a transposed tensor is read in place.
+Inquiry in_fastest_order(Inquiry inquiry) {
+    Subject& subject = inquiry.subject;
+    if ((std::holds_alternative<AskStats>(inquiry.question) ||
+         std::holds_alternative<AskHistogram>(inquiry.question)) &&
+        subject.piece.type().bytes() % subject.type.bytes() == 0) {
+        subject.piece = subject.piece.in_address_order();
+    }
+    return inquiry;
+}
+
 Analysis analyse(const Inquiry& inquiry, Scanner::Guard guard) {
     Scanner scanner(inquiry, std::move(guard));
     return std::visit([&](const auto& question) { return Analysis(answer(scanner, question)); }, inquiry.question);
@@ -37,7 +48,8 @@ Subject::Subject(const AnyBuffer& buffer, const Stretch& stretch) : piece(buffer
     piece = piece.part(stretch.offset_bytes, bytes);
 }
 
-Inspection run(const Inquiry& inquiry, const How& how) {
+Inspection run(const Inquiry& asked, const How& how) {
+    const Inquiry inquiry = in_fastest_order(asked);
     constexpr std::array names{"stats", "histogram", "find", "compare", "an overview", "a picture"};
     check_inquiry(inquiry);
     const detail::Piece& piece = inquiry.subject.piece;
@@ -74,7 +86,7 @@ Answer look(const Inquiry& inquiry, bool force, const std::function<bool()>& wan
     };
     try {
         guard([] {}); // Before any kernel is built.
-        return {analyse(inquiry, guard)};
+        return {analyse(in_fastest_order(inquiry), guard)};
     } catch (const Error&) {
         if (obstacle.reason.empty()) {
             throw;

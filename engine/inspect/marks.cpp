@@ -1,5 +1,6 @@
 // Search and comparison, which both mark slots.
 #include "core/amount.hpp"
+#include "core/conversion.hpp"
 #include "core/errors.hpp"
 #include "core/trace.hpp"
 #include "inspect/pattern.hpp"
@@ -125,7 +126,7 @@ Matches answer(Scanner& scanner, const AskMatches& question) {
 }
 
 void check(const Inquiry& inquiry, const AskComparison& question) {
-    const auto values = [](const Subject& side) { return side.count() * side.type.lanes; };
+    const auto values = [](const Subject& side) { return side.piece.bytes / value_bytes(side.type); };
     if (values(inquiry.subject) != values(inquiry.reference.value())) {
         refuse(ErrorCode::out_of_range,
                "the range has {} values, but the reference has {}: compare equal parts of them",
@@ -140,9 +141,14 @@ void check(const Inquiry& inquiry, const AskComparison& question) {
 
 Comparison answer(Scanner& scanner, const AskComparison& question) {
     const Subject& subject = scanner.inquiry.subject;
-    const backend::ContrastScan scan{{}, scanner.inquiry.reference->type.scalar, question.atol, question.rtol};
-    Marked marked = mark(scanner, {.task = {scan, subject.type.scalar, subject.type.lanes}, .slots = subject.count()},
-                         subject.type.lanes, 1);
+    const Type own = subject.type, other = scanner.inquiry.reference->type;
+    backend::ContrastScan scan{{}, other.scalar, question.atol, question.rtol};
+    scan.parts = own.complex ? 2 : 1;
+    scan.reference_parts = other.complex ? 2 : 1;
+    scan.slot_lanes = own.lanes / scan.parts * scan.reference_parts;
+    constexpr std::uint64_t root_rounds = 128; // Two square roots, on a device without doubles.
+    Marked marked = mark(scanner, {.task = {scan, own.scalar, own.lanes}, .slots = subject.count()},
+                         own.lanes * (scan.by_modulus() ? root_rounds : 1), 1);
     return {subject.count(),
             marked.count,
             std::move(marked.first),

@@ -3,6 +3,7 @@
 #include "backends/builtin.hpp"
 #include "backends/lanes.hpp"
 #include "core/amount.hpp"
+#include "core/conversion.hpp"
 #include "core/trace.hpp"
 #include "core/values.hpp"
 #include "memory/route_notes.hpp"
@@ -120,7 +121,7 @@ void Scanner::set_table(std::span<const std::byte> table) {
 std::uint64_t Scanner::step_lanes() const {
     std::uint64_t lanes = engine_.has_real_gpu() ? gpu_step_lanes : cpu_step_lanes;
     for (const Side& side : sides_) {
-        lanes = side.direct ? lanes : std::min(lanes, detail::packing_bytes / side.subject.type.lane_bytes());
+        lanes = side.direct ? lanes : std::min(lanes, detail::packing_bytes / value_bytes(side.subject.type));
     }
     return lanes;
 }
@@ -136,7 +137,8 @@ backend::Place Scanner::reach(Side& side, std::uint64_t lane_bytes, std::uint64_
     }
     const detail::Piece copy = detail::Piece(*side.temporary).part(0, wanted.bytes);
     const InnerSteps inner;
-    detail::plan_copy(wanted, copy, true, {}).run_now();
+    const bool gathers = !wanted.contiguous() && &wanted.engine() == &engine_;
+    (gathers ? detail::plan_packing(wanted, copy, true, {}) : detail::plan_copy(wanted, copy, true, {})).run_now();
     if (wanted.allocation().swapped) {
         swap_lanes({copy.host(), copy.bytes}, lane_bytes);
     }
@@ -173,7 +175,8 @@ void Scanner::run(const Pass& pass, const Take& take) {
             task.results = {space.on_device.get()};
             task.source = reach(sides_[0], Type{task.scalar}.bytes(), first, task.slots * lanes + pass.reach_lanes);
             if (auto* contrast = std::get_if<backend::ContrastScan>(&task.scan)) {
-                contrast->reference = reach(sides_[1], Type{contrast->scalar}.bytes(), first, task.slots * lanes);
+                contrast->reference = reach(sides_[1], Type{contrast->scalar}.bytes(),
+                                            first / lanes * contrast->slot_lanes, task.slots * contrast->slot_lanes);
             }
             if (pass.total_bytes != 0) {
                 std::memset(space.on_host->host, 0, bytes);

@@ -100,7 +100,10 @@ Stats answer(Scanner& scanner, const AskStats& /*question*/) {
         moments = moments_of(scanner, keys, scale);
     }
     const WideSum whole_sum = moments.key_sum - WideSum{keys.format.bias} * counts.finite;
-    const Exact sum = keys.format.is_float ? moments.sum / scale : static_cast<Exact>(whole_sum);
+    // The scale that huge squares need would flush tiny values from the sum, which needs far less.
+    const double sum_scale = std::max(scale, 0x1p-22);
+    const Exact float_sum = (sum_scale == scale ? moments : moments_of(scanner, keys, sum_scale)).sum / sum_scale;
+    const Exact sum = keys.format.is_float ? float_sum : static_cast<Exact>(whole_sum);
     const auto finite = static_cast<Exact>(counts.finite);
     stats.min = keys.text(counts.low);
     stats.max = keys.text(counts.high);

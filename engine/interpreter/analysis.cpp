@@ -1,5 +1,6 @@
 // The commands that analyse data, and views' queries.
 #include "commands/analysis_text.hpp"
+#include "core/conversion.hpp"
 #include "core/errors.hpp"
 #include "core/text.hpp"
 #include "core/trace.hpp"
@@ -7,6 +8,8 @@
 #include "inspect/inspect.hpp"
 #include "interpreter/call.hpp"
 #include "interpreter/interpreter.hpp"
+#include "interpreter/operations.hpp"
+#include "memory/allocate.hpp"
 
 namespace bufscope {
 namespace {
@@ -77,25 +80,87 @@ void run_find(Call& call) {
     }
 }
 
-void run_compare(Call& call) {
-    const NamedRange range = call.range(call.argument(0)), other = call.range(call.argument(1));
+AskComparison tolerances(const Call& call) {
+    return {.atol = real_option(call, "atol").value_or(0), .rtol = real_option(call, "rtol").value_or(0)};
+}
+
+inspect::Subject reference_for(const NamedRange& range, const NamedRange& other) {
+    const auto is_named_alone = [](const NamedRange& side) { return !side.range.start && !side.range.has_end(); };
+    if (is_named_alone(range) && is_named_alone(other)) {
+        require_comparable_shapes(range.part.shape(), range.part.type(), other.part.shape(), other.part.type());
+    }
     inspect::Subject reference = other.part;
     // Like a copy's target, a reference with a start and no end needs only the room.
-    const std::uint64_t bytes = range.part.size() * range.part.type().lanes * reference.type.lane_bytes();
+    const std::uint64_t bytes = range.part.size_bytes() / value_bytes(range.part.type()) * value_bytes(reference.type);
     if (other.range.start && !other.range.has_end() && bytes <= reference.piece.bytes) {
         reference.piece = reference.piece.part(0, bytes);
-        reference.type = {reference.type.scalar};
+        reference.type = reference.type.complex ? reference.type : Type{reference.type.scalar};
     }
-    AskComparison question;
-    question.atol = real_option(call, "atol").value_or(0);
-    question.rtol = real_option(call, "rtol").value_or(0);
-    inquire(call, range, question, reference);
+    return reference;
+}
+
+void run_compare(Call& call) {
+    const NamedRange range = call.range(call.argument(0));
+    inquire(call, range, tolerances(call), reference_for(range, call.range(call.argument(1))));
+}
+
+void expect_finite(Call& call, const NamedRange& range) {
+    inquire(call, range, AskStats{});
+    const Stats stats = call.result.analysis ? std::get<Stats>(*call.result.analysis) : Stats{};
+    if (stats.nans + stats.infs == 0) {
+        call.result.summary = call.dry_run ? "" : counted(stats.count, "value") + ", all finite";
+        return;
+    }
+    // Not every type has infinities to search for.
+    inquire(
+        call, range,
+        AskMatches{stats.infs == 0 ? std::vector<std::string>{"nan"} : std::vector<std::string>{"nan", "inf", "-inf"},
+                   true});
+    const std::vector<std::uint64_t>& first = std::get<Matches>(*call.result.analysis).first;
+    refuse(ErrorCode::mismatch, "{} has {} and {} among {}{}", quote(call.argument(0)), counted(stats.nans, "NaN"),
+           counted(stats.infs, "infinity", "infinities"), counted(stats.count, "value"),
+           first.empty() ? "" : ", the first at " + position_text(call.result.subject, first[0]));
+}
+
+void expect_close(Call& call, const NamedRange& range, const inspect::Subject& reference, std::string_view what) {
+    inquire(call, range, tolerances(call), reference);
+    if (call.result.analysis && std::get<Comparison>(*call.result.analysis).differing != 0) {
+        refuse(ErrorCode::mismatch, "{} does not match {}: {}", quote(call.argument(0)), what, call.result.summary);
+    }
+}
+
+void run_expect(Call& call) {
+    const NamedRange range = call.range(call.argument(0));
+    const Type type = range.part.type();
+    const std::optional<std::string> from = call.command.option("from");
+    const std::optional<inspect::Subject> reference =
+        from ? std::optional(reference_for(range, call.range(*from))) : std::nullopt;
+    if (call.option_is("finite", "yes")) {
+        expect_finite(call, range);
+    }
+    if (reference) {
+        expect_close(call, range, *reference, quote(*from));
+    } else if (call.command.option("atol") || call.command.option("rtol")) {
+        const std::vector<std::byte> wanted = expected_values(call, type, range.part.size_bytes());
+        expect_close(call, range, detail::borrow_host(wanted, type), "the values");
+    } else if (!call.arguments_from(1).empty()) {
+        expect_values(call, type, range.first, range.part.size_bytes(), [&](std::vector<std::byte>& found) {
+            // A copy, since `host=` does not bind `expect`.
+            How how = call.how();
+            how.via = Route::automatic;
+            copy(range.part, detail::borrow_host(found, type), how);
+        });
+    }
 }
 
 } // namespace
 
 Handlers analysis_handlers() {
-    return {{"stats", run_stats}, {"histogram", run_histogram}, {"find", run_find}, {"compare", run_compare}};
+    return {{"stats", run_stats},
+            {"histogram", run_histogram},
+            {"find", run_find},
+            {"compare", run_compare},
+            {"expect", run_expect}};
 }
 
 Answer Interpreter::query(const Query& request) {
@@ -110,6 +175,11 @@ Answer Interpreter::query(const Query& request) {
         inspect::Inquiry inquiry{subject_of(request.subject), request.question, std::nullopt, request.cells};
         if (const auto* comparison = std::get_if<AskComparison>(&request.question)) {
             inquiry.reference = subject_of(comparison->reference);
+            const AnyBuffer &own = used.at(request.subject.name), &other = used.at(comparison->reference.name);
+            if (own.type() == request.subject.type && own.size() == request.subject.count &&
+                other.type() == comparison->reference.type && other.size() == comparison->reference.count) {
+                require_comparable_shapes(own.shape(), own.type(), other.shape(), other.type());
+            }
         }
         return inspect::look(inquiry, request.force, [&] {
             return !(current_observer() && current_observer()->cancelled()) &&

@@ -30,12 +30,16 @@ void require_unmapped(const std::string& name, const NamedBuffer& named, std::st
 }
 
 void run_use(Call& call) {
-    const Device device = call.device(call.argument(0));
-    call.command.arguments[0] = call.result.device = device.id();
-    call.result.summary = fmt::format("{} ({})", device.id(), device.info().name);
+    // The device stays closed, so that a card gets no context until it is used.
+    const std::string spelling =
+        to_lower(call.argument(0)) == "default" ? call.names.defaults().device : to_lower(call.argument(0));
+    const DeviceInfo device =
+        spelling == "host" || spelling == "cpu" ? Device::host().info() : find_device(catalog(), spelling);
+    call.command.arguments[0] = call.result.device = device.id;
+    call.result.summary = fmt::format("{} ({})", device.id, device.name);
     const Route via = parse_route(call.command.option("via").value_or("auto"));
     if (!call.dry_run) {
-        call.names.set_defaults({device.id(), via});
+        call.names.set_defaults({device.id, via});
     }
 }
 

@@ -43,11 +43,7 @@ public:
         all.touched.clear();
         if (!how_.tuning.dry_run) {
             all.host_ns = std::chrono::nanoseconds(std::chrono::steady_clock::now() - start_).count();
-            const detail::Piece piece = range;
-            for (const Strip& strip : piece.strips()) {
-                all.touched.push_back(
-                    {piece.allocation().id, access, strip.offset_bytes, strip.bytes, strip.rows, strip.pitch_bytes});
-            }
+            all.touched = detail::Operand{range, access}.touches();
         }
         return all;
     }

@@ -101,12 +101,13 @@ void add_transfer_hops(std::vector<Hop>& hops, const detail::Operand& from, cons
                        const Report& report, std::string_view call) {
     const Piece& source = from.piece;
     const Piece& target = to.piece;
-    const bool is_block = !from.strips.empty();
+    const bool packs_source = !source.contiguous() && noted(report, route_note::packed(true));
+    const bool packs_target = !target.contiguous() && noted(report, route_note::packed(false));
     Way way(hops, station_of(source));
-    if (!source.contiguous()) {
+    if (packs_source) {
         way.go(packed_station(source), packing_call(report, /*source=*/true));
     }
-    const Station end = packed_station(target);
+    const Station end = packs_target ? packed_station(target) : station_of(target);
     const bool writing = source.allocation().in_host_memory();
     const bool crosses = writing != target.allocation().in_host_memory();
     const Piece& far = writing ? target : source;
@@ -115,18 +116,18 @@ void add_transfer_hops(std::vector<Hop>& hops, const detail::Operand& from, cons
     } else if (route == Route::staged && crosses && noted(report, route_note::pinned_chunks)) {
         way.cross(far, end, writing, true);
     } else if (route == Route::staged) {
-        way.stage(source, is_block ? from.strips[0].bytes : source.bytes, {Sort::staging}, false);
-        way.stage(target, is_block ? to.strips[0].bytes : target.bytes, end, true);
+        way.stage(source, source.bytes, {Sort::staging}, false);
+        way.stage(target, target.bytes, end, true);
     } else if (route == Route::kernel && &source.engine() == &target.engine() &&
                (call.empty() || call == target.engine().driver->kernel_call())) {
         way.go(on_engine(Sort::kernel, target), "reads");
         way.go(end, "writes");
-    } else if (crosses && !is_block) {
+    } else if (crosses && &source.engine() != &target.engine()) {
         way.cross(far, end, writing, false);
     } else {
         way.go(end, call.empty() ? "the driver" : call);
     }
-    if (!target.contiguous()) {
+    if (packs_target) {
         way.go(station_of(target), packing_call(report, /*source=*/false));
     }
 }

@@ -1,5 +1,6 @@
 // The commands that move bytes.
 #include "interpreter/operations.hpp"
+#include "core/conversion.hpp"
 #include "core/errors.hpp"
 #include "core/text.hpp"
 #include "core/values.hpp"
@@ -124,8 +125,9 @@ void run_copy(Call& call) {
     for (std::size_t i = 0; i < call.command.arguments.size(); i += 2) {
         const AnyBuffer source = call.range(call.argument(i)).part;
         const NamedRange target = call.range(call.argument(i + 1));
-        const std::uint64_t converted = source.size() * source.type().lanes * target.part.type().lane_bytes();
-        check_fit(call, call.argument(i + 1), target, how.as_bytes ? source.size_bytes() : converted);
+        check_fit(call, call.argument(i + 1), target,
+                  how.as_bytes ? source.size_bytes()
+                               : converted_bytes(source.type(), source.size_bytes(), target.part.type()));
         pairs.push_back({source, target.part});
     }
     call.ran(copy(pairs, how).event);
@@ -134,17 +136,6 @@ void run_copy(Call& call) {
 void run_copy_rect(Call& call) {
     call.ran(copy_rect(call.range(call.argument(0)).part, call.range(call.argument(1)).part, rect_of(call.command),
                        call.how()));
-}
-
-void run_expect(Call& call) {
-    const NamedRange range = call.range(call.argument(0));
-    const Type type = range.part.type();
-    expect_values(call, type, range.first, range.part.size_bytes(), [&](std::vector<std::byte>& found) {
-        // A copy, since `host=` does not bind `expect`.
-        How how = call.how();
-        how.via = Route::automatic;
-        copy(range.part, detail::borrow_host(found, type), how);
-    });
 }
 
 } // namespace
@@ -157,13 +148,18 @@ void check_read_size(std::uint64_t bytes) {
     }
 }
 
-void expect_values(Call& call, Type type, std::uint64_t first, std::uint64_t bytes,
-                   const std::function<void(std::vector<std::byte>&)>& fetch) {
-    const std::vector<std::byte> wanted = parse_values(type, call.arguments_from(1));
+std::vector<std::byte> expected_values(const Call& call, Type type, std::uint64_t bytes) {
+    std::vector<std::byte> wanted = parse_values(type, call.arguments_from(1));
     if (wanted.size() != bytes) {
         refuse(ErrorCode::mismatch, "{} holds {} elements, but {} are expected", quote(call.argument(0)),
                bytes / type.bytes(), wanted.size() / type.bytes());
     }
+    return wanted;
+}
+
+void expect_values(Call& call, Type type, std::uint64_t first, std::uint64_t bytes,
+                   const std::function<void(std::vector<std::byte>&)>& fetch) {
+    const std::vector<std::byte> wanted = expected_values(call, type, bytes);
     // A read that brings nothing must not pass.
     std::vector<std::byte> found(wanted.size());
     std::ranges::transform(wanted, found.begin(), [](std::byte byte) { return ~byte; });
@@ -185,9 +181,8 @@ void expect_values(Call& call, Type type, std::uint64_t first, std::uint64_t byt
 }
 
 Handlers operation_handlers() {
-    return {{"write", run_write}, {"read", run_read},           {"map", run_map},
-            {"unmap", run_unmap}, {"fill", run_fill},           {"generate", run_generate},
-            {"copy", run_copy},   {"copy-rect", run_copy_rect}, {"expect", run_expect}};
+    return {{"write", run_write}, {"read", run_read},         {"map", run_map},   {"unmap", run_unmap},
+            {"fill", run_fill},   {"generate", run_generate}, {"copy", run_copy}, {"copy-rect", run_copy_rect}};
 }
 
 } // namespace bufscope

@@ -14,4 +14,7 @@ KernelArgument parse_kernel_argument(const Call& call, const std::string& text);
 void expect_values(Call& call, Type type, std::uint64_t first, std::uint64_t bytes,
                    const std::function<void(std::vector<std::byte>&)>& fetch);
 
+/// The values that an `expect` lists. Throws `mismatch` unless they take `bytes`.
+std::vector<std::byte> expected_values(const Call& call, Type type, std::uint64_t bytes);
+
 } // namespace bufscope

@@ -19,9 +19,10 @@ std::int64_t nanoseconds_now() {
 /// Joins it to the last if it continues that, as the blocks of a file do.
 void add_access(std::vector<Touch>& accesses, const Touch& next) {
     Touch* last = accesses.empty() ? nullptr : &accesses.back();
-    if (last != nullptr && last->allocation == next.allocation && last->access == next.access && last->rows == 1 &&
-        next.rows == 1 && last->offset_bytes + last->bytes == next.offset_bytes) {
-        last->bytes += next.bytes;
+    if (last != nullptr && last->allocation == next.allocation && last->access == next.access &&
+        last->footprint.repeats.empty() && next.footprint.repeats.empty() &&
+        last->footprint.end() == next.footprint.offset_bytes) {
+        last->footprint.bytes += next.footprint.bytes;
     } else {
         accesses.push_back(next);
     }
@@ -34,13 +35,11 @@ void add_accesses(std::vector<Touch>& accesses, const detail::Operand& operand) 
         return;
     }
     const Touch::Access access = operand.writes() ? Touch::Access::written : Touch::Access::read;
-    const std::vector<Strip> strips = operand.strips.empty() ? operand.piece.strips() : operand.strips;
-    if (strips.empty()) {
+    if (operand.piece.bytes == 0) {
         accesses.push_back({id, access}); // Even an empty range is ordered across devices.
     }
-    for (const Strip& strip : strips) {
-        add_access(accesses, {id, access, allocation.base_offset_bytes + strip.offset_bytes, strip.bytes, strip.rows,
-                              strip.pitch_bytes});
+    for (const Footprint& footprint : operand.piece.footprints(allocation.base_offset_bytes)) {
+        add_access(accesses, {id, access, footprint.in_address_order()});
     }
 }
 
@@ -158,6 +157,7 @@ void ScheduleRecorder::finish() {
         schedule_.blocking = !event;
         schedule_.event = event && result.ok() && to_lower(*event) != "none" ? *event : "";
         schedule_.after = after ? split(*after, ',') : std::vector<std::string>{};
+        schedule_.race_is_meant = command.expects_race;
         schedule_.is_launch = command.op == "launch";
     }
     if (result.buffer && result.buffer->role == BufferInfo::Role::mapping) {

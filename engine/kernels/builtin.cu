@@ -17,5 +17,6 @@ BS_cast(4, 4, 5, 10) BS_cast(1, 4, 0, 10) BS_cast(2, 4, 8, 10) BS_cast(2, 4, 9, 
 BS_cast(4, 4, 10, 5) BS_cast(4, 1, 10, 0) BS_cast(4, 2, 10, 8) BS_cast(4, 2, 10, 9)
 BS_generate(1) BS_generate(2) BS_generate(4) BS_generate(8)
 BS_fill() BS_repeat(1) BS_repeat(16)
-BS_rect(1) BS_rect(4) BS_rect(16)
+BS_strided(1, 4) BS_strided(2, 4) BS_strided(4, 4) BS_strided(8, 4) BS_strided(16, 4)
+BS_strided(1, 32) BS_strided(4, 32)
     // clang-format on

@@ -123,17 +123,28 @@ BS_FUNCTION uint4 bs_pattern_unit(const bs_u64* words, bs_u32 phase) {
         }                                                                                                              \
     }
 
-// Width and pitches count units.
-#define BS_rect(BYTES)                                                                                                 \
-    BS_KERNEL rect_##BYTES(BS_SOURCE, BS_TARGET, bs_u64 width, bs_u64 height, bs_u64 depth, bs_u64 source_row,         \
-                           bs_u64 source_slice, bs_u64 target_row, bs_u64 target_slice, bs_u64 base) {                 \
+// Each axis has three parameters, since Mesa's drivers cannot pass a structure: its count, and its two pitches.
+#define BS_AXES_4(each, name) each(name##0) each(name##1) each(name##2) each(name##3)
+#define BS_AXES_16(each, name)                                                                                         \
+    BS_AXES_4(each, name##0) BS_AXES_4(each, name##1) BS_AXES_4(each, name##2) BS_AXES_4(each, name##3)
+#define BS_AXES_32(each, name) BS_AXES_16(each, name##0) BS_AXES_16(each, name##1)
+#define BS_AXIS_PARAMETERS(axis) bs_u64 axis##_count, bs_u64 axis##_from, bs_u64 axis##_to,
+#define BS_AXIS_STEP(axis)                                                                                             \
+    if (axis##_count > 1) {                                                                                            \
+        const bs_u64 outer = rest / axis##_count, index = rest - outer * axis##_count;                                 \
+        from += index * axis##_from;                                                                                   \
+        to += index * axis##_to;                                                                                       \
+        rest = outer;                                                                                                  \
+    }
+
+// An item copies one unit. The innermost axis comes first, and the width of a run and the pitches count units.
+#define BS_strided(BYTES, AXES)                                                                                        \
+    BS_KERNEL strided_##BYTES##_##AXES(BS_SOURCE, BS_TARGET, bs_u64 items, bs_u64 width,                               \
+                                       BS_AXES_##AXES(BS_AXIS_PARAMETERS, axis) bs_u64 base) {                         \
         const bs_u64 item = BS_ITEM;                                                                                   \
-        const bs_u64 x = item % width;                                                                                 \
-        const bs_u64 y = item / width % height;                                                                        \
-        const bs_u64 z = item / width / height;                                                                        \
-        if (z < depth) {                                                                                               \
+        bs_u64 rest = item / width, from = item - rest * width, to = from;                                             \
+        BS_AXES_##AXES(BS_AXIS_STEP, axis) if (item < items) {                                                         \
             BS_AT(bs_unit##BYTES, target + target_offset)                                                              \
-            [z * target_slice + y * target_row + x] =                                                                  \
-                BS_AT(const bs_unit##BYTES, source + source_offset)[z * source_slice + y * source_row + x];            \
+            [to] = BS_AT(const bs_unit##BYTES, source + source_offset)[from];                                          \
         }                                                                                                              \
     }

@@ -160,6 +160,45 @@ BS_FUNCTION int bs_exceeds(bs_u64 error, const bs_exact reference, bs_real atol,
     return (error == BS_INFINITY_BITS) | (error > tolerance);
 }
 
+// The bits of the length of a vector, from the bits of the sizes of its two parts. Scaling keeps their squares in
+// range.
+BS_FUNCTION bs_u64 bs_length(bs_u64 x, bs_u64 y) {
+    const bs_u64 large = BS_MAX(x, y), small = BS_MIN(x, y);
+    const bs_u64 field = large >> 52 > 1423 ? 423 : large >> 52 < 623 ? 1623 : 1023;
+    const bs_real a = BS_MULTIPLY(BS_REAL(large), BS_REAL(field << 52)),
+                  b = BS_MULTIPLY(BS_REAL(small), BS_REAL(field << 52));
+    const bs_real root = BS_ROOT(BS_ADD(BS_MULTIPLY(a, a), BS_MULTIPLY(b, b)));
+    const bs_u64 length = BS_SIZE_BITS(BS_MULTIPLY(root, BS_REAL((2046 - field) << 52)));
+    return small == 0 || large >= BS_INFINITY_BITS ? large : length;
+}
+
+typedef struct {
+    bs_exact real, imaginary;
+} bs_complex;
+
+// A real value has the imaginary part 0.
+BS_WORD_FUNCTION bs_complex bs_complex_of(bs_word real, bs_word imaginary, const bs_format f) {
+    bs_complex value;
+    value.real = f.is_float ? bs_exact_float(real, f) : bs_exact_whole(real, f);
+    value.imaginary = f.is_float ? bs_exact_float(imaginary, f) : bs_exact_whole(imaginary, f);
+    return value;
+}
+
+// The bits of |a - b|. A value with a NaN in either part is NaN.
+BS_FUNCTION bs_u64 bs_complex_error(const bs_complex a, const bs_complex b) {
+    const int a_nan = (a.real.special == 3) | (a.imaginary.special == 3),
+              b_nan = (b.real.special == 3) | (b.imaginary.special == 3);
+    const bs_u64 error = bs_length(bs_error(a.real, b.real), bs_error(a.imaginary, b.imaginary));
+    const int special = a.real.special | a.imaginary.special | b.real.special | b.imaginary.special;
+    return special == 0 ? error : (a_nan & b_nan) != 0 || error == 0 ? 0 : BS_INFINITY_BITS;
+}
+
+BS_FUNCTION int bs_complex_exceeds(bs_u64 error, const bs_complex reference, bs_real atol, bs_real rtol) {
+    const bs_u64 relative = bs_length(BS_SIZE_BITS(BS_MULTIPLY(rtol, reference.real.high)),
+                                      BS_SIZE_BITS(BS_MULTIPLY(rtol, reference.imaginary.high)));
+    return (error == BS_INFINITY_BITS) | (error > BS_SIZE_BITS(BS_ADD(atol, BS_REAL(relative))));
+}
+
 // Histograms. A float estimates the bin, and the edges' keys decide wherever the estimate could be wrong.
 
 typedef struct {

@@ -60,6 +60,19 @@ BS_FUNCTION bs_u64 bs_soft_multiply(bs_u64 a, bs_u64 b) {
            bs_soft_round(product, bs_soft_exponent(a) + bs_soft_exponent(b) - a_shift - b_shift - 1018);
 }
 
+// Of a positive normal number, bit by bit.
+BS_FUNCTION bs_u64 bs_soft_root(bs_u64 bits) {
+    const int exponent = bs_soft_exponent(bits) + 1023;
+    bs_u64 digits = bs_soft_mantissa(bits) << (1 + (exponent & 1)), root = 0, rest = 0;
+    for (int i = 0; i < 55; ++i, digits <<= 2) {
+        rest = rest << 2 | digits >> 62;
+        const bs_u64 trial = root << 2 | 1, fits = (bs_u64)(rest >= trial);
+        rest -= trial * fits;
+        root = root << 1 | fits;
+    }
+    return bs_soft_round(root << 1 | (bs_u64)(rest != 0), exponent / 2 + 8);
+}
+
 #if defined(BS_SOFT_REALS)
 typedef bs_u64 bs_real;
 #define BS_REAL(bits) (bits)
@@ -70,6 +83,7 @@ typedef bs_u64 bs_real;
 #define BS_MULTIPLY(a, b) bs_soft_multiply(a, b)
 #define BS_MULTIPLY_ADD(a, b, c) bs_soft_add(bs_soft_multiply(a, b), c)
 #define BS_NEGATE(x) ((x) ^ BS_SIGN)
+#define BS_ROOT(x) bs_soft_root(x)
 #else
 typedef double bs_real;
 #define BS_REAL_OF_WHOLE(x) ((double)(x))
@@ -83,16 +97,19 @@ typedef double bs_real;
 #define BS_REAL_BITS(x) as_ulong(x)
 #define BS_MULTIPLY(a, b) ((a) * (b))
 #define BS_MULTIPLY_ADD(a, b, c) mad(a, b, c)
+#define BS_ROOT(x) sqrt(x)
 #elif defined(__CUDACC__)
 #define BS_REAL(bits) __longlong_as_double((long long)(bits))
 #define BS_REAL_BITS(x) ((bs_u64)__double_as_longlong(x))
 #define BS_MULTIPLY(a, b) __dmul_rn(a, b)
 #define BS_MULTIPLY_ADD(a, b, c) fma(a, b, c)
+#define BS_ROOT(x) sqrt(x)
 #else
 #define BS_REAL(bits) __builtin_bit_cast(double, (bs_u64)(bits))
 #define BS_REAL_BITS(x) __builtin_bit_cast(bs_u64, x)
 #define BS_MULTIPLY(a, b) ((a) * (b))
 #define BS_MULTIPLY_ADD(a, b, c) ((a) * (b) + (c))
+#define BS_ROOT(x) __builtin_sqrt(x)
 #endif
 #endif
 

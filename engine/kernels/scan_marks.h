@@ -1,5 +1,5 @@
 // Search and comparison. It follows scan.h.
-#if defined(__CUDACC__) || defined(BS_WITH_search) || defined(BS_WITH_contrast)
+#if defined(__CUDACC__) || defined(BS_WITH_search) || defined(BS_WITH_contrast) || defined(BS_WITH_modulus)
 
 // An item meets its slots in rising order.
 BS_FUNCTION void bs_mark(bs_marks* marks, bs_u32 slot) {
@@ -141,6 +141,38 @@ BS_WORD_FUNCTION bs_marks bs_contrast(BS_BYTES left, BS_BYTES right, bs_u32 leng
                                                          bs_format_of(WIDTH, (int)type),                               \
                                                          bs_format_of(OTHER, (int)other_type)),                        \
                         BS_AT(bs_marks, target + target_offset) + BS_GROUP, shared);                                   \
+    }
+
+// A value has `parts` lanes: two if it is complex.
+BS_FUNCTION bs_complex bs_load_complex(BS_BYTES from, bs_u64 value, bs_u64 parts, const bs_format f) {
+    return bs_complex_of(bs_load(from, value * parts, f.width), parts == 2 ? bs_load(from, value * 2 + 1, f.width) : 0,
+                         f);
+}
+
+// Compares where either side is complex. One kernel serves all widths.
+#define BS_modulus(WIDTH)                                                                                              \
+    BS_KERNEL modulus_##WIDTH(BS_SOURCE, BS_TARGET, BS_BYTES other, bs_u64 other_offset, bs_u64 slots, bs_u64 part,    \
+                              bs_u64 type, bs_u64 lanes, bs_u64 other_type, bs_u64 atol, bs_u64 rtol, bs_u64 width,    \
+                              bs_u64 other_width, bs_u64 parts, bs_u64 other_parts, bs_u64 base) {                     \
+        BS_SHARED bs_marks shared[BS_MAX_GROUP];                                                                       \
+        const bs_format f = bs_format_of((int)width, (int)type), g = bs_format_of((int)other_width, (int)other_type);  \
+        const bs_u64 values = lanes / parts;                                                                           \
+        bs_marks marks = {0, ~0U, 0, 0, 0};                                                                            \
+        for (bs_u32 at = BS_LOCAL_ID; at < BS_PART_LENGTH; at += BS_LOCAL_SIZE) {                                      \
+            int differs = 0;                                                                                           \
+            for (bs_u64 i = (BS_PART_FIRST + at) * values; i < (BS_PART_FIRST + at + 1) * values; ++i) {               \
+                const bs_complex reference = bs_load_complex(other + other_offset, i, other_parts, g);                 \
+                const bs_u64 error =                                                                                   \
+                    bs_complex_error(bs_load_complex(source + source_offset, i, parts, f), reference);                 \
+                marks.worst = error > marks.error ? at : marks.worst;                                                  \
+                marks.error = BS_MAX(marks.error, error);                                                              \
+                differs |= error != 0 && bs_complex_exceeds(error, reference, BS_REAL(atol), BS_REAL(rtol));           \
+            }                                                                                                          \
+            if (differs) {                                                                                             \
+                bs_mark(&marks, at);                                                                                   \
+            }                                                                                                          \
+        }                                                                                                              \
+        bs_gather_marks(marks, BS_AT(bs_marks, target + target_offset) + BS_GROUP, shared);                            \
     }
 
 #endif

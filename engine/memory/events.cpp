@@ -92,19 +92,43 @@ bool has_nothing_to_report(const Queue& queue) {
 void EventState::complete(std::exception_ptr failure) {
     done = true;
     error = std::move(failure);
-    gates.clear();
+    gated_waits.clear();
+    for (const std::function<void()>& unpark : std::exchange(on_opening, {})) {
+        unpark();
+    }
     for (std::function<void()>& callback : std::exchange(callbacks, {})) {
         post_callback(std::move(callback));
     }
     scheduler().changed.notify_all();
 }
 
-void EventState::require_ungated() const {
-    const EventState* closed = gate_name && !done ? this : nullptr;
-    for (const EventPointer& gate : gates) {
-        closed = gate->done ? closed : gate.get();
+EventPointer EventState::closed_gate() {
+    // A search in depth. It drops each wait that proves free, and leaves what it finds along its path.
+    std::vector<EventPointer> path{shared_from_this()};
+    while (!path.empty()) {
+        EventState& event = *path.back();
+        if (EventPointer gate = event.gate_name ? path.back() : event.known_gate.lock(); gate && !gate->done) {
+            for (const EventPointer& passed : path) {
+                passed->known_gate = gate;
+            }
+            return gate;
+        }
+        if (event.gated_waits.empty()) {
+            path.pop_back();
+            if (!path.empty()) {
+                path.back()->gated_waits.pop_back();
+            }
+        } else if (EventPointer next = event.gated_waits.back().lock()) {
+            path.push_back(std::move(next));
+        } else {
+            event.gated_waits.pop_back();
+        }
     }
-    if (closed != nullptr) {
+    return nullptr;
+}
+
+void EventState::require_ungated() {
+    if (const EventPointer closed = gate_name || !gated_waits.empty() ? closed_gate() : nullptr) {
         const std::string& name = *closed->gate_name;
         refuse(ErrorCode::deadlock, "this would wait for ever behind {}: open it first, or do not block",
                name.empty() ? "an unopened gate" : "the unopened gate " + name);
@@ -209,14 +233,19 @@ Order Queue::order() const {
 void Queue::finish() const {
     detail::QueueState& queue = *state_;
     std::unique_lock lock(scheduler().mutex);
-    for (const detail::Job& job : queue.held) {
-        job.event->require_ungated();
+    for (const std::list<detail::Job>* jobs : {&queue.held, &queue.parked}) {
+        for (const detail::Job& job : *jobs) {
+            job.event->require_ungated();
+        }
     }
     scheduler().changed.wait(lock, [&] { return queue.is_idle(); });
-    for (const detail::EventPointer& failed : std::exchange(queue.failures, {})) {
-        if (!failed->error_seen) {
-            detail::throw_failure(*failed);
-        }
+    std::erase_if(queue.failures, [](const detail::EventPointer& failed) { return failed->error_seen; });
+    if (!queue.failures.empty()) {
+        // Work that only inherited this failure is reported with it. Other failures stay for the next call.
+        const detail::EventPointer first = queue.failures.front();
+        std::erase_if(queue.failures,
+                      [&](const detail::EventPointer& failed) { return failed->error == first->error; });
+        detail::throw_failure(*first);
     }
 }
 

@@ -78,35 +78,6 @@ Plan fill_by_staging(const Piece& target, const Bytes& pattern) {
             run};
 }
 
-Plan plan_fill(const Piece& target, Bytes pattern, const How& how) {
-    if (!target.contiguous()) {
-        const std::uint64_t unit = std::lcm(pattern.size(), target.type().lane_bytes());
-        return plan_packed({}, 1, target, unit, how,
-                           [pattern](const Piece&, const Piece& to, std::uint64_t, const How& step) {
-                               return plan_fill(to, pattern, step);
-                           });
-    }
-    DeviceState& engine = target.engine();
-    const std::string_view call = engine.driver->fill_call(target.place(), target.bytes, pattern.size());
-    if (!call.empty() && (how.via == Route::driver || (how.via == Route::automatic && !kernel_beats_driver(target)))) {
-        return {&engine, Route::driver, call,
-                [place = target.place(), bytes = target.bytes, pattern = std::move(pattern)](backend::Queue& queue) {
-                    queue.fill(place, bytes, pattern);
-                }};
-    }
-    if (how.via == Route::driver) {
-        refuse(ErrorCode::unsupported,
-               "the driver of {} cannot fill {} B from byte {} with a pattern of {} B: use via=auto", engine.info().id,
-               target.bytes, target.place().offset_bytes, pattern.size());
-    }
-    const std::optional<Error> obstacle = kernel_obstacle(&target, target);
-    if (obstacle && how.via == Route::kernel) {
-        throw Error(*obstacle);
-    }
-    return obstacle || how.via == Route::staged ? fill_by_staging(target, pattern)
-                                                : fill_by_kernel(target, pattern, how);
-}
-
 void run_staged_generate(const Piece& target, const backend::GenerateTask& whole) {
     const std::uint64_t lane = target.type().lane_bytes();
     Bytes block(std::min(target.bytes, staging_bytes));
@@ -158,6 +129,38 @@ Event submit_writing(const char* name, const Piece& target, Plan plan, const How
 }
 
 } // namespace
+
+Plan plan_fill(const Piece& range, Bytes pattern, const How& how) {
+    // The order does not matter if all elements get the same bytes.
+    const Piece target = range.type().bytes() % pattern.size() == 0 ? range.in_address_order() : range;
+    if (!target.contiguous()) {
+        const std::uint64_t unit = std::lcm(pattern.size(), target.type().lane_bytes());
+        return plan_packed({}, 1, target, unit, how,
+                           [pattern](const Piece&, const Piece& to, std::uint64_t, const How& step) {
+                               return plan_fill(to, pattern, step);
+                           });
+    }
+    DeviceState& engine = target.engine();
+    const std::string_view call = engine.driver->fill_call(target.place(), target.bytes, pattern.size());
+    if (!call.empty() && (how.via == Route::driver || (how.via == Route::automatic && !kernel_beats_driver(target)))) {
+        return {&engine, Route::driver, call,
+                [place = target.place(), bytes = target.bytes, pattern = std::move(pattern)](backend::Queue& queue) {
+                    queue.fill(place, bytes, pattern);
+                }};
+    }
+    if (how.via == Route::driver) {
+        refuse(ErrorCode::unsupported,
+               "the driver of {} cannot fill {} B from byte {} with a pattern of {} B: use via=auto", engine.info().id,
+               target.bytes, target.place().offset_bytes, pattern.size());
+    }
+    const std::optional<Error> obstacle = kernel_obstacle(&target, target);
+    if (obstacle && how.via == Route::kernel) {
+        throw Error(*obstacle);
+    }
+    return obstacle || how.via == Route::staged ? fill_by_staging(target, pattern)
+                                                : fill_by_kernel(target, pattern, how);
+}
+
 } // namespace detail
 
 Event fill_bytes(const AnyBuffer& target, std::span<const std::byte> pattern, const How& how) {

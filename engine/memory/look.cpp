@@ -1,53 +1,79 @@
 #include "memory/look.hpp"
 
+#include "backends/backends.hpp"
+#include "backends/host/loops.hpp"
 #include "memory/scheduler.hpp"
 
 #include <algorithm>
-#include <cstring>
 #include <numeric>
 
 namespace bufscope::detail {
 namespace {
 
-constexpr std::uint64_t max_span_bytes = 8 << 20;
+using backend::StridedTask;
 
-/// Rows that lie close together are read in one call, gaps and all.
-void read_strip(backend::Queue& queue, backend::Place place, const Strip& strip, std::byte* target) {
-    const std::uint64_t span = (strip.rows - 1) * strip.pitch_bytes + strip.bytes;
-    if (strip.rows == 1 || span > max_span_bytes) {
-        for (std::uint64_t row = 0; row < strip.rows; ++row) {
-            queue.read(place + row * strip.pitch_bytes, target + row * strip.bytes, strip.bytes);
-        }
+constexpr std::uint64_t max_span_bytes = 8 << 20;
+/// A read of its own costs about as much as this many more bytes in another.
+constexpr std::uint64_t bytes_per_call = 16 << 10;
+
+/// Gathers into host memory without a kernel, since looking should not build or allocate on the device. Runs that lie
+/// close together are read in one call, gaps and all.
+void read_runs(backend::Queue& queue, StridedTask task) {
+    if (task.axes.empty()) {
+        queue.read(task.source, task.target.memory->host + task.target.offset_bytes, task.bytes);
         return;
     }
-    std::vector<std::byte> all(span);
-    queue.read(place, all.data(), span);
-    queue.finish();
-    for (std::uint64_t row = 0; row < strip.rows; ++row) {
-        std::memcpy(target + row * strip.bytes, &all[row * strip.pitch_bytes], strip.bytes);
+    std::uint64_t span = task.bytes, runs = 1;
+    for (const StridedTask::Axis& axis : task.axes) {
+        span += (axis.count - 1) * axis.source_pitch;
+        runs *= axis.count;
+    }
+    if (span <= std::min(max_span_bytes, runs * bytes_per_call)) {
+        std::vector<std::byte> all(span);
+        queue.read(task.source, all.data(), span);
+        queue.finish();
+        const std::shared_ptr<backend::Memory> fetched = backend::host::borrow(all.data(), span);
+        task.source = {fetched.get()};
+        backend::host::perform(task);
+        return;
+    }
+    StridedTask second = task;
+    const auto widest = std::ranges::max_element(task.axes, {}, &StridedTask::Axis::source_pitch);
+    widest->count /= 2;
+    second.axes[widest - task.axes.begin()].count -= widest->count;
+    second.source = task.source + widest->count * widest->source_pitch;
+    second.target = task.target + widest->count * widest->target_pitch;
+    for (StridedTask* half : {&task, &second}) {
+        std::erase_if(half->axes, [](const StridedTask::Axis& axis) { return axis.count == 1; });
+        read_runs(queue, std::move(*half));
     }
 }
 
-/// The wanted rows in the root allocation, cut at the buffer's end.
-std::vector<Strip> root_strips(const Piece& whole, const Strip& wanted) {
-    std::vector<Strip> strips;
+/// The wanted rows in the root allocation, cut at the buffer's end. Rows that are alike and evenly spaced are joined.
+std::vector<Footprint> root_footprints(const Piece& whole, const Strip& wanted) {
+    std::vector<std::pair<Footprint, Footprint::Repeat>> groups;
     std::uint64_t start = wanted.offset_bytes;
-    for (std::uint64_t row = 0; row < wanted.rows && start < whole.bytes && wanted.bytes != 0; ++row) {
-        for (const Strip& next : whole.part(start, std::min(wanted.bytes, whole.bytes - start)).strips()) {
-            Strip* last = strips.empty() || next.rows != 1 ? nullptr : &strips.back();
-            const bool alike = last != nullptr && last->bytes == next.bytes && next.offset_bytes >= last->offset_bytes;
-            if (alike && last->rows == 1) {
-                last->pitch_bytes = next.offset_bytes - last->offset_bytes;
+    for (std::uint64_t row = 0; row < wanted.rows && start < whole.bytes; ++row) {
+        for (Footprint& next : whole.part(start, std::min(wanted.bytes, whole.bytes - start)).footprints()) {
+            if (!groups.empty()) {
+                auto& [first, rows] = groups.back();
+                const std::uint64_t distance = next.offset_bytes - first.offset_bytes;
+                if (first.bytes == next.bytes && first.repeats == next.repeats &&
+                    next.offset_bytes > first.offset_bytes &&
+                    (rows.count == 1 || distance == rows.count * rows.pitch_bytes)) {
+                    rows = {rows.count + 1, distance / rows.count};
+                    continue;
+                }
             }
-            if (alike && next.offset_bytes == last->offset_bytes + last->rows * last->pitch_bytes) {
-                ++last->rows;
-            } else {
-                strips.push_back(next);
-            }
+            groups.emplace_back(std::move(next), Footprint::Repeat{});
         }
         start += std::min(wanted.pitch_bytes, whole.bytes);
     }
-    return strips;
+    std::vector<Footprint> footprints;
+    for (auto& [first, rows] : groups) {
+        add_repeat(footprints.emplace_back(std::move(first)), rows);
+    }
+    return footprints;
 }
 
 } // namespace
@@ -83,14 +109,16 @@ Look look(const AnyBuffer& buffer, const Strip& wanted, bool force) {
     if (!seen.reason.empty()) {
         return seen;
     }
-    const std::vector<Strip> strips = root_strips(whole, wanted);
-    seen.bytes.resize(std::transform_reduce(strips.begin(), strips.end(), std::uint64_t{0}, std::plus(),
-                                            [](const Strip& strip) { return strip.rows * strip.bytes; }));
+    const std::vector<Footprint> footprints = root_footprints(whole, wanted);
+    const auto size_of = [](const Footprint& footprint) { return footprint.runs() * footprint.bytes; };
+    seen.bytes.resize(
+        std::transform_reduce(footprints.begin(), footprints.end(), std::uint64_t{0}, std::plus(), size_of));
+    const std::shared_ptr<backend::Memory> memory = backend::host::borrow(seen.bytes.data(), seen.bytes.size());
     whole.engine().views.run(*whole.engine().driver, [&](backend::Queue& queue) {
-        std::byte* target = seen.bytes.data();
-        for (const Strip& strip : strips) {
-            read_strip(queue, {allocation.memory.get(), strip.offset_bytes}, strip, target);
-            target += strip.rows * strip.bytes;
+        backend::Place target{memory.get()};
+        for (const Footprint& footprint : footprints) {
+            read_runs(queue, packing_task(*allocation.memory, footprint, target, true));
+            target.offset_bytes += size_of(footprint);
         }
     });
     return seen;

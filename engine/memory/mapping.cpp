@@ -23,18 +23,14 @@ namespace {
 constexpr std::uint64_t kept_alignment = 16;
 constexpr std::uint64_t min_huge_bytes = 8 << 20;
 
-std::vector<Strip> ledger_strips(const Piece& range) {
-    std::vector<Strip> strips = range.strips();
-    for (Strip& strip : strips) {
-        strip.offset_bytes += range.allocation().base_offset_bytes;
-    }
-    return strips;
+std::vector<Footprint> ledger_footprints(const Piece& range) {
+    return range.footprints(range.allocation().base_offset_bytes);
 }
 
 void check_map(const MappingState& state) {
-    const std::vector<Strip> strips = ledger_strips(state.range);
+    const std::vector<Footprint> footprints = ledger_footprints(state.range);
     for (const Allocation::Mapped& other : state.range.allocation().ledger().maps) {
-        if ((other.writes || state.writes()) && strips_overlap(other.strips, strips)) {
+        if ((other.writes || state.writes()) && footprints_overlap(other.footprints, footprints)) {
             refuse(ErrorCode::mapped,
                    "the range overlaps {} B that are mapped for {}: only maps for reading may overlap", other.bytes,
                    other.writes ? "writing" : "reading");
@@ -135,7 +131,7 @@ void set_mapped(MappingState& state, bool open) {
     std::erase_if(allocation.maps, [&](const Allocation::Mapped& map) { return map.owner == &state; });
     if (open) {
         check_map(state);
-        allocation.maps.push_back({&state, state.range.bytes, ledger_strips(state.range), state.writes()});
+        allocation.maps.push_back({&state, state.range.bytes, ledger_footprints(state.range), state.writes()});
     }
     allocation.has_maps = !allocation.maps.empty();
     state.open = open;

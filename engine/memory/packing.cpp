@@ -10,6 +10,74 @@
 namespace bufscope::detail {
 namespace {
 
+using Axis = backend::StridedTask::Axis;
+
+/// A driver copies many narrow rows far more slowly than a kernel does.
+constexpr std::uint64_t min_driver_row_bytes = 64, max_narrow_rows = 4096;
+constexpr std::uint64_t max_driver_calls = 1 << 16;
+
+/// How many rectangles make up the footprint, if each takes its longest axis.
+std::uint64_t rectangles_in(const Footprint& footprint) {
+    return footprint.repeats.empty() ? 1 : footprint.runs() / std::ranges::max(footprint.repeats).count;
+}
+
+Plan by_rectangles(const Piece& source, const Piece& target, backend::StridedTask task, const How& how) {
+    task.axes.push_back({1, task.bytes, task.bytes});
+    const auto longest = std::ranges::max_element(task.axes, {}, &Axis::count);
+    const Axis rows = *longest;
+    task.axes.erase(longest);
+    const auto rectangle = [=](std::uint64_t index) {
+        std::uint64_t from = task.source.offset_bytes, to = task.target.offset_bytes;
+        for (const Axis& axis : task.axes) {
+            from += index % axis.count * axis.source_pitch;
+            to += index % axis.count * axis.target_pitch;
+            index /= axis.count;
+        }
+        return plan_rect(source.part(from, 0), target.part(to, 0),
+                         {{{}, rows.source_pitch, rows.source_pitch * rows.count},
+                          {{}, rows.target_pitch, rows.target_pitch * rows.count},
+                          task.bytes,
+                          rows.count},
+                         how);
+    };
+    std::uint64_t count = 1;
+    for (const Axis& axis : task.axes) {
+        count *= axis.count;
+    }
+    Plan plan = rectangle(count - 1); // The last, since a driver may refuse one near the buffer's end.
+    plan.engine = &host_state();
+    plan.run = [rectangle, count](backend::Queue&) {
+        for (std::uint64_t index = 0; index < count; ++index) {
+            rectangle(index).run_now();
+        }
+    };
+    return plan;
+}
+
+Plan plan_footprint(const Piece& gapped, const Footprint& footprint, const Piece& packed, bool gathers,
+                    const How& how) {
+    const auto root_of = [](const Piece& piece) { return Piece(flat_buffer(piece.region->allocation, {}, 0, 0)); };
+    const Piece source = root_of(gathers ? gapped : packed), target = root_of(gathers ? packed : gapped);
+    const backend::StridedTask task =
+        packing_task(*gapped.allocation().memory, footprint, packed.root_place(), gathers);
+    const std::uint64_t rectangles = rectangles_in(footprint);
+    const std::optional<Error> obstacle = kernel_obstacle(&source, target);
+    if (how.via == Route::driver && rectangles > max_driver_calls) {
+        refuse(ErrorCode::unsupported, "these strides would take {} driver calls: use via=auto", rectangles);
+    }
+    if (how.via == Route::kernel && obstacle) {
+        throw Error(*obstacle);
+    }
+    const bool suits_driver =
+        rectangles == 1 && (footprint.bytes >= min_driver_row_bytes || footprint.runs() <= max_narrow_rows);
+    const bool kernel_may = !obstacle || gapped.engine().is_host;
+    if (how.via == Route::kernel || (how.via != Route::driver && kernel_may && !suits_driver)) {
+        return plan_task(gapped.engine(), task, how);
+    }
+    return by_rectangles(source, target, task,
+                         {.via = how.via == Route::driver ? Route::driver : Route::automatic, .tuning = how.tuning});
+}
+
 /// One side of the work: the range itself if it has no gaps, else a temporary that stands in for a step of it.
 class PackedSide {
 public:
@@ -45,24 +113,10 @@ public:
     }
 
     /// What gathers a step of a source into its temporary, or scatters a step of a target from it.
-    std::vector<Plan> moves(std::uint64_t first, std::uint64_t units, const How& how) const {
-        std::vector<Plan> plans;
-        if (!gapped()) {
-            return plans;
-        }
-        const Piece root = flat_buffer(range_.region->allocation, {}, 0, range_.allocation().memory->bytes);
-        std::uint64_t done = 0;
-        for (const Strip& strip : range_.part(first * unit_bytes_, units * unit_bytes_).strips()) {
-            const std::uint64_t bytes = strip.rows * strip.bytes;
-            const std::uint64_t pitch = std::max(strip.pitch_bytes, strip.bytes);
-            const Piece wide = root.part(strip.offset_bytes, root.bytes - strip.offset_bytes);
-            const Piece tight = temporary_.part(done, bytes);
-            const backend::RectTask::Side wide_side{{}, pitch, pitch * strip.rows}, tight_side{{}, strip.bytes, bytes};
-            plans.push_back(is_source_ ? plan_rect(wide, tight, {wide_side, tight_side, strip.bytes, strip.rows}, how)
-                                       : plan_rect(tight, wide, {tight_side, wide_side, strip.bytes, strip.rows}, how));
-            done += bytes;
-        }
-        return plans;
+    Plan move(std::uint64_t first, std::uint64_t units, const How& how) const {
+        return gapped() ? plan_packing(range_.part(first * unit_bytes_, units * unit_bytes_), step(first, units),
+                                       is_source_, how)
+                        : plan_nothing();
     }
 
 private:
@@ -73,6 +127,31 @@ private:
 };
 
 } // namespace
+
+backend::StridedTask packing_task(backend::Memory& gapped, const Footprint& footprint, backend::Place packed,
+                                  bool gathers) {
+    const backend::Place wide{&gapped, footprint.offset_bytes};
+    backend::StridedTask task{gathers ? wide : packed, gathers ? packed : wide, footprint.bytes};
+    std::uint64_t tight = footprint.bytes;
+    for (const auto& [count, pitch] : footprint.repeats) {
+        task.axes.push_back({count, gathers ? pitch : tight, gathers ? tight : pitch});
+        tight *= count;
+    }
+    return task;
+}
+
+Plan plan_packing(const Piece& gapped, const Piece& packed, bool gathers, const How& how) {
+    std::vector<Plan> plans;
+    std::uint64_t done = 0;
+    for (const Footprint& footprint : gapped.footprints()) {
+        const std::uint64_t bytes = footprint.runs() * footprint.bytes;
+        plans.push_back(plan_footprint(gapped, footprint, packed.part(done, bytes), gathers, how));
+        done += bytes;
+    }
+    // The parts are independent, so the least direct one can go first and name the route.
+    std::ranges::stable_sort(plans, std::greater{}, &Plan::route);
+    return in_sequence(std::move(plans));
+}
 
 Plan plan_packed(const Piece& source, std::uint64_t source_unit, const Piece& target, std::uint64_t target_unit,
                  const How& how, const PackedStep& make) {
@@ -87,7 +166,7 @@ Plan plan_packed(const Piece& source, std::uint64_t source_unit, const Piece& ta
     plan.engine = &host_state();
     for (const PackedSide* side : {&from, &to}) {
         if (side->gapped()) {
-            const Plan move = side->moves(0, 1, trial).front();
+            const Plan move = side->move(0, step, trial);
             plan.route = std::max(plan.route, move.route); // The least direct of its steps.
             plan.notes.push_back(fmt::format("{}{}", route_note::packed(side == &from), move.main_call));
         }
@@ -100,9 +179,9 @@ Plan plan_packed(const Piece& source, std::uint64_t source_unit, const Piece& ta
             checkpoint(first, units);
             const InnerSteps inner;
             const std::uint64_t count = std::min(step, units - first);
-            std::ranges::for_each(reader.moves(first, count, step_how), &Plan::run_now);
+            reader.move(first, count, step_how).run_now();
             make(reader.step(first, count), writer.step(first, count), first, step_how).run_now();
-            std::ranges::for_each(writer.moves(first, count, step_how), &Plan::run_now);
+            writer.move(first, count, step_how).run_now();
         }
     };
     return plan;

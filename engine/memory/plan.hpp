@@ -20,13 +20,13 @@ struct Plan {
 struct Operand {
     Piece piece;
     Touch::Access access = Touch::Access::read;
-    /// Its bytes in the root allocation, where they are not the piece's.
-    std::vector<Strip> strips = {};
 
     /// It is ordered like a write, though it writes nothing yet: a map for writing.
     bool exclusive = false;
 
     bool writes() const { return exclusive || access != Touch::Access::read; }
+    /// Its bytes in its own allocation.
+    std::vector<Touch> touches() const;
 };
 
 struct Operation {
@@ -59,8 +59,15 @@ bool overlaps(const Piece& a, const Piece& b);
 
 /// The target is exactly as long as the source needs. Unless `as_bytes`, lanes convert and follow the byte order.
 Plan plan_copy(const Piece& source, const Piece& target, bool as_bytes, const How& how);
-/// `rect` has its sizes and pitches, and the pieces start at its origins.
+/// For two contiguous pieces on one device. `rect` has its sizes and pitches, and the pieces start at its origins.
 Plan plan_rect(const Piece& source, const Piece& target, backend::RectTask rect, const How& how);
+/// The bytes of a rectangle in a contiguous piece. Refuses one that is illegal or does not fit.
+Piece rect_bytes(const Piece& all, const Rect::Side& side, const std::array<std::uint64_t, 3>& size);
+Plan plan_fill(const Piece& target, std::vector<std::byte> pattern, const How& how);
+/// Gathers a range with gaps into contiguous memory on its device, or scatters it from there.
+Plan plan_packing(const Piece& gapped, const Piece& packed, bool gathers, const How& how);
+/// Plans on one engine share its queue; others each run to their end. It takes the first plan's route.
+Plan in_sequence(std::vector<Plan> plans);
 Plan plan_task(DeviceState& engine, const backend::Task& task, const How& how);
 Plan plan_nothing();
 
@@ -77,6 +84,10 @@ inline constexpr std::uint64_t packing_bytes = 64 << 20;
 /// Blocking, for contiguous pieces.
 void fetch(const Piece& source, std::byte* target);
 void store(const Piece& target, const std::byte* source);
+
+/// Between a footprint in `gapped` and its bytes one after another in `packed`.
+backend::StridedTask packing_task(backend::Memory& gapped, const Footprint& footprint, backend::Place packed,
+                                  bool gathers);
 
 /// For ranges with gaps: works in steps through packed temporaries. `make` plans one step, which starts at `first`
 /// units. A unit is `source_unit` bytes of the source, which may be empty, and `target_unit` bytes of the target.

@@ -4,6 +4,8 @@
 #include "core/trace.hpp"
 #include "memory/plan.hpp"
 
+#include <algorithm>
+
 namespace bufscope {
 namespace detail {
 namespace {
@@ -27,7 +29,8 @@ void run_staged_rect(const Piece& source, const Piece& target, const RectTask& r
 }
 
 struct Block {
-    Operand operand;
+    Piece bytes; ///< Exactly its own.
+    Piece span;  ///< From its first byte to its last.
     RectTask::Side side;
 };
 
@@ -44,7 +47,10 @@ Piece spanned_bytes(const AnyBuffer& range) {
     return flat_buffer(region.allocation, {}, region.layout.offset_bytes, region.layout.span_bytes());
 }
 
-Block locate(const AnyBuffer& range, const Rect::Side& given, const std::array<std::uint64_t, 3>& size, bool target) {
+Block locate(const Piece& all, const Rect::Side& given, const std::array<std::uint64_t, 3>& size, bool target) {
+    if (std::ranges::count(size, 0) != 0) {
+        refuse(ErrorCode::bad_value, "a block's width, height and depth are each at least 1");
+    }
     const char* name = target ? "target" : "source";
     const std::uint64_t row = given.row_pitch != 0 ? given.row_pitch : size[0];
     const std::uint64_t slice = given.slice_pitch != 0 ? given.slice_pitch : checked_multiply(row, size[1]);
@@ -58,18 +64,22 @@ Block locate(const AnyBuffer& range, const Rect::Side& given, const std::array<s
     };
     const std::uint64_t start = offset(given.origin[0], given.origin[1], given.origin[2]);
     const std::uint64_t end = checked_add(start, offset(size[0], size[1] - 1, size[2] - 1));
-    const Piece all = spanned_bytes(range);
     if (end > all.bytes) {
         refuse(ErrorCode::out_of_range, "the block ends at byte {} of the {}, which has {} B", end, name, all.bytes);
     }
-    Block block{{all.part(start, end - start), target ? Touch::Access::written : Touch::Access::read},
-                {{}, row, slice}};
-    Layout layout{block.operand.piece.root_place().offset_bytes, 1, {size[2], size[1], size[0]}, {slice, row, 1}};
-    layout.for_each_strip(0, layout.count(), [&](const Strip& strip) { block.operand.strips.push_back(strip); });
-    return block;
+    const Piece span = all.part(start, end - start);
+    Region exact{.allocation = span.region->allocation,
+                 .layout = {span.root_place().offset_bytes, 1, {size[2], size[1], size[0]}, {slice, row, 1}},
+                 .count = size[0] * size[1] * size[2]};
+    exact.layout.normalise();
+    return {Inside::buffer(std::move(exact)), span, {{}, row, slice}};
 }
 
 } // namespace
+
+Piece rect_bytes(const Piece& all, const Rect::Side& side, const std::array<std::uint64_t, 3>& size) {
+    return locate(all, side, size, false).bytes;
+}
 
 Plan plan_rect(const Piece& source, const Piece& target, RectTask rect, const How& how) {
     rect.source.place = source.root_place();
@@ -89,7 +99,7 @@ Plan plan_rect(const Piece& source, const Piece& target, RectTask rect, const Ho
         throw Error(*obstacle);
     }
     if (!obstacle && how.via != Route::staged) {
-        return plan_task(engine, rect, how);
+        return plan_task(engine, strided_task(rect), how);
     }
     return {&host_state(),
             Route::staged,
@@ -102,23 +112,22 @@ Plan plan_rect(const Piece& source, const Piece& target, RectTask rect, const Ho
 
 Event copy_rect(const AnyBuffer& source, const AnyBuffer& target, const Rect& rect, const How& how) {
     const auto [width, height, depth] = rect.size;
-    if (width == 0 || height == 0 || depth == 0) {
-        refuse(ErrorCode::bad_value, "a block's width, height and depth are each at least 1");
-    }
-    const detail::Block from = detail::locate(source, rect.source, rect.size, false);
-    const detail::Block to = detail::locate(target, rect.target, rect.size, true);
-    const bool same = &from.operand.piece.allocation() == &to.operand.piece.allocation();
-    if (same ? strips_overlap(from.operand.strips, to.operand.strips)
-             : overlaps(from.operand.piece, to.operand.piece)) {
+    const detail::Block from = detail::locate(detail::spanned_bytes(source), rect.source, rect.size, false);
+    const detail::Block to = detail::locate(detail::spanned_bytes(target), rect.target, rect.size, true);
+    if (overlaps(from.bytes, to.bytes)) {
         refuse(ErrorCode::overlap, "the two blocks of {}×{}×{} B share bytes: copy through another buffer", width,
                height, depth);
     }
     const AnyBuffer& leader = target.device() == Device::host() ? source : target;
+    // Between devices the block is packed first, so that it crosses in one piece and not row by row.
+    const bool staged =
+        how.via == Route::staged || (how.via == Route::automatic && &from.span.engine() != &to.span.engine());
     return detail::submit(
         {"copy-rect",
          width * height * depth,
-         {from.operand, to.operand},
-         detail::plan_rect(from.operand.piece, to.operand.piece, {from.side, to.side, width, height, depth}, how),
+         {{from.bytes}, {to.bytes, Touch::Access::written}},
+         staged ? detail::plan_copy(from.bytes, to.bytes, true, {.via = Route::staged, .tuning = how.tuning})
+                : detail::plan_rect(from.span, to.span, {from.side, to.side, width, height, depth}, how),
          &detail::Inside::of(leader.device())},
         how);
 }

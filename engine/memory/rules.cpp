@@ -6,6 +6,14 @@
 
 namespace bufscope::detail {
 
+std::vector<Touch> Operand::touches() const {
+    std::vector<Touch> list;
+    for (const Footprint& footprint : piece.footprints()) {
+        list.push_back({piece.allocation().id, access, footprint.in_address_order()});
+    }
+    return list;
+}
+
 void check_usable(const Operand& operand, std::string_view operation) {
     Allocation& allocation = operand.piece.allocation();
     if (allocation.unmapped) {
@@ -47,14 +55,7 @@ bool overlaps(const Piece& a, const Piece& b) {
                   second.address >= first.address + first.bytes)) {
         return false;
     }
-    const auto absolute = [&](const Piece& piece) {
-        std::vector<Strip> strips = piece.strips();
-        for (Strip& strip : strips) {
-            strip.offset_bytes += same ? 0 : piece.allocation().memory->address;
-        }
-        return strips;
-    };
-    return strips_overlap(absolute(a), absolute(b));
+    return footprints_overlap(a.footprints(same ? 0 : first.address), b.footprints(same ? 0 : second.address));
 }
 
 std::optional<Error> kernel_obstacle(const Piece* source, const Piece& target) {

@@ -130,7 +130,32 @@ void execute(QueueState& queue, Job job, bool to_end, Lock& lock) {
     scheduler().changed.notify_all();
 }
 
+Step dispatch_next(QueueState& queue, Lock& lock);
+
+void start_dispatcher(QueueState& queue) {
+    scheduler().keep_stepping(queue.has_dispatcher,
+                              [self = queue.shared_from_this()](Lock& lock) { return dispatch_next(*self, lock); });
+    scheduler().changed.notify_all();
+}
+
+/// Sets aside the jobs before the first ready one that are behind a closed gate.
+void park_gated_jobs(QueueState& queue) {
+    for (auto next = queue.held.begin(); next != queue.held.end() && !is_ready(queue, *next);) {
+        const auto job = next++;
+        if (const EventPointer gate = job->event->gated_waits.empty() ? nullptr : job->event->closed_gate()) {
+            queue.parked.splice(queue.parked.end(), queue.held, job);
+            gate->on_opening.emplace_back([self = queue.shared_from_this(), job] {
+                self->held.splice(self->held.end(), self->parked, job);
+                start_dispatcher(*self);
+            });
+        }
+    }
+}
+
 Step dispatch_next(QueueState& queue, Lock& lock) {
+    if (queue.order == Order::out) {
+        park_gated_jobs(queue);
+    }
     const auto last =
         queue.order == Order::in && !queue.held.empty() ? std::next(queue.held.begin()) : queue.held.end();
     const auto next = std::find_if(queue.held.begin(), last, [&](const Job& job) { return is_ready(queue, job); });
@@ -167,12 +192,8 @@ Report first_report(Operation& operation, const QueueState& queue, bool observed
     Report report{queue.device.info().id, operation.bytes, operation.plan.route, {}, std::move(operation.plan.notes)};
     report.main_call = operation.plan.main_call;
     for (const Operand& operand : operation.operands) {
-        if (!observed || operand.piece.allocation().id == 0) {
-            continue;
-        }
-        for (const Strip& strip : operand.strips.empty() ? operand.piece.strips() : operand.strips) {
-            report.touched.push_back({operand.piece.allocation().id, operand.access, strip.offset_bytes, strip.bytes,
-                                      strip.rows, strip.pitch_bytes});
+        if (observed && operand.piece.allocation().id != 0) {
+            std::ranges::move(operand.touches(), std::back_inserter(report.touched));
         }
     }
     return report;
@@ -203,12 +224,9 @@ void add_implied_waits(Job& job, const QueueState& queue) {
 }
 
 void inherit_gates(const Job& job, const QueueState& queue) {
-    std::vector<EventPointer>& gates = job.event->gates;
     const auto inherit = [&](const EventPointer& event) {
-        for (const EventPointer& gate : event->gate_name ? std::vector{event} : event->gates) {
-            if (!gate->done && std::ranges::find(gates, gate) == gates.end()) {
-                gates.push_back(gate);
-            }
+        if ((event->gate_name || !event->gated_waits.empty()) && event->closed_gate()) {
+            job.event->gated_waits.push_back(event);
         }
     };
     std::ranges::for_each(job.operation.after, inherit);
@@ -218,13 +236,11 @@ void inherit_gates(const Job& job, const QueueState& queue) {
 }
 
 void hold(QueueState& queue, Job job) {
-    if (!job.event->gates.empty()) {
+    if (!job.event->gated_waits.empty()) {
         job.event->report.notes.emplace_back("held on the host until its gate opened; the driver saw it only then");
     }
     queue.held.push_back(std::move(job));
-    scheduler().keep_stepping(queue.has_dispatcher,
-                              [self = queue.shared_from_this()](Lock& lock) { return dispatch_next(*self, lock); });
-    scheduler().changed.notify_all();
+    start_dispatcher(queue);
 }
 
 } // namespace
@@ -265,7 +281,7 @@ Event submit(Operation operation, const How& how) {
     if (thread_witness != nullptr) {
         thread_witness->submitted(job, queue);
     }
-    if (!how.blocking && event->gates.empty()) {
+    if (!how.blocking && event->gated_waits.empty()) {
         if (queue.backlog >= max_backlog) {
             scheduler().changed.wait(lock, [&] { return queue.backlog <= max_backlog / 2; });
         }

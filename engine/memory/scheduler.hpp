@@ -33,7 +33,7 @@ struct Scheduler {
 
 Scheduler& scheduler();
 
-struct EventState {
+struct EventState : std::enable_shared_from_this<EventState> {
     bool done = false;
     std::exception_ptr error;
     bool error_seen = false;
@@ -44,13 +44,17 @@ struct EventState {
     DeviceState* device = nullptr;
     std::shared_ptr<backend::Event> native;
     std::optional<std::string> gate_name;
-    std::vector<EventPointer> gates; ///< Those that were unopened when it was queued behind them.
+    std::vector<std::weak_ptr<EventState>> gated_waits; ///< What it waits for that may still be behind a closed gate.
+    std::weak_ptr<EventState> known_gate;               ///< The last that `closed_gate` found.
+    std::vector<std::function<void()>> on_opening;      ///< Of a gate. They run under the lock.
     std::vector<std::function<void()>> callbacks;
 
     // These need the lock.
     void complete(std::exception_ptr failure);
-    /// Throws `deadlock` if an unopened gate stands before it.
-    void require_ungated() const;
+    /// An unopened gate that stands before it, or null.
+    EventPointer closed_gate();
+    /// Throws `deadlock` if there is one.
+    void require_ungated();
 };
 
 struct Job {
@@ -71,7 +75,7 @@ struct QueueState : std::enable_shared_from_this<QueueState> {
     backend::Queue& driver();
     // These need the scheduler's lock.
     bool driver_is_idle() const { return in_flight.empty() && !completing; }
-    bool is_idle() const { return held.empty() && !dispatching && driver_is_idle(); }
+    bool is_idle() const { return held.empty() && parked.empty() && !dispatching && driver_is_idle(); }
 
     DeviceState& device;
     const Order order;
@@ -79,6 +83,7 @@ struct QueueState : std::enable_shared_from_this<QueueState> {
     std::unique_ptr<backend::Queue> driver_queue;
 
     std::list<Job> held;
+    std::list<Job> parked; ///< Out of order, jobs behind a closed gate, which need not be looked at until it opens.
     EventPointer dispatching;
     std::list<Job> in_flight;
     EventPointer completing;

@@ -21,17 +21,21 @@ void Allocation::enrol() {
 
 Piece::Piece(const AnyBuffer& buffer) : region(Inside::of(buffer)), bytes(region->count * region->type.bytes()) {}
 
-std::vector<Strip> Piece::strips() const {
-    std::vector<Strip> list;
-    Layout bytewise = region->layout;
-    if (!contiguous()) {
-        bytewise.shape.push_back(bytewise.element_bytes);
-        bytewise.stride_bytes.push_back(1);
+std::vector<Footprint> Piece::footprints(std::uint64_t base_bytes) const {
+    std::vector<Footprint> list = region->layout.footprints(region->first * type().bytes() + offset_bytes, bytes);
+    for (Footprint& footprint : list) {
+        footprint.offset_bytes += base_bytes;
     }
-    bytewise.element_bytes = 1;
-    bytewise.for_each_strip(region->first * type().bytes() + offset_bytes, bytes,
-                            [&](const Strip& strip) { list.push_back(strip); });
     return list;
+}
+
+Piece Piece::in_address_order() const {
+    if (contiguous() || bytes != region->layout.count() * type().bytes()) {
+        return *this;
+    }
+    Region sorted = *region;
+    sorted.layout = sorted.layout.in_address_order();
+    return Inside::buffer(std::move(sorted));
 }
 
 backend::Place Piece::place() const {

@@ -46,7 +46,7 @@ struct Allocation {
     struct Mapped {
         const void* owner;
         std::uint64_t bytes;
-        std::vector<Strip> strips;
+        std::vector<Footprint> footprints;
         bool writes;
     };
     struct Use {
@@ -117,8 +117,10 @@ struct Piece {
     Type type() const { return region->type; }
     bool contiguous() const { return region->layout.contiguous(); }
     Piece part(std::uint64_t offset, std::uint64_t size) const { return {region, offset_bytes + offset, size}; }
-    /// In the root allocation.
-    std::vector<Strip> strips() const;
+    /// In the order of the elements, and counted from `base_bytes` before the root allocation.
+    std::vector<Footprint> footprints(std::uint64_t base_bytes = 0) const;
+    /// The same elements in the order of their addresses if it is a whole buffer, and otherwise itself.
+    Piece in_address_order() const;
 
     // For contiguous pieces:
     backend::Place root_place() const {

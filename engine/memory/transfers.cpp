@@ -1,5 +1,6 @@
 // write, read and copy.
 #include "core/amount.hpp"
+#include "core/conversion.hpp"
 #include "core/errors.hpp"
 #include "memory/allocate.hpp"
 #include "memory/route_notes.hpp"
@@ -14,7 +15,7 @@ namespace {
 /// The start of the target, as long as the source needs it.
 Piece fitted_target(const Piece& source, const Piece& target, bool as_bytes, std::string_view operation) {
     const Type type = target.type();
-    const std::uint64_t bytes = as_bytes ? source.bytes : source.bytes / source.type().lane_bytes() * type.lane_bytes();
+    const std::uint64_t bytes = as_bytes ? source.bytes : converted_bytes(source.type(), source.bytes, type);
     if (bytes > target.bytes) {
         refuse(ErrorCode::out_of_range, "{} needs room for {} elements, but the target has {}", operation,
                divide_up(bytes, type.bytes()), target.bytes / type.bytes());
@@ -45,7 +46,7 @@ void check_overlaps(const Operation& operation) {
         for (auto b = std::next(a); b != operands.end(); ++b) {
             if ((a->writes() || b->writes()) && overlaps(a->piece, b->piece)) {
                 const auto start = [](const Piece& piece) {
-                    return piece.strips().front().offset_bytes - piece.allocation().front_guard_bytes;
+                    return piece.footprints().front().offset_bytes - piece.allocation().front_guard_bytes;
                 };
                 refuse(ErrorCode::overlap,
                        "the {} B from byte {} and the {} B from byte {} overlap: {} through another buffer",
@@ -55,47 +56,66 @@ void check_overlaps(const Operation& operation) {
     }
 }
 
+/// Real values become the real parts, and the imaginary parts become 0.
+Plan plan_to_complex(const Piece& source, const Piece& target, const How& how) {
+    Region real = *target.region;
+    if (target.contiguous()) {
+        real.layout.shape = {real.count};
+        real.layout.stride_bytes = {real.type.bytes()};
+    }
+    real.type = {real.type.scalar};
+    real.layout.element_bytes = real.type.bytes();
+    const Piece real_parts = Piece(Inside::buffer(std::move(real))).part(target.offset_bytes / 2, target.bytes / 2);
+    Plan plan = plan_copy(source, real_parts, false, how);
+    plan.run = [zero = plan_fill(target, {std::byte{}}, {.tuning = how.tuning}),
+                copy = std::move(plan.run)](backend::Queue& queue) {
+        // `queue` is the host's, and so may be the fill's.
+        zero.engine->is_host ? zero.run(queue) : zero.run_now();
+        copy(queue);
+    };
+    return plan;
+}
+
 Plan plan_pair(const Operation& operation, std::size_t pair, bool as_bytes, const How& how) {
     const Piece& source = operation.operands[2 * pair].piece;
     const Piece& target = operation.operands[2 * pair + 1].piece;
-    return source.bytes == 0 ? plan_nothing() : plan_copy(source, target, as_bytes, how);
+    if (source.bytes == 0) {
+        return plan_nothing();
+    }
+    return !as_bytes && target.type().complex && !source.type().complex ? plan_to_complex(source, target, how)
+                                                                        : plan_copy(source, target, as_bytes, how);
 }
 
-/// Plans on one engine share its queue; others each run to their end.
-Plan in_sequence(std::vector<Plan> plans) {
+Plan plan_pairs(const Operation& operation, bool as_bytes, const How& how) {
+    std::vector<Plan> plans;
+    plans.reserve(operation.operands.size() / 2);
+    for (std::size_t pair = 0; pair < operation.operands.size() / 2; ++pair) {
+        plans.push_back(plan_pair(operation, pair, as_bytes, how));
+    }
     const auto moving = std::ranges::find_if(plans, [](const Plan& plan) { return !plan.main_call.empty(); });
     const Plan& first = moving != plans.end() ? *moving : plans[0];
-    Plan all{first.engine, first.route, first.main_call};
+    std::vector<std::string> notes;
     for (std::size_t i = 0; i < plans.size(); ++i) {
-        all.engine = plans[i].engine == all.engine ? all.engine : &host_state();
         if (&plans[i] != &first && plans[i].main_call.empty()) {
             continue;
         }
-        all.notes.insert(all.notes.end(), plans[i].notes.begin(), plans[i].notes.end());
-        if (plans[i].route != all.route) {
-            all.notes.push_back(fmt::format("{}{} route", detail::route_note::own_route(i), to_string(plans[i].route)));
+        notes.insert(notes.end(), plans[i].notes.begin(), plans[i].notes.end());
+        if (plans[i].route != first.route) {
+            notes.push_back(fmt::format("{}{} route", detail::route_note::own_route(i), to_string(plans[i].route)));
         }
     }
-    all.run = [engine = all.engine, plans = std::move(plans)](backend::Queue& queue) {
-        for (const Plan& plan : plans) {
-            plan.engine == engine ? plan.run(queue) : plan.run_now();
-        }
-    };
+    if (moving != plans.end()) {
+        plans.erase(plans.begin(), moving);
+    }
+    Plan all = in_sequence(std::move(plans));
+    all.notes = std::move(notes);
     return all;
 }
 
 Event run_transfers(Operation operation, bool as_bytes, const How& how) {
     check_overlaps(operation);
-    if (operation.operands.size() == 2) {
-        operation.plan = plan_pair(operation, 0, as_bytes, how);
-    } else {
-        std::vector<Plan> plans;
-        plans.reserve(operation.operands.size() / 2);
-        for (std::size_t pair = 0; pair < operation.operands.size() / 2; ++pair) {
-            plans.push_back(plan_pair(operation, pair, as_bytes, how));
-        }
-        operation.plan = in_sequence(std::move(plans));
-    }
+    operation.plan =
+        operation.operands.size() == 2 ? plan_pair(operation, 0, as_bytes, how) : plan_pairs(operation, as_bytes, how);
     const Allocation& source = operation.operands[0].piece.allocation();
     const Allocation& target = operation.operands[1].piece.allocation();
     operation.device =
@@ -103,13 +123,23 @@ Event run_transfers(Operation operation, bool as_bytes, const How& how) {
     return submit(std::move(operation), how);
 }
 
+/// The same bytes, for rules that ask only whether the type is complex.
+Piece with_complex(const Piece& piece, bool complex) {
+    Region region = *piece.region;
+    region.type.complex = complex;
+    return Piece(Inside::buffer(std::move(region))).part(piece.offset_bytes, piece.bytes);
+}
+
 Event host_transfer(const Piece& device_side, const Piece& host_side, bool writing, const How& how) {
     Operation operation{writing ? "write" : "read"};
     check_host_access(device_side, writing, operation.name);
     check_host_side(host_side, device_side.type(), writing ? "from=" : "into=");
-    const bool as_bytes = device_side.type().scalar != host_side.type().scalar;
+    const Type near = host_side.type(), far = device_side.type();
+    const bool as_bytes = near.scalar != far.scalar;
     operation.operands.reserve(2);
-    add_transfer(operation, writing ? host_side : device_side, writing ? device_side : host_side, as_bytes, how);
+    // These never convert, so the parts of a complex value count as two values.
+    const Piece host = near.complex == far.complex || as_bytes ? host_side : with_complex(host_side, far.complex);
+    add_transfer(operation, writing ? host : device_side, writing ? device_side : host, as_bytes, how);
     return run_transfers(std::move(operation), as_bytes, how);
 }
 
@@ -119,6 +149,19 @@ AnyBuffer host_elements(std::span<const std::byte> bytes, Type type) {
 }
 
 } // namespace
+
+Plan in_sequence(std::vector<Plan> plans) {
+    Plan all{plans[0].engine, plans[0].route, plans[0].main_call};
+    for (const Plan& plan : plans) {
+        all.engine = plan.engine == all.engine ? all.engine : &host_state();
+    }
+    all.run = [engine = all.engine, plans = std::move(plans)](backend::Queue& queue) {
+        for (const Plan& plan : plans) {
+            plan.engine == engine ? plan.run(queue) : plan.run_now();
+        }
+    };
+    return all;
+}
 
 Plan plan_nothing() {
     return {&host_state(), Route::driver, "", [](backend::Queue&) {}, {"the range is empty, so no call was made"}};

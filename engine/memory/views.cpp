@@ -79,9 +79,9 @@ AnyBuffer AnyBuffer::slice(std::uint64_t first, std::uint64_t count) const {
     Region part = *region_;
     part.first += first;
     part.count = count;
-    std::size_t runs = 0;
-    part.layout.for_each_strip(part.first, count, [&](const Strip& strip) { runs += strip.rows; });
-    if (runs <= 1) {
+    const std::vector<Footprint> footprints =
+        part.layout.footprints(part.first * type().bytes(), count * type().bytes());
+    if (footprints.empty() || (footprints.size() == 1 && footprints[0].repeats.empty())) {
         part.skipped_bytes +=
             part.layout.root_offset(part.first) - part.layout.offset_bytes - part.first * type().bytes();
         part.layout = {part.layout.root_offset(part.first), part.layout.element_bytes, {count}};

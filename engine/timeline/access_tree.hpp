@@ -1,19 +1,13 @@
 #pragma once
 
-#include <bufscope/facts.hpp>
+#include "core/footprint.hpp"
 
 #include <functional>
 
 namespace bufscope::timeline {
 
-struct ByteRun {
-    std::uint64_t start = 0, end = 0;
-};
-
-/// The first run of bytes that both have. Exact: interleaved rows share none.
-std::optional<ByteRun> shared_bytes(const Touch& a, const Touch& b);
 /// Whether `outer` plainly has all the bytes of `inner`.
-bool includes(const Touch& outer, const Touch& inner);
+bool includes(const Footprint& outer, const Footprint& inner);
 
 /// Accesses to one allocation, each with the position of its job. A treap by first byte, whose branches know their
 /// last byte and their latest position.

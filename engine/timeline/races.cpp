@@ -25,7 +25,8 @@ public:
         }
         const auto made = [&](JobId id) {
             works_.resize(id + 1);
-            works_[id] = {number, result.op, schedule.event, schedule.is_launch, schedule.blocking};
+            works_[id] = {
+                number, result.op, schedule.event, schedule.is_launch, schedule.blocking, schedule.race_is_meant};
             if (!was_skipped(schedule.moments)) {
                 works_[id].accesses = schedule.accesses;
             }
@@ -57,18 +58,20 @@ private:
     struct Work {
         std::size_t number = 0;
         std::string op, event;
-        bool is_launch = false, blocking = false;
+        bool is_launch = false, blocking = false, meant = false;
         std::vector<Touch> accesses = {}; ///< Until it is released.
     };
     /// A queue's accesses to an allocation, by `kind_of`.
-    using Trees = std::array<AccessTree, 4>;
+    using Trees = std::array<AccessTree, 6>;
     struct Collision {
         Touch own;
         AccessTree::Access other;
     };
 
     static bool writes(const Touch& touch) { return touch.access != Touch::Access::read; }
-    static std::size_t kind_of(bool writing, bool is_launch) { return (writing ? 1 : 0) + (is_launch ? 2 : 0); }
+    /// How much a race with this work matters: 0 if it is meant, 1 if it is only possible, and else 2.
+    static std::size_t weight(const Work& work) { return work.meant ? 0 : work.is_launch ? 1 : 2; }
+    static std::size_t kind_of(bool writing, const Work& work) { return (writing ? 1 : 0) + 2 * weight(work); }
 
     bool drop_name(const std::string& name) {
         const auto dropped = allocations_.extract(name);
@@ -95,9 +98,9 @@ private:
         }
     }
 
-    /// One that is certain beats one that is possible, and then a later one an earlier.
+    /// One that matters more beats the others, and then a later one an earlier.
     auto rank(const Collision& collision) const {
-        return std::pair(!works_[ordering_.job_at(collision.other.position)].is_launch, collision.other.position);
+        return std::pair(weight(works_[ordering_.job_at(collision.other.position)]), collision.other.position);
     }
 
     std::optional<AccessTree::Access> search(AccessTree& tree, std::uint32_t queue, JobId id, const Touch& touch) {
@@ -110,8 +113,9 @@ private:
                 return Verdict::take;
             }
             // Whatever would race with that access will also race with this one, and as surely.
-            const bool superseded = includes(touch, access.touch) && (writes(touch) || !writes(access.touch)) &&
-                                    (!works_[id].is_launch || works_[other].is_launch);
+            const bool superseded = includes(touch.footprint, access.touch.footprint) &&
+                                    (writes(touch) || !writes(access.touch)) &&
+                                    weight(works_[id]) >= weight(works_[other]);
             return superseded || ordering_.host_knows(other) ? Verdict::forget : Verdict::pass;
         });
     }
@@ -148,7 +152,7 @@ private:
             return;
         }
         std::vector<Touch> accesses = std::exchange(works_[id].accesses, {});
-        std::erase_if(accesses, [](const Touch& touch) { return touch.bytes == 0; });
+        std::erase_if(accesses, [](const Touch& touch) { return touch.footprint.bytes == 0; });
         std::map<std::uint32_t, Collision> by_queue;
         for (const Touch& touch : accesses) {
             collide(id, touch, by_queue);
@@ -165,7 +169,7 @@ private:
         const Ordering::Job& job = ordering_.job(id);
         for (const Touch& touch : accesses) {
             if (!works_[id].blocking) {
-                unfinished_[touch.allocation][job.queue][kind_of(writes(touch), works_[id].is_launch)].insert(
+                unfinished_[touch.allocation][job.queue][kind_of(writes(touch), works_[id])].insert(
                     {touch, job.position}, !ordering_.queue(job.queue).out_of_order);
             }
         }
@@ -182,16 +186,17 @@ private:
                 ordering_.is_named(id, work.event) ? work.event : "",
                 writes(touch),
                 work.is_launch,
-                work.blocking};
+                work.blocking,
+                work.meant};
     }
 
-    std::string place(std::uint64_t allocation, ByteRun bytes) const {
+    std::string place(std::uint64_t allocation, const Footprint& run) const {
         const auto found = buffers_.find(allocation);
         if (found == buffers_.end()) {
-            return fmt::format("{} B of a buffer", bytes.end - bytes.start);
+            return fmt::format("{} B of a buffer", run.bytes);
         }
         const auto& [name, offset, element, names] = found->second;
-        const std::uint64_t start = bytes.start - std::min(offset, bytes.start), length = bytes.end - bytes.start;
+        const std::uint64_t start = run.offset_bytes - std::min(offset, run.offset_bytes), length = run.bytes;
         return element == 0 ? fmt::format("{} B of {} from byte {} (padding counted)", length, name, start)
                             : fmt::format("{}[{}:{}]", name, start / element, divide_up(start + length, element));
     }
@@ -199,7 +204,7 @@ private:
     void report(JobId id, const Collision& collision) {
         const Touch& other = collision.other.touch;
         Race race{party(ordering_.job_at(collision.other.position), other), party(id, collision.own),
-                  place(other.allocation, shared_bytes(other, collision.own).value())};
+                  place(other.allocation, first_shared_run(other.footprint, collision.own.footprint).value())};
         if (race.first.number > race.second.number) {
             std::swap(race.first, race.second);
         }

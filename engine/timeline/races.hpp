@@ -17,6 +17,7 @@ struct Race {
         bool writes = false;
         bool is_launch = false;
         bool blocking = false;
+        bool expects_race = false;
     };
 
     Party first, second; ///< In the order of their numbers.
@@ -24,6 +25,9 @@ struct Race {
 
     /// Only the kernel knows which of its arguments' bytes it touches.
     bool possible() const { return first.is_launch || second.is_launch; }
+    /// `expect-race` on either command says so.
+    bool meant() const { return first.expects_race || second.expects_race; }
+    bool is_finding() const { return !possible() && !meant(); }
     std::string_view title() const { return possible() ? "possible race" : "race"; }
 };
 

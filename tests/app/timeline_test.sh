@@ -1,5 +1,5 @@
 #!/usr/bin/env bash
-# Race warnings, and the trace against the Trace Event Format. Usage: timeline_test.sh BUFSCOPE_CLI
+# Races, and the trace against the Trace Event Format. Usage: timeline_test.sh BUFSCOPE_CLI
 set -euo pipefail
 cli=$1
 work=$(mktemp -d)
@@ -29,9 +29,12 @@ for device in host opencl:pocl; do
         echo "Skipped: no $device"
         continue
     fi
-    "$cli" run race.bufscope --device "$device" --timeline trace.json >out 2>err
-    grep -q '^warning: race: line 6 (copy, on queue other) writes b\[0:4\], line 7 .* Add after=copied to line 7.$' err
-    [[ $(wc -l <err) == 1 ]]
+    status=0
+    "$cli" run race.bufscope --device "$device" --timeline trace.json >out 2>err || status=$?
+    [[ $status == 1 ]]
+    grep -q '^bufscope-cli: race: line 6 (copy, on queue other) writes b\[0:4\], line 7 .* Add after=copied to line 7. ' err
+    grep -q '^at the end of the script: the work of line 12 never ran' err
+    [[ $(wc -l <err) == 2 ]]
     holds 'all(.ph and .name and .pid and .tid and (.ph == "M" or .ts >= 0) and (.ph != "X" or .dur >= 0))'
     holds '[.[] | select(.name == "process_name").args.name | split(" ")[0]] == ["Host", "default", "other"]'
     holds '[.[] | select(.cat == "host").args.line] == [range(1; 13)]'

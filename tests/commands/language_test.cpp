@@ -57,12 +57,38 @@ TEST(Commands, AMalformedOneStaysMalformedUnderExpectError) {
     }
 }
 
+std::string message_of(const std::function<void()>& work) {
+    try {
+        work();
+    } catch (const Error& error) {
+        return error.what();
+    }
+    return "";
+}
+
 TEST(Commands, AnyTextSurvivesTheLog) {
     EXPECT_TRUE(rc::check([](const std::string& file, const std::string& source) {
         const Command command{"kernel", {"k", file, "entry"}, {{"source", source}}};
         RC_ASSERT(script_lines(to_text(command)) == std::vector{to_text(command)});
         RC_ASSERT(parse_command(to_text(command)) == command);
     }));
+}
+
+TEST(Commands, CurlyQuotesAreNamedAsTheCause) {
+    for (const char* line : {"load a “my file.npy”", "load a ‘a.npy’", "load a f.npz array=“x”"}) {
+        EXPECT_NE(message_of([&] { parse_command(line); }).find("curly quote"), std::string::npos) << line;
+    }
+    const Command command{"load", {"a", "“x”.npy"}};
+    EXPECT_EQ(parse_command(to_text(command)), command);
+}
+
+TEST(Commands, PrefixesGoInOneOrder) {
+    const std::string line = "expect-race expect-error mapped unchecked fill a 1";
+    EXPECT_TRUE(parse_command(line).value().expects_race);
+    EXPECT_EQ(to_text(parse_command(line).value()), line);
+    for (const char* wrong : {"expect-race", "expect-race expect-race wait", "unchecked expect-race wait"}) {
+        EXPECT_EQ(code_of([&] { parse_command(wrong); }), "syntax") << wrong;
+    }
 }
 
 TEST(Commands, EachExampleParsesAndHasAHandler) {

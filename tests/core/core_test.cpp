@@ -124,27 +124,88 @@ std::vector<std::uint64_t> listed_bytes(const std::vector<Strip>& strips) {
     return bytes;
 }
 
-TEST(Layouts, StripsAndOverlapAgreeWithCountingBytes) {
-    EXPECT_TRUE(rc::check([] {
-        const auto below = [](std::uint64_t limit) {
-            return *rc::gen::resize(100, rc::gen::inRange<std::uint64_t>(0, limit));
-        };
-        std::array<std::vector<Strip>, 2> strips;
-        for (std::vector<Strip>& list : strips) {
-            Layout layout{below(30), 1, {1 + below(3), 1 + below(4), 1 + below(4)}};
-            const std::uint64_t step = 1 + below(2), row = layout.shape[2] * step + below(5);
-            layout.stride_bytes = {row * layout.shape[1] + below(2) * 7, row, step};
-            const std::uint64_t first = below(layout.count()), count = 1 + below(layout.count() - first);
-            layout.for_each_strip(first, count, [&](const Strip& strip) { list.push_back(strip); });
-            std::vector<std::uint64_t> wanted(count);
-            for (std::uint64_t i = 0; i < count; ++i) {
-                wanted[i] = layout.root_offset(first + i);
+std::uint64_t number_below(std::uint64_t limit) {
+    return *rc::gen::resize(100, rc::gen::inRange<std::uint64_t>(0, limit));
+}
+
+/// Up to four extents with gaps, in any order.
+Layout random_layout() {
+    Layout layout{number_below(30), 1 + number_below(3)};
+    for (std::uint64_t reach = layout.element_bytes, left = 1 + number_below(4); left > 0; --left) {
+        const std::uint64_t extent = 1 + number_below(5), stride = reach + number_below(2) * number_below(6);
+        const auto at = static_cast<std::ptrdiff_t>(number_below(layout.shape.size() + 1));
+        layout.shape.insert(layout.shape.begin() + at, extent);
+        layout.stride_bytes.insert(layout.stride_bytes.begin() + at, stride);
+        reach += (extent - 1) * stride;
+    }
+    layout.normalise();
+    return layout;
+}
+
+std::vector<std::uint64_t> listed_bytes(const std::vector<Footprint>& footprints) {
+    std::vector<std::uint64_t> bytes;
+    for (const Footprint& footprint : footprints) {
+        for (std::uint64_t i = 0; i < footprint.runs() * footprint.bytes; ++i) {
+            std::uint64_t byte = footprint.offset_bytes + i % footprint.bytes, rest = i / footprint.bytes;
+            for (const auto& [count, pitch] : footprint.repeats) {
+                byte += rest % count * pitch;
+                rest /= count;
             }
-            RC_ASSERT(listed_bytes(list) == wanted);
+            bytes.push_back(byte);
         }
-        const std::vector<std::uint64_t> a = listed_bytes(strips[0]), b = listed_bytes(strips[1]);
-        RC_ASSERT(strips_overlap(strips[0], strips[1]) == (std::ranges::find_first_of(a, b) != a.end()));
+    }
+    return bytes;
+}
+
+TEST(Layouts, StripsFootprintsAndOverlapAgreeWithCountingBytes) {
+    EXPECT_TRUE(rc::check([] {
+        std::array<std::vector<Footprint>, 2> sides;
+        for (std::vector<Footprint>& footprints : sides) {
+            const Layout layout = random_layout();
+            const std::uint64_t size = layout.element_bytes, first = number_below(layout.count());
+            const std::uint64_t count = 1 + number_below(layout.count() - first);
+            std::vector<Strip> strips;
+            layout.for_each_strip(first, count, [&](const Strip& strip) { strips.push_back(strip); });
+            std::vector<std::uint64_t> wanted;
+            for (std::uint64_t i = first * size; i < (first + count) * size; ++i) {
+                wanted.push_back(layout.root_offset(i / size) + i % size);
+                RC_ASSERT(layout.packed_offset(wanted.back()).value() == i);
+            }
+            RC_ASSERT(listed_bytes(strips) == wanted);
+            footprints = layout.footprints(first * size, count * size);
+            RC_ASSERT(listed_bytes(footprints) == wanted);
+            RC_ASSERT(footprints.size() <= 2 * layout.shape.size());
+            RC_ASSERT(listed_bytes(layout.footprints(first * size + 1, count * size - 1)) ==
+                      std::vector(wanted.begin() + 1, wanted.end()));
+        }
+        const std::vector<std::uint64_t> a = listed_bytes(sides[0]), b = listed_bytes(sides[1]);
+        RC_ASSERT(footprints_overlap(sides[0], sides[1]) == (std::ranges::find_first_of(a, b) != a.end()));
     }));
+}
+
+TEST(Layouts, FootprintsShareExactlyTheirCommonBytes) {
+    EXPECT_TRUE(rc::check([] {
+        for (int round = 0; round < 20; ++round) {
+            const auto whole = [](const Layout& layout) {
+                return layout.footprints(0, layout.count() * layout.element_bytes).at(0).in_address_order();
+            };
+            const Footprint a = whole(random_layout()), b = whole(random_layout());
+            const std::vector<std::uint64_t> in_a = listed_bytes(std::vector{a}), in_b = listed_bytes(std::vector{b});
+            RC_ASSERT(is_in_address_order(a) && std::ranges::is_sorted(in_a));
+            const auto first = std::ranges::find_first_of(in_a, in_b);
+            const std::optional<Footprint> run = first_shared_run(a, b);
+            RC_ASSERT((run ? run->offset_bytes : ~0UL) == (first != in_a.end() ? *first : ~0UL));
+            const std::uint64_t byte = number_below(a.end() + 2);
+            RC_ASSERT(a.covers(byte) == std::ranges::binary_search(in_a, byte));
+        }
+    }));
+    // Even and odd bytes of a terabyte, under different pitches.
+    EXPECT_FALSE(first_shared_run({0, 1, {{1ULL << 38, 4}}}, {1, 1, {{1ULL << 37, 6}}}));
+}
+
+TEST(Text, NothingThatActsOnATerminalIsPrinted) {
+    EXPECT_EQ(printable("é\t\x1b[2J\r\xc2\x9b\xff\n"), "é\t\\x1b[2J\\x0d\\xc2\\x9b\\xff\n");
+    EXPECT_EQ(quote("a\n\xe2\x80\x8f"), "'a\\x0a\\xe2\\x80\\x8f'");
 }
 
 TEST(Catalogs, NumberPlatformsWhateverTheLoadersOrder) {

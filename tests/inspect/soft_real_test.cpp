@@ -14,6 +14,9 @@ TEST(SoftReals, RoundAsTheProcessorDoes) {
             ASSERT_EQ(bs_soft_add(a, b), std::bit_cast<bs_u64>(x + y)) << x << " + " << y;
             ASSERT_EQ(bs_soft_multiply(a, b), std::bit_cast<bs_u64>(x * y)) << x << " * " << y;
         }
+        if (std::isnormal(y)) {
+            ASSERT_EQ(bs_soft_root(b & ~BS_SIGN), std::bit_cast<bs_u64>(std::sqrt(std::abs(y)))) << y;
+        }
     }
 }
 

@@ -64,8 +64,9 @@ TEST_P(Operations, ResultsTellRouteCallsTimesAndBytes) {
     EXPECT_GT(report.host_ns.value(), 0);
     EXPECT_EQ(report.device_ns.has_value(), device.info().device_clock.available);
     ASSERT_EQ(report.touched.size(), 2);
-    EXPECT_EQ(std::pair(report.touched[0].offset_bytes, report.touched[0].access), std::pair(8UL, Touch::Access::read));
-    EXPECT_EQ(std::pair(report.touched[1].offset_bytes, report.touched[1].access),
+    EXPECT_EQ(std::pair(report.touched[0].footprint.offset_bytes, report.touched[0].access),
+              std::pair(8UL, Touch::Access::read));
+    EXPECT_EQ(std::pair(report.touched[1].footprint.offset_bytes, report.touched[1].access),
               std::pair(40UL, Touch::Access::written));
 }
 

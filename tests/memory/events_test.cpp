@@ -1,5 +1,7 @@
 #include "support/support.hpp"
 
+#include <fmt/core.h>
+
 #include <future>
 #include <thread>
 
@@ -55,6 +57,27 @@ TEST_P(Events, OutOfOrderWorkOvertakesAGate) {
            open g
            copy a[:1] a[1:] queue=q after=held,free
            expect a 1 1)");
+}
+
+TEST_P(Events, ManyGatesOpenInAnyOrder) {
+    const bool overtakes = device.info().out_of_order_queues.available;
+    run(std::string("alloc a u8 50\nfill a 0\nqueue q order=") + (overtakes ? "out" : "in"));
+    for (int i = 0; i < 50; ++i) {
+        run(fmt::format("gate g{0}\nfill a[{0}] 1 after=g{0} event=e{0} queue=q", i));
+    }
+    for (int i = 1; i < 50; ++i) {
+        const int gate = i * 7 % 50;
+        run(fmt::format("open g{0}\n{1}wait e{0}\nexpect-error deadlock wait", gate,
+                        overtakes ? "" : "expect-error deadlock "));
+    }
+    run("open g0\nwait\nfill a[0] 2");
+    EXPECT_EQ(std::get<Stats>(*run("stats a").analysis).sum, "51");
+}
+
+TEST_P(Events, AWaitHidesNoSecondFailure) {
+    run("alloc a u8 4\ngate g\ngate h\nfill a 1 after=g event=e\nfill a 2 after=e event=none\nfill a 3 after=h "
+        "event=none\n"
+        "free g\nfree h\nexpect-error cancelled wait\nexpect-error cancelled wait\nwait");
 }
 
 TEST_P(Events, MemoryOutlivesItsWorkAndNoLonger) {

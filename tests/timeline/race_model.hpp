@@ -142,8 +142,15 @@ private:
         }
     }
 
-    static void touch(Line& line, const Touch& bytes) {
-        line.result.schedule.accesses.push_back(bytes);
+    struct Rows {
+        std::size_t allocation;
+        Touch::Access access;
+        std::size_t offset_bytes, bytes, rows, pitch_bytes;
+    };
+
+    static void touch(Line& line, const Rows& bytes) {
+        const Footprint footprint{bytes.offset_bytes, bytes.bytes, {{bytes.rows, bytes.pitch_bytes}}};
+        line.result.schedule.accesses.push_back({bytes.allocation, bytes.access, footprint.in_address_order()});
         for (std::size_t i = 0; i < bytes.rows * bytes.bytes; ++i) {
             (bytes.access == Touch::Access::read ? line.reads : line.writes)[bytes.allocation - 1].set(
                 bytes.offset_bytes + i / bytes.bytes * bytes.pitch_bytes + i % bytes.bytes);
@@ -157,10 +164,10 @@ private:
         const std::size_t rows = kind == 1 ? 2 + roll(3) : 1, bytes = 1 + roll(kind == 1 ? 4 : 16);
         const auto place = [&](std::size_t buffer, Touch::Access access) {
             const std::size_t pitch = rows == 1 ? 0 : 8 + 4 * roll(2);
-            return Touch{buffer + 1, access, roll(rows == 1 ? size - bytes : pitch - bytes), bytes, rows, pitch};
+            return Rows{buffer + 1, access, roll(rows == 1 ? size - bytes : pitch - bytes), bytes, rows, pitch};
         };
-        const Touch source = place(from, Touch::Access::read),
-                    target = place(kind == 0 ? own : to, Touch::Access::written);
+        const Rows source = place(from, Touch::Access::read),
+                   target = place(kind == 0 ? own : to, Touch::Access::written);
         const auto value = static_cast<std::uint8_t>(1 + roll(255));
         for (std::size_t i = 0; i < rows * bytes; ++i) {
             memory[target.allocation - 1][target.offset_bytes + i / bytes * target.pitch_bytes + i % bytes] =

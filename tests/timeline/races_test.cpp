@@ -56,22 +56,6 @@ TEST(Races, AgreeWithBruteForce) {
     EXPECT_LT(racy, seeds - 20);
 }
 
-TEST(Races, BlocksShareExactlyTheirCommonBytes) {
-    std::mt19937 random(7);
-    const auto block = [&] {
-        const std::uint64_t bytes = 1 + random() % 5, rows = 1 + random() % 5;
-        return Touch{1, Touch::Access::read, random() % 30, bytes, rows, rows == 1 ? 0 : bytes + random() % 5};
-    };
-    for (int round = 0; round < 5000; ++round) {
-        const Touch a = block(), b = block();
-        std::uint64_t first = 0;
-        while (first < 100 && !(a.covers(first) && b.covers(first))) {
-            ++first;
-        }
-        ASSERT_EQ(timeline::shared_bytes(a, b).value_or(timeline::ByteRun{100, 100}).start, first) << round;
-    }
-}
-
 ON_EVERY_DEVICE(RacesOnDrivers);
 
 using RacePairs = std::vector<std::pair<std::size_t, std::size_t>>;
@@ -101,6 +85,29 @@ void expect_believable_times(const timeline::Timeline& drawn) {
             ASSERT_LE(from.ended, to.started) << from.number << " before " << to.number;
         }
     }
+}
+
+TEST_P(RacesOnDrivers, ARaceThatIsMeantHidesNoOther) {
+    const auto findings = [&](const std::string& lines) {
+        WatchedRun watched(interpreter);
+        watched.run(lines + "\nwait").finish();
+        return std::ranges::count_if(watched.races, &timeline::Race::is_finding);
+    };
+    run("alloc a u8 64\nqueue q");
+    EXPECT_EQ(findings("fill a 1 event=e\nfill a 2 queue=q"), 1);
+    EXPECT_EQ(findings("expect-race fill a 1 event=e\nfill a 2 queue=q"), 0);
+    EXPECT_EQ(findings("fill a 1 event=e\nexpect-race fill a 2 queue=q"), 0);
+    EXPECT_EQ(findings("fill a 1 event=e\nexpect-race fill a 3 event=f\nfill a 2 queue=q"), 1);
+}
+
+TEST_P(RacesOnDrivers, InterleavedViewsAndRectanglesDoNotRace) {
+    run("alloc a u8 64\nalloc b u8 64\nqueue q\nview even a u8 shape=8,4 strides=2,16\nview odd a[1:] u8 shape=32 "
+        "strides=2");
+    EXPECT_EQ(races_in(interpreter, "fill even 1 event=e\nfill odd 2 queue=q"), RacePairs{});
+    EXPECT_EQ(races_in(interpreter, "fill even 1 event=e\nfill a[50] 2 queue=q"), (RacePairs{{0, 1}}));
+    EXPECT_EQ(races_in(interpreter, "unchecked copy-rect b a size=4,4,1 dst-pitch=8,0 event=e\n"
+                                    "unchecked copy-rect b a size=4,4,1 dst=4,0,0 dst-pitch=8,0 queue=q"),
+              RacePairs{});
 }
 
 TEST_P(RacesOnDrivers, RandomScriptsHaveTheModelsRacesAndElseItsBytes) {

@@ -54,7 +54,7 @@ private slots:
         WrittenBytes written;
         written.record({.command = {"alloc"}, .result = {.buffer = BufferInfo{.allocation = 1}}});
         const auto write = [&](std::uint64_t offset, std::uint64_t bytes, std::uint64_t rows, std::uint64_t pitch) {
-            const Touch touch{1, Touch::Access::written, offset, bytes, rows, pitch};
+            const Touch touch{1, Touch::Access::written, Footprint{offset, bytes, {{rows, pitch}}}.in_address_order()};
             written.record({.result = {.report = Report{.touched = {touch}}}});
         };
         write(4, 2, 1, 0);

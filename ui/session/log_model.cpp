@@ -135,7 +135,7 @@ std::vector<std::string> LogModel::script_lines() const {
 }
 
 std::optional<int> LogModel::last_writer(std::uint64_t allocation, std::uint64_t root_byte) const {
-    return last_writer_if(allocation, [root_byte](const Touch& touch) { return touch.covers(root_byte); });
+    return last_writer_if(allocation, [root_byte](const Touch& touch) { return touch.footprint.covers(root_byte); });
 }
 
 std::optional<int> LogModel::last_writer_if(std::uint64_t allocation,

@@ -154,7 +154,7 @@ private:
 
     bool reads_unwritten(const Touch& touch) {
         const auto gap = touch.access == Touch::Access::read
-                             ? written_.first_gap(touch.allocation, touch.offset_bytes, touch.bytes)
+                             ? written_.first_gap(touch.allocation, touch.footprint.offset_bytes, touch.footprint.bytes)
                              : std::nullopt;
         // Each look walks all the blocks with gaps, of which a script may write very many.
         return gap && looks_left_-- > 0 && written_.never_written(touch.allocation, *gap);

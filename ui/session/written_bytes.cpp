@@ -4,16 +4,16 @@
 
 namespace bufscope::ui {
 
-void WrittenBytes::Written::add(const Touch& touch) {
-    if (touch.bytes == 0 || touch.rows == 0) {
+void WrittenBytes::Written::add(const Footprint& footprint) {
+    if (footprint.bytes == 0) {
         return;
     }
-    if (touch.rows > 1 && touch.pitch_bytes > touch.bytes) {
-        blocks.insert({touch.offset_bytes, touch.bytes, touch.rows, touch.pitch_bytes});
+    if (!footprint.repeats.empty()) {
+        blocks.insert(footprint);
         return;
     }
-    std::uint64_t start = touch.offset_bytes;
-    std::uint64_t end = start + touch.bytes * touch.rows;
+    std::uint64_t start = footprint.offset_bytes;
+    std::uint64_t end = footprint.end();
     auto run = runs.upper_bound(start);
     if (run != runs.begin() && std::prev(run)->second >= start) {
         --run;
@@ -37,7 +37,7 @@ void WrittenBytes::record(const LogEntry& entry) {
     for (const Touch& touch : all_touches(result)) {
         const auto found = allocations_.find(touch.allocation);
         if (found != allocations_.end() && touch.access != Touch::Access::read) {
-            found->second.add(touch);
+            found->second.add(touch.footprint);
         }
     }
 }
@@ -61,10 +61,8 @@ bool WrittenBytes::never_written(std::uint64_t allocation, std::uint64_t root_by
     if (next != runs.begin() && std::prev(next)->second > root_byte) {
         return false;
     }
-    return std::none_of(blocks.begin(), blocks.lower_bound({last + 1}), [&](const auto& block) {
-        const auto [offset, width, rows, pitch] = block;
-        return offset + std::min(rows - 1, (last - offset) / pitch) * pitch + width > root_byte;
-    });
+    return std::none_of(blocks.begin(), blocks.lower_bound({last + 1}),
+                        [&](const Footprint& block) { return block.meets(root_byte, last + 1); });
 }
 
 std::optional<std::uint64_t> WrittenBytes::first_gap(std::uint64_t allocation, std::uint64_t root_byte,

@@ -2,7 +2,6 @@
 
 #include "session/log_model.hpp"
 
-#include <array>
 #include <map>
 #include <set>
 
@@ -23,10 +22,10 @@ public:
 private:
     struct Written {
         std::map<std::uint64_t, std::uint64_t> runs; ///< Start to end; no two meet.
-        /// Rows with gaps, which may be too many to list as runs: offset, bytes, rows and pitch.
-        std::set<std::array<std::uint64_t, 4>> blocks;
+        /// Rows with gaps, which may be too many to list as runs.
+        std::set<Footprint> blocks;
 
-        void add(const Touch& touch);
+        void add(const Footprint& footprint);
     };
 
     std::map<std::uint64_t, Written> allocations_;

@@ -75,8 +75,8 @@ public:
     }
     void copy_rect(const RectTask& rect) override {
         call(
-            "row_memcpy", [&](auto...) { run_task(rect); }, at(rect.target.place), at(rect.source.place), rect.width,
-            rect.height, rect.depth);
+            "row_memcpy", [&](auto...) { perform(strided_task(rect)); }, at(rect.target.place), at(rect.source.place),
+            rect.width, rect.height, rect.depth);
     }
     std::byte* map(Place place, std::uint64_t /*bytes*/, MapMode /*mode*/) override { return at(place); }
     void unmap(Place /*place*/, std::byte* /*pointer*/) override {}

@@ -112,17 +112,6 @@ void perform(const RepeatTask& task) {
     });
 }
 
-void perform(const RectTask& task) {
-    in_parallel(task.height * task.depth, task.width, [&](std::uint64_t first, std::uint64_t count) {
-        for (std::uint64_t row = first; row < first + count; ++row) {
-            const auto start = [&](const RectTask::Side& side) {
-                return pointer(side.place + row / task.height * side.slice_pitch + row % task.height * side.row_pitch);
-            };
-            std::memcpy(start(task.target), start(task.source), task.width);
-        }
-    });
-}
-
 } // namespace
 
 void fill_pattern(std::byte* target, std::uint64_t bytes, std::span<const std::byte> pattern) {

@@ -8,6 +8,7 @@
 namespace bufscope::backend::host {
 
 void run_task(const Task& task);
+void perform(const StridedTask& task);
 void perform(const ScanTask& task);
 void perform(const ProbeTask& task);
 void perform(const SweepTask& task);

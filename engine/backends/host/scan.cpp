@@ -49,11 +49,10 @@ struct Part {
     std::uint64_t index;
 
     bs_u32 length() const { return std::min(task.part_slots, task.slots - index * task.part_slots); }
-    const std::byte* start(Place place, Scalar scalar) const {
-        return place.memory->host + place.offset_bytes +
-               index * task.part_slots * task.slot_lanes * Type{scalar}.bytes();
+    const std::byte* start(Place place, Scalar scalar, std::uint64_t slot_lanes) const {
+        return place.memory->host + place.offset_bytes + index * task.part_slots * slot_lanes * Type{scalar}.bytes();
     }
-    const std::byte* source() const { return start(task.source, task.scalar); }
+    const std::byte* source() const { return start(task.source, task.scalar, task.slot_lanes); }
     template <class Record>
     Record* results() const {
         return reinterpret_cast<Record*>(task.results.memory->host + task.results.offset_bytes);
@@ -176,6 +175,9 @@ struct ExactBlock {
     std::array<int, block_lanes> special;
 
     [[gnu::always_inline]] bs_exact operator[](std::size_t i) const { return {high[i], low[i], special[i]}; }
+    bs_complex complex_at(std::size_t i, unsigned parts) const {
+        return {(*this)[i * parts], parts == 2 ? (*this)[2 * i + 1] : bs_exact{}};
+    }
     [[gnu::always_inline]] void set(std::size_t i, const bs_exact& value) {
         high[i] = value.high;
         low[i] = value.low;
@@ -293,22 +295,30 @@ BUFSCOPE_VECTORISED void widen(const std::byte* start, Scalar scalar, std::size_
 }
 
 BUFSCOPE_VECTORISED void scan_part(const Part& part, const ContrastScan& scan) {
-    const Scalar scalar = part.task.scalar;
-    const std::size_t stride = part.task.slot_lanes, length = part.length() * stride;
+    const Type own{part.task.scalar, static_cast<unsigned>(scan.parts)},
+        other{scan.scalar, static_cast<unsigned>(scan.reference_parts)};
+    const std::size_t stride = part.task.slot_lanes / own.lanes, length = part.length() * stride;
+    const std::size_t step = block_lanes / std::max(own.lanes, other.lanes);
     bs_marks marks{.first = ~0U};
     ExactBlock values, references;
-    for (std::size_t first = 0; first < length; first += block_lanes) {
-        const std::size_t count = std::min<std::size_t>(block_lanes, length - first);
-        const std::byte* left = part.source() + first * Type{scalar}.bytes();
-        const std::byte* right = part.start(scan.reference, scan.scalar) + first * Type{scan.scalar}.bytes();
-        if (scalar == scan.scalar && std::memcmp(left, right, count * Type{scalar}.bytes()) == 0) {
+    for (std::size_t first = 0; first < length; first += step) {
+        const std::size_t count = std::min(step, length - first);
+        const std::byte* left = part.source() + first * own.bytes();
+        const std::byte* right = part.start(scan.reference, scan.scalar, scan.slot_lanes) + first * other.bytes();
+        if (own == other && std::memcmp(left, right, count * own.bytes()) == 0) {
             continue;
         }
-        widen(left, scalar, count, values);
-        widen(right, scan.scalar, count, references);
+        widen(left, own.scalar, count * own.lanes, values);
+        widen(right, other.scalar, count * other.lanes, references);
         std::array<bs_u64, block_lanes> errors, differs;
         bs_u64 notable = 0;
-        for (std::size_t i = 0; i < count; ++i) {
+        for (std::size_t i = 0, end = scan.by_modulus() ? count : 0; i < end; ++i) {
+            const bs_complex reference = references.complex_at(i, other.lanes);
+            errors[i] = bs_complex_error(values.complex_at(i, own.lanes), reference);
+            differs[i] = errors[i] != 0 ? bs_complex_exceeds(errors[i], reference, scan.atol, scan.rtol) : 0;
+            notable = 1;
+        }
+        for (std::size_t i = 0, end = scan.by_modulus() ? 0 : count; i < end; ++i) {
             errors[i] = bs_error(values[i], references[i]);
             differs[i] = bs_exceeds(errors[i], references[i], scan.atol, scan.rtol);
             notable |= differs[i] | (errors[i] > marks.error ? 1 : 0);

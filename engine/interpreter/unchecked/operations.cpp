@@ -119,6 +119,16 @@ std::uint64_t rect_end(const Rect& rect, const Rect::Side& side) {
                : (side.origin[2] + depth - 1) * slice + (side.origin[1] + height - 1) * row + side.origin[0] + width;
 }
 
+/// Exactly the rectangle's bytes, so that interleaved ones do not seem to race. If it is illegal, all that it spans.
+detail::Operand rect_operand(const LooseRange& range, Touch::Access access, const Rect& rect, const Rect::Side& side) {
+    detail::Operand operand = range.operand(access, rect_end(rect, side));
+    try {
+        operand.piece = detail::rect_bytes(operand.piece, side, rect.size);
+    } catch (const Error&) { // NOLINT(bugprone-empty-catch): the driver is to refuse it.
+    }
+    return operand;
+}
+
 bool unchecked_copy_rect(Call& call) {
     const LooseRange source(call, call.argument(0)), target(call, call.argument(1));
     const bool from_host = source.engine().is_host, to_host = target.engine().is_host;
@@ -136,11 +146,11 @@ bool unchecked_copy_rect(Call& call) {
     } else if (to_host) {
         target.host_pointer(source.holds(source_end) ? target_end : 0);
     }
-    return issue(call,
-                 {from_host ? &target.engine() : &source.engine(),
-                  direct::CopyRect{source.place(), target.place(), rect, from_host, to_host},
-                  rect.size[0] * rect.size[1] * rect.size[2],
-                  {source.operand(is_read, source_end), target.operand(Touch::Access::possibly_written, target_end)}});
+    return issue(call, {from_host ? &target.engine() : &source.engine(),
+                        direct::CopyRect{source.place(), target.place(), rect, from_host, to_host},
+                        rect.size[0] * rect.size[1] * rect.size[2],
+                        {rect_operand(source, is_read, rect, rect.source),
+                         rect_operand(target, Touch::Access::possibly_written, rect, rect.target)}});
 }
 
 bool unchecked_prefetch(Call& call) {

@@ -53,10 +53,8 @@ Report report_of(const UncheckedStep& step, std::string_view call_name) {
                   std::string(call_name),
                   {"unchecked"}};
     for (const detail::Operand& operand : step.operands) {
-        const detail::Piece& piece = operand.piece;
-        if (piece.allocation().id != 0 && piece.bytes != 0) {
-            report.touched.push_back(
-                {piece.allocation().id, operand.access, piece.root_place().offset_bytes, piece.bytes});
+        if (operand.piece.allocation().id != 0) {
+            std::ranges::move(operand.touches(), std::back_inserter(report.touched));
         }
     }
     return report;

@@ -12,22 +12,13 @@ std::uint64_t root_byte(const BufferInfo& buffer, std::uint64_t offset_bytes) {
 }
 
 std::optional<std::uint64_t> locate_touch(const BufferInfo& buffer, const Touch& touch) {
-    if (touch.allocation != buffer.allocation || touch.bytes == 0) {
+    if (touch.allocation != buffer.allocation || buffer.bytes() == 0) {
         return std::nullopt;
     }
-    // Root offsets rise with the index in every layout but a transposed one, where this finds a byte nearby at best.
-    std::uint64_t low = 0;
-    std::uint64_t high = buffer.bytes();
-    while (low < high) {
-        const std::uint64_t middle = low + (high - low) / 2;
-        if (root_byte(buffer, middle) < touch.offset_bytes) {
-            low = middle + 1;
-        } else {
-            high = middle;
-        }
-    }
-    const std::uint64_t end = touch.offset_bytes + (touch.rows - 1) * touch.pitch_bytes + touch.bytes;
-    return low < buffer.bytes() && root_byte(buffer, low) < end ? std::optional(low) : std::nullopt;
+    const Footprint own = buffer.layout.footprints(0, buffer.bytes()).front().in_address_order();
+    const std::optional<Footprint> run =
+        is_in_address_order(own) ? first_shared_run(own, touch.footprint) : std::nullopt;
+    return run ? buffer.layout.packed_offset(run->offset_bytes) : std::nullopt;
 }
 
 ByteSpan whole_elements(const BufferInfo& buffer, ByteSpan span) {

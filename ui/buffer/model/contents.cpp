@@ -217,7 +217,7 @@ Contents::Mark Contents::mark(std::uint64_t offset_bytes) const {
     const std::uint64_t root = root_byte(buffer_, offset_bytes);
     Mark strongest = Mark::none;
     for (const Touch& touch : touches_) {
-        if (touch.covers(root)) {
+        if (touch.footprint.covers(root)) {
             strongest = std::max(strongest, touch.access == Touch::Access::written ? Mark::written
                                             : touch.access == Touch::Access::read  ? Mark::read
                                                                                    : Mark::possibly_written);

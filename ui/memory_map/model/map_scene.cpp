@@ -37,9 +37,10 @@ MapChip::Stretch stretch_of(const BufferInfo& whole, std::uint64_t root_start, s
 void add_touches(MapChip& chip, const BufferInfo& whole, const Report& report, bool is_map) {
     using Meaning = MapChip::Stretch::Meaning;
     for (const Touch& touch : report.touched) {
-        if (touch.allocation == whole.allocation && touch.bytes != 0 && chip.stretches.size() < max_stretches) {
-            chip.stretches.push_back(stretch_of(whole, touch.offset_bytes,
-                                                (touch.rows - 1) * touch.pitch_bytes + touch.bytes,
+        if (touch.allocation == whole.allocation && touch.footprint.bytes != 0 &&
+            chip.stretches.size() < max_stretches) {
+            chip.stretches.push_back(stretch_of(whole, touch.footprint.offset_bytes,
+                                                touch.footprint.end() - touch.footprint.offset_bytes,
                                                 is_map                                ? Meaning::covered
                                                 : touch.access == Touch::Access::read ? Meaning::read
                                                                                       : Meaning::written));

@@ -24,32 +24,6 @@ std::vector<const BufferInfo*> buffers_to_show(const Session& session, const Com
     return buffers;
 }
 
-bool touch_meets(const Touch& touch, ByteSpan root) {
-    if (touch.bytes == 0 || touch.rows == 0 || root.end <= touch.offset_bytes) {
-        return false;
-    }
-    const std::uint64_t last_row =
-        touch.pitch_bytes == 0 ? 0 : std::min(touch.rows - 1, (root.end - 1 - touch.offset_bytes) / touch.pitch_bytes);
-    return touch.offset_bytes + last_row * touch.pitch_bytes + touch.bytes > root.start;
-}
-
-/// In the order of their addresses.
-std::vector<ByteSpan> root_runs(const BufferInfo& buffer, ByteSpan span) {
-    if (buffer.layout.contiguous()) {
-        return {{buffer.layout.offset_bytes + span.start, buffer.layout.offset_bytes + span.end}};
-    }
-    std::vector<ByteSpan> runs;
-    for (std::uint64_t byte = span.start; byte < span.end; ++byte) {
-        if (const std::uint64_t root = root_byte(buffer, byte); !runs.empty() && runs.back().end == root) {
-            ++runs.back().end;
-        } else {
-            runs.push_back({root, root + 1});
-        }
-    }
-    std::ranges::sort(runs, {}, &ByteSpan::start);
-    return runs;
-}
-
 QString selection_name(const BufferInfo& buffer, ByteSpan span) {
     if (whole_elements(buffer, span) == span) {
         return to_qt(span.size() == buffer.type.bytes() ? element_text(buffer, span.start) : range_text(buffer, span));
@@ -77,7 +51,7 @@ std::optional<EffectPlace> locate_effect(const Session& session, const Command& 
     }
     std::vector<Touch> touches = marks_of(result);
     std::ranges::sort(touches, {}, [](const Touch& touch) {
-        return std::pair(touch.access == Touch::Access::read, touch.offset_bytes);
+        return std::pair(touch.access == Touch::Access::read, touch.footprint.offset_bytes);
     });
     const std::vector<const BufferInfo*> buffers = buffers_to_show(session, command);
     for (const Touch& touch : touches) {
@@ -91,15 +65,11 @@ std::optional<EffectPlace> locate_effect(const Session& session, const Command& 
 }
 
 LastWrite last_write(const LogModel& log, const BufferInfo& buffer, ByteSpan selection, std::uint64_t cursor) {
-    static constexpr std::uint64_t max_scattered_bytes = 4096;
-    if (selection.empty() || (!buffer.layout.contiguous() && selection.size() > max_scattered_bytes)) {
+    if (selection.empty()) {
         selection = whole_elements(buffer, {cursor, cursor + 1});
     }
-    const std::vector<ByteSpan> runs = root_runs(buffer, selection);
-    const auto meets = [&](const Touch& touch) {
-        return touch_meets(touch, {runs.front().start, runs.back().end}) &&
-               std::ranges::any_of(runs, [&](ByteSpan run) { return touch_meets(touch, run); });
-    };
+    const std::vector<Footprint> selected = buffer.layout.footprints(selection.start, selection.size());
+    const auto meets = [&](const Touch& touch) { return footprints_overlap(selected, {&touch.footprint, 1}); };
     const auto naming = [&](int row) { return QString("row %1, ").arg(row + 1) + log.entry(row).text.left(60); };
     const QString name = selection_name(buffer, selection);
     const std::optional<int> last = log.last_writer_if(buffer.allocation, meets);

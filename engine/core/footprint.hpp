@@ -1,0 +1,21 @@
+#pragma once
+
+#include <bufscope/touch.hpp>
+
+#include <span>
+
+namespace bufscope {
+
+/// Adds an outermost dimension, and joins it to the one inside if it continues that.
+void add_repeat(Footprint& footprint, Footprint::Repeat repeat);
+
+/// The first run of bytes that both have. Both are in address order. It is exact: interleaved rows share none.
+std::optional<Footprint> first_shared_run(const Footprint& a, const Footprint& b);
+
+/// Whether any byte is in both lists, which may be in any order.
+bool footprints_overlap(std::span<const Footprint> a, std::span<const Footprint> b);
+
+/// Whether each pitch clears the dimensions inside it, and the end can be computed.
+bool is_in_address_order(const Footprint& footprint);
+
+} // namespace bufscope
