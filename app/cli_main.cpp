@@ -110,15 +110,22 @@ void run_program(int argc, char** argv, cli::Verdict& verdict) {
     }
     for (const auto& [command, action] : actions) {
         if (command->parsed()) {
-            options.worker.discovery_timeout =
-                timeout_given ? options.worker.timeout : options.worker.discovery_timeout;
-            options.worker.remote = reach(remote, options.worker.timeout);
-            if (options.worker.remote && !disabled.empty()) {
-                options.worker.remote->connect(); // To learn its drivers' names. Discovery takes the same link.
-            }
-            disable_drivers(options.worker, disabled);
-            if (!trace_file.empty()) {
-                options.worker.trace = std::make_shared<CallTrace>(trace_file);
+            try {
+                options.worker.discovery_timeout =
+                    timeout_given ? options.worker.timeout : options.worker.discovery_timeout;
+                options.worker.remote = reach(remote, options.worker.timeout);
+                if (options.worker.remote && !disabled.empty()) {
+                    options.worker.remote->connect(); // To learn its drivers' names. Discovery takes the same link.
+                }
+                disable_drivers(options.worker, disabled);
+                if (!trace_file.empty()) {
+                    options.worker.trace = std::make_shared<CallTrace>(trace_file);
+                }
+            } catch (const Error& error) {
+                if (command->get_name() == "memtest") {
+                    cli::print_refused_memtest(options, error);
+                }
+                throw;
             }
             action(options, verdict);
             if (options.worker.trace && !options.worker.trace->file_problem().empty()) {
