@@ -146,6 +146,9 @@ int main(int argc, char** argv) {
     try {
         reserve_standard_streams();
         run_program(argc, argv, verdict);
+        if (std::ferror(stdin) != 0) {
+            verdict.fail({ErrorCode::bad_file, "cannot read standard input"});
+        }
         if (!std::cout.flush() || std::fflush(stdout) != 0 || std::ferror(stdout) != 0) {
             verdict.fail({ErrorCode::bad_file, "cannot write the output"});
         }
