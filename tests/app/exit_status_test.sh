@@ -80,7 +80,8 @@ prints 2 '.' check --seconds 1
 prints 2 '.' bench managed --device host
 prints 2 'coyp' bench transfer --sizes 4KiB --series 'read,coyp'
 prints 2 'skipped' lessons off-by-one --device host
-BUFSCOPE_FAULT=crash prints 3 'crashed' run good.bufscope
+script rectangle 'alloc a u8 64' 'alloc b u8 64' 'copy-rect a b size=8,2,1'
+BUFSCOPE_FAULT=crash prints 3 'crashed' run rectangle.bufscope
 
 # A closed standard output must not hand its number to the trace.
 "$cli" run good.bufscope --trace trace.txt >&- 2>err
