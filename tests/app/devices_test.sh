@@ -100,7 +100,7 @@ done
 export STAND_IN_CUDA_SM=80
 if "$cli" devices --json | jq --exit-status '.devices[0].abilities.user_kernels.available' >/dev/null; then
     "$cli" run stats.bufscope --trace calls >out 2>err
-    holds test "$(grep -c 'nvrtcCompileProgram.*// 0,' calls)" -ge 3 -a "$(grep -c cuLaunchKernel calls)" -ge 2
+    holds test "$(grep -c 'nvrtcGetCUBIN(' calls)" -ge 3 -a "$(grep -c cuLaunchKernel calls)" -ge 2
     prints 1 'damaged' memtest --size 64KiB --tests own-address
 fi
 unset STAND_IN_CUDA_SM
