@@ -50,14 +50,19 @@ Action export_command(CLI::App& command) {
         command.add_option("SCRIPT")->description("A .bufscope file, or - for standard input")->required();
     const auto* target =
         command.add_option("--to")->description("opencl, cuda or cpp")->type_name("TARGET")->required();
-    const auto* reproducer = command.add_flag("--reproducer")
-                                 ->description("For a driver's bug report: exit with 1 on any failure or a hang");
+    auto* reproducer = command.add_flag("--reproducer")
+                           ->description("For a driver's bug report: exit with 1 on any failure or a hang");
+    const auto* include_data =
+        command.add_flag("--include-data")
+            ->description("Put loaded files' real values into the reproducer, in place of generated ones")
+            ->needs(reproducer);
     return [=](const Options& options, Verdict& verdict) {
         const auto path = script->as<std::string>();
         const std::string name = path == "-" ? "a script" : std::filesystem::path(path).filename().string();
         const ProgramOptions chosen{.target = parse_program_target(target->as<std::string>()),
                                     .comment = fmt::format("Exported by Bufscope from {}.", name),
-                                    .reproducer = reproducer->as<bool>()};
+                                    .reproducer = reproducer->as<bool>(),
+                                    .include_data = include_data->as<bool>()};
         if (chosen.reproducer && chosen.target == ProgramTarget::cpp) {
             refuse(ErrorCode::bad_value, "a reproducer calls the driver itself: use --to opencl or --to cuda");
         }

@@ -1,4 +1,4 @@
-// Statistics, histograms, search and comparison, as loops on the host.
+// Statistics, histograms, search, comparison and expectations, as loops on the host.
 #include "core/amount.hpp"
 #include "core/errors.hpp"
 #include "core/text.hpp"
@@ -6,6 +6,7 @@
 #include "export/host_work.hpp"
 
 #include <algorithm>
+#include <cmath>
 
 namespace bufscope::code {
 namespace {
@@ -18,9 +19,12 @@ std::string numbers_of(Listing& out, const std::string& name, const std::string&
     return numbers;
 }
 
-std::string real_option(const Command& command, std::string_view key, const char* missing) {
-    const std::optional<std::string> text = command.option(key);
-    return text ? Lanes::parse({Scalar::f64}, std::array{*text}).text() : missing;
+std::string tolerance_of(const Command& command, std::string_view key) {
+    const std::string text = command.option(key).value_or("0");
+    if (const double tolerance = parse_double(text); !std::isfinite(tolerance) || tolerance < 0) {
+        refuse(ErrorCode::bad_value, "a tolerance is 0 or more, and finite, which {} is not", quote(text));
+    }
+    return Lanes::parse({Scalar::f64}, std::array{text}).text();
 }
 
 /// Values as the buffer's type rounds them.
@@ -96,13 +100,70 @@ void find_numbers(Listing& out, const Command& command, const outline::Part& par
                  type.lanes == 1 ? lanes[0] : "((" + join(lanes, ") ||\n         (") + "))");
 }
 
+void write_histogram(Listing& out, const Command& command, const outline::Part& part, const std::string& numbers) {
+    const std::uint64_t bins = parse_count(command.option("bins").value_or("256"));
+    if (bins == 0 || bins > 65536) {
+        refuse(bins == 0 ? ErrorCode::bad_value : ErrorCode::too_large, "a histogram has 1 to 65536 bins");
+    }
+    const std::optional<std::string> min = command.option("min"), max = command.option("max");
+    const double low = min ? parse_double(*min) : 0, high = max ? parse_double(*max) : 0;
+    if (!std::isfinite(low) || !std::isfinite(high) || (min && max && low > high)) {
+        refuse(ErrorCode::bad_value, "a histogram's min and max must be finite, and min must not be above max");
+    }
+    const Scalar scalar = is_float(part.type().scalar) ? part.type().scalar : Scalar::f64;
+    const std::string lowest = min ? "*" + bound_of(out, "lowest", scalar, *min) : "NAN";
+    const std::string highest = max ? "*" + bound_of(out, "highest", scalar, *max) : "NAN";
+    out.line("show_histogram({}, {}, {}, {}, {}, {});", out.label(command.arguments[0]), numbers,
+             size_text(lanes_in(part)), bins, lowest, highest);
+}
+
+/// An expression for the `struct comparison` of the part's numbers with those of a reference.
+std::string comparison_of(const Command& command, const outline::Part& part, const std::string& numbers,
+                          const std::string& reference, Type reference_type) {
+    const Type type = part.type();
+    return fmt::format("compare_numbers({}, {:d}, {}, {:d}, {}, {}, {}, {})", numbers, type.complex, reference,
+                       reference_type.complex, size_text(values_in(part)), type.complex ? 1 : type.lanes,
+                       tolerance_of(command, "atol"), tolerance_of(command, "rtol"));
+}
+
+void write_tolerant_expectation(Listing& out, const Command& command, std::span<const outline::Part> parts,
+                                const std::string& numbers, std::string reference) {
+    const outline::Part& part = parts[0];
+    std::string problem = "NULL";
+    if (command.arguments.size() > 1) {
+        const Lanes wanted = values_of(command, part.type());
+        problem = string_literal("it has another number of values");
+        if (wanted.bytes.size() == part.bytes) {
+            reference = numbers_of(out, "reference", out.constants("wanted", wanted), wanted.scalar, wanted.count());
+        }
+    }
+    if (!reference.empty()) {
+        problem =
+            fmt::format("difference_in({})", comparison_of(command, part, numbers, reference, parts.back().type()));
+    }
+    out.line("const char *{} = {};", out.local("problem"), problem);
+    if (command.option("finite") == "yes") {
+        out.line("problem = problem ? problem : not_finite({}, {});", numbers, size_text(lanes_in(part)));
+    }
+    out.statement(
+        fmt::format(fmt::runtime(command.expected_error == "mismatch"
+                                     ? "if (!problem)\n    fail(\"%s holds the values that it should not\", {});"
+                                     : "if (problem)\n    fail(\"%s: %s\", {}, problem);"),
+                    out.label(command.arguments[0])));
+}
+
 } // namespace
+
+bool is_exact_expectation(const Command& command) {
+    return command.op == "expect" && command.arguments.size() > 1 && !command.option("atol") &&
+           !command.option("rtol") && command.option("finite") != "yes";
+}
 
 std::vector<outline::Part> analysed_parts(const outline::Outline& outline, const Command& command) {
     std::vector parts{outline.range(command.arguments.at(0))};
-    if (command.op == "compare") {
-        const outline::Part reference = outline.range(command.arguments.at(1));
-        parts.push_back(fitted(reference, converted_bytes(parts[0], reference.type())));
+    if (const auto reference = command.op == "compare" ? command.arguments.at(1) : command.option("from")) {
+        const outline::Part part = compared_part(parts[0], outline.range(*reference));
+        parts.push_back(part.piece(0, round_up(part.bytes, part.type().bytes())));
     }
     return parts;
 }
@@ -117,19 +178,16 @@ void analyse(Listing& out, const Command& command, std::span<const outline::Part
     }
     const std::string label = out.label(command.arguments[0]), count = size_text(lanes_in(part));
     const std::string numbers = numbers_of(out, "numbers", fetch(0), part.type().scalar, lanes_in(part));
+    const std::string reference =
+        parts.size() == 1 ? "" : numbers_of(out, "reference", fetch(1), parts[1].type().scalar, lanes_in(parts[1]));
     if (command.op == "stats") {
         out.line("show_stats({}, {}, {});", label, numbers, count);
     } else if (command.op == "histogram") {
-        const std::uint64_t bins = parse_count(command.option("bins").value_or("256"));
-        if (bins == 0 || bins > 65536) {
-            refuse(ErrorCode::bad_value, "a histogram has 1 to 65536 bins");
-        }
-        out.line("show_histogram({}, {}, {}, {}, {}, {});", label, numbers, count, bins,
-                 real_option(command, "min", "NAN"), real_option(command, "max", "NAN"));
+        write_histogram(out, command, part, numbers);
     } else if (command.op == "compare") {
-        const std::string reference = numbers_of(out, "reference", fetch(1), parts[1].type().scalar, lanes_in(part));
-        out.line("show_comparison({}, {}, {}, {}, {}, {}, {});", label, numbers, reference, count, part.type().lanes,
-                 real_option(command, "atol", "0"), real_option(command, "rtol", "0"));
+        out.line("show_comparison({}, {});", label, comparison_of(command, part, numbers, reference, parts[1].type()));
+    } else if (command.op == "expect") {
+        write_tolerant_expectation(out, command, parts, numbers, reference);
     } else {
         find_numbers(out, command, part, numbers);
     }

@@ -1,4 +1,5 @@
-// `load` and `save`. A header is read or made at export, so the program needs no parser.
+#include "export/host_files.hpp"
+
 #include "core/errors.hpp"
 #include "core/text.hpp"
 #include "export/host_work.hpp"
@@ -24,6 +25,10 @@ std::uint64_t stored_lanes(const ArrayInfo& info) {
     return Layout{0, info.type.lanes, info.shape}.span_bytes();
 }
 
+std::uint64_t stored_bytes(const ArrayInfo& info) {
+    return stored_lanes(info) * Type{info.stored}.bytes();
+}
+
 /// Where the lanes start, if they lie in the file as they will in the buffer.
 std::optional<std::uint64_t> plain_npy_offset(const std::string& path) {
     const std::string start = files::read_start(path, 1 << 16);
@@ -37,7 +42,7 @@ std::optional<std::uint64_t> plain_npy_offset(const std::string& path) {
 }
 
 Lanes all_lanes(ArraySource& source, const std::string& path) {
-    const std::uint64_t size = Type{source.info().stored}.bytes(), bytes = stored_lanes(source.info()) * size;
+    const std::uint64_t size = Type{source.info().stored}.bytes(), bytes = stored_bytes(source.info());
     if (bytes > max_carried_bytes) {
         refuse(ErrorCode::too_large,
                "a program reads raw and plain .npy files, and carries up to {} of any other, but {} has {}: save it "
@@ -57,15 +62,15 @@ Lanes all_lanes(ArraySource& source, const std::string& path) {
 
 Files::Source reloaded(Files::Source saved, files::Format format, const files::LoadOptions& options) {
     const Type type = saved.info.type;
-    if (format == files::Format::raw) {
+    if (format == files::Format::raw && files::format_of(saved.path) != files::Format::text) {
         const Type wanted = options.type.value_or(Type{});
         saved.offset_bytes = options.skip.bytes(wanted);
         saved.big_endian = options.big_endian;
         const std::uint64_t room = saved.file_bytes - std::min(saved.offset_bytes, saved.file_bytes);
         saved.info = {wanted, options.shape ? parse_shape(*options.shape, wanted) : std::vector{room / wanted.bytes()},
                       wanted.scalar};
-    } else if (format == files::Format::text || options.type.value_or(type) != type ||
-               (type.lanes != 1 && !type.complex)) {
+    } else if (format != files::format_of(saved.path) || format == files::Format::text ||
+               options.type.value_or(type) != type || (type.lanes != 1 && !type.complex)) {
         refuse(ErrorCode::unsupported,
                "this script writes {} itself, so what it holds is not known yet: go through a raw file",
                quote(saved.path));
@@ -79,6 +84,9 @@ ArrayInfo info_to_save(const Command& command, const outline::Part& range) {
     if (wanted.lanes != 1 && wanted.lanes != own.lanes) {
         refuse(ErrorCode::bad_value, "{} and {} have different lanes: save a view instead", own.name(), wanted.name());
     }
+    if (own.complex && wanted.lanes == 1) {
+        refuse(ErrorCode::bad_value, "{} has no imaginary part: save a view of the parts instead", wanted.name());
+    }
     const bool as_loaded = range.buffer->array && range.whole() && wanted == own;
     ArrayInfo info =
         as_loaded ? *range.buffer->array
@@ -87,16 +95,43 @@ ArrayInfo info_to_save(const Command& command, const outline::Part& range) {
     return info;
 }
 
+std::string header_to_save(const Command& command, const outline::Part& range) {
+    const files::Format format = files::format_of(local_path(command));
+    const ArrayInfo info = info_to_save(command, range);
+    return format == files::Format::npy ? files::npy_header(info, command.option("endian") == "big")
+           : format == files::Format::safetensors
+               ? files::safetensors_header(info, command.option("array").value_or(range.buffer->name))
+               : "";
+}
+
+/// Only rounding is silent, as in `run`.
+std::string converted_without_loss(Listing& out, const std::string& array, Scalar from, Scalar to,
+                                   std::uint64_t lanes) {
+    std::string result = converted(out, array, {from}, {to}, lanes);
+    if (lanes != 0) {
+        out.line("for (size_t i = 0; i < {}; ++i)\n    require_fit({}, {}, {}, {:d});", size_text(lanes),
+                 out.label(scalar_name(to)), lane_number(from, array + "[i]"), lane_number(to, result + "[i]"),
+                 is_float(to));
+    }
+    return result;
+}
+
 } // namespace
 
-Files::Source Files::inspect(const Command& command) const {
-    const std::string& path = local_path(command);
-    const files::Format format = files::format_of(path);
-    const files::LoadOptions options = files::LoadOptions::parse(format, command.options);
+Files::Source Files::inspect(const Command& load, std::uint64_t seed) const {
+    const std::string& path = local_path(load);
+    const files::LoadOptions options = files::LoadOptions::parse(files::format_of(path), load.options);
+    const files::Format format = options.format.value_or(files::format_of(path));
+    if (saved_.contains(path) && data_ != Data::read) {
+        refuse(ErrorCode::unsupported, "a reproducer writes no file, so it cannot load this one again: use clone");
+    }
     if (saved_.contains(path)) {
         return reloaded(saved_.at(path), format, options);
     }
     const std::unique_ptr<ArraySource> file = files::open_array(path, options);
+    if (data_ == Data::generated) {
+        return {.info = file->info(), .seed = seed};
+    }
     std::error_code unknown;
     Source source{file->info(), path, std::filesystem::file_size(path, unknown), 0, options.big_endian};
     const std::optional<std::uint64_t> offset = unknown                        ? std::nullopt
@@ -104,13 +139,35 @@ Files::Source Files::inspect(const Command& command) const {
                                                 : format == files::Format::npy ? plain_npy_offset(path)
                                                                                : std::nullopt;
     source.offset_bytes = offset.value_or(0);
-    source.contents = offset ? std::nullopt : std::optional(all_lanes(*file, path));
+    if (!offset || (data_ == Data::carried && stored_bytes(source.info) <= max_carried_bytes)) {
+        source.contents = all_lanes(*file, path);
+    }
+    source.path = data_ == Data::read ? path : std::filesystem::path(path).filename().string();
     return source;
 }
 
-std::string Files::load(Listing& out, const Source& source) {
+void Files::require_writable(const Command& save) const {
+    const std::string& path = local_path(save);
+    std::error_code unknown;
+    if (save.option("overwrite") != "yes" && (saved_.contains(path) || std::filesystem::exists(path, unknown))) {
+        refuse(ErrorCode::bad_file, "{} exists", quote(path));
+    }
+}
+
+void Files::note_saved(const Command& save, const outline::Part& range) {
+    const ArrayInfo info = info_to_save(save, range);
+    const std::uint64_t header_bytes = header_to_save(save, range).size();
+    saved_[local_path(save)] = {info, local_path(save), header_bytes + stored_bytes(info), header_bytes,
+                                save.option("endian") == "big"};
+}
+
+std::string load_file(Listing& out, const Files::Source& source) {
     const Scalar stored = source.info.stored, wanted = source.info.type.scalar;
     const std::uint64_t lanes = stored_lanes(source.info), size = Type{stored}.bytes();
+    if (source.seed) {
+        out.note("Generated values, in place of the file's.");
+        return random_values(out, wanted, lanes, *source.seed);
+    }
     std::string array;
     if (source.contents) {
         out.note("The values that the file held at export.");
@@ -123,24 +180,22 @@ std::string Files::load(Listing& out, const Source& source) {
             out.line("swap_bytes({}, {}, {});", array, size_text(lanes), size);
         }
     }
-    return stored == wanted ? array : converted(out, array, stored, wanted, lanes);
+    return stored == wanted ? array : converted_without_loss(out, array, stored, wanted, lanes);
 }
 
-void Files::save(Listing& out, const Command& command, const outline::Part& range, std::string array) {
+void save_file(Listing& out, const Command& command, const outline::Part& range, std::string array) {
     const std::string& path = local_path(command);
     const files::Format format = files::format_of(path);
     const ArrayInfo info = info_to_save(command, range);
-    const bool big_endian = command.option("endian") == "big";
+    const bool big_endian = command.option("endian") == "big", overwrite = command.option("overwrite") == "yes";
     if (format == files::Format::npz || (format == files::Format::text && !info.record.empty())) {
         refuse(ErrorCode::unsupported, "a program cannot write {}: save as .npy", quote(path));
     }
     const std::uint64_t lanes = lanes_in(range), bytes = lanes * info.type.lane_bytes();
     if (info.stored != range.type().scalar) {
-        array = converted(out, array, range.type().scalar, info.stored, lanes);
+        array = converted_without_loss(out, array, range.type().scalar, info.stored, lanes);
     }
-    const std::string where =
-        string_literal(path) + (command.option("overwrite") == "yes" ? R"(, "wb")" : R"(, "wbx")");
-    std::string header;
+    const std::string where = string_literal(path) + (overwrite ? R"(, "wb")" : R"(, "wbx")");
     if (format == files::Format::text) {
         const std::string extension = to_lower(std::filesystem::path(path).extension().string());
         out.line("write_text_{}({}, {}, {}, {}, '{}');", scalar_name(info.stored), where, array, size_text(lanes),
@@ -149,10 +204,11 @@ void Files::save(Listing& out, const Command& command, const outline::Part& rang
                  : extension == ".tsv" ? "\\t"
                                        : " ");
     } else {
-        header = format == files::Format::npy ? files::npy_header(info, big_endian)
-                 : format == files::Format::raw
-                     ? ""
-                     : files::safetensors_header(info, command.option("array").value_or(range.buffer->name));
+        const std::string header = header_to_save(command, range);
+        if (format == files::Format::safetensors && overwrite) {
+            out.line("require_no_other_tensors({}, {}, {});", string_literal(path), string_literal(header),
+                     header.size());
+        }
         if (big_endian) {
             const std::string swapped =
                 temporary_array(out, "swapped", info.stored, "allocate(" + size_text(bytes) + ")");
@@ -163,7 +219,6 @@ void Files::save(Listing& out, const Command& command, const outline::Part& rang
         out.line("write_file({}, {}, {}, {}, {});", where, string_literal(header), header.size(), array,
                  size_text(bytes));
     }
-    saved_[path] = {info, path, header.size() + bytes, header.size(), big_endian};
 }
 
 } // namespace bufscope::code

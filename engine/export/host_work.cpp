@@ -89,12 +89,8 @@ std::uint64_t seed_of(const Command& command) {
 }
 
 std::string kernel_source(Listing& out, const Command& command) {
-    const std::optional<std::string> source = command.option("source");
-    if (!source) {
-        refuse(ErrorCode::bad_file, "the file {} could not be read", quote(command.arguments.at(1)));
-    }
     std::string name = out.name("source", command.arguments[0]);
-    out.global(fmt::format("static const char {}[] ={};", name, string_lines(*source)));
+    out.global(fmt::format("static const char {}[] ={};", name, string_lines(command.option("source").value())));
     return name;
 }
 
@@ -105,36 +101,50 @@ std::string temporary_array(Listing& out, const std::string& name, Scalar scalar
     return array;
 }
 
-std::string converted(Listing& out, const std::string& array, Scalar from, Scalar to, std::uint64_t lanes) {
-    const std::string number = is_small_float(from)      ? fmt::format("from_{}({}[i])", scalar_name(from), array)
-                               : from == Scalar::boolean ? fmt::format("({}[i] != 0)", array)
-                                                         : array + "[i]";
+std::string lane_number(Scalar scalar, const std::string& lane) {
+    return is_small_float(scalar)      ? fmt::format("from_{}({})", scalar_name(scalar), lane)
+           : scalar == Scalar::boolean ? fmt::format("({} != 0)", lane)
+                                       : lane;
+}
+
+bool needs_conversion(Type from, Type to) {
+    return from.scalar != to.scalar || from.complex != to.complex;
+}
+
+std::string converted(Listing& out, const std::string& array, Type from, Type to, std::uint64_t lanes) {
     if (lanes == 0) {
         out.line("(void){};", array);
     }
-    return computed(out, "to", to, lanes, as_lane(number, from, to));
+    const bool widens = to.complex && !from.complex;
+    const std::string number = lane_number(from.scalar, array + (widens ? "[i / 2]" : "[i]"));
+    const std::string lane = from.scalar == to.scalar ? number : as_lane(number, from.scalar, to.scalar);
+    return computed(out, "to", to.scalar, widens ? 2 * lanes : lanes, widens ? "i % 2 ? 0 : " + lane : lane);
+}
+
+std::string random_values(Listing& out, Scalar scalar, std::uint64_t lanes, std::uint64_t seed) {
+    std::string lane = fmt::format("noise({}, i)", size_text(seed));
+    if (!is_float(scalar)) {
+        lane = scalar == Scalar::boolean ? lane + " & 1" : as_lane(lane, Scalar::u64, scalar);
+    } else {
+        const int bits = precision_bits(scalar);
+        lane = fmt::format("({} >> {}) * 0x1p-{}", lane, 64 - bits, bits);
+        lane =
+            is_small_float(scalar) ? as_lane(lane, Scalar::f64, scalar) : fmt::format("({})({})", c_type(scalar), lane);
+    }
+    return computed(out, "values", scalar, lanes, lane);
 }
 
 std::string generated(Listing& out, const Command& command, const outline::Part& range) {
     const Scalar scalar = range.type().scalar;
     const std::string& data = command.arguments.at(1);
-    std::string lane = as_lane("i", Scalar::u64, scalar);
-    if (data == "address") {
-        lane = as_lane(fmt::format("({} + i * {})", size_text(range.buffer->address_bytes + range.start_bytes),
-                                   range.type().lane_bytes()),
-                       Scalar::u64, scalar);
-    } else if (data == "random") {
-        lane = fmt::format("noise({}, i)", size_text(seed_of(command)));
-        if (!is_float(scalar)) {
-            lane = scalar == Scalar::boolean ? lane + " & 1" : as_lane(lane, Scalar::u64, scalar);
-        } else {
-            const int bits = precision_bits(scalar);
-            lane = fmt::format("({} >> {}) * 0x1p-{}", lane, 64 - bits, bits);
-            lane = is_small_float(scalar) ? as_lane(lane, Scalar::f64, scalar)
-                                          : fmt::format("({})({})", c_type(scalar), lane);
-        }
+    if (data == "random") {
+        return random_values(out, scalar, lanes_in(range), seed_of(command));
     }
-    return computed(out, "values", scalar, lanes_in(range), lane);
+    const std::string number =
+        data == "iota" ? "i"
+                       : fmt::format("({} + i * {})", size_text(range.buffer->address_bytes + range.start_bytes),
+                                     range.type().lane_bytes());
+    return computed(out, "values", scalar, lanes_in(range), as_lane(number, Scalar::u64, scalar));
 }
 
 void show_values(Listing& out, const std::string& range, const outline::Part& part, const std::string& array) {

@@ -21,34 +21,21 @@ std::string kernel_source(Listing& out, const Command& command);
 
 /// An array that is freed at the paragraph's end.
 std::string temporary_array(Listing& out, const std::string& name, Scalar scalar, const std::string& allocation);
-std::string converted(Listing& out, const std::string& array, Scalar from, Scalar to, std::uint64_t lanes);
+/// An expression for the number that a lane stands for.
+std::string lane_number(Scalar scalar, const std::string& lane);
+bool needs_conversion(Type from, Type to);
+/// `lanes` counts those of `array`.
+std::string converted(Listing& out, const std::string& array, Type from, Type to, std::uint64_t lanes);
+std::string random_values(Listing& out, Scalar scalar, std::uint64_t lanes, std::uint64_t seed);
 std::string generated(Listing& out, const Command& command, const outline::Part& range);
 void show_values(Listing& out, const std::string& range, const outline::Part& part, const std::string& array);
 
-/// The ranges of `stats`, `histogram`, `find` or `compare`.
+/// Whether an `expect` has literal values and nothing else. `analyse` writes any other.
+bool is_exact_expectation(const Command& command);
+/// The range of a command that looks at values, and its reference if it has one.
 std::vector<outline::Part> analysed_parts(const outline::Outline& outline, const Command& command);
 /// `fetch` gives the array of one of the parts.
 void analyse(Listing& out, const Command& command, std::span<const outline::Part> parts,
              const std::function<std::string(std::size_t)>& fetch);
-
-/// `load` and `save`. It remembers what has been saved, since that is not yet there to be looked at.
-class Files {
-public:
-    struct Source {
-        ArrayInfo info;
-        std::string path;
-        std::uint64_t file_bytes = 0, offset_bytes = 0;
-        bool big_endian = false;
-        /// For a format that the program cannot read by itself.
-        std::optional<Lanes> contents = {};
-    };
-
-    Source inspect(const Command& command) const;
-    static std::string load(Listing& out, const Source& source);
-    void save(Listing& out, const Command& command, const outline::Part& range, std::string array);
-
-private:
-    std::map<std::string, Source> saved_;
-};
 
 } // namespace bufscope::code

@@ -83,7 +83,37 @@ Part unbounded_range(const BufferPointer& buffer, const Range& range) {
     return {buffer, start, length, range.has_end(), true};
 }
 
+bool may_be_one_device(const std::string& a, const std::string& b) {
+    const auto backend = [](const std::string& spelling) { return spelling.substr(0, spelling.find(':')); };
+    const auto is_id = [](const std::string& spelling) {
+        const std::size_t last_letter = spelling.find_last_not_of("0123456789.");
+        return last_letter == spelling.find(':') && last_letter + 1 < spelling.size();
+    };
+    return a == "gpu" || b == "gpu" ||
+           (backend(a) == backend(b) && (!is_id(a) || !is_id(b) || a == b || a + ".0" == b || a == b + ".0"));
+}
+
 } // namespace
+
+Settings unknown_devices() {
+    const auto resolve = [named = std::vector<std::string>{}](const std::string& spelling) mutable -> std::string {
+        const std::string backend = spelling.substr(0, spelling.find(':'));
+        if (backend == "host") {
+            return backend;
+        }
+        if (spelling != "gpu" && backend != "opencl" && backend != "cuda") {
+            refuse(ErrorCode::no_such_device, "there is no device {}: write host, gpu, cuda:… or opencl:…",
+                   quote(spelling));
+        }
+        auto found =
+            std::ranges::find_if(named, [&](const std::string& each) { return may_be_one_device(each, spelling); });
+        if (found == named.end()) {
+            found = named.insert(found, spelling);
+        }
+        return found == named.begin() ? "default" : *found;
+    };
+    return {.resolve = resolve};
+}
 
 Outline::Outline(Settings settings) : settings_(std::move(settings)), device_("default") {
     device_ = device(settings_.starting_device);
@@ -108,7 +138,8 @@ Part Outline::range(const std::string& text, bool unchecked) const {
         return unbounded_range(whole, parsed);
     }
     const auto [first, count] = parsed.resolve(whole->type, whole->layout.shape);
-    return {whole, first * whole->type.bytes(), count * whole->type.bytes(), parsed.has_end(), unchecked};
+    return {whole,     first * whole->type.bytes(), count * whole->type.bytes(), parsed.has_end(),
+            unchecked, parsed.start.has_value()};
 }
 
 std::string Outline::device(const std::string& spelling) const {

@@ -24,6 +24,7 @@ struct Part {
     std::uint64_t bytes = 0;
     bool has_end = false;
     bool unbounded = false; ///< From an `unchecked` command: it may lie past the end, and counts no gaps.
+    bool has_start = false;
 
     Type type() const;
     std::uint64_t first() const { return start_bytes / type().bytes(); }
@@ -39,7 +40,9 @@ struct Part {
     /// Where it starts in the driver's object: its sub-buffer if it is in one, else its root allocation.
     std::uint64_t handle_offset() const;
     bool contiguous() const;
-    /// Its bytes in its root allocation, in the order of their indexes.
+    /// Its bytes in its root allocation, in the order of their indexes. There are few footprints, but may be millions
+    /// of strips.
+    std::vector<Footprint> footprints() const;
     std::vector<Strip> strips() const;
 };
 
@@ -96,6 +99,10 @@ struct Settings {
     std::function<std::string(const std::string&)> resolve = [](const std::string& spelling) { return spelling; };
 };
 
+/// Settings for a program that does not know the machine's devices. The first device that a script names is taken for
+/// the default one, and two spellings are one device unless they cannot be.
+Settings unknown_devices();
+
 class Outline {
 public:
     explicit Outline(Settings settings = {});
@@ -140,10 +147,16 @@ private:
 /// The start of a target, as much as `bytes` of data need. Throws `out-of-range` if they do not fit, or if its explicit
 /// end does not match. An unbounded target always fits.
 Part fitted(const Part& target, std::uint64_t bytes);
-/// The bytes that `copy` writes for this source, where types convert.
+/// The bytes that `copy` writes for this source, where types convert. Refuses complex to real.
 std::uint64_t converted_bytes(const Part& source, Type target);
+/// A complex element is one value, and each lane of any other is one.
+std::uint64_t values_in(const Part& part);
+/// The part of `reference` that `compare` uses. Refuses another number of values, or another shape.
+Part compared_part(const Part& range, const Part& reference);
 
 /// A block with each pitch of 0 replaced by what it means.
 Rect with_pitches(Rect rect);
+/// The bytes of one side of a block, in the range's root allocation. Refuses a block that does not fit.
+Footprint block_in(const Part& range, const Rect::Side& side, const std::array<std::uint64_t, 3>& size);
 
 } // namespace bufscope::outline

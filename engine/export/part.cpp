@@ -1,8 +1,10 @@
 // The arithmetic of ranges and blocks.
 #include "core/amount.hpp"
+#include "core/conversion.hpp"
 #include "core/errors.hpp"
 #include "export/outline.hpp"
 
+#include <algorithm>
 #include <utility>
 
 namespace bufscope::outline {
@@ -33,19 +35,13 @@ std::uint64_t Part::handle_offset() const {
 }
 
 bool Part::contiguous() const {
-    if (unbounded || buffer->layout.contiguous() || bytes == 0) {
-        return true;
-    }
-    // Without listing the strips, of which there may be millions: it must lie within one run.
-    const Layout& layout = buffer->layout;
-    std::uint64_t run = layout.element_bytes;
-    for (std::size_t i = layout.shape.size(); i-- > 0;) {
-        if (layout.shape[i] != 1 && layout.stride_bytes[i] != run) {
-            break;
-        }
-        run *= layout.shape[i];
-    }
-    return start_bytes / run == (start_bytes + bytes - 1) / run;
+    const std::vector<Footprint> all = footprints();
+    return all.empty() || (all.size() == 1 && all[0].repeats.empty());
+}
+
+std::vector<Footprint> Part::footprints() const {
+    return unbounded ? Layout{buffer->layout.offset_bytes}.footprints(start_bytes, bytes)
+                     : buffer->layout.footprints(start_bytes, bytes);
 }
 
 std::vector<Strip> Part::strips() const {
@@ -73,8 +69,53 @@ Part fitted(const Part& target, std::uint64_t bytes) {
     return target.piece(0, bytes);
 }
 
+std::uint64_t values_in(const Part& part) {
+    return part.bytes / value_bytes(part.type());
+}
+
 std::uint64_t converted_bytes(const Part& source, Type target) {
-    return checked_multiply(source.bytes / source.type().lane_bytes(), target.lane_bytes());
+    return bufscope::converted_bytes(source.type(), source.bytes, target);
+}
+
+Part compared_part(const Part& range, const Part& reference) {
+    if (!range.has_start && !range.has_end && !reference.has_start && !reference.has_end) {
+        require_comparable_shapes(range.shape(), range.type(), reference.shape(), reference.type());
+    }
+    const std::uint64_t bytes = checked_multiply(values_in(range), value_bytes(reference.type()));
+    // A reference with a start and no end needs only the room.
+    if (reference.has_start && !reference.has_end ? bytes > reference.bytes : bytes != reference.bytes) {
+        refuse(ErrorCode::out_of_range,
+               "the range has {} values, but the reference has {}: compare equal parts of them", values_in(range),
+               values_in(reference));
+    }
+    return reference.piece(0, bytes);
+}
+
+Footprint block_in(const Part& range, const Rect::Side& side, const std::array<std::uint64_t, 3>& size) {
+    if (std::ranges::count(size, 0) != 0) {
+        refuse(ErrorCode::bad_value, "a block's width, height and depth are each at least 1");
+    }
+    if (side.row_pitch < size[0] || side.slice_pitch / side.row_pitch < size[1] ||
+        side.slice_pitch % side.row_pitch != 0) {
+        refuse(ErrorCode::bad_value, "a row needs a pitch of at least {} B, and a slice at least {} whole rows",
+               size[0], size[1]);
+    }
+    if (!range.buffer->layout.contiguous() && !range.whole()) {
+        refuse(ErrorCode::unsupported, "copy-rect takes a buffer with gaps only whole");
+    }
+    const auto [x, y, z] = side.origin;
+    Layout layout{
+        checked_add(checked_add(checked_multiply(z, side.slice_pitch), checked_multiply(y, side.row_pitch)), x),
+        1,
+        {size[2], size[1], size[0]},
+        {side.slice_pitch, side.row_pitch, 1}};
+    const std::uint64_t room = range.whole() ? range.buffer->layout.span_bytes() : range.bytes;
+    if (const std::uint64_t end = checked_add(layout.offset_bytes, layout.span_bytes()); end > room) {
+        refuse(ErrorCode::out_of_range, "the block ends at byte {} of {}, which has {} B", end, range.buffer->name,
+               room);
+    }
+    layout.offset_bytes += range.root_offset();
+    return layout.footprints(0, layout.count()).front();
 }
 
 Rect with_pitches(Rect rect) {

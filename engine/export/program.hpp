@@ -21,7 +21,7 @@ struct ProgramOptions {
     /// The file's name in the build command; by default `program.c` or `program.cpp`.
     std::string file_name;
     /// A bug report's program. Every device but the host is the one under test. It exits 1 exactly when an expectation
-    /// fails or a call does, and 0 if the driver lacks something optional. Its alarm ends a hang.
+    /// fails or a call does, and 2 if the driver lacks something optional. Its alarm ends a hang.
     bool reproducer = false;
     /// A reproducer is meant to be published, so it has generated values in place of each file that the script loads.
     /// This puts the real values into it instead. It never has a path.

@@ -13,7 +13,7 @@ Commands commands_in(const std::string& text, const std::filesystem::path& folde
 /// A script of tests/export/scripts, with its kernels in the target's dialect.
 Commands export_script(const std::string& name, ProgramTarget dialect = ProgramTarget::opencl);
 
-/// Commands that succeed on any device and race with nothing, over buffers of all shapes, with reads among them.
+/// Commands that pass on any device and race with nothing, over buffers of all shapes, with reads among them.
 Commands random_commands(int seed, int attempts);
 
 struct Ran {

@@ -49,7 +49,7 @@ TEST_P(Exported, ReadsWhatBufscopeReads) {
         GTEST_SKIP() << "one driver of each kind stands for all";
     }
     Reference reference(device.id());
-    for (const char* name : {"memory", "names", "kinds", "kernels", "ordering"}) {
+    for (const char* name : {"memory", "names", "kinds", "rules", "kernels", "ordering", "strides", "expectations"}) {
         reference.add(export_script(name, target()));
     }
     reference.expect_same_reads(ran(BuiltProgram(reference.commands, {.target = target()})));
@@ -81,6 +81,31 @@ TEST_P(Exported, ExpectationsSetTheExitStatus) {
     const Ran wrong = ran(start + "expect a 1 2 0");
     EXPECT_EQ(wrong.status, 1);
     EXPECT_EQ(wrong.output, "FAIL: line 3: a: value 1 is nan, not 2\n");
+}
+
+TEST_P(Exported, AMoveToTheSameDeviceKeepsItsViews) {
+    const std::string spelling = device.info().backend;
+    EXPECT_EQ(ran(fmt::format("use {}\nalloc a u8 2\nview v a u8\nwrite a 1 2\nmove a {}\nwrite a 7 8\nexpect v 7 8",
+                              spelling, device.id()))
+                  .status,
+              0);
+}
+
+TEST_P(Exported, AReproducerRunsOnGeneratedValuesOrOnRequestOnTheRealOnes) {
+    const Folder folder;
+    folder.write("secret.npy", npy("'<i4'", "2,", packed("i32", "424242 7")));
+    const auto reproducer = [&](const std::string& more, bool include_data) {
+        return BuiltProgram(commands_in("load a secret.npy\nclone b a\n" + more, folder.path),
+                            {.target = target(), .reproducer = true, .include_data = include_data});
+    };
+    const BuiltProgram generated = reproducer("expect b from=a\nread b\nsave b out.npy", false);
+    const BuiltProgram real = reproducer("expect b 424242 8", true);
+    std::filesystem::remove(folder.path / "secret.npy");
+    const Ran passed = ran(generated);
+    EXPECT_EQ(passed.status, 0) << passed.output << passed.errors;
+    EXPECT_EQ(passed.output.find("424242"), std::string::npos);
+    EXPECT_FALSE(std::filesystem::exists(folder.path / "out.npy"));
+    EXPECT_EQ(ran(real).output, "FAIL: line 3: b: value 1 is 7, not 8\n");
 }
 
 TEST_P(Exported, AFailedCallAndAnOverrunEndTheProgram) {
@@ -132,6 +157,7 @@ TEST_P(Exported, TheExamplesAndTheLessonsRun) {
                 if (action.command.op == "kernel") {
                     action.command.set_option("source", is("cuda") ? step.cuda : step.opencl);
                 }
+                action.command.expects_race = true; // A lesson shows its races, and does not fail on them.
                 if (!action.may_fail) {
                     add(action.command);
                 }
@@ -174,7 +200,7 @@ TEST_P(Exported, AReproducerFailsOnlyOnTheFault) {
     if (is("opencl")) {
         const BuiltProgram future(commands_in("unchecked alloc a u8 0"), {.reproducer = true, .opencl_version = 990});
         const Ran skipped = ran(future);
-        EXPECT_EQ(skipped.status, 0);
+        EXPECT_EQ(skipped.status, 2);
         EXPECT_EQ(skipped.output, "SKIP: this device lacks OpenCL 9.9\n");
     }
 }
@@ -193,7 +219,8 @@ TEST_P(Exported, AReproducerShowsAnInjectedFaultAndAHang) {
                             {.reproducer = true});
     EXPECT_EQ(ran(fill).status, 0);
     EXPECT_EQ(ran(fill, with("short-fill")).output, "FAIL: line 4: a[19]: value 0 is 0, not 7\n");
-    const Ran late = ran(BuiltProgram(commands_in("pause 10000"), {.reproducer = true, .alarm_seconds = 1}));
+    const Ran late =
+        ran(BuiltProgram(commands_in("alloc a u8 1\npause 10000"), {.reproducer = true, .alarm_seconds = 1}));
     EXPECT_EQ(late.status, 1);
     EXPECT_EQ(late.output, "FAIL: the driver hangs\n");
 }
@@ -203,8 +230,16 @@ TEST_P(Exported, TheLibrarysProgramReadsWhatBufscopeReads) {
         GTEST_SKIP() << "it takes seconds to build, so one driver of each kind stands for all";
     }
     Reference reference(device.id());
-    for (const char* name : {"memory", "names", "kinds", "rules", "kernels", "ordering"}) {
+    for (const char* name : {"memory", "names", "kinds", "rules", "kernels", "ordering", "strides", "expectations"}) {
         reference.add(export_script(name, target()));
+    }
+    // Only the library can check the refusal. A clone keeps its kind of memory only where the device has that kind.
+    reference.add(commands_in("expect-error out-of-memory alloc huge u8 1000000GiB\nalloc locked u8 4 on=host "
+                              "kind=locked\nfill locked 3\nclone moved locked on=default\nread moved"));
+    if (has(Kind::alloc_host_ptr) || has(Kind::mapped)) {
+        reference.add(
+            commands_in(fmt::format("alloc a u8 4 kind={}\nfill a 5\nclone b a on=host\nclone c b on=default\nread c",
+                                    is("cuda") ? "mapped" : "alloc-host-ptr")));
     }
     const BuiltProgram built(reference.commands, {.target = ProgramTarget::cpp});
     reference.expect_same_reads(built.run("", "BUFSCOPE_DEVICE=" + device.id()));

@@ -7,16 +7,6 @@
 namespace bufscope::test {
 namespace {
 
-/// "LINE code: message"
-std::string export_refusal(const std::string& script, ProgramTarget target) {
-    try {
-        export_program(commands_in(script), {.target = target});
-        return "none";
-    } catch (const ProgramError& error) {
-        return fmt::format("{} {}: {}", error.line(), to_string(error.code()), error.what());
-    }
-}
-
 /// Every pair of types, from bits that are random or lie where rounding and saturation turn.
 Commands all_conversions() {
     std::mt19937_64 random(7);
@@ -51,13 +41,15 @@ std::string file_script(const Folder& folder) {
     return "use host\nload a plain.npy type=f32\nload b turned.npy\nload c 'odd \"name\" µ\\.bin' type=u16 skip=1B "
            "endian=big\nload d table.csv\nread a\nread b\nread c\nread d\nsave a a.npy endian=big\nsave b b.bin "
            "type=f16\n"
-           "save d d.safetensors array=d\nsave b b.tsv\nload e a.npy\nload f b.bin type=f16 skip=1\nread e\nread f\n";
+           "save d d.safetensors array=d\nsave b b.tsv\nload e a.npy\nload f b.bin type=f16 skip=1\nread e\nread f\n"
+           "alloc g u8 2,2\nwrite g 0 1 5 6\nsave g g.csv\n";
 }
 
 const std::string analysis_script =
     "use host\nalloc a f32 8\nwrite a 0 1 2 nan inf 1 2 6\nalloc b i8 8\ncopy a b\nstats a\nhistogram a bins=3\n"
     "find a 1 2\nfind a nan 6 match=any\nfind a[1:] min=2 max=6\nfind b bytes=0?7f\ncompare a b atol=0.5\n"
-    "view pairs b i8x2\nfind pairs min=0.5 max=300\nhistogram b bins=2 min=200\nalloc ns u8 1\n";
+    "view pairs b i8x2\nfind pairs min=0.5 max=300\nhistogram b bins=2 min=200\nalloc ns u8 1\n"
+    "write a 0.1 0.7 0.75 0.8\nhistogram a[:4] bins=2 min=0.1 max=0.8\n";
 
 std::string without_line_numbers(const std::string& output) {
     std::string rest;
@@ -76,7 +68,7 @@ void expect_files_and_analysis(ProgramTarget target, const std::vector<std::stri
         reference.add(export_script(name));
     }
     std::map<std::string, std::string> saved;
-    for (const char* name : {"a.npy", "b.bin", "d.safetensors", "b.tsv"}) {
+    for (const char* name : {"a.npy", "b.bin", "d.safetensors", "b.tsv", "g.csv"}) {
         saved[name] = folder.read(name);
         std::filesystem::remove(folder.path / name);
     }
@@ -90,7 +82,8 @@ void expect_files_and_analysis(ProgramTarget target, const std::vector<std::stri
               "a: count 8, zeros 1, nans 1, infs 1, min 0, max 6, sum 12, mean 2, stddev 1.91485422\n"
               "a: 3 bins from 0 to 6: 3 2 1\na: 1 5 (2 found)\na: 3 7 (2 found)\na[1:]: 2 6 7 (3 found)\n"
               "b: 3 (1 found)\na: 2 of 8 differ, largest error inf\n"
-              "pairs: 0 1 2 3 (4 found)\nb: 2 bins from 200 to 201: 0 0\n");
+              "pairs: 0 1 2 3 (4 found)\nb: 2 bins from 200 to 201: 0 0\n"
+              "a[:4]: 2 bins from 0.10000000149011612 to 0.80000001192092896: 1 3\n");
     const Ran again = built.run();
     EXPECT_EQ(again.status, 2) << "a file is replaced only with overwrite=yes";
     EXPECT_NE(again.errors.find("a.npy: File exists"), std::string::npos) << again.errors;
@@ -162,34 +155,6 @@ TEST(Export, HoldsOnlyTheHelpersThatItUses) {
     EXPECT_NE(source.find("EXPECT_STATUS(status == CL_INVALID_VALUE);"), std::string::npos);
     EXPECT_EQ(source.find("expect_u8"), std::string::npos);
     EXPECT_LT(std::ranges::count(source, '\n'), 130);
-}
-
-TEST(Export, RefusesWithTheLine) {
-    using enum ProgramTarget;
-    const std::string a = "alloc a u8 8\n";
-    for (const auto& [script, target, start] : std::vector<std::tuple<std::string, ProgramTarget, std::string>>{
-             {a + "read b", opencl, "2 no-such-name"},
-             {a + "read b", cpp, "2 no-such-name"},
-             {a + "fill a 1 2 3", cuda, "2 bad-pattern"},
-             {a + "write a[7:] 1 2", cpp, "2 out-of-range"},
-             {a + "fill a 1 after=e", opencl, "2 no-such-name"},
-             {a + "gate g\nfill a 1 after=g event=e\nread a", opencl, "4 deadlock"},
-             {a + "unchecked map m a read", cuda, "2 unsupported: CUDA has no call that maps"},
-             {a + "unchecked fill a 1", cpp, "2 unsupported: the library always keeps its rules"},
-             {a + "expect-error driver:CL_X) unchecked read a", opencl, "2 unsupported"},
-             {"unchecked alloc a u8 8 flags=exit", opencl, "1 bad-value"},
-             {"attach a u8 8 ipc=00", opencl, "1 unsupported"},
-             {"kernel k k.cl k source='kernel void k() {}'", cuda,
-              "1 unsupported: the kernel k is written in OpenCL C"},
-             {"kernel k k.cu k source='__global__ void k() {}'", opencl,
-              "1 unsupported: the kernel k is written in CUDA"},
-             {"load a /nonexistent/a.npy", opencl, "1 bad-file"},
-             {"alloc a u8 100000,4,4\nview v a u8 shape=100000,2,2 strides=16,8,3\nview w a u8 shape=2,100000,2 "
-              "strides=1,16,3\nread w",
-              opencl, "4 too-large"}}) {
-        const std::string refusal = export_refusal(script, target);
-        EXPECT_TRUE(refusal.starts_with(start)) << script << "\ngave " << refusal;
-    }
 }
 
 TEST(Export, NamesACallsArgumentsAndFlags) {

@@ -1,11 +1,13 @@
 #include "export/building.hpp"
 
+#include "export/outline.hpp"
+
 #include <random>
 
 namespace bufscope::test {
 namespace {
 
-/// Offers commands to an interpreter on the host, and keeps those that it takes.
+/// Offers commands to an interpreter on the host, and keeps those that it takes and those that break a rule.
 class RandomScript {
 public:
     explicit RandomScript(int seed) : random_(static_cast<unsigned>(seed)) { offer("queue q"); }
@@ -45,12 +47,17 @@ private:
     }
 
     bool offer(const std::string& line) {
-        const Command command = parse_command(line).value();
-        const bool ok = interpreter_.run(command).ok();
-        if (ok) {
+        Command command = parse_command(line).value();
+        const std::optional<Failure> error = interpreter_.run(command).error;
+        if (!error) {
+            outline_.apply(command);
+        } else if (error->code != ErrorCode::unsupported) {
+            command.expected_error = to_string(error->code);
+        }
+        if (!error || !command.expected_error.empty()) {
             commands.push_back(command);
         }
-        return ok;
+        return !error;
     }
 
     void allocate() {
@@ -67,7 +74,8 @@ private:
         const std::array lines{
             fmt::format("view {} {} {}", name, range(buffer()), type()),
             fmt::format("view {} {} {} {}", name, start(buffer()), type(),
-                        one_of({"shape=3,2 strides=1,3", "shape=2,2 strides=5,1", "shape=4 strides=2"})),
+                        one_of({"shape=3,2 strides=1,3", "shape=2,2 strides=5,1", "shape=4 strides=2",
+                                "shape=3,4,2 strides=1,3,12"})),
             fmt::format("sub {} {}[:{}]", name, old, 1 + below(6)),
             fmt::format("clone {} {} {}", name, range(buffer()), one_of({"", "on=host", "on=default"})),
             fmt::format("move {} {}", old, one_of({"host", "default"})),
@@ -100,6 +108,9 @@ private:
                         one_of({"0,0", "4,0", "4,16"}), one_of({"0,0", "4,0", "3,12"})),
             fmt::format("map m {} rw", range(target))};
         const std::string& line = lines.at(below(lines.size()));
+        if (mode.ends_with("=q") && outline_.buffer(target.name)->root->on_host()) {
+            return; // The queue is the device's.
+        }
         if (mode.ends_with("=q")) {
             offer("wait"); // Nothing else orders two queues.
         }
@@ -123,6 +134,7 @@ private:
 
     std::mt19937_64 random_;
     Interpreter interpreter_{"host"};
+    outline::Outline outline_;
     std::vector<BufferInfo> buffers_;
 };
 

@@ -85,8 +85,8 @@ void write_clone(Writer& writer, const Command& command) {
 
 void write_free(Writer& writer, const Command& command) {
     const std::string& name = command.arguments.at(0);
-    if (writer.objects.erase(name) == 0 && !writer.ordering.forget(name) && writer.kernels.erase(name) == 0) {
-        refuse(ErrorCode::no_such_name, "there is nothing named {}", quote(name));
+    if (writer.objects.erase(name) == 0 && !writer.ordering.forget(name)) {
+        writer.kernels.erase(name);
     }
     writer.outline.apply(command);
 }
@@ -125,7 +125,7 @@ void write_map(Writer& writer, const Command& command) {
                               fmt::format("(unsigned char *)allocate({})", size_text(range.part.bytes)));
             object->release = {fmt::format("free({});", pointer.base)};
             if (mode != MapMode::discard) {
-                writer.transfer(how, Span::of(range), Span::in(*object, {{0, range.part.bytes}}));
+                writer.transfer(how, Span::of(range), Span::in(*object, 0, range.part.bytes));
             }
         }
     };
@@ -176,12 +176,12 @@ void write_handle(Writer& writer, const Command& command) {
 }
 
 void write_load(Writer& writer, const Command& command) {
-    const Files::Source source = writer.files.inspect(command);
+    const Files::Source& source = writer.step->file.value();
     const outline::BufferPointer buffer = writer.outline.apply(command, &source.info);
     writer.allocate(*buffer);
     const Operand target = writer.operand(outline::all_of(buffer), true);
     writer.run(command, {target}, [&](const Enqueue& how) {
-        writer.transfer(how, Span::of_array(Files::load(writer.out, source), buffer->bytes), Span::of(target));
+        writer.transfer(how, Span::of_array(load_file(writer.out, source), buffer->bytes), Span::of(target));
     });
 }
 
@@ -189,13 +189,15 @@ void write_save(Writer& writer, const Command& command) {
     Operand range = writer.operand(command.arguments.at(0), false);
     range.follows_all = true;
     writer.run(command, {range}, [&](const Enqueue& how) {
-        writer.files.save(writer.out, command, range.part, writer.fetch(how, range, "values"));
+        const std::string values = writer.fetch(how, range, "values");
+        writer.reproducer ? writer.out.line("(void){}; // A reproducer writes no file.", values)
+                          : save_file(writer.out, command, range.part, values);
     });
 }
 
 std::array<Span, 2> guards_of(const Object& guarded) {
-    return {Span::in(*guarded.parent, {{0, guarded.parent_offset}}),
-            Span::in(*guarded.parent, {{guarded.parent_offset + guarded.bytes, guarded.back_guard_bytes}})};
+    return {Span::in(*guarded.parent, 0, guarded.parent_offset),
+            Span::in(*guarded.parent, guarded.parent_offset + guarded.bytes, guarded.back_guard_bytes)};
 }
 
 } // namespace

@@ -54,7 +54,7 @@ void start_at_first_byte(Writer& writer, Place& place, const Operand& operand) {
 }
 
 void write_launch(Writer& writer, const Command& command) {
-    const Writer::Kernel kernel = kernel_named(writer, command.arguments.at(0));
+    const Writer::Kernel kernel = writer.kernels.at(command.arguments.at(0));
     std::vector<Operand> operands;
     const std::vector<Argument> arguments = launch_arguments(writer, command, operands);
     const Grid grid = grid_of(command);
@@ -70,8 +70,7 @@ void write_launch(Writer& writer, const Command& command) {
     }
     const bool must_overrun = !command.expected_error.empty();
     if (must_overrun && guarded.empty()) {
-        writer.out.note("Bufscope refuses this, so no call is made.");
-        return;
+        refuse_unchecked_error(command);
     }
     const std::string overrun = guarded.empty() ? "" : writer.out.name("overrun");
     const auto write = [=, &writer](const Enqueue& how) {
@@ -125,13 +124,6 @@ bool Writer::judge_overruns(const std::vector<EventPointer>& waited, bool expect
         out.line("EXPECT({} {} 0);", join(counts, " + "), expected ? ">" : "==");
     }
     return !counts.empty();
-}
-
-const Writer::Kernel& kernel_named(const Writer& writer, const std::string& name) {
-    if (!writer.kernels.contains(name)) {
-        refuse(ErrorCode::no_such_name, "there is no kernel {}", quote(name));
-    }
-    return writer.kernels.at(name);
 }
 
 std::vector<Argument> launch_arguments(Writer& writer, const Command& command, std::vector<Operand>& operands) {

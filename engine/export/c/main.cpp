@@ -18,29 +18,24 @@ bool fails_by_running(const Command& command) {
            (expected == "out-of-range" && !command.unchecked && (op == "launch" || op == "wait"));
 }
 
-bool has_bad_range(const Writer& writer, const Command& command) {
-    try {
-        for (std::size_t i = 1; i < command.arguments.size() && command.op == "launch"; ++i) {
-            if (!typed_value(command.arguments[i])) {
-                writer.outline.range(command.arguments[i]);
-            }
-        }
-        return false;
-    } catch (const Error&) {
-        return true;
-    }
-}
-
-void write_command(Writer& writer, Command command) {
+void write_command(Writer& writer, const Step& step) {
     static const Handlers handlers = [] {
         Handlers all = buffer_writers();
         all.merge(operation_writers());
         all.merge(kernel_writers());
         return all;
     }();
-    if (!command.expected_error.empty() && (!fails_by_running(command) || has_bad_range(writer, command))) {
+    if (step.refused) {
         writer.out.note("Bufscope refuses this, so no call is made.");
         return;
+    }
+    Command command = step.command;
+    if (!command.expected_error.empty() && !fails_by_running(command)) {
+        refuse_unchecked_error(command);
+    }
+    if (command.op == "free" && !step.releases.empty()) {
+        refuse(ErrorCode::unsupported,
+               "freeing a closed gate cancels the work behind it: open it first, or export to cpp");
     }
     // Only the driver that mapped it can unmap it.
     command.unchecked =
@@ -73,12 +68,19 @@ std::string c_main(const Script& script, const ProgramOptions& options) {
     Listing out;
     const std::unique_ptr<Api> api =
         options.target == ProgramTarget::cuda ? cuda_api(out) : opencl_api(out, options.opencl_version);
-    Writer writer(out, *api, script.commands, options.reproducer);
-    script.write_each(out, [&](const Command& command) {
-        write_command(writer, command);
+    Writer writer(out, *api, script, options.reproducer);
+    script.write_each(out, [&](const Step& step) {
+        writer.step = &step;
+        write_command(writer, step);
         writer.ordering.write_releases();
     });
     const bool has_device = uses_the_driver(out.body());
+    if (options.reproducer && !has_device) {
+        throw ProgramError({ErrorCode::unsupported,
+                            "no line calls a driver, so a reproducer would test nothing. If the "
+                            "script starts with 'use host', remove that line"},
+                           script.steps.empty() ? 0 : script.steps.front().line);
+    }
     out.begin(options.reproducer ? "" : "The work ends, and all is released.");
     writer.ordering.open_remaining_gates();
     writer.judge_overruns({}, false);
@@ -96,6 +98,7 @@ std::string c_main(const Script& script, const ProgramOptions& options) {
             out.statement(api->closing());
         }
         out.use_unused();
+        script.write_failures(out);
         out.statement("return 0;");
     }
     std::string opening;

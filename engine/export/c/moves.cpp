@@ -1,5 +1,5 @@
 // Moving bytes between any two kinds of memory, with or without gaps.
-#include "core/errors.hpp"
+#include "core/text.hpp"
 #include "export/c/writer.hpp"
 
 #include <algorithm>
@@ -7,30 +7,45 @@
 namespace bufscope::code {
 namespace {
 
-constexpr std::size_t max_calls_of_a_command = 4096;
+/// In shared virtual memory, each row takes a call.
+constexpr std::uint64_t max_single_rows = 8;
 
 /// Rows of equal width.
 struct Move {
     Strip from, to;
 };
 
-bool is_one_run(const Span& span) {
-    return span.strips.size() == 1 && span.strips[0].rows == 1;
+bool is_svm(const Span& span, ProgramTarget target) {
+    return target == ProgramTarget::opencl && span.start.space == Place::Space::pointer;
 }
 
-bool have_one_shape(const Span& a, const Span& b) {
-    return std::ranges::equal(a.strips, b.strips,
-                              [](const Strip& x, const Strip& y) { return x.bytes == y.bytes && x.rows == y.rows; });
+/// Whether it has more than rows of even pitch, which is all that a call can move.
+bool is_scattered(const Span& span, const Span& other, ProgramTarget target) {
+    return std::ranges::any_of(span.footprints, [&](const Footprint& footprint) {
+        return footprint.repeats.size() > 1 ||
+               ((is_svm(span, target) || is_svm(other, target)) && footprint.runs() > max_single_rows);
+    });
+}
+
+/// Of a span that is not scattered.
+std::vector<Strip> strips_of(const Span& span) {
+    std::vector<Strip> strips;
+    strips.reserve(span.footprints.size());
+    for (const auto& [offset, bytes, repeats] : span.footprints) {
+        const Footprint::Repeat rows = repeats.empty() ? Footprint::Repeat{} : repeats[0];
+        strips.push_back({offset, bytes, rows.count, rows.pitch_bytes});
+    }
+    return strips;
 }
 
 /// Cuts a run of bytes into the other side's shape.
 std::vector<Strip> shaped_like(const Span& span, const Span& other) {
-    if (!is_one_run(span)) {
-        return span.strips;
+    if (!span.is_run()) {
+        return strips_of(span);
     }
     std::vector<Strip> strips;
-    std::uint64_t at = span.strips[0].offset_bytes;
-    for (const Strip& strip : other.strips) {
+    std::uint64_t at = span.footprints[0].offset_bytes;
+    for (const Strip& strip : strips_of(other)) {
         strips.push_back({at, strip.bytes, strip.rows, strip.bytes});
         at += strip.bytes * strip.rows;
     }
@@ -38,9 +53,6 @@ std::vector<Strip> shaped_like(const Span& span, const Span& other) {
 }
 
 std::vector<Move> moves_between(const Span& from, const Span& to, ProgramTarget target) {
-    const auto is_svm = [&](const Span& span) {
-        return target == ProgramTarget::opencl && span.start.space == Place::Space::pointer;
-    };
     // NVIDIA's OpenCL wants room for the whole of a block's last row.
     const auto overhangs = [](const Span& span, const Strip& strip) {
         return span.start.space == Place::Space::object &&
@@ -50,9 +62,9 @@ std::vector<Move> moves_between(const Span& from, const Span& to, ProgramTarget 
     std::vector<Move> moves;
     for (std::size_t i = 0; i < sources.size(); ++i) {
         Move rest{sources[i], targets[i]};
-        while (rest.from.rows > 0 && moves.size() <= max_calls_of_a_command) {
+        while (rest.from.rows > 0) {
             Move next = rest;
-            next.from.rows = next.to.rows = is_svm(from) || is_svm(to) || rest.from.rows == 1      ? 1
+            next.from.rows = next.to.rows = is_svm(from, target) || is_svm(to, target) || rest.from.rows == 1 ? 1
                                             : overhangs(from, rest.from) || overhangs(to, rest.to) ? rest.from.rows - 1
                                                                                                    : rest.from.rows;
             for (Strip* strip : {&rest.from, &rest.to}) {
@@ -62,20 +74,18 @@ std::vector<Move> moves_between(const Span& from, const Span& to, ProgramTarget 
             moves.push_back(next);
         }
     }
-    if (moves.size() > max_calls_of_a_command) {
-        refuse(ErrorCode::too_large, "the gaps in this range would take more than {} driver calls",
-               max_calls_of_a_command);
-    }
     return moves;
 }
 
+/// Neither side is scattered.
 bool needs_the_host(const Span& from, const Span& to) {
+    const std::vector<Strip> sources = strips_of(from), targets = strips_of(to);
+    const auto shape = [](const Strip& strip) { return std::pair{strip.bytes, strip.rows}; };
     const bool on_device = !from.start.on_host() && !to.start.on_host();
-    const bool same_pitches = std::ranges::equal(from.strips, to.strips, {}, &Strip::pitch_bytes, &Strip::pitch_bytes);
-    return (!is_one_run(from) && !is_one_run(to) && !have_one_shape(from, to)) ||
+    return (!from.is_run() && !to.is_run() && !std::ranges::equal(sources, targets, {}, shape, shape)) ||
            (on_device && from.start.space != to.start.space) ||
            (from.start.space == Place::Space::object && from.start_for_blocks.base == to.start_for_blocks.base &&
-            !same_pitches);
+            !std::ranges::equal(sources, targets, {}, &Strip::pitch_bytes, &Strip::pitch_bytes));
 }
 
 bool is_closed_to_the_host(const Span& from, const Span& to) {
@@ -119,38 +129,83 @@ Span in_bytes(Span span, const std::vector<Move>& moves, Strip Move::* side) {
     return span;
 }
 
+/// The start of a span in the host's memory.
+std::string host_address(const Span& span) {
+    const Place place = span.start + span.footprints[0].offset_bytes;
+    return (span.room_bytes == 0 && place.offset_bytes != 0 ? "(char *)" : "") + place.text();
+}
+
+bool is_host_run(const Span& span) {
+    return span.start.on_host() && span.is_run();
+}
+
+/// Gathers `spread` into `packed`, which is a run of the host's memory, or scatters it from there.
+void move_scattered(Writer& writer, const Enqueue& how, const Span& spread, const Span& packed, bool scatters) {
+    const std::uint64_t start = std::ranges::min(spread.footprints, {}, &Footprint::offset_bytes).offset_bytes;
+    const std::uint64_t end = std::ranges::max(spread.footprints, {}, &Footprint::end).end();
+    Span with_gaps = spread;
+    with_gaps.footprints = {{start, end - start}};
+    Span on_host = with_gaps;
+    if (!spread.start.on_host()) {
+        writer.out.note("No call skips these gaps, so they cross to the host too.");
+        const std::string all = "allocate(" + size_text(with_gaps.bytes()) + ")";
+        on_host = Span::of_array(writer.temporary("with_gaps", Scalar::u8, all), with_gaps.bytes());
+        writer.transfer(how, with_gaps, on_host);
+    }
+    std::vector<std::string> pieces;
+    for (const auto& [offset, bytes, repeats] : spread.footprints) {
+        std::string axes;
+        for (const auto& [count, pitch] : repeats) {
+            axes += sizes_text(std::array{count, pitch}) + ", ";
+        }
+        pieces.push_back(fmt::format("{{{}, {}, {{{}{{0, 0}}}}}}", size_text(offset - start), size_text(bytes), axes));
+    }
+    const std::string runs = writer.out.local("layout");
+    writer.out.line("static const struct runs {}[] = {{{}}};", runs, join(pieces, ", "));
+    writer.out.line("copy_runs({}, {}, {}, {}, {:d});", runs, pieces.size(), host_address(scatters ? packed : on_host),
+                    host_address(scatters ? on_host : packed), scatters);
+    if (scatters && !spread.start.on_host()) {
+        writer.transfer(how, on_host, with_gaps);
+    }
+}
+
 } // namespace
 
-Span Span::in(const Object& object, std::vector<Strip> strips) {
+Span Span::in(const Object& object, std::uint64_t offset_bytes, std::uint64_t bytes) {
     const auto [root, start] = object.outermost();
-    return {object.host.value_or(object.place), root->host.value_or(root->place) + start, root->bytes - start,
-            std::move(strips), object.host_access};
+    return {object.host.value_or(object.place),
+            root->host.value_or(root->place) + start,
+            root->bytes - start,
+            {Footprint{offset_bytes, bytes}},
+            object.host_access};
 }
 
-Span Span::of(const Operand& operand) {
-    std::vector<Strip> strips = operand.part.strips();
-    for (Strip& strip : strips) {
-        strip.offset_bytes -= operand.part.buffer->handle_offset_bytes;
+Span Span::of(const Operand& operand, std::vector<Footprint> footprints) {
+    for (Footprint& footprint : footprints) {
+        footprint.offset_bytes -= operand.part.buffer->handle_offset_bytes;
     }
-    return in(*operand.object, std::move(strips));
-}
-
-Span Span::of_array(const std::string& array, std::uint64_t bytes) {
-    const Place start{Place::Space::host, array};
-    return {start, start, 0, {{0, bytes}}};
+    Span span = in(*operand.object, 0, 0);
+    span.footprints = std::move(footprints);
+    return span;
 }
 
 std::uint64_t Span::bytes() const {
     std::uint64_t sum = 0;
-    for (const Strip& strip : strips) {
-        sum += strip.bytes * strip.rows;
+    for (const Footprint& footprint : footprints) {
+        sum += footprint.bytes * footprint.runs();
     }
     return sum;
 }
 
+Span Span::of_array(const std::string& array, std::uint64_t bytes) {
+    const Place start{Place::Space::host, array};
+    return {start, start, 0, {Footprint{0, bytes}}};
+}
+
 bool Writer::is_one_call(const Span& from, const Span& to) const {
-    return from.bytes() != 0 && !(from.start.on_host() && to.start.on_host()) && !needs_the_host(from, to) &&
-           !is_closed_to_the_host(from, to) && moves_between(from, to, api.target).size() == 1;
+    return from.bytes() != 0 && !(from.start.on_host() && to.start.on_host()) && !is_scattered(from, to, api.target) &&
+           !is_scattered(to, from, api.target) && !needs_the_host(from, to) && !is_closed_to_the_host(from, to) &&
+           moves_between(from, to, api.target).size() == 1;
 }
 
 void Writer::transfer(const Enqueue& how, const Span& from, const Span& to) {
@@ -158,7 +213,15 @@ void Writer::transfer(const Enqueue& how, const Span& from, const Span& to) {
     if (bytes == 0) {
         return;
     }
-    if (needs_the_host(from, to)) {
+    const bool gathers = is_scattered(from, to, api.target), scatters = is_scattered(to, from, api.target);
+    if (scatters && !to.start.on_host()) {
+        ordering.finish_drivers_work(); // Writing the gaps back must not undo other queues' work on them.
+    }
+    if (gathers && is_host_run(to)) {
+        move_scattered(*this, how, from, to, false);
+    } else if (scatters && is_host_run(from)) {
+        move_scattered(*this, how, to, from, true);
+    } else if (gathers || scatters || needs_the_host(from, to)) {
         const Span packed =
             Span::of_array(temporary("packed", Scalar::u8, "allocate(" + size_text(bytes) + ")"), bytes);
         transfer(how, from, packed);
@@ -166,7 +229,7 @@ void Writer::transfer(const Enqueue& how, const Span& from, const Span& to) {
     } else if (is_closed_to_the_host(from, to)) {
         out.note("The buffer's flags keep the host out, but they do not bind a copy.");
         const Made staging = api.allocate({.name = "staging", .bytes = bytes});
-        const Span between{staging.place, staging.place, bytes, {{0, bytes}}};
+        const Span between{staging.place, staging.place, bytes, {Footprint{0, bytes}}};
         transfer(how, from, between);
         transfer(how, between, to);
         out.statement(staging.release.front());

@@ -1,7 +1,6 @@
 // The commands that move bytes or look at them.
 #include "commands/options.hpp"
 #include "core/amount.hpp"
-#include "core/errors.hpp"
 #include "core/text.hpp"
 #include "export/c/writer.hpp"
 
@@ -17,9 +16,6 @@ Operand fitted_target(const Writer& writer, const std::string& range, std::uint6
 
 void write_write(Writer& writer, const Command& command) {
     const std::optional<std::string> from = command.option("from");
-    if (from.has_value() == (command.arguments.size() > 1)) {
-        refuse(ErrorCode::syntax, "write takes either values or from=RANGE");
-    }
     if (from) {
         const Operand source = writer.operand(*from, false);
         writer.submit_transfer(command, source, fitted_target(writer, command.arguments[0], source.part.bytes));
@@ -45,14 +41,6 @@ void write_read(Writer& writer, const Command& command) {
     });
 }
 
-void write_expect(Writer& writer, const Command& command) {
-    const Operand range = writer.operand(command.arguments.at(0), false);
-    writer.run(command, {range}, [&](const Enqueue& how) {
-        write_expectation(writer, command, range.part,
-                          [&](const std::string&) { return writer.fetch(how, range, "found"); });
-    });
-}
-
 /// The shortest pattern that gives the same bytes, as lanes of its own type if it is a whole number of those.
 Lanes shortest_period(Lanes pattern) {
     std::vector<std::byte>& bytes = pattern.bytes;
@@ -69,9 +57,6 @@ void write_fill(Writer& writer, const Command& command) {
     const Operand target = writer.operand(command.arguments.at(0), true);
     const Lanes given = values_of(command, target.part.type());
     const std::uint64_t bytes = target.part.bytes;
-    if (bytes % given.bytes.size() != 0) {
-        refuse(ErrorCode::bad_pattern, "a pattern of {} B does not divide a range of {} B", given.bytes.size(), bytes);
-    }
     const auto driver_takes = [&](const Lanes& pattern) {
         const std::uint64_t size = pattern.bytes.size();
         return bytes != 0 && !target.object->host && target.part.contiguous() && std::has_single_bit(size) &&
@@ -111,11 +96,8 @@ void write_generate(Writer& writer, const Command& command) {
 }
 
 void write_copy(Writer& writer, const Command& command) {
-    if (command.arguments.size() % 2 != 0) {
-        refuse(ErrorCode::syntax, "copy takes pairs of source and target, and the last source has no target");
-    }
     const auto converts = [as_bytes = command.option("as") == "bytes"](const Operand& from, Type to) {
-        return !as_bytes && from.part.type().scalar != to.scalar;
+        return !as_bytes && needs_conversion(from.part.type(), to);
     };
     std::vector<Operand> pairs;
     for (std::size_t i = 0; i < command.arguments.size(); i += 2) {
@@ -139,8 +121,8 @@ void write_copy(Writer& writer, const Command& command) {
             if (!from.object->host || !to.object->host) {
                 writer.out.note("No driver call converts. Bufscope runs a kernel, and this program uses the host.");
             }
-            const std::string array = converted(writer.out, writer.fetch(how, from, "from"), from.part.type().scalar,
-                                                to.part.type().scalar, lanes_in(from.part));
+            const std::string array = converted(writer.out, writer.fetch(how, from, "from"), from.part.type(),
+                                                to.part.type(), lanes_in(from.part));
             writer.transfer(how, Span::of_array(array, to.part.bytes), Span::of(to));
         }
     });
@@ -148,48 +130,18 @@ void write_copy(Writer& writer, const Command& command) {
 
 /// One side of a block. `is_plain` stays true only if every driver takes the side as it was given.
 Span block_of(const Operand& range, const Rect::Side& side, const std::array<std::uint64_t, 3>& size, bool& is_plain) {
-    const auto [x, y, z] = side.origin;
-    if (side.row_pitch < size[0] || side.slice_pitch / side.row_pitch < size[1] ||
-        side.slice_pitch % side.row_pitch != 0) {
-        refuse(ErrorCode::bad_value, "a row needs a pitch of at least {} B, and a slice at least {} whole rows",
-               size[0], size[1]);
-    }
-    const outline::Part& part = range.part;
-    if (!part.buffer->layout.contiguous() && !part.whole()) {
-        refuse(ErrorCode::unsupported, "copy-rect takes a buffer with gaps only whole");
-    }
-    Layout layout{
-        checked_add(checked_add(checked_multiply(z, side.slice_pitch), checked_multiply(y, side.row_pitch)), x),
-        1,
-        {size[2], size[1], size[0]},
-        {side.slice_pitch, side.row_pitch, 1}};
-    const std::uint64_t room = part.whole() ? part.buffer->layout.span_bytes() : part.bytes;
-    if (const std::uint64_t end = checked_add(layout.offset_bytes, layout.span_bytes()); end > room) {
-        refuse(ErrorCode::out_of_range, "the block ends at byte {} of {}, which has {} B", end, part.buffer->name,
-               room);
-    }
-    layout.offset_bytes += part.handle_offset();
-    is_plain = is_plain && x + size[0] <= side.row_pitch && (y + size[1]) * side.row_pitch <= side.slice_pitch &&
+    Span block = Span::of(range, {block_in(range.part, side, size)});
+    is_plain = is_plain && side.origin[0] + size[0] <= side.row_pitch &&
+               (side.origin[1] + size[1]) * side.row_pitch <= side.slice_pitch &&
                (range.object->place.space != Place::Space::object ||
-                layout.offset_bytes + size[2] * side.slice_pitch <= range.object->bytes);
-    constexpr std::size_t max_slices = 1 << 20;
-    std::vector<Strip> strips;
-    layout.for_each_strip(0, layout.count(), [&](const Strip& strip) {
-        if (strips.size() == max_slices) {
-            refuse(ErrorCode::too_large, "an exported block has at most {} slices", max_slices);
-        }
-        strips.push_back(strip);
-    });
-    return Span::in(*range.object, std::move(strips));
+                block.footprints[0].offset_bytes + size[2] * side.slice_pitch <= range.object->bytes);
+    return block;
 }
 
 void write_copy_rect(Writer& writer, const Command& command) {
     const Operand from = writer.operand(command.arguments.at(0), false);
     const Operand to = writer.operand(command.arguments.at(1), true);
     const Rect rect = outline::with_pitches(rect_of(command));
-    if (std::ranges::count(rect.size, 0) != 0) {
-        refuse(ErrorCode::bad_value, "a block's width, height and depth are each at least 1");
-    }
     bool is_plain = true;
     const Span source = block_of(from, rect.source, rect.size, is_plain);
     const Span target = block_of(to, rect.target, rect.size, is_plain);
@@ -217,6 +169,18 @@ void write_analysis(Writer& writer, const Command& command) {
     }
     writer.run(command, operands, [&](const Enqueue& how) {
         analyse(writer.out, command, parts, [&](std::size_t i) { return writer.fetch(how, operands[i], "values"); });
+    });
+}
+
+void write_expect(Writer& writer, const Command& command) {
+    if (!is_exact_expectation(command)) {
+        write_analysis(writer, command);
+        return;
+    }
+    const Operand range = writer.operand(command.arguments.at(0), false);
+    writer.run(command, {range}, [&](const Enqueue& how) {
+        write_expectation(writer, command, range.part,
+                          [&](const std::string&) { return writer.fetch(how, range, "found"); });
     });
 }
 

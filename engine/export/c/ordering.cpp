@@ -2,6 +2,7 @@
 
 #include "core/errors.hpp"
 #include "core/text.hpp"
+#include "export/effect.hpp"
 
 #include <algorithm>
 #include <utility>
@@ -9,17 +10,8 @@
 namespace bufscope::code {
 namespace {
 
-void add_closed(Gates& gates, const Gates& more) {
-    for (const EventPointer& gate : more) {
-        if (std::ranges::count(gates, gate) == 0) {
-            gates.push_back(gate);
-        }
-    }
-    std::erase_if(gates, [](const EventPointer& gate) { return gate->ended; });
-}
-
-bool all_open(const Gates& gates) {
-    return std::ranges::all_of(gates, [](const EventPointer& gate) { return gate->ended; });
+bool is_held(const EventPointer& event) {
+    return event->held;
 }
 
 [[noreturn]] void refuse_deadlock() {
@@ -37,13 +29,8 @@ void mark_ended(Lane& lane) {
     }
 }
 
-/// A buffer over host memory counts as that memory.
 std::size_t ledger_of(const Operand& operand) {
-    const outline::Root* root = operand.part.buffer->root.get();
-    while (root->over && !root->map_mode) {
-        root = root->over->buffer->root.get();
-    }
-    return root->id;
+    return Use(operand.part, operand.writes).ledger().id;
 }
 
 std::pair<std::string, bool> use_of(const Command& command, const Job& job, const Operand& operand) {
@@ -57,11 +44,11 @@ bool must_follow(const std::pair<std::string, bool>& use, const std::pair<std::s
 
 } // namespace
 
-Ordering::Ordering(Listing& listing, Api& api, std::span<const Command> script)
-    : out_(listing), api_(api),
+Ordering::Ordering(Listing& listing, Api& api, const Script& script, const Step* const& step)
+    : out_(listing), api_(api), step_(step),
       defaults_{std::make_shared<Queue>(Queue{"", "default"}), std::make_shared<Queue>(Queue{"", "host"})} {
-    for (const Command& command : script) {
-        if (command.op == "expect-times" && !command.arguments.empty()) {
+    for (const Step& each : script.steps) {
+        if (const Command& command = each.command; command.op == "expect-times" && !command.arguments.empty()) {
             clocked_.insert(command.arguments.front());
         }
     }
@@ -75,9 +62,6 @@ void Ordering::write_releases() {
 
 std::shared_ptr<Ordering::Queue> Ordering::queue_for(const Command& command, const std::string& device) {
     const std::optional<std::string> name = command.option("queue");
-    if (name && !queues_.contains(*name)) {
-        refuse(ErrorCode::no_such_name, "there is no queue {}", quote(*name));
-    }
     return name ? queues_.at(*name) : defaults_.at(device == "host" ? 1 : 0);
 }
 
@@ -104,9 +88,6 @@ Enqueue Ordering::at_once() {
 
 void Ordering::add_queue(const Command& command, const std::string& device) {
     const std::string& name = command.arguments.at(0);
-    if (queues_.contains(name)) {
-        refuse(ErrorCode::bad_value, "there is already a queue {}", quote(name));
-    }
     const Order order = command.option("order") == "out" ? Order::out : Order::in;
     const bool timed = command.option("timed") != "no";
     if (expects_driver_error(command)) {
@@ -128,16 +109,8 @@ void Ordering::add_gate(const std::string& name, bool is_drivers) {
     gate.unchecked = is_drivers;
     events_[name] = owned(std::move(gate));
     if (is_drivers) {
-        add_closed(drivers_gates_, {events_[name]});
+        drivers_gates_.push_back(events_[name]);
     }
-}
-
-EventPointer Ordering::event(const std::string& name) const {
-    const auto found = events_.find(name);
-    if (found == events_.end()) {
-        refuse(ErrorCode::no_such_name, "there is no event or gate {}", quote(name));
-    }
-    return found->second;
 }
 
 bool Ordering::forget(const std::string& name) {
@@ -146,45 +119,26 @@ bool Ordering::forget(const std::string& name) {
 
 void Ordering::open(const Command& command) {
     const EventPointer gate = event(command.arguments.at(0));
-    if (!gate->is_gate) {
-        refuse(ErrorCode::bad_value, "{} is an operation's event, and only a gate can be opened", command.arguments[0]);
-    }
     const bool opened = api_.attempt(command, [&] {
         if (gate->unchecked) {
             api_.open(*gate, command.option("as") == "failed");
         }
     });
     gate->ended = gate->ended || opened;
-    add_closed(drivers_gates_, {});
-    for (auto work = held_.begin(); work != held_.end();) {
-        if (!all_open(work->event->gates)) {
-            ++work;
-            continue;
+    for (const std::size_t index : step_->releases) {
+        const auto released = held_.extract(index);
+        const Held& work = released.mapped();
+        work.event->held = false;
+        if (work.command.unchecked) {
+            continue; // The driver has it already.
         }
-        out_.begin(work->line, work->command, "  (held back until now)");
+        out_.begin(work.line, work.command, "  (held back until now)");
         try {
-            run(*work);
+            run(work);
         } catch (const Error& error) {
-            throw ProgramError(error, work->line);
-        }
-        work = held_.erase(work);
-    }
-}
-
-Gates Ordering::gates_before(const Held& work) {
-    Gates gates;
-    add_closed(gates, work.queue->holding.at(work.command.unchecked ? 1 : 0));
-    for (const EventPointer& event : work.after) {
-        add_closed(gates, event->is_gate ? Gates{event} : event->gates);
-    }
-    for (const Operand& operand : work.job.operands) {
-        for (const auto& [earlier, its_gates] : held_uses_[ledger_of(operand)]) {
-            if (must_follow(use_of(work.command, work.job, operand), earlier)) {
-                add_closed(gates, its_gates);
-            }
+            throw ProgramError(error, work.line);
         }
     }
-    return gates;
 }
 
 EventPointer Ordering::submit(const Command& command, Job job) {
@@ -195,32 +149,23 @@ EventPointer Ordering::submit(const Command& command, Job job) {
     for (const std::string& earlier : after ? split(*after, ',') : std::vector<std::string>{}) {
         work.after.push_back(event(earlier));
     }
-    const Gates gates = gates_before(work);
-    // Only a driver's gate can hold a call that has been made.
-    const auto is_ordinary = [](const EventPointer& gate) { return !gate->unchecked; };
-    if ((!name && !gates.empty() && !expects_driver_error(command)) ||
-        (unchecked && std::ranges::any_of(gates, is_ordinary))) {
-        refuse_deadlock();
-    }
     EventPointer made = work.event;
     if (made) {
-        made->gates = gates;
         made->unchecked = unchecked;
     }
-    if (unchecked || gates.empty()) {
+    // Only a driver's gate can hold a call that has been made.
+    const bool held = step_->held && made;
+    if (unchecked || !held) {
         run(work);
     } else {
         out_.note("Held back by a gate.");
-        for (const Operand& operand : work.job.operands) {
-            add_closed(held_uses_[ledger_of(operand)][use_of(command, work.job, operand)], gates);
-        }
-        held_.push_back(work);
+    }
+    if (held) {
+        made->held = true;
+        held_.emplace(step_->index, std::move(work));
     }
     if (!made || expects_driver_error(command)) {
         return nullptr;
-    }
-    if (work.queue->order == Order::in || command.op == "barrier") {
-        add_closed(work.queue->holding.at(unchecked ? 1 : 0), gates);
     }
     if (to_lower(*name) != "none") {
         events_[*name] = made;
@@ -292,7 +237,7 @@ void Ordering::run(const Held& work) {
 }
 
 void Ordering::wait_for(Event& event) {
-    if (!all_open(event.gates) || (event.is_gate && !event.ended)) {
+    if (event.held || (event.is_gate && !event.ended)) {
         refuse_deadlock();
     }
     if (event.ended) {
@@ -317,7 +262,7 @@ void Ordering::wait_for(Event& event) {
 }
 
 void Ordering::finish(Lane& lane) {
-    if (!std::ranges::all_of(lane.unfinished, [](const EventPointer& event) { return all_open(event->gates); })) {
+    if (std::ranges::any_of(lane.unfinished, is_held)) {
         refuse_deadlock();
     }
     if (!lane.unfinished.empty()) {
@@ -331,9 +276,6 @@ std::vector<EventPointer> Ordering::wait(const Command& command) {
     named.reserve(command.arguments.size());
     for (const std::string& name : command.arguments) {
         named.push_back(event(name));
-    }
-    if (named.empty() && !held_.empty()) {
-        refuse_deadlock();
     }
     api_.attempt(command, [&] {
         for (const EventPointer& each : named) {
@@ -352,10 +294,22 @@ std::vector<EventPointer> Ordering::wait(const Command& command) {
     return named;
 }
 
+void Ordering::finish_drivers_work() {
+    for (Lane& lane : lanes_) {
+        if (std::ranges::none_of(lane.unfinished, is_held)) {
+            finish(lane);
+        }
+    }
+}
+
 void Ordering::open_remaining_gates() {
-    for (const EventPointer& gate : std::exchange(drivers_gates_, {})) {
-        api_.open(*gate, false);
-        gate->ended = true;
+    for (const std::weak_ptr<Event>& each : std::exchange(drivers_gates_, {})) {
+        if (const EventPointer gate = each.lock(); gate && !std::exchange(gate->ended, true)) {
+            api_.open(*gate, false);
+        }
+    }
+    for (const auto& [index, work] : held_) {
+        work.event->held = false;
     }
 }
 
@@ -364,7 +318,6 @@ void Ordering::release_all() {
         finish(lane);
     }
     held_.clear();
-    held_uses_.clear();
     events_.clear();
     queues_.clear();
     defaults_ = {};

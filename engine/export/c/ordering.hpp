@@ -2,6 +2,7 @@
 #pragma once
 
 #include "export/c/api.hpp"
+#include "export/rehearsal.hpp"
 
 #include <deque>
 #include <list>
@@ -48,7 +49,6 @@ struct Job {
 
 struct Event;
 using EventPointer = std::shared_ptr<Event>;
-using Gates = std::vector<EventPointer>;
 
 /// A driver's queue.
 struct Lane : Handle {
@@ -60,14 +60,15 @@ struct Lane : Handle {
 struct Event : Handle {
     Lane* lane = nullptr;
     bool ended = false, is_gate = false, unchecked = false;
-    Gates gates = {};        ///< Those that were closed before it.
+    bool held = false;       ///< It is behind a closed gate.
     std::string issued = {}; ///< The variable that holds the host's time, if `expect-times` needs it.
     std::vector<std::shared_ptr<void>> kept = {};
 };
 
 class Ordering {
 public:
-    Ordering(Listing& listing, Api& api, std::span<const Command> script);
+    /// `step` points to the one that is being written.
+    Ordering(Listing& listing, Api& api, const Script& script, const Step* const& step);
 
     /// Its release is written once nothing holds it any more.
     template <class Thing>
@@ -91,10 +92,12 @@ public:
     void open(const Command& command);
     /// The events that it names.
     std::vector<EventPointer> wait(const Command& command);
-    EventPointer event(const std::string& name) const;
+    EventPointer event(const std::string& name) const { return events_.at(name); }
     /// False if no queue or event has the name.
     bool forget(const std::string& name);
 
+    /// Waits for the queues that no closed gate holds.
+    void finish_drivers_work();
     /// Lets the driver's work go on that is still behind a gate.
     void open_remaining_gates();
     void release_all();
@@ -105,7 +108,6 @@ private:
         std::string name, device;
         Order order = Order::in;
         std::array<Lane*, 2> lanes = {}; ///< For ordinary and for unchecked work.
-        std::array<Gates, 2> holding = {};
     };
     struct Held {
         std::size_t line;
@@ -115,29 +117,26 @@ private:
         std::vector<EventPointer> after;
         EventPointer event;
     };
-    /// By who did the work, and whether it wrote.
-    template <class Entry>
-    using Uses = std::map<std::size_t, std::map<std::pair<std::string, bool>, Entry>>;
 
     std::shared_ptr<Queue> queue_for(const Command& command, const std::string& device);
     Lane& lane_of(Queue& queue, bool unchecked, bool timed = true);
-    Gates gates_before(const Held& work);
     void run(const Held& work);
     void wait_for(Event& event);
     void finish(Lane& lane);
 
     Listing& out_;
     Api& api_;
+    const Step* const& step_;
     std::vector<std::string> due_; ///< Before all that may add to it, so that it is destroyed after them.
     std::list<Lane> lanes_;
     std::array<std::shared_ptr<Queue>, 2> defaults_; ///< The device's and the host's.
     std::map<std::string, std::shared_ptr<Queue>> queues_;
     std::map<std::string, EventPointer> events_;
     std::set<std::string> clocked_;
-    Gates drivers_gates_;
-    std::list<Held> held_;
-    Uses<Gates> held_uses_;
-    Uses<std::vector<std::weak_ptr<Event>>> pending_uses_;
+    std::vector<std::weak_ptr<Event>> drivers_gates_;
+    std::map<std::size_t, Held> held_; ///< By step.
+    /// By allocation, and then by who did the work and whether it wrote.
+    std::map<std::size_t, std::map<std::pair<std::string, bool>, std::vector<std::weak_ptr<Event>>>> pending_uses_;
 };
 
 } // namespace bufscope::code

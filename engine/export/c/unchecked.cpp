@@ -212,7 +212,7 @@ bool raw_prefetch(Writer& writer, const Command& command) {
 }
 
 bool raw_launch(Writer& writer, const Command& command) {
-    const Writer::Kernel& kernel = kernel_named(writer, command.arguments.at(0));
+    const Writer::Kernel& kernel = writer.kernels.at(command.arguments.at(0));
     std::vector<Operand> operands;
     const std::vector<Argument> arguments = launch_arguments(writer, command, operands);
     for (const Operand& operand : operands) {

@@ -8,23 +8,26 @@ namespace bufscope::code {
 
 /// Bytes to be moved, in their order.
 struct Span {
-    Place start; ///< Of the memory that the strips count from.
+    Place start; ///< Of the memory that the footprints count from.
     /// The same place in its allocation. PoCL 3.1 crashes if a block is copied to or from a sub-buffer.
     Place start_for_blocks;
     std::uint64_t room_bytes = 0; ///< From there to the allocation's end; 0 for an array of the program's own.
-    std::vector<Strip> strips;
+    std::vector<Footprint> footprints;
     Access host_access = Access::read_write;
 
-    static Span of(const Operand& operand);
-    static Span in(const Object& object, std::vector<Strip> strips);
+    static Span of(const Operand& operand) { return of(operand, operand.part.footprints()); }
+    /// The footprints count from the start of the operand's root allocation.
+    static Span of(const Operand& operand, std::vector<Footprint> footprints);
+    static Span in(const Object& object, std::uint64_t offset_bytes, std::uint64_t bytes);
     /// An array of the program's own.
     static Span of_array(const std::string& array, std::uint64_t bytes);
     std::uint64_t bytes() const;
+    bool is_run() const { return footprints.size() == 1 && footprints[0].repeats.empty(); }
 };
 
 struct Writer {
-    Writer(Listing& listing, Api& calls, std::span<const Command> script, bool is_reproducer)
-        : out(listing), api(calls), reproducer(is_reproducer), ordering(listing, calls, script) {}
+    Writer(Listing& listing, Api& calls, const Script& script, bool is_reproducer)
+        : out(listing), api(calls), reproducer(is_reproducer), ordering(listing, calls, script, step) {}
 
     Operand operand(const outline::Part& part, bool writes) const;
     Operand operand(const std::string& range, bool writes) const { return operand(outline.range(range), writes); }
@@ -36,7 +39,7 @@ struct Writer {
     void submit_transfer(const Command& command, const Operand& from, const Operand& to);
 
     bool is_one_call(const Span& from, const Span& to) const;
-    /// By as many calls as it takes.
+    /// By a few calls, however many gaps the two have.
     void transfer(const Enqueue& how, const Span& from, const Span& to);
     /// An array of this paragraph.
     std::string temporary(const std::string& name, Scalar scalar, const std::string& allocation);
@@ -54,9 +57,9 @@ struct Writer {
     Listing& out;
     Api& api;
     const bool reproducer;
-    Ordering ordering; ///< Before all that it owns.
-    outline::Outline outline;
-    Files files;
+    const Step* step = nullptr; ///< The one that is being written.
+    Ordering ordering;          ///< Before all that it owns.
+    outline::Outline outline{outline::unknown_devices()};
     std::map<std::string, ObjectPointer> objects;
     struct Kernel {
         std::shared_ptr<Handle> handle;
@@ -80,6 +83,5 @@ void write_expectation(Writer& writer, const Command& command, const outline::Pa
 std::string map_flags(MapMode mode);
 /// A typed value is an argument by itself, and anything else is a range.
 std::vector<Argument> launch_arguments(Writer& writer, const Command& command, std::vector<Operand>& operands);
-const Writer::Kernel& kernel_named(const Writer& writer, const std::string& name);
 
 } // namespace bufscope::code

@@ -18,14 +18,18 @@ std::string type_text(Type type) {
     return fmt::format("Type::parse({})", string_literal(type.name()));
 }
 
-/// "{…}", or nothing if all is as usual.
-std::string placement_text(LibraryWriter& writer, const outline::Root& root, bool names_device) {
+/// "{…}", or nothing if all is as usual. A clone names the `original` whose kind it is to keep.
+std::string placement_text(LibraryWriter& writer, const outline::Root& root, bool names_device,
+                           const std::string& original) {
     constexpr std::array accesses{"read_write", "read", "write", "none"};
     std::vector<std::string> fields;
     if (const std::string device = writer.device(root.device); names_device || root.device != "default") {
         fields.push_back(".on = " + device);
     }
-    if (root.kind != Kind::ordinary) {
+    if (!original.empty() && writer.has_kinds) {
+        fields.push_back(fmt::format(".kind = kind_for({}, {})", original, writer.device(root.device)));
+    } else if (root.kind != Kind::ordinary) {
+        writer.has_kinds = true;
         fields.push_back(".kind = Kind::" + enumerator(to_string(root.kind)));
     }
     if (root.pitched) {
@@ -52,10 +56,10 @@ outline::BufferPointer made_by(LibraryWriter& writer, const Command& command, co
     return made;
 }
 
-std::string construction(LibraryWriter& writer, const outline::Buffer& buffer) {
+std::string construction(LibraryWriter& writer, const outline::Buffer& buffer, const std::string& original = "") {
     const outline::Root& root = *buffer.root;
     const Type type = buffer.type;
-    std::string rest = placement_text(writer, root, false);
+    std::string rest = placement_text(writer, root, false, original);
     rest = root.from ? fmt::format(", {}, {}", rest.empty() ? "{}" : rest, writer.range(*root.from))
                      : (rest.empty() ? "" : ", ") + rest;
     const std::string variable = writer.declare(writer.buffers, "buf", buffer.name);
@@ -105,14 +109,15 @@ std::string library_view(LibraryWriter& writer, const Command& command) {
 std::string library_clone(LibraryWriter& writer, const Command& command) {
     const std::string original = writer.range(command.arguments.at(1)), how = writer.how(command);
     const outline::BufferPointer twin = made_by(writer, command);
+    const std::string kind_from = command.option("kind") ? "" : original;
     if (twin->root->from) {
-        return construction(writer, *twin);
+        return construction(writer, *twin, kind_from);
     }
     const bool contents = command.option("contents") != "no";
     const std::string variable = writer.declare(writer.buffers, "buf", twin->name);
     const std::string clone =
-        fmt::format("AnyBuffer {} = {}.clone({}{});", variable, original, placement_text(writer, *twin->root, true),
-                    contents && how.empty() ? "" : ", false");
+        fmt::format("AnyBuffer {} = {}.clone({}{});", variable, original,
+                    placement_text(writer, *twin->root, true, kind_from), contents && how.empty() ? "" : ", false");
     return !contents || how.empty()
                ? clone
                : clone + "\n" + writer.issue(command, fmt::format("copy({}, {}{})", original, variable, how), ".event");
@@ -171,11 +176,11 @@ std::string library_unmap(LibraryWriter& writer, const Command& command) {
 }
 
 std::string library_load(LibraryWriter& writer, const Command& command) {
-    const Files::Source source = writer.files.inspect(command);
+    const Files::Source& source = writer.step->file.value();
     const outline::BufferPointer buffer = made_by(writer, command, &source.info);
     writer.out.statement(construction(writer, *buffer));
     writer.out.begin("");
-    return fmt::format("copy_into({}, {});", writer.buffers.at(buffer->name), Files::load(writer.out, source));
+    return fmt::format("copy_into({}, {});", writer.buffers.at(buffer->name), load_file(writer.out, source));
 }
 
 std::string library_handle(LibraryWriter& writer, const Command& command) {
@@ -198,17 +203,11 @@ std::string library_queue(LibraryWriter& writer, const Command& command) {
 
 std::string library_gate(LibraryWriter& writer, const Command& command) {
     const std::string gate = writer.declare(writer.events, "gate", command.arguments.at(0));
-    writer.closed_gates.insert(gate);
     return fmt::format("Gate {}({});", gate, string_literal(command.arguments[0]));
 }
 
 std::string library_open(LibraryWriter& writer, const Command& command) {
-    const std::string& gate = writer.events.at(command.arguments.at(0));
-    if (!gate.starts_with("gate_")) {
-        refuse(ErrorCode::bad_value, "{} is an operation's event, and only a gate can be opened", command.arguments[0]);
-    }
-    writer.closed_gates.erase(gate);
-    return gate + ".open();";
+    return writer.events.at(command.arguments.at(0)) + ".open();";
 }
 
 std::string library_kernel(LibraryWriter& writer, const Command& command) {

@@ -42,12 +42,13 @@ std::string statements_of(LibraryWriter& writer, const Command& command) {
     return handlers.at(command.op)(writer, command);
 }
 
-/// Empty if the script's own rules refuse the command before the library sees it.
+/// Empty if the command cannot be written as calls that give its error.
 std::string refused_statements(LibraryWriter& writer, Command command) {
-    const std::set<std::string_view> of_names_or_files{"free",      "move",    "gate", "open", "queue",
-                                                       "handle",    "load",    "save", "find", "stats",
-                                                       "histogram", "compare", "pause"};
-    if (std::exchange(command.expected_error, "") == "syntax" || of_names_or_files.contains(command.op)) {
+    const std::set<std::string_view> of_names_or_files{"free",      "move",    "gate",  "open",  "queue",
+                                                       "handle",    "load",    "save",  "find",  "stats",
+                                                       "histogram", "compare", "pause", "kernel"};
+    if (std::exchange(command.expected_error, "") == "syntax" || of_names_or_files.contains(command.op) ||
+        (command.op == "expect" && !is_exact_expectation(command))) {
         return "";
     }
     try {
@@ -57,9 +58,13 @@ std::string refused_statements(LibraryWriter& writer, Command command) {
     }
 }
 
-void write_library_command(LibraryWriter& writer, const Command& command) {
+void write_library_command(LibraryWriter& writer, const Step& step) {
+    const Command& command = step.command;
     std::string code = command.expected_error;
-    writer.expects_error = !code.empty();
+    writer.step = &step;
+    // Such an expectation checks for its own mismatch.
+    writer.expects_error =
+        !code.empty() && !(code == "mismatch" && command.op == "expect" && !is_exact_expectation(command));
     if (command.unchecked) {
         require_rules(command);
     }
@@ -70,6 +75,9 @@ void write_library_command(LibraryWriter& writer, const Command& command) {
         return;
     }
     const std::string statements = refused_statements(writer, command);
+    if (statements.empty() && !step.refused) {
+        refuse_unchecked_error(command);
+    }
     if (statements.empty()) {
         writer.out.note("Bufscope refuses this before it reaches the library.");
         return;
@@ -168,9 +176,9 @@ std::string LibraryWriter::finish_all() {
 std::string cpp_main(const Script& script) {
     LibraryWriter writer;
     Listing& out = writer.out;
-    script.write_each(out, [&](const Command& command) { write_library_command(writer, command); });
+    script.write_each(out, [&](const Step& step) { write_library_command(writer, step); });
     writer.expects_error = false;
-    if (writer.has_pending_work && writer.closed_gates.empty()) {
+    if (writer.has_pending_work && !script.unfinished) {
         out.begin("The work ends.");
         out.statement(writer.finish_all());
     }
@@ -178,6 +186,7 @@ std::string cpp_main(const Script& script) {
         out.statement("for (const auto &show : std::exchange(shown_later, {}))\n    show();");
     }
     out.use_unused();
+    script.write_failures(out);
     return fmt::format("{}static void run() {{\n{}}}\n{}", out.globals(), out.body(), library_main);
 }
 

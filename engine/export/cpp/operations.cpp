@@ -43,13 +43,6 @@ std::string library_read(LibraryWriter& writer, const Command& command) {
                                     writer.out.label(command.arguments[0]), writer.range(source), writer.how(command)));
 }
 
-std::string library_expect(LibraryWriter& writer, const Command& command) {
-    const outline::Part range = writer.outline.range(command.arguments.at(0));
-    return fmt::format("expect_{}({}, {}, {{{}}}{});", scalar_name(range.type().scalar),
-                       writer.out.label(command.arguments[0]), writer.range(range),
-                       values_of(command, range.type()).text(), writer.how(command, false));
-}
-
 std::string library_fill(LibraryWriter& writer, const Command& command) {
     const outline::Part range = writer.outline.range(command.arguments.at(0));
     return writer.issue(command,
@@ -143,11 +136,21 @@ std::string library_analysis(LibraryWriter& writer, const Command& command) {
     return "";
 }
 
+std::string library_expect(LibraryWriter& writer, const Command& command) {
+    if (!is_exact_expectation(command)) {
+        return library_analysis(writer, command);
+    }
+    const outline::Part range = writer.outline.range(command.arguments.at(0));
+    return fmt::format("expect_{}({}, {}, {{{}}}{});", scalar_name(range.type().scalar),
+                       writer.out.label(command.arguments[0]), writer.range(range),
+                       values_of(command, range.type()).text(), writer.how(command, false));
+}
+
 std::string library_save(LibraryWriter& writer, const Command& command) {
     const outline::Part range = writer.outline.range(command.arguments.at(0));
     // A clone waits for the writes that are pending.
     const std::string array = fetched_array(writer, range, writer.range(range) + ".clone({.on = Device::host()})");
-    writer.files.save(writer.out, command, range, array);
+    save_file(writer.out, command, range, array);
     return "";
 }
 

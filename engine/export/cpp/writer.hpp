@@ -2,6 +2,7 @@
 #pragma once
 
 #include "export/host_work.hpp"
+#include "export/rehearsal.hpp"
 
 namespace bufscope::code {
 
@@ -29,12 +30,12 @@ struct LibraryWriter {
 
     Listing out;
     outline::Outline outline;
-    Files files;
+    const Step* step = nullptr; ///< The one that is being written.
     Variables buffers{"buffer"}, mappings{"mapping"}, queues{"queue"}, events{"event or gate"}, kernels{"kernel"};
     std::map<std::string, std::string> devices; ///< Each that has been used, with the expression for it.
     std::vector<std::string> all_queues;
-    std::set<std::string> closed_gates;
     bool expects_error = false, has_pending_work = false, shows_later = false;
+    bool has_kinds = false; ///< Some buffer is of another kind than the default.
 };
 
 /// Each gives its command's statements.
