@@ -131,7 +131,8 @@ TEST(Export, CudaProgramsCompileAsCAndAsCpp) {
     if (!has_cuda_toolkit()) {
         GTEST_SKIP() << "there is no CUDA toolkit with NVRTC";
     }
-    for (const std::string name : {"memory", "names", "ordering", "kernels", "other-kinds", "driver-calls"}) {
+    for (const std::string name :
+         {"memory", "names", "ordering", "kernels", "other-kinds", "driver-calls", "strides", "expectations"}) {
         const BuiltProgram built(export_script(name, ProgramTarget::cuda),
                                  {.target = ProgramTarget::cuda, .reproducer = name == "driver-calls"});
         built.compile_as_cpp();
