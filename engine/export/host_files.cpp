@@ -2,6 +2,7 @@
 
 #include "core/errors.hpp"
 #include "core/text.hpp"
+#include "core/values.hpp"
 #include "export/host_work.hpp"
 #include "files/formats.hpp"
 

@@ -68,8 +68,8 @@ Schedule WorkOrder::work_of(const Command& command, const Effect& effect, const 
     work.finishes_queue =
         work.unchecked && work.blocking && op != "read" && op != "write" && op != "map" && op != "expect";
     if (op == "alloc" || (op == "clone" && command.option("from"))) {
-        work.queue = "(none)"; // The host copies `from=` at once, behind no other work.
-        work.unchecked = false;
+        // The host copies `from=` at once, behind no other work.
+        work = {.act = Act::work, .device = work.device, .queue = "(none)"};
     }
     if (op == "alloc" || op == "clone" || op == "move" || op == "save" || op == "unmap") {
         work.drains = {{allocation_of(effect.uses[op == "unmap" ? 1 : 0].ledger()), op != "unmap"}};
@@ -108,8 +108,8 @@ Schedule WorkOrder::schedule_of(const Command& command, const Effect& effect, co
         }
     } else if (op == "wait" || op == "expect-times") {
         schedule = {.act = command.arguments.empty() ? Act::wait_for_all : Act::wait, .after = command.arguments};
-    } else if (op == "expect-event" && command.arguments.at(1) != "pending") {
-        schedule = {.act = Act::wait, .after = {name}};
+    } else if (op == "expect-event") {
+        schedule = {.act = command.arguments.at(1) == "pending" ? Act::nothing : Act::wait, .after = {name}};
     }
     for (const std::string& earlier : schedule.after) {
         signal(earlier);

@@ -1,4 +1,5 @@
 // Moving bytes between any two kinds of memory, with or without gaps.
+#include "core/errors.hpp"
 #include "core/text.hpp"
 #include "export/c/writer.hpp"
 

@@ -126,8 +126,8 @@ void Ordering::open(const Command& command) {
     });
     gate->ended = gate->ended || opened;
     for (const std::size_t index : step_->releases) {
-        const auto released = held_.extract(index);
-        const Held& work = released.mapped();
+        const Held work = std::move(held_.at(index));
+        held_.erase(index);
         work.event->held = false;
         if (work.command.unchecked) {
             continue; // The driver has it already.
