@@ -92,6 +92,9 @@ private:
         if (command.op == "move" && effect.made) {
             require_alone(*outline_.buffer(command.arguments.at(0)));
         }
+        if (command.op == "unmap" && !maps_of(effect.uses[1]).empty()) {
+            refuse(ErrorCode::mapped, "this mapping is itself mapped: unmap that first");
+        }
         for (const Use& use : effect.uses) {
             if (!command.unchecked && command.op != "unmap") {
                 check_maps(command, use);

@@ -76,6 +76,7 @@ TEST(ExportVerdict, KnowsTheRulesThatRunKeeps) {
              {"map m a read", "fill m 1"},
              {"map m a[0:4] write", "map n a[3:] read"},
              {"map m a write", "free a"},
+             {"map m a read\nmap n m read", "unmap m"},
              {"map m a read\nview v m u8\nunmap m", "read v"},
              {"alloc b u8 8 host=write", "read b"},
              {"alloc b u8 8 host=read", "map m b rw"},
