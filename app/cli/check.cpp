@@ -1,9 +1,8 @@
-#include "check/check.hpp"
+#include "check_json.hpp"
 #include "cli.hpp"
 #include "core/errors.hpp"
 #include "core/text.hpp"
 #include "long_work.hpp"
-#include "output.hpp"
 
 #include <CLI/CLI.hpp>
 #include <unistd.h>
@@ -15,75 +14,65 @@ namespace {
 
 struct CheckArguments {
     check::Request request;
-    double seconds = std::chrono::duration<double>(request.time).count();
+    double seconds = 0;
     std::vector<std::string> areas;
     std::string script, out;
+    std::optional<std::string> known;
 };
 
-Json path_or_null(const std::filesystem::path& path) {
-    return path.empty() ? Json() : Json(path.string());
-}
-
-Json outcome_json(const check::Outcome& outcome, const check::Written& written) {
-    Json findings = Json::array(), areas = Json::array();
-    for (std::size_t i = 0; i < outcome.findings.size(); ++i) {
-        const check::Finding& finding = outcome.findings[i];
-        findings.push_back({{"area", check::area_name(finding.area)},
-                            {"kind", check::kind_name(finding.kind)},
-                            {"summary", finding.summary},
-                            {"expected", finding.expected},
-                            {"actual", finding.actual},
-                            {"diagnosis", finding.diagnosis},
-                            {"rule", finding.rule},
-                            {"cases", finding.cases},
-                            {"notes", finding.notes},
-                            {"script", path_or_null(written.findings[i].script)},
-                            {"reproducer", path_or_null(written.findings[i].reproducer)}});
-    }
-    for (const check::Tally& tally : outcome.tallies) {
-        areas.push_back({{"area", check::area_name(tally.area)},
-                         {"passed", tally.passed},
-                         {"failed", tally.failed},
-                         {"skipped", tally.skipped}});
-    }
-    return {{"format", 1},
-            {"device", outcome.device.id},
-            {"seed", outcome.request.seed},
-            {"complete", outcome.end == check::Outcome::End::complete},
-            {"cases", outcome.cases},
-            {"sequences", outcome.sequences},
-            {"areas", areas},
-            {"findings", findings},
-            {"notes", outcome.notes},
-            {"report", path_or_null(written.report)}};
-}
-
-void print_outcome(const check::Outcome& outcome, const check::Written& written) {
-    fmt::print("{} ({}), held to {}\n", outcome.device.id, outcome.device.name, outcome.specification);
+std::string outcome_text(const check::Outcome& outcome, const check::Written& written) {
+    std::string text =
+        fmt::format("{} ({}), checked against {}\n", outcome.device.id, outcome.device.name, outcome.specification);
     if (outcome.request.script.empty()) {
-        fmt::print("\n{:<12}{:>8}{:>8}{:>9}{:>10}\n", "area", "passed", "failed", "skipped", "findings");
+        text += fmt::format("\n{:<12}{:>8}{:>8}{:>9}{:>10}\n", "area", "passed", "failed", "skipped", "findings");
         for (const check::Tally& tally : outcome.tallies) {
-            fmt::print("{:<12}{:>8}{:>8}{:>9}{:>10}\n", check::area_name(tally.area), tally.passed, tally.failed,
-                       tally.skipped, tally.findings);
+            text += fmt::format("{:<12}{:>8}{:>8}{:>9}{:>10}\n", check::area_name(tally.area), tally.passed,
+                                tally.failed, tally.skipped, tally.findings);
         }
     }
     for (const check::Finding& finding : outcome.findings) {
-        fmt::print("\n{}: {}\n  expected   {}\n  actual     {}\n", finding.name, finding.summary, finding.expected,
-                   finding.actual);
-        if (!finding.diagnosis.empty()) {
-            fmt::print("  diagnosis  {}\n", finding.diagnosis);
+        text += fmt::format("\n{}{}: {}\n", finding.name, finding.known ? " (known)" : "", finding.summary);
+        if (finding.known) {
+            continue;
         }
-        fmt::print("  rule       {}\n", finding.rule);
+        text += fmt::format("  expected   {}\n  actual     {}\n", finding.expected, finding.actual);
+        text += finding.diagnosis.empty() ? "" : fmt::format("  diagnosis  {}\n", finding.diagnosis);
+        text += fmt::format("  rule       {}\n", finding.rule);
         for (const std::string& note : finding.notes) {
-            fmt::print("  note       {}\n", note);
+            text += fmt::format("  note       {}\n", note);
         }
     }
-    fmt::print("\n");
+    text += fmt::format("\nNot tested: {}.\n", join(check::untested(outcome), "; "));
     for (const std::string& note : outcome.notes) {
-        fmt::print("{}\n", note);
+        text += std::ranges::count(outcome.unjudged, note) == 0 ? note + "\n" : ""; // The verdict prints the others.
     }
-    fmt::print("{}{}\n", check::verdict(outcome),
-               written.report.empty() ? "" : ". The report is " + written.report.string());
+    return text + fmt::format("{}{}\n", check::verdict(outcome),
+                              written.report.empty() ? "" : ". The report is " + written.report.string());
+}
+
+void report_outcome(const check::Outcome& outcome, const std::string& out, bool json, Verdict& verdict) {
+    const bool found = std::ranges::count(outcome.findings, false, &check::Finding::known) != 0;
+    check::Written written;
+    try {
+        if (found || !out.empty()) {
+            written = check::write_folder(outcome, out.empty() ? "bufscope-check" : out);
+        }
+    } catch (const Error& error) {
+        verdict.fail({error.code(), error.what()});
+    }
+    fmt::print("{}", json ? json_text(check_json(outcome, written)) + "\n" : printable(outcome_text(outcome, written)));
+    if (found) {
+        verdict.found();
+    }
+    for (const std::string& note : outcome.unjudged) {
+        verdict.fail({ErrorCode::cancelled, note});
+    }
+    if (interrupted()) {
+        verdict.fail(interruption());
+    } else if (outcome.failure) {
+        // Findings keep their status, whatever ended the run.
+        verdict.fail({found ? ErrorCode::cancelled : outcome.failure->code, outcome.failure->message});
+    }
 }
 
 void run_check(const Options& options, CheckArguments arguments, Verdict& verdict) {
@@ -92,13 +81,9 @@ void run_check(const Options& options, CheckArguments arguments, Verdict& verdic
     check::Request& request = arguments.request;
     request.device = options.device;
     request.script = arguments.script;
-    request.time = std::chrono::ceil<milliseconds>(std::chrono::duration<double>(arguments.seconds));
     std::ranges::transform(arguments.areas, std::back_inserter(request.areas), check::parse_area);
-    const std::filesystem::path script = arguments.script,
-                                folder = arguments.out.empty() ? "bufscope-check" : arguments.out;
-    if (std::error_code unknown; script.filename().string().starts_with("01-") &&
-                                 std::filesystem::equivalent(folder / script.filename(), script, unknown)) {
-        refuse(ErrorCode::bad_file, "a finding would replace {}: give --out another folder", quote(arguments.script));
+    if (arguments.known) {
+        request.known = read_known_findings(*arguments.known);
     }
     // A folder that cannot be written is better known now than after the run.
     if (!arguments.out.empty()) {
@@ -109,11 +94,15 @@ void run_check(const Options& options, CheckArguments arguments, Verdict& verdic
         }
     }
     WorkerSettings settings = options.worker;
-    settings.discovery_timeout =
-        std::min(settings.discovery_timeout, std::max(request.time / 2, std::min(request.time, milliseconds(2000))));
+    const auto time = std::chrono::ceil<milliseconds>(std::chrono::duration<double>(arguments.seconds));
+    if (time.count() != 0) {
+        settings.discovery_timeout = std::min(settings.discovery_timeout, std::max(time / 2, milliseconds(3000)));
+    }
     const Discovery discovery = discover(settings);
-    request.time = std::max(milliseconds(1),
-                            request.time - std::chrono::ceil<milliseconds>(std::chrono::steady_clock::now() - start));
+    if (time.count() != 0) {
+        request.time =
+            std::max(milliseconds(1), time - std::chrono::ceil<milliseconds>(std::chrono::steady_clock::now() - start));
+    }
 
     check::Listener listener;
     listener.progress = [](const check::Progress& progress) {
@@ -128,26 +117,8 @@ void run_check(const Options& options, CheckArguments arguments, Verdict& verdic
         }
         std::stop_source(stop).request_stop();
     });
-    const check::Outcome outcome = check::run(settings, discovery, request, listener, stop.get_token());
-    const check::Written written =
-        arguments.out.empty() && outcome.findings.empty() ? check::Written() : check::write_folder(outcome, folder);
-    if (!written.older.empty()) {
-        fmt::print(stderr, "warning: {} still holds findings of an earlier run: {}\n", quote(folder.string()),
-                   join(written.older, ", "));
-    }
-    if (options.json) {
-        fmt::print("{}\n", json_text(outcome_json(outcome, written)));
-    } else {
-        print_outcome(outcome, written);
-    }
-    if (!outcome.findings.empty()) {
-        verdict.found();
-    }
-    if (interrupted()) {
-        verdict.fail(interruption());
-    } else if (outcome.end == check::Outcome::End::cancelled && outcome.findings.empty()) {
-        verdict.fail({ErrorCode::crashed, "the check could not go on"});
-    }
+    report_outcome(check::run(settings, discovery, request, listener, stop.get_token()), arguments.out, options.json,
+                   verdict);
 }
 
 } // namespace
@@ -168,15 +139,21 @@ Action check_command(CLI::App& command) {
     command.add_option("--against", request.against, "Compare the script's bytes with this device's, not the model's")
         ->type_name("DEVICE")
         ->needs(script);
-    command.add_option("--seconds", arguments->seconds, "Bounds the whole run")
-        ->check(seconds_validator())
-        ->capture_default_str();
+    command.add_option("--seconds", arguments->seconds, "Stop after this long. By default every case runs")
+        ->check(seconds_validator());
+    command
+        .add_flag("--include-data", request.include_data,
+                  "Let a finding hold the values of the files that the script loads")
+        ->needs(script);
+    command
+        .add_option("--known", arguments->known, "The --json of an earlier run, whose findings do not fail this one")
+        ->type_name("FILE");
     command.add_option("--seed", request.seed, "Of the random sequences")
         ->check(CLI::NonNegativeNumber)
         ->capture_default_str();
     command.add_option("--sequences", request.sequences, "How many random sequences follow the systematic cases")
         ->check(CLI::Range(0, 1000000000))
-        ->capture_default_str()
+        ->default_str(std::to_string(check::Request::usual_sequences))
         ->excludes(script);
     command.add_option("--area", arguments->areas, "Only these, such as fill,rect")
         ->delimiter(',')
@@ -184,7 +161,9 @@ Action check_command(CLI::App& command) {
         ->excludes(script);
     command.add_flag("--large", request.large, "Add the 2 GiB and 4 GiB boundaries")->excludes(script);
     command
-        .add_option("--out", arguments->out, "The folder for the report. Else ./bufscope-check, if there are findings")
+        .add_option(
+            "--out", arguments->out,
+            "The folder for the report; by default ./bufscope-check, if there are findings. Nothing is replaced")
         ->type_name("DIR");
     return [arguments](const Options& options, Verdict& verdict) { run_check(options, *arguments, verdict); };
 }

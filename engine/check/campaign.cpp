@@ -18,62 +18,95 @@ public:
           docket_(link_, blank_, outcome_, sitting.listener) {}
 
     void run() {
-        const Request& request = outcome_.request;
-        std::vector<Area> areas;
-        std::ranges::transform(outcome_.tallies, std::back_inserter(areas), &Tally::area);
-        const std::vector<Draft> drafts = systematic_cases(outcome_.device, areas, request.large);
+        const std::vector<Draft> drafts = systematic_cases(outcome_.device, outcome_.request);
         for (const Draft& draft : drafts) {
             ++sitting_.tally(draft.area).planned;
         }
-        total_ = drafts.size() + request.sequences;
+        total_ = drafts.size() + sequences_;
         try {
-            // Large cases are slow, and each harmful one that fails costs a worker, so they come last.
-            std::vector<const Draft*> costly;
-            for (const Draft& draft : drafts) {
-                Case asked = rehearse(blank_, draft);
-                if (asked.is_large() ||
-                    std::ranges::any_of(asked.steps, [](const Step& step) { return step.rule->harmful; })) {
-                    costly.push_back(&draft);
-                } else {
-                    ask(draft, std::move(asked));
-                }
-            }
-            for (const Draft* draft : costly) {
-                ask(*draft, rehearse(blank_, *draft));
-            }
+            ask_systematic(drafts);
             refine();
-            // A sequence cannot lean to an area that the device lacks.
-            std::erase_if(areas,
-                          [&](Area area) { return sitting_.tally(area).skipped == sitting_.tally(area).planned; });
-            for (; !areas.empty() && outcome_.sequences < request.sequences; ++outcome_.sequences) {
-                const Area area = areas[outcome_.sequences % areas.size()];
-                const auto avoid = [&](const Step& step) {
-                    return docket_.foresees_failure(step) ||
-                           (step.forbidden() && std::ranges::count(areas, step.area()) == 0);
-                };
-                const Draft draft =
-                    random_sequence(blank_, outcome_.device, area, request.seed, outcome_.sequences + 1, avoid);
-                ask(draft, rehearse(blank_, draft));
-                refine();
-            }
-        } catch (const Interrupted&) {
-            if (done_ < drafts.size()) {
-                outcome_.notes.push_back(fmt::format("The run ended before {} of the {} systematic cases.",
-                                                     drafts.size() - done_, drafts.size()));
-            }
+            ask_random();
+        } catch (...) {
+            note_what_is_left(drafts.size());
+            docket_.sort();
             throw;
         }
+        docket_.sort();
     }
 
 private:
+    /// Large cases are slow, and each harmful one that fails costs a worker, so they come last.
+    void ask_systematic(const std::vector<Draft>& drafts) {
+        std::vector<const Draft*> costly;
+        for (const Draft& draft : drafts) {
+            const bool large = draft.stage == Draft::Stage::large;
+            Case asked = large ? Case() : rehearse(blank_, draft);
+            if (large || asked.is_large() ||
+                std::ranges::any_of(asked.steps, [](const Step& step) { return step.rule->harmful; })) {
+                costly.push_back(&draft);
+            } else {
+                ask(draft, std::move(asked));
+            }
+        }
+        for (const Draft* draft : costly) {
+            ask(*draft, rehearse(blank_, *draft));
+        }
+        for (const Tally& tally : outcome_.tallies) {
+            if (tally.skipped != tally.planned) {
+                areas_.push_back(tally.area);
+            } else if (!outcome_.request.areas.empty() || outcome_.cases == 0) {
+                const auto first = std::ranges::find(outcome_.skips, tally.area, &Skip::area);
+                sitting_.leave_unjudged(
+                    fmt::format("No case of the area {} ran: {}.", area_name(tally.area), first->reason));
+            }
+        }
+    }
+
+    void ask_random() {
+        const auto avoid = [&](const Step& step) {
+            return docket_.foresees_failure(step) || (step.forbidden() && std::ranges::count(areas_, step.area()) == 0);
+        };
+        for (; !areas_.empty() && outcome_.sequences < sequences_; ++outcome_.sequences) {
+            const Draft draft = random_sequence(blank_, outcome_.device, areas_[outcome_.sequences % areas_.size()],
+                                                outcome_.request.seed, outcome_.sequences + 1, avoid);
+            ask(draft, rehearse(blank_, draft));
+            refine();
+        }
+    }
+
+    void note_what_is_left(std::size_t systematic) {
+        std::vector<std::string> left;
+        for (const Tally& tally : outcome_.tallies) {
+            if (const std::uint64_t done = tally.passed + tally.failed + tally.skipped; done < tally.planned) {
+                left.push_back(fmt::format("{} of {}", tally.planned - done, area_name(tally.area)));
+            }
+        }
+        if (done_ < systematic) {
+            sitting_.leave_unjudged(fmt::format("{}, so {} of the {} systematic cases were not judged: {}.",
+                                                sitting_.interruption(), systematic - done_, systematic,
+                                                join(left, ", ")));
+        }
+        if (outcome_.sequences < sequences_) {
+            const std::string note = fmt::format("{} after {} of the {} random sequences.", sitting_.interruption(),
+                                                 outcome_.sequences, sequences_);
+            // Unless their number was given, they only fill the time that is left.
+            if (outcome_.request.sequences || Clock::now() < sitting_.deadline()) {
+                sitting_.leave_unjudged(note);
+            } else {
+                outcome_.notes.push_back(note);
+            }
+        }
+    }
+
     void report(std::string activity) {
         sitting_.report(std::move(activity), static_cast<double>(done_) / static_cast<double>(total_ + 1));
     }
 
     void refine() {
-        while (const std::optional<std::string> name = docket_.next_rough()) {
-            report("shrinking " + *name);
-            docket_.refine_next(sitting_.deadline());
+        while (const std::size_t rough = docket_.rough_count()) {
+            report(fmt::format("shrinking, {} to go", counted(rough, "finding")));
+            docket_.refine_next(sitting_.shrinking_deadline(rough - 1));
         }
     }
 
@@ -85,16 +118,16 @@ private:
         ++(same != skips.end() ? *same : skips.emplace_back(Skip{area, reason})).cases;
     }
 
-    void ask(const Draft& draft, Case asked) {
+    void ask(const Draft& draft, Case asked, bool again = false) {
         // Finding more comes first, until only the time for shrinking is left.
         if (sitting_.deadline() - Clock::now() < outcome_.request.time / 3) {
             refine();
         }
         link_.heed_clock();
-        report(draft.title.starts_with("random") ? draft.title
-                                                 : fmt::format("{}: {}", area_name(draft.area), draft.title));
+        report(draft.stage == Draft::Stage::random ? draft.title
+                                                   : fmt::format("{}: {}", area_name(draft.area), draft.title));
         if (const std::optional<std::string> known = docket_.foresees_repeat(asked); known && asked.obstacle.empty()) {
-            asked.obstacle = "it would only repeat " + *known;
+            asked.obstacle = "it would only repeat a finding: " + *known;
         }
         Trial trial = asked.obstacle.empty() ? attempt(link_, asked) : Trial{.excuse = asked.obstacle};
         ++done_;
@@ -111,7 +144,14 @@ private:
         if (!docket_.record(draft, {std::move(asked), std::move(*trial.deviation), std::move(fault)})) {
             --tally.failed;
             --outcome_.cases;
-            skip(draft.area, "it seemed to hang, but not again: the machine may be busy");
+            if (!again) {
+                --done_;
+                return ask(draft, rehearse(blank_, draft), true);
+            }
+            skip(draft.area, "it seemed to hang twice, but not in a fresh worker");
+            sitting_.leave_unjudged(
+                fmt::format("The case {} seemed to hang twice, but not in a fresh worker: the machine may be busy.",
+                            quote(draft.title)));
         }
     }
 
@@ -120,10 +160,36 @@ private:
     Link link_;
     const Model blank_;
     Docket docket_;
+    const std::uint64_t sequences_ = outcome_.request.sequences.value_or(Request::usual_sequences);
+    std::vector<Area> areas_; ///< Those of which the device could run any systematic case.
     std::uint64_t done_ = 0, total_ = 0;
 };
 
 } // namespace
+
+Clock::time_point Sitting::shrinking_deadline(std::size_t others) const {
+    constexpr Clock::duration most = std::chrono::seconds(20);
+    return Clock::now() + std::min(most, (deadline() - Clock::now()) / static_cast<Clock::rep>(others + 2));
+}
+
+Link Sitting::link_to(const DeviceInfo& device) const {
+    using std::chrono::milliseconds, std::chrono::seconds;
+    const milliseconds time = limited() ? outcome.request.time : seconds(30);
+    // Only the user knows how long the kernels of a script may take.
+    const milliseconds slow =
+        limited() || outcome.request.script.empty() ? std::max<milliseconds>(time / 2, seconds(10)) : settings.timeout;
+    return {settings, discovery,  device, std::clamp<milliseconds>(time / 10, seconds(1), seconds(5)),
+            slow,     deadline(), stop};
+}
+
+void Sitting::leave_unjudged(const std::string& note) {
+    outcome.notes.push_back(note);
+    outcome.unjudged.push_back(note);
+}
+
+std::string_view Sitting::interruption() const {
+    return Clock::now() >= deadline() ? "The time ran out" : "The run was stopped";
+}
 
 Tally& Sitting::tally(Area area) {
     return *std::ranges::find(outcome.tallies, area, &Tally::area);
@@ -140,7 +206,7 @@ void Sitting::report(std::string activity, double done) {
         counts.findings = static_cast<std::uint64_t>(std::ranges::count(outcome.findings, counts.area, &Finding::area));
     }
     if (listener.progress) {
-        const double elapsed = std::chrono::duration<double>(last_report - start) / outcome.request.time;
+        const double elapsed = std::chrono::duration<double>(last_report - start) / (deadline() - start);
         listener.progress({std::move(activity), std::min(1.0, std::max(done, elapsed)), outcome.tallies});
     }
 }
@@ -154,7 +220,8 @@ Outcome run(const WorkerSettings& settings, const Discovery& discovery, const Re
     if (request.script.empty() && !request.against.empty()) {
         refuse(ErrorCode::bad_value, "two devices are compared on a script: name one");
     }
-    const DeviceInfo& device = starting_device(discovery.catalog, request.device);
+    std::vector<ScriptLine> lines = request.script.empty() ? std::vector<ScriptLine>() : read_lines(request.script);
+    const DeviceInfo& device = place_script(lines, discovery.catalog, request);
     Sitting sitting{settings, discovery, listener, stop, {request, device, specification_of(device)}};
     Outcome& outcome = sitting.outcome;
     for (const Area area : all_areas) {
@@ -163,19 +230,17 @@ Outcome run(const WorkerSettings& settings, const Discovery& discovery, const Re
         }
     }
     try {
-        request.script.empty() ? run_cases(sitting) : run_script(sitting);
-    } catch (const Interrupted&) {
-        outcome.end = stop.stop_requested() ? Outcome::End::cancelled : Outcome::End::out_of_time;
-        if (outcome.cases == 0 && outcome.findings.empty() && !stop.stop_requested()) {
-            refuse(ErrorCode::timed_out, "{} answered nothing in the {:g} s that the run had", device.id,
-                   std::chrono::duration<double>(request.time).count());
-        }
+        request.script.empty() ? run_cases(sitting) : run_script(sitting, lines);
+    } catch (const Interrupted&) { // NOLINT(bugprone-empty-catch): the outcome already says what was left.
     } catch (const Error& error) {
         if (request.script.empty() ? outcome.cases == 0 : outcome.findings.empty() || !link_lost(settings)) {
             throw;
         }
-        outcome.end = Outcome::End::cancelled;
-        outcome.notes.push_back(fmt::format("The run could not go on: {}.", error.what()));
+        outcome.failure = {error.code(), error.what(), error.native()};
+        // The message of a lost link names the other machine, which a public report must not.
+        sitting.leave_unjudged(
+            fmt::format("The run could not go on: {}.",
+                        link_lost(settings) ? "the link to the remote machine was lost" : error.what()));
     }
     outcome.seconds = std::chrono::duration<double>(Clock::now() - sitting.start).count();
     sitting.report("done", 1);

@@ -3,6 +3,7 @@
 
 #include "check/link.hpp"
 #include "check/model/model.hpp"
+#include "check/script_lines.hpp"
 
 namespace bufscope::check {
 
@@ -16,10 +17,15 @@ struct Sitting {
     Clock::time_point start = Clock::now();
     Clock::time_point last_report = {};
 
-    Clock::time_point deadline() const { return start + outcome.request.time; }
-    Link link_to(const DeviceInfo& device) const {
-        return {settings, discovery, device, outcome.request.time, deadline(), stop};
-    }
+    bool limited() const { return outcome.request.time.count() != 0; }
+    Clock::time_point deadline() const { return start + (limited() ? outcome.request.time : std::chrono::years(10)); }
+    /// When the shrinking of a finding must end if it starts now, and this many others wait for their turn.
+    Clock::time_point shrinking_deadline(std::size_t others) const;
+    Link link_to(const DeviceInfo& device) const;
+    /// Notes something that was asked for, so that the run is no pass.
+    void leave_unjudged(const std::string& note);
+    /// "The time ran out" or "The run was stopped".
+    std::string_view interruption() const;
     Tally& tally(Area area);
     /// `done` is the share of the work, where 1 is the last report.
     void report(std::string activity, double done);
@@ -27,6 +33,6 @@ struct Sitting {
 
 /// Both throw `Interrupted`, with what they have found in the outcome.
 void run_cases(Sitting& sitting);
-void run_script(Sitting& sitting);
+void run_script(Sitting& sitting, const std::vector<ScriptLine>& lines);
 
 } // namespace bufscope::check

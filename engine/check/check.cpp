@@ -44,6 +44,34 @@ Area parse_area(std::string_view name) {
     refuse(ErrorCode::bad_value, "{} is no area: they are {}", quote(name), join(names, ", "));
 }
 
+std::vector<std::string> untested(const Outcome& outcome) {
+    const Request& request = outcome.request;
+    if (!request.script.empty()) {
+        return {"any call that the script does not make", "bytes that were never written, or that race",
+                request.against.empty() ? "what the script's kernels compute, which --against judges"
+                                        : "a mistake that both devices make"};
+    }
+    std::vector<std::string> gaps;
+    for (const Area area : all_areas) {
+        if (std::ranges::count(outcome.tallies, area, &Tally::area) == 0) {
+            gaps.push_back(fmt::format("the area {}", area_name(area)));
+        }
+    }
+    gaps.push_back(fmt::format("sizes and offsets over {}, {}", format_bytes(request.largest_bytes),
+                               request.large ? "apart from those near 2 and 4 GiB" : "of which --large adds some"));
+    if (outcome.device.backend == "opencl") {
+        gaps.insert(gaps.end(), {"images, samplers and pipes", "SVM atomics and system SVM",
+                                 "extensions, and sharing with graphics APIs", "invalid handles and null pointers"});
+    } else if (outcome.device.backend == "cuda") {
+        gaps.insert(gaps.end(), {"arrays, textures and graphs", "IPC, peer access and virtual memory management",
+                                 "most invalid calls, whose outcome CUDA leaves undefined"});
+    }
+    gaps.insert(gaps.end(), {"the kernel compiler and kernels' arithmetic", "callbacks",
+                             "several threads, contexts or devices at once", "running out of memory", "speed",
+                             "the memory chips, which memtest tests"});
+    return gaps;
+}
+
 std::string_view kind_name(Finding::Kind kind) {
     constexpr std::array<std::string_view, 5> names{"wrong-bytes", "wrong-status", "wrong-answer", "crash", "hang"};
     return names.at(static_cast<std::size_t>(kind));

@@ -6,6 +6,7 @@
 
 #include <array>
 #include <functional>
+#include <set>
 #include <stop_token>
 
 namespace bufscope::check {
@@ -22,15 +23,30 @@ std::string_view area_purpose(Area area);
 /// Throws `bad-value`.
 Area parse_area(std::string_view name);
 
+/// What sets a command apart, such as "call clEnqueueFillBuffer", "sub-buffer" and "pattern of 16".
+using Traits = std::set<std::string>;
+
+/// A finding of an earlier run, which does not fail this one.
+struct KnownFinding {
+    /// Either of these identifies it.
+    std::string id = {}, summary = {};
+    /// As in `Finding`. If there are any, a fault that also shows where none of them holds is new.
+    std::vector<Traits> conditions = {};
+};
+
 struct Request {
+    static constexpr std::uint64_t usual_sequences = 2000;
+
     /// Any spelling; empty for the starting device.
     std::string device = {};
     /// The same seed asks the same questions in the same order.
     std::uint64_t seed = 1;
-    /// Bounds the whole run, with its shrinking and whatever hangs.
-    std::chrono::milliseconds time = std::chrono::seconds(30);
-    /// Random sequences after the systematic cases. The run ends early once they are done.
-    std::uint64_t sequences = 2000;
+    /// Bounds the whole run, with its shrinking and whatever hangs. Zero is no limit.
+    std::chrono::milliseconds time = {};
+    /// How many random sequences must follow the systematic cases. Without it, `usual_sequences` do if time allows.
+    std::optional<std::uint64_t> sequences = {};
+    /// The largest buffer of the cases that try each call at large sizes and offsets.
+    std::uint64_t largest_bytes = 64 << 20;
     /// Adds the 2 GiB and 4 GiB boundaries.
     bool large = false;
     /// Empty for all.
@@ -39,6 +55,9 @@ struct Request {
     std::filesystem::path script = {};
     /// With a script: a second device to compare with, instead of the model.
     std::string against = {};
+    /// With a script: a finding may hold the values of the files that it loads.
+    bool include_data = false;
+    std::vector<KnownFinding> known = {};
 };
 
 /// Some bytes around the first that was wrong. The lists are equally long, and at most 256 bytes.
@@ -66,7 +85,8 @@ struct Finding {
     /// The rule in our own words, and where the specification has it.
     std::string rule;
     std::optional<Difference> difference;
-    /// A whole script, which fails at `line` on this driver and passes on one that is right.
+    /// A whole script, which fails at `line` on this driver and passes on one that is right. It is empty if the fault
+    /// needs data that must stay private.
     std::string script;
     std::size_t line = 0;
     /// A stand-alone C file. It is empty if there can be none, and `notes` then says why.
@@ -78,6 +98,14 @@ struct Finding {
     std::vector<std::string> also;
     /// Such as "it showed in 2 of 5 fresh workers".
     std::vector<std::string> notes;
+    /// It is the same in every run that meets this fault.
+    std::string id;
+    /// For each call that showed it, what the failing commands had in common.
+    std::vector<Traits> conditions;
+    /// False where the specification is silent or vague, as `rule` then explains.
+    bool specified = true;
+    /// The request lists it.
+    bool known = false;
 };
 
 /// "wrong-bytes", "wrong-status", "wrong-answer", "crash" or "hang".
@@ -109,41 +137,47 @@ struct Progress {
 };
 
 struct Outcome {
-    /// `undefined`: a script went on where the model cannot follow.
-    enum class End { complete, out_of_time, cancelled, undefined };
-
     Request request;
     DeviceInfo device;
     /// What the driver was held to, such as "OpenCL 1.2".
     std::string specification;
-    End end = End::complete;
     double seconds = 0;
     /// Those that ran, with the random sequences. For a script, its commands.
     std::uint64_t cases = 0;
     std::uint64_t sequences = 0;
     std::vector<Tally> tallies;
     std::vector<Skip> skips;
+    /// Crashes, wrong bytes and hangs come first.
     std::vector<Finding> findings;
-    /// What limits the result, such as cases that time did not reach.
+    /// What limits the result.
     std::vector<std::string> notes;
+    /// The notes about what was asked for and not judged, such as cases that time did not reach.
+    std::vector<std::string> unjudged;
+    /// Why no more workers could be started, if that ended the run.
+    std::optional<Failure> failure;
+
+    bool complete() const { return unjudged.empty(); }
 };
 
 /// Both are called on the thread that calls `run`.
 struct Listener {
     /// At most 20 times a second, and once at the end.
     std::function<void(const Progress&)> progress = {};
-    /// A finding, by its index in the outcome. An index comes again whenever its finding was shrunk or merged with.
+    /// A finding, by its index in the outcome. An index comes again whenever its finding was shrunk or merged with,
+    /// and when the findings are sorted at the end.
     std::function<void(std::size_t index, const Finding&)> found = {};
 };
 
 /// Blocks until done, out of time or stopped; a stop takes effect at once and keeps what was found. It starts and ends
-/// its own workers. Throws `no-such-device`, the refusal of a user's script with its line, or `crashed` or `timed-out`
-/// if no worker gets as far as the first case.
+/// its own workers. Throws `no-such-device`, the refusal or failed expectation of a user's script with its line, or
+/// `crashed` or `timed-out` if the driver does not start.
 Outcome run(const WorkerSettings& settings, const Discovery& discovery, const Request& request,
             const Listener& listener = {}, const std::stop_token& stop = {});
 
 /// "412 cases in 3.1 s: 2 findings".
 std::string verdict(const Outcome& outcome);
+/// What a run of this kind does not look at, even when it is complete.
+std::vector<std::string> untested(const Outcome& outcome);
 /// Rows of 16 bytes in hexadecimal, expected over actual, with the wrong ones marked.
 std::string difference_text(const Difference& difference);
 /// One finding with the driver's version, its script and its C file, to paste into a tracker.
@@ -153,16 +187,15 @@ std::string markdown(const Outcome& outcome);
 
 struct Written {
     struct Files {
-        std::filesystem::path script, reproducer, markdown; ///< `reproducer` is empty if the finding has none.
+        std::filesystem::path script, reproducer, markdown; ///< The first two are empty if the finding has none.
     };
 
     std::filesystem::path report;
     std::vector<Files> findings;
-    std::vector<std::string> older; ///< The names of earlier runs' findings that still lie in the folder.
 };
 
-/// Writes report.md, and NAME.bufscope, NAME.c and NAME.md for each finding. It makes the folder, and replaces files of
-/// those names. Throws `bad-file`.
+/// Writes report.md, and NAME.bufscope, NAME.c and NAME.md for each finding. It makes the folder. Nothing is replaced:
+/// if any of those names is taken, the files go to a new folder within it, run-2 or the next. Throws `bad-file`.
 Written write_folder(const Outcome& outcome, const std::filesystem::path& folder);
 
 } // namespace bufscope::check

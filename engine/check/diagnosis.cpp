@@ -33,7 +33,7 @@ public:
         fault = fault ? fault : one_bit();
         fault = fault ? fault : wrong_length(suspects_, false);
         fault = fault ? fault : wrong_length({last_}, false);
-        return fault ? *fault : blame(last_writer(seen_.begin() + wrong_.front()), "wrong", "gives wrong bytes", "");
+        return fault ? *fault : blame(last_writer(seen_.begin() + wrong_.first[0]), "wrong", "gives wrong bytes", "");
     }
 
 private:
@@ -55,13 +55,13 @@ private:
     /// Without `exact`, the mistake may leave bytes undefined, if nearly all of those are wrong.
     bool explains(const Change& change, bool exact) const {
         const Contents guess = replay(change).read(Extent::shown, 0, actual_.size());
-        const Contents::Sample first = guess.sample(wrong_.front(), 1);
-        if (first.known[0] ? first.bytes[0] != actual_[wrong_.front()] : exact) {
+        const Contents::Sample first = guess.sample(wrong_.first[0], 1);
+        if (first.known[0] ? first.bytes[0] != actual_[wrong_.first[0]] : exact) {
             return false;
         }
         const std::uint64_t known = steps_.back().expected.known_bytes();
         const std::uint64_t lost = known - std::min(known, guess.known_bytes());
-        return (exact ? lost == 0 : 10 * wrong_.size() >= 9 * lost) && guess.differences(actual_).empty();
+        return (exact ? lost == 0 : 10 * wrong_.count >= 9 * lost) && guess.agrees_with(actual_);
     }
 
     Fault blame(std::size_t culprit, std::string_view cause, std::string_view summary, std::string diagnosis,
@@ -139,7 +139,7 @@ private:
         const auto is_run = [](const Extent& extent) {
             return extent.strips.size() == 1 && extent.strips[0].rows == 1;
         };
-        const std::uint64_t span = wrong_.back() - wrong_.front() + 1;
+        const std::uint64_t span = wrong_.last - wrong_.first[0] + 1;
         for (const std::size_t i : suspects) {
             const Move& move = steps_[i].moves[0];
             const std::uint64_t bytes = move.target.bytes();
@@ -177,24 +177,33 @@ private:
         return std::nullopt;
     }
 
+    /// A fill's pattern is the same at many addresses, so it is no evidence of where bytes came from.
+    bool is_filled(std::uint64_t byte) const { return steps_[last_writer(byte)].command.op == "fill"; }
+
     /// The wrong bytes are those that belong to an address which differs in one bit.
     std::optional<Fault> aliased() const {
-        constexpr std::size_t min_evidence = 4, max_evidence = 32;
-        if (wrong_.size() < min_evidence || seen_.strips.size() != 1 || seen_.strips[0].rows != 1) {
+        constexpr std::size_t min_evidence = 4;
+        if (wrong_.count < min_evidence || seen_.strips.size() != 1 || seen_.strips[0].rows != 1) {
             return std::nullopt;
         }
         const Memory memory = replay([](std::size_t) { return std::nullopt; });
-        const std::span evidence = std::span(wrong_).first(std::min(wrong_.size(), max_evidence));
+        const std::span evidence = wrong_.first;
         const bool varied =
             std::ranges::any_of(evidence, [&](std::uint64_t i) { return actual_[i] != actual_[evidence[0]]; });
+        const auto fits = [&](int bit) {
+            return std::ranges::all_of(evidence, [&](std::uint64_t i) {
+                const Contents::Sample there =
+                    memory.read(seen_.root, (seen_.begin() + i) ^ (1ULL << bit), 1).sample(0, 1);
+                return there.known[0] && there.bytes[0] == actual_[i];
+            });
+        };
         for (int bit = 40; bit >= (varied ? 6 : 31); --bit) {
             const std::uint64_t distance = 1ULL << bit, here = seen_.begin() + evidence[0], twin = here ^ distance;
-            if (!std::ranges::all_of(evidence, [&](std::uint64_t i) {
-                    const Contents::Sample there =
-                        memory.read(seen_.root, (seen_.begin() + i) ^ distance, 1).sample(0, 1);
-                    return there.known[0] && there.bytes[0] == actual_[i];
-                })) {
+            if (!fits(bit)) {
                 continue;
+            }
+            if (bit < 31 && is_filled(twin)) {
+                return std::nullopt;
             }
             const std::string fact = fmt::format("byte {} holds what belongs at byte {}", here, twin);
             if (bit < 31) {
@@ -220,9 +229,9 @@ private:
     }
 
     std::optional<Fault> one_bit() const {
-        const std::uint64_t at = wrong_.front();
+        const std::uint64_t at = wrong_.first[0];
         const auto mask = std::to_integer<unsigned>(actual_[at] ^ steps_.back().expected.sample(at, 1).bytes[0]);
-        if (wrong_.size() != 1 || !std::has_single_bit(mask)) {
+        if (wrong_.count != 1 || !std::has_single_bit(mask)) {
             return std::nullopt;
         }
         const int bit = std::countr_zero(mask);
@@ -241,7 +250,7 @@ private:
     std::span<const Step> steps_;
     std::size_t last_;
     const Bytes& actual_;
-    std::vector<std::uint64_t> wrong_;
+    Contents::Differences wrong_;
     Extent seen_;
     std::vector<std::size_t> suspects_; ///< The latest first.
 };

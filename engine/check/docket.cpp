@@ -6,8 +6,24 @@
 
 namespace bufscope::check {
 
-void Docket::Entry::learn(const Step& culprit) {
-    calls.insert(culprit.call);
+void Docket::Entry::learn(const Draft& draft, const Exhibit& seen) {
+    summaries.insert(seen.fault.summary);
+    if (!seen.deviation.last_call
+             .empty()) { // Version 0.1.0 blamed that call, and a list of known findings may be as old.
+        Deviation plainer = seen.deviation;
+        plainer.call = plainer.last_call;
+        summaries.insert(identify(seen.asked, plainer).summary);
+    }
+    case_areas.push_back(draft.area);
+    if (exhibit.fault.bad_byte && !signs.empty()) {
+        return; // Any call may meet a fault of the memory itself.
+    }
+    const Step& culprit = seen.asked.steps[seen.fault.culprit];
+    if (draft.stage != Draft::Stage::random) {
+        situations.insert(culprit.traits);
+    }
+    std::erase_if(calls.try_emplace(culprit.call, culprit.traits).first->second,
+                  [&](const std::string& trait) { return !culprit.traits.contains(trait); });
     for (Traits& sign : signs) {
         Traits common;
         std::ranges::set_intersection(sign, culprit.traits, std::inserter(common, common.end()));
@@ -28,6 +44,57 @@ bool Docket::Entry::matches(const Step& step, bool whatever_rule) const {
     return std::ranges::any_of(signs, [&](const Traits& sign) { return std::ranges::all_of(sign, has); });
 }
 
+bool Docket::Entry::is_shown_by(const Exhibit& seen) const {
+    const Step& culprit = seen.asked.steps[seen.fault.culprit];
+    const Fault& fault = exhibit.fault;
+    if (fault.key == seen.fault.key || id == seen.fault.key) {
+        return true;
+    }
+    if (seen.deviation.lost()) {
+        return seen.deviation.kind == exhibit.deviation.kind && !exhibit.asked.steps[fault.culprit].forbidden() &&
+               matches(culprit, true);
+    }
+    // Where a case repeats a faulty call, no single mistake explains its bytes.
+    const bool unexplained =
+        !exhibit.deviation.bytes.empty() && !(fault.exact && seen.fault.exact) && calls.contains(culprit.call);
+    return !seen.deviation.bytes.empty() &&
+           (unexplained || (fault.bad_byte && seen.asked.largest_bytes > *fault.bad_byte));
+}
+
+bool Docket::is_known(const Entry& entry) const {
+    return std::ranges::any_of(outcome_.request.known, [&](const KnownFinding& known) {
+        const auto is_listed = [&](const Traits& situation) {
+            return std::ranges::any_of(
+                known.conditions, [&](const Traits& condition) { return std::ranges::includes(situation, condition); });
+        };
+        return (known.id == entry.id || entry.summaries.contains(known.summary)) &&
+               (known.conditions.empty() || std::ranges::all_of(entry.situations, is_listed));
+    });
+}
+
+int Docket::rank(const Entry& entry) const {
+    using enum Finding::Kind;
+    constexpr std::array order{crash, wrong_bytes, hang, wrong_answer, wrong_status};
+    const auto& [asked, deviation, fault] = entry.exhibit;
+    const auto kind = static_cast<int>(std::ranges::find(order, deviation.kind) - order.begin());
+    // Of each kind, what goes wrong with a legal call comes before a forbidden call, and a doubtful rule comes last.
+    return 3 * kind + (!is_specified(*fault.rule, outcome_.device) ? 2
+                       : asked.steps[fault.culprit].forbidden()    ? 1
+                                                                   : 0);
+}
+
+/// That of its call or rule, unless the fault needs what only another area has.
+Area Docket::area_of(const Entry& entry) const {
+    const auto has_case = [&](Area area) { return std::ranges::count(entry.case_areas, area) != 0; };
+    const bool needs_sub_buffer =
+        has_case(Area::sub_buffer) && !entry.exhibit.fault.bad_byte &&
+        std::ranges::all_of(entry.calls, [](const auto& call) { return call.second.contains("sub-buffer"); });
+    const Area own = entry.exhibit.fault.area;
+    return needs_sub_buffer && !entry.exhibit.fault.rule->area ? Area::sub_buffer
+           : has_case(own)                                     ? own
+                                                               : entry.case_areas.front();
+}
+
 bool Docket::foresees_failure(const Step& step) const {
     return std::ranges::any_of(
         entries_, [&](const Entry& entry) { return !entry.exhibit.fault.bad_byte && entry.matches(step); });
@@ -37,7 +104,9 @@ std::set<std::string> Docket::distrusted() const {
     std::set<std::string> calls;
     for (const Entry& entry : entries_) {
         if (!entry.exhibit.deviation.bytes.empty() && !entry.exhibit.fault.bad_byte) {
-            calls.insert(entry.calls.begin(), entry.calls.end());
+            for (const auto& [call, traits] : entry.calls) {
+                calls.insert(call);
+            }
         }
     }
     return calls;
@@ -46,8 +115,7 @@ std::set<std::string> Docket::distrusted() const {
 std::optional<std::string> Docket::foresees_repeat(const Case& asked) const {
     const bool asks_too_early = std::ranges::any_of(
         asked.steps, [](const Step& step) { return step.command.op == "expect-times" && step.forbidden(); });
-    for (std::size_t i = 0; i < entries_.size(); ++i) {
-        const Entry& entry = entries_[i];
+    for (const Entry& entry : entries_) {
         const auto& [example, deviation, fault] = entry.exhibit;
         const bool costly = deviation.kind == Finding::Kind::hang ||
                             (deviation.lost() && entry.cases > 2 && !example.steps[deviation.step].forbidden());
@@ -57,7 +125,7 @@ std::optional<std::string> Docket::foresees_repeat(const Case& asked) const {
                 return (costly && entry.matches(step)) ||
                        (moot && step.command.option("after") && entry.calls.contains(step.call));
             })) {
-            return outcome_.findings[i].name;
+            return fault.summary;
         }
     }
     return std::nullopt;
@@ -65,29 +133,17 @@ std::optional<std::string> Docket::foresees_repeat(const Case& asked) const {
 
 bool Docket::record(const Draft& draft, Exhibit exhibit) {
     constexpr std::size_t max_also = 5;
-    const std::vector<Area>& areas = outcome_.request.areas;
-    if (!areas.empty() && std::ranges::count(areas, exhibit.fault.area) == 0) {
-        exhibit.fault.area = draft.area;
-    }
-    const Step culprit = exhibit.asked.steps[exhibit.fault.culprit];
-    const auto same = std::ranges::find_if(entries_, [&](const Entry& entry) {
-        const Fault& known = entry.exhibit.fault;
-        const bool same_loss = exhibit.deviation.lost() && exhibit.deviation.kind == entry.exhibit.deviation.kind &&
-                               !entry.exhibit.asked.steps[known.culprit].forbidden() && entry.matches(culprit, true);
-        return known.key == exhibit.fault.key || same_loss ||
-               (known.bad_byte && !exhibit.deviation.bytes.empty() && exhibit.asked.largest_bytes > *known.bad_byte);
-    });
+    const bool forbidden = exhibit.asked.steps[exhibit.fault.culprit].forbidden();
+    const auto same = std::ranges::find_if(entries_, [&](const Entry& entry) { return entry.is_shown_by(exhibit); });
     if (same != entries_.end()) {
         ++same->cases;
-        if (!same->exhibit.fault.bad_byte) {
-            same->learn(culprit);
-        }
+        same->learn(draft, exhibit);
         if (same->also.size() < max_also) {
             same->also.push_back(fmt::format("{}: {}", area_name(draft.area), draft.title));
         }
         // A crash on a legal call makes the stronger report.
         if (const Exhibit& old = same->exhibit;
-            old.asked.steps[old.fault.culprit].forbidden() && !culprit.forbidden() && !same->proof) {
+            old.asked.steps[old.fault.culprit].forbidden() && !forbidden && !same->proof) {
             same->exhibit = std::move(exhibit);
         }
         publish(static_cast<std::size_t>(same - entries_.begin()));
@@ -95,7 +151,7 @@ bool Docket::record(const Draft& draft, Exhibit exhibit) {
     }
 
     Entry& entry = entries_.emplace_back(Entry{std::move(exhibit)});
-    entry.learn(culprit);
+    entry.learn(draft, entry.exhibit);
     try {
         if (entry.exhibit.deviation.kind == Finding::Kind::hang && !refine(entry, Clock::time_point::max())) {
             entries_.pop_back();
@@ -109,18 +165,23 @@ bool Docket::record(const Draft& draft, Exhibit exhibit) {
     return true;
 }
 
-std::optional<std::string> Docket::next_rough() const {
-    const auto rough = std::ranges::find_if(entries_, [](const Entry& entry) { return !entry.proof; });
-    return rough == entries_.end()
-               ? std::nullopt
-               : std::optional(outcome_.findings[static_cast<std::size_t>(rough - entries_.begin())].name);
+std::size_t Docket::rough_count() const {
+    return static_cast<std::size_t>(
+        std::ranges::count_if(entries_, [&](const Entry& entry) { return is_rough(entry); }));
 }
 
-void Docket::refine_next(Clock::time_point deadline) {
-    const auto is_rough = [](const Entry& entry) { return !entry.proof; };
-    const auto rough = std::ranges::find_if(entries_, is_rough);
-    refine(*rough, Clock::now() + (deadline - Clock::now()) / (std::ranges::count_if(entries_, is_rough) + 1));
+void Docket::refine_next(Clock::time_point until) {
+    const auto rough = std::ranges::min_element(
+        entries_, {}, [&](const Entry& entry) { return std::pair(!is_rough(entry), rank(entry)); });
+    refine(*rough, until);
     publish(static_cast<std::size_t>(rough - entries_.begin()));
+}
+
+void Docket::sort() {
+    std::ranges::stable_sort(entries_, {}, [&](const Entry& entry) { return rank(entry); });
+    for (std::size_t i = 0; i < entries_.size(); ++i) {
+        publish(i);
+    }
 }
 
 bool Docket::refine(Entry& entry, Clock::time_point until) {
@@ -130,6 +191,7 @@ bool Docket::refine(Entry& entry, Clock::time_point until) {
     if (small.fault.bad_bit) {
         probe_bit(link_, small.fault);
     }
+    entry.summaries.insert(small.fault.summary);
     // The least form first. A legal call may fail by a race, so it is tried twice, and more if it comes and goes.
     const int enough = hangs || small.asked.steps[small.deviation.step].forbidden() ? 1 : 2, most = hangs ? 1 : 5;
     Script tried;
@@ -160,12 +222,21 @@ bool Docket::refine(Entry& entry, Clock::time_point until) {
 void Docket::publish(std::size_t index) {
     const Entry& entry = entries_[index];
     Finding finding = write_up(entry.exhibit, entry.proof ? *entry.proof : prove(blank_, entry.exhibit, false),
-                               outcome_.device, index);
+                               outcome_.device, area_of(entry), index);
+    finding.id = entry.id;
+    finding.known = is_known(entry);
+    std::vector<std::string> calls;
+    for (const auto& [call, traits] : entry.calls) {
+        calls.push_back(call);
+        // The first hang ends the search for more, so its conditions are chance.
+        if (finding.kind != Finding::Kind::hang && !entry.exhibit.fault.bad_byte) {
+            finding.conditions.push_back(traits);
+        }
+    }
     finding.cases = entry.cases;
     finding.also = entry.also;
-    if (entry.calls.size() > 1 && !entry.exhibit.deviation.lost()) {
-        finding.notes.push_back(
-            fmt::format("It shows in {}.", join(std::vector(entry.calls.begin(), entry.calls.end()), ", ")));
+    if (calls.size() > 1 && !entry.exhibit.deviation.lost()) {
+        finding.notes.push_back(fmt::format("It shows in {}.", join(calls, ", ")));
     }
     if (!entry.confirmation.empty()) {
         finding.notes.push_back(entry.confirmation);

@@ -73,7 +73,11 @@ Fault identify(const Case& asked, const Deviation& deviation, const std::set<std
                                   : fmt::format("{} accepts {}", step.call, step.rule->subject);
     } else if (deviation.lost()) {
         const bool gated = step.traits.contains("closed gate");
-        fault.rule = gated ? &rules::held_work : &rules::legal;
+        // CUDA's documentation lets any call block.
+        const bool may_block = call == "clFlush" || step.api == Api::cuda;
+        fault.rule = !gated || deviation.kind == Sort::crash ? &rules::legal
+                     : may_block                             ? &rules::held_flush
+                                                             : &rules::held_work;
         fault.area = gated ? Area::events : fault.area;
         fault.key = fmt::format("{} {}", call, loss);
         fault.summary =

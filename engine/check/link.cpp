@@ -1,19 +1,17 @@
 #include "check/link.hpp"
 
 #include "core/errors.hpp"
+#include "core/text.hpp"
 
 #include <algorithm>
 
 namespace bufscope::check {
 
 Link::Link(const WorkerSettings& settings, const Discovery& discovery, const DeviceInfo& device,
-           std::chrono::milliseconds time, Clock::time_point deadline, std::stop_token stop)
-    : settings_(settings), discovery_(discovery), device_(device),
-      patience_(std::min(settings.timeout, std::clamp<std::chrono::milliseconds>(time / 10, std::chrono::seconds(1),
-                                                                                 std::chrono::seconds(5)))),
-      slow_patience_(
-          std::min(settings.timeout, std::max<std::chrono::milliseconds>(time / 2, std::chrono::seconds(10)))),
-      deadline_(deadline), stop_(std::move(stop)) {}
+           std::chrono::milliseconds patience, std::chrono::milliseconds slow_patience, Clock::time_point deadline,
+           std::stop_token stop)
+    : settings_(settings), discovery_(discovery), device_(device), patience_(std::min(settings.timeout, patience)),
+      slow_patience_(std::min(settings.timeout, slow_patience)), deadline_(deadline), stop_(std::move(stop)) {}
 
 void Link::heed_clock() const {
     if (stop_.stop_requested() || Clock::now() >= deadline_) {
@@ -88,15 +86,21 @@ std::vector<Result> Link::exchange(std::span<const Ask> asks) {
     }
     drop();
     lost_call_ = loss->call_returned ? "" : loss->last_call.substr(0, loss->last_call.find('('));
+    // A flush does not wait for work, so it answers for itself.
+    unfinished_call_ = lost_call_ == "clFlush" ? "" : loss->unfinished_call.substr(0, loss->unfinished_call.find('('));
     const auto lost = std::ranges::find_if(
         results, [&](const Result& result) { return result.error && result.error->message == loss->failure.message; });
     if (lost != results.end()) {
         if (waited) {
-            lost->error = {ErrorCode::timed_out,
-                           fmt::format("nothing came back for {:g} s{}", std::chrono::duration<double>(*waited).count(),
-                                       lost_call_.empty()
-                                           ? ""
-                                           : " from " + loss->last_call.substr(0, loss->last_call.rfind(';')))};
+            const auto call = [](const std::string& text) { return text.substr(0, text.rfind(';')); };
+            std::string message =
+                fmt::format("nothing came back for {:g} s", std::chrono::duration<double>(*waited).count());
+            message += lost_call_.empty() ? "" : " from " + call(loss->last_call);
+            message += unfinished_call_.empty()
+                           ? ""
+                           : fmt::format(", and the work of {} had not ended", call(loss->unfinished_call));
+            message += loss->output.empty() ? "" : ". The driver's last output: " + quote(loss->output);
+            lost->error = {ErrorCode::timed_out, message};
         }
         results.erase(lost + 1, results.end());
     }

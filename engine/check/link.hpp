@@ -22,9 +22,10 @@ public:
         bool slow = false; ///< It builds a kernel or handles a large buffer, and gets more time.
     };
 
-    /// `time` is that of the whole run, which ends at `deadline`.
+    /// A command hangs once it has taken longer than `patience`, or than `slow_patience` if it is slow.
     Link(const WorkerSettings& settings, const Discovery& discovery, const DeviceInfo& device,
-         std::chrono::milliseconds time, Clock::time_point deadline, std::stop_token stop);
+         std::chrono::milliseconds patience, std::chrono::milliseconds slow_patience, Clock::time_point deadline,
+         std::stop_token stop);
 
     /// Sends them all at once. After a crash or a hang, the last result is its failure, and the worker is gone. Throws
     /// `Interrupted`, or an `Error` if no worker gets as far as its device or a remote one's link fails.
@@ -38,6 +39,8 @@ public:
 
     /// The driver call that the last worker to be lost was in. Empty if it was in none.
     const std::string& lost_call() const { return lost_call_; }
+    /// The call whose work had not ended then, if that is more to blame.
+    const std::string& unfinished_call() const { return unfinished_call_; }
     std::uint64_t workers_started() const { return started_; }
 
 private:
@@ -55,7 +58,7 @@ private:
     std::chrono::milliseconds patience_, slow_patience_;
     Clock::time_point deadline_;
     std::stop_token stop_;
-    std::string lost_call_;
+    std::string lost_call_, unfinished_call_;
     std::uint64_t started_ = 0;
 
     std::mutex mutex_;

@@ -1,5 +1,6 @@
 // An outcome as text, as Markdown and as a folder of files.
 #include "check/check.hpp"
+#include "check/private_data.hpp"
 #include "core/errors.hpp"
 #include "core/text.hpp"
 #include "files/atomic_file.hpp"
@@ -63,6 +64,9 @@ std::string finding_body(const Finding& finding, std::string_view heading) {
     if (finding.difference) {
         text += "\n" + fenced("text", difference_text(*finding.difference));
     }
+    if (finding.script.empty()) {
+        return text;
+    }
     text += fmt::format("\n{} Script\n\n`bufscope-cli run {}.bufscope` fails at line {}.\n\n{}", heading, finding.name,
                         finding.line, fenced("text", finding.script));
     if (!finding.reproducer.empty()) {
@@ -73,32 +77,45 @@ std::string finding_body(const Finding& finding, std::string_view heading) {
 }
 
 std::filesystem::path written_to(const std::filesystem::path& path, std::string_view text) {
-    files::write_text(path, text);
+    if (text.empty()) {
+        return {};
+    }
+    files::write_text(path, text, false);
     return path;
 }
 
-std::vector<std::string> older_findings(const Outcome& outcome, const std::filesystem::path& folder) {
-    std::vector<std::string> names;
-    std::error_code unreadable;
-    for (const auto& entry : std::filesystem::directory_iterator(folder, unreadable)) {
-        const std::string name = entry.path().stem();
-        const bool numbered = name.find('-') >= 2 && name.find('-') == name.find_first_not_of("0123456789");
-        if (numbered && entry.path().extension() == ".md" &&
-            std::filesystem::exists(folder / (name + ".bufscope"), unreadable) &&
-            std::ranges::count(outcome.findings, name, &Finding::name) == 0) {
-            names.push_back(name);
+/// `folder` if none of the report's names is taken there, and else a new folder within it.
+std::filesystem::path free_folder(const Outcome& outcome, const std::filesystem::path& folder) {
+    std::error_code error;
+    const auto taken = [&](const std::string& name) {
+        std::error_code absent;
+        return std::filesystem::exists(std::filesystem::symlink_status(folder / name, absent));
+    };
+    const auto any_taken = [&](const Finding& finding) {
+        return taken(finding.name + ".bufscope") || taken(finding.name + ".c") || taken(finding.name + ".md");
+    };
+    std::filesystem::create_directories(folder, error);
+    if (!error && !taken("report.md") && std::ranges::none_of(outcome.findings, any_taken)) {
+        return folder;
+    }
+    for (int number = 2; !error; ++number) {
+        const std::string name = fmt::format("run-{}", number);
+        if (!taken(name) && std::filesystem::create_directory(folder / name, error)) {
+            return folder / name;
         }
     }
-    std::ranges::sort(names);
-    return names;
+    refuse(ErrorCode::bad_file, "cannot write to the folder {}: {}", quote(folder.string()), error.message());
 }
 
 } // namespace
 
 std::string verdict(const Outcome& outcome) {
-    return fmt::format("{} in {:.1f} s: {}",
+    const auto known = std::ranges::count(outcome.findings, true, &Finding::known);
+    return fmt::format("{} in {:.1f} s: {}{}{}",
                        counted(outcome.cases, outcome.request.script.empty() ? "case" : "command"), outcome.seconds,
-                       outcome.findings.empty() ? "no findings" : counted(outcome.findings.size(), "finding"));
+                       outcome.findings.empty() ? "no findings" : counted(outcome.findings.size(), "finding"),
+                       known == 0 ? "" : fmt::format(" ({} known)", known),
+                       outcome.complete() ? "" : ", but not everything was judged");
 }
 
 std::string difference_text(const Difference& difference) {
@@ -134,7 +151,7 @@ std::string markdown(const Outcome& outcome) {
                                                  counted(outcome.sequences, "random sequence"), request.seed)
                                    : fmt::format(", in {}.\n", plain_markdown(request.script.filename().string()));
     for (const std::string& note : outcome.notes) {
-        text += fmt::format("\n{}\n", plain_markdown(note));
+        text += fmt::format("\n{}\n", plain_markdown(without_local_names(note)));
     }
     if (request.script.empty()) {
         text += "\n| Area | Passed | Failed | Skipped | Findings |\n|---|--:|--:|--:|--:|\n";
@@ -144,31 +161,32 @@ std::string markdown(const Outcome& outcome) {
         }
     }
     for (const Finding& finding : outcome.findings) {
-        text += fmt::format("\n## {}: {}\n\n{}", finding.name, plain_markdown(finding.summary),
-                            finding_body(finding, "###"));
+        text += fmt::format("\n## {}{}: {}\n\n{}", finding.name, finding.known ? " (known)" : "",
+                            plain_markdown(finding.summary), finding_body(finding, "###"));
     }
     std::vector<Skip> skips = outcome.skips;
     std::ranges::stable_sort(skips, {}, &Skip::area);
     text += skips.empty() ? "" : "\n## Skipped\n\n| Area | Cases | Why |\n|---|--:|---|\n";
     for (const Skip& skip : skips) {
-        text += fmt::format("| {} | {} | {} |\n", area_name(skip.area), skip.cases, plain_markdown(skip.reason));
+        text += fmt::format("| {} | {} | {} |\n", area_name(skip.area), skip.cases,
+                            plain_markdown(without_local_names(skip.reason)));
+    }
+    text += "\n## Not tested\n\nThis check says nothing about:\n\n";
+    for (const std::string& gap : untested(outcome)) {
+        text += fmt::format("- {}\n", gap);
     }
     return text;
 }
 
 Written write_folder(const Outcome& outcome, const std::filesystem::path& folder) {
-    if (std::error_code error; !std::filesystem::create_directories(folder, error) && error) {
-        refuse(ErrorCode::bad_file, "cannot make the folder {}: {}", quote(folder.string()), error.message());
-    }
-    Written written;
+    const std::filesystem::path free = free_folder(outcome, folder);
+    Written written{written_to(free / "report.md", markdown(outcome))};
     for (const Finding& finding : outcome.findings) {
-        const std::string stem = folder / finding.name;
+        const std::string stem = free / finding.name;
         written.findings.push_back({written_to(stem + ".bufscope", finding.script),
-                                    finding.reproducer.empty() ? "" : written_to(stem + ".c", finding.reproducer),
+                                    written_to(stem + ".c", finding.reproducer),
                                     written_to(stem + ".md", markdown(outcome, finding))});
     }
-    written.report = written_to(folder / "report.md", markdown(outcome));
-    written.older = older_findings(outcome, folder);
     return written;
 }
 

@@ -1,111 +1,56 @@
 // A user's script, followed command by command, and held to the model or to a second device.
 #include "check/campaign.hpp"
+#include "check/model/numbers.hpp"
+#include "check/private_data.hpp"
 #include "check/write_up.hpp"
-#include "commands/script.hpp"
 #include "core/catalog.hpp"
 #include "core/errors.hpp"
 #include "core/text.hpp"
-#include "core/values.hpp"
+#include "timeline/races.hpp"
 
 #include <algorithm>
-#include <fstream>
 
 namespace bufscope::check {
 namespace {
 
-struct ScriptLine {
-    std::size_t number;
-    Command command;
-};
-
-[[noreturn]] void refuse_line(std::size_t line, const Failure& failure) {
-    throw Error(failure.code, fmt::format("line {}: {}", line, failure.message), failure.native);
-}
-
-std::vector<ScriptLine> read_lines(const std::filesystem::path& path) {
-    constexpr std::size_t max_commands = 100000;
-    std::ifstream file = open_input(path);
-    ScriptReader reader(file);
-    std::vector<ScriptLine> lines;
-    try {
-        while (std::optional<Command> command = reader.next()) {
-            if (lines.size() == max_commands) {
-                refuse(ErrorCode::too_large, "a script to check has at most {} commands", max_commands);
-            }
-            include_files(*command, path.parent_path());
-            if (command->op == "generate" && !command->option("seed")) {
-                command->set_option("seed", std::to_string(reader.line()));
-            }
-            lines.push_back({reader.line(), std::move(*command)});
-        }
-    } catch (const Error& error) {
-        refuse_line(reader.line(), {error.code(), error.what()});
-    }
-    return lines;
-}
-
-/// Which NaN a conversion or a kernel gives is free.
-void accept_other_nans(Scalar scalar, const Contents& expected, Bytes& actual) {
-    const std::uint64_t lane = Type{scalar}.lane_bytes();
-    for (const std::uint64_t wrong : is_float(scalar) ? expected.differences(actual) : std::vector<std::uint64_t>{}) {
-        const std::uint64_t at = wrong / lane * lane;
-        const Bytes wanted = expected.sample(at, lane).bytes;
-        if (!format_lane(scalar, wanted.data()).ends_with("nan") || !lanes_equal(scalar, wanted.data(), &actual[at])) {
-            return;
-        }
-        std::ranges::copy(wanted, &actual[at]);
-    }
+/// Whether a driver's refusal is the one that `expect-error` names.
+bool is_expected_refusal(const Result& result, const std::string& expected) {
+    const std::vector<std::string> words = split(to_lower(expected), ':');
+    return result.error && words[0] == to_string(result.error->code) &&
+           (words.size() == 1 || std::ranges::count(split(words[1], ','), to_lower(result.error->native)) != 0);
 }
 
 class ScriptCheck {
 public:
-    explicit ScriptCheck(Sitting& sitting)
-        : sitting_(sitting), outcome_(sitting.outcome),
+    ScriptCheck(Sitting& sitting, std::span<const ScriptLine> script)
+        : sitting_(sitting), outcome_(sitting.outcome), script_(script),
           other_(outcome_.request.against.empty() ? nullptr
                                                   : &find_device(sitting.discovery.catalog, outcome_.request.against)),
           link_(sitting.link_to(outcome_.device)), other_link_(sitting.link_to(other_ ? *other_ : outcome_.device)),
           blank_(sitting.discovery.catalog, outcome_.device, Model::Mode::script), model_(blank_) {}
 
     void run() {
-        const std::vector<ScriptLine> lines = read_lines(outcome_.request.script);
-        const bool launches =
-            std::ranges::any_of(lines, [](const ScriptLine& line) { return line.command.op == "launch"; });
         if (other_ != nullptr) {
             outcome_.specification = fmt::format("{} ({})", other_->id, other_->name);
-        } else if (launches) {
-            outcome_.notes.emplace_back(
-                "The model does not know what a kernel computes. A second device can judge that.");
         }
-        std::set<std::string> closed_gates; // A command of our own could wait behind one for ever.
         try {
-            for (const auto& [number, command] : lines) {
-                line_ = number;
-                sitting_.report(fmt::format("line {}", number),
-                                static_cast<double>(outcome_.cases) / static_cast<double>(lines.size()));
-                // What a kernel leaves alone must then be the same on both devices too.
-                const bool levels = other_ != nullptr && launches && command.op == "alloc" && !command.option("from") &&
-                                    command.expected_error.empty() && closed_gates.empty();
-                if (command.op == "gate") {
-                    closed_gates.insert(command.arguments.at(0));
-                } else if (command.op == "open" || command.op == "free") {
-                    closed_gates.erase(command.arguments.at(0));
-                }
-                if (!follow(command) ||
-                    (levels &&
-                     !follow({"generate", {command.arguments[0], "random"}, {{"seed", "1"}, {"via", "auto"}}}))) {
-                    return;
-                }
-            }
-            for (const Command& command : dirty_.empty() ? Script() : model_.settling()) {
-                if (!follow(command)) {
-                    return;
-                }
-            }
+            follow_all();
         } catch (const Interrupted&) {
             if (outcome_.findings.empty()) {
-                outcome_.notes.push_back(fmt::format("The run ended at line {}.", line_));
+                stop_judging(line_, to_lower(sitting_.interruption()));
             }
             throw;
+        }
+        if (!outcome_.findings.empty()) {
+            if (outcome_.findings[0].known && line_ < script_.back().number) {
+                stop_judging(line_ + 1, "a known finding ended the run");
+            }
+        } else if (race_) {
+            throw Error(ErrorCode::mismatch, *race_);
+        } else if (!used_device_ && outcome_.complete()) {
+            sitting_.leave_unjudged(fmt::format("Nothing was judged: the script makes no buffer on {}{}.",
+                                                outcome_.device.id,
+                                                other_ != nullptr ? " that it also makes on " + other_->id : ""));
         }
     }
 
@@ -114,53 +59,161 @@ private:
         std::uint64_t begin, end;
     };
 
-    bool stop_judging(std::string why) {
-        outcome_.notes.push_back(std::move(why));
-        outcome_.end = Outcome::End::undefined;
+    void follow_all() {
+        const bool launches =
+            std::ranges::any_of(script_, [](const ScriptLine& line) { return line.command.op == "launch"; });
+        if (other_ == nullptr && launches) {
+            outcome_.notes.emplace_back(
+                "The model does not know what a kernel computes. A second device can judge that.");
+        }
+        std::set<std::string> closed_gates; // A command of our own could wait behind one for ever.
+        for (const ScriptLine& line : script_) {
+            const Command& command = line.command;
+            line_ = line.number;
+            sitting_.report(fmt::format("line {}", line_),
+                            static_cast<double>(outcome_.cases) / static_cast<double>(script_.size()));
+            // What a kernel leaves alone must then be the same on both devices too.
+            const bool levels = other_ != nullptr && launches && command.op == "alloc" && !command.option("from") &&
+                                command.expected_error.empty() && closed_gates.empty();
+            if (command.op == "gate") {
+                closed_gates.insert(command.arguments.at(0));
+            } else if (command.op == "open" || command.op == "free") {
+                closed_gates.erase(command.arguments.at(0));
+            }
+            if (!follow(line) ||
+                (levels &&
+                 !follow({line_, {"generate", {command.arguments[0], "random"}, {{"seed", "1"}, {"via", "auto"}}}}))) {
+                return;
+            }
+        }
+        if (model_.has_held_work()) {
+            sitting_.leave_unjudged(
+                "The script did not finish: some of its work waits behind a gate that it never opens.");
+        }
+        for (const Command& command : dirty_.empty() ? Script() : model_.settling()) {
+            if (!follow({line_, command})) {
+                return;
+            }
+        }
+    }
+
+    bool stop_judging(std::size_t line, std::string_view why) {
+        sitting_.leave_unjudged(fmt::format("Nothing from line {} on was judged: {}.", line, why));
         return false;
     }
 
+    bool leave_out(std::string_view why) {
+        outcome_.notes.push_back(fmt::format("Line {} was skipped: {}.", line_, why));
+        return true;
+    }
+
+    [[noreturn]] void refuse_second(Failure failure) const {
+        failure.message = fmt::format("on {}: {}", other_->id, failure.message);
+        refuse_line(line_, failure);
+    }
+
+    /// Runs a line on one device or on both. Unless it is `literal`, the model is the judge of its `expect-error`.
+    std::pair<Result, std::optional<Result>> submit(ScriptLine line, bool literal) {
+        if (!literal) {
+            line.command.expected_error.clear();
+        }
+        Result result = link_.run(line.command, true);
+        std::optional<Result> second =
+            other_ != nullptr ? std::optional(other_link_.run(line.second(), true)) : std::nullopt;
+        outcome_.cases += line_ != std::exchange(counted_line_, line_) ? 1 : 0;
+        for (const timeline::Race& race : races_.add(line_, result)) {
+            if (race.is_finding() && !race_) {
+                race_ = fmt::format("race: {} If the race is meant, put expect-race before either command.",
+                                    explain(race, "line"));
+            }
+        }
+        const std::string device = result.buffer ? result.buffer->device : "";
+        const bool shared = second && second->buffer && second->buffer->device == device;
+        if (shared && device != "host") {
+            refuse_line(line_,
+                        {ErrorCode::bad_value,
+                         fmt::format("both runs would use {0} here, and {0} cannot be compared with itself", device)});
+        }
+        used_device_ = used_device_ || (device == outcome_.device.id && !shared);
+        return {std::move(result), std::move(second)};
+    }
+
     /// False once there is nothing more to judge.
-    bool follow(const Command& command) {
+    bool follow(const ScriptLine& line) {
+        const Command& command = line.command;
         if (command.op == "save") {
-            outcome_.notes.push_back(fmt::format("Line {} was left out, since a check writes no file.", line_));
             unsaved_.insert(command.arguments.at(1));
-            return true;
+            return leave_out("a check writes no file");
         }
         if (command.op == "load" && unsaved_.contains(command.arguments.at(1))) {
-            return stop_judging(fmt::format("Nothing from line {} on was judged: its file was not saved.", line_));
+            return stop_judging(line_, "its file was not saved");
         }
         Step step = model_.predict(command);
         const bool open = step.verdict == Step::Verdict::unasked, claims = command.op.starts_with("expect");
+        const bool must_fail = !command.expected_error.empty();
         if (open && command.op == "attach") {
             refuse_line(line_, {ErrorCode::unsupported, "attach cannot be checked: " + step.reason});
         }
+        if (step.dispensable && !must_fail) {
+            return leave_out(step.reason);
+        }
         // Of Bufscope's own refusals, and of claims that the model cannot bear out, the script is the judge.
-        const bool literal = open || (!command.expected_error.empty() && !step.on_driver);
-        const Result result = link_.run(literal ? command : step.command, true);
-        const std::optional<Result> second =
-            other_ != nullptr ? std::optional(other_link_.run(literal ? command : step.command, true)) : std::nullopt;
-        outcome_.cases += line_ != std::exchange(counted_line_, line_) ? 1 : 0;
+        const bool literal = open || (must_fail && !step.on_driver);
+        const auto [result, second] = submit(line, literal);
         if (literal && result.error &&
-            !(open && step.on_driver && !claims && command.expected_error.empty() &&
+            !(open && step.on_driver && !claims && !must_fail &&
               (!result.error->native.empty() || result.error->code == ErrorCode::crashed))) {
             refuse_line(line_, *result.error);
         }
-        if (literal && (claims || !command.expected_error.empty()) && command.op != "launch") {
+        if (literal && (claims || must_fail) && second && second->error) {
+            refuse_second(*second->error);
+        }
+        if (literal && command.op == "expect") {
+            return follow_wait_of(command);
+        }
+        if (literal && (claims || must_fail) && command.op != "launch") {
             return true;
         }
         if (open) {
-            return stop_judging(fmt::format("Nothing from line {} on was judged: {}.", line_, step.reason));
+            return stop_judging(line_, step.reason);
         }
+        if (command.op == "load") {
+            loads_[line_] = step;
+        }
+        // A call can put a question to the driver without making a buffer.
+        used_device_ = used_device_ || (step.on_driver && !command.option("on") &&
+                                        (step.forbidden() || command.op == "gate" || step.rule->area));
         asked_.steps.push_back(step);
         lines_.push_back(line_);
         if (second ? !agree(result, *second) : !obeys(result)) {
             return false;
         }
+        if (!literal && must_fail && !is_expected_refusal(result, command.expected_error)) {
+            refuse_line(
+                line_, {ErrorCode::mismatch, fmt::format("expected {}, but {} {}", command.expected_error, command.op,
+                                                         result.error ? "gave " + result.error->native : "succeeded")});
+        }
+        return take_effect(step, result, second);
+    }
+
+    /// An `expect` that the model cannot judge has still waited for earlier work, which can now be looked at.
+    bool follow_wait_of(const Command& expect) {
+        if (Step read = model_.predict(read_like(expect)); read.verdict == Step::Verdict::legal) {
+            model_.commit(read);
+            asked_.steps.push_back(std::move(read));
+            lines_.push_back(line_);
+        }
+        return look_at_changes();
+    }
+
+    bool take_effect(const Step& step, const Result& result, const std::optional<Result>& second) {
         if (step.made && result.buffer && step.made->root->pitched &&
             step.made->layout.stride_bytes != result.buffer->layout.stride_bytes) {
-            return stop_judging(
-                fmt::format("Nothing after line {} was judged: the driver chose its own pitch.", line_));
+            return stop_judging(line_, "the driver chose its own pitch");
+        }
+        if (step.loaded && other_ == nullptr && step.moves.at(0).data.known_bytes() == 0) {
+            sitting_.leave_unjudged(
+                fmt::format("What line {} loads was not judged: it is too large for the model.", line_));
         }
         model_.commit(step);
         for (const Move& move : step.forbidden() || step.shown ? std::vector<Move>{} : step.moves) {
@@ -190,9 +243,7 @@ private:
     bool agree(const Result& result, const Result& second) {
         const Step& step = asked_.steps.back();
         if (second.error && (!step.forbidden() || second.error->code == ErrorCode::crashed)) {
-            Failure failure = *second.error;
-            failure.message = fmt::format("on {}: {}", other_->id, failure.message);
-            refuse_line(line_, failure);
+            refuse_second(*second.error);
         }
         return (result.ok() && second.ok() && !step.forbidden()) || obeys(result);
     }
@@ -207,7 +258,7 @@ private:
             read.expected = modelled.holding(others);
         }
         accept_other_nans(scalar, read.expected, actual);
-        const std::vector<std::uint64_t> wrong = read.expected.differences(actual);
+        const std::vector<std::uint64_t> wrong = read.expected.differences(actual).first;
         if (wrong.empty()) {
             return true;
         }
@@ -256,8 +307,8 @@ private:
         const PeekRequest request{name, first * size, count * size, true};
         Peek seen = link_.peek(request), others = other_ != nullptr ? other_link_.peek(request) : Peek();
         if (!seen.reason.empty() || !others.reason.empty()) {
-            outcome_.notes.push_back(fmt::format("{} could not be seen after line {}. {}", name, line_,
-                                                 seen.reason.empty() ? others.reason : seen.reason));
+            sitting_.leave_unjudged(fmt::format("{} could not be seen after line {}. {}", name, line_,
+                                                seen.reason.empty() ? others.reason : seen.reason));
             return true;
         }
         asked_.steps.push_back(std::move(read));
@@ -270,9 +321,9 @@ private:
         return true;
     }
 
-    Fault blame(const Deviation& deviation) const {
+    Fault blame(const Case& asked, const Deviation& deviation) const {
         if (doubt_.empty()) {
-            return identify(asked_, deviation);
+            return identify(asked, deviation);
         }
         // The model cannot say what went wrong, only which command wrote there last.
         const std::size_t root = asked_.steps.back().shown->buffer->root->id;
@@ -287,64 +338,84 @@ private:
                 .summary = "the two devices give different bytes"};
     }
 
+    void publish(Finding finding, std::string_view note) {
+        for (const std::string_view text : {std::string_view(doubt_), note}) {
+            if (!text.empty()) {
+                finding.notes.emplace_back(text);
+            }
+        }
+        finding.known = std::ranges::count(outcome_.request.known, finding.summary, &KnownFinding::summary) != 0;
+        outcome_.findings = {std::move(finding)};
+        if (sitting_.listener.found) {
+            sitting_.listener.found(0, outcome_.findings[0]);
+        }
+    }
+
     void file(Deviation deviation) {
         deviation.step = asked_.steps.size() - 1;
-        Exhibit exhibit{asked_, deviation, blame(deviation)};
-        Fault& fault = exhibit.fault;
+        Exhibit exhibit{asked_, deviation};
+        if (!loads_.empty()) {
+            hide_files(exhibit);
+        }
+        Fault& fault = exhibit.fault = blame(exhibit.asked, exhibit.deviation);
         fault.summary = fmt::format("line {}, {}: {}", lines_[fault.culprit],
-                                    quote(to_text(asked_.steps[fault.culprit].command)), fault.summary);
-
+                                    quote(to_text(exhibit.asked.steps[fault.culprit].command)), fault.summary);
         ++sitting_.tally(fault.area).failed;
+        if (!loads_.empty()) {
+            return file_without_files(describe_fault(exhibit, outcome_.device, fault.area, 0));
+        }
         Proof proof = prove(blank_, exhibit, false);
-        const auto publish = [&](const std::string& note) {
-            Finding finding = write_up(exhibit, proof, outcome_.device, 0);
-            for (const std::string& text : {doubt_, note}) {
-                if (!text.empty()) {
-                    finding.notes.push_back(text);
-                }
-            }
-            outcome_.findings = {std::move(finding)};
-            if (sitting_.listener.found) {
-                sitting_.listener.found(0, outcome_.findings[0]);
-            }
-        };
-        publish("It has not been shrunk or tried in a fresh worker.");
+        const auto written = [&] { return write_up(exhibit, proof, outcome_.device, fault.area, 0); };
+        publish(written(), "It has not been shrunk or tried in a fresh worker.");
         sitting_.report("shrinking " + outcome_.findings[0].name, 0);
         const bool shows = fails_at(link_, proof.script, proof.failing, asked_);
         if (shows && deviation.kind != Finding::Kind::hang) {
-            shorten(proof);
+            shorten(proof, link_, blank_, sitting_.shrinking_deadline(0));
         }
-        publish(shows ? "" : "It did not show again in a fresh worker.");
+        publish(written(), shows ? "" : "It did not show again in a fresh worker.");
     }
 
-    /// Drops the commands without which the model still expects the same, and the driver still fails.
-    void shorten(Proof& proof) {
-        const Clock::time_point until = Clock::now() + (sitting_.deadline() - Clock::now()) / 2;
-        Script script(proof.script.begin(), proof.script.begin() + static_cast<std::ptrdiff_t>(proof.failing) + 1);
-        drop_commands(script, [&](const Script& candidate) {
-            link_.heed_clock();
-            const Case asked = Clock::now() < until ? rehearse(blank_, candidate) : Case{.obstacle = "no time"};
-            if (!asked.obstacle.empty()) {
-                return false;
-            }
-            Script whole = candidate;
-            for (std::size_t i = 0; i < asked.settled; ++i) {
-                if (i >= asked.own) {
-                    whole.push_back(asked.steps[i].command);
-                } else if (asked.steps[i].forbidden() == candidate[i].expected_error.empty()) {
-                    return false;
-                }
-            }
-            if (!fails_at(link_, whole, asked.own - 1, asked)) {
-                return false;
-            }
-            proof = {std::move(whole), asked.own - 1, proof.version};
-            return true;
-        });
+    /// Looks for the same fault in a script that loads no file. Failing that, the finding has no script.
+    void file_without_files(Finding bare) {
+        const bool real = outcome_.request.include_data;
+        if (!real) {
+            hide_values(bare);
+        }
+        if (real && std::ranges::any_of(
+                        loads_, [](const auto& load) { return load.second.made->bytes > max_included_bytes; })) {
+            return publish(bare,
+                           fmt::format("There is no script, since one holds at most {} of a file's data: send your own "
+                                       "script and its files.",
+                                       format_bytes(max_included_bytes)));
+        }
+        publish(bare, "There is no script yet: it has not been tried without the files that yours loads.");
+        link_.drop();
+        other_link_.drop();
+        const Listener silent;
+        Sitting again{sitting_.settings, sitting_.discovery, silent, sitting_.stop, outcome_, sitting_.start};
+        again.outcome.findings.clear();
+        const auto end = std::ranges::upper_bound(script_, line_, {}, &ScriptLine::number);
+        const std::vector<ScriptLine> script = without_files({script_.begin(), end}, loads_, real);
+        ScriptCheck second(again, script);
+        try {
+            second.follow_all();
+        } catch (const Error&) { // NOLINT(bugprone-empty-catch): with other data, a script may fail in other ways.
+        }
+        if (again.outcome.findings.empty() || again.outcome.findings[0].kind != bare.kind || second.line_ != line_) {
+            return publish(
+                bare, real
+                          ? "There is no script, since it did not show when the files' values were written by commands."
+                          : "It did not show with generated data, so it may need the values that the script loads. "
+                            "They are left out, with the script and the C file. --include-data puts them in.");
+        }
+        doubt_.clear();
+        publish(again.outcome.findings[0], real ? "Its script and C file may hold values from your files."
+                                                : "Generated data stands in for the files that the script loads.");
     }
 
     Sitting& sitting_;
     Outcome& outcome_;
+    const std::span<const ScriptLine> script_;
     const DeviceInfo* other_;
     Link link_, other_link_;
     const Model blank_;
@@ -354,13 +425,17 @@ private:
     std::size_t line_ = 0, counted_line_ = 0;
     std::map<std::size_t, Dirt> dirty_; ///< By root: what has been written and not yet seen.
     std::set<std::string> unsaved_;
+    std::map<std::size_t, Step> loads_; ///< By line.
+    timeline::RaceFinder races_;
+    std::optional<std::string> race_; ///< The first that is not meant.
+    bool used_device_ = false;
     std::string doubt_; ///< Why a difference between two devices may be no fault of the first.
 };
 
 } // namespace
 
-void run_script(Sitting& sitting) {
-    ScriptCheck(sitting).run();
+void run_script(Sitting& sitting, const std::vector<ScriptLine>& lines) {
+    ScriptCheck(sitting, lines).run();
 }
 
 } // namespace bufscope::check

@@ -1,5 +1,7 @@
 #include "check/shrink.hpp"
 
+#include "core/amount.hpp"
+
 #include <algorithm>
 #include <bit>
 #include <cctype>
@@ -47,19 +49,21 @@ std::vector<std::uint64_t> numbers_in(Script script) {
 }
 
 /// Lowers the numbers at these places together: from below by powers of two and their successors, and then by halving
-/// the step.
-bool lower_together(Script& script, const std::set<std::size_t>& places, std::uint64_t value, const ScriptTest& holds) {
+/// the step. It counts in multiples of `unit`, which `value` is one of.
+bool lower_together(Script& script, const std::set<std::size_t>& places, std::uint64_t value, std::uint64_t unit,
+                    const ScriptTest& holds) {
     const auto works = [&](std::uint64_t lower) {
         Script candidate = script;
         std::size_t place = 0;
-        visit_numbers(candidate, [&](std::uint64_t& number) { number = places.contains(place++) ? lower : number; });
+        visit_numbers(candidate,
+                      [&](std::uint64_t& number) { number = places.contains(place++) ? lower * unit : number; });
         if (!holds(candidate)) {
             return false;
         }
         script = std::move(candidate);
         return true;
     };
-    std::uint64_t fails = 0, passes = value;
+    std::uint64_t fails = 0, passes = value / unit;
     for (std::uint64_t lower = 0; lower < passes;
          lower = lower == 0 || std::has_single_bit(lower) ? lower + 1 : 2 * (lower - 1)) {
         (works(lower) ? passes : fails) = lower;
@@ -70,7 +74,7 @@ bool lower_together(Script& script, const std::set<std::size_t>& places, std::ui
             (works(middle) ? passes : fails) = middle;
         }
     }
-    return passes != value;
+    return passes != value / unit;
 }
 
 /// Another driver may need a wider alignment than this one.
@@ -134,6 +138,10 @@ bool lower_numbers(Script& script, const ScriptTest& holds) {
     constexpr std::uint64_t max_lowered = 1ULL << 40;
     bool changed = false;
     const std::size_t count = numbers_in(script).size();
+    std::uint64_t pattern = 1; // A fill's numbers move in steps of it.
+    for (const Command& command : script) {
+        pattern = std::max<std::uint64_t>(pattern, command.op == "fill" ? command.arguments.size() - 1 : 1);
+    }
     for (const bool together : {true, false}) {
         for (std::size_t place = count; place-- > 0;) {
             const std::vector<std::uint64_t> numbers = numbers_in(script);
@@ -144,15 +152,59 @@ bool lower_numbers(Script& script, const ScriptTest& holds) {
                 }
             }
             if (numbers[place] <= max_lowered && (!together || (places.size() > 1 && *places.rbegin() == place))) {
-                changed = lower_together(script, places, numbers[place], holds) || changed;
+                const std::uint64_t value = numbers[place];
+                changed =
+                    (pattern > 1 && value % pattern == 0 && lower_together(script, places, value, pattern, holds)) ||
+                    lower_together(script, places, value, 1, holds) || changed;
             }
         }
     }
     return changed;
 }
 
+bool halve_sizes(Script& script, const ScriptTest& holds) {
+    constexpr std::uint64_t min_bytes = 128 << 10, max_bytes = 1 << 30;
+    const std::vector<std::uint64_t> numbers = numbers_in(script);
+    const std::uint64_t largest = numbers.empty() ? 0 : std::ranges::max(numbers);
+    if (largest <= min_bytes || largest > max_bytes) {
+        return false;
+    }
+    const std::uint64_t unit = std::bit_floor(largest) / 2;
+    Script candidate = script;
+    visit_numbers(candidate, [&](std::uint64_t& number) { number -= (number + unit / 2) / unit * (unit / 2); });
+    if (!holds(candidate)) {
+        return false;
+    }
+    script = std::move(candidate);
+    return true;
+}
+
+bool inline_data(Script& script, const ScriptTest& holds) {
+    constexpr std::uint64_t max_values = 64;
+    bool changed = false;
+    for (std::size_t i = 0; i + 1 < script.size(); ++i) {
+        const std::optional<std::string> from = script[i].option("from");
+        const auto source = std::ranges::find_if(
+            script, [&](const Command& command) { return command.op == "alloc" && command.arguments[0] == from; });
+        if (script[i].op != "write" || script[i].options.size() != 1 || source == script.end()) {
+            continue;
+        }
+        const std::uint64_t bytes = parse_count(source->arguments[2]);
+        Script candidate = script;
+        candidate[i] = {
+            .op = bytes <= max_values ? "write" : "fill", .arguments = {script[i].arguments[0]}, .unchecked = true};
+        candidate[i].arguments.resize(1 + (bytes <= max_values ? bytes : 1), std::to_string(i));
+        if (holds(candidate)) {
+            script = std::move(candidate);
+            changed = true;
+        }
+    }
+    return changed;
+}
+
 Exhibit shrink(Link& link, const Model& blank, Exhibit exhibit, Clock::time_point until) {
-    constexpr std::uint64_t max_workers = 10;
+    // A worker may take a second to start, and the model alone brings a wrong status close to its least form.
+    const std::uint64_t max_workers = exhibit.deviation.kind == Finding::Kind::wrong_status ? 3 : 10;
     const std::uint64_t workers_before = link.workers_started();
     const Step target = exhibit.asked.steps[exhibit.deviation.step];
     const auto asks_the_same = [&](const Case& asked) {
@@ -184,7 +236,11 @@ Exhibit shrink(Link& link, const Model& blank, Exhibit exhibit, Clock::time_poin
             return false;
         }
         Fault fault = identify(asked, *deviation);
-        if (fault.key != exhibit.fault.key || fault.exact < exhibit.fault.exact) {
+        // Bytes that several calls have spoilt find their explanation only once a single call is left.
+        const bool explained = !deviation->bytes.empty() && !exhibit.deviation.bytes.empty() && !exhibit.fault.exact &&
+                               asked.steps[fault.culprit].call == exhibit.asked.steps[exhibit.fault.culprit].call &&
+                               fault.exact;
+        if (!explained && (fault.key != exhibit.fault.key || fault.exact < exhibit.fault.exact)) {
             return false;
         }
         exhibit = {std::move(asked), std::move(*deviation), std::move(fault)};
@@ -193,9 +249,12 @@ Exhibit shrink(Link& link, const Model& blank, Exhibit exhibit, Clock::time_poin
     const auto shrunk = [&](const ScriptTest& holds) {
         Script script = exhibit.asked.commands(exhibit.deviation.step);
         for (bool changed = true; changed;) {
+            while (halve_sizes(script, holds)) {
+            }
             changed = drop_commands(script, holds);
             changed = drop_options(script, holds) || changed;
             changed = lower_numbers(script, holds) || changed;
+            changed = changed || inline_data(script, holds);
         }
         return script;
     };

@@ -12,6 +12,10 @@ using ScriptTest = std::function<bool(const Script&)>;
 bool drop_commands(Script& script, const ScriptTest& holds);
 bool drop_options(Script& script, const ScriptTest& holds);
 bool lower_numbers(Script& script, const ScriptTest& holds);
+/// Halves the large sizes and offsets together, and keeps their distances from the nearest round numbers.
+bool halve_sizes(Script& script, const ScriptTest& holds);
+/// Gives buffers their first contents as plain values, so that the host's buffers can go.
+bool inline_data(Script& script, const ScriptTest& holds);
 
 /// A case that shows a fault.
 struct Exhibit {

@@ -97,7 +97,7 @@ Trial judge(const Step& step, const Result& result, const Link& link) {
         if (step.forbidden()) {
             return {Deviation{.kind = Sort::wrong_status}};
         }
-        const bool wrong = step.shown && result.values && !step.expected.differences(result.values->bytes).empty();
+        const bool wrong = step.shown && result.values && !step.expected.agrees_with(result.values->bytes);
         return wrong ? Trial{Deviation{.bytes = result.values->bytes}} : Trial{};
     }
     const Failure& failure = *result.error;
@@ -108,6 +108,9 @@ Trial judge(const Step& step, const Result& result, const Link& link) {
     if (failure.code == ErrorCode::crashed || failure.code == ErrorCode::timed_out) {
         deviation.kind = failure.code == ErrorCode::crashed ? Sort::crash : Sort::hang;
         deviation.call = deviation.call.empty() ? link.lost_call() : deviation.call;
+        if (!link.unfinished_call().empty()) {
+            deviation.last_call = std::exchange(deviation.call, link.unfinished_call());
+        }
         return {deviation};
     }
     if (failure.code == ErrorCode::mismatch) {

@@ -14,7 +14,7 @@ struct Case {
     std::uint64_t largest_bytes = 0; ///< Of its buffers on the device.
     std::string obstacle;            ///< Why it cannot be asked.
 
-    bool is_large() const { return largest_bytes >= 64 << 20; }
+    bool is_large() const { return largest_bytes >= 1 << 20; }
     /// Up to and with this step.
     std::vector<Command> commands(std::size_t last) const;
 };
@@ -29,7 +29,9 @@ struct Deviation {
     std::string status = {};  ///< Empty if the call succeeded.
     std::string message = {}; ///< The worker's.
     std::string call = {};    ///< That which failed, crashed or hung, if it is known.
-    Bytes bytes = {};         ///< What a `read` gave.
+    std::string last_call =
+        {};           ///< The one under way, such as a wait, if `call` is an earlier one whose work it awaited.
+    Bytes bytes = {}; ///< What a `read` gave.
 
     bool lost() const { return kind == Finding::Kind::crash || kind == Finding::Kind::hang; }
 };

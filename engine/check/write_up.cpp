@@ -1,5 +1,6 @@
 #include "check/write_up.hpp"
 
+#include "check/private_data.hpp"
 #include "commands/script.hpp"
 #include "core/text.hpp"
 #include "core/values.hpp"
@@ -30,7 +31,7 @@ Script expectation_of_bytes(const Step& read, const Bytes& actual, bool narrow) 
     };
     std::uint64_t begin = 0, end = actual.size();
     if (end > max_whole_bytes || !is_known(0, end)) {
-        begin = read.expected.differences(actual).front() / type.bytes() * type.bytes();
+        begin = read.expected.differences(actual).first[0] / type.bytes() * type.bytes();
         for (end = begin + type.bytes(); end - begin < window_bytes && is_known(end, type.bytes());) {
             end += type.bytes();
         }
@@ -60,8 +61,8 @@ Script expectation_of_bytes(const Step& read, const Bytes& actual, bool narrow) 
 
 Difference difference_of(const Step& read, const Bytes& actual) {
     constexpr std::uint64_t row = 16, shown_bytes = 4 * row;
-    const std::vector<std::uint64_t> wrong = read.expected.differences(actual);
-    const std::uint64_t start = read.shown->start_bytes, first = start + wrong.front();
+    const Contents::Differences wrong = read.expected.differences(actual);
+    const std::uint64_t start = read.shown->start_bytes, first = start + wrong.first[0];
     const std::uint64_t from = std::max(start, first / row * row - std::min(row, first / row * row)) - start;
     const std::span seen = std::span(actual).subspan(from, std::min(shown_bytes, actual.size() - from));
     Contents::Sample expected = read.expected.sample(from, seen.size());
@@ -74,12 +75,13 @@ Difference difference_of(const Step& read, const Bytes& actual) {
             Bytes(seen.begin(), seen.end()),
             std::move(expected.known),
             first,
-            wrong.size()};
+            wrong.count};
 }
 
 void state_outcome(Finding& finding, const Step& step, const Deviation& deviation) {
     finding.expected = step.forbidden() ? join(step.statuses, " or ") : "success";
-    finding.actual = deviation.lost() || deviation.call != step.call ? deviation.message : deviation.status;
+    finding.actual =
+        deviation.lost() || deviation.call != step.call ? without_local_names(deviation.message) : deviation.status;
     if (!deviation.bytes.empty()) {
         const Difference& difference = finding.difference.emplace(difference_of(step, deviation.bytes));
         const std::uint64_t at = difference.first_byte - difference.offset_bytes;
@@ -107,7 +109,8 @@ std::string rule_text(const Rule& rule, const Step& step, const DeviceInfo& devi
                                    ? "CUDA Driver API, " + step.call
                                    : fmt::format("{} API specification, {}", specification_of(device),
                                                  rule.section.empty() ? step.call : rule.section);
-    return fmt::format("{} ({})", rule.text, source);
+    return is_specified(rule, device) ? fmt::format("{} ({})", rule.text, source)
+                                      : fmt::format("{} {} ({})", rule.text, rule.doubt, source);
 }
 
 void add_reproducer(Finding& finding, const Proof& proof, const DeviceInfo& device, std::size_t first_line) {
@@ -145,6 +148,10 @@ std::string specification_of(const DeviceInfo& device) {
                                       : "Bufscope's own rules";
 }
 
+bool is_specified(const Rule& rule, const DeviceInfo& device) {
+    return rule.doubt.empty() || device.backend == "host" || claimed_version(device) >= rule.plain_since;
+}
+
 Proof prove(const Model& blank, const Exhibit& exhibit, bool narrow) {
     Proof proof;
     Model model = blank;
@@ -164,16 +171,47 @@ Proof prove(const Model& blank, const Exhibit& exhibit, bool narrow) {
     return proof;
 }
 
-Finding write_up(const Exhibit& exhibit, const Proof& proof, const DeviceInfo& device, std::size_t index) {
+void shorten(Proof& proof, Link& link, const Model& blank, Clock::time_point until) {
+    Script script(proof.script.begin(), proof.script.begin() + static_cast<std::ptrdiff_t>(proof.failing) + 1);
+    drop_commands(script, [&](const Script& candidate) {
+        link.heed_clock();
+        const Case asked = Clock::now() < until ? rehearse(blank, candidate) : Case{.obstacle = "no time"};
+        if (!asked.obstacle.empty()) {
+            return false;
+        }
+        Script whole = candidate;
+        for (std::size_t i = 0; i < asked.settled; ++i) {
+            if (i >= asked.own) {
+                whole.push_back(asked.steps[i].command);
+            } else if (asked.steps[i].forbidden() == candidate[i].expected_error.empty()) {
+                return false;
+            }
+        }
+        if (!fails_at(link, whole, asked.own - 1, asked)) {
+            return false;
+        }
+        proof = {std::move(whole), asked.own - 1, proof.version};
+        return true;
+    });
+}
+
+Finding describe_fault(const Exhibit& exhibit, const DeviceInfo& device, Area area, std::size_t index) {
     const auto& [asked, deviation, fault] = exhibit;
-    Finding finding{.area = fault.area,
+    Finding finding{.area = area,
                     .kind = deviation.kind,
-                    .name = fmt::format("{:02}-{}", index + 1, area_name(fault.area)),
+                    .name = fmt::format("{:02}-{}", index + 1, area_name(area)),
                     .summary = fault.summary,
                     .diagnosis = fault.diagnosis,
-                    .rule = rule_text(*fault.rule, asked.steps[fault.culprit], device)};
+                    .rule = rule_text(*fault.rule, asked.steps[fault.culprit], device),
+                    .id = fault.summary,
+                    .specified = is_specified(*fault.rule, device)};
     state_outcome(finding, asked.steps[deviation.step], deviation);
-    std::vector<std::string> lines{"# " + fault.summary};
+    return finding;
+}
+
+Finding write_up(const Exhibit& exhibit, const Proof& proof, const DeviceInfo& device, Area area, std::size_t index) {
+    Finding finding = describe_fault(exhibit, device, area, index);
+    std::vector<std::string> lines{"# " + finding.summary};
     constexpr std::size_t first_line = 3; // After the version and the comment.
     for (const Command& command : proof.script) {
         lines.push_back(to_text(command));

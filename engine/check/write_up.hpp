@@ -15,8 +15,16 @@ struct Proof {
 /// With `narrow`, a long read is cut to the bytes that are wrong, which may hide a fault of the read itself.
 Proof prove(const Model& blank, const Exhibit& exhibit, bool narrow);
 
-/// All but its count of cases.
-Finding write_up(const Exhibit& exhibit, const Proof& proof, const DeviceInfo& device, std::size_t index);
+/// Drops the commands without which the model still expects the same, and the driver still fails.
+void shorten(Proof& proof, Link& link, const Model& blank, Clock::time_point until);
+
+/// What went wrong, without a script.
+Finding describe_fault(const Exhibit& exhibit, const DeviceInfo& device, Area area, std::size_t index);
+/// The same with its script and its C file.
+Finding write_up(const Exhibit& exhibit, const Proof& proof, const DeviceInfo& device, Area area, std::size_t index);
+
+/// Whether the text of the version that the driver claims is plain about the rule.
+bool is_specified(const Rule& rule, const DeviceInfo& device);
 
 /// "OpenCL 1.2"
 std::string specification_of(const DeviceInfo& device);

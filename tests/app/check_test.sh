@@ -20,10 +20,13 @@ faulty() {
     OPENCL_LAYERS=$layer BUFSCOPE_FAULT=$1 "${@:2}"
 }
 
-check 0 '.format == 1 and .cases > 50 and .findings == [] and .complete and .report == null' \
-    --device host --area fill --sequences 5 --seconds 600
+check 0 '.format == 1 and .cases > 50 and .findings == [] and .complete and .report == null and
+    any(.untested[]; . == "the area copy")' --device host --area fill --sequences 5
 [[ -e bufscope-check ]] && fail "a clean run left a folder"
-check 0 '.complete == false and .cases > 0' --device host --sequences 1000000000 --seconds 4
+check 2 '.complete == false and (.unjudged[0] | contains("systematic cases were not judged"))' --seconds 0.01
+check 2 '.cases > 0 and (.unjudged[-1] | contains("random sequences"))' --device host --area limits \
+    --sequences 1000000000 --seconds 2
+check 2 '.cases > 0 and (.unjudged[0] | contains("area timing"))' --device host --area limits,timing --sequences 0
 check 2 '. == null' --area fil
 check 2 '. == null' --seconds nan
 check 2 '. == null' --timeout nan
@@ -40,10 +43,10 @@ check 0 '.complete and .findings == []' moved.bufscope --seconds 600
 printf 'alloc a u8 4\nfill a 1\nsave a f.bin\nload b f.bin\n' >saved.bufscope
 printf 'alloc a u8 4000000\nview v a u8 shape=2000000 strides=2\nfill v 1\n' >strided.bufscope
 for script in saved strided; do
-    check 0 '.complete == false and any(.notes[]; startswith("Nothing from"))' $script.bufscope --device host --seconds 600
+    check 2 '.complete == false and any(.unjudged[]; startswith("Nothing from"))' $script.bufscope --device host --seconds 600
 done
-cp moved.bufscope 01-fill.bufscope
-check 2 '. == null' 01-fill.bufscope --out .
+echo '# Nothing' >empty.bufscope
+check 2 '.complete == false' empty.bufscope
 
 printf '%s\n' 'alloc a f32 9' 'generate a iota' 'alloc b u8 100' 'fill b 0' 'unchecked fill b[:35] 7' \
     'alloc c i16 9' 'copy a c' 'expect c[8] 8' 'save c c.npy' >mine.bufscope
@@ -52,6 +55,7 @@ check 0 '.cases == 8 and .findings == []' mine.bufscope --seconds 600
 check 0 '.findings == []' mine.bufscope --against host --seconds 600
 sed -i '/^fill b 0/s/$/ via=kernel/' mine.bufscope
 for reference in '' --against=host; do
+    rm -rf found
     faulty short-fill check 1 '.findings[0] | .area == "fill" and (.summary | startswith("line 5,")) and
         .expected == "byte 32 of b is 0x07" and (.diagnosis | contains("short")) and
         .script == "found/01-fill.bufscope"' mine.bufscope --out found --seconds 600 ${reference:+"$reference"}
@@ -59,18 +63,86 @@ for reference in '' --against=host; do
     faulty short-fill "$cli" run found/01-fill.bufscope >out 2>err && fail "the script passes on the faulty driver"
     "$cli" run found/01-fill.bufscope >out 2>err || fail "the script fails on the sound driver"
 done
-check 0 '.findings == []' mine.bufscope --out found --seconds 600
-holds grep 'earlier run: 01-fill$' err
+holds grep -q '^## Not tested' found/report.md
+
+# Nothing is replaced.
+echo mine >found/report.md
+cp -r found before
+faulty short-fill check 1 '.report == "found/run-2/report.md" and .findings[0].script == "found/run-2/01-fill.bufscope"' \
+    mine.bufscope --out found
+check 0 '.report == "found/run-3/report.md"' mine.bufscope --out found
+holds diff -r --exclude 'run-*' before found
+mkdir bufscope-check
+echo mine >bufscope-check/01-fill.c
+faulty short-fill check 1 '.report == "bufscope-check/run-2/report.md"' mine.bufscope
+holds grep -qx mine bufscope-check/01-fill.c
+
+# A log names its own device, and still runs on the two that are compared.
+printf '%s\n' 'use opencl:pocl' 'alloc b u8 100 on=opencl:pocl' 'fill b 0 via=kernel' 'move b host' 'move b opencl:pocl' \
+    'unchecked fill b[:35] 7' >log.bufscope
+faulty short-fill check 1 '.findings[0].summary | startswith("line 6,")' log.bufscope --against host
+faulty short-fill check 0 '.device == "host"' log.bufscope --device host
+check 2 '. == null' log.bufscope --against opencl:pocl
+check 2 '. == null' mine.bufscope --against opencl:pocl
+printf 'alloc a u8 4 on=opencl:pocl\nfill a 1\n' >placed.bufscope
+check 2 '. == null' placed.bufscope --device host --against opencl:pocl
+printf 'alloc a u8 4 on=host\nfill a 1\n' >hosted.bufscope
+check 2 '.complete == false' hosted.bufscope --against host
+
+# A finding holds no value and no path of the user's, unless it is asked to.
+mkdir private
+printf 'SECRET and more!' >private/patients.raw
+echo '__kernel void nothing(__global uchar* a) {}' >private/k.cl
+printf '%s\n' "load a $work/private/patients.raw" "kernel k $work/private/k.cl nothing" 'expect a[:6] 83 69 67 82 69 84' \
+    'alloc b u8 16' 'fill b 0' 'unchecked copy a[:15] b' >private/data.bufscope
+faulty overrun check 1 '.findings[0] | .script != null and .reproducer != null and any(.notes[]; contains("Generated"))' \
+    "$work/private/data.bufscope" --out generated
+faulty magic-copy check 1 '.findings[0] | .script == null and .actual == "1 byte wrong, from byte 14" and
+    any(.notes[]; contains("--include-data"))' "$work/private/data.bufscope" --out withheld
+grep -rE "$work|patients|83,? 69|53 45|0x65" out withheld && fail "a finding without its data leaks"
+grep -rE "$work|patients|83,? 69|53 45" generated && fail "a finding with generated data leaks"
+faulty magic-copy check 1 '.findings[0].expected == "byte 14 of b is 0x65"' private/data.bufscope --include-data --out real
+holds grep -q '83 69 67 82 69 84' real/01-copy.bufscope
+grep -r "$work" real && fail "a finding with its data has a path"
+faulty magic-copy "$cli" run real/01-copy.bufscope >out 2>err && fail "the script with the data passes"
+
+# Known findings do not fail, whether this version or 0.1.0 listed them.
+faulty short-fill check 1 '.findings[0].known == false' log.bufscope
+mv out known.json
+jq 'del(.findings[] | .id, .conditions, .known, .specified)' known.json >old.json
+for file in known.json old.json; do
+    faulty short-fill check 0 '.findings[0].known' log.bufscope --known $file
+done
+faulty short-fill check 1 '.findings[0].known == false' mine.bufscope --known known.json
+echo 'fill b 1' >>log.bufscope
+faulty short-fill check 2 '.findings[0].known and .complete == false' log.bufscope --known known.json
+printf '{"devices": []}' >other.json
+check 2 '. == null' --known other.json
+check 2 '. == null' --known mine.bufscope
 
 # What races or was never written may hold anything, and a file is followed like any other source.
 printf '1,2\n3,4\n' >table.csv
 printf '%s\n' 'load t table.csv' 'clone u t' 'alloc a u8 64' 'read a' 'queue q' 'fill a 1 event=e' \
-    'fill a 2 queue=q event=f' 'wait' 'read a' 'expect u 1 2 3 4' >open.bufscope
+    'expect-race fill a 2 queue=q event=f' 'wait' 'read a' 'expect u 1 2 3 4' >open.bufscope
 check 0 '.cases == 10 and .findings == [] and .notes == []' open.bufscope --seconds 600
+sed -i 's/^expect-race //' open.bufscope
+check 1 '. == null' open.bufscope
+holds grep -q race err
 printf '%s\n' 'alloc a u8 4' 'fill a[9:] 1' >bad.bufscope
 check 2 '. == null' bad.bufscope --seconds 600
 grep -q 'line 2' err || fail "the refusal names no line"
-printf '%s\n' 'alloc a u8 1' 'fill a 1' 'expect a 2' >wrong.bufscope
-check 1 '. == null' wrong.bufscope --seconds 600
+while read -r status claim; do
+    printf '%s\n' 'alloc a f32 2' 'write a 1 inf' 'alloc b f32 2' 'write b 1.01 inf' "$claim" >claim.bufscope
+    check "$status" '. == null or .complete' claim.bufscope --against host
+done <<'END'
+1 expect a 2 inf
+1 expect a from=b
+0 expect a from=b rtol=0.1
+0 expect a 1.05 inf atol=0.1
+1 expect a 1 inf finite=yes
+0 expect a[:1] finite=yes
+END
+printf '%s\n' 'unchecked alloc a u8 4' 'expect-error driver unchecked fill a 1' >claim.bufscope
+check 1 '. == null' claim.bufscope
 
 ((failures == 0))

@@ -1,8 +1,11 @@
 // Whole runs on real drivers. The faults that are injected have their tests in tests/faults.
 #include "check/check.hpp"
 #include "commands/script.hpp"
+#include "files/atomic_file.hpp"
 #include "support/support.hpp"
 #include "worker/session.hpp"
+
+#include <unistd.h>
 
 #include <sstream>
 
@@ -27,9 +30,10 @@ std::size_t stopping_line(const std::string& device, const std::string& script) 
 }
 
 check::Outcome checked(const check::Request& request) {
-    check::Request patient = request;
-    patient.time = std::chrono::minutes(10);
-    return check::run({}, Session::discovery(), patient);
+    check::Request quick = request;
+    quick.time = std::chrono::minutes(10); // This also gives a busy machine longer before a call counts as hung.
+    quick.largest_bytes = 128 << 10;
+    return check::run({}, Session::discovery(), quick);
 }
 
 TEST_P(DriverCheck, FindsWhatThisDriverIsKnownFor) {
@@ -50,7 +54,7 @@ TEST_P(DriverCheck, FindsWhatThisDriverIsKnownFor) {
         GTEST_SKIP() << "no fault of this driver is on record";
     }
     const check::Outcome outcome = checked({.device = device.id(), .sequences = 0, .areas = {known->area}});
-    EXPECT_EQ(outcome.end, check::Outcome::End::complete);
+    EXPECT_TRUE(outcome.complete());
     const auto finding = std::ranges::find_if(outcome.findings, [&](const check::Finding& one) {
         return one.summary.find(known->summary) != std::string::npos;
     });
@@ -59,6 +63,36 @@ TEST_P(DriverCheck, FindsWhatThisDriverIsKnownFor) {
     EXPECT_LE(finding->line, 10U) << finding->script;
     EXPECT_EQ(stopping_line(device.id(), finding->script), finding->line) << finding->script;
     EXPECT_NE(finding->reproducer, "");
+}
+
+TEST_P(DriverCheck, NamesTheCallThatCrashedWithTheDriversLastWords) {
+    if (device.info().platform != "rusticl" || !device.info().driver_version.starts_with("22.3")) {
+        GTEST_SKIP() << "it needs the panic of Rusticl 22.3";
+    }
+    const std::filesystem::path script = testing::TempDir() + "overflow" + std::to_string(getpid()) + ".bufscope";
+    files::write_text(script, "unchecked alloc a u8 64\nalloc h u8 16 on=host\n"
+                              "unchecked read a[18446744073709551608:+16] into=h\n");
+    const check::Outcome outcome = checked({.device = device.id(), .script = script});
+    std::filesystem::remove(script);
+    ASSERT_EQ(outcome.findings.size(), 1U);
+    for (const char* words : {"in clEnqueueReadBuffer(", "attempt to add with overflow"}) {
+        EXPECT_NE(outcome.findings[0].actual.find(words), std::string::npos) << outcome.findings[0].actual;
+    }
+}
+
+TEST_P(DriverCheck, SaysThatTheSpecificationIsSilentOnAFlushThatBlocks) {
+    if (!device.info().driver_version.starts_with("Oclgrind 21.10")) {
+        GTEST_SKIP() << "it needs the clFlush of Oclgrind 21.10";
+    }
+    const std::filesystem::path script = testing::TempDir() + "flush" + std::to_string(getpid()) + ".bufscope";
+    files::write_text(script, "unchecked alloc a u8 4\nunchecked gate g\nunchecked fill a 1 after=g event=e\n"
+                              "expect-event e pending\n");
+    const check::Outcome outcome = check::run({.timeout = std::chrono::seconds(2)}, Session::discovery(),
+                                              {.device = device.id(), .script = script});
+    std::filesystem::remove(script);
+    ASSERT_EQ(outcome.findings.size(), 1U);
+    EXPECT_NE(outcome.findings[0].summary.find("clFlush hangs"), std::string::npos) << outcome.findings[0].summary;
+    EXPECT_FALSE(outcome.findings[0].specified);
 }
 
 TEST_P(DriverCheck, BlamesNoDriverForBytesThatAreRight) {
@@ -94,7 +128,7 @@ TEST(CheckRun, AStopKeepsWhatWasDone) {
     const check::Outcome outcome =
         check::run({}, Session::discovery(), {.device = "host", .time = std::chrono::hours(1), .sequences = 1U << 30},
                    {.progress = stop_soon}, source.get_token());
-    EXPECT_EQ(outcome.end, check::Outcome::End::cancelled);
+    EXPECT_FALSE(outcome.complete());
     EXPECT_GT(outcome.cases, 0U);
 }
 

@@ -1,5 +1,6 @@
 // The model against the specification, on devices that exist only as descriptions.
-#include "check/shrink.hpp"
+#include "check/private_data.hpp"
+#include "check/write_up.hpp"
 #include "core/catalog.hpp"
 #include "core/text.hpp"
 
@@ -11,8 +12,13 @@ namespace {
 const Catalog& paper_catalog() {
     static const Catalog catalog = [] {
         Catalog all;
-        for (const auto& [id, version] :
-             {std::pair("opencl:0.0", "OpenCL 3.0"), {"opencl:1.0", "OpenCL 1.1"}, {"cuda:0", "13.0"}, {"host", ""}}) {
+        for (const auto& [id, version] : {std::pair("opencl:0.0", "OpenCL 3.0"),
+                                          {"opencl:1.0", "OpenCL 1.1"},
+                                          {"cuda:0", "13.0"},
+                                          {"host", ""},
+                                          {"opencl:2.0", "OpenCL 1.2"},
+                                          {"opencl:3.0", "OpenCL 3.1"},
+                                          {"cuda:1", "13.0"}}) {
             all.devices.push_back({.id = id,
                                    .backend = split(id, ':')[0],
                                    .api_version = version,
@@ -21,6 +27,10 @@ const Catalog& paper_catalog() {
                                    .sub_alignment_bytes = 128,
                                    .kinds = with_absent_kinds({{Kind::ordinary}, {Kind::pinned}})});
         }
+        for (const std::size_t cuda : {2, 6}) {
+            all.devices[cuda].kinds = with_absent_kinds({{Kind::ordinary}, {Kind::pinned}, {Kind::managed}});
+        }
+        all.devices[2].extensions = {"concurrent-managed-access"};
         return all;
     }();
     return catalog;
@@ -94,6 +104,81 @@ TEST(CheckModel, HoldsADriverOnlyToTheVersionThatItClaims) {
     }
 }
 
+TEST(CheckModel, FollowsEachVersionsOwnText) {
+    struct Row {
+        std::string text;
+        std::size_t since; ///< Among the versions below.
+    };
+    const std::array<std::string, 4> versions{"opencl:1.0", "opencl:2.0", "opencl:0.0", "opencl:3.0"};
+    const std::string host = "alloc h u8 256 on=host;";
+    for (const auto& [text, since] :
+         std::vector<Row>{{host + "copy-rect a h size=4,4,2 src-pitch=8,20", 1},
+                          {host + "copy-rect a h size=4,4,2 src-pitch=8,16", 3},
+                          {host + "copy-rect h a size=4,4,2 dst-pitch=8,36", 3},
+                          {host + "copy-rect h a size=4,4,2 src-pitch=8,16", 3},
+                          {"copy-rect a b size=4,4,2 src-pitch=8,16", 1},
+                          {"copy-rect a b size=4,4,2 dst-pitch=8,36", 1},
+                          {"copy-rect a a size=4,2,1 src-pitch=8,32 dst=0,0,2 dst-pitch=16,64", 1},
+                          {"copy-rect a a size=4,2,1 src-pitch=8,32 dst=0,0,2 dst-pitch=8,64", 3},
+                          {"alloc c u8 largest+1", 2}}) {
+        for (std::size_t i = 0; i < versions.size(); ++i) {
+            const std::string said = ruling(text, versions[i]);
+            EXPECT_TRUE(i < since ? said == "open" : said.starts_with("CL_INVALID_")) << text << " on " << versions[i];
+        }
+    }
+    EXPECT_EQ(ruling("alloc c u8 largest+1", "cuda:0"), "open");
+}
+
+TEST(CheckModel, SkipsHintsWithoutConcurrentManagedAccess) {
+    EXPECT_EQ(ruling("alloc m u8 64 kind=managed; prefetch m host", "cuda:0"), "legal");
+    EXPECT_EQ(ruling("alloc m u8 64 kind=managed; prefetch m host", "cuda:1"), "open");
+    for (const char* device : {"cuda:0", "cuda:1"}) {
+        check::Model model(paper_catalog(), find_device(paper_catalog(), device), check::Model::Mode::script);
+        model.commit(model.predict(*parse_command("alloc m u8 64 kind=managed")));
+        for (const char* hint : {"advise m prefer-device", "prefetch m default"}) {
+            EXPECT_EQ(model.predict(*parse_command(hint)).dispensable, device == std::string("cuda:1")) << hint;
+        }
+    }
+}
+
+TEST(CheckModel, GivesEachRealValueAnImaginaryPartOfZero) {
+    check::Model model(paper_catalog(), find_device(paper_catalog(), "host"), check::Model::Mode::script);
+    const auto follows = [&](const std::string& line) {
+        const check::Step step = model.predict(*parse_command(line));
+        model.commit(step);
+        return step.verdict == check::Step::Verdict::legal;
+    };
+    for (const std::string& line :
+         split("alloc a f32x2 1; write a 1 2; alloc b c64 2; alloc c c128 2; copy a b; copy a c;"
+               "expect b 1 0 2 0; expect c 1 0 2 0; copy a b as=bytes; expect b 1 2 2 0",
+               ';')) {
+        EXPECT_TRUE(follows(line)) << line;
+    }
+    EXPECT_FALSE(follows("copy b[0:1] a"));
+}
+
+TEST(CheckFindings, SayWhereTheSpecificationIsSilentOrVague) {
+    const auto finding = [](const std::string& text, check::Deviation deviation,
+                            const std::string& device = "opencl:0.0") {
+        const check::Case asked =
+            check::rehearse(paper_model(device), paper_script("alloc a u8 36; alloc b u8 256;" + text));
+        deviation.step = asked.own - 1;
+        return check::describe_fault({asked, deviation, check::identify(asked, deviation)},
+                                     find_device(paper_catalog(), device), check::Area::fill, 0);
+    };
+    using Kind = check::Finding::Kind;
+    const std::string held = "gate g; copy a b after=g event=e; expect-event e pending";
+    const check::Finding flush = finding(held, {.kind = Kind::hang, .call = "clFlush"});
+    const check::Finding tight =
+        finding("copy-rect a b size=4,3,1 src-pitch=16,0", {.kind = Kind::wrong_status, .status = "CL_INVALID_VALUE"});
+    EXPECT_TRUE(!flush.specified && flush.rule.find("silent") != std::string::npos) << flush.rule;
+    EXPECT_TRUE(!tight.specified && tight.rule.find("vague") != std::string::npos) << tight.rule;
+    EXPECT_TRUE(finding(held, {.kind = Kind::crash, .call = "clFlush"}).specified);
+    EXPECT_FALSE(finding("fill b[1:+4] 1 2", {.kind = Kind::wrong_status}).specified);
+    EXPECT_TRUE(finding("fill b[1:+4] 1 2", {.kind = Kind::wrong_status}, "opencl:3.0").specified);
+    EXPECT_TRUE(finding("fill b[1:+5] 1 2", {.kind = Kind::wrong_status}).specified);
+}
+
 TEST(CheckModel, KnowsOnlyTheBytesThatWereWritten) {
     const check::Case asked = check::rehearse(
         paper_model("opencl:0.0"),
@@ -104,10 +189,9 @@ TEST(CheckModel, KnowsOnlyTheBytesThatWereWritten) {
 }
 
 TEST(CheckCases, EveryOneCanBeAskedOfAFullOpenCLDriver) {
-    const DeviceInfo& device = paper_catalog().devices[0];
+    const DeviceInfo& device = find_device(paper_catalog(), "opencl:3.0");
     std::set<check::Area> areas;
-    for (const check::Draft& draft :
-         check::systematic_cases(device, {check::all_areas.begin(), check::all_areas.end()}, true)) {
+    for (const check::Draft& draft : check::systematic_cases(device, {.large = true})) {
         const check::Case asked = check::rehearse(paper_model(device.id), draft);
         EXPECT_EQ(asked.obstacle, draft.obstacle) << draft.title;
         areas.insert(draft.area);
@@ -117,6 +201,36 @@ TEST(CheckCases, EveryOneCanBeAskedOfAFullOpenCLDriver) {
         }
     }
     EXPECT_EQ(areas.size(), check::all_areas.size());
+}
+
+TEST(CheckCases, ByDefaultReachEveryCallAtLargeOddSizesAfterTheSmallOnes) {
+    for (const auto& [id, calls] :
+         {std::pair("opencl:0.0", "clEnqueueWriteBuffer clEnqueueReadBuffer clEnqueueFillBuffer clEnqueueCopyBuffer "
+                                  "clEnqueueMapBuffer clEnqueueUnmapMemObject clEnqueueCopyBufferRect "
+                                  "clEnqueueReadBufferRect clEnqueueWriteBufferRect"),
+          {"cuda:0", "cuMemcpyHtoDAsync cuMemcpyDtoHAsync cuMemcpyDtoDAsync cuMemsetD8Async cuMemcpy3DAsync"}}) {
+        const std::vector<check::Draft> drafts = check::systematic_cases(find_device(paper_catalog(), id), {});
+        EXPECT_TRUE(std::ranges::is_sorted(drafts, {}, &check::Draft::stage));
+        std::set<std::string> large, far;
+        for (const check::Draft& draft : drafts) {
+            const bool largest = draft.title.find("64 MiB") != std::string::npos;
+            for (const check::Step& step :
+                 largest ? check::rehearse(paper_model(id), draft).steps : std::vector<check::Step>()) {
+                for (const check::Move& move : step.moves) {
+                    const check::Extent& side = step.command.op == "map" && move.source ? *move.source : move.target;
+                    if (side.begin() % 2 == 1 && side.bytes() % 2 == 1 && side.bytes() > 63 << 20) {
+                        large.insert(step.call);
+                    }
+                    if (side.begin() > 31 << 20) {
+                        far.insert(step.call);
+                    }
+                }
+            }
+        }
+        for (const std::string& call : split(calls, ' ')) {
+            EXPECT_TRUE(far.contains(call) && large.contains(call)) << call;
+        }
+    }
 }
 
 TEST(CheckCases, ASeedFixesASequenceThatTheModelFollows) {
@@ -150,6 +264,11 @@ TEST(CheckShrinking, ReachesTheLeastScriptThatStillFails) {
     EXPECT_TRUE(check::drop_commands(script, fills_byte_1237));
     EXPECT_TRUE(check::lower_numbers(script, fills_byte_1237));
     EXPECT_EQ(script, paper_script("alloc a u8 1238; fill a[64:+1174] 1"));
+}
+
+TEST(CheckReport, CutsPathsToTheirNames) {
+    EXPECT_EQ(check::without_local_names("panicked at '/home/ann/mesa/memory.rs:963' and ../src/a.c, 1/2 (/opt/x.so)"),
+              "panicked at 'memory.rs:963' and ../src/a.c, 1/2 (x.so)");
 }
 
 TEST(CheckReport, KeepsADriversWordsAsText) {

@@ -47,6 +47,42 @@ constexpr auto short_fill = [](cl_command_queue queue, cl_mem buffer, const void
     return below.clEnqueueFillBuffer(queue, buffer, pattern, width, offset, cut ? bytes - bytes % 16 : bytes, rest...);
 };
 
+/// Above 1 MiB a kernel fills, and it has one work item too few.
+constexpr auto short_large_fill = [](cl_command_queue queue, cl_mem buffer, const void* pattern, std::size_t width,
+                                     std::size_t offset, std::size_t bytes, auto... rest) {
+    const bool cut = bytes > 1 << 20 && fits(buffer, offset, bytes);
+    return below.clEnqueueFillBuffer(queue, buffer, pattern, width, offset, cut ? bytes - width : bytes, rest...);
+};
+
+/// Above 64 KiB the fill engine ignores the lowest bit of the address.
+constexpr auto even_fill = [](cl_command_queue queue, cl_mem buffer, const void* pattern, std::size_t width,
+                              std::size_t offset, std::size_t bytes, auto... rest) {
+    const bool moved = bytes > 64 << 10 && width == 1 && fits(buffer, offset, bytes);
+    return below.clEnqueueFillBuffer(queue, buffer, pattern, width, moved ? offset / 2 * 2 : offset, bytes, rest...);
+};
+
+constexpr auto short_svm_fill = [](cl_command_queue queue, void* pointer, const void* pattern, std::size_t width,
+                                   std::size_t bytes, auto... rest) {
+    return below.clEnqueueSVMMemFill(queue, pointer, pattern, width, width == 16 && bytes > 16 ? bytes - 16 : bytes,
+                                     rest...);
+};
+
+/// Above 64 KiB the copy engine moves pairs of bytes.
+constexpr auto tailless_copy = [](cl_command_queue queue, cl_mem source, cl_mem target, std::size_t from,
+                                  std::size_t to, std::size_t bytes, auto... rest) {
+    const bool cut = bytes > 64 << 10 && fits(source, from, bytes) && fits(target, to, bytes);
+    return below.clEnqueueCopyBuffer(queue, source, target, from, to, cut ? bytes / 2 * 2 : bytes, rest...);
+};
+
+/// A fault that only certain data brings out.
+constexpr auto magic_copy = [](cl_command_queue queue, cl_mem source, cl_mem target, std::size_t from, std::size_t to,
+                               std::size_t bytes, auto... rest) {
+    std::array<char, 6> start{};
+    below.clEnqueueReadBuffer(queue, source, CL_TRUE, from, start.size(), start.data(), 0, nullptr, nullptr);
+    const bool cut = std::string_view(start.data(), start.size()) == "SECRET" && bytes > 1;
+    return below.clEnqueueCopyBuffer(queue, source, target, from, to, cut ? bytes - 1 : bytes, rest...);
+};
+
 /// The copy engine moves whole 32-bit words.
 constexpr auto overrunning_copy = [](cl_command_queue queue, cl_mem source, cl_mem target, std::size_t from,
                                      std::size_t to, std::size_t bytes, auto... rest) {
@@ -114,6 +150,16 @@ constexpr auto failing_discovery = [](cl_platform_id platform, auto... rest) {
 bool install_call_fault(std::string_view name, cl_icd_dispatch& calls) {
     if (name == "short-fill") {
         calls.clEnqueueFillBuffer = short_fill;
+    } else if (name == "large-fill") {
+        calls.clEnqueueFillBuffer = short_large_fill;
+    } else if (name == "odd-offset") {
+        calls.clEnqueueFillBuffer = even_fill;
+    } else if (name == "short-svm-fill") {
+        calls.clEnqueueSVMMemFill = short_svm_fill;
+    } else if (name == "odd-tail") {
+        calls.clEnqueueCopyBuffer = tailless_copy;
+    } else if (name == "magic-copy") {
+        calls.clEnqueueCopyBuffer = magic_copy;
     } else if (name == "overrun") {
         calls.clEnqueueCopyBuffer = overrunning_copy;
     } else if (name == "offset-32") {

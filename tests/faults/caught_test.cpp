@@ -16,6 +16,8 @@ struct InjectedFault {
     check::Finding::Kind kind;
     /// What the finding must say, in lower case.
     std::vector<std::string> words;
+    /// What the script must have once it has been shrunk.
+    std::string shrunk = {};
 };
 
 std::ostream& operator<<(std::ostream& out, const InjectedFault& fault) {
@@ -29,6 +31,10 @@ std::vector<InjectedFault> injected_faults() {
             {"stuck-bit", read_write, Is::wrong_bytes, {"stuck", "bit 5", "1237"}},
             {"aliased", read_write, Is::wrong_bytes, {"alias", "4096"}},
             {"short-fill", fill, Is::wrong_bytes, {"clenqueuefillbuffer", "short"}},
+            {"large-fill", fill, Is::wrong_bytes, {"clenqueuefillbuffer", "short"}, ":+1048577] "},
+            {"odd-offset", fill, Is::wrong_bytes, {"clenqueuefillbuffer"}, "fill a[1:+65537] "},
+            {"short-svm-fill", fill, Is::wrong_bytes, {"clenqueuesvmmemfill", "short"}, "fill a[0:+32] "},
+            {"odd-tail", copy, Is::wrong_bytes, {"clenqueuecopybuffer", "short"}, "copy a[0:+65537] b[0:]"},
             {"overrun", copy, Is::wrong_bytes, {"clenqueuecopybuffer", "past"}},
             {"offset-32", limits, Is::wrong_bytes, {"32 bits"}},
             {"lost-unmap", map, Is::wrong_bytes, {"unmap", "lost"}},
@@ -71,17 +77,29 @@ TEST_P(InjectedFaults, AreCaughtExplainedAndSurvived) {
         GTEST_SKIP() << "PoCL gives no buffer of more than 4 GiB here";
     }
     const ScopedVariables driver = pocl_with_fault(fault.name);
-    const check::Outcome outcome = check::run(
-        {.timeout = std::chrono::seconds(hangs ? 2 : 60)}, pocl_alone(),
-        {.device = "opencl", .time = std::chrono::minutes(5), .sequences = 0, .large = large, .areas = {fault.area}});
+    const check::Outcome outcome = check::run({.timeout = std::chrono::seconds(hangs ? 2 : 60)}, pocl_alone(),
+                                              {.device = "opencl",
+                                               .time = std::chrono::minutes(5),
+                                               .sequences = 0,
+                                               .largest_bytes = fault.name == "large-fill" ? 2U << 20 : 128U << 10,
+                                               .large = large,
+                                               .areas = {fault.area}});
 
     const auto finding = std::ranges::find_if(outcome.findings, explains);
     ASSERT_NE(finding, outcome.findings.end()) << check::markdown(outcome);
     EXPECT_FALSE(finding->expected.empty() || finding->rule.empty());
     EXPECT_EQ(finding->difference.has_value(), fault.kind == check::Finding::Kind::wrong_bytes);
 
+    if (!fault.shrunk.empty()) {
+        EXPECT_EQ(std::ranges::count(outcome.findings, fault.kind, &check::Finding::kind), 1)
+            << check::markdown(outcome);
+        EXPECT_NE(finding->script.find(fault.shrunk), std::string::npos) << finding->script;
+        constexpr std::size_t heading = 2;
+        EXPECT_LE(finding->line - heading, fault.name == "short-svm-fill" ? 4U : 6U) << finding->script;
+    }
+
     const check::Tally& tally = outcome.tallies.at(0);
-    EXPECT_EQ(outcome.end, check::Outcome::End::complete);
+    EXPECT_TRUE(outcome.complete());
     EXPECT_EQ(tally.passed + tally.failed + tally.skipped, tally.planned);
     EXPECT_GT(tally.passed, 0U);
 
@@ -102,6 +120,36 @@ INSTANTIATE_TEST_SUITE_P(Pocl, InjectedFaults, testing::ValuesIn(injected_faults
                              return name;
                          });
 
+TEST(KnownFindings, HideNoNewFaultOfTheSameCall) {
+    if (!has_pocl() || !pocl_alone().catalog.devices.front().driver_version.starts_with("3.1")) {
+        GTEST_SKIP() << "it needs the crash of PoCL 3.1";
+    }
+    using check::Area;
+    check::Request request{.device = "opencl",
+                           .time = std::chrono::minutes(5),
+                           .sequences = 0,
+                           .largest_bytes = 0,
+                           .areas = {Area::rect, Area::sub_buffer}};
+    const auto findings = [&](const std::string& fault) {
+        const ScopedVariables driver = pocl_with_fault(fault);
+        return check::run({}, pocl_alone(), request).findings;
+    };
+    const std::vector<check::Finding> first = findings("");
+    ASSERT_GT(first.size(), 1U);
+    // It is met late, in a call of another area.
+    EXPECT_EQ(first[0].kind, check::Finding::Kind::crash);
+    EXPECT_EQ(first[0].name, "01-sub-buffer");
+    for (const check::Finding& finding : first) {
+        request.known.push_back({finding.id, finding.summary, finding.conditions});
+    }
+    for (const check::Finding& finding : findings("")) {
+        EXPECT_TRUE(finding.known) << finding.summary;
+    }
+    const check::Finding crash = findings("crash").at(0);
+    EXPECT_EQ(crash.summary, first[0].summary);
+    EXPECT_FALSE(crash.known);
+}
+
 TEST(InjectedFaultBlame, FallsOnNoInnocentCall) {
     if (!has_pocl()) {
         GTEST_SKIP() << "it needs PoCL";
@@ -111,8 +159,12 @@ TEST(InjectedFaultBlame, FallsOnNoInnocentCall) {
          {std::tuple("lost-unmap", std::vector{Area::map, Area::access}, "clEnqueueUnmapMemObject"),
           std::tuple("ignored-wait", std::vector{Area::events, Area::timing}, "clEnqueueCopyBuffer")}) {
         const ScopedVariables driver = pocl_with_fault(fault);
-        const check::Outcome outcome = check::run(
-            {}, pocl_alone(), {.device = "opencl", .time = std::chrono::minutes(5), .sequences = 0, .areas = areas});
+        const check::Outcome outcome = check::run({}, pocl_alone(),
+                                                  {.device = "opencl",
+                                                   .time = std::chrono::minutes(5),
+                                                   .sequences = 0,
+                                                   .largest_bytes = 128 << 10,
+                                                   .areas = areas});
         std::vector<std::string> blamed;
         for (const check::Finding& finding : outcome.findings) {
             // The others are PoCL's own.

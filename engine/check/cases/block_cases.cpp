@@ -66,6 +66,10 @@ void add_blocks_in_one_buffer(Catalogue& all) {
         .buffer("a", 1024)
         .call("copy-rect a a size=4,2,2 src-pitch=8,32 dst=0,0,4 dst-pitch=16,64")
         .look("a");
+    all.add(Area::rect, "within one buffer: unequal slice pitches")
+        .buffer("a", 1024)
+        .call("copy-rect a a size=4,2,2 src-pitch=8,32 dst=0,0,4 dst-pitch=8,64")
+        .look("a");
     all.add(Area::copy, "blocks of two sub-buffers that overlap")
         .buffer("a", 256)
         .call("sub s a[0:+256]")

@@ -6,6 +6,17 @@
 
 namespace bufscope::check {
 
+namespace {
+
+Draft& make_from_data(Draft& draft, std::string_view name, std::uint64_t bytes, const Flavour& flavour) {
+    if (flavour.takes_pointer) {
+        return draft.call("alloc {0} u8 {1} {2} from={0}_data", name, bytes, flavour.options);
+    }
+    return draft.call("alloc {} u8 {} {}", name, bytes, flavour.options).call("write {0} from={0}_data", name);
+}
+
+} // namespace
+
 std::vector<Flavour> flavours_of(const DeviceInfo& device) {
     std::vector<Flavour> all{{}};
     if (device.backend != "cuda") {
@@ -30,17 +41,18 @@ Draft& Draft::data(std::string_view name, std::uint64_t bytes, std::string_view 
 }
 
 Draft& Draft::buffer(std::string_view name, std::uint64_t bytes, const Flavour& flavour) {
-    data(fmt::format("{}_data", name), bytes);
-    if (flavour.takes_pointer) {
-        return call("alloc {0} u8 {1} {2} from={0}_data", name, bytes, flavour.options);
-    }
-    return call("alloc {} u8 {} {}", name, bytes, flavour.options).call("write {0} from={0}_data", name);
+    return make_from_data(data(fmt::format("{}_data", name), bytes), name, bytes, flavour);
 }
 
-std::string pattern_values(std::uint64_t bytes) {
+Draft& Draft::zeroed_buffer(std::string_view name, std::uint64_t bytes, const Flavour& flavour) {
+    line("alloc {}_data u8 {} on=host", name, bytes).line("fill {}_data 0", name);
+    return make_from_data(*this, name, bytes, flavour);
+}
+
+std::string pattern_values(std::uint64_t bytes, std::uint64_t variant) {
     std::string text;
     for (std::uint64_t i = 0; i < bytes; ++i) {
-        text += fmt::format("{}{}", i == 0 ? "" : " ", (160 + i) % 255 + 1);
+        text += fmt::format("{}{}", i == 0 ? "" : " ", (160 + i + 11 * variant) % 255 + 1);
     }
     return text;
 }
@@ -64,20 +76,23 @@ std::uint64_t block_end(const Rect& rect, const Rect::Side& side) {
            (full.origin[1] + rect.size[1] - 1) * full.row_pitch + full.origin[0] + rect.size[0];
 }
 
-std::vector<Draft> systematic_cases(const DeviceInfo& device, const std::vector<Area>& areas, bool large) {
+std::vector<Draft> systematic_cases(const DeviceInfo& device, const Request& request) {
     Catalogue all{device, flavours_of(device)};
     add_transfer_cases(all);
     add_block_cases(all);
     add_object_cases(all);
     add_access_cases(all);
-    add_limit_cases(all, large);
+    add_limit_cases(all, request.large);
     add_event_cases(all);
+    add_size_cases(all, request.largest_bytes);
 
     std::map<Area, std::size_t> turns;
-    std::map<std::pair<std::size_t, Area>, Draft*> order;
+    std::multimap<std::pair<std::size_t, Area>, Draft*> order;
     for (Draft& draft : all.drafts) {
-        if (std::ranges::count(areas, draft.area) != 0) {
-            order[{turns[draft.area]++, draft.area}] = &draft;
+        if (request.areas.empty() || std::ranges::count(request.areas, draft.area) != 0) {
+            const bool small = draft.stage == Draft::Stage::small;
+            order.emplace(small ? std::pair(turns[draft.area]++, draft.area) : std::pair(all.drafts.size(), Area{}),
+                          &draft);
         }
     }
     std::vector<Draft> cases;

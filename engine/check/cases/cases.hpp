@@ -27,6 +27,9 @@ struct Flavour {
 std::vector<Flavour> flavours_of(const DeviceInfo& device);
 
 struct Draft {
+    /// In the order in which they run.
+    enum class Stage { small, large, random };
+
     struct Line {
         std::string text;
         bool optional = false;
@@ -36,6 +39,7 @@ struct Draft {
     std::string title;
     std::vector<Line> lines = {};
     std::string obstacle = {}; ///< Why it cannot be asked, if the model could not tell.
+    Stage stage = Stage::small;
 
     template <class... Arguments>
     Draft& line(fmt::format_string<Arguments...> format, Arguments&&... arguments) {
@@ -57,12 +61,14 @@ struct Draft {
     Draft& data(std::string_view name, std::uint64_t bytes, std::string_view options = "on=host");
     /// A buffer with noise of its own in it, which comes from NAME_data.
     Draft& buffer(std::string_view name, std::uint64_t bytes, const Flavour& flavour = {});
+    /// The same with zeros, which cost less.
+    Draft& zeroed_buffer(std::string_view name, std::uint64_t bytes, const Flavour& flavour = {});
     /// Reads all of it, so that the neighbours of what was changed are seen too.
     Draft& look(std::string_view name) { return call("read {}", name); }
 };
 
-/// The values of a pattern whose bytes all differ, and are none of them 0.
-std::string pattern_values(std::uint64_t bytes);
+/// The values of a pattern whose bytes all differ, and are none of them 0. Each variant has others.
+std::string pattern_values(std::uint64_t bytes, std::uint64_t variant = 0);
 /// The options of a `copy-rect`.
 std::string block_options(const Rect& rect);
 /// Where the block ends on that side, as its pitches were given.
@@ -85,9 +91,10 @@ void add_object_cases(Catalogue& all);
 void add_access_cases(Catalogue& all);
 void add_limit_cases(Catalogue& all, bool large);
 void add_event_cases(Catalogue& all);
+void add_size_cases(Catalogue& all, std::uint64_t largest_bytes);
 
-/// The areas take turns, so that a short run reaches all of them.
-std::vector<Draft> systematic_cases(const DeviceInfo& device, const std::vector<Area>& areas, bool large);
+/// The areas take turns, so that a short run reaches all of them. The large cases follow, from the smallest up.
+std::vector<Draft> systematic_cases(const DeviceInfo& device, const Request& request);
 
 /// A sequence that leans to one area and to the edges of things. It leaves out the steps that `avoid` is true of.
 Draft random_sequence(const Model& blank, const DeviceInfo& device, Area area, std::uint64_t seed, std::uint64_t number,

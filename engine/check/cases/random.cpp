@@ -13,7 +13,8 @@ public:
     Sequence(Model blank, const DeviceInfo& device, Area area, std::uint64_t seed, std::uint64_t number,
              const std::function<bool(const Step&)>& avoid)
         : model_(std::move(blank)), flavours_(flavours_of(device)), avoid_(avoid),
-          draft_{area, fmt::format("random sequence {}", number)}, dice_(seed * 0x9e3779b97f4a7c15 + number) {}
+          draft_{.area = area, .title = fmt::format("random sequence {}", number), .stage = Draft::Stage::random},
+          dice_(seed * 0x9e3779b97f4a7c15 + number) {}
 
     Draft write() {
         start();

@@ -66,6 +66,14 @@ void add_read_write_cases(Catalogue& all) {
             draft.line("generate h random seed=0").call("write a[{}:] from=h[3:+{}]", offset, bytes).look("a");
         }
     }
+    for (const Flavour& flavour : all.flavours) {
+        for (const auto& [offset, bytes] :
+             std::span(edge_stretches).first(flavour.shared ? edge_stretches.size() : 0)) {
+            Draft& draft = all.add(area, "{} B at {} of {}", bytes, offset, flavour.title);
+            draft.buffer("a", offset + bytes + 40, flavour).data("h", bytes);
+            draft.call("write a[{}:] from=h", offset).look("a");
+        }
+    }
     for (std::uint64_t element = 1; element <= 128; element *= 2) {
         Draft& draft = all.add(area, "arrays of elements of {} B", element).buffer("a", 37 * element);
         draft.data("h", 11 * element).call("write a[{}:] from=h", 5 * element);
@@ -108,6 +116,7 @@ void add_fill_cases(Catalogue& all) {
     for (const std::uint64_t width : {2, 4, 16, 128}) {
         refusal(fmt::format("an offset in the middle of a pattern of {} B", width), {width / 2, 2 * width}, width);
         refusal(fmt::format("a size that ends within a pattern of {} B", width), {0, 5 * width / 2}, width);
+        refusal(fmt::format("both ends within a pattern of {} B", width), {width / 2, 5 * width / 2}, width);
     }
     for (const Stretch& stray : stray_stretches) {
         refusal(fmt::format("a fill of {} B at {} of 64", stray.bytes, stray.offset), stray, 4, 64);
@@ -120,16 +129,24 @@ void add_fill_cases(Catalogue& all) {
         }
     }
     for (const Flavour& flavour : all.flavours) {
-        for (const std::uint64_t width : {1, 4, 32}) {
-            Draft& draft = all.add(area, "a pattern of {} B in {}", width, flavour.title).buffer("a", 5000, flavour);
-            draft.call("fill a[96:+{}] {} event=e", 129 * width, pattern_values(width)).look("a");
+        for (std::uint64_t width = 1; width <= 128; width *= 2) {
+            for (const auto& [first, count] : {Stretch{3, 129}, {0, 1}, {32, 32}}) {
+                Draft& draft = all.add(area, "{} patterns of {} B after {} in {}", count, width, first, flavour.title);
+                draft.buffer("a", (first + count) * width + 19, flavour);
+                draft.call("fill a[{}:+{}] {} event=e", first * width, count * width, pattern_values(width)).look("a");
+            }
+        }
+        if (flavour.shared) {
+            for (const auto& [offset, bytes] : {Stretch{2, 8}, {0, 10}}) {
+                Draft& draft = all.add(area, "{} B at {} with a pattern of 4 B in {}", bytes, offset, flavour.title);
+                draft.buffer("a", 64, flavour).call("fill a[{}:+{}] 1 2 3 4", offset, bytes).look("a");
+            }
         }
     }
     // A driver may take a short cut for equal bytes, and a float's bits must not go through arithmetic.
     for (const std::string_view values : {"0", "255", "0 0 0 0", "7 7 7 7", "7 7 7 8", "1 0 128 127", "0 0 0 128"}) {
         all.add(area, "the pattern {}", values).buffer("a", 300).call("fill a[4:+260] {}", values).look("a");
     }
-    all.add(area, "a fill of 256 KiB").buffer("a", (256 << 10) + 24).call("fill a[4:+262148] 1 2 3 4").look("a");
 }
 
 void add_copy_cases(Catalogue& all) {
@@ -194,11 +211,6 @@ void add_copy_cases(Catalogue& all) {
             draft.call("prefetch a host").look("a").call("write a[5:] 1 2 3").call("prefetch a default").look("a");
         }
     }
-    all.add(area, "a copy of 256 KiB")
-        .buffer("a", 256 << 10)
-        .buffer("b", (256 << 10) + 64)
-        .call("copy a b[31:]")
-        .look("b");
 }
 
 } // namespace

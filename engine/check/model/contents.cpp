@@ -108,29 +108,42 @@ Contents::Sample Contents::sample(std::uint64_t offset, std::uint64_t bytes) con
     return sample;
 }
 
-std::vector<std::uint64_t> Contents::differences(std::span<const std::byte> actual) const {
-    std::vector<std::uint64_t> wrong;
+bool Contents::for_each_difference(std::span<const std::byte> actual,
+                                   const std::function<bool(std::uint64_t)>& visit) const {
+    constexpr std::uint64_t block_bytes = 16 << 10;
     Bytes expected;
     for (const auto& [start, run] : slice(0, actual.size()).runs_) {
-        if (!run.source) {
-            continue;
-        }
-        expected.resize(run.bytes);
-        (*run.source)(run.source_offset, expected);
-        constexpr std::uint64_t stride = 256;
-        for (std::uint64_t block = 0; block < run.bytes; block += stride) {
-            const std::uint64_t length = std::min(stride, run.bytes - block);
-            if (std::memcmp(&expected[block], &actual[start + block], length) == 0) {
+        for (std::uint64_t block = 0; run.source && block < run.bytes; block += block_bytes) {
+            expected.resize(std::min(block_bytes, run.bytes - block));
+            (*run.source)(run.source_offset + block, expected);
+            if (std::memcmp(expected.data(), &actual[start + block], expected.size()) == 0) {
                 continue;
             }
-            for (std::uint64_t i = block; i < block + length; ++i) {
-                if (expected[i] != actual[start + i]) {
-                    wrong.push_back(start + i);
+            for (std::uint64_t i = 0; i < expected.size(); ++i) {
+                if (expected[i] != actual[start + block + i] && !visit(start + block + i)) {
+                    return false;
                 }
             }
         }
     }
+    return true;
+}
+
+Contents::Differences Contents::differences(std::span<const std::byte> actual) const {
+    constexpr std::uint64_t max_listed = 32;
+    Differences wrong;
+    for_each_difference(actual, [&](std::uint64_t at) {
+        if (wrong.count++ < max_listed) {
+            wrong.first.push_back(at);
+        }
+        wrong.last = at;
+        return true;
+    });
     return wrong;
+}
+
+bool Contents::agrees_with(std::span<const std::byte> actual) const {
+    return for_each_difference(actual, [](std::uint64_t) { return false; });
 }
 
 std::uint64_t Contents::defined_bytes() const {

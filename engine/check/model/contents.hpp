@@ -3,6 +3,7 @@
 #include "core/layout.hpp"
 
 #include <cstddef>
+#include <functional>
 #include <map>
 #include <memory>
 #include <span>
@@ -30,6 +31,13 @@ public:
         std::vector<bool> known;
     };
 
+    /// Where some bytes are wrong.
+    struct Differences {
+        std::uint64_t count = 0;
+        std::vector<std::uint64_t> first; ///< At most 32.
+        std::uint64_t last = 0;
+    };
+
     static Contents of(Bytes bytes);
     static Contents repeating(Bytes pattern, std::uint64_t bytes);
     /// An empty `source` makes computed bytes.
@@ -45,8 +53,10 @@ public:
     /// The same runs with other data, which starts at 0.
     Contents holding(Bytes bytes) const;
     Sample sample(std::uint64_t offset, std::uint64_t bytes) const;
-    /// Where known bytes differ from these, which start at 0.
-    std::vector<std::uint64_t> differences(std::span<const std::byte> actual) const;
+    /// Visits each place where a known byte differs from these, which start at 0. False if `visit` stopped it so.
+    bool for_each_difference(std::span<const std::byte> actual, const std::function<bool(std::uint64_t)>& visit) const;
+    Differences differences(std::span<const std::byte> actual) const;
+    bool agrees_with(std::span<const std::byte> actual) const;
 
     const std::map<std::uint64_t, Run>& runs() const { return runs_; }
     std::uint64_t defined_bytes() const;

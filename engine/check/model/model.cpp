@@ -144,6 +144,10 @@ bool Model::at_rest(std::size_t root) const {
     return !order_.uses_unfinished(root) && mappings_of(root).empty();
 }
 
+bool Model::has_held_work() const {
+    return std::ranges::any_of(order_.unfinished(), [&](const Order::WorkPointer& work) { return order_.held(*work); });
+}
+
 std::vector<Command> Model::settling() const {
     const bool unchecked = mode_ == Mode::cases;
     std::vector<Command> commands;

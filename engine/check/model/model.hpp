@@ -35,6 +35,8 @@ public:
     const Memory& memory() const { return memory_; }
     /// No work on the root is unfinished, and none of it is mapped.
     bool at_rest(std::size_t root) const;
+    /// Some work waits behind a closed gate.
+    bool has_held_work() const;
 
 private:
     friend class Prediction;

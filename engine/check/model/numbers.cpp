@@ -91,6 +91,12 @@ Contents from_lanes(Scalar scalar, std::uint64_t bytes, Lane lane) {
     const std::uint64_t size = Type{scalar}.lane_bytes();
     const auto source = [size, lane](std::uint64_t offset, std::span<std::byte> out) {
         std::byte* next = out.data();
+        if (size == 1) { // The large cases spend most of their time here.
+            for (std::byte* const end = next + out.size(); next != end; ++next) {
+                *next = static_cast<std::byte>(lane(offset++));
+            }
+            return;
+        }
         for (const std::uint64_t end = offset + out.size(); offset < end;) {
             std::uint64_t bits = lane(offset / size) >> (offset % size * 8);
             do {
@@ -112,9 +118,9 @@ std::uint64_t scrambled(std::uint64_t x) {
     return x ^ x >> 31;
 }
 
-/// All of `source` is known.
-Contents converted_stretch(Contents source, std::uint64_t lanes, Scalar from, Scalar to) {
-    const std::uint64_t in = Type{from}.lane_bytes(), out = Type{to}.lane_bytes();
+/// All of `source` is known. Each lane gives `out` bytes, which end with zeros if they are more than a lane of `to`.
+Contents converted_stretch(Contents source, std::uint64_t lanes, Scalar from, Scalar to, std::uint64_t out) {
+    const std::uint64_t in = Type{from}.lane_bytes(), lane = Type{to}.lane_bytes();
     const auto convert = [=, source = std::move(source)](std::uint64_t offset, std::span<std::byte> wanted) {
         const std::uint64_t first = offset / out, count = (offset + wanted.size() + out - 1) / out - first;
         const Bytes old = source.sample(first * in, count * in).bytes;
@@ -123,7 +129,7 @@ Contents converted_stretch(Contents source, std::uint64_t lanes, Scalar from, Sc
             std::uint64_t bits = 0;
             std::memcpy(&bits, &old[i * in], in);
             bits = convert_lane(bits, from, to);
-            std::memcpy(&made[i * out], &bits, out);
+            std::memcpy(&made[i * out], &bits, lane);
         }
         std::memcpy(wanted.data(), &made[offset % out], wanted.size());
     };
@@ -153,11 +159,11 @@ std::uint64_t convert_lane(std::uint64_t bits, Scalar from, Scalar to) {
     return integer_lane(value) & ~0ULL >> (64 - width_bits(to));
 }
 
-Contents converted(const Contents& source, Scalar from, Scalar to) {
-    if (from == to) {
+Contents converted(const Contents& source, Scalar from, Scalar to, bool to_complex) {
+    if (from == to && !to_complex) {
         return source;
     }
-    const std::uint64_t in = Type{from}.lane_bytes(), out = Type{to}.lane_bytes();
+    const std::uint64_t in = Type{from}.lane_bytes(), out = Type{to}.lane_bytes() * (to_complex ? 2 : 1);
     Contents result;
     for (auto run = source.runs().begin(); run != source.runs().end();) {
         const bool known = run->second.source != nullptr;
@@ -169,11 +175,27 @@ Contents converted(const Contents& source, Scalar from, Scalar to) {
         if (end / in > first) {
             const std::uint64_t lanes = end / in - first;
             result.put(first * out, lanes * out,
-                       known ? converted_stretch(source.slice(first * in, lanes * in), lanes, from, to)
+                       known ? converted_stretch(source.slice(first * in, lanes * in), lanes, from, to, out)
                              : Contents::from({}, lanes * out));
         }
     }
     return result;
+}
+
+void accept_other_nans(Scalar scalar, const Contents& expected, Bytes& actual) {
+    if (!is_float(scalar)) {
+        return;
+    }
+    const std::uint64_t lane = Type{scalar}.lane_bytes();
+    expected.for_each_difference(actual, [&](std::uint64_t wrong) {
+        const std::uint64_t at = wrong / lane * lane;
+        const Bytes wanted = expected.sample(at, lane).bytes;
+        if (!format_lane(scalar, wanted.data()).ends_with("nan") || !lanes_equal(scalar, wanted.data(), &actual[at])) {
+            return false;
+        }
+        std::ranges::copy(wanted, &actual[at]);
+        return true;
+    });
 }
 
 Contents counting(Scalar scalar, std::uint64_t first, std::uint64_t step, std::uint64_t bytes) {

@@ -23,7 +23,7 @@ void Prediction::run() {
         {"write", &P::write}, {"read", &P::read}, {"expect", &P::read}, {"fill", &P::fill}, {"generate", &P::generate},
         {"copy", &P::copy}, {"copy-rect", &P::copy_rect}, {"prefetch", &P::prefetch}, {"launch", &P::launch},
         {"queue", &P::queue}, {"gate", &P::gate}, {"open", &P::open}, {"wait", &P::wait}, {"marker", &P::marker},
-        {"barrier", &P::marker}, {"kernel", &P::kernel},
+        {"barrier", &P::marker}, {"kernel", &P::kernel}, {"advise", &P::advise},
         {"expect-info", &P::expect_info}, {"expect-event", &P::expect_event}, {"expect-times", &P::expect_times}};
     // clang-format on
     step_.call = command_.op;
@@ -129,12 +129,19 @@ void Prediction::hold_in_bounds(const Part& part, std::uint64_t bytes) {
         if (part.root_offset() + bytes > 1ULL << 31) {
             step_.traits.emplace("beyond 2 GiB");
         }
+        note_size(bytes);
         return;
     }
     if (is_shared(part) || buffer.role == outline::Buffer::Role::view || buffer.root->guard_bytes != 0) {
         leave_open("the driver does not know where this buffer ends");
     }
     breach(part.start_bytes + bytes < bytes ? rules::wraps : bounds_of(part));
+}
+
+void Prediction::note_size(std::uint64_t bytes) {
+    for (std::uint64_t limit = 64 << 10; limit < bytes && limit <= 16 << 20; limit *= 16) {
+        step_.traits.insert("over " + format_bytes(limit));
+    }
 }
 
 const Rule& Prediction::bounds_of(const Part& part) {

@@ -36,6 +36,7 @@ private:
     void breach(const Rule& rule);
     bool legal() const { return !step_.forbidden(); }
     void hold_in_bounds(const Part& part, std::uint64_t bytes);
+    void note_size(std::uint64_t bytes);
     void hold_to_host_access(const Part& part, bool reads, bool writes);
     std::uint64_t flags_of(const outline::Buffer& buffer) const;
     void use(const Part& part, bool writes, bool minds_maps = true);
@@ -64,12 +65,14 @@ private:
     void copy();
     void copy_rect();
     void prefetch();
+    void advise();
+    void require_migration(const Part& part);
     void launch();
     void transfer(const Part& source, const Part& target);
     void store(const Part& target, std::uint64_t bytes, Contents data);
     void hold_host_side(const Part& part, std::uint64_t bytes);
     void hold_apart(const Part& source, const Part& target, bool overlap);
-    Extent block(const Part& part, const Rect::Side& side, const Rect& rect, bool host_side);
+    Extent block(const Part& part, const Rect::Side& side, const Rect& rect, bool host_side, bool transfer);
 
     // events.cpp
     void queue();

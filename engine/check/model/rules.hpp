@@ -16,12 +16,15 @@ struct Rule {
     /// The statuses, one of which must refuse a call that breaks it. Empty where the interface leaves the outcome
     /// undefined.
     std::string_view opencl = {}, cuda = {}, host = {};
-    /// The first OpenCL version whose text is plain about it: 12 for 1.2.
+    /// The first OpenCL version whose specification and reference pages both have it: 12 for 1.2.
     int since = 10;
     /// Otherwise that of the call.
     std::optional<Area> area = {};
     /// A driver that takes such a call may have damaged its own memory.
     bool harmful = false;
+    /// Where the specification is silent or vague, this says how. It holds until the version `plain_since`.
+    std::string_view doubt = {};
+    int plain_since = 100;
 };
 
 namespace rules {
@@ -37,16 +40,21 @@ inline constexpr Rule legal{"legal", "a legal call",
 inline constexpr Rule interleaved{"interleaved", "blocks that share no byte",
     "Blocks overlap only if they share bytes. The rows of one may lie between those of the other.",
     "Checking for Memory Copy Overlap"};
-inline constexpr Rule tight_block{"tight-block", "a block that ends within its buffer",
-    "A block is in bounds if the bytes that it touches are. The padding after its last row need not exist."};
+inline constexpr Rule tight_block{.id = "tight-block", .subject = "a block that ends within its buffer",
+    .text = "Programs expect a block to be in bounds if all the bytes that it touches are.",
+    .doubt = "The specification is vague here: it refuses a region that is \"out of bounds\", and does not say whether "
+             "the padding after the last row counts."};
 inline constexpr Rule early_unmap{"early-unmap", "the pointer of a map that it is ordered after",
     "An unmap takes any pointer that a map of the buffer returned, and a map returns its pointer when it is enqueued.",
     "Unmapping Mapped Memory Objects"};
 inline constexpr Rule agreement{"agreement", "a legal call",
     "One script gives the same bytes on every device, unless its own kernels compute differently there."};
 inline constexpr Rule held_work{"held-work", "a legal call",
-    "A command may wait for a user event that is set later. Enqueuing it, flushing its queue and asking its status do "
-    "not wait for it to complete.", "Event Objects, and Flush and Finish"};
+    "A command may wait for a user event that is set later, so enqueuing it without blocking and asking its status do "
+    "not wait for it to complete.", "Event Objects"};
+inline constexpr Rule held_flush{.id = "held-flush", .subject = "a legal call",
+    .text = "Programs expect to hand over a command that waits for an event, and to set that event afterwards.",
+    .doubt = "The specification is silent here: it does not say whether this call may block."};
 inline constexpr Rule waits{.id = "waits", .subject = "a legal call",
     .text = "A command starts only once the events of its wait list, and what precedes it in an in-order queue or "
             "before a barrier, are complete.",
@@ -79,10 +87,10 @@ inline constexpr Rule empty_buffer{.id = "empty", .subject = "a size of 0",
     .opencl = "CL_INVALID_BUFFER_SIZE", .cuda = "CUDA_ERROR_INVALID_VALUE", .host = "bad-value", .area = Area::limits};
 inline constexpr Rule empty_sub{.id = "empty", .subject = "a size of 0", .text = "A sub-buffer of 0 bytes is refused.",
     .opencl = "CL_INVALID_BUFFER_SIZE,CL_INVALID_VALUE", .host = "bad-value", .since = 11};
+// Before 3.0 a driver only "may" refuse it, and CUDA names no largest allocation.
 inline constexpr Rule huge_buffer{.id = "huge", .subject = "a size beyond the largest buffer",
     .text = "A buffer larger than the largest that the device reports is refused.",
-    .opencl = "CL_INVALID_BUFFER_SIZE", .cuda = "CUDA_ERROR_OUT_OF_MEMORY", .host = "out-of-memory",
-    .area = Area::limits};
+    .opencl = "CL_INVALID_BUFFER_SIZE", .host = "out-of-memory", .since = 30, .area = Area::limits};
 inline constexpr Rule empty_map{.id = "empty", .subject = "a size of 0", .text = "A map of 0 bytes is refused.",
     .opencl = invalid_value, .since = 12};
 
@@ -91,10 +99,22 @@ inline constexpr Rule pattern_size{.id = "pattern-size", .subject = "a pattern o
     .opencl = invalid_value, .host = allowed, .since = 12};
 inline constexpr Rule pattern_offset{.id = "pattern-offset", .subject = "an offset that is no multiple of the pattern",
     .text = "A fill's offset is a multiple of its pattern's size.",
-    .opencl = invalid_value, .host = allowed, .since = 12};
+    .opencl = invalid_value, .host = allowed, .since = 12,
+    .doubt = "The specification is vague here: it requires this of the offset and of the size, but before OpenCL 3.1 "
+             "its list of errors can be read as covering only a fill in which both are wrong.",
+    .plain_since = 31};
 inline constexpr Rule pattern_rest{.id = "pattern-rest", .subject = "a size that is no multiple of the pattern",
     .text = "A fill's size is a multiple of its pattern's size.",
+    .opencl = invalid_value, .host = "bad-pattern", .since = 12, .harmful = true,
+    .doubt = pattern_offset.doubt, .plain_since = 31};
+inline constexpr Rule pattern_both{.id = "pattern-both",
+    .subject = "an offset and a size that are not multiples of the pattern",
+    .text = "A fill's offset and size are multiples of its pattern's size.",
     .opencl = invalid_value, .host = "bad-pattern", .since = 12, .harmful = true};
+inline constexpr Rule svm_pattern_offset{.id = pattern_offset.id, .subject = pattern_offset.subject,
+    .text = "A fill's pointer is aligned to its pattern's size.", .opencl = invalid_value, .since = 20};
+inline constexpr Rule svm_pattern_rest{.id = pattern_rest.id, .subject = pattern_rest.subject,
+    .text = pattern_rest.text, .opencl = invalid_value, .since = 20, .harmful = true};
 
 inline constexpr Rule overlap{.id = "overlap", .subject = "a source and a target that overlap",
     .text = "A copy within one buffer is refused if its source and target share bytes.",
@@ -109,14 +129,17 @@ inline constexpr Rule empty_block{.id = "empty", .subject = "a block with an ext
 inline constexpr Rule row_pitch{.id = "row-pitch", .subject = "a row pitch below the block's width",
     .text = "A row pitch is 0, or at least the block's width.",
     .opencl = invalid_value, .host = "bad-value", .since = 12};
-// Older texts can be read as forbidding only a slice pitch that is wrong in both ways.
 inline constexpr Rule slice_pitch{.id = "slice-pitch", .subject = "a slice pitch that is too small and no multiple of the row pitch",
+    .text = "A slice pitch other than 0 is refused if it is too small for the block's rows and is not a multiple of the "
+            "row pitch.",
+    .opencl = invalid_value, .host = "bad-value", .since = 12};
+// For reads and writes these two came with 3.1. Until then, only a slice pitch that is wrong in both ways is refused.
+inline constexpr Rule short_slice{.id = "slice-pitch", .subject = "a slice pitch too small for the block's rows",
     .text = "A slice pitch is 0, or a multiple of the row pitch that holds all the block's rows.",
     .opencl = invalid_value, .host = "bad-value", .since = 12};
-inline constexpr Rule short_slice{.id = "slice-pitch", .subject = "a slice pitch too small for the block's rows",
-    .text = slice_pitch.text, .opencl = invalid_value, .host = "bad-value", .since = 30};
 inline constexpr Rule uneven_slice{.id = "slice-pitch", .subject = "a slice pitch that is no multiple of the row pitch",
-    .text = slice_pitch.text, .opencl = invalid_value, .host = "bad-value", .since = 30};
+    .text = short_slice.text, .opencl = invalid_value, .host = "bad-value", .since = 12};
+// Before 3.1, only a copy in which both the row pitches and the slice pitches differ is refused.
 inline constexpr Rule unequal_pitches{.id = "unequal-pitches", .subject = "unequal pitches within one buffer",
     .text = "A copy within one buffer has the same pitches on both sides.",
     .opencl = invalid_value, .host = allowed, .since = 12};
@@ -165,7 +188,7 @@ inline constexpr Rule untimed{.id = "untimed", .subject = "an event that was mad
     .opencl = "CL_PROFILING_INFO_NOT_AVAILABLE", .cuda = "CUDA_ERROR_INVALID_HANDLE"};
 inline constexpr Rule unfinished{.id = "unfinished", .subject = "an event that is not complete",
     .text = "A command that is not complete has no time stamps, and asking for them is refused.",
-    .opencl = "CL_PROFILING_INFO_NOT_AVAILABLE", .cuda = "CUDA_ERROR_NOT_READY"};
+    .opencl = "CL_PROFILING_INFO_NOT_AVAILABLE", .cuda = "CUDA_ERROR_NOT_READY", .since = 11};
 inline constexpr Rule gate_stamps{.id = "gate-stamps", .subject = "a user event",
     .text = "A user event has no time stamps, and asking for them is refused.",
     .opencl = "CL_PROFILING_INFO_NOT_AVAILABLE", .since = 11};

@@ -42,15 +42,14 @@ private:
     std::map<std::size_t, Contents> roots_;
 };
 
-using Traits = std::set<std::string>;
-
 struct Step {
     /// `unasked` is what the specification leaves open, or what this device lacks.
     enum class Verdict { legal, forbidden, unasked };
 
     Command command;
     Verdict verdict = Verdict::legal;
-    std::string reason; ///< Why it is not asked.
+    std::string reason;       ///< Why it is not asked.
+    bool dispensable = false; ///< It is a hint that this device does not take, so a script can go on without it.
     /// The rule that it breaks, or else the one that says what it does.
     const Rule* rule = &rules::legal;
     /// Any of these is a right refusal.

@@ -69,11 +69,15 @@ void Prediction::store(const Part& target, std::uint64_t bytes, Contents data) {
 void Prediction::transfer(const Part& source, const Part& target) {
     hold_in_bounds(source, source.bytes);
     use(source, false);
-    const bool converts = !step_.on_driver && source.type().scalar != target.type().scalar && command_.op == "copy" &&
-                          command_.option("as") != "bytes";
-    if (converts) {
-        store(target, outline::converted_bytes(source, target.type()),
-              converted(model_.memory_.read(Extent::of(source)), source.type().scalar, target.type().scalar));
+    const Type from = source.type(), to = target.type();
+    if (!step_.on_driver && command_.op == "copy" && command_.option("as") != "bytes" &&
+        (from.scalar != to.scalar || from.complex != to.complex)) {
+        if (from.complex && !to.complex) {
+            leave_open("complex values do not convert to real ones");
+        }
+        const bool to_complex = to.complex && !from.complex;
+        store(target, source.bytes / from.lane_bytes() * to.lane_bytes() * (to_complex ? 2 : 1),
+              converted(model_.memory_.read(Extent::of(source)), from.scalar, to.scalar, to_complex));
         return;
     }
     if (!step_.on_driver && source.type().scalar != target.type().scalar && command_.op != "copy") {
@@ -139,6 +143,10 @@ void Prediction::read() {
     if (strict_ && command_.option("event")) {
         leave_open("a read that does not block needs into=");
     }
+    if (command_.op == "expect" &&
+        (command_.option("from") || command_.option("finite") || command_.option("atol") || command_.option("rtol"))) {
+        leave_open("the model expects only exact values");
+    }
     hold_in_bounds(source, source.bytes);
     use(source, false);
     enqueue();
@@ -170,14 +178,15 @@ void Prediction::fill() {
     name_call(Area::fill, is_shared(target) ? "clEnqueueSVMMemFill" : "clEnqueueFillBuffer",
               fmt::format("cuMemsetD{}Async", 8 * width), 12);
     step_.traits.insert(fmt::format("pattern of {}", width));
-    if (target.bytes % width != 0) {
-        breach(rules::pattern_rest);
-    }
     if (ruled_ && (!std::has_single_bit(width) || width > 128)) {
         breach(rules::pattern_size);
     }
-    if (ruled_ && target.handle_offset() % width != 0) {
-        breach(rules::pattern_offset);
+    const bool uneven = target.bytes % width != 0, misaligned = ruled_ && target.handle_offset() % width != 0;
+    const bool svm = step_.on_driver && is_shared(target);
+    if (uneven) {
+        breach(misaligned ? rules::pattern_both : svm ? rules::svm_pattern_rest : rules::pattern_rest);
+    } else if (misaligned) {
+        breach(svm ? rules::svm_pattern_offset : rules::pattern_offset);
     }
     // The surplus lets a diagnosis try a fill that ran on.
     store(target, target.bytes, Contents::repeating(std::move(pattern), target.bytes + 4096));
@@ -225,7 +234,7 @@ void Prediction::copy() {
     enqueue();
 }
 
-Extent Prediction::block(const Part& part, const Rect::Side& side, const Rect& rect, bool host_side) {
+Extent Prediction::block(const Part& part, const Rect::Side& side, const Rect& rect, bool host_side, bool transfer) {
     const auto [width, height, depth] = rect.size;
     const auto [x, y, z] = side.origin;
     if (x >= side.row_pitch) {
@@ -235,6 +244,9 @@ Extent Prediction::block(const Part& part, const Rect::Side& side, const Rect& r
         breach(rules::row_pitch);
     }
     const bool too_short = side.slice_pitch / side.row_pitch < height, uneven = side.slice_pitch % side.row_pitch != 0;
+    if (too_short != uneven && transfer) {
+        need(31, "the rule against a read's or write's slice pitch that is only too small or only uneven");
+    }
     if (too_short || uneven) {
         breach(!uneven ? rules::short_slice : too_short ? rules::slice_pitch : rules::uneven_slice);
     }
@@ -260,6 +272,7 @@ Extent Prediction::block(const Part& part, const Rect::Side& side, const Rect& r
         if (ruled_ && !host_side && start + offset(0, 0, depth) > room) {
             step_.rule = &rules::tight_block;
         }
+        note_size(width * height * depth);
         constexpr std::uint64_t max_rows = 1 << 22;
         if (height > max_rows / depth) {
             leave_open(fmt::format("the model follows at most {} rows", max_rows));
@@ -296,17 +309,20 @@ void Prediction::copy_rect() {
         breach(rules::empty_block);
         return enqueue();
     }
-    const Extent from = block(source, rect.source, rect, from_host), to = block(target, rect.target, rect, to_host);
+    const Extent from = block(source, rect.source, rect, from_host, from_host || to_host),
+                 to = block(target, rect.target, rect, to_host, from_host || to_host);
     const bool same_rows = rect.source.row_pitch == rect.target.row_pitch,
                same_slices = rect.source.slice_pitch == rect.target.slice_pitch;
     if (ruled_ && from.root == to.root) {
         const bool near = legal() && from.begin() < to.end() && to.begin() < from.end();
         const bool overlap = near && rows_overlap(from, to);
         if (step_.on_driver && step_.api == Api::opencl && source.buffer->handle == target.buffer->handle) {
-            if (same_rows != same_slices || (near && same_rows && overlap == fits_the_gaps(from, to, rect))) {
+            if (same_rows != same_slices) {
+                need(31, "the rule against one unequal pitch within one buffer");
+            } else if (near && same_rows && overlap == fits_the_gaps(from, to, rect)) {
                 leave_open("the specification can be read both ways about these two blocks");
             }
-            same_rows ? void() : breach(rules::unequal_pitches);
+            same_rows&& same_slices ? void() : breach(rules::unequal_pitches);
         }
         hold_apart(source, target, overlap);
         step_.rule = near && legal() ? &rules::interleaved : step_.rule;
@@ -317,8 +333,22 @@ void Prediction::copy_rect() {
     enqueue();
 }
 
+/// CUDA takes these hints only from a device that shares managed memory with a running CPU, as one under WSL2 does not.
+void Prediction::require_migration(const Part& part) {
+    if (step_.api == Api::cuda && part.buffer->root->kind == Kind::managed &&
+        std::ranges::count(device_->extensions, "concurrent-managed-access") == 0) {
+        step_.dispensable = !command_.option("event") && !command_.option("after");
+        leave_open("the device has no concurrent managed access, which prefetch and advise need");
+    }
+}
+
+void Prediction::advise() {
+    require_migration(operands({argument(0)})[0]);
+}
+
 void Prediction::prefetch() {
     const Part part = operands({argument(0)})[0];
+    require_migration(part);
     name_call(Area::copy, "clEnqueueMigrateMemObjects", "cuMemPrefetchAsync", 12);
     if (ruled_ && (step_.api == Api::opencl ? is_shared(part) : part.buffer->root->kind != Kind::managed)) {
         leave_open("this memory does not migrate");

@@ -1,0 +1,14 @@
+// The document that `check --json` prints, and that `check --known` reads.
+#pragma once
+
+#include "check/check.hpp"
+#include "output.hpp"
+
+namespace bufscope::cli {
+
+Json check_json(const check::Outcome& outcome, const check::Written& written);
+
+/// Throws `bad-file` for any other file.
+std::vector<check::KnownFinding> read_known_findings(const std::filesystem::path& path);
+
+} // namespace bufscope::cli

@@ -1,0 +1,100 @@
+#include "check/private_data.hpp"
+
+#include "core/text.hpp"
+#include "core/values.hpp"
+
+#include <fmt/format.h>
+#include <unistd.h>
+
+#include <algorithm>
+
+namespace bufscope::check {
+namespace {
+
+/// The data passes through host memory, as a file's does.
+Script stand_in_for(const Step& load, bool real) {
+    const outline::Buffer& buffer = *load.made;
+    const std::string data = buffer.name + "_loaded", type = buffer.type.name();
+    const std::string shape = fmt::format("{}", fmt::join(buffer.layout.shape, ","));
+    Command values{"generate", {data, "random"}, {{"seed", "1"}}};
+    if (real) {
+        values = {"write", {data}};
+        const Bytes bytes = load.moves.at(0).data.sample(0, buffer.bytes).bytes;
+        for (std::uint64_t at = 0; at < bytes.size(); at += buffer.type.lane_bytes()) {
+            values.arguments.push_back(format_lane(buffer.type.scalar, &bytes[at]));
+        }
+    }
+    Command alloc{"alloc", {buffer.name, type, shape}}, copy{"copy", {data, buffer.name}};
+    for (const auto& [key, value] : load.command.options) {
+        if (key == "on" || key == "kind" || key == "kernel" || key == "host" || key == "guard") {
+            alloc.set_option(key, value);
+        } else if (key == "via") {
+            copy.set_option(key, value);
+        }
+    }
+    return {{"alloc", {data, type, shape}, {{"on", "host"}}}, values, alloc, copy, {"free", {data}}};
+}
+
+} // namespace
+
+std::vector<ScriptLine> without_files(std::span<const ScriptLine> lines, const std::map<std::size_t, Step>& loads,
+                                      bool real) {
+    std::vector<ScriptLine> changed;
+    for (const ScriptLine& line : lines) {
+        if (const auto load = loads.find(line.number); load != loads.end()) {
+            for (const Command& command : stand_in_for(load->second, real)) {
+                // Only the buffer's own `alloc` names the device, which may be another in the second run.
+                const bool placed = command.op == "alloc" && command.arguments[0] == load->second.made->name;
+                changed.push_back({line.number, command, placed ? line.second_device : ""});
+            }
+        } else if (line.command.op == "expect") {
+            changed.push_back({line.number, read_like(line.command)});
+        } else if (line.command.op != "load" && line.command.op != "save") {
+            changed.push_back(line);
+        }
+    }
+    return changed;
+}
+
+void hide_files(Exhibit& exhibit) {
+    for (Step& step : exhibit.asked.steps) {
+        if (step.command.op == "load") {
+            step.command = {"load", {step.command.arguments[0], "FILE"}};
+        }
+    }
+    Deviation& deviation = exhibit.deviation;
+    deviation.message = fmt::format("{}{}{}", deviation.status.empty() ? "a wrong answer" : deviation.status,
+                                    deviation.call.empty() ? "" : " in ", deviation.call);
+}
+
+void hide_values(Finding& finding) {
+    if (const std::optional<Difference> difference = std::exchange(finding.difference, std::nullopt)) {
+        finding.expected = fmt::format("{} holds what the script put there", difference->buffer);
+        finding.actual =
+            fmt::format("{} wrong, from byte {}", counted(difference->wrong_bytes, "byte"), difference->first_byte);
+    }
+}
+
+std::string without_local_names(std::string text) {
+    constexpr std::string_view separators = " \t\n'\"()[]<>=,;:";
+    const char* home = std::getenv("HOME");
+    for (std::size_t at = 0; (at = text.find('/', at)) != std::string::npos; ++at) {
+        if (at == 0 || separators.find(text[at - 1]) != std::string_view::npos) {
+            const std::string path = text.substr(at, text.find_first_of(separators, at) - at);
+            if (path.size() > 1) {
+                text.replace(at, path.size(), home != nullptr && path == home ? "~" : path.substr(path.rfind('/') + 1));
+            }
+        }
+    }
+    std::array<char, 256> name{};
+    gethostname(name.data(), name.size() - 1);
+    // A shorter name is more likely to be part of an ordinary word.
+    if (const std::string_view machine = name.data(); machine.size() > 4) {
+        for (std::size_t at = 0; (at = text.find(machine, at)) != std::string::npos; ++at) {
+            text.replace(at, machine.size(), "HOST");
+        }
+    }
+    return text;
+}
+
+} // namespace bufscope::check
