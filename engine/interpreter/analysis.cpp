@@ -175,11 +175,6 @@ Answer Interpreter::query(const Query& request) {
         inspect::Inquiry inquiry{subject_of(request.subject), request.question, std::nullopt, request.cells};
         if (const auto* comparison = std::get_if<AskComparison>(&request.question)) {
             inquiry.reference = subject_of(comparison->reference);
-            const AnyBuffer &own = used.at(request.subject.name), &other = used.at(comparison->reference.name);
-            if (own.type() == request.subject.type && own.size() == request.subject.count &&
-                other.type() == comparison->reference.type && other.size() == comparison->reference.count) {
-                require_comparable_shapes(own.shape(), own.type(), other.shape(), other.type());
-            }
         }
         return inspect::look(inquiry, request.force, [&] {
             return !(current_observer() && current_observer()->cancelled()) &&

@@ -123,6 +123,9 @@ std::vector<Ordering::JobId> Ordering::named_and_drained(const Schedule& schedul
         }
     }
     for (const Drain& drain : schedule.drains) {
+        if (const auto map = maps_.find(drain.allocation); map != maps_.end() && !drain.only_writes) {
+            waits.push_back(map->second); // An unmap waits for its map.
+        }
         for (auto& [side, uses] : uses_[drain.allocation]) {
             if (!side.second) {
                 gather(uses.writes, waits);

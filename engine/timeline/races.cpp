@@ -241,6 +241,9 @@ std::string explain(const Race& race, std::string_view noun) {
     };
     const std::string event = first.event.empty() ? "NAME" : first.event;
     std::string text = fmt::format("{} {}, {} it, and nothing orders them. ", deed(first), race.place, deed(second));
+    if (race.meant()) {
+        return text.substr(0, text.size() - 1);
+    }
     text += first.event.empty() ? fmt::format("Give {} {} an event=NAME of its own, and {}", noun, first.number,
                                               second.blocking ? "put" : "add")
             : second.blocking   ? "Put"

@@ -100,6 +100,12 @@ TEST_P(RacesOnDrivers, ARaceThatIsMeantHidesNoOther) {
     EXPECT_EQ(findings("fill a 1 event=e\nexpect-race fill a 3 event=f\nfill a 2 queue=q"), 1);
 }
 
+TEST_P(RacesOnDrivers, AnUnmapComesAfterItsMapOnAnyQueue) {
+    EXPECT_EQ(races_in(interpreter,
+                       "alloc a u8 8\nqueue q\ngate g\nmap m a rw after=g event=e\nunmap m queue=q event=u\nopen g"),
+              RacePairs{});
+}
+
 TEST_P(RacesOnDrivers, InterleavedViewsAndRectanglesDoNotRace) {
     run("alloc a u8 64\nalloc b u8 64\nqueue q\nview even a u8 shape=8,4 strides=2,16\nview odd a[1:] u8 shape=32 "
         "strides=2");
