@@ -54,6 +54,7 @@ inline constexpr Rule held_work{"held-work", "a legal call",
     "not wait for it to complete.", "Event Objects"};
 inline constexpr Rule held_flush{.id = "held-flush", .subject = "a legal call",
     .text = "Programs expect to hand over a command that waits for an event, and to set that event afterwards.",
+    .section = "Flush and Finish",
     .doubt = "The specification is silent here: it does not say whether this call may block."};
 inline constexpr Rule waits{.id = "waits", .subject = "a legal call",
     .text = "A command starts only once the events of its wait list, and what precedes it in an in-order queue or "
