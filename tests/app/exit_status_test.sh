@@ -76,7 +76,7 @@ prints 0 '^warning: possible race' run possible.bufscope --json
 holds grep '"kind":"possible-race"' out
 prints 1 '.' check wrong.bufscope --out found
 prints 2 '.' check gated.bufscope --out found
-prints 2 '.' check --seconds 1
+prints 2 '.' check --seconds 0.01 --device host
 prints 2 '.' bench managed --device host
 prints 2 'coyp' bench transfer --sizes 4KiB --series 'read,coyp'
 prints 2 'skipped' lessons off-by-one --device host
