@@ -1,6 +1,8 @@
 # QCustomPlot's imported target names PrintSupport without finding it.
 find_package(Qt6 REQUIRED COMPONENTS Widgets Svg PrintSupport)
 set(CMAKE_AUTOMOC ON)
+# The moc of Qt 6.4 cannot parse libstdc++'s <compare> unless another standard header comes first.
+set(CMAKE_AUTOMOC_MOC_OPTIONS --include cstddef)
 
 # The models know the worker's client and no widget.
 bufscope_sources(models session/*.cpp */*_model.cpp */model/*.cpp)
@@ -28,7 +30,7 @@ endforeach()
 set_target_properties(bufscope_ui PROPERTIES AUTORCC ON)
 
 # The manual is compiled to a binary resource and embedded whole, which spares the compiler megabytes of source.
-set(patterns README.md LICENSE docs/*.md docs/images/*)
+set(patterns README.md CHANGELOG.md LICENSE docs/*.md docs/images/*)
 list(TRANSFORM patterns PREPEND ${PROJECT_SOURCE_DIR}/)
 file(GLOB pages CONFIGURE_DEPENDS RELATIVE ${PROJECT_SOURCE_DIR} ${patterns})
 list(TRANSFORM pages REPLACE ".+" "<file alias=\"\\0\">${PROJECT_SOURCE_DIR}/\\0</file>" OUTPUT_VARIABLE files)

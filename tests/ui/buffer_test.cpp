@@ -9,6 +9,16 @@ namespace bufscope::ui::test {
 class BufferTest : public QObject {
     Q_OBJECT
 private slots:
+    void shows_a_4k_picture_whose_channels_are_planes() {
+        Workbench bench;
+        bench.prepare({"alloc a u8 3,2160,3840", "fill a 1", "fill a[8294400:16588800] 2",
+                       "view v a u8 shape=2160,3840,3 strides=3840,1,8294400", "fill v[4:20000000] 9"});
+        bench.find<Workspace>().show_buffer("v")->grid().reveal(0);
+        EVENTUALLY_EQUAL(bench.shown(Pane::hex, 0, 6), "01 02 01 01 09 09");
+        QCOMPARE(bench.page().contents().mark(3), Contents::Mark::none);
+        QCOMPARE(bench.page().contents().mark(4), Contents::Mark::written);
+    }
+
     void edits_values_and_bytes_in_place() {
         Workbench bench;
         bench.prepare({"alloc a i32 4", "fill a 0"});

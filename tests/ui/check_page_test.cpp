@@ -75,6 +75,9 @@ private slots:
         QVERIFY(QApplication::clipboard()->text().contains(QString::fromStdString(finding.reproducer).trimmed()));
 
         QVERIFY(bench.quit({}).value(0).endsWith("The check"));
+        QCOMPARE(Workbench::answer({}, [&] { bench.find<CheckPage>().run(); }),
+                 QStringList{"The last check's findings are in no file."});
+        QVERIFY(!running(bench));
         const QTemporaryDir folder;
         for (const QString made : {"check-opencl-0.0/", "check-opencl-0.0-2/"}) {
             bench.find<CheckPage>().save_reports(folder.path());

@@ -51,6 +51,11 @@ private slots:
         QCOMPARE(words("fill a 0 after="), "after=go");
         QCOMPARE(words("expect-error out-of-r"), "out-of-range");
         QCOMPARE(words("expect-error overlap copy "), "a m");
+        QCOMPARE(words("expect-r"), "expect-race");
+        QCOMPARE(words("expect-race expect-er"), "expect-error");
+        QCOMPARE(words("expect-race expect-error out-of-r"), "out-of-range");
+        QCOMPARE(words("expect-race expect-error overlap unchecked copy "), "a m");
+        QCOMPARE(words("help expect-r"), "expect-race");
         QCOMPARE(words("nonsense "), "");
         QCOMPARE(unused_name(inventory), "b");
         QCOMPARE(unused_name(inventory, "m"), "m2");

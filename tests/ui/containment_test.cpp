@@ -113,6 +113,7 @@ private slots:
         const auto& notice = dynamic_cast<Notice&>(bench.find<QWidget>("failed_drivers"));
         QVERIFY2(notice.text().contains("SIGSEGV") && notice.text().contains("clGetDeviceIDs"),
                  qPrintable(notice.text()));
+        bench.enter("use host");
         bench.prepare({"alloc a u8 4"});
         bench.click("Switch off");
         QVERIFY(!notice.is_error() && bench.session.ready() && bench.session.buffer("a") != nullptr);

@@ -83,6 +83,17 @@ private slots:
         EVENTUALLY_EQUAL(bench.shown(Pane::values, 0, 4), "9 9 9 9");
     }
 
+    void the_expect_form_shows_its_reference_and_tolerances() {
+        Workbench bench;
+        bench.prepare({"alloc a f32 2", "write a 1 2", "alloc b f64 2", "write b 1 2.01"});
+        QCOMPARE(bench.run_form("expect", {{"RANGE", "a"}, {"from", "b"}}).error->code, ErrorCode::mismatch);
+        for (const char* option : {"From", "Atol", "Rtol", "Finite"}) {
+            QVERIFY(bench.labelled(option).isEnabled());
+        }
+        QVERIFY(bench.run_form("expect", {{"RANGE", "a"}, {"rtol", "0.01"}, {"finite", "yes"}}).ok());
+        QCOMPARE(bench.last_entry().text, "expect a from=b rtol=0.01 finite=yes");
+    }
+
     void builds_and_launches_a_kernel() {
         Workbench bench;
         const auto& devices = bench.session.catalog().devices;
@@ -108,7 +119,7 @@ private slots:
 
         bench.find<Workspace>().setCurrentWidget(&bench.find<KernelPage>());
         source.setPlainText(QString(starter).replace("*= factor", "*= misspelt"));
-        QVERIFY(qobject_cast<Page*>(bench.find<Workspace>().currentWidget())->has_unsaved_work());
+        QVERIFY(bench.find<KernelPage>().has_unsaved_work());
         bench.click("Build");
         bench.settle();
         QVERIFY(qobject_cast<QPlainTextEdit*>(&bench.labelled("Build log"))->toPlainText().contains("misspelt"));

@@ -48,6 +48,45 @@ private slots:
         QVERIFY(!bench.find<FindBar>().isVisible() && !bench.page().inspection().hits().wanted());
     }
 
+    void marks_what_compare_counts_among_complex_values() {
+        Workbench bench;
+        bench.prepare({"alloc r f32 3", "write r 0 2 3", "alloc z c64 3", "write z 0.9 0.9 2 0.5 3 -4",
+                       "alloc zero c128 3", "fill zero 0 0"});
+        for (const auto& [own, other, opposite, marks] :
+             {std::tuple("z", "r", "0 2 3", "101"), std::tuple("r", "z", "0.9+0.9j 2+0.5j 3-4j", "101"),
+              std::tuple("z", "zero", "0 0 0", "111")}) {
+            bench.find<Workspace>().show_buffer(own);
+            if (bench.page().inspection().reference() == nullptr) {
+                bench.click("Compare");
+            }
+            Workbench::type(bench.labelled("Absolute tolerance"), "1");
+            bench.set("Compare with", other);
+            EVENTUALLY_EQUAL(bench.last_entry().text, QString("compare %1 %2 atol=1").arg(own, other));
+            bench.settle();
+            QCOMPARE(std::get<Comparison>(bench.last_entry().result.analysis.value()).differing,
+                     static_cast<std::uint64_t>(QString(marks).count('1')));
+            const Inspection& seen = bench.page().inspection();
+            for (std::uint64_t index = 0; index < 3; ++index) {
+                const std::uint64_t start = index * seen.buffer().type.bytes();
+                EVENTUALLY_EQUAL(reference_text(seen, bench.page().grid().view(), Pane::values, start),
+                                 QString(opposite).section(' ', static_cast<int>(index), static_cast<int>(index)));
+                EVENTUALLY_EQUAL(seen.reference()->differs({start, start + 4}), marks[index] == '1');
+            }
+        }
+    }
+
+    void compares_other_shapes_only_in_flat_order() {
+        Workbench bench;
+        bench.prepare({"alloc b u8 3,2", "fill b 1", "alloc a u8 2,3", "fill a 1"});
+        bench.click("Compare");
+        bench.set("Compare with", "b");
+        EVENTUALLY(bench.mistake().contains("the shapes differ"));
+        bench.set("Compare with", "b[0:]");
+        EVENTUALLY_EQUAL(bench.last_entry().text, "compare a b[0:]");
+        bench.settle();
+        QVERIFY(bench.last_entry().result.ok());
+    }
+
     void steps_beyond_the_places_that_an_answer_lists() {
         Workbench bench;
         // One hit lies across the end of the stretch that is searched first.

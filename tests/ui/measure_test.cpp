@@ -123,6 +123,19 @@ private slots:
         QSettings().clear();
     }
 
+    void measuring_again_asks_about_results_that_are_in_no_file() {
+        MeasureBench bench;
+        bench.choose({"alloc"});
+        bench.measure("4KiB");
+        const MeasurementModel& model = *bench.find<Shell>().measurements;
+        for (const auto& [button, kept] : {std::pair("cancel", 0U), std::pair("lose", 0U), std::pair("save", 1U)}) {
+            QCOMPARE(Workbench::answer({button}, [&] { bench.measure_page().run(); }).size(), 1);
+            QCOMPARE(bench.session.measuring(), QString(button) != "cancel");
+            bench.settle();
+            QCOMPARE(model.others().size(), kept);
+        }
+    }
+
     void a_cancel_keeps_its_points_and_starts_no_more() {
         MeasureBench bench;
         bench.choose({"transfer", "alloc"});
@@ -190,7 +203,8 @@ private slots:
                                        .series = "copy",
                                        .device = "cuda:7",
                                        .bytes = 64,
-                                       .notes = {"skipped: no room"}},
+                                       .outcome = Measurement::Outcome::skipped,
+                                       .reason = "no room"},
                            far_point("peers", "cuda:7 to host", 1000, 50)};
         points[0].verified = false;
         for (std::uint64_t bytes = 4096; bytes <= 1 << 20; bytes *= 2) {

@@ -1,5 +1,6 @@
 #include "workbench.hpp"
 
+#include "../worker/environment.hpp"
 #include "memtest/address_map.hpp"
 #include "memtest/bit_chart.hpp"
 #include "memtest/memtest_page.hpp"
@@ -60,6 +61,31 @@ struct MemtestBench : Workbench {
 class MemtestTest : public QObject {
     Q_OBJECT
 private slots:
+    void has_a_card_in_exclusive_mode_and_gives_the_buffers_back() {
+        const QTemporaryDir folder;
+        const bufscope::test::ScopedVariables stand_in(
+            {{"LD_LIBRARY_PATH", bufscope::test::beside_programs("stand-in")},
+             {"STAND_IN_CUDA_LOCK", folder.filePath("lock").toStdString()}});
+        MemtestBench bench;
+        if (const DeviceInfo* card = bench.session.device("cuda:0"); card == nullptr || !card->exclusive) {
+            QSKIP("it needs a build with CUDA");
+        }
+        bench.prepare({"alloc a u8 4 on=cuda:0", "write a 1 2 3 4"});
+        bench.find<Workspace>().setCurrentWidget(&bench.find<MemtestPage>());
+        auto& devices = bench.part<QComboBox>("Device to test");
+        devices.setCurrentIndex(devices.findData("cuda:0"));
+        bench.list().choose({"random"});
+        Workbench::type(bench.labelled("Size to test"), "64KiB");
+        const auto start = [&] { bench.find<MemtestPage>().run(); };
+        QVERIFY(Workbench::answer({}, start).value(0).startsWith("cuda:0 is in exclusive mode"));
+        QVERIFY(bench.session.ready() && !bench.test().running());
+        QCOMPARE(Workbench::answer({"lose"}, start).size(), 1);
+        QCOMPARE(bench.session.state(), Session::State::suspended);
+        EVENTUALLY(bench.session.ready());
+        QCOMPARE(verdict_of(bench.test().result()), MemtestVerdict::passed);
+        QVERIFY(bench.enter("expect a 1 2 3 4").ok());
+    }
+
     void sound_memory_passes_and_the_report_is_saved() {
         MemtestBench bench;
         bench.list().choose({"random", "transfer"});
@@ -112,7 +138,8 @@ private slots:
 
         bench.click("Start or cancel the memory test");
         EVENTUALLY(bench.test().begun() && bench.test().result().passes >= 1);
-        bench.key(Qt::Key_W, Qt::ControlModifier);
+        const auto close_tab = [] { Workbench::key(Qt::Key_W, Qt::ControlModifier); };
+        QCOMPARE(Workbench::answer({"lose"}, close_tab), QStringList{"Closing this tab stops the memory test."});
         EVENTUALLY(!bench.test().running());
         bench.open();
         QVERIFY(bench.verdict().startsWith("No errors in 65 KiB after"));

@@ -41,7 +41,7 @@ private slots:
     void offers_another_device_for_one_that_is_missing() {
         Workbench bench("opencl:no such device");
         QVERIFY(bench.find<RecoveryBanner>().text().contains("no-such-device"));
-        bench.click("Use the first device");
+        bench.click(QString::fromStdString("Use " + bench.session.catalog().devices.front().id));
         bench.settle();
         QVERIFY(bench.session.ready());
         QVERIFY(!bench.find<RecoveryBanner>().isVisible());

@@ -38,6 +38,21 @@ private slots:
         EVENTUALLY_EQUAL(bench.last_entry().outcome(), values);
     }
 
+    void ends_with_a_tick_only_where_run_would_pass() {
+        const QString start = "alloc a u8 4\nqueue q\ngate g\nfill a 1 queue=q after=g event=e\n";
+        const QString end = "fill a 2 event=f after=g\nopen g\nwait e\nwait f\n";
+        for (const auto& [text, verdict, warning] :
+             {std::tuple(start + end, "Line 4 fails the script, as row 5 of the log. Race: row 5", "⚠ race with row 6"),
+              std::tuple(start + "expect-race " + end, "✓ The script has run to its end", "expected race with row 6"),
+              std::tuple(start, "Line 4 has work that has not ended yet", "Pending")}) {
+            Workbench bench("host");
+            bench.window.documents().open(write("verdict.bufscope", text.toUtf8()));
+            bench.click("Run script");
+            EVENTUALLY(says(bench.find<ScriptPage>(), verdict));
+            QVERIFY(bench.session.log().index(4, LogModel::outcome_column).data().toString().startsWith(warning));
+        }
+    }
+
     void steps_and_stops_at_the_first_failure() {
         Workbench bench;
         bench.window.documents().open(
@@ -185,6 +200,7 @@ private slots:
             return letters;
         };
         QCOMPARE(sorts("ALLOC a f32 4, 8 on = host # x=1"), "cNkvok#");
+        QCOMPARE(sorts("expect-race unchecked copy a a"), "cccnn");
         QCOMPARE(sorts("expect-error overlap unchecked copy a[0 : 4] a"), "ckccnn");
         QCOMPARE(sorts("save a \"x \\\" # y\" type="), "cnto");
         QCOMPARE(sorts("fil 'open"), "nn");

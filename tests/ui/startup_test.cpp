@@ -1,6 +1,7 @@
 #include "workbench.hpp"
 
 #include "../worker/environment.hpp"
+#include "common/labels.hpp"
 #include "devices/device_panel.hpp"
 #include "log/console.hpp"
 #include "script/script_page.hpp"
@@ -80,6 +81,20 @@ private slots:
         const DeviceInfo& early = reports.back().catalog.devices.front();
         QCOMPARE(early.name, found.catalog.devices.front().name);
         QVERIFY(early.id.empty() && found.catalog.devices.front().id == "opencl:0.0");
+    }
+
+    void a_failed_driver_leaves_the_choice_of_device_to_the_user() {
+        const auto fault = bufscope::test::pocl_with_fault("discovery-crash");
+        for (const char* way_out : {"Use host", "Switch off"}) {
+            const bufscope::test::ScopedVariables no_default(
+                std::map<std::string, std::string>{{"BUFSCOPE_DEVICE", ""}});
+            Workbench bench("");
+            QVERIFY(bench.session.lacks_device() && bench.session.log().rowCount() == 0);
+            QVERIFY(bench.find<Notice>("failed_drivers").text().contains("pocl"));
+            bench.click(way_out);
+            bench.settle();
+            QCOMPARE(bench.session.log().script_lines(), std::vector<std::string>{"use host"});
+        }
     }
 
     void a_waiting_command_fails_with_the_start() {

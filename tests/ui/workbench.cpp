@@ -5,6 +5,7 @@
 #include <QAction>
 #include <QApplication>
 #include <QComboBox>
+#include <QFileDialog>
 #include <QMessageBox>
 
 namespace bufscope::ui::test {
@@ -29,11 +30,19 @@ Workbench::Workbench(const std::string& device, const WorkerSettings& settings) 
     settle();
 }
 
-QStringList Workbench::quit(QStringList buttons) {
+QStringList Workbench::answer(QStringList buttons, const std::function<void()>& act) {
     QStringList questions;
     QTimer user;
     QObject::connect(&user, &QTimer::timeout, [&] {
-        if (auto* box = qobject_cast<QMessageBox*>(QApplication::activeModalWidget())) {
+        if (auto* files = qobject_cast<QFileDialog*>(QApplication::activeModalWidget())) {
+            questions.push_back(files->windowTitle());
+            if (buttons.isEmpty()) {
+                files->reject();
+            } else {
+                files->findChild<QLineEdit*>("fileNameEdit")->setText(buttons.takeFirst());
+                static_cast<QDialog*>(files)->accept();
+            }
+        } else if (auto* box = qobject_cast<QMessageBox*>(QApplication::activeModalWidget())) {
             questions.push_back(box->text());
             const QString wanted = buttons.isEmpty() ? "" : buttons.takeFirst();
             const auto role = wanted == "lose"   ? QMessageBox::DestructiveRole
@@ -47,7 +56,13 @@ QStringList Workbench::quit(QStringList buttons) {
         }
     });
     user.start(10);
-    window.close();
+    QWidget* active = QApplication::activeWindow();
+    act();
+    // Without a window manager, nothing gives the focus back after a dialog.
+    if (active != nullptr && active->isVisible()) {
+        active->activateWindow();
+        static_cast<void>(QTest::qWaitForWindowActive(active, patience_ms));
+    }
     return questions;
 }
 

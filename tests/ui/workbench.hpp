@@ -63,8 +63,11 @@ public:
     const Result& run_form(const QString& op, const std::vector<std::pair<std::string, QString>>& fields);
     /// Waits until the worker has started and has nothing to do.
     void settle();
-    /// Closes the window, answering "lose" or "save" in turn and then Cancel. Gives the questions.
-    QStringList quit(QStringList buttons);
+    /// Does `act`, answering "lose" or "save" in turn and then Cancel. A file dialog takes a path. Gives the questions.
+    static QStringList answer(QStringList buttons, const std::function<void()>& act);
+    QStringList quit(const QStringList& buttons) {
+        return answer(buttons, [this] { window.close(); });
+    }
 
     const LogEntry& last_entry() const { return session.log().entry(session.log().rowCount() - 1); }
     BufferPage& page() const;

@@ -20,7 +20,11 @@ QString own_text(const Inspection& inspection, const GridColumn& column, ByteSpa
 QString opposite_text(const Inspection& inspection, const GridColumn& column, ByteSpan span) {
     const Reference& reference = *inspection.reference();
     const ByteSpan opposite = reference.opposite(span);
-    if (opposite.empty() || (!reference.alike() && (column.raw || column.scalar != inspection.buffer().type.scalar))) {
+    const bool own_values = !column.raw && column.scalar == inspection.buffer().type.scalar;
+    if (own_values && reference.mixed()) {
+        return to_qt(reference.mixed_text(span, inspection.settings().notation));
+    }
+    if (opposite.empty() || (!reference.alike() && !own_values)) {
         return "·";
     }
     const auto bytes = reference.contents().bytes(opposite);

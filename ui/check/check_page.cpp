@@ -2,7 +2,9 @@
 
 #include "check/area_grid.hpp"
 #include "check/findings_view.hpp"
+#include "common/question.hpp"
 #include "common/theme.hpp"
+#include "devices/exclusive_cards.hpp"
 #include "measure/enlarge_button.hpp"
 #include "script/script_page.hpp"
 #include "session/strings.hpp"
@@ -21,8 +23,8 @@ namespace bufscope::ui {
 CheckPage::CheckPage(Shell& shell, CheckRuns& runs, const QTemporaryDir& scratch, QWidget* parent)
     : Page(parent), shell_(shell), runs_(runs), scratch_(scratch), start_(new QPushButton), source_(new QComboBox),
       against_(new QComboBox), seconds_(new QSpinBox), seed_(new QSpinBox), large_(new QCheckBox("Large")),
-      save_(new QToolButton), grid_(new AreaGrid(runs)), findings_(new FindingsView(runs)), progress_(new QProgressBar),
-      status_(new Caption), notice_(new Notice) {
+      include_data_(new QCheckBox("Include data")), save_(new QToolButton), grid_(new AreaGrid(runs)),
+      findings_(new FindingsView(runs)), progress_(new QProgressBar), status_(new Caption), notice_(new Notice) {
     notice_->setObjectName("check_notice");
     status_->setObjectName("check_status");
     progress_->setAccessibleName("Progress of the check");
@@ -77,7 +79,8 @@ QLayout* CheckPage::make_toolbar() {
     const check::Request usual;
     seconds_->setAccessibleName("Seconds");
     seconds_->setToolTip("The most time to spend on each device");
-    seconds_->setRange(1, 86'400);
+    seconds_->setRange(0, 86'400);
+    seconds_->setSpecialValueText("no time limit");
     seconds_->setSuffix(" s");
     seconds_->setValue(static_cast<int>(std::chrono::ceil<std::chrono::seconds>(usual.time).count()));
     seed_->setAccessibleName("Seed");
@@ -87,6 +90,7 @@ QLayout* CheckPage::make_toolbar() {
     seed_->setValue(static_cast<int>(usual.seed));
     seed_->setFixedWidth(fontMetrics().horizontalAdvance("seed 00000") + 30);
     large_->setToolTip("Add cases at the 2 GiB and 4 GiB boundaries, which need that much memory");
+    include_data_->setToolTip("Let a finding hold the values of the files that the script loads");
     save_->setText("Save…");
     save_->setAccessibleName("Save the report");
     save_->setIcon(line_icon("save"));
@@ -96,7 +100,8 @@ QLayout* CheckPage::make_toolbar() {
     auto* row = new QHBoxLayout;
     row->setContentsMargins(6, 4, 6, 4);
     row->setSpacing(6);
-    for (QWidget* control : std::initializer_list<QWidget*>{start_, source_, against_, seconds_, seed_, large_}) {
+    for (QWidget* control :
+         std::initializer_list<QWidget*>{start_, source_, against_, seconds_, seed_, large_, include_data_}) {
         row->addWidget(control);
     }
     row->addStretch();
@@ -142,10 +147,12 @@ void CheckPage::update_controls() {
     if (start_->icon().isNull() || source_->isEnabled() == running) {
         start_->setIcon(line_icon(running ? "stop" : "run"));
     }
-    for (QWidget* control : std::initializer_list<QWidget*>{source_, against_, seconds_, seed_, large_}) {
+    for (QWidget* control :
+         std::initializer_list<QWidget*>{source_, against_, seconds_, seed_, large_, include_data_}) {
         control->setEnabled(!running);
     }
     against_->setVisible(own_script);
+    include_data_->setVisible(own_script);
     seed_->setVisible(!own_script);
     large_->setVisible(!own_script);
     progress_->setVisible(running);
@@ -179,7 +186,7 @@ void CheckPage::check_script(ScriptPage* script) {
 }
 
 bool CheckPage::run() {
-    const Session& session = *shell_.session;
+    Session& session = *shell_.session;
     notice_->clear();
     if (runs_.running()) {
         return true;
@@ -188,14 +195,31 @@ bool CheckPage::run() {
         notice_->complain("The drivers are still being asked for their devices. Try again in a moment.");
     } else if (grid_->ticked().empty()) {
         notice_->complain("Tick a device to check.");
-    } else {
+    } else if (const std::vector<std::string> ids = grid_->ticked(); may_replace_findings(ids)) {
         try {
-            runs_.start(session.settings(), *session.discovery(), make_request(), grid_->ticked());
+            const check::Request request = make_request();
+            std::vector<std::string> opened = ids;
+            opened.push_back(request.against);
+            when_devices_are_free(session, opened, this, [this, &session, request, ids](Session::Suspension held) {
+                runs_.start(session.settings(), session.discovery().value(), request, ids, std::move(held));
+            });
         } catch (const Error& error) {
             notice_->complain(failure_text(error));
         }
     }
     return true;
+}
+
+bool CheckPage::may_replace_findings(const std::vector<std::string>& device_ids) {
+    const auto would_be_lost = [&](const DeviceCheck& device) {
+        return device.unsaved() && std::ranges::count(device_ids, device.outcome.device.id) != 0;
+    };
+    return std::ranges::none_of(runs_.devices(), would_be_lost) ||
+           agrees("The last check's findings are in no file.", "&Replace them", this);
+}
+
+bool CheckPage::may_close() {
+    return !runs_.running() || agrees("Closing this tab stops the check.", "&Stop and close", this);
 }
 
 } // namespace bufscope::ui

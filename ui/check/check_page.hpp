@@ -28,6 +28,7 @@ public:
     CheckPage(Shell& shell, CheckRuns& runs, const QTemporaryDir& scratch, QWidget* parent = nullptr);
 
     bool run() override;
+    bool may_close() override;
     /// These choose what to check, and start. While a check is running they do nothing.
     void check_driver(const std::string& device_id);
     /// Null means the log.
@@ -45,6 +46,7 @@ private:
     void update_controls();
     /// Throws what is wrong with the choices.
     check::Request make_request();
+    bool may_replace_findings(const std::vector<std::string>& device_ids);
     void open_finding();
 
     Shell& shell_;
@@ -54,7 +56,7 @@ private:
     QPushButton* start_;
     QComboBox *source_, *against_;
     QSpinBox *seconds_, *seed_;
-    QCheckBox* large_;
+    QCheckBox *large_, *include_data_;
     QToolButton* save_;
     AreaGrid* grid_;
     FindingsView* findings_;

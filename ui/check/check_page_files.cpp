@@ -53,12 +53,8 @@ std::string movable_text(ScriptFile script) {
     return join(lines, "\n") + "\n";
 }
 
-/// The log's first line only records where the session began, and would take the script off the device to check.
-std::string log_text(std::vector<std::string> lines) {
-    while (!lines.empty() && lines.front().starts_with("use ") && lines.front().find('=') == std::string::npos) {
-        lines.erase(lines.begin());
-    }
-    if (lines.empty()) {
+std::string log_text(const std::vector<std::string>& lines) {
+    if (!is_worth_saving(lines)) {
         refuse(ErrorCode::bad_value, "the log has nothing to check yet: run some commands first");
     }
     return script_text(lines);
@@ -81,6 +77,7 @@ check::Request CheckPage::make_request() {
     const std::string text = source == 1 ? log_text(shell_.session->replay().history().script_lines())
                                          : movable_text(scripts_.at(source - 2)->script());
     request.script = write_scratch_script(scratch_, "checked.bufscope", text).toStdString();
+    request.include_data = include_data_->isChecked();
     request.against = against_->currentData().toString().toStdString();
     return request;
 }

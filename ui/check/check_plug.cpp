@@ -59,7 +59,7 @@ void plug_in_check(Shell& shell) {
     QAction* driver = shell.tools_menu->addAction(line_icon("check"), "&Check the driver", QKeySequence("Ctrl+Shift+K"),
                                                   feature, [feature] { feature->show_or_check(); });
     driver->setObjectName("check_driver");
-    shell.add_tool(driver, "Check", "Hold the driver to its specification");
+    shell.add_tool(driver, "Check", "Check the driver against its specification");
     QAction* own = shell.tools_menu->addAction("", feature, [&shell, feature] {
         auto* script = qobject_cast<ScriptPage*>(shell.workspace->currentWidget());
         feature->show()->check_script(script);

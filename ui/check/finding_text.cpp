@@ -105,7 +105,7 @@ QString device_check_html(const DeviceCheck& device, std::optional<check::Area> 
     }
     facts.add("Device", outcome.device.name);
     facts.add("Driver", outcome.device.platform + " " + outcome.device.driver_version);
-    facts.add("Held to", outcome.specification);
+    facts.add("Checked against", outcome.specification);
     facts.add("Notes", join(outcome.notes, "\n"));
     std::vector<std::string> skips;
     for (const check::Skip& skip : outcome.skips) {
@@ -115,6 +115,9 @@ QString device_check_html(const DeviceCheck& device, std::optional<check::Area> 
         }
     }
     facts.add("Skipped", join(skips, "\n"));
+    if (!area && device.state == DeviceCheck::State::ended) {
+        facts.add("Not tested", join(check::untested(outcome), "\n"));
+    }
     const bool running = device.state == DeviceCheck::State::running;
     const std::string title =
         area ? std::string(check::area_name(*area)) + " on " + outcome.device.id
@@ -127,7 +130,7 @@ QString check_introduction_html(const Colours& colours) {
     for (const check::Area area : check::all_areas) {
         facts.add(to_qt(check::area_name(area)), check::area_purpose(area));
     }
-    return check_heading("Hold a driver to its specification") +
+    return check_heading("Check a driver against its specification") +
            "<p style='margin:0 0 6px 0'>Each finding is shrunk to a script and a C file. The cases run in workers of "
            "their own, so a crash leaves your buffers alone.</p>" +
            facts.html();

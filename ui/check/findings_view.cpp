@@ -42,7 +42,7 @@ FindingsView::FindingsView(const CheckRuns& runs, QWidget* parent)
             device_ = item->data(row_device_role).toInt();
             finding_ = item->data(row_finding_role).toInt();
             area_.reset();
-            following_ = false;
+            note_choice();
             show_current();
         }
     });
@@ -111,8 +111,18 @@ const check::Finding* FindingsView::current_finding() const {
                : nullptr;
 }
 
+void FindingsView::note_choice() {
+    following_ = false;
+    chosen_id_ = current_finding() != nullptr ? current_finding()->id : "";
+}
+
 void FindingsView::list_findings() {
     const auto& devices = runs_.devices();
+    if (const DeviceCheck* device = current_device(); device != nullptr && !following_ && !chosen_id_.empty()) {
+        const std::vector<check::Finding>& findings = device->outcome.findings;
+        const auto chosen = std::ranges::find(findings, chosen_id_, &check::Finding::id);
+        finding_ = chosen != findings.end() ? static_cast<int>(chosen - findings.begin()) : finding_;
+    }
     following_ = following_ || (finding_ >= 0 && current_finding() == nullptr);
     if (following_) {
         auto best =
@@ -144,7 +154,8 @@ void FindingsView::list_findings() {
                 outcome.device.id + ": " +
                     (devices[device].state == DeviceCheck::State::failed ? "could not be checked"
                      : outcome.findings.empty()                          ? "no findings"
-                                                : counted(outcome.findings.size(), "finding")));
+                                                : counted(outcome.findings.size(), "finding")) +
+                    (outcome.complete() ? "" : ", but not everything was judged"));
         }
         for (int index = 0; const check::Finding& finding : outcome.findings) {
             put(device, index++, finding.summary);
@@ -173,6 +184,7 @@ void FindingsView::choose(int device, std::optional<check::Area> area) {
     }
     area_ = area;
     following_ = false;
+    note_choice();
     list_findings();
 }
 
@@ -191,6 +203,7 @@ void FindingsView::show_current() {
     const QSignalBlocker quiet(tabs_);
     tabs_->setVisible(finding != nullptr);
     tabs_->setTabEnabled(c_tab, finding == nullptr || !finding->reproducer.empty());
+    tabs_->setTabEnabled(script_tab, finding == nullptr || !finding->script.empty());
     open_->setVisible(finding != nullptr);
     open_->setEnabled(finding != nullptr && !finding->script.empty());
     copy_->setVisible(finding != nullptr || (device != nullptr && device->state == DeviceCheck::State::ended));

@@ -36,11 +36,13 @@ protected:
 private:
     QWidget* make_detail();
     void list_findings();
+    void note_choice();
     void show_current();
     QString text_for_tab(int tab) const;
 
     const CheckRuns& runs_;
     int device_ = -1, finding_ = -1;
+    std::string chosen_id_; ///< Of the finding that the user chose. The findings are sorted when a run ends.
     std::optional<check::Area> area_;
     bool following_ = true; ///< The user has chosen nothing since the run began.
     QListWidget* list_;

@@ -12,8 +12,8 @@ public:
 
     /// Does what Ctrl+Return means here. False leaves the key to the operation form.
     virtual bool run() { return false; }
-    /// Whether closing the page would lose something that the user typed.
-    virtual bool has_unsaved_work() const { return false; }
+    /// Asks the user, if closing the tab would lose something.
+    virtual bool may_close() { return true; }
 };
 
 } // namespace bufscope::ui

@@ -41,7 +41,8 @@ public:
 
     /// A worker can neither add a driver nor unload one, so the session starts anew, unless it never had these.
     void switch_drivers(const std::vector<Driver>& drivers, bool on) {
-        const bool restart = on || std::ranges::any_of(drivers, [this](const Driver& each) { return loaded(each); });
+        const bool restart = on || shell_.session->lacks_device() ||
+                             std::ranges::any_of(drivers, [this](const Driver& each) { return loaded(each); });
         if (restart && !shell_.documents->may_change_devices()) {
             return;
         }

@@ -31,8 +31,8 @@ void ImageView::follow_settings() {
     raster_ = Raster::make(inspection_.frame(), inspection_.settings().colouring);
     Reference* reference = inspection_.reference();
     // Between different types, only the buffer's own values have counterparts.
-    const bool comparable =
-        reference != nullptr && (reference->alike() || raster_.pixel.scalar == inspection_.buffer().type.scalar);
+    const bool comparable = reference != nullptr && !reference->mixed() &&
+                            (reference->alike() || raster_.pixel.scalar == inspection_.buffer().type.scalar);
     if (!comparable || beside_contents_ != &reference->contents()) {
         beside_.reset();
     }

@@ -7,11 +7,11 @@
 #include "session/vocabulary.hpp"
 
 #include <QComboBox>
-#include <QFileInfo>
 #include <QLineEdit>
 #include <QPushButton>
 #include <QRegularExpression>
 #include <QSplitter>
+#include <QToolButton>
 #include <QVBoxLayout>
 
 namespace bufscope::ui {
@@ -34,13 +34,21 @@ extern "C" __global__ void scale(float* data,
 }
 )";
 
+std::string read_kernel(const QString& path) {
+    Command command{"kernel", {"k", path.toStdString(), "entry"}};
+    include_files(command, ".");
+    return command.option("source").value_or("");
+}
+
 } // namespace
 
-KernelPage::KernelPage(Session& session, QWidget* parent)
-    : Page(parent), session_(session), name_(new QLineEdit(unused_name(session.inventory(), "k"))),
-      entry_(new QLineEdit("scale")), device_(new QComboBox), build_(new QPushButton(line_icon("kernel"), "Build")),
+KernelPage::KernelPage(Session& session, const QString& path, QWidget* parent)
+    : EditorPage("kernel", path, parent), session_(session), kept_bytes_(path.isEmpty() ? "" : read_kernel(path)),
+      name_(new QLineEdit(unused_name(session.inventory(), "k"))), entry_(new QLineEdit("scale")),
+      device_(new QComboBox), build_(new QPushButton(line_icon("kernel"), "Build")),
       launch_(new QPushButton(line_icon("run"), "Launch…")), source_(new CodeView), build_log_(new QPlainTextEdit),
-      notice_(new Notice) {
+      notice_(new Notice), showing_starter_(path.isEmpty()) {
+    notice_->setObjectName("kernel_notice");
     name_->setAccessibleName("Kernel name");
     entry_->setAccessibleName("Entry point");
     entry_->setMinimumWidth(4 * fontMetrics().height());
@@ -67,6 +75,7 @@ KernelPage::KernelPage(Session& session, QWidget* parent)
     controls->addWidget(device_);
     controls->addWidget(build_);
     controls->addWidget(launch_);
+    controls->addWidget(make_save_button());
     controls->addWidget(new EnlargeButton);
     auto* halves = new QSplitter;
     halves->addWidget(source_);
@@ -87,6 +96,12 @@ KernelPage::KernelPage(Session& session, QWidget* parent)
             [this](bool edited) { showing_starter_ = showing_starter_ && !edited; });
     // A file from the command line opens before the devices are known.
     connect(&session, &Session::state_changed, this, &KernelPage::list_devices);
+    connect(source_, &CodeView::textChanged, this, &KernelPage::name_tab);
+    show_text(kept_bytes_);
+    static const QRegularExpression first_kernel(R"((?:kernel|__global__)\s+void\s+(\w+))");
+    if (const auto found = first_kernel.match(kept_text_); found.hasMatch()) {
+        entry_->setText(found.captured(1));
+    }
     list_devices();
 }
 
@@ -111,28 +126,45 @@ void KernelPage::follow_device() {
     if (device() == nullptr) {
         return;
     }
-    if (showing_starter_ && !has_unsaved_work()) {
-        source_->setPlainText(kept_text_ = device()->backend == "cuda" ? cuda_starter : opencl_starter);
+    if (showing_starter_ && path().isEmpty() && !has_unsaved_work()) {
+        show_text(device()->backend == "cuda" ? cuda_starter : opencl_starter);
     }
     const Ability& ability = device()->user_kernels;
     notice_->inform(ability.available ? QString() : to_qt(device()->id + " cannot build kernels: " + ability.reason));
 }
 
-void KernelPage::open_file(const QString& path) {
-    Command command{"kernel", {"k", path.toStdString(), "entry"}};
-    include_files(command, ".");
-    showing_starter_ = false;
-    file_name_ = QFileInfo(path).fileName();
-    source_->setPlainText(to_qt(command.option("source").value_or("")));
-    kept_text_ = source_->toPlainText();
-    static const QRegularExpression first_kernel(R"((?:kernel|__global__)\s+void\s+(\w+))");
-    if (const auto found = first_kernel.match(kept_text_); found.hasMatch()) {
-        entry_->setText(found.captured(1));
-    }
+void KernelPage::show_text(std::string bytes) {
+    kept_bytes_ = std::move(bytes);
+    // Latin-1 keeps every byte of a file that is not UTF-8.
+    latin1_ = to_qt(kept_bytes_).toStdString() != kept_bytes_;
+    source_->setPlainText(latin1_ ? QString::fromLatin1(kept_bytes_.c_str()) : to_qt(kept_bytes_));
+    kept_text_ = source_->document()->toRawText();
+    name_tab();
 }
 
 bool KernelPage::has_unsaved_work() const {
-    return source_->toPlainText() != kept_text_;
+    return source_->document()->toRawText() != kept_text_;
+}
+
+std::string KernelPage::text() const {
+    if (!has_unsaved_work()) {
+        return kept_bytes_;
+    }
+    QString edited = source_->document()->toRawText().replace(QChar::LineSeparator, QChar::ParagraphSeparator);
+    edited.replace(QChar::ParagraphSeparator, kept_bytes_.find("\r\n") != std::string::npos ? "\r\n" : "\n");
+    return latin1_ && QString::fromLatin1(edited.toLatin1()) == edited ? edited.toLatin1().toStdString()
+                                                                       : edited.toStdString();
+}
+
+EditorPage::FileType KernelPage::file_type() const {
+    const bool cuda = path().isEmpty() ? text().find("__global__") != std::string::npos : path().endsWith(".cu");
+    return {"Kernels (*.cl *.cu)", entry_->text().trimmed() + (cuda ? ".cu" : ".cl")};
+}
+
+void KernelPage::mark_saved() {
+    kept_bytes_ = text();
+    kept_text_ = source_->document()->toRawText();
+    notice_->inform("Saved " + path());
 }
 
 bool KernelPage::run() {
@@ -140,11 +172,9 @@ bool KernelPage::run() {
         return true;
     }
     const std::string name = name_->text().trimmed().toStdString();
-    const std::string file =
-        !file_name_.isEmpty() ? file_name_.toStdString() : name + (device()->backend == "cuda" ? ".cu" : ".cl");
-    const Command command{"kernel",
-                          {name, file, entry_->text().trimmed().toStdString()},
-                          {{"on", device()->id}, {"source", source_->toPlainText().toStdString()}}};
+    const std::string file = path().isEmpty() || has_unsaved_work() ? inline_kernel : title().toStdString();
+    const Command command{
+        "kernel", {name, file, entry_->text().trimmed().toStdString()}, {{"on", device()->id}, {"source", text()}}};
     try {
         parse_command(to_text(command));
     } catch (const Error& error) {
@@ -159,12 +189,7 @@ void KernelPage::build(const Command& command) {
     build_->setEnabled(false);
     launch_->setEnabled(false);
     notice_->inform("Building…");
-    session_.run(command, this, [this, text = source_->toPlainText()](const Result& result) {
-        if (result.ok()) {
-            kept_text_ = text;
-        }
-        show_result(result);
-    });
+    session_.run(command, this, [this](const Result& result) { show_result(result); });
 }
 
 void KernelPage::show_result(const Result& result) {
@@ -181,7 +206,7 @@ void KernelPage::show_result(const Result& result) {
         const QString first_line = failure_text(*result.error).section('\n', 0, 0);
         notice_->complain(first_line.endsWith(':') ? first_line + " see the build log" : first_line);
     } else {
-        notice_->inform("✓ Built. The log keeps the text, so a saved script builds it again.");
+        notice_->inform(has_unsaved_work() ? "✓ Built, but not saved. Ctrl+S saves the kernel." : "✓ Built.");
     }
 }
 

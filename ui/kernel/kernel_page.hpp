@@ -1,8 +1,8 @@
 #pragma once
 
 #include "common/code_view.hpp"
+#include "common/editor_page.hpp"
 #include "common/labels.hpp"
-#include "common/page.hpp"
 #include "session/session.hpp"
 
 class QComboBox;
@@ -11,13 +11,12 @@ class QLineEdit;
 namespace bufscope::ui {
 
 /// A small editor for the user's kernels, with the build log beside it.
-class KernelPage : public Page {
+class KernelPage : public EditorPage {
     Q_OBJECT
 public:
-    explicit KernelPage(Session& session, QWidget* parent = nullptr);
+    /// Without a path it shows a starter. Throws `bad-file` or `too-large`.
+    explicit KernelPage(Session& session, const QString& path = {}, QWidget* parent = nullptr);
 
-    /// Throws `bad-file` or `too-large`.
-    void open_file(const QString& path);
     /// Builds the text, in place of the kernel that has the same name.
     bool run() override;
     bool has_unsaved_work() const override;
@@ -25,7 +24,14 @@ public:
 signals:
     void form_requested(const bufscope::Command& start);
 
+protected:
+    std::string text() const override;
+    FileType file_type() const override;
+    void mark_saved() override;
+    void complain(const QString& message) override { notice_->complain(message); }
+
 private:
+    void show_text(std::string bytes);
     const DeviceInfo* device() const;
     void list_devices();
     void follow_device();
@@ -34,6 +40,7 @@ private:
     void request_launch();
 
     Session& session_;
+    std::string kept_bytes_; ///< What the file or the starter holds. First, since reading the file may throw.
     QLineEdit* name_;
     QLineEdit* entry_;
     QComboBox* device_;
@@ -43,9 +50,9 @@ private:
     QPlainTextEdit* build_log_;
     Notice* notice_;
     QStringList listed_;
-    QString file_name_;
-    QString kept_text_; ///< What a file, a starter or the log already holds.
-    bool showing_starter_ = true;
+    QString kept_text_; ///< The same in the editor.
+    bool latin1_ = false;
+    bool showing_starter_;
 };
 
 } // namespace bufscope::ui

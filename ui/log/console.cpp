@@ -94,7 +94,13 @@ void Console::submit() {
 }
 
 void Console::explain(const QString& op) {
-    if (op.isEmpty() || op == "expect-error") {
+    for (const Prefix& prefix : prefixes) {
+        if (op.toLower() == prefix.name) {
+            emit informed(QString(prefix.usage) + "  —  " + prefix.help);
+            return;
+        }
+    }
+    if (op.isEmpty()) {
         emit informed("help COMMAND explains one command here.");
         emit reference_requested();
         return;

@@ -1,5 +1,6 @@
 #include "measure/measure_page.hpp"
 
+#include "common/question.hpp"
 #include "common/theme.hpp"
 #include "core/amount.hpp"
 #include "core/text.hpp"
@@ -141,6 +142,16 @@ bool MeasurePage::run() {
             tabs_->setCurrentIndex(0);
             notice_->complain("Tick at least one experiment and one device.");
             return true;
+        }
+        if (!session_.measuring() && model_.would_lose_points(requests)) {
+            const Decision decision = ask_to_keep("Measuring again replaces results that are in no file.",
+                                                  "&Keep them to compare", "&Replace them", this);
+            if (decision == Decision::cancel) {
+                return true;
+            }
+            if (decision == Decision::keep) {
+                model_.keep();
+            }
         }
         notice_->clear();
         following_ = true;

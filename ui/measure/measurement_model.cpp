@@ -22,6 +22,12 @@ void MeasurementModel::expect(const std::vector<BenchRequest>& requests, const C
     }
 }
 
+bool MeasurementModel::would_lose_points(const std::vector<BenchRequest>& requests) const {
+    return unsaved(measured_run_name) && std::ranges::any_of(requests, [this](const BenchRequest& request) {
+               return std::ranges::count(measured().results, request.experiment, &Measurement::experiment) != 0;
+           });
+}
+
 void MeasurementModel::append(const Measurement& point) {
     if (ignoring_) {
         return;

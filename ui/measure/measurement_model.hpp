@@ -34,6 +34,8 @@ public:
     /// Whether a run that was measured here has points that are in no report.
     bool unsaved() const { return !unsaved_.empty(); }
     bool unsaved(const std::string& name) const { return unsaved_.contains(name); }
+    /// Whether these would replace points of this run that are in no file.
+    bool would_lose_points(const std::vector<BenchRequest>& requests) const;
     void mark_saved(const std::string& name) { unsaved_.erase(name); }
 
     /// Those that have points.

@@ -1,10 +1,12 @@
 #include "memtest/memtest_page.hpp"
 
+#include "common/question.hpp"
 #include "core/amount.hpp"
 #include "core/errors.hpp"
 #include "core/memtest_names.hpp"
 #include "core/text.hpp"
 #include "devices/device_box.hpp"
+#include "devices/exclusive_cards.hpp"
 #include "files/atomic_file.hpp"
 #include "measure/enlarge_button.hpp"
 #include "memtest/address_map.hpp"
@@ -19,7 +21,6 @@
 #include <QFileDialog>
 #include <QGridLayout>
 #include <QLineEdit>
-#include <QMessageBox>
 #include <QProgressBar>
 #include <QPushButton>
 #include <QSpinBox>
@@ -193,21 +194,32 @@ MemtestRequest MemtestPage::request() const {
 }
 
 bool MemtestPage::run() {
-    if (!test_.running() && test_.unsaved() &&
-        QMessageBox::warning(this, "Bufscope", "The last test's errors are in no file. Replace them?",
-                             QMessageBox::Discard | QMessageBox::Cancel, QMessageBox::Cancel) != QMessageBox::Discard) {
+    if (test_.running() || !session_.discovery() ||
+        (test_.unsaved() && !agrees("The last test's errors are in no file.", "&Replace them", this))) {
         return true;
     }
     try {
-        if (session_.discovery()) {
-            test_.start(session_.settings(), *session_.discovery(), request());
-            notice_->clear();
-            start_->setFocus();
-        }
+        const MemtestRequest wanted = request();
+        when_devices_are_free(session_, {wanted.device}, this,
+                              [this, wanted](Session::Suspension suspension) { start(wanted, std::move(suspension)); });
     } catch (const Error& error) {
         notice_->complain(failure_text(error));
     }
     return true;
+}
+
+void MemtestPage::start(const MemtestRequest& request, Session::Suspension suspension) {
+    try {
+        test_.start(session_.settings(), session_.discovery().value(), request, std::move(suspension));
+        notice_->clear();
+        start_->setFocus();
+    } catch (const Error& error) {
+        notice_->complain(failure_text(error));
+    }
+}
+
+bool MemtestPage::may_close() {
+    return !test_.running() || agrees("Closing this tab stops the memory test.", "&Stop and close", this);
 }
 
 QString MemtestPage::status_text() const {

@@ -28,6 +28,7 @@ public:
     MemtestPage(Session& session, MemtestRun& test, QWidget* parent = nullptr);
 
     bool run() override;
+    bool may_close() override;
     /// As JSON if the name ends so, else as text. It replaces any such file.
     void save_report(const QString& path);
 
@@ -38,6 +39,7 @@ private:
     void list_devices();
     void show_request(const MemtestRequest& request);
     MemtestRequest request() const;
+    void start(const MemtestRequest& request, Session::Suspension suspension);
     void refresh();
     QString status_text() const;
     void choose_and_save();

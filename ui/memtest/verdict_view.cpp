@@ -40,7 +40,7 @@ void VerdictView::refresh() {
         add("Without a size it takes most of what is free, and other programs may find little left meanwhile.",
             colours.muted);
     } else {
-        const bool passed = result.state == MemtestUpdate::State::complete;
+        const bool passed = verdict_of(result) == MemtestVerdict::passed;
         add(report::memtest_verdict(result),
             has_faults(result) ? colours.error
             : passed           ? colours.bookmark

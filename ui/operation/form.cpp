@@ -12,9 +12,13 @@
 namespace bufscope::ui {
 namespace {
 
-bool is_folded(const Parameter& parameter, bool is_option) {
+bool is_folded(const Description& command, const Parameter& parameter, bool is_option) {
     if (!is_option) {
         return !parameter.required && parameter.role == Role::range;
+    }
+    // The options of `expect` say what is expected.
+    if (command.op == "expect") {
+        return parameter.role == Role::event || parameter.role == Role::queue;
     }
     return !parameter.required && parameter.role != Role::device && parameter.role != Role::kind;
 }
@@ -51,7 +55,7 @@ Form::Form(const Session& session, const Description& description, QWidget* pare
             label->setBuddy(made);
             label->setToolTip(made->toolTip());
             label->setMinimumWidth(fontMetrics().horizontalAdvance("Contents "));
-            (is_folded(parameter, is_option) ? rare : plain)->addRow(label, made);
+            (is_folded(description, parameter, is_option) ? rare : plain)->addRow(label, made);
             fields_.push_back(made);
             if (parameter.only_unchecked) {
                 rare->setRowVisible(made, false);

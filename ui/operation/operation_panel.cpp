@@ -157,7 +157,10 @@ std::optional<Command> OperationPanel::checked_command() {
         include_files(command.value(), ".");
         return command;
     } catch (const Error& error) {
-        verdict_->complain(failure_text(error));
+        // A form that is not yet filled in is no mistake.
+        error.code() == ErrorCode::syntax && form_->description().op == "expect"
+            ? verdict_->inform(capitalised(error.what()))
+            : verdict_->complain(failure_text(error));
         return std::nullopt;
     }
 }

@@ -104,10 +104,9 @@ void ScriptEditor::finish_line() {
 ScriptEditor::Remark ScriptEditor::remark(const QTextBlock& line) const {
     if (const std::optional<int> row = run_.row_of(line)) {
         const LogEntry& entry = session_.log().entry(*row);
-        const QString warning = session_.log().warning(*row).brief;
-        const bool plain = entry.running || entry.result.pending || entry.result.error;
-        return {(!warning.isEmpty() ? "⚠ " + warning + " · " : QString(plain ? "" : "✓ ")) + entry.outcome(),
-                entry.result.error};
+        const LogModel::Warning warning = session_.log().warning(*row);
+        const bool plain = entry.running || entry.result.pending || entry.result.error || warning.alarms();
+        return {QString(plain ? "" : "✓ ") + warning.before(entry.outcome()), entry.result.error};
     }
     std::optional<Failure> failure = script_.read(line).flaw;
     if (failure && is_being_typed(line)) {

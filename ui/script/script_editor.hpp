@@ -29,7 +29,6 @@ public:
     bool is_being_typed(const QTextBlock& line) const { return line.blockNumber() == typed_line_; }
 
 signals:
-    void save_requested();
     /// The cursor has left the line that was being typed.
     void line_finished();
     void complained(const QString& message);

@@ -19,19 +19,10 @@ QString ScriptEditor::text_before_cursor() const {
 }
 
 bool ScriptEditor::event(QEvent* event) {
-    const bool is_key = event->type() == QEvent::KeyPress || event->type() == QEvent::ShortcutOverride;
-    const auto* key = is_key ? static_cast<QKeyEvent*>(event) : nullptr;
-    // Elsewhere in the window, this key saves the log.
-    if (key != nullptr && key->matches(QKeySequence::Save)) {
-        event->accept();
-        if (event->type() == QEvent::KeyPress) {
-            emit save_requested();
-        }
-        return true;
-    }
+    const auto* key = event->type() == QEvent::KeyPress ? static_cast<QKeyEvent*>(event) : nullptr;
     // At the start of a line Tab still moves the focus, so that the keyboard is never trapped here.
-    if (event->type() == QEvent::KeyPress && key->key() == Qt::Key_Tab && key->modifiers() == Qt::NoModifier &&
-        !isReadOnly() && !text_before_cursor().trimmed().isEmpty()) {
+    if (key != nullptr && key->key() == Qt::Key_Tab && key->modifiers() == Qt::NoModifier && !isReadOnly() &&
+        !text_before_cursor().trimmed().isEmpty()) {
         if (QAbstractItemView* list = completer_->popup(); list->isVisible()) {
             list->hide();
             replace_word(list->currentIndex().data().toString(), true);

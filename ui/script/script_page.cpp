@@ -5,10 +5,7 @@
 #include "script/script_editor.hpp"
 #include "session/strings.hpp"
 
-#include <QCoreApplication>
-#include <QFileDialog>
-#include <QMenu>
-#include <QMessageBox>
+#include <QDir>
 #include <QPushButton>
 #include <QSplitter>
 #include <QToolButton>
@@ -21,11 +18,6 @@ std::filesystem::path script_folder(const QString& path) {
     return path.isEmpty() ? QDir::current().filesystemAbsolutePath() : QFileInfo(path).filesystemAbsolutePath();
 }
 
-/// Examples and findings open from a `QTemporaryDir`, which goes when the window does.
-bool is_scratch_file(const QString& path) {
-    return path.startsWith(QDir::tempPath() + '/' + QCoreApplication::applicationName() + '-') || path.startsWith(':');
-}
-
 QString line_number_text(const QTextBlock& line) {
     return "Line " + grouped(static_cast<std::uint64_t>(line.blockNumber()) + 1);
 }
@@ -33,9 +25,9 @@ QString line_number_text(const QTextBlock& line) {
 } // namespace
 
 ScriptPage::ScriptPage(Session& session, std::string_view text, const QString& path, QWidget* parent)
-    : Page(parent), session_(session), path_(path.isEmpty() ? path : QFileInfo(path).absoluteFilePath()),
-      stamp_(FileStamp::of(path)), editor_(new ScriptEditor(session, text, script_folder(path))),
-      effect_(new EffectPane(session)), notice_(new Notice), show_line_(notice_->add_button("Show the line")) {
+    : EditorPage("script", path, parent), session_(session),
+      editor_(new ScriptEditor(session, text, script_folder(path))), effect_(new EffectPane(session)),
+      notice_(new Notice), show_line_(notice_->add_button("Show the line")) {
     notice_->setObjectName("script_notice");
     auto* halves = new QSplitter(Qt::Vertical);
     halves->addWidget(editor_);
@@ -55,7 +47,14 @@ ScriptPage::ScriptPage(Session& session, std::string_view text, const QString& p
     connect(&editor_->script(), &ScriptDocument::checked, this, &ScriptPage::update_notice);
     connect(editor_, &ScriptEditor::line_finished, this, &ScriptPage::update_notice);
     connect(editor_, &ScriptEditor::complained, notice_, &Notice::complain);
-    connect(editor_, &ScriptEditor::save_requested, this, &ScriptPage::save);
+    // Work may end, and its races may be found, after the last line has returned.
+    auto* reconsider = new Throttle(this, 200, [this] {
+        const ScriptRun& run = editor_->run();
+        if (run.has_begun() && !run.running() && !run.next().isValid() && run.first_doubt().reason != doubt_) {
+            update_notice();
+        }
+    });
+    connect(&session.log(), &LogModel::dataChanged, reconsider, &Throttle::request);
     connect(editor_, &QPlainTextEdit::modificationChanged, this, &ScriptPage::name_tab);
     connect(effect_, &EffectPane::tab_requested, this, &ScriptPage::buffer_requested);
     connect(show_line_, &QPushButton::clicked, this, [this] {
@@ -87,7 +86,6 @@ QHBoxLayout* ScriptPage::make_controls() {
         button->setMinimumWidth(28);
         button->setFocusPolicy(Qt::TabFocus);
         controls->addWidget(button);
-        return button;
     };
     const auto make = [this](const char* icon, const QString& text, const QString& keys, const QString& help,
                              const std::function<void()>& act) {
@@ -119,11 +117,7 @@ QHBoxLayout* ScriptPage::make_controls() {
     }
     editor_->addActions({to_here_, jump_});
     controls->addStretch();
-    QToolButton* saver = add_button(make("save", "Save script", {}, "Save the script (Ctrl+S)", [this] { save(); }));
-    saver->setToolButtonStyle(Qt::ToolButtonIconOnly);
-    saver->setPopupMode(QToolButton::MenuButtonPopup);
-    saver->setMenu(new QMenu(saver));
-    saver->menu()->addAction("Save &as…", this, &ScriptPage::choose_and_save);
+    controls->addWidget(make_save_button());
     return controls;
 }
 
@@ -138,10 +132,6 @@ bool ScriptPage::has_unsaved_work() const {
 
 ScriptFile ScriptPage::script() const {
     return parse_script(editor_->script().text(), editor_->script().folder());
-}
-
-bool ScriptPage::shows_file(const QString& path) const {
-    return path_ == QFileInfo(path).absoluteFilePath() && stamp_ == FileStamp::of(path);
 }
 
 void ScriptPage::update_state(bool moved) {
@@ -189,10 +179,21 @@ void ScriptPage::update_notice() {
     } else if (const QTextBlock edited = run.first_edited(); edited.isValid()) {
         subject = edited;
         notice_->inform(line_number_text(edited) + " has changed since it ran. Run to here on it takes it back.");
+    } else if (run.has_begun() && next.isValid()) {
+        notice_->clear();
     } else if (run.has_begun()) {
-        notice_->inform(next.isValid() ? QString() : "✓ The script has run to its end.");
+        const ScriptRun::Doubt doubt = run.first_doubt();
+        subject = doubt.line;
+        doubt_ = doubt.reason;
+        if (!subject.isValid()) {
+            notice_->inform("✓ The script has run to its end.");
+        } else if (const QString words = line_number_text(subject) + ' ' + doubt_.left(600); doubt.failed) {
+            notice_->complain(words);
+        } else {
+            notice_->inform(words);
+        }
     } else {
-        const bool own = path_.isEmpty() || has_unsaved_work();
+        const bool own = path().isEmpty() || has_unsaved_work();
         notice_->inform(
             QString("Nothing runs until you say so. %1%2")
                 .arg(own ? "F10 runs one line. " : "Read the script first if it is not yours. ", script.why_read_only())
@@ -202,50 +203,19 @@ void ScriptPage::update_notice() {
     show_line_->setVisible(subject.isValid());
 }
 
-void ScriptPage::name_tab() {
-    const QString name = path_.isEmpty() ? "Script" : QFileInfo(path_).fileName();
-    setWindowTitle(has_unsaved_work() ? name + " •" : name);
+std::string ScriptPage::text() const {
+    return editor_->script().text();
 }
 
-void ScriptPage::save() {
-    if (path_.isEmpty() || is_scratch_file(path_)) {
-        choose_and_save();
-    } else if (const FileStamp now = FileStamp::of(path_);
-               now == stamp_ || !now.exists() ||
-               QMessageBox::warning(this, "Bufscope", "Something else has changed the file since. Replace it?",
-                                    QMessageBox::Save | QMessageBox::Cancel,
-                                    QMessageBox::Cancel) == QMessageBox::Save) {
-        save_as(path_);
-    }
-}
-
-void ScriptPage::choose_and_save() {
-    QFileDialog dialog(this, "Save the script", {}, "Bufscope scripts (*.bufscope)");
-    dialog.setAcceptMode(QFileDialog::AcceptSave);
-    dialog.setDefaultSuffix("bufscope");
-    dialog.selectFile(path_.isEmpty()          ? "script.bufscope"
-                      : is_scratch_file(path_) ? QFileInfo(path_).fileName()
-                                               : path_);
-    if (dialog.exec() == QDialog::Accepted) {
-        save_as(dialog.selectedFiles().front());
-    }
-}
-
-bool ScriptPage::save_as(const QString& path) {
-    try {
-        write_script_text(path, editor_->script().text());
-    } catch (const Error& error) {
-        notice_->complain(failure_text(error));
-        return false;
-    }
-    path_ = QFileInfo(path).absoluteFilePath();
-    stamp_ = FileStamp::of(path);
-    editor_->script().set_folder(script_folder(path));
+void ScriptPage::mark_saved() {
+    editor_->script().set_folder(script_folder(path()));
     editor_->document()->setModified(false);
-    name_tab();
     show_line_->hide();
-    notice_->inform("Saved " + path_);
-    return true;
+    notice_->inform("Saved " + path());
+}
+
+void ScriptPage::complain(const QString& message) {
+    notice_->complain(message);
 }
 
 } // namespace bufscope::ui

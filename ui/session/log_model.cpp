@@ -20,6 +20,17 @@ int log_alignment(int column) {
     return static_cast<int>((side | Qt::AlignVCenter).toInt());
 }
 
+/// A line that carries a kernel's text never reads the file. It must not name one, which may hold other text later.
+std::string without_kernel_file(const std::string& line) {
+    std::optional<Command> command = parse_command(line);
+    if (!command || !command->option("source") || command->arguments.size() != 3 ||
+        command->arguments[1] == inline_kernel) {
+        return line;
+    }
+    const std::string file = std::exchange(command->arguments[1], inline_kernel);
+    return to_text(*command) + " # Copied from " + quote(file);
+}
+
 } // namespace
 
 QString failure_text(const Failure& failure) {
@@ -59,6 +70,10 @@ QString LogEntry::outcome() const {
     return result.pending ? "Pending… " + to_qt(result.summary) : summary;
 }
 
+QString LogModel::Warning::before(const QString& outcome) const {
+    return brief.isEmpty() ? outcome : (alarms() ? "⚠ " : "") + brief + " · " + outcome;
+}
+
 int LogModel::append(const Command& command) {
     const int row = rowCount();
     beginInsertRows({}, row, row);
@@ -83,6 +98,9 @@ void LogModel::finish(int row, Result result) {
                 writes.insert(std::ranges::upper_bound(writes, row, {}, &Write::row), {row, touch});
             }
         }
+    }
+    if (target.command.op == "kernel") {
+        result.replay = without_kernel_file(result.replay);
     }
     target.result = std::move(result);
     target.running = false;
@@ -166,10 +184,8 @@ QString LogModel::cell_text(int row, int column) const {
         return (is_here(row) ? "▶ " : "") + QString::number(row + 1);
     case command_column:
         return shown.text;
-    case outcome_column: {
-        const QString brief = warning(row).brief;
-        return brief.isEmpty() ? shown.outcome() : "⚠ " + brief + " · " + shown.outcome();
-    }
+    case outcome_column:
+        return warning(row).before(shown.outcome());
     case host_column:
         return report ? duration_cell(report->host_ns) : QString();
     case device_column:
@@ -210,7 +226,7 @@ QVariant LogModel::data(const QModelIndex& index, int role) const {
     case here_role:
         return is_here(index.row());
     case warned_role:
-        return !warning(index.row()).brief.isEmpty();
+        return warning(index.row()).alarms();
     default:
         return {};
     }

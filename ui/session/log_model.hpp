@@ -15,6 +15,9 @@ namespace bufscope::ui {
 /// history.
 enum class Standing { live, ahead, retired };
 
+/// What a `kernel` command has in place of a file's name when its text is in no file.
+inline constexpr const char* inline_kernel = "inline";
+
 struct LogEntry {
     /// A `read` may return far more than anyone looks at, and the log lives for the whole session.
     static constexpr std::size_t max_kept_lanes = 256;
@@ -44,7 +47,13 @@ public:
     enum Role { failed_role = Qt::UserRole, retired_role, ahead_role, here_role, warned_role };
     /// A few words that go before a row's result, and the whole story. Both are empty if all is well.
     struct Warning {
+        enum class Level { expected, possible, finding };
+
         QString brief, text;
+        Level level = Level::expected;
+
+        bool alarms() const { return level != Level::expected; }
+        QString before(const QString& outcome) const;
     };
 
     using QAbstractTableModel::QAbstractTableModel;

@@ -14,8 +14,8 @@ Replay::Replay(Session& session) : session_(session), history_(session.log()) {
 }
 
 bool Replay::possible() const {
-    return session_.replaying() ||
-           (!session_.busy() && session_.state() != Session::State::starting && session_.discovery());
+    return session_.replaying() || (!session_.busy() && session_.state() != Session::State::starting &&
+                                    session_.state() != Session::State::suspended && session_.discovery());
 }
 
 int Replay::destination() const {

@@ -21,8 +21,7 @@ std::function<void(Arguments...)> while_alive(QObject* receiver, std::function<v
 std::string id_now(const Catalog& catalog, const DeviceInfo& former) {
     std::string id;
     for (const DeviceInfo& device : catalog.devices) {
-        if (device.platform == former.platform && device.name == former.name &&
-            (id.empty() || device.id == former.id)) {
+        if (same_device(device, former) && (id.empty() || device.id == former.id)) {
             id = device.id;
         }
     }
@@ -44,7 +43,8 @@ Session::~Session() = default;
 
 void Session::start() {
     state_ = State::starting;
-    replaying_ = false;
+    replaying_ = lacks_device_ = false;
+    suspension_.reset();
     found_so_far_ = {};
     if (link_lost(settings())) {
         discovery_.reset();
@@ -116,12 +116,11 @@ void Session::launch_worker() {
                                   }
                               })};
     try {
+        lacks_device_ = true;
         device_ = starting_device(catalog(), device_).id;
+        lacks_device_ = false;
         link_.start(*discovery_, device_, std::move(listener));
     } catch (const Error& error) {
-        if (error.code() == ErrorCode::no_such_device) {
-            device_ = catalog().devices.empty() ? "host" : catalog().devices.front().id;
-        }
         stop_with(State::failed_to_start, {.failure = {.code = error.code(), .message = error.what()}});
         return;
     }
@@ -132,7 +131,9 @@ void Session::launch_worker() {
     state_ = State::ready;
     inventory_.current_device = device_;
     // The log starts with its device, so that a saved script replays there whatever the default is then.
-    run({.op = "use", .arguments = {device_}});
+    if (const Command use{.op = "use", .arguments = {device_}}; held_.empty() || held_.front().first != use) {
+        run(use);
+    }
     release_held(std::nullopt);
     emit state_changed();
 }
@@ -177,6 +178,9 @@ void Session::abandon_work(const Failure& failure) {
 }
 
 Failure Session::not_ready() const {
+    if (state_ == State::suspended) {
+        return {.code = ErrorCode::cancelled, .message = "the worker is stopped while its card is tested"};
+    }
     return {.code = state_ == State::starting ? ErrorCode::cancelled : ErrorCode::crashed,
             .message = replaying_                  ? "the log is being replayed: wait, or stop that with Esc"
                        : state_ == State::starting ? "the worker is still starting"
@@ -184,6 +188,10 @@ Failure Session::not_ready() const {
 }
 
 void Session::run(const Command& command, QObject* receiver, Reply reply) {
+    if (lacks_device() && command.op == "use" && command.arguments.size() == 1) {
+        device_ = command.arguments.front();
+        start();
+    }
     if (state_ == State::starting && !replaying_) {
         held_.emplace_back(command, while_alive(receiver, std::move(reply)));
         emit activity_changed();

@@ -16,7 +16,10 @@ class Replay;
 class Session : public QObject {
     Q_OBJECT
 public:
-    enum class State { starting, ready, lost, failed_to_start };
+    /// `suspended`: the worker has been ended, so that another process can have a card in exclusive mode.
+    enum class State { starting, ready, lost, failed_to_start, suspended };
+    /// The session stays suspended for as long as a copy of this exists.
+    using Suspension = std::shared_ptr<void>;
     using Reply = std::function<void(const Result&)>;
 
     /// `device` is a spelling, or empty for the usual starting device.
@@ -27,8 +30,11 @@ public:
     void start();
     /// The same, after asking the drivers again with these settings.
     void start_with(WorkerSettings settings);
+    /// Ends the worker, and calls `gone` once it has let go of its devices. Afterwards a new one replays the log.
+    void suspend(QObject* receiver, std::function<void(Suspension)> gone);
     /// Logs and runs a command. After going back, one that changes anything sets the rows ahead aside.
     /// By the time of `reply`, the inventory shows its effect. While a new worker starts, the command waits for it.
+    /// While the session `lacks_device`, `use` starts it.
     void run(const Command& command, QObject* receiver = nullptr, Reply reply = {});
     /// For a long series of commands: `reply` comes with the result, and the inventory follows only now and then.
     void run_in_series(const Command& command, QObject* receiver, Reply reply);
@@ -45,6 +51,8 @@ public:
     void cancel();
 
     State state() const { return state_; }
+    /// It failed to start because its device could not be found.
+    bool lacks_device() const { return state_ == State::failed_to_start && lacks_device_; }
     bool ready() const { return state_ == State::ready; }
     /// The state is `starting` meanwhile, and the inventory is that of before.
     bool replaying() const { return replaying_; }
@@ -124,6 +132,7 @@ private:
     void release_declined();
 
     // In session_replay.cpp.
+    void resume();
     void begin_replay(bool restart);
     void end_replay();
 
@@ -135,6 +144,8 @@ private:
     std::vector<std::pair<Command, Reply>> held_;
     State state_ = State::starting;
     bool replaying_ = false;
+    bool lacks_device_ = false;
+    std::weak_ptr<void> suspension_;
     Loss loss_;
     Inventory inventory_;
     LogModel log_;

@@ -1,7 +1,33 @@
-// How the session looks from outside while the log is replayed.
+// How the session looks from outside while the log is replayed, or waits to be.
 #include "session/replay.hpp"
 
 namespace bufscope::ui {
+
+void Session::suspend(QObject* receiver, std::function<void(Suspension)> gone) {
+    Suspension suspension = suspension_.lock();
+    if (!suspension) {
+        // The last copy may go on another thread, or while the window is taken apart.
+        suspension_ = suspension = Suspension(this, [self = QPointer(this)](void* /*session*/) {
+            if (self) {
+                QMetaObject::invokeMethod(self, &Session::resume, Qt::QueuedConnection);
+            }
+        });
+    }
+    state_ = State::suspended;
+    drop_worker([alive = QPointer(receiver), gone = std::move(gone), suspension] {
+        if (alive) {
+            gone(suspension);
+        }
+    });
+    emit state_changed();
+}
+
+void Session::resume() {
+    if (state_ == State::suspended && suspension_.expired()) {
+        state_ = State::lost;
+        replay_->recover();
+    }
+}
 
 void Session::begin_replay(bool restart) {
     state_ = State::starting;

@@ -44,6 +44,14 @@ QStringList command_names(bool unchecked) {
     return names;
 }
 
+QStringList prefix_names() {
+    QStringList names;
+    for (const Prefix& prefix : prefixes) {
+        names.push_back(prefix.name);
+    }
+    return names;
+}
+
 QStringList error_code_names() {
     QStringList names;
     for (int code = 0; code <= static_cast<int>(ErrorCode::cancelled); ++code) {
@@ -144,18 +152,21 @@ Completion complete_line(const QString& line, const Catalog& catalog, const Inve
     Completion completion{.start = line.lastIndexOf(' ') + 1};
     const QString partial = line.mid(completion.start);
     QStringList given = line.left(completion.start).split(' ', Qt::SkipEmptyParts);
-    const bool expects_error = given.value(0).toLower() == "expect-error";
-    const bool unchecked = given.value(expects_error ? 2 : 0).toLower() == "unchecked";
-    const qsizetype prefix_words = (expects_error ? 2 : 0) + (unchecked ? 1 : 0);
+    const bool expects_race = given.value(0).toLower() == "expect-race";
+    const qsizetype race_words = expects_race ? 1 : 0;
+    const bool expects_error = given.value(race_words).toLower() == "expect-error";
+    const qsizetype expecting_words = race_words + (expects_error ? 2 : 0);
+    const bool unchecked = given.value(expecting_words).toLower() == "unchecked";
+    const qsizetype prefix_words = expecting_words + (unchecked ? 1 : 0);
     QStringList words;
     if (given.isEmpty()) {
-        words = command_names(false) + QStringList{"expect-error", "unchecked", "help"};
-    } else if (expects_error && given.size() == 1) {
+        words = command_names(false) + prefix_names() + QStringList{"help"};
+    } else if (expects_error && given.size() == race_words + 1) {
         words = error_code_names();
     } else if (given.size() == prefix_words) {
-        words = command_names(unchecked) + (unchecked ? QStringList() : QStringList{"unchecked"});
+        words = command_names(unchecked) + prefix_names().mid(unchecked ? 3 : expects_error ? 2 : 1);
     } else if (given == QStringList{"help"}) {
-        words = command_names(false);
+        words = command_names(false) + prefix_names();
     } else {
         given.remove(0, prefix_words);
         const auto found =

@@ -6,7 +6,18 @@
 
 #include <QStringList>
 
+#include <array>
+
 namespace bufscope::ui {
+
+struct Prefix {
+    const char *name, *usage, *help;
+};
+/// The words that may come before a command, in the order that they must have there.
+inline constexpr std::array prefixes{
+    Prefix{"expect-race", "expect-race COMMAND…", "Says that the command's races are meant, so they fail no script."},
+    Prefix{"expect-error", "expect-error CODE COMMAND…", "Fails unless the command is refused with that code."},
+    Prefix{"unchecked", "unchecked COMMAND…", "Skips Bufscope's rules, to show what the driver itself does."}};
 
 QStringList candidates(const Description& command, const Parameter& parameter, const Catalog& catalog,
                        const Inventory& inventory);

@@ -43,13 +43,13 @@ void paint_cut_text(QPainter& painter, const QRectF& room, const QString& text, 
                      QFontMetricsF(painter.font()).elidedText(text, Qt::ElideRight, room.width()));
 }
 
-void paint_race_sign(QPainter& painter, QPointF centre, double size, const Colours& colours) {
+void paint_race_sign(QPainter& painter, QPointF centre, double size, const QColor& colour, const Colours& colours) {
     painter.save();
     painter.setRenderHint(QPainter::Antialiasing);
     painter.translate(centre);
     painter.scale(size, size);
     painter.setPen(QPen(colours.base, 0.1));
-    painter.setBrush(colours.error);
+    painter.setBrush(colour);
     painter.drawPolygon(QPolygonF(QList<QPointF>{{0, -0.56}, {0.6, 0.46}, {-0.6, 0.46}}));
     painter.fillRect(QRectF(-0.06, -0.2, 0.12, 0.33), colours.base);
     painter.fillRect(QRectF(-0.06, 0.21, 0.12, 0.12), colours.base);

@@ -16,7 +16,7 @@ void paint_span(QPainter& painter, SpanLook look, const QRectF& room, const QCol
 /// One line, cut to its room.
 void paint_cut_text(QPainter& painter, const QRectF& room, const QString& text, const QColor& colour);
 /// A triangle with an exclamation mark.
-void paint_race_sign(QPainter& painter, QPointF centre, double size, const Colours& colours);
+void paint_race_sign(QPainter& painter, QPointF centre, double size, const QColor& colour, const Colours& colours);
 /// With a head of this length at its end.
 void paint_arrow(QPainter& painter, const QPainterPath& path, const QPen& pen, double head);
 

@@ -19,6 +19,11 @@ QString span_text(std::int64_t nanoseconds) {
     return to_qt(format_duration(static_cast<double>(nanoseconds)));
 }
 
+LogModel::Warning::Level level_of(const timeline::Race& race) {
+    using enum LogModel::Warning::Level;
+    return race.meant() ? expected : race.possible() ? possible : finding;
+}
+
 int rival_row(const timeline::Race& race, int row) {
     return static_cast<int>(race.first.number + race.second.number) - (row + 1) - 1;
 }
@@ -72,7 +77,7 @@ void TimelineModel::start_over() {
     timeline_ = {};
     finder_ = {};
     races_.clear();
-    race_count_ = 0;
+    race_count_ = expected_race_count_ = 0;
     next_row_ = log_.first_live_row();
     reconsider_->stop();
     warn_->request();
@@ -108,10 +113,13 @@ void TimelineModel::add_row(int row) {
     }
     for (timeline::Race& found : finder_.add(number, result)) {
         const auto race = std::make_shared<const timeline::Race>(std::move(found));
-        ++race_count_;
+        ++(race->meant() ? expected_race_count_ : race_count_);
         for (const std::size_t party : {race->first.number, race->second.number}) {
-            if (RowRaces& all = races_[static_cast<int>(party) - 1]; all.count++ < max_told_races) {
-                all.first.push_back(race);
+            RowRaces& all = races_[static_cast<int>(party) - 1];
+            const auto is_milder = [&](const auto& other) { return level_of(*other) < level_of(*race); };
+            all.first.insert(std::ranges::find_if(all.first, is_milder), race);
+            all.first.resize(std::min(all.first.size(), max_told_races));
+            if (all.count++ == 0) {
                 timeline_.mark_race(party);
             }
         }
@@ -145,6 +153,11 @@ int TimelineModel::next_race(int row, bool forwards) const {
         ->first;
 }
 
+bool TimelineModel::alarms(const timeline::Bar& bar) const {
+    const auto found = races_.find(static_cast<int>(bar.number) - 1);
+    return found != races_.end() && !found->second.first.front()->meant();
+}
+
 LogModel::Warning TimelineModel::warning(int row) const {
     const auto found = races_.find(row);
     return found == races_.end() ? LogModel::Warning{} : warning_of(row, found->second);
@@ -152,14 +165,13 @@ LogModel::Warning TimelineModel::warning(int row) const {
 
 LogModel::Warning TimelineModel::warning_of(int row, const RowRaces& races) {
     const auto& [first, count] = races;
-    const timeline::Race& race =
-        **std::ranges::min_element(first, {}, [](const auto& each) { return each->possible(); });
-    const QString title = to_qt(race.title());
+    const timeline::Race& race = *first.front();
+    const QString title = race.meant() ? "expected race" : to_qt(race.title());
     QString text = capitalised(title) + ": " + to_qt(explain(race, "row"));
     if (count > 1) {
         text += " Row " + QString::number(row + 1) + " is in " + to_qt(counted(count - 1, "more race")) + ".";
     }
-    return {title + " with row " + QString::number(rival_row(race, row) + 1), text};
+    return {title + " with row " + QString::number(rival_row(race, row) + 1), text, level_of(race)};
 }
 
 QString TimelineModel::times_text(const timeline::Bar& bar) {

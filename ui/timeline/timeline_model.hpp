@@ -24,7 +24,11 @@ public:
     /// False while it works through a long log, after going back.
     bool current() const { return next_row_ == log_.rowCount() || log_.entry(next_row_).running; }
 
+    /// Those that `expect-race` excuses are counted apart.
     std::size_t race_count() const { return race_count_; }
+    std::size_t expected_race_count() const { return expected_race_count_; }
+    /// Whether the bar is in a race that `expect-race` does not excuse.
+    bool alarms(const timeline::Bar& bar) const;
     /// The rows that this one races with; the first few.
     std::vector<int> rivals_of(int row) const;
     /// The next row that is in a race, going round. -1 if there is none.
@@ -46,7 +50,7 @@ signals:
 
 private:
     struct RowRaces {
-        std::vector<std::shared_ptr<const timeline::Race>> first;
+        std::vector<std::shared_ptr<const timeline::Race>> first; ///< The most serious few, in that order.
         std::size_t count = 0;
     };
     /// When a pending row was given. A replay may bring its end, with the times of another run.
@@ -67,7 +71,7 @@ private:
     timeline::Timeline timeline_;
     timeline::RaceFinder finder_;
     std::map<int, RowRaces> races_;
-    std::size_t race_count_ = 0;
+    std::size_t race_count_ = 0, expected_race_count_ = 0;
     std::unordered_map<int, Given> given_;
     int next_row_ = 0, last_taken_ = -1;
     Throttle* announce_;

@@ -39,8 +39,8 @@ public:
         }
         paint_arrows(distinct_, QPen(colours_.muted, frame_.line / 12));
         paint_marked(marked_row);
-        for (const QPointF& sign : signs_) {
-            paint_race_sign(painter_, sign, frame_.line * 0.9, colours_);
+        for (const auto& [sign, colour] : signs_) {
+            paint_race_sign(painter_, sign, frame_.line * 0.9, colour, colours_);
         }
         painter_.setClipping(false);
         paint_scale_and_key(painter_, frame_, colours_, std::ranges::any_of(distinct_, &Bar::start_is_inferred));
@@ -157,12 +157,16 @@ private:
         }
         for (const SpanIndex::Piece& piece : pieces(track.raced, frame_.line)) {
             const QRectF box = box_of(piece);
-            painter_.setPen(QPen(colours_.error, frame_.line / 8));
+            const bool alarms = piece.slot ? model_.alarms(bars_[track.bars[*piece.slot]]) : model_.race_count() > 0;
+            const QColor mark = alarms ? colours_.error : colours_.muted;
+            painter_.setPen(QPen(mark, frame_.line / 8));
             painter_.setBrush(Qt::NoBrush);
             painter_.drawRect(box);
             const QPointF sign(std::max(box.left(), frame_.plot.left() + frame_.line / 2), box.center().y());
-            if (signs_.empty() || (sign - signs_.back()).manhattanLength() > frame_.line) {
-                signs_.push_back(sign);
+            if (signs_.empty() || (sign - signs_.back().first).manhattanLength() > frame_.line) {
+                signs_.emplace_back(sign, mark);
+            } else if (alarms) {
+                signs_.back().second = mark;
             }
         }
     }
@@ -241,7 +245,7 @@ private:
     const std::vector<Bar>& bars_;
     std::int64_t start_, end_;
     std::vector<const Bar*> distinct_; ///< Those that were drawn on their own.
-    std::vector<QPointF> signs_;
+    std::vector<std::pair<QPointF, QColor>> signs_;
 };
 
 } // namespace

@@ -73,8 +73,11 @@ void TimelinePanel::mark_row(int row) {
 }
 
 void TimelinePanel::refresh() {
-    races_->setText(to_qt(counted(model_.race_count(), "race")));
-    races_->setVisible(model_.race_count() > 0);
+    const std::size_t races = model_.race_count(), expected = model_.expected_race_count();
+    races_->setText(to_qt(races == 0 ? counted(expected, "expected race")
+                                     : counted(races, "race") +
+                                           (expected == 0 ? "" : ", " + std::to_string(expected) + " more expected")));
+    races_->setVisible(races + expected > 0);
     const int row = view_->marked_row();
     const timeline::Bar* bar = model_.bar_of(row);
     caption_->setText(bar != nullptr ? QString("Row %1 ").arg(row + 1) + TimelineModel::times_text(*bar)

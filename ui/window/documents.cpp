@@ -1,6 +1,7 @@
 #include "window/documents.hpp"
 
 #include "commands/script.hpp"
+#include "common/question.hpp"
 #include "kernel/kernel_page.hpp"
 #include "script/script_page.hpp"
 #include "session/replay.hpp"
@@ -11,6 +12,16 @@
 #include <QMessageBox>
 
 namespace bufscope::ui {
+namespace {
+
+template <class Editor>
+Editor* page_of_file(const Workspace& workspace, const QString& path) {
+    const QList<Editor*> open = workspace.findChildren<Editor*>();
+    const auto found = std::ranges::find_if(open, [&](const Editor* page) { return page->shows_file(path); });
+    return found != open.end() ? *found : nullptr;
+}
+
+} // namespace
 
 Documents::Documents(Session& session, Workspace& workspace, Notice& notice, QObject* parent)
     : QObject(parent), session_(session), workspace_(workspace), notice_(notice) {}
@@ -30,13 +41,9 @@ void Documents::open(const QString& path) {
 }
 
 void Documents::open_text(const QString& path) {
-    const QFileInfo file(path);
     try {
-        if (const QString suffix = file.suffix().toLower(); suffix == "cl" || suffix == "cu") {
-            auto page = std::make_unique<KernelPage>(session_);
-            page->open_file(path);
-            connect(page.get(), &KernelPage::form_requested, this, &Documents::form_requested);
-            workspace_.add_page(page.release(), "kernel", file.fileName());
+        if (const QString suffix = QFileInfo(path).suffix().toLower(); suffix == "cl" || suffix == "cu") {
+            show_kernel(path);
         } else {
             show_script(read_script_text(path), path);
         }
@@ -47,9 +54,7 @@ void Documents::open_text(const QString& path) {
 }
 
 void Documents::show_script(std::string_view text, const QString& path) {
-    const QList<ScriptPage*> open = workspace_.findChildren<ScriptPage*>();
-    const auto found = std::ranges::find_if(open, [&](const ScriptPage* page) { return page->shows_file(path); });
-    ScriptPage* page = found != open.end() && !path.isEmpty() ? *found : nullptr;
+    auto* page = page_of_file<ScriptPage>(workspace_, path);
     if (page == nullptr) {
         page = new ScriptPage(session_, text, path);
         connect(page, &ScriptPage::buffer_requested, &workspace_, &Workspace::show_buffer);
@@ -83,11 +88,36 @@ void Documents::add_examples(QMenu& menu) {
     }
 }
 
-void Documents::new_kernel() {
-    auto* page = new KernelPage(session_);
-    connect(page, &KernelPage::form_requested, this, &Documents::form_requested);
-    workspace_.add_page(page, "kernel", "Kernel");
+void Documents::show_kernel(const QString& path) {
+    auto* page = page_of_file<KernelPage>(workspace_, path);
+    if (page == nullptr) {
+        page = new KernelPage(session_, path);
+        connect(page, &KernelPage::form_requested, this, &Documents::form_requested);
+        workspace_.add_page(page, "kernel", page->title());
+    }
+    workspace_.setCurrentWidget(page);
     page->setFocus();
+}
+
+void Documents::new_kernel() {
+    show_kernel({});
+}
+
+void Documents::save_kernels_and_log() {
+    for (KernelPage* page : workspace_.findChildren<KernelPage*>()) {
+        if (page->path().isEmpty() || !page->has_unsaved_work()) {
+            continue;
+        }
+        const QString problem = "“" + page->title() +
+                                "” has changes that are in no file.\nThe log keeps its own copy of each kernel that "
+                                "was built, so it may pass where that file would fail.";
+        const Decision decision = ask_to_keep(problem, "&Save the kernel too", "&Only the log", page);
+        if (decision == Decision::cancel || (decision == Decision::keep && !page->save())) {
+            workspace_.setCurrentWidget(page);
+            return;
+        }
+    }
+    choose_and_save();
 }
 
 bool Documents::save(const QString& path) {

@@ -31,7 +31,8 @@ public:
     /// The buffer in front.
     void choose_and_save_buffer(bool only_selection);
     bool save(const QString& path);
-    bool choose_and_save();
+    /// Offers to save edited kernels first.
+    void save_kernels_and_log();
     /// False if the user would rather keep the log.
     bool may_lose_log();
     /// What a feature does outside the log, which closing the window would end or lose.
@@ -52,6 +53,8 @@ signals:
 
 private:
     void open_text(const QString& path);
+    bool choose_and_save();
+    void show_kernel(const QString& path);
     void show_script(std::string_view text, const QString& path);
 
     Session& session_;

@@ -1,11 +1,9 @@
 // What is asked before the window closes, or turns to other devices.
 #include "window/documents.hpp"
 
-#include "script/script_editor.hpp"
+#include "common/editor_page.hpp"
+#include "common/question.hpp"
 #include "session/strings.hpp"
-
-#include <QMessageBox>
-#include <QPushButton>
 
 namespace bufscope::ui {
 namespace {
@@ -23,30 +21,8 @@ QStringList names_of(const std::vector<Documents::Work>& all, std::function<bool
 }
 
 /// An empty list needs no question.
-bool agrees(const QString& problem, const QStringList& list, const QString& go_on, QWidget* window) {
-    if (list.isEmpty()) {
-        return true;
-    }
-    QMessageBox box(QMessageBox::Warning, "Bufscope", problem + "\n\n" + list.join('\n'), QMessageBox::Cancel, window);
-    box.setTextFormat(Qt::PlainText);
-    const QPushButton* agreed = box.addButton(go_on, QMessageBox::DestructiveRole);
-    box.setDefaultButton(QMessageBox::Cancel);
-    box.exec();
-    return box.clickedButton() == agreed;
-}
-
-bool may_lose_edits(Page& page, const QString& title) {
-    auto* script = page.findChild<ScriptEditor*>(); // A kernel's editor writes no file.
-    QMessageBox box(QMessageBox::Warning, "Bufscope", "“" + title + "” has changes that are in no file.",
-                    QMessageBox::Discard | QMessageBox::Cancel, page.window());
-    box.setTextFormat(Qt::PlainText);
-    box.setDefaultButton(script != nullptr ? box.addButton(QMessageBox::Save)
-                                           : qobject_cast<QPushButton*>(box.button(QMessageBox::Cancel)));
-    const int answer = box.exec();
-    if (answer == QMessageBox::Save) {
-        emit script->save_requested();
-    }
-    return answer == QMessageBox::Discard || (answer == QMessageBox::Save && !page.has_unsaved_work());
+bool agrees_to_all(const QString& problem, const QStringList& list, const QString& go_on, QWidget* window) {
+    return list.isEmpty() || agrees(problem + "\n\n" + list.join('\n'), go_on, window);
 }
 
 } // namespace
@@ -54,7 +30,8 @@ bool may_lose_edits(Page& page, const QString& title) {
 bool Documents::may_change_devices() {
     std::vector<Work> bound = work_;
     std::erase_if(bound, [](const Work& work) { return !work.bound_to_devices; });
-    return agrees(unsaved_results, names_of(bound, &Work::unsaved), "&Discard", notice_.window()) && may_lose_log();
+    return agrees_to_all(unsaved_results, names_of(bound, &Work::unsaved), "&Discard", notice_.window()) &&
+           may_lose_log();
 }
 
 // Nothing is stopped here, since a later question may yet keep the window open. The workers end with their owners.
@@ -63,19 +40,19 @@ bool Documents::may_quit() {
     if (session_.busy()) {
         running.push_front(shortened(session_.activity().toStdString(), 100));
     }
-    if (!agrees("This has not ended yet:", running, "&Stop and quit", notice_.window()) ||
-        !agrees(unsaved_results, names_of(work_, &Work::unsaved), "&Discard and quit", notice_.window())) {
+    if (!agrees_to_all("This has not ended yet:", running, "&Stop and quit", notice_.window()) ||
+        !agrees_to_all(unsaved_results, names_of(work_, &Work::unsaved), "&Discard and quit", notice_.window())) {
         return false;
     }
     // A running script may open and close tabs while a question waits.
-    QList<QPointer<Page>> pages;
+    QList<QPointer<EditorPage>> pages;
     for (int index = 0; index < workspace_.count(); ++index) {
-        pages.push_back(qobject_cast<Page*>(workspace_.widget(index)));
+        pages.push_back(qobject_cast<EditorPage*>(workspace_.widget(index)));
     }
-    for (const QPointer<Page>& page : pages) {
+    for (const QPointer<EditorPage>& page : pages) {
         if (page && page->has_unsaved_work()) {
             workspace_.setCurrentWidget(page);
-            if (!may_lose_edits(*page, workspace_.tabText(workspace_.indexOf(page)).replace("&&", "&").remove(" •"))) {
+            if (!page->may_close()) {
                 return false;
             }
         }

@@ -82,7 +82,7 @@ void MainWindow::add_file_menu(QToolBar& tools) {
     connect(workspace_, &Workspace::selection_changed, this, follow_tab);
     follow_tab();
     QAction* save = menu->addAction(line_icon("save"), "&Save the log as a script…", QKeySequence::Save, documents_,
-                                    &Documents::choose_and_save);
+                                    &Documents::save_kernels_and_log);
     shell_->export_menu = menu->addMenu("E&xport");
     QAction* choose = tools.addAction(line_icon("save"), "Save");
     choose->setToolTip("Save the buffer, its selection or the log");

@@ -28,10 +28,27 @@ QString loss_cause(const Loss& loss) {
     if (loss.failure.native.empty() && !loss.link_failed) {
         text.remove(to_qt(" during " + quote(loss.command)));
     }
-    if (const QString call = to_qt(loss.last_call); call.contains('(')) {
-        text.replace(call.chopped(1), call.section('(', 0, 0) + "(…)");
+    for (const QString& call : {to_qt(loss.last_call), to_qt(loss.unfinished_call)}) {
+        if (call.contains('(')) {
+            text.replace(call.chopped(1), call.section('(', 0, 0) + "(…)");
+        }
+    }
+    // A driver's output may be longer than the window has room for.
+    text = shortened(text.toStdString(), 500);
+    return text;
+}
+
+/// A failed driver has a banner of its own, with buttons in place of the command line's advice.
+QString start_failure_text(const Session& session) {
+    QString text = failure_text(session.loss().failure);
+    for (const Problem& problem : session.catalog().problems) {
+        text.remove(to_qt(". " + problem.source + ": " + problem.message));
     }
     return text;
+}
+
+std::string fallback_device(const Session& session) {
+    return session.catalog().devices.empty() ? "host" : session.catalog().devices.front().id;
 }
 
 /// The first of the last rows, all of which failed with the worker.
@@ -56,7 +73,13 @@ RecoveryBanner::RecoveryBanner(Session& session, QWidget* parent)
     connect(&session, &Session::state_changed, this, &RecoveryBanner::follow_state);
     connect(&session.replay(), &Replay::ended, this, &RecoveryBanner::report_replay);
     connect(replay_, &QPushButton::clicked, &session.replay(), &Replay::recover);
-    connect(restart_, &QPushButton::clicked, this, &RecoveryBanner::empty_restart_requested);
+    connect(restart_, &QPushButton::clicked, this, [this] {
+        if (session_.lacks_device()) {
+            session_.run({"use", {fallback_device(session_)}});
+        } else {
+            emit empty_restart_requested();
+        }
+    });
     connect(calls_, &QPushButton::clicked, this, [this] {
         if (auto* show = window()->findChild<QAction*>("show_trace")) {
             show->trigger();
@@ -80,11 +103,14 @@ void RecoveryBanner::follow_state() {
         offer({replay_, restart_, calls_});
         break;
     case Session::State::failed_to_start:
-        complain("The worker could not start.\n" + failure_text(loss.failure));
-        restart_->setText(session_.discovery() && loss.failure.code == ErrorCode::no_such_device
-                              ? "Use the first device"
-                              : "Try again");
+        complain("The worker could not start.\n" + start_failure_text(session_) +
+                 (session_.lacks_device() ? ". Double-click a device to start with it." : ""));
+        restart_->setText(session_.lacks_device() ? "Use " + to_qt(fallback_device(session_)) : "Try again");
         offer({restart_});
+        break;
+    case Session::State::suspended:
+        offer({});
+        inform("The worker is stopped while its card is tested. The log will rebuild your buffers afterwards.");
         break;
     case Session::State::starting:
         offer({});

@@ -3,6 +3,7 @@
 #include "commands/description.hpp"
 #include "common/theme.hpp"
 #include "session/strings.hpp"
+#include "session/vocabulary.hpp"
 
 #include <QRegularExpression>
 #include <QTextBrowser>
@@ -40,8 +41,10 @@ QString command_html(const Description& command) {
 
 ReferencePage::ReferencePage(QWidget* parent) : Page(parent) {
     QString html = "<p>A range is " + code_html("a") + ", " + code_html("a[2:4]") + ", " + code_html("a[3:]") + " or " +
-                   code_html("a[4GiB:+16]") + ". A bare number counts elements, and one with a unit counts bytes. " +
-                   code_html("expect-error CODE") + " before a command fails unless it is refused with that code.</p>";
+                   code_html("a[4GiB:+16]") + ". A bare number counts elements, and one with a unit counts bytes.</p>";
+    for (const Prefix& prefix : prefixes) {
+        html += "<p>" + code_html(prefix.usage) + ' ' + help_html(prefix.help) + "</p>";
+    }
     std::string group;
     for (const Description& command : descriptions()) {
         if (std::exchange(group, command.group) != command.group) {

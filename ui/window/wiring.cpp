@@ -124,7 +124,7 @@ void MainWindow::run_command(const Command& command) {
 
 void MainWindow::show_outcome(const Command& command, const Result& result) {
     if (result.analysis) {
-        workspace_->show_buffer(result.subject.name);
+        workspace_->show_subject(result);
     } else {
         workspace_->show_effect(command, result);
     }

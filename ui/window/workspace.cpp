@@ -3,7 +3,6 @@
 #include "session/strings.hpp"
 #include "stepping/model/effects.hpp"
 
-#include <QMessageBox>
 #include <QScopedValueRollback>
 #include <QTabBar>
 #include <QToolButton>
@@ -60,16 +59,9 @@ void Workspace::add_page(Page* page, const QString& icon, const QString& title) 
 }
 
 void Workspace::close_page(int index) {
-    auto* page = qobject_cast<Page*>(widget(index));
-    if (page == nullptr) {
-        return;
+    if (auto* page = qobject_cast<Page*>(widget(index)); page != nullptr && page->may_close()) {
+        remove_page(page);
     }
-    if (page->has_unsaved_work() &&
-        QMessageBox::warning(this, "Bufscope", "This tab has changes that are in no file. Close it?",
-                             QMessageBox::Discard | QMessageBox::Cancel, QMessageBox::Cancel) != QMessageBox::Discard) {
-        return;
-    }
-    remove_page(page);
 }
 
 void Workspace::remove_page(QWidget* page) {
@@ -122,6 +114,11 @@ void Workspace::show_effect(const Command& command, const Result& result) {
     if (const std::optional<EffectPlace> place = locate_effect(session_, command, result)) {
         show_buffer(place->buffer->name)->grid().reveal(place->offset_bytes);
     }
+}
+
+void Workspace::show_subject(const Result& result) {
+    const QScopedValueRollback automatic(switching_, true);
+    show_buffer(result.subject.name);
 }
 
 void Workspace::highlight(const std::vector<Touch>& touches) {

@@ -22,6 +22,8 @@ public:
     BufferPage* show_buffer(const std::string& name);
     /// Shows the bytes that a command made, wrote or read, if they still have a name.
     void show_effect(const Command& command, const Result& result);
+    /// Shows the buffer that an analysis was about. As with an effect, no form takes that for the user's choice.
+    void show_subject(const Result& result);
 
     Page* current_page() const { return qobject_cast<Page*>(currentWidget()); }
     BufferPage* current_buffer() const { return qobject_cast<BufferPage*>(currentWidget()); }

@@ -34,7 +34,9 @@ GridLayout::GridLayout(const Inspection& inspection, int width) : inspection_(&i
     shaped_ = !records_ && frame.has_rows() && (frame.custom || !hex_);
     value_width_ = settings.notation.width(frame.type.scalar);
     if (reference != nullptr && !reference->alike()) {
-        value_width_ = std::max(value_width_, settings.notation.width(reference->stretch().type.scalar));
+        const Type type = reference->stretch().type;
+        const int lane_width = settings.notation.width(type.scalar);
+        value_width_ = std::max(value_width_, reference->mixed() && type.complex ? 2 * lane_width + 1 : lane_width);
     }
     row_bytes_ = records_ ? inspection.record().bytes : shaped_ ? frame.pitch * frame.type.bytes() : frame.type.bytes();
     offset_width_ = std::max(6, static_cast<int>(QString::number(size, 16).size()));

@@ -48,7 +48,7 @@ void CheckRuns::list_devices(const Catalog& catalog, const std::string& machine)
 }
 
 void CheckRuns::start(WorkerSettings settings, const Discovery& discovery, const check::Request& request,
-                      const std::vector<std::string>& device_ids) {
+                      const std::vector<std::string>& device_ids, Session::Suspension suspension) {
     if (std::exchange(running_, true)) {
         return;
     }
@@ -57,6 +57,7 @@ void CheckRuns::start(WorkerSettings settings, const Discovery& discovery, const
             device = {DeviceCheck::State::waiting, {.request = request, .device = device.outcome.device}};
         }
     }
+    suspension_ = std::move(suspension);
     settings.trace = nullptr; // Its calls would push the session's own out within a second.
     thread_ =
         std::jthread([this, settings, discovery, asked = request, device_ids](const std::stop_token& stop) mutable {
@@ -66,6 +67,7 @@ void CheckRuns::start(WorkerSettings settings, const Discovery& discovery, const
             }
             const auto end = [this] {
                 running_ = false;
+                suspension_.reset();
                 emit progressed();
             };
             QMetaObject::invokeMethod(this, end, Qt::QueuedConnection);
@@ -79,8 +81,7 @@ void CheckRuns::cancel() {
 }
 
 bool CheckRuns::unsaved() const {
-    return std::ranges::any_of(
-        devices_, [](const DeviceCheck& device) { return !device.saved && !device.outcome.findings.empty(); });
+    return std::ranges::any_of(devices_, &DeviceCheck::unsaved);
 }
 
 void CheckRuns::mark_saved() {

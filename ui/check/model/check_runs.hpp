@@ -1,6 +1,7 @@
 #pragma once
 
 #include "check/check.hpp"
+#include "session/session.hpp"
 
 #include <QObject>
 
@@ -20,6 +21,8 @@ struct DeviceCheck {
     QString failure = {};
     bool saved = false;
 
+    /// A check that found nothing is no loss.
+    bool unsaved() const { return !saved && !outcome.findings.empty(); }
     const check::Tally* tally(check::Area area) const;
     /// One line on how it stands.
     QString summary() const;
@@ -33,14 +36,13 @@ public:
 
     /// A device keeps its results as long as it keeps its id, which their scripts name.
     void list_devices(const Catalog& catalog, const std::string& machine);
-    /// Does nothing while it is running.
+    /// Does nothing while it is running. It keeps the suspension until its workers have gone.
     void start(WorkerSettings settings, const Discovery& discovery, const check::Request& request,
-               const std::vector<std::string>& device_ids);
+               const std::vector<std::string>& device_ids, Session::Suspension suspension = nullptr);
     /// What was found stays. It does not wait.
     void cancel();
 
     bool running() const { return running_; }
-    /// A check that found nothing is no loss.
     bool unsaved() const;
     /// Of those that have ended.
     void mark_saved();
@@ -60,6 +62,7 @@ private:
     std::vector<DeviceCheck> devices_;
     std::string machine_;
     bool running_ = false;
+    Session::Suspension suspension_;
     std::jthread thread_; ///< Last, so that it ends before the rest goes.
 };
 

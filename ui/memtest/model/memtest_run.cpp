@@ -1,7 +1,6 @@
 #include "memtest/model/memtest_run.hpp"
 
 #include "core/memtest_names.hpp"
-#include "session/strings.hpp"
 
 namespace bufscope::ui {
 
@@ -12,13 +11,15 @@ MemtestRun::MemtestRun(QObject* parent) : QObject(parent) {
     connect(&patience_, &QTimer::timeout, this, [this] { end(Failure{ErrorCode::cancelled}); });
 }
 
-void MemtestRun::start(const WorkerSettings& settings, const Discovery& discovery, const MemtestRequest& request) {
+void MemtestRun::start(const WorkerSettings& settings, const Discovery& discovery, const MemtestRequest& request,
+                       Session::Suspension suspension) {
     if (running_) {
         return;
     }
     requested_tests(request);
     link_.set_settings(settings);
     link_.start(discovery, request.device, {});
+    suspension_ = std::move(suspension);
     request_ = request;
     begun_ = false;
     failure_.reset();
@@ -26,7 +27,7 @@ void MemtestRun::start(const WorkerSettings& settings, const Discovery& discover
     const auto take = [this](MemtestUpdate update) {
         result_ = std::move(update);
         if (!std::exchange(begun_, true)) {
-            saved_errors_ = 0;
+            saved_faults_ = 0;
             emit began();
         }
         emit changed();
@@ -35,6 +36,10 @@ void MemtestRun::start(const WorkerSettings& settings, const Discovery& discover
     id_ = link_.client()->memtest(request, link_.queued<MemtestUpdate>(take),
                                   link_.queued<std::optional<Failure>>(ended));
     emit changed();
+}
+
+std::uint64_t MemtestRun::fault_count() const {
+    return result_.errors + result_.ecc.corrected.value_or(0) + result_.ecc.uncorrected.value_or(0);
 }
 
 void MemtestRun::cancel() {
@@ -47,17 +52,14 @@ void MemtestRun::cancel() {
 
 void MemtestRun::end(std::optional<Failure> failure) {
     patience_.stop();
-    const bool cancelled = failure && failure->code == ErrorCode::cancelled;
-    if (result_.state == MemtestUpdate::State::running) {
-        result_.state = cancelled ? MemtestUpdate::State::cancelled : MemtestUpdate::State::failed;
+    if (failure && begun_) {
+        result_.end_with({failure->code, failure->message, failure->native});
     }
-    failure_ = cancelled ? std::nullopt : std::move(failure);
-    if (failure_ && begun_) {
-        result_.notes.push_back(capitalised(to_qt(failure_->message)).toStdString());
-    }
+    failure_ = failure && failure->code == ErrorCode::cancelled ? std::nullopt : std::move(failure);
     // The next test must find the memory free.
     link_.stop([this] {
         running_ = false;
+        suspension_.reset();
         emit changed();
     });
 }

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "session/worker_link.hpp"
+#include "session/session.hpp"
 
 #include <QTimer>
 
@@ -13,8 +13,9 @@ class MemtestRun : public QObject {
 public:
     explicit MemtestRun(QObject* parent = nullptr);
 
-    /// Throws for a bad request, or if no worker starts.
-    void start(const WorkerSettings& settings, const Discovery& discovery, const MemtestRequest& request);
+    /// Throws for a bad request, or if no worker starts. It keeps the suspension until its worker has gone.
+    void start(const WorkerSettings& settings, const Discovery& discovery, const MemtestRequest& request,
+               Session::Suspension suspension = nullptr);
     void cancel();
 
     bool running() const { return running_; }
@@ -26,8 +27,8 @@ public:
     /// Why it ended, unless it came to its end or was cancelled.
     const std::optional<Failure>& failure() const { return failure_; }
     /// A test that found nothing is no loss.
-    bool unsaved() const { return result_.errors > saved_errors_; }
-    void mark_saved() { saved_errors_ = result_.errors; }
+    bool unsaved() const { return fault_count() > saved_faults_; }
+    void mark_saved() { saved_faults_ = fault_count(); }
     int worker_process_id() const { return link_.client() != nullptr ? link_.client()->process_id() : 0; }
 
 signals:
@@ -37,12 +38,14 @@ signals:
 
 private:
     void end(std::optional<Failure> failure);
+    std::uint64_t fault_count() const;
 
     MemtestRequest request_;
     MemtestUpdate result_;
     std::optional<Failure> failure_;
     bool running_ = false, begun_ = false;
-    std::uint64_t saved_errors_ = 0;
+    std::uint64_t saved_faults_ = 0;
+    Session::Suspension suspension_;
     RequestId id_ = 0;
     QTimer patience_;
     WorkerLink link_{WorkerSettings{}}; ///< Last, so that no callback outlives the rest.

@@ -61,6 +61,7 @@ Sheet device_sheet(const DeviceInfo& device, const Inventory& inventory) {
         }
     }
     sheet.add(RowStyle::heading, "Abilities");
+    add_offer(sheet, "Built-in kernels", device.builtin_kernels.available, device.builtin_kernels.reason);
     add_offer(sheet, "Your kernels", device.user_kernels.available, device.user_kernels.reason);
     add_offer(sheet, "Out of order", device.out_of_order_queues.available, device.out_of_order_queues.reason);
     add_offer(sheet, "Device clock", device.device_clock.available, device.device_clock.reason);
@@ -70,6 +71,12 @@ Sheet device_sheet(const DeviceInfo& device, const Inventory& inventory) {
     add_or_unknown(sheet, "API", to_qt(device.api_version), no_driver);
     add_or_unknown(sheet, "Version", to_qt(device.driver_version), no_driver);
     add_or_unknown(sheet, "PCI address", to_qt(device.pci_address), "it has none, or " + untold);
+    if (!device.uuid.empty()) {
+        sheet.add("UUID", to_qt(device.uuid));
+    }
+    if (device.exclusive) {
+        sheet.add("Compute mode", "exclusive: only one process can use it at a time");
+    }
     if (!device.extensions.empty()) {
         sheet.add(RowStyle::heading, "Extensions");
         sheet.add(RowStyle::code, to_qt(device.extensions).join('\n'));

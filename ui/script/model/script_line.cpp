@@ -2,6 +2,7 @@
 
 #include "commands/description.hpp"
 #include "core/text.hpp"
+#include "session/vocabulary.hpp"
 
 #include <QRegularExpression>
 
@@ -59,7 +60,7 @@ public:
         if (!named_) {
             const QString lower = text.toLower();
             wants_code_ = lower == "expect-error";
-            named_ = !wants_code_ && lower != "unchecked";
+            named_ = std::ranges::none_of(prefixes, [&](const Prefix& prefix) { return lower == prefix.name; });
             command_ = description_of(lower);
             return !named_ || command_ != nullptr || lower == "bufscope" ? Token::Sort::command : Token::Sort::name;
         }
@@ -118,7 +119,7 @@ void declare_name(const QString& line, Inventory& names) {
             names.events.push_back({.name = match.captured(1).toStdString()});
         }
     }
-    static const QRegularExpression start(R"(^\s*(?:unchecked\s+)?([\w-]+)\s+(\w+))");
+    static const QRegularExpression start(R"(^\s*(?:expect-race\s+)?(?:unchecked\s+)?([\w-]+)\s+(\w+))");
     const QRegularExpressionMatch match = start.match(line);
     const Description* command = match.hasMatch() ? description_of(match.captured(1)) : nullptr;
     if (command == nullptr || command->arguments.empty() || command->arguments.front().role != Role::new_name) {

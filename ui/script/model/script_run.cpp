@@ -8,6 +8,7 @@
 
 #include <algorithm>
 #include <limits>
+#include <span>
 
 namespace bufscope::ui {
 namespace {
@@ -105,6 +106,29 @@ QTextBlock ScriptRun::first_edited() const {
         }
     }
     return {};
+}
+
+ScriptRun::Doubt ScriptRun::first_doubt() const {
+    const LogModel& log = session_.log();
+    Doubt unfinished;
+    for (const RanLine& ran : std::span(ran_).first(done_)) {
+        if (!log.is_live(ran.row)) {
+            continue;
+        }
+        const Result& result = log.entry(ran.row).result;
+        const auto line = [&] { return script_.document().findBlock(ran.start); };
+        if (result.error) {
+            return {line(), "failed: " + failure_text(*result.error), true};
+        }
+        if (const LogModel::Warning race = log.warning(ran.row); race.level == LogModel::Warning::Level::finding) {
+            const QString start = QString("fails the script, as row %1 of the log. ").arg(ran.row + 1);
+            return {line(), start + race.text + " If the race is meant, put expect-race before the line.", true};
+        }
+        if (result.pending && !unfinished.line.isValid()) {
+            unfinished = {line(), "has work that has not ended yet."};
+        }
+    }
+    return unfinished;
 }
 
 void ScriptRun::run() {

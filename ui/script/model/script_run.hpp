@@ -35,6 +35,13 @@ public:
     std::optional<int> last_row() const;
     /// The first line that succeeded and has been edited since, if any has.
     QTextBlock first_edited() const;
+    /// Why `bufscope-cli run` would not pass the lines that are in effect.
+    struct Doubt {
+        QTextBlock line;     ///< Invalid if it would.
+        QString reason;      ///< It continues "Line 3".
+        bool failed = false; ///< Otherwise the line's work may yet end well.
+    };
+    Doubt first_doubt() const;
 
 signals:
     /// Not emitted for every line of a fast run. `moved` is false if it was only the text that changed.

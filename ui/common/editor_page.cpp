@@ -1,0 +1,113 @@
+#include "common/editor_page.hpp"
+
+#include "common/question.hpp"
+#include "common/theme.hpp"
+#include "files/atomic_file.hpp"
+#include "session/strings.hpp"
+
+#include <QCoreApplication>
+#include <QFileDialog>
+#include <QKeyEvent>
+#include <QMenu>
+#include <QToolButton>
+
+namespace bufscope::ui {
+namespace {
+
+/// Examples and findings open from a `QTemporaryDir`, which goes when the window does.
+bool is_scratch_file(const QString& path) {
+    return path.startsWith(QDir::tempPath() + '/' + QCoreApplication::applicationName() + '-') || path.startsWith(':');
+}
+
+} // namespace
+
+EditorPage::EditorPage(QString noun, const QString& path, QWidget* parent)
+    : Page(parent), noun_(std::move(noun)), path_(path.isEmpty() ? path : QFileInfo(path).absoluteFilePath()),
+      stamp_(FileStamp::of(path)) {}
+
+QString EditorPage::title() const {
+    return path_.isEmpty() ? capitalised(noun_) : QFileInfo(path_).fileName();
+}
+
+void EditorPage::name_tab() {
+    setWindowTitle(has_unsaved_work() ? title() + " •" : title());
+}
+
+bool EditorPage::shows_file(const QString& path) const {
+    return !path.isEmpty() && path_ == QFileInfo(path).absoluteFilePath() && stamp_ == FileStamp::of(path);
+}
+
+bool EditorPage::event(QEvent* event) {
+    const bool pressed = event->type() == QEvent::KeyPress;
+    // Elsewhere in the window, this key saves the log.
+    if ((!pressed && event->type() != QEvent::ShortcutOverride) ||
+        !static_cast<QKeyEvent*>(event)->matches(QKeySequence::Save)) {
+        return Page::event(event);
+    }
+    event->accept();
+    if (pressed) {
+        save();
+    } else {
+        setFocus(); // The editor passes the key on, and a combo box would not.
+    }
+    return true;
+}
+
+QToolButton* EditorPage::make_save_button() {
+    auto* button = new QToolButton;
+    button->setIcon(line_icon("save"));
+    button->setText("Save " + noun_);
+    button->setToolTip("Save the " + noun_ + " (Ctrl+S)");
+    button->setAutoRaise(true);
+    button->setFocusPolicy(Qt::TabFocus);
+    button->setPopupMode(QToolButton::MenuButtonPopup);
+    button->setMenu(new QMenu(button));
+    button->menu()->addAction("Save &as…", this, &EditorPage::choose_and_save);
+    connect(button, &QToolButton::clicked, this, &EditorPage::save);
+    return button;
+}
+
+bool EditorPage::may_close() {
+    if (!has_unsaved_work()) {
+        return true;
+    }
+    const Decision decision =
+        ask_to_keep("“" + title() + "” has changes that are in no file.", "&Save", "&Discard", this);
+    return decision == Decision::lose || (decision == Decision::keep && save());
+}
+
+bool EditorPage::save() {
+    if (path_.isEmpty() || is_scratch_file(path_)) {
+        return choose_and_save();
+    }
+    const FileStamp now = FileStamp::of(path_);
+    return (now == stamp_ || !now.exists() ||
+            agrees("Something else has changed “" + title() + "” since it was opened or saved here.", "&Replace",
+                   this)) &&
+           save_as(path_);
+}
+
+bool EditorPage::choose_and_save() {
+    const FileType type = file_type();
+    QFileDialog dialog(this, "Save the " + noun_, {}, type.filter);
+    dialog.setAcceptMode(QFileDialog::AcceptSave);
+    dialog.setDefaultSuffix(QFileInfo(type.usual_name).suffix());
+    dialog.selectFile(path_.isEmpty() ? type.usual_name : is_scratch_file(path_) ? title() : path_);
+    return dialog.exec() == QDialog::Accepted && save_as(dialog.selectedFiles().front());
+}
+
+bool EditorPage::save_as(const QString& path) {
+    try {
+        files::write_text(path.toStdString(), text());
+    } catch (const Error& error) {
+        complain(failure_text(error));
+        return false;
+    }
+    path_ = QFileInfo(path).absoluteFilePath();
+    stamp_ = FileStamp::of(path);
+    mark_saved();
+    name_tab();
+    return true;
+}
+
+} // namespace bufscope::ui

@@ -1,0 +1,29 @@
+#include "common/question.hpp"
+
+#include <QMessageBox>
+#include <QPushButton>
+
+namespace bufscope::ui {
+
+bool agrees(const QString& problem, const QString& go_on, QWidget* parent) {
+    QMessageBox box(QMessageBox::Warning, "Bufscope", problem, QMessageBox::Cancel, parent->window());
+    box.setTextFormat(Qt::PlainText);
+    const QPushButton* agreed = box.addButton(go_on, QMessageBox::DestructiveRole);
+    box.setDefaultButton(QMessageBox::Cancel);
+    box.exec();
+    return box.clickedButton() == agreed;
+}
+
+Decision ask_to_keep(const QString& problem, const QString& keep, const QString& lose, QWidget* parent) {
+    QMessageBox box(QMessageBox::Warning, "Bufscope", problem, QMessageBox::Cancel, parent->window());
+    box.setTextFormat(Qt::PlainText);
+    box.setDefaultButton(box.addButton(keep, QMessageBox::AcceptRole));
+    box.addButton(lose, QMessageBox::DestructiveRole);
+    box.exec();
+    const QMessageBox::ButtonRole role = box.buttonRole(box.clickedButton());
+    return role == QMessageBox::AcceptRole        ? Decision::keep
+           : role == QMessageBox::DestructiveRole ? Decision::lose
+                                                  : Decision::cancel;
+}
+
+} // namespace bufscope::ui
