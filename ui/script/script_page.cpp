@@ -5,6 +5,7 @@
 #include "script/script_editor.hpp"
 #include "session/strings.hpp"
 
+#include <QAction>
 #include <QDir>
 #include <QPushButton>
 #include <QSplitter>

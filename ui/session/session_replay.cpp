@@ -26,6 +26,7 @@ void Session::resume() {
     if (state_ == State::suspended && suspension_.expired()) {
         state_ = State::lost;
         replay_->recover();
+        replay_->answer(true); // The user has agreed to this replay, however long it takes.
     }
 }
 
