@@ -99,9 +99,6 @@ void add_argument(Command& command, const Description& description, const Word& 
 }
 
 void check_complete(const Command& command, const Description& description) {
-    if (description.check != nullptr) {
-        description.check(command);
-    }
     const std::size_t given = command.arguments.size();
     if (given < description.arguments.size() && description.arguments[given].required) {
         refuse(ErrorCode::syntax, "{} is missing: write {}", description.arguments[given].name, description.usage());
@@ -218,6 +215,24 @@ std::optional<Command> parse_command(std::string_view line) {
     Command command = command_with_expected_error(std::span(words).subspan(expects_race ? 1 : 0));
     command.expects_race = expects_race;
     return command;
+}
+
+Command checked_command(const Command& command) {
+    std::vector<Word> words(command.unchecked ? 1 : 0, {.text = "unchecked"});
+    words.push_back({.text = command.op});
+    for (const std::string& argument : command.arguments) {
+        words.push_back({.text = argument});
+    }
+    for (const auto& [key, value] : command.options) {
+        if (key.empty()) {
+            refuse(ErrorCode::syntax, "{} has no option name before the =", quote(value));
+        }
+        words.push_back({.key = to_lower(key), .text = value});
+    }
+    Command checked = command_from(words);
+    checked.expected_error = command.expected_error;
+    checked.expects_race = command.expects_race;
+    return checked;
 }
 
 std::string to_text(const Command& command) {

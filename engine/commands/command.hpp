@@ -30,6 +30,9 @@ BUFSCOPE_MEMBERS(Command, op, arguments, options, expected_error, unchecked, exp
 /// Throws `syntax` or `too-large`.
 std::optional<Command> parse_command(std::string_view line);
 
+/// The same checks for a command that was not typed. It gives the command as `parse_command` would.
+Command checked_command(const Command& command);
+
 /// One line that `parse_command` reads back as the same command, quoted where needed.
 std::string to_text(const Command& command);
 

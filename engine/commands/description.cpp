@@ -28,9 +28,13 @@ std::string Description::usage() const {
     return text;
 }
 
-const Description& describe(std::string_view op) {
+const Description* find_description(std::string_view op) {
     const auto found = std::ranges::find(descriptions(), to_lower(op), &Description::op);
-    if (found != descriptions().end()) {
+    return found == descriptions().end() ? nullptr : &*found;
+}
+
+const Description& describe(std::string_view op) {
+    if (const Description* found = find_description(op)) {
         return *found;
     }
     std::vector<std::string> ops{"expect-race", "expect-error", "unchecked"};

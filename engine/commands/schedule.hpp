@@ -2,7 +2,7 @@
 #pragma once
 
 #include "core/footprint.hpp"
-#include "core/members.hpp"
+#include "core/hop.hpp"
 
 #include <bufscope/facts.hpp>
 
@@ -15,42 +15,6 @@ BUFSCOPE_MEMBERS(Touch, allocation, access, footprint)
 inline bool is_valid(const Touch& touch) {
     return is_in_address_order(touch.footprint);
 }
-
-/// A place that bytes come from, pass through or go to.
-struct Station {
-    enum class Sort {
-        buffer,
-        command, ///< Values that a command carries or shows.
-        file,
-        staging,   ///< Ordinary host memory that Bufscope takes for the while.
-        pinned,    ///< Likewise, pinned.
-        temporary, ///< Likewise, on `device`.
-        kernel,    ///< On `device`; on the host, its threads.
-        pages,     ///< Where managed memory is sent: `device`.
-    };
-
-    Sort sort = Sort::buffer;
-    std::string device = {};
-    std::uint64_t allocation = 0; ///< Of a buffer.
-
-    friend bool operator==(const Station&, const Station&) = default;
-};
-BUFSCOPE_MEMBERS(Station, sort, device, allocation)
-
-struct Hop {
-    enum class Load {
-        bytes,
-        possibly, ///< Only the kernel knows.
-        nothing,  ///< Zero-copy, or a map that has nothing to fetch or to bring back.
-    };
-
-    Station from, to;
-    std::string by = {}; ///< A driver call, or a few words.
-    Load load = Load::bytes;
-
-    friend bool operator==(const Hop&, const Hop&) = default;
-};
-BUFSCOPE_MEMBERS(Hop, from, to, by, load)
 
 /// A command first waits for the unfinished work on an allocation, as `clone` and `unmap` do.
 struct Drain {
@@ -98,6 +62,8 @@ struct Schedule {
     std::string event;           ///< The name that it gives its event, or its gate's.
     std::vector<std::string> after;
     std::vector<Drain> drains;
+    bool only_reads_back = false; ///< It brings bytes to the host, so it does not wait for unchecked reads of them.
+    std::string freed_buffer, freed_queue;
     std::uint64_t mapping = 0; ///< The allocation that a map makes. All work on that waits for the map.
     /// As `Report::touched`, but a buffer over host memory is given as that memory, and a map for writing writes.
     std::vector<Touch> accesses;
@@ -126,6 +92,7 @@ struct Schedule {
     }
 };
 BUFSCOPE_MEMBERS(Schedule, act, device, queue, out_of_order, unchecked, blocking, finishes_queue, is_launch,
-                 race_is_meant, event, after, drains, mapping, accesses, hops, moments)
+                 race_is_meant, event, after, drains, only_reads_back, freed_buffer, freed_queue, mapping, accesses,
+                 hops, moments)
 
 } // namespace bufscope

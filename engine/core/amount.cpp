@@ -121,15 +121,29 @@ std::uint64_t Amount::bytes(Type type) const {
     return counts_bytes ? number : checked_multiply(number, type.bytes());
 }
 
-std::vector<std::uint64_t> parse_shape(std::string_view text, Type type) {
+std::vector<Amount> parse_amounts(std::string_view text) {
     if (static_cast<std::size_t>(std::ranges::count(text, ',')) >= Layout::max_dimensions) {
         refuse(ErrorCode::too_large, "a shape has at most {} extents", Layout::max_dimensions);
     }
-    std::vector<std::uint64_t> shape;
-    for (const std::string& extent : split(text, ',')) {
-        shape.push_back(Amount::parse(extent).elements(type));
-    }
+    std::vector<Amount> amounts;
+    std::ranges::transform(split(text, ','), std::back_inserter(amounts), Amount::parse);
+    return amounts;
+}
+
+std::vector<std::uint64_t> shape_of(std::span<const Amount> extents, Type type) {
+    std::vector<std::uint64_t> shape(extents.size());
+    std::ranges::transform(extents, shape.begin(), [&](const Amount& extent) { return extent.elements(type); });
     return shape;
+}
+
+std::vector<std::uint64_t> strides_of(std::span<const Amount> strides, Type type) {
+    std::vector<std::uint64_t> bytes(strides.size());
+    std::ranges::transform(strides, bytes.begin(), [&](const Amount& stride) { return stride.bytes(type); });
+    return bytes;
+}
+
+std::vector<std::uint64_t> parse_shape(std::string_view text, Type type) {
+    return shape_of(parse_amounts(text), type);
 }
 
 std::string format_shape(std::span<const std::uint64_t> shape) {
@@ -155,7 +169,7 @@ std::string coordinates_text(std::uint64_t index, std::span<const std::uint64_t>
 
 Range Range::parse(std::string_view text) {
     const std::size_t open = text.find('[');
-    Range range{std::string(text.substr(0, open))};
+    Range range{.name = std::string(text.substr(0, open)), .text = std::string(text)};
     const bool bracketed = open != std::string_view::npos;
     if (!is_name(range.name) || (bracketed && !text.ends_with(']')) || std::ranges::count(text, ':') > 1) {
         refuse(ErrorCode::syntax, "{} is no range: write a, a[2:4], a[3:], a[4KiB:+16] or a[3,17]", quote(text));

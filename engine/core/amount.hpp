@@ -34,7 +34,12 @@ struct Amount {
     std::uint64_t bytes(Type type) const;
 };
 
-/// "480,640", or a single amount, as extents in elements.
+/// "480,640", or a single amount.
+std::vector<Amount> parse_amounts(std::string_view text);
+/// As extents in elements.
+std::vector<std::uint64_t> shape_of(std::span<const Amount> extents, Type type);
+/// As steps in bytes.
+std::vector<std::uint64_t> strides_of(std::span<const Amount> strides, Type type);
 std::vector<std::uint64_t> parse_shape(std::string_view text, Type type);
 std::string format_shape(std::span<const std::uint64_t> shape);
 /// "3,17,5" for a flat index. The first coordinate takes whatever the others leave.
@@ -47,6 +52,7 @@ struct Range {
     std::optional<Amount> end;
     bool end_is_length = false;
     std::vector<Amount> index; ///< One element, by flat index or by coordinates.
+    std::string text;          ///< As it was typed, for messages.
 
     struct Elements {
         std::uint64_t first = 0;

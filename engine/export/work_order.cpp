@@ -74,6 +74,7 @@ Schedule WorkOrder::work_of(const Command& command, const Effect& effect, const 
     if (op == "alloc" || op == "clone" || op == "move" || op == "save" || op == "unmap") {
         work.drains = {{allocation_of(effect.uses[op == "unmap" ? 1 : 0].ledger()), op != "unmap"}};
     }
+    work.only_reads_back = op == "read" || op == "expect";
     work.mapping = op == "map" ? allocation_of(*effect.made->root) : 0;
     for (const Use& use : effect.uses) {
         std::ranges::move(use.touches(), std::back_inserter(work.accesses));
@@ -126,7 +127,7 @@ bool WorkOrder::waits_for_ever(const Schedule& schedule) const {
 bool WorkOrder::would_deadlock(const Command& command, const Schedule& schedule) const {
     timeline::Ordering trial = ordering_;
     std::optional<JobId> job;
-    trial.add(schedule, command.op, [&](JobId id) { job = id; }, [](JobId) {});
+    trial.add(schedule, [&](JobId id) { job = id; }, [](JobId) {});
     return waits_for_ever(schedule) || (job && schedule.blocking && trial.job(*job).position == 0);
 }
 
@@ -137,7 +138,7 @@ void WorkOrder::add(Step& step, const Effect& effect, Schedule schedule, const o
             step.releases.push_back(freed.mapped());
         }
     };
-    ordering_.add(schedule, step.command.op, [&](JobId id) { job = id; }, released);
+    ordering_.add(schedule, [&](JobId id) { job = id; }, released);
     std::ranges::sort(step.releases);
     step.held = job && ordering_.job(*job).position == 0;
     if ((step.held && schedule.blocking) || waits_for_ever(schedule)) {

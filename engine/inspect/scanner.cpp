@@ -6,7 +6,6 @@
 #include "core/conversion.hpp"
 #include "core/trace.hpp"
 #include "core/values.hpp"
-#include "memory/route_notes.hpp"
 #include "memory/scheduler.hpp"
 
 #include <fmt/format.h>
@@ -80,13 +79,19 @@ Scanner::Scanner(const Inquiry& asked, Guard guard)
 
 detail::Plan Scanner::plan() const {
     detail::Plan plan{&detail::host_state(), Route::kernel, engine_.driver->kernel_call()};
+    const Station kernel{Station::Sort::kernel, engine_.info().id};
     for (const Side& side : sides_) {
         const bool travels = &side.subject.piece.engine() != &engine_;
         plan.route = travels ? Route::staged : plan.route;
+        detail::Way way(station_of(side.subject.piece));
         if (!side.direct) {
-            plan.notes.push_back(detail::route_note::copied_in_steps(&side != sides_.data()) + engine_.info().id);
+            plan.notes.push_back(fmt::format("the {} was copied in steps to a temporary on {}",
+                                             &side == sides_.data() ? "range" : "reference", kernel.device));
+            way.go({Station::Sort::temporary, kernel.device}, "copied in steps");
         }
+        detail::add_hops(plan.hops, way.go(kernel, "reads"));
     }
+    detail::add_hops(plan.hops, detail::Way(kernel).go({Station::Sort::command}, "only the answer"));
     return plan;
 }
 

@@ -14,11 +14,6 @@
 namespace bufscope {
 namespace {
 
-std::optional<double> real_option(const Call& call, std::string_view key) {
-    const std::optional<std::string> text = call.command.option(key);
-    return text ? std::optional(parse_double(*text)) : std::nullopt;
-}
-
 void shift_by(std::vector<std::uint64_t>& indexes, std::uint64_t by) {
     for (std::uint64_t& index : indexes) {
         index += by;
@@ -57,31 +52,26 @@ void inquire(Call& call, const NamedRange& range, Question question,
     }
 }
 
-void run_stats(Call& call) {
-    inquire(call, call.range(call.argument(0)), AskStats{});
+void run_stats(Call& call, const op::Stats& op) {
+    inquire(call, call.range(op.range), AskStats{});
 }
 
-void run_histogram(Call& call) {
-    const std::uint64_t bins = parse_count(call.command.option("bins").value_or("256"));
-    inquire(call, call.range(call.argument(0)),
-            AskHistogram{static_cast<std::uint32_t>(std::min<std::uint64_t>(bins, max_bins + 1)),
-                         real_option(call, "min"), real_option(call, "max")});
+void run_histogram(Call& call, const op::Histogram& op) {
+    inquire(call, call.range(op.range),
+            AskHistogram{static_cast<std::uint32_t>(std::min<std::uint64_t>(op.bins, max_bins + 1)), op.min, op.max});
 }
 
-void run_find(Call& call) {
-    const std::span values = call.arguments_from(1);
-    const NamedRange range = call.range(call.argument(0));
-    const auto text = [&](std::string_view key) { return call.command.option(key).value_or(""); };
-    const bool any = call.option_is("match", "any");
-    inquire(call, range, AskMatches{{values.begin(), values.end()}, any, text("min"), text("max"), text("bytes")});
-    if (!any && values.size() > range.part.type().lanes && call.result.analysis &&
+void run_find(Call& call, const op::Find& op) {
+    const NamedRange range = call.range(op.range);
+    inquire(call, range, op.question);
+    if (!op.question.any && op.question.values.size() > range.part.type().lanes && call.result.analysis &&
         std::get<Matches>(*call.result.analysis).count == 0) {
         call.result.summary += " for these values in a row; match=any finds each alone";
     }
 }
 
 AskComparison tolerances(const Call& call) {
-    return {.atol = real_option(call, "atol").value_or(0), .rtol = real_option(call, "rtol").value_or(0)};
+    return {.atol = call.op.atol.value_or(0), .rtol = call.op.rtol.value_or(0)};
 }
 
 inspect::Subject reference_for(const NamedRange& range, const NamedRange& other) {
@@ -99,9 +89,9 @@ inspect::Subject reference_for(const NamedRange& range, const NamedRange& other)
     return reference;
 }
 
-void run_compare(Call& call) {
-    const NamedRange range = call.range(call.argument(0));
-    inquire(call, range, tolerances(call), reference_for(range, call.range(call.argument(1))));
+void run_compare(Call& call, const op::Compare& op) {
+    const NamedRange range = call.range(op.range);
+    inquire(call, range, tolerances(call), reference_for(range, call.range(op.reference)));
 }
 
 void expect_finite(Call& call, const NamedRange& range) {
@@ -117,7 +107,7 @@ void expect_finite(Call& call, const NamedRange& range) {
         AskMatches{stats.infs == 0 ? std::vector<std::string>{"nan"} : std::vector<std::string>{"nan", "inf", "-inf"},
                    true});
     const std::vector<std::uint64_t>& first = std::get<Matches>(*call.result.analysis).first;
-    refuse(ErrorCode::mismatch, "{} has {} and {} among {}{}", quote(call.argument(0)), counted(stats.nans, "NaN"),
+    refuse(ErrorCode::mismatch, "{} has {} and {} among {}{}", quote(range.range.text), counted(stats.nans, "NaN"),
            counted(stats.infs, "infinity", "infinities"), counted(stats.count, "value"),
            first.empty() ? "" : ", the first at " + position_text(call.result.subject, first[0]));
 }
@@ -125,26 +115,27 @@ void expect_finite(Call& call, const NamedRange& range) {
 void expect_close(Call& call, const NamedRange& range, const inspect::Subject& reference, std::string_view what) {
     inquire(call, range, tolerances(call), reference);
     if (call.result.analysis && std::get<Comparison>(*call.result.analysis).differing != 0) {
-        refuse(ErrorCode::mismatch, "{} does not match {}: {}", quote(call.argument(0)), what, call.result.summary);
+        refuse(ErrorCode::mismatch, "{} does not match {}: {}", quote(range.range.text), what, call.result.summary);
     }
 }
 
-void run_expect(Call& call) {
-    const NamedRange range = call.range(call.argument(0));
+void run_expect(Call& call, const op::Expect& op) {
+    const NamedRange range = call.range(op.range);
     const Type type = range.part.type();
-    const std::optional<std::string> from = call.command.option("from");
+    const std::optional<Range>& from = call.op.from;
+    call.result.schedule.only_reads_back = true;
     const std::optional<inspect::Subject> reference =
         from ? std::optional(reference_for(range, call.range(*from))) : std::nullopt;
-    if (call.option_is("finite", "yes")) {
+    if (op.finite) {
         expect_finite(call, range);
     }
     if (reference) {
-        expect_close(call, range, *reference, quote(*from));
-    } else if (call.command.option("atol") || call.command.option("rtol")) {
-        const std::vector<std::byte> wanted = expected_values(call, type, range.part.size_bytes());
+        expect_close(call, range, *reference, quote(from->text));
+    } else if (call.op.atol || call.op.rtol) {
+        const std::vector<std::byte> wanted = expected_values(op, type, range.part.size_bytes());
         expect_close(call, range, detail::borrow_host(wanted, type), "the values");
-    } else if (!call.arguments_from(1).empty()) {
-        expect_values(call, type, range.first, range.part.size_bytes(), [&](std::vector<std::byte>& found) {
+    } else if (!op.values.empty()) {
+        expect_values(call, op, type, range.first, range.part.size_bytes(), [&](std::vector<std::byte>& found) {
             // A copy, since `host=` does not bind `expect`.
             How how = call.how();
             how.via = Route::automatic;
@@ -156,11 +147,7 @@ void run_expect(Call& call) {
 } // namespace
 
 Handlers analysis_handlers() {
-    return {{"stats", run_stats},
-            {"histogram", run_histogram},
-            {"find", run_find},
-            {"compare", run_compare},
-            {"expect", run_expect}};
+    return handler_table(run_stats, run_histogram, run_find, run_compare, run_expect);
 }
 
 Answer Interpreter::query(const Query& request) {

@@ -1,5 +1,4 @@
 // The commands that make, move and free buffers.
-#include "commands/options.hpp"
 #include "core/catalog.hpp"
 #include "core/errors.hpp"
 #include "core/text.hpp"
@@ -29,42 +28,51 @@ void require_unmapped(const std::string& name, const NamedBuffer& named, std::st
     }
 }
 
-void run_use(Call& call) {
+std::optional<AnyBuffer> source_of(const Call& call) {
+    return call.op.from ? std::optional(call.range(*call.op.from).part) : std::nullopt;
+}
+
+AnyBuffer made_from(Call& call, Type type, const std::vector<std::uint64_t>& shape, const Placement& placement,
+                    const AnyBuffer& source) {
+    AnyBuffer made(type, shape, placement, source);
+    if (std::vector<Hop>& hops = call.result.schedule.hops; hops.empty()) {
+        const bool shares = backend::uses_host_memory(placement.kind);
+        hops = detail::Way(detail::station_of(source))
+                   .go(detail::station_of(made), shares ? "uses the same memory" : "copied at creation",
+                       shares ? Hop::Load::nothing : Hop::Load::bytes);
+    }
+    return made;
+}
+
+void run_use(Call& call, const op::Use& use) {
     // The device stays closed, so that a card gets no context until it is used.
     const std::string spelling =
-        to_lower(call.argument(0)) == "default" ? call.names.defaults().device : to_lower(call.argument(0));
+        to_lower(use.device) == "default" ? call.names.defaults().device : to_lower(use.device);
     const DeviceInfo device =
         spelling == "host" || spelling == "cpu" ? Device::host().info() : find_device(catalog(), spelling);
-    call.command.arguments[0] = call.result.device = device.id;
+    call.op.pin_device(call.result.device = device.id);
     call.result.summary = fmt::format("{} ({})", device.id, device.name);
-    const Route via = parse_route(call.command.option("via").value_or("auto"));
     if (!call.dry_run) {
-        call.names.set_defaults({device.id, via});
+        call.names.set_defaults({device.id, call.op.via.value_or(Route::automatic)});
     }
 }
 
-void run_alloc(Call& call) {
-    call.names.buffers.require_unused(call.argument(0));
-    const Type type = Type::parse(call.argument(1));
-    std::vector<std::uint64_t> shape;
-    try {
-        shape = parse_shape(call.argument(2), type);
-    } catch (const Error& error) {
-        throw error.code() == ErrorCode::out_of_range
-            ? Error(ErrorCode::out_of_memory, fmt::format("no device has that much memory: {}", error.what()))
-            : error;
+void run_alloc(Call& call, const op::Alloc& alloc) {
+    call.names.buffers.require_unused(alloc.name);
+    if (alloc.extent.beyond_largest) {
+        refuse(ErrorCode::syntax, "only a driver can be asked for its largest buffer, and the host has none");
     }
-    const Placement placement = call.placement({.on = call.target_device()}, type);
-    const std::optional<std::string> from = call.command.option("from");
-    const std::optional<AnyBuffer> source = from ? std::optional(call.range(*from).part) : std::nullopt;
-    if (!only_checked(call, type, shape, placement)) {
-        call.name_buffer(call.argument(0),
-                         {source ? AnyBuffer(type, shape, placement, *source) : AnyBuffer(type, shape, placement)});
+    const std::vector<std::uint64_t> shape = shape_of(alloc.extent.shape, alloc.type);
+    const Placement placement = call.placement({.on = call.target_device()}, alloc.type);
+    const std::optional<AnyBuffer> source = source_of(call);
+    if (!only_checked(call, alloc.type, shape, placement)) {
+        call.name_buffer(alloc.name, {source ? made_from(call, alloc.type, shape, placement, *source)
+                                             : AnyBuffer(alloc.type, shape, placement)});
     }
 }
 
-void run_free(Call& call) {
-    const std::string& name = call.argument(0);
+void run_free(Call& call, const op::Free& free) {
+    const std::string& name = free.name;
     Names& names = call.names;
     const auto release = [&](auto& table) {
         if (!call.dry_run) {
@@ -76,81 +84,81 @@ void run_free(Call& call) {
         if (!call.dry_run) {
             std::erase_if(names.freed_queues, detail::has_nothing_to_report);
             names.freed_queues.push_back(*queue);
+            call.result.schedule.freed_queue = name;
         }
         release(names.queues);
-    } else if (!is_buffer && names.events.find(name)) {
+    } else if (const std::optional<NamedEvent> event = names.events.find(name); event && !is_buffer) {
+        if (event->gate) {
+            call.orders(Schedule::Act::open_gate, name);
+        }
         release(names.events);
     } else if (!is_buffer && names.kernels.find(name)) {
         release(names.kernels);
     } else {
         require_unmapped(name, names.buffers.at(name), "free");
-        release(names.buffers);
         if (!call.dry_run) {
+            call.free_buffer(name);
             names.await_queries(name);
         }
     }
 }
 
-void run_view(Call& call) {
-    call.names.buffers.require_unused(call.argument(0));
-    const NamedRange range = call.range(call.argument(1));
-    const Type type = Type::parse(call.argument(2));
-    const std::optional<std::string> shape = call.command.option("shape");
-    if (!shape && call.command.option("strides")) {
-        refuse(ErrorCode::syntax, "strides= needs shape=");
+void run_view(Call& call, const op::View& view) {
+    call.names.buffers.require_unused(view.name);
+    const NamedRange range = call.range(view.range);
+    const Type type = view.type;
+    const AnyBuffer seen = range.part.view(type, shape_of(view.shape, type), strides_of(view.strides, type));
+    if (seen.size() == 0 && !view.shape.empty()) {
+        refuse(ErrorCode::bad_value, "a view needs at least one element, and the shape {} has none",
+               quote(format_shape(shape_of(view.shape, type))));
     }
-    const AnyBuffer view = range.part.view(type, shape ? parse_shape(*shape, type) : std::vector<std::uint64_t>{},
-                                           strides_of(call.command, type));
-    if (view.size() == 0 && shape) {
-        refuse(ErrorCode::bad_value, "a view needs at least one element, and the shape {} has none", quote(*shape));
-    }
-    if (view.size() == 0) {
+    if (seen.size() == 0) {
         refuse(ErrorCode::out_of_range, "the view would be empty: the range has {} B, and one {} takes {} B",
                range.part.size_bytes(), type.name(), type.bytes());
     }
-    call.name_buffer(call.argument(0), {view, BufferInfo::Role::view, range.range.name});
+    call.name_buffer(view.name, {seen, BufferInfo::Role::view, range.range.name});
 }
 
-void run_sub(Call& call) {
-    call.names.buffers.require_unused(call.argument(0));
-    const NamedRange range = call.range(call.argument(1));
+void run_sub(Call& call, const op::Sub& sub) {
+    call.names.buffers.require_unused(sub.name);
+    const NamedRange range = call.range(sub.range);
     detail::check_sub_buffer(range.part);
-    call.name_buffer(call.argument(0), {call.dry_run ? range.part : range.part.sub_buffer(),
-                                        BufferInfo::Role::sub_buffer, range.range.name});
+    call.name_buffer(sub.name, {call.dry_run ? range.part : range.part.sub_buffer(), BufferInfo::Role::sub_buffer,
+                                range.range.name});
 }
 
-void clone_as(Call& call, const NamedBuffer& like, const Placement& placement, bool contents) {
+void clone_as(Call& call, const std::string& name, const NamedBuffer& like, const Placement& placement, bool contents) {
     const AnyBuffer& original = like.buffer;
     if (only_checked(call, original.type(), original.shape(), placement)) {
         return;
     }
-    const std::optional<std::string> from = call.command.option("from");
-    const AnyBuffer twin = from ? AnyBuffer(original.type(), original.shape(), placement, call.range(*from).part)
-                                : original.clone(placement, false);
+    const std::optional<AnyBuffer> from = source_of(call);
+    const AnyBuffer twin =
+        from ? made_from(call, original.type(), original.shape(), placement, *from) : original.clone(placement, false);
     if (contents && !from) {
         How how = call.how();
         std::ranges::copy(detail::pending_writes(original), std::back_inserter(how.after));
         call.ran(copy(original, twin, how).event);
         call.result.summary.clear();
     }
-    call.name_buffer(call.argument(0), {.buffer = twin, .loaded = like.loaded});
+    call.name_buffer(name, {.buffer = twin, .loaded = like.loaded});
 }
 
-void run_clone(Call& call) {
-    call.names.buffers.require_unused(call.argument(0));
-    const NamedRange range = call.range(call.argument(1));
+void run_clone(Call& call, const op::Clone& clone) {
+    call.names.buffers.require_unused(clone.name);
+    const NamedRange range = call.range(clone.range);
     const AnyBuffer& original = range.part;
     const bool whole = original.shape() == range.whole.shape();
     const Placement like = detail::placement_like(original, call.target_device(original.device()));
-    clone_as(call, {.buffer = original, .loaded = whole ? call.names.buffers.at(range.range.name).loaded : nullptr},
-             call.placement(like, original.type()), !call.option_is("contents", "no"));
+    clone_as(call, clone.name,
+             {.buffer = original, .loaded = whole ? call.names.buffers.at(range.range.name).loaded : nullptr},
+             call.placement(like, original.type()), clone.contents);
 }
 
-void run_move(Call& call) {
-    const std::string& name = call.argument(0);
+void run_move(Call& call, const op::Move& move) {
+    const std::string& name = move.name;
     const NamedBuffer named = call.names.buffers.at(name);
-    const Device device = call.device(call.argument(1));
-    call.command.arguments[1] = device.id();
+    const Device device = call.pinned_device(move.device);
     require_unmapped(name, named, "move");
     if (device == named.buffer.device()) {
         call.name_buffer(name, named);
@@ -165,33 +173,32 @@ void run_move(Call& call) {
                    other);
         }
     }
-    clone_as(call, named, detail::placement_like(named.buffer, device), true);
+    clone_as(call, name, named, detail::placement_like(named.buffer, device), true);
 }
 
-void run_attach(Call& call) {
-    call.names.buffers.require_unused(call.argument(0));
-    const Type type = Type::parse(call.argument(1));
-    const std::vector<std::uint64_t> shape = parse_shape(call.argument(2), type);
-    const std::uint64_t offset = Amount::parse(call.command.option("offset").value_or("0")).bytes(type);
+void run_attach(Call& call, const op::Attach& attach) {
+    call.names.buffers.require_unused(attach.name);
+    const Type type = attach.type;
+    const std::vector<std::uint64_t> shape = shape_of(attach.shape, type);
+    const std::uint64_t offset = attach.offset.bytes(type);
     const Device device = call.target_device();
     if (!device.info().attach.available) {
         refuse(ErrorCode::unsupported, "{} cannot attach: {}", device.id(), device.info().attach.reason);
     }
-    const std::vector<std::byte> handle = from_hex(*call.command.option("ipc"));
-    const std::vector<std::uint64_t> strides = strides_of(call.command, type);
+    const std::vector<std::uint64_t> strides = strides_of(attach.strides, type);
     if (std::ranges::count(shape, 0) != 0) {
         refuse(ErrorCode::bad_value, "a buffer needs at least one element");
     }
     if (!call.dry_run) {
-        const AnyBuffer all = AnyBuffer::attach(device, handle, call.option_is("writable", "yes"));
-        call.name_buffer(call.argument(0),
+        const AnyBuffer all = AnyBuffer::attach(device, attach.ipc, attach.writable);
+        call.name_buffer(attach.name,
                          {all.slice(offset, all.size() - std::min(offset, all.size())).view(type, shape, strides),
                           BufferInfo::Role::attached});
     }
 }
 
-void run_handle(Call& call) {
-    const detail::Piece piece = call.range(call.argument(0)).part;
+void run_handle(Call& call, const op::Handle& handle) {
+    const detail::Piece piece = call.range(handle.range).part;
     if (piece.allocation().ready) {
         refuse(ErrorCode::unsupported, "a mapping has no handle of its own: ask its buffer");
     }
@@ -204,28 +211,21 @@ void run_handle(Call& call) {
     }
 }
 
-void run_prefetch(Call& call) {
-    const Device where = call.device(call.argument(1));
-    call.command.arguments[1] = where.id();
-    call.ran(prefetch(call.range(call.argument(0)).part, where, call.how()));
+void run_prefetch(Call& call, const op::Prefetch& migration) {
+    const Device where = call.pinned_device(migration.device);
+    call.ran(prefetch(call.range(migration.range).part, where, call.how()));
 }
 
-void run_advise(Call& call) {
-    static const std::map<std::string, Advice> advice{{"read-mostly", Advice::read_mostly},
-                                                      {"prefer-device", Advice::prefer_device},
-                                                      {"prefer-host", Advice::prefer_host},
-                                                      {"accessed-by-device", Advice::accessed_by_device},
-                                                      {"none", Advice::none}};
-    const AnyBuffer range = call.range(call.argument(0)).part;
-    call.dry_run ? detail::check_managed(range) : advise(range, advice.at(call.argument(1)));
+void run_advise(Call& call, const op::Advise& hint) {
+    const AnyBuffer range = call.range(hint.range).part;
+    call.dry_run ? detail::check_managed(range) : advise(range, hint.advice);
 }
 
 } // namespace
 
 Handlers buffer_handlers() {
-    return {{"use", run_use},       {"alloc", run_alloc},       {"free", run_free},    {"view", run_view},
-            {"sub", run_sub},       {"clone", run_clone},       {"move", run_move},    {"attach", run_attach},
-            {"handle", run_handle}, {"prefetch", run_prefetch}, {"advise", run_advise}};
+    return handler_table(run_use, run_alloc, run_free, run_view, run_sub, run_clone, run_move, run_attach, run_handle,
+                         run_prefetch, run_advise);
 }
 
 } // namespace bufscope

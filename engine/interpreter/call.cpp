@@ -1,89 +1,68 @@
 #include "interpreter/call.hpp"
 
-#include "commands/options.hpp"
-#include "core/catalog.hpp"
 #include "core/errors.hpp"
 #include "core/text.hpp"
 
 namespace bufscope {
 
-NamedRange Call::range(const std::string& text) const {
-    Range parsed = Range::parse(text);
-    const AnyBuffer whole = names.buffers.at(parsed.name).buffer;
-    const auto [first, count] = parsed.resolve(whole.type(), whole.shape());
-    return {std::move(parsed), whole, whole.slice(first, count), first};
+NamedRange Call::range(const Range& range) const {
+    const AnyBuffer whole = names.buffers.at(range.name).buffer;
+    const auto [first, count] = range.resolve(whole.type(), whole.shape());
+    return {range, whole, whole.slice(first, count), first};
 }
 
 Device Call::device(const std::string& spelling) const {
     return Device::find(to_lower(spelling) == "default" ? names.defaults().device : spelling);
 }
 
-Device Call::target_device(const std::optional<Device>& fallback) {
-    const std::optional<std::string> spelling = command.option("on");
-    if (!spelling) {
-        return fallback ? *fallback : device("default");
-    }
-    const Device chosen = device(*spelling);
-    command.set_option("on", chosen.id());
+Device Call::pinned_device(const std::string& spelling) {
+    const Device chosen = device(spelling);
+    op.pin_device(chosen.id());
     return chosen;
 }
 
+Device Call::target_device(const std::optional<Device>& fallback) {
+    return op.on ? pinned_device(*op.on) : fallback ? *fallback : device("default");
+}
+
 How Call::how() const {
-    const std::optional<std::string> via = command.option("via");
-    How chosen{.via = via ? parse_route(*via) : names.defaults().via,
-               .blocking = !command.option("event"),
-               .tuning = {.dry_run = dry_run}};
-    chosen.width_bytes = std::stoul(command.option("width").value_or("16"));
-    chosen.items = std::stoul(command.option("items").value_or("1"));
-    if ((command.option("width") || command.option("items")) && chosen.via != Route::kernel) {
+    How chosen{.via = op.via.value_or(names.defaults().via), .blocking = op.blocks(), .tuning = {.dry_run = dry_run}};
+    chosen.width_bytes = op.width_bytes.value_or(chosen.width_bytes);
+    chosen.items = op.items.value_or(chosen.items);
+    if ((op.width_bytes || op.items) && chosen.via != Route::kernel) {
         refuse(ErrorCode::syntax, "width= and items= shape a kernel copy: add via=kernel");
     }
-    if (const std::optional<std::string> after = command.option("after")) {
-        for (const std::string& name : split(*after, ',')) {
-            chosen.after.push_back(names.events.at(name).event);
-        }
+    for (const std::string& name : op.after) {
+        chosen.after.push_back(names.events.at(name).event);
     }
-    if (const std::optional<std::string> queue = command.option("queue")) {
-        chosen.queue = names.queues.at(*queue);
+    if (op.queue) {
+        chosen.queue = names.queues.at(*op.queue);
     }
-    if (const std::optional<NamedEvent> old = names.events.find(command.option("event").value_or(""));
-        old && old->gate) {
-        refuse_taken("gate", *command.option("event"));
+    if (const std::optional<NamedEvent> old = names.events.find(op.event.value_or("")); old && old->gate) {
+        refuse_taken("gate", *op.event);
     }
     return chosen;
 }
 
 Placement Call::placement(Placement base, Type type) const {
-    for (const auto& [key, value] : command.options) {
-        if (key == "kind") {
-            base.kind = parse_kind(value);
-        } else if (key == "pitch") {
-            base.pitched = value == "auto";
-        } else if (key == "kernel") {
-            base.kernel_access = parse_access(value);
-        } else if (key == "host") {
-            base.host_access = parse_access(value);
-        } else if (key == "guard") {
-            base.guard_bytes = Amount::parse(value).bytes(type);
-        }
-    }
+    base.kind = op.kind.value_or(base.kind);
+    base.pitched = op.pitched.value_or(base.pitched);
+    base.kernel_access = op.kernel_access.value_or(base.kernel_access);
+    base.host_access = op.host_access.value_or(base.host_access);
+    base.guard_bytes = op.guard ? op.guard->bytes(type) : base.guard_bytes;
     return base;
 }
 
 void Call::ran(const Event& operation) {
     result.report = operation.report();
     result.summary = format_bytes(result.report->bytes);
-    if (command.op == "fill" && (command.option("width") || command.option("items"))) {
-        result.report->notes.emplace_back("the fill kernel has one shape, so width= and items= had no effect");
-    }
-    const std::optional<std::string> name = command.option("event");
-    if (!name || dry_run) {
+    if (op.blocks() || dry_run) {
         return;
     }
     event = operation;
     result.pending = true;
-    if (to_lower(*name) != "none") {
-        names.events.put(*name, {operation});
+    if (!op.event->empty()) {
+        names.events.put(*op.event, {operation});
     }
 }
 
@@ -92,9 +71,38 @@ void Call::name_buffer(const std::string& name, NamedBuffer named) {
     if (result.summary.empty()) {
         result.summary = fmt::format("{} on {}", format_bytes(named.buffer.size_bytes()), named.buffer.device().id());
     }
+    if (named.role == BufferInfo::Role::mapping) {
+        result.schedule.mapping = result.buffer->allocation;
+    }
     if (!dry_run) {
         names.buffers.put(name, std::move(named));
     }
+}
+
+void Call::free_buffer(const std::string& name) {
+    names.buffers.erase(name);
+    result.schedule.freed_buffer = name;
+}
+
+void Call::name_queue(const std::string& name, const Queue& queue) {
+    result.summary = "on " + queue.device().id();
+    result.schedule.act = Schedule::Act::make_queue;
+    result.schedule.device = queue.device().id();
+    result.schedule.queue = name;
+    result.schedule.out_of_order = queue.order() == Order::out;
+    if (!dry_run) {
+        names.queues.put(name, queue);
+    }
+}
+
+void Call::orders(Schedule::Act act, const std::string& gate) {
+    result.schedule.act = act;
+    result.schedule.event = gate;
+}
+
+void Call::waited_for(const std::vector<std::string>& events) {
+    result.schedule.act = events.empty() ? Schedule::Act::wait_for_all : Schedule::Act::wait;
+    result.schedule.after = events;
 }
 
 } // namespace bufscope

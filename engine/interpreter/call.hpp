@@ -1,9 +1,10 @@
 // One command while it runs: its words as library values, and its result.
 #pragma once
 
-#include "commands/command.hpp"
-#include "core/amount.hpp"
+#include "commands/op.hpp"
 #include "interpreter/names.hpp"
+
+#include <typeindex>
 
 namespace bufscope {
 
@@ -15,7 +16,7 @@ struct NamedRange {
 };
 
 struct Call {
-    Command command; ///< Handlers write what they resolve back into it, for the log.
+    Op op; ///< Handlers pin what they resolve in it, for the log.
     Names& names;
     bool dry_run = false; ///< Check all that can be checked, and change nothing.
     Result result = {};
@@ -25,13 +26,9 @@ struct Call {
     std::function<Values()> take_values = nullptr;
     FileAccess* file = nullptr;
 
-    const std::string& argument(std::size_t index) const { return command.arguments.at(index); }
-    std::span<const std::string> arguments_from(std::size_t index) const {
-        return std::span(command.arguments).subspan(index);
-    }
-    bool option_is(std::string_view key, std::string_view value) const { return command.option(key) == value; }
-
-    NamedRange range(const std::string& text) const;
+    NamedRange range(const Range& range) const;
+    /// The device that the command names, whose id the log gets.
+    Device pinned_device(const std::string& spelling);
     Device device(const std::string& spelling) const;
     /// The device that `on=` names, else `fallback`, else the one in use. The log gets its id.
     Device target_device(const std::optional<Device>& fallback = std::nullopt);
@@ -42,9 +39,28 @@ struct Call {
     /// Takes the operation's report, and names its event if `event=` says so.
     void ran(const Event& operation);
     void name_buffer(const std::string& name, NamedBuffer named);
+    void free_buffer(const std::string& name);
+    void name_queue(const std::string& name, const Queue& queue);
+    /// Notes for the timeline that it made or opened this gate.
+    void orders(Schedule::Act act, const std::string& gate);
+    /// Likewise. No events stand for all work.
+    void waited_for(const std::vector<std::string>& events);
 };
 
-using Handlers = std::map<std::string, void (*)(Call&)>;
+/// A handler is a function of the call and of one type of body.
+template <class Answer>
+using HandlerTable = std::map<std::type_index, std::function<Answer(Call&)>>;
+
+template <class Answer, class... Bodies>
+HandlerTable<Answer> handler_table(Answer (*... handlers)(Call&, const Bodies&)) {
+    return {{typeid(Bodies), [handlers](Call& call) { return handlers(call, std::get<Bodies>(call.op.body)); }}...};
+}
+
+inline std::type_index body_type(const Op& op) {
+    return std::visit([](const auto& body) { return std::type_index(typeid(body)); }, op.body);
+}
+
+using Handlers = HandlerTable<void>;
 Handlers buffer_handlers();
 Handlers operation_handlers();
 Handlers ordering_handlers();

@@ -1,5 +1,4 @@
 // The buffer's side of load and save. The file's side is the client's.
-#include "core/catalog.hpp"
 #include "core/errors.hpp"
 #include "core/text.hpp"
 #include "core/trace.hpp"
@@ -15,9 +14,7 @@ namespace {
 /// The operations on a file's blocks, reported as one.
 class BlockWork {
 public:
-    explicit BlockWork(const Call& call) : how_(call.how()) {
-        how_.via = parse_route(call.command.option("via").value_or("auto"));
-    }
+    explicit BlockWork(const Call& call) : how_(call.how()) { how_.via = call.op.via.value_or(Route::automatic); }
 
     How& how() { return how_; }
 
@@ -56,9 +53,26 @@ private:
 
 FileAccess& file_of(const Call& call) {
     if (call.file == nullptr) {
-        refuse(ErrorCode::unsupported, "{} needs a client to open its file", call.command.op);
+        refuse(ErrorCode::unsupported, "{} needs a client to open its file", call.op.name());
     }
     return *call.file;
+}
+
+/// The blocks pass through staging memory, and any buffer on their way other than the user's is a temporary.
+void add_file_hop(std::vector<Hop>& hops, const AnyBuffer& buffer, bool loading) {
+    using Sort = Station::Sort;
+    for (Hop& hop : hops) {
+        for (Station* station : {&hop.from, &hop.to}) {
+            if (station->sort == Sort::command) {
+                *station = {Sort::staging};
+            } else if (station->sort == Sort::buffer && *station != detail::station_of(buffer)) {
+                *station = {Sort::temporary, buffer.device().id()};
+            }
+        }
+    }
+    std::erase_if(hops, [](const Hop& hop) { return hop.from.sort == Sort::staging && hop.from == hop.to; });
+    const Station file{Sort::file}, staging{Sort::staging};
+    hops.insert(loading ? hops.begin() : hops.end(), {loading ? file : staging, loading ? staging : file, "in blocks"});
 }
 
 void store_blocks(ArraySource& source, const AnyBuffer& buffer, BlockWork& work) {
@@ -93,8 +107,8 @@ void store_blocks(ArraySource& source, const AnyBuffer& buffer, BlockWork& work)
     }
 }
 
-void run_load(Call& call) {
-    call.names.buffers.require_unused(call.argument(0));
+void run_load(Call& call, const op::Load& op) {
+    call.names.buffers.require_unused(op.name);
     const Device device = call.target_device();
     BlockWork work(call);
     const std::unique_ptr<ArraySource> source = file_of(call).open();
@@ -110,17 +124,18 @@ void run_load(Call& call) {
     }
     const AnyBuffer buffer(info.type, shape, placement);
     store_blocks(*source, buffer, work);
+    add_file_hop(call.result.schedule.hops, buffer, true);
     call.result.report = work.report(buffer, Touch::Access::written, info.notes);
-    call.name_buffer(call.argument(0), {.buffer = buffer, .loaded = std::make_shared<const ArrayInfo>(info)});
+    call.name_buffer(op.name, {.buffer = buffer, .loaded = std::make_shared<const ArrayInfo>(info)});
     call.result.buffer->layout.shape = info.shape; // A 0-d array has none, though its buffer has one element.
 }
 
 /// Whole items of a loaded array keep what the file said of them.
-ArrayInfo describe_range(const Call& call, const NamedRange& range) {
+ArrayInfo describe_range(const Call& call, const op::Save& op, const NamedRange& range) {
     const Type own = range.part.type();
     ArrayInfo info{own, range.part.shape()};
-    if (const std::optional<std::string> text = call.command.option("type")) {
-        const Type wanted = Type::parse(*text);
+    if (op.type) {
+        const Type wanted = *op.type;
         if (wanted.lanes != 1 && wanted.lanes != own.lanes) {
             refuse(ErrorCode::bad_value, "{} and {} have different lanes: save a view instead", own.name(),
                    wanted.name());
@@ -163,10 +178,10 @@ void convert_to_save(std::span<const std::byte> block, Type own, std::uint64_t f
     copy(detail::borrow_host(block, {own.scalar}), detail::borrow_host(converted, {wanted.scalar})).event.wait();
 }
 
-void run_save(Call& call) {
-    const NamedRange range = call.range(call.argument(0));
+void run_save(Call& call, const op::Save& op) {
+    const NamedRange range = call.range(op.range);
     const std::uint64_t count = range.part.size();
-    const ArrayInfo info = describe_range(call, range);
+    const ArrayInfo info = describe_range(call, op, range);
     // Copies, since `host=` does not bind `save`.
     BlockWork work(call);
     work.how().after = detail::pending_writes(range.part);
@@ -191,6 +206,7 @@ void run_save(Call& call) {
     } while (done < count && !call.dry_run);
     if (!call.dry_run) {
         sink->commit();
+        add_file_hop(call.result.schedule.hops, range.part, false);
     }
     call.result.report = work.report(range.part, Touch::Access::read, {});
     call.result.summary =
@@ -200,7 +216,7 @@ void run_save(Call& call) {
 } // namespace
 
 Handlers file_handlers() {
-    return {{"load", run_load}, {"save", run_save}};
+    return handler_table(run_load, run_save);
 }
 
 } // namespace bufscope

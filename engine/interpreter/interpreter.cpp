@@ -68,12 +68,10 @@ void dispatch(Call& call) {
         return all;
     }();
     try {
-        // A form or a remote client may send what the parser has never seen.
-        call.command.expected_error.clear();
-        call.command = *parse_command(to_text(call.command));
+        call.op.require_valid();
         if (!run_unchecked(call)) {
-            handlers.at(call.command.op)(call);
-            if (call.command.unchecked && call.result.report) {
+            handlers.at(body_type(call.op))(call);
+            if (call.op.command.unchecked && call.result.report) {
                 call.result.report->notes.emplace_back("the host has no driver, so unchecked changes nothing");
             }
         }
@@ -164,8 +162,8 @@ Result Interpreter::run(const Command& command, std::shared_ptr<Observer> observ
         judge_expected_error(result, command.expected_error);
     }
     if (result.ok() || had_effect) {
-        call.command.expected_error = result.ok() ? command.expected_error : outcome;
-        result.replay = to_text(call.command);
+        call.op.command.expected_error = result.ok() ? command.expected_error : outcome;
+        result.replay = to_text(call.op.command);
     }
     result.pending = result.pending && result.ok();
     if (!result.pending && call.take_values) {

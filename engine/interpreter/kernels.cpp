@@ -1,29 +1,27 @@
 // The commands for the user's kernels.
 #include "core/errors.hpp"
 #include "core/text.hpp"
-#include "core/values.hpp"
-#include "interpreter/operations.hpp"
+#include "interpreter/call.hpp"
 
 namespace bufscope {
 namespace {
 
-void run_kernel(Call& call) {
+void run_kernel(Call& call, const op::Kernel& op) {
     const Device device = call.target_device();
-    const std::optional<std::string> source = call.command.option("source");
     if (!device.info().user_kernels.available) {
         refuse(ErrorCode::unsupported, "{} cannot build kernels: {}", device.id(), device.info().user_kernels.reason);
     }
-    call.result.summary = fmt::format("{} on {}", call.argument(2), device.id());
+    call.result.summary = fmt::format("{} on {}", op.entry, device.id());
     if (call.dry_run) {
         return;
     }
-    if (!source) {
-        refuse(ErrorCode::bad_file, "the file {} could not be read", quote(call.argument(1)));
+    if (!op.source) {
+        refuse(ErrorCode::bad_file, "the file {} could not be read", quote(op.file));
     }
     try {
-        const Kernel kernel(device, *source, call.argument(2));
+        const Kernel kernel(device, *op.source, op.entry);
         call.result.build_log = kernel.build_log();
-        call.names.kernels.put(call.argument(0), kernel);
+        call.names.kernels.put(op.name, kernel);
     } catch (const Error& error) {
         const std::string_view message = error.what(); // The log follows its first line.
         if (const std::size_t line_end = message.find('\n'); line_end != std::string_view::npos) {
@@ -33,37 +31,23 @@ void run_kernel(Call& call) {
     }
 }
 
-void run_launch(Call& call) {
-    const Kernel kernel = call.names.kernels.at(call.argument(0));
+void run_launch(Call& call, const op::Launch& op) {
+    const Kernel kernel = call.names.kernels.at(op.kernel);
     std::vector<KernelArgument> arguments;
-    for (const std::string& text : call.arguments_from(1)) {
-        arguments.push_back(parse_kernel_argument(call, text));
+    arguments.reserve(op.arguments.size());
+    for (const op::KernelArgument& argument : op.arguments) {
+        arguments.push_back(argument.range ? KernelArgument(call.range(*argument.range).part)
+                                           : KernelArgument(argument.type, argument.value));
     }
-    const Grid grid{option_numbers(call.command, "global"), option_numbers(call.command, "local")};
-    call.ran(kernel.launch(arguments, grid, call.how()));
-    call.result.summary = format_shape(grid.global) + " items";
+    call.result.schedule.is_launch = true;
+    call.ran(kernel.launch(arguments, op.grid, call.how()));
+    call.result.summary = format_shape(op.grid.global) + " items";
 }
 
 } // namespace
 
-KernelArgument parse_kernel_argument(const Call& call, const std::string& text) {
-    const std::size_t colon = text.find(':');
-    if (colon == std::string::npos || text.find('[') < colon) {
-        if (text.find_first_of("0123456789+-.") == 0) {
-            refuse(ErrorCode::syntax, "the value {} needs a type, as in u32:7 or f32:0.5", quote(text));
-        }
-        return call.range(text).part;
-    }
-    const Type type = Type::parse(text.substr(0, colon));
-    const std::vector<std::string> lanes = split(text.substr(colon + 1), ',');
-    if (lanes.size() != type.lanes) {
-        refuse(ErrorCode::bad_value, "{} takes {} values, not {}", type.name(), type.lanes, lanes.size());
-    }
-    return {type, parse_values(type, lanes)};
-}
-
 Handlers kernel_handlers() {
-    return {{"kernel", run_kernel}, {"launch", run_launch}};
+    return handler_table(run_kernel, run_launch);
 }
 
 } // namespace bufscope

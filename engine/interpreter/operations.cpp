@@ -14,47 +14,44 @@ namespace {
 constexpr std::uint64_t max_read_bytes = 64 << 20;
 
 /// A target with an explicit end must match the data. Without one it only needs the room.
-void check_fit(const Call& call, const std::string& text, const NamedRange& target, std::uint64_t bytes) {
+void check_fit(const Call& call, const NamedRange& target, std::uint64_t bytes) {
     const std::uint64_t count = divide_up(bytes, target.part.type().bytes());
     const std::string& name = target.range.name;
     if (target.range.has_end() && bytes != target.part.size_bytes()) {
         refuse(ErrorCode::out_of_range,
-               "{} has {} elements ({} B), but {} holds {} ({} B): make them equal, or write {}[{}:]", call.command.op,
-               count, bytes, quote(text), target.part.size(), target.part.size_bytes(), name, target.first);
+               "{} has {} elements ({} B), but {} holds {} ({} B): make them equal, or write {}[{}:]", call.op.name(),
+               count, bytes, quote(target.range.text), target.part.size(), target.part.size_bytes(), name,
+               target.first);
     }
     if (count > target.part.size()) {
         const std::uint64_t size = target.whole.size();
-        refuse(ErrorCode::out_of_range, "{} needs {} elements at {}[{}:], but {} has {}: {}", call.command.op, count,
+        refuse(ErrorCode::out_of_range, "{} needs {} elements at {}[{}:], but {} has {}: {}", call.op.name(), count,
                name, target.first, name, size,
                count <= size ? fmt::format("start at {} or earlier", size - count) : "use a larger buffer");
     }
 }
 
-void run_write(Call& call) {
-    const NamedRange target = call.range(call.argument(0));
-    const std::optional<std::string> from = call.command.option("from");
-    if (from.has_value() == !call.arguments_from(1).empty()) {
-        refuse(ErrorCode::syntax, "write takes either values or from=RANGE");
-    }
-    if (from) {
+void run_write(Call& call, const op::Write& op) {
+    const NamedRange target = call.range(op.range);
+    if (const std::optional<Range>& from = call.op.from) {
         const AnyBuffer source = call.range(*from).part;
-        check_fit(call, call.argument(0), target, source.size_bytes());
+        check_fit(call, target, source.size_bytes());
         call.ran(write(target.part, source, call.how()));
         return;
     }
-    const auto bytes =
-        std::make_shared<std::vector<std::byte>>(parse_values(target.part.type(), call.arguments_from(1)));
-    check_fit(call, call.argument(0), target, bytes->size());
+    const auto bytes = std::make_shared<std::vector<std::byte>>(parse_values(target.part.type(), op.values));
+    check_fit(call, target, bytes->size());
     const AnyBuffer source = detail::borrow_host(*bytes, target.part.type());
     detail::Piece(source).allocation().underlying = bytes;
     call.ran(write(target.part, source, call.how()));
 }
 
-void run_read(Call& call) {
-    const AnyBuffer source = call.range(call.argument(0)).part;
-    if (const std::optional<std::string> into = call.command.option("into")) {
-        const NamedRange target = call.range(*into);
-        check_fit(call, *into, target, source.size_bytes());
+void run_read(Call& call, const op::Read& op) {
+    const AnyBuffer source = call.range(op.range).part;
+    call.result.schedule.only_reads_back = true;
+    if (op.into) {
+        const NamedRange target = call.range(*op.into);
+        check_fit(call, target, source.size_bytes());
         call.ran(read(source, target.part, call.how()));
         return;
     }
@@ -68,16 +65,16 @@ void run_read(Call& call) {
     }
 }
 
-void run_map(Call& call) {
-    call.names.buffers.require_unused(call.argument(0));
-    const NamedRange range = call.range(call.argument(1));
-    const auto mapping = std::make_shared<Mapping>(range.part, parse_map_mode(call.argument(2)), call.how());
+void run_map(Call& call, const op::Map& op) {
+    call.names.buffers.require_unused(op.name);
+    const NamedRange range = call.range(op.range);
+    const auto mapping = std::make_shared<Mapping>(range.part, op.mode, call.how());
     call.ran(mapping->event());
-    call.name_buffer(call.argument(0), {mapping->buffer(), BufferInfo::Role::mapping, range.range.name, mapping});
+    call.name_buffer(op.name, {mapping->buffer(), BufferInfo::Role::mapping, range.range.name, mapping});
 }
 
-void run_unmap(Call& call) {
-    const std::string& name = call.argument(0);
+void run_unmap(Call& call, const op::Unmap& op) {
+    const std::string& name = op.name;
     const NamedBuffer named = call.names.buffers.at(name);
     if (!named.mapping) {
         refuse(ErrorCode::bad_value, "{} is no mapping: unmap takes the name that map was given", name);
@@ -86,46 +83,44 @@ void run_unmap(Call& call) {
         call.ran(named.mapping->unmap(call.how()));
     } catch (const Error&) {
         if (detail::Piece(named.buffer).allocation().unmapped) {
-            call.names.buffers.erase(name); // It failed, but it was not refused.
+            call.free_buffer(name); // It failed, but it was not refused.
             call.failed_after_running = true;
         }
         throw;
     }
     if (!call.dry_run) {
-        call.names.buffers.erase(name);
+        call.free_buffer(name);
     }
 }
 
-void run_fill(Call& call) {
-    const AnyBuffer target = call.range(call.argument(0)).part;
-    call.ran(fill_bytes(target, parse_values(target.type(), call.arguments_from(1)), call.how()));
+void run_fill(Call& call, const op::Fill& op) {
+    const AnyBuffer target = call.range(op.range).part;
+    call.ran(fill_bytes(target, parse_values(target.type(), op.values), call.how()));
+    if (call.op.width_bytes || call.op.items) {
+        call.result.report->notes.emplace_back("the fill kernel has one shape, so width= and items= had no effect");
+    }
 }
 
-void run_generate(Call& call) {
-    const Data data = call.argument(1) == "iota"     ? Data::iota
-                      : call.argument(1) == "random" ? Data::random
-                                                     : Data::address;
-    if (data == Data::random && !call.command.option("seed")) {
-        call.command.set_option("seed", std::to_string(std::random_device{}()));
+void run_generate(Call& call, const op::Generate& op) {
+    const bool random = op.data == Data::random;
+    const std::uint64_t seed = op.seed ? *op.seed : random ? std::random_device{}() : 0;
+    if (random && !op.seed) {
+        call.op.pin_seed(seed);
     }
-    const std::uint64_t seed = parse_count(call.command.option("seed").value_or("0"));
-    call.ran(generate(call.range(call.argument(0)).part, data, seed, call.how()));
-    if (data == Data::random && !call.dry_run) {
+    call.ran(generate(call.range(op.range).part, op.data, seed, call.how()));
+    if (random && !call.dry_run) {
         call.result.summary += fmt::format(", seed {}", seed);
     }
 }
 
-void run_copy(Call& call) {
-    if (call.command.arguments.size() % 2 != 0) {
-        refuse(ErrorCode::syntax, "copy takes pairs of source and target, and the last source has no target");
-    }
+void run_copy(Call& call, const op::Copy& op) {
     How how = call.how();
-    how.as_bytes = call.option_is("as", "bytes");
+    how.as_bytes = op.as_bytes;
     std::vector<CopyPair> pairs;
-    for (std::size_t i = 0; i < call.command.arguments.size(); i += 2) {
-        const AnyBuffer source = call.range(call.argument(i)).part;
-        const NamedRange target = call.range(call.argument(i + 1));
-        check_fit(call, call.argument(i + 1), target,
+    for (std::size_t i = 0; i < op.ranges.size(); i += 2) {
+        const AnyBuffer source = call.range(op.ranges[i]).part;
+        const NamedRange target = call.range(op.ranges[i + 1]);
+        check_fit(call, target,
                   how.as_bytes ? source.size_bytes()
                                : converted_bytes(source.type(), source.size_bytes(), target.part.type()));
         pairs.push_back({source, target.part});
@@ -133,9 +128,8 @@ void run_copy(Call& call) {
     call.ran(copy(pairs, how).event);
 }
 
-void run_copy_rect(Call& call) {
-    call.ran(copy_rect(call.range(call.argument(0)).part, call.range(call.argument(1)).part, rect_of(call.command),
-                       call.how()));
+void run_copy_rect(Call& call, const op::CopyRect& op) {
+    call.ran(copy_rect(call.range(op.source).part, call.range(op.target).part, op.rect, call.how()));
 }
 
 } // namespace
@@ -148,18 +142,18 @@ void check_read_size(std::uint64_t bytes) {
     }
 }
 
-std::vector<std::byte> expected_values(const Call& call, Type type, std::uint64_t bytes) {
-    std::vector<std::byte> wanted = parse_values(type, call.arguments_from(1));
+std::vector<std::byte> expected_values(const op::Expect& expect, Type type, std::uint64_t bytes) {
+    std::vector<std::byte> wanted = parse_values(type, expect.values);
     if (wanted.size() != bytes) {
-        refuse(ErrorCode::mismatch, "{} holds {} elements, but {} are expected", quote(call.argument(0)),
+        refuse(ErrorCode::mismatch, "{} holds {} elements, but {} are expected", quote(expect.range.text),
                bytes / type.bytes(), wanted.size() / type.bytes());
     }
     return wanted;
 }
 
-void expect_values(Call& call, Type type, std::uint64_t first, std::uint64_t bytes,
+void expect_values(Call& call, const op::Expect& expect, Type type, std::uint64_t first, std::uint64_t bytes,
                    const std::function<void(std::vector<std::byte>&)>& fetch) {
-    const std::vector<std::byte> wanted = expected_values(call, type, bytes);
+    const std::vector<std::byte> wanted = expected_values(expect, type, bytes);
     // A read that brings nothing must not pass.
     std::vector<std::byte> found(wanted.size());
     std::ranges::transform(wanted, found.begin(), [](std::byte byte) { return ~byte; });
@@ -171,8 +165,8 @@ void expect_values(Call& call, Type type, std::uint64_t first, std::uint64_t byt
         }
     }
     if (differing != 0) {
-        refuse(ErrorCode::mismatch, "{}[{}]{} is {}, not {} ({} of {} values differ)",
-               Range::parse(call.argument(0)).name, first + first_byte / type.bytes(),
+        refuse(ErrorCode::mismatch, "{}[{}]{} is {}, not {} ({} of {} values differ)", expect.range.name,
+               first + first_byte / type.bytes(),
                type.lanes == 1 ? "" : fmt::format(" lane {}", first_byte % type.bytes() / type.lane_bytes()),
                format_lane(type.scalar, &found[first_byte]), format_lane(type.scalar, &wanted[first_byte]), differing,
                found.size() / type.lane_bytes());
@@ -181,8 +175,7 @@ void expect_values(Call& call, Type type, std::uint64_t first, std::uint64_t byt
 }
 
 Handlers operation_handlers() {
-    return {{"write", run_write}, {"read", run_read},         {"map", run_map},   {"unmap", run_unmap},
-            {"fill", run_fill},   {"generate", run_generate}, {"copy", run_copy}, {"copy-rect", run_copy_rect}};
+    return handler_table(run_write, run_read, run_map, run_unmap, run_fill, run_generate, run_copy, run_copy_rect);
 }
 
 } // namespace bufscope

@@ -6,33 +6,32 @@
 namespace bufscope {
 namespace {
 
-void run_queue(Call& call) {
-    call.names.queues.require_unused(call.argument(0));
-    const Queue queue(call.target_device(), call.option_is("order", "out") ? Order::out : Order::in);
-    call.result.summary = "on " + queue.device().id();
-    if (!call.dry_run) {
-        call.names.queues.put(call.argument(0), queue);
-    }
+void run_queue(Call& call, const op::Queue& op) {
+    call.names.queues.require_unused(op.name);
+    const Queue queue(call.target_device(), op.order);
+    call.name_queue(op.name, queue);
 }
 
-void run_gate(Call& call) {
-    const std::string& name = call.argument(0);
+void run_gate(Call& call, const op::Gate& op) {
+    const std::string& name = op.name;
     if (const std::optional<NamedEvent> old = call.names.events.find(name); old && !old->event.done()) {
         refuse_taken(old->gate ? "closed gate" : "pending event", name);
     }
     if (!call.dry_run) {
         const Gate gate(name);
         call.names.events.put(name, {gate, gate});
+        call.orders(Schedule::Act::make_gate, name);
     }
 }
 
-void run_open(Call& call) {
-    const NamedEvent named = call.names.events.at(call.argument(0));
+void run_open(Call& call, const op::Open& op) {
+    const NamedEvent named = call.names.events.at(op.name);
     if (!named.gate) {
-        refuse(ErrorCode::bad_value, "{} is an operation's event, and only a gate can be opened", call.argument(0));
+        refuse(ErrorCode::bad_value, "{} is an operation's event, and only a gate can be opened", op.name);
     }
     if (!call.dry_run) {
         named.gate->open();
+        call.orders(Schedule::Act::open_gate, op.name);
     }
 }
 
@@ -48,10 +47,10 @@ void wait_for_all(Names& names) {
     }
 }
 
-void run_wait(Call& call) {
+void run_wait(Call& call, const op::Wait& op) {
     std::vector<Event> events;
-    events.reserve(call.command.arguments.size());
-    for (const std::string& name : call.command.arguments) {
+    events.reserve(op.events.size());
+    for (const std::string& name : op.events) {
         events.push_back(call.names.events.at(name).event);
     }
     if (call.dry_run) {
@@ -62,9 +61,13 @@ void run_wait(Call& call) {
         if (events.empty()) {
             wait_for_all(call.names);
         }
+        call.waited_for(op.events);
     } catch (const Error& error) {
         // It has taken a failure that a later `wait` would otherwise meet.
         call.failed_after_running = error.code() != ErrorCode::deadlock;
+        if (call.failed_after_running) {
+            call.waited_for(op.events);
+        }
         throw;
     }
 }
@@ -72,7 +75,7 @@ void run_wait(Call& call) {
 } // namespace
 
 Handlers ordering_handlers() {
-    return {{"queue", run_queue}, {"gate", run_gate}, {"open", run_open}, {"wait", run_wait}};
+    return handler_table(run_queue, run_gate, run_open, run_wait);
 }
 
 } // namespace bufscope

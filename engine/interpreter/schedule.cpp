@@ -1,8 +1,5 @@
 #include "interpreter/schedule.hpp"
 
-#include "core/text.hpp"
-#include "interpreter/hops.hpp"
-
 namespace bufscope {
 namespace {
 
@@ -10,10 +7,6 @@ using Act = Schedule::Act;
 
 std::int64_t nanoseconds_of(detail::Clock::time_point time) {
     return std::chrono::nanoseconds(time.time_since_epoch()).count();
-}
-
-std::int64_t nanoseconds_now() {
-    return nanoseconds_of(detail::Clock::now());
 }
 
 /// Joins it to the last if it continues that, as the blocks of a file do.
@@ -45,6 +38,10 @@ void add_accesses(std::vector<Touch>& accesses, const detail::Operand& operand) 
 
 } // namespace
 
+std::int64_t nanoseconds_now() {
+    return nanoseconds_of(detail::Clock::now());
+}
+
 void add_moments(Moments& moments, const Event& event) {
     const std::scoped_lock lock(detail::scheduler().mutex);
     const detail::EventState& state = *detail::Inside::of(event);
@@ -55,12 +52,8 @@ void add_moments(Moments& moments, const Event& event) {
     moments.stamps = state.report.device_ns ? state.report.stamps : Stamps{};
 }
 
-ScheduleRecorder::ScheduleRecorder(Call& call) : call_(call) {
+ScheduleRecorder::ScheduleRecorder(Call& call) : call_(call), schedule_(call.result.schedule) {
     schedule_.moments.issued = nanoseconds_now();
-    if (call.command.op == "free" && !call.command.arguments.empty()) {
-        const std::optional<NamedEvent> named = call.names.events.find(call.argument(0));
-        frees_gate_ = named && named->gate;
-    }
 }
 
 void ScheduleRecorder::submitted(const detail::Job& job, const detail::QueueState& queue) {
@@ -75,7 +68,7 @@ void ScheduleRecorder::submitted(const detail::Job& job, const detail::QueueStat
     }
     // A block of a file takes one job or two, and the later blocks go the same way.
     if (jobs_ <= 2) {
-        add_hops(schedule_.hops, call_.command, job.operation, job.event->report);
+        detail::add_hops(schedule_.hops, job.operation.plan.hops);
     }
 }
 
@@ -85,86 +78,37 @@ void ScheduleRecorder::drained(const detail::Allocation& allocation, bool only_w
     }
 }
 
-void ScheduleRecorder::describe_scheduled_work() {
-    schedule_.act = Act::work;
-    add_moments(schedule_.moments, detail::Inside::event(first_));
-    if (jobs_ > 1) {
-        add_moments(schedule_.moments, detail::Inside::event(last_));
-        schedule_.moments.stamps = {};
-    }
-}
-
-void ScheduleRecorder::describe_unchecked_work() {
-    const std::string& op = call_.command.op;
-    const std::optional<Report>& report = call_.result.report;
-    schedule_.act = op == "marker" ? Act::marker : op == "barrier" ? Act::barrier : Act::work;
-    schedule_.unchecked = true;
-    schedule_.device = report && !report->device.empty() ? report->device : call_.names.defaults().device;
-    const bool blocks = !call_.command.option("event");
-    schedule_.finishes_queue = blocks && op != "read" && op != "write" && op != "map" && op != "expect";
-    Moments& moments = schedule_.moments;
-    moments.handed = moments.queued = moments.issued;
-    if (blocks) {
-        moments.ended = moments.returned;
-    }
-    if (report) {
-        schedule_.accesses = report->touched;
-        add_unchecked_hops(schedule_.hops, call_.command, *report);
-    }
-}
-
-void ScheduleRecorder::describe_ordering() {
-    const Command& command = call_.command;
-    const bool ok = call_.result.ok();
-    if (ok && command.op == "queue") {
-        schedule_.act = Act::make_queue;
-        schedule_.queue = call_.argument(0);
-        schedule_.device = command.option("on").value_or(call_.names.defaults().device);
-        schedule_.out_of_order = call_.option_is("order", "out");
-    } else if (ok && (command.op == "gate" || command.op == "open" ||
-                      (frees_gate_ && !call_.names.events.find(call_.argument(0))))) {
-        schedule_.act = command.op == "gate" ? Act::make_gate : Act::open_gate;
-        schedule_.event = call_.argument(0);
-    } else if ((command.op == "wait" && (ok || call_.failed_after_running)) || (ok && command.op == "expect-times")) {
-        schedule_.act = command.arguments.empty() ? Act::wait_for_all : Act::wait;
-        schedule_.after = command.arguments;
-    } else if (ok && command.op == "expect-event" && call_.argument(1) != "pending") {
-        schedule_.act = Act::wait;
-        schedule_.after = {call_.argument(0)};
-    } else if (ok && !schedule_.drains.empty()) {
-        schedule_.act = Act::wait;
-    }
-}
-
 void ScheduleRecorder::finish() {
-    const Command& command = call_.command;
-    Result& result = call_.result;
-    schedule_.moments.returned = nanoseconds_now();
-    const bool unchecked_work =
-        command.unchecked && (result.report ? result.ok() || result.error->finding
-                                            : result.ok() && (command.op == "marker" || command.op == "barrier"));
+    const Op& op = call_.op;
+    Moments& moments = schedule_.moments;
+    moments.returned = nanoseconds_now();
     if (jobs_ != 0) {
-        describe_scheduled_work();
-    } else if (unchecked_work && (!result.buffer || command.op == "map") && command.op != "queue" &&
-               command.op != "gate" && command.op != "open" && command.op != "wait") {
-        describe_unchecked_work();
-    } else {
-        describe_ordering();
+        schedule_.act = Act::work;
+        add_moments(moments, detail::Inside::event(first_));
     }
-    if (schedule_.moments.queued != 0) {
-        const std::optional<std::string> event = command.option("event"), after = command.option("after");
-        schedule_.queue = command.option("queue").value_or("");
-        schedule_.blocking = !event;
-        schedule_.event = event && result.ok() && to_lower(*event) != "none" ? *event : "";
-        schedule_.after = after ? split(*after, ',') : std::vector<std::string>{};
-        schedule_.race_is_meant = command.expects_race;
-        schedule_.is_launch = command.op == "launch";
+    if (jobs_ > 1) {
+        add_moments(moments, detail::Inside::event(last_));
+        moments.stamps = {};
     }
-    if (result.buffer && result.buffer->role == BufferInfo::Role::mapping) {
-        schedule_.mapping = result.buffer->allocation;
+    if (schedule_.unchecked) {
+        moments.handed = moments.queued = moments.issued;
+        moments.ended = op.blocks() ? std::optional(moments.returned) : std::nullopt;
     }
-    complete_hops(schedule_, call_);
-    result.schedule = std::move(schedule_);
+    if (moments.queued != 0) {
+        schedule_.queue = op.queue.value_or("");
+        schedule_.blocking = op.blocks();
+        schedule_.event = call_.result.ok() ? op.event.value_or("") : "";
+        schedule_.after = op.after;
+        schedule_.race_is_meant = op.command.expects_race;
+    } else if (schedule_.act == Act::nothing && call_.result.ok() && !schedule_.drains.empty()) {
+        schedule_.act = Act::wait;
+    }
+    if (!schedule_.freed_buffer.empty()) {
+        // The end of a map for reading moves no bytes, though it is still ordered with other devices' work.
+        for (Touch& access : schedule_.accesses) {
+            access.footprint = access.access == Touch::Access::read ? Footprint{} : access.footprint;
+        }
+    }
 }
 
 } // namespace bufscope

@@ -5,7 +5,7 @@
 
 namespace bufscope {
 
-/// Watches this thread's work while one command runs, and then fills `Result::schedule`.
+/// Watches this thread's work while one command runs, and adds it to `Result::schedule`.
 class ScheduleRecorder : public detail::Witness {
 public:
     /// Before the command's handler.
@@ -16,16 +16,14 @@ public:
 private:
     void submitted(const detail::Job& job, const detail::QueueState& queue) override;
     void drained(const detail::Allocation& allocation, bool only_writes) override;
-    void describe_scheduled_work();
-    void describe_unchecked_work();
-    void describe_ordering();
 
     Call& call_;
-    Schedule schedule_;
-    bool frees_gate_ = false;
+    Schedule& schedule_;
     detail::EventPointer first_, last_; ///< A `load` or `save` has a job for each block.
     std::size_t jobs_ = 0;
 };
+
+std::int64_t nanoseconds_now();
 
 /// Adds when the event's work was handed over and when it ended, as far as that has happened.
 void add_moments(Moments& moments, const Event& event);

@@ -6,7 +6,6 @@
 #include "core/text.hpp"
 #include "core/trace.hpp"
 #include "memory/pool.hpp"
-#include "memory/route_notes.hpp"
 #include "memory/scheduler.hpp"
 
 #include <fmt/format.h>
@@ -112,8 +111,10 @@ Plan plan_conveyor(const Piece& on_device, const Piece& on_host, bool writing) {
     Plan plan{&host_state(), Route::staged,
               on_device.engine().driver->transfer_call(*on_device.allocation().memory, writing),
               [=](backend::Queue&) { convey(on_device, on_host.host(), writing); }};
+    plan.hops = Way(station_of(writing ? on_host : on_device))
+                    .cross(on_device, station_of(writing ? on_device : on_host), writing, true);
     plan.notes = {fmt::format(
-        "{}{}{}", route_note::pinned_chunks, format_bytes(division.chunk_bytes),
+        "through pinned chunks of {}{}", format_bytes(division.chunk_bytes),
         division.threads == 1 ? "" : fmt::format(" on {} threads, of which one's calls are listed", division.threads))};
     return plan;
 }

@@ -42,7 +42,12 @@ Plan fill_by_repeating(const Piece& target, const Bytes& pattern, const How& how
     const std::uint64_t period = wide ? wide_period : pattern.size();
     const std::uint64_t tail = wide ? (target.bytes - head) % 16 : 0;
     Plan plan =
-        plan_task(target.engine(), backend::RepeatTask{start + head, period, target.bytes - head - period - tail}, how);
+        plan_task(target.engine(), backend::RepeatTask{start + head, period, target.bytes - head - period - tail}, how,
+                  nullptr, &target);
+    plan.hops.insert(plan.hops.begin(), plan.hops.empty() ? 0 : 1,
+                     {{Station::Sort::command},
+                      station_of(target),
+                      std::string(target.engine().driver->transfer_call(*target.allocation().memory, true))});
     plan.run = [=, repeat = std::move(plan.run), seed = repeated(pattern, head + period + 16),
                 bytes = target.bytes](backend::Queue& queue) {
         queue.write(start, seed.data(), head + period);
@@ -58,7 +63,8 @@ Plan fill_by_kernel(const Piece& target, const Bytes& pattern, const How& how) {
     if (pattern.size() > backend::FillTask::max_pattern_bytes) {
         return fill_by_repeating(target, pattern, how);
     }
-    return plan_task(target.engine(), backend::FillTask{target.root_place(), target.bytes, pattern}, how);
+    return plan_task(target.engine(), backend::FillTask{target.root_place(), target.bytes, pattern}, how, nullptr,
+                     &target);
 }
 
 bool kernel_beats_driver(const Piece& target) {
@@ -74,8 +80,8 @@ Plan fill_by_staging(const Piece& target, const Bytes& pattern) {
             store(target.part(done, std::min<std::uint64_t>(block.size(), target.bytes - done)), block.data());
         }
     };
-    return {&host_state(), Route::staged, target.engine().driver->transfer_call(*target.allocation().memory, true),
-            run};
+    return {&host_state(), Route::staged, target.engine().driver->transfer_call(*target.allocation().memory, true), run,
+            Way({Station::Sort::staging}).stage(target, station_of(target), true)};
 }
 
 void run_staged_generate(const Piece& target, const backend::GenerateTask& whole) {
@@ -117,10 +123,11 @@ Plan plan_generate(const Piece& target, backend::GenerateTask task, const How& h
         throw Error(*obstacle);
     }
     if (!obstacle && how.via != Route::staged) {
-        return plan_task(target.engine(), task, how);
+        return plan_task(target.engine(), task, how, nullptr, &target);
     }
     return {&host_state(), Route::staged, target.engine().driver->transfer_call(*target.allocation().memory, true),
-            [target, task](backend::Queue&) { run_staged_generate(target, task); }};
+            [target, task](backend::Queue&) { run_staged_generate(target, task); },
+            Way({Station::Sort::staging}).stage(target, station_of(target), true)};
 }
 
 Event submit_writing(const char* name, const Piece& target, Plan plan, const How& how) {
@@ -146,7 +153,8 @@ Plan plan_fill(const Piece& range, Bytes pattern, const How& how) {
         return {&engine, Route::driver, call,
                 [place = target.place(), bytes = target.bytes, pattern = std::move(pattern)](backend::Queue& queue) {
                     queue.fill(place, bytes, pattern);
-                }};
+                },
+                Way({Station::Sort::command}).go(station_of(target), call)};
     }
     if (how.via == Route::driver) {
         refuse(ErrorCode::unsupported,

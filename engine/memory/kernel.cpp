@@ -70,6 +70,18 @@ Operand buffer_operand(const KernelState& kernel, std::size_t index, const AnyBu
 }
 
 } // namespace
+
+std::vector<Hop> launch_hops(std::span<const Operand> operands, const DeviceState& device) {
+    const Station kernel{Station::Sort::kernel, device.info().id};
+    std::vector<Hop> hops;
+    for (const Operand& operand : operands) {
+        Way way(station_of(operand.piece));
+        way.go(kernel, "may read", Hop::Load::possibly);
+        add_hops(hops, operand.writes() ? way.go(station_of(operand.piece), "may write", Hop::Load::possibly) : way);
+    }
+    return hops;
+}
+
 } // namespace detail
 
 Kernel::Kernel(const Device& device, const std::string& source, const std::string& entry) {
@@ -117,7 +129,8 @@ Event Kernel::launch(const std::vector<KernelArgument>& arguments, const Grid& g
     operation.plan = {state_->device, Route::kernel, state_->device->driver->kernel_call(),
                       [kernel = state_, raw = std::move(raw), grid](backend::Queue& queue) {
                           queue.launch(*kernel->built, raw, grid);
-                      }};
+                      },
+                      launch_hops(operation.operands, *state_->device)};
     return submit(std::move(operation), how);
 }
 

@@ -23,11 +23,13 @@ Event prefetch(const AnyBuffer& range, const Device& where, const How& how) {
                where.id());
     }
     const detail::Piece piece = range;
+    const std::string_view call = "cuMemPrefetchAsync";
     const auto run = [piece, to_host](backend::Queue& queue) { queue.prefetch(piece.place(), piece.bytes, to_host); };
     return detail::submit({"prefetch",
                            piece.bytes,
                            {{piece}},
-                           {&piece.engine(), Route::driver, "cuMemPrefetchAsync", run},
+                           {&piece.engine(), Route::driver, call, run,
+                            detail::Way(station_of(piece)).go({Station::Sort::pages, where.id()}, call)},
                            &piece.engine()},
                           how);
 }

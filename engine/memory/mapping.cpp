@@ -14,6 +14,7 @@ struct MappingState {
     bool open = false;
 
     bool writes() const { return mode != MapMode::read; }
+    bool needs_bytes(bool unmapping) const { return unmapping ? writes() : mode != MapMode::discard; }
     Allocation& host_allocation() const { return Piece(*host).allocation(); }
 };
 
@@ -47,12 +48,20 @@ bool needs_staging(const Piece& range, Route via) {
     return !mappable || via == Route::staged;
 }
 
+std::vector<Hop> mapping_hop(const MappingState& state, bool unmapping, const std::string& by, Hop::Load load) {
+    const Station buffer = station_of(state.range), mapping = station_of(*state.host);
+    return Way(unmapping ? mapping : buffer).go(unmapping ? buffer : mapping, by, load);
+}
+
 Plan staged_plan(const MappingState& state, bool unmapping) {
-    const bool copies = unmapping ? state.writes() : state.mode != MapMode::discard;
+    const bool copies = state.needs_bytes(unmapping);
     Plan plan = !copies     ? plan_nothing()
                 : unmapping ? plan_copy(*state.host, state.range, true, {})
                             : plan_copy(state.range, *state.host, true, {});
     plan.route = Route::staged;
+    if (!copies) {
+        plan.hops = mapping_hop(state, unmapping, "nothing is copied", Hop::Load::nothing);
+    }
     plan.notes = {copies ? "an emulated map: the bytes are copied through host memory"
                          : "an emulated map: nothing had to be copied"};
     return plan;
@@ -63,6 +72,13 @@ Plan driver_plan(const MappingState& state, bool unmapping) {
     const backend::Memory& memory = *range.allocation().memory;
     Plan plan{&range.engine(), memory.map_route, range.engine().driver->map_call(memory, unmapping)};
     plan.stamps_cover_work = false;
+    const bool zero_copy = plan.route == Route::zero_copy;
+    const bool copies = !zero_copy && state.needs_bytes(unmapping);
+    const std::string call(plan.main_call);
+    plan.hops =
+        mapping_hop(state, unmapping,
+                    copies ? call : call + (call.empty() ? "" : ": ") + (zero_copy ? "zero-copy" : "nothing is copied"),
+                    copies ? Hop::Load::bytes : Hop::Load::nothing);
     const Piece host = *state.host;
     plan.run = [range, host, unmapping, mode = state.mode](backend::Queue& queue) {
         backend::Memory& mapped = *host.allocation().memory;

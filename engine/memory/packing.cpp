@@ -3,7 +3,6 @@
 #include "core/errors.hpp"
 #include "core/trace.hpp"
 #include "memory/plan.hpp"
-#include "memory/route_notes.hpp"
 
 #include <algorithm>
 
@@ -72,7 +71,9 @@ Plan plan_footprint(const Piece& gapped, const Footprint& footprint, const Piece
         rectangles == 1 && (footprint.bytes >= min_driver_row_bytes || footprint.runs() <= max_narrow_rows);
     const bool kernel_may = !obstacle || gapped.engine().is_host;
     if (how.via == Route::kernel || (how.via != Route::driver && kernel_may && !suits_driver)) {
-        return plan_task(gapped.engine(), task, how);
+        Plan plan = plan_task(gapped.engine(), task, how);
+        plan.hops = Way(station_of(source)).go(station_of(target), plan.main_call);
+        return plan;
     }
     return by_rectangles(source, target, task,
                          {.via = how.via == Route::driver ? Route::driver : Route::automatic, .tuning = how.tuning});
@@ -86,6 +87,7 @@ public:
         if (gapped()) {
             // Until the work runs, the same memory without its flags lets routes be chosen without allocating.
             auto likeness = std::make_shared<Allocation>(range_.engine(), range_.allocation().memory);
+            likeness->stands_in = true;
             likeness->placement = {};
             likeness->swapped = range_.allocation().swapped;
             temporary_ = flat_buffer(std::move(likeness), {range_.type().scalar}, 0, 0);
@@ -168,7 +170,10 @@ Plan plan_packed(const Piece& source, std::uint64_t source_unit, const Piece& ta
         if (side->gapped()) {
             const Plan move = side->move(0, step, trial);
             plan.route = std::max(plan.route, move.route); // The least direct of its steps.
-            plan.notes.push_back(fmt::format("{}{}", route_note::packed(side == &from), move.main_call));
+            const bool gathers = side == &from;
+            plan.notes.push_back(fmt::format("the {} has gaps, so it passed through a packed temporary by {}",
+                                             gathers ? "source" : "target", move.main_call));
+            plan.hops.insert(gathers ? plan.hops.begin() : plan.hops.end(), move.hops.begin(), move.hops.end());
         }
     }
     plan.run = [=](backend::Queue&) {

@@ -1,7 +1,7 @@
 // An operation after its rules have been checked and its route chosen.
 #pragma once
 
-#include "memory/state.hpp"
+#include "memory/way.hpp"
 
 namespace bufscope::detail {
 
@@ -11,6 +11,7 @@ struct Plan {
     Route route = Route::driver;
     std::string_view main_call;
     std::function<void(backend::Queue&)> run;
+    std::vector<Hop> hops = {};
     std::vector<std::string> notes = {};
     bool stamps_cover_work = true;
 
@@ -68,8 +69,12 @@ Plan plan_fill(const Piece& target, std::vector<std::byte> pattern, const How& h
 Plan plan_packing(const Piece& gapped, const Piece& packed, bool gathers, const How& how);
 /// Plans on one engine share its queue; others each run to their end. It takes the first plan's route.
 Plan in_sequence(std::vector<Plan> plans);
-Plan plan_task(DeviceState& engine, const backend::Task& task, const How& how);
+/// Its hops show the kernel reading `source` and writing `target`, as far as they are given.
+Plan plan_task(DeviceState& engine, const backend::Task& task, const How& how, const Piece* source = nullptr,
+               const Piece* target = nullptr);
 Plan plan_nothing();
+/// To and from a user's kernel.
+std::vector<Hop> launch_hops(std::span<const Operand> operands, const DeviceState& device);
 
 /// Why Bufscope's own kernels cannot do this, if they cannot.
 std::optional<Error> kernel_obstacle(const Piece* source, const Piece& target);

@@ -88,7 +88,8 @@ Plan plan_rect(const Piece& source, const Piece& target, RectTask rect, const Ho
     DeviceState& engine = target.engine();
     const std::string_view call = &source.engine() == &engine ? engine.driver->rect_call(rect) : "";
     if (!call.empty() && (how.via == Route::automatic || how.via == Route::driver)) {
-        return {&engine, Route::driver, call, [rect](backend::Queue& queue) { queue.copy_rect(rect); }};
+        return {&engine, Route::driver, call, [rect](backend::Queue& queue) { queue.copy_rect(rect); },
+                Way(station_of(source)).go(station_of(target), call)};
     }
     if (how.via == Route::driver) {
         refuse(ErrorCode::unsupported, "no driver call can be trusted with this block from {} to {}: use via=auto",
@@ -99,12 +100,15 @@ Plan plan_rect(const Piece& source, const Piece& target, RectTask rect, const Ho
         throw Error(*obstacle);
     }
     if (!obstacle && how.via != Route::staged) {
-        return plan_task(engine, strided_task(rect), how);
+        return plan_task(engine, strided_task(rect), how, &source, &target);
     }
     return {&host_state(),
             Route::staged,
             engine.driver->transfer_call(*target.allocation().memory, true),
             [=](backend::Queue&) { run_staged_rect(source, target, rect); },
+            Way(station_of(source))
+                .cross(source, {Station::Sort::staging}, false, false)
+                .cross(target, station_of(target), true, false),
             {"row by row through the host"}};
 }
 

@@ -6,7 +6,6 @@
 #include "core/trace.hpp"
 #include "core/values.hpp"
 #include "memory/conveyor.hpp"
-#include "memory/route_notes.hpp"
 
 namespace bufscope::detail {
 namespace {
@@ -30,12 +29,14 @@ std::optional<Plan> by_driver(const Piece& source, const Piece& target) {
         DeviceState& engine = to.in_host_memory() ? host_state() : to.engine();
         return Plan{
             &engine, Route::driver, engine.driver->transfer_call(*to.memory, true),
-            [source, target](backend::Queue& queue) { queue.write(target.place(), source.host(), source.bytes); }};
+            [source, target](backend::Queue& queue) { queue.write(target.place(), source.host(), source.bytes); },
+            Way(station_of(source)).cross(target, station_of(target), true, false)};
     }
     if (to.in_host_memory() && !from.in_host_memory()) {
         return Plan{
             &from.engine(), Route::driver, from.engine().driver->transfer_call(*from.memory, false),
-            [source, target](backend::Queue& queue) { queue.read(source.place(), target.host(), source.bytes); }};
+            [source, target](backend::Queue& queue) { queue.read(source.place(), target.host(), source.bytes); },
+            Way(station_of(source)).cross(source, station_of(target), false, false)};
     }
     const std::string_view call = to.engine().driver->copy_call(*from.memory, *to.memory, *from.engine().driver);
     if (call.empty()) {
@@ -43,10 +44,12 @@ std::optional<Plan> by_driver(const Piece& source, const Piece& target) {
     }
     // Within one allocation, use the root: a buffer and its sub-buffer may not be in use together.
     const bool related = &from == &to && (source.region->sub_buffer == nullptr || target.region->sub_buffer == nullptr);
-    return Plan{&to.engine(), Route::driver, call, [source, target, related](backend::Queue& queue) {
+    return Plan{&to.engine(), Route::driver, call,
+                [source, target, related](backend::Queue& queue) {
                     queue.copy(related ? source.root_place() : source.place(),
                                related ? target.root_place() : target.place(), source.bytes);
-                }};
+                },
+                Way(station_of(source)).go(station_of(target), call)};
 }
 
 /// A CPU driver copies on one thread, so its buffer is mapped for the host's threads. A map forbids other work on all
@@ -72,11 +75,14 @@ std::optional<Plan> by_mapping(const Piece& on_device, const Piece& on_host, boo
             queue.unmap(on_device.place(), mapped);
         });
     };
+    const std::string_view call = on_device.engine().driver->map_call(*allocation.memory, false);
     return Plan{&host_state(),
                 Route::staged,
-                on_device.engine().driver->map_call(*allocation.memory, false),
+                call,
                 run,
-                {std::string(route_note::mapped)}};
+                Way(station_of(writing ? on_host : on_device))
+                    .go(station_of(writing ? on_device : on_host), fmt::format("{}, then the host's threads", call)),
+                {"the buffer was mapped, and the host's threads copied the bytes"}};
 }
 
 /// The routes that beat the driver's call, where they do or are asked for.
@@ -86,7 +92,7 @@ std::optional<Plan> by_threads(const Piece& source, const Piece& target, const H
     if (source.engine().is_host && target.engine().is_host) {
         const backend::CopyTask task{
             .source = source.root_place(), .target = target.root_place(), .bytes = source.bytes, .any_width = true};
-        return worthwhile ? std::optional(plan_task(host_state(), task, how)) : std::nullopt;
+        return worthwhile ? std::optional(plan_task(host_state(), task, how, &source, &target)) : std::nullopt;
     }
     const bool writing = source.allocation().in_host_memory();
     if (writing == target.allocation().in_host_memory()) {
@@ -111,10 +117,10 @@ Plan by_kernel(const Transfer& transfer, const How& how) {
         return plan_task(engine,
                          backend::ConvertTask{source, target, transfer.source.bytes / from.lane_bytes(), from.scalar,
                                               transfer.target.type().scalar},
-                         how);
+                         how, &transfer.source, &transfer.target);
     }
-    Plan plan =
-        plan_task(engine, backend::CopyTask{source, target, transfer.source.bytes, how.width_bytes, how.items}, how);
+    Plan plan = plan_task(engine, backend::CopyTask{source, target, transfer.source.bytes, how.width_bytes, how.items},
+                          how, &transfer.source, &transfer.target);
     if (!engine.is_host && bytes_to_alignment(source, how.width_bytes) != bytes_to_alignment(target, how.width_bytes)) {
         plan.notes.push_back(fmt::format(
             "source and target are not equally aligned to {} B, so the kernel goes byte by byte", how.width_bytes));
@@ -153,7 +159,10 @@ Plan by_staging(const Transfer& transfer) {
     const Piece& far = transfer.target.engine().is_host ? transfer.source : transfer.target;
     Plan plan{&host_state(), Route::staged,
               far.engine().driver->transfer_call(*far.allocation().memory, &far == &transfer.target),
-              [transfer](backend::Queue&) { run_staged(transfer); }};
+              [transfer](backend::Queue&) { run_staged(transfer); },
+              Way(station_of(transfer.source))
+                  .stage(transfer.source, {Station::Sort::staging}, false)
+                  .stage(transfer.target, station_of(transfer.target), true)};
     if (transfer.converts) {
         plan.notes.emplace_back("converted on the host");
     }
@@ -165,11 +174,21 @@ Plan by_staging(const Transfer& transfer) {
 
 } // namespace
 
-Plan plan_task(DeviceState& engine, const backend::Task& task, const How& how) {
+Plan plan_task(DeviceState& engine, const backend::Task& task, const How& how, const Piece* source,
+               const Piece* target) {
     if (!how.tuning.dry_run) {
         engine.driver->prepare(task);
     }
-    return {&engine, Route::kernel, engine.driver->kernel_call(), [task](backend::Queue& queue) { queue.run(task); }};
+    const Station kernel{Station::Sort::kernel, engine.info().id};
+    Way way(source != nullptr ? station_of(*source) : kernel);
+    if (source != nullptr) {
+        way.go(kernel, "reads");
+    }
+    if (target != nullptr) {
+        way.go(station_of(*target), "writes");
+    }
+    return {&engine, Route::kernel, engine.driver->kernel_call(), [task](backend::Queue& queue) { queue.run(task); },
+            way};
 }
 
 Plan plan_copy(const Piece& source, const Piece& target, bool as_bytes, const How& how) {

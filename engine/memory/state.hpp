@@ -76,6 +76,7 @@ struct Allocation {
     Placement placement;
     std::uint64_t counted_bytes = 0; ///< Its share of `allocated_bytes`.
     std::uint64_t front_guard_bytes = 0, back_guard_bytes = 0;
+    bool stands_in = false;          ///< For a temporary that is made only when the plan runs.
     bool swapped = false;            ///< Its byte order is not the host's.
     const char* read_only = nullptr; ///< Why nothing may write it.
 

@@ -3,7 +3,6 @@
 #include "core/conversion.hpp"
 #include "core/errors.hpp"
 #include "memory/allocate.hpp"
-#include "memory/route_notes.hpp"
 #include "memory/shortcut.hpp"
 
 #include <algorithm>
@@ -101,7 +100,7 @@ Plan plan_pairs(const Operation& operation, bool as_bytes, const How& how) {
         }
         notes.insert(notes.end(), plans[i].notes.begin(), plans[i].notes.end());
         if (plans[i].route != first.route) {
-            notes.push_back(fmt::format("{}{} route", detail::route_note::own_route(i), to_string(plans[i].route)));
+            notes.push_back(fmt::format("range {} went by the {} route", i + 1, to_string(plans[i].route)));
         }
     }
     if (moving != plans.end()) {
@@ -154,6 +153,7 @@ Plan in_sequence(std::vector<Plan> plans) {
     Plan all{plans[0].engine, plans[0].route, plans[0].main_call};
     for (const Plan& plan : plans) {
         all.engine = plan.engine == all.engine ? all.engine : &host_state();
+        add_hops(all.hops, plan.hops);
     }
     all.run = [engine = all.engine, plans = std::move(plans)](backend::Queue& queue) {
         for (const Plan& plan : plans) {
@@ -164,7 +164,7 @@ Plan in_sequence(std::vector<Plan> plans) {
 }
 
 Plan plan_nothing() {
-    return {&host_state(), Route::driver, "", [](backend::Queue&) {}, {"the range is empty, so no call was made"}};
+    return {&host_state(), Route::driver, "", [](backend::Queue&) {}, {}, {"the range is empty, so no call was made"}};
 }
 
 } // namespace detail

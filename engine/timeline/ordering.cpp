@@ -139,7 +139,7 @@ std::vector<Ordering::JobId> Ordering::named_and_drained(const Schedule& schedul
 }
 
 /// Between ordinary and unchecked work it is the host that waits, so all that comes later is ordered too.
-void Ordering::cross_sides(const Schedule& schedule, std::string_view op) {
+void Ordering::cross_sides(const Schedule& schedule) {
     std::vector<JobId> awaited = named_and_drained({.after = schedule.after});
     std::erase_if(awaited, [&](JobId id) { return jobs_[id].unchecked == schedule.unchecked; });
     if (schedule.unchecked) {
@@ -150,7 +150,7 @@ void Ordering::cross_sides(const Schedule& schedule, std::string_view op) {
                 if (side.second) {
                     gather(uses.writes, awaited);
                 }
-                if (side.second && (access.access != Touch::Access::read || (op != "read" && op != "expect"))) {
+                if (side.second && (access.access != Touch::Access::read || !schedule.only_reads_back)) {
                     gather(uses.reads, awaited);
                 }
             }
@@ -223,7 +223,7 @@ void Ordering::add_work(const Schedule& schedule, const std::function<void(JobId
     std::ranges::for_each(awaited, [this](JobId each) { host_waits(each); });
 }
 
-void Ordering::add(const Schedule& schedule, std::string_view op, const std::function<void(JobId)>& made,
+void Ordering::add(const Schedule& schedule, const std::function<void(JobId)>& made,
                    const std::function<void(JobId)>& released) {
     using Act = Schedule::Act;
     released_ = &released;
@@ -233,7 +233,7 @@ void Ordering::add(const Schedule& schedule, std::string_view op, const std::fun
     case Act::work:
     case Act::marker:
     case Act::barrier:
-        cross_sides(schedule, op);
+        cross_sides(schedule);
         add_work(schedule, made);
         break;
     case Act::make_queue:

@@ -30,7 +30,7 @@ public:
     };
 
     /// Takes the next command. `made` hears of its job, if it has one, and `released` of each job that it lets go.
-    void add(const Schedule& schedule, std::string_view op, const std::function<void(JobId)>& made,
+    void add(const Schedule& schedule, const std::function<void(JobId)>& made,
              const std::function<void(JobId)>& released);
     /// Whether all work has ended, so that nothing to come can race with it.
     bool at_rest() const { return held_ == 0 && unwaited_ == jobs_.size(); }
@@ -69,7 +69,7 @@ private:
     void enlist(Group& group, JobId id) const;
     void gather(Group& group, std::vector<JobId>& waits);
     std::vector<JobId> named_and_drained(const Schedule& schedule);
-    void cross_sides(const Schedule& schedule, std::string_view op);
+    void cross_sides(const Schedule& schedule);
     void add_implied(const Schedule& schedule, std::vector<JobId>& waits);
     void add_work(const Schedule& schedule, const std::function<void(JobId)>& made);
     void host_waits(JobId id);

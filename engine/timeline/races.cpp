@@ -1,6 +1,5 @@
 #include "timeline/races.hpp"
 
-#include "commands/command.hpp"
 #include "core/amount.hpp"
 #include "timeline/access_tree.hpp"
 #include "timeline/bar.hpp"
@@ -25,16 +24,18 @@ public:
         }
         const auto made = [&](JobId id) {
             works_.resize(id + 1);
-            works_[id] = {
-                number, result.op, schedule.event, schedule.is_launch, schedule.blocking, schedule.race_is_meant};
+            works_[id] = {number,
+                          result.op,
+                          schedule.event,
+                          schedule.is_launch,
+                          schedule.blocking,
+                          schedule.race_is_meant,
+                          schedule.mapping != 0};
             if (!was_skipped(schedule.moments)) {
                 works_[id].accesses = schedule.accesses;
             }
-            // The end of a map for reading moves no bytes.
-            std::erase_if(works_[id].accesses,
-                          [&](const Touch& touch) { return result.op == "unmap" && !writes(touch); });
         };
-        ordering_.add(schedule, result.op, made, [this](JobId id) { examine(id); });
+        ordering_.add(schedule, made, [this](JobId id) { examine(id); });
         if (ordering_.at_rest()) {
             ordering_.forget_jobs();
             works_.clear();
@@ -58,7 +59,7 @@ private:
     struct Work {
         std::size_t number = 0;
         std::string op, event;
-        bool is_launch = false, blocking = false, meant = false;
+        bool is_launch = false, blocking = false, meant = false, is_map = false;
         std::vector<Touch> accesses = {}; ///< Until it is released.
     };
     /// A queue's accesses to an allocation, by `kind_of`.
@@ -73,12 +74,11 @@ private:
     static std::size_t weight(const Work& work) { return work.meant ? 0 : work.is_launch ? 1 : 2; }
     static std::size_t kind_of(bool writing, const Work& work) { return (writing ? 1 : 0) + 2 * weight(work); }
 
-    bool drop_name(const std::string& name) {
+    void drop_name(const std::string& name) {
         const auto dropped = allocations_.extract(name);
         if (dropped && --buffers_.at(dropped.mapped()).names == 0) {
             nameless_.insert(dropped.mapped());
         }
-        return !dropped.empty();
     }
 
     /// What has been freed is forgotten, so that an endless script needs no more memory than the worker does.
@@ -90,11 +90,10 @@ private:
             ++buffers_.try_emplace(buffer->allocation, named).first->second.names;
             nameless_.erase(buffer->allocation);
             allocations_[buffer->name] = buffer->allocation;
-        } else if (result.ok() && (result.op == "free" || result.op == "unmap")) {
-            const std::optional<Command> command = parse_command(result.replay);
-            if (command && !drop_name(command->arguments.at(0))) {
-                ordering_.forget_queue(command->arguments.at(0));
-            }
+        } else if (!result.schedule.freed_buffer.empty()) {
+            drop_name(result.schedule.freed_buffer);
+        } else if (!result.schedule.freed_queue.empty()) {
+            ordering_.forget_queue(result.schedule.freed_queue);
         }
     }
 
@@ -187,7 +186,8 @@ private:
                 writes(touch),
                 work.is_launch,
                 work.blocking,
-                work.meant};
+                work.meant,
+                work.is_map};
     }
 
     std::string place(std::uint64_t allocation, const Footprint& run) const {
@@ -233,10 +233,10 @@ std::string explain(const Race& race, std::string_view noun) {
     const Race::Party& first = race.first;
     const Race::Party& second = race.second;
     const auto deed = [&](const Race::Party& party) {
-        const char* verb = party.is_launch     ? (party.writes ? "may write" : "may read")
-                           : !party.writes     ? "reads"
-                           : party.op == "map" ? "maps for writing"
-                                               : "writes";
+        const char* verb = party.is_launch ? (party.writes ? "may write" : "may read")
+                           : !party.writes ? "reads"
+                           : party.is_map  ? "maps for writing"
+                                           : "writes";
         return fmt::format("{} {} ({}, on {}) {}", noun, party.number, party.op, party.queue, verb);
     };
     const std::string event = first.event.empty() ? "NAME" : first.event;

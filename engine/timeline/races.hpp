@@ -18,6 +18,7 @@ struct Race {
         bool is_launch = false;
         bool blocking = false;
         bool expects_race = false;
+        bool is_map = false;
     };
 
     Party first, second; ///< In the order of their numbers.

@@ -5,6 +5,8 @@
 
 #include <set>
 
+#include <sched.h>
+
 namespace bufscope::test {
 namespace {
 
@@ -23,6 +25,30 @@ std::string way_of(const Result& result) {
         at = &hop.to;
     }
     return way;
+}
+
+void expect_the_calls_of_the_hops(const Result& result, const char* line) {
+    std::set<std::string> drawn, made;
+    for (const Hop& hop : result.schedule.hops) {
+        if (hop.by.starts_with("cl") || hop.by.starts_with("cu")) {
+            drawn.insert(hop.by.substr(0, hop.by.find_first_of(",:")));
+        }
+    }
+    for (const std::string& call : result.calls) {
+        for (const char* mover : {"clEnqueueRead", "clEnqueueWrite", "clEnqueueCopy", "clEnqueueFill", "clEnqueueMap",
+                                  "cuMemcpy", "cuMemset"}) {
+            if (const std::size_t at = call.find(mover); at < call.find('(')) {
+                made.insert(call.substr(at, call.find('(') - at));
+            }
+        }
+        // A kernel is a stop of its own, unless it only packs.
+        std::erase_if(drawn, [&](const std::string& name) {
+            return name.ends_with("Kernel") && call.find(name) != std::string::npos;
+        });
+    }
+    EXPECT_EQ(drawn, made) << line << ": " << way_of(result);
+    EXPECT_FALSE(way_of(result).empty() || way_of(result).find('|') != std::string::npos)
+        << line << ": " << way_of(result);
 }
 
 TEST_P(RoutesOnDrivers, NameTheCallsThatMovedTheBytes) {
@@ -50,28 +76,27 @@ TEST_P(RoutesOnDrivers, NameTheCallsThatMovedTheBytes) {
                              "copy-rect a b size=8,2,1",
                              "copy-rect h b size=8,2,1",
                              "clone c a on=host"}) {
+        expect_the_calls_of_the_hops(run(line), line);
+    }
+}
+
+TEST_P(RoutesOnDrivers, ShowTheFastRoutesOfLargeTransfers) {
+    cpu_set_t cores;
+    if (sched_getaffinity(0, sizeof cores, &cores) != 0 || CPU_COUNT(&cores) < 2 || is_slow()) {
+        GTEST_SKIP() << "the fast routes need two cores and a real driver";
+    }
+    run("alloc a u8 16MiB\nalloc h u8 16MiB on=host");
+    const bool card = device.info().platform.starts_with("NVIDIA") || is("cuda");
+    const bool mapped = is("opencl") && !device.info().gpu && run("map m a read").report->route == Route::zero_copy;
+    attempt("unmap m");
+    for (const char* line : {"write a from=h", "read a into=h"}) {
         const Result result = run(line);
-        std::set<std::string> drawn, made;
-        for (const Hop& hop : result.schedule.hops) {
-            if (hop.by.starts_with("cl") || hop.by.starts_with("cu")) {
-                drawn.insert(hop.by.substr(0, hop.by.find_first_of(",:")));
-            }
-        }
-        for (const std::string& call : result.calls) {
-            for (const char* mover : {"clEnqueueRead", "clEnqueueWrite", "clEnqueueCopy", "clEnqueueFill",
-                                      "clEnqueueMap", "cuMemcpy", "cuMemset"}) {
-                if (const std::size_t at = call.find(mover); at < call.find('(')) {
-                    made.insert(call.substr(at, call.find('(') - at));
-                }
-            }
-            // A kernel is a stop of its own, unless it only packs.
-            std::erase_if(drawn, [&](const std::string& name) {
-                return name.ends_with("Kernel") && call.find(name) != std::string::npos;
-            });
-        }
-        EXPECT_EQ(drawn, made) << line << ": " << way_of(result);
-        EXPECT_FALSE(way_of(result).empty() || way_of(result).find('|') != std::string::npos)
-            << line << ": " << way_of(result);
+        EXPECT_EQ(way_of(result), is("host") ? "buffer kernel buffer"
+                                  : card     ? "buffer pinned buffer"
+                                             : "buffer buffer")
+            << line;
+        EXPECT_EQ(result.schedule.hops.at(0).by.starts_with("clEnqueueMapBuffer"), mapped) << line;
+        expect_the_calls_of_the_hops(result, line);
     }
 }
 
@@ -82,10 +107,12 @@ TEST_P(RoutesOnDrivers, ShowStagingAndZeroCopy) {
     EXPECT_EQ(way_of(run("copy a b via=driver")), "buffer buffer");
     EXPECT_EQ(way_of(run("copy a b via=staged")), "buffer staging buffer");
     EXPECT_EQ(way_of(run("copy a b via=kernel")), "buffer kernel buffer");
-    const Result stats = run("stats a[:2]");
-    const bool copied = std::ranges::any_of(
-        stats.report->notes, [](const std::string& note) { return note.find("temporary") != std::string::npos; });
-    EXPECT_EQ(way_of(stats), copied ? "buffer temporary kernel command" : "buffer kernel command");
+    // Clover's compiler cannot build the analysis kernels, so the host gets a copy.
+    EXPECT_EQ(way_of(run("stats a[:2]")),
+              device.info().platform == "Clover" ? "buffer temporary kernel command" : "buffer kernel command");
+    run("view odd a f32 shape=32 strides=2");
+    EXPECT_EQ(way_of(run("find odd 1")), "buffer temporary kernel command");
+    EXPECT_EQ(way_of(run("copy odd b")), "buffer temporary buffer");
     const Result map = run("map m a read");
     const Hop there = map.schedule.hops.at(0), back = run("unmap m").schedule.hops.at(0);
     EXPECT_EQ(there.from.allocation, a);

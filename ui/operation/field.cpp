@@ -58,7 +58,7 @@ Field::Field(const Description& command, const Parameter& parameter, bool is_opt
         QAction* browse = line_->addAction(line_icon("open"), QLineEdit::TrailingPosition);
         browse->setText("Choose a file");
         connect(browse, &QAction::triggered, this, [this] {
-            const QString path = command_.acts_outside_worker
+            const QString path = command_.nature == Description::Nature::acts_outside_worker
                                      ? QFileDialog::getSaveFileName(this, "Choose a file", {}, {}, nullptr,
                                                                     QFileDialog::DontConfirmOverwrite)
                                      : QFileDialog::getOpenFileName(this, "Choose a file");

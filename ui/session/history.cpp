@@ -1,6 +1,6 @@
 #include "session/history.hpp"
 
-#include "commands/description.hpp"
+#include "commands/op.hpp"
 #include "session/strings.hpp"
 
 #include <QDateTime>
@@ -27,9 +27,7 @@ bool writes_in_steps(const Command& command) {
 } // namespace
 
 bool acts_outside_worker(const Command& command) {
-    // Under `expect-error syntax`, a command may have no description.
-    const auto found = std::ranges::find(descriptions(), command.op, &Description::op);
-    return found != descriptions().end() && found->acts_outside_worker;
+    return Op(command).effects.acts_outside_worker;
 }
 
 bool runs_unguarded(const Command& command) {

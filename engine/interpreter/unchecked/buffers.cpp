@@ -17,46 +17,46 @@ AnyBuffer loose_buffer(std::shared_ptr<detail::Allocation> allocation, Type type
     return detail::flat_buffer(std::move(allocation), fitting, offset_bytes, bytes / fitting.bytes());
 }
 
-std::uint64_t asked_bytes(const std::string& amount, Type type, const DeviceInfo& info) {
-    if (const std::string word = to_lower(amount); word == "largest" || word == "largest+1") {
-        return info.max_alloc_bytes + (word == "largest" ? 0 : 1);
+std::uint64_t asked_bytes(const op::Extent& size, Type type, const DeviceInfo& info) {
+    if (size.beyond_largest) {
+        return info.max_alloc_bytes + *size.beyond_largest;
     }
-    if (amount.find(',') == std::string::npos) {
-        return Amount::parse(amount).bytes(type);
+    if (size.shape.size() == 1) {
+        return size.shape[0].bytes(type);
     }
     std::uint64_t bytes = type.bytes();
-    for (const std::uint64_t extent : parse_shape(amount, type)) {
+    for (const std::uint64_t extent : shape_of(size.shape, type)) {
         bytes = checked_multiply(bytes, extent);
     }
     return bytes;
 }
 
-bool unchecked_alloc(Call& call) {
-    const Type type = Type::parse(call.argument(1));
+bool unchecked_alloc(Call& call, const op::Alloc& op) {
+    const Type type = op.type;
     const Placement placement = call.placement({.on = call.target_device()}, type);
     detail::DeviceState& device = Inside::of(*placement.on);
     if (device.is_host) {
         return false;
     }
-    call.names.buffers.require_unused(call.argument(0));
+    call.names.buffers.require_unused(op.name);
     if (const KindInfo& kind = device.info().kinds.at(static_cast<std::size_t>(placement.kind)); !kind.available) {
         refuse(ErrorCode::unsupported, "{} has no {} memory: {}", device.info().id, to_string(kind.kind),
                kind.explanation);
     }
     backend::Request request{.kind = placement.kind,
-                             .bytes = asked_bytes(call.argument(2), type, device.info()),
+                             .bytes = asked_bytes(op.extent, type, device.info()),
                              .kernel_access = placement.kernel_access,
                              .host_access = placement.host_access};
     std::optional<LooseRange> from;
-    if (const std::optional<std::string> text = call.command.option("from")) {
-        request.from = from.emplace(call, *text).host_pointer(request.bytes);
+    if (call.op.from) {
+        request.from = from.emplace(call, *call.op.from).host_pointer(request.bytes);
     }
     call.result.summary = fmt::format("{} on {}", format_bytes(request.bytes), device.info().id);
     if (call.dry_run) {
         return true;
     }
     const auto allocation = std::make_shared<detail::Allocation>(
-        device, unchecked_work(call.names).driver(device).allocate(request, call.command.option("flags")));
+        device, unchecked_work(call.names).driver(device).allocate(request, call.op.flags));
     allocation->enrol();
     allocation->placement.kind = placement.kind;
     allocation->counted_bytes = allocation->in_host_memory() ? 0 : request.bytes;
@@ -69,29 +69,28 @@ bool unchecked_alloc(Call& call) {
             from->whole.allocation().base_offset_bytes + from->whole.root_place().offset_bytes + from->offset_bytes;
     }
     AnyBuffer buffer = loose_buffer(allocation, type, 0, request.bytes);
-    if (call.argument(2).find(',') != std::string::npos) {
-        buffer = buffer.view(type, parse_shape(call.argument(2), type));
+    if (op.extent.shape.size() > 1) {
+        buffer = buffer.view(type, shape_of(op.extent.shape, type));
     }
-    call.name_buffer(call.argument(0), {buffer});
+    call.name_buffer(op.name, {buffer});
     return true;
 }
 
-bool unchecked_sub(Call& call) {
-    const LooseRange range(call, call.argument(1));
+bool unchecked_sub(Call& call, const op::Sub& op) {
+    const LooseRange range(call, op.range);
     if (range.engine().is_host) {
         return false;
     }
-    call.names.buffers.require_unused(call.argument(0));
+    call.names.buffers.require_unused(op.name);
     if (call.dry_run) {
         return true;
     }
     const std::uint64_t start = range.whole.root_place().offset_bytes + range.offset_bytes;
     detail::Region part =
         *Inside::of(loose_buffer(range.whole.region->allocation, range.whole.type(), start, range.bytes));
-    part.sub_buffer =
-        unchecked_work(call.names).driver(range.engine()).sub(range.place(), range.bytes, call.command.option("flags"));
+    part.sub_buffer = unchecked_work(call.names).driver(range.engine()).sub(range.place(), range.bytes, call.op.flags);
     part.sub_offset_bytes = start;
-    call.name_buffer(call.argument(0), {Inside::buffer(std::move(part)), BufferInfo::Role::sub_buffer, range.name});
+    call.name_buffer(op.name, {Inside::buffer(std::move(part)), BufferInfo::Role::sub_buffer, range.name});
     return true;
 }
 
@@ -108,13 +107,13 @@ void enter_mapping(const UncheckedMapping& mapping, bool open) {
     ledger.has_maps = !ledger.maps.empty();
 }
 
-bool unchecked_map(Call& call) {
-    const LooseRange range(call, call.argument(1));
+bool unchecked_map(Call& call, const op::Map& op) {
+    const LooseRange range(call, op.range);
     if (range.engine().is_host) {
         return false;
     }
-    call.names.buffers.require_unused(call.argument(0));
-    const MapMode mode = parse_map_mode(call.argument(2));
+    call.names.buffers.require_unused(op.name);
+    const MapMode mode = op.mode;
     const detail::Operand mapped = range.operand(Touch::Access::read, range.bytes);
     // Whatever a driver maps beyond the buffer stays out of reach.
     const auto host =
@@ -122,7 +121,7 @@ bool unchecked_map(Call& call) {
     const AnyBuffer view = loose_buffer(host, range.whole.type(), 0, mapped.piece.bytes);
     unchecked_work(call.names)
         .issue(call, {&range.engine(),
-                      direct::Map{range.place(), range.bytes, mode, call.command.option("flags"), &host->memory->host},
+                      direct::Map{range.place(), range.bytes, mode, call.op.flags, &host->memory->host},
                       range.bytes,
                       {mapped, {view, Touch::Access::written}}});
     if (call.dry_run) {
@@ -134,31 +133,34 @@ bool unchecked_map(Call& call) {
     host->memory->address = reinterpret_cast<std::uintptr_t>(host->memory->host);
     host->underlying = range.whole.region;
     host->enrol();
+    const bool copies = mode != MapMode::discard;
+    call.result.schedule.hops =
+        detail::Way(station_of(mapped.piece))
+            .go(detail::station_of(view), call.result.report->main_call + (copies ? "" : ": nothing is copied"),
+                copies ? Hop::Load::bytes : Hop::Load::nothing);
     const auto mapping = std::make_shared<UncheckedMapping>(UncheckedMapping{mapped.piece, mode != MapMode::read});
     enter_mapping(*mapping, true);
     call.name_buffer(
-        call.argument(0),
+        op.name,
         {.buffer = view, .role = BufferInfo::Role::mapping, .parent = range.name, .unchecked_mapping = mapping});
     return true;
 }
 
-bool unchecked_unmap(Call& call) {
-    const NamedBuffer named = call.names.buffers.at(call.argument(0));
+bool unchecked_unmap(Call& call, const op::Unmap& op) {
+    const NamedBuffer named = call.names.buffers.at(op.name);
     if (!named.unchecked_mapping) {
         if (named.mapping && named.mapping->event().report().device != Device::host().id()) {
-            refuse(ErrorCode::unsupported, "{} came from an ordinary map, so it needs an ordinary unmap",
-                   call.argument(0));
+            refuse(ErrorCode::unsupported, "{} came from an ordinary map, so it needs an ordinary unmap", op.name);
         }
         return false;
     }
     const detail::Piece& range = named.unchecked_mapping->range;
     const detail::Piece host = named.buffer;
-    const std::uint64_t shift = parse_count(call.command.option("shift").value_or("0"));
     const Touch::Access access =
         named.unchecked_mapping->writes ? Touch::Access::possibly_written : Touch::Access::read;
     unchecked_work(call.names)
         .issue(call, {&range.engine(),
-                      direct::Unmap{range.place().memory, host.host() + shift},
+                      direct::Unmap{range.place().memory, host.host() + op.shift_bytes},
                       range.bytes,
                       {{range, access}, {host}}});
     if (!call.dry_run) {
@@ -167,21 +169,17 @@ bool unchecked_unmap(Call& call) {
             host.allocation().unmapped = true;
         }
         enter_mapping(*named.unchecked_mapping, false);
-        call.names.buffers.erase(call.argument(0));
+        call.free_buffer(op.name);
     }
     return true;
 }
 
-bool expect_info(Call& call) {
+bool expect_info(Call& call, const op::ExpectInfo& op) {
     using Question = direct::Question;
-    const std::string &name = call.argument(0), &key = call.argument(1), &text = call.argument(2);
+    const std::string &name = op.name, &text = op.value;
     const NamedBuffer named = call.names.buffers.at(name);
     const detail::Piece piece = named.buffer;
-    const Question question = key == "size"     ? Question::size
-                              : key == "offset" ? Question::offset
-                              : key == "flags"  ? Question::flags
-                              : key == "parent" ? Question::parent
-                                                : Question::pointer;
+    const auto question = static_cast<Question>(op.key);
     const bool of_mapping = named.unchecked_mapping && question == Question::pointer;
     direct::Driver& driver =
         unchecked_work(call.names).driver(of_mapping ? named.unchecked_mapping->range.engine() : piece.engine());
@@ -192,7 +190,7 @@ bool expect_info(Call& call) {
         if (to_lower(text) == "none") {
             return 0;
         }
-        const LooseRange other(call, text);
+        const LooseRange other(call, Range::parse(text));
         return reinterpret_cast<std::uintptr_t>(question == Question::parent ? other.place().memory->object
                                                                              : other.host_pointer(0));
     }();
@@ -205,8 +203,8 @@ bool expect_info(Call& call) {
         const auto shown = [&](std::uint64_t value) {
             return question <= Question::offset ? std::to_string(value) : fmt::format("{:#x}", value);
         };
-        refuse(ErrorCode::mismatch, "the driver gives {} as the {} of {}, where {} is {}", shown(found), key, name,
-               quote(text), shown(wanted));
+        refuse(ErrorCode::mismatch, "the driver gives {} as the {} of {}, where {} is {}", shown(found),
+               call.op.command.arguments[1], name, quote(text), shown(wanted));
     }
     call.result.summary = "as expected";
     return true;
@@ -215,11 +213,7 @@ bool expect_info(Call& call) {
 } // namespace
 
 UncheckedHandlers unchecked_buffer_handlers() {
-    return {{"alloc", unchecked_alloc},
-            {"sub", unchecked_sub},
-            {"map", unchecked_map},
-            {"unmap", unchecked_unmap},
-            {"expect-info", expect_info}};
+    return handler_table(unchecked_alloc, unchecked_sub, unchecked_map, unchecked_unmap, expect_info);
 }
 
 } // namespace bufscope

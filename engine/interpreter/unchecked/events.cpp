@@ -12,27 +12,26 @@ namespace {
 constexpr std::chrono::milliseconds watch_time(30);
 constexpr std::uint64_t max_pause_ms = 10000;
 
-bool unchecked_queue(Call& call) {
+bool unchecked_queue(Call& call, const op::Queue& op) {
     const Device device = call.target_device();
     if (device == Device::host()) {
         return false;
     }
-    call.names.queues.require_unused(call.argument(0));
+    call.names.queues.require_unused(op.name);
     call.result.summary = "on " + device.id();
     if (!call.dry_run) {
         UncheckedWork& work = unchecked_work(call.names);
-        const Order order = call.option_is("order", "out") ? Order::out : Order::in;
-        auto native = work.driver(detail::Inside::of(device)).make_queue(order, !call.option_is("timed", "no"));
-        const Queue twin(device, order);
-        work.add_queue(call.argument(0), twin, std::move(native));
-        call.names.queues.put(call.argument(0), twin);
+        auto native = work.driver(detail::Inside::of(device)).make_queue(op.order, op.timed);
+        const Queue twin(device, op.order);
+        work.add_queue(op.name, twin, std::move(native));
+        call.name_queue(op.name, twin);
     }
     return true;
 }
 
-bool unchecked_gate(Call& call) {
+bool unchecked_gate(Call& call, const op::Gate& op) {
     detail::DeviceState& device = detail::Inside::of(call.device("default"));
-    const std::string& name = call.argument(0);
+    const std::string& name = op.name;
     const std::optional<NamedEvent> old = call.names.events.find(name);
     if (device.is_host || (old && !old->event.done())) {
         return false;
@@ -40,18 +39,20 @@ bool unchecked_gate(Call& call) {
     if (!call.dry_run) {
         const std::shared_ptr<UncheckedEvent> gate = unchecked_work(call.names).add_gate(device, name);
         call.names.events.put(name, {gate->stand_in, gate->stand_in, gate});
+        call.orders(Schedule::Act::make_gate, name);
     }
     return true;
 }
 
-bool unchecked_open(Call& call) {
-    const NamedEvent named = call.names.events.at(call.argument(0));
+bool unchecked_open(Call& call, const op::Open& op) {
+    const NamedEvent named = call.names.events.at(op.name);
     if (!named.unchecked || !named.gate) {
         return false;
     }
     if (!call.dry_run) {
-        named.unchecked->native->open(call.option_is("as", "failed"));
+        named.unchecked->native->open(op.as_failed);
         named.gate->open();
+        call.orders(Schedule::Act::open_gate, op.name);
     }
     return true;
 }
@@ -64,27 +65,28 @@ std::shared_ptr<UncheckedEvent> driver_event(const Call& call, const std::string
     return event;
 }
 
-bool unchecked_wait(Call& call) {
+bool unchecked_wait(Call& call, const op::Wait& op) {
     const auto is_unchecked = [&](const std::string& name) { return call.names.events.at(name).unchecked != nullptr; };
-    if (call.command.arguments.empty() || !std::ranges::all_of(call.command.arguments, is_unchecked)) {
+    if (op.events.empty() || !std::ranges::all_of(op.events, is_unchecked)) {
         return false;
     }
-    for (std::size_t i = 0; i < call.command.arguments.size() && !call.dry_run; ++i) {
-        unchecked_work(call.names).wait(*driver_event(call, call.argument(i)));
+    for (std::size_t i = 0; i < op.events.size() && !call.dry_run; ++i) {
+        unchecked_work(call.names).wait(*driver_event(call, op.events[i]));
     }
+    call.waited_for(op.events);
     return true;
 }
 
-bool unchecked_marker(Call& call) {
-    const std::optional<std::string> queue = call.command.option("queue");
+bool unchecked_marker(Call& call, const op::Marker& op) {
+    const std::optional<std::string>& queue = call.op.queue;
     const Device device = queue ? call.names.queues.at(*queue).device() : call.device("default");
-    unchecked_work(call.names).issue(call, {&detail::Inside::of(device), direct::Marker{call.command.op == "barrier"}});
+    unchecked_work(call.names).issue(call, {&detail::Inside::of(device), direct::Marker{op.is_barrier}});
     call.result.summary.clear();
     return true;
 }
 
-bool pause_host(Call& call) {
-    const std::uint64_t milliseconds = parse_count(call.argument(0));
+bool pause_host(Call& call, const op::Pause& op) {
+    const std::uint64_t milliseconds = op.milliseconds;
     if (milliseconds > max_pause_ms) {
         refuse(ErrorCode::too_large, "a pause lasts at most {} ms", max_pause_ms);
     }
@@ -96,19 +98,23 @@ bool pause_host(Call& call) {
     return true;
 }
 
-bool expect_event(Call& call) {
-    const std::shared_ptr<UncheckedEvent> event = driver_event(call, call.argument(0));
-    const std::string& wanted = call.argument(1);
+bool expect_event(Call& call, const op::ExpectEvent& op) {
+    const std::shared_ptr<UncheckedEvent> event = driver_event(call, op.event);
+    const auto wanted = static_cast<direct::Event::State>(op.state);
     if (call.dry_run) {
         return true;
     }
-    if (wanted == "pending") {
+    if (wanted == direct::Event::State::pending) {
         event->native->flush();
         std::this_thread::sleep_for(watch_time);
     }
     constexpr std::array states{"done", "pending", "failed"};
-    if (const char* found = states.at(static_cast<std::size_t>(event->native->state())); found != wanted) {
-        refuse(ErrorCode::mismatch, "the event {} is {}, not {}", call.argument(0), found, wanted);
+    if (const direct::Event::State found = event->native->state(); found != wanted) {
+        refuse(ErrorCode::mismatch, "the event {} is {}, not {}", op.event, states.at(static_cast<std::size_t>(found)),
+               states.at(static_cast<std::size_t>(wanted)));
+    }
+    if (wanted != direct::Event::State::pending) {
+        call.waited_for({op.event});
     }
     call.result.summary = "as expected";
     return true;
@@ -133,10 +139,10 @@ void expect_stamps_in_order(const std::string& name, const Stamps& stamps) {
     }
 }
 
-bool expect_times(Call& call) {
-    const std::vector<std::string>& names = call.command.arguments;
+bool expect_times(Call& call, const op::ExpectTimes& op) {
+    const std::vector<std::string>& names = op.events;
     const std::shared_ptr<UncheckedEvent> first = driver_event(call, names.front());
-    const double apart_ns = 1e6 * static_cast<double>(parse_count(call.command.option("apart").value_or("0")));
+    const double apart_ns = 1e6 * static_cast<double>(op.apart_ms);
     std::vector<Stamps> all;
     for (const std::string& name : names) {
         const std::shared_ptr<UncheckedEvent> event = driver_event(call, name);
@@ -168,6 +174,7 @@ bool expect_times(Call& call) {
         refuse(ErrorCode::mismatch, "by its stamps the work took {}, but only {} have passed on the host",
                format_duration(claimed), format_duration(passed));
     }
+    call.waited_for(names);
     call.result.summary = "as expected";
     return true;
 }
@@ -175,9 +182,8 @@ bool expect_times(Call& call) {
 } // namespace
 
 UncheckedHandlers unchecked_event_handlers() {
-    return {{"queue", unchecked_queue}, {"gate", unchecked_gate},       {"open", unchecked_open},
-            {"wait", unchecked_wait},   {"marker", unchecked_marker},   {"barrier", unchecked_marker},
-            {"pause", pause_host},      {"expect-event", expect_event}, {"expect-times", expect_times}};
+    return handler_table(unchecked_queue, unchecked_gate, unchecked_open, unchecked_wait, unchecked_marker, pause_host,
+                         expect_event, expect_times);
 }
 
 } // namespace bufscope

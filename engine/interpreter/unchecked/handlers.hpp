@@ -7,7 +7,7 @@ namespace bufscope {
 
 /// A range that nothing has held to its buffer.
 struct LooseRange {
-    LooseRange(const Call& call, const std::string& text);
+    LooseRange(const Call& call, const Range& range);
 
     detail::DeviceState& engine() const { return whole.engine(); }
     backend::Place place() const { return whole.place() + offset_bytes; }
@@ -25,7 +25,7 @@ struct LooseRange {
 };
 
 /// False if the command involves only the host, so that the ordinary handler is to run.
-using UncheckedHandlers = std::map<std::string, bool (*)(Call&)>;
+using UncheckedHandlers = HandlerTable<bool>;
 UncheckedHandlers unchecked_buffer_handlers();
 UncheckedHandlers unchecked_operation_handlers();
 UncheckedHandlers unchecked_event_handlers();

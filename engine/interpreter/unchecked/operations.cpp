@@ -15,10 +15,10 @@ bool issue(Call& call, UncheckedStep step) {
     return true;
 }
 
-bool unchecked_write(Call& call) {
-    const LooseRange target(call, call.argument(0));
-    const std::optional<std::string> from = call.command.option("from");
-    if (target.engine().is_host || from.has_value() == !call.arguments_from(1).empty()) {
+bool unchecked_write(Call& call, const op::Write& op) {
+    const LooseRange target(call, op.range);
+    const std::optional<Range>& from = call.op.from;
+    if (target.engine().is_host) {
         return false;
     }
     if (from) {
@@ -30,8 +30,7 @@ bool unchecked_write(Call& call) {
                             source.bytes,
                             {source.operand(is_read, source.bytes), target.operand(is_written, source.bytes)}});
     }
-    const auto values =
-        std::make_shared<std::vector<std::byte>>(parse_values(target.whole.type(), call.arguments_from(1)));
+    const auto values = std::make_shared<std::vector<std::byte>>(parse_values(target.whole.type(), op.values));
     return issue(call, {&target.engine(),
                         direct::Write{target.place(), values->data(), values->size()},
                         values->size(),
@@ -47,20 +46,20 @@ void read_into(Call& call, const LooseRange& source, std::vector<std::byte>& byt
                  {source.operand(is_read, bytes.size())}});
 }
 
-bool unchecked_read(Call& call) {
-    const LooseRange source(call, call.argument(0));
+bool unchecked_read(Call& call, const op::Read& op) {
+    const LooseRange source(call, op.range);
     if (source.engine().is_host) {
         return false;
     }
-    if (const std::optional<std::string> into = call.command.option("into")) {
-        const LooseRange target(call, *into);
+    if (op.into) {
+        const LooseRange target(call, *op.into);
         std::byte* pointer = target.host_pointer(source.holds(source.bytes) ? source.bytes : 0);
         return issue(call, {&source.engine(),
                             direct::Read{source.place(), pointer, source.bytes},
                             source.bytes,
                             {source.operand(is_read, source.bytes), target.operand(is_written, source.bytes)}});
     }
-    if (call.command.option("event")) {
+    if (!call.op.blocks()) {
         refuse(ErrorCode::syntax, "an unchecked read that does not block needs into=");
     }
     check_read_size(source.bytes);
@@ -73,33 +72,32 @@ bool unchecked_read(Call& call) {
     return true;
 }
 
-bool unchecked_expect(Call& call) {
-    const LooseRange source(call, call.argument(0));
+bool unchecked_expect(Call& call, const op::Expect& op) {
+    const LooseRange source(call, op.range);
     if (source.engine().is_host) {
         return false;
     }
     const Type type = source.whole.type();
-    expect_values(call, type, source.offset_bytes / type.bytes(), source.bytes,
+    expect_values(call, op, type, source.offset_bytes / type.bytes(), source.bytes,
                   [&](std::vector<std::byte>& found) { read_into(call, source, found); });
     return true;
 }
 
-bool unchecked_fill(Call& call) {
-    const LooseRange target(call, call.argument(0));
+bool unchecked_fill(Call& call, const op::Fill& op) {
+    const LooseRange target(call, op.range);
     return !target.engine().is_host &&
-           issue(call,
-                 {&target.engine(),
-                  direct::Fill{target.place(), target.bytes, parse_values(target.whole.type(), call.arguments_from(1))},
-                  target.bytes,
-                  {target.operand(is_written, target.bytes)}});
+           issue(call, {&target.engine(),
+                        direct::Fill{target.place(), target.bytes, parse_values(target.whole.type(), op.values)},
+                        target.bytes,
+                        {target.operand(is_written, target.bytes)}});
 }
 
-bool unchecked_copy(Call& call) {
-    const LooseRange source(call, call.argument(0)), target(call, call.argument(1));
+bool unchecked_copy(Call& call, const op::Copy& op) {
+    const LooseRange source(call, op.ranges[0]), target(call, op.ranges[1]);
     if (source.engine().is_host && target.engine().is_host) {
         return false;
     }
-    if (&source.engine() != &target.engine() || call.command.arguments.size() != 2) {
+    if (&source.engine() != &target.engine() || op.ranges.size() != 2) {
         refuse(ErrorCode::unsupported, "one driver call copies one range within one device: use write from= or read "
                                        "into=, or leave out unchecked");
     }
@@ -129,8 +127,8 @@ detail::Operand rect_operand(const LooseRange& range, Touch::Access access, cons
     return operand;
 }
 
-bool unchecked_copy_rect(Call& call) {
-    const LooseRange source(call, call.argument(0)), target(call, call.argument(1));
+bool unchecked_copy_rect(Call& call, const op::CopyRect& op) {
+    const LooseRange source(call, op.source), target(call, op.target);
     const bool from_host = source.engine().is_host, to_host = target.engine().is_host;
     if (from_host && to_host) {
         return false;
@@ -139,7 +137,7 @@ bool unchecked_copy_rect(Call& call) {
         refuse(ErrorCode::unsupported, "no one call copies a block from {} to {}", source.engine().info().id,
                target.engine().info().id);
     }
-    const Rect rect = rect_of(call.command);
+    const Rect& rect = op.rect;
     const std::uint64_t source_end = rect_end(rect, rect.source), target_end = rect_end(rect, rect.target);
     if (from_host) {
         source.host_pointer(target.holds(target_end) ? source_end : 0);
@@ -153,36 +151,32 @@ bool unchecked_copy_rect(Call& call) {
                          rect_operand(target, Touch::Access::possibly_written, rect, rect.target)}});
 }
 
-bool unchecked_prefetch(Call& call) {
-    const LooseRange range(call, call.argument(0));
-    const Device where = call.device(call.argument(1));
-    call.command.arguments[1] = where.id();
+bool unchecked_prefetch(Call& call, const op::Prefetch& op) {
+    const LooseRange range(call, op.range);
+    const Device where = call.pinned_device(op.device);
     return !range.engine().is_host && issue(call, {&range.engine(),
                                                    direct::Migrate{range.place(), range.bytes, where == Device::host()},
                                                    range.bytes,
                                                    {range.operand(is_read, range.bytes)}});
 }
 
-bool unchecked_launch(Call& call) {
-    const Kernel kernel = call.names.kernels.at(call.argument(0));
-    direct::Launch launch{detail::Inside::of(kernel).built.get(),
-                          {},
-                          {option_numbers(call.command, "global"), option_numbers(call.command, "local")}};
+bool unchecked_launch(Call& call, const op::Launch& op) {
+    const Kernel kernel = call.names.kernels.at(op.kernel);
+    direct::Launch launch{detail::Inside::of(kernel).built.get(), {}, op.grid};
     if (launch.grid.global.size() > 3 ||
         (!launch.grid.local.empty() && launch.grid.local.size() != launch.grid.global.size())) {
         refuse(ErrorCode::bad_value, "global= takes one to three sizes, and local= as many");
     }
     detail::DeviceState& device = detail::Inside::of(kernel.device());
     std::vector<detail::Operand> operands;
-    for (const std::string& text : call.arguments_from(1)) {
-        KernelArgument argument = parse_kernel_argument(call, text);
-        if (!argument.buffer) {
-            launch.arguments.push_back({.value = std::move(argument.value)});
+    for (const op::KernelArgument& argument : op.arguments) {
+        if (!argument.range) {
+            launch.arguments.push_back({.value = argument.value});
             continue;
         }
-        const detail::Piece piece = *argument.buffer;
+        const detail::Piece piece = call.range(*argument.range).part;
         if (&piece.engine() != &device) {
-            refuse(ErrorCode::unsupported, "{} is no memory of {}", quote(text), device.info().id);
+            refuse(ErrorCode::unsupported, "{} is no memory of {}", quote(argument.range->text), device.info().id);
         }
         launch.arguments.push_back({piece.place()});
         operands.push_back({piece, Touch::Access::possibly_written});
@@ -202,9 +196,8 @@ bool unchecked_launch(Call& call) {
 } // namespace
 
 UncheckedHandlers unchecked_operation_handlers() {
-    return {{"write", unchecked_write},       {"read", unchecked_read},    {"expect", unchecked_expect},
-            {"fill", unchecked_fill},         {"copy", unchecked_copy},    {"copy-rect", unchecked_copy_rect},
-            {"prefetch", unchecked_prefetch}, {"launch", unchecked_launch}};
+    return handler_table(unchecked_write, unchecked_read, unchecked_expect, unchecked_fill, unchecked_copy,
+                         unchecked_copy_rect, unchecked_prefetch, unchecked_launch);
 }
 
 } // namespace bufscope

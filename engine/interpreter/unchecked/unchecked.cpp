@@ -1,50 +1,39 @@
 #include "interpreter/unchecked/unchecked.hpp"
 
-#include "commands/description.hpp"
-#include "commands/options.hpp"
 #include "core/errors.hpp"
-#include "core/text.hpp"
 #include "interpreter/unchecked/handlers.hpp"
 
 namespace bufscope {
 namespace {
 
 bool is_about_unchecked(const Call& call) {
-    if (call.command.op == "unmap") {
-        return call.names.buffers.at(call.argument(0)).unchecked_mapping != nullptr;
+    if (const auto* unmap = call.op.as<op::Unmap>()) {
+        return call.names.buffers.at(unmap->name).unchecked_mapping != nullptr;
     }
-    return call.command.op == "open" && call.names.events.at(call.argument(0)).unchecked != nullptr;
+    const auto* open = call.op.as<op::Open>();
+    return open != nullptr && call.names.events.at(open->name).unchecked != nullptr;
 }
 
 /// Lets the unchecked work end that an ordinary command names, or whose memory it uses.
 void settle(Call& call) {
     UncheckedWork& work = unchecked_work(call.names);
-    const Command& command = call.command;
-    if (work.idle() || command.op == "free" || command.op == "view") {
+    const Op& op = call.op;
+    if (work.idle() || op.is<op::Free, op::View>()) {
         return;
     }
-    const auto settle_word = [&](const Parameter& parameter, const std::string& word) {
-        const Role role = parameter.role;
-        for (const std::string& name : role == Role::event ? split(word, ',') : std::vector<std::string>{}) {
-            if (const NamedEvent named = call.names.events.at(name); named.unchecked && !named.gate) {
+    for (const auto& [role, use, range] : op.effects.mentions) {
+        if (role == Role::event && use != Use::makes) {
+            if (const NamedEvent named = call.names.events.at(range.name); named.unchecked && !named.gate) {
                 work.wait(*named.unchecked);
             }
-        }
-        if (role == Role::range || role == Role::buffer || role == Role::kernel_argument) {
-            if (const std::optional<NamedBuffer> named = call.names.buffers.find(word.substr(0, word.find('[')))) {
-                const bool only_reads = command.op == "expect" || (command.op == "read" && parameter.name == "RANGE");
-                work.wait_for_uses(detail::Piece(named->buffer).allocation(), only_reads);
+        } else if (role == Role::buffer && use != Use::makes) {
+            if (const std::optional<NamedBuffer> named = call.names.buffers.find(range.name)) {
+                work.wait_for_uses(detail::Piece(named->buffer).allocation(),
+                                   use == Use::reads && op.is<op::Expect, op::Read>());
             }
         }
-    };
-    const Description& description = describe(command.op);
-    for (std::size_t i = 0; i < command.arguments.size(); ++i) {
-        settle_word(description.arguments[std::min(i, description.arguments.size() - 1)], command.arguments[i]);
     }
-    for (const auto& [key, value] : command.options) {
-        settle_word(*std::ranges::find(description.options, key, &Parameter::name), value);
-    }
-    if (command.op == "wait" && command.arguments.empty()) {
+    if (const auto* wait = op.as<op::Wait>(); wait != nullptr && wait->events.empty()) {
         work.wait_for_all();
     }
 }
@@ -56,11 +45,11 @@ bool run_on_driver(Call& call) {
         all.merge(unchecked_event_handlers());
         return all;
     }();
-    const auto handler = handlers.find(call.command.op);
+    const auto handler = handlers.find(body_type(call.op));
     if (handler == handlers.end()) {
         return false;
     }
-    require_driver_options(call.command);
+    require_driver_options(call.op);
     try {
         if (handler->second(call)) {
             return true;
@@ -70,20 +59,15 @@ bool run_on_driver(Call& call) {
             ? error
             : Error(ErrorCode::driver, error.what(), error.native());
     }
-    for (const Parameter& option : describe(call.command.op).options) {
-        if (option.only_unchecked && call.command.option(option.name)) {
-            refuse(ErrorCode::unsupported, "{}= needs a driver, and the host has none", option.name);
-        }
+    if (const Parameter* option = call.op.driver_option) {
+        refuse(ErrorCode::unsupported, "{}= needs a driver, and the host has none", option->name);
     }
-
     return false;
 }
 
 } // namespace
 
-LooseRange::LooseRange(const Call& call, const std::string& text) {
-    const Range range = Range::parse(text);
-    name = range.name;
+LooseRange::LooseRange(const Call& call, const Range& range) : name(range.name) {
     const AnyBuffer buffer = call.names.buffers.at(name).buffer;
     whole = buffer;
     if (!whole.contiguous() && !engine().is_host) {
@@ -119,7 +103,7 @@ std::byte* LooseRange::host_pointer(std::uint64_t length) const {
 }
 
 bool run_unchecked(Call& call) {
-    if ((call.command.unchecked || is_about_unchecked(call)) && run_on_driver(call)) {
+    if ((call.op.command.unchecked || is_about_unchecked(call)) && run_on_driver(call)) {
         return true;
     }
     if (!call.dry_run) {

@@ -29,8 +29,7 @@ void require_open(const UncheckedEvents& gates) {
 /// The driver's events among `after=`, with the gates before them. Any other is waited for here.
 direct::Events wait_list(const Call& call, const detail::DeviceState& device, UncheckedEvents& gates) {
     direct::Events list;
-    const std::optional<std::string> after = call.command.option("after");
-    for (const std::string& name : after ? split(*after, ',') : std::vector<std::string>{}) {
+    for (const std::string& name : call.op.after) {
         const NamedEvent named = call.names.events.at(name);
         if (named.unchecked && named.unchecked->device == &device) {
             list.push_back(named.unchecked->native);
@@ -58,6 +57,33 @@ Report report_of(const UncheckedStep& step, std::string_view call_name) {
         }
     }
     return report;
+}
+
+template <class... Calls>
+bool is_one_of(const direct::Work& work) {
+    return (std::holds_alternative<Calls>(work) || ...);
+}
+
+void describe_schedule(Schedule& schedule, const UncheckedStep& step, const Report& report, bool blocks) {
+    const auto* marker = std::get_if<direct::Marker>(&step.work);
+    schedule.act = marker == nullptr    ? Schedule::Act::work
+                   : marker->is_barrier ? Schedule::Act::barrier
+                                        : Schedule::Act::marker;
+    schedule.unchecked = true;
+    schedule.device = report.device;
+    // These have blocking forms, and the others block by finishing their queue.
+    schedule.finishes_queue = blocks && !is_one_of<direct::Read, direct::Write, direct::Map>(step.work);
+    schedule.is_launch = is_one_of<direct::Launch>(step.work);
+    schedule.accesses = report.touched;
+    if (schedule.is_launch) {
+        schedule.hops = launch_hops(step.operands, *step.device);
+    } else if (!report.touched.empty() && !is_one_of<direct::Map, direct::Unmap, direct::Migrate>(step.work)) {
+        Hop hop{{Station::Sort::command}, {Station::Sort::command}, report.main_call};
+        for (const detail::Operand& operand : step.operands) {
+            (operand.writes() ? hop.to : hop.from) = station_of(operand.piece);
+        }
+        schedule.hops = {hop};
+    }
 }
 
 } // namespace
@@ -100,7 +126,7 @@ void UncheckedWork::add_queue(const std::string& name, const Queue& twin, std::u
 }
 
 std::shared_ptr<UncheckedQueue> UncheckedWork::queue_for(const Call& call, detail::DeviceState& device) {
-    const std::optional<std::string> name = call.command.option("queue");
+    const std::optional<std::string>& name = call.op.queue;
     const Queue twin = name ? call.names.queues.at(*name) : Queue::of(detail::Inside::device(device));
     if (twin.device().id() != device.info().id) {
         refuse(ErrorCode::bad_value, "the queue {} is on {}, and the work is for {}", name.value_or(""),
@@ -119,7 +145,7 @@ std::shared_ptr<UncheckedQueue> UncheckedWork::queue_for(const Call& call, detai
 void UncheckedWork::issue(Call& call, UncheckedStep step) {
     detail::DeviceState& device = *step.device;
     Report report = report_of(step, driver(device).call_name(step.work));
-    const std::optional<std::string> name = call.command.option("event");
+    const std::optional<std::string>& name = call.op.event;
     if (const std::optional<NamedEvent> old = call.names.events.find(name.value_or("")); old && old->gate) {
         refuse_taken("gate", *name);
     }
@@ -147,6 +173,7 @@ void UncheckedWork::issue(Call& call, UncheckedStep step) {
     if (name) {
         report.notes.emplace_back("timed only until the call returned");
     }
+    describe_schedule(call.result.schedule, step, report, !name);
     call.result.report = std::move(report);
     if (!name) {
         // What came before it has ended too, and waiting for that once more could hide a driver's fault.
@@ -164,7 +191,7 @@ void UncheckedWork::issue(Call& call, UncheckedStep step) {
     }
     auto event = std::make_shared<UncheckedEvent>(
         UncheckedEvent{std::move(native), &device, started, Gate(), "", std::move(gates)});
-    if (to_lower(*name) != "none") {
+    if (!name->empty()) {
         call.names.events.put(*name, {event->stand_in, std::nullopt, event});
     }
     remember(std::move(event), queue, std::move(step));

@@ -1,0 +1,83 @@
+// What is particular to each command. The options that several share are members of `Op`.
+#pragma once
+
+#include "core/amount.hpp"
+#include "core/analysis.hpp"
+
+#include <bufscope/options.hpp>
+
+#include <variant>
+
+namespace bufscope::op {
+
+/// One for each lane. They stay words until the type of their buffer is known.
+using Values = std::vector<std::string>;
+using Amounts = std::vector<Amount>;
+
+/// The size of an allocation.
+struct Extent {
+    Amounts shape;
+    /// Instead of a shape, for `unchecked alloc`: so many bytes more than the device's largest buffer.
+    std::optional<std::uint64_t> beyond_largest;
+};
+
+/// A range, or else a value.
+struct KernelArgument {
+    std::optional<Range> range;
+    Type type;
+    std::vector<std::byte> value;
+};
+
+// clang-format off
+struct Use { std::string device; };
+struct Alloc { std::string name; Type type; Extent extent; };
+struct Free { std::string name; };
+struct View { std::string name; Range range; Type type; Amounts shape, strides; };
+struct Sub { std::string name; Range range; };
+struct Clone { std::string name; Range range; bool contents = true; };
+struct Move { std::string name, device; };
+struct Attach { std::string name; Type type; Amounts shape, strides; std::vector<std::byte> ipc; Amount offset; bool writable = false; };
+struct Handle { Range range; };
+struct Prefetch { Range range; std::string device; };
+struct Advise { Range range; Advice advice = Advice::none; };
+
+struct Write { Range range; Values values; };
+struct Read { Range range; std::optional<Range> into; };
+struct Map { std::string name; Range range; MapMode mode = MapMode::read_write; };
+struct Unmap { std::string name; std::uint64_t shift_bytes = 0; };
+struct Fill { Range range; Values values; };
+struct Generate { Range range; Data data = Data::iota; std::optional<std::uint64_t> seed; };
+struct Copy { std::vector<Range> ranges; /**< Each source, and then its target. */ bool as_bytes = false; };
+struct CopyRect { Range source, target; Rect rect; };
+struct Expect { Range range; Values values; bool finite = false; };
+
+struct Stats { Range range; };
+struct Histogram { Range range; std::uint64_t bins = 256; std::optional<double> min, max; };
+struct Find { Range range; AskMatches question; };
+struct Compare { Range range, reference; };
+
+struct Load { std::string name, file; };
+struct Save { Range range; std::string file; std::optional<Type> type; };
+
+struct Queue { std::string name; Order order = Order::in; bool timed = true; };
+struct Gate { std::string name; };
+struct Open { std::string name; bool as_failed = false; };
+struct Wait { std::vector<std::string> events; /**< None for all work. */ };
+struct Kernel { std::string name, file, entry; std::optional<std::string> source; };
+struct Launch { std::string kernel; std::vector<KernelArgument> arguments; Grid grid; };
+
+struct Marker { bool is_barrier = false; };
+struct Pause { std::uint64_t milliseconds = 0; };
+struct ExpectEvent { enum class State { done, pending, failed }; std::string event; State state = State::done; };
+struct ExpectTimes { std::vector<std::string> events; std::uint64_t apart_ms = 0; };
+/// What `value` is depends on the key, and only the driver's back end can read flags.
+struct ExpectInfo { enum class Key { size, offset, flags, parent, pointer }; std::string name; Key key = Key::size; std::string value; };
+// clang-format on
+
+/// The first stands for a word that is not a command.
+using Body =
+    std::variant<std::monostate, Use, Alloc, Free, View, Sub, Clone, Move, Attach, Handle, Prefetch, Advise, Write,
+                 Read, Map, Unmap, Fill, Generate, Copy, CopyRect, Expect, Stats, Histogram, Find, Compare, Load, Save,
+                 Queue, Gate, Open, Wait, Kernel, Launch, Marker, Pause, ExpectEvent, ExpectTimes, ExpectInfo>;
+
+} // namespace bufscope::op

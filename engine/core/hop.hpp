@@ -1,0 +1,47 @@
+// The way that an operation's bytes take.
+#pragma once
+
+#include "core/members.hpp"
+
+#include <cstdint>
+#include <string>
+
+namespace bufscope {
+
+/// A place that bytes come from, pass through or go to.
+struct Station {
+    enum class Sort {
+        buffer,
+        command, ///< Values that a command carries or shows.
+        file,
+        staging,   ///< Ordinary host memory that Bufscope takes for the while.
+        pinned,    ///< Likewise, pinned.
+        temporary, ///< Likewise, on `device`.
+        kernel,    ///< On `device`; on the host, its threads.
+        pages,     ///< Where managed memory is sent: `device`.
+    };
+
+    Sort sort = Sort::buffer;
+    std::string device = {};
+    std::uint64_t allocation = 0; ///< Of a buffer.
+
+    friend bool operator==(const Station&, const Station&) = default;
+};
+BUFSCOPE_MEMBERS(Station, sort, device, allocation)
+
+struct Hop {
+    enum class Load {
+        bytes,
+        possibly, ///< Only the kernel knows.
+        nothing,  ///< Zero-copy, or a map that has nothing to fetch or to bring back.
+    };
+
+    Station from, to;
+    std::string by = {}; ///< A driver call, or a few words.
+    Load load = Load::bytes;
+
+    friend bool operator==(const Hop&, const Hop&) = default;
+};
+BUFSCOPE_MEMBERS(Hop, from, to, by, load)
+
+} // namespace bufscope
