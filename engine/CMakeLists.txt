@@ -46,6 +46,8 @@ bufscope_optimise_lightly(bufscope_report)
 target_link_libraries(bufscope_report PUBLIC nlohmann_json::nlohmann_json)
 target_compile_definitions(bufscope_report PRIVATE BUFSCOPE_VERSION="${PROJECT_VERSION}")
 bufscope_layer(worker USES commands files)
+find_package(Boost 1.75 REQUIRED)
+target_link_libraries(bufscope_worker PRIVATE Boost::headers)
 
 bufscope_layer(export USES commands files)
 bufscope_layer(timeline USES commands)

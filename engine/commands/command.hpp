@@ -1,7 +1,5 @@
 #pragma once
 
-#include "core/members.hpp"
-
 #include <optional>
 #include <string>
 #include <string_view>
@@ -24,7 +22,6 @@ struct Command {
 
     friend bool operator==(const Command&, const Command&) = default;
 };
-BUFSCOPE_MEMBERS(Command, op, arguments, options, expected_error, unchecked, expects_race)
 
 /// Reads one line and checks it against the command's description. Empty for a blank line or a comment.
 /// Throws `syntax` or `too-large`.

@@ -8,10 +8,6 @@
 
 namespace bufscope {
 
-BUFSCOPE_MEMBERS(Footprint::Repeat, count, pitch_bytes)
-BUFSCOPE_MEMBERS(Footprint, offset_bytes, bytes, repeats)
-BUFSCOPE_MEMBERS(Touch, allocation, access, footprint)
-
 inline bool is_valid(const Touch& touch) {
     return is_in_address_order(touch.footprint);
 }
@@ -23,7 +19,6 @@ struct Drain {
 
     friend bool operator==(const Drain&, const Drain&) = default;
 };
-BUFSCOPE_MEMBERS(Drain, allocation, only_writes)
 
 /// Nanoseconds on the worker's steady clock, apart from `stamps`.
 struct Moments {
@@ -34,7 +29,6 @@ struct Moments {
     std::optional<std::int64_t> ended;  ///< The work was seen to have ended, or was given up without being handed over.
     Stamps stamps;                      ///< Empty unless the device's clock can be trusted with this work.
 };
-BUFSCOPE_MEMBERS(Moments, issued, returned, queued, handed, ended, stamps)
 
 struct Schedule {
     /// What the command did to the order of work. One that was refused did `nothing`.
@@ -91,8 +85,5 @@ struct Schedule {
         }
     }
 };
-BUFSCOPE_MEMBERS(Schedule, act, device, queue, out_of_order, unchecked, blocking, finishes_queue, is_launch,
-                 race_is_meant, event, after, drains, only_reads_back, freed_buffer, freed_queue, mapping, accesses,
-                 hops, moments)
 
 } // namespace bufscope

@@ -2,8 +2,6 @@
 // A value is one lane of an element. Indexes count elements, from the start of what was looked at.
 #pragma once
 
-#include "core/members.hpp"
-
 #include <bufscope/type.hpp>
 
 #include <cstddef>
@@ -25,7 +23,6 @@ struct Stats {
     std::string min, max, sum;
     std::optional<double> mean, stddev;
 };
-BUFSCOPE_MEMBERS(Stats, count, zeros, nans, infs, min, max, sum, mean, stddev)
 
 /// A bin holds its lower edge, and the last one its upper edge too.
 struct Histogram {
@@ -34,14 +31,12 @@ struct Histogram {
     std::uint64_t below = 0, above = 0; ///< Values outside the edges, infinities among them.
     std::uint64_t nans = 0;
 };
-BUFSCOPE_MEMBERS(Histogram, edges, counts, below, above, nans)
 
 /// How many elements are marked in each run of `cell_elements`. The last cell may be shorter.
 struct Density {
     std::uint64_t cell_elements = 1;
     std::vector<std::uint64_t> counts;
 };
-BUFSCOPE_MEMBERS(Density, cell_elements, counts)
 
 struct Matches {
     std::uint64_t count = 0;
@@ -51,7 +46,6 @@ struct Matches {
     std::uint64_t match_bytes = 0;          ///< The length of each.
     Density density;
 };
-BUFSCOPE_MEMBERS(Matches, count, first, first_bytes, last_byte, match_bytes, density)
 
 struct Comparison {
     std::uint64_t compared = 0, differing = 0; ///< Elements.
@@ -62,7 +56,6 @@ struct Comparison {
     std::optional<std::uint64_t> worst; ///< Its lowest index; empty if all are equal.
     Density density;
 };
-BUFSCOPE_MEMBERS(Comparison, compared, differing, first, last, max_abs_error, worst, density)
 
 /// A summary of each run of `cell_elements`, a power of two. The last cell may be shorter.
 struct Overview {
@@ -74,8 +67,6 @@ struct Overview {
     std::uint64_t cell_elements = 1;
     std::vector<Cell> cells;
 };
-BUFSCOPE_MEMBERS(Overview::Cell, count, zeros, nans, infs, min, max)
-BUFSCOPE_MEMBERS(Overview, cell_elements, cells)
 
 /// A picture made smaller, row by row.
 struct Tiles {
@@ -85,7 +76,6 @@ struct Tiles {
     std::vector<std::byte> levels; ///< For each tile, one for each lane: 0 at `low` or less, 255 at `high` or more.
     std::vector<std::byte> flags;  ///< One for each tile.
 };
-BUFSCOPE_MEMBERS(Tiles, width, height, levels, flags)
 
 /// Elements of a named buffer, seen as any type.
 struct Stretch {
@@ -94,7 +84,6 @@ struct Stretch {
     std::uint64_t offset_bytes = 0; ///< Among the buffer's elements' bytes, so padding is skipped.
     std::uint64_t count = 0;        ///< Elements of `type`. It must fit.
 };
-BUFSCOPE_MEMBERS(Stretch, name, type, offset, count)
 
 struct AskStats {};
 
@@ -102,7 +91,6 @@ struct AskHistogram {
     std::uint32_t bins = 256;
     std::optional<double> min, max; ///< Else those of the finite values.
 };
-BUFSCOPE_MEMBERS(AskHistogram, bins, min, max)
 
 /// The words of `find`: values, or `min` and `max`, or `bytes`.
 struct AskMatches {
@@ -111,14 +99,12 @@ struct AskMatches {
     std::string min, max;            ///< Both are included, and either may be empty.
     std::string bytes;               ///< "de??ad", at any byte offset.
 };
-BUFSCOPE_MEMBERS(AskMatches, values, any, min, max, bytes)
 
 /// A value differs if |value − reference| > atol + rtol·|reference|.
 struct AskComparison {
     Stretch reference; ///< As many values, on any device and of any type.
     double atol = 0, rtol = 0;
 };
-BUFSCOPE_MEMBERS(AskComparison, reference, atol, rtol)
 
 struct AskOverview {};
 
@@ -133,7 +119,6 @@ struct AskTiles {
     /// outlier stays visible. Else it shows the middle of the two.
     bool extremes = true;
 };
-BUFSCOPE_MEMBERS(AskTiles, width, height, pitch, tile_width, tile_height, low, high, extremes)
 
 using Question = std::variant<AskStats, AskHistogram, AskMatches, AskComparison, AskOverview, AskTiles>;
 using Analysis = std::variant<Stats, Histogram, Matches, Comparison, Overview, Tiles>;
@@ -148,13 +133,11 @@ struct Query {
     std::uint32_t cells = 1024;
     bool force = false; ///< As for a peek.
 };
-BUFSCOPE_MEMBERS(Query, subject, question, cells, force)
 
 struct Answer {
     std::optional<Analysis> analysis;
     std::string reason; ///< Why there is none: as for a peek, a mistake in the question, or that it was cancelled.
     bool forceable = false;
 };
-BUFSCOPE_MEMBERS(Answer, analysis, reason, forceable)
 
 } // namespace bufscope

@@ -1,8 +1,6 @@
 // The way that an operation's bytes take.
 #pragma once
 
-#include "core/members.hpp"
-
 #include <cstdint>
 #include <string>
 
@@ -27,7 +25,6 @@ struct Station {
 
     friend bool operator==(const Station&, const Station&) = default;
 };
-BUFSCOPE_MEMBERS(Station, sort, device, allocation)
 
 struct Hop {
     enum class Load {
@@ -42,6 +39,5 @@ struct Hop {
 
     friend bool operator==(const Hop&, const Hop&) = default;
 };
-BUFSCOPE_MEMBERS(Hop, from, to, by, load)
 
 } // namespace bufscope

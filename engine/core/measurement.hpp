@@ -1,8 +1,6 @@
 // What a benchmark is asked and what it answers. Plain data, so that clients need none of the engine.
 #pragma once
 
-#include "core/members.hpp"
-
 #include <bufscope/facts.hpp>
 
 namespace bufscope {
@@ -18,7 +16,6 @@ struct BenchRequest {
 
     bool wants_series(std::string_view name) const;
 };
-BUFSCOPE_MEMBERS(BenchRequest, experiment, device, sizes, series)
 
 /// One point of one series. Experiment, series, device, bytes and setting identify it.
 struct Measurement {
@@ -51,7 +48,5 @@ struct Measurement {
 
     bool skipped() const { return outcome != Outcome::measured; }
 };
-BUFSCOPE_MEMBERS(Measurement, experiment, series, device, bytes, route, clock, samples, median, gbps, traffic, verified,
-                 notes, setting, host_ns, device_ns, peak_share, fits_in_cache, outcome, reason)
 
 } // namespace bufscope

@@ -2,8 +2,6 @@
 // in the tested memory.
 #pragma once
 
-#include "core/members.hpp"
-
 #include <bufscope/error.hpp>
 
 #include <cstdint>
@@ -22,7 +20,6 @@ struct MemtestRequest {
     double fade_seconds = 1; ///< For each of the fade's two patterns.
     std::optional<std::uint64_t> seed = {};
 };
-BUFSCOPE_MEMBERS(MemtestRequest, device, bytes, passes, tests, stop_at_error, fade_seconds, seed)
 
 /// One test's sums over all passes.
 struct MemtestScore {
@@ -34,14 +31,12 @@ struct MemtestScore {
     std::uint64_t bus_bytes = 0;     ///< Transferred, in `bus_seconds` of those seconds.
     double bus_seconds = 0;
 };
-BUFSCOPE_MEMBERS(MemtestScore, name, passes, errors, traffic_bytes, seconds, bus_bytes, bus_seconds)
 
 struct MemtestRecord {
     std::uint64_t address = 0, expected = 0, actual = 0, second_read = 0;
     std::string test = {};
     std::uint64_t pass = 0; ///< From 1.
 };
-BUFSCOPE_MEMBERS(MemtestRecord, address, expected, actual, second_read, test, pass)
 
 /// A suggested cause for some of the errors.
 struct MemtestFinding {
@@ -53,14 +48,12 @@ struct MemtestFinding {
     std::optional<std::uint64_t> stuck_at = {}; ///< 0 or 1, if they all are stuck the same way.
     std::optional<std::uint64_t> alias = {};    ///< The address whose data `address` held.
 };
-BUFSCOPE_MEMBERS(MemtestFinding, cause, summary, address, bits, stuck_at, alias)
 
 struct MemtestEcc {
     std::optional<bool> enabled;
     std::optional<std::uint64_t> corrected, uncorrected; ///< Since the test began.
     std::string source;                                  ///< Who tells, or why nobody does.
 };
-BUFSCOPE_MEMBERS(MemtestEcc, enabled, corrected, uncorrected, source)
 
 /// With the counts since `start`.
 MemtestEcc ecc_since(const MemtestEcc& start, MemtestEcc now);
@@ -99,9 +92,6 @@ struct MemtestUpdate {
     /// Notes the error that ended the test.
     void end_with(const Error& error);
 };
-BUFSCOPE_MEMBERS(MemtestUpdate, state, device, device_name, driver_version, bytes, blocks, seed, passes, seconds,
-                 activity, share, position, errors, errors_exact, bits_exact, bits_up, bits_down, region_bytes, regions,
-                 tests, records, diagnosis, ecc, notes, machine, pci_address, uuid, ecc_at_start, endless, failure)
 
 /// In the order of their exit statuses.
 enum class MemtestVerdict { passed, faulty, incomplete, crashed };

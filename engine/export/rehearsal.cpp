@@ -48,7 +48,7 @@ public:
             }
             return;
         }
-        if (expected == "deadlock" && order_.would_deadlock(step.command, schedule)) {
+        if (expected == "deadlock" && order_.would_deadlock(schedule)) {
             step.refused = true;
         } else if (expected.empty() || fails_after_running(step.command)) {
             commit(step, std::move(effect), std::move(schedule));

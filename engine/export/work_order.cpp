@@ -124,7 +124,7 @@ bool WorkOrder::waits_for_ever(const Schedule& schedule) const {
             std::ranges::any_of(schedule.after, [this](const std::string& name) { return is_held(name); }));
 }
 
-bool WorkOrder::would_deadlock(const Command& command, const Schedule& schedule) const {
+bool WorkOrder::would_deadlock(const Schedule& schedule) const {
     timeline::Ordering trial = ordering_;
     std::optional<JobId> job;
     trial.add(schedule, [&](JobId id) { job = id; }, [](JobId) {});

@@ -13,7 +13,7 @@ public:
     /// What a worker would report of the command. Refuses a wrong name of a queue, an event or a kernel.
     Schedule schedule_of(const Command& command, const Effect& effect, const outline::Outline& outline,
                          bool host_by_default) const;
-    bool would_deadlock(const Command& command, const Schedule& schedule) const;
+    bool would_deadlock(const Schedule& schedule) const;
     /// Sets the step's `held` and `releases`. Throws `deadlock`. The outline has not followed the step yet.
     void add(Step& step, const Effect& effect, Schedule schedule, const outline::Outline& outline);
     const std::optional<ProgramError>& race() const { return race_; }

@@ -3,56 +3,12 @@
 #include "core/errors.hpp"
 #include "worker/validity.hpp"
 
+#include <boost/pfr/core.hpp>
+
 #include <cstring>
 
 namespace bufscope::wire {
 namespace {
-
-using TextPair = std::pair<std::string, std::string>;
-
-// clang-format off
-BUFSCOPE_MEMBERS(TextPair, key, text)
-BUFSCOPE_MEMBERS(Type, scalar, lanes, complex)
-BUFSCOPE_MEMBERS(KindInfo, kind, available, explanation)
-BUFSCOPE_MEMBERS(Ability, available, reason)
-BUFSCOPE_MEMBERS(DeviceInfo, id, backend, platform, name, api, driver, pci, gpu, unified, little, memory, largest, free, alignment,
-        sub_alignment, cache, line, extensions, kinds, kernels, out_of_order, clock, attach, builtin_kernels, uuid,
-        exclusive)
-BUFSCOPE_MEMBERS(Problem, source, message, failure)
-BUFSCOPE_MEMBERS(Catalog, devices, problems)
-BUFSCOPE_MEMBERS(Stamps, queued, submitted, started, ended, completed)
-BUFSCOPE_MEMBERS(Report, device, bytes, route, call, notes, touched, host_ns, device_ns, stamps)
-BUFSCOPE_MEMBERS(Layout, offset, element, shape, strides)
-BUFSCOPE_MEMBERS(Failure, code, message, native, finding)
-BUFSCOPE_MEMBERS(BufferInfo, name, role, parent, device, kind, type, layout, allocation, bytes, guard, kernel, host, little, mapped,
-                 record)
-BUFSCOPE_MEMBERS(Values, type, bytes)
-BUFSCOPE_MEMBERS(Result::Subject, name, first, shape, type)
-BUFSCOPE_MEMBERS(Result, op, error, replay, summary, calls, report, pending, buffer, values, device, log, handles, analysis, place,
-                 schedule)
-BUFSCOPE_MEMBERS(Inventory::Usage, device, allocated, free)
-BUFSCOPE_MEMBERS(Inventory::Named, name, device, state)
-BUFSCOPE_MEMBERS(Inventory, current, usage, buffers, queues, events, gates, kernels)
-BUFSCOPE_MEMBERS(PeekRequest, name, offset, bytes, force, rows, pitch)
-BUFSCOPE_MEMBERS(Peek, bytes, reason, forceable)
-BUFSCOPE_MEMBERS(Start, catalog, device)
-BUFSCOPE_MEMBERS(Probe, backend)
-BUFSCOPE_MEMBERS(ReadEcc, device)
-BUFSCOPE_MEMBERS(Run, command, preview)
-BUFSCOPE_MEMBERS(Progress, done, total)
-BUFSCOPE_MEMBERS(Completed, result)
-BUFSCOPE_MEMBERS(Finished, failure)
-BUFSCOPE_MEMBERS(ArrayInfo, type, shape, stored, dtype, item, record, notes)
-BUFSCOPE_MEMBERS(Spot, first, run, rows, row_step, slices, slice_step)
-BUFSCOPE_MEMBERS(FileAsk, step, info)
-BUFSCOPE_MEMBERS(FileAnswer, failure, info, spot)
-BUFSCOPE_MEMBERS(Driver, name, file, state, platforms, sources)
-BUFSCOPE_MEMBERS(Ending, how, signal, status, link_failed, output)
-BUFSCOPE_MEMBERS(CallNews, records, calls, now_ns, threads)
-BUFSCOPE_MEMBERS(Spawn, libraries)
-BUFSCOPE_MEMBERS(Hello, drivers, problems, disabled_drivers)
-BUFSCOPE_MEMBERS(Relayed, process, calls, ending)
-// clang-format on
 
 template <class T, template <class...> class Template>
 constexpr bool is_a = false;
@@ -61,6 +17,9 @@ constexpr bool is_a<Template<Parameters...>, Template> = true;
 
 template <class T>
 constexpr bool is_bytes = std::is_same_v<T, std::string> || std::is_same_v<T, std::vector<std::byte>>;
+
+template <class T>
+constexpr bool has_members = std::is_aggregate_v<T> && !std::is_empty_v<T>;
 
 // Members lie one after another, as in memory, and a list has its length in front. The types alone say what comes
 // next, so no message can nest more deeply than they do.
@@ -86,8 +45,11 @@ void pack(Bytes& out, const T& value) {
         for (const auto& item : value) {
             pack(out, item);
         }
-    } else if constexpr (requires { members(value); }) {
-        std::apply([&](const auto&... member) { (pack(out, member), ...); }, members(value));
+    } else if constexpr (is_a<T, std::pair>) {
+        pack(out, value.first);
+        pack(out, value.second);
+    } else if constexpr (has_members<T>) {
+        boost::pfr::for_each_field(value, [&](const auto& member) { pack(out, member); });
     } else if constexpr (std::is_enum_v<T> || std::is_same_v<T, bool>) {
         pack(out, static_cast<std::uint8_t>(value));
     } else if constexpr (!std::is_empty_v<T>) {
@@ -128,8 +90,11 @@ public:
             for (auto left = next<std::uint32_t>(); left > 0; --left) {
                 unpack(value.emplace_back());
             }
-        } else if constexpr (requires { members(value); }) {
-            std::apply([this](auto&... member) { (this->unpack(member), ...); }, members(value));
+        } else if constexpr (is_a<T, std::pair>) {
+            unpack(value.first);
+            unpack(value.second);
+        } else if constexpr (has_members<T>) {
+            boost::pfr::for_each_field(value, [this](auto& member) { this->unpack(member); });
             if constexpr (requires { is_valid(value); }) {
                 require(is_valid(value), "its parts contradict one another");
             }

@@ -5,6 +5,8 @@
 #include "report/table.hpp"
 #include "support/support.hpp"
 
+#include <boost/pfr/core.hpp>
+
 #include <fmt/core.h>
 #include <nlohmann/json.hpp>
 
@@ -62,8 +64,8 @@ TEST(ReportFormat, EveryFieldComesBack) {
     // With a byte order mark, as Windows saves it.
     const report::Run back = report::parse_report("\xef\xbb\xbf" + report::to_json(run), "x");
     ASSERT_EQ(back.results.size(), 2U);
-    EXPECT_TRUE(members(back.results[0]) == members(std::as_const(run.results[0])));
-    EXPECT_TRUE(members(back.results[1]) == members(std::as_const(run.results[1])));
+    EXPECT_TRUE(boost::pfr::structure_tie(back.results[0]) == boost::pfr::structure_tie(std::as_const(run.results[0])));
+    EXPECT_TRUE(boost::pfr::structure_tie(back.results[1]) == boost::pfr::structure_tie(std::as_const(run.results[1])));
     EXPECT_EQ(report::to_json(back), report::to_json(run));
 }
 
