@@ -3,6 +3,10 @@ find_path(FAST_FLOAT_INCLUDE_DIR fast_float/fast_float.h REQUIRED)
 find_path(OPENCL_INCLUDE_DIR CL/cl.h REQUIRED)
 
 bufscope_layer(core)
+# The descriptions of the APIs share its library, since exported programs name the libraries that they link.
+bufscope_sources(api_sources apis/*.cpp)
+target_sources(bufscope_core PRIVATE ${api_sources})
+file(CREATE_LINK ${CMAKE_CURRENT_SOURCE_DIR}/apis ${PROJECT_BINARY_DIR}/layers/core/apis SYMBOLIC)
 # The arithmetic that core shares with the kernels.
 file(CREATE_LINK ${CMAKE_CURRENT_SOURCE_DIR}/kernels ${PROJECT_BINARY_DIR}/layers/core/kernels SYMBOLIC)
 target_include_directories(bufscope_core

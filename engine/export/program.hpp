@@ -1,6 +1,7 @@
 // Scripts as stand-alone programs. It needs no device, driver or toolkit.
 #pragma once
 
+#include "apis/api.hpp"
 #include "commands/command.hpp"
 
 #include <bufscope/error.hpp>
@@ -8,8 +9,6 @@
 #include <span>
 
 namespace bufscope {
-
-enum class ProgramTarget { opencl, cuda, cpp };
 
 /// Reads "opencl", "cuda" or "cpp". Throws `bad-value`.
 ProgramTarget parse_program_target(std::string_view text);

@@ -1,5 +1,6 @@
 // Making buffers: new ones, clones, and those over memory that others allocated.
 #include "memory/allocate.hpp"
+#include "apis/api.hpp"
 #include "backends/backends.hpp"
 #include "core/amount.hpp"
 #include "core/errors.hpp"
@@ -51,13 +52,9 @@ void size_blueprint(Blueprint& plan, const Placement& placement) {
     plan.request.bytes = checked_add(checked_add(layout.offset_bytes, payload), plan.back_guard_bytes);
 }
 
-bool lives_on_host(Kind kind) {
-    return kind == Kind::pinned || kind == Kind::write_combined || kind == Kind::registered || kind == Kind::mapped;
-}
-
 void check_room(const Blueprint& plan) {
     const DeviceState& device = *plan.device;
-    const bool on_host = lives_on_host(plan.request.kind) && device.info().backend == "cuda";
+    const bool on_host = lives_on_host(plan.request.kind) && api_of(device.info()).pins_host_memory;
     const DeviceInfo& info = on_host ? host_state().info() : device.info();
     const std::uint64_t bytes = plan.request.bytes;
     if (bytes > info.max_alloc_bytes) {

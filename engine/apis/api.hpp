@@ -1,0 +1,61 @@
+// What each API is and can do. It needs no driver, so any layer may ask it instead of testing a back end's name.
+#pragma once
+
+#include <bufscope/facts.hpp>
+
+#include <span>
+#include <string_view>
+
+namespace bufscope {
+
+enum class ProgramTarget { opencl, cuda, cpp };
+
+struct KernelLanguage {
+    std::string_view title;     ///< "OpenCL C"
+    std::string_view extension; ///< ".cl"
+    std::string_view starter;   ///< A small kernel for an empty editor.
+};
+
+struct ApiInfo {
+    std::string_view name;        ///< As in `DeviceInfo::backend`, a device's id and a lesson's code fence.
+    std::string_view title;       ///< "Host", "OpenCL" or "CUDA"
+    std::string_view success;     ///< The name of the status of a call that worked.
+    std::span<const Kind> kinds;  ///< Those that its devices may have.
+    KernelLanguage language;      ///< The host runs no kernels, and shows OpenCL C.
+    ProgramTarget program_target; ///< What a session on one of its devices is exported as by default.
+
+    bool has_driver = true;
+    /// Its devices come from several vendors' drivers, and are numbered by platform: "opencl:1.0".
+    bool has_platforms = false;
+    bool tells_free_memory = true;
+    /// Its allocations take flags, which can copy from the host and restrict access.
+    bool has_memory_flags = false;
+    /// Memory of any kind can be prefetched, rather than only managed memory.
+    bool migrates_any_memory = false;
+    /// Its pinned kinds are host memory that the driver locks. A transfer of pageable memory may block, even if
+    /// asked not to.
+    bool pins_host_memory = false;
+    /// The driver refuses a launch with too few arguments, rather than reading past their end.
+    bool counts_kernel_arguments = true;
+
+    /// There is one of each.
+    friend bool operator==(const ApiInfo& a, const ApiInfo& b) { return &a == &b; }
+};
+
+namespace apis {
+extern const KernelLanguage opencl_c;
+extern const ApiInfo cuda, opencl, host;
+/// In the order in which devices are listed.
+std::span<const ApiInfo* const> all();
+} // namespace apis
+
+/// By its name, or by the id of one of its devices. Null if there is none.
+const ApiInfo* find_api(std::string_view name_or_id);
+/// The same, but the host's if there is none.
+const ApiInfo& api_of(std::string_view name_or_id);
+const ApiInfo& api_of(const DeviceInfo& device);
+
+/// Whether memory of this kind lies in the host's memory, whichever device it was allocated for.
+bool lives_on_host(Kind kind);
+
+} // namespace bufscope

@@ -1,0 +1,32 @@
+#include "apis/api.hpp"
+
+#include <array>
+
+namespace bufscope::apis {
+namespace {
+
+constexpr std::array opencl_kinds{Kind::ordinary,     Kind::pinned,     Kind::alloc_host_ptr,
+                                  Kind::use_host_ptr, Kind::svm_coarse, Kind::svm_fine};
+
+} // namespace
+
+constexpr KernelLanguage opencl_c{"OpenCL C", ".cl", R"(// launch k a f32:2 global=256
+__kernel void scale(__global float* data,
+                    float factor) {
+    size_t i = get_global_id(0);
+    data[i] *= factor;
+}
+)"};
+
+constinit const ApiInfo opencl{.name = "opencl",
+                               .title = "OpenCL",
+                               .success = "CL_SUCCESS",
+                               .kinds = opencl_kinds,
+                               .language = opencl_c,
+                               .program_target = ProgramTarget::opencl,
+                               .has_platforms = true,
+                               .tells_free_memory = false,
+                               .has_memory_flags = true,
+                               .migrates_any_memory = true};
+
+} // namespace bufscope::apis
