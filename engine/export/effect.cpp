@@ -63,7 +63,7 @@ public:
 private:
     /// On the host, `unchecked` changes nothing.
     bool has_rules(const Part& part) const { return !command_.unchecked || part.buffer->root->on_host(); }
-    Part range(const std::string& text) const { return outline_.range(text, command_.unchecked); }
+    Part range(const std::string& text) const { return outline_.range(Range::parse(text), command_.unchecked); }
     Part range(std::size_t index) const { return range(command_.arguments.at(index)); }
 
     Route route() const {

@@ -1,7 +1,7 @@
 // The bytes that a command reads and writes, and the rules that it must keep by itself.
 #pragma once
 
-#include "export/outline.hpp"
+#include "model/outline.hpp"
 
 namespace bufscope::code {
 

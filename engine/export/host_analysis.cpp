@@ -160,9 +160,9 @@ bool is_exact_expectation(const Command& command) {
 }
 
 std::vector<outline::Part> analysed_parts(const outline::Outline& outline, const Command& command) {
-    std::vector parts{outline.range(command.arguments.at(0))};
+    std::vector parts{outline.range(Range::parse(command.arguments.at(0)))};
     if (const auto reference = command.op == "compare" ? command.arguments.at(1) : command.option("from")) {
-        const outline::Part part = compared_part(parts[0], outline.range(*reference));
+        const outline::Part part = compared_part(parts[0], outline.range(Range::parse(*reference)));
         parts.push_back(part.piece(0, round_up(part.bytes, part.type().bytes())));
     }
     return parts;

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "export/listing.hpp"
-#include "export/outline.hpp"
+#include "model/outline.hpp"
 
 namespace bufscope::code {
 

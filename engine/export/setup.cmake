@@ -1,6 +1,5 @@
 bufscope_sources(sources export/c/*.cpp export/cpp/*.cpp)
 target_sources(bufscope_export PRIVATE ${sources})
-target_link_libraries(bufscope_export PUBLIC bufscope_timeline)
 foreach(helpers common values opencl cuda library)
     bufscope_embed(bufscope_export ${helpers}_helpers ${CMAKE_CURRENT_LIST_DIR}/helpers/${helpers}.txt)
 endforeach()

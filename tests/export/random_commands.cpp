@@ -1,6 +1,6 @@
 #include "export/building.hpp"
 
-#include "export/outline.hpp"
+#include "model/outline.hpp"
 
 #include <random>
 

@@ -319,7 +319,7 @@ void Prediction::expect_info() {
         if (none || !root.over) {
             return none && !root.over && !of_mapping;
         }
-        const Part there = model_.outline_.range(text, true);
+        const Part there = model_.outline_.range(Range::parse(text), true);
         return there.buffer->root == root.over->buffer->root &&
                there.root_offset() == root.over->root_offset() + part.root_offset();
     };

@@ -70,7 +70,7 @@ std::vector<outline::Part> Prediction::operands(const std::vector<std::string>& 
     std::vector<Part> parts;
     parts.reserve(ranges.size());
     for (const std::string& text : ranges) {
-        parts.push_back(model_.outline_.range(text, ruled_));
+        parts.push_back(model_.outline_.range(Range::parse(text), ruled_));
     }
     return parts;
 }

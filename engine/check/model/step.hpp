@@ -4,7 +4,7 @@
 #include "check/model/contents.hpp"
 #include "check/model/order.hpp"
 #include "check/model/rules.hpp"
-#include "export/outline.hpp"
+#include "model/outline.hpp"
 
 namespace bufscope::check {
 

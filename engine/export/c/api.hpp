@@ -2,8 +2,8 @@
 #pragma once
 
 #include "export/listing.hpp"
-#include "export/outline.hpp"
 #include "export/program.hpp"
+#include "model/outline.hpp"
 
 namespace bufscope::code {
 

@@ -11,7 +11,7 @@ namespace bufscope::code {
 namespace {
 
 Operand fitted_target(const Writer& writer, const std::string& range, std::uint64_t bytes) {
-    return writer.operand(outline::fitted(writer.outline.range(range), bytes), true);
+    return writer.operand(outline::fitted(writer.outline.range(Range::parse(range)), bytes), true);
 }
 
 void write_write(Writer& writer, const Command& command) {
@@ -21,7 +21,7 @@ void write_write(Writer& writer, const Command& command) {
         writer.submit_transfer(command, source, fitted_target(writer, command.arguments[0], source.part.bytes));
         return;
     }
-    const Lanes values = values_of(command, writer.outline.range(command.arguments[0]).type());
+    const Lanes values = values_of(command, writer.outline.range(Range::parse(command.arguments[0])).type());
     const Operand target = fitted_target(writer, command.arguments[0], values.bytes.size());
     const auto write = [&writer, values, target](const Enqueue& how) {
         writer.transfer(how, Span::of_array(writer.out.constants("values", values), values.bytes.size()),
@@ -102,7 +102,7 @@ void write_copy(Writer& writer, const Command& command) {
     std::vector<Operand> pairs;
     for (std::size_t i = 0; i < command.arguments.size(); i += 2) {
         const Operand from = writer.operand(command.arguments[i], false);
-        const Type type = writer.outline.range(command.arguments[i + 1]).type();
+        const Type type = writer.outline.range(Range::parse(command.arguments[i + 1])).type();
         pairs.push_back(from);
         pairs.push_back(fitted_target(writer, command.arguments[i + 1],
                                       converts(from, type) ? converted_bytes(from.part, type) : from.part.bytes));

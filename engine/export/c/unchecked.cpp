@@ -9,7 +9,7 @@ namespace bufscope::code {
 namespace {
 
 Operand loose_range(const Writer& writer, const std::string& text, bool writes) {
-    Operand range = writer.operand(writer.outline.range(text, true), writes);
+    Operand range = writer.operand(writer.outline.range(Range::parse(text), true), writes);
     if (!range.part.buffer->layout.contiguous() && !range.place().on_host()) {
         refuse(ErrorCode::unsupported, "{} has gaps, which one driver call cannot skip: leave out unchecked",
                range.part.buffer->name);
@@ -63,7 +63,7 @@ bool raw_alloc(Writer& writer, const Command& command) {
         }
         writer.objects[root.name] = writer.ordering.owned(std::move(object));
     } else {
-        writer.outline.apply({.op = "free", .arguments = {root.name}});
+        writer.outline.apply(Command{.op = "free", .arguments = {root.name}});
     }
     return true;
 }
@@ -97,7 +97,7 @@ bool raw_map(Writer& writer, const Command& command) {
                        command.option("flags").value_or(map_flags(*mapping->root->map_mode)));
     });
     if (expects_driver_error(command)) {
-        writer.outline.apply({.op = "free", .arguments = {mapping->name}});
+        writer.outline.apply(Command{.op = "free", .arguments = {mapping->name}});
     } else {
         writer.out.line("EXPECT({} != NULL);", pointer.base);
         writer.objects[mapping->name] = object;

@@ -30,7 +30,9 @@ struct Writer {
         : out(listing), api(calls), reproducer(is_reproducer), ordering(listing, calls, script, step) {}
 
     Operand operand(const outline::Part& part, bool writes) const;
-    Operand operand(const std::string& range, bool writes) const { return operand(outline.range(range), writes); }
+    Operand operand(const std::string& range, bool writes) const {
+        return operand(outline.range(Range::parse(range)), writes);
+    }
     ObjectPointer object(const std::string& name) const { return objects.at(outline.buffer(name)->name); }
 
     /// Submits work that runs to its end at once, on the device of the first operand that the host cannot reach.

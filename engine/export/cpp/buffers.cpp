@@ -51,7 +51,7 @@ std::string placement_text(LibraryWriter& writer, const outline::Root& root, boo
 outline::BufferPointer made_by(LibraryWriter& writer, const Command& command, const ArrayInfo* loaded = nullptr) {
     outline::BufferPointer made = writer.outline.apply(command, loaded);
     if (writer.expects_error) {
-        writer.outline.apply({.op = "free", .arguments = {made->name}});
+        writer.outline.apply(Command{.op = "free", .arguments = {made->name}});
     }
     return made;
 }

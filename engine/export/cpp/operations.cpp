@@ -9,7 +9,7 @@ namespace {
 
 /// The range, once it is known to fit the data as a script requires.
 std::string target_for(const LibraryWriter& writer, const std::string& text, std::uint64_t bytes) {
-    const outline::Part target = writer.outline.range(text);
+    const outline::Part target = writer.outline.range(Range::parse(text));
     outline::fitted(target, bytes);
     return writer.range(target);
 }
@@ -21,18 +21,19 @@ std::string library_write(LibraryWriter& writer, const Command& command) {
     }
     const std::string& target = command.arguments[0];
     if (from) {
-        return writer.issue(command, fmt::format("write({}, {}{})",
-                                                 target_for(writer, target, writer.outline.range(*from).bytes),
-                                                 writer.range(*from), writer.how(command)));
+        return writer.issue(command,
+                            fmt::format("write({}, {}{})",
+                                        target_for(writer, target, writer.outline.range(Range::parse(*from)).bytes),
+                                        writer.range(*from), writer.how(command)));
     }
-    const Lanes values = values_of(command, writer.outline.range(target).type());
+    const Lanes values = values_of(command, writer.outline.range(Range::parse(target)).type());
     return writer.issue(command, fmt::format("write_values<{}>({}, {{{}}}{})", c_type(values.scalar),
                                              target_for(writer, target, values.bytes.size()), values.text(),
                                              writer.how(command)));
 }
 
 std::string library_read(LibraryWriter& writer, const Command& command) {
-    const outline::Part source = writer.outline.range(command.arguments.at(0));
+    const outline::Part source = writer.outline.range(Range::parse(command.arguments.at(0)));
     if (const std::optional<std::string> into = command.option("into")) {
         return writer.issue(command, fmt::format("read({}, {}{})", writer.range(source),
                                                  target_for(writer, *into, source.bytes), writer.how(command)));
@@ -44,7 +45,7 @@ std::string library_read(LibraryWriter& writer, const Command& command) {
 }
 
 std::string library_fill(LibraryWriter& writer, const Command& command) {
-    const outline::Part range = writer.outline.range(command.arguments.at(0));
+    const outline::Part range = writer.outline.range(Range::parse(command.arguments.at(0)));
     return writer.issue(command,
                         fmt::format("fill_values<{}>({}, {{{}}}{})", c_type(range.type().scalar), writer.range(range),
                                     values_of(command, range.type()).text(), writer.how(command)));
@@ -62,11 +63,11 @@ std::string library_copy(LibraryWriter& writer, const Command& command) {
     }
     std::vector<std::string> pairs;
     for (std::size_t i = 0; i < command.arguments.size(); i += 2) {
-        const outline::Part source = writer.outline.range(command.arguments[i]);
+        const outline::Part source = writer.outline.range(Range::parse(command.arguments[i]));
         const std::string& target = command.arguments[i + 1];
         const std::uint64_t bytes = command.option("as") == "bytes"
                                         ? source.bytes
-                                        : converted_bytes(source, writer.outline.range(target).type());
+                                        : converted_bytes(source, writer.outline.range(Range::parse(target)).type());
         pairs.push_back(writer.range(source) + ", " + target_for(writer, target, bytes));
     }
     const std::string ranges = pairs.size() == 1 ? pairs[0] : "std::vector<CopyPair>{{" + join(pairs, "}, {") + "}}";
@@ -140,14 +141,14 @@ std::string library_expect(LibraryWriter& writer, const Command& command) {
     if (!is_exact_expectation(command)) {
         return library_analysis(writer, command);
     }
-    const outline::Part range = writer.outline.range(command.arguments.at(0));
+    const outline::Part range = writer.outline.range(Range::parse(command.arguments.at(0)));
     return fmt::format("expect_{}({}, {}, {{{}}}{});", scalar_name(range.type().scalar),
                        writer.out.label(command.arguments[0]), writer.range(range),
                        values_of(command, range.type()).text(), writer.how(command, false));
 }
 
 std::string library_save(LibraryWriter& writer, const Command& command) {
-    const outline::Part range = writer.outline.range(command.arguments.at(0));
+    const outline::Part range = writer.outline.range(Range::parse(command.arguments.at(0)));
     // A clone waits for the writes that are pending.
     const std::string array = fetched_array(writer, range, writer.range(range) + ".clone({.on = Device::host()})");
     save_file(writer.out, command, range, array);

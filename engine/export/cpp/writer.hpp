@@ -19,7 +19,7 @@ struct LibraryWriter {
     /// A new variable. Inside `expect-error`, the script's name keeps its meaning.
     std::string declare(Variables& variables, const std::string& prefix, const std::string& name);
     std::string range(const outline::Part& part) const;
-    std::string range(const std::string& text) const { return range(outline.range(text)); }
+    std::string range(const std::string& text) const { return range(outline.range(Range::parse(text))); }
     /// `spelling` is as the outline has it.
     std::string device(const std::string& spelling);
     /// ", {…}", or nothing if all is as usual. `routed` says whether the route that `use` set applies.

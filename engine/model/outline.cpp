@@ -1,6 +1,5 @@
-#include "export/outline.hpp"
+#include "model/outline.hpp"
 
-#include "commands/options.hpp"
 #include "core/amount.hpp"
 #include "core/catalog.hpp"
 #include "core/errors.hpp"
@@ -31,23 +30,20 @@ Buffer alias_of(const Part& part, Buffer::Role role) {
     return alias;
 }
 
-Buffer view_of(const Part& part, const Command& command) {
+Buffer view_of(const Part& part, const op::View& asked) {
     Buffer view = alias_of(part, Buffer::Role::view);
-    view.type = Type::parse(command.arguments.at(2));
+    view.type = asked.type;
     Layout& layout = view.layout;
     const std::uint64_t size = view.type.bytes();
-    const std::optional<std::string> shape = command.option("shape");
-    if (!shape && command.option("strides")) {
-        refuse(ErrorCode::syntax, "strides= needs shape=");
-    }
+    const bool shape = !asked.shape.empty();
     const bool retypes_rows = !shape && part.whole() && !layout.contiguous() &&
                               (layout.stride_bytes.back() == layout.element_bytes || size == layout.element_bytes);
     if (!retypes_rows) {
         require_contiguous(part, "this view");
-        layout.shape = shape                          ? parse_shape(*shape, view.type)
+        layout.shape = shape                          ? shape_of(asked.shape, view.type)
                        : size == layout.element_bytes ? layout.shape
                                                       : std::vector{part.bytes / size};
-        layout.stride_bytes = strides_of(command, view.type);
+        layout.stride_bytes = strides_of(asked.strides, view.type);
     } else if (size != layout.element_bytes) {
         layout.shape.back() = layout.shape.back() * layout.element_bytes / size;
         layout.stride_bytes.back() = size;
@@ -131,15 +127,22 @@ BufferPointer Outline::buffer(const std::string& name) const {
     refuse(ErrorCode::no_such_name, "there is no buffer {}", quote(name));
 }
 
-Part Outline::range(const std::string& text, bool unchecked) const {
-    const Range parsed = Range::parse(text);
-    const BufferPointer whole = buffer(parsed.name);
-    if (unchecked && parsed.index.size() < 2) {
-        return unbounded_range(whole, parsed);
+BufferPointer Outline::mapping(const std::string& name) const {
+    BufferPointer found = buffer(name);
+    if (found->role != Buffer::Role::mapping) {
+        refuse(ErrorCode::bad_value, "{} is not a mapping: unmap takes the name that map was given", name);
     }
-    const auto [first, count] = parsed.resolve(whole->type, whole->layout.shape);
-    return {whole,     first * whole->type.bytes(), count * whole->type.bytes(), parsed.has_end(),
-            unchecked, parsed.start.has_value()};
+    return found;
+}
+
+Part Outline::range(const Range& range, bool unchecked) const {
+    const BufferPointer whole = buffer(range.name);
+    if (unchecked && range.index.size() < 2) {
+        return unbounded_range(whole, range);
+    }
+    const auto [first, count] = range.resolve(whole->type, whole->layout.shape);
+    const std::uint64_t size = whole->type.bytes();
+    return {whole, first * size, count * size, range.has_end(), unchecked, range.start.has_value()};
 }
 
 std::string Outline::device(const std::string& spelling) const {
@@ -147,33 +150,24 @@ std::string Outline::device(const std::string& spelling) const {
     return lower == "default" ? device_ : lower == "cpu" ? "host" : settings_.resolve(lower);
 }
 
-std::string Outline::target_device(const Command& command) const {
-    return device(command.option("on").value_or("default"));
+std::string Outline::target_device(const Op& op) const {
+    return device(op.on.value_or("default"));
 }
 
-Root Outline::placed(const Command& command, Root like, Type type) const {
-    like.name = command.arguments.at(0);
-    like.unchecked = command.unchecked;
-    for (const auto& [key, value] : command.options) {
-        if (key == "on") {
-            like.device = device(value);
-        } else if (key == "kind") {
-            like.kind = parse_kind(value);
-        } else if (key == "pitch") {
-            like.pitched = value == "auto";
-        } else if (key == "kernel") {
-            like.kernel_access = parse_access(value);
-        } else if (key == "host") {
-            like.host_access = parse_access(value);
-        } else if (key == "guard") {
-            like.guard_bytes = Amount::parse(value).bytes(type);
-        } else if (key == "from") {
-            like.from = range(value, command.unchecked);
-        }
+Root Outline::placed(const Op& op, Root like, Type type) const {
+    like.name = op.effects.mentions.front().range.name;
+    like.unchecked = op.command.unchecked;
+    like.device = op.on ? device(*op.on) : like.device;
+    like.kind = op.kind.value_or(like.kind);
+    like.pitched = op.pitched.value_or(like.pitched);
+    like.kernel_access = op.kernel_access.value_or(like.kernel_access);
+    like.host_access = op.host_access.value_or(like.host_access);
+    like.guard_bytes = op.guard ? op.guard->bytes(type) : like.guard_bytes;
+    if (op.from) {
+        like.from = range(*op.from, like.unchecked);
     }
-    const std::optional<std::string> flags = command.option("flags");
-    const bool uses = flags ? to_lower(*flags).find("use_host_ptr") != std::string::npos
-                            : like.kind == Kind::use_host_ptr || like.kind == Kind::registered;
+    const bool uses = op.flags ? to_lower(*op.flags).find("use_host_ptr") != std::string::npos
+                               : like.kind == Kind::use_host_ptr || like.kind == Kind::registered;
     like.over = uses ? like.from : std::nullopt;
     return like;
 }
@@ -208,43 +202,41 @@ Buffer Outline::allocate(Root root, Type type, std::vector<std::uint64_t> shape)
     return made;
 }
 
-Buffer Outline::make_alloc(const Command& command) const {
-    const Type type = Type::parse(command.arguments.at(1));
-    Root root = placed(command, {.device = device_}, type);
-    const std::string amount = to_lower(command.arguments.at(2));
-    if (command.unchecked && (amount == "largest" || amount == "largest+1")) {
-        root.beyond_largest = amount == "largest" ? 0 : 1;
-        const std::uint64_t bytes = root.bytes = settings_.largest_bytes + *root.beyond_largest;
-        return allocate(std::move(root), type, {bytes / type.bytes()});
+Buffer Outline::make(const Op& op, const op::Alloc& alloc) const {
+    Root root = placed(op, {.device = device_, .beyond_largest = alloc.extent.beyond_largest}, alloc.type);
+    if (root.beyond_largest) {
+        root.bytes = settings_.largest_bytes + *root.beyond_largest;
+        return allocate(root, alloc.type, {root.bytes / alloc.type.bytes()});
     }
-    return allocate(std::move(root), type, parse_shape(amount, type));
+    return allocate(std::move(root), alloc.type, shape_of(alloc.extent.shape, alloc.type));
 }
 
-Buffer Outline::make_clone(const Command& command) const {
-    const bool moves = command.op == "move";
-    const Part original = moves ? all_of(buffer(command.arguments.at(0))) : range(command.arguments.at(1));
+Buffer Outline::make_clone(const Op& op, const Part& original, const std::optional<std::string>& on) const {
     const Root& old = *original.buffer->root;
-    Root like{.device = device(moves ? command.arguments.at(1) : command.option("on").value_or(old.device)),
+    Root like{.device = on ? device(*on) : old.device,
               .kernel_access = old.kernel_access,
               .host_access = old.host_access,
               .guard_bytes = old.guard_bytes,
               .pitched = old.pitched && original.shape().size() > 1};
-    like.device = moves || command.option("on") ? like.device : old.device;
     // Kinds belong to the host or to devices, and only pinned memory to both.
     like.kind = like.on_host() == old.on_host() ? old.kind : Kind::ordinary;
-    Buffer twin = allocate(placed(command, std::move(like), original.type()), original.type(), original.shape());
+    Buffer twin = allocate(placed(op, std::move(like), original.type()), original.type(), original.shape());
     twin.array = original.whole() ? original.buffer->array : nullptr;
     return twin;
 }
 
-Buffer Outline::make_mapping(const Command& command) const {
-    const Part part = range(command.arguments.at(1), command.unchecked);
-    Buffer mapping = allocate({.name = command.arguments[0],
+Buffer Outline::make(const Op& op, const op::Clone& clone) const {
+    return make_clone(op, range(clone.range), op.on);
+}
+
+Buffer Outline::make(const Op& op, const op::Map& map) const {
+    const Part part = range(map.range, op.command.unchecked);
+    Buffer mapping = allocate({.name = map.name,
                                .device = "host",
                                .bytes = part.bytes,
                                .over = part,
-                               .map_mode = parse_map_mode(command.arguments.at(2)),
-                               .unchecked = command.unchecked},
+                               .map_mode = map.mode,
+                               .unchecked = op.command.unchecked},
                               part.type(), part.shape());
     mapping.role = Buffer::Role::mapping;
     mapping.parent = part.buffer;
@@ -252,12 +244,12 @@ Buffer Outline::make_mapping(const Command& command) const {
     return mapping;
 }
 
-Buffer Outline::make_attached(const Command& command) const {
-    const Type type = Type::parse(command.arguments.at(1));
-    Layout layout{Amount::parse(command.option("offset").value_or("0")).bytes(type), type.bytes(),
-                  parse_shape(command.arguments.at(2), type), strides_of(command, type)};
+Buffer Outline::make(const Op& op, const op::Attach& attach) const {
+    const Type type = attach.type;
+    Layout layout{attach.offset.bytes(type), type.bytes(), shape_of(attach.shape, type),
+                  strides_of(attach.strides, type)};
     layout.normalise();
-    Root root = placed(command, {.device = device_}, type);
+    Root root = placed(op, {.device = device_}, type);
     root.bytes = checked_add(layout.offset_bytes, layout.span_bytes());
     Buffer attached = allocate(std::move(root), type, layout.shape);
     attached.role = Buffer::Role::attached;
@@ -267,67 +259,76 @@ Buffer Outline::make_attached(const Command& command) const {
     return attached;
 }
 
-BufferPointer Outline::preview(const Command& command, const ArrayInfo* loaded) const {
-    const std::string& op = command.op;
-    const std::string& name = command.arguments.at(0);
-    if (op != "move" && find(name)) {
-        refuse(ErrorCode::bad_value, "there is already a buffer {}: free it first, or choose another name",
-               quote(name));
-    }
-    if (op == "move" && buffer(name)->root->device == device(command.arguments.at(1))) {
-        return nullptr;
-    }
-    Buffer made;
-    if (op == "alloc") {
-        made = make_alloc(command);
-    } else if (op == "clone" || op == "move") {
-        made = make_clone(command);
-    } else if (op == "map") {
-        made = make_mapping(command);
-    } else if (op == "attach") {
-        made = make_attached(command);
-    } else if (op == "view") {
-        made = view_of(range(command.arguments.at(1)), command);
-    } else if (op == "sub") {
-        const Part part = range(command.arguments.at(1), command.unchecked);
-        require_contiguous(part, "a sub-buffer");
-        made = alias_of(part, Buffer::Role::sub_buffer);
-        made.handle = buffers_made_;
-        made.handle_offset_bytes = made.layout.offset_bytes;
-    } else if (loaded == nullptr) {
-        refuse(ErrorCode::unsupported, "what load makes depends on its file");
-    } else {
-        made = allocate(placed(command, {.device = device_}, loaded->type), loaded->type,
-                        loaded->shape.empty() ? std::vector<std::uint64_t>{1} : loaded->shape);
-        made.array = std::make_shared<const ArrayInfo>(*loaded);
-    }
-    made.id = buffers_made_;
-    made.name = name;
-    return std::make_shared<const Buffer>(std::move(made));
+Buffer Outline::make(const Op& op, const op::Sub& sub) const {
+    const Part part = range(sub.range, op.command.unchecked);
+    require_contiguous(part, "a sub-buffer");
+    Buffer made = alias_of(part, Buffer::Role::sub_buffer);
+    made.handle = buffers_made_;
+    made.handle_offset_bytes = made.layout.offset_bytes;
+    return made;
 }
 
-BufferPointer Outline::apply(const Command& command, const ArrayInfo* loaded) {
-    const std::string& op = command.op;
-    if (op == "use") {
-        via_ = parse_route(command.option("via").value_or("auto"));
-        device_ = device(command.arguments.at(0));
-    } else if (op == "free") {
-        buffers_.erase(command.arguments.at(0)); // Or else it names a queue, an event or a kernel.
-    } else if (op == "unmap") {
-        if (buffer(command.arguments.at(0))->role != Buffer::Role::mapping) {
-            refuse(ErrorCode::bad_value, "{} is no mapping: unmap takes the name that map was given",
-                   command.arguments[0]);
-        }
-        buffers_.erase(command.arguments[0]);
-    } else if (op == "alloc" || op == "view" || op == "sub" || op == "clone" || op == "move" || op == "map" ||
-               op == "attach" || op == "load") {
-        if (const BufferPointer made = preview(command, loaded)) {
-            roots_made_ = std::max(roots_made_, made->root->id + 1);
-            ++buffers_made_;
-            return buffers_[made->name] = made;
-        }
+Buffer Outline::make(const Op& /*op*/, const op::View& view) const {
+    return view_of(range(view.range), view);
+}
+
+std::optional<Buffer> Outline::make(const Op& op, const ArrayInfo* loaded) const {
+    if (const auto* move = op.as<op::Move>()) {
+        const BufferPointer moved = buffer(move->name);
+        return moved->root->device == device(move->device) ? std::nullopt
+                                                           : std::optional(make_clone(op, all_of(moved), move->device));
     }
-    return nullptr;
+    const Effects::Mention* name = op.effects.first(Use::makes);
+    if (name == nullptr || name->role != Role::buffer) {
+        return std::nullopt;
+    }
+    if (find(name->range.name)) {
+        refuse(ErrorCode::bad_value, "there is already a buffer {}: free it first, or choose another name",
+               quote(name->range.name));
+    }
+    const auto make_it = [&](const auto& body) {
+        if constexpr (requires { this->make(op, body); }) {
+            return this->make(op, body);
+        } else {
+            if (loaded == nullptr) {
+                refuse(ErrorCode::unsupported, "what {} makes depends on its file", op.name());
+            }
+            Buffer made = allocate(placed(op, {.device = device_}, loaded->type), loaded->type,
+                                   loaded->shape.empty() ? std::vector<std::uint64_t>{1} : loaded->shape);
+            made.array = std::make_shared<const ArrayInfo>(*loaded);
+            return made;
+        }
+    };
+    return std::visit(make_it, op.body);
+}
+
+BufferPointer Outline::preview(const Op& op, const ArrayInfo* loaded) const {
+    op.require_valid();
+    std::optional<Buffer> made = make(op, loaded);
+    if (!made) {
+        return nullptr;
+    }
+    made->id = buffers_made_;
+    made->name = op.effects.mentions.front().range.name;
+    return std::make_shared<const Buffer>(std::move(*made));
+}
+
+BufferPointer Outline::apply(const Op& op, const ArrayInfo* loaded) {
+    BufferPointer made = preview(op, loaded);
+    if (made) {
+        roots_made_ = std::max(roots_made_, made->root->id + 1);
+        ++buffers_made_;
+        buffers_[made->name] = made;
+    } else if (const auto* use = op.as<op::Use>()) {
+        device_ = device(use->device);
+        via_ = op.via.value_or(Route::automatic);
+    } else if (const Effects::Mention* ended = op.effects.first(Use::ends)) {
+        if (op.is<op::Unmap>()) {
+            mapping(ended->range.name);
+        }
+        buffers_.erase(ended->range.name); // Or else it names a queue, an event or a kernel.
+    }
+    return made;
 }
 
 } // namespace bufscope::outline

@@ -2,7 +2,7 @@
 // rules about maps, access and order.
 #pragma once
 
-#include "commands/command.hpp"
+#include "commands/op.hpp"
 #include "core/array_stream.hpp"
 #include "core/layout.hpp"
 
@@ -110,32 +110,38 @@ public:
     /// Follows a command that succeeded, and gives the buffer that it made, if any. Call it after looking up the
     /// command's ranges, and not for a command that was refused. `load` needs `loaded`, which its file gives. Throws
     /// as the interpreter would for a name, type, amount or range that is wrong, and has then changed nothing.
-    BufferPointer apply(const Command& command, const ArrayInfo* loaded = nullptr);
-    /// The buffer that `apply` would make, of a command that makes one.
-    BufferPointer preview(const Command& command, const ArrayInfo* loaded) const;
+    BufferPointer apply(const Op& op, const ArrayInfo* loaded = nullptr);
+    /// The buffer that `apply` would make, or null.
+    BufferPointer preview(const Op& op, const ArrayInfo* loaded) const;
 
     /// Null if there is none.
     BufferPointer find(const std::string& name) const;
     /// Throws `no-such-name`.
     BufferPointer buffer(const std::string& name) const;
+    /// Also refuses a buffer that is not a mapping.
+    BufferPointer mapping(const std::string& name) const;
     const std::map<std::string, BufferPointer>& buffers() const { return buffers_; }
     /// An `unchecked` range has no bounds, and its arithmetic wraps.
-    Part range(const std::string& text, bool unchecked = false) const;
+    Part range(const Range& range, bool unchecked = false) const;
 
     /// A spelling as `Root::device` has it.
     std::string device(const std::string& spelling) const;
     /// That of the command's `on=`, or else the one in use.
-    std::string target_device(const Command& command) const;
+    std::string target_device(const Op& op) const;
     /// The default that `use` set.
     Route via() const { return via_; }
 
 private:
-    Root placed(const Command& command, Root like, Type type) const;
+    Root placed(const Op& op, Root like, Type type) const;
     Buffer allocate(Root root, Type type, std::vector<std::uint64_t> shape) const;
-    Buffer make_alloc(const Command& command) const;
-    Buffer make_clone(const Command& command) const;
-    Buffer make_mapping(const Command& command) const;
-    Buffer make_attached(const Command& command) const;
+    Buffer make_clone(const Op& op, const Part& original, const std::optional<std::string>& on) const;
+    std::optional<Buffer> make(const Op& op, const ArrayInfo* loaded) const;
+    Buffer make(const Op& op, const op::Alloc& alloc) const;
+    Buffer make(const Op& op, const op::Map& map) const;
+    Buffer make(const Op& op, const op::Attach& attach) const;
+    Buffer make(const Op& op, const op::Sub& sub) const;
+    Buffer make(const Op& op, const op::View& view) const;
+    Buffer make(const Op& op, const op::Clone& clone) const;
 
     Settings settings_;
     std::string device_;

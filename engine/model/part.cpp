@@ -2,7 +2,7 @@
 #include "core/amount.hpp"
 #include "core/conversion.hpp"
 #include "core/errors.hpp"
-#include "export/outline.hpp"
+#include "model/outline.hpp"
 
 #include <algorithm>
 #include <utility>
