@@ -11,7 +11,7 @@ file(CREATE_LINK ${CMAKE_CURRENT_SOURCE_DIR}/apis ${PROJECT_BINARY_DIR}/layers/c
 file(CREATE_LINK ${CMAKE_CURRENT_SOURCE_DIR}/kernels ${PROJECT_BINARY_DIR}/layers/core/kernels SYMBOLIC)
 target_include_directories(bufscope_core
     PUBLIC $<BUILD_INTERFACE:${CMAKE_CURRENT_SOURCE_DIR}/include> $<INSTALL_INTERFACE:${CMAKE_INSTALL_INCLUDEDIR}>)
-target_include_directories(bufscope_core SYSTEM PRIVATE ${FAST_FLOAT_INCLUDE_DIR})
+target_include_directories(bufscope_core SYSTEM PRIVATE ${FAST_FLOAT_INCLUDE_DIR} ${OPENCL_INCLUDE_DIR})
 target_compile_features(bufscope_core PUBLIC cxx_std_20)
 target_link_libraries(bufscope_core PUBLIC Threads::Threads)
 

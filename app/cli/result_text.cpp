@@ -1,11 +1,14 @@
 #include "result_text.hpp"
 
 #include "analysis.hpp"
+#include "apis/calls.hpp"
 #include "core/text.hpp"
 #include "core/values.hpp"
 #include "output.hpp"
 
 #include <fmt/core.h>
+
+#include <algorithm>
 
 namespace bufscope::cli {
 namespace {
@@ -87,7 +90,7 @@ void print_json(std::size_t number, const Result& result, std::span<const timeli
     if (result.pending) {
         line["pending"] = true;
     }
-    line["calls"] = result.calls;
+    line["calls"] = call_lines(result.calls, result.calls_left_out);
     std::string text = json_text(line);
     if (result.analysis) {
         text.insert(text.size() - 1, "," + analysis_json(*result.analysis));
@@ -103,7 +106,11 @@ void print_json(std::size_t number, const Result& result, std::span<const timeli
 
 void print_text(std::size_t number, const Result& result, bool show_calls) {
     constexpr std::size_t column = 36;
-    std::string command = result.replay.substr(0, std::min(result.replay.find(" source="), std::size_t{200}));
+    Command shown = result.replay.value_or(Command{});
+    // A kernel's source is too long for a line, and the options after it are dropped with it.
+    shown.options.erase(std::ranges::find(shown.options, "source", [](const auto& option) { return option.first; }),
+                        shown.options.end());
+    const std::string command = result.replay ? to_text(shown).substr(0, 200) : "";
     std::string outcome = result.summary;
     if (const std::optional<Report>& report = result.report) {
         outcome +=
@@ -115,7 +122,8 @@ void print_text(std::size_t number, const Result& result, bool show_calls) {
     }
     fmt::print("{:>4}  {:<{}}{}\n", number, printable(command), outcome.empty() ? 0 : column,
                outcome.empty() ? "" : "  " + printable(outcome));
-    for (const std::string& call : show_calls ? result.calls : std::vector<std::string>{}) {
+    for (const std::string& call :
+         show_calls ? call_lines(result.calls, result.calls_left_out) : std::vector<std::string>{}) {
         fmt::print("        {}\n", printable(call));
     }
     if (!result.build_log.empty()) {

@@ -1,6 +1,8 @@
 // What each API is and can do. It needs no driver, so any layer may ask it instead of testing a back end's name.
 #pragma once
 
+#include "apis/functions.hpp"
+
 #include <bufscope/facts.hpp>
 
 #include <span>
@@ -23,6 +25,7 @@ struct ApiInfo {
     std::span<const Kind> kinds;  ///< Those that its devices may have.
     KernelLanguage language;      ///< The host runs no kernels, and shows OpenCL C.
     ProgramTarget program_target; ///< What a session on one of its devices is exported as by default.
+    std::vector<DriverFunction> (*functions)();
 
     bool has_driver = true;
     /// Its devices come from several vendors' drivers, and are numbered by platform: "opencl:1.0".

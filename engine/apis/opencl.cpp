@@ -1,5 +1,7 @@
 #include "apis/api.hpp"
 
+#include "apis/opencl_calls.hpp"
+
 #include <array>
 
 namespace bufscope::apis {
@@ -24,6 +26,7 @@ constinit const ApiInfo opencl{.name = "opencl",
                                .kinds = opencl_kinds,
                                .language = opencl_c,
                                .program_target = ProgramTarget::opencl,
+                               .functions = opencl_functions,
                                .has_platforms = true,
                                .tells_free_memory = false,
                                .has_memory_flags = true,

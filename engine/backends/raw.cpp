@@ -3,16 +3,13 @@
 #include "core/errors.hpp"
 
 #include <dlfcn.h>
-#include <fmt/format.h>
-
-#include <span>
 
 namespace bufscope::backend {
 
 SharedLibrary::SharedLibrary(const std::vector<std::string>& names) {
     std::string first_error;
     for (const std::string& name : names) {
-        Witnessed loading("dlopen", {RawValue{}}); // It runs the library's constructors.
+        Witnessed loading("dlopen", {CallValue{}}); // It runs the library's constructors.
         handle_ = loading.returns(dlopen(name.c_str(), RTLD_NOW | RTLD_LOCAL));
         if (handle_ != nullptr) {
             return;
@@ -26,24 +23,25 @@ void* SharedLibrary::find(const char* symbol) const {
     return dlsym(handle_, symbol);
 }
 
-std::string pointer_text(const void* pointer) {
-    return pointer == nullptr ? "NULL" : fmt::format("{}", pointer);
+CallArgument call_argument(const Shown<const std::size_t>& sizes) {
+    if (sizes.pointer == nullptr) {
+        return {raw_value(sizes)};
+    }
+    return {raw_value(sizes), std::vector<std::uint64_t>(sizes.pointer, sizes.pointer + sizes.count)};
 }
 
-Shown<const std::size_t> shown_sizes(const std::size_t* sizes, std::size_t count) {
-    const auto show = [](const std::size_t* first, std::size_t length) {
-        return first == nullptr ? std::string("NULL")
-                                : fmt::format("(size_t[]){{{}}}", fmt::join(first, first + length, ", "));
-    };
-    return {sizes, show, count};
+CallArgument call_argument(const Shown<const void>& bytes) {
+    const auto* first = static_cast<const std::uint8_t*>(bytes.pointer);
+    return {raw_value(bytes), std::vector(first, first + bytes.count)};
 }
 
-Shown<const void> shown_bytes(const void* bytes, std::size_t count) {
-    const auto show = [](const void* first, std::size_t length) {
-        return fmt::format("(uint8_t[]){{{}}}",
-                           fmt::join(std::span(static_cast<const std::uint8_t*>(first), length), ","));
-    };
-    return {bytes, show, count};
+CallOutcome status_outcome(int status, std::string name) {
+    return {status == 0 ? CallOutcome::Verdict::success : CallOutcome::Verdict::failure, std::move(name)};
+}
+
+CallOutcome made_outcome(const void* address, bool succeeded) {
+    return {succeeded ? CallOutcome::Verdict::success : CallOutcome::Verdict::failure, "",
+            reinterpret_cast<std::uintptr_t>(address)};
 }
 
 void missing_entry(const char* name) {

@@ -1,6 +1,7 @@
 // The lower layer of every back end: loading a driver's library, and tracing the calls into it.
 #pragma once
 
+#include "apis/calls.hpp"
 #include "core/trace.hpp"
 #include "core/witness.hpp"
 
@@ -21,54 +22,51 @@ private:
     void* handle_ = nullptr;
 };
 
-std::string pointer_text(const void* pointer);
-
-/// An argument that the driver reads through a pointer, shown in the trace as its contents.
+/// An argument that the driver reads through a pointer. The trace has its contents.
 template <class T>
 struct Shown {
     T* pointer;
-    std::string (*show)(T*, std::size_t);
     std::size_t count;
 
     operator T*() const { return pointer; }
 };
 
-Shown<const std::size_t> shown_sizes(const std::size_t* sizes, std::size_t count);
-Shown<const void> shown_bytes(const void* bytes, std::size_t count);
-
-template <class T>
-std::string argument_text(const T& value) {
-    if constexpr (requires { value.show; }) {
-        return value.show(value.pointer, value.count);
-    } else if constexpr (std::is_pointer_v<T> || std::is_null_pointer_v<T>) {
-        return pointer_text(value);
-    } else if constexpr (std::is_enum_v<T>) {
-        return std::to_string(static_cast<long>(value));
-    } else if constexpr (std::is_integral_v<T>) {
-        return std::to_string(value);
-    } else {
-        return "{…}";
-    }
+inline Shown<const std::size_t> shown_sizes(const std::size_t* sizes, std::size_t count) {
+    return {sizes, count};
+}
+inline Shown<const void> shown_bytes(const void* bytes, std::size_t count) {
+    return {bytes, count};
 }
 
 template <class T>
-RawValue raw_value(const T& value) {
-    if constexpr (requires { value.show; }) {
+CallValue raw_value(const T& value) {
+    if constexpr (requires { value.pointer; }) {
         return raw_value(value.pointer);
     } else if constexpr (std::is_pointer_v<T> || std::is_null_pointer_v<T>) {
-        return {RawValue::Form::pointer, reinterpret_cast<std::uintptr_t>(value)};
+        return {CallValue::Form::pointer, reinterpret_cast<std::uintptr_t>(value)};
     } else if constexpr (std::is_enum_v<T> || std::is_integral_v<T>) {
-        return {std::is_unsigned_v<T> ? RawValue::Form::natural : RawValue::Form::integer,
+        return {std::is_unsigned_v<T> ? CallValue::Form::natural : CallValue::Form::integer,
                 static_cast<std::uint64_t>(value)};
     } else {
         return {};
     }
 }
 
+template <class T>
+CallArgument call_argument(const T& value) {
+    return {raw_value(value)};
+}
+CallArgument call_argument(const Shown<const std::size_t>& sizes);
+CallArgument call_argument(const Shown<const void>& bytes);
+
+/// For the APIs whose status is 0 on success.
+CallOutcome status_outcome(int status, std::string name);
+CallOutcome made_outcome(const void* address, bool succeeded);
+
 /// Tells the witness, if there is one, when a call begins and ends.
 class Witnessed {
 public:
-    Witnessed(const char* name, std::initializer_list<RawValue> arguments) {
+    Witnessed(const char* name, std::initializer_list<CallValue> arguments) {
         if (witness != nullptr) {
             witness->enter(name, arguments);
         }
@@ -88,38 +86,24 @@ public:
     }
 
 private:
-    RawValue result_;
+    CallValue result_;
 };
 
-struct CallName {
-    /// `speller` may put the names of constants in place of their numbers.
-    CallName(const char* name, void (*speller)(DriverCall&) = nullptr) : text(name), spell(speller) {}
-
-    const char* text;
-    void (*spell)(DriverCall&);
-};
-
-/// Makes a call. A tracing observer hears of it before it is made, and again with `status(result)`.
-template <class Function, class Status, class... Arguments>
-auto traced(CallName name, Function function, Status status, const Arguments&... arguments) {
+/// Makes a call. A tracing observer hears of it before it is made, and again with `judge(result)` as its outcome.
+template <class Function, class Judge, class... Arguments>
+auto traced(const char* name, Function function, Judge judge, const Arguments&... arguments) {
     const auto make = [&] {
-        Witnessed seen(name.text, {raw_value(arguments)...});
+        Witnessed seen(name, {raw_value(arguments)...});
         return seen.returns(function(arguments...));
     };
     Observer* observer = current_observer().get();
     if (observer == nullptr || !observer->traces()) {
         return make();
     }
-    DriverCall call{name.text, {argument_text(arguments)...}};
-    if (name.spell != nullptr) {
-        name.spell(call);
-    }
+    DriverCall call{name, {call_argument(arguments)...}};
     observer->calling(call);
     const auto result = make();
-    call.status = status(result);
-    if (witness != nullptr) {
-        witness->describe(call.status);
-    }
+    call.outcome = judge(result);
     observer->returned(call);
     return result;
 }

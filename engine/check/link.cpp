@@ -85,20 +85,19 @@ std::vector<Result> Link::exchange(std::span<const Ask> asks) {
         return results;
     }
     drop();
-    lost_call_ = loss->call_returned ? "" : loss->last_call.substr(0, loss->last_call.find('('));
+    lost_call_ = loss->call_returned ? "" : loss->last_call.function;
     // A flush does not wait for work, so it answers for itself.
-    unfinished_call_ = lost_call_ == "clFlush" ? "" : loss->unfinished_call.substr(0, loss->unfinished_call.find('('));
+    unfinished_call_ = lost_call_ == "clFlush" ? "" : loss->unfinished_call.function;
     const auto lost = std::ranges::find_if(
         results, [&](const Result& result) { return result.error && result.error->message == loss->failure.message; });
     if (lost != results.end()) {
         if (waited) {
-            const auto call = [](const std::string& text) { return text.substr(0, text.rfind(';')); };
             std::string message =
                 fmt::format("nothing came back for {:g} s", std::chrono::duration<double>(*waited).count());
-            message += lost_call_.empty() ? "" : " from " + call(loss->last_call);
+            message += lost_call_.empty() ? "" : " from " + loss->last_call.text;
             message += unfinished_call_.empty()
                            ? ""
-                           : fmt::format(", and the work of {} had not ended", call(loss->unfinished_call));
+                           : fmt::format(", and the work of {} had not ended", loss->unfinished_call.text);
             message += loss->output.empty() ? "" : ". The driver's last output: " + quote(loss->output);
             lost->error = {ErrorCode::timed_out, message};
         }

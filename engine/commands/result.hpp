@@ -1,5 +1,6 @@
 #pragma once
 
+#include "commands/command.hpp"
 #include "commands/failure.hpp"
 #include "commands/schedule.hpp"
 #include "core/analysis.hpp"
@@ -53,13 +54,14 @@ struct Result {
 
     std::string op;
     std::optional<Failure> error;
-    /// The line that repeats the command, with its devices and seed resolved. Empty if it was refused. One that ran and
-    /// then failed, such as a kernel that overran a guard, is repeated under `expect-error`.
-    std::string replay;
+    /// What repeats the command, with its devices and seed resolved. Empty if it was refused. One that ran and then
+    /// failed, such as a kernel that overran a guard, is repeated under `expect-error`.
+    std::optional<Command> replay;
     /// A few words for a person, such as "24 B on opencl:0.0". Times, routes and values are not repeated in it.
     std::string summary;
-    /// The driver calls as C, with their status. Only the first hundred are kept.
-    std::vector<std::string> calls;
+    /// The first hundred driver calls. `call_lines` prints them.
+    std::vector<DriverCall> calls;
+    std::uint64_t calls_left_out = 0;
     /// Set by commands that move bytes.
     std::optional<Report> report;
     /// The work goes on. A completion with the final report follows.

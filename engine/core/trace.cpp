@@ -1,7 +1,9 @@
 #include "core/trace.hpp"
 
 #include "core/errors.hpp"
-#include "core/text.hpp"
+
+#include <algorithm>
+#include <utility>
 
 namespace bufscope {
 namespace {
@@ -43,11 +45,6 @@ InnerSteps::InnerSteps() {
 
 InnerSteps::~InnerSteps() {
     --inner_depth;
-}
-
-std::string emit_c(const DriverCall& call) {
-    return fmt::format("{}({});{}{}", call.name, join(call.arguments, ", "), call.status.empty() ? "" : " // ",
-                       call.status);
 }
 
 } // namespace bufscope

@@ -19,7 +19,4 @@ public:
     InnerSteps& operator=(const InnerSteps&) = delete;
 };
 
-/// The call as C, with its status in a comment. Every place that shows a driver call goes through here.
-std::string emit_c(const DriverCall& call);
-
 } // namespace bufscope

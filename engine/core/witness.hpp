@@ -2,29 +2,19 @@
 #pragma once
 
 #include <bufscope/error.hpp>
+#include <bufscope/facts.hpp>
 
-#include <cstdint>
 #include <initializer_list>
 
 namespace bufscope {
-
-/// An argument or a result as the machine holds it, which costs nothing to take.
-struct RawValue {
-    enum class Form : std::uint8_t { other, pointer, natural, integer };
-
-    Form form = Form::other;
-    std::uint64_t bits = 0;
-};
 
 /// Hears of all the calls of the process, whatever their observers. Measurements run through `enter` and `leave`, so
 /// those take no lock and make no system call.
 class Witness {
 public:
     virtual ~Witness() = default;
-    virtual void enter(const char* name, std::initializer_list<RawValue> arguments) noexcept = 0;
-    virtual void leave(RawValue result) noexcept = 0;
-    /// Follows `leave` if an observer traces the call.
-    virtual void describe(const std::string& status) noexcept = 0;
+    virtual void enter(const char* name, std::initializer_list<CallValue> arguments) noexcept = 0;
+    virtual void leave(CallValue result) noexcept = 0;
     /// The driver is of no more use in this process. It need not return.
     virtual void give_up(const Error& error) noexcept = 0;
 };

@@ -21,6 +21,7 @@ public:
 
     void calling(const DriverCall& call) override { outer_->calling(call); }
     void returned(const DriverCall& call) override {
+        outer_->returned(call);
         const std::scoped_lock lock(mutex_);
         if (count_++ < max_calls) {
             calls_.push_back(call);
@@ -29,14 +30,10 @@ public:
     void progress(std::uint64_t done, std::uint64_t total) override { outer_->progress(done, total); }
     bool cancelled() override { return outer_->cancelled(); }
 
-    std::vector<std::string> calls() {
+    void copy_calls_to(Result& result) {
         const std::scoped_lock lock(mutex_);
-        std::vector<std::string> lines(calls_.size());
-        std::ranges::transform(calls_, lines.begin(), emit_c);
-        if (count_ > max_calls) {
-            lines.push_back(fmt::format("// and {} more calls", count_ - max_calls));
-        }
-        return lines;
+        result.calls = calls_;
+        result.calls_left_out = count_ - calls_.size();
     }
 
 private:
@@ -155,7 +152,7 @@ Result Interpreter::run(const Command& command, std::shared_ptr<Observer> observ
         schedule.finish();
     }
     Result& result = call.result;
-    result.calls = recorder->calls();
+    recorder->copy_calls_to(result);
     const bool had_effect = result.ok() || call.failed_after_running;
     const std::string outcome(result.error ? to_string(result.error->code) : "");
     if (!command.expected_error.empty()) {
@@ -163,7 +160,7 @@ Result Interpreter::run(const Command& command, std::shared_ptr<Observer> observ
     }
     if (result.ok() || had_effect) {
         call.op.command.expected_error = result.ok() ? command.expected_error : outcome;
-        result.replay = to_text(call.op.command);
+        result.replay = call.op.command;
     }
     result.pending = result.pending && result.ok();
     if (!result.pending && call.take_values) {
@@ -175,7 +172,7 @@ Result Interpreter::run(const Command& command, std::shared_ptr<Observer> observ
             last.pending = false;
             last.report = event.report();
             add_moments(last.schedule.moments, event);
-            last.calls = recorder->calls();
+            recorder->copy_calls_to(last);
             try {
                 detail::rethrow_failure(event);
                 last.values = take ? std::optional(take()) : std::nullopt;

@@ -1,7 +1,5 @@
 #include "server/call_writer.hpp"
 
-#include "core/text.hpp"
-
 #include <sys/mman.h>
 #include <sys/stat.h>
 #include <unistd.h>
@@ -12,6 +10,7 @@
 #include <cstring>
 #include <exception>
 #include <thread>
+#include <utility>
 
 namespace bufscope {
 namespace {
@@ -71,13 +70,26 @@ CallWriter::CallWriter(CallPage* page, std::function<void(const wire::Reply&)> s
 }
 
 void CallWriter::list(std::uint64_t request, const DriverCall& call) {
-    if (page_ != nullptr) {
-        write({.request = request, .ns = CallPage::now_ns()}, call.name + "(" + join(call.arguments, ", ") + ")");
-        this_caller.listed = true;
+    if (page_ == nullptr) {
+        return;
+    }
+    wire::CallEvent event = call;
+    for (CallArgument& argument : std::get<DriverCall>(event).arguments) {
+        if (auto* bytes = std::get_if<std::vector<std::uint8_t>>(&argument.contents)) {
+            bytes->resize(std::min(bytes->size(), CallPage::max_text_bytes));
+        }
+    }
+    write({.request = request, .ns = CallPage::now_ns()}, wire::encode(event));
+    this_caller.listed = true;
+}
+
+void CallWriter::list_outcome(const CallOutcome& outcome) {
+    if (std::exchange(this_caller.listed, false)) {
+        write({.ns = this_caller.ns}, wire::encode(outcome));
     }
 }
 
-void CallWriter::enter(const char* name, std::initializer_list<RawValue> arguments) noexcept {
+void CallWriter::enter(const char* name, std::initializer_list<CallValue> arguments) noexcept {
     if (page_ == nullptr) {
         return;
     }
@@ -97,13 +109,13 @@ void CallWriter::enter(const char* name, std::initializer_list<RawValue> argumen
     }
 }
 
-void CallWriter::leave(RawValue result) noexcept {
+void CallWriter::leave(CallValue result) noexcept {
     if (page_ == nullptr) {
         return;
     }
     Caller& caller = this_caller;
     CallPage::Slot& slot = page_->slots[caller.slot];
-    if (result.form == RawValue::Form::other && std::uncaught_exceptions() == 0) {
+    if (result.form == CallValue::Form::other && std::uncaught_exceptions() == 0) {
         // Another language's exception, such as a Rust panic, is unwinding the call. It would end the process further
         // up, when the call could no longer be blamed.
         std::abort();
@@ -115,12 +127,6 @@ void CallWriter::leave(RawValue result) noexcept {
     }
 }
 
-void CallWriter::describe(const std::string& status) noexcept {
-    if (std::exchange(this_caller.listed, false)) {
-        write({.ns = this_caller.ns, .is_end = 1}, status);
-    }
-}
-
 void CallWriter::give_up(const Error& error) noexcept {
     send_({0, wire::Finished{Failure{error.code(), error.what(), error.native()}}});
     for (;;) {
@@ -128,14 +134,13 @@ void CallWriter::give_up(const Error& error) noexcept {
     }
 }
 
-void CallWriter::write(CallPage::Record record, std::string_view text) {
-    text = text.substr(0, CallPage::max_text_bytes);
-    record.text_bytes = static_cast<std::uint32_t>(text.size());
+void CallWriter::write(CallPage::Record record, const wire::Bytes& event) {
+    record.event_bytes = static_cast<std::uint32_t>(event.size());
     record.slot = this_caller.slot;
     const std::size_t size = page_->ring.size();
     const std::scoped_lock lock(mutex_);
     const std::uint64_t first = page_->written_bytes.load(std::memory_order_relaxed);
-    const std::uint64_t end = first + sizeof record + text.size();
+    const std::uint64_t end = first + sizeof record + event.size();
     // Any message makes the client read, so it is woken well before the ring is full.
     if (first / (size / 4) != end / (size / 4)) {
         send_({0, wire::Heartbeat{}});
@@ -144,8 +149,8 @@ void CallWriter::write(CallPage::Record record, std::string_view text) {
         std::this_thread::sleep_for(std::chrono::milliseconds(1));
     }
     std::uint64_t at = first;
-    for (const std::string_view part :
-         {std::string_view(reinterpret_cast<const char*>(&record), sizeof record), text}) {
+    for (const std::string_view part : {std::string_view(reinterpret_cast<const char*>(&record), sizeof record),
+                                        std::string_view(reinterpret_cast<const char*>(event.data()), event.size())}) {
         const std::size_t copied = part.copy(&page_->ring[at % size], size - at % size);
         part.copy(page_->ring.data(), size, copied);
         at += part.size();

@@ -1,5 +1,6 @@
 #pragma once
 
+#include "core/witness.hpp"
 #include "worker/call_page.hpp"
 #include "worker/messages.hpp"
 
@@ -18,14 +19,15 @@ public:
 
     /// Puts the call that this thread is about to make in the trace.
     void list(std::uint64_t request, const DriverCall& call);
+    /// Adds the outcome of the call that this thread listed last.
+    void list_outcome(const CallOutcome& outcome);
 
-    void enter(const char* name, std::initializer_list<RawValue> arguments) noexcept override;
-    void leave(RawValue result) noexcept override;
-    void describe(const std::string& status) noexcept override;
+    void enter(const char* name, std::initializer_list<CallValue> arguments) noexcept override;
+    void leave(CallValue result) noexcept override;
     [[noreturn]] void give_up(const Error& error) noexcept override;
 
 private:
-    void write(CallPage::Record record, std::string_view text);
+    void write(CallPage::Record record, const wire::Bytes& event);
 
     CallPage* page_;
     std::function<void(const wire::Reply&)> send_;

@@ -34,6 +34,7 @@ public:
     bool traces() const override { return tracing_; }
 
     void calling(const DriverCall& call) override { calls_.list(id_, call); }
+    void returned(const DriverCall& call) override { calls_.list_outcome(call.outcome.value()); }
     void progress(std::uint64_t done, std::uint64_t total) override {
         outlet_.send({id_, wire::Progress{done, total}});
     }

@@ -1,21 +1,22 @@
 #include "worker/answer_bounds.hpp"
 
-#include "commands/script.hpp"
 #include "core/errors.hpp"
 #include "core/text.hpp"
+
+#include <algorithm>
 
 namespace bufscope {
 namespace {
 
-bool names_a_file(const Command& command) {
-    return streams_file(command) || command.op == "kernel";
+bool names_a_file(const Op& op) {
+    return std::ranges::count(op.description->arguments, Role::file, &Parameter::role) != 0;
 }
 
 } // namespace
 
 AnswerBounds::AnswerBounds(const decltype(wire::Request::body)& request) {
-    if (const auto* run = std::get_if<wire::Run>(&request); run != nullptr && names_a_file(run->command)) {
-        file_command_ = run->command;
+    if (const auto* run = std::get_if<wire::Run>(&request)) {
+        op_ = std::make_shared<Op>(run->command);
     } else if (const auto* peek = std::get_if<PeekRequest>(&request)) {
         peek_bytes_ = std::min(peek->bytes, PeekRequest::max_bytes) * std::min(peek->rows, PeekRequest::max_bytes);
     } else if (const auto* query = std::get_if<Query>(&request)) {
@@ -23,30 +24,30 @@ AnswerBounds::AnswerBounds(const decltype(wire::Request::body)& request) {
     }
 }
 
-void AnswerBounds::check_replay(const std::string& line) const {
-    std::optional<Command> command;
-    try {
-        command = line.find_first_of("\r\n") == std::string::npos ? parse_command(line) : std::nullopt;
-    } catch (const Error&) {
-        command.reset();
+void AnswerBounds::check_replay(const Command& replay) const {
+    if (op_ && replay == op_->command) {
+        return;
     }
-    const auto is_the_users = [&](const Command& asked) {
-        // Under expect-error, a command may lack it.
-        const auto file = [](const Command& some) { return some.arguments.size() > 1 ? some.arguments[1] : ""; };
-        const auto overwrites = [](const Command& some) { return to_lower(some.option("overwrite").value_or("")); };
-        return command->op == asked.op && file(*command) == file(asked) && overwrites(*command) == overwrites(asked) &&
-               command->option("source") == asked.option("source");
+    // A worker may pin a device or a seed, and add the error that the command ended with.
+    const Op claimed(replay);
+    const auto is_the_users = [&](Op asked) {
+        asked.command.expected_error = replay.expected_error;
+        if (claimed.on) {
+            asked.command.set_option("on", *claimed.on);
+        }
+        return asked.command == replay;
     };
-    if (!command || (names_a_file(*command) && !(file_command_ && is_the_users(*file_command_)))) {
-        refuse(ErrorCode::crashed, "the worker claims to have run {}, which it was not asked to", quote(line));
+    if (claimed.mistake || claimed.command != replay || (names_a_file(claimed) && !(op_ && is_the_users(*op_)))) {
+        refuse(ErrorCode::crashed, "the worker claims to have run {}, which it was not asked to",
+               quote(to_text(replay)));
     }
 }
 
 void AnswerBounds::check(const wire::Reply& reply) const {
     const auto* completed = std::get_if<wire::Completed>(&reply.body);
     const Result* result = completed != nullptr ? &completed->result : std::get_if<Result>(&reply.body);
-    if (result != nullptr && !result->replay.empty()) {
-        check_replay(result->replay);
+    if (result != nullptr && result->replay) {
+        check_replay(*result->replay);
     }
     const auto* peek = std::get_if<Peek>(&reply.body);
     const auto* answer = std::get_if<Answer>(&reply.body);

@@ -1,11 +1,14 @@
 #pragma once
 
+#include "commands/op.hpp"
 #include "worker/messages.hpp"
+
+#include <memory>
 
 namespace bufscope {
 
-/// What a request allows its answers to be. Above all, the log repeats the line that a worker gives for a command, so
-/// that line may name no file but the one that the user did.
+/// What a request allows its answers to be. Above all, the log repeats the command that a worker says it ran, so
+/// that command may name no file but the one that the user did.
 class AnswerBounds {
 public:
     /// For replies that no open request has asked for.
@@ -14,11 +17,13 @@ public:
 
     /// Throws `crashed`.
     void check(const wire::Reply& reply) const;
+    /// Null unless the request is a command.
+    const Op* op() const { return op_.get(); }
 
 private:
-    void check_replay(const std::string& line) const;
+    void check_replay(const Command& replay) const;
 
-    std::optional<Command> file_command_;
+    std::shared_ptr<const Op> op_;
     std::uint64_t peek_bytes_ = 0;
     std::size_t question_ = std::variant_npos;
 };

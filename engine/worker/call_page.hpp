@@ -2,7 +2,7 @@
 // what was written outlasts any kind of death.
 #pragma once
 
-#include "core/witness.hpp"
+#include <bufscope/facts.hpp>
 
 #include <array>
 #include <atomic>
@@ -23,18 +23,19 @@ struct CallPage {
         std::uint8_t listed;
         std::uint8_t count;
         std::array<char, 44> name;
-        RawValue result;
-        std::array<RawValue, 15> arguments;
+        CallValue result;
+        std::array<CallValue, 15> arguments;
     };
 
-    /// The start or the end of a listed call. Its text follows: the call, or its status.
+    /// The start or the end of a listed call. An encoded `wire::CallEvent` follows.
     struct Record {
         std::uint64_t request = 0;
         std::int64_t ns = 0; ///< `now_ns` at the start, or the duration.
-        std::uint32_t text_bytes = 0;
-        std::uint16_t slot = 0;
-        std::uint16_t is_end = 0;
+        std::uint32_t event_bytes = 0;
+        std::uint32_t slot = 0;
     };
+    static constexpr std::size_t max_event_bytes = 8192;
+    /// A trace has no more of a call than this.
     static constexpr std::size_t max_text_bytes = 4096;
 
     static std::int64_t now_ns() {

@@ -1,5 +1,6 @@
 #include "worker/call_reader.hpp"
 
+#include "apis/calls.hpp"
 #include "core/errors.hpp"
 #include "core/text.hpp"
 
@@ -23,49 +24,36 @@ std::int64_t believable_ns(std::uint64_t ns) {
     return std::clamp<std::int64_t>(static_cast<std::int64_t>(ns), 0, std::int64_t{1} << 61U);
 }
 
-std::string raw_text(const RawValue& value) {
-    switch (value.form) {
-    case RawValue::Form::pointer:
-        return value.bits == 0 ? "NULL" : fmt::format("{:#x}", value.bits);
-    case RawValue::Form::natural:
-        return std::to_string(value.bits);
-    case RawValue::Form::integer:
-        return std::to_string(static_cast<std::int64_t>(value.bits));
-    default:
-        return "…";
-    }
+NamedCall named(const DriverCall& call) {
+    return {call.name, call.name.empty() ? "" : to_c(call).substr(0, CallPage::max_text_bytes)};
 }
 
-std::string slot_text(const CallPage::Slot& slot) {
+/// A slot has only the values that were passed, so its text has plain numbers and addresses.
+NamedCall slot_call(const CallPage::Slot& slot) {
+    const std::string name(slot.name.begin(), std::ranges::find(slot.name, '\0'));
     std::vector<std::string> arguments(std::min<std::size_t>(slot.count, slot.arguments.size()));
-    std::transform(slot.arguments.data(), slot.arguments.data() + arguments.size(), arguments.begin(), raw_text);
-    return fmt::format("{}({})", std::string(slot.name.begin(), std::ranges::find(slot.name, '\0')),
-                       join(arguments, ", "));
+    std::ranges::transform(std::span(slot.arguments).first(arguments.size()), arguments.begin(),
+                           [](const CallValue& value) { return to_text(value); });
+    return {name, fmt::format("{}({})", name, join(arguments, ", "))};
 }
 
-std::string_view name_of(std::string_view call) {
-    return call.substr(0, call.find('('));
-}
-
-/// Such a call may return long before its work runs, on a thread of the driver's or on the device.
-bool queues_work(std::string_view call) {
-    const std::string_view name = name_of(call);
-    return name.starts_with("clEnqueue") || name.ends_with("Async") || name == "cuLaunchKernel";
-}
-
-bool waits_for_work(std::string_view call) {
-    const std::string_view name = name_of(call);
-    return name == "clFinish" || name == "clWaitForEvents" || name.ends_with("Synchronize") ||
-           (name.starts_with("clEnqueue") && call.find(", CL_TRUE,") != std::string_view::npos);
+std::optional<wire::CallEvent> event_from(const wire::Bytes& bytes) {
+    try {
+        return wire::decode_call_event(bytes);
+    } catch (const Error&) {
+        return std::nullopt;
+    }
 }
 
 } // namespace
 
 std::string LastCall::clause() const {
+    const std::string& text = call.text;
     if (text.empty()) {
         return "";
     }
-    const std::string work = unfinished.empty() ? "" : fmt::format(", with the work of {} unfinished", unfinished);
+    const std::string work =
+        unfinished.text.empty() ? "" : fmt::format(", with the work of {} unfinished", unfinished.text);
     if (under_way == 0) {
         return !work.empty() ? work
                              : fmt::format(", outside any driver call; the last, {}, had returned{}{}", text,
@@ -129,15 +117,38 @@ void CallReader::add(TraceEntry& entry) {
     entry.number = trace_ ? trace_->add(entry) : 0;
 }
 
-void CallReader::end(TraceEntry& entry, EntryState state, std::string status, std::optional<std::int64_t> ns) {
-    if (entry.text.empty() || entry.state != EntryState::under_way) {
-        return;
-    }
-    entry.state = state;
-    entry.status = std::move(status);
-    entry.duration_ns = ns;
+void CallReader::begin(Latest& latest, DriverCall call, const CallPage::Record& record) {
+    end(latest, EntryState::returned); // The thread's previous call left by an exception.
+    latest = {record.request, std::move(call), {}, ++listed_};
     if (trace_) {
-        trace_->end(entry);
+        latest.entry = {.text = named(latest.call).text,
+                        .function = latest.call.name,
+                        .command = command_of(record.request),
+                        .thread = static_cast<int>(record.slot),
+                        .start_ns = believable_ns(record.ns + clock_shift_ns_.value_or(0))};
+        add(latest.entry);
+    }
+}
+
+void CallReader::end(Latest& latest, EntryState state) {
+    if (latest.number != 0 && latest.entry.state == EntryState::under_way) {
+        latest.entry.state = state;
+        if (trace_) {
+            trace_->end(latest.entry);
+        }
+    }
+}
+
+void CallReader::returned(Latest& latest, const CallOutcome& outcome, std::int64_t ns) {
+    latest.entry.status = to_text(outcome);
+    latest.entry.failed = outcome.verdict == CallOutcome::Verdict::failure;
+    latest.entry.duration_ns = ns;
+    end(latest, EntryState::returned);
+    if (latest.number >= queued_number_ && waits_for_work(latest.call)) {
+        queued_ = {};
+    } else if (queues_work(latest.call) && !latest.entry.failed) {
+        queued_ = latest.call;
+        queued_number_ = latest.number;
     }
 }
 
@@ -147,30 +158,21 @@ std::vector<std::uint64_t> CallReader::read() {
     while (read_bytes_ < written && written - read_bytes_ <= page_->ring.size()) {
         CallPage::Record record;
         copy_out(&record, sizeof record);
-        if (record.text_bytes > CallPage::max_text_bytes || record.slot >= page_->slots.size()) {
+        if (record.event_bytes == 0 || record.event_bytes > CallPage::max_event_bytes ||
+            record.slot >= page_->slots.size()) {
             break;
         }
-        std::string text(record.text_bytes, '\0');
-        copy_out(text.data(), text.size());
-        Latest& latest = latest_[record.slot];
-        if (record.is_end != 0) {
-            end(latest.entry, EntryState::returned, std::move(text), believable_ns(record.ns));
-            if (latest.number >= queued_number_ && waits_for_work(latest.entry.text)) {
-                queued_.clear();
-            } else if (queues_work(latest.entry.text) && !latest.entry.failed()) {
-                queued_ = latest.entry.text;
-                queued_number_ = latest.number;
-            }
+        wire::Bytes bytes(record.event_bytes);
+        copy_out(bytes.data(), bytes.size());
+        std::optional<wire::CallEvent> event = event_from(bytes);
+        if (!event) {
+            break;
+        }
+        if (const auto* outcome = std::get_if<CallOutcome>(&*event)) {
+            returned(latest_[record.slot], *outcome, believable_ns(record.ns));
             continue;
         }
-        end(latest.entry, EntryState::returned); // It left by an exception.
-        latest = {record.request,
-                  {.text = std::move(text),
-                   .command = command_of(record.request),
-                   .thread = record.slot,
-                   .start_ns = believable_ns(record.ns + clock_shift_ns_.value_or(0))}};
-        add(latest.entry);
-        latest.number = ++listed_;
+        begin(latest_[record.slot], std::get<DriverCall>(std::move(*event)), record);
         if (requests.empty() || requests.back() != record.request) {
             requests.push_back(record.request);
         }
@@ -253,19 +255,21 @@ LastCall CallReader::finish() {
         }
         Latest& latest = latest_[thread++];
         const bool under_way = slot.under_way != 0 && slot.number != 0;
-        const bool listed = slot.listed != 0 && !latest.entry.text.empty();
-        end(latest.entry, under_way && listed ? EntryState::never_returned : EntryState::returned);
+        const bool listed = slot.listed != 0 && latest.number != 0;
+        end(latest, under_way && listed ? EntryState::never_returned : EntryState::returned);
         if (slot.number == 0) {
             continue;
         }
+        const NamedCall call = listed ? named(latest.call) : slot_call(slot);
         if (!listed) {
-            latest = {0,
-                      {.state = EntryState::never_returned,
-                       .text = slot_text(slot),
-                       .command = "an unlisted call, with the time at which the worker ended",
-                       .status = under_way ? "" : raw_text(slot.result),
-                       .thread = thread - 1,
-                       .start_ns = CallPage::now_ns()}};
+            latest = {.call = {call.function},
+                      .entry = {.state = EntryState::never_returned,
+                                .text = call.text,
+                                .function = call.function,
+                                .command = "an unlisted call, with the time at which the worker ended",
+                                .status = under_way ? "" : to_text(slot.result),
+                                .thread = thread - 1,
+                                .start_ns = CallPage::now_ns()}};
         }
         if (!listed && under_way) {
             add(latest.entry);
@@ -275,10 +279,11 @@ LastCall CallReader::finish() {
         if (const std::tuple rank(faulted, under_way, under_way ? latest.request : 0, slot.number.load());
             rank > best) {
             best = rank;
-            last.text = latest.entry.text;
+            last.call = call;
             last.status = latest.entry.status;
-            const bool to_blame = under_way && (queues_work(last.text) || (faulted && !waits_for_work(last.text)));
-            last.unfinished = to_blame ? "" : listed ? queued_ : queues_work(last.text) ? last.text : "";
+            const bool queues = queues_work(latest.call);
+            const bool to_blame = under_way && (queues || (faulted && !waits_for_work(latest.call)));
+            last.unfinished = to_blame ? NamedCall{} : listed ? named(queued_) : queues ? call : NamedCall{};
         }
     }
     if (trace_) {

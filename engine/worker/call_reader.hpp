@@ -11,11 +11,11 @@ namespace bufscope {
 
 /// Where a worker stood when it ended.
 struct LastCall {
-    std::string text;          ///< The call that was under way, else the latest. Empty if it made none.
+    NamedCall call;            ///< The call that was under way, else the latest. Empty if it made none.
     std::string status;        ///< If it had returned.
     std::size_t under_way = 0; ///< How many calls were, on all threads.
     /// The last call that queued work which no wait has seen end, unless the call under way is itself to blame.
-    std::string unfinished;
+    NamedCall unfinished;
 
     /// To follow the words that say how the worker ended.
     std::string clause() const;
@@ -51,14 +51,17 @@ public:
 private:
     struct Latest {
         std::uint64_t request = 0;
+        DriverCall call;
         TraceEntry entry;
-        std::uint64_t number = 0; ///< Among the listed calls.
+        std::uint64_t number = 0; ///< Among the listed calls, from 1.
     };
 
     void copy_out(void* target, std::size_t bytes);
     std::string command_of(std::uint64_t request);
     void add(TraceEntry& entry);
-    void end(TraceEntry& entry, TraceEntry::State state, std::string status = {}, std::optional<std::int64_t> ns = {});
+    void begin(Latest& latest, DriverCall call, const CallPage::Record& record);
+    void end(Latest& latest, TraceEntry::State state);
+    void returned(Latest& latest, const CallOutcome& outcome, std::int64_t ns);
 
     std::shared_ptr<CallTrace> trace_;
     int descriptor_ = -1;
@@ -68,8 +71,8 @@ private:
     bool finished_ = false;
     bool has_slots_ = true;                       ///< A lost link takes them with it.
     std::optional<std::uint64_t> clock_shift_ns_; ///< From a remote worker's clock to this one, modulo 2^64.
-    std::map<int, Latest> latest_;                ///< Each thread's latest listed call.
-    std::string queued_; ///< The latest listed call that queued work, until a wait has seen that end.
+    std::map<unsigned, Latest> latest_;           ///< Each thread's latest listed call.
+    DriverCall queued_; ///< The latest listed call that queued work, until a wait has seen that end.
     std::uint64_t queued_number_ = 0;
     std::mutex mutex_;
     std::map<std::uint64_t, std::string> commands_;

@@ -29,12 +29,6 @@ std::string trace_line(const TraceEntry& entry, std::int64_t ns, std::string tex
 
 } // namespace
 
-bool TraceEntry::failed() const {
-    const bool made = status.starts_with("0x") && status != "0xffffffffffffffff"; // Which is MAP_FAILED.
-    return state == State::returned && !made && !status.empty() && status != "0" && !status.ends_with("_SUCCESS") &&
-           status != "CUDA_ERROR_NOT_READY";
-}
-
 std::string_view TraceText::header() {
     return "// Bufscope's trace of driver calls: seconds, process/thread, call, status and duration.\n";
 }
@@ -91,12 +85,12 @@ void CallTrace::end(const TraceEntry& ended) {
         TraceEntry& entry = entries_.at(ended.number - first_);
         entry.state = ended.state;
         entry.status = ended.status;
+        entry.failed = ended.failed;
         entry.duration_ns = ended.duration_ns;
     }
     if (ended.number < written_) {
         const std::int64_t ns = ended.duration_ns ? ended.start_ns + *ended.duration_ns : CallPage::now_ns();
-        put(trace_line(ended, ns - origin_ns_,
-                       fmt::format("// {}: {}", ended.text.substr(0, ended.text.find('(')), outcome_text(ended))));
+        put(trace_line(ended, ns - origin_ns_, fmt::format("// {}: {}", ended.function, outcome_text(ended))));
     }
 }
 

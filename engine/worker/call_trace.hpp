@@ -11,14 +11,22 @@
 
 namespace bufscope {
 
+/// A driver call that a loss names. Both members are empty if there is none.
+struct NamedCall {
+    std::string function;
+    std::string text; ///< As C, without its semicolon.
+};
+
 /// A driver call, or a remark between calls.
 struct TraceEntry {
     enum class State { under_way, returned, never_returned, remark, loss };
 
     State state = State::under_way;
-    std::string text;    ///< The call as C, without its semicolon.
+    std::string text; ///< The call as C, without its semicolon, or the remark.
+    std::string function;
     std::string command; ///< What it was made for, if that is known.
     std::string status;
+    bool failed = false; ///< It returned an error.
     int process = 0;
     int thread = 0;            ///< Counted from 0 in each process. A new thread takes an ended one's number.
     std::int64_t start_ns = 0; ///< Since the trace began.
@@ -26,8 +34,6 @@ struct TraceEntry {
     std::uint64_t number = 0; ///< Its place in the whole trace, from 0.
 
     bool is_call() const { return state != State::remark && state != State::loss; }
-    /// It returned an error code.
-    bool failed() const;
 };
 
 /// Entries as the lines of a trace file, with a heading wherever the command changes.

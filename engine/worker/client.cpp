@@ -121,7 +121,7 @@ public:
         std::unique_lock lock(mutex_);
         const RequestId id = ++last_id_;
         if (const auto* run = std::get_if<wire::Run>(&body); run != nullptr && !run->preview) {
-            launches_.sent(id, run->command);
+            launches_.sent(id, *request.bounds.op());
         }
         if (loss_) {
             lock.unlock();

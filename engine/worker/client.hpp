@@ -4,6 +4,7 @@
 #include "commands/result.hpp"
 #include "core/measurement.hpp"
 #include "core/memtest.hpp"
+#include "worker/call_trace.hpp"
 #include "worker/discovery.hpp"
 
 #include <functional>
@@ -17,13 +18,13 @@ using RequestId = std::uint64_t;
 struct Loss {
     Failure failure;     ///< `crashed` or `timed-out`. The message has all that follows.
     std::string command; ///< What was running; empty if nothing was.
-    /// As C: the driver call that was under way, else the last that was made, if any.
-    std::string last_call;
+    /// The driver call that was under way, else the last that was made, if any.
+    NamedCall last_call;
     bool call_returned = false; ///< No call was under way, so `last_call` only came before the end.
     int signal = 0;             ///< What ended the process, unless the client did.
     bool link_failed = false;   ///< The way to a remote worker failed, so no driver is to blame.
-    /// As C: the last call that queued work which no wait had seen end. Empty if `last_call` is itself to blame.
-    std::string unfinished_call = {};
+    /// The last call that queued work which no wait had seen end. Empty if `last_call` is itself to blame.
+    NamedCall unfinished_call = {};
     /// The last that the worker printed, such as a driver's failed assertion: lines of printable ASCII.
     std::string output = {};
 };

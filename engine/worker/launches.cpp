@@ -4,14 +4,13 @@
 
 namespace bufscope {
 
-void Launches::sent(std::uint64_t request, const Command& command) {
-    const std::vector<std::string>& words = command.arguments;
-    if (command.op == "kernel" && words.size() > 2) {
-        entries_[words[0]] = words[2];
-    } else if (command.op == "launch" && !words.empty()) {
-        const auto entry = entries_.find(words[0]);
-        const bool renamed = entry != entries_.end() && entry->second != words[0];
-        unfinished_[request] = quote(words[0]) + (renamed ? " (" + printable(entry->second) + ")" : "");
+void Launches::sent(std::uint64_t request, const Op& op) {
+    if (const auto* kernel = op.as<op::Kernel>()) {
+        entries_[kernel->name] = kernel->entry;
+    } else if (const auto* launch = op.as<op::Launch>()) {
+        const auto entry = entries_.find(launch->kernel);
+        const bool renamed = entry != entries_.end() && entry->second != launch->kernel;
+        unfinished_[request] = quote(launch->kernel) + (renamed ? " (" + printable(entry->second) + ")" : "");
     }
 }
 

@@ -1,5 +1,6 @@
 #pragma once
 
+#include "commands/op.hpp"
 #include "worker/messages.hpp"
 
 #include <map>
@@ -9,7 +10,7 @@ namespace bufscope {
 /// Follows the user's kernels through a worker's requests and replies, since a long kernel looks like a hung driver.
 class Launches {
 public:
-    void sent(std::uint64_t request, const Command& command);
+    void sent(std::uint64_t request, const Op& op);
     void answered(const wire::Reply& reply);
     /// The oldest kernel that has not ended, of the requests up to this one: "'k' (saxpy)". Empty if there is none.
     std::string running(std::uint64_t up_to_request) const;

@@ -156,6 +156,17 @@ Message decode(Bytes bytes) {
 
 } // namespace
 
+Bytes encode(const CallEvent& event) {
+    Bytes bytes;
+    bytes.reserve(256);
+    pack(bytes, event);
+    return bytes;
+}
+
+CallEvent decode_call_event(std::span<const std::uint8_t> bytes) {
+    return Unpacker(bytes).next<CallEvent>();
+}
+
 Bytes encode(const Request& request) {
     return encode_message(request);
 }

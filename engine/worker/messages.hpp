@@ -37,7 +37,7 @@ struct CallNews {
 namespace bufscope::wire {
 
 /// The first bytes that each side sends. Change its number with any change to a message.
-inline constexpr std::string_view greeting = "bufscope protocol 7\n";
+inline constexpr std::string_view greeting = "bufscope protocol 8\n";
 
 using Bytes = std::vector<std::uint8_t>;
 
@@ -122,10 +122,15 @@ struct Reply {
     Bytes payload = {}; ///< Set by decoding.
 };
 
+/// On the call page: a listed call as it begins, or its outcome.
+using CallEvent = std::variant<DriverCall, CallOutcome>;
+
+Bytes encode(const CallEvent& event);
 Bytes encode(const Request& request);
 Bytes encode(const Reply& reply);
 /// These throw `crashed` for what is no message, or has a value that its type does not allow.
 Request decode_request(Bytes bytes);
 Reply decode_reply(Bytes bytes);
+CallEvent decode_call_event(std::span<const std::uint8_t> bytes);
 
 } // namespace bufscope::wire

@@ -36,15 +36,15 @@ WorkerProcess::~WorkerProcess() {
 Loss WorkerProcess::lose(const Error& error, const std::string& command) {
     const Ending stopped = line_->stop();
     const LastCall last = calls_.finish();
-    Loss loss{{error.code(), error.what(), error.native()}, command,        last.text.empty() ? "" : last.text + ";",
-              !last.text.empty() && last.under_way == 0,    ending_.signal, ending_.link_failed};
+    Loss loss{{error.code(), error.what(), error.native()},   command,        last.call,
+              !last.call.text.empty() && last.under_way == 0, ending_.signal, ending_.link_failed};
     std::string& message = loss.failure.message;
     if (!error.native().empty() || ending_.link_failed) { // These say all that is known of their cause.
         message += command.empty() ? "" : ". It came to light during " + quote(command);
     } else {
         message += (command.empty() ? "" : " during " + quote(command)) + last.clause();
     }
-    loss.unfinished_call = last.unfinished.empty() ? "" : last.unfinished + ";";
+    loss.unfinished_call = last.unfinished;
     loss.output = last_output(stopped.output);
     if (!loss.output.empty()) {
         message += fmt::format(". The driver's last output: '{}'", join(split(loss.output, '\n'), "\\n"));

@@ -1,4 +1,5 @@
 // Exported programs, run on each real driver beside Bufscope itself.
+#include "apis/calls.hpp"
 #include "export/building.hpp"
 #include "lessons/library.hpp"
 
@@ -184,7 +185,7 @@ TEST_P(Exported, AReproducerMakesTheWorkersCalls) {
         for (const Command& command : commands) {
             const Result result = fresh.run(command);
             ASSERT_TRUE(result.ok()) << to_text(command) << ": " << result.error->message;
-            traced += join(result.calls, "\n") + "\n";
+            traced += join(call_lines(result.calls), "\n") + "\n";
         }
         const BuiltProgram built(commands, {.target = target(), .reproducer = true});
         const std::string& source = built.program.source;

@@ -1,6 +1,5 @@
 // Exported programs whose work is all on the host, and what export refuses.
 #include "export/building.hpp"
-#include "export/call_text.hpp"
 
 #include <random>
 
@@ -156,25 +155,6 @@ TEST(Export, HoldsOnlyTheHelpersThatItUses) {
     EXPECT_NE(source.find("EXPECT_STATUS(status == CL_INVALID_VALUE);"), std::string::npos);
     EXPECT_EQ(source.find("expect_u8"), std::string::npos);
     EXPECT_LT(std::ranges::count(source, '\n'), 130);
-}
-
-TEST(Export, NamesACallsArgumentsAndFlags) {
-    const auto explained = [](const std::string& line) {
-        const ExplainedCall call = explain_call(line);
-        std::string text = call.function;
-        for (const auto& [name, value] : call.arguments) {
-            text += fmt::format(" {}={}", name, value);
-        }
-        return text + " > " + call.result + (call.is_bookkeeping ? " (aside)" : "");
-    };
-    EXPECT_EQ(explained("clCreateBuffer(0x1, 65601, 24, NULL, 0x2); // 0x3"),
-              "clCreateBuffer context=0x1 flags=CL_MEM_READ_WRITE | 0x10040 size=24 host_ptr=NULL status=0x2 > 0x3");
-    EXPECT_EQ(
-        explained("clEnqueueNDRangeKernel(0x1, 0x2, 2, NULL, (size_t[]){4, 2}, NULL, 0, NULL, 0x3); // CL_SUCCESS"),
-        "clEnqueueNDRangeKernel queue=0x1 kernel=0x2 dimensions=2 offset=NULL global=(size_t[]){4, 2} local=NULL "
-        "waits=0 wait_list=NULL event=0x3 > CL_SUCCESS");
-    EXPECT_EQ(explained("cuEventRecord(0x1, 0x2); // CUDA_SUCCESS"), "cuEventRecord =0x1 =0x2 > CUDA_SUCCESS (aside)");
-    EXPECT_EQ(explained("// and 3 more calls"), " > // and 3 more calls");
 }
 
 } // namespace

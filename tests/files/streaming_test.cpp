@@ -90,7 +90,7 @@ TEST(Loading, ThatFailsLeavesNoBufferAndPreviewsChangeNothing) {
                                           expect-error bad-file load a missing.npy
                                           expect-error syntax load a
                                           load a ./a.csv)");
-    EXPECT_EQ(parse_command(last.replay).value().arguments[1], session.folder.path / "a.csv");
+    EXPECT_EQ(last.replay.value().arguments[1], session.folder.path / "a.csv");
     EXPECT_TRUE(session.preview("save a b.csv").ok());
     session.script("expect-error bad-file save a[:1] a.csv\nexpect-error bad-file save a no/folder.csv");
     EXPECT_EQ(session.folder.read("a.csv"), "1\n300\n");

@@ -71,7 +71,7 @@ void use_message(const wire::Reply& reply) {
 
 void use_message(const wire::Request& request) {
     const AnswerBounds bounds(request.body);
-    accepted([&] { bounds.check({1, Result{.replay = "load a /a.npy"}}); });
+    accepted([&] { bounds.check({1, Result{.replay = parse_command("load a /a.npy")}}); });
     if (const auto* run = std::get_if<wire::Run>(&request.body)) {
         accepted([&] { parse_command(to_text(run->command)); });
     }
@@ -124,9 +124,11 @@ std::vector<Variant> blank_bodies(std::index_sequence<Index...> /*indexes*/) {
 
 wire::Relayed relayed_call() {
     wire::Relayed relayed{.calls = {.calls = 2, .now_ns = 5}, .ending = Ending{std::string(400, '\1')}};
-    for (const CallPage::Record& record : {CallPage::Record{1, 5, 3, 0, 0}, CallPage::Record{1, 9, 3, 0, 1}}) {
+    for (const wire::CallEvent& event : std::vector<wire::CallEvent>{DriverCall{"clFinish", {{}}}, CallOutcome{}}) {
+        const wire::Bytes bytes = wire::encode(event);
+        const CallPage::Record record{1, 5, static_cast<std::uint32_t>(bytes.size())};
         std::ranges::copy(std::as_bytes(std::span(&record, 1)), std::back_inserter(relayed.calls.records));
-        std::ranges::copy(std::as_bytes(std::span("f()", 3)), std::back_inserter(relayed.calls.records));
+        std::ranges::copy(std::as_bytes(std::span(bytes)), std::back_inserter(relayed.calls.records));
     }
     return relayed;
 }
@@ -164,14 +166,14 @@ std::vector<std::string> protocol_seeds() {
             point->samples_ns = {1}; // A point that was measured has samples.
         }
     }
-    replies.insert(replies.end(),
-                   {Result{.op = "load", .error = Failure{}, .replay = "load a /a.npy", .buffer = buffer},
-                    Result{.report = Report{.touched = {Touch{}}},
-                           .values = Values{{Scalar::f16, 2}, std::vector<std::byte>(4)},
-                           .analysis = Histogram{{0, 1}, {5}},
-                           .schedule = {.hops = {Hop{}}}},
-                    Inventory{.buffers = {buffer}}, Catalog{{DeviceInfo{}}}, Answer{Overview{1, {{}}}},
-                    relayed_call()});
+    replies.insert(
+        replies.end(),
+        {Result{.op = "load", .error = Failure{}, .replay = parse_command("load a /a.npy"), .buffer = buffer},
+         Result{.report = Report{.touched = {Touch{}}},
+                .values = Values{{Scalar::f16, 2}, std::vector<std::byte>(4)},
+                .analysis = Histogram{{0, 1}, {5}},
+                .schedule = {.hops = {Hop{}}}},
+         Inventory{.buffers = {buffer}}, Catalog{{DeviceInfo{}}}, Answer{Overview{1, {{}}}}, relayed_call()});
     auto requests = blank_bodies<RequestBody>(std::make_index_sequence<std::variant_size_v<RequestBody>>());
     requests.insert(requests.end(),
                     {wire::Run{{"load", {"a", "/a.npy"}, {{"on", "host"}}}}, Query{.question = AskMatches{{"1"}}}});

@@ -50,7 +50,7 @@ TEST_P(Kernels, GuardsNameWhoOverranThem) {
     EXPECT_EQ(overrun.error->message,
               "kernel add overran a buffer of 32 B: it changed 4 guard bytes, up to 4 B past the end of a");
     EXPECT_TRUE(overrun.error->finding);
-    EXPECT_EQ(overrun.replay, "expect-error out-of-range launch k a u32:0 f32x4:1,0,0,0.1 global=9");
+    EXPECT_EQ(to_text(overrun.replay.value()), "expect-error out-of-range launch k a u32:0 f32x4:1,0,0,0.1 global=9");
     run("fill a 0\nlaunch k a u32:1 f32x4:1,0,0,0 global=8 event=late\nfill a 0 event=innocent\nwait "
         "innocent\nexpect-error out-of-range wait late");
     run(R"(gate g

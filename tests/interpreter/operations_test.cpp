@@ -27,7 +27,7 @@ TEST_P(Operations, TheRouteIsThatOfTheCallsWhateverTheGaps) {
     const auto names_its_call = [](const Result& result) {
         const std::string& call = result.report.value().main_call;
         return !call.empty() &&
-               std::ranges::any_of(result.calls, [&](const auto& made) { return made.starts_with(call); });
+               std::ranges::any_of(result.calls, [&](const auto& made) { return made.name.starts_with(call); });
     };
     run(fmt::format("alloc a f32 {},2001 pitch=auto\nalloc b i32 4\nalloc c f32 4", is_slow() ? 4 : 2100));
     EXPECT_TRUE(names_its_call(run("fill a 1")));
@@ -59,8 +59,8 @@ TEST_P(Operations, ResultsTellRouteCallsTimesAndBytes) {
     const Report& report = result.report.value();
     EXPECT_EQ(report.route, Route::driver);
     EXPECT_EQ(report.bytes, 16);
-    EXPECT_TRUE(std::ranges::any_of(result.calls,
-                                    [&](const std::string& call) { return call.starts_with(report.main_call + "("); }));
+    EXPECT_TRUE(
+        std::ranges::any_of(result.calls, [&](const DriverCall& call) { return call.name == report.main_call; }));
     EXPECT_GT(report.host_ns.value(), 0);
     EXPECT_EQ(report.device_ns.has_value(), device.info().device_clock.available);
     ASSERT_EQ(report.touched.size(), 2);
@@ -71,8 +71,8 @@ TEST_P(Operations, ResultsTellRouteCallsTimesAndBytes) {
 }
 
 TEST_P(Operations, ACommandThatWasExpectedToFailIsReplayedAsItRan) {
-    EXPECT_EQ(attempt("expect-error out-of-memory alloc a u8 4").replay, "alloc a u8 4");
-    EXPECT_EQ(attempt("expect-error overlap read a[9]").replay, "");
+    EXPECT_EQ(to_text(attempt("expect-error out-of-memory alloc a u8 4").replay.value()), "alloc a u8 4");
+    EXPECT_FALSE(attempt("expect-error overlap read a[9]").replay);
 }
 
 TEST_P(Operations, RefusalsHaveTheirCodeAndNumbers) {
@@ -132,7 +132,7 @@ TEST_P(Operations, GeneratedDataIsTheSameEverywhere) {
         run("free a\nfree h");
     }
     run("alloc a u16 4 guard=8B\ngenerate a[1:] address\nexpect a[1:] 2 4 6");
-    const std::string replay = run("generate a random").replay;
+    const std::string replay = to_text(run("generate a random").replay.value());
     const std::vector<std::byte> drawn = bytes_of("a");
     run("fill a 0\n" + replay);
     EXPECT_EQ(bytes_of("a"), drawn);
@@ -236,9 +236,7 @@ TEST_P(Operations, ARangeWithGapsKeepsToItsRoute) {
             continue;
         }
         EXPECT_EQ(to_string(result.report->route), via);
-        const auto is_launch = [](const std::string& call) {
-            return to_lower(call).find("kernel(") != std::string::npos;
-        };
+        const auto is_launch = [](const DriverCall& call) { return to_lower(call.name).ends_with("kernel"); };
         EXPECT_EQ(std::ranges::any_of(result.calls, is_launch), via == "kernel");
     }
 }

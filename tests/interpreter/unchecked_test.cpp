@@ -8,7 +8,7 @@ namespace {
 ON_EVERY_DEVICE(Unchecked);
 
 bool made_call(const Result& result, std::string_view name) {
-    return std::ranges::any_of(result.calls, [&](const std::string& call) { return call.starts_with(name); });
+    return std::ranges::any_of(result.calls, [&](const DriverCall& call) { return call.name == name; });
 }
 
 TEST_P(Unchecked, LegalCommandsMoveTheSameBytes) {
@@ -30,7 +30,7 @@ TEST_P(Unchecked, LegalCommandsMoveTheSameBytes) {
     const Result result = attempt("unchecked expect a[:3] 5 7 4");
     EXPECT_TRUE(result.error.value().finding);
     EXPECT_TRUE(result.error->message.starts_with("a[2] is 3, not 4")) << result.error->message;
-    EXPECT_EQ(run("unchecked read a[2]").replay, "unchecked read a[2]");
+    EXPECT_EQ(to_text(run("unchecked read a[2]").replay.value()), "unchecked read a[2]");
 }
 
 TEST_P(Unchecked, TheDriverIsAskedWhatBufscopeWouldRefuse) {
@@ -41,7 +41,7 @@ TEST_P(Unchecked, TheDriverIsAskedWhatBufscopeWouldRefuse) {
         EXPECT_EQ(run("unchecked read a").report.value().notes.size(), 1);
         return;
     }
-    EXPECT_TRUE(made_call(result, is("cuda") ? "cuMemcpyDtoHAsync(" : "clEnqueueReadBuffer("));
+    EXPECT_TRUE(made_call(result, is("cuda") ? "cuMemcpyDtoHAsync" : "clEnqueueReadBuffer"));
     EXPECT_EQ(result.error.value().code, ErrorCode::driver);
     run("expect-error driver:CL_INVALID_VALUE,CUDA_ERROR_INVALID_VALUE unchecked read a[60:+8]");
     EXPECT_FALSE(attempt("expect-error driver:CL_MAP_FAILURE unchecked read a[60:+8]").ok());

@@ -14,7 +14,8 @@ ON_EVERY_DEVICE(Strides);
 
 /// Building a kernel takes calls too, so this counts only those that move bytes or launch.
 std::size_t moving_calls(const Result& result) {
-    return std::ranges::count_if(result.calls, [](const std::string& call) {
+    return std::ranges::count_if(result.calls, [](const DriverCall& made) {
+        const std::string& call = made.name;
         return call.starts_with("clEnqueue") || call.starts_with("cuMemcpy") || call.starts_with("cuLaunch") ||
                call.find("memcpy") != std::string::npos || call.starts_with("host_");
     });

@@ -1,4 +1,5 @@
 // The route that the memory map draws, against the calls that the driver really got.
+#include "apis/calls.hpp"
 #include "support/support.hpp"
 
 #include <fmt/core.h>
@@ -34,7 +35,7 @@ void expect_the_calls_of_the_hops(const Result& result, const char* line) {
             drawn.insert(hop.by.substr(0, hop.by.find_first_of(",:")));
         }
     }
-    for (const std::string& call : result.calls) {
+    for (const std::string& call : call_lines(result.calls)) {
         for (const char* mover : {"clEnqueueRead", "clEnqueueWrite", "clEnqueueCopy", "clEnqueueFill", "clEnqueueMap",
                                   "cuMemcpy", "cuMemset"}) {
             if (const std::size_t at = call.find(mover); at < call.find('(')) {

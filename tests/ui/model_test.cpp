@@ -13,10 +13,10 @@ private slots:
     void the_log_keeps_only_what_replays() {
         LogModel log;
         const QAbstractItemModelTester tester(&log);
-        log.finish(log.append({"use", {"gpu"}}), {.replay = "use cuda:0"});
+        log.finish(log.append({"use", {"gpu"}}), {.replay = parse_command("use cuda:0")});
         log.finish(log.append({"read", {"<b>"}}), {.error = Failure{ErrorCode::no_such_name, "no <b>"}});
         log.finish(log.append({"read", {"a"}}),
-                   {.replay = "read a", .values = Values{{}, std::vector<std::byte>(1000)}});
+                   {.replay = parse_command("read a"), .values = Values{{}, std::vector<std::byte>(1000)}});
         QCOMPARE(log.script_lines(), (std::vector<std::string>{"use cuda:0", "read a"}));
         QVERIFY(log.index(1, LogModel::command_column).data(Qt::ToolTipRole).toString().contains("&lt;b&gt;"));
         QVERIFY(log.entry(2).outcome().endsWith("… 1,000 in all"));

@@ -242,7 +242,7 @@ private slots:
             const Command command = *parse_command(line);
             const int row = log.append(command);
             history.add(row);
-            Result result{.op = command.op, .replay = line};
+            Result result{.op = command.op, .replay = parse_command(line)};
             if (made != 0) {
                 result.buffer = {.name = command.arguments[0], .allocation = made};
             }

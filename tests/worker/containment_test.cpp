@@ -24,7 +24,7 @@ protected:
 
     std::vector<TraceEntry> calls_of(const std::string& name) const {
         std::vector<TraceEntry> entries = settings.trace->entries();
-        std::erase_if(entries, [&](const TraceEntry& entry) { return !entry.text.starts_with(name + "("); });
+        std::erase_if(entries, [&](const TraceEntry& entry) { return entry.function != name; });
         return entries;
     }
 
@@ -46,7 +46,7 @@ TEST_F(Containment, TracesArgumentsStatusAndDuration) {
     EXPECT_GT(fills[0].duration_ns.value(), 0);
     EXPECT_LE(fills[0].start_ns + *fills[0].duration_ns, fills[1].start_ns);
     EXPECT_EQ(fills[1].status, "CL_INVALID_VALUE");
-    EXPECT_TRUE(fills[1].failed() && !fills[0].failed() && !calls_of("clCreateBuffer").at(0).failed());
+    EXPECT_TRUE(fills[1].failed && !fills[0].failed && !calls_of("clCreateBuffer").at(0).failed);
 
     session.run("unchecked alloc b u8 4 flags=CL_MEM_READ_ONLY,CL_MEM_HOST_NO_ACCESS,0x100000");
     EXPECT_NE(calls_of("clCreateBuffer").back().text.find(", CL_MEM_READ_ONLY | CL_MEM_HOST_NO_ACCESS | 0x100000, 4,"),
@@ -63,7 +63,7 @@ TEST_F(Containment, ACrashNamesItsCallAndSignal) {
     const Loss loss = session.loss.get_future().get();
     EXPECT_EQ(loss.signal, SIGSEGV);
     EXPECT_FALSE(loss.call_returned);
-    EXPECT_TRUE(loss.last_call.starts_with("clEnqueueCopyBufferRect("));
+    EXPECT_TRUE(loss.last_call.text.starts_with("clEnqueueCopyBufferRect("));
     EXPECT_TRUE(loss.failure.message.ends_with("which had not returned")) << loss.failure.message;
     EXPECT_EQ(calls_of("clEnqueueCopyBufferRect").at(0).state, CallState::never_returned);
     EXPECT_EQ(settings.trace->entries().back().text, loss.failure.message);
@@ -81,7 +81,7 @@ TEST_F(Containment, OfTwoCallsUnderWayACrashNamesTheOneThatFaulted) {
     session.client.peek({"b", 0, 8}, [](const Peek&) {});
     const Loss loss = session.loss.get_future().get();
     EXPECT_EQ(loss.signal, SIGSEGV);
-    EXPECT_TRUE(loss.last_call.starts_with("clEnqueueReadBuffer(")) << loss.failure.message;
+    EXPECT_TRUE(loss.last_call.text.starts_with("clEnqueueReadBuffer(")) << loss.failure.message;
 }
 
 TEST_F(Containment, ADeathBetweenCallsBlamesNone) {
@@ -92,9 +92,9 @@ TEST_F(Containment, ADeathBetweenCallsBlamesNone) {
     kill(session.client.process_id(), SIGKILL);
     const Loss loss = session.loss.get_future().get();
     EXPECT_EQ(loss.signal, SIGKILL);
-    EXPECT_EQ(loss.unfinished_call, "");
+    EXPECT_EQ(loss.unfinished_call.text, "");
     EXPECT_TRUE(loss.call_returned);
-    EXPECT_TRUE(loss.last_call.starts_with("clCreateBuffer("));
+    EXPECT_TRUE(loss.last_call.text.starts_with("clCreateBuffer("));
     EXPECT_NE(loss.failure.message.find("outside any driver call"), std::string::npos) << loss.failure.message;
 }
 
@@ -105,7 +105,7 @@ TEST_F(Containment, ADeathAfterACallHasQueuedWorkNamesThatCall) {
     ASSERT_TRUE(session.run("unchecked fill a 1 after=g event=e").ok());
     kill(session.client.process_id(), SIGKILL);
     const Loss loss = session.loss.get_future().get();
-    EXPECT_TRUE(loss.unfinished_call.starts_with("clEnqueueFillBuffer(")) << loss.failure.message;
+    EXPECT_TRUE(loss.unfinished_call.text.starts_with("clEnqueueFillBuffer(")) << loss.failure.message;
     EXPECT_NE(loss.failure.message.find("with the work of clEnqueueFillBuffer("), std::string::npos);
 }
 
@@ -128,7 +128,8 @@ TEST_F(Containment, AMeasurementListsNoCallButNamesTheOneItDiesIn) {
     EXPECT_TRUE(calls_of("clEnqueueWriteBuffer").empty() && calls_of("clFinish").empty());
     kill(session.client.process_id(), SIGKILL);
     const Loss loss = session.loss.get_future().get();
-    EXPECT_TRUE(loss.last_call.starts_with("cl") && !loss.last_call.starts_with("clCreateContext")) << loss.last_call;
+    EXPECT_TRUE(loss.last_call.text.starts_with("cl") && !loss.last_call.text.starts_with("clCreateContext"))
+        << loss.last_call.text;
 }
 
 TEST_F(Containment, NoCallIsLostWhenTheRingWrapsAndMemoryStaysBounded) {
@@ -158,15 +159,6 @@ TEST_F(Containment, AWorkerOutlivesTheThreadThatStartedIt) {
         session->run("alloc a u8 1");
     }).join();
     EXPECT_TRUE(session->run("fill a 1").ok());
-}
-
-TEST(TraceEntries, HaveFailedOnlyWithAnError) {
-    for (const char* status : {"", "0", "0x7f00", "CL_SUCCESS", "CUDA_SUCCESS", "CUDA_ERROR_NOT_READY"}) {
-        EXPECT_FALSE((TraceEntry{.state = CallState::returned, .status = status}.failed())) << status;
-    }
-    for (const char* status : {"6", "-9999", "0xffffffffffffffff", "CL_INVALID_VALUE", "Cannot allocate memory"}) {
-        EXPECT_TRUE((TraceEntry{.state = CallState::returned, .status = status}.failed())) << status;
-    }
 }
 
 TEST(Drivers, AnswerToWhatUsersCallThem) {

@@ -13,7 +13,7 @@ std::string decoding(const decltype(wire::Reply::body)& body) {
 
 std::string claiming(const std::string& asked, const std::string& replay) {
     const AnswerBounds bounds(wire::Run{parse_command(asked).value()});
-    return code_of([&] { bounds.check({1, Result{.replay = replay}}); });
+    return code_of([&] { bounds.check({1, Result{.replay = parse_command(replay)}}); });
 }
 
 TEST(Untrusted, ValuesOutsideTheirTypesAreRefused) {
@@ -35,7 +35,7 @@ TEST(Untrusted, WhatAFaultyDriverGrantedStillArrives) {
 }
 
 TEST(Untrusted, AMessageCutAnywhereIsRefused) {
-    const wire::Bytes whole = wire::encode(wire::Reply{1, Result{.op = "read", .calls = {"a", "b"}}});
+    const wire::Bytes whole = wire::encode(wire::Reply{1, Result{.op = "read", .calls = {{"a"}, {"b"}}}});
     for (std::uint32_t length = 0; length + 4 < whole.size(); ++length) {
         wire::Bytes cut(whole.begin(), whole.begin() + length + 4);
         std::memcpy(&cut[length], &length, 4);
@@ -53,8 +53,14 @@ TEST(Untrusted, TheLogGetsNoFileThatTheUserDidNotName) {
     EXPECT_EQ(claiming("save a /data.npy", "save a /data.npy overwrite=yes"), "crashed");
     EXPECT_EQ(claiming("alloc a u8 1", "load a /secret"), "crashed");
     EXPECT_EQ(claiming("alloc a u8 1", "kernel k /secret k"), "crashed");
-    EXPECT_EQ(claiming("alloc a u8 1", "alloc a u8 1 # \nload b /secret"), "crashed");
-    EXPECT_EQ(code_of([] { AnswerBounds().check({1, wire::Completed{{.replay = "load a /secret"}}}); }), "crashed");
+    // Printed in a script, each of these would read as a load.
+    for (const Command& replay :
+         {Command{"alloc", {"a", "u8", "1 # \nload b /secret"}}, Command{"LOAD", {"a", "/secret"}},
+          Command{"expect-error", {"bad-file", "load", "a", "/secret"}}}) {
+        EXPECT_EQ(code_of([&] { AnswerBounds().check({1, Result{.replay = replay}}); }), "crashed") << to_text(replay);
+    }
+    EXPECT_EQ(code_of([] { AnswerBounds().check({1, wire::Completed{{.replay = parse_command("load a /secret")}}}); }),
+              "crashed");
 }
 
 TEST(Untrusted, AnAnswerMustFitItsQuestion) {

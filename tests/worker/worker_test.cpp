@@ -96,7 +96,7 @@ TEST(Worker, IsAllThatAFaultingKernelCosts) {
     EXPECT_EQ(session.run("launch k a u64:0x4000000000000000 global=1").error.value().code, ErrorCode::crashed);
     const Loss loss = session.loss.get_future().get();
     EXPECT_TRUE(loss.command.starts_with("launch k"));
-    EXPECT_TRUE(loss.last_call.starts_with("cl"));
+    EXPECT_TRUE(loss.last_call.function.starts_with("cl"));
     EXPECT_TRUE(Session("opencl:pocl").run("alloc a u8 1").ok());
 }
 

@@ -8,7 +8,7 @@
 namespace bufscope::ui {
 
 bool is_trouble(const TraceEntry& entry) {
-    return entry.failed() || (entry.state != TraceEntry::State::returned && entry.state != TraceEntry::State::remark);
+    return entry.failed || (entry.state != TraceEntry::State::returned && entry.state != TraceEntry::State::remark);
 }
 
 QString trace_cell(const TraceEntry& entry, int column) {

@@ -40,7 +40,7 @@ Effect effect_of(const LogEntry& entry) {
     if (only_looks(command)) {
         return Effect::none;
     }
-    if (result.replay.empty() && !entry.running) {
+    if (!result.replay && !entry.running) {
         const bool cancelled = result.error && result.error->code == ErrorCode::cancelled;
         const bool begun = result.schedule.moments.issued != 0;
         return cancelled && begun && writes_in_steps(command) ? Effect::unfinished : Effect::none;
@@ -61,7 +61,7 @@ bool is_worth_saving(const std::vector<std::string>& script_lines) {
 std::vector<Touch> all_touches(const Result& result) {
     const std::span<const Touch> reported = result.report ? result.report->touched : std::span<const Touch>();
     std::vector<Touch> all(reported.begin(), reported.end());
-    const bool ran = !result.replay.empty() || (result.error && result.error->code == ErrorCode::cancelled);
+    const bool ran = result.replay || (result.error && result.error->code == ErrorCode::cancelled);
     // A map only books its bytes for writing.
     for (Touch access : ran&& result.op != "map" ? result.schedule.accesses : std::vector<Touch>()) {
         if (access.access != Touch::Access::read &&
@@ -99,7 +99,7 @@ std::optional<int> History::take_result(int row, bool first) {
     record.took = now - std::exchange(busy_since_, now);
     unanswered_ = std::max(0, unanswered_ - 1);
     if (entry.command.op == "load" && entry.result.buffer) {
-        record.file = FileStamp::of(to_qt(parse_command(entry.result.replay).value_or(entry.command).arguments.at(1)));
+        record.file = FileStamp::of(to_qt(entry.result.replay.value_or(entry.command).arguments.at(1)));
     }
     // Looking around in the past keeps the way back open.
     if (!has_rows_ahead() || effect_of(entry) < Effect::changes) {
@@ -194,8 +194,8 @@ std::vector<std::string> History::script_lines() const {
     std::vector<std::string> lines = log_.script_lines();
     const int shared = fork(position_, tip_);
     for (const int row : path(tip_)) {
-        if (const std::string& line = log_.entry(row).result.replay; row > shared && !line.empty()) {
-            lines.push_back("# Undone: " + line);
+        if (const auto& replay = log_.entry(row).result.replay; row > shared && replay) {
+            lines.push_back("# Undone: " + to_text(*replay));
         }
     }
     return lines;

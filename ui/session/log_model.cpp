@@ -145,8 +145,8 @@ LogModel::Warning LogModel::warning(int row) const {
 std::vector<std::string> LogModel::script_lines() const {
     std::vector<std::string> lines;
     for (int row = first_live_row_; row <= last_live_row_; ++row) {
-        if (const Result& result = entry(row).result; is_live(row) && !result.replay.empty()) {
-            lines.push_back(result.replay);
+        if (const Result& result = entry(row).result; is_live(row) && result.replay) {
+            lines.push_back(to_text(*result.replay));
         }
     }
     return lines;

@@ -135,7 +135,7 @@ private:
                      ": " + name + " is attached, and holds what its owner has put there by now.");
                 return;
             }
-            const QString path = to_qt(parse_command(entry.result.replay).value_or(entry.command).arguments.at(1));
+            const QString path = to_qt(entry.result.replay.value_or(entry.command).arguments.at(1));
             if (has_remote_file(entry.command)) {
                 note(Sort::file, step.row, ": " + name + " gets what " + path + " holds now, which may have changed.");
             } else if (const FileStamp now = FileStamp::of(path); now != history_.at(step.row).file) {

@@ -80,7 +80,7 @@ void Replay::advance() {
             stand_ins_.assign(step.stand_ins.begin(), step.stand_ins.end());
         } else if (step.way != ReplayStep::Way::skip) {
             const LogEntry& entry = session_.log().entry(step.row);
-            send(parse_command(entry.result.replay).value_or(entry.command), true);
+            send(entry.result.replay.value_or(entry.command), true);
             return;
         }
     }

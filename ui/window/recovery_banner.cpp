@@ -28,9 +28,9 @@ QString loss_cause(const Loss& loss) {
     if (loss.failure.native.empty() && !loss.link_failed) {
         text.remove(to_qt(" during " + quote(loss.command)));
     }
-    for (const QString& call : {to_qt(loss.last_call), to_qt(loss.unfinished_call)}) {
-        if (call.contains('(')) {
-            text.replace(call.chopped(1), call.section('(', 0, 0) + "(…)");
+    for (const NamedCall& call : {loss.last_call, loss.unfinished_call}) {
+        if (!call.text.empty()) {
+            text.replace(to_qt(call.text), to_qt(call.function + "(…)"));
         }
     }
     // A driver's output may be longer than the window has room for.
@@ -56,7 +56,7 @@ std::optional<int> guilty_row(const History& history) {
     std::optional<int> guilty;
     for (int row = history.position(); row >= 0; row = history.at(row).parent) {
         const Result& result = history.log().entry(row).result;
-        if (!result.replay.empty() || !result.error ||
+        if (result.replay || !result.error ||
             (result.error->code != ErrorCode::crashed && result.error->code != ErrorCode::timed_out)) {
             break;
         }

@@ -31,7 +31,9 @@ struct Nvrtc {
             missing_entry(name);
         }
         return [name, function](Parameters... arguments) {
-            return traced(name, function, [](int status) { return std::to_string(status); }, arguments...);
+            return traced(
+                name, function, [](int status) { return status_outcome(status, std::to_string(status)); },
+                arguments...);
         };
     }
 

@@ -55,6 +55,11 @@ std::string status_name(CUresult status) {
     return name != nullptr ? name : std::to_string(status);
 }
 
+CallOutcome outcome_of(CUresult status) {
+    return status == CUDA_ERROR_NOT_READY ? CallOutcome{CallOutcome::Verdict::not_ready, status_name(status)}
+                                          : status_outcome(status, status_name(status));
+}
+
 void fail(const char* call, CUresult status) {
     throw error_for(call, status);
 }

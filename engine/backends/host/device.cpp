@@ -47,7 +47,7 @@ void call(const char* name, Function function, Arguments... arguments) {
         function(given...);
         return 0;
     };
-    traced(name, run, [](int) { return ""; }, arguments...);
+    traced(name, run, [](int) { return CallOutcome{}; }, arguments...);
 }
 
 class HostQueue : public Queue {

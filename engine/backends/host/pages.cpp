@@ -22,7 +22,9 @@ constexpr std::uint64_t huge_page_bytes = 2 << 20;
 template <class Function, class... Arguments>
 int system_call(const char* name, Function function, Arguments... arguments) {
     const auto call = [&](Arguments... given) { return function(given...) == 0 ? 0 : errno; };
-    return traced(name, call, [](int cause) { return cause == 0 ? "0" : std::strerror(cause); }, arguments...);
+    return traced(
+        name, call, [](int cause) { return status_outcome(cause, cause == 0 ? "0" : std::strerror(cause)); },
+        arguments...);
 }
 
 } // namespace
@@ -46,8 +48,9 @@ Pages::Pages(std::uint64_t bytes, Kind kind) {
     require_available(bytes);
     const bool huge = kind == Kind::huge;
     length_ = huge ? round_up(bytes, huge_page_bytes) + huge_page_bytes : bytes;
-    start_ = traced("mmap", ::mmap, pointer_text, nullptr, length_, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS,
-                    -1, 0);
+    const auto judge = [](const void* start) { return made_outcome(start, start != MAP_FAILED); };
+    start_ =
+        traced("mmap", ::mmap, judge, nullptr, length_, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
     if (start_ == MAP_FAILED) {
         refuse(ErrorCode::out_of_memory, "the host refused to map {}", format_bytes(bytes));
     }

@@ -68,7 +68,7 @@ std::shared_ptr<ClKernel> Context::build(const std::string& source, const std::s
     kernel->build_log = trim(query_text(cl().GetProgramBuildInfo, program.get(), device, CL_PROGRAM_BUILD_LOG));
     if (status != CL_SUCCESS) {
         throw Error(status == CL_BUILD_PROGRAM_FAILURE ? ErrorCode::bad_file : ErrorCode::driver,
-                    fmt::format("the kernel does not build:\n{}", kernel->build_log), status_name(status));
+                    fmt::format("the kernel does not build:\n{}", kernel->build_log), apis::opencl_status_name(status));
     }
     try {
         kernel->handle = own(cl().CreateKernel.create(program.get(), entry.c_str()), cl().ReleaseKernel);

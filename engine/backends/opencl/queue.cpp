@@ -226,7 +226,7 @@ private:
                     fmt::format(
                         "argument {} has {} B, which is not the size of the kernel's parameter: change its type",
                         index + 1, value.size()),
-                    status_name(status));
+                    apis::opencl_status_name(status));
             }
             if (status != CL_SUCCESS) {
                 fail("clSetKernelArg", status);

@@ -1,6 +1,7 @@
 // The table of raw OpenCL calls: traced, and otherwise untouched.
 #pragma once
 
+#include "apis/opencl_calls.hpp"
 #include "backends/raw.hpp"
 
 #define CL_TARGET_OPENCL_VERSION 300
@@ -14,8 +15,7 @@
 namespace bufscope::backend::opencl {
 
 const SharedLibrary& loader();
-std::string status_name(cl_int status);
-void spell_constants(DriverCall& call);
+CallOutcome outcome_of(cl_int status);
 [[noreturn]] void fail(const char* call, cl_int status);
 
 /// From now on, calls into this context's driver are made one at a time. Other drivers' calls are not held up.
@@ -46,7 +46,7 @@ public:
     /// Returns the status.
     template <class... Arguments>
     cl_int attempt(const Arguments&... arguments) const {
-        return traced({name_, spell_constants}, present(), status_name, arguments...);
+        return traced(name_, present(), outcome_of, arguments...);
     }
     /// Throws unless the call succeeds.
     template <class... Arguments>
@@ -59,10 +59,12 @@ public:
     template <class... Arguments>
     auto create(const Arguments&... arguments) const {
         cl_int status = CL_SUCCESS;
-        const auto text = [&](const void* made) {
-            return status == CL_SUCCESS ? pointer_text(made) : status_name(status);
+        const auto judge = [&](const void* made) {
+            return status != CL_SUCCESS ? outcome_of(status)
+                   : made != nullptr    ? made_outcome(made, true)
+                                        : CallOutcome{CallOutcome::Verdict::failure, "NULL"};
         };
-        auto* object = traced({name_, spell_constants}, present(), text, arguments..., &status);
+        auto* object = traced(name_, present(), judge, arguments..., &status);
         if (status != CL_SUCCESS) {
             fail(name_, status);
         }
@@ -79,9 +81,7 @@ public:
                 return present()(given...);
             }
         };
-        return traced(
-            {name_, spell_constants}, call, [](void* made) { return made != nullptr ? pointer_text(made) : ""; },
-            arguments...);
+        return traced(name_, call, [](void* made) { return made_outcome(made, true); }, arguments...);
     }
 
 private:

@@ -9,6 +9,7 @@
 #include <optional>
 #include <string>
 #include <string_view>
+#include <variant>
 #include <vector>
 
 namespace bufscope {
@@ -92,11 +93,34 @@ struct Catalog {
     std::vector<Problem> problems;
 };
 
+/// An argument or a result as the machine holds it.
+struct CallValue {
+    enum class Form : std::uint8_t { other, pointer, natural, integer };
+
+    Form form = Form::other;
+    std::uint64_t bits = 0;
+};
+
+struct CallArgument {
+    CallValue value;
+    /// What it points to, where the driver reads a few sizes or bytes from there.
+    std::variant<std::monostate, std::vector<std::uint64_t>, std::vector<std::uint8_t>> contents = {};
+};
+
+struct CallOutcome {
+    /// `not_ready` answers a query about work that has not ended.
+    enum class Verdict { success, not_ready, failure };
+
+    Verdict verdict = Verdict::success;
+    std::string status = {}; ///< As the API names it, such as "CL_SUCCESS". Empty if the call has none.
+    std::uint64_t made = 0;  ///< The address that the call returned, if any.
+};
+
 /// One call into a driver.
 struct DriverCall {
     std::string name;
-    std::vector<std::string> arguments;
-    std::string status; ///< Empty until the call has returned.
+    std::vector<CallArgument> arguments = {};
+    std::optional<CallOutcome> outcome = {}; ///< Empty until the call has returned.
 };
 
 /// A driver's time stamps in nanoseconds, on its own clock and exactly as it gave them.

@@ -42,7 +42,8 @@ QFuture<LogProgram> export_log(const LogModel& log, ProgramTarget target, const 
     std::vector<std::size_t> numbers;
     bool is_first = true;
     for (int row = log.first_live_row(); row < log.rowCount(); ++row) {
-        const std::string& text = log.entry(row).result.replay;
+        const std::optional<Command>& replay = log.entry(row).result.replay;
+        const std::string text = replay ? to_text(*replay) : "";
         if (!log.is_live(row) || text.empty()) {
             continue;
         }

@@ -1,24 +1,26 @@
 #include "properties/model/call_sheet.hpp"
 
-#include "export/call_text.hpp"
+#include "apis/calls.hpp"
 #include "session/strings.hpp"
 
 namespace bufscope::ui {
 
-void add_calls(Sheet& sheet, const std::vector<std::string>& calls) {
+void add_calls(Sheet& sheet, const Result& result) {
     using Style = Sheet::Row::Style;
     std::vector<Sheet::Row> work, bookkeeping;
-    for (const std::string& line : calls) {
-        const ExplainedCall call = explain_call(line);
-        if (call.is_bookkeeping || call.function.empty()) {
-            (call.is_bookkeeping ? bookkeeping : work).push_back({{}, to_qt(line), Style::code});
+    for (const DriverCall& call : result.calls) {
+        if (is_bookkeeping(call)) {
+            bookkeeping.push_back({{}, to_qt(call_lines({&call, 1}).front()), Style::code});
             continue;
         }
-        Sheet::Row row{to_qt(call.function), to_qt(call.result), Style::call};
-        for (const auto& [name, value] : call.arguments) {
+        Sheet::Row row{to_qt(call.name), to_qt(to_text(call.outcome.value_or(CallOutcome{}))), Style::call};
+        for (const auto& [name, value] : explain_arguments(call)) {
             row.arguments.emplace_back(to_qt(name), shortened(value));
         }
         work.push_back(std::move(row));
+    }
+    for (const std::string& line : call_lines({}, result.calls_left_out)) {
+        work.push_back({{}, to_qt(line), Style::code});
     }
     for (const auto& [heading, rows] : {std::pair{"Driver calls", &work}, {"Timing and bookkeeping", &bookkeeping}}) {
         if (!rows->empty()) {

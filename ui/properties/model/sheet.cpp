@@ -209,7 +209,7 @@ Sheet log_sheet(const LogEntry& entry, int row) {
     if (result.report) {
         add_report(sheet, *result.report, result.pending);
     }
-    add_calls(sheet, result.calls);
+    add_calls(sheet, result);
     if (result.report) {
         add_stamps(sheet, result.report->stamps);
     }
