@@ -72,12 +72,15 @@ void print_paragraph(std::string_view text, std::string_view lead, std::string_v
 void print_points(report::Table table) {
     std::vector<std::string> footnotes;
     for (std::size_t row = 0; row < table.rows.size(); ++row) {
-        std::vector<std::string> notes = report::notes_of(table.points[row]);
-        for (std::string& text : notes) {
-            if (text.starts_with(note::clock_unused)) {
+        Measurement point = table.points[row];
+        for (Note& note : point.notes) {
+            if (note.sort == Note::Sort::clock_unused) {
                 // Its figures differ from point to point, which would make a footnote for each.
-                text = "The device's timer disagreed with the host's. See --json";
+                note.text = "The device's timer disagreed with the host's. See --json";
             }
+        }
+        std::vector<std::string> notes = report::notes_of(point);
+        for (std::string& text : notes) {
             if (text.size() > longest_inline_note) {
                 const auto index = static_cast<std::size_t>(std::ranges::find(footnotes, text) - footnotes.begin());
                 footnotes.resize(std::max(footnotes.size(), index + 1), text);

@@ -1,6 +1,10 @@
 // The functions, constants and statuses of OpenCL, from its headers alone.
 #include "apis/opencl_calls.hpp"
 
+#include "core/amount.hpp"
+#include "core/errors.hpp"
+#include "core/text.hpp"
+
 #define CL_TARGET_OPENCL_VERSION 300
 #include <CL/cl.h>
 #include <CL/cl_ext.h>
@@ -147,6 +151,23 @@ std::vector<DriverFunction> opencl_functions() {
 std::string opencl_status_name(std::int32_t status) {
     const auto* found = std::ranges::find(cl_status_names, static_cast<std::uint64_t>(status), &Constant::value);
     return found != cl_status_names.end() ? std::string(found->name) : std::to_string(status);
+}
+
+std::uint64_t parse_opencl_flags(std::string_view flags) {
+    std::vector known(cl_memory_names.begin(), cl_memory_names.end() - 1); // The last is only for clSVMAlloc.
+    known.insert(known.end(), cl_map_names.begin(), cl_map_names.end());
+    std::uint64_t bits = 0;
+    for (const std::string& word : split(flags, ',')) {
+        const auto found =
+            std::ranges::find(known, to_lower(word), [](const Constant& flag) { return to_lower(flag.name); });
+        if (found == known.end() && is_name(word)) {
+            std::vector<std::string> names(known.size());
+            std::ranges::transform(known, names.begin(), &Constant::name);
+            refuse(ErrorCode::bad_value, "{} is no flag of a buffer or a map{}", quote(word), suggestion(word, names));
+        }
+        bits |= found != known.end() ? found->value : parse_count(word);
+    }
+    return bits;
 }
 
 } // namespace bufscope::apis

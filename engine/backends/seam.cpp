@@ -1,9 +1,21 @@
-// What a back end answers for the abilities that it leaves out.
+// The table of back ends, and what one answers for the abilities that it leaves out.
 #include "backends/seam.hpp"
 
+#include "backends/backends.hpp"
+#include "backends/direct.hpp"
 #include "core/errors.hpp"
 
+#include <algorithm>
+#include <array>
+
 namespace bufscope::backend {
+
+const Backend& backend_of(const ApiInfo& api) {
+    static constexpr std::array backends{Backend{&apis::cuda, cuda::discover, cuda::open},
+                                         Backend{&apis::opencl, opencl::discover, opencl::open},
+                                         Backend{&apis::host, [] { return Catalog{{host::describe()}}; }, host::open}};
+    return *std::ranges::find(backends, &api, &Backend::api);
+}
 
 void Queue::launch(Kernel& /*kernel*/, std::span<const Argument> /*arguments*/, const Grid& /*grid*/) {
     refuse(ErrorCode::unsupported, "this device has no kernel language");
@@ -19,6 +31,10 @@ std::shared_ptr<Kernel> Device::compile(const std::string& /*source*/, const std
 
 std::shared_ptr<Memory> Device::attach(std::span<const std::byte> /*ipc_handle*/) {
     refuse(ErrorCode::unsupported, "{} cannot attach: {}", info.id, info.attach.reason);
+}
+
+std::unique_ptr<direct::Driver> Device::open_direct() {
+    refuse(ErrorCode::unsupported, "the host has no driver to ask");
 }
 
 void Device::advise(Place /*place*/, std::uint64_t /*bytes*/, Advice /*advice*/) {

@@ -11,6 +11,10 @@
 
 namespace bufscope::backend {
 
+namespace direct {
+class Driver;
+}
+
 /// A driver's allocation or sub-buffer, released with the object.
 class Memory {
 public:
@@ -118,6 +122,10 @@ public:
     virtual std::shared_ptr<Kernel> compile(const std::string& source, const std::string& entry);
     virtual std::shared_ptr<Memory> attach(std::span<const std::byte> ipc_handle);
     virtual void advise(Place place, std::uint64_t bytes, Advice advice);
+    /// For unchecked commands.
+    virtual std::unique_ptr<direct::Driver> open_direct();
+    /// Whether the driver says that ECC is on.
+    virtual bool corrects_errors() const { return false; }
 
     DeviceInfo info;
     bool runs_scans = true;               ///< Whether it can take a `ScanTask`, if it runs kernels at all.

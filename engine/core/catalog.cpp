@@ -1,5 +1,6 @@
 #include "core/catalog.hpp"
 
+#include "apis/api.hpp"
 #include "core/errors.hpp"
 #include "core/text.hpp"
 
@@ -19,6 +20,11 @@ bool is_pocl(const DeviceInfo& device) {
     return device.platform == "Portable Computing Language";
 }
 
+/// No driver can have a device that is listed before this one.
+bool is_listed_first(const DeviceInfo& device) {
+    return device.id == fmt::format("{}:0", apis::all().front()->name);
+}
+
 template <class Predicate>
 const DeviceInfo* first_device(const Catalog& catalog, Predicate matches) {
     const auto found = std::ranges::find_if(catalog.devices, matches);
@@ -29,7 +35,7 @@ const DeviceInfo* first_device(const Catalog& catalog, Predicate matches) {
 const DeviceInfo* first_gpu(const Catalog& catalog) {
     const DeviceInfo* gpu = first_device(catalog, [](const DeviceInfo& device) { return device.gpu; });
     return gpu != nullptr ? gpu
-                          : first_device(catalog, [](const DeviceInfo& device) { return device.backend != "host"; });
+                          : first_device(catalog, [](const DeviceInfo& device) { return api_of(device).has_driver; });
 }
 
 const DeviceInfo* match_device(const Catalog& catalog, const std::string& spelling) {
@@ -102,14 +108,14 @@ void assign_ids(Catalog& catalog) {
         }
     }
     std::ranges::stable_sort(catalog.devices, {}, [&](const DeviceInfo& device) {
-        return std::tuple(device.backend == "host", device.backend, !gpu_platforms.contains(device.platform),
+        return std::tuple(std::ranges::find(apis::all(), &api_of(device)), !gpu_platforms.contains(device.platform),
                           !is_pocl(device), device.platform);
     });
     int platform = -1;
     int index = 0;
     const std::string* current = nullptr;
     for (DeviceInfo& device : catalog.devices) {
-        if (device.backend != "opencl") {
+        if (!api_of(device).has_platforms) {
             continue;
         }
         if (current == nullptr || *current != device.platform) {
@@ -117,7 +123,7 @@ void assign_ids(Catalog& catalog) {
             ++platform;
             index = 0;
         }
-        device.id = fmt::format("opencl:{}.{}", platform, index++);
+        device.id = fmt::format("{}:{}.{}", device.backend, platform, index++);
     }
 }
 
@@ -125,8 +131,8 @@ const DeviceInfo& find_device(const Catalog& catalog, std::string_view spelling)
     const std::string lower = to_lower(spelling);
     const std::string backend = lower.substr(0, lower.find(':'));
     const DeviceInfo* found = match_device(catalog, lower);
-    // A back end's name alone means its first device, and no driver has one that comes before cuda:0.
-    if (found == nullptr || (lower.size() <= backend.size() + 1 && found->id != "cuda:0")) {
+    // A back end's name alone means its first device, which a failed driver may have had.
+    if (found == nullptr || (lower.size() <= backend.size() + 1 && !is_listed_first(*found))) {
         require_working_drivers(catalog, backend, fmt::format("the device {} cannot be found", quote(spelling)));
     }
     if (found != nullptr) {
@@ -153,7 +159,7 @@ const DeviceInfo& starting_device(const Catalog& catalog, std::string_view reque
         }
     }
     const DeviceInfo* gpu = first_gpu(catalog);
-    if (gpu == nullptr || gpu->id != "cuda:0") {
+    if (gpu == nullptr || !is_listed_first(*gpu)) {
         require_working_drivers(catalog, "gpu", "no device was named, and the default one cannot be found");
     }
     return gpu != nullptr ? *gpu : find_device(catalog, "host");
@@ -196,8 +202,10 @@ std::vector<KindInfo> with_absent_kinds(const std::vector<KindInfo>& offered) {
     for (std::size_t i = 0; i < kind_names().size(); ++i) {
         const auto kind = static_cast<Kind>(i);
         const auto found = std::ranges::find(offered, kind, &KindInfo::kind);
-        const char* owner = kind <= Kind::locked ? "the host" : kind <= Kind::svm_fine ? "OpenCL" : "CUDA";
-        all.push_back(found != offered.end() ? *found : KindInfo{kind, false, fmt::format("only {} has it", owner)});
+        const ApiInfo& owner = **std::ranges::find_if(
+            apis::all(), [&](const ApiInfo* api) { return std::ranges::count(api->kinds, kind) != 0; });
+        const std::string absence = fmt::format("only {} has it", owner.has_driver ? owner.title : "the host");
+        all.push_back(found != offered.end() ? *found : KindInfo{kind, false, absence});
     }
     return all;
 }

@@ -49,16 +49,12 @@ const Experiment& experiment_named(std::string_view name);
 std::string peer_series(std::string_view source, std::string_view target);
 std::optional<std::pair<std::string, std::string>> peer_ends(std::string_view series);
 
-/// How the notes begin that a reader may want to act on. Details can follow.
+/// The words of the notes that repeat a member of `Measurement`.
 namespace note {
 inline constexpr std::string_view skipped = "skipped: ";
 inline constexpr std::string_view wrong_data = "THE DATA WAS WRONG afterwards";
 inline constexpr std::string_view in_cache = "fits in cache";
 inline constexpr std::string_view zero_copy = "a zero-copy map has a latency and no bandwidth";
-inline constexpr std::string_view throttled = "the card was throttled";
-inline constexpr std::string_view busy = "the card was busy";
-inline constexpr std::string_view above_peak = "above the hardware's peak";
-inline constexpr std::string_view clock_unused = "the device's clock is not used";
 } // namespace note
 
 } // namespace bufscope

@@ -3,8 +3,34 @@
 #include "core/text.hpp"
 
 #include <algorithm>
+#include <array>
 
 namespace bufscope {
+namespace {
+
+constexpr std::array note_beginnings{"", "the card was throttled", "the card was busy", "above the hardware's peak",
+                                     "the device's clock is not used"};
+
+} // namespace
+
+Note Note::of(Sort sort, std::string_view details) {
+    return {note_beginnings.at(static_cast<std::size_t>(sort)) + std::string(details), sort};
+}
+
+Note Note::from_report(std::string text) {
+    std::size_t sort = note_beginnings.size() - 1;
+    while (!text.starts_with(note_beginnings.at(sort))) {
+        --sort;
+    }
+    return {std::move(text), static_cast<Sort>(sort)};
+}
+
+void Measurement::take_notes(const Report& report) {
+    notes.clear();
+    for (const std::string& text : report.notes) {
+        notes.push_back({text});
+    }
+}
 
 bool series_contains(std::string_view series, std::string_view word) {
     return to_lower(series).find(to_lower(trim(word))) != std::string::npos;

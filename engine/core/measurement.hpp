@@ -17,6 +17,19 @@ struct BenchRequest {
     bool wants_series(std::string_view name) const;
 };
 
+/// A remark on a point. The sorts are those that a reader of a report may want to act on.
+struct Note {
+    enum class Sort { other, throttled, busy, above_peak, clock_unused };
+
+    std::string text;
+    Sort sort = Sort::other;
+
+    /// Reports store only a note's text, so that of each sort begins with its own words.
+    static Note of(Sort sort, std::string_view details);
+    static Note from_report(std::string text);
+    friend bool operator==(const Note&, const Note&) = default;
+};
+
 /// One point of one series. Experiment, series, device, bytes and setting identify it.
 struct Measurement {
     enum class Outcome {
@@ -37,7 +50,7 @@ struct Measurement {
     std::optional<double> gbps;         ///< The payload once. Empty for a skip, a latency or a zero-copy map.
     std::optional<double> traffic_gbps; ///< Bytes read plus bytes written on the device.
     bool verified = false;
-    std::vector<std::string> notes;
+    std::vector<Note> notes;
     /// What varies along the series where the size does not: a stride, an offset or a number of chunks.
     std::optional<std::uint64_t> setting;
     std::optional<double> host_ns, device_ns; ///< Each clock's median. `median_ns` is one of them.
@@ -47,6 +60,8 @@ struct Measurement {
     std::string reason = {}; ///< Why it was not measured.
 
     bool skipped() const { return outcome != Outcome::measured; }
+    /// Replaces the notes with those of an operation.
+    void take_notes(const Report& report);
 };
 
 } // namespace bufscope

@@ -43,7 +43,7 @@ struct alignas(16) bs_pair {
 
 // `turn` counts the items in the order of the sweep.
 BS_SWEEP_FUNCTION void bs_sweep(bs_u32 kind, bs_u32 mode, BS_GLOBAL const bs_pair* source, BS_GLOBAL bs_pair* target,
-                                BS_GLOBAL bs_u64* ledger, bs_u32 units, bs_u64 address, bs_u64 key, bs_u64 mask,
+                                BS_GLOBAL bs_u64* error_log, bs_u32 units, bs_u64 address, bs_u64 key, bs_u64 mask,
                                 bs_u64 flip, bs_u64 ticket, bs_u32 descending, bs_u32 turn) {
     const bs_u32 tiles = (units - 1) / (BS_TILE_ITEMS * BS_ITEM_UNITS) + 1;
     const bs_u32 item = descending ? tiles * BS_TILE_ITEMS - 1 - turn : turn;
@@ -85,7 +85,7 @@ BS_SWEEP_FUNCTION void bs_sweep(bs_u32 kind, bs_u32 mode, BS_GLOBAL const bs_pai
         }
     }
     if (count != 0) {
-        BS_GLOBAL bs_u64* slot = ledger + BS_LEDGER_SLOTS(tiles) + (bs_u64)item * BS_SLOT_WORDS;
+        BS_GLOBAL bs_u64* slot = error_log + BS_LOG_SLOTS(tiles) + (bs_u64)item * BS_SLOT_WORDS;
         const bs_u64 tally = (bs_u64)first << 32 | count;
         slot[BS_SLOT_TICKET] = ticket;
         slot[BS_SLOT_COUNT] = tally;
@@ -95,20 +95,20 @@ BS_SWEEP_FUNCTION void bs_sweep(bs_u32 kind, bs_u32 mode, BS_GLOBAL const bs_pai
         slot[BS_SLOT_DOWN] = down;
         slot[BS_SLOT_ALWAYS] = always;
         slot[BS_SLOT_SEAL] = ~(item + ticket + tally + first_actual + second + up + down + always);
-        ledger[BS_LEDGER_FLAGS + item / BS_TILE_ITEMS] = ticket;
-        ledger[BS_LEDGER_ALARM] = ticket;
+        error_log[BS_LOG_FLAGS + item / BS_TILE_ITEMS] = ticket;
+        error_log[BS_LOG_ALARM] = ticket;
     }
     if (turn == tiles * BS_TILE_ITEMS - 1) {
-        ledger[BS_LEDGER_RAN] = ticket;
+        error_log[BS_LOG_RAN] = ticket;
     }
 }
 
 // `how` holds the kind, the mode and the direction, a byte each.
 #define BS_SWEEP_KERNEL(NAME, KIND, MODE)                                                                              \
-    BS_KERNEL NAME(BS_SOURCE, BS_TARGET, BS_GLOBAL bs_u8* ledger, bs_u64 ledger_offset, bs_u64 units, bs_u64 address,  \
-                   bs_u64 key, bs_u64 mask, bs_u64 flip, bs_u64 ticket, bs_u64 how, bs_u64 base) {                     \
+    BS_KERNEL NAME(BS_SOURCE, BS_TARGET, BS_GLOBAL bs_u8* error_log, bs_u64 error_log_offset, bs_u64 units,            \
+                   bs_u64 address, bs_u64 key, bs_u64 mask, bs_u64 flip, bs_u64 ticket, bs_u64 how, bs_u64 base) {     \
         bs_sweep(KIND, MODE, BS_AT(const bs_pair, source + source_offset), BS_AT(bs_pair, target + target_offset),     \
-                 BS_AT(bs_u64, ledger + ledger_offset), (bs_u32)units, address, key, mask, flip, ticket,               \
+                 BS_AT(bs_u64, error_log + error_log_offset), (bs_u32)units, address, key, mask, flip, ticket,         \
                  (bs_u32)how >> 16, (bs_u32)BS_ITEM);                                                                  \
     }
 

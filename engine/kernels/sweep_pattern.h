@@ -1,4 +1,4 @@
-// What the memory test writes, and the ledger in which its kernels report. It follows numeric.h, and serves the host
+// What the memory test writes, and the error log in which its kernels report. It follows numeric.h, and serves the host
 // too.
 #ifndef BUFSCOPE_SWEEP_PATTERN_H
 #define BUFSCOPE_SWEEP_PATTERN_H
@@ -39,14 +39,14 @@ BS_FUNCTION int bs_checks(bs_u32 kind, bs_u64 key, bs_u64 address) {
     return kind != BS_MODULO || bs_phase(address) == (key & 0xff);
 }
 
-// A work item takes 64 units of 16 bytes, and 256 items take a tile. The ledger has a header, a flag for each tile, and
-// a slot for each item, all in words. Whoever finds an error writes the sweep's ticket to the alarm and its tile's
+// A work item takes 64 units of 16 bytes, and 256 items take a tile. The error log has a header, a flag for each tile,
+// and a slot for each item, all in words. Whoever finds an error writes the sweep's ticket to the alarm and its tile's
 // flag, and fills its own slot. So nothing is counted in shared memory, and no atomics are needed, which Clover lacks.
 #define BS_ITEM_UNITS 64
 #define BS_TILE_ITEMS 256
-#define BS_LEDGER_FLAGS 8
-#define BS_LEDGER_SLOTS(tiles) (BS_LEDGER_FLAGS + ((tiles) + 7) / 8 * 8)
-enum { BS_LEDGER_ALARM, BS_LEDGER_RAN };
+#define BS_LOG_FLAGS 8
+#define BS_LOG_SLOTS(tiles) (BS_LOG_FLAGS + ((tiles) + 7) / 8 * 8)
+enum { BS_LOG_ALARM, BS_LOG_RAN };
 enum {
     BS_SLOT_TICKET,
     BS_SLOT_COUNT,  // Of wrong words. Its upper half is the index of the first, in the sweep's range.
@@ -55,7 +55,7 @@ enum {
     BS_SLOT_UP, // The bits that read 1 for 0 in any wrong word, and those that read 0 for 1.
     BS_SLOT_DOWN,
     BS_SLOT_ALWAYS, // The bits that were wrong in each.
-    BS_SLOT_SEAL,   // The inverse of the sum of the others and the item's number: the ledger can fail too.
+    BS_SLOT_SEAL,   // The inverse of the sum of the others and the item's number: the error log can fail too.
     BS_SLOT_WORDS
 };
 

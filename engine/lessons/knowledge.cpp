@@ -30,7 +30,9 @@ Value count_values(std::span<const Value> arguments) {
 }
 
 std::string why_unsound(const Measurement& point) {
-    return point.skipped() ? point.reason : point.notes.empty() ? "it took no measurable time" : point.notes.front();
+    return point.skipped()       ? point.reason
+           : point.notes.empty() ? "it took no measurable time"
+                                 : point.notes.front().text;
 }
 
 } // namespace

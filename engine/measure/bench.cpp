@@ -44,7 +44,7 @@ void Bench::time(Measurement& point, const Work& work, const Method& method) {
         return static_cast<double>(report.host_ns.value_or(0)) / operations;
     });
     point.route = report.route;
-    point.notes = report.notes;
+    point.take_notes(report);
     point.host_ns = median(host);
     // Work without stamps runs on the host, so the device's clock has no part in it.
     const bool wants_device_clock = !method.host_clock && report.stamps.started;
@@ -57,12 +57,12 @@ void Bench::time(Measurement& point, const Work& work, const Method& method) {
         if (std::vector<double> held = sample_held(work, repeats, 1.25 * median(calls_ns)); !held.empty()) {
             on_device = std::move(held);
         } else {
-            point.notes.emplace_back("the cost of launching could not be hidden");
+            point.notes.push_back({"the cost of launching could not be hidden"});
         }
     }
     conditions_ = card_.conditions();
     if (!fault.empty()) {
-        point.notes.push_back(fmt::format("{}: {}", note::clock_unused, fault));
+        point.notes.push_back(Note::of(Note::Sort::clock_unused, ": " + fault));
     }
     point.device_ns = on_device.empty() ? std::nullopt : std::optional(median(on_device));
     point.median_ns = point.device_clock ? point.device_ns : point.host_ns;

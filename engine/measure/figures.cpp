@@ -29,9 +29,11 @@ void add_share(Measurement& point, const Load& load, const Conditions& condition
     }
     point.peak_share = *point.traffic_gbps / *peak;
     if (*point.peak_share > 1) {
-        point.notes.push_back(fmt::format("{} of {:.0f} GB/s, so {}", note::above_peak, *peak,
-                                          load.path == Path::memory ? "a cache must have served some of it"
-                                                                    : "not all of it can have crossed PCI Express"));
+        point.notes.push_back(
+            Note::of(Note::Sort::above_peak,
+                     fmt::format(" of {:.0f} GB/s, so {}", *peak,
+                                 load.path == Path::memory ? "a cache must have served some of it"
+                                                           : "not all of it can have crossed PCI Express")));
     }
 }
 
@@ -39,11 +41,11 @@ void add_share(Measurement& point, const Load& load, const Conditions& condition
 
 void add_figures(Measurement& point, const Load& load, const Conditions& conditions) {
     if (point.route == Route::zero_copy) {
-        point.notes.emplace_back(note::zero_copy);
+        point.notes.push_back({std::string(note::zero_copy)});
     } else {
         point.fits_in_cache = is_cached(load, conditions);
         if (point.fits_in_cache) {
-            point.notes.emplace_back(note::in_cache);
+            point.notes.push_back({std::string(note::in_cache)});
         }
         if (load.payload_bytes != 0 && *point.median_ns > 0) {
             point.gbps = static_cast<double>(load.payload_bytes) / *point.median_ns;
@@ -52,13 +54,13 @@ void add_figures(Measurement& point, const Load& load, const Conditions& conditi
         }
     }
     if (!conditions.throttled.empty()) {
-        point.notes.push_back(fmt::format("{} {}", note::throttled, conditions.throttled));
+        point.notes.push_back(Note::of(Note::Sort::throttled, " " + conditions.throttled));
     }
     if (!conditions.busy.empty()) {
-        point.notes.push_back(fmt::format("{}: {}", note::busy, conditions.busy));
+        point.notes.push_back(Note::of(Note::Sort::busy, ": " + conditions.busy));
     }
     if (!point.verified) {
-        point.notes.emplace_back(note::wrong_data);
+        point.notes.push_back({std::string(note::wrong_data)});
     }
 }
 

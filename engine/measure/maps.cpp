@@ -62,15 +62,15 @@ Load MapCycles::take(Bench& bench, Measurement& point, MapPart part) const {
     point.verified = verified_;
     if (part == MapPart::touch) {
         point.route = Route::kernel;
-        point.notes = {"one host thread reads every mapped byte"};
+        point.notes = {{"one host thread reads every mapped byte"}};
         return {bench.device.info().unified_memory ? Path::memory : Path::none, point.bytes, point.bytes};
     }
     point.route = report_.route;
     if (part == MapPart::unmap) {
-        point.notes = {"no bytes move after a map for reading"};
+        point.notes = {{"no bytes move after a map for reading"}};
         return {};
     }
-    point.notes = report_.notes;
+    point.take_notes(report_);
     return over_bus(point.bytes);
 }
 

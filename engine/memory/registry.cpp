@@ -33,20 +33,17 @@ DeviceState* find_open(const std::string& id) {
 }
 
 Device open_device(const DeviceInfo& info) {
-    if (info.backend == "host") {
+    if (!api_of(info).has_driver) {
         return Device::host();
     }
     const std::scoped_lock lock(registry().opening);
     if (DeviceState* state = find_open(info.id)) {
         return Inside::device(*state);
     }
-    if (info.backend == "cuda") {
-        return enrol_device(backend::cuda::open(info));
-    }
     const std::vector<DeviceInfo>& all = catalog().devices;
     const auto twins_before = std::count_if(all.begin(), std::ranges::find(all, info.id, &DeviceInfo::id),
                                             [&](const DeviceInfo& other) { return same_device(other, info); });
-    return enrol_device(backend::opencl::open(info, twins_before));
+    return enrol_device(backend::backend_of(api_of(info)).open(info, twins_before));
 }
 
 } // namespace
@@ -77,12 +74,6 @@ DeviceState& host_state() {
 void adopt_catalog(Catalog given) {
     const std::scoped_lock lock(registry().opening);
     registry().catalog = std::move(given);
-}
-
-Catalog discover_backend(std::string_view backend) {
-    return backend == "cuda"     ? backend::cuda::discover()
-           : backend == "opencl" ? backend::opencl::discover()
-                                 : Catalog{{backend::host::describe()}};
 }
 
 Device enrol_device(const std::shared_ptr<backend::Device>& driver) {
@@ -116,8 +107,8 @@ const Catalog& catalog() {
     std::optional<Catalog>& known = detail::registry().catalog;
     if (!known) {
         known.emplace();
-        for (const char* backend : {"cuda", "opencl", "host"}) {
-            const Catalog found = detail::discover_backend(backend);
+        for (const ApiInfo* api : apis::all()) {
+            const Catalog found = backend::backend_of(*api).discover();
             known->devices.insert(known->devices.end(), found.devices.begin(), found.devices.end());
             known->problems.insert(known->problems.end(), found.problems.begin(), found.problems.end());
         }

@@ -9,9 +9,6 @@ namespace bufscope::detail {
 /// Uses this catalog instead of discovering one. A worker gets its client's, and loads a driver only to use it.
 void adopt_catalog(Catalog given);
 
-/// Finds "host", "cuda" or "opencl" devices, in this process.
-Catalog discover_backend(std::string_view backend);
-
 /// The device with this one's id; it is added if there is none.
 Device enrol_device(const std::shared_ptr<backend::Device>& driver);
 std::shared_ptr<backend::Device> find_context(void* context);

@@ -22,7 +22,7 @@ double seconds_of(const std::function<void()>& work) {
 
 } // namespace
 
-// Each slab costs a wait for the device, and the ledger takes a sixteenth of one.
+// Each slab costs a wait for the device, and the error log takes a sixteenth of one.
 Geometry::Geometry(const Device& device)
     : has_kernels(!detail::Inside::of(device).driver->kernel_call().empty()),
       on_gpu(has_kernels && detail::Inside::of(device).has_real_gpu()),
@@ -33,7 +33,7 @@ Geometry::Geometry(const Device& device)
 
 Arena::Arena(const Device& device, const Geometry& geometry, std::uint64_t bytes)
     : device_(device), geometry_(geometry), bytes_(bytes),
-      ledger_(device, std::min(bytes, geometry.slab_bytes), geometry.on_gpu) {
+      error_log_(device, std::min(bytes, geometry.slab_bytes), geometry.on_gpu) {
     // Within a huge page, addresses are in the order that the chips see.
     const Kind kind = measure::offers(device, Kind::huge) ? Kind::huge : Kind::ordinary;
     for (std::uint64_t done = 0; done < bytes; done += geometry.block_bytes) {
@@ -67,8 +67,9 @@ void Arena::run(const Step& step, const SightingSink& sink, const std::function<
             if (crosses) {
                 transfer(step, sink, part);
             } else {
-                part.intact = ledger_.sweep(step, part.offset_bytes, words(step.source + part.offset_bytes, part.bytes),
-                                            words(step.target + part.offset_bytes, part.bytes), sink);
+                part.intact =
+                    error_log_.sweep(step, part.offset_bytes, words(step.source + part.offset_bytes, part.bytes),
+                                     words(step.target + part.offset_bytes, part.bytes), sink);
             }
         });
         done(part);
@@ -83,8 +84,8 @@ void Arena::transfer(const Step& step, const SightingSink& sink, Outcome& part) 
         bus_seconds += seconds_of([&] { read(there, here); });
     }
     std::vector<Sighting> sightings;
-    part.intact = staging_->ledger.sweep(step, part.offset_bytes, here, here,
-                                         [&](const Sighting& sighting) { sightings.push_back(sighting); });
+    part.intact = staging_->error_log.sweep(step, part.offset_bytes, here, here,
+                                            [&](const Sighting& sighting) { sightings.push_back(sighting); });
     // The second reading must cross the bus too, and come before the words are overwritten.
     std::vector<std::uint64_t> again(sightings.empty() ? 0 : here.size());
     if (!sightings.empty()) {

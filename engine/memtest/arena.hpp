@@ -1,7 +1,7 @@
 // The memory under test: one range of addresses over as many buffers as it takes.
 #pragma once
 
-#include "memtest/ledger.hpp"
+#include "memtest/error_log.hpp"
 
 namespace bufscope::memtest {
 
@@ -19,7 +19,7 @@ struct Geometry {
 /// What part of a step came to.
 struct Outcome {
     std::uint64_t offset_bytes = 0, bytes = 0;
-    bool intact = true; ///< See `Ledger::sweep`.
+    bool intact = true; ///< See `ErrorLog::sweep`.
     double seconds = 0, bus_seconds = 0;
 };
 
@@ -32,7 +32,7 @@ public:
     std::uint64_t blocks() const { return blocks_.size(); }
     /// The words of a range within one block.
     AnyBuffer words(std::uint64_t address, std::uint64_t bytes) const;
-    Ledger& ledger() { return ledger_; }
+    ErrorLog& error_log() { return error_log_; }
 
     /// Runs a step other than a wait, and calls `done` after each part. That may throw to end it.
     void run(const Step& step, const SightingSink& sink, const std::function<void(const Outcome&)>& done);
@@ -41,7 +41,7 @@ private:
     /// The host's side of the transfer test, and of all tests without kernels.
     struct Staging {
         AnyBuffer words;
-        Ledger ledger;
+        ErrorLog error_log;
     };
 
     void transfer(const Step& step, const SightingSink& sink, Outcome& part);
@@ -49,7 +49,7 @@ private:
     Device device_;
     Geometry geometry_;
     std::uint64_t bytes_;
-    Ledger ledger_;
+    ErrorLog error_log_;
     std::vector<AnyBuffer> blocks_;
     std::optional<Staging> staging_;
 };

@@ -1,10 +1,12 @@
 #include "memtest/ecc.hpp"
 
-#include "backends/ecc.hpp"
+#include "apis/api.hpp"
 #include "backends/nvml.hpp"
+#include "memory/state.hpp"
 #include "memtest/room.hpp"
 
-#include <algorithm>
+#include <fmt/core.h>
+
 #include <fstream>
 
 namespace bufscope::memtest {
@@ -36,10 +38,8 @@ MemtestEcc read_ecc(const Device& device) {
     if (MemtestEcc ecc = read_ecc_counters(info); ecc.enabled || uses_host_memory(info)) {
         return ecc;
     }
-    if (info.backend == "cuda") {
-        return {.enabled = std::ranges::count(info.extensions, "ecc") != 0, .source = "the CUDA driver"};
-    }
-    return {.enabled = backend::opencl::corrects_errors(device.native_context()), .source = "the OpenCL driver"};
+    return {.enabled = detail::Inside::of(device).driver->corrects_errors(),
+            .source = fmt::format("the {} driver", api_of(info).title)};
 }
 
 } // namespace bufscope::memtest

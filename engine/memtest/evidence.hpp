@@ -1,7 +1,7 @@
 // What each word that has failed went on to do, and the causes that this suggests.
 #pragma once
 
-#include "memtest/ledger.hpp"
+#include "memtest/error_log.hpp"
 
 #include <map>
 #include <set>

@@ -103,7 +103,7 @@ private:
 
     void take_memory() {
         const Room room = room_on(
-            device_, card_, Ledger::bytes_for(std::min(geometry_.slab_bytes, request_.bytes.value_or(UINT64_MAX))));
+            device_, card_, ErrorLog::bytes_for(std::min(geometry_.slab_bytes, request_.bytes.value_or(UINT64_MAX))));
         const bool simulated = detail::Inside::of(device_).driver->simulated;
         constexpr std::uint64_t mebibyte = 1 << 20;
         std::uint64_t bytes = request_.bytes ? *request_.bytes / 16 * 16
@@ -177,7 +177,7 @@ private:
                 steps_of(test.test, now_.bytes, geometry_.span_bytes(), bs_mix(now_.seed) + 16 * now_.passes));
             for (const Step& step : plan.back()) {
                 cost += cost_of(step);
-                arena_->ledger().prepare(step);
+                arena_->error_log().prepare(step);
             }
         }
         now_.share = 0;

@@ -18,11 +18,12 @@ std::vector<std::string> cautions_of(const Section& section) {
     if (const std::string wrong = share(is_wrong); !wrong.empty()) {
         cautions.push_back(fmt::format("THE DATA WAS WRONG after {}, which no conclusion uses.", wrong));
     }
-    for (const auto& [prefix, lead] : {std::pair{note::throttled, "The card was throttled during"},
-                                       {note::busy, "The card was busy with other work during"},
-                                       {note::above_peak, "The figure is above the hardware's peak in"}}) {
-        const auto begins = [wanted = prefix](const std::string& text) { return text.starts_with(wanted); };
-        const auto noted = [&](const Measurement& point) { return std::ranges::any_of(point.notes, begins); };
+    for (const auto& [sort, lead] : {std::pair{Note::Sort::throttled, "The card was throttled during"},
+                                     {Note::Sort::busy, "The card was busy with other work during"},
+                                     {Note::Sort::above_peak, "The figure is above the hardware's peak in"}}) {
+        const auto noted = [wanted = sort](const Measurement& point) {
+            return std::ranges::count(point.notes, wanted, &Note::sort) != 0;
+        };
         if (const std::string affected = share(noted); !affected.empty()) {
             cautions.push_back(fmt::format("{} {}.", lead, affected));
         }

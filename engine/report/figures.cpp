@@ -41,7 +41,8 @@ Scatter scatter_of(const Measurement& point) {
 }
 
 std::vector<std::string> notes_of(const Measurement& point) {
-    std::vector<std::string> notes = point.notes;
+    std::vector<std::string> notes(point.notes.size());
+    std::ranges::transform(point.notes, notes.begin(), &Note::text);
     if (point.skipped()) {
         notes.insert(notes.begin(), std::string(note::skipped) + point.reason);
     }

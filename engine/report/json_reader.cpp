@@ -107,9 +107,10 @@ Measurement read_point(const Node& node) {
     node["samples_ns"].require(!point.skipped() || !(point.median_ns || point.gbps || point.traffic_gbps),
                                "the list of samples that its figures come from");
     point.verified = node["verified"].flag();
-    node["notes"].each(max_text_bytes, [&](const Node& note) { point.notes.push_back(note.text()); });
+    node["notes"].each(max_text_bytes,
+                       [&](const Node& note) { point.notes.push_back(Note::from_report(note.text())); });
     if (point.skipped() && !point.notes.empty()) {
-        const std::string& first = point.notes.front();
+        const std::string& first = point.notes.front().text;
         point.reason = first.substr(first.starts_with(note::skipped) ? note::skipped.size() : 0);
         point.notes.erase(point.notes.begin());
     } else if (point.skipped()) {

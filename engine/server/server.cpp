@@ -1,5 +1,6 @@
 #include "server/server.hpp"
 
+#include "backends/backends.hpp"
 #include "commands/script.hpp"
 #include "core/errors.hpp"
 #include "core/trace.hpp"
@@ -99,7 +100,7 @@ private:
     void handle(std::uint64_t id, const wire::Probe& probe) {
         commands_.post([this, id, probe, reporter = reporter_for(id)] {
             const ObserverScope scope(reporter);
-            outlet_.send({id, detail::discover_backend(probe.backend)});
+            outlet_.send({id, backend::backend_of(api_of(probe.backend)).discover()});
         });
     }
 

@@ -18,10 +18,9 @@ namespace {
 constexpr const char* opencl_loader = "libOpenCL.so.1";
 
 Catalog probe(const WorkerSettings& settings, const Driver& driver) {
-    const bool opencl = driver.name != "host" && driver.name != "cuda";
     wire::Reply reply =
-        ask_new_worker(settings, std::span(&driver.name, opencl && driver.name != opencl_loader ? 1 : 0),
-                       wire::Probe{opencl ? "opencl" : driver.name}, "discovery of " + driver.title());
+        ask_new_worker(settings, std::span(&driver.name, driver.is_library() && driver.name != opencl_loader ? 1 : 0),
+                       wire::Probe{std::string(driver.api().name)}, "discovery of " + driver.title());
     if (auto* catalog = std::get_if<Catalog>(&reply.body)) {
         return std::move(*catalog);
     }
@@ -42,7 +41,7 @@ Catalog ask_driver(const WorkerSettings& settings, Driver& driver) {
         answer.problems = {{driver.title(), fmt::format("in discovery, {}", error.what()), error.code()}};
     }
     for (Problem& problem : answer.problems) {
-        problem.source = problem.source == "OpenCL" ? driver.title() : problem.source;
+        problem.source = problem.source == driver.api().title ? driver.title() : problem.source;
         driver.sources.push_back(problem.source);
         if (problem.failure) {
             driver.state = Driver::State::failed;
@@ -110,7 +109,7 @@ private:
     void report() const {
         DiscoveryProgress progress{catalog(), {}};
         for (DeviceInfo& device : progress.catalog.devices) {
-            if (device.backend == "opencl") {
+            if (api_of(device).has_platforms) {
                 device.id.clear();
             }
         }
@@ -148,7 +147,7 @@ void disable_drivers(WorkerSettings& settings, const std::vector<std::string>& w
     for (const std::string& word : words) {
         std::string known = "opencl (all of its drivers)";
         const std::vector<Driver> drivers = known_drivers(settings);
-        bool found = drivers.empty() || to_lower(word) == "opencl" || word == opencl_loader;
+        bool found = drivers.empty() || to_lower(word) == apis::opencl.name || word == opencl_loader;
         for (const Driver& driver : drivers) {
             known += ", " + driver.word();
             found = found || driver.answers_to(word);
@@ -195,7 +194,7 @@ Discovery discover(const WorkerSettings& settings, const std::function<void(Disc
     }
     for (std::size_t i = 0; has_icds && i < probes.size(); ++i) {
         const Driver& driver = found.drivers[i];
-        if (driver.state == Driver::State::working && driver.name != "cuda" && !answers.repeats(i + 1)) {
+        if (driver.state == Driver::State::working && driver.is_library() && !answers.repeats(i + 1)) {
             found.healthy_icds.push_back(driver.name);
         }
     }

@@ -1,5 +1,7 @@
 #pragma once
 
+#include "apis/api.hpp"
+
 #include <bufscope/facts.hpp>
 
 #include <chrono>
@@ -43,6 +45,9 @@ struct Driver {
     std::vector<std::string> platforms; ///< Of its devices.
     std::vector<std::string> sources;   ///< Of its problems.
 
+    const ApiInfo& api() const;
+    /// It is one vendor's library behind a loader, rather than the only driver of its API.
+    bool is_library() const { return api().has_platforms; }
     /// Whether a user means it by this word: "cuda", "opencl", its file, its library, or part of the library's file
     /// name.
     bool answers_to(std::string_view word) const;

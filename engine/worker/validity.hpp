@@ -20,6 +20,7 @@ constexpr auto last_of(Route /*any*/) { return Route::zero_copy; }
 constexpr auto last_of(Measurement::Outcome /*any*/) { return Measurement::Outcome::failed; }
 constexpr auto last_of(CallValue::Form /*any*/) { return CallValue::Form::integer; }
 constexpr auto last_of(CallOutcome::Verdict /*any*/) { return CallOutcome::Verdict::failure; }
+constexpr auto last_of(Note::Sort /*any*/) { return Note::Sort::clock_unused; }
 constexpr auto last_of(Touch::Access /*any*/) { return Touch::Access::possibly_written; }
 constexpr auto last_of(BufferInfo::Role /*any*/) { return BufferInfo::Role::attached; }
 constexpr auto last_of(Station::Sort /*any*/) { return Station::Sort::pages; }

@@ -14,17 +14,21 @@ namespace bufscope {
 
 namespace fs = std::filesystem;
 
+const ApiInfo& Driver::api() const {
+    return api_of(name).name == name ? api_of(name) : apis::opencl;
+}
+
 bool Driver::answers_to(std::string_view word) const {
     const std::string lower = to_lower(trim(word));
-    if (name == "cuda" || lower == "cuda" || lower == "opencl") {
-        return lower == (name == "cuda" ? "cuda" : "opencl");
+    if (const ApiInfo& named = api_of(lower); !is_library() || (named.has_driver && named.name == lower)) {
+        return lower == api().name;
     }
     return !lower.empty() && (word == name || lower == to_lower(file) || lower == to_lower(file) + ".icd" ||
                               to_lower(fs::path(name).filename().string()).find(lower) != std::string::npos);
 }
 
 std::string Driver::title() const {
-    return name == "cuda" ? "CUDA" : "OpenCL " + name;
+    return fmt::format("{}{}", api().title, is_library() ? " " + name : "");
 }
 
 std::string Driver::word() const {
@@ -42,7 +46,7 @@ std::vector<std::string> WorkerSettings::default_disabled_drivers() {
 }
 
 std::vector<Driver> installed_drivers(std::vector<Problem>& problems) {
-    std::vector<Driver> drivers{{.name = "cuda"}};
+    std::vector<Driver> drivers{{.name = std::string(apis::cuda.name)}};
     for (const auto& [library, file] : opencl_libraries(problems)) {
         drivers.push_back({library, file});
     }

@@ -19,7 +19,7 @@ std::vector<Measurement> points_of(const BenchRequest& request, const measure::E
 }
 
 bool has_note(const Measurement& point, std::string_view start) {
-    return std::ranges::any_of(point.notes, [&](const std::string& text) { return text.starts_with(start); });
+    return std::ranges::any_of(point.notes, [&](const Note& note) { return note.text.starts_with(start); });
 }
 
 void expect_sound(const Measurement& point, const DeviceInfo& info) {
@@ -88,7 +88,7 @@ TEST_P(Experiments, RatesCountTheBytesThatMoved) {
 
 TEST_P(Experiments, AClockThatIsNotUsedIsExplained) {
     const Measurement point = points_of({"copy", device.id(), {4096}, {"driver"}}).at(0);
-    EXPECT_EQ(has_note(point, note::clock_unused), !point.device_clock && !is("host"));
+    EXPECT_EQ(has_note(point, "the device's clock is not used"), !point.device_clock && !is("host"));
 }
 
 TEST_P(Experiments, TooSmallASizeIsASkip) {

@@ -2,6 +2,7 @@
 #include "measure/data.hpp"
 #include "measure/figures.hpp"
 #include "measure/sampling.hpp"
+#include "report/figures.hpp"
 #include "support/support.hpp"
 
 namespace bufscope::test {
@@ -46,15 +47,15 @@ TEST(Figures, HoldARateAgainstItsOwnPeak) {
     using measure::Path;
     using Notes = std::vector<std::string>;
     EXPECT_EQ(figures({Path::memory, 1000, 2000}, card).peak_share, 0.5);
-    EXPECT_EQ(figures({Path::memory, 1000, 2000}, card).notes, Notes{});
-    EXPECT_EQ(figures({Path::memory, 500, 1000}, card).notes, Notes{"fits in cache"});
-    EXPECT_EQ(figures({Path::memory, 4000, 8000}, card).notes,
+    EXPECT_EQ(report::notes_of(figures({Path::memory, 1000, 2000}, card)), Notes{});
+    EXPECT_EQ(report::notes_of(figures({Path::memory, 500, 1000}, card)), Notes{"fits in cache"});
+    EXPECT_EQ(report::notes_of(figures({Path::memory, 4000, 8000}, card)),
               Notes{"above the hardware's peak of 400 GB/s, so a cache must have served some of it"});
     EXPECT_EQ(figures(measure::over_bus(250), card).peak_share, 0.5);
     EXPECT_FALSE(figures(measure::over_bus(250), card).fits_in_cache);
     EXPECT_EQ(figures({Path::bus_both_ways, 250, 250}, card).peak_share, 0.25);
     EXPECT_EQ(figures({Path::memory, 1000, 2000}, {}).peak_share, std::nullopt);
-    EXPECT_EQ(figures({}, {.throttled = measure::throttle_reasons(0x25), .busy = "so it was"}).notes,
+    EXPECT_EQ(report::notes_of(figures({}, {.throttled = measure::throttle_reasons(0x25), .busy = "so it was"})),
               (Notes{"the card was throttled by its power limit and by heat", "the card was busy: so it was"}));
     EXPECT_EQ(measure::throttle_reasons(0x3), ""); // Idle, and clocks that the user chose.
     EXPECT_NEAR(measure::pcie_gbps(5, 16).value(), 63.0, 0.05);
@@ -64,7 +65,7 @@ TEST(Figures, HoldARateAgainstItsOwnPeak) {
 TEST(Figures, SayWhenTheDataWasWrong) {
     Measurement point{.median_ns = 10};
     measure::add_figures(point, {}, {});
-    EXPECT_EQ(point.notes, std::vector<std::string>{"THE DATA WAS WRONG afterwards"});
+    EXPECT_EQ(report::notes_of(point), std::vector<std::string>{"THE DATA WAS WRONG afterwards"});
 }
 
 TEST_P(Checks, SeeOneWrongByteAnywhere) {

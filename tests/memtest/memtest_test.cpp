@@ -186,9 +186,9 @@ TEST_P(Memtest, StoppingAtTheFirstErrorStillFindsItsCause) {
     EXPECT_EQ(causes_in(result), Causes{"stuck-bit"});
 }
 
-TEST_P(Memtest, ADamagedLedgerIsAnErrorAndHidesNone) {
+TEST_P(Memtest, ADamagedErrorLogIsAnErrorAndHidesNone) {
     const MemtestUpdate result = test({"own-address"}, after_step(0, [&](Arena& arena) {
-                                          change_words(arena.ledger().words(), [](std::uint64_t) { return ~0ULL; });
+                                          change_words(arena.error_log().words(), [](std::uint64_t) { return ~0ULL; });
                                           flip_bit(arena, slab_bytes, 7);
                                       }));
     EXPECT_EQ(result.errors, 2U);
@@ -211,14 +211,14 @@ TEST_P(Memtest, TheGpuKernelCountsTheSameOnACpuDriver) {
 
 TEST_P(Memtest, AddressesPastFourGibibytesHaveTheirOwnPatterns) {
     const AnyBuffer words({Scalar::u64}, {32}, {.on = device});
-    memtest::Ledger ledger(device, 256, memtest::Geometry(device).on_gpu);
+    memtest::ErrorLog error_log(device, 256, memtest::Geometry(device).on_gpu);
     const std::uint64_t far = (5ULL << 32) + 4096;
     Step step{.kind = BS_ADDRESS, .bytes = 6ULL << 32};
-    ASSERT_TRUE(ledger.sweep(step, far, words, words, {}));
+    ASSERT_TRUE(error_log.sweep(step, far, words, words, {}));
     EXPECT_EQ(peek_word(words.slice(3, 1)) % (1ULL << 44), far + 24);
     step.mode = BS_CHECK;
     std::vector<memtest::Sighting> sightings;
-    ASSERT_TRUE(ledger.sweep(step, 4096, words, words, [&](const auto& seen) { sightings.push_back(seen); }));
+    ASSERT_TRUE(error_log.sweep(step, 4096, words, words, [&](const auto& seen) { sightings.push_back(seen); }));
     ASSERT_FALSE(sightings.empty());
     EXPECT_EQ(step.owner_of(sightings[0].actual, sightings[0].address), far);
 }

@@ -57,7 +57,7 @@ TEST(ReportFormat, EveryFieldComesBack) {
     full.device_ns = 1000.25;
     full.peak_share = 0.5;
     full.route = Route::staged;
-    full.notes = {"one", "two"};
+    full.notes = {{"one"}, {"two"}};
     report::Run run = run_of({full, skipped_point("copy", 1, "no room")});
     run.complete = false;
     run.machine.date = "2026-01-02T03:04:05Z";
@@ -126,7 +126,7 @@ TEST(ReportFormat, AnyAcceptedReportCanBeRendered) {
 
 TEST(ReportFormat, UsersTextStaysText) {
     Measurement point = timed("transfer", "=<script>\"x\",\x01", 4096, 100);
-    point.notes = {"<script>"};
+    point.notes = {{"<script>"}};
     std::vector runs{run_of({point}), run_of({point})};
     runs[0].name = runs[0].machine.cpu = runs[0].machine.devices[0].name = "<script>";
     for (const report::Format format : {report::Format::html, report::Format::svg}) {

@@ -179,7 +179,7 @@ TEST(ReportMeaning, EachExperimentHasItsOwn) {
 TEST(ReportMeaning, WrongDataAndSkipsAreCautionsAndNeverEvidence) {
     Measurement wrong = rated("transfer", "write pinned", 9999), hot = rated("transfer", "write ordinary", 10);
     wrong.verified = false;
-    hot.notes = {"the card was throttled (power)"};
+    hot.notes = {Note::from_report("the card was throttled (power)")};
     const std::string told = told_of({wrong, hot, skipped_point("read pinned", 64, "no room")});
     EXPECT_FALSE(holds_text(told, "9999"));
     EXPECT_TRUE(holds_text(told, "| THE DATA WAS WRONG after 1 of 3 points"));

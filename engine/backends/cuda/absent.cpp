@@ -16,15 +16,11 @@ Catalog discover() {
     return {{}, {{"CUDA", absence}}};
 }
 
-std::shared_ptr<Device> open(const DeviceInfo& /*info*/) {
+std::shared_ptr<Device> open(const DeviceInfo& /*info*/, std::size_t /*twins_before*/) {
     throw Error(ErrorCode::unsupported, absence);
 }
 
 Foreign wrap(std::uintptr_t /*pointer*/, Ownership /*ownership*/, const FindContext& /*find*/) {
-    throw Error(ErrorCode::unsupported, absence);
-}
-
-std::unique_ptr<direct::Driver> open_direct(Device& /*device*/) {
     throw Error(ErrorCode::unsupported, absence);
 }
 

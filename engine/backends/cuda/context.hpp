@@ -4,6 +4,7 @@
 #include "backends/builtin.hpp"
 #include "backends/cuda/nvrtc.hpp"
 #include "backends/cuda/raw.hpp"
+#include "backends/direct.hpp"
 
 #include <map>
 #include <mutex>
@@ -85,6 +86,7 @@ public:
     CUevent start = nullptr, stop = nullptr;
 };
 
+std::unique_ptr<direct::Driver> create_direct_driver(Device& device);
 std::unique_ptr<Queue> create_queue(std::shared_ptr<Context> context);
 std::shared_ptr<CUstream_st> create_stream(CUcontext context);
 /// Empty for a pattern that no memset takes.

@@ -4,6 +4,8 @@
 #include "core/catalog.hpp"
 #include "core/errors.hpp"
 
+#include <algorithm>
+
 namespace bufscope::backend::cuda {
 namespace {
 
@@ -60,6 +62,9 @@ public:
         return open_ipc_memory(context_->handle, ipc_handle);
     }
 
+    std::unique_ptr<direct::Driver> open_direct() override { return create_direct_driver(*this); }
+    bool corrects_errors() const override { return std::ranges::count(info.extensions, "ecc") != 0; }
+
     void advise(Place place, std::uint64_t bytes, Advice advice) override {
         const Current current(context_->handle);
         const auto give = [&](CUmem_advise what, CUdevice who) { cu().MemAdvise(pointer_of(place), bytes, what, who); };
@@ -101,7 +106,7 @@ CUcontext primary_context(CUdevice device) {
 
 } // namespace
 
-std::shared_ptr<Device> open(const DeviceInfo& info) {
+std::shared_ptr<Device> open(const DeviceInfo& info, std::size_t /*twins_before*/) {
     CUdevice device = 0;
     cu().DeviceGet(&device, ordinal_of(info));
     if (!same_device(identify_device(device), info)) {

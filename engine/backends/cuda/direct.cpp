@@ -1,5 +1,4 @@
 // CUDA's calls, with nothing in between.
-#include "backends/backends.hpp"
 #include "backends/cuda/context.hpp"
 #include "core/errors.hpp"
 
@@ -232,7 +231,7 @@ private:
 
 } // namespace
 
-std::unique_ptr<direct::Driver> open_direct(Device& device) {
+std::unique_ptr<direct::Driver> create_direct_driver(Device& device) {
     return std::make_unique<DirectDriver>(device);
 }
 

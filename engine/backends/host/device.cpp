@@ -164,7 +164,7 @@ DeviceInfo describe() {
     return info;
 }
 
-std::shared_ptr<Device> open(const DeviceInfo& info) {
+std::shared_ptr<Device> open(const DeviceInfo& info, std::size_t /*twins_before*/) {
     auto device = std::make_shared<HostDevice>();
     device->info = info;
     device->slow_fill = core_count() > 1; // memset has one thread.

@@ -22,9 +22,9 @@ template <unsigned Kind, unsigned Mode>
 void sweep_items(SweepTask task, std::uint64_t first, std::uint64_t count) {
     const auto* source = swept<const bs_pair>(task.source);
     auto* target = swept<bs_pair>(task.target);
-    auto* ledger = swept<bs_u64>(task.ledger);
+    auto* error_log = swept<bs_u64>(task.error_log);
     for (std::uint64_t turn = first; turn < first + count; ++turn) {
-        bs_sweep(Kind, Mode, source, target, ledger, static_cast<bs_u32>(task.bytes / 16), task.address, task.key,
+        bs_sweep(Kind, Mode, source, target, error_log, static_cast<bs_u32>(task.bytes / 16), task.address, task.key,
                  task.mask, task.flip, task.ticket, task.descending ? 1 : 0, static_cast<bs_u32>(turn));
     }
 }

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "backends/builtin.hpp"
+#include "backends/direct.hpp"
 #include "backends/opencl/quirks.hpp"
 #include "backends/opencl/raw.hpp"
 
@@ -52,6 +53,7 @@ std::shared_ptr<Memory> memory_of(Owned<cl_mem> buffer, cl_mem_flags flags, std:
                                   const void* host_pointer, bool unified);
 std::shared_ptr<Memory> adopt_memory(Owned<cl_mem> buffer, bool unified);
 Owned<cl_mem> create_sub_buffer(cl_mem parent, std::uint64_t offset_bytes, std::uint64_t bytes);
+std::unique_ptr<direct::Driver> create_direct_driver(Device& device);
 std::unique_ptr<Queue> create_queue(std::shared_ptr<Context> context, Order order);
 
 /// Shared virtual memory has an address and no cl_mem.

@@ -85,6 +85,10 @@ public:
     std::shared_ptr<Kernel> compile(const std::string& source, const std::string& entry) override {
         return context_->build(source, entry, true);
     }
+    std::unique_ptr<direct::Driver> open_direct() override { return create_direct_driver(*this); }
+    bool corrects_errors() const override {
+        return query<cl_bool>(cl().GetDeviceInfo, context_->device, CL_DEVICE_ERROR_CORRECTION_SUPPORT) != 0;
+    }
 
 private:
     std::shared_ptr<Context> context_;

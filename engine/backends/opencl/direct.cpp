@@ -1,13 +1,265 @@
-// OpenCL's objects, made and asked with nothing in between.
-#include "backends/opencl/direct.hpp"
-
-#include "backends/backends.hpp"
-#include "core/amount.hpp"
+// OpenCL's calls, with nothing in between.
+#include "apis/opencl_calls.hpp"
+#include "backends/opencl/context.hpp"
 #include "core/errors.hpp"
-#include "core/text.hpp"
 
 namespace bufscope::backend::opencl {
 namespace {
+
+class DirectEvent : public direct::Event {
+public:
+    DirectEvent(cl_event event, Owned<cl_command_queue> owner)
+        : queue(std::move(owner)), handle(own(event, cl().ReleaseEvent)) {}
+
+    State state() override {
+        const auto status = query<cl_int>(cl().GetEventInfo, handle.get(), CL_EVENT_COMMAND_EXECUTION_STATUS);
+        return status == CL_COMPLETE ? State::done : status < 0 ? State::failed : State::pending;
+    }
+
+    void wait() override {
+        cl_event event = handle.get();
+        flush();
+        cl().WaitForEvents(1, &event);
+    }
+
+    void flush() override {
+        if (queue) {
+            cl().Flush(queue.get());
+        }
+    }
+
+    Stamps stamps(const direct::Event& /*origin*/) override {
+        const auto stamp = [&](cl_profiling_info name) {
+            return query<cl_long>(cl().GetEventProfilingInfo, handle.get(), name);
+        };
+        return {stamp(CL_PROFILING_COMMAND_QUEUED), stamp(CL_PROFILING_COMMAND_SUBMIT),
+                stamp(CL_PROFILING_COMMAND_START), stamp(CL_PROFILING_COMMAND_END), std::nullopt};
+    }
+
+    void open(bool failed) override { cl().SetUserEventStatus(handle.get(), failed ? -1 : CL_COMPLETE); }
+
+    const Owned<cl_command_queue> queue; ///< Null for a gate.
+    const Owned<cl_event> handle;
+};
+
+using CallAndVersion = std::pair<std::string_view, int>;
+
+CallAndVersion by_memory(const Memory* memory, CallAndVersion for_buffer, std::string_view for_svm) {
+    if (is_svm(*memory) && for_svm.empty()) {
+        refuse(ErrorCode::unsupported, "{} takes no shared virtual memory", for_buffer.first);
+    }
+    return is_svm(*memory) ? CallAndVersion(for_svm, 20) : for_buffer;
+}
+
+struct CallNamer {
+    CallAndVersion operator()(const direct::Write& work) const {
+        return by_memory(work.target.memory, {"clEnqueueWriteBuffer", 10}, "clEnqueueSVMMemcpy");
+    }
+    CallAndVersion operator()(const direct::Read& work) const {
+        return by_memory(work.source.memory, {"clEnqueueReadBuffer", 10}, "clEnqueueSVMMemcpy");
+    }
+    CallAndVersion operator()(const direct::Fill& work) const {
+        return by_memory(work.target.memory, {"clEnqueueFillBuffer", 12}, "clEnqueueSVMMemFill");
+    }
+    CallAndVersion operator()(const direct::Copy& work) const {
+        if (is_svm(*work.source.memory) != is_svm(*work.target.memory)) {
+            refuse(ErrorCode::unsupported, "no one call copies between a buffer and shared virtual memory");
+        }
+        return by_memory(work.source.memory, {"clEnqueueCopyBuffer", 10}, "clEnqueueSVMMemcpy");
+    }
+    CallAndVersion operator()(const direct::CopyRect& work) const {
+        const CallAndVersion call{work.from_host ? "clEnqueueWriteBufferRect"
+                                  : work.to_host ? "clEnqueueReadBufferRect"
+                                                 : "clEnqueueCopyBufferRect",
+                                  11};
+        by_memory(work.from_host ? work.target.memory : work.source.memory, call, "");
+        return by_memory(work.to_host ? work.source.memory : work.target.memory, call, "");
+    }
+    CallAndVersion operator()(const direct::Map& work) const {
+        return by_memory(work.place.memory, {"clEnqueueMapBuffer", 10}, "clEnqueueSVMMap");
+    }
+    CallAndVersion operator()(const direct::Unmap& work) const {
+        return by_memory(work.memory, {"clEnqueueUnmapMemObject", 10}, "clEnqueueSVMUnmap");
+    }
+    CallAndVersion operator()(const direct::Migrate& work) const {
+        return by_memory(work.place.memory, {"clEnqueueMigrateMemObjects", 12}, "");
+    }
+    CallAndVersion operator()(const direct::Launch& work) const {
+        for (const Argument& argument : work.arguments) {
+            if (argument.place.offset_bytes != 0 && !is_svm(*argument.place.memory)) {
+                refuse(ErrorCode::unsupported,
+                       "clSetKernelArg takes a buffer from its first byte: make a sub-buffer with sub");
+            }
+        }
+        return {"clEnqueueNDRangeKernel", 10};
+    }
+    CallAndVersion operator()(const direct::Marker& work) const {
+        return {work.is_barrier ? "clEnqueueBarrierWithWaitList" : "clEnqueueMarkerWithWaitList", 12};
+    }
+};
+
+/// One piece of work on its way into a queue.
+class Enqueuing {
+public:
+    Enqueuing(cl_command_queue queue, std::vector<cl_event> waits, bool blocking)
+        : queue_(queue), waits_(std::move(waits)), blocking_(blocking ? CL_TRUE : CL_FALSE) {}
+
+    void operator()(const direct::Write& work) {
+        if (is_svm(*work.target.memory)) {
+            call(cl().EnqueueSVMMemcpy, blocking_, svm_of(work.target), work.source, work.bytes);
+        } else {
+            call(cl().EnqueueWriteBuffer, buffer_of(work.target), blocking_, work.target.offset_bytes, work.bytes,
+                 work.source);
+        }
+    }
+
+    void operator()(const direct::Read& work) {
+        if (is_svm(*work.source.memory)) {
+            call(cl().EnqueueSVMMemcpy, blocking_, work.target, svm_of(work.source), work.bytes);
+        } else {
+            call(cl().EnqueueReadBuffer, buffer_of(work.source), blocking_, work.source.offset_bytes, work.bytes,
+                 work.target);
+        }
+    }
+
+    void operator()(const direct::Fill& work) {
+        const Shown pattern = shown_bytes(work.pattern.data(), work.pattern.size());
+        if (is_svm(*work.target.memory)) {
+            call_and_finish(cl().EnqueueSVMMemFill, svm_of(work.target), pattern, work.pattern.size(), work.bytes);
+        } else {
+            call_and_finish(cl().EnqueueFillBuffer, buffer_of(work.target), pattern, work.pattern.size(),
+                            work.target.offset_bytes, work.bytes);
+        }
+    }
+
+    void operator()(const direct::Copy& work) {
+        if (is_svm(*work.source.memory)) {
+            call(cl().EnqueueSVMMemcpy, blocking_, svm_of(work.target), svm_of(work.source), work.bytes);
+        } else {
+            call_and_finish(cl().EnqueueCopyBuffer, buffer_of(work.source), buffer_of(work.target),
+                            work.source.offset_bytes, work.target.offset_bytes, work.bytes);
+        }
+    }
+
+    void operator()(const direct::CopyRect& work) {
+        Rect::Side from = work.rect.source, to = work.rect.target;
+        from.origin[0] += work.source.offset_bytes;
+        to.origin[0] += work.target.offset_bytes;
+        const Shown source = shown_sizes(from.origin.data(), 3), target = shown_sizes(to.origin.data(), 3);
+        const Shown size = shown_sizes(work.rect.size.data(), 3);
+        if (work.from_host) {
+            call(cl().EnqueueWriteBufferRect, buffer_of(work.target), blocking_, target, source, size, to.row_pitch,
+                 to.slice_pitch, from.row_pitch, from.slice_pitch, work.source.memory->host);
+        } else if (work.to_host) {
+            call(cl().EnqueueReadBufferRect, buffer_of(work.source), blocking_, source, target, size, from.row_pitch,
+                 from.slice_pitch, to.row_pitch, to.slice_pitch, work.target.memory->host);
+        } else {
+            call_and_finish(cl().EnqueueCopyBufferRect, buffer_of(work.source), buffer_of(work.target), source, target,
+                            size, from.row_pitch, from.slice_pitch, to.row_pitch, to.slice_pitch);
+        }
+    }
+
+    void operator()(const direct::Map& work) {
+        const cl_map_flags flags = work.flags ? apis::parse_opencl_flags(*work.flags) : map_flags(work.mode);
+        void* pointer = svm_of(work.place);
+        if (is_svm(*work.place.memory)) {
+            call(cl().EnqueueSVMMap, blocking_, flags, pointer, work.bytes);
+        } else {
+            pointer =
+                cl().EnqueueMapBuffer.create(queue_, buffer_of(work.place), blocking_, flags, work.place.offset_bytes,
+                                             work.bytes, wait_count(), wait_list(), event_out());
+        }
+        *work.pointer = static_cast<std::byte*>(pointer);
+    }
+
+    void operator()(const direct::Unmap& work) {
+        if (is_svm(*work.memory)) {
+            call_and_finish(cl().EnqueueSVMUnmap, work.pointer);
+        } else {
+            call_and_finish(cl().EnqueueUnmapMemObject, buffer_of({work.memory}), work.pointer);
+        }
+    }
+
+    void operator()(const direct::Migrate& work) {
+        cl_mem buffer = buffer_of(work.place);
+        call_and_finish(cl().EnqueueMigrateMemObjects, 1, &buffer, work.to_host ? CL_MIGRATE_MEM_OBJECT_HOST : 0);
+    }
+
+    void operator()(const direct::Launch& work) {
+        auto& kernel = static_cast<ClKernel&>(*work.kernel);
+        const std::scoped_lock lock(kernel.mutex);
+        for (cl_uint i = 0; i < work.arguments.size(); ++i) {
+            const Argument& argument = work.arguments[i];
+            if (argument.place.memory == nullptr) {
+                cl().SetKernelArg(kernel.handle.get(), i, argument.value.size(),
+                                  shown_bytes(argument.value.data(), argument.value.size()));
+            } else if (is_svm(*argument.place.memory)) {
+                cl().SetKernelArgSVMPointer(kernel.handle.get(), i, svm_of(argument.place));
+            } else {
+                cl_mem buffer = buffer_of(argument.place);
+                cl().SetKernelArg(kernel.handle.get(), i, sizeof(cl_mem), static_cast<const void*>(&buffer));
+            }
+        }
+        const Grid& grid = work.grid;
+        call_and_finish(cl().EnqueueNDRangeKernel, kernel.handle.get(), static_cast<cl_uint>(grid.global.size()),
+                        nullptr, shown_sizes(grid.global.data(), grid.global.size()),
+                        shown_sizes(grid.local.empty() ? nullptr : grid.local.data(), grid.local.size()));
+    }
+
+    void operator()(const direct::Marker& work) {
+        call_and_finish(work.is_barrier ? cl().EnqueueBarrierWithWaitList : cl().EnqueueMarkerWithWaitList);
+    }
+
+    cl_event event = nullptr;
+
+private:
+    cl_uint wait_count() const { return static_cast<cl_uint>(waits_.size()); }
+    const cl_event* wait_list() const { return waits_.empty() ? nullptr : waits_.data(); }
+    cl_event* event_out() { return blocking_ == CL_TRUE ? nullptr : &event; }
+
+    template <class Call, class... Arguments>
+    void call(const Call& entry, const Arguments&... arguments) {
+        entry(queue_, arguments..., wait_count(), wait_list(), event_out());
+    }
+
+    /// For the calls that have no blocking flag.
+    template <class Call, class... Arguments>
+    void call_and_finish(const Call& entry, const Arguments&... arguments) {
+        call(entry, arguments...);
+        if (blocking_ == CL_TRUE) {
+            cl().Finish(queue_);
+        }
+    }
+
+    cl_command_queue queue_;
+    std::vector<cl_event> waits_;
+    cl_bool blocking_;
+};
+
+class DirectQueue : public direct::Queue {
+public:
+    explicit DirectQueue(Owned<cl_command_queue> queue) : queue_(std::move(queue)) {}
+
+    std::shared_ptr<direct::Event> enqueue(const direct::Work& work, const direct::Events& waits,
+                                           bool blocking) override {
+        std::vector<cl_event> list;
+        for (const std::shared_ptr<direct::Event>& wait : waits) {
+            auto& event = static_cast<DirectEvent&>(*wait);
+            if (event.queue != queue_) {
+                event.flush();
+            }
+            list.push_back(event.handle.get());
+        }
+        Enqueuing enqueuing(queue_.get(), std::move(list), blocking);
+        std::visit(enqueuing, work);
+        return blocking ? nullptr : std::make_shared<DirectEvent>(enqueuing.event, queue_);
+    }
+
+    void finish() override { cl().Finish(queue_.get()); }
+
+private:
+    Owned<cl_command_queue> queue_;
+};
 
 class DirectDriver : public direct::Driver {
 public:
@@ -37,7 +289,8 @@ public:
             (timed ? CL_QUEUE_PROFILING_ENABLE : 0) |
             (order == Order::out ? CL_QUEUE_OUT_OF_ORDER_EXEC_MODE_ENABLE : 0);
         auto* id = query<cl_device_id>(cl().GetContextInfo, context_, CL_CONTEXT_DEVICES);
-        return direct_queue(own(cl().CreateCommandQueue.create(context_, id, properties), cl().ReleaseCommandQueue));
+        return std::make_unique<DirectQueue>(
+            own(cl().CreateCommandQueue.create(context_, id, properties), cl().ReleaseCommandQueue));
     }
 
     std::shared_ptr<direct::Event> make_gate() override {
@@ -45,7 +298,7 @@ public:
     }
 
     std::string_view call_name(const direct::Work& work) const override {
-        const auto [name, since] = direct_call(work);
+        const auto [name, since] = std::visit(CallNamer{}, work);
         // A loader passes the call on regardless, through a null pointer.
         if (version_ < since) {
             refuse(ErrorCode::unsupported, "{} came with OpenCL {}.{}, and {} claims {}", name, since / 10, since % 10,
@@ -61,7 +314,7 @@ public:
                                     keys.at(static_cast<std::size_t>(question)));
     }
 
-    std::uint64_t parse_flags(const std::string& flags) const override { return flags_named(flags); }
+    std::uint64_t parse_flags(const std::string& flags) const override { return apis::parse_opencl_flags(flags); }
 
 private:
     Device& device_;
@@ -71,59 +324,7 @@ private:
 
 } // namespace
 
-cl_bitfield flags_named(const std::string& flags) {
-#define NAMED(flag) std::pair<std::string, cl_bitfield>(#flag, flag)
-    static const std::array known{NAMED(CL_MEM_READ_WRITE),      NAMED(CL_MEM_WRITE_ONLY),
-                                  NAMED(CL_MEM_READ_ONLY),       NAMED(CL_MEM_USE_HOST_PTR),
-                                  NAMED(CL_MEM_ALLOC_HOST_PTR),  NAMED(CL_MEM_COPY_HOST_PTR),
-                                  NAMED(CL_MEM_HOST_WRITE_ONLY), NAMED(CL_MEM_HOST_READ_ONLY),
-                                  NAMED(CL_MEM_HOST_NO_ACCESS),  NAMED(CL_MAP_READ),
-                                  NAMED(CL_MAP_WRITE),           NAMED(CL_MAP_WRITE_INVALIDATE_REGION)};
-#undef NAMED
-    cl_bitfield bits = 0;
-    for (const std::string& word : split(flags, ',')) {
-        const auto found =
-            std::ranges::find_if(known, [&](const auto& flag) { return to_lower(flag.first) == to_lower(word); });
-        if (found == known.end() && is_name(word)) {
-            std::vector<std::string> names(known.size());
-            std::ranges::transform(known, names.begin(), [](const auto& flag) { return flag.first; });
-            refuse(ErrorCode::bad_value, "{} is no flag of a buffer or a map{}", quote(word), suggestion(word, names));
-        }
-        bits |= found != known.end() ? found->second : parse_count(word);
-    }
-    return bits;
-}
-
-direct::Event::State DirectEvent::state() {
-    const auto status = query<cl_int>(cl().GetEventInfo, handle.get(), CL_EVENT_COMMAND_EXECUTION_STATUS);
-    return status == CL_COMPLETE ? State::done : status < 0 ? State::failed : State::pending;
-}
-
-void DirectEvent::wait() {
-    cl_event event = handle.get();
-    flush();
-    cl().WaitForEvents(1, &event);
-}
-
-void DirectEvent::flush() {
-    if (queue) {
-        cl().Flush(queue.get());
-    }
-}
-
-Stamps DirectEvent::stamps(const direct::Event& /*origin*/) {
-    const auto stamp = [&](cl_profiling_info name) {
-        return query<cl_long>(cl().GetEventProfilingInfo, handle.get(), name);
-    };
-    return {stamp(CL_PROFILING_COMMAND_QUEUED), stamp(CL_PROFILING_COMMAND_SUBMIT), stamp(CL_PROFILING_COMMAND_START),
-            stamp(CL_PROFILING_COMMAND_END), std::nullopt};
-}
-
-void DirectEvent::open(bool failed) {
-    cl().SetUserEventStatus(handle.get(), failed ? -1 : CL_COMPLETE);
-}
-
-std::unique_ptr<direct::Driver> open_direct(Device& device) {
+std::unique_ptr<direct::Driver> create_direct_driver(Device& device) {
     return std::make_unique<DirectDriver>(device);
 }
 

@@ -1,5 +1,6 @@
 // Unchecked commands that move bytes.
 #include "interpreter/operations.hpp"
+#include "apis/api.hpp"
 #include "core/errors.hpp"
 #include "core/text.hpp"
 #include "core/values.hpp"
@@ -181,9 +182,9 @@ bool unchecked_launch(Call& call, const op::Launch& op) {
         launch.arguments.push_back({piece.place()});
         operands.push_back({piece, Touch::Access::possibly_written});
     }
-    // CUDA reads as many arguments as the kernel has, without a count.
+    // Such a driver would read as many arguments as the kernel has, past the end of those given.
     if (const auto& parameters = launch.kernel->parameters;
-        parameters && parameters->size() > launch.arguments.size() && device.info().backend == "cuda") {
+        parameters && parameters->size() > launch.arguments.size() && !api_of(device.info()).counts_kernel_arguments) {
         refuse(ErrorCode::bad_value, "{} takes {} arguments, not {}", kernel.entry(), parameters->size(),
                launch.arguments.size());
     }

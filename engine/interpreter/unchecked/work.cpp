@@ -1,6 +1,5 @@
 #include "interpreter/unchecked/work.hpp"
 
-#include "backends/backends.hpp"
 #include "core/errors.hpp"
 #include "core/text.hpp"
 #include "memory/scheduler.hpp"
@@ -107,14 +106,10 @@ UncheckedWork::~UncheckedWork() {
 }
 
 direct::Driver& UncheckedWork::driver(detail::DeviceState& device) {
-    if (device.is_host) {
-        refuse(ErrorCode::unsupported, "the host has no driver to ask");
-    }
     const std::scoped_lock lock(mutex_);
     std::unique_ptr<direct::Driver>& driver = drivers_[&device];
     if (!driver) {
-        driver = (device.info().backend == "cuda" ? backend::cuda::open_direct
-                                                  : backend::opencl::open_direct)(*device.driver);
+        driver = device.driver->open_direct();
     }
     return *driver;
 }

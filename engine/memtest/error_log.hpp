@@ -13,17 +13,17 @@ namespace bufscope::memtest {
 struct Sighting {
     std::uint64_t address = 0, actual = 0, second_read = 0; ///< Of the first.
     std::uint64_t count = 1;
-    std::uint64_t up = 0, down = 0, always = 0; ///< As in the ledger's slots.
+    std::uint64_t up = 0, down = 0, always = 0; ///< As in the error log's slots.
     bool on_gpu = false;                        ///< The item's words lie between those of others.
 };
 
 using SightingSink = std::function<void(const Sighting&)>;
 
-/// The ledger lies in the memory under suspicion, so nothing in it is believed unchecked.
-class Ledger {
+/// The error log lies in the memory under suspicion, so nothing in it is believed unchecked.
+class ErrorLog {
 public:
     /// For sweeps of up to `max_bytes`.
-    Ledger(const Device& device, std::uint64_t max_bytes, bool on_gpu);
+    ErrorLog(const Device& device, std::uint64_t max_bytes, bool on_gpu);
     static std::uint64_t bytes_for(std::uint64_t max_bytes);
 
     const AnyBuffer& words() const { return words_; }

@@ -1,4 +1,4 @@
-#include "memtest/ledger.hpp"
+#include "memtest/error_log.hpp"
 
 #include "core/amount.hpp"
 #include "memory/state.hpp"
@@ -17,35 +17,35 @@ constexpr std::uint64_t max_tiles_a_read = 256;
 
 } // namespace
 
-std::uint64_t Ledger::bytes_for(std::uint64_t max_bytes) {
+std::uint64_t ErrorLog::bytes_for(std::uint64_t max_bytes) {
     const std::uint64_t tiles = divide_up(max_bytes, tile_bytes);
-    return 8 * (BS_LEDGER_SLOTS(tiles) + tiles * tile_slot_words);
+    return 8 * (BS_LOG_SLOTS(tiles) + tiles * tile_slot_words);
 }
 
-// The tickets do not come from the seed, since this memory may still hold the ledger of an earlier run.
-Ledger::Ledger(const Device& device, std::uint64_t max_bytes, bool on_gpu)
+// The tickets do not come from the seed, since this memory may still hold the error log of an earlier run.
+ErrorLog::ErrorLog(const Device& device, std::uint64_t max_bytes, bool on_gpu)
     : words_({Scalar::u64}, {bytes_for(max_bytes) / 8}, {.on = device}), on_gpu_(on_gpu),
       ticket_(std::random_device()()) {
-    write_bytes(words_, std::array<std::byte, 8UL * BS_LEDGER_FLAGS>{});
+    write_bytes(words_, std::array<std::byte, 8UL * BS_LOG_FLAGS>{});
 }
 
-void Ledger::prepare(const Step& step) {
+void ErrorLog::prepare(const Step& step) {
     // Other devices have one kernel for all steps.
     const std::uint32_t bit = 1U << (4 * step.kind + step.mode);
     if (on_gpu_ && step.action == Step::Action::sweep && (prepared_ & bit) == 0) {
-        const AnyBuffer spare = words_.slice(BS_LEDGER_FLAGS - 2, 2);
+        const AnyBuffer spare = words_.slice(BS_LOG_FLAGS - 2, 2);
         last_alarm_ = launch(step, 0, spare, spare).alarm;
         prepared_ |= bit;
     }
 }
 
-Ledger::Header Ledger::launch(const Step& step, std::uint64_t offset_bytes, const AnyBuffer& source,
-                              const AnyBuffer& target) {
+ErrorLog::Header ErrorLog::launch(const Step& step, std::uint64_t offset_bytes, const AnyBuffer& source,
+                                  const AnyBuffer& target) {
     ticket_ = bs_mix(ticket_ + 1);
-    const detail::Piece ledger = words_;
+    const detail::Piece error_log = words_;
     const backend::SweepTask task{.source = detail::Piece(source).root_place(),
                                   .target = detail::Piece(target).root_place(),
-                                  .ledger = ledger.root_place(),
+                                  .error_log = error_log.root_place(),
                                   .bytes = source.size_bytes(),
                                   .address = offset_bytes,
                                   .kind = step.kind,
@@ -57,34 +57,34 @@ Ledger::Header Ledger::launch(const Step& step, std::uint64_t offset_bytes, cons
                                   .descending = step.descending,
                                   .on_gpu = on_gpu_};
     Header header{};
-    ledger.engine().run_now([&](backend::Queue& queue) {
+    error_log.engine().run_now([&](backend::Queue& queue) {
         queue.run(task);
-        queue.read(task.ledger, reinterpret_cast<std::byte*>(&header), sizeof header);
+        queue.read(task.error_log, reinterpret_cast<std::byte*>(&header), sizeof header);
     });
-    return ledger.allocation().swapped ? Header{__builtin_bswap64(header.alarm), __builtin_bswap64(header.ran)}
-                                       : header;
+    return error_log.allocation().swapped ? Header{__builtin_bswap64(header.alarm), __builtin_bswap64(header.ran)}
+                                          : header;
 }
 
-std::vector<std::uint64_t> Ledger::read_words(std::uint64_t first, std::uint64_t count) const {
+std::vector<std::uint64_t> ErrorLog::read_words(std::uint64_t first, std::uint64_t count) const {
     std::vector<std::uint64_t> words(count);
     read_bytes(words_.slice(first, count), std::as_writable_bytes(std::span(words)));
     return words;
 }
 
 /// Two tickets are this close once in 10¹⁴ times.
-bool Ledger::resembles_ticket(std::uint64_t word) const {
+bool ErrorLog::resembles_ticket(std::uint64_t word) const {
     return std::popcount(word ^ ticket_) <= 3;
 }
 
-bool Ledger::sweep(const Step& step, std::uint64_t offset_bytes, const AnyBuffer& source, const AnyBuffer& target,
-                   const SightingSink& sink) {
+bool ErrorLog::sweep(const Step& step, std::uint64_t offset_bytes, const AnyBuffer& source, const AnyBuffer& target,
+                     const SightingSink& sink) {
     const Header header = launch(step, offset_bytes, source, target);
     const bool quiet = std::exchange(last_alarm_, header.alarm) == header.alarm;
     if (quiet && header.ran == ticket_) {
         return true;
     }
     const std::uint64_t tiles = divide_up(source.size_bytes(), tile_bytes);
-    std::vector<std::uint64_t> flags = read_words(BS_LEDGER_FLAGS, tiles);
+    std::vector<std::uint64_t> flags = read_words(BS_LOG_FLAGS, tiles);
     const auto flagged = [&](std::uint64_t flag) { return resembles_ticket(flag); };
     bool intact = header.alarm == ticket_ && header.ran == ticket_ && std::ranges::any_of(flags, flagged);
     if (!intact) {
@@ -98,7 +98,7 @@ bool Ledger::sweep(const Step& step, std::uint64_t offset_bytes, const AnyBuffer
             continue;
         }
         const std::vector<std::uint64_t> slots =
-            read_words(BS_LEDGER_SLOTS(tiles) + tile * tile_slot_words, (end - tile) * tile_slot_words);
+            read_words(BS_LOG_SLOTS(tiles) + tile * tile_slot_words, (end - tile) * tile_slot_words);
         std::vector<bool> explained(end - tile);
         for (std::size_t at = 0; at < slots.size(); at += BS_SLOT_WORDS) {
             const std::uint64_t* slot = &slots[at];
