@@ -4,6 +4,7 @@
 #include "core/amount.hpp"
 #include "core/analysis.hpp"
 
+#include <bufscope/file_options.hpp>
 #include <bufscope/options.hpp>
 
 #include <variant>
@@ -56,8 +57,8 @@ struct Histogram { Range range; std::uint64_t bins = 256; std::optional<double> 
 struct Find { Range range; AskMatches question; };
 struct Compare { Range range, reference; };
 
-struct Load { std::string name, file; };
-struct Save { Range range; std::string file; std::optional<Type> type; };
+struct Load { std::string name, file; LoadOptions options; };
+struct Save { Range range; std::string file; SaveOptions options; };
 
 struct Queue { std::string name; Order order = Order::in; bool timed = true; };
 struct Gate { std::string name; };

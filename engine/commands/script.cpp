@@ -6,6 +6,7 @@
 #include "core/regular_file.hpp"
 #include "core/text.hpp"
 
+#include <algorithm>
 #include <cerrno>
 #include <cstdlib>
 #include <cstring>
@@ -31,6 +32,26 @@ bool is_version_line(std::string_view text) {
         refuse(ErrorCode::syntax, "the version line reads: bufscope {}", script_version);
     }
     return true;
+}
+
+std::string read_kernel_source(const std::string& typed, const std::filesystem::path& folder) {
+    std::ifstream file = open_input(absolute_path(typed, folder));
+    std::string source(max_kernel_source_bytes + 1, '\0');
+    file.read(source.data(), static_cast<std::streamsize>(source.size()));
+    source.resize(static_cast<std::size_t>(file.gcount()));
+    if (source.size() > max_kernel_source_bytes) {
+        refuse(ErrorCode::too_large, "{} is over the {} that a kernel's source may have", quote(typed),
+               format_bytes(max_kernel_source_bytes));
+    }
+    if (source.find('\0') != std::string::npos) {
+        refuse(ErrorCode::bad_file, "{} is not UTF-8 text: it has a zero byte", quote(typed));
+    }
+    return source.substr(source.starts_with(byte_order_mark) ? byte_order_mark.size() : 0);
+}
+
+/// The path of a `load` or `save`, and empty for other commands.
+std::string streamed_path(const Op& op) {
+    return op.is<op::Load>() ? op.as<op::Load>()->file : op.is<op::Save>() ? op.as<op::Save>()->file : "";
 }
 
 } // namespace
@@ -104,35 +125,31 @@ std::string script_text(std::span<const std::string> lines) {
     return fmt::format("bufscope {}\n{}{}", script_version, join(lines, "\n"), lines.empty() ? "" : "\n");
 }
 
-bool streams_file(const Command& command) {
-    return command.op == "load" || command.op == "save";
+bool streams_file(const Op& op) {
+    return op.is<op::Load, op::Save>();
 }
 
-bool has_remote_file(const Command& command) {
-    return streams_file(command) && command.arguments.size() == 2 && command.arguments[1].starts_with(remote_prefix);
+bool has_remote_file(const Op& op) {
+    return streamed_path(op).starts_with(remote_prefix);
 }
 
 void include_files(Command& command, const std::filesystem::path& folder) {
-    if (streams_file(command) && command.arguments.size() == 2 && !command.arguments[1].empty() &&
-        !has_remote_file(command)) {
-        command.arguments[1] = absolute_path(command.arguments[1], folder);
-    }
-    if (command.op != "kernel" || command.arguments.size() != 3 || command.option("source")) {
+    const Description* description = find_description(command.op);
+    if (description == nullptr) {
         return;
     }
+    const auto file = std::ranges::find(description->arguments, Role::file, &Parameter::role);
+    if (file == description->arguments.end()) {
+        return;
+    }
+    const Op op(command);
+    if (const std::string path = streamed_path(op); !path.empty() && !has_remote_file(op)) {
+        command.arguments.at(file - description->arguments.begin()) = absolute_path(path, folder);
+    }
     try {
-        std::ifstream file = open_input(absolute_path(command.arguments[1], folder));
-        std::string source(max_kernel_source_bytes + 1, '\0');
-        file.read(source.data(), static_cast<std::streamsize>(source.size()));
-        source.resize(static_cast<std::size_t>(file.gcount()));
-        if (source.size() > max_kernel_source_bytes) {
-            refuse(ErrorCode::too_large, "{} is over the {} that a kernel's source may have",
-                   quote(command.arguments[1]), format_bytes(max_kernel_source_bytes));
+        if (const auto* kernel = op.as<op::Kernel>(); kernel != nullptr && !op.mistake && !kernel->source) {
+            command.set_option("source", read_kernel_source(kernel->file, folder));
         }
-        if (source.find('\0') != std::string::npos) {
-            refuse(ErrorCode::bad_file, "{} is not UTF-8 text: it has a zero byte", quote(command.arguments[1]));
-        }
-        command.set_option("source", source.substr(source.starts_with(byte_order_mark) ? byte_order_mark.size() : 0));
     } catch (const Error& error) {
         // A kernel without its source is `bad-file` in the worker, which is then what `expect-error` sees.
         if (error.code() != ErrorCode::bad_file || command.expected_error != to_string(error.code())) {

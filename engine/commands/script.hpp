@@ -1,6 +1,6 @@
 #pragma once
 
-#include "commands/command.hpp"
+#include "commands/op.hpp"
 
 #include <filesystem>
 #include <iosfwd>
@@ -36,10 +36,10 @@ std::ifstream open_input(const std::filesystem::path& path);
 std::string script_text(std::span<const std::string> lines);
 
 /// Whether the command reads or writes a file while it runs. The client serves it that file, unless it is remote.
-bool streams_file(const Command& command);
+bool streams_file(const Op& op);
 /// A path that starts so is on the worker's machine, and the worker opens it itself.
 inline constexpr std::string_view remote_prefix = "remote:";
-bool has_remote_file(const Command& command);
+bool has_remote_file(const Op& op);
 
 /// A relative path starts at `folder`, and "~/" at the home folder.
 std::string absolute_path(const std::string& typed, const std::filesystem::path& folder);

@@ -1,6 +1,7 @@
 // Amounts, shapes and ranges as scripts spell them.
 #pragma once
 
+#include <bufscope/file_options.hpp>
 #include <bufscope/type.hpp>
 
 #include <optional>
@@ -22,17 +23,6 @@ inline std::uint64_t round_up(std::uint64_t value, std::uint64_t step) {
 
 /// A decimal or hexadecimal whole number without a unit.
 std::uint64_t parse_count(std::string_view text);
-
-/// "6" counts elements; "24B" and "1.5GiB" count bytes.
-struct Amount {
-    std::uint64_t number = 0;
-    bool counts_bytes = false;
-
-    static Amount parse(std::string_view text);
-    /// Throws `misaligned` if the bytes are not a whole number of elements.
-    std::uint64_t elements(Type type) const;
-    std::uint64_t bytes(Type type) const;
-};
 
 /// "480,640", or a single amount.
 std::vector<Amount> parse_amounts(std::string_view text);

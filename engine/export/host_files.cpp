@@ -1,9 +1,11 @@
 #include "export/host_files.hpp"
 
+#include "commands/op.hpp"
 #include "core/errors.hpp"
 #include "core/text.hpp"
 #include "core/values.hpp"
 #include "export/host_work.hpp"
+#include "files/files.hpp"
 #include "files/formats.hpp"
 
 #include <cstring>
@@ -61,14 +63,15 @@ Lanes all_lanes(ArraySource& source, const std::string& path) {
     return lanes;
 }
 
-Files::Source reloaded(Files::Source saved, files::Format format, const files::LoadOptions& options) {
+Files::Source reloaded(Files::Source saved, files::Format format, const LoadOptions& options) {
     const Type type = saved.info.type;
     if (format == files::Format::raw && files::format_of(saved.path) != files::Format::text) {
         const Type wanted = options.type.value_or(Type{});
-        saved.offset_bytes = options.skip.bytes(wanted);
-        saved.big_endian = options.big_endian;
+        saved.offset_bytes = options.skip.value_or(0).bytes(wanted);
+        saved.big_endian = options.endian == std::endian::big;
         const std::uint64_t room = saved.file_bytes - std::min(saved.offset_bytes, saved.file_bytes);
-        saved.info = {wanted, options.shape ? parse_shape(*options.shape, wanted) : std::vector{room / wanted.bytes()},
+        saved.info = {wanted,
+                      options.shape.empty() ? std::vector{room / wanted.bytes()} : shape_of(options.shape, wanted),
                       wanted.scalar};
     } else if (format != files::format_of(saved.path) || format == files::Format::text ||
                options.type.value_or(type) != type || (type.lanes != 1 && !type.complex)) {
@@ -121,8 +124,10 @@ std::string converted_without_loss(Listing& out, const std::string& array, Scala
 
 Files::Source Files::inspect(const Command& load, std::uint64_t seed) const {
     const std::string& path = local_path(load);
-    const files::LoadOptions options = files::LoadOptions::parse(files::format_of(path), load.options);
-    const files::Format format = options.format.value_or(files::format_of(path));
+    const Op op(load);
+    op.require_valid();
+    const LoadOptions& options = op.as<op::Load>()->options;
+    const files::Format format = files::format_to_load(path, options);
     if (saved_.contains(path) && data_ != Data::read) {
         refuse(ErrorCode::unsupported, "a reproducer writes no file, so it cannot load this one again: use clone");
     }
@@ -134,9 +139,10 @@ Files::Source Files::inspect(const Command& load, std::uint64_t seed) const {
         return {.info = file->info(), .seed = seed};
     }
     std::error_code unknown;
-    Source source{file->info(), path, std::filesystem::file_size(path, unknown), 0, options.big_endian};
-    const std::optional<std::uint64_t> offset = unknown                        ? std::nullopt
-                                                : format == files::Format::raw ? options.skip.bytes(source.info.type)
+    Source source{file->info(), path, std::filesystem::file_size(path, unknown), 0, options.endian == std::endian::big};
+    const std::optional<std::uint64_t> offset = unknown ? std::nullopt
+                                                : format == files::Format::raw
+                                                    ? options.skip.value_or(0).bytes(source.info.type)
                                                 : format == files::Format::npy ? plain_npy_offset(path)
                                                                                : std::nullopt;
     source.offset_bytes = offset.value_or(0);

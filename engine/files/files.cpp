@@ -6,9 +6,6 @@
 #include "files/signatures.hpp"
 #include "files/table.hpp"
 
-#include <algorithm>
-#include <map>
-
 namespace bufscope::files {
 namespace {
 
@@ -40,39 +37,16 @@ private:
     std::unique_ptr<ArraySource> inner_;
 };
 
-const std::map<std::string_view, std::pair<std::vector<Format>, std::string_view>>& option_formats() {
-    static const std::map<std::string_view, std::pair<std::vector<Format>, std::string_view>> table{
-        {"array", {{Format::npz, Format::safetensors}, ".npz and .safetensors files"}},
-        {"endian", {{Format::raw}, "raw files"}},
-        {"shape", {{Format::raw}, "raw files"}},
-        {"skip", {{Format::raw, Format::text}, "raw files and text"}},
-        {"column", {{Format::text}, "text"}},
-        {"header", {{Format::text}, "text"}},
-        {"empty", {{Format::text}, "text"}},
-        {"delimiter", {{Format::text}, "text"}},
-        {"decimal", {{Format::text}, "text"}}};
-    return table;
-}
-
-char mark_named(const std::string& name) {
-    static const std::map<std::string, char> marks{{"comma", ','}, {"semicolon", ';'}, {"tab", '\t'}, {"space", ' '},
-                                                   {"bar", '|'},   {"point", '.'},     {"none", '\n'}};
-    return marks.at(name);
-}
-
-Format format_named(const std::string& name) {
-    return name == "text" ? Format::text : format_of("file." + name);
-}
-
 [[noreturn]] void refuse_kind(const FileKind& kind) {
     refuse(ErrorCode::bad_file, "it looks like {}: {}, or give format=raw to load its bytes", kind.name, kind.advice);
 }
 
 /// Any file can be read as raw bytes without an error, so one that looks like something else needs the user's word.
 std::unique_ptr<ArraySource> open_unnamed(const std::filesystem::path& path, std::unique_ptr<InputFile> file,
-                                          const LoadOptions& options) {
+                                          const ReadOptions& options) {
     // Whoever skips a header knows that the file has one.
-    const std::optional<FileKind> kind = recognise(*file, options.skip.bytes(options.type.value_or(Type{})));
+    const std::optional<FileKind> kind =
+        recognise(*file, options.skip.value_or(0).bytes(options.type.value_or(Type{})));
     if (kind && !is_raw_by_name(path, *kind)) {
         refuse_kind(*kind);
     }
@@ -80,7 +54,7 @@ std::unique_ptr<ArraySource> open_unnamed(const std::filesystem::path& path, std
                     kind ? fmt::format("it looks like {}: {}", kind->name, kind->advice) : "");
 }
 
-std::unique_ptr<ArraySource> open_as(Format format, std::unique_ptr<InputFile> file, const LoadOptions& options) {
+std::unique_ptr<ArraySource> open_as(Format format, std::unique_ptr<InputFile> file, const ReadOptions& options) {
     switch (format) {
     case Format::npy:
         return open_npy(std::move(file), options);
@@ -122,67 +96,17 @@ auto reading_file(const std::filesystem::path& path, Format format, const Work& 
 
 } // namespace
 
-Format format_of(const std::filesystem::path& path) {
-    static const std::map<std::string, Format> formats{
-        {".npy", Format::npy},  {".npz", Format::npz},  {".safetensors", Format::safetensors},
-        {".csv", Format::text}, {".tsv", Format::text}, {".txt", Format::text}};
-    const auto found = formats.find(to_lower(path.extension().string()));
-    return found != formats.end() ? found->second : Format::raw;
-}
-
-bool loads_with(Format format, std::string_view option) {
-    const auto found = option_formats().find(option);
-    return found == option_formats().end() || std::ranges::count(found->second.first, format) != 0;
-}
-
-LoadOptions LoadOptions::parse(Format by_extension, const OptionList& options) {
-    LoadOptions parsed;
-    for (const auto& [key, value] : options) {
-        if (key == "format" && value != "auto") {
-            parsed.format = format_named(value);
-        }
-    }
-    for (const auto& [key, value] : options) {
-        if (!loads_with(parsed.format.value_or(by_extension), key)) {
-            refuse(ErrorCode::bad_value, "{}= is for {}: leave it out, or say with format= what the file is", key,
-                   option_formats().at(key).second);
-        }
-        if (key == "type") {
-            parsed.type = Type::parse(value);
-        } else if (key == "shape") {
-            parsed.shape = value;
-        } else if (key == "array") {
-            parsed.array = value;
-        } else if (key == "column") {
-            parsed.column = value;
-        } else if (key == "skip") {
-            parsed.skip = Amount::parse(value);
-        } else if (key == "endian") {
-            parsed.big_endian = value == "big";
-        } else if (key == "header" && value != "auto") {
-            parsed.header = value == "yes";
-        } else if (key == "empty" && value != "auto") {
-            parsed.empty = value == "nan" ? EmptyRows::nan : EmptyRows::skip;
-        } else if (key == "delimiter" && value != "auto") {
-            parsed.delimiter = mark_named(value);
-        } else if (key == "decimal" && value != "auto") {
-            parsed.decimal = mark_named(value);
-        }
-    }
-    return parsed;
-}
-
-std::unique_ptr<ArraySource> open_array(const std::filesystem::path& path, const LoadOptions& options) {
-    const Format format = options.format.value_or(format_of(path));
+std::unique_ptr<ArraySource> open_array(const std::filesystem::path& path, const LoadOptions& options, bool preview) {
+    const Format format = format_to_load(path, options);
     const auto open = [&](std::unique_ptr<InputFile> file) {
-        return format == Format::raw && !options.format ? open_unnamed(path, std::move(file), options)
-                                                        : open_as(format, std::move(file), options);
+        return format == Format::raw && !options.format ? open_unnamed(path, std::move(file), {options, preview})
+                                                        : open_as(format, std::move(file), {options, preview});
     };
     return std::make_unique<NamedSource>(path, reading_file(path, format, open));
 }
 
 std::vector<std::string> list_parts(const std::filesystem::path& path, const LoadOptions& options) {
-    const Format format = options.format.value_or(format_of(path));
+    const Format format = format_to_load(path, options);
     return reading_file(path, format, [&](const std::unique_ptr<InputFile>& file) {
         switch (format) {
         case Format::npz:
@@ -190,7 +114,7 @@ std::vector<std::string> list_parts(const std::filesystem::path& path, const Loa
         case Format::safetensors:
             return list_safetensors(*file);
         case Format::text:
-            return find_heading(*file, options).names;
+            return find_heading(*file, {options}).names;
         default:
             return std::vector<std::string>();
         }

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "files/dtype.hpp"
-#include "files/files.hpp"
+#include "files/format.hpp"
 #include "files/input.hpp"
 
 namespace bufscope::files {
@@ -20,14 +20,14 @@ struct StoredArray {
 };
 
 /// Refuses an array that is empty or runs past the input's end, and applies `type=`.
-std::unique_ptr<ArraySource> open_stored(std::unique_ptr<Input> input, StoredArray array, const LoadOptions& options);
+std::unique_ptr<ArraySource> open_stored(std::unique_ptr<Input> input, StoredArray array, const ReadOptions& options);
 
-std::unique_ptr<ArraySource> open_raw(std::unique_ptr<Input> input, const LoadOptions& options,
+std::unique_ptr<ArraySource> open_raw(std::unique_ptr<Input> input, const ReadOptions& options,
                                       const std::string& note = {});
-std::unique_ptr<ArraySource> open_npy(std::unique_ptr<Input> input, const LoadOptions& options);
-std::unique_ptr<ArraySource> open_npz(const InputFile& file, const LoadOptions& options);
-std::unique_ptr<ArraySource> open_safetensors(std::unique_ptr<Input> input, const LoadOptions& options);
-std::unique_ptr<ArraySource> open_text(std::unique_ptr<Input> input, const LoadOptions& options);
+std::unique_ptr<ArraySource> open_npy(std::unique_ptr<Input> input, const ReadOptions& options);
+std::unique_ptr<ArraySource> open_npz(const InputFile& file, const ReadOptions& options);
+std::unique_ptr<ArraySource> open_safetensors(std::unique_ptr<Input> input, const ReadOptions& options);
+std::unique_ptr<ArraySource> open_text(std::unique_ptr<Input> input, const ReadOptions& options);
 
 std::vector<std::string> list_npz(const InputFile& file);
 std::vector<std::string> list_safetensors(Input& input);

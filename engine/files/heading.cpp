@@ -72,7 +72,7 @@ bool has_quoted_names(const Sample& sample, std::size_t row) {
 }
 
 /// R writes a name before each row, and nothing above those names, so its header is one cell short.
-bool has_row_names(const Sample& sample, std::size_t first, const LoadOptions& options) {
+bool has_row_names(const Sample& sample, std::size_t first, const ReadOptions& options) {
     const SampleRow& above = sample.rows[first - 1];
     const auto rows = std::span(sample.rows).subspan(first);
     if (above.filled != above.cells.size() || above.filled + 1 != sample.width ||
@@ -114,7 +114,7 @@ void refuse_numbered_columns(const Sample& sample) {
     }
 }
 
-void refuse_doubtful_heading(const Sample& sample, std::size_t first, const LoadOptions& options) {
+void refuse_doubtful_heading(const Sample& sample, std::size_t first, const ReadOptions& options) {
     const SampleRow& data = sample.rows[first];
     const SampleRow& above = sample.rows[first - 1];
     const bool spans = spans_table(above, data, sample.width);
@@ -161,8 +161,8 @@ std::vector<std::string> names_in_comment(const std::string& comment, char delim
     return names;
 }
 
-void read_names(Input& input, const LoadOptions& options, std::uint64_t line, Heading& heading) {
-    RowReader reader(input, heading.delimiter, options.skip);
+void read_names(Input& input, const ReadOptions& options, std::uint64_t line, Heading& heading) {
+    RowReader reader(input, heading.delimiter, options.skip.value_or(0));
     while (reader.next() && reader.line() < (line != 0 ? line : heading.first_line)) {
     }
     if (line == 0) {
@@ -205,7 +205,7 @@ bool Heading::takes(const RowReader& reader, std::optional<EmptyRows> empty) con
     return empty != EmptyRows::skip;
 }
 
-Heading find_heading(Input& input, const LoadOptions& options) {
+Heading find_heading(Input& input, const ReadOptions& options) {
     const Sample sample = best_sample(input, options);
     std::size_t first = options.header == false ? 0 : first_data_row(sample);
     const auto is_header = [&](std::size_t row) {

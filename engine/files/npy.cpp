@@ -1,4 +1,5 @@
 // NumPy's format, as numpy.lib.format describes it.
+#include "core/amount.hpp"
 #include "core/errors.hpp"
 #include "core/text.hpp"
 #include "files/formats.hpp"
@@ -32,7 +33,7 @@ const Literal& header_entry(const Literal& header, std::string_view key) {
 
 } // namespace
 
-std::unique_ptr<ArraySource> open_npy(std::unique_ptr<Input> input, const LoadOptions& options) {
+std::unique_ptr<ArraySource> open_npy(std::unique_ptr<Input> input, const ReadOptions& options) {
     std::uint64_t at = 0;
     const auto take = [&](std::uint64_t bytes) {
         std::string text = input->text(at, bytes);

@@ -119,7 +119,7 @@ std::vector<std::string> list_npz(const InputFile& file) {
     return read_directory<Archive>(file)->names.all();
 }
 
-std::unique_ptr<ArraySource> open_npz(const InputFile& file, const LoadOptions& options) {
+std::unique_ptr<ArraySource> open_npz(const InputFile& file, const ReadOptions& options) {
     std::shared_ptr<Archive> archive = read_directory<Archive>(file);
     std::optional<std::string> wanted = options.array;
     if (wanted && wanted->ends_with(".npy") && !archive->names.find(*wanted)) {

@@ -1,4 +1,5 @@
 // Loading a tensor from a .safetensors file, and saving one among those that the file has.
+#include "core/amount.hpp"
 #include "core/errors.hpp"
 #include "core/text.hpp"
 #include "core/trace.hpp"
@@ -168,7 +169,7 @@ std::vector<std::string> list_safetensors(Input& input) {
     return read_directory<TensorHeader>(input)->names.all();
 }
 
-std::unique_ptr<ArraySource> open_safetensors(std::unique_ptr<Input> input, const LoadOptions& options) {
+std::unique_ptr<ArraySource> open_safetensors(std::unique_ptr<Input> input, const ReadOptions& options) {
     const std::shared_ptr<const TensorHeader> header = read_directory<TensorHeader>(*input);
     const std::size_t index = header->names.choose(options.array);
     const std::string& name = header->names.all()[index];

@@ -53,10 +53,10 @@ SampleRow sample_row(const RowReader& reader) {
     return row;
 }
 
-Sample take_sample(Input& input, char delimiter, const LoadOptions& options) {
+Sample take_sample(Input& input, char delimiter, const ReadOptions& options) {
     Sample sample{delimiter};
     std::map<std::size_t, std::pair<std::size_t, std::size_t>> by_width;
-    RowReader reader(input, delimiter, options.skip);
+    RowReader reader(input, delimiter, options.skip.value_or(0));
     std::optional<SampleRow> hollow; // The first since the last row.
     try {
         for (std::size_t cells = 0; sample.rows.size() < max_sample_rows &&
@@ -103,7 +103,7 @@ Sample take_sample(Input& input, char delimiter, const LoadOptions& options) {
 
 } // namespace
 
-Sample best_sample(Input& input, const LoadOptions& options) {
+Sample best_sample(Input& input, const ReadOptions& options) {
     // Any other must split the rows: "1,5" above "2" is a ragged table until the user says that it has decimal commas.
     Sample best = take_sample(input, options.delimiter.value_or(options.decimal == ',' ? ';' : ','), options);
     for (const char delimiter : std::string_view(options.delimiter ? "" : "\t;| ")) {
@@ -129,7 +129,7 @@ Sample best_sample(Input& input, const LoadOptions& options) {
         refuse(ErrorCode::bad_file, "it has no rows, and a buffer needs at least one element");
     }
     if (best.numbers == 0) {
-        RowReader reader(input, best.delimiter, options.skip);
+        RowReader reader(input, best.delimiter, options.skip.value_or(0));
         while (reader.next() && reader.line() < best.rows[std::min<std::size_t>(best.rows.size() - 1, 1)].line) {
         }
         refuse(ErrorCode::bad_file,

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "files/cells.hpp"
-#include "files/files.hpp"
+#include "files/format.hpp"
 #include "files/input.hpp"
 
 #include <bufscope/error.hpp>
@@ -37,6 +37,6 @@ struct Sample {
 };
 
 /// Takes the delimiter under which most of the text is numbers. Throws `bad-file` if none is.
-Sample best_sample(Input& input, const LoadOptions& options);
+Sample best_sample(Input& input, const ReadOptions& options);
 
 } // namespace bufscope::files

@@ -1,7 +1,7 @@
 // Telling from its first bytes that a file is not what its extension says. This only ever leads to a refusal or a note.
 #pragma once
 
-#include "files/files.hpp"
+#include "files/format.hpp"
 #include "files/input.hpp"
 
 namespace bufscope::files {

@@ -4,11 +4,10 @@
 #include "core/errors.hpp"
 #include "core/text.hpp"
 #include "core/values.hpp"
+#include "files/files.hpp"
 #include "files/signatures.hpp"
 
 #include <unistd.h>
-
-#include <algorithm>
 
 namespace bufscope::files {
 namespace {
@@ -65,18 +64,14 @@ void FileSink::commit() {
 }
 
 std::unique_ptr<ArraySink> create_array(const std::filesystem::path& path, const ArrayInfo& info,
-                                        const OptionList& options) {
-    const auto option = [&](std::string_view key) -> std::optional<std::string> {
-        const auto found = std::ranges::find(options, key, &OptionList::value_type::first);
-        return found != options.end() ? std::optional(found->second) : std::nullopt;
-    };
+                                        const SaveOptions& options, const std::string& name) {
     const Format format = format_of(path);
-    const bool overwrite = option("overwrite") == "yes";
-    const bool big_endian = option("endian") == "big";
+    const bool overwrite = options.overwrite;
+    const bool big_endian = options.endian == std::endian::big;
     if (format == Format::npz) {
         refuse(ErrorCode::unsupported, "an .npz archive can be loaded but not saved: save as .npy or .safetensors");
     }
-    if (option("array") && format != Format::safetensors) {
+    if (options.array && format != Format::safetensors) {
         refuse(ErrorCode::bad_value, "array= names a tensor in a .safetensors file: leave it out");
     }
     if (big_endian && (format == Format::text || format == Format::safetensors || !info.dtype.empty())) {
@@ -86,7 +81,7 @@ std::unique_ptr<ArraySink> create_array(const std::filesystem::path& path, const
         return create_text(path, overwrite, info);
     }
     if (format == Format::safetensors) {
-        return create_safetensors(path, overwrite, info, option("array").value_or("data"));
+        return create_safetensors(path, overwrite, info, options.array.value_or(name));
     }
     if (format == Format::raw && overwrite) {
         require_no_archive(path);

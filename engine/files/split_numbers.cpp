@@ -14,7 +14,7 @@ std::size_t leading_digits(std::string_view text) {
 
 } // namespace
 
-SplitNumbers::SplitNumbers(const Heading& heading, const LoadOptions& options)
+SplitNumbers::SplitNumbers(const Heading& heading, const ReadOptions& options)
     : delimiter_(heading.delimiter), decimal_comma_(delimiter_ == ',' && heading.width == 2 && !options.decimal) {
     const bool guessed = !options.delimiter && heading.names.empty() && (delimiter_ == ',' || delimiter_ == ' ');
     for (std::size_t column = 1; guessed && column < heading.width; ++column) {

@@ -8,7 +8,7 @@ namespace bufscope::files {
 /// leading zero, as in 12,000 or 1,05, where every row could be read as one number.
 class SplitNumbers {
 public:
-    SplitNumbers(const Heading& heading, const LoadOptions& options);
+    SplitNumbers(const Heading& heading, const ReadOptions& options);
 
     void take_row(std::span<const std::string_view> cells, std::uint64_t line);
     /// After the last row. Throws `bad-file` with the options that settle it.

@@ -1,4 +1,5 @@
 // The elements of the binary formats, once a header or the user has said how they lie.
+#include "core/amount.hpp"
 #include "core/errors.hpp"
 #include "core/layout.hpp"
 #include "core/text.hpp"
@@ -67,7 +68,7 @@ ArrayInfo describe_stored(const StoredArray& array, const std::optional<Type>& w
 
 class StoredSource : public ArraySource {
 public:
-    StoredSource(std::unique_ptr<Input> input, StoredArray array, const LoadOptions& options)
+    StoredSource(std::unique_ptr<Input> input, StoredArray array, const ReadOptions& options)
         : input_(std::move(input)), array_(std::move(array)), info_(describe_stored(array_, options.type)) {
         const std::uint64_t unit = array_.dtype.bytes;
         step_bytes_ = std::max<std::uint64_t>(options.bytes_per_block() / unit, 1) * unit;
@@ -138,7 +139,7 @@ std::uint64_t StoredArray::bytes() const {
     return total;
 }
 
-std::unique_ptr<ArraySource> open_stored(std::unique_ptr<Input> input, StoredArray array, const LoadOptions& options) {
+std::unique_ptr<ArraySource> open_stored(std::unique_ptr<Input> input, StoredArray array, const ReadOptions& options) {
     if (array.bytes() == 0) {
         refuse(ErrorCode::bad_file, "the array of shape {} is empty, and a buffer needs at least one element",
                quote(format_shape(array.shape)));
@@ -151,17 +152,17 @@ std::unique_ptr<ArraySource> open_stored(std::unique_ptr<Input> input, StoredArr
     return std::make_unique<StoredSource>(std::move(input), std::move(array), options);
 }
 
-std::unique_ptr<ArraySource> open_raw(std::unique_ptr<Input> input, const LoadOptions& options,
+std::unique_ptr<ArraySource> open_raw(std::unique_ptr<Input> input, const ReadOptions& options,
                                       const std::string& note) {
     const Type type = options.type.value_or(Type{});
-    const std::uint64_t skip = options.skip.bytes(type);
+    const std::uint64_t skip = options.skip.value_or(0).bytes(type);
     const std::uint64_t rest = input->size() - std::min(skip, input->size());
     if (rest < type.bytes()) {
         refuse(ErrorCode::bad_file, "it has {} B, which after skipping {} B is less than one {}", input->size(), skip,
                type.name());
     }
-    StoredArray array{Dtype::of(type, options.big_endian),
-                      options.shape ? parse_shape(*options.shape, type) : std::vector{rest / type.bytes()}, false,
+    StoredArray array{Dtype::of(type, options.endian == std::endian::big),
+                      options.shape.empty() ? std::vector{rest / type.bytes()} : shape_of(options.shape, type), false,
                       skip};
     if (skip != 0) {
         array.notes.push_back(fmt::format("skipped {} B", skip));

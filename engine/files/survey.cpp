@@ -12,7 +12,7 @@
 namespace bufscope::files {
 namespace {
 
-constexpr std::uint64_t glance_bytes = 1 << 20;
+constexpr std::uint64_t preview_bytes = 1 << 20;
 constexpr std::ptrdiff_t max_chosen_columns = 4096;
 
 std::size_t find_column(const Heading& heading, const std::string& wanted) {
@@ -64,7 +64,7 @@ struct Reading {
 
 class Survey {
 public:
-    Survey(Heading heading, const LoadOptions& options)
+    Survey(Heading heading, const ReadOptions& options)
         : options_(options), table_{std::move(heading)}, split_(table_.heading, options) {
         table_.columns = chosen_columns(table_.heading, options.column);
         has_value_.resize(table_.columns.size());
@@ -266,7 +266,7 @@ private:
         return {!reading.integers ? Scalar::boolean : reading.not_i64.empty() ? Scalar::i64 : Scalar::u64};
     }
 
-    const LoadOptions& options_;
+    const ReadOptions& options_;
     Table table_;
     SplitNumbers split_;
     bool has_missing_row_ = false;
@@ -280,10 +280,10 @@ private:
 
 } // namespace
 
-Table survey_table(Input& input, const LoadOptions& options) {
+Table survey_table(Input& input, const ReadOptions& options) {
     const Heading heading = find_heading(input, options);
     Survey survey(heading, options);
-    RowReader reader(input, heading.delimiter, options.skip);
+    RowReader reader(input, heading.delimiter, options.skip.value_or(0));
     bool cut = false;
     std::uint64_t skipped = 0;
     RowReader::Passed above_first, above_last;
@@ -292,7 +292,7 @@ Table survey_table(Input& input, const LoadOptions& options) {
             reader.hollow() ? survey.take_missing_row() : survey.take_row(reader.cells(), reader.line());
             above_last = reader.passed();
             above_first = reader.line() <= heading.first_line ? above_last : above_first;
-            cut = options.glance && reader.bytes_done() > glance_bytes && reader.bytes_done() < input.size();
+            cut = options.preview && reader.bytes_done() > preview_bytes && reader.bytes_done() < input.size();
         } else if (reader.line() > heading.last_line) {
             ++skipped;
         }

@@ -1,7 +1,7 @@
 // Making out a table of numbers in text: first its heading from a sample, then its columns from every row.
 #pragma once
 
-#include "files/files.hpp"
+#include "files/format.hpp"
 #include "files/rows.hpp"
 
 namespace bufscope::files {
@@ -20,7 +20,7 @@ struct Heading {
     std::string place(std::uint64_t line, std::size_t column) const;
 };
 
-Heading find_heading(Input& input, const LoadOptions& options);
+Heading find_heading(Input& input, const ReadOptions& options);
 
 struct Table {
     Heading heading;
@@ -31,6 +31,6 @@ struct Table {
     bool complex_cells = false; ///< A cell is two lanes.
 };
 
-Table survey_table(Input& input, const LoadOptions& options);
+Table survey_table(Input& input, const ReadOptions& options);
 
 } // namespace bufscope::files

@@ -29,9 +29,9 @@ ArrayInfo describe_table(const Table& table) {
 
 class TextSource : public ArraySource {
 public:
-    TextSource(std::unique_ptr<Input> input, const LoadOptions& options)
+    TextSource(std::unique_ptr<Input> input, const ReadOptions& options)
         : input_(std::move(input)), table_(survey_table(*input_, options)), info_(describe_table(table_)),
-          reader_(*input_, table_.heading.delimiter, options.skip), empty_(options.empty),
+          reader_(*input_, table_.heading.delimiter, options.skip.value_or(0)), empty_(options.empty),
           step_bytes_(options.bytes_per_block()) {}
 
     const ArrayInfo& info() const override { return info_; }
@@ -103,7 +103,7 @@ private:
 
 } // namespace
 
-std::unique_ptr<ArraySource> open_text(std::unique_ptr<Input> input, const LoadOptions& options) {
+std::unique_ptr<ArraySource> open_text(std::unique_ptr<Input> input, const ReadOptions& options) {
     return std::make_unique<TextSource>(std::move(input), options);
 }
 

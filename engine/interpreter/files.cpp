@@ -134,8 +134,8 @@ void run_load(Call& call, const op::Load& op) {
 ArrayInfo describe_range(const Call& call, const op::Save& op, const NamedRange& range) {
     const Type own = range.part.type();
     ArrayInfo info{own, range.part.shape()};
-    if (op.type) {
-        const Type wanted = *op.type;
+    if (op.options.type) {
+        const Type wanted = *op.options.type;
         if (wanted.lanes != 1 && wanted.lanes != own.lanes) {
             refuse(ErrorCode::bad_value, "{} and {} have different lanes: save a view instead", own.name(),
                    wanted.name());

@@ -1,6 +1,7 @@
 #include "export/building.hpp"
 
 #include "commands/script.hpp"
+#include "worker/command_file.hpp"
 
 #include <sys/wait.h>
 
@@ -20,23 +21,6 @@ std::string text_of_file(const std::filesystem::path& path) {
     text << open_input(path).rdbuf();
     return text.str();
 }
-
-/// The file of one `load` or `save`, without a worker in between.
-class DirectFile : public FileAccess {
-public:
-    explicit DirectFile(const Command& command) : command_(command) {}
-
-    std::unique_ptr<ArraySource> open() override {
-        const std::string& path = command_.arguments.at(1);
-        return files::open_array(path, files::LoadOptions::parse(files::format_of(path), command_.options));
-    }
-    std::unique_ptr<ArraySink> create(const ArrayInfo& info) override {
-        return files::create_array(command_.arguments.at(1), info, command_.options);
-    }
-
-private:
-    const Command& command_;
-};
 
 } // namespace
 
@@ -103,7 +87,7 @@ Ran BuiltProgram::run(const std::string& argument, const std::string& prefix) co
 
 void Reference::take(const Command& command) {
     commands.push_back(command);
-    DirectFile file(command);
+    CommandFile file(command, false);
     Result result = interpreter_.run(command, nullptr, {}, &file);
     if (!result.ok()) {
         throw std::runtime_error(to_text(command) + ": " + result.error->message);

@@ -1,6 +1,7 @@
 // Files for the tests to load, built byte by byte.
 #pragma once
 
+#include "commands/op.hpp"
 #include "core/errors.hpp"
 #include "core/text.hpp"
 #include "core/values.hpp"
@@ -14,6 +15,8 @@
 #include <sstream>
 
 namespace bufscope::test {
+
+using OptionList = decltype(Command::options);
 
 class Folder {
 public:
@@ -76,7 +79,7 @@ inline std::uint32_t zip_checksum(std::string_view bytes) {
 }
 
 /// With `deflated`, each member is one block of deflate's own uncompressed kind.
-inline std::string zip_of(const files::OptionList& members, bool deflated, std::uint32_t extra_claimed_bytes = 0) {
+inline std::string zip_of(const OptionList& members, bool deflated, std::uint32_t extra_claimed_bytes = 0) {
     std::string body, directory;
     for (const auto& [name, bytes] : members) {
         const std::string data = deflated ? "\1" + little(bytes.size(), 2) + little(~bytes.size(), 2) + bytes : bytes;
@@ -114,12 +117,17 @@ inline std::vector<std::byte> drain(ArraySource& source) {
     return all;
 }
 
+inline LoadOptions load_options(const OptionList& words) {
+    const Op op(Command{"load", {"a", "file"}, words});
+    op.require_valid();
+    return op.as<op::Load>()->options;
+}
+
 /// "f32 (2,1) 1 2.5", then the record and the notes; or the error's code and message.
-inline std::string loaded(const std::string& name, std::string_view bytes, const files::OptionList& options = {}) {
+inline std::string loaded(const std::string& name, std::string_view bytes, const OptionList& options = {}) {
     const Folder folder;
     try {
-        const auto source =
-            files::open_array(folder.write(name, bytes), files::LoadOptions::parse(files::format_of(name), options));
+        const auto source = files::open_array(folder.write(name, bytes), load_options(options));
         const ArrayInfo& info = source->info();
         std::string text = fmt::format("{} ({})", info.type.name(), format_shape(info.shape));
         const std::vector<std::byte> all = drain(*source);

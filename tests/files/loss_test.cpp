@@ -96,7 +96,7 @@ TEST(SavingATensor, YieldsToAnotherWriter) {
     const Folder folder;
     const auto begin = [&](const char* name) {
         auto sink =
-            files::create_array(folder.path / "m.safetensors", {.shape = {1}}, {{"overwrite", "yes"}, {"array", name}});
+            files::create_array(folder.path / "m.safetensors", {.shape = {1}}, {.overwrite = true, .array = name});
         sink->write(std::as_bytes(std::span(name, 1)));
         return sink;
     };
@@ -110,7 +110,7 @@ TEST(SavingATensor, YieldsToAnotherWriter) {
 TEST(SavingRawBytes, NeverReplacesAModel) {
     const Folder folder;
     const auto model = folder.write("m.pt", zip_of({{"m/data.pkl", "x"}}, false));
-    EXPECT_EQ(code_of([&] { files::create_array(model, {.shape = {1}}, {{"overwrite", "yes"}}); }), "bad-file");
+    EXPECT_EQ(code_of([&] { files::create_array(model, {.shape = {1}}, {.overwrite = true}); }), "bad-file");
 }
 
 TEST(Messages, CarryNoControlCharactersFromAFile) {

@@ -11,23 +11,23 @@ constexpr std::string_view lfs_text = "version https://git-lfs.github.com/spec/v
 TEST(RawFiles, ThatLookLikeSomethingElseNeedTheUsersWord) {
     const std::string tensor = safetensors(R"({"w":{"dtype":"U8","shape":[1],"data_offsets":[0,1]}})", "\7");
     for (const auto& [bytes, look] :
-         files::OptionList{{"0.00000\n1.00000\n", "text"},
-                           {"nan nan", "text"},
-                           {"\xff\xfe"
-                            "1\0\n\0"s,
-                            "text"},
-                           {"\x1f\x8b\x08\0\0"s, "gzip"},
-                           {R"({"metadata": {}, "weight_map": {"w": "model-1.safetensors"}})", "sharded"},
-                           {"[[1, 2], [3, 4]]", "JSON"},
-                           {"\n<!DOCTYPE html><title>404</title>", "HTML"},
-                           {"\x89HDF\r\n\x1a\n", "HDF5"},
-                           {"GGUF\3\0\0\0"s, "GGUF"},
-                           {"\x89PNG\r\n\x1a\n", "PNG"},
-                           {"\x80\4\x95\1\2.", "pickle"},
-                           {zip_of({{"a.txt", "1"}}, false), "zip"},
-                           {zip_of({{"a.npy", npy("'|u1'", "", "\7")}}, false), "format=npz"},
-                           {npy("'|u1'", "", "\7"), "format=npy"},
-                           {tensor, "format=safetensors"}}) {
+         OptionList{{"0.00000\n1.00000\n", "text"},
+                    {"nan nan", "text"},
+                    {"\xff\xfe"
+                     "1\0\n\0"s,
+                     "text"},
+                    {"\x1f\x8b\x08\0\0"s, "gzip"},
+                    {R"({"metadata": {}, "weight_map": {"w": "model-1.safetensors"}})", "sharded"},
+                    {"[[1, 2], [3, 4]]", "JSON"},
+                    {"\n<!DOCTYPE html><title>404</title>", "HTML"},
+                    {"\x89HDF\r\n\x1a\n", "HDF5"},
+                    {"GGUF\3\0\0\0"s, "GGUF"},
+                    {"\x89PNG\r\n\x1a\n", "PNG"},
+                    {"\x80\4\x95\1\2.", "pickle"},
+                    {zip_of({{"a.txt", "1"}}, false), "zip"},
+                    {zip_of({{"a.npy", npy("'|u1'", "", "\7")}}, false), "format=npz"},
+                    {npy("'|u1'", "", "\7"), "format=npy"},
+                    {tensor, "format=safetensors"}}) {
         const std::string as_bytes = fmt::format("u8 ({}) ", bytes.size());
         EXPECT_TRUE(says(loaded("a.dat", bytes), {"bad-file", look, "format=raw"}));
         EXPECT_TRUE(says(loaded("a", bytes, {{"type", "u16"}}), {"bad-file", look}));

@@ -134,8 +134,7 @@ TEST(Streaming, GivesTheWorkerOnlyWhatTheCommandAllows) {
     const Folder folder;
     const std::string path = folder.write("a.bin", "old");
     const auto allows = [&](const std::string& op, bool preview, std::initializer_list<Step> steps) {
-        FileJob job({op, {"a", path}, op == "save" ? files::OptionList{{"overwrite", "yes"}} : files::OptionList{}},
-                    preview);
+        FileJob job({op, {"a", path}, op == "save" ? OptionList{{"overwrite", "yes"}} : OptionList{}}, preview);
         return std::ranges::all_of(steps, [&](Step step) {
             std::span<const std::byte> block;
             return !job.serve({step, {.shape = {1}}}, std::as_bytes(std::span("n", 1)), block).failure;

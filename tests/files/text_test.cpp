@@ -6,7 +6,7 @@
 namespace bufscope::test {
 namespace {
 
-std::string table(std::string_view text, const files::OptionList& options = {}) {
+std::string table(std::string_view text, const OptionList& options = {}) {
     const std::string all = loaded("a.csv", text, options);
     return all.substr(0, all.find(" | "));
 }

@@ -1,4 +1,4 @@
-#include "commands/command.hpp"
+#include "commands/op.hpp"
 #include "core/layout.hpp"
 #include "files/formats.hpp"
 #include "files/signatures.hpp"
@@ -25,7 +25,7 @@ public:
 };
 
 /// libzip needs a descriptor.
-std::unique_ptr<ArraySource> open_archive(std::string_view bytes, const files::LoadOptions& options) {
+std::unique_ptr<ArraySource> open_archive(std::string_view bytes, const files::ReadOptions& options) {
     const int descriptor = memfd_create("archive", MFD_CLOEXEC);
     ensure(std::cmp_equal(write(descriptor, bytes.data(), bytes.size()), bytes.size()), "there is memory for the file");
     const files::InputFile file("/proc/self/fd/" + std::to_string(descriptor));
@@ -33,14 +33,16 @@ std::unique_ptr<ArraySource> open_archive(std::string_view bytes, const files::L
     return files::open_npz(file, options);
 }
 
-files::OptionList take_load_options(std::string_view& input) {
+LoadOptions take_load_options(std::string_view& input) {
     const std::size_t end = input.find('\n');
     if (!input.starts_with('?') || end == std::string_view::npos) {
         return {};
     }
     const std::string line = "load a file " + std::string(input.substr(1, end - 1));
     input.remove_prefix(end + 1);
-    return parse_command(line).value().options;
+    const Op op = parse_command(line).value();
+    op.require_valid();
+    return op.as<op::Load>()->options;
 }
 
 /// The worker writes blocks where their spots say, so they must fill the array and stay within it.
@@ -72,12 +74,12 @@ void use_array_facts(const ArrayInfo& info) {
 bool load_array(std::string_view input, bool is_text) {
     ArrayInfo info;
     const bool loaded = accepted([&] {
-        const files::OptionList given = take_load_options(input);
+        const files::ReadOptions options{take_load_options(input)};
         const Format format = is_text                               ? Format::text
                               : input.starts_with("PK")             ? Format::npz
                               : input.size() > 8 && input[8] == '{' ? Format::safetensors
                                                                     : Format::npy;
-        const auto options = files::LoadOptions::parse(format, given);
+        files::format_to_load(is_text ? "a.csv" : format == Format::npy ? "a.npy" : "a.npz", options);
         auto bytes = std::make_unique<MemoryInput>(input);
         files::recognise(*bytes);
         const auto open = format == Format::text  ? files::open_text

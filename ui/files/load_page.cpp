@@ -1,6 +1,7 @@
 #include "files/load_page.hpp"
 
 #include "commands/description.hpp"
+#include "commands/op.hpp"
 #include "common/code_view.hpp"
 #include "common/theme.hpp"
 #include "core/values.hpp"
@@ -58,7 +59,9 @@ LoadPage::LoadPage(Session& session, const QString& path, bool eager, QWidget* p
     make_fields();
     connect(format_field_, &QComboBox::currentTextChanged, this, [this](const QString& name) {
         const files::Format own = files::format_of(path_.toStdString());
-        format_ = files::LoadOptions::parse(own, {{"format", name.toStdString()}}).format.value_or(own);
+        format_ = Op(Command{"load", {"a", "file"}, {{"format", name.toStdString()}}})
+                      .as<op::Load>()
+                      ->options.format.value_or(own);
         make_fields();
     });
 
@@ -185,7 +188,7 @@ void LoadPage::look() {
     stale_ = false;
     soon_.stop();
     // Detached, so that closing the tab does not wait for a slow disk.
-    std::packaged_task<Glance()> task([load = command()] { return glance_at(load.arguments[1], load.options); });
+    std::packaged_task<Glance()> task([load = command()] { return glance_at(load); });
     looking_ = task.get_future();
     std::thread(std::move(task)).detach();
     poll_.start();

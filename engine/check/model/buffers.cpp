@@ -1,6 +1,7 @@
 // What the model says of commands that make, map and free buffers.
 #include "check/model/numbers.hpp"
 #include "check/model/prediction.hpp"
+#include "commands/op.hpp"
 #include "core/amount.hpp"
 #include "core/errors.hpp"
 #include "core/text.hpp"
@@ -178,7 +179,7 @@ void Prediction::clone() {
 void Prediction::load() {
     constexpr std::uint64_t max_kept_bytes = 1 << 30;
     const std::filesystem::path path = argument(1);
-    const auto file = files::open_array(path, files::LoadOptions::parse(files::format_of(path), command_.options));
+    const auto file = files::open_array(path, Op(command_).as<op::Load>()->options);
     step_.loaded = std::make_shared<const ArrayInfo>(file->info());
     const Part whole = outline::all_of(make());
     runs_on(whole.buffer->root->device);

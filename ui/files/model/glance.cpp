@@ -81,20 +81,21 @@ QString Glance::summary() const {
     return (facts + to_qt(info.notes)).join("; ") + '.';
 }
 
-Glance glance_at(const std::filesystem::path& path, const files::OptionList& options) {
+Glance glance_at(Command command) {
     Glance glance;
     try {
-        const files::Format format = files::format_of(path);
+        command.arguments[0] = "preview"; // The name that is being typed need not be valid yet.
+        const Op op(command);
+        const std::filesystem::path path = command.arguments[1];
+        const LoadOptions& options = op.as<op::Load>()->options;
         if (const std::string start = files::read_start(path, 16 << 10);
-            format == files::Format::text ||
-            std::ranges::count(options, files::OptionList::value_type{"format", "text"}) != 0 ||
+            files::format_of(path) == files::Format::text || options.format == files::Format::text ||
             start.starts_with("bufscope ")) {
             glance.start = first_lines(start);
         }
-        files::LoadOptions parsed = files::LoadOptions::parse(format, options);
-        parsed.glance = true;
-        glance.parts = to_qt(files::list_parts(path, parsed));
-        const std::unique_ptr<ArraySource> source = files::open_array(path, parsed);
+        op.require_valid();
+        glance.parts = to_qt(files::list_parts(path, options));
+        const std::unique_ptr<ArraySource> source = files::open_array(path, options, true);
         glance.info = source->info();
         tabulate(glance, source->next());
     } catch (const Error& error) {

@@ -1,5 +1,6 @@
 #pragma once
 
+#include "commands/op.hpp"
 #include "commands/result.hpp"
 #include "files/files.hpp"
 
@@ -21,7 +22,7 @@ struct Glance {
 };
 
 /// Reads the file, so it is not for the interface thread.
-Glance glance_at(const std::filesystem::path& path, const files::OptionList& options);
+Glance glance_at(Command command);
 
 /// A valid name that resembles `text`.
 QString name_like(const QString& text);

@@ -1,0 +1,65 @@
+#include "files/format.hpp"
+
+#include "core/errors.hpp"
+#include "core/text.hpp"
+
+#include <algorithm>
+#include <map>
+
+namespace bufscope::files {
+namespace {
+
+/// An option that only some formats have.
+struct FormatOption {
+    std::string_view name;
+    bool given;
+    std::vector<Format> formats;
+    std::string_view formats_text;
+
+    bool fits(Format format) const { return std::ranges::count(formats, format) != 0; }
+};
+
+std::vector<FormatOption> format_options(const LoadOptions& options) {
+    return {{"array", options.array.has_value(), {Format::npz, Format::safetensors}, ".npz and .safetensors files"},
+            {"endian", options.endian.has_value(), {Format::raw}, "raw files"},
+            {"shape", !options.shape.empty(), {Format::raw}, "raw files"},
+            {"skip", options.skip.has_value(), {Format::raw, Format::text}, "raw files and text"},
+            {"column", options.column.has_value(), {Format::text}, "text"},
+            {"header", options.header.has_value(), {Format::text}, "text"},
+            {"empty", options.empty.has_value(), {Format::text}, "text"},
+            {"delimiter", options.delimiter.has_value(), {Format::text}, "text"},
+            {"decimal", options.decimal.has_value(), {Format::text}, "text"}};
+}
+
+} // namespace
+
+Format format_of(const std::filesystem::path& path) {
+    static const std::map<std::string, Format> formats{
+        {".npy", Format::npy},  {".npz", Format::npz},  {".safetensors", Format::safetensors},
+        {".csv", Format::text}, {".tsv", Format::text}, {".txt", Format::text}};
+    const auto found = formats.find(to_lower(path.extension().string()));
+    return found != formats.end() ? found->second : Format::raw;
+}
+
+bool loads_with(Format format, std::string_view option) {
+    return std::ranges::all_of(format_options({}),
+                               [&](const FormatOption& some) { return some.name != option || some.fits(format); });
+}
+
+Format format_to_load(const std::filesystem::path& path, const LoadOptions& options) {
+    const Format format = options.format.value_or(format_of(path));
+    for (const FormatOption& option : format_options(options)) {
+        if (option.given && !option.fits(format)) {
+            refuse(ErrorCode::bad_value, "{}= is for {}: leave it out, or say with format= what the file is",
+                   option.name, option.formats_text);
+        }
+    }
+    if (std::string_view(",;\t |\n").find(options.delimiter.value_or(',')) == std::string_view::npos ||
+        (options.decimal && options.decimal != '.' && options.decimal != ',')) {
+        refuse(ErrorCode::bad_value, "a delimiter is a comma, semicolon, tab, space, bar or line end, and a decimal "
+                                     "mark is a point or a comma");
+    }
+    return format;
+}
+
+} // namespace bufscope::files
