@@ -1,7 +1,10 @@
 #include "check/check.hpp"
 
+#include "check/model/api_rules.hpp"
 #include "core/errors.hpp"
 #include "core/text.hpp"
+
+#include <algorithm>
 
 namespace bufscope::check {
 namespace {
@@ -59,13 +62,7 @@ std::vector<std::string> untested(const Outcome& outcome) {
     }
     gaps.push_back(fmt::format("sizes and offsets over {}, {}", format_bytes(request.largest_bytes),
                                request.large ? "apart from those near 2 and 4 GiB" : "of which --large adds some"));
-    if (outcome.device.backend == "opencl") {
-        gaps.insert(gaps.end(), {"images, samplers and pipes", "SVM atomics and system SVM",
-                                 "extensions, and sharing with graphics APIs", "invalid handles and null pointers"});
-    } else if (outcome.device.backend == "cuda") {
-        gaps.insert(gaps.end(), {"arrays, textures and graphs", "IPC, peer access and virtual memory management",
-                                 "most invalid calls, whose outcome CUDA leaves undefined"});
-    }
+    std::ranges::copy(rules_of(outcome.device).untested, std::back_inserter(gaps));
     gaps.insert(gaps.end(), {"the kernel compiler and kernels' arithmetic", "callbacks",
                              "several threads, contexts or devices at once", "running out of memory", "speed",
                              "the memory chips, which memtest tests"});

@@ -1,4 +1,4 @@
-// Holds a driver to its specification, from outside its worker. See docs/checking.md.
+// Checks a driver against its specification, from outside its worker. See docs/checking.md.
 #pragma once
 
 #include "commands/result.hpp"
@@ -139,7 +139,7 @@ struct Progress {
 struct Outcome {
     Request request;
     DeviceInfo device;
-    /// What the driver was held to, such as "OpenCL 1.2".
+    /// What the driver was checked against, such as "OpenCL 1.2".
     std::string specification;
     double seconds = 0;
     /// Those that ran, with the random sequences. For a script, its commands.

@@ -77,7 +77,7 @@ private:
                 exact};
     }
 
-    std::string text_of(std::size_t step) const { return quote(to_text(steps_[step].command)); }
+    std::string text_of(std::size_t step) const { return quote(to_text(steps_[step].op.command)); }
 
     /// Of that byte of the root, or else of any.
     std::size_t last_writer(std::uint64_t byte) const {
@@ -96,8 +96,8 @@ private:
         for (const std::size_t late : suspects_) {
             for (const std::size_t early : suspects_) {
                 const Step &waiting = steps_[late], &awaited = steps_[early];
-                if (early >= late || !waiting.command.option("after") || !awaited.command.option("event") ||
-                    waiting.command.option("queue") == awaited.command.option("queue")) {
+                if (early >= late || waiting.op.after.empty() || awaited.op.blocks() ||
+                    waiting.op.queue == awaited.op.queue) {
                     continue;
                 }
                 const auto swapped = [&](std::size_t i) -> std::optional<std::vector<Move>> {
@@ -148,7 +148,7 @@ private:
                                                                               : std::nullopt;
             };
             if (fits_length(i, 0, exact) || (exact && explains(without_such_calls, true))) {
-                return steps_[i].command.op == "unmap"
+                return steps_[i].op.is<op::Unmap>()
                            ? blame(i, "lost", "loses what was written through the map",
                                    "the unmap was lost: what was written through the map never reached the buffer",
                                    exact)
@@ -178,7 +178,7 @@ private:
     }
 
     /// A fill's pattern is the same at many addresses, so it is no evidence of where bytes came from.
-    bool is_filled(std::uint64_t byte) const { return steps_[last_writer(byte)].command.op == "fill"; }
+    bool is_filled(std::uint64_t byte) const { return steps_[last_writer(byte)].op.is<op::Fill>(); }
 
     /// The wrong bytes are those that belong to an address which differs in one bit.
     std::optional<Fault> aliased() const {

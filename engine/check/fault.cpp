@@ -1,15 +1,15 @@
 #include "check/fault.hpp"
 
+#include "check/words.hpp"
 #include "core/text.hpp"
 
 namespace bufscope::check {
 namespace {
 
-/// The step that made the event which a question is about.
+/// The step that made the event which an `expect-event` is about.
 std::size_t maker_of(const Case& asked, std::size_t question) {
-    const std::vector<std::string>& names = asked.steps[question].command.arguments;
     for (std::size_t i = question; i-- > 0;) {
-        if (asked.steps[i].command.option("event") == names.at(0)) {
+        if (asked.steps[i].op.event == asked.steps[question].op.as<op::ExpectEvent>()->event) {
             return i;
         }
     }
@@ -18,27 +18,26 @@ std::size_t maker_of(const Case& asked, std::size_t question) {
 
 void name_wrong_answer(Fault& fault, const Case& asked, const Deviation& deviation) {
     const Step& step = asked.steps[deviation.step];
-    const Command& command = step.command;
+    const std::string choice = word_for(step.op.command, Role::choice);
     const auto says = [&](std::string_view words) { return deviation.message.find(words) != std::string::npos; };
     if (step.rule == &rules::waits && says(" is done")) {
         fault.culprit = maker_of(asked, deviation.step);
         const Step& early = asked.steps[fault.culprit];
-        const bool listed = early.command.option("after").has_value();
+        const bool listed = !early.op.after.empty();
         fault.key = "order " + early.call;
         fault.summary = fmt::format("{} ignores {}", early.call, listed ? "its wait list" : "the order of its queue");
         fault.diagnosis =
             fmt::format("{} was complete while the gate that holds it was still closed, so {} was ignored",
-                        quote(to_text(early.command)), listed ? "its wait list" : "its queue's order");
-    } else if (command.op == "expect-event") {
-        fault.summary =
-            fmt::format("{} does not report an event as {} when it must be", step.call, command.arguments[1]);
-    } else if (command.op == "expect-times") {
+                        quote(to_text(early.op.command)), listed ? "its wait list" : "its queue's order");
+    } else if (step.op.is<op::ExpectEvent>()) {
+        fault.summary = fmt::format("{} does not report an event as {} when it must be", step.call, choice);
+    } else if (step.op.is<op::ExpectTimes>()) {
         fault.summary = fmt::format("{} gives time stamps that {}", step.call,
                                     says("by their stamps") ? "do not advance from one command to the next"
                                     : says("the work took") ? "span more time than has passed"
                                                             : "are out of order within one command");
-    } else if (command.op == "expect-info") {
-        fault.summary = fmt::format("{} gives the wrong {}", step.call, command.arguments[1]);
+    } else if (step.op.is<op::ExpectInfo>()) {
+        fault.summary = fmt::format("{} gives the wrong {}", step.call, choice);
     } else {
         fault.summary = fmt::format("{} succeeds without a result", step.call);
     }
@@ -73,8 +72,7 @@ Fault identify(const Case& asked, const Deviation& deviation, const std::set<std
                                   : fmt::format("{} accepts {}", step.call, step.rule->subject);
     } else if (deviation.lost()) {
         const bool gated = step.traits.contains("closed gate");
-        // CUDA's documentation lets any call block.
-        const bool may_block = call == "clFlush" || step.api == Api::cuda;
+        const bool may_block = call == step.api->flush || step.api->may_block_behind_gate;
         fault.rule = !gated || deviation.kind == Sort::crash ? &rules::legal
                      : may_block                             ? &rules::held_flush
                                                              : &rules::held_work;
@@ -84,7 +82,8 @@ Fault identify(const Case& asked, const Deviation& deviation, const std::set<std
             fmt::format("{} {}", fault.key, gated ? "while a user event holds a command" : "on a legal call");
     } else if (deviation.kind == Sort::wrong_status) {
         const bool own = call == step.call;
-        if (step.family == Area::rect && deviation.status == rules::overlap.opencl) {
+        if (step.family == Area::rect && step.on_driver && step.api->forbids(rules::overlap) &&
+            deviation.status == step.api->refusals.at(&rules::overlap).text) {
             fault.rule = &rules::interleaved;
         }
         fault.key = fmt::format("{} {} {}", own ? "refuses" : "dies", area_name(step.family), deviation.status);
@@ -98,21 +97,21 @@ Fault identify(const Case& asked, const Deviation& deviation, const std::set<std
     return fault;
 }
 
-void probe_bit(Link& link, Fault& fault) {
+void probe_bit(BlockingClient& worker, Fault& fault) {
     const std::uint64_t at = *fault.bad_byte;
     const int bit = *fault.bad_bit;
     std::set<int> seen;
-    link.run(*parse_command(fmt::format("unchecked alloc probe u8 {}", at + 1)), true);
+    worker.run(*parse_command(fmt::format("unchecked alloc probe u8 {}", at + 1)), true);
     for (const int value : {0x55, 0x55, 0xaa, 0xaa}) {
-        link.run(*parse_command(fmt::format("unchecked write probe[{}:] {}", at, value)), true);
-        const Result result = link.run(*parse_command(fmt::format("unchecked read probe[{}:+1]", at)), true);
+        worker.run(*parse_command(fmt::format("unchecked write probe[{}:] {}", at, value)), true);
+        const Result result = worker.run(*parse_command(fmt::format("unchecked read probe[{}:+1]", at)), true);
         if (!result.values) {
-            link.drop();
+            worker.drop();
             return;
         }
         seen.insert(std::to_integer<int>(result.values->bytes.at(0)) >> bit & 1);
     }
-    link.run(Command{"free", {"probe"}}, true);
+    worker.run(Command{"free", {"probe"}}, true);
     const bool stuck = seen.size() == 1;
     fault.summary = stuck ? "a bit of the memory is stuck" : "a bit of the memory is flipped";
     fault.diagnosis =

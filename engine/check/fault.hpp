@@ -27,6 +27,6 @@ Fault identify(const Case& asked, const Deviation& deviation, const std::set<std
 Fault diagnose(const Case& asked, const Deviation& deviation, const std::set<std::string>& distrusted);
 
 /// Writes a fault's bad bit both ways, to tell a bit that is stuck from one that flipped.
-void probe_bit(Link& link, Fault& fault);
+void probe_bit(BlockingClient& worker, Fault& fault);
 
 } // namespace bufscope::check

@@ -1,5 +1,6 @@
 #include "check/private_data.hpp"
 
+#include "check/words.hpp"
 #include "core/text.hpp"
 #include "core/values.hpp"
 
@@ -24,15 +25,11 @@ Script stand_in_for(const Step& load, bool real) {
             values.arguments.push_back(format_lane(buffer.type.scalar, &bytes[at]));
         }
     }
-    Command alloc{"alloc", {buffer.name, type, shape}}, copy{"copy", {data, buffer.name}};
-    for (const auto& [key, value] : load.command.options) {
-        if (key == "on" || key == "kind" || key == "kernel" || key == "host" || key == "guard") {
-            alloc.set_option(key, value);
-        } else if (key == "via") {
-            copy.set_option(key, value);
-        }
-    }
-    return {{"alloc", {data, type, shape}, {{"on", "host"}}}, values, alloc, copy, {"free", {data}}};
+    return {{"alloc", {data, type, shape}, {{"on", "host"}}},
+            values,
+            with_options_of({"alloc", {buffer.name, type, shape}}, load.op.command),
+            with_options_of({"copy", {data, buffer.name}}, load.op.command),
+            {"free", {data}}};
 }
 
 } // namespace
@@ -43,26 +40,28 @@ std::vector<ScriptLine> without_files(std::span<const ScriptLine> lines, const s
     for (const ScriptLine& line : lines) {
         if (const auto load = loads.find(line.number); load != loads.end()) {
             for (const Command& command : stand_in_for(load->second, real)) {
+                const Op op = command;
                 // Only the buffer's own `alloc` names the device, which may be another in the second run.
-                const bool placed = command.op == "alloc" && command.arguments[0] == load->second.made->name;
-                changed.push_back({line.number, command, placed ? line.second_device : ""});
+                const auto* alloc = op.as<op::Alloc>();
+                const bool placed = alloc != nullptr && alloc->name == load->second.made->name;
+                changed.push_back({line.number, op, placed ? line.second_device : ""});
             }
-        } else if (line.command.op == "expect") {
-            changed.push_back({line.number, read_like(line.command)});
-        } else if (line.command.op != "load" && line.command.op != "save") {
+        } else if (line.op.is<op::Expect>()) {
+            changed.push_back({line.number, read_like(line.op)});
+        } else if (!line.op.is<op::Load>() && !line.op.effects.acts_outside_worker) {
             changed.push_back(line);
         }
     }
     return changed;
 }
 
-void hide_files(Exhibit& exhibit) {
-    for (Step& step : exhibit.asked.steps) {
-        if (step.command.op == "load") {
-            step.command = {"load", {step.command.arguments[0], "FILE"}};
+void hide_files(FailedCase& failed) {
+    for (Step& step : failed.asked.steps) {
+        if (const auto* load = step.op.as<op::Load>()) {
+            step.op = Command{"load", {load->name, "FILE"}};
         }
     }
-    Deviation& deviation = exhibit.deviation;
+    Deviation& deviation = failed.deviation;
     deviation.message = fmt::format("{}{}{}", deviation.status.empty() ? "a wrong answer" : deviation.status,
                                     deviation.call.empty() ? "" : " in ", deviation.call);
 }

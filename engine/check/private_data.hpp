@@ -14,8 +14,8 @@ inline constexpr std::uint64_t max_included_bytes = 1 << 20;
 std::vector<ScriptLine> without_files(std::span<const ScriptLine> lines, const std::map<std::size_t, Step>& loads,
                                       bool real);
 
-/// Takes the files' names out of an exhibit, and the driver's own words, which may quote their values.
-void hide_files(Exhibit& exhibit);
+/// Takes the files' names out of a failed case, and the driver's own words, which may quote their values.
+void hide_files(FailedCase& failed);
 /// Takes the wrong and the right bytes out of a finding.
 void hide_values(Finding& finding);
 

@@ -1,7 +1,7 @@
-// A user's script, followed command by command, and held to the model or to a second device.
-#include "check/campaign.hpp"
+// A user's script, followed command by command, and checked against the model or a second device.
 #include "check/model/numbers.hpp"
 #include "check/private_data.hpp"
+#include "check/run_context.hpp"
 #include "check/write_up.hpp"
 #include "core/catalog.hpp"
 #include "core/errors.hpp"
@@ -22,12 +22,13 @@ bool is_expected_refusal(const Result& result, const std::string& expected) {
 
 class ScriptCheck {
 public:
-    ScriptCheck(Sitting& sitting, std::span<const ScriptLine> script)
-        : sitting_(sitting), outcome_(sitting.outcome), script_(script),
+    ScriptCheck(RunContext& context, std::span<const ScriptLine> script)
+        : context_(context), outcome_(context.outcome), script_(script),
           other_(outcome_.request.against.empty() ? nullptr
-                                                  : &find_device(sitting.discovery.catalog, outcome_.request.against)),
-          link_(sitting.link_to(outcome_.device)), other_link_(sitting.link_to(other_ ? *other_ : outcome_.device)),
-          blank_(sitting.discovery.catalog, outcome_.device, Model::Mode::script), model_(blank_) {}
+                                                  : &find_device(context.discovery.catalog, outcome_.request.against)),
+          worker_(context.worker_for(outcome_.device)),
+          other_worker_(context.worker_for(other_ ? *other_ : outcome_.device)),
+          blank_(context.discovery.catalog, outcome_.device, Model::Mode::script), model_(blank_) {}
 
     void run() {
         if (other_ != nullptr) {
@@ -37,7 +38,7 @@ public:
             follow_all();
         } catch (const Interrupted&) {
             if (outcome_.findings.empty()) {
-                stop_judging(line_, to_lower(sitting_.interruption()));
+                stop_judging(line_, to_lower(context_.interruption()));
             }
             throw;
         }
@@ -48,57 +49,64 @@ public:
         } else if (race_) {
             throw Error(ErrorCode::mismatch, *race_);
         } else if (!used_device_ && outcome_.complete()) {
-            sitting_.leave_unjudged(fmt::format("Nothing was judged: the script makes no buffer on {}{}.",
+            context_.leave_unjudged(fmt::format("Nothing was judged: the script makes no buffer on {}{}.",
                                                 outcome_.device.id,
                                                 other_ != nullptr ? " that it also makes on " + other_->id : ""));
         }
     }
 
 private:
-    struct Dirt {
+    struct DirtyRange {
         std::uint64_t begin, end;
     };
 
     void follow_all() {
         const bool launches =
-            std::ranges::any_of(script_, [](const ScriptLine& line) { return line.command.op == "launch"; });
+            std::ranges::any_of(script_, [](const ScriptLine& line) { return line.op.is<op::Launch>(); });
         if (other_ == nullptr && launches) {
             outcome_.notes.emplace_back(
                 "The model does not know what a kernel computes. A second device can judge that.");
         }
         std::set<std::string> closed_gates; // A command of our own could wait behind one for ever.
         for (const ScriptLine& line : script_) {
-            const Command& command = line.command;
+            const Op& op = line.op;
             line_ = line.number;
-            sitting_.report(fmt::format("line {}", line_),
+            context_.report(fmt::format("line {}", line_),
                             static_cast<double>(outcome_.cases) / static_cast<double>(script_.size()));
             // What a kernel leaves alone must then be the same on both devices too.
-            const bool levels = other_ != nullptr && launches && command.op == "alloc" && !command.option("from") &&
-                                command.expected_error.empty() && closed_gates.empty();
-            if (command.op == "gate") {
-                closed_gates.insert(command.arguments.at(0));
-            } else if (command.op == "open" || command.op == "free") {
-                closed_gates.erase(command.arguments.at(0));
+            const auto* alloc = op.as<op::Alloc>();
+            const bool equalises = other_ != nullptr && launches && alloc != nullptr && !op.from &&
+                                   op.command.expected_error.empty() && closed_gates.empty();
+            if (const auto* gate = op.as<op::Gate>()) {
+                closed_gates.insert(gate->name);
+            } else if (op.is<op::Open, op::Free>() && !op.mistake) {
+                closed_gates.erase(op.effects.mentions.front().range.name);
             }
             if (!follow(line) ||
-                (levels &&
-                 !follow({line_, {"generate", {command.arguments[0], "random"}, {{"seed", "1"}, {"via", "auto"}}}}))) {
+                (equalises &&
+                 !follow({line_, Command{"generate", {alloc->name, "random"}, {{"seed", "1"}, {"via", "auto"}}}}))) {
                 return;
             }
         }
         if (model_.has_held_work()) {
-            sitting_.leave_unjudged(
+            context_.leave_unjudged(
                 "The script did not finish: some of its work waits behind a gate that it never opens.");
         }
-        for (const Command& command : dirty_.empty() ? Script() : model_.settling()) {
+        for (const Command& command : dirty_.empty() ? Script() : model_.finishing_commands()) {
             if (!follow({line_, command})) {
                 return;
             }
         }
     }
 
+    Step predict(const Op& op) const {
+        Step step = model_.predict(op);
+        step.line = line_;
+        return step;
+    }
+
     bool stop_judging(std::size_t line, std::string_view why) {
-        sitting_.leave_unjudged(fmt::format("Nothing from line {} on was judged: {}.", line, why));
+        context_.leave_unjudged(fmt::format("Nothing from line {} on was judged: {}.", line, why));
         return false;
     }
 
@@ -115,11 +123,11 @@ private:
     /// Runs a line on one device or on both. Unless it is `literal`, the model is the judge of its `expect-error`.
     std::pair<Result, std::optional<Result>> submit(ScriptLine line, bool literal) {
         if (!literal) {
-            line.command.expected_error.clear();
+            line.op.command.expected_error.clear();
         }
-        Result result = link_.run(line.command, true);
+        Result result = worker_.run(line.op.command, true);
         std::optional<Result> second =
-            other_ != nullptr ? std::optional(other_link_.run(line.second(), true)) : std::nullopt;
+            other_ != nullptr ? std::optional(other_worker_.run(line.second(), true)) : std::nullopt;
         outcome_.cases += line_ != std::exchange(counted_line_, line_) ? 1 : 0;
         for (const timeline::Race& race : races_.add(line_, result)) {
             if (race.is_finding() && !race_) {
@@ -140,24 +148,25 @@ private:
 
     /// False once there is nothing more to judge.
     bool follow(const ScriptLine& line) {
-        const Command& command = line.command;
-        if (command.op == "save") {
-            unsaved_.insert(command.arguments.at(1));
+        const Op& op = line.op;
+        const std::string& expected_error = op.command.expected_error;
+        if (const auto* save = op.as<op::Save>()) {
+            unsaved_.insert(save->file);
             return leave_out("a check writes no file");
         }
-        if (command.op == "load" && unsaved_.contains(command.arguments.at(1))) {
+        if (const auto* load = op.as<op::Load>(); load != nullptr && unsaved_.contains(load->file)) {
             return stop_judging(line_, "its file was not saved");
         }
-        Step step = model_.predict(command);
-        const bool open = step.verdict == Step::Verdict::unasked, claims = command.op.starts_with("expect");
-        const bool must_fail = !command.expected_error.empty();
-        if (open && command.op == "attach") {
+        const Step step = predict(op);
+        const bool open = step.verdict == Step::Verdict::skipped, claims = step.is_claim();
+        const bool must_fail = !expected_error.empty();
+        if (op.is<op::Attach>()) {
             refuse_line(line_, {ErrorCode::unsupported, "attach cannot be checked: " + step.reason});
         }
         if (step.dispensable && !must_fail) {
             return leave_out(step.reason);
         }
-        // Of Bufscope's own refusals, and of claims that the model cannot bear out, the script is the judge.
+        // The script's own expectations decide on Bufscope's refusals, and on claims that the model cannot confirm.
         const bool literal = open || (must_fail && !step.on_driver);
         const auto [result, second] = submit(line, literal);
         if (literal && result.error &&
@@ -168,40 +177,38 @@ private:
         if (literal && (claims || must_fail) && second && second->error) {
             refuse_second(*second->error);
         }
-        if (literal && command.op == "expect") {
-            return follow_wait_of(command);
+        if (literal && op.is<op::Expect>() && !op.mistake) {
+            return follow_wait_of(op);
         }
-        if (literal && (claims || must_fail) && command.op != "launch") {
+        if (literal && (claims || must_fail) && (!op.is<op::Launch>() || op.mistake)) {
             return true;
         }
         if (open) {
             return stop_judging(line_, step.reason);
         }
-        if (command.op == "load") {
+        if (step.loaded) {
             loads_[line_] = step;
         }
         // A call can put a question to the driver without making a buffer.
-        used_device_ = used_device_ || (step.on_driver && !command.option("on") &&
-                                        (step.forbidden() || command.op == "gate" || step.rule->area));
+        used_device_ =
+            used_device_ || (step.on_driver && !op.on && (step.forbidden() || op.is<op::Gate>() || step.rule->area));
         asked_.steps.push_back(step);
-        lines_.push_back(line_);
         if (second ? !agree(result, *second) : !obeys(result)) {
             return false;
         }
-        if (!literal && must_fail && !is_expected_refusal(result, command.expected_error)) {
+        if (!literal && must_fail && !is_expected_refusal(result, expected_error)) {
             refuse_line(
-                line_, {ErrorCode::mismatch, fmt::format("expected {}, but {} {}", command.expected_error, command.op,
+                line_, {ErrorCode::mismatch, fmt::format("expected {}, but {} {}", expected_error, op.name(),
                                                          result.error ? "gave " + result.error->native : "succeeded")});
         }
         return take_effect(step, result, second);
     }
 
     /// An `expect` that the model cannot judge has still waited for earlier work, which can now be looked at.
-    bool follow_wait_of(const Command& expect) {
-        if (Step read = model_.predict(read_like(expect)); read.verdict == Step::Verdict::legal) {
+    bool follow_wait_of(const Op& expect) {
+        if (Step read = predict(read_like(expect)); read.verdict == Step::Verdict::legal) {
             model_.commit(read);
             asked_.steps.push_back(std::move(read));
-            lines_.push_back(line_);
         }
         return look_at_changes();
     }
@@ -212,13 +219,13 @@ private:
             return stop_judging(line_, "the driver chose its own pitch");
         }
         if (step.loaded && other_ == nullptr && step.moves.at(0).data.known_bytes() == 0) {
-            sitting_.leave_unjudged(
+            context_.leave_unjudged(
                 fmt::format("What line {} loads was not judged: it is too large for the model.", line_));
         }
         model_.commit(step);
         for (const Move& move : step.forbidden() || step.shown ? std::vector<Move>{} : step.moves) {
-            Dirt& dirt = dirty_.try_emplace(move.target.root, Dirt{move.target.begin(), 0}).first->second;
-            dirt = {std::min(dirt.begin, move.target.begin()), std::max(dirt.end, move.target.end())};
+            DirtyRange& range = dirty_.try_emplace(move.target.root, DirtyRange{move.target.begin(), 0}).first->second;
+            range = {std::min(range.begin, move.target.begin()), std::max(range.end, move.target.end())};
         }
         if (step.shown && result.values &&
             !same_bytes(result.values->bytes, second && second->values ? second->values->bytes : Bytes())) {
@@ -228,10 +235,10 @@ private:
     }
 
     bool obeys(const Result& result) {
-        Trial trial = judge(asked_.steps.back(), result, link_);
+        Trial trial = judge(asked_.steps.back(), result, worker_);
         const bool own_refusal =
             trial.deviation && trial.deviation->kind == Finding::Kind::wrong_status && !asked_.steps.back().on_driver;
-        if (!trial.excuse.empty() || own_refusal) {
+        if (!trial.skip_reason.empty() || own_refusal) {
             refuse_line(line_, *result.error);
         }
         if (trial.deviation && trial.deviation->bytes.empty()) {
@@ -274,7 +281,7 @@ private:
     /// Reads what has been written, with its neighbours, as soon as no work or map stands in the way.
     bool look_at_changes() {
         constexpr std::uint64_t margin = 4096;
-        for (const auto& [root, dirt] : std::map(dirty_)) {
+        for (const auto& [root, range] : std::map(dirty_)) {
             outline::BufferPointer widest;
             for (const auto& [name, buffer] : model_.outline().buffers()) {
                 widest = buffer->root->id == root && (!widest || buffer->bytes > widest->bytes) ? buffer : widest;
@@ -288,9 +295,9 @@ private:
             }
             const std::uint64_t size = widest->type.bytes(), lead = widest->layout.offset_bytes + margin;
             const bool flat = widest->layout.contiguous();
-            const std::uint64_t end = std::min(widest->bytes, flat ? dirt.end + margin : widest->bytes) / size;
+            const std::uint64_t end = std::min(widest->bytes, flat ? range.end + margin : widest->bytes) / size;
             const std::uint64_t chunk = PeekRequest::max_bytes / size;
-            for (std::uint64_t at = flat ? (std::max(dirt.begin, lead) - lead) / size : 0; at < end; at += chunk) {
+            for (std::uint64_t at = flat ? (std::max(range.begin, lead) - lead) / size : 0; at < end; at += chunk) {
                 if (!look(widest->name, at, std::min(chunk, end - at), size)) {
                     return false;
                 }
@@ -300,24 +307,22 @@ private:
     }
 
     bool look(const std::string& name, std::uint64_t first, std::uint64_t count, std::uint64_t size) {
-        Step read = model_.predict({"read", {fmt::format("{}[{}:+{}]", name, first, count)}});
+        Step read = predict(Command{"read", {fmt::format("{}[{}:+{}]", name, first, count)}});
         if ((other_ != nullptr ? read.expected.defined_bytes() : read.expected.known_bytes()) == 0) {
             return true;
         }
         const PeekRequest request{name, first * size, count * size, true};
-        Peek seen = link_.peek(request), others = other_ != nullptr ? other_link_.peek(request) : Peek();
+        Peek seen = worker_.peek(request), others = other_ != nullptr ? other_worker_.peek(request) : Peek();
         if (!seen.reason.empty() || !others.reason.empty()) {
-            sitting_.leave_unjudged(fmt::format("{} could not be seen after line {}. {}", name, line_,
+            context_.leave_unjudged(fmt::format("{} could not be seen after line {}. {}", name, line_,
                                                 seen.reason.empty() ? others.reason : seen.reason));
             return true;
         }
         asked_.steps.push_back(std::move(read));
-        lines_.push_back(line_);
         if (!same_bytes(std::move(seen.bytes), std::move(others.bytes))) {
             return false;
         }
         asked_.steps.pop_back();
-        lines_.pop_back();
         return true;
     }
 
@@ -346,31 +351,31 @@ private:
         }
         finding.known = std::ranges::count(outcome_.request.known, finding.summary, &KnownFinding::summary) != 0;
         outcome_.findings = {std::move(finding)};
-        if (sitting_.listener.found) {
-            sitting_.listener.found(0, outcome_.findings[0]);
+        if (context_.listener.found) {
+            context_.listener.found(0, outcome_.findings[0]);
         }
     }
 
     void file(Deviation deviation) {
         deviation.step = asked_.steps.size() - 1;
-        Exhibit exhibit{asked_, deviation};
+        FailedCase failed{asked_, deviation};
         if (!loads_.empty()) {
-            hide_files(exhibit);
+            hide_files(failed);
         }
-        Fault& fault = exhibit.fault = blame(exhibit.asked, exhibit.deviation);
-        fault.summary = fmt::format("line {}, {}: {}", lines_[fault.culprit],
-                                    quote(to_text(exhibit.asked.steps[fault.culprit].command)), fault.summary);
-        ++sitting_.tally(fault.area).failed;
+        Fault& fault = failed.fault = blame(failed.asked, failed.deviation);
+        fault.summary = fmt::format("line {}, {}: {}", failed.culprit().line,
+                                    quote(to_text(failed.culprit().op.command)), fault.summary);
+        ++context_.tally(fault.area).failed;
         if (!loads_.empty()) {
-            return file_without_files(describe_fault(exhibit, outcome_.device, fault.area, 0));
+            return file_without_files(describe_fault(failed, outcome_.device, fault.area, 0));
         }
-        Proof proof = prove(blank_, exhibit, false);
-        const auto written = [&] { return write_up(exhibit, proof, outcome_.device, fault.area, 0); };
+        Reproduction repro = reproduction_of(blank_, failed, false);
+        const auto written = [&] { return write_up(failed, repro, outcome_.device, fault.area, 0); };
         publish(written(), "It has not been shrunk or tried in a fresh worker.");
-        sitting_.report("shrinking " + outcome_.findings[0].name, 0);
-        const bool shows = fails_at(link_, proof.script, proof.failing, asked_);
+        context_.report("shrinking " + outcome_.findings[0].name, 0);
+        const bool shows = fails_at(worker_, repro.script, repro.failing, asked_);
         if (shows && deviation.kind != Finding::Kind::hang) {
-            shorten(proof, link_, blank_, sitting_.shrinking_deadline(0));
+            shorten(repro, worker_, blank_, context_.shrinking_deadline(0));
         }
         publish(written(), shows ? "" : "It did not show again in a fresh worker.");
     }
@@ -389,10 +394,10 @@ private:
                                        format_bytes(max_included_bytes)));
         }
         publish(bare, "There is no script yet: it has not been tried without the files that yours loads.");
-        link_.drop();
-        other_link_.drop();
+        worker_.drop();
+        other_worker_.drop();
         const Listener silent;
-        Sitting again{sitting_.settings, sitting_.discovery, silent, sitting_.stop, outcome_, sitting_.start};
+        RunContext again{context_.settings, context_.discovery, silent, context_.stop, outcome_, context_.start};
         again.outcome.findings.clear();
         const auto end = std::ranges::upper_bound(script_, line_, {}, &ScriptLine::number);
         const std::vector<ScriptLine> script = without_files({script_.begin(), end}, loads_, real);
@@ -413,17 +418,16 @@ private:
                                                 : "Generated data stands in for the files that the script loads.");
     }
 
-    Sitting& sitting_;
+    RunContext& context_;
     Outcome& outcome_;
     const std::span<const ScriptLine> script_;
     const DeviceInfo* other_;
-    Link link_, other_link_;
+    BlockingClient worker_, other_worker_;
     const Model blank_;
     Model model_;
     Case asked_;
-    std::vector<std::size_t> lines_; ///< Of each step.
     std::size_t line_ = 0, counted_line_ = 0;
-    std::map<std::size_t, Dirt> dirty_; ///< By root: what has been written and not yet seen.
+    std::map<std::size_t, DirtyRange> dirty_; ///< By root: what has been written and not yet seen.
     std::set<std::string> unsaved_;
     std::map<std::size_t, Step> loads_; ///< By line.
     timeline::RaceFinder races_;
@@ -434,8 +438,8 @@ private:
 
 } // namespace
 
-void run_script(Sitting& sitting, const std::vector<ScriptLine>& lines) {
-    ScriptCheck(sitting, lines).run();
+void run_script(RunContext& context, const std::vector<ScriptLine>& lines) {
+    ScriptCheck(context, lines).run();
 }
 
 } // namespace bufscope::check

@@ -1,7 +1,7 @@
 #include "check/script_lines.hpp"
 
+#include "check/words.hpp"
 #include "commands/script.hpp"
-#include "core/amount.hpp"
 #include "core/catalog.hpp"
 #include "core/errors.hpp"
 #include "core/text.hpp"
@@ -12,36 +12,27 @@
 namespace bufscope::check {
 namespace {
 
-/// The word in which a command names a device, or null. No command has two.
-std::string* device_word(Command& command) {
-    if (command.op == "use" || command.op == "move" || command.op == "prefetch") {
-        return &command.arguments.back();
-    }
-    const auto on = std::ranges::find(command.options, "on", [](const auto& option) { return option.first; });
-    return on == command.options.end() ? nullptr : &on->second;
-}
-
 /// Empty if the command names no device, or only the one in use. A device that is not here goes by its spelling.
-std::string named_device(Command& command, const Catalog& catalog) {
-    const std::string* word = device_word(command);
-    if (word == nullptr || to_lower(*word) == "default" || !command.expected_error.empty()) {
+std::string named_device(const Command& command, const Catalog& catalog) {
+    std::string word = word_for(command, Role::device);
+    if (word.empty() || to_lower(word) == "default" || !command.expected_error.empty()) {
         return "";
     }
     try {
-        return find_device(catalog, *word).id;
+        return find_device(catalog, word).id;
     } catch (const Error&) {
-        return *word;
+        return word;
     }
 }
 
 } // namespace
 
 Command ScriptLine::second() const {
-    Command other = command;
+    Op other = op;
     if (!second_device.empty()) {
-        *device_word(other) = second_device;
+        other.pin_device(second_device);
     }
-    return other;
+    return other.command;
 }
 
 void refuse_line(std::size_t line, const Failure& failure) {
@@ -59,12 +50,15 @@ std::vector<ScriptLine> read_lines(const std::filesystem::path& path) {
                 refuse(ErrorCode::too_large, "a script to check has at most {} commands", max_commands);
             }
             include_files(*command, path.parent_path());
-            if (command->op == "generate" && !command->option("seed")) {
-                command->set_option("seed", std::to_string(reader.line()));
-            } else if (command->op == "kernel" && command->option("source")) {
-                command->arguments[1] = std::filesystem::path(command->arguments[1]).filename();
+            Op op = *command;
+            if (const auto* generate = op.as<op::Generate>(); generate != nullptr && !generate->seed) {
+                op.pin_seed(reader.line());
+            } else if (const auto* kernel = op.as<op::Kernel>(); kernel != nullptr && kernel->source) {
+                for_each_word(op.command, [](const Parameter& parameter, std::string& word) {
+                    word = parameter.role == Role::file ? std::filesystem::path(word).filename().string() : word;
+                });
             }
-            lines.push_back({reader.line(), std::move(*command)});
+            lines.push_back({reader.line(), op.command == *command ? std::move(op) : Op(op.command)});
         }
     } catch (const Error& error) {
         refuse_line(reader.line(), {error.code(), error.what()});
@@ -75,14 +69,14 @@ std::vector<ScriptLine> read_lines(const std::filesystem::path& path) {
 const DeviceInfo& place_script(std::vector<ScriptLine>& lines, const Catalog& catalog, const Request& request) {
     std::vector<std::string> named;
     std::set<std::string> drivers;
-    for (ScriptLine& line : lines) {
-        if (const std::string& id = named.emplace_back(named_device(line.command, catalog));
+    for (const ScriptLine& line : lines) {
+        if (const std::string& id = named.emplace_back(named_device(line.op.command, catalog));
             !id.empty() && id != "host") {
             drivers.insert(id);
         }
     }
     // A log starts with the device of its session. Where that is the host, the work may still be on another.
-    std::string own = !lines.empty() && lines[0].command.op == "use" ? named[0] : "";
+    std::string own = !lines.empty() && lines[0].op.is<op::Use>() ? named[0] : "";
     if ((own.empty() || own == "host") && !drivers.empty()) {
         own = drivers.size() == 1 && (own == "host" || request.device.empty()) ? *drivers.begin() : "";
     }
@@ -98,23 +92,21 @@ const DeviceInfo& place_script(std::vector<ScriptLine>& lines, const Catalog& ca
     }
     for (std::size_t i = 0; i < lines.size(); ++i) {
         // Other mentions of the host ask for host memory, which both runs need.
-        const bool moves = named[i] == "host" ? own == "host" && lines[i].command.op == "use"
+        const bool moves = named[i] == "host" ? own == "host" && lines[i].op.is<op::Use>()
                                               : !named[i].empty() && (named[i] == own || named[i] == device.id);
         if (moves) {
-            *device_word(lines[i].command) = device.id;
-            lines[i].second_device = other;
+            lines[i].op.pin_device(device.id);
+            lines[i] = {lines[i].number, lines[i].op.command, other};
         }
     }
     return device;
 }
 
-Command read_like(const Command& expect) {
-    Command read = expect;
-    read.op = "read";
-    read.arguments = {expect.unchecked ? expect.arguments[0] : Range::parse(expect.arguments[0]).name + "[0:+1]"};
-    read.expected_error.clear();
-    std::erase_if(read.options, [](const auto& option) { return option.first != "after" && option.first != "queue"; });
-    return read;
+Command read_like(const Op& expect) {
+    const Command& words = expect.command;
+    const Range& range = expect.as<op::Expect>()->range;
+    const std::string part = words.unchecked ? range.text : range.name + "[0:+1]";
+    return with_options_of({"read", {part}, {}, "", words.unchecked, words.expects_race}, words);
 }
 
 } // namespace bufscope::check

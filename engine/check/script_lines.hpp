@@ -2,13 +2,13 @@
 #pragma once
 
 #include "check/check.hpp"
-#include "commands/command.hpp"
+#include "commands/op.hpp"
 
 namespace bufscope::check {
 
 struct ScriptLine {
     std::size_t number = 0;
-    Command command;
+    Op op;
     /// If the command names the device under test, the device that the second run has in its place.
     std::string second_device = {};
 
@@ -26,6 +26,6 @@ std::vector<ScriptLine> read_lines(const std::filesystem::path& path);
 const DeviceInfo& place_script(std::vector<ScriptLine>& lines, const Catalog& catalog, const Request& request);
 
 /// A `read` that waits for what the `expect` waits for, and makes the same driver call if it is unchecked.
-Command read_like(const Command& expect);
+Command read_like(const Op& expect);
 
 } // namespace bufscope::check

@@ -1,6 +1,6 @@
 #include "check/shrink.hpp"
 
-#include "core/amount.hpp"
+#include "check/words.hpp"
 
 #include <algorithm>
 #include <bit>
@@ -27,19 +27,34 @@ void visit_numbers(Script& script, const std::function<void(std::uint64_t&)>& vi
         }
     };
     for (Command& command : script) {
-        const std::string& op = command.op;
-        const std::size_t places = op == "pause" || op == "kernel" ? 0 : op == "fill" || op == "write" ? 1 : 3;
-        for (std::size_t i = 0; i < std::min(places, command.arguments.size()); ++i) {
-            if (!command.arguments[i].starts_with("largest")) {
-                visit_text(command.arguments[i]);
+        const bool has_seed = std::holds_alternative<op::Generate>(describe(command.op).body);
+        bool has_buffer = false; // Without one, its numbers are times or source text.
+        for_each_word(command, [&](const Parameter& parameter, std::string& word) {
+            const Role role = parameter.role;
+            has_buffer = has_buffer || role == Role::buffer || role == Role::range || role == Role::kernel_argument;
+            const bool counts =
+                role == Role::number ? !has_seed : role != Role::values && (role != Role::text || parameter.required);
+            // An amount may also be `largest+1`.
+            if (role == Role::amount ? std::isdigit(static_cast<unsigned char>(word[0])) != 0 : has_buffer && counts) {
+                visit_text(word);
             }
-        }
-        for (auto& [key, value] : command.options) {
-            if (key != "seed" && key != "apart" && key != "flags" && key != "source") {
-                visit_text(value);
-            }
-        }
+        });
     }
+}
+
+/// Replaces the script with the candidate if `holds` is true of that.
+bool adopt(Script& script, Script candidate, const ScriptTest& holds) {
+    if (!holds(candidate)) {
+        return false;
+    }
+    script = std::move(candidate);
+    return true;
+}
+
+/// 0 unless the command is a fill.
+std::size_t pattern_length(const Op& op) {
+    const auto* fill = op.as<op::Fill>();
+    return fill == nullptr ? 0 : fill->values.size();
 }
 
 std::vector<std::uint64_t> numbers_in(Script script) {
@@ -57,11 +72,7 @@ bool lower_together(Script& script, const std::set<std::size_t>& places, std::ui
         std::size_t place = 0;
         visit_numbers(candidate,
                       [&](std::uint64_t& number) { number = places.contains(place++) ? lower * unit : number; });
-        if (!holds(candidate)) {
-            return false;
-        }
-        script = std::move(candidate);
-        return true;
+        return adopt(script, std::move(candidate), holds);
     };
     std::uint64_t fails = 0, passes = value / unit;
     for (std::uint64_t lower = 0; lower < passes;
@@ -79,11 +90,9 @@ bool lower_together(Script& script, const std::set<std::size_t>& places, std::ui
 
 /// Another driver may need a wider alignment than this one.
 bool is_portable(const Step& step) {
-    if (step.command.op != "sub" || step.rule == &rules::misaligned_sub) {
-        return true;
-    }
-    const std::string& range = step.command.arguments[1];
-    return std::strtoull(range.c_str() + range.find('[') + 1, nullptr, 10) % portable_alignment == 0;
+    const auto* sub = step.op.as<op::Sub>();
+    return sub == nullptr || step.rule == &rules::misaligned_sub ||
+           sub->range.start.value_or(Amount()).number % portable_alignment == 0;
 }
 
 } // namespace
@@ -96,51 +105,42 @@ bool drop_commands(Script& script, const ScriptTest& holds) {
             Script candidate = script;
             const auto stop = candidate.begin() + static_cast<std::ptrdiff_t>(end);
             candidate.erase(stop - static_cast<std::ptrdiff_t>(chunk), stop);
-            const bool dropped = holds(candidate);
-            if (dropped) {
-                script = std::move(candidate);
-            }
-            end -= dropped || chunk > 2 ? chunk : 1;
+            end -= adopt(script, std::move(candidate), holds) || chunk > 2 ? chunk : 1;
         }
     }
     return script.size() != before;
 }
 
 bool drop_options(Script& script, const ScriptTest& holds) {
-    bool changed = false;
+    const Script before = script;
     const auto offer = [&](std::size_t index, const std::function<void(Command&)>& change) {
         Script candidate = script;
         change(candidate[index]);
-        if (!holds(candidate)) {
-            return false;
-        }
-        script = std::move(candidate);
-        return changed = true;
+        return candidate[index] != script[index] && adopt(script, std::move(candidate), holds);
     };
     for (std::size_t i = script.size(); i-- > 0;) {
-        for (const std::string_view key : {"after", "event", "queue", "kind", "host", "kernel", "flags", "order", "src",
-                                           "dst", "src-pitch", "dst-pitch"}) {
-            if (script[i].option(key) && (script[i].unchecked || key != "kind")) {
-                offer(i, [&](Command& command) {
-                    std::erase_if(command.options, [&](const auto& option) { return option.first == key; });
-                });
-            }
+        // The host's side of a transfer keeps its kind.
+        for (const std::string_view key : {"after", "event", "queue", script[i].unchecked ? "kind" : "", "host",
+                                           "kernel", "flags", "order", "src", "dst", "src-pitch", "dst-pitch"}) {
+            offer(i, [&](Command& command) {
+                std::erase_if(command.options, [&](const auto& option) { return option.first == key; });
+            });
         }
         const auto halve_pattern = [](Command& command) { command.arguments.resize(1 + command.arguments.size() / 2); };
-        while (script[i].op == "fill" && script[i].arguments.size() > 2 && offer(i, halve_pattern)) {
+        while (pattern_length(script[i]) > 1 && offer(i, halve_pattern)) {
         }
     }
-    return changed;
+    return script != before;
 }
 
 bool lower_numbers(Script& script, const ScriptTest& holds) {
-    // An offset that overflows is as plain as it will get.
+    // An offset that overflows cannot be made any simpler.
     constexpr std::uint64_t max_lowered = 1ULL << 40;
     bool changed = false;
     const std::size_t count = numbers_in(script).size();
     std::uint64_t pattern = 1; // A fill's numbers move in steps of it.
     for (const Command& command : script) {
-        pattern = std::max<std::uint64_t>(pattern, command.op == "fill" ? command.arguments.size() - 1 : 1);
+        pattern = std::max<std::uint64_t>(pattern, pattern_length(command));
     }
     for (const bool together : {true, false}) {
         for (std::size_t place = count; place-- > 0;) {
@@ -172,46 +172,40 @@ bool halve_sizes(Script& script, const ScriptTest& holds) {
     const std::uint64_t unit = std::bit_floor(largest) / 2;
     Script candidate = script;
     visit_numbers(candidate, [&](std::uint64_t& number) { number -= (number + unit / 2) / unit * (unit / 2); });
-    if (!holds(candidate)) {
-        return false;
-    }
-    script = std::move(candidate);
-    return true;
+    return adopt(script, std::move(candidate), holds);
 }
 
 bool inline_data(Script& script, const ScriptTest& holds) {
     constexpr std::uint64_t max_values = 64;
     bool changed = false;
+    std::map<std::string, std::uint64_t> sizes;
     for (std::size_t i = 0; i + 1 < script.size(); ++i) {
-        const std::optional<std::string> from = script[i].option("from");
-        const auto source = std::ranges::find_if(
-            script, [&](const Command& command) { return command.op == "alloc" && command.arguments[0] == from; });
-        if (script[i].op != "write" || script[i].options.size() != 1 || source == script.end()) {
-            continue;
-        }
-        const std::uint64_t bytes = parse_count(source->arguments[2]);
-        Script candidate = script;
-        candidate[i] = {
-            .op = bytes <= max_values ? "write" : "fill", .arguments = {script[i].arguments[0]}, .unchecked = true};
-        candidate[i].arguments.resize(1 + (bytes <= max_values ? bytes : 1), std::to_string(i));
-        if (holds(candidate)) {
-            script = std::move(candidate);
-            changed = true;
+        const Op op = script[i];
+        if (const auto* alloc = op.as<op::Alloc>(); alloc != nullptr && !alloc->extent.shape.empty()) {
+            sizes.emplace(alloc->name, alloc->extent.shape[0].number);
+        } else if (const auto* write = op.as<op::Write>();
+                   write != nullptr && op.command.options.size() == 1 && op.from && sizes.contains(op.from->text)) {
+            const std::uint64_t bytes = sizes.at(op.from->text);
+            Script candidate = script;
+            candidate[i] = {
+                .op = bytes <= max_values ? "write" : "fill", .arguments = {write->range.text}, .unchecked = true};
+            candidate[i].arguments.resize(1 + (bytes <= max_values ? bytes : 1), std::to_string(i));
+            changed = adopt(script, std::move(candidate), holds) || changed;
         }
     }
     return changed;
 }
 
-Exhibit shrink(Link& link, const Model& blank, Exhibit exhibit, Clock::time_point until) {
-    // A worker may take a second to start, and the model alone brings a wrong status close to its least form.
-    const std::uint64_t max_workers = exhibit.deviation.kind == Finding::Kind::wrong_status ? 3 : 10;
-    const std::uint64_t workers_before = link.workers_started();
-    const Step target = exhibit.asked.steps[exhibit.deviation.step];
+FailedCase shrink(BlockingClient& worker, const Model& blank, FailedCase failed, Clock::time_point until) {
+    // A worker may take a second to start, and the model alone brings a wrong status close to its smallest form.
+    const std::uint64_t max_workers = failed.deviation.kind == Finding::Kind::wrong_status ? 3 : 10;
+    const std::uint64_t workers_before = worker.workers_started();
+    const Step target = failed.asked.steps[failed.deviation.step];
     const auto asks_the_same = [&](const Case& asked) {
-        if (!asked.obstacle.empty() || !std::ranges::all_of(asked.steps, is_portable)) {
+        if (!asked.skip_reason.empty() || !std::ranges::all_of(asked.steps, is_portable)) {
             return false;
         }
-        const Step& last = asked.steps[asked.own - 1];
+        const Step& last = asked.last_own();
         // An odd origin would make the report harder to believe, and without its gate a fault may become a race.
         const std::string odd = "origin past its row", gate = "held";
         return last.traits.count(odd) <= target.traits.count(odd) &&
@@ -221,33 +215,32 @@ Exhibit shrink(Link& link, const Model& blank, Exhibit exhibit, Clock::time_poin
                                     [&](const Step& step) { return step.forbidden() && step.rule->harmful; });
     };
     const ScriptTest looks_the_same = [&](const Script& script) {
-        link.heed_clock();
-        const Case asked = Clock::now() < until ? rehearse(blank, script) : Case{.obstacle = "no time"};
-        return asks_the_same(asked) && asked.steps[asked.own - 1].traits == target.traits;
+        worker.check_deadline();
+        const Case asked = Clock::now() < until ? predict_case(blank, script) : Case{.skip_reason = "no time"};
+        return asks_the_same(asked) && asked.last_own().traits == target.traits;
     };
     const ScriptTest shows = [&](const Script& script) {
-        link.heed_clock();
-        if (Clock::now() > until || link.workers_started() - workers_before > max_workers) {
+        worker.check_deadline();
+        if (Clock::now() > until || worker.workers_started() - workers_before > max_workers) {
             return false;
         }
-        Case asked = rehearse(blank, script);
-        std::optional<Deviation> deviation = asks_the_same(asked) ? attempt(link, asked).deviation : std::nullopt;
+        Case asked = predict_case(blank, script);
+        std::optional<Deviation> deviation = asks_the_same(asked) ? attempt(worker, asked).deviation : std::nullopt;
         if (!deviation || deviation->step != asked.own - 1) {
             return false;
         }
         Fault fault = identify(asked, *deviation);
-        // Bytes that several calls have spoilt find their explanation only once a single call is left.
-        const bool explained = !deviation->bytes.empty() && !exhibit.deviation.bytes.empty() && !exhibit.fault.exact &&
-                               asked.steps[fault.culprit].call == exhibit.asked.steps[exhibit.fault.culprit].call &&
-                               fault.exact;
-        if (!explained && (fault.key != exhibit.fault.key || fault.exact < exhibit.fault.exact)) {
+        // Bytes that several calls have damaged can be explained only once a single call is left.
+        const bool explained = !deviation->bytes.empty() && !failed.deviation.bytes.empty() && !failed.fault.exact &&
+                               asked.steps[fault.culprit].call == failed.culprit().call && fault.exact;
+        if (!explained && (fault.key != failed.fault.key || fault.exact < failed.fault.exact)) {
             return false;
         }
-        exhibit = {std::move(asked), std::move(*deviation), std::move(fault)};
+        failed = {std::move(asked), std::move(*deviation), std::move(fault)};
         return true;
     };
     const auto shrunk = [&](const ScriptTest& holds) {
-        Script script = exhibit.asked.commands(exhibit.deviation.step);
+        Script script = failed.asked.commands(failed.deviation.step);
         for (bool changed = true; changed;) {
             while (halve_sizes(script, holds)) {
             }
@@ -258,20 +251,20 @@ Exhibit shrink(Link& link, const Model& blank, Exhibit exhibit, Clock::time_poin
         }
         return script;
     };
-    if (exhibit.deviation.kind == Finding::Kind::hang) {
-        exhibit.asked = rehearse(blank, shrunk(looks_the_same));
-        exhibit.deviation.step = exhibit.asked.own - 1;
-        exhibit.fault = identify(exhibit.asked, exhibit.deviation);
-        return exhibit;
+    if (failed.deviation.kind == Finding::Kind::hang) {
+        failed.asked = predict_case(blank, shrunk(looks_the_same));
+        failed.deviation.step = failed.asked.own - 1;
+        failed.fault = identify(failed.asked, failed.deviation);
+        return failed;
     }
-    // Most wrong statuses need only the one call, and the model can find its least form without costing a worker.
-    if (exhibit.deviation.kind != Finding::Kind::wrong_bytes && !shows(shrunk(looks_the_same))) {
-        Script script = exhibit.asked.commands(exhibit.deviation.step);
+    // Most wrong statuses need only the one call, and the model can find its smallest form without costing a worker.
+    if (failed.deviation.kind != Finding::Kind::wrong_bytes && !shows(shrunk(looks_the_same))) {
+        Script script = failed.asked.commands(failed.deviation.step);
         drop_commands(script, looks_the_same);
         shows(script);
     }
     shrunk(shows);
-    return exhibit;
+    return failed;
 }
 
 } // namespace bufscope::check

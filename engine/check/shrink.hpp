@@ -5,7 +5,6 @@
 
 namespace bufscope::check {
 
-using Script = std::vector<Command>;
 using ScriptTest = std::function<bool(const Script&)>;
 
 /// Each leaves a script of which `holds` is still true, and says whether it changed. The last command stays.
@@ -18,14 +17,16 @@ bool halve_sizes(Script& script, const ScriptTest& holds);
 bool inline_data(Script& script, const ScriptTest& holds);
 
 /// A case that shows a fault.
-struct Exhibit {
+struct FailedCase {
     Case asked;
     Deviation deviation;
     Fault fault;
+
+    const Step& culprit() const { return asked.steps.at(fault.culprit); }
 };
 
-/// The smallest exhibit of the same fault that is found by `until`. A hang costs too much to repeat, so its case is
+/// The smallest case with the same fault that is found by `until`. A hang costs too much to repeat, so its case is
 /// shrunk by the model alone, and may no longer show it.
-Exhibit shrink(Link& link, const Model& blank, Exhibit exhibit, Clock::time_point until);
+FailedCase shrink(BlockingClient& worker, const Model& blank, FailedCase failed, Clock::time_point until);
 
 } // namespace bufscope::check

@@ -5,93 +5,72 @@
 namespace bufscope::check {
 namespace {
 
-class Rehearsal {
-public:
-    explicit Rehearsal(Model model) : model_(std::move(model)) {}
-
-    void follow(const Command& command, bool optional = false) {
-        if (!case_.obstacle.empty()) {
-            return;
-        }
-        Step step = model_.predict(command);
-        if (step.verdict == Step::Verdict::unasked) {
-            case_.obstacle = optional ? "" : step.reason;
-            return;
-        }
-        model_.commit(step);
-        if (step.made && !step.forbidden() && (step.command.unchecked || !step.made->root->on_host())) {
-            case_.largest_bytes = std::max(case_.largest_bytes, step.made->bytes);
-        }
-        case_.steps.push_back(std::move(step));
+void add_step(Case& asked, Model& model, const Command& command, bool optional = false) {
+    if (!asked.skip_reason.empty()) {
+        return;
     }
-
-    Case finish() {
-        case_.own = case_.steps.size();
-        for (const Command& command : model_.settling()) {
-            follow(command);
-        }
-        case_.settled = case_.steps.size();
-        for (const Command& command : model_.clearing()) {
-            follow(command);
-        }
-        return std::move(case_);
+    Step step = model.predict(command);
+    if (step.verdict == Step::Verdict::skipped) {
+        asked.skip_reason = optional ? "" : step.reason;
+        return;
     }
-
-private:
-    Model model_;
-    Case case_;
-};
-
-/// Any call may fail for want of resources.
-bool is_shortage(const Failure& failure) {
-    constexpr std::array<std::string_view, 5> statuses{"CL_OUT_OF_RESOURCES", "CL_OUT_OF_HOST_MEMORY",
-                                                       "CL_MEM_OBJECT_ALLOCATION_FAILURE", "CL_MAP_FAILURE",
-                                                       "CUDA_ERROR_OUT_OF_MEMORY"};
-    return failure.native.empty() ? failure.code == ErrorCode::out_of_memory
-                                  : std::ranges::count(statuses, failure.native) != 0;
+    model.commit(step);
+    if (step.made && !step.forbidden() && (command.unchecked || !step.made->root->on_host())) {
+        asked.largest_bytes = std::max(asked.largest_bytes, step.made->bytes);
+    }
+    asked.steps.push_back(std::move(step));
 }
 
-Link::Ask ask_for(const Command& command, const Case& asked) {
-    return {&command, asked.is_large() || command.op == "kernel" || command.op == "launch" ||
-                          command.option("kind").has_value() || (!command.unchecked && command.op != "free")};
+Case with_cleanup(Case asked, Model& model) {
+    asked.own = asked.steps.size();
+    for (const Command& command : model.finishing_commands()) {
+        add_step(asked, model, command);
+    }
+    asked.finished = asked.steps.size();
+    for (const Command& command : model.freeing_commands()) {
+        add_step(asked, model, command);
+    }
+    return asked;
 }
 
-bool spoils_worker(const Step& step, const Deviation& deviation) {
-    const std::string& op = step.command.op;
-    return step.forbidden() && deviation.status.empty() &&
-           (step.rule->harmful || op == "alloc" || op == "sub" || op == "map" || step.command.option("event"));
+BlockingClient::Ask ask_for(const Op& op, const Case& asked) {
+    const bool slow =
+        asked.is_large() || op.is<op::Kernel, op::Launch>() || op.kind || (!op.command.unchecked && !op.is<op::Free>());
+    return {&op.command, slow};
+}
+
+/// A forbidden call that was let through may have damaged the driver, or made a name that the model does not have.
+bool damages_worker(const Step& step, const Deviation& deviation) {
+    return step.forbidden() && deviation.status.empty() && (step.rule->harmful || step.op.effects.has(Use::makes));
 }
 
 } // namespace
 
-std::vector<Command> Case::commands(std::size_t last) const {
-    std::vector<Command> all;
+Script Case::commands(std::size_t last) const {
+    Script all;
     for (const Step& step : std::span(steps).first(last + 1)) {
-        all.push_back(step.command);
+        all.push_back(step.op.command);
     }
     return all;
 }
 
-Case rehearse(Model model, std::span<const Command> commands) {
-    Rehearsal rehearsal(std::move(model));
+Case predict_case(Model model, std::span<const Command> commands) {
+    Case asked;
     for (const Command& command : commands) {
-        rehearsal.follow(command);
+        add_step(asked, model, command);
     }
-    return rehearsal.finish();
+    return with_cleanup(std::move(asked), model);
 }
 
-Case rehearse(Model model, const Draft& draft) {
-    if (!draft.obstacle.empty()) {
-        return {.obstacle = draft.obstacle};
-    }
-    Rehearsal rehearsal(std::move(model));
+Case predict_case(Model model, const Draft& draft) {
+    Case asked{.skip_reason = draft.skip_reason};
     for (const Draft::Line& line : draft.lines) {
-        rehearsal.follow(*parse_command(line.text), line.optional);
+        add_step(asked, model, *parse_command(line.text), line.optional);
     }
-    return rehearsal.finish();
+    return with_cleanup(std::move(asked), model);
 }
 
-Trial judge(const Step& step, const Result& result, const Link& link) {
+Trial judge(const Step& step, const Result& result, const BlockingClient& worker) {
     using Sort = Finding::Kind;
     if (result.ok()) {
         if (step.forbidden()) {
@@ -107,9 +86,9 @@ Trial judge(const Step& step, const Result& result, const Link& link) {
                         .call = failure.native.empty() ? "" : failure.message.substr(0, failure.message.find(' '))};
     if (failure.code == ErrorCode::crashed || failure.code == ErrorCode::timed_out) {
         deviation.kind = failure.code == ErrorCode::crashed ? Sort::crash : Sort::hang;
-        deviation.call = deviation.call.empty() ? link.lost_call() : deviation.call;
-        if (!link.unfinished_call().empty()) {
-            deviation.last_call = std::exchange(deviation.call, link.unfinished_call());
+        deviation.call = deviation.call.empty() ? worker.lost_call() : deviation.call;
+        if (!worker.unfinished_call().empty()) {
+            deviation.last_call = std::exchange(deviation.call, worker.unfinished_call());
         }
         return {deviation};
     }
@@ -121,34 +100,38 @@ Trial judge(const Step& step, const Result& result, const Link& link) {
     if (std::ranges::count(step.statuses, deviation.status) != 0) {
         return {};
     }
-    // Work that was accepted and then dies is no shortage, whatever its status says.
-    const bool died = deviation.call == "clFinish" || deviation.call == "clWaitForEvents";
+    const ApiRules& api = *step.api;
+    // Work that was accepted and then dies is not a shortage, whatever its status says.
+    const bool died = deviation.call == api.finish || deviation.call == api.wait;
+    const bool shortage =
+        failure.native.empty() ? failure.code == ErrorCode::out_of_memory : api.shortages.contains(failure.native);
     const bool by_driver = step.on_driver ? !failure.native.empty() && failure.code == ErrorCode::driver
-                                          : step.command.unchecked && failure.code != ErrorCode::unsupported;
-    if (!by_driver || (is_shortage(failure) && !died)) {
-        return by_driver && step.forbidden() ? Trial{} : Trial{.excuse = failure.message};
+                                          : step.op.command.unchecked && failure.code != ErrorCode::unsupported;
+    if (!by_driver || (shortage && !died)) {
+        return by_driver && step.forbidden() ? Trial{} : Trial{.skip_reason = failure.message};
     }
     return {deviation};
 }
 
-Trial attempt(Link& link, const Case& asked) {
-    std::vector<Link::Ask> asks;
+Trial attempt(BlockingClient& worker, const Case& asked) {
+    std::vector<BlockingClient::Ask> asks;
     asks.reserve(asked.steps.size());
     for (const Step& step : asked.steps) {
-        asks.push_back(ask_for(step.command, asked));
+        asks.push_back(ask_for(step.op, asked));
     }
-    const std::vector<Result> results = link.run(asks);
+    const std::vector<Result> results = worker.run(asks);
     Trial first;
     for (std::size_t i = 0; i < results.size(); ++i) {
-        Trial trial = judge(asked.steps[i], results[i], link);
+        Trial trial = judge(asked.steps[i], results[i], worker);
         const bool refused = !results[i].ok() && results[i].error->code != ErrorCode::mismatch;
         // The names in the worker may no longer be the model's.
-        if (!trial.excuse.empty() || (trial.deviation && (spoils_worker(asked.steps[i], *trial.deviation) ||
-                                                          (refused && (asked.steps[i].made || i >= asked.own ||
-                                                                       trial.deviation->call == "clFinish"))))) {
-            link.drop();
+        if (!trial.skip_reason.empty() ||
+            (trial.deviation && (damages_worker(asked.steps[i], *trial.deviation) ||
+                                 (refused && (asked.steps[i].made || i >= asked.own ||
+                                              trial.deviation->call == asked.steps[i].api->finish))))) {
+            worker.drop();
         }
-        if (!first.deviation && first.excuse.empty()) {
+        if (!first.deviation && first.skip_reason.empty()) {
             first = std::move(trial);
             if (first.deviation) {
                 first.deviation->step = i;
@@ -158,14 +141,13 @@ Trial attempt(Link& link, const Case& asked) {
     return first;
 }
 
-bool fails_at(Link& link, std::span<const Command> script, std::size_t index, const Case& like) {
-    std::vector<Link::Ask> asks;
-    for (const Command& command : script) {
-        asks.push_back(ask_for(command, like));
-    }
-    link.drop();
-    const std::vector<Result> results = link.run(asks);
-    link.drop();
+bool fails_at(BlockingClient& worker, std::span<const Command> script, std::size_t index, const Case& like) {
+    const std::vector<Op> ops(script.begin(), script.end());
+    std::vector<BlockingClient::Ask> asks;
+    std::ranges::transform(ops, std::back_inserter(asks), [&](const Op& op) { return ask_for(op, like); });
+    worker.drop();
+    const std::vector<Result> results = worker.run(asks);
+    worker.drop();
     return index < results.size() && std::ranges::all_of(std::span(results).first(index), &Result::ok) &&
            !results[index].ok();
 }

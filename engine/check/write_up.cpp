@@ -1,6 +1,7 @@
 #include "check/write_up.hpp"
 
 #include "check/private_data.hpp"
+#include "check/words.hpp"
 #include "commands/script.hpp"
 #include "core/text.hpp"
 #include "core/values.hpp"
@@ -13,9 +14,9 @@ namespace bufscope::check {
 namespace {
 
 Command with_expectation(const Step& step) {
-    Command command = step.command;
+    Command command = step.op.command;
     if (step.forbidden()) {
-        command.expected_error = (step.api == Api::host ? "" : "driver:") + join(step.statuses, ",");
+        command.expected_error = (step.api->info.has_driver ? "driver:" : "") + join(step.statuses, ",");
     }
     return command;
 }
@@ -45,12 +46,10 @@ Script expectation_of_bytes(const Step& read, const Bytes& actual, bool narrow) 
     };
     if (narrow || !read.on_driver || end - begin == actual.size()) {
         Command expect = expecting(part.buffer->name, part.start_bytes + begin);
-        expect.unchecked = read.command.unchecked;
-        std::ranges::copy_if(read.command.options, std::back_inserter(expect.options),
-                             [](const auto& option) { return option.first == "after" || option.first == "queue"; });
-        return {expect};
+        expect.unchecked = read.op.command.unchecked;
+        return {with_options_of(expect, read.op.command)};
     }
-    Command same_read = read.command;
+    Command same_read = read.op.command;
     same_read.set_option("into", "seen");
     // The noise keeps a read that brings nothing from passing by luck.
     return {{"alloc", {"seen", type.name(), std::to_string(part.count())}, {{"on", "host"}}},
@@ -92,44 +91,41 @@ void state_outcome(Finding& finding, const Step& step, const Deviation& deviatio
         finding.expected = byte(difference.expected);
         finding.actual = fmt::format("{} ({} wrong)", byte(difference.actual), counted(difference.wrong_bytes, "byte"));
     } else if (deviation.kind == Finding::Kind::wrong_status && deviation.status.empty()) {
-        finding.actual = step.api == Api::opencl ? "CL_SUCCESS" : step.api == Api::cuda ? "CUDA_SUCCESS" : "success";
-    } else if (step.command.op.starts_with("expect") && !step.forbidden() && !deviation.lost()) {
-        const Command& command = step.command;
-        finding.expected = command.op == "expect-times"
-                               ? "time stamps that agree with the order and the time that passed"
-                           : command.op == "expect-event"
-                               ? fmt::format("the event {} is {}", command.arguments[0], command.arguments[1])
-                               : quote(to_text(command)) + " holds";
+        finding.actual = step.api->info.has_driver ? step.api->info.success : "success";
+    } else if (step.is_claim() && !step.forbidden() && !deviation.lost()) {
+        const auto* event = step.op.as<op::ExpectEvent>();
+        finding.expected =
+            step.op.is<op::ExpectTimes>() ? "time stamps that agree with the order and the time that passed"
+            : event != nullptr
+                ? fmt::format("the event {} is {}", event->event, word_for(step.op.command, Role::choice))
+                : quote(to_text(step.op.command)) + " holds";
     }
 }
 
 std::string rule_text(const Rule& rule, const Step& step, const DeviceInfo& device) {
-    const std::string source = !step.on_driver ? "Bufscope's reference of commands, " + step.command.op
-                               : step.api == Api::cuda
-                                   ? "CUDA Driver API, " + step.call
-                                   : fmt::format("{} API specification, {}", specification_of(device),
-                                                 rule.section.empty() ? step.call : rule.section);
+    const std::string source = step.on_driver ? step.api->cite(device, rule, step.call)
+                                              : "Bufscope's reference of commands, " + step.op.name();
     return is_specified(rule, device) ? fmt::format("{} ({})", rule.text, source)
                                       : fmt::format("{} {} ({})", rule.text, rule.doubt, source);
 }
 
-void add_reproducer(Finding& finding, const Proof& proof, const DeviceInfo& device, std::size_t first_line) {
-    if (device.backend == "host") {
+void add_reproducer(Finding& finding, const Reproduction& repro, const DeviceInfo& device, std::size_t first_line) {
+    if (!api_of(device).has_driver) {
         finding.notes.emplace_back("There is no C file, since the host has no driver to call.");
         return;
     }
-    std::vector<std::size_t> lines(proof.script.size());
+    std::vector<std::size_t> lines(repro.script.size());
     std::iota(lines.begin(), lines.end(), first_line);
     try {
         Program program =
-            export_program(proof.script,
-                           {.target = device.backend == "cuda" ? ProgramTarget::cuda : ProgramTarget::opencl,
+            export_program(repro.script,
+                           {.target = api_of(device).program_target,
                             .comment = fmt::format("{}.\nExpected: {}\nActual: {}\nSeen on {}, {}, driver {}.",
                                                    finding.summary, finding.expected, finding.actual, device.name,
                                                    device.platform, device.driver_version),
                             .file_name = finding.name + ".c",
                             .reproducer = true,
-                            .opencl_version = 10U * static_cast<unsigned>(std::max(proof.version, 11)),
+                            .opencl_version = 10U * static_cast<unsigned>(std::max(repro.version, 11)),
                             .alarm_seconds = finding.kind == Finding::Kind::hang ? 5U : 20U},
                            lines);
         finding.reproducer = std::move(program.source);
@@ -141,84 +137,78 @@ void add_reproducer(Finding& finding, const Proof& proof, const DeviceInfo& devi
 
 } // namespace
 
-std::string specification_of(const DeviceInfo& device) {
-    const int version = claimed_version(device);
-    return device.backend == "opencl" ? fmt::format("OpenCL {}.{}", version / 10, version % 10)
-           : device.backend == "cuda" ? "the CUDA Driver API"
-                                      : "Bufscope's own rules";
-}
-
 bool is_specified(const Rule& rule, const DeviceInfo& device) {
-    return rule.doubt.empty() || device.backend == "host" || claimed_version(device) >= rule.plain_since;
+    return rule.doubt.empty() || !api_of(device).has_driver || rules_of(device).version(device) >= rule.plain_since;
 }
 
-Proof prove(const Model& blank, const Exhibit& exhibit, bool narrow) {
-    Proof proof;
+Reproduction reproduction_of(const Model& blank, const FailedCase& failed, bool narrow) {
+    Reproduction repro;
     Model model = blank;
-    const std::span steps = std::span(exhibit.asked.steps).first(exhibit.deviation.step + 1);
+    const std::span steps = std::span(failed.asked.steps).first(failed.deviation.step + 1);
     for (const Step& step : steps) {
-        proof.script.push_back(with_expectation(step));
-        proof.version = std::max(proof.version, step.version);
+        repro.script.push_back(with_expectation(step));
+        repro.version = std::max(repro.version, step.version);
         model.commit(step);
     }
-    if (!exhibit.deviation.bytes.empty()) {
-        proof.script.pop_back();
-        std::ranges::move(expectation_of_bytes(steps.back(), exhibit.deviation.bytes, narrow),
-                          std::back_inserter(proof.script));
+    if (!failed.deviation.bytes.empty()) {
+        repro.script.pop_back();
+        std::ranges::move(expectation_of_bytes(steps.back(), failed.deviation.bytes, narrow),
+                          std::back_inserter(repro.script));
     }
-    proof.failing = proof.script.size() - 1;
-    std::ranges::move(model.settling(), std::back_inserter(proof.script));
-    return proof;
+    repro.failing = repro.script.size() - 1;
+    std::ranges::move(model.finishing_commands(), std::back_inserter(repro.script));
+    return repro;
 }
 
-void shorten(Proof& proof, Link& link, const Model& blank, Clock::time_point until) {
-    Script script(proof.script.begin(), proof.script.begin() + static_cast<std::ptrdiff_t>(proof.failing) + 1);
+void shorten(Reproduction& repro, BlockingClient& worker, const Model& blank, Clock::time_point until) {
+    Script script(repro.script.begin(), repro.script.begin() + static_cast<std::ptrdiff_t>(repro.failing) + 1);
     drop_commands(script, [&](const Script& candidate) {
-        link.heed_clock();
-        const Case asked = Clock::now() < until ? rehearse(blank, candidate) : Case{.obstacle = "no time"};
-        if (!asked.obstacle.empty()) {
+        worker.check_deadline();
+        const Case asked = Clock::now() < until ? predict_case(blank, candidate) : Case{.skip_reason = "no time"};
+        if (!asked.skip_reason.empty()) {
             return false;
         }
         Script whole = candidate;
-        for (std::size_t i = 0; i < asked.settled; ++i) {
+        for (std::size_t i = 0; i < asked.finished; ++i) {
             if (i >= asked.own) {
-                whole.push_back(asked.steps[i].command);
+                whole.push_back(asked.steps[i].op.command);
             } else if (asked.steps[i].forbidden() == candidate[i].expected_error.empty()) {
                 return false;
             }
         }
-        if (!fails_at(link, whole, asked.own - 1, asked)) {
+        if (!fails_at(worker, whole, asked.own - 1, asked)) {
             return false;
         }
-        proof = {std::move(whole), asked.own - 1, proof.version};
+        repro = {std::move(whole), asked.own - 1, repro.version};
         return true;
     });
 }
 
-Finding describe_fault(const Exhibit& exhibit, const DeviceInfo& device, Area area, std::size_t index) {
-    const auto& [asked, deviation, fault] = exhibit;
+Finding describe_fault(const FailedCase& failed, const DeviceInfo& device, Area area, std::size_t index) {
+    const auto& [asked, deviation, fault] = failed;
     Finding finding{.area = area,
                     .kind = deviation.kind,
                     .name = fmt::format("{:02}-{}", index + 1, area_name(area)),
                     .summary = fault.summary,
                     .diagnosis = fault.diagnosis,
-                    .rule = rule_text(*fault.rule, asked.steps[fault.culprit], device),
+                    .rule = rule_text(*fault.rule, failed.culprit(), device),
                     .id = fault.summary,
                     .specified = is_specified(*fault.rule, device)};
     state_outcome(finding, asked.steps[deviation.step], deviation);
     return finding;
 }
 
-Finding write_up(const Exhibit& exhibit, const Proof& proof, const DeviceInfo& device, Area area, std::size_t index) {
-    Finding finding = describe_fault(exhibit, device, area, index);
+Finding write_up(const FailedCase& failed, const Reproduction& repro, const DeviceInfo& device, Area area,
+                 std::size_t index) {
+    Finding finding = describe_fault(failed, device, area, index);
     std::vector<std::string> lines{"# " + finding.summary};
     constexpr std::size_t first_line = 3; // After the version and the comment.
-    for (const Command& command : proof.script) {
+    for (const Command& command : repro.script) {
         lines.push_back(to_text(command));
     }
     finding.script = script_text(lines);
-    finding.line = first_line + proof.failing;
-    add_reproducer(finding, proof, device, first_line);
+    finding.line = first_line + repro.failing;
+    add_reproducer(finding, repro, device, first_line);
     return finding;
 }
 

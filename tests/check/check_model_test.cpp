@@ -52,8 +52,8 @@ check::Script paper_script(const std::string& text) {
 /// Of the last command, after two buffers of 256 bytes: "legal", "open", or its statuses.
 std::string ruling(const std::string& text, const std::string& device = "opencl:0.0") {
     const check::Case asked =
-        check::rehearse(paper_model(device), paper_script("alloc a u8 256; alloc b u8 256;" + text));
-    if (!asked.obstacle.empty()) {
+        check::predict_case(paper_model(device), paper_script("alloc a u8 256; alloc b u8 256;" + text));
+    if (!asked.skip_reason.empty()) {
         return "open";
     }
     const check::Step& last = asked.steps[asked.own - 1];
@@ -161,7 +161,7 @@ TEST(CheckFindings, SayWhereTheSpecificationIsSilentOrVague) {
     const auto finding = [](const std::string& text, check::Deviation deviation,
                             const std::string& device = "opencl:0.0") {
         const check::Case asked =
-            check::rehearse(paper_model(device), paper_script("alloc a u8 36; alloc b u8 256;" + text));
+            check::predict_case(paper_model(device), paper_script("alloc a u8 36; alloc b u8 256;" + text));
         deviation.step = asked.own - 1;
         return check::describe_fault({asked, deviation, check::identify(asked, deviation)},
                                      find_device(paper_catalog(), device), check::Area::fill, 0);
@@ -180,7 +180,7 @@ TEST(CheckFindings, SayWhereTheSpecificationIsSilentOrVague) {
 }
 
 TEST(CheckModel, KnowsOnlyTheBytesThatWereWritten) {
-    const check::Case asked = check::rehearse(
+    const check::Case asked = check::predict_case(
         paper_model("opencl:0.0"),
         paper_script("alloc a u8 8; fill a[0:+6] 1 2; map m a[2:+2] discard; unmap m; copy a[0:+1] a[7:]; read a"));
     const check::Contents::Sample seen = asked.steps.at(5).expected.sample(0, 8);
@@ -192,12 +192,12 @@ TEST(CheckCases, EveryOneCanBeAskedOfAFullOpenCLDriver) {
     const DeviceInfo& device = find_device(paper_catalog(), "opencl:3.0");
     std::set<check::Area> areas;
     for (const check::Draft& draft : check::systematic_cases(device, {.large = true})) {
-        const check::Case asked = check::rehearse(paper_model(device.id), draft);
-        EXPECT_EQ(asked.obstacle, draft.obstacle) << draft.title;
+        const check::Case asked = check::predict_case(paper_model(device.id), draft);
+        EXPECT_EQ(asked.skip_reason, draft.skip_reason) << draft.title;
         areas.insert(draft.area);
         for (const check::Step& step : asked.steps) {
             // One such fill has hung a card.
-            EXPECT_TRUE(step.command.op != "fill" || step.moves.empty() || step.moves[0].target.bytes() < 1U << 31);
+            EXPECT_TRUE(!step.op.is<op::Fill>() || step.moves.empty() || step.moves[0].target.bytes() < 1U << 31);
         }
     }
     EXPECT_EQ(areas.size(), check::all_areas.size());
@@ -215,9 +215,9 @@ TEST(CheckCases, ByDefaultReachEveryCallAtLargeOddSizesAfterTheSmallOnes) {
         for (const check::Draft& draft : drafts) {
             const bool largest = draft.title.find("64 MiB") != std::string::npos;
             for (const check::Step& step :
-                 largest ? check::rehearse(paper_model(id), draft).steps : std::vector<check::Step>()) {
+                 largest ? check::predict_case(paper_model(id), draft).steps : std::vector<check::Step>()) {
                 for (const check::Move& move : step.moves) {
-                    const check::Extent& side = step.command.op == "map" && move.source ? *move.source : move.target;
+                    const check::Extent& side = step.op.is<op::Map>() && move.source ? *move.source : move.target;
                     if (side.begin() % 2 == 1 && side.bytes() % 2 == 1 && side.bytes() > 63 << 20) {
                         large.insert(step.call);
                     }
@@ -236,10 +236,10 @@ TEST(CheckCases, ByDefaultReachEveryCallAtLargeOddSizesAfterTheSmallOnes) {
 TEST(CheckCases, ASeedFixesASequenceThatTheModelFollows) {
     for (const DeviceInfo& device : paper_catalog().devices) {
         const auto sequence = [&](std::uint64_t seed, std::uint64_t number) {
-            const check::Case asked = check::rehearse(
+            const check::Case asked = check::predict_case(
                 paper_model(device.id), check::random_sequence(paper_model(device.id), device, check::all_areas[number],
                                                                seed, number, [](const check::Step&) { return false; }));
-            EXPECT_EQ(asked.obstacle, "") << device.id << " " << seed << " " << number;
+            EXPECT_EQ(asked.skip_reason, "") << device.id << " " << seed << " " << number;
             return asked.commands(asked.own - 1);
         };
         for (std::uint64_t number = 0; number < check::all_areas.size(); ++number) {
@@ -253,8 +253,8 @@ TEST(CheckShrinking, ReachesTheLeastScriptThatStillFails) {
     check::Script script =
         paper_script("alloc a u8 5000; alloc b u8 70; queue q; fill b 3; fill a[64:+4000] 1 queue=q");
     const check::ScriptTest fills_byte_1237 = [](const check::Script& candidate) {
-        const check::Case asked = check::rehearse(paper_model("opencl:0.0"), candidate);
-        if (!asked.obstacle.empty() || asked.steps[asked.own - 1].forbidden()) {
+        const check::Case asked = check::predict_case(paper_model("opencl:0.0"), candidate);
+        if (!asked.skip_reason.empty() || asked.steps[asked.own - 1].forbidden()) {
             return false;
         }
         const check::Extent& filled = asked.steps[asked.own - 1].moves[0].target;

@@ -35,7 +35,7 @@ void try_way(Draft& draft, std::string_view way, std::string_view name) {
     draft.line("read h").call("copy a b").look("b");
 }
 
-void add_host_access_cases(Catalogue& all) {
+void add_host_access_cases(CaseList& all) {
     for (const std::string_view way : ways) {
         const std::string title = fmt::format(fmt::runtime(way), "a");
         for (const std::string_view access : {"none", "read", "write"}) {
@@ -49,18 +49,18 @@ void add_host_access_cases(Catalogue& all) {
         Draft& draft = restricted(all.add(Area::access, "{} on a sub-buffer alone", flag), "");
         draft.call("sub s a[0:+64] flags={}", flag).call("read s[0:+32] into=h").call("write s from=h").look("a");
     }
-    for (const Flavour& flavour : all.flavours) {
+    for (const Variant& variant : all.variants) {
         for (const std::string_view access : {"none", "read", "write"}) {
-            if (flavour.takes_pointer) {
-                Draft& draft = all.add(Area::access, "host={} with {}", access, flavour.title).buffer("b", 64);
-                draft.buffer("a", 64, {"", fmt::format("{} host={}", flavour.options, access), true}).data("h", 32);
+            if (variant.takes_pointer) {
+                Draft& draft = all.add(Area::access, "host={} with {}", access, variant.title).buffer("b", 64);
+                draft.buffer("a", 64, {"", fmt::format("{} host={}", variant.options, access), true}).data("h", 32);
                 draft.call("read a[0:+32] into=h").call("write a from=h").call("copy a b").look("b");
             }
         }
     }
 }
 
-void add_kernel_access_cases(Catalogue& all) {
+void add_kernel_access_cases(CaseList& all) {
     for (const std::string_view access : {"read", "write"}) {
         Draft& draft = restricted(all.add(Area::access, "kernel={} binds no other command", access),
                                   fmt::format("kernel={}", access));
@@ -70,13 +70,12 @@ void add_kernel_access_cases(Catalogue& all) {
             draft.lines[first].optional = true;
         }
     }
-    Draft& draft = all.add(Area::access, "a kernel uses buffers that the host cannot").buffer("c", 64);
-    draft.line("kernel k copy_bytes.cl copy_bytes source=\"{}\"", copying_kernel);
+    Draft& draft = all.add(Area::access, "a kernel uses buffers that the host cannot").buffer("c", 64).kernel();
     draft.buffer("a", 64, {"", "kernel=read host=none", true}).call("alloc b u8 64 kernel=write host=none");
     draft.call("launch k a b global=64").call("copy b c").look("c");
 }
 
-void add_flag_cases(Catalogue& all) {
+void add_flag_cases(CaseList& all) {
     constexpr Area area = Area::access;
     for (const auto& group : {kernel_flags, host_flags}) {
         for (std::size_t i = 0; i < group.size(); ++i) {
@@ -105,9 +104,9 @@ void add_flag_cases(Catalogue& all) {
             draft.if_possible();
         }
     }
-    for (const Flavour& flavour : all.flavours) {
-        if (!flavour.shared) {
-            Draft& draft = all.add(area, "what {} reports", flavour.title).buffer("a", 77, flavour);
+    for (const Variant& variant : all.variants) {
+        if (!variant.shared()) {
+            Draft& draft = all.add(area, "what {} reports", variant.title).buffer("a", 77, variant);
             draft.line("expect-info a size 77");
             for (const std::string_view claim : {"pointer a_data", "pointer none", "flags CL_MEM_USE_HOST_PTR",
                                                  "flags CL_MEM_ALLOC_HOST_PTR", "flags CL_MEM_COPY_HOST_PTR"}) {
@@ -122,7 +121,7 @@ void add_flag_cases(Catalogue& all) {
 
 } // namespace
 
-void add_access_cases(Catalogue& all) {
+void add_access_cases(CaseList& all) {
     add_flag_cases(all);
     add_host_access_cases(all);
     add_kernel_access_cases(all);

@@ -5,27 +5,27 @@ namespace bufscope::check {
 namespace {
 
 /// Asks it as a copy, as a write and as a read. A size of 0 leaves the block plenty of room on that side.
-void add_block(Catalogue& all, const std::string& title, const Rect& rect, std::uint64_t source_bytes = 0,
-               std::uint64_t target_bytes = 0, const Flavour& flavour = {}) {
+void add_block(CaseList& all, const std::string& title, const Rect& rect, std::uint64_t source_bytes = 0,
+               std::uint64_t target_bytes = 0, const Variant& variant = {}) {
     const auto room = [&](std::uint64_t given, Rect::Side side) {
         side.origin[2] += 1;
         return given != 0 ? given : block_end(rect, side) + 64;
     };
     const std::uint64_t from = room(source_bytes, rect.source), to = room(target_bytes, rect.target);
     const std::string options = block_options(rect);
-    Draft& copy = all.add(Area::rect, "a copy of {}", title).buffer("a", from, flavour).buffer("b", to, flavour);
+    Draft& copy = all.add(Area::rect, "a copy of {}", title).buffer("a", from, variant).buffer("b", to, variant);
     copy.call("copy-rect a b {}", options).look("b");
     if (source_bytes == 0 || source_bytes >= block_end(rect, rect.source)) {
-        Draft& write = all.add(Area::rect, "a write of {}", title).data("h", from).buffer("b", to, flavour);
+        Draft& write = all.add(Area::rect, "a write of {}", title).data("h", from).buffer("b", to, variant);
         write.call("copy-rect h b {}", options).look("b");
     }
     if (target_bytes == 0 || target_bytes >= block_end(rect, rect.target)) {
-        Draft& read = all.add(Area::rect, "a read of {}", title).buffer("a", from, flavour).data("h", to);
+        Draft& read = all.add(Area::rect, "a read of {}", title).buffer("a", from, variant).data("h", to);
         read.call("copy-rect a h {}", options).line("read h");
     }
 }
 
-void add_blocks_in_one_buffer(Catalogue& all) {
+void add_blocks_in_one_buffer(CaseList& all) {
     struct Pair {
         std::string_view title;
         std::array<std::uint64_t, 3> size, from, to;
@@ -84,7 +84,7 @@ void add_blocks_in_one_buffer(Catalogue& all) {
         .look("a");
 }
 
-void add_forbidden_blocks(Catalogue& all) {
+void add_forbidden_blocks(CaseList& all) {
     const auto both_ways = [&](std::string_view title, std::array<std::uint64_t, 3> size, Rect::Side side) {
         add_block(all, fmt::format("a source with {}", title), {size, side, {}}, 512, 512);
         add_block(all, fmt::format("a target with {}", title), {size, {}, side}, 512, 512);
@@ -103,7 +103,7 @@ void add_forbidden_blocks(Catalogue& all) {
     }
 }
 
-void add_legal_blocks(Catalogue& all) {
+void add_legal_blocks(CaseList& all) {
     const std::array<std::pair<std::string_view, Rect>, 16> blocks{{
         {"a block between different pitches", {{5, 3, 2}, {{1, 2, 1}, 11, 66}, {{3, 0, 2}, 8, 32}}},
         {"one byte", {{1, 1, 1}, {{3, 2, 1}, 8, 32}, {{1, 3, 2}, 4, 16}}},
@@ -129,9 +129,9 @@ void add_legal_blocks(Catalogue& all) {
         add_block(all, fmt::format("a {}-D block that ends where its buffer does", rect.size[2] == 1 ? 2 : 3), rect,
                   block_end(rect, rect.source), block_end(rect, rect.target));
     }
-    for (const Flavour& flavour : std::span(all.flavours).subspan(1)) {
-        if (!flavour.shared) {
-            add_block(all, "a block in " + flavour.title, blocks[0].second, 0, 0, flavour);
+    for (const Variant& variant : std::span(all.variants).subspan(1)) {
+        if (!variant.shared()) {
+            add_block(all, "a block in " + variant.title, blocks[0].second, 0, 0, variant);
         }
     }
     const std::string options = block_options(blocks[0].second);
@@ -142,7 +142,7 @@ void add_legal_blocks(Catalogue& all) {
 
 } // namespace
 
-void add_block_cases(Catalogue& all) {
+void add_block_cases(CaseList& all) {
     add_blocks_in_one_buffer(all);
     add_legal_blocks(all);
     add_forbidden_blocks(all);

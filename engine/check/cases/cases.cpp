@@ -8,26 +8,25 @@ namespace bufscope::check {
 
 namespace {
 
-Draft& make_from_data(Draft& draft, std::string_view name, std::uint64_t bytes, const Flavour& flavour) {
-    if (flavour.takes_pointer) {
-        return draft.call("alloc {0} u8 {1} {2} from={0}_data", name, bytes, flavour.options);
+Draft& make_from_data(Draft& draft, std::string_view name, std::uint64_t bytes, const Variant& variant) {
+    if (variant.takes_pointer) {
+        return draft.call("alloc {0} u8 {1} {2} from={0}_data", name, bytes, variant.options);
     }
-    return draft.call("alloc {} u8 {} {}", name, bytes, flavour.options).call("write {0} from={0}_data", name);
+    return draft.call("alloc {} u8 {} {}", name, bytes, variant.options).call("write {0} from={0}_data", name);
 }
 
 } // namespace
 
-std::vector<Flavour> flavours_of(const DeviceInfo& device) {
-    std::vector<Flavour> all{{}};
-    if (device.backend != "cuda") {
+std::vector<Variant> variants_of(const DeviceInfo& device) {
+    std::vector<Variant> all{{}};
+    if (const ApiInfo& api = api_of(device); api.has_memory_flags || !api.has_driver) {
         all.push_back({"memory copied from the host", "", true});
     }
     for (const Kind kind : {Kind::alloc_host_ptr, Kind::use_host_ptr, Kind::svm_coarse, Kind::svm_fine, Kind::managed,
                             Kind::pool, Kind::huge, Kind::locked}) {
         if (device.kinds.at(static_cast<std::size_t>(kind)).available) {
             const std::string name(to_string(kind));
-            all.push_back({name + " memory", "kind=" + name, kind == Kind::use_host_ptr,
-                           kind == Kind::svm_coarse || kind == Kind::svm_fine});
+            all.push_back({name + " memory", "kind=" + name, kind == Kind::use_host_ptr, kind});
             if (kind == Kind::alloc_host_ptr) {
                 all.push_back({name + " memory copied from the host", "kind=" + name, true});
             }
@@ -40,13 +39,13 @@ Draft& Draft::data(std::string_view name, std::uint64_t bytes, std::string_view 
     return line("alloc {} u8 {} {}", name, bytes, options).line("generate {} random seed={}", name, lines.size());
 }
 
-Draft& Draft::buffer(std::string_view name, std::uint64_t bytes, const Flavour& flavour) {
-    return make_from_data(data(fmt::format("{}_data", name), bytes), name, bytes, flavour);
+Draft& Draft::buffer(std::string_view name, std::uint64_t bytes, const Variant& variant) {
+    return make_from_data(data(fmt::format("{}_data", name), bytes), name, bytes, variant);
 }
 
-Draft& Draft::zeroed_buffer(std::string_view name, std::uint64_t bytes, const Flavour& flavour) {
+Draft& Draft::zeroed_buffer(std::string_view name, std::uint64_t bytes, const Variant& variant) {
     line("alloc {}_data u8 {} on=host", name, bytes).line("fill {}_data 0", name);
-    return make_from_data(*this, name, bytes, flavour);
+    return make_from_data(*this, name, bytes, variant);
 }
 
 std::string pattern_values(std::uint64_t bytes, std::uint64_t variant) {
@@ -77,10 +76,11 @@ std::uint64_t block_end(const Rect& rect, const Rect::Side& side) {
 }
 
 std::vector<Draft> systematic_cases(const DeviceInfo& device, const Request& request) {
-    Catalogue all{device, flavours_of(device)};
+    CaseList all{device, variants_of(device)};
     add_transfer_cases(all);
     add_block_cases(all);
-    add_object_cases(all);
+    add_sub_buffer_cases(all);
+    add_map_cases(all);
     add_access_cases(all);
     add_limit_cases(all, request.large);
     add_event_cases(all);

@@ -1,5 +1,5 @@
-// The questions that a driver is asked. A case only says what to do: the model says what must come of it, and a case
-// that it leaves open on some device is skipped there.
+// The test cases. A case only says what to do, and the model says what must happen. Where the behaviour is undefined on
+// some device, the case is skipped there.
 #pragma once
 
 #include "check/model/model.hpp"
@@ -16,15 +16,18 @@ inline constexpr std::uint64_t portable_alignment = 4096;
 inline constexpr std::uint64_t last_offsets = 0 - portable_alignment;
 
 /// A way to make a buffer.
-struct Flavour {
+struct Variant {
     std::string title = "plain memory";
     std::string options = {};
     bool takes_pointer = false; ///< It gets its first contents as it is made.
-    bool shared = false;        ///< Shared virtual memory, which has no blocks and no sub-buffers.
+    Kind kind = Kind::ordinary;
+
+    /// Shared virtual memory has no rectangles and no sub-buffers.
+    bool shared() const { return is_svm(kind); }
 };
 
 /// Those that the device offers. The first is plain memory.
-std::vector<Flavour> flavours_of(const DeviceInfo& device);
+std::vector<Variant> variants_of(const DeviceInfo& device);
 
 struct Draft {
     /// In the order in which they run.
@@ -38,7 +41,7 @@ struct Draft {
     Area area = Area::read_write;
     std::string title;
     std::vector<Line> lines = {};
-    std::string obstacle = {}; ///< Why it cannot be asked, if the model could not tell.
+    std::string skip_reason = {}; ///< Why it cannot run, if the model could not tell.
     Stage stage = Stage::small;
 
     template <class... Arguments>
@@ -52,7 +55,7 @@ struct Draft {
         lines.push_back({"unchecked " + fmt::format(format, std::forward<Arguments>(arguments)...)});
         return *this;
     }
-    /// The case can do without the last line where the model leaves it open.
+    /// The case can do without the last line where the model skips it.
     Draft& if_possible() {
         lines.back().optional = true;
         return *this;
@@ -60,9 +63,11 @@ struct Draft {
     /// Host memory with noise of its own in it.
     Draft& data(std::string_view name, std::uint64_t bytes, std::string_view options = "on=host");
     /// A buffer with noise of its own in it, which comes from NAME_data.
-    Draft& buffer(std::string_view name, std::uint64_t bytes, const Flavour& flavour = {});
+    Draft& buffer(std::string_view name, std::uint64_t bytes, const Variant& variant = {});
     /// The same with zeros, which cost less.
-    Draft& zeroed_buffer(std::string_view name, std::uint64_t bytes, const Flavour& flavour = {});
+    Draft& zeroed_buffer(std::string_view name, std::uint64_t bytes, const Variant& variant = {});
+    /// The kernel `k`, which copies its first argument to its second.
+    Draft& kernel() { return line("kernel k copy_bytes.cl copy_bytes source=\"{}\"", copying_kernel); }
     /// Reads all of it, so that the neighbours of what was changed are seen too.
     Draft& look(std::string_view name) { return call("read {}", name); }
 };
@@ -74,9 +79,10 @@ std::string block_options(const Rect& rect);
 /// Where the block ends on that side, as its pitches were given.
 std::uint64_t block_end(const Rect& rect, const Rect::Side& side);
 
-struct Catalogue {
+struct CaseList {
     const DeviceInfo& device;
-    std::vector<Flavour> flavours;
+    std::vector<Variant> variants;
+    const ApiRules& api = rules_of(device);
     std::deque<Draft> drafts = {};
 
     template <class... Arguments>
@@ -85,13 +91,14 @@ struct Catalogue {
     }
 };
 
-void add_transfer_cases(Catalogue& all);
-void add_block_cases(Catalogue& all);
-void add_object_cases(Catalogue& all);
-void add_access_cases(Catalogue& all);
-void add_limit_cases(Catalogue& all, bool large);
-void add_event_cases(Catalogue& all);
-void add_size_cases(Catalogue& all, std::uint64_t largest_bytes);
+void add_transfer_cases(CaseList& all);
+void add_block_cases(CaseList& all);
+void add_sub_buffer_cases(CaseList& all);
+void add_map_cases(CaseList& all);
+void add_access_cases(CaseList& all);
+void add_limit_cases(CaseList& all, bool large);
+void add_event_cases(CaseList& all);
+void add_size_cases(CaseList& all, std::uint64_t largest_bytes);
 
 /// The areas take turns, so that a short run reaches all of them. The large cases follow, from the smallest up.
 std::vector<Draft> systematic_cases(const DeviceInfo& device, const Request& request);

@@ -4,13 +4,13 @@
 namespace bufscope::check {
 namespace {
 
-struct Errand {
+struct Operation {
     std::string_view title, line;
     std::string_view before = {}; ///< What it needs first.
 };
 
 /// One of each command, on the buffers `a` and `b` and the host memory `h`.
-constexpr std::array<Errand, 12> errands{{
+constexpr std::array<Operation, 12> operations{{
     {"a copy", "copy a b"},
     {"a write", "write b from=h"},
     {"a read", "read a into=h"},
@@ -25,39 +25,39 @@ constexpr std::array<Errand, 12> errands{{
     {"a barrier", "barrier"},
 }};
 
-/// CUDA's calls can wait behind a gate only with pinned memory, and once their code has been loaded.
-Draft& prepare(Catalogue& all, Draft& draft, const Errand& errand) {
-    const bool cuda = all.device.backend == "cuda";
-    draft.buffer("a", 256).buffer("b", 256).data("h", 256, cuda ? "kind=pinned" : "on=host");
-    if (cuda && errand.before.empty()) {
-        draft.call("{}", errand.line).call("write b from=b_data").line("generate h random seed=0");
+/// Where a call may block behind a gate, it gets pinned memory and is run once beforehand.
+Draft& prepare(CaseList& all, Draft& draft, const Operation& operation) {
+    const bool warm_up = all.api.may_block_behind_gate;
+    draft.buffer("a", 256).buffer("b", 256).data("h", 256, warm_up ? "kind=pinned" : "on=host");
+    if (warm_up && operation.before.empty()) {
+        draft.call("{}", operation.line).call("write b from=b_data").line("generate h random seed=0");
     }
-    return errand.before.empty() ? draft : draft.call("{}", errand.before);
+    return operation.before.empty() ? draft : draft.call("{}", operation.before);
 }
 
 void look_at_all(Draft& draft) {
     draft.line("read m").if_possible().call("unmap m").if_possible().look("b").line("read h");
 }
 
-void add_waiting_cases(Catalogue& all) {
+void add_waiting_cases(CaseList& all) {
     constexpr Area area = Area::events;
-    for (const Errand& errand : errands) {
-        Draft& gated = prepare(all, all.add(area, "{} waits for a gate", errand.title), errand).call("gate g");
-        gated.call("{} after=g event=e", errand.line).line("expect-event e pending").if_possible();
+    for (const Operation& operation : operations) {
+        Draft& gated = prepare(all, all.add(area, "{} waits for a gate", operation.title), operation).call("gate g");
+        gated.call("{} after=g event=e", operation.line).line("expect-event e pending").if_possible();
         look_at_all(gated.call("open g").call("wait e").line("expect-event e done").if_possible());
 
         // The bytes tell too: what it reads is not there yet, and what it writes is still to be overwritten.
-        Draft& crossing = all.add(area, "{} waits for another queue", errand.title).buffer("c", 256);
-        prepare(all, crossing, errand).call("queue q");
-        const std::string_view first = errand.before.empty() && errand.line.find(" a") != std::string_view::npos
+        Draft& crossing = all.add(area, "{} waits for another queue", operation.title).buffer("c", 256);
+        prepare(all, crossing, operation).call("queue q");
+        const std::string_view first = operation.before.empty() && operation.line.find(" a") != std::string_view::npos
                                            ? "copy c a"
-                                       : errand.before.empty() ? "copy c b"
-                                                               : "copy c[0:+128] a";
+                                       : operation.before.empty() ? "copy c b"
+                                                                  : "copy c[0:+128] a";
         crossing.call("{}", first).line("generate c_data random seed=99").call("write c from=c_data").call("gate g");
-        crossing.call("{} queue=q after=g event=first", first).call("{} after=first event=e", errand.line);
+        crossing.call("{} queue=q after=g event=first", first).call("{} after=first event=e", operation.line);
         look_at_all(crossing.line("pause 10").call("open g").call("wait e").call("wait"));
     }
-    const Errand& copy = errands[0];
+    const Operation& copy = operations[0];
     const auto start = [&](std::string_view title) -> Draft& { return prepare(all, all.add(area, "{}", title), copy); };
     Draft& in_order = start("a command waits for the one before it in its queue").call("gate g");
     in_order.call("copy a b after=g event=first").line("expect-event first pending").if_possible();
@@ -105,7 +105,7 @@ void add_waiting_cases(Catalogue& all) {
     chain.call("wait e").look("a").look("b");
 }
 
-void add_unordered_cases(Catalogue& all) {
+void add_unordered_cases(CaseList& all) {
     constexpr Area area = Area::events;
     const auto start = [&](std::string_view title) -> Draft& {
         Draft& draft = all.add(area, "out of order: {}", title).buffer("a", 256).buffer("b", 256).buffer("c", 256);
@@ -125,7 +125,7 @@ void add_unordered_cases(Catalogue& all) {
     finish(start("a marker's list").call("marker queue=q after=first event=e"));
 }
 
-void add_gate_cases(Catalogue& all) {
+void add_gate_cases(CaseList& all) {
     constexpr Area area = Area::events;
     Draft& states = all.add(area, "a gate's states").call("gate g").line("expect-event g pending").call("open g");
     states.call("wait g").line("expect-event g done");
@@ -133,10 +133,10 @@ void add_gate_cases(Catalogue& all) {
     all.add(area, "a gate is opened twice").call("gate g").call("open g").call("open g");
 }
 
-void add_timing_cases(Catalogue& all) {
+void add_timing_cases(CaseList& all) {
     constexpr Area area = Area::timing;
-    const auto start = [&](const std::string& title, const Errand& errand = errands[0]) -> Draft& {
-        return prepare(all, all.add(area, "{}", title), errand);
+    const auto start = [&](const std::string& title, const Operation& operation = operations[0]) -> Draft& {
+        return prepare(all, all.add(area, "{}", title), operation);
     };
     Draft& pause = start("the clock advances over a pause").call("copy a b event=first").call("wait first");
     pause.line("pause 20").call("copy a b event=second").call("wait second").line("expect-times first second apart=20");
@@ -146,13 +146,13 @@ void add_timing_cases(Catalogue& all) {
         .call("wait e")
         .line("expect-times e");
     all.add(area, "a gate").call("gate g").call("open g").line("expect-times g");
-    for (const Errand& errand : errands) {
-        start(fmt::format("the stamps of {}", errand.title), errand)
-            .call("{} event=e", errand.line)
+    for (const Operation& operation : operations) {
+        start(fmt::format("the stamps of {}", operation.title), operation)
+            .call("{} event=e", operation.line)
             .call("wait e")
             .line("expect-times e");
-        Draft& between = start(fmt::format("{} between two copies", errand.title), errand).buffer("c", 64);
-        between.call("copy c[0:+8] c[8:] event=first").call("{} event=e", errand.line);
+        Draft& between = start(fmt::format("{} between two copies", operation.title), operation).buffer("c", 64);
+        between.call("copy c[0:+8] c[8:] event=first").call("{} event=e", operation.line);
         between.call("copy c[0:+8] c[8:] event=last").call("wait").line("expect-times first e last");
     }
     // Late among these, so that a copy which does not wait has been found by then.
@@ -167,15 +167,14 @@ void add_timing_cases(Catalogue& all) {
         .call("read a into=back event=e")
         .call("wait")
         .line("expect-times first e");
-    Draft& kernel = start("the stamps of a kernel");
-    kernel.line("kernel k copy_bytes.cl copy_bytes source=\"{}\"", copying_kernel);
+    Draft& kernel = start("the stamps of a kernel").kernel();
     kernel.call("launch k a b global=256 event=first").call("launch k b a global=256 event=e").call("wait");
     kernel.line("expect-times first e");
 }
 
 } // namespace
 
-void add_event_cases(Catalogue& all) {
+void add_event_cases(CaseList& all) {
     add_gate_cases(all);
     add_waiting_cases(all);
     add_unordered_cases(all);

@@ -6,7 +6,7 @@ namespace bufscope::check {
 namespace {
 
 /// Sizes stay small: a driver that took a huge one might work at it for hours.
-void add_overflow_cases(Catalogue& all) {
+void add_overflow_cases(CaseList& all) {
     constexpr std::uint64_t far = 0 - std::uint64_t{8};
     const auto start = [&](std::string_view title) -> Draft& {
         return all.add(Area::limits, "{} whose end overflows", title).buffer("a", 64);
@@ -34,7 +34,7 @@ void add_overflow_cases(Catalogue& all) {
 }
 
 /// Only a few windows of the buffer are touched, so that it costs little where memory is given out lazily.
-void add_boundary_cases(Catalogue& all, std::uint64_t boundary) {
+void add_boundary_cases(CaseList& all, std::uint64_t boundary) {
     constexpr std::uint64_t window = 512;
     // Where the largest buffer ends at the boundary, its last bytes are asked instead.
     const std::uint64_t bytes = std::min(boundary + (1 << 20), all.device.max_alloc_bytes);
@@ -48,7 +48,7 @@ void add_boundary_cases(Catalogue& all, std::uint64_t boundary) {
         const auto ask = [&](const std::string& title, const std::function<void(Draft&)>& act) {
             Draft& draft = all.add(Area::limits, "{} at byte {}", title, at).call("alloc a u8 {}", bytes);
             if (bytes < boundary) {
-                draft.obstacle = "its largest buffer is under " + format_bytes(boundary);
+                draft.skip_reason = "its largest buffer is under " + format_bytes(boundary);
             }
             draft.data("low", window).data("high", window).call("write a[{}:] from=low", low);
             act(draft.call("write a[{}:] from=high", at));
@@ -83,7 +83,7 @@ void add_boundary_cases(Catalogue& all, std::uint64_t boundary) {
     }
     Draft& whole = all.add(Area::limits, "one copy of over {}", format_bytes(boundary)).data("h", window);
     if (!all.device.gpu || all.device.unified_memory || bytes <= boundary || all.device.memory_bytes < 4 * bytes) {
-        whole.obstacle = "a copy of gibibytes needs a card with that much memory to spare";
+        whole.skip_reason = "a copy of gibibytes needs a card with that much memory to spare";
     }
     whole.call("alloc a u8 {}", bytes).call("alloc b u8 {}", bytes).buffer("c", window);
     for (const std::uint64_t at : {std::uint64_t{0}, boundary - window / 2, bytes - window}) {
@@ -97,7 +97,7 @@ void add_boundary_cases(Catalogue& all, std::uint64_t boundary) {
 
 } // namespace
 
-void add_limit_cases(Catalogue& all, bool large) {
+void add_limit_cases(CaseList& all, bool large) {
     constexpr Area area = Area::limits;
     all.add(area, "a buffer of 0 B").call("alloc a u8 0");
     all.add(area, "a buffer of one byte more than the largest").call("alloc a u8 largest+1");
@@ -105,14 +105,14 @@ void add_limit_cases(Catalogue& all, bool large) {
     if (large) {
         add_boundary_cases(all, 1ULL << 32);
         add_boundary_cases(all, 1ULL << 31);
-        if (all.device.backend == "opencl") {
+        if (all.api.info.has_driver && all.api.forbids(rules::huge_buffer)) {
             all.add(area, "the largest buffer").call("alloc a u8 largest");
         }
     }
     add_overflow_cases(all);
-    for (const Flavour& flavour : std::span(all.flavours).subspan(1)) {
-        if (!flavour.takes_pointer && !flavour.shared) {
-            all.add(area, "0 B of {}", flavour.title).call("alloc a u8 0 {}", flavour.options);
+    for (const Variant& variant : std::span(all.variants).subspan(1)) {
+        if (!variant.takes_pointer && !variant.shared()) {
+            all.add(area, "0 B of {}", variant.title).call("alloc a u8 0 {}", variant.options);
         }
     }
     Draft& many = all.add(area, "many small buffers do not share bytes").data("h", 128);

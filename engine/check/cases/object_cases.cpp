@@ -6,7 +6,7 @@ namespace {
 
 constexpr std::uint64_t sub_step = portable_alignment;
 
-void add_sub_buffer_refusals(Catalogue& all) {
+void add_sub_buffer_refusals(CaseList& all) {
     const auto refusal = [&](std::string_view title) -> Draft& {
         return all.add(Area::sub_buffer, "{}", title).call("alloc a u8 {}", 2 * sub_step);
     };
@@ -29,67 +29,7 @@ void add_sub_buffer_refusals(Catalogue& all) {
     }
 }
 
-void add_sub_buffer_cases(Catalogue& all) {
-    constexpr Area area = Area::sub_buffer;
-    add_sub_buffer_refusals(all);
-    for (const Flavour& flavour : all.flavours) {
-        if (flavour.shared) {
-            continue;
-        }
-        const auto start = [&](std::string_view title) -> Draft& {
-            Draft& draft = all.add(area, "{}, in {}", title, flavour.title).buffer("a", sub_step + 400, flavour);
-            return draft.call("sub s a[{}:+301]", sub_step);
-        };
-        start("it shows its parent's bytes").look("s").call("write a[{}:] 1 2 3 4", sub_step - 2).look("s");
-        start("a write").data("h", 100).call("write s[201:] from=h").look("a");
-        start("a fill").call("fill s[8:+200] 1 2 3 4").look("a");
-        start("copies").buffer("b", 128).call("copy s[7:+99] b[3:]").call("copy b s[150:]").look("b").look("a");
-        start("a map")
-            .call("map m s[10:+200] rw")
-            .line("read m")
-            .line("generate m random seed=0")
-            .call("unmap m")
-            .look("a");
-        Draft& blocks = start("blocks").data("h", 200).buffer("b", 200);
-        blocks.call("copy-rect h s size=5,3,2 dst=1,1,0 dst-pitch=16,64").look("a");
-        blocks.call("copy-rect s b size=7,2,2 src=2,0,1 src-pitch=16,64").look("b");
-        blocks.call("copy-rect s h size=7,2,2 src=1,1,0 src-pitch=16,64").line("read h");
-        Draft& answers = start("what it reports").line("expect-info s size 301");
-        answers.line("expect-info s offset {}", sub_step).line("expect-info s parent a");
-        answers.line("expect-info a offset 0").line("expect-info a parent none");
-        answers.line("expect-info s pointer a_data[{}:]", sub_step).if_possible();
-        answers.line("expect-info s pointer none").if_possible();
-    }
-    all.add(area, "all of its parent").buffer("a", 100).call("sub s a[0:+100]").call("write s[99:] 7").look("a");
-    all.add(area, "its parent's last byte")
-        .buffer("a", sub_step + 1)
-        .call("sub s a[{}:+1]", sub_step)
-        .look("s")
-        .call("write s 7")
-        .look("a");
-    all.add(area, "it outlives its parent's name")
-        .buffer("a", 2 * sub_step)
-        .call("sub s a[{}:+64]", sub_step)
-        .line("free a")
-        .buffer("b", 2 * sub_step)
-        .look("s");
-    all.add(area, "it is made before its parent is first used")
-        .call("alloc a u8 {}", 2 * sub_step)
-        .call("sub s a[{}:+64]", sub_step)
-        .data("h", 64)
-        .call("write s from=h")
-        .line("free s")
-        .look("a");
-    Draft& shared = all.add(area, "sub-buffers that overlap see each other's writes").buffer("a", 3 * sub_step);
-    shared.call("sub s a[0:+{}]", 2 * sub_step).call("sub t a[{}:+{}]", sub_step, 2 * sub_step).data("h", 600);
-    shared.call("write s[{}:] from=h", sub_step - 300).look("t").call("write t[100:] from=h").look("s").look("a");
-    Draft& kernel = all.add(area, "a kernel takes sub-buffers").buffer("a", 2 * sub_step).buffer("b", 2 * sub_step);
-    kernel.line("kernel k copy_bytes.cl copy_bytes source=\"{}\"", copying_kernel);
-    kernel.call("sub s a[{}:+256]", sub_step).call("sub t b[{}:+300]", sub_step).call("launch k s t global=256");
-    kernel.look("b");
-}
-
-void add_map_rules(Catalogue& all) {
+void add_map_rules(CaseList& all) {
     const auto start = [&](std::string_view title) -> Draft& {
         return all.add(Area::map, "{}", title).buffer("a", 64);
     };
@@ -139,7 +79,68 @@ void add_map_rules(Catalogue& all) {
         .look("a");
 }
 
-void add_map_cases(Catalogue& all) {
+} // namespace
+
+void add_sub_buffer_cases(CaseList& all) {
+    constexpr Area area = Area::sub_buffer;
+    add_sub_buffer_refusals(all);
+    for (const Variant& variant : all.variants) {
+        if (variant.shared()) {
+            continue;
+        }
+        const auto start = [&](std::string_view title) -> Draft& {
+            Draft& draft = all.add(area, "{}, in {}", title, variant.title).buffer("a", sub_step + 400, variant);
+            return draft.call("sub s a[{}:+301]", sub_step);
+        };
+        start("it shows its parent's bytes").look("s").call("write a[{}:] 1 2 3 4", sub_step - 2).look("s");
+        start("a write").data("h", 100).call("write s[201:] from=h").look("a");
+        start("a fill").call("fill s[8:+200] 1 2 3 4").look("a");
+        start("copies").buffer("b", 128).call("copy s[7:+99] b[3:]").call("copy b s[150:]").look("b").look("a");
+        start("a map")
+            .call("map m s[10:+200] rw")
+            .line("read m")
+            .line("generate m random seed=0")
+            .call("unmap m")
+            .look("a");
+        Draft& blocks = start("blocks").data("h", 200).buffer("b", 200);
+        blocks.call("copy-rect h s size=5,3,2 dst=1,1,0 dst-pitch=16,64").look("a");
+        blocks.call("copy-rect s b size=7,2,2 src=2,0,1 src-pitch=16,64").look("b");
+        blocks.call("copy-rect s h size=7,2,2 src=1,1,0 src-pitch=16,64").line("read h");
+        Draft& answers = start("what it reports").line("expect-info s size 301");
+        answers.line("expect-info s offset {}", sub_step).line("expect-info s parent a");
+        answers.line("expect-info a offset 0").line("expect-info a parent none");
+        answers.line("expect-info s pointer a_data[{}:]", sub_step).if_possible();
+        answers.line("expect-info s pointer none").if_possible();
+    }
+    all.add(area, "all of its parent").buffer("a", 100).call("sub s a[0:+100]").call("write s[99:] 7").look("a");
+    all.add(area, "its parent's last byte")
+        .buffer("a", sub_step + 1)
+        .call("sub s a[{}:+1]", sub_step)
+        .look("s")
+        .call("write s 7")
+        .look("a");
+    all.add(area, "it outlives its parent's name")
+        .buffer("a", 2 * sub_step)
+        .call("sub s a[{}:+64]", sub_step)
+        .line("free a")
+        .buffer("b", 2 * sub_step)
+        .look("s");
+    all.add(area, "it is made before its parent is first used")
+        .call("alloc a u8 {}", 2 * sub_step)
+        .call("sub s a[{}:+64]", sub_step)
+        .data("h", 64)
+        .call("write s from=h")
+        .line("free s")
+        .look("a");
+    Draft& shared = all.add(area, "sub-buffers that overlap see each other's writes").buffer("a", 3 * sub_step);
+    shared.call("sub s a[0:+{}]", 2 * sub_step).call("sub t a[{}:+{}]", sub_step, 2 * sub_step).data("h", 600);
+    shared.call("write s[{}:] from=h", sub_step - 300).look("t").call("write t[100:] from=h").look("s").look("a");
+    Draft& kernel = all.add(area, "a kernel takes sub-buffers").buffer("a", 2 * sub_step).buffer("b", 2 * sub_step);
+    kernel.kernel().call("sub s a[{}:+256]", sub_step).call("sub t b[{}:+300]", sub_step);
+    kernel.call("launch k s t global=256").look("b");
+}
+
+void add_map_cases(CaseList& all) {
     constexpr Area area = Area::map;
     const auto round_trip = [](Draft& draft, std::uint64_t offset, std::uint64_t bytes, std::string_view mode,
                                std::string_view order) {
@@ -152,11 +153,11 @@ void add_map_cases(Catalogue& all) {
     };
     round_trip(all.add(area, "a map for reading and writing").buffer("a", 256), 16, 200, "rw", "");
     add_map_rules(all);
-    for (const Flavour& flavour : all.flavours) {
+    for (const Variant& variant : all.variants) {
         for (const std::string_view mode : {"read", "write", "rw", "discard"}) {
             for (const std::string_view order : {"", " event=e"}) {
-                Draft& draft = all.add(area, "{} of {}{}", mode, flavour.title, order.empty() ? "" : ", not blocking");
-                round_trip(draft.buffer("a", 700, flavour), order.empty() ? 0 : 67, order.empty() ? 700 : 501, mode,
+                Draft& draft = all.add(area, "{} of {}{}", mode, variant.title, order.empty() ? "" : ", not blocking");
+                round_trip(draft.buffer("a", 700, variant), order.empty() ? 0 : 67, order.empty() ? 700 : 501, mode,
                            order);
             }
         }
@@ -170,16 +171,8 @@ void add_map_cases(Catalogue& all) {
     Draft& fresh = all.add(area, "a map is a buffer's first use").call("alloc a u8 300").call("map m a[0:+300] write");
     fresh.line("generate m random seed=0").call("unmap m").look("a");
     Draft& kernel = all.add(area, "a kernel and a map see each other's writes").buffer("a", 256).buffer("b", 256);
-    kernel.line("kernel k copy_bytes.cl copy_bytes source=\"{}\"", copying_kernel).call("map m a[16:+99] rw");
-    kernel.line("generate m random seed=0").call("unmap m").call("launch k a b global=256");
-    kernel.call("map n b[0:+256] read").line("read n");
-}
-
-} // namespace
-
-void add_object_cases(Catalogue& all) {
-    add_sub_buffer_cases(all);
-    add_map_cases(all);
+    kernel.kernel().call("map m a[16:+99] rw").line("generate m random seed=0").call("unmap m");
+    kernel.call("launch k a b global=256").call("map n b[0:+256] read").line("read n");
 }
 
 } // namespace bufscope::check

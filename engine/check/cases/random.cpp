@@ -12,16 +12,16 @@ class Sequence {
 public:
     Sequence(Model blank, const DeviceInfo& device, Area area, std::uint64_t seed, std::uint64_t number,
              const std::function<bool(const Step&)>& avoid)
-        : model_(std::move(blank)), flavours_(flavours_of(device)), avoid_(avoid),
+        : model_(std::move(blank)), variants_(variants_of(device)), avoid_(avoid),
           draft_{.area = area, .title = fmt::format("random sequence {}", number), .stage = Draft::Stage::random},
-          dice_(seed * 0x9e3779b97f4a7c15 + number) {}
+          random_(seed * 0x9e3779b97f4a7c15 + number) {}
 
     Draft write() {
         start();
         for (std::uint64_t left = 6 + below(14), tries = 0; left > 0 && tries < 100; ++tries) {
             left -= act(one_in(2) ? draft_.area : pick(all_areas)) ? 1 : 0;
         }
-        for (const Command& command : model_.settling()) {
+        for (const Command& command : model_.finishing_commands()) {
             offer(to_text(command), true);
         }
         for (const outline::BufferPointer& buffer : named([](const outline::Buffer&) { return true; })) {
@@ -34,7 +34,7 @@ private:
     using Buffer = outline::Buffer;
 
     // The standard's distributions differ between libraries, and its engines do not.
-    std::uint64_t below(std::uint64_t limit) { return dice_() % limit; }
+    std::uint64_t below(std::uint64_t limit) { return random_() % limit; }
     bool one_in(std::uint64_t count) { return below(count) == 0; }
     template <class List>
     typename List::value_type pick(const List& list) {
@@ -43,7 +43,7 @@ private:
     std::string_view word(const std::vector<std::string_view>& words) { return pick(words); }
 
     /// From 0 to `most`: mostly at either end, or beside a power of two.
-    std::uint64_t edgy(std::uint64_t most) {
+    std::uint64_t near_edges(std::uint64_t most) {
         const std::uint64_t way = below(4), near = below(3), power = 1ULL << below(14);
         return std::min(most, way == 0   ? near
                               : way == 1 ? most - std::min(most, near)
@@ -53,10 +53,10 @@ private:
     /// Where `bytes` start in a buffer. Now and then they run out of it.
     std::uint64_t place(const Buffer& buffer, std::uint64_t bytes) {
         const std::uint64_t last = buffer.bytes - std::min(bytes, buffer.bytes);
-        return one_in(draft_.area == Area::limits ? 4 : 25) ? (one_in(4) ? 0 - bytes / 2 : last + 1 + edgy(bytes))
-                                                            : edgy(last);
+        return one_in(draft_.area == Area::limits ? 4 : 25) ? (one_in(4) ? 0 - bytes / 2 : last + 1 + near_edges(bytes))
+                                                            : near_edges(last);
     }
-    std::uint64_t length(const Buffer& a, const Buffer& b) { return 1 + edgy(std::min(a.bytes, b.bytes) - 1); }
+    std::uint64_t length(const Buffer& a, const Buffer& b) { return 1 + near_edges(std::min(a.bytes, b.bytes) - 1); }
 
     std::vector<outline::BufferPointer> named(const std::function<bool(const Buffer&)>& wanted) const {
         std::vector<outline::BufferPointer> found;
@@ -71,13 +71,13 @@ private:
 
     bool offer(const std::string& text, bool needed = false) {
         const Step step = model_.predict(*parse_command(text));
-        if (step.verdict == Step::Verdict::unasked || (!needed && avoid_(step))) {
+        if (step.verdict == Step::Verdict::skipped || (!needed && avoid_(step))) {
             return false;
         }
         model_.commit(step);
         draft_.lines.push_back({text});
-        if (const std::optional<std::string> event = step.command.option("event"); event && !step.forbidden()) {
-            events_.push_back(*event);
+        if (step.op.event && !step.forbidden()) {
+            events_.push_back(*step.op.event);
         }
         return true;
     }
@@ -102,12 +102,12 @@ private:
         Draft setting;
         setting.data("h", 9000);
         for (const std::string_view name : {"a", "b", "c"}) {
-            Flavour flavour = one_in(2) ? flavours_[0] : pick(flavours_);
+            Variant variant = one_in(2) ? variants_[0] : pick(variants_);
             if (name == "c" && (draft_.area == Area::access || one_in(8))) {
-                flavour = {"", std::string(word({"host=read", "host=write", "host=none", "kernel=read"})), true};
+                variant = {"", std::string(word({"host=read", "host=write", "host=none", "kernel=read"})), true};
             }
             const bool has_subs = name == "a" && (draft_.area == Area::sub_buffer || one_in(4));
-            setting.buffer(name, (has_subs ? portable_alignment : 0) + 1 + edgy(one_in(4) ? 5000 : 400), flavour);
+            setting.buffer(name, (has_subs ? portable_alignment : 0) + 1 + near_edges(one_in(4) ? 5000 : 400), variant);
         }
         for (const Draft::Line& line : setting.lines) {
             offer(line.text, true);
@@ -122,10 +122,13 @@ private:
     }
 
     bool block(const Buffer& from, const Buffer& to) {
-        Rect rect{{1 + edgy(11), 1 + edgy(4), 1 + edgy(2)}};
+        Rect rect{{1 + near_edges(11), 1 + near_edges(4), 1 + near_edges(2)}};
         for (Rect::Side* side : {&rect.source, &rect.target}) {
-            const std::uint64_t row = rect.size[0] + edgy(9) - (one_in(30) ? 1 : 0), rows = rect.size[1] + edgy(3);
-            *side = {{edgy(row + 2), edgy(rows), edgy(1)}, row, one_in(4) ? 0 : row * rows + (one_in(30) ? 1 : 0)};
+            const std::uint64_t row = rect.size[0] + near_edges(9) - (one_in(30) ? 1 : 0),
+                                rows = rect.size[1] + near_edges(3);
+            *side = {{near_edges(row + 2), near_edges(rows), near_edges(1)},
+                     row,
+                     one_in(4) ? 0 : row * rows + (one_in(30) ? 1 : 0)};
             side->row_pitch = row == rect.size[0] && one_in(2) ? 0 : row;
         }
         if (&from == &to) {
@@ -145,7 +148,7 @@ private:
         }
         const outline::BufferPointer mapping = pick(mappings);
         look(*mapping);
-        offer(fmt::format("generate {}[{}:] random seed={}", mapping->name, edgy(mapping->bytes - 1),
+        offer(fmt::format("generate {}[{}:] random seed={}", mapping->name, near_edges(mapping->bytes - 1),
                           draft_.lines.size()));
         return enqueue("unmap " + mapping->name);
     }
@@ -187,7 +190,7 @@ private:
         case Area::sub_buffer: {
             const std::uint64_t origin = a->bytes > portable_alignment && !one_in(3) ? portable_alignment : 0;
             return offer(fmt::format("unchecked sub s{} {}[{}:+{}]", draft_.lines.size(), a->name, origin,
-                                     1 + edgy(a->bytes - origin - (one_in(10) ? 0 : 1))));
+                                     1 + near_edges(a->bytes - origin - (one_in(10) ? 0 : 1))));
         }
         case Area::map:
             return map(*a);
@@ -198,7 +201,7 @@ private:
             return !events_.empty() && offer(fmt::format("expect-times {} {}", earlier, pick(events_)));
         }
         default: {
-            const std::uint64_t spot = edgy(host->bytes - bytes);
+            const std::uint64_t spot = near_edges(host->bytes - bytes);
             return one_in(2) ? enqueue(fmt::format("write {}[{}:] from=h[{}:+{}]", a->name, at, spot, bytes))
                              : enqueue(fmt::format("read {}[{}:+{}] into=h[{}:]", a->name, at, bytes, spot));
         }
@@ -206,10 +209,10 @@ private:
     }
 
     Model model_;
-    std::vector<Flavour> flavours_;
+    std::vector<Variant> variants_;
     const std::function<bool(const Step&)>& avoid_;
     Draft draft_;
-    std::mt19937_64 dice_;
+    std::mt19937_64 random_;
     std::vector<std::string> events_;
     std::string gate_; ///< The one that is closed.
     bool has_queue_ = false;

@@ -12,19 +12,19 @@ namespace {
 
 class SizeCases {
 public:
-    SizeCases(Catalogue& all, std::uint64_t bytes, const Flavour& flavour)
-        : all_(all), bytes_(bytes), flavour_(flavour) {}
+    SizeCases(CaseList& all, std::uint64_t bytes, const Variant& variant)
+        : all_(all), bytes_(bytes), variant_(variant) {}
 
     /// A `thorough` set has more cases, and reads more.
     void add(bool thorough) {
         add_transfers("pageable", "on=host");
-        if (flavour_.options.empty() && all_.device.backend == "cuda") {
+        if (variant_.options.empty() && all_.api.info.pins_host_memory) {
             add_transfers("pinned", "kind=pinned");
         }
         add_fills(thorough);
         add_copies();
         add_maps(thorough);
-        if (!flavour_.shared) {
+        if (!variant_.shared()) {
             add_blocks();
             add_sub_buffers();
         }
@@ -51,10 +51,10 @@ private:
     }
 
     Draft& start(Area area, std::string_view what) {
-        Draft& draft = all_.add(area, "{} of up to {} in {}", what, format_bytes(bytes_), flavour_.title);
+        Draft& draft = all_.add(area, "{} of up to {} in {}", what, format_bytes(bytes_), variant_.title);
         draft.stage = Draft::Stage::large;
         if (bytes_ > all_.device.max_alloc_bytes) {
-            draft.obstacle = "its largest buffer is under " + format_bytes(bytes_);
+            draft.skip_reason = "its largest buffer is under " + format_bytes(bytes_);
         }
         return draft;
     }
@@ -62,8 +62,8 @@ private:
     void add_transfers(std::string_view memory, std::string_view options) {
         Draft& writes = start(Area::read_write, fmt::format("writes from {} memory", memory));
         Draft& reads = start(Area::read_write, fmt::format("reads into {} memory", memory));
-        writes.zeroed_buffer("a", bytes_, flavour_).data("h", bytes_, options);
-        reads.buffer("a", bytes_, flavour_).line("alloc h u8 {} {}", bytes_, options).line("fill h 0");
+        writes.zeroed_buffer("a", bytes_, variant_).data("h", bytes_, options);
+        reads.buffer("a", bytes_, variant_).line("alloc h u8 {} {}", bytes_, options).line("fill h 0");
         for (const auto& [offset, bytes, source] : pieces()) {
             writes.call("write a[{}:] from=h[{}:+{}]", offset, source, bytes);
             reads.call("read a[{}:+{}] into=h[{}:]", source, bytes, offset);
@@ -73,10 +73,11 @@ private:
     }
 
     void add_fills(bool thorough) {
-        const bool each_width = thorough && (flavour_.shared || (flavour_.options.empty() && !flavour_.takes_pointer));
+        const bool each_width =
+            thorough && (variant_.shared() || (variant_.options.empty() && !variant_.takes_pointer));
         for (std::uint64_t width = 1; width <= (each_width ? 128 : 1); width *= 2) {
             Draft& draft = start(Area::fill, fmt::format("fills with a pattern of {} B", width));
-            draft.zeroed_buffer("a", bytes_, flavour_);
+            draft.zeroed_buffer("a", bytes_, variant_);
             // An odd number of bytes becomes an odd number of patterns.
             const auto in_patterns = [&](std::uint64_t bytes) { return (bytes / width | bytes % 2) * width; };
             for (std::uint64_t variant = 0; const Piece& piece : pieces()) {
@@ -86,7 +87,7 @@ private:
             draft.look("a");
         }
         if (!each_width) {
-            Draft& draft = start(Area::fill, "fills with wider patterns").zeroed_buffer("a", bytes_, flavour_);
+            Draft& draft = start(Area::fill, "fills with wider patterns").zeroed_buffer("a", bytes_, variant_);
             for (std::uint64_t width = 2, margin = 0; width <= 128; width *= 2, margin += 4096) {
                 draft.call("fill a[{}:+{}] {}", margin + width, bytes_ - 2 * margin - 3 * width,
                            pattern_values(width, width));
@@ -97,7 +98,7 @@ private:
     }
 
     void add_copies() {
-        Draft& draft = start(Area::copy, "copies").buffer("a", bytes_, flavour_).zeroed_buffer("b", bytes_, flavour_);
+        Draft& draft = start(Area::copy, "copies").buffer("a", bytes_, variant_).zeroed_buffer("b", bytes_, variant_);
         for (const auto& [offset, bytes, source] : pieces()) {
             draft.call("copy a[{}:+{}] b[{}:]", source, bytes, offset);
         }
@@ -105,7 +106,7 @@ private:
     }
 
     void add_maps(bool thorough) {
-        Draft& draft = start(Area::map, "maps").buffer("a", bytes_, flavour_);
+        Draft& draft = start(Area::map, "maps").buffer("a", bytes_, variant_);
         const Piece odd = pieces()[3];
         draft.call("map m a[{}:+{}] read", odd.offset, odd.bytes).line("read m").call("unmap m");
         for (std::uint64_t variant = 0; const Piece& piece : pieces()) {
@@ -119,11 +120,11 @@ private:
     }
 
     void add_blocks() {
-        Draft& copies = start(Area::rect, "copies of blocks").buffer("a", bytes_, flavour_);
+        Draft& copies = start(Area::rect, "copies of blocks").buffer("a", bytes_, variant_);
         Draft& writes = start(Area::rect, "writes of blocks").data("a", bytes_);
-        Draft& reads = start(Area::rect, "reads of blocks").buffer("a", bytes_, flavour_);
-        copies.zeroed_buffer("b", bytes_, flavour_);
-        writes.zeroed_buffer("b", bytes_, flavour_);
+        Draft& reads = start(Area::rect, "reads of blocks").buffer("a", bytes_, variant_);
+        copies.zeroed_buffer("b", bytes_, variant_);
+        writes.zeroed_buffer("b", bytes_, variant_);
         reads.line("alloc b u8 {} on=host", bytes_).line("fill b 0");
         const std::uint64_t pitch = bytes_ / 4096 + 229, rows = bytes_ / 2 / pitch - 12, row = bytes_ - 259;
         const Rect::Side source{{1, 2, 0}, pitch - 2, (pitch - 2) * rows}, target{{3, 4, 0}, pitch, pitch * rows};
@@ -145,27 +146,27 @@ private:
     void add_sub_buffers() {
         constexpr std::uint64_t step = portable_alignment;
         const std::uint64_t size = bytes_ - 3 * step - 1;
-        Draft& draft = start(Area::sub_buffer, "sub-buffers").zeroed_buffer("a", bytes_, flavour_).data("h", size);
+        Draft& draft = start(Area::sub_buffer, "sub-buffers").zeroed_buffer("a", bytes_, variant_).data("h", size);
         draft.call("sub s a[{}:+{}]", step, size).call("fill s 7").if_possible();
         draft.call("write s[{}:] from=h[0:+{}]", step + 1, size - 2 * step);
         draft.call("sub t a[{}:+301]", bytes_ - step).call("copy s[{}:+299] t[1:]", bytes_ / 2 + 1).look("a");
     }
 
-    Catalogue& all_;
+    CaseList& all_;
     const std::uint64_t bytes_;
-    const Flavour& flavour_;
+    const Variant& variant_;
 };
 
 } // namespace
 
-void add_size_cases(Catalogue& all, std::uint64_t largest_bytes) {
-    const auto first_shared = std::ranges::find(all.flavours, true, &Flavour::shared);
+void add_size_cases(CaseList& all, std::uint64_t largest_bytes) {
+    const auto first_shared = std::ranges::find(all.variants, true, &Variant::shared);
     for (const std::uint64_t bytes : {128 << 10, 2 << 20, 16 << 20, 64 << 20}) {
         const bool thorough = bytes <= 2 << 20;
         // Beyond that, only shared virtual memory is tried beside plain memory, since it has calls of its own.
-        for (auto flavour = all.flavours.begin(); flavour != all.flavours.end() && bytes <= largest_bytes; ++flavour) {
-            if (thorough || flavour == all.flavours.begin() || flavour == first_shared) {
-                SizeCases(all, bytes, *flavour).add(thorough);
+        for (auto variant = all.variants.begin(); variant != all.variants.end() && bytes <= largest_bytes; ++variant) {
+            if (thorough || variant == all.variants.begin() || variant == first_shared) {
+                SizeCases(all, bytes, *variant).add(thorough);
             }
         }
     }

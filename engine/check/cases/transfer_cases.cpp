@@ -27,8 +27,8 @@ constexpr std::array<Stretch, 14> edge_stretches{{{0, 1},
 /// Ranges that a buffer of 64 bytes does not hold.
 constexpr std::array<Stretch, 4> stray_stretches{{{60, 8}, {0, 68}, {64, 4}, {128, 4}}};
 
-/// It comes first, since a fault of the memory itself is plainest here, and would cloud every other case.
-void add_memory_case(Catalogue& all) {
+/// It comes first, since a fault of the memory itself is plainest here, and would confuse every other case.
+void add_memory_case(CaseList& all) {
     Draft& draft = all.add(Area::read_write, "noise, zeros and ones come back from 256 KiB").buffer("a", 256 << 10);
     draft.look("a");
     for (const int value : {0, 255}) {
@@ -36,7 +36,7 @@ void add_memory_case(Catalogue& all) {
     }
 }
 
-void add_read_write_cases(Catalogue& all) {
+void add_read_write_cases(CaseList& all) {
     constexpr Area area = Area::read_write;
     for (const auto& [offset, bytes] : stray_stretches) {
         all.add(area, "a write of {} B at {} of 64", bytes, offset)
@@ -50,10 +50,10 @@ void add_read_write_cases(Catalogue& all) {
             .call("read a[{}:+{}] into=h", offset, bytes)
             .line("read h");
     }
-    for (const Flavour& flavour : all.flavours) {
+    for (const Variant& variant : all.variants) {
         for (const std::string_view order : {"", " event=e"}) {
-            Draft& draft = all.add(area, "{}{}", flavour.title, order.empty() ? "" : ", without blocking");
-            draft.buffer("a", 1000, flavour).look("a").data("h", 300).data("back", 1100);
+            Draft& draft = all.add(area, "{}{}", variant.title, order.empty() ? "" : ", without blocking");
+            draft.buffer("a", 1000, variant).look("a").data("h", 300).data("back", 1100);
             draft.call("write a[77:] from=h{}", order).call("read a[3:+990] into=back[9:]{}", order);
             draft.call("wait").line("read back").look("a");
         }
@@ -66,11 +66,11 @@ void add_read_write_cases(Catalogue& all) {
             draft.line("generate h random seed=0").call("write a[{}:] from=h[3:+{}]", offset, bytes).look("a");
         }
     }
-    for (const Flavour& flavour : all.flavours) {
+    for (const Variant& variant : all.variants) {
         for (const auto& [offset, bytes] :
-             std::span(edge_stretches).first(flavour.shared ? edge_stretches.size() : 0)) {
-            Draft& draft = all.add(area, "{} B at {} of {}", bytes, offset, flavour.title);
-            draft.buffer("a", offset + bytes + 40, flavour).data("h", bytes);
+             std::span(edge_stretches).first(variant.shared() ? edge_stretches.size() : 0)) {
+            Draft& draft = all.add(area, "{} B at {} of {}", bytes, offset, variant.title);
+            draft.buffer("a", offset + bytes + 40, variant).data("h", bytes);
             draft.call("write a[{}:] from=h", offset).look("a");
         }
     }
@@ -91,16 +91,15 @@ void add_read_write_cases(Catalogue& all) {
         }
     }
     // What a kernel sees of a transfer, and a transfer of a kernel: a pair of mistakes would cancel out otherwise.
-    Draft& draft = all.add(area, "kernels see and give the same bytes in every kind of memory");
-    draft.line("kernel k copy_bytes.cl copy_bytes source=\"{}\"", copying_kernel);
-    for (const Flavour& flavour : all.flavours) {
-        draft.buffer("a", 512, flavour).buffer("b", 600, flavour).call("launch k a b global=512").look("b");
+    Draft& draft = all.add(area, "kernels see and give the same bytes in every kind of memory").kernel();
+    for (const Variant& variant : all.variants) {
+        draft.buffer("a", 512, variant).buffer("b", 600, variant).call("launch k a b global=512").look("b");
         draft.call("fill a[64:+256] 1 2 3 4").if_possible().call("launch k a b global=256").look("b");
         draft.line("free a").line("free b").line("free a_data").line("free b_data");
     }
 }
 
-void add_fill_cases(Catalogue& all) {
+void add_fill_cases(CaseList& all) {
     constexpr Area area = Area::fill;
     for (std::uint64_t width = 1; width <= 128; width *= 2) {
         Draft& draft = all.add(area, "a pattern of {} B", width).buffer("a", 64 * width);
@@ -128,18 +127,18 @@ void add_fill_cases(Catalogue& all) {
             draft.call("fill a[{}:+{}] {}", first * width, count * width, pattern_values(width)).look("a");
         }
     }
-    for (const Flavour& flavour : all.flavours) {
+    for (const Variant& variant : all.variants) {
         for (std::uint64_t width = 1; width <= 128; width *= 2) {
             for (const auto& [first, count] : {Stretch{3, 129}, {0, 1}, {32, 32}}) {
-                Draft& draft = all.add(area, "{} patterns of {} B after {} in {}", count, width, first, flavour.title);
-                draft.buffer("a", (first + count) * width + 19, flavour);
+                Draft& draft = all.add(area, "{} patterns of {} B after {} in {}", count, width, first, variant.title);
+                draft.buffer("a", (first + count) * width + 19, variant);
                 draft.call("fill a[{}:+{}] {} event=e", first * width, count * width, pattern_values(width)).look("a");
             }
         }
-        if (flavour.shared) {
+        if (variant.shared()) {
             for (const auto& [offset, bytes] : {Stretch{2, 8}, {0, 10}}) {
-                Draft& draft = all.add(area, "{} B at {} with a pattern of 4 B in {}", bytes, offset, flavour.title);
-                draft.buffer("a", 64, flavour).call("fill a[{}:+{}] 1 2 3 4", offset, bytes).look("a");
+                Draft& draft = all.add(area, "{} B at {} with a pattern of 4 B in {}", bytes, offset, variant.title);
+                draft.buffer("a", 64, variant).call("fill a[{}:+{}] 1 2 3 4", offset, bytes).look("a");
             }
         }
     }
@@ -149,7 +148,7 @@ void add_fill_cases(Catalogue& all) {
     }
 }
 
-void add_copy_cases(Catalogue& all) {
+void add_copy_cases(CaseList& all) {
     constexpr Area area = Area::copy;
     struct Shift {
         std::uint64_t from, to, bytes;
@@ -197,16 +196,16 @@ void add_copy_cases(Catalogue& all) {
             draft.call("copy a[{}:+{}] b[{}:]", offset, bytes, to).look("b").look("a");
         }
     }
-    for (const Flavour& from : all.flavours) {
-        for (const Flavour& to : all.flavours) {
-            if (from.shared == to.shared) {
+    for (const Variant& from : all.variants) {
+        for (const Variant& to : all.variants) {
+            if (from.shared() == to.shared()) {
                 Draft& draft = all.add(area, "from {} to {}", from.title, to.title);
                 draft.buffer("a", 700, from).buffer("b", 800, to).call("copy a[9:+650] b[70:] event=e").look("b");
             }
         }
-        if (from.shared) {
+        if (from.shared()) {
             all.add(area, "overlap in {}", from.title).buffer("a", 64, from).call("copy a[0:+16] a[8:]").look("a");
-        } else if (all.device.backend == "opencl" || from.options == "kind=managed") {
+        } else if (all.api.info.migrates_any_memory || from.kind == Kind::managed) {
             Draft& draft = all.add(area, "{} keeps its bytes as it migrates", from.title).buffer("a", 9000, from);
             draft.call("prefetch a host").look("a").call("write a[5:] 1 2 3").call("prefetch a default").look("a");
         }
@@ -215,7 +214,7 @@ void add_copy_cases(Catalogue& all) {
 
 } // namespace
 
-void add_transfer_cases(Catalogue& all) {
+void add_transfer_cases(CaseList& all) {
     add_memory_case(all);
     add_read_write_cases(all);
     add_fill_cases(all);

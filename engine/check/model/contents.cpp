@@ -146,18 +146,10 @@ bool Contents::agrees_with(std::span<const std::byte> actual) const {
     return for_each_difference(actual, [](std::uint64_t) { return false; });
 }
 
-std::uint64_t Contents::defined_bytes() const {
+std::uint64_t Contents::count_bytes(bool with_computed) const {
     std::uint64_t total = 0;
     for (const auto& [start, run] : runs_) {
-        total += run.bytes;
-    }
-    return total;
-}
-
-std::uint64_t Contents::known_bytes() const {
-    std::uint64_t total = 0;
-    for (const auto& [start, run] : runs_) {
-        total += run.source ? run.bytes : 0;
+        total += run.source || with_computed ? run.bytes : 0;
     }
     return total;
 }

@@ -59,11 +59,12 @@ public:
     bool agrees_with(std::span<const std::byte> actual) const;
 
     const std::map<std::uint64_t, Run>& runs() const { return runs_; }
-    std::uint64_t defined_bytes() const;
-    std::uint64_t known_bytes() const;
+    std::uint64_t defined_bytes() const { return count_bytes(true); }
+    std::uint64_t known_bytes() const { return count_bytes(false); }
 
 private:
     void split_at(std::uint64_t offset);
+    std::uint64_t count_bytes(bool with_computed) const;
 
     std::map<std::uint64_t, Run> runs_;
 };

@@ -1,18 +1,12 @@
 #include "check/model/model.hpp"
 
 #include "check/model/prediction.hpp"
-#include "core/amount.hpp"
+#include "check/words.hpp"
 #include "core/catalog.hpp"
-#include "core/text.hpp"
 
 #include <algorithm>
 
 namespace bufscope::check {
-
-int claimed_version(const DeviceInfo& device) {
-    const std::string& text = device.api_version; // "OpenCL <major>.<minor> …"
-    return device.backend != "opencl" ? 99 : text.size() < 10 ? 10 : 10 * (text[7] - '0') + (text[9] - '0');
-}
 
 Model::Model(const Catalog& catalog, const DeviceInfo& device, Mode mode)
     : catalog_(&catalog), mode_(mode),
@@ -21,13 +15,13 @@ Model::Model(const Catalog& catalog, const DeviceInfo& device, Mode mode)
                 .largest_bytes = device.max_alloc_bytes,
                 .resolve = [&catalog](const std::string& spelling) { return find_device(catalog, spelling).id; }}) {}
 
-Step Model::predict(const Command& command) const {
-    Step step{.command = command};
-    step.command.expected_error.clear();
+Step Model::predict(Op op) const {
+    Step step{.op = std::move(op)};
+    step.op.command.expected_error.clear();
     try {
         Prediction(*this, step).run();
     } catch (const Error& error) {
-        step.verdict = Step::Verdict::unasked;
+        step.verdict = Step::Verdict::skipped;
         step.reason = error.what();
     }
     return step;
@@ -43,14 +37,14 @@ void Model::commit(const Step& step) {
         forget_shared(move.target.root);
     }
     if (step.made && step.made->role == outline::Buffer::Role::buffer && step.made->root->over) {
-        borrowers_.push_back(step.made);
+        host_backed_.push_back(step.made);
     }
     if (!step.submission) {
         return;
     }
-    const std::optional<std::string> event = step.command.option("event");
-    const Order::WorkPointer work = order_.submit(*step.submission, event && to_lower(*event) != "none" ? *event : "");
-    // Whatever is under way may have taken its bytes from either side of the race.
+    const std::optional<std::string>& event = step.op.event;
+    const Order::WorkPointer work = order_.submit(*step.submission, event.value_or(""));
+    // Unfinished work may have taken its bytes from either side of the race, so what it writes is undefined.
     for (const Order::WorkPointer& other : step.races ? order_.unfinished() : std::vector<Order::WorkPointer>{}) {
         for (const Order::Use& use : other->uses) {
             if (use.writes) {
@@ -65,56 +59,47 @@ void Model::commit(const Step& step) {
         order_.await(*work);
         followed_.insert(step.submission->after.begin(), step.submission->after.end());
     }
-    if (mode_ == Mode::cases && step.api == Api::cuda) {
-        rehearsed_.insert(without_order(step.command));
+    if (mode_ == Mode::cases && step.api->may_block_behind_gate) {
+        warmed_up_.insert(text_without_order(step.op.command));
     }
 }
 
-std::string Model::without_order(Command command) {
-    std::erase_if(command.options, [](const auto& option) {
-        return option.first == "after" || option.first == "event" || option.first == "queue";
-    });
-    return to_text(command);
-}
-
 void Model::commit_names(const Step& step) {
-    const Command& command = step.command;
-    const std::string& op = command.op;
-    const std::string name = command.arguments.empty() ? "" : command.arguments[0];
-    if (op == "queue") {
-        queue_devices_[name] = outline_.target_device(command);
-        order_.add_queue(name, command.option("order") != "out", true);
-        order_.add_queue(name + " unchecked", command.option("order") != "out", command.option("timed") != "no");
-    } else if (op == "gate") {
-        order_.add_gate(name);
-        complete_.erase(name);
-        followed_.erase(name);
-    } else if (op == "open") {
-        order_.open(name, command.option("as") == "failed");
-    } else if (op == "pause") {
-        order_.pause(parse_count(name));
-    } else if (op == "kernel") {
-        kernels_[name] = command.option("source") == copying_kernel;
-    } else if (op == "wait" && command.arguments.empty()) {
+    const Op& op = step.op;
+    if (const auto* queue = op.as<op::Queue>()) {
+        queue_devices_[queue->name] = outline_.target_device(op);
+        order_.add_queue(queue->name, queue->order == bufscope::Order::in, true);
+        order_.add_queue(queue->name + " unchecked", queue->order == bufscope::Order::in, queue->timed);
+    } else if (const auto* gate = op.as<op::Gate>()) {
+        order_.add_gate(gate->name);
+        complete_.erase(gate->name);
+        followed_.erase(gate->name);
+    } else if (const auto* open = op.as<op::Open>()) {
+        order_.open(open->name, open->as_failed);
+    } else if (const auto* pause = op.as<op::Pause>()) {
+        order_.pause(pause->milliseconds);
+    } else if (const auto* kernel = op.as<op::Kernel>()) {
+        kernels_[kernel->name] = kernel->source == copying_kernel;
+    } else if (const auto* wait = op.as<op::Wait>(); wait != nullptr && wait->events.empty()) {
         for (const auto& [event, work] : order_.events()) {
             if (!order_.ended(*work)) {
                 complete_.insert(event);
             }
         }
         order_.await_all();
-    } else if (op == "wait") {
-        for (const std::string& event : command.arguments) {
+    } else if (wait != nullptr) {
+        for (const std::string& event : wait->events) {
             order_.await(order_.event(event));
             complete_.insert(event);
         }
-    } else if (op == "free" && !outline_.find(name)) {
-        if (queue_devices_.erase(name) != 0 || order_.events().contains(name)) {
-            order_.release(name);
+    } else if (const auto* free = op.as<op::Free>(); free != nullptr && !outline_.find(free->name)) {
+        if (queue_devices_.erase(free->name) != 0 || order_.events().contains(free->name)) {
+            order_.release(free->name);
         } else {
-            kernels_.erase(name);
+            kernels_.erase(free->name);
         }
     }
-    outline_.apply(command, step.loaded.get());
+    outline_.apply(op, step.loaded.get());
     if (step.made && step.made->handle == step.made->id) {
         flags_[step.made->handle] = step.flags;
     }
@@ -122,8 +107,8 @@ void Model::commit_names(const Step& step) {
 
 /// A driver may keep a copy of the host memory under a buffer, so a write to either leaves the other undefined.
 void Model::forget_shared(std::size_t written_root) {
-    for (const outline::BufferPointer& borrower : borrowers_) {
-        const Extent own = Extent::of(outline::all_of(borrower)), lent = Extent::of(*borrower->root->over);
+    for (const outline::BufferPointer& buffer : host_backed_) {
+        const Extent own = Extent::of(outline::all_of(buffer)), lent = Extent::of(*buffer->root->over);
         if (own.root == written_root || lent.root == written_root) {
             memory_.apply({own.root == written_root ? lent : own});
         }
@@ -148,7 +133,7 @@ bool Model::has_held_work() const {
     return std::ranges::any_of(order_.unfinished(), [&](const Order::WorkPointer& work) { return order_.held(*work); });
 }
 
-std::vector<Command> Model::settling() const {
+std::vector<Command> Model::finishing_commands() const {
     const bool unchecked = mode_ == Mode::cases;
     std::vector<Command> commands;
     for (const auto& [name, work] : order_.events()) {
@@ -167,7 +152,7 @@ std::vector<Command> Model::settling() const {
     return commands;
 }
 
-std::vector<Command> Model::clearing() const {
+std::vector<Command> Model::freeing_commands() const {
     std::vector<Command> commands;
     const auto release = [&](const std::string& name) { commands.push_back({.op = "free", .arguments = {name}}); };
     std::map<std::size_t, std::string, std::greater<>> newest_first;

@@ -9,12 +9,9 @@ namespace bufscope::check {
 inline constexpr std::string_view copying_kernel = "__kernel void copy_bytes(__global const uchar* from, __global "
                                                    "uchar* to) { to[get_global_id(0)] = from[get_global_id(0)]; }";
 
-/// 12 for OpenCL 1.2. The other interfaces have everything that a version could withhold.
-int claimed_version(const DeviceInfo& device);
-
 class Model {
 public:
-    /// A case keeps well clear of all that is doubtful. A user's script is followed as far as it has a meaning, and the
+    /// A case avoids all that is doubtful. A user's script is followed as far as it has a meaning, and the
     /// bytes that race in it become undefined.
     enum class Mode { cases, script };
 
@@ -22,14 +19,14 @@ public:
     Model(const Catalog& catalog, const DeviceInfo& device, Mode mode);
 
     /// An `expect-error` in front is ignored.
-    Step predict(const Command& command) const;
+    Step predict(Op op) const;
     /// Only a legal step changes anything.
     void commit(const Step& step);
 
     /// Commands that open the gates, end the work and unmap.
-    std::vector<Command> settling() const;
+    std::vector<Command> finishing_commands() const;
     /// Commands that then free every name.
-    std::vector<Command> clearing() const;
+    std::vector<Command> freeing_commands() const;
 
     const outline::Outline& outline() const { return outline_; }
     const Memory& memory() const { return memory_; }
@@ -42,7 +39,6 @@ private:
     friend class Prediction;
 
     std::vector<outline::BufferPointer> mappings_of(std::size_t root) const;
-    static std::string without_order(Command command);
     void commit_names(const Step& step);
     void forget_shared(std::size_t written_root);
 
@@ -51,14 +47,14 @@ private:
     outline::Outline outline_;
     Memory memory_;
     Order order_;
-    std::map<std::size_t, std::uint64_t> flags_;    ///< By handle.
-    std::vector<outline::BufferPointer> borrowers_; ///< Buffers over host memory.
+    std::map<std::size_t, std::uint64_t> flags_;      ///< By handle.
+    std::vector<outline::BufferPointer> host_backed_; ///< Buffers over host memory.
     std::map<std::string, std::string> queue_devices_;
     std::map<std::string, bool> kernels_; ///< Whether each is the copying kernel.
     /// Events that were waited for, and those in the wait list of a command that has ended. The status of any other may
     /// lag behind its work.
     std::set<std::string> complete_, followed_;
-    std::set<std::string> rehearsed_; ///< The calls that CUDA has made, as `without_order` gives them.
+    std::set<std::string> warmed_up_; ///< The commands that have run, without their order: see `may_block_behind_gate`.
 };
 
 } // namespace bufscope::check

@@ -1,97 +1,94 @@
-// The working out of one step. Its parts are in buffers.cpp, transfers.cpp and events.cpp.
+// Predicts one step. Its parts are in buffers.cpp, transfers.cpp and events.cpp.
 #pragma once
 
 #include "check/model/model.hpp"
+#include "check/opencl/flags.hpp"
 
 namespace bufscope::check {
-
-/// OpenCL's flags of a buffer. The model counts the host's and CUDA's access in the same terms.
-namespace mem {
-inline constexpr std::uint64_t read_write = 1, write_only = 2, read_only = 4, use_host = 8, alloc_host = 16,
-                               copy_host = 32, host_write_only = 128, host_read_only = 256, host_no_access = 512;
-inline constexpr std::uint64_t kernel_access = read_write | write_only | read_only;
-inline constexpr std::uint64_t placement = use_host | alloc_host | copy_host;
-inline constexpr std::uint64_t host_access = host_write_only | host_read_only | host_no_access;
-} // namespace mem
 
 class Prediction {
 public:
     using Part = outline::Part;
 
     Prediction(const Model& model, Step& step);
-    /// Throws `Error` with the reason if the command is not to be asked.
+    /// Throws `Error` with the reason if the command must be skipped.
     void run();
 
 private:
     // prediction.cpp
-    [[noreturn]] static void leave_open(const std::string& reason);
     static bool in_host_memory(const Part& part);
-    static bool is_shared(const Part& part);
+    static Kind kind_of(const Part& part) { return part.buffer->root->kind; }
+    static bool is_shared(const Part& part) { return is_svm(kind_of(part)); }
     static const Rule& bounds_of(const Part& part);
-    void runs_on(const std::string& device);
+    void runs_on(const std::string& device = "default");
     /// Takes the device from the first of these that is not host memory.
-    std::vector<Part> operands(const std::vector<std::string>& ranges);
-    void name_call(Area family, std::string_view opencl, std::string_view cuda, int since = 10);
+    std::vector<Part> operands(const std::vector<Range>& ranges);
+    Part operand(const Range& range) { return operands({range})[0]; }
+    void name_call(Area family, const Call& call);
     void need(int version, std::string_view what);
-    void breach(const Rule& rule);
+    void violate(const Rule& rule);
     bool legal() const { return !step_.forbidden(); }
-    void hold_in_bounds(const Part& part, std::uint64_t bytes);
+    void check_bounds(const Part& part, std::uint64_t bytes);
     void note_size(std::uint64_t bytes);
-    void hold_to_host_access(const Part& part, bool reads, bool writes);
+    void check_host_access(const Part& part, bool reads, bool writes);
     std::uint64_t flags_of(const outline::Buffer& buffer) const;
-    void use(const Part& part, bool writes, bool minds_maps = true);
+    void use(const Part& part, bool writes, bool checks_maps = true);
     void enqueue(Order::Submission::Fence fence = Order::Submission::Fence::none);
-    void mind_closed_gates();
-    const std::string& argument(std::size_t index) const { return command_.arguments.at(index); }
+    void check_closed_gates();
+    template <class Body>
+    void predict(const Body& /*body*/);
 
     // buffers.cpp
     outline::BufferPointer make();
-    void alloc();
-    void sub();
-    void clone();
-    void load();
-    void view() { make(); }
-    void free();
-    void map();
-    void unmap();
-    void expect_info();
-    void hold_flags(std::uint64_t flags);
+    void predict(const op::Alloc& /*alloc*/);
+    void predict(const op::Sub& sub);
+    void predict(const op::Clone& clone) { copy_to_new(clone.range, clone.contents); }
+    void predict(const op::Move& move) { copy_to_new({move.name}, true); }
+    void predict(const op::Load& load);
+    void predict(const op::View& /*view*/) { make(); }
+    void predict(const op::Free& free);
+    void predict(const op::Map& map);
+    void predict(const op::Unmap& unmap);
+    void predict(const op::ExpectInfo& info);
+    void copy_to_new(const Range& range, bool with_contents);
+    void check_flags(std::uint64_t flags);
 
     // transfers.cpp
-    void write();
-    void read();
-    void fill();
-    void generate();
-    void copy();
-    void copy_rect();
-    void prefetch();
-    void advise();
-    void require_migration(const Part& part);
-    void launch();
+    void predict(const op::Write& write);
+    void predict(const op::Read& read);
+    void predict(const op::Expect& expect);
+    void predict(const op::Fill& fill);
+    void predict(const op::Generate& generate);
+    void predict(const op::Copy& copy);
+    void predict(const op::CopyRect& copy);
+    void predict(const op::Prefetch& prefetch);
+    void predict(const op::Advise& advise);
+    void predict(const op::Launch& launch);
+    void show(const Part& source);
     void transfer(const Part& source, const Part& target);
     void store(const Part& target, std::uint64_t bytes, Contents data);
-    void hold_host_side(const Part& part, std::uint64_t bytes);
-    void hold_apart(const Part& source, const Part& target, bool overlap);
+    void check_host_side(const Part& part, std::uint64_t bytes);
+    void check_overlap(const Part& source, const Part& target, bool overlap);
     Extent block(const Part& part, const Rect::Side& side, const Rect& rect, bool host_side, bool transfer);
 
     // events.cpp
-    void queue();
-    void gate();
-    void open();
-    void wait();
-    void marker();
-    void kernel();
-    void expect_event();
-    void expect_times();
+    void predict(const op::Queue& queue);
+    void predict(const op::Gate& gate);
+    void predict(const op::Open& open);
+    void predict(const op::Wait& wait);
+    void predict(const op::Marker& marker);
+    void predict(const op::Kernel& /*kernel*/);
+    void predict(const op::ExpectEvent& expect);
+    void predict(const op::ExpectTimes& expect);
     void require_driver();
 
     const Model& model_;
     Step& step_;
-    const Command& command_;
+    const Op& op_;
     const bool strict_;
     const DeviceInfo* device_ = nullptr;
-    /// The model knows which of these commands must be refused. Of the rest, Bufscope is the judge.
-    bool ruled_ = false;
+    /// Whether the model decides if the command must be refused. Otherwise Bufscope's own checks do.
+    bool judged_ = false;
     std::vector<Order::Use> uses_;
     bool pageable_ = false;
 };

@@ -1,4 +1,4 @@
-// The rules that a driver is held to, in our own words.
+// The rules that a driver is checked against, in our own words. `ApiRules` says how each API refuses a violation.
 #pragma once
 
 #include "check/check.hpp"
@@ -13,11 +13,6 @@ struct Rule {
     std::string_view text;
     /// Of the OpenCL API specification. Empty for that of the call itself.
     std::string_view section = {};
-    /// The statuses, one of which must refuse a call that breaks it. Empty where the interface leaves the outcome
-    /// undefined.
-    std::string_view opencl = {}, cuda = {}, host = {};
-    /// The first OpenCL version whose specification and reference pages both have it: 12 for 1.2.
-    int since = 10;
     /// Otherwise that of the call.
     std::optional<Area> area = {};
     /// A driver that takes such a call may have damaged its own memory.
@@ -28,10 +23,6 @@ struct Rule {
 };
 
 namespace rules {
-
-/// In `Rule::host`: the host has no such rule.
-inline constexpr std::string_view allowed = "allowed";
-inline constexpr std::string_view invalid_value = "CL_INVALID_VALUE", invalid_operation = "CL_INVALID_OPERATION";
 
 // clang-format off
 // What a legal call promises.
@@ -75,124 +66,95 @@ inline constexpr Rule answers{"answers", "a legal question",
 
 // What must be refused.
 inline constexpr Rule bounds{.id = "bounds", .subject = "a range that runs out of its buffer",
-    .text = "A region that is out of its buffer's bounds is refused.",
-    .opencl = invalid_value, .host = "out-of-range", .harmful = true};
+    .text = "A region that is out of its buffer's bounds is refused.", .harmful = true};
 inline constexpr Rule sub_bounds{.id = "sub-bounds", .subject = "a range that runs out of its sub-buffer",
     .text = "A region that is out of a sub-buffer's bounds is refused, even if its parent goes on.",
-    .opencl = invalid_value, .host = "out-of-range", .area = Area::sub_buffer, .harmful = true};
+    .area = Area::sub_buffer, .harmful = true};
 inline constexpr Rule wraps{.id = "wraps", .subject = "an offset so large that the range's end overflows",
     .text = "A region that is out of its buffer's bounds is refused, however large its offset.",
-    .opencl = invalid_value, .host = "out-of-range", .area = Area::limits, .harmful = true};
+    .area = Area::limits, .harmful = true};
 inline constexpr Rule empty_buffer{.id = "empty", .subject = "a size of 0",
-    .text = "A buffer of 0 bytes is refused.",
-    .opencl = "CL_INVALID_BUFFER_SIZE", .cuda = "CUDA_ERROR_INVALID_VALUE", .host = "bad-value", .area = Area::limits};
-inline constexpr Rule empty_sub{.id = "empty", .subject = "a size of 0", .text = "A sub-buffer of 0 bytes is refused.",
-    .opencl = "CL_INVALID_BUFFER_SIZE,CL_INVALID_VALUE", .host = "bad-value", .since = 11};
-// Before 3.0 a driver only "may" refuse it, and CUDA names no largest allocation.
+    .text = "A buffer of 0 bytes is refused.", .area = Area::limits};
+inline constexpr Rule empty_sub{.id = "empty", .subject = "a size of 0", .text = "A sub-buffer of 0 bytes is refused."};
 inline constexpr Rule huge_buffer{.id = "huge", .subject = "a size beyond the largest buffer",
-    .text = "A buffer larger than the largest that the device reports is refused.",
-    .opencl = "CL_INVALID_BUFFER_SIZE", .host = "out-of-memory", .since = 30, .area = Area::limits};
-inline constexpr Rule empty_map{.id = "empty", .subject = "a size of 0", .text = "A map of 0 bytes is refused.",
-    .opencl = invalid_value, .since = 12};
+    .text = "A buffer larger than the largest that the device reports is refused.", .area = Area::limits};
+inline constexpr Rule empty_map{.id = "empty", .subject = "a size of 0", .text = "A map of 0 bytes is refused."};
 
 inline constexpr Rule pattern_size{.id = "pattern-size", .subject = "a pattern of a forbidden size",
-    .text = "A pattern's size is a power of two, and at most 128 bytes.",
-    .opencl = invalid_value, .host = allowed, .since = 12};
+    .text = "A pattern's size is a power of two, and at most 128 bytes."};
 inline constexpr Rule pattern_offset{.id = "pattern-offset", .subject = "an offset that is no multiple of the pattern",
     .text = "A fill's offset is a multiple of its pattern's size.",
-    .opencl = invalid_value, .host = allowed, .since = 12,
     .doubt = "The specification is vague here: it requires this of the offset and of the size, but before OpenCL 3.1 "
              "its list of errors can be read as covering only a fill in which both are wrong.",
     .plain_since = 31};
 inline constexpr Rule pattern_rest{.id = "pattern-rest", .subject = "a size that is no multiple of the pattern",
-    .text = "A fill's size is a multiple of its pattern's size.",
-    .opencl = invalid_value, .host = "bad-pattern", .since = 12, .harmful = true,
+    .text = "A fill's size is a multiple of its pattern's size.", .harmful = true,
     .doubt = pattern_offset.doubt, .plain_since = 31};
 inline constexpr Rule pattern_both{.id = "pattern-both",
     .subject = "an offset and a size that are not multiples of the pattern",
-    .text = "A fill's offset and size are multiples of its pattern's size.",
-    .opencl = invalid_value, .host = "bad-pattern", .since = 12, .harmful = true};
+    .text = "A fill's offset and size are multiples of its pattern's size.", .harmful = true};
 inline constexpr Rule svm_pattern_offset{.id = pattern_offset.id, .subject = pattern_offset.subject,
-    .text = "A fill's pointer is aligned to its pattern's size.", .opencl = invalid_value, .since = 20};
+    .text = "A fill's pointer is aligned to its pattern's size."};
 inline constexpr Rule svm_pattern_rest{.id = pattern_rest.id, .subject = pattern_rest.subject,
-    .text = pattern_rest.text, .opencl = invalid_value, .since = 20, .harmful = true};
+    .text = pattern_rest.text, .harmful = true};
 
 inline constexpr Rule overlap{.id = "overlap", .subject = "a source and a target that overlap",
-    .text = "A copy within one buffer is refused if its source and target share bytes.",
-    .opencl = "CL_MEM_COPY_OVERLAP", .host = "overlap"};
+    .text = "A copy within one buffer is refused if its source and target share bytes."};
 inline constexpr Rule sibling_overlap{.id = "sibling-overlap", .subject = "ranges of two sub-buffers that overlap",
-    .text = "A copy between two sub-buffers of one buffer is refused if its source and target share bytes.",
-    .opencl = "CL_MEM_COPY_OVERLAP", .host = "overlap", .since = 12, .area = Area::copy};
+    .text = "A copy between two sub-buffers of one buffer is refused if its source and target share bytes.", .area = Area::copy};
 
 inline constexpr Rule empty_block{.id = "empty", .subject = "a block with an extent of 0",
-    .text = "A block whose width, height or depth is 0 is refused.",
-    .opencl = invalid_value, .host = "bad-value", .since = 12, .harmful = true};
+    .text = "A block whose width, height or depth is 0 is refused.", .harmful = true};
 inline constexpr Rule row_pitch{.id = "row-pitch", .subject = "a row pitch below the block's width",
-    .text = "A row pitch is 0, or at least the block's width.",
-    .opencl = invalid_value, .host = "bad-value", .since = 12};
+    .text = "A row pitch is 0, or at least the block's width."};
 inline constexpr Rule slice_pitch{.id = "slice-pitch", .subject = "a slice pitch that is too small and no multiple of the row pitch",
     .text = "A slice pitch other than 0 is refused if it is too small for the block's rows and is not a multiple of the "
-            "row pitch.",
-    .opencl = invalid_value, .host = "bad-value", .since = 12};
+            "row pitch."};
 // For reads and writes these two came with 3.1. Until then, only a slice pitch that is wrong in both ways is refused.
 inline constexpr Rule short_slice{.id = "slice-pitch", .subject = "a slice pitch too small for the block's rows",
-    .text = "A slice pitch is 0, or a multiple of the row pitch that holds all the block's rows.",
-    .opencl = invalid_value, .host = "bad-value", .since = 12};
+    .text = "A slice pitch is 0, or a multiple of the row pitch that holds all the block's rows."};
 inline constexpr Rule uneven_slice{.id = "slice-pitch", .subject = "a slice pitch that is no multiple of the row pitch",
-    .text = short_slice.text, .opencl = invalid_value, .host = "bad-value", .since = 12};
+    .text = short_slice.text};
 // Before 3.1, only a copy in which both the row pitches and the slice pitches differ is refused.
 inline constexpr Rule unequal_pitches{.id = "unequal-pitches", .subject = "unequal pitches within one buffer",
-    .text = "A copy within one buffer has the same pitches on both sides.",
-    .opencl = invalid_value, .host = allowed, .since = 12};
+    .text = "A copy within one buffer has the same pitches on both sides."};
 
 inline constexpr Rule misaligned_sub{.id = "misaligned", .subject = "an origin that is not aligned",
-    .text = "A sub-buffer's origin is a multiple of CL_DEVICE_MEM_BASE_ADDR_ALIGN.",
-    .opencl = "CL_MISALIGNED_SUB_BUFFER_OFFSET,CL_INVALID_VALUE", .host = allowed, .since = 11};
+    .text = "A sub-buffer's origin is a multiple of CL_DEVICE_MEM_BASE_ADDR_ALIGN."};
 inline constexpr Rule nested_sub{.id = "nested", .subject = "a sub-buffer as the parent",
-    .text = "A sub-buffer cannot be made from a sub-buffer.",
-    .opencl = "CL_INVALID_MEM_OBJECT", .host = allowed, .since = 11};
+    .text = "A sub-buffer cannot be made from a sub-buffer."};
 inline constexpr Rule sub_placement{.id = "sub-placement", .subject = "a flag about the host pointer",
     .text = "A sub-buffer inherits CL_MEM_USE_HOST_PTR, CL_MEM_ALLOC_HOST_PTR and CL_MEM_COPY_HOST_PTR, and cannot be "
-            "given them.",
-    .opencl = invalid_value, .since = 11};
+            "given them."};
 inline constexpr Rule wider_sub{.id = "wider-sub", .subject = "access that the parent does not give",
-    .text = "A sub-buffer's flags cannot allow a kernel or the host what its parent's flags forbid.",
-    .opencl = invalid_value, .since = 11, .area = Area::access};
+    .text = "A sub-buffer's flags cannot allow a kernel or the host what its parent's flags forbid.", .area = Area::access};
 
 inline constexpr Rule contradiction{.id = "contradiction", .subject = "flags that exclude each other",
     .text = "Flags name at most one access for kernels and one for the host, and CL_MEM_USE_HOST_PTR goes with neither "
-            "CL_MEM_ALLOC_HOST_PTR nor CL_MEM_COPY_HOST_PTR.",
-    .opencl = invalid_value, .area = Area::access};
+            "CL_MEM_ALLOC_HOST_PTR nor CL_MEM_COPY_HOST_PTR.", .area = Area::access};
 inline constexpr Rule host_pointer{.id = "host-pointer", .subject = "a host pointer that disagrees with the flags",
     .text = "A host pointer is given exactly if the flags have CL_MEM_USE_HOST_PTR or CL_MEM_COPY_HOST_PTR.",
-    .opencl = "CL_INVALID_HOST_PTR", .area = Area::access};
+    .area = Area::access};
 inline constexpr Rule host_access{.id = "host-access", .subject = "access that the buffer's host flags forbid",
     .text = "The host's reads, writes and maps are refused where CL_MEM_HOST_READ_ONLY, CL_MEM_HOST_WRITE_ONLY or "
-            "CL_MEM_HOST_NO_ACCESS forbids them. A sub-buffer inherits these flags.",
-    .opencl = invalid_operation, .host = "access-denied", .since = 12, .area = Area::access};
+            "CL_MEM_HOST_NO_ACCESS forbids them. A sub-buffer inherits these flags.", .area = Area::access};
 
 inline constexpr Rule map_flags{.id = "map-flags", .subject = "flags that are not valid",
-    .text = "A map's flags are CL_MAP_READ, CL_MAP_WRITE or both, or CL_MAP_WRITE_INVALIDATE_REGION alone.",
-    .opencl = invalid_value};
+    .text = "A map's flags are CL_MAP_READ, CL_MAP_WRITE or both, or CL_MAP_WRITE_INVALIDATE_REGION alone."};
 inline constexpr Rule map_overlap{.id = "map-overlap", .subject = "a map for writing that overlaps another",
     .text = "A map for writing is refused if it overlaps a region that is mapped for writing.",
-    .section = "Accessing Mapped Regions of a Memory Object",
-    .opencl = invalid_operation, .host = "mapped", .since = 12};
+    .section = "Accessing Mapped Regions of a Memory Object"};
 inline constexpr Rule stray_pointer{.id = "stray-pointer", .subject = "a pointer that no map gave",
-    .text = "An unmap is refused unless a map of that buffer returned its pointer.",
-    .opencl = invalid_value, .harmful = true};
+    .text = "An unmap is refused unless a map of that buffer returned its pointer.", .harmful = true};
 
 inline constexpr Rule second_status{.id = "second-status", .subject = "a user event whose status is already set",
-    .text = "A user event's status can be set only once.", .opencl = invalid_operation, .since = 11};
+    .text = "A user event's status can be set only once."};
 inline constexpr Rule untimed{.id = "untimed", .subject = "an event that was made without timing",
-    .text = "An event that was made without timing has no time stamps, and asking for them is refused.",
-    .opencl = "CL_PROFILING_INFO_NOT_AVAILABLE", .cuda = "CUDA_ERROR_INVALID_HANDLE"};
+    .text = "An event that was made without timing has no time stamps, and asking for them is refused."};
 inline constexpr Rule unfinished{.id = "unfinished", .subject = "an event that is not complete",
-    .text = "A command that is not complete has no time stamps, and asking for them is refused.",
-    .opencl = "CL_PROFILING_INFO_NOT_AVAILABLE", .cuda = "CUDA_ERROR_NOT_READY", .since = 11};
+    .text = "A command that is not complete has no time stamps, and asking for them is refused."};
 inline constexpr Rule gate_stamps{.id = "gate-stamps", .subject = "a user event",
-    .text = "A user event has no time stamps, and asking for them is refused.",
-    .opencl = "CL_PROFILING_INFO_NOT_AVAILABLE", .since = 11};
+    .text = "A user event has no time stamps, and asking for them is refused."};
 // clang-format on
 
 } // namespace rules

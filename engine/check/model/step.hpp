@@ -1,14 +1,22 @@
 // What the model says of one command.
 #pragma once
 
+#include "check/model/api_rules.hpp"
 #include "check/model/contents.hpp"
 #include "check/model/order.hpp"
-#include "check/model/rules.hpp"
+#include "commands/op.hpp"
 #include "model/outline.hpp"
 
 namespace bufscope::check {
 
-enum class Api { host, opencl, cuda };
+inline bool is_svm(Kind kind) {
+    return kind == Kind::svm_coarse || kind == Kind::svm_fine;
+}
+
+/// Ends the prediction of a step whose behaviour is undefined, or that the device cannot run.
+[[noreturn]] inline void skip_step(const std::string& reason) {
+    throw Error(ErrorCode::unsupported, reason);
+}
 
 /// Bytes of a root allocation, in the order in which a command takes them.
 struct Extent {
@@ -43,19 +51,20 @@ private:
 };
 
 struct Step {
-    /// `unasked` is what the specification leaves open, or what this device lacks.
-    enum class Verdict { legal, forbidden, unasked };
+    /// `skipped` is what the specification leaves undefined, or what this device lacks.
+    enum class Verdict { legal, forbidden, skipped };
 
-    Command command;
+    Op op;
+    std::size_t line = 0; ///< In a user's script.
     Verdict verdict = Verdict::legal;
-    std::string reason;       ///< Why it is not asked.
+    std::string reason;       ///< Why it is skipped.
     bool dispensable = false; ///< It is a hint that this device does not take, so a script can go on without it.
     /// The rule that it breaks, or else the one that says what it does.
     const Rule* rule = &rules::legal;
     /// Any of these is a right refusal.
     std::vector<std::string> statuses;
 
-    Api api = Api::host;
+    const ApiRules* api = &host_rules();
     bool on_driver = false; ///< It is one call of the driver, rather than Bufscope's own work.
     std::string call;
     Area family = Area::read_write; ///< Of the call, whatever the rule.
@@ -72,6 +81,8 @@ struct Step {
     std::uint64_t flags = 0; ///< Of what it made, with those inherited.
     std::shared_ptr<const ArrayInfo> loaded;
 
+    /// Whether the command states what it expects, and fails otherwise.
+    bool is_claim() const { return op.is<op::Expect, op::ExpectEvent, op::ExpectTimes, op::ExpectInfo>(); }
     bool forbidden() const { return verdict == Verdict::forbidden; }
     Area area() const { return rule->area.value_or(family); }
 };

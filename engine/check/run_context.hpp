@@ -1,14 +1,14 @@
 // A whole run: the cases, or a user's script.
 #pragma once
 
-#include "check/link.hpp"
+#include "check/blocking_client.hpp"
 #include "check/model/model.hpp"
 #include "check/script_lines.hpp"
 
 namespace bufscope::check {
 
 /// What both kinds of run work with.
-struct Sitting {
+struct RunContext {
     const WorkerSettings& settings;
     const Discovery& discovery;
     const Listener& listener;
@@ -21,8 +21,8 @@ struct Sitting {
     Clock::time_point deadline() const { return start + (limited() ? outcome.request.time : std::chrono::years(10)); }
     /// When the shrinking of a finding must end if it starts now, and this many others wait for their turn.
     Clock::time_point shrinking_deadline(std::size_t others) const;
-    Link link_to(const DeviceInfo& device) const;
-    /// Notes something that was asked for, so that the run is no pass.
+    BlockingClient worker_for(const DeviceInfo& device) const;
+    /// Notes something that was requested and not checked, so that the run does not pass.
     void leave_unjudged(const std::string& note);
     /// "The time ran out" or "The run was stopped".
     std::string_view interruption() const;
@@ -32,7 +32,7 @@ struct Sitting {
 };
 
 /// Both throw `Interrupted`, with what they have found in the outcome.
-void run_cases(Sitting& sitting);
-void run_script(Sitting& sitting, const std::vector<ScriptLine>& lines);
+void run_cases(RunContext& context);
+void run_script(RunContext& context, const std::vector<ScriptLine>& lines);
 
 } // namespace bufscope::check

@@ -1,4 +1,4 @@
-#include "check/docket.hpp"
+#include "check/finding_set.hpp"
 
 #include "core/text.hpp"
 
@@ -6,25 +6,25 @@
 
 namespace bufscope::check {
 
-void Docket::Entry::learn(const Draft& draft, const Exhibit& seen) {
+void FindingSet::Entry::learn(const Draft& draft, const FailedCase& seen) {
     summaries.insert(seen.fault.summary);
-    if (!seen.deviation.last_call
-             .empty()) { // Version 0.1.0 blamed that call, and a list of known findings may be as old.
+    // Version 0.1.0 blamed the last call, and a list of known findings may be that old.
+    if (!seen.deviation.last_call.empty()) {
         Deviation plainer = seen.deviation;
         plainer.call = plainer.last_call;
         summaries.insert(identify(seen.asked, plainer).summary);
     }
     case_areas.push_back(draft.area);
-    if (exhibit.fault.bad_byte && !signs.empty()) {
+    if (failed.fault.bad_byte && !signatures.empty()) {
         return; // Any call may meet a fault of the memory itself.
     }
-    const Step& culprit = seen.asked.steps[seen.fault.culprit];
+    const Step& culprit = seen.culprit();
     if (draft.stage != Draft::Stage::random) {
         situations.insert(culprit.traits);
     }
     std::erase_if(calls.try_emplace(culprit.call, culprit.traits).first->second,
                   [&](const std::string& trait) { return !culprit.traits.contains(trait); });
-    for (Traits& sign : signs) {
+    for (Traits& sign : signatures) {
         Traits common;
         std::ranges::set_intersection(sign, culprit.traits, std::inserter(common, common.end()));
         // Nearly every step is legal, and in plain memory.
@@ -34,34 +34,33 @@ void Docket::Entry::learn(const Draft& draft, const Exhibit& seen) {
             return;
         }
     }
-    signs.push_back(culprit.traits);
+    signatures.push_back(culprit.traits);
 }
 
-bool Docket::Entry::matches(const Step& step, bool whatever_rule) const {
+bool FindingSet::Entry::matches(const Step& step, bool whatever_rule) const {
     const auto has = [&](const std::string& trait) {
         return step.traits.contains(trait) || (whatever_rule && trait.starts_with("rule "));
     };
-    return std::ranges::any_of(signs, [&](const Traits& sign) { return std::ranges::all_of(sign, has); });
+    return std::ranges::any_of(signatures, [&](const Traits& sign) { return std::ranges::all_of(sign, has); });
 }
 
-bool Docket::Entry::is_shown_by(const Exhibit& seen) const {
-    const Step& culprit = seen.asked.steps[seen.fault.culprit];
-    const Fault& fault = exhibit.fault;
+bool FindingSet::Entry::is_shown_by(const FailedCase& seen) const {
+    const Step& culprit = seen.culprit();
+    const Fault& fault = failed.fault;
     if (fault.key == seen.fault.key || id == seen.fault.key) {
         return true;
     }
     if (seen.deviation.lost()) {
-        return seen.deviation.kind == exhibit.deviation.kind && !exhibit.asked.steps[fault.culprit].forbidden() &&
-               matches(culprit, true);
+        return seen.deviation.kind == failed.deviation.kind && !failed.culprit().forbidden() && matches(culprit, true);
     }
     // Where a case repeats a faulty call, no single mistake explains its bytes.
     const bool unexplained =
-        !exhibit.deviation.bytes.empty() && !(fault.exact && seen.fault.exact) && calls.contains(culprit.call);
+        !failed.deviation.bytes.empty() && !(fault.exact && seen.fault.exact) && calls.contains(culprit.call);
     return !seen.deviation.bytes.empty() &&
            (unexplained || (fault.bad_byte && seen.asked.largest_bytes > *fault.bad_byte));
 }
 
-bool Docket::is_known(const Entry& entry) const {
+bool FindingSet::is_known(const Entry& entry) const {
     return std::ranges::any_of(outcome_.request.known, [&](const KnownFinding& known) {
         const auto is_listed = [&](const Traits& situation) {
             return std::ranges::any_of(
@@ -72,38 +71,36 @@ bool Docket::is_known(const Entry& entry) const {
     });
 }
 
-int Docket::rank(const Entry& entry) const {
+int FindingSet::rank(const Entry& entry) const {
     using enum Finding::Kind;
     constexpr std::array order{crash, wrong_bytes, hang, wrong_answer, wrong_status};
-    const auto& [asked, deviation, fault] = entry.exhibit;
+    const auto& [asked, deviation, fault] = entry.failed;
     const auto kind = static_cast<int>(std::ranges::find(order, deviation.kind) - order.begin());
     // Of each kind, what goes wrong with a legal call comes before a forbidden call, and a doubtful rule comes last.
-    return 3 * kind + (!is_specified(*fault.rule, outcome_.device) ? 2
-                       : asked.steps[fault.culprit].forbidden()    ? 1
-                                                                   : 0);
+    return 3 * kind + (!is_specified(*fault.rule, outcome_.device) ? 2 : entry.failed.culprit().forbidden() ? 1 : 0);
 }
 
 /// That of its call or rule, unless the fault needs what only another area has.
-Area Docket::area_of(const Entry& entry) const {
+Area FindingSet::area_of(const Entry& entry) const {
     const auto has_case = [&](Area area) { return std::ranges::count(entry.case_areas, area) != 0; };
     const bool needs_sub_buffer =
-        has_case(Area::sub_buffer) && !entry.exhibit.fault.bad_byte &&
+        has_case(Area::sub_buffer) && !entry.failed.fault.bad_byte &&
         std::ranges::all_of(entry.calls, [](const auto& call) { return call.second.contains("sub-buffer"); });
-    const Area own = entry.exhibit.fault.area;
-    return needs_sub_buffer && !entry.exhibit.fault.rule->area ? Area::sub_buffer
-           : has_case(own)                                     ? own
-                                                               : entry.case_areas.front();
+    const Area own = entry.failed.fault.area;
+    return needs_sub_buffer && !entry.failed.fault.rule->area ? Area::sub_buffer
+           : has_case(own)                                    ? own
+                                                              : entry.case_areas.front();
 }
 
-bool Docket::foresees_failure(const Step& step) const {
-    return std::ranges::any_of(
-        entries_, [&](const Entry& entry) { return !entry.exhibit.fault.bad_byte && entry.matches(step); });
+bool FindingSet::predicts_failure(const Step& step) const {
+    return std::ranges::any_of(entries_,
+                               [&](const Entry& entry) { return !entry.failed.fault.bad_byte && entry.matches(step); });
 }
 
-std::set<std::string> Docket::distrusted() const {
+std::set<std::string> FindingSet::distrusted() const {
     std::set<std::string> calls;
     for (const Entry& entry : entries_) {
-        if (!entry.exhibit.deviation.bytes.empty() && !entry.exhibit.fault.bad_byte) {
+        if (!entry.failed.deviation.bytes.empty() && !entry.failed.fault.bad_byte) {
             for (const auto& [call, traits] : entry.calls) {
                 calls.insert(call);
             }
@@ -112,18 +109,18 @@ std::set<std::string> Docket::distrusted() const {
     return calls;
 }
 
-std::optional<std::string> Docket::foresees_repeat(const Case& asked) const {
+std::optional<std::string> FindingSet::predicts_repeat(const Case& asked) const {
     const bool asks_too_early = std::ranges::any_of(
-        asked.steps, [](const Step& step) { return step.command.op == "expect-times" && step.forbidden(); });
+        asked.steps, [](const Step& step) { return step.op.is<op::ExpectTimes>() && step.forbidden(); });
     for (const Entry& entry : entries_) {
-        const auto& [example, deviation, fault] = entry.exhibit;
+        const auto& [example, deviation, fault] = entry.failed;
         const bool costly = deviation.kind == Finding::Kind::hang ||
                             (deviation.lost() && entry.cases > 2 && !example.steps[deviation.step].forbidden());
         // A call that does not wait may be complete by then, so its stamps are rightly given.
-        const bool moot = asks_too_early && fault.key.starts_with("order ");
+        const bool pointless = asks_too_early && fault.key.starts_with("order ");
         if (std::ranges::any_of(asked.steps, [&](const Step& step) {
                 return (costly && entry.matches(step)) ||
-                       (moot && step.command.option("after") && entry.calls.contains(step.call));
+                       (pointless && !step.op.after.empty() && entry.calls.contains(step.call));
             })) {
             return fault.summary;
         }
@@ -131,29 +128,28 @@ std::optional<std::string> Docket::foresees_repeat(const Case& asked) const {
     return std::nullopt;
 }
 
-bool Docket::record(const Draft& draft, Exhibit exhibit) {
+bool FindingSet::record(const Draft& draft, FailedCase failed) {
     constexpr std::size_t max_also = 5;
-    const bool forbidden = exhibit.asked.steps[exhibit.fault.culprit].forbidden();
-    const auto same = std::ranges::find_if(entries_, [&](const Entry& entry) { return entry.is_shown_by(exhibit); });
+    const bool forbidden = failed.culprit().forbidden();
+    const auto same = std::ranges::find_if(entries_, [&](const Entry& entry) { return entry.is_shown_by(failed); });
     if (same != entries_.end()) {
         ++same->cases;
-        same->learn(draft, exhibit);
+        same->learn(draft, failed);
         if (same->also.size() < max_also) {
             same->also.push_back(fmt::format("{}: {}", area_name(draft.area), draft.title));
         }
         // A crash on a legal call makes the stronger report.
-        if (const Exhibit& old = same->exhibit;
-            old.asked.steps[old.fault.culprit].forbidden() && !forbidden && !same->proof) {
-            same->exhibit = std::move(exhibit);
+        if (same->failed.culprit().forbidden() && !forbidden && !same->repro) {
+            same->failed = std::move(failed);
         }
         publish(static_cast<std::size_t>(same - entries_.begin()));
         return true;
     }
 
-    Entry& entry = entries_.emplace_back(Entry{std::move(exhibit)});
-    entry.learn(draft, entry.exhibit);
+    Entry& entry = entries_.emplace_back(Entry{std::move(failed)});
+    entry.learn(draft, entry.failed);
     try {
-        if (entry.exhibit.deviation.kind == Finding::Kind::hang && !refine(entry, Clock::time_point::max())) {
+        if (entry.failed.deviation.kind == Finding::Kind::hang && !refine(entry, Clock::time_point::max())) {
             entries_.pop_back();
             return false;
         }
@@ -165,63 +161,64 @@ bool Docket::record(const Draft& draft, Exhibit exhibit) {
     return true;
 }
 
-std::size_t Docket::rough_count() const {
+std::size_t FindingSet::unshrunk_count() const {
     return static_cast<std::size_t>(
-        std::ranges::count_if(entries_, [&](const Entry& entry) { return is_rough(entry); }));
+        std::ranges::count_if(entries_, [&](const Entry& entry) { return is_unshrunk(entry); }));
 }
 
-void Docket::refine_next(Clock::time_point until) {
-    const auto rough = std::ranges::min_element(
-        entries_, {}, [&](const Entry& entry) { return std::pair(!is_rough(entry), rank(entry)); });
-    refine(*rough, until);
-    publish(static_cast<std::size_t>(rough - entries_.begin()));
+void FindingSet::refine_next(Clock::time_point until) {
+    const auto unshrunk = std::ranges::min_element(
+        entries_, {}, [&](const Entry& entry) { return std::pair(!is_unshrunk(entry), rank(entry)); });
+    refine(*unshrunk, until);
+    publish(static_cast<std::size_t>(unshrunk - entries_.begin()));
 }
 
-void Docket::sort() {
+void FindingSet::sort() {
     std::ranges::stable_sort(entries_, {}, [&](const Entry& entry) { return rank(entry); });
     for (std::size_t i = 0; i < entries_.size(); ++i) {
         publish(i);
     }
 }
 
-bool Docket::refine(Entry& entry, Clock::time_point until) {
-    const bool hangs = entry.exhibit.deviation.kind == Finding::Kind::hang;
-    Exhibit small = shrink(link_, blank_, entry.exhibit, until);
-    small.fault.area = entry.exhibit.fault.area;
+bool FindingSet::refine(Entry& entry, Clock::time_point until) {
+    const bool hangs = entry.failed.deviation.kind == Finding::Kind::hang;
+    FailedCase small = shrink(worker_, blank_, entry.failed, until);
+    small.fault.area = entry.failed.fault.area;
     if (small.fault.bad_bit) {
-        probe_bit(link_, small.fault);
+        probe_bit(worker_, small.fault);
     }
     entry.summaries.insert(small.fault.summary);
-    // The least form first. A legal call may fail by a race, so it is tried twice, and more if it comes and goes.
+    // The smallest form is tried first. A legal call may fail by a race, so it is tried twice, and more if it comes and
+    // goes.
     const int enough = hangs || small.asked.steps[small.deviation.step].forbidden() ? 1 : 2, most = hangs ? 1 : 5;
     Script tried;
-    for (const auto& [exhibit, narrow] : {std::pair(&small, true), {&small, false}, {&entry.exhibit, false}}) {
-        Proof proof = prove(blank_, *exhibit, narrow);
-        if (proof.script == std::exchange(tried, proof.script)) {
+    for (const auto& [failed, narrow] : {std::pair(&small, true), {&small, false}, {&entry.failed, false}}) {
+        Reproduction repro = reproduction_of(blank_, *failed, narrow);
+        if (repro.script == std::exchange(tried, repro.script)) {
             continue;
         }
         int tries = 0, shown = 0;
         while (tries < most && (tries < enough || shown < tries)) {
             ++tries;
-            shown += fails_at(link_, proof.script, proof.failing, exhibit->asked) ? 1 : 0;
+            shown += fails_at(worker_, repro.script, repro.failing, failed->asked) ? 1 : 0;
         }
         if (shown != 0) {
-            entry.exhibit = Exhibit(*exhibit);
-            entry.proof = std::move(proof);
+            entry.failed = FailedCase(*failed);
+            entry.repro = std::move(repro);
             entry.confirmation =
                 shown == tries ? "" : fmt::format("It showed in {} of {} fresh workers.", shown, tries);
             return true;
         }
     }
-    entry.proof = prove(blank_, entry.exhibit, false);
+    entry.repro = reproduction_of(blank_, entry.failed, false);
     entry.confirmation =
         fmt::format("It showed in none of {} fresh workers: it is rare, or needs what ran before it.", most);
     return false;
 }
 
-void Docket::publish(std::size_t index) {
+void FindingSet::publish(std::size_t index) {
     const Entry& entry = entries_[index];
-    Finding finding = write_up(entry.exhibit, entry.proof ? *entry.proof : prove(blank_, entry.exhibit, false),
+    Finding finding = write_up(entry.failed, entry.repro ? *entry.repro : reproduction_of(blank_, entry.failed, false),
                                outcome_.device, area_of(entry), index);
     finding.id = entry.id;
     finding.known = is_known(entry);
@@ -229,13 +226,13 @@ void Docket::publish(std::size_t index) {
     for (const auto& [call, traits] : entry.calls) {
         calls.push_back(call);
         // The first hang ends the search for more, so its conditions are chance.
-        if (finding.kind != Finding::Kind::hang && !entry.exhibit.fault.bad_byte) {
+        if (finding.kind != Finding::Kind::hang && !entry.failed.fault.bad_byte) {
             finding.conditions.push_back(traits);
         }
     }
     finding.cases = entry.cases;
     finding.also = entry.also;
-    if (calls.size() > 1 && !entry.exhibit.deviation.lost()) {
+    if (calls.size() > 1 && !entry.failed.deviation.lost()) {
         finding.notes.push_back(fmt::format("It shows in {}.", join(calls, ", ")));
     }
     if (!entry.confirmation.empty()) {

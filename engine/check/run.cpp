@@ -1,6 +1,6 @@
-#include "check/campaign.hpp"
+#include "check/run_context.hpp"
 
-#include "check/docket.hpp"
+#include "check/finding_set.hpp"
 #include "core/catalog.hpp"
 #include "core/errors.hpp"
 #include "core/text.hpp"
@@ -10,17 +10,17 @@
 namespace bufscope::check {
 namespace {
 
-class Campaign {
+class CaseRunner {
 public:
-    explicit Campaign(Sitting& sitting)
-        : sitting_(sitting), outcome_(sitting.outcome), link_(sitting.link_to(outcome_.device)),
-          blank_(sitting.discovery.catalog, outcome_.device, Model::Mode::cases),
-          docket_(link_, blank_, outcome_, sitting.listener) {}
+    explicit CaseRunner(RunContext& context)
+        : context_(context), outcome_(context.outcome), worker_(context.worker_for(outcome_.device)),
+          blank_(context.discovery.catalog, outcome_.device, Model::Mode::cases),
+          findings_(worker_, blank_, outcome_, context.listener) {}
 
     void run() {
         const std::vector<Draft> drafts = systematic_cases(outcome_.device, outcome_.request);
         for (const Draft& draft : drafts) {
-            ++sitting_.tally(draft.area).planned;
+            ++context_.tally(draft.area).planned;
         }
         total_ = drafts.size() + sequences_;
         try {
@@ -29,10 +29,10 @@ public:
             ask_random();
         } catch (...) {
             note_what_is_left(drafts.size());
-            docket_.sort();
+            findings_.sort();
             throw;
         }
-        docket_.sort();
+        findings_.sort();
     }
 
 private:
@@ -41,7 +41,7 @@ private:
         std::vector<const Draft*> costly;
         for (const Draft& draft : drafts) {
             const bool large = draft.stage == Draft::Stage::large;
-            Case asked = large ? Case() : rehearse(blank_, draft);
+            Case asked = large ? Case() : predict_case(blank_, draft);
             if (large || asked.is_large() ||
                 std::ranges::any_of(asked.steps, [](const Step& step) { return step.rule->harmful; })) {
                 costly.push_back(&draft);
@@ -50,14 +50,14 @@ private:
             }
         }
         for (const Draft* draft : costly) {
-            ask(*draft, rehearse(blank_, *draft));
+            ask(*draft, predict_case(blank_, *draft));
         }
         for (const Tally& tally : outcome_.tallies) {
             if (tally.skipped != tally.planned) {
                 areas_.push_back(tally.area);
             } else if (!outcome_.request.areas.empty() || outcome_.cases == 0) {
                 const auto first = std::ranges::find(outcome_.skips, tally.area, &Skip::area);
-                sitting_.leave_unjudged(
+                context_.leave_unjudged(
                     fmt::format("No case of the area {} ran: {}.", area_name(tally.area), first->reason));
             }
         }
@@ -65,12 +65,13 @@ private:
 
     void ask_random() {
         const auto avoid = [&](const Step& step) {
-            return docket_.foresees_failure(step) || (step.forbidden() && std::ranges::count(areas_, step.area()) == 0);
+            return findings_.predicts_failure(step) ||
+                   (step.forbidden() && std::ranges::count(areas_, step.area()) == 0);
         };
         for (; !areas_.empty() && outcome_.sequences < sequences_; ++outcome_.sequences) {
             const Draft draft = random_sequence(blank_, outcome_.device, areas_[outcome_.sequences % areas_.size()],
                                                 outcome_.request.seed, outcome_.sequences + 1, avoid);
-            ask(draft, rehearse(blank_, draft));
+            ask(draft, predict_case(blank_, draft));
             refine();
         }
     }
@@ -83,16 +84,16 @@ private:
             }
         }
         if (done_ < systematic) {
-            sitting_.leave_unjudged(fmt::format("{}, so {} of the {} systematic cases were not judged: {}.",
-                                                sitting_.interruption(), systematic - done_, systematic,
+            context_.leave_unjudged(fmt::format("{}, so {} of the {} systematic cases were not judged: {}.",
+                                                context_.interruption(), systematic - done_, systematic,
                                                 join(left, ", ")));
         }
         if (outcome_.sequences < sequences_) {
-            const std::string note = fmt::format("{} after {} of the {} random sequences.", sitting_.interruption(),
+            const std::string note = fmt::format("{} after {} of the {} random sequences.", context_.interruption(),
                                                  outcome_.sequences, sequences_);
             // Unless their number was given, they only fill the time that is left.
-            if (outcome_.request.sequences || Clock::now() < sitting_.deadline()) {
-                sitting_.leave_unjudged(note);
+            if (outcome_.request.sequences || Clock::now() < context_.deadline()) {
+                context_.leave_unjudged(note);
             } else {
                 outcome_.notes.push_back(note);
             }
@@ -100,18 +101,18 @@ private:
     }
 
     void report(std::string activity) {
-        sitting_.report(std::move(activity), static_cast<double>(done_) / static_cast<double>(total_ + 1));
+        context_.report(std::move(activity), static_cast<double>(done_) / static_cast<double>(total_ + 1));
     }
 
     void refine() {
-        while (const std::size_t rough = docket_.rough_count()) {
-            report(fmt::format("shrinking, {} to go", counted(rough, "finding")));
-            docket_.refine_next(sitting_.shrinking_deadline(rough - 1));
+        while (const std::size_t unshrunk = findings_.unshrunk_count()) {
+            report(fmt::format("shrinking, {} to go", counted(unshrunk, "finding")));
+            findings_.refine_next(context_.shrinking_deadline(unshrunk - 1));
         }
     }
 
     void skip(Area area, const std::string& reason) {
-        ++sitting_.tally(area).skipped;
+        ++context_.tally(area).skipped;
         std::vector<Skip>& skips = outcome_.skips;
         const auto same =
             std::ranges::find_if(skips, [&](const Skip& skip) { return skip.area == area && skip.reason == reason; });
@@ -119,47 +120,48 @@ private:
     }
 
     void ask(const Draft& draft, Case asked, bool again = false) {
-        // Finding more comes first, until only the time for shrinking is left.
-        if (sitting_.deadline() - Clock::now() < outcome_.request.time / 3) {
+        // Shrinking waits until only a third of the time is left.
+        if (context_.deadline() - Clock::now() < outcome_.request.time / 3) {
             refine();
         }
-        link_.heed_clock();
+        worker_.check_deadline();
         report(draft.stage == Draft::Stage::random ? draft.title
                                                    : fmt::format("{}: {}", area_name(draft.area), draft.title));
-        if (const std::optional<std::string> known = docket_.foresees_repeat(asked); known && asked.obstacle.empty()) {
-            asked.obstacle = "it would only repeat a finding: " + *known;
+        if (const std::optional<std::string> known = findings_.predicts_repeat(asked);
+            known && asked.skip_reason.empty()) {
+            asked.skip_reason = "it would only repeat a finding: " + *known;
         }
-        Trial trial = asked.obstacle.empty() ? attempt(link_, asked) : Trial{.excuse = asked.obstacle};
+        Trial trial = asked.skip_reason.empty() ? attempt(worker_, asked) : Trial{.skip_reason = asked.skip_reason};
         ++done_;
-        if (!trial.excuse.empty()) {
-            return skip(draft.area, trial.excuse);
+        if (!trial.skip_reason.empty()) {
+            return skip(draft.area, trial.skip_reason);
         }
-        Tally& tally = sitting_.tally(draft.area);
+        Tally& tally = context_.tally(draft.area);
         ++outcome_.cases;
         ++(trial.deviation ? tally.failed : tally.passed);
         if (!trial.deviation) {
             return;
         }
-        Fault fault = identify(asked, *trial.deviation, docket_.distrusted());
-        if (!docket_.record(draft, {std::move(asked), std::move(*trial.deviation), std::move(fault)})) {
+        Fault fault = identify(asked, *trial.deviation, findings_.distrusted());
+        if (!findings_.record(draft, {std::move(asked), std::move(*trial.deviation), std::move(fault)})) {
             --tally.failed;
             --outcome_.cases;
             if (!again) {
                 --done_;
-                return ask(draft, rehearse(blank_, draft), true);
+                return ask(draft, predict_case(blank_, draft), true);
             }
             skip(draft.area, "it seemed to hang twice, but not in a fresh worker");
-            sitting_.leave_unjudged(
+            context_.leave_unjudged(
                 fmt::format("The case {} seemed to hang twice, but not in a fresh worker: the machine may be busy.",
                             quote(draft.title)));
         }
     }
 
-    Sitting& sitting_;
+    RunContext& context_;
     Outcome& outcome_;
-    Link link_;
+    BlockingClient worker_;
     const Model blank_;
-    Docket docket_;
+    FindingSet findings_;
     const std::uint64_t sequences_ = outcome_.request.sequences.value_or(Request::usual_sequences);
     std::vector<Area> areas_; ///< Those of which the device could run any systematic case.
     std::uint64_t done_ = 0, total_ = 0;
@@ -167,12 +169,12 @@ private:
 
 } // namespace
 
-Clock::time_point Sitting::shrinking_deadline(std::size_t others) const {
+Clock::time_point RunContext::shrinking_deadline(std::size_t others) const {
     constexpr Clock::duration most = std::chrono::seconds(20);
     return Clock::now() + std::min(most, (deadline() - Clock::now()) / static_cast<Clock::rep>(others + 2));
 }
 
-Link Sitting::link_to(const DeviceInfo& device) const {
+BlockingClient RunContext::worker_for(const DeviceInfo& device) const {
     using std::chrono::milliseconds, std::chrono::seconds;
     const milliseconds time = limited() ? outcome.request.time : seconds(30);
     // Only the user knows how long the kernels of a script may take.
@@ -182,20 +184,20 @@ Link Sitting::link_to(const DeviceInfo& device) const {
             slow,     deadline(), stop};
 }
 
-void Sitting::leave_unjudged(const std::string& note) {
+void RunContext::leave_unjudged(const std::string& note) {
     outcome.notes.push_back(note);
     outcome.unjudged.push_back(note);
 }
 
-std::string_view Sitting::interruption() const {
+std::string_view RunContext::interruption() const {
     return Clock::now() >= deadline() ? "The time ran out" : "The run was stopped";
 }
 
-Tally& Sitting::tally(Area area) {
+Tally& RunContext::tally(Area area) {
     return *std::ranges::find(outcome.tallies, area, &Tally::area);
 }
 
-void Sitting::report(std::string activity, double done) {
+void RunContext::report(std::string activity, double done) {
     if (done < 1 && Clock::now() - last_report < std::chrono::milliseconds(50)) {
         return;
     }
@@ -211,8 +213,8 @@ void Sitting::report(std::string activity, double done) {
     }
 }
 
-void run_cases(Sitting& sitting) {
-    Campaign(sitting).run();
+void run_cases(RunContext& context) {
+    CaseRunner(context).run();
 }
 
 Outcome run(const WorkerSettings& settings, const Discovery& discovery, const Request& request,
@@ -222,15 +224,15 @@ Outcome run(const WorkerSettings& settings, const Discovery& discovery, const Re
     }
     std::vector<ScriptLine> lines = request.script.empty() ? std::vector<ScriptLine>() : read_lines(request.script);
     const DeviceInfo& device = place_script(lines, discovery.catalog, request);
-    Sitting sitting{settings, discovery, listener, stop, {request, device, specification_of(device)}};
-    Outcome& outcome = sitting.outcome;
+    RunContext context{settings, discovery, listener, stop, {request, device, rules_of(device).specification(device)}};
+    Outcome& outcome = context.outcome;
     for (const Area area : all_areas) {
         if (request.areas.empty() || !request.script.empty() || std::ranges::count(request.areas, area) != 0) {
             outcome.tallies.push_back({area});
         }
     }
     try {
-        request.script.empty() ? run_cases(sitting) : run_script(sitting, lines);
+        request.script.empty() ? run_cases(context) : run_script(context, lines);
     } catch (const Interrupted&) { // NOLINT(bugprone-empty-catch): the outcome already says what was left.
     } catch (const Error& error) {
         if (request.script.empty() ? outcome.cases == 0 : outcome.findings.empty() || !link_lost(settings)) {
@@ -238,12 +240,12 @@ Outcome run(const WorkerSettings& settings, const Discovery& discovery, const Re
         }
         outcome.failure = {error.code(), error.what(), error.native()};
         // The message of a lost link names the other machine, which a public report must not.
-        sitting.leave_unjudged(
+        context.leave_unjudged(
             fmt::format("The run could not go on: {}.",
                         link_lost(settings) ? "the link to the remote machine was lost" : error.what()));
     }
-    outcome.seconds = std::chrono::duration<double>(Clock::now() - sitting.start).count();
-    sitting.report("done", 1);
+    outcome.seconds = std::chrono::duration<double>(Clock::now() - context.start).count();
+    context.report("done", 1);
     return std::move(outcome);
 }
 

@@ -1,4 +1,4 @@
-// A worker that is waited for, and replaced when it is lost.
+// A client that waits for each answer, and replaces its worker after a crash or a hang.
 #pragma once
 
 #include "worker/client.hpp"
@@ -15,17 +15,17 @@ using Clock = std::chrono::steady_clock;
 /// Thrown wherever the run is when its time is over, or it is stopped.
 struct Interrupted {};
 
-class Link {
+class BlockingClient {
 public:
     struct Ask {
         const Command* command;
         bool slow = false; ///< It builds a kernel or handles a large buffer, and gets more time.
     };
 
-    /// A command hangs once it has taken longer than `patience`, or than `slow_patience` if it is slow.
-    Link(const WorkerSettings& settings, const Discovery& discovery, const DeviceInfo& device,
-         std::chrono::milliseconds patience, std::chrono::milliseconds slow_patience, Clock::time_point deadline,
-         std::stop_token stop);
+    /// A command hangs once it has taken longer than `timeout`, or than `slow_timeout` if it is slow.
+    BlockingClient(const WorkerSettings& settings, const Discovery& discovery, const DeviceInfo& device,
+                   std::chrono::milliseconds timeout, std::chrono::milliseconds slow_timeout,
+                   Clock::time_point deadline, std::stop_token stop);
 
     /// Sends them all at once. After a crash or a hang, the last result is its failure, and the worker is gone. Throws
     /// `Interrupted`, or an `Error` if no worker gets as far as its device or a remote one's link fails.
@@ -35,7 +35,7 @@ public:
     /// The next command gets a fresh worker.
     void drop();
     /// Throws `Interrupted` if it is time to.
-    void heed_clock() const;
+    void check_deadline() const;
 
     /// The driver call that the last worker to be lost was in. Empty if it was in none.
     const std::string& lost_call() const { return lost_call_; }
@@ -46,16 +46,16 @@ public:
 private:
     void start();
     std::vector<Result> exchange(std::span<const Ask> asks);
-    /// False if `patience` ran out first.
-    bool await(std::unique_lock<std::mutex>& lock, Clock::duration patience, const std::function<bool()>& done);
+    /// False if `timeout` ran out first.
+    bool await(std::unique_lock<std::mutex>& lock, Clock::duration timeout, const std::function<bool()>& done);
     /// A link that drops says nothing of the driver, so it ends the run. Call it under the lock.
-    void heed_link() const;
+    void check_link() const;
     void update(const std::function<void()>& change);
 
     const WorkerSettings& settings_;
     const Discovery& discovery_;
     const DeviceInfo& device_;
-    std::chrono::milliseconds patience_, slow_patience_;
+    std::chrono::milliseconds timeout_, slow_timeout_;
     Clock::time_point deadline_;
     std::stop_token stop_;
     std::string lost_call_, unfinished_call_;

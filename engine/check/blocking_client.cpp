@@ -1,5 +1,6 @@
-#include "check/link.hpp"
+#include "check/blocking_client.hpp"
 
+#include "check/model/api_rules.hpp"
 #include "core/errors.hpp"
 #include "core/text.hpp"
 
@@ -7,44 +8,45 @@
 
 namespace bufscope::check {
 
-Link::Link(const WorkerSettings& settings, const Discovery& discovery, const DeviceInfo& device,
-           std::chrono::milliseconds patience, std::chrono::milliseconds slow_patience, Clock::time_point deadline,
-           std::stop_token stop)
-    : settings_(settings), discovery_(discovery), device_(device), patience_(std::min(settings.timeout, patience)),
-      slow_patience_(std::min(settings.timeout, slow_patience)), deadline_(deadline), stop_(std::move(stop)) {}
+BlockingClient::BlockingClient(const WorkerSettings& settings, const Discovery& discovery, const DeviceInfo& device,
+                               std::chrono::milliseconds timeout, std::chrono::milliseconds slow_timeout,
+                               Clock::time_point deadline, std::stop_token stop)
+    : settings_(settings), discovery_(discovery), device_(device), timeout_(std::min(settings.timeout, timeout)),
+      slow_timeout_(std::min(settings.timeout, slow_timeout)), deadline_(deadline), stop_(std::move(stop)) {}
 
-void Link::heed_clock() const {
+void BlockingClient::check_deadline() const {
     if (stop_.stop_requested() || Clock::now() >= deadline_) {
         throw Interrupted();
     }
 }
 
-void Link::heed_link() const {
+void BlockingClient::check_link() const {
     if (loss_ && loss_->link_failed) {
         throw Error(loss_->failure.code, loss_->failure.message);
     }
 }
 
-void Link::update(const std::function<void()>& change) {
+void BlockingClient::update(const std::function<void()>& change) {
     const std::scoped_lock lock(mutex_);
     change();
     changed_.notify_all();
 }
 
-bool Link::await(std::unique_lock<std::mutex>& lock, Clock::duration patience, const std::function<bool()>& done) {
-    const bool in_time = changed_.wait_until(lock, stop_, std::min(deadline_, Clock::now() + patience), done);
+bool BlockingClient::await(std::unique_lock<std::mutex>& lock, Clock::duration timeout,
+                           const std::function<bool()>& done) {
+    const bool in_time = changed_.wait_until(lock, stop_, std::min(deadline_, Clock::now() + timeout), done);
     if (!in_time) {
-        heed_clock();
+        check_deadline();
     }
     return in_time;
 }
 
-void Link::drop() {
+void BlockingClient::drop() {
     client_.reset();
     loss_.reset();
 }
 
-void Link::start() {
+void BlockingClient::start() {
     ++started_;
     client_ =
         std::make_unique<Client>(settings_, discovery_, device_.id,
@@ -60,7 +62,7 @@ void Link::start() {
     }
 }
 
-std::vector<Result> Link::exchange(std::span<const Ask> asks) {
+std::vector<Result> BlockingClient::exchange(std::span<const Ask> asks) {
     results_.clear();
     for (const Ask& ask : asks) {
         client_->run(*ask.command, [this](Result result) { update([&] { results_.push_back(std::move(result)); }); });
@@ -68,13 +70,13 @@ std::vector<Result> Link::exchange(std::span<const Ask> asks) {
     std::unique_lock lock(mutex_);
     std::optional<std::chrono::milliseconds> waited;
     for (std::size_t next = 0; next < asks.size(); next = results_.size()) {
-        const std::chrono::milliseconds patience = asks[next].slow ? slow_patience_ : patience_;
-        if (!await(lock, patience, [&] { return results_.size() > next; }) && !loss_ && !waited) {
+        const std::chrono::milliseconds timeout = asks[next].slow ? slow_timeout_ : timeout_;
+        if (!await(lock, timeout, [&] { return results_.size() > next; }) && !loss_ && !waited) {
             client_->give_up();
-            waited = patience;
+            waited = timeout;
         }
     }
-    heed_link();
+    check_link();
     std::vector<Result> results = std::move(results_);
     const std::optional<Loss> loss = loss_;
     lock.unlock();
@@ -86,8 +88,8 @@ std::vector<Result> Link::exchange(std::span<const Ask> asks) {
     }
     drop();
     lost_call_ = loss->call_returned ? "" : loss->last_call.function;
-    // A flush does not wait for work, so it answers for itself.
-    unfinished_call_ = lost_call_ == "clFlush" ? "" : loss->unfinished_call.function;
+    // A flush does not wait for work, so earlier work cannot be to blame for it.
+    unfinished_call_ = lost_call_ == rules_of(device_).flush ? "" : loss->unfinished_call.function;
     const auto lost = std::ranges::find_if(
         results, [&](const Result& result) { return result.error && result.error->message == loss->failure.message; });
     if (lost != results.end()) {
@@ -106,20 +108,20 @@ std::vector<Result> Link::exchange(std::span<const Ask> asks) {
     return results;
 }
 
-std::vector<Result> Link::run(std::span<const Ask> asks) {
-    heed_clock();
+std::vector<Result> BlockingClient::run(std::span<const Ask> asks) {
+    check_deadline();
     if (!client_) {
         start();
     }
     return exchange(asks);
 }
 
-Result Link::run(const Command& command, bool slow) {
+Result BlockingClient::run(const Command& command, bool slow) {
     return std::move(run(std::array<Ask, 1>{{{&command, slow}}}).front());
 }
 
-Peek Link::peek(const PeekRequest& request) {
-    heed_clock();
+Peek BlockingClient::peek(const PeekRequest& request) {
+    check_deadline();
     if (!client_) {
         return {.reason = "The worker is gone."};
     }
@@ -127,7 +129,7 @@ Peek Link::peek(const PeekRequest& request) {
     client_->peek(request, [this](Peek peek) { update([&] { peek_ = std::move(peek); }); });
     std::unique_lock lock(mutex_);
     await(lock, deadline_ - Clock::now(), [&] { return peek_.has_value(); });
-    heed_link();
+    check_link();
     return std::move(peek_.value());
 }
 

@@ -1,0 +1,113 @@
+// What the OpenCL API specification says.
+#include "check/model/step.hpp"
+#include "check/opencl/flags.hpp"
+#include "core/amount.hpp"
+#include "core/text.hpp"
+
+#include <fmt/core.h>
+
+namespace bufscope::check {
+namespace {
+
+int opencl_version(const DeviceInfo& device) {
+    const std::string& text = device.api_version; // "OpenCL <major>.<minor> …"
+    return text.size() < 10 ? 10 : 10 * (text[7] - '0') + (text[9] - '0');
+}
+
+std::string opencl_specification(const DeviceInfo& device) {
+    return fmt::format("OpenCL {}.{}", opencl_version(device) / 10, opencl_version(device) % 10);
+}
+
+std::string cite_opencl(const DeviceInfo& device, const Rule& rule, const std::string& function) {
+    return fmt::format("{} API specification, {}", opencl_specification(device),
+                       rule.section.empty() ? function : rule.section);
+}
+
+// clang-format off
+Versioned opencl_function(const Step& /*step*/, const Call& call) {
+    using enum Call::Action;
+    static const std::map<Call::Action, std::string> for_svm{
+        {alloc, "clSVMAlloc"}, {map, "clEnqueueSVMMap"}, {unmap, "clEnqueueSVMUnmap"}, {fill, "clEnqueueSVMMemFill"},
+        {write, "clEnqueueSVMMemcpy"}, {read, "clEnqueueSVMMemcpy"}, {copy, "clEnqueueSVMMemcpy"}};
+    static const std::map<Call::Action, Versioned> functions{
+        {alloc, {"clCreateBuffer"}}, {sub_buffer, {"clCreateSubBuffer", 11}}, {buffer_info, {"clGetMemObjectInfo"}},
+        {map, {"clEnqueueMapBuffer"}}, {unmap, {"clEnqueueUnmapMemObject"}},
+        {write, {"clEnqueueWriteBuffer"}}, {write_rect, {"clEnqueueWriteBufferRect", 11}},
+        {read, {"clEnqueueReadBuffer"}}, {read_rect, {"clEnqueueReadBufferRect", 11}},
+        {copy, {"clEnqueueCopyBuffer"}}, {copy_rect, {"clEnqueueCopyBufferRect", 11}},
+        {fill, {"clEnqueueFillBuffer", 12}}, {prefetch, {"clEnqueueMigrateMemObjects", 12}},
+        {queue, {"clCreateCommandQueue"}}, {launch, {"clEnqueueNDRangeKernel"}},
+        {gate, {"clCreateUserEvent", 11}}, {open, {"clSetUserEventStatus", 11}},
+        {wait_all, {"clFinish"}}, {wait, {"clWaitForEvents"}},
+        {marker, {"clEnqueueMarkerWithWaitList", 12}}, {barrier, {"clEnqueueBarrierWithWaitList", 12}},
+        {event_state, {"clGetEventInfo"}}, {event_times, {"clGetEventProfilingInfo"}}};
+    const bool svm = is_svm(call.kind) && for_svm.contains(call.action);
+    return svm ? Versioned{for_svm.at(call.action), 20} : functions.at(call.action);
+}
+
+/// A rule counts from the first version whose specification and reference pages both have it.
+std::map<const Rule*, Versioned> opencl_refusals() {
+    using namespace rules;
+    const std::string value = "CL_INVALID_VALUE", operation = "CL_INVALID_OPERATION", size = "CL_INVALID_BUFFER_SIZE",
+                      overlaps = "CL_MEM_COPY_OVERLAP", no_stamps = "CL_PROFILING_INFO_NOT_AVAILABLE";
+    return {{&bounds, {value}}, {&sub_bounds, {value}}, {&wraps, {value}},
+            {&empty_buffer, {size}}, {&empty_sub, {size + "," + value, 11}}, {&empty_map, {value, 12}},
+            {&huge_buffer, {size, 30}}, // Before 3.0 a driver only "may" refuse it.
+            {&pattern_size, {value, 12}}, {&pattern_offset, {value, 12}}, {&pattern_rest, {value, 12}},
+            {&pattern_both, {value, 12}}, {&svm_pattern_offset, {value, 20}}, {&svm_pattern_rest, {value, 20}},
+            {&overlap, {overlaps}}, {&sibling_overlap, {overlaps, 12}},
+            {&empty_block, {value, 12}}, {&row_pitch, {value, 12}}, {&unequal_pitches, {value, 12}},
+            {&slice_pitch, {value, 12}}, {&short_slice, {value, 12}}, {&uneven_slice, {value, 12}},
+            {&misaligned_sub, {"CL_MISALIGNED_SUB_BUFFER_OFFSET," + value, 11}},
+            {&nested_sub, {"CL_INVALID_MEM_OBJECT", 11}}, {&sub_placement, {value, 11}}, {&wider_sub, {value, 11}},
+            {&contradiction, {value}}, {&host_pointer, {"CL_INVALID_HOST_PTR"}}, {&host_access, {operation, 12}},
+            {&map_flags, {value}}, {&map_overlap, {operation, 12}}, {&stray_pointer, {value}},
+            {&second_status, {operation, 11}},
+            {&untimed, {no_stamps}}, {&unfinished, {no_stamps, 11}}, {&gate_stamps, {no_stamps, 11}}};
+}
+// clang-format on
+
+} // namespace
+
+const ApiRules& opencl_rules() {
+    static const ApiRules all{.info = apis::opencl,
+                              .refusals = opencl_refusals(),
+                              .specification = opencl_specification,
+                              .cite = cite_opencl,
+                              .version = opencl_version,
+                              .function = opencl_function,
+                              .shortages = {"CL_OUT_OF_RESOURCES", "CL_OUT_OF_HOST_MEMORY",
+                                            "CL_MEM_OBJECT_ALLOCATION_FAILURE", "CL_MAP_FAILURE"},
+                              .wait = "clWaitForEvents",
+                              .finish = "clFinish",
+                              .flush = "clFlush",
+                              .untested = {"images, samplers and pipes", "SVM atomics and system SVM",
+                                           "extensions, and sharing with graphics APIs",
+                                           "invalid handles and null pointers"},
+                              .keeps_freed_buffers = true,
+                              .has_user_events = true,
+                              .builds_kernels = true};
+    return all;
+}
+
+std::uint64_t mem::parse_flags(const std::string& text) {
+    static const std::map<std::string, std::uint64_t> known{{"cl_mem_read_write", read_write},
+                                                            {"cl_mem_write_only", write_only},
+                                                            {"cl_mem_read_only", read_only},
+                                                            {"cl_mem_use_host_ptr", use_host},
+                                                            {"cl_mem_alloc_host_ptr", alloc_host},
+                                                            {"cl_mem_copy_host_ptr", copy_host},
+                                                            {"cl_mem_host_write_only", host_write_only},
+                                                            {"cl_mem_host_read_only", host_read_only},
+                                                            {"cl_mem_host_no_access", host_no_access},
+                                                            {"cl_map_read", map_read},
+                                                            {"cl_map_write", map_write},
+                                                            {"cl_map_write_invalidate_region", map_discard}};
+    std::uint64_t bits = 0;
+    for (const std::string& word : split(to_lower(text), ',')) {
+        bits |= known.contains(word) ? known.at(word) : parse_count(word);
+    }
+    return bits;
+}
+
+} // namespace bufscope::check
