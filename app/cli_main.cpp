@@ -1,10 +1,10 @@
 #include "cli/cli.hpp"
-#include "commands/description.hpp"
+#include "client/call_trace.hpp"
+#include "client/messages.hpp"
+#include "client/remote.hpp"
 #include "core/errors.hpp"
-#include "server/server.hpp"
-#include "worker/call_trace.hpp"
-#include "worker/messages.hpp"
-#include "worker/remote.hpp"
+#include "language/description.hpp"
+#include "worker/worker.hpp"
 
 #include <CLI/CLI.hpp>
 

@@ -1,10 +1,10 @@
 // The window's arguments.
-#include "drivers/model/switches.hpp"
-#include "journal/journal_notice.hpp"
-#include "window/documents.hpp"
-#include "window/main_window.hpp"
-#include "worker/call_trace.hpp"
-#include "worker/remote.hpp"
+#include "client/call_trace.hpp"
+#include "client/remote.hpp"
+#include "shell/journal/journal_notice.hpp"
+#include "shell/window/documents.hpp"
+#include "shell/window/main_window.hpp"
+#include "tools/drivers/model/switches.hpp"
 
 #include <QApplication>
 #include <QCommandLineParser>

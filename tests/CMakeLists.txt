@@ -2,7 +2,7 @@ find_package(GTest REQUIRED)
 find_package(rapidcheck REQUIRED)
 find_path(OPENCL_INCLUDE_DIR CL/cl.h REQUIRED)
 
-add_library(broken_icd MODULE worker/broken_icd.cpp)
+add_library(broken_icd MODULE client/broken_icd.cpp)
 set_target_properties(broken_icd PROPERTIES LIBRARY_OUTPUT_DIRECTORY ${CMAKE_RUNTIME_OUTPUT_DIRECTORY})
 
 bufscope_sources(sources support/*.cpp */*_test.cpp)
@@ -13,7 +13,7 @@ target_include_directories(bufscope-tests SYSTEM PRIVATE ${OPENCL_INCLUDE_DIR})
 target_compile_definitions(bufscope-tests PRIVATE BUFSCOPE_TEST_FILES="${CMAKE_CURRENT_SOURCE_DIR}")
 # Optimising the tests' own code would take longer than it saves.
 target_compile_options(bufscope-tests PRIVATE -O0)
-target_link_libraries(bufscope-tests PRIVATE bufscope_server bufscope_check bufscope_lessons bufscope_timeline
+target_link_libraries(bufscope-tests PRIVATE bufscope_worker bufscope_check bufscope_lessons bufscope_log
     GTest::gtest rapidcheck)
 add_dependencies(bufscope-tests bufscope-cli broken_icd)
 

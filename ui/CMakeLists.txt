@@ -5,14 +5,14 @@ set(CMAKE_AUTOMOC ON)
 set(CMAKE_AUTOMOC_MOC_OPTIONS --include cstddef)
 
 # The models know the worker's client and no widget.
-bufscope_sources(models session/*.cpp */*_model.cpp */model/*.cpp)
+bufscope_sources(models session/model/*.cpp */*/*_model.cpp */*/model/*.cpp)
 list(REMOVE_DUPLICATES models)
 add_library(bufscope_ui_models STATIC ${models})
 target_include_directories(bufscope_ui_models PUBLIC ${CMAKE_CURRENT_SOURCE_DIR})
-target_link_libraries(bufscope_ui_models PUBLIC bufscope_check bufscope_lessons bufscope_timeline Qt6::Gui)
+target_link_libraries(bufscope_ui_models PUBLIC bufscope_check bufscope_lessons bufscope_log Qt6::Gui)
 target_precompile_headers(bufscope_ui_models PRIVATE <QStandardItemModel> <QTimer> <filesystem> <thread>)
 
-bufscope_sources(widgets */*.cpp)
+bufscope_sources(widgets common/*.cpp */*/*.cpp)
 list(REMOVE_ITEM widgets ${models})
 add_library(bufscope_ui STATIC ${widgets} common/page.hpp)
 target_link_libraries(bufscope_ui PUBLIC bufscope_ui_models Qt6::Widgets PRIVATE Qt6::Svg QCustomPlotQt6::QCustomPlotQt6)

@@ -1,6 +1,6 @@
 #include "analysis.hpp"
 
-#include "commands/analysis_text.hpp"
+#include "language/analysis_text.hpp"
 
 #include <fmt/format.h>
 

@@ -1,7 +1,7 @@
 // Printing what stats, histogram, find and compare found.
 #pragma once
 
-#include "commands/result.hpp"
+#include "language/result.hpp"
 
 namespace bufscope::cli {
 

@@ -1,8 +1,8 @@
 #include "check_json.hpp"
 
-#include "commands/script.hpp"
 #include "core/errors.hpp"
 #include "core/text.hpp"
+#include "language/script.hpp"
 
 #include <fstream>
 

@@ -1,8 +1,8 @@
 // The subcommands of bufscope-cli.
 #pragma once
 
+#include "client/client.hpp"
 #include "verdict.hpp"
-#include "worker/client.hpp"
 
 namespace CLI { // NOLINT(readability-identifier-naming): CLI11's own.
 class App;

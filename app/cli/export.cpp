@@ -1,7 +1,7 @@
 #include "cli.hpp"
-#include "commands/script.hpp"
 #include "core/errors.hpp"
 #include "export/program.hpp"
+#include "language/script.hpp"
 
 #include <CLI/CLI.hpp>
 

@@ -1,7 +1,7 @@
 // A command's result on standard output, under the number of its line.
 #pragma once
 
-#include "timeline/races.hpp"
+#include "log/races.hpp"
 
 namespace bufscope::cli {
 

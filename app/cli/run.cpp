@@ -1,6 +1,6 @@
 #include "cli.hpp"
-#include "commands/script.hpp"
 #include "core/errors.hpp"
+#include "language/script.hpp"
 #include "result_text.hpp"
 #include "run_watcher.hpp"
 

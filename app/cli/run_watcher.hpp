@@ -1,9 +1,9 @@
 #pragma once
 
-#include "commands/command.hpp"
 #include "files/atomic_file.hpp"
-#include "timeline/chrome_trace.hpp"
-#include "timeline/races.hpp"
+#include "language/command.hpp"
+#include "log/chrome_trace.hpp"
+#include "log/races.hpp"
 #include "verdict.hpp"
 
 namespace bufscope::cli {

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "commands/failure.hpp"
+#include "language/failure.hpp"
 
 namespace bufscope::cli {
 

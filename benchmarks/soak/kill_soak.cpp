@@ -1,6 +1,6 @@
 // Kills the window's worker at random moments, replays the log, and holds every byte against a model.
 // Usage: bufscope-kill-soak DEVICE [KILLS [SEED]]. See docs/limits.md.
-#include "session/replay.hpp"
+#include "session/model/replay.hpp"
 #include "workload.hpp"
 
 #include <QCoreApplication>

@@ -38,7 +38,7 @@ private:
     template <class... Parameters>
     static int call(const char* name, Parameters... arguments) {
         const auto function = reinterpret_cast<int (*)(Parameters...)>(find(name));
-        return function != nullptr ? Witnessed(name, {raw_value(arguments)...}).returns(function(arguments...))
+        return function != nullptr ? RecordedCall(name, {raw_value(arguments)...}).returns(function(arguments...))
                                    : function_not_found;
     }
 

@@ -9,7 +9,7 @@ namespace bufscope::backend {
 SharedLibrary::SharedLibrary(const std::vector<std::string>& names) {
     std::string first_error;
     for (const std::string& name : names) {
-        Witnessed loading("dlopen", {CallValue{}}); // It runs the library's constructors.
+        RecordedCall loading("dlopen", {CallValue{}}); // It runs the library's constructors.
         handle_ = loading.returns(dlopen(name.c_str(), RTLD_NOW | RTLD_LOCAL));
         if (handle_ != nullptr) {
             return;

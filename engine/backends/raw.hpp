@@ -2,8 +2,8 @@
 #pragma once
 
 #include "apis/calls.hpp"
+#include "core/call_recorder.hpp"
 #include "core/trace.hpp"
-#include "core/witness.hpp"
 
 #include <array>
 #include <type_traits>
@@ -63,21 +63,21 @@ CallArgument call_argument(const Shown<const void>& bytes);
 CallOutcome status_outcome(int status, std::string name);
 CallOutcome made_outcome(const void* address, bool succeeded);
 
-/// Tells the witness, if there is one, when a call begins and ends.
-class Witnessed {
+/// Tells the recorder, if there is one, when a call begins and ends.
+class RecordedCall {
 public:
-    Witnessed(const char* name, std::initializer_list<CallValue> arguments) {
-        if (witness != nullptr) {
-            witness->enter(name, arguments);
+    RecordedCall(const char* name, std::initializer_list<CallValue> arguments) {
+        if (call_recorder != nullptr) {
+            call_recorder->enter(name, arguments);
         }
     }
-    ~Witnessed() {
-        if (witness != nullptr) {
-            witness->leave(result_);
+    ~RecordedCall() {
+        if (call_recorder != nullptr) {
+            call_recorder->leave(result_);
         }
     }
-    Witnessed(const Witnessed&) = delete;
-    Witnessed& operator=(const Witnessed&) = delete;
+    RecordedCall(const RecordedCall&) = delete;
+    RecordedCall& operator=(const RecordedCall&) = delete;
 
     template <class T>
     T returns(T result) {
@@ -93,7 +93,7 @@ private:
 template <class Function, class Judge, class... Arguments>
 auto traced(const char* name, Function function, Judge judge, const Arguments&... arguments) {
     const auto make = [&] {
-        Witnessed seen(name, {raw_value(arguments)...});
+        RecordedCall seen(name, {raw_value(arguments)...});
         return seen.returns(function(arguments...));
     };
     Observer* observer = current_observer().get();

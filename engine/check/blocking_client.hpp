@@ -1,7 +1,7 @@
 // A client that waits for each answer, and replaces its worker after a crash or a hang.
 #pragma once
 
-#include "worker/client.hpp"
+#include "client/client.hpp"
 
 #include <condition_variable>
 #include <mutex>

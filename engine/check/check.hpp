@@ -1,8 +1,8 @@
 // Checks a driver against its specification, from outside its worker. See docs/checking.md.
 #pragma once
 
-#include "commands/result.hpp"
-#include "worker/discovery.hpp"
+#include "client/discovery.hpp"
+#include "language/result.hpp"
 
 #include <array>
 #include <functional>

@@ -6,7 +6,7 @@
 #include "core/catalog.hpp"
 #include "core/errors.hpp"
 #include "core/text.hpp"
-#include "timeline/races.hpp"
+#include "log/races.hpp"
 
 #include <algorithm>
 

@@ -1,10 +1,10 @@
 #include "check/script_lines.hpp"
 
 #include "check/words.hpp"
-#include "commands/script.hpp"
 #include "core/catalog.hpp"
 #include "core/errors.hpp"
 #include "core/text.hpp"
+#include "language/script.hpp"
 
 #include <algorithm>
 #include <fstream>

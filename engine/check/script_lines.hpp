@@ -2,7 +2,7 @@
 #pragma once
 
 #include "check/check.hpp"
-#include "commands/op.hpp"
+#include "language/op.hpp"
 
 namespace bufscope::check {
 

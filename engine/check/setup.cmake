@@ -1,1 +1,1 @@
-target_link_libraries(bufscope_check PRIVATE bufscope_timeline)
+target_link_libraries(bufscope_check PRIVATE bufscope_log)

@@ -1,8 +1,8 @@
 // Edits a command's words by what its description says they stand for. The command must be one that exists.
 #pragma once
 
-#include "commands/command.hpp"
-#include "commands/description.hpp"
+#include "language/command.hpp"
+#include "language/description.hpp"
 
 #include <functional>
 #include <string>

@@ -2,10 +2,10 @@
 
 #include "check/private_data.hpp"
 #include "check/words.hpp"
-#include "commands/script.hpp"
 #include "core/text.hpp"
 #include "core/values.hpp"
 #include "export/program.hpp"
+#include "language/script.hpp"
 
 #include <algorithm>
 #include <numeric>

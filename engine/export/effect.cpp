@@ -1,9 +1,9 @@
 #include "export/effect.hpp"
 
-#include "commands/options.hpp"
 #include "core/catalog.hpp"
 #include "core/errors.hpp"
 #include "export/host_work.hpp"
+#include "language/options.hpp"
 
 #include <algorithm>
 #include <set>

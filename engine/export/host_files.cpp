@@ -1,12 +1,12 @@
 #include "export/host_files.hpp"
 
-#include "commands/op.hpp"
 #include "core/errors.hpp"
 #include "core/text.hpp"
 #include "core/values.hpp"
 #include "export/host_work.hpp"
 #include "files/files.hpp"
 #include "files/formats.hpp"
+#include "language/op.hpp"
 
 #include <cstring>
 

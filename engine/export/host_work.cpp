@@ -1,10 +1,10 @@
 #include "export/host_work.hpp"
 
-#include "commands/options.hpp"
 #include "core/amount.hpp"
 #include "core/errors.hpp"
 #include "core/text.hpp"
 #include "core/values.hpp"
+#include "language/options.hpp"
 
 namespace bufscope::code {
 namespace {

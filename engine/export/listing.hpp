@@ -1,8 +1,8 @@
 // The body of a program as it is being written: a paragraph for each command.
 #pragma once
 
-#include "commands/command.hpp"
 #include "export/source_text.hpp"
+#include "language/command.hpp"
 
 #include <fmt/core.h>
 

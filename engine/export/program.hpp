@@ -2,7 +2,7 @@
 #pragma once
 
 #include "apis/api.hpp"
-#include "commands/command.hpp"
+#include "language/command.hpp"
 
 #include <bufscope/error.hpp>
 

@@ -3,8 +3,8 @@
 
 #include "export/effect.hpp"
 #include "export/rehearsal.hpp"
-#include "timeline/ordering.hpp"
-#include "timeline/races.hpp"
+#include "log/ordering.hpp"
+#include "log/races.hpp"
 
 namespace bufscope::code {
 

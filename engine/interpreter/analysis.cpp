@@ -1,5 +1,4 @@
 // The commands that analyse data, and views' queries.
-#include "commands/analysis_text.hpp"
 #include "core/conversion.hpp"
 #include "core/errors.hpp"
 #include "core/text.hpp"
@@ -9,6 +8,7 @@
 #include "interpreter/call.hpp"
 #include "interpreter/interpreter.hpp"
 #include "interpreter/operations.hpp"
+#include "language/analysis_text.hpp"
 #include "memory/allocate.hpp"
 
 namespace bufscope {

@@ -1,8 +1,8 @@
 // One command while it runs: its words as library values, and its result.
 #pragma once
 
-#include "commands/op.hpp"
 #include "interpreter/names.hpp"
+#include "language/op.hpp"
 
 #include <typeindex>
 

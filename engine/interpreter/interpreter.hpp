@@ -1,7 +1,7 @@
 #pragma once
 
-#include "commands/command.hpp"
-#include "commands/result.hpp"
+#include "language/command.hpp"
+#include "language/result.hpp"
 
 #include <bufscope/device.hpp>
 #include <bufscope/observer.hpp>

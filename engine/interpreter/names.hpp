@@ -1,8 +1,8 @@
 // What has a name. Buffers, queues, events and kernels each have names of their own.
 #pragma once
 
-#include "commands/result.hpp"
 #include "core/array_stream.hpp"
+#include "language/result.hpp"
 
 #include <bufscope/operations.hpp>
 

@@ -6,7 +6,7 @@
 namespace bufscope {
 
 /// Watches this thread's work while one command runs, and adds it to `Result::schedule`.
-class ScheduleRecorder : public detail::Witness {
+class ScheduleRecorder : public detail::ScheduleObserver {
 public:
     /// Before the command's handler.
     explicit ScheduleRecorder(Call& call);

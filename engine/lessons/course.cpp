@@ -1,9 +1,9 @@
 #include "lessons/course.hpp"
 
-#include "commands/description.hpp"
-#include "commands/script.hpp"
 #include "core/catalog.hpp"
 #include "core/text.hpp"
+#include "language/description.hpp"
+#include "language/script.hpp"
 #include "lessons/work.hpp"
 #include "report/figures.hpp"
 
@@ -37,7 +37,7 @@ Measurement by_host_clock(Measurement point) {
 
 } // namespace
 
-Course::Course(Lesson lesson, const Catalog& catalog, const std::string& device_id, Belongings leftovers)
+Course::Course(Lesson lesson, const Catalog& catalog, const std::string& device_id, LessonResources leftovers)
     : lesson_(std::move(lesson)), device_(find_device(catalog, device_id)), leftovers_(std::move(leftovers)) {
     transcript_.machine.describe(catalog, device_.id, experiments().front());
     transcript_.device = device_facts(device_);
@@ -257,8 +257,8 @@ void Course::abandon(const Failure& failure) {
     seen().failure = failure;
 }
 
-Belongings Course::belongings() const {
-    Belongings all = own_;
+LessonResources Course::resources() const {
+    LessonResources all = own_;
     all.take_over(leftovers_);
     return all;
 }

@@ -1,9 +1,9 @@
 #pragma once
 
-#include "lessons/belongings.hpp"
 #include "lessons/lesson.hpp"
+#include "lessons/lesson_resources.hpp"
 #include "lessons/observation.hpp"
-#include "timeline/races.hpp"
+#include "log/races.hpp"
 
 #include <deque>
 
@@ -32,7 +32,7 @@ public:
     };
 
     /// `leftovers` are an earlier course's. They are freed when the first step runs.
-    Course(Lesson lesson, const Catalog& catalog, const std::string& device_id, Belongings leftovers = {});
+    Course(Lesson lesson, const Catalog& catalog, const std::string& device_id, LessonResources leftovers = {});
 
     Plan plan(std::size_t step, const Inventory& inventory) const;
     /// The steps before it must have run.
@@ -50,7 +50,7 @@ public:
     const DeviceInfo& device() const { return device_; }
     const Transcript& transcript() const { return transcript_; }
     /// With the leftovers that are still there.
-    Belongings belongings() const;
+    LessonResources resources() const;
 
 private:
     std::string obstacle_to(const Step& step) const;
@@ -65,7 +65,7 @@ private:
     Lesson lesson_;
     DeviceInfo device_;
     Transcript transcript_;
-    Belongings own_, leftovers_;
+    LessonResources own_, leftovers_;
     timeline::RaceFinder races_;
     std::map<std::string, std::string> names_; ///< From the lesson's to the worker's, for what exists.
 

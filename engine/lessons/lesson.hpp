@@ -1,8 +1,8 @@
 // A lesson as its file gives it. docs/lessons.md describes the format.
 #pragma once
 
-#include "commands/command.hpp"
 #include "core/experiments.hpp"
+#include "language/command.hpp"
 #include "lessons/markdown.hpp"
 
 #include <cstdint>

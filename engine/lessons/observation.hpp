@@ -1,8 +1,8 @@
 // What a device gave when it ran a lesson: all that an explanation may draw on, and all that a recording holds.
 #pragma once
 
-#include "commands/command.hpp"
-#include "commands/result.hpp"
+#include "language/command.hpp"
+#include "language/result.hpp"
 #include "lessons/expression.hpp"
 #include "report/run.hpp"
 

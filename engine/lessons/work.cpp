@@ -1,10 +1,10 @@
 #include "lessons/work.hpp"
 
-#include "commands/description.hpp"
-#include "commands/words.hpp"
 #include "core/amount.hpp"
 #include "core/errors.hpp"
 #include "core/text.hpp"
+#include "language/description.hpp"
+#include "language/words.hpp"
 
 #include <algorithm>
 

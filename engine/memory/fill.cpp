@@ -6,7 +6,7 @@
 #include "core/errors.hpp"
 #include "core/trace.hpp"
 #include "core/values.hpp"
-#include "memory/shortcut.hpp"
+#include "memory/fast_path.hpp"
 
 #include <algorithm>
 #include <numeric>
@@ -183,10 +183,11 @@ Event fill_bytes(const AnyBuffer& target, std::span<const std::byte> pattern, co
                "a pattern of {} elements does not divide a range of {}: make the range a multiple of {}",
                pattern.size() / element, target.size(), pattern.size() / element);
     }
-    if (const detail::Shortcut shortcut{target, piece.bytes, true, how}; shortcut.open && pattern.size() <= 4) {
-        if (const std::string_view call = shortcut.driver().fill_call(shortcut.place, piece.bytes, pattern.size());
+    if (const detail::FastPath fast_path{target, piece.bytes, true, how}; fast_path.open && pattern.size() <= 4) {
+        if (const std::string_view call = fast_path.driver().fill_call(fast_path.place, piece.bytes, pattern.size());
             !call.empty()) {
-            return shortcut.run(call, [&](backend::Queue& queue) { queue.fill(shortcut.place, piece.bytes, pattern); });
+            return fast_path.run(call,
+                                 [&](backend::Queue& queue) { queue.fill(fast_path.place, piece.bytes, pattern); });
         }
     }
     detail::Bytes bytes(pattern.begin(), pattern.end());

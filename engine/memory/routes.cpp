@@ -5,7 +5,7 @@
 #include "core/errors.hpp"
 #include "core/trace.hpp"
 #include "core/values.hpp"
-#include "memory/conveyor.hpp"
+#include "memory/pinned_staging.hpp"
 
 namespace bufscope::detail {
 namespace {
@@ -102,8 +102,8 @@ std::optional<Plan> by_threads(const Piece& source, const Piece& target, const H
     const Piece& on_device = writing ? target : source;
     const bool ordinary =
         on_host.allocation().device->is_host && on_device.allocation().placement.kind != Kind::managed;
-    if (how.via == Route::staged || (worthwhile && ordinary && conveyor_pays(on_device.engine(), source.bytes))) {
-        return plan_conveyor(on_device, on_host, writing);
+    if (how.via == Route::staged || (worthwhile && ordinary && pinned_staging_pays(on_device.engine(), source.bytes))) {
+        return plan_pinned_staging(on_device, on_host, writing);
     }
     return worthwhile ? by_mapping(on_device, on_host, writing) : std::nullopt;
 }
@@ -224,16 +224,16 @@ Plan plan_copy(const Piece& source, const Piece& target, bool as_bytes, const Ho
 }
 
 void fetch(const Piece& source, std::byte* target) {
-    if (conveyor_pays(source.engine(), source.bytes)) {
-        convey(source, target, false);
+    if (pinned_staging_pays(source.engine(), source.bytes)) {
+        stage_through_pinned(source, target, false);
         return;
     }
     source.engine().run_now([&](backend::Queue& queue) { queue.read(source.place(), target, source.bytes); });
 }
 
 void store(const Piece& target, const std::byte* source) {
-    if (conveyor_pays(target.engine(), target.bytes)) {
-        convey(target, const_cast<std::byte*>(source), true);
+    if (pinned_staging_pays(target.engine(), target.bytes)) {
+        stage_through_pinned(target, const_cast<std::byte*>(source), true);
         return;
     }
     target.engine().run_now([&](backend::Queue& queue) { queue.write(target.place(), source, target.bytes); });

@@ -14,7 +14,7 @@ using Lock = std::unique_lock<std::mutex>;
 /// Beyond this many unfinished jobs on a queue, the next one waits. That keeps memory flat under fire and forget.
 constexpr std::size_t max_backlog = 1024;
 
-thread_local Witness* thread_witness = nullptr;
+thread_local ScheduleObserver* schedule_observer = nullptr;
 
 /// Whether the job must end before the queue's thread may go on.
 bool occupies_thread(const Job& job) {
@@ -245,10 +245,10 @@ void hold(QueueState& queue, Job job) {
 
 } // namespace
 
-Witness::Witness() : outer_(std::exchange(thread_witness, this)) {}
+ScheduleObserver::ScheduleObserver() : outer_(std::exchange(schedule_observer, this)) {}
 
-Witness::~Witness() {
-    thread_witness = outer_;
+ScheduleObserver::~ScheduleObserver() {
+    schedule_observer = outer_;
 }
 
 Event submit(Operation operation, const How& how) {
@@ -278,8 +278,8 @@ Event submit(Operation operation, const How& how) {
         lock.unlock();
         return Inside::event(event);
     }
-    if (thread_witness != nullptr) {
-        thread_witness->submitted(job, queue);
+    if (schedule_observer != nullptr) {
+        schedule_observer->submitted(job, queue);
     }
     if (!how.blocking && event->gated_waits.empty()) {
         if (queue.backlog >= max_backlog) {
@@ -318,8 +318,8 @@ Event submit(Operation operation, const How& how) {
 
 std::vector<EventPointer> pending_work(Allocation& allocation, bool only_writes) {
     const std::scoped_lock lock(scheduler().mutex);
-    if (thread_witness != nullptr) {
-        thread_witness->drained(allocation.ledger(), only_writes);
+    if (schedule_observer != nullptr) {
+        schedule_observer->drained(allocation.ledger(), only_writes);
     }
     std::vector<EventPointer> events;
     for (const auto& [device, uses] : allocation.ledger().uses) {

@@ -93,19 +93,19 @@ struct QueueState : std::enable_shared_from_this<QueueState> {
 };
 
 /// While it lives, it hears of the work that its thread queues. Its functions run under the scheduler's lock.
-class Witness {
+class ScheduleObserver {
 public:
-    Witness();
-    virtual ~Witness();
-    Witness(const Witness&) = delete;
-    Witness& operator=(const Witness&) = delete;
+    ScheduleObserver();
+    virtual ~ScheduleObserver();
+    ScheduleObserver(const ScheduleObserver&) = delete;
+    ScheduleObserver& operator=(const ScheduleObserver&) = delete;
 
     virtual void submitted(const Job& job, const QueueState& queue) = 0;
     /// The thread has asked for `pending_work`, to wait for it.
     virtual void drained(const Allocation& allocation, bool only_writes) = 0;
 
 private:
-    Witness* outer_;
+    ScheduleObserver* outer_;
 };
 
 /// If the work throws, waits for the calls that it did make, since they may still use the caller's memory.

@@ -3,7 +3,7 @@
 #include "core/conversion.hpp"
 #include "core/errors.hpp"
 #include "memory/allocate.hpp"
-#include "memory/shortcut.hpp"
+#include "memory/fast_path.hpp"
 
 #include <algorithm>
 
@@ -170,17 +170,20 @@ Plan plan_nothing() {
 } // namespace detail
 
 Event write_bytes(const AnyBuffer& target, std::span<const std::byte> source, const How& how) {
-    if (const detail::Shortcut shortcut{target, source.size(), true, how}; shortcut.open && shortcut.host_may_use()) {
-        return shortcut.run(shortcut.driver().transfer_call(*shortcut.place.memory, true),
-                            [&](backend::Queue& queue) { queue.write(shortcut.place, source.data(), source.size()); });
+    if (const detail::FastPath fast_path{target, source.size(), true, how};
+        fast_path.open && fast_path.host_may_use()) {
+        return fast_path.run(
+            fast_path.driver().transfer_call(*fast_path.place.memory, true),
+            [&](backend::Queue& queue) { queue.write(fast_path.place, source.data(), source.size()); });
     }
     return write(target, detail::host_elements(source, target.type()), how);
 }
 
 Event read_bytes(const AnyBuffer& source, std::span<std::byte> target, const How& how) {
-    if (const detail::Shortcut shortcut{source, target.size(), false, how}; shortcut.open && shortcut.host_may_use()) {
-        return shortcut.run(shortcut.driver().transfer_call(*shortcut.place.memory, false),
-                            [&](backend::Queue& queue) { queue.read(shortcut.place, target.data(), target.size()); });
+    if (const detail::FastPath fast_path{source, target.size(), false, how};
+        fast_path.open && fast_path.host_may_use()) {
+        return fast_path.run(fast_path.driver().transfer_call(*fast_path.place.memory, false),
+                             [&](backend::Queue& queue) { queue.read(fast_path.place, target.data(), target.size()); });
     }
     const AnyBuffer host = detail::host_elements(target, source.type());
     return read(source.slice(0, host.size()), host, how);

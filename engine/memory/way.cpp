@@ -1,7 +1,7 @@
 #include "memory/way.hpp"
 
 #include "core/trace.hpp"
-#include "memory/conveyor.hpp"
+#include "memory/pinned_staging.hpp"
 
 #include <algorithm>
 
@@ -48,7 +48,7 @@ Way& Way::cross(const Piece& piece, Station next, bool writing, bool by_pinned_c
 }
 
 Way& Way::stage(const Piece& piece, Station next, bool writing) {
-    return cross(piece, std::move(next), writing, conveyor_pays(piece.engine(), piece.bytes));
+    return cross(piece, std::move(next), writing, pinned_staging_pays(piece.engine(), piece.bytes));
 }
 
 void add_hops(std::vector<Hop>& hops, const std::vector<Hop>& more) {

@@ -2,9 +2,9 @@
 // rules about maps, access and order.
 #pragma once
 
-#include "commands/op.hpp"
 #include "core/array_stream.hpp"
 #include "core/layout.hpp"
+#include "language/op.hpp"
 
 #include <bufscope/options.hpp>
 

@@ -1,9 +1,9 @@
 // Whole runs on real drivers. The faults that are injected have their tests in tests/faults.
 #include "check/check.hpp"
-#include "commands/script.hpp"
+#include "client/session.hpp"
 #include "files/atomic_file.hpp"
+#include "language/script.hpp"
 #include "support/support.hpp"
-#include "worker/session.hpp"
 
 #include <unistd.h>
 

@@ -1,7 +1,7 @@
 #include "export/building.hpp"
 
-#include "commands/script.hpp"
-#include "worker/command_file.hpp"
+#include "client/command_file.hpp"
+#include "language/script.hpp"
 
 #include <sys/wait.h>
 

@@ -1,8 +1,8 @@
 // Each injected fault is caught, explained and survived. tests/app/containment_test.sh has the faults in discovery.
 #include "check/check.hpp"
+#include "client/environment.hpp"
 #include "core/text.hpp"
 #include "support/support.hpp"
-#include "worker/environment.hpp"
 
 #include <fmt/core.h>
 #include <sys/wait.h>

@@ -1,8 +1,8 @@
 #pragma once
 
-#include "commands/script.hpp"
+#include "client/session.hpp"
 #include "files/fixtures.hpp"
-#include "worker/session.hpp"
+#include "language/script.hpp"
 
 namespace bufscope::test {
 

@@ -1,11 +1,11 @@
 // Files for the tests to load, built byte by byte.
 #pragma once
 
-#include "commands/op.hpp"
 #include "core/errors.hpp"
 #include "core/text.hpp"
 #include "core/values.hpp"
 #include "files/files.hpp"
+#include "language/op.hpp"
 
 #include <gtest/gtest.h>
 

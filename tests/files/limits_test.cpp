@@ -1,7 +1,7 @@
 // The limits in docs/limits.md that no format's own tests reach, and writing where it cannot succeed.
-#include "commands/words.hpp"
 #include "files/atomic_file.hpp"
 #include "files/fixtures.hpp"
+#include "language/words.hpp"
 #include "report/json.hpp"
 #include "support/support.hpp"
 

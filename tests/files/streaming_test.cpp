@@ -1,8 +1,8 @@
 // load and save through a real worker.
+#include "client/file_job.hpp"
 #include "files/atomic_file.hpp"
 #include "files/file_session.hpp"
 #include "support/support.hpp"
-#include "worker/file_job.hpp"
 
 namespace bufscope::test {
 namespace {

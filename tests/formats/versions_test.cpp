@@ -1,6 +1,6 @@
 // A file of each version still reads. Those of reports and lessons are tested with their formats.
-#include "commands/script.hpp"
 #include "files/fixtures.hpp"
+#include "language/script.hpp"
 #include "lessons/explanation.hpp"
 #include "lessons/library.hpp"
 #include "lessons/recording.hpp"

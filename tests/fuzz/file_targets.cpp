@@ -1,8 +1,8 @@
-#include "commands/op.hpp"
 #include "core/layout.hpp"
 #include "files/formats.hpp"
 #include "files/signatures.hpp"
 #include "fuzz/targets.hpp"
+#include "language/op.hpp"
 
 #include <sys/mman.h>
 #include <unistd.h>

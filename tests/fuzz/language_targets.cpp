@@ -1,9 +1,9 @@
-#include "commands/script.hpp"
 #include "core/amount.hpp"
 #include "core/record.hpp"
 #include "core/text.hpp"
 #include "core/values.hpp"
 #include "fuzz/targets.hpp"
+#include "language/script.hpp"
 
 #include <algorithm>
 #include <sstream>

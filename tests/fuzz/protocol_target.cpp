@@ -1,10 +1,10 @@
+#include "client/answer_bounds.hpp"
+#include "client/call_reader.hpp"
+#include "client/channel.hpp"
 #include "core/amount.hpp"
 #include "core/record.hpp"
 #include "core/values.hpp"
 #include "fuzz/targets.hpp"
-#include "worker/answer_bounds.hpp"
-#include "worker/call_reader.hpp"
-#include "worker/channel.hpp"
 
 #include <algorithm>
 #include <cstring>

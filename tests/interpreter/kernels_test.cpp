@@ -1,4 +1,4 @@
-#include "commands/words.hpp"
+#include "language/words.hpp"
 #include "support/support.hpp"
 
 namespace bufscope::test {

@@ -1,7 +1,7 @@
-#include "commands/script.hpp"
 #include "core/catalog.hpp"
 #include "core/text.hpp"
 #include "core/values.hpp"
+#include "language/script.hpp"
 #include "support/support.hpp"
 
 #include <fmt/core.h>

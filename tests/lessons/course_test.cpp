@@ -24,7 +24,7 @@ TEST_P(Lessons, OneChoiceComesTrueInEveryStep) {
     // Where every device must agree, the choice that comes true in each step that has commands. A race has none.
     const std::map<std::string, std::string> agreed{
         {"five-operations", "01221"}, {"bytes-and-types", "11022"}, {"forgotten-wait", "1.12"}, {"off-by-one", "0111"}};
-    lessons::Belongings leftovers;
+    lessons::LessonResources leftovers;
     for (const lessons::Lesson& lesson : lessons::builtin_lessons()) {
         lessons::Course course(lesson, catalog(), device.id(), leftovers);
         const bool impossible = (is("host") && (lesson.name == "coalescing" || lesson.name == "off-by-one")) ||
@@ -43,7 +43,7 @@ TEST_P(Lessons, OneChoiceComesTrueInEveryStep) {
         if (agreed.contains(lesson.name) && !impossible) {
             EXPECT_TRUE(std::regex_match(answers, std::regex(agreed.at(lesson.name)))) << lesson.name << answers;
         }
-        leftovers = course.belongings();
+        leftovers = course.resources();
     }
     for (const Command& command : leftovers.cleanup(interpreter.inventory())) {
         EXPECT_TRUE(interpreter.run(command).ok()) << to_text(command);
@@ -63,7 +63,7 @@ TEST_P(Lessons, TheUsersBuffersAreLeftAlone) {
     run("free a_2\nalloc a_2 u8 2\nwrite a_2 7 8");
     EXPECT_EQ(run_lesson_step(interpreter, course, 1).reason,
               "the lesson's a_2 has been freed or replaced: start the lesson again");
-    lessons::Course again(lesson, catalog(), device.id(), course.belongings());
+    lessons::Course again(lesson, catalog(), device.id(), course.resources());
     EXPECT_EQ(run_lesson_step(interpreter, again, 0).answers, std::vector<std::size_t>{0});
     run("expect a 7 8\nexpect a_2 7 8\nexpect mine[0:2] 99 2");
 }

@@ -1,13 +1,13 @@
 #include "workbench.hpp"
 
 #include "../worker/environment.hpp"
-#include "check/area_grid.hpp"
-#include "check/check_page.hpp"
-#include "check/finding_text.hpp"
-#include "check/findings_view.hpp"
-#include "check/model/finding_script.hpp"
-#include "script/script_page.hpp"
-#include "window/documents.hpp"
+#include "session/script/script_page.hpp"
+#include "shell/window/documents.hpp"
+#include "tools/check/area_grid.hpp"
+#include "tools/check/check_page.hpp"
+#include "tools/check/finding_text.hpp"
+#include "tools/check/findings_view.hpp"
+#include "tools/check/model/finding_script.hpp"
 
 #include <QApplication>
 #include <QClipboard>

@@ -1,8 +1,8 @@
 #include "workbench.hpp"
 
-#include "log/console.hpp"
-#include "session/vocabulary.hpp"
-#include "window/reference_page.hpp"
+#include "session/log/console.hpp"
+#include "session/model/vocabulary.hpp"
+#include "shell/window/reference_page.hpp"
 
 namespace bufscope::ui::test {
 

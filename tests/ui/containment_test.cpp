@@ -1,9 +1,9 @@
 #include "workbench.hpp"
 
 #include "../worker/environment.hpp"
-#include "drivers/model/switches.hpp"
-#include "drivers/trace_page.hpp"
-#include "window/recovery_banner.hpp"
+#include "shell/window/recovery_banner.hpp"
+#include "tools/drivers/model/switches.hpp"
+#include "tools/drivers/trace_page.hpp"
 
 #include <QAbstractItemModelTester>
 #include <QMenu>

@@ -1,8 +1,8 @@
 #include "workbench.hpp"
 
-#include "export/export_page.hpp"
-#include "properties/properties_panel.hpp"
-#include "window/shell.hpp"
+#include "session/properties/properties_panel.hpp"
+#include "shell/window/shell.hpp"
+#include "tools/export/export_page.hpp"
 
 #include <QApplication>
 #include <QClipboard>

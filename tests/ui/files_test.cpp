@@ -1,8 +1,8 @@
 #include "workbench.hpp"
 
-#include "files/load_page.hpp"
-#include "session/replay.hpp"
-#include "window/documents.hpp"
+#include "inspector/files/load_page.hpp"
+#include "session/model/replay.hpp"
+#include "shell/window/documents.hpp"
 
 #include <QApplication>
 #include <QComboBox>

@@ -1,7 +1,7 @@
 // The steps of the manual's pages. With $BUFSCOPE_PICTURES set to a folder, their pictures are saved there.
 #include "workbench.hpp"
 
-#include "measure/measure_page.hpp"
+#include "tools/measure/measure_page.hpp"
 
 namespace bufscope::ui::test {
 

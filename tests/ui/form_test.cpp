@@ -1,8 +1,8 @@
 #include "workbench.hpp"
 
-#include "devices/device_panel.hpp"
-#include "kernel/kernel_page.hpp"
-#include "session/strings.hpp"
+#include "session/kernel/kernel_page.hpp"
+#include "session/model/strings.hpp"
+#include "shell/devices/device_panel.hpp"
 
 #include <QMenu>
 

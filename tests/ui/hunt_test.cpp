@@ -1,14 +1,14 @@
 // Finding and comparing, and the manual's walk-through.
 #include "workbench.hpp"
 
-#include "buffer/compare_bar.hpp"
-#include "buffer/find_bar.hpp"
 #include "common/labels.hpp"
-#include "inspect/image_view.hpp"
-#include "inspect/overview_strip.hpp"
-#include "properties/properties_panel.hpp"
-#include "script/examples.hpp"
-#include "script/model/script_file.hpp"
+#include "inspector/buffer/compare_bar.hpp"
+#include "inspector/buffer/find_bar.hpp"
+#include "inspector/pictures/image_view.hpp"
+#include "inspector/pictures/overview_strip.hpp"
+#include "session/properties/properties_panel.hpp"
+#include "session/script/examples.hpp"
+#include "session/script/model/script_file.hpp"
 
 #include <QTextCursor>
 

@@ -1,7 +1,7 @@
 #include "workbench.hpp"
 
-#include "journal/journal_notice.hpp"
-#include "script/script_page.hpp"
+#include "session/script/script_page.hpp"
+#include "shell/journal/journal_notice.hpp"
 
 #include <QTemporaryDir>
 

@@ -2,9 +2,9 @@
 #include "workbench.hpp"
 
 #include "../worker/environment.hpp"
-#include "kernel/kernel_page.hpp"
-#include "script/model/script_file.hpp"
-#include "window/documents.hpp"
+#include "session/kernel/kernel_page.hpp"
+#include "session/script/model/script_file.hpp"
+#include "shell/window/documents.hpp"
 
 #include <QTemporaryDir>
 

@@ -1,8 +1,8 @@
 #include "workbench.hpp"
 
-#include "charts/operations_chart.hpp"
-#include "check/finding_text.hpp"
-#include "log/log_panel.hpp"
+#include "session/log/log_panel.hpp"
+#include "tools/charts/operations_chart.hpp"
+#include "tools/check/finding_text.hpp"
 
 #include <QApplication>
 #include <QDockWidget>

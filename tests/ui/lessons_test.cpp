@@ -1,12 +1,12 @@
 #include "workbench.hpp"
 
-#include "charts/result_chart.hpp"
-#include "lessons/lesson_chart.hpp"
-#include "lessons/lesson_dock.hpp"
-#include "lessons/lesson_panel.hpp"
-#include "lessons/step_view.hpp"
-#include "window/documents.hpp"
-#include "window/shell.hpp"
+#include "shell/window/documents.hpp"
+#include "shell/window/shell.hpp"
+#include "tools/charts/result_chart.hpp"
+#include "tools/lessons/lesson_chart.hpp"
+#include "tools/lessons/lesson_dock.hpp"
+#include "tools/lessons/lesson_panel.hpp"
+#include "tools/lessons/step_view.hpp"
 
 #include <QApplication>
 #include <QLabel>

@@ -1,6 +1,6 @@
 #include "workbench.hpp"
 
-#include "help/manual_view.hpp"
+#include "shell/help/manual_view.hpp"
 
 #include <QAction>
 #include <QLabel>

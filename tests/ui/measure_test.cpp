@@ -1,13 +1,13 @@
 #include "workbench.hpp"
 
-#include "charts/bandwidth_chart.hpp"
-#include "charts/legend_list.hpp"
-#include "charts/matrix_view.hpp"
-#include "measure/measure_page.hpp"
-#include "measure/result_table_model.hpp"
 #include "report/json.hpp"
-#include "timeline/dock_enlarger.hpp"
-#include "window/shell.hpp"
+#include "session/timeline/dock_enlarger.hpp"
+#include "shell/window/shell.hpp"
+#include "tools/charts/bandwidth_chart.hpp"
+#include "tools/charts/legend_list.hpp"
+#include "tools/charts/matrix_view.hpp"
+#include "tools/measure/measure_page.hpp"
+#include "tools/measure/result_table_model.hpp"
 
 #include <QAbstractItemModelTester>
 #include <QComboBox>

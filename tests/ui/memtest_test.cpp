@@ -1,10 +1,10 @@
 #include "workbench.hpp"
 
 #include "../worker/environment.hpp"
-#include "memtest/address_map.hpp"
-#include "memtest/bit_chart.hpp"
-#include "memtest/memtest_page.hpp"
-#include "memtest/test_list.hpp"
+#include "tools/memtest/address_map.hpp"
+#include "tools/memtest/bit_chart.hpp"
+#include "tools/memtest/memtest_page.hpp"
+#include "tools/memtest/test_list.hpp"
 
 #include <QAbstractItemModelTester>
 #include <QApplication>

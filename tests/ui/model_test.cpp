@@ -1,7 +1,7 @@
 #include "workbench.hpp"
 
-#include "devices/device_model.hpp"
-#include "properties/properties_panel.hpp"
+#include "session/properties/properties_panel.hpp"
+#include "shell/devices/device_model.hpp"
 
 #include <QAbstractItemModelTester>
 

@@ -1,6 +1,6 @@
 #include "workbench.hpp"
 
-#include "measure/measure_page.hpp"
+#include "tools/measure/measure_page.hpp"
 
 #include <QAction>
 #include <QTreeWidget>

@@ -1,10 +1,10 @@
 // The views that are painted from queries. What they show is read from their pixels.
 #include "workbench.hpp"
 
-#include "inspect/histogram_view.hpp"
-#include "inspect/image_view.hpp"
-#include "inspect/overview_strip.hpp"
-#include "inspect/plot_view.hpp"
+#include "inspector/pictures/histogram_view.hpp"
+#include "inspector/pictures/image_view.hpp"
+#include "inspector/pictures/overview_strip.hpp"
+#include "inspector/pictures/plot_view.hpp"
 
 namespace bufscope::ui::test {
 

@@ -1,6 +1,6 @@
 #include "workbench.hpp"
 
-#include "window/recovery_banner.hpp"
+#include "shell/window/recovery_banner.hpp"
 
 #include <QTemporaryDir>
 

@@ -1,13 +1,13 @@
 #include "workbench.hpp"
 
-#include "measure/model/request_queue.hpp"
-#include "properties/model/sheet.hpp"
-#include "remote/connect_dialog.hpp"
-#include "session/replay.hpp"
-#include "window/documents.hpp"
-#include "window/recovery_banner.hpp"
-#include "window/shell.hpp"
-#include "worker/remote.hpp"
+#include "client/remote.hpp"
+#include "session/model/replay.hpp"
+#include "session/properties/model/sheet.hpp"
+#include "shell/remote/connect_dialog.hpp"
+#include "shell/window/documents.hpp"
+#include "shell/window/recovery_banner.hpp"
+#include "shell/window/shell.hpp"
+#include "tools/measure/model/request_queue.hpp"
 
 #include <QAction>
 #include <QComboBox>

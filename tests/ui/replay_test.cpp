@@ -2,7 +2,7 @@
 #include "workbench.hpp"
 
 #include "core/text.hpp"
-#include "session/replay.hpp"
+#include "session/model/replay.hpp"
 
 #include <QTemporaryDir>
 

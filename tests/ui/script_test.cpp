@@ -1,10 +1,10 @@
 #include "workbench.hpp"
 
-#include "script/model/script_line.hpp"
-#include "script/script_editor.hpp"
-#include "script/script_page.hpp"
-#include "session/replay.hpp"
-#include "window/documents.hpp"
+#include "session/model/replay.hpp"
+#include "session/script/model/script_line.hpp"
+#include "session/script/script_editor.hpp"
+#include "session/script/script_page.hpp"
+#include "shell/window/documents.hpp"
 
 #include <QApplication>
 #include <QClipboard>

@@ -2,10 +2,10 @@
 
 #include "../worker/environment.hpp"
 #include "common/labels.hpp"
-#include "devices/device_panel.hpp"
-#include "log/console.hpp"
-#include "script/script_page.hpp"
-#include "window/documents.hpp"
+#include "session/log/console.hpp"
+#include "session/script/script_page.hpp"
+#include "shell/devices/device_panel.hpp"
+#include "shell/window/documents.hpp"
 
 #include <QMenu>
 #include <QPlainTextEdit>

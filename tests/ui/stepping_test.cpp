@@ -1,11 +1,11 @@
 // Undo, redo and going to a row, through the window.
 #include "workbench.hpp"
 
-#include "log/log_panel.hpp"
-#include "script/script_editor.hpp"
-#include "stepping/model/effects.hpp"
-#include "stepping/replay_banner.hpp"
-#include "window/documents.hpp"
+#include "session/log/log_panel.hpp"
+#include "session/script/script_editor.hpp"
+#include "session/stepping/model/effects.hpp"
+#include "session/stepping/replay_banner.hpp"
+#include "shell/window/documents.hpp"
 
 #include <QStatusBar>
 

@@ -1,7 +1,7 @@
 // The hex, value and record tables.
 #include "workbench.hpp"
 
-#include "properties/cursor_panel.hpp"
+#include "session/properties/cursor_panel.hpp"
 
 #include <QApplication>
 #include <QClipboard>

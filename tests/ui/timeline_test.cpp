@@ -1,12 +1,12 @@
 #include "workbench.hpp"
 
 #include "common/labels.hpp"
-#include "log/log_panel.hpp"
-#include "log/paced_log_model.hpp"
-#include "memory_map/map_view.hpp"
-#include "session/replay.hpp"
-#include "timeline/dock_enlarger.hpp"
-#include "timeline/timeline_view.hpp"
+#include "session/log/log_panel.hpp"
+#include "session/log/paced_log_model.hpp"
+#include "session/memory_map/map_view.hpp"
+#include "session/model/replay.hpp"
+#include "session/timeline/dock_enlarger.hpp"
+#include "session/timeline/timeline_view.hpp"
 
 #include <QAbstractItemModelTester>
 #include <QApplication>

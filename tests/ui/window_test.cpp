@@ -1,10 +1,10 @@
 #include "workbench.hpp"
 
-#include "charts/operations_chart.hpp"
-#include "inspect/overview_strip.hpp"
-#include "log/log_panel.hpp"
-#include "properties/cursor_panel.hpp"
-#include "session/strings.hpp"
+#include "inspector/pictures/overview_strip.hpp"
+#include "session/log/log_panel.hpp"
+#include "session/model/strings.hpp"
+#include "session/properties/cursor_panel.hpp"
+#include "tools/charts/operations_chart.hpp"
 
 #include <QComboBox>
 #include <QDockWidget>

@@ -1,6 +1,6 @@
 #include "workbench.hpp"
 
-#include "log/console.hpp"
+#include "session/log/console.hpp"
 
 #include <QAction>
 #include <QApplication>

@@ -1,8 +1,8 @@
 #pragma once
 
-#include "operation/operation_panel.hpp"
-#include "window/main_window.hpp"
-#include "window/workspace.hpp"
+#include "session/operation/operation_panel.hpp"
+#include "shell/window/main_window.hpp"
+#include "shell/window/workspace.hpp"
 
 #include <QAbstractButton>
 #include <QTest>

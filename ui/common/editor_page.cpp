@@ -3,7 +3,7 @@
 #include "common/question.hpp"
 #include "common/theme.hpp"
 #include "files/atomic_file.hpp"
-#include "session/strings.hpp"
+#include "session/model/strings.hpp"
 
 #include <QCoreApplication>
 #include <QFileDialog>

@@ -1,7 +1,7 @@
 #pragma once
 
 #include "common/page.hpp"
-#include "session/history.hpp"
+#include "session/model/history.hpp"
 
 class QToolButton;
 

@@ -1,7 +1,7 @@
 #include "backends/cuda/raw.hpp"
 
+#include "core/call_recorder.hpp"
 #include "core/errors.hpp"
-#include "core/witness.hpp"
 
 #include <algorithm>
 
@@ -65,8 +65,8 @@ void fail(const char* call, CUresult status) {
 }
 
 CUresult heed(const char* call, CUresult status) noexcept {
-    if (witness != nullptr && is_sticky(status)) {
-        witness->give_up(error_for(call, status));
+    if (call_recorder != nullptr && is_sticky(status)) {
+        call_recorder->give_up(error_for(call, status));
     }
     return status;
 }

@@ -4,7 +4,7 @@
 #include "check/model/api_rules.hpp"
 #include "check/model/contents.hpp"
 #include "check/model/order.hpp"
-#include "commands/op.hpp"
+#include "language/op.hpp"
 #include "model/outline.hpp"
 
 namespace bufscope::check {

@@ -1,8 +1,8 @@
 // The commands that move bytes or look at them.
-#include "commands/options.hpp"
 #include "core/amount.hpp"
 #include "core/text.hpp"
 #include "export/c/writer.hpp"
+#include "language/options.hpp"
 
 #include <algorithm>
 #include <bit>

@@ -1,9 +1,9 @@
 // Unchecked commands: each is the call that interpreter/unchecked makes for it.
-#include "commands/options.hpp"
 #include "core/amount.hpp"
 #include "core/errors.hpp"
 #include "core/text.hpp"
 #include "export/c/writer.hpp"
+#include "language/options.hpp"
 
 namespace bufscope::code {
 namespace {

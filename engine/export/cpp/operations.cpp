@@ -1,8 +1,8 @@
 // The commands that move bytes or look at them, as calls of the library.
-#include "commands/options.hpp"
 #include "core/errors.hpp"
 #include "core/text.hpp"
 #include "export/cpp/writer.hpp"
+#include "language/options.hpp"
 
 namespace bufscope::code {
 namespace {

@@ -3,12 +3,12 @@
 #include "harness.hpp"
 
 #include "core/errors.hpp"
-#include "journal/journal_notice.hpp"
-#include "log/log_panel.hpp"
-#include "memory_map/map_view.hpp"
-#include "timeline/timeline_view.hpp"
-#include "window/main_window.hpp"
-#include "window/shell.hpp"
+#include "session/log/log_panel.hpp"
+#include "session/memory_map/map_view.hpp"
+#include "session/timeline/timeline_view.hpp"
+#include "shell/journal/journal_notice.hpp"
+#include "shell/window/main_window.hpp"
+#include "shell/window/shell.hpp"
 
 #include <QScrollBar>
 #include <QTableView>

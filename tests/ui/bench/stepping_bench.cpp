@@ -2,11 +2,11 @@
 #include "harness.hpp"
 
 #include "core/errors.hpp"
-#include "journal/journal_notice.hpp"
-#include "script/script_editor.hpp"
-#include "session/replay.hpp"
-#include "window/documents.hpp"
-#include "window/main_window.hpp"
+#include "session/model/replay.hpp"
+#include "session/script/script_editor.hpp"
+#include "shell/journal/journal_notice.hpp"
+#include "shell/window/documents.hpp"
+#include "shell/window/main_window.hpp"
 
 #include <QElapsedTimer>
 #include <QKeyEvent>

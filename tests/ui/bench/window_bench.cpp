@@ -2,12 +2,12 @@
 // With $BUFSCOPE_LAUNCHER, such as "bufscope-slow-link 50", the worker is a remote one.
 #include "harness.hpp"
 
+#include "client/remote.hpp"
 #include "core/errors.hpp"
 #include "core/text.hpp"
-#include "inspect/overview_strip.hpp"
-#include "window/main_window.hpp"
-#include "window/workspace.hpp"
-#include "worker/remote.hpp"
+#include "inspector/pictures/overview_strip.hpp"
+#include "shell/window/main_window.hpp"
+#include "shell/window/workspace.hpp"
 
 #include <QElapsedTimer>
 #include <QScrollBar>

@@ -1,0 +1,212 @@
+#include "client/discovery.hpp"
+
+#include "client/discovery_progress.hpp"
+#include "client/process.hpp"
+#include "client/remote.hpp"
+#include "core/catalog.hpp"
+#include "core/errors.hpp"
+#include "core/text.hpp"
+
+#include <algorithm>
+#include <future>
+#include <mutex>
+
+namespace bufscope {
+namespace {
+
+/// Asked where no .icd file names a driver, since some vendors install theirs in the loader's place.
+constexpr const char* opencl_loader = "libOpenCL.so.1";
+
+Catalog probe(const WorkerSettings& settings, const Driver& driver) {
+    wire::Reply reply =
+        ask_new_worker(settings, std::span(&driver.name, driver.is_library() && driver.name != opencl_loader ? 1 : 0),
+                       wire::Probe{std::string(driver.api().name)}, "discovery of " + driver.title());
+    if (auto* catalog = std::get_if<Catalog>(&reply.body)) {
+        return std::move(*catalog);
+    }
+    refuse(ErrorCode::crashed, "the worker answered another question");
+}
+
+/// A driver that fails or is disabled answers with a problem.
+Catalog ask_driver(const WorkerSettings& settings, Driver& driver) {
+    Catalog answer;
+    try {
+        answer = driver.state != Driver::State::disabled
+                     ? probe(settings, driver)
+                     : Catalog{{}, {{driver.title(), "switched off, and so not loaded"}}};
+    } catch (const Error& error) {
+        if (error.code() == ErrorCode::no_such_device || error.code() == ErrorCode::cancelled) {
+            throw; // These are not the driver's doing.
+        }
+        answer.problems = {{driver.title(), fmt::format("in discovery, {}", error.what()), error.code()}};
+    }
+    for (Problem& problem : answer.problems) {
+        problem.source = problem.source == driver.api().title ? driver.title() : problem.source;
+        driver.sources.push_back(problem.source);
+        if (problem.failure) {
+            driver.state = Driver::State::failed;
+            problem.message += fmt::format(
+                ". {}--disable-driver {} switches it off",
+                problem.failure == ErrorCode::timed_out ? "--timeout waits longer, and " : "", driver.word());
+        }
+    }
+    for (const DeviceInfo& device : answer.devices) {
+        driver.state = Driver::State::working;
+        if (std::ranges::count(driver.platforms, device.platform) == 0) {
+            driver.platforms.push_back(device.platform);
+        }
+    }
+    return answer;
+}
+
+void append(Catalog& all, const Catalog& more) {
+    all.devices.insert(all.devices.end(), more.devices.begin(), more.devices.end());
+    all.problems.insert(all.problems.end(), more.problems.begin(), more.problems.end());
+}
+
+/// Gathers the answers from the threads that wait for them.
+class DriverAnswers {
+public:
+    DriverAnswers(const Discovery& start, std::function<void(DiscoveryProgress)> progressed)
+        : progressed_(std::move(progressed)), before_(start.catalog), titles_{"the host"} {
+        for (const Driver& driver : start.drivers) {
+            titles_.push_back(driver.title());
+        }
+        answers_.resize(titles_.size());
+        report();
+    }
+
+    /// The host has place 0, and the drivers follow.
+    void take(std::size_t place, Catalog answer) {
+        const std::scoped_lock lock(mutex_);
+        answers_[place] = std::move(answer);
+        report();
+    }
+
+    /// Whether it has the very devices of an earlier answer, as one driver does under two names, or any name under a
+    /// libOpenCL.so.1 that is itself the driver.
+    bool repeats(std::size_t place) const {
+        const std::optional<Catalog>& answer = answers_[place];
+        return answer && !answer->devices.empty() &&
+               std::ranges::any_of(std::span(answers_).first(place), [&](const std::optional<Catalog>& earlier) {
+                   return earlier && std::ranges::equal(earlier->devices, answer->devices, same_device);
+               });
+    }
+
+    /// The same whichever driver answered first.
+    Catalog catalog() const {
+        Catalog all = before_;
+        for (std::size_t place = 0; place < answers_.size(); ++place) {
+            if (answers_[place] && !repeats(place)) {
+                append(all, *answers_[place]);
+            }
+        }
+        assign_ids(all);
+        return all;
+    }
+
+private:
+    void report() const {
+        DiscoveryProgress progress{catalog(), {}};
+        for (DeviceInfo& device : progress.catalog.devices) {
+            if (api_of(device).has_platforms) {
+                device.id.clear();
+            }
+        }
+        for (std::size_t place = 0; place < answers_.size(); ++place) {
+            if (!answers_[place]) {
+                progress.awaited.push_back(titles_[place]);
+            }
+        }
+        progressed_(std::move(progress));
+    }
+
+    std::function<void(DiscoveryProgress)> progressed_;
+    Catalog before_;
+    std::vector<std::string> titles_;
+    std::vector<std::optional<Catalog>> answers_;
+    std::mutex mutex_;
+};
+
+} // namespace
+
+std::filesystem::path WorkerSettings::default_program() {
+    return std::filesystem::read_symlink("/proc/self/exe").replace_filename("bufscope-cli");
+}
+
+bool link_lost(const WorkerSettings& settings) {
+    return settings.remote && settings.remote->lost();
+}
+
+std::vector<Driver> known_drivers(const WorkerSettings& settings) {
+    std::vector<Problem> ignored;
+    return settings.remote ? settings.remote->drivers() : installed_drivers(ignored);
+}
+
+void disable_drivers(WorkerSettings& settings, const std::vector<std::string>& words) {
+    for (const std::string& word : words) {
+        std::string known = "opencl (all of its drivers)";
+        const std::vector<Driver> drivers = known_drivers(settings);
+        bool found = drivers.empty() || to_lower(word) == apis::opencl.name || word == opencl_loader;
+        for (const Driver& driver : drivers) {
+            known += ", " + driver.word();
+            found = found || driver.answers_to(word);
+        }
+        if (!found) {
+            refuse(ErrorCode::bad_value, "there is no driver {} to switch off; the drivers are {}", quote(word), known);
+        }
+        settings.disabled_drivers.push_back(word);
+    }
+}
+
+Discovery discover(const WorkerSettings& settings) {
+    return discover(settings, [](const DiscoveryProgress&) {});
+}
+
+Discovery discover(const WorkerSettings& settings, const std::function<void(DiscoveryProgress)>& progressed) {
+    Discovery found;
+    std::vector<std::string> disabled = settings.disabled_drivers;
+    if (settings.remote) {
+        wire::Hello hello = settings.remote->connect(settings.interrupted);
+        found.drivers = std::move(hello.drivers);
+        found.catalog.problems = std::move(hello.problems);
+        disabled.insert(disabled.end(), hello.disabled_drivers.begin(), hello.disabled_drivers.end());
+    } else {
+        found.drivers = installed_drivers(found.catalog.problems);
+    }
+    const bool has_icds = found.drivers.size() != 1;
+    if (!has_icds) {
+        found.drivers.push_back({.name = opencl_loader});
+    }
+    DriverAnswers answers(found, progressed);
+    std::vector<std::future<void>> probes(found.drivers.size());
+    for (std::size_t i = 0; i < probes.size(); ++i) {
+        Driver& driver = found.drivers[i];
+        if (std::ranges::any_of(disabled, [&](const auto& word) { return driver.answers_to(word); })) {
+            driver.state = Driver::State::disabled;
+        }
+        probes[i] =
+            std::async(std::launch::async, [&, i] { answers.take(i + 1, ask_driver(settings, found.drivers[i])); });
+    }
+    answers.take(0, probe(settings, {.name = "host"}));
+    for (std::future<void>& answered : probes) {
+        answered.get();
+    }
+    for (std::size_t i = 0; has_icds && i < probes.size(); ++i) {
+        const Driver& driver = found.drivers[i];
+        if (driver.state == Driver::State::working && driver.is_library() && !answers.repeats(i + 1)) {
+            found.healthy_icds.push_back(driver.name);
+        }
+    }
+    found.catalog = answers.catalog();
+    if (!has_icds && found.drivers.back().state == Driver::State::without_devices) {
+        std::erase_if(found.catalog.problems,
+                      [title = found.drivers.back().title()](const Problem& one) { return one.source == title; });
+        found.drivers.pop_back();
+        found.catalog.problems.push_back(
+            {"OpenCL", "no driver is installed. The package pocl-opencl-icd has one for any CPU"});
+    }
+    return found;
+}
+
+} // namespace bufscope

@@ -1,0 +1,85 @@
+#include "client/file_job.hpp"
+
+#include "client/command_file.hpp"
+#include "core/errors.hpp"
+#include "core/text.hpp"
+
+namespace bufscope {
+
+void FileJob::take_step(const wire::FileAsk& ask, std::span<const std::byte> payload, wire::FileAnswer& answer,
+                        std::span<const std::byte>& block) {
+    using Step = wire::FileAsk::Step;
+    if (cancelled_) {
+        refuse(ErrorCode::cancelled, "cancelled, and nothing has changed");
+    }
+    const bool first = !std::exchange(started_, true);
+    if (first && ask.step == Step::open) {
+        source_ = CommandFile(command_, preview_).open();
+        answer.info = source_->info();
+    } else if (first && ask.step == Step::create) {
+        sink_ = CommandFile(command_, preview_).create(ask.info);
+    } else if (!preview_ && source_ && ask.step == Step::read) {
+        const Block next = source_->next();
+        answer.spot = next.spot;
+        block = next.bytes;
+    } else if (!preview_ && sink_ && ask.step == Step::write) {
+        sink_->write(payload);
+    } else if (!preview_ && sink_ && ask.step == Step::commit) {
+        std::exchange(sink_, nullptr)->commit();
+    } else {
+        refuse(ErrorCode::access_denied, "the worker asked for something that this {} does not allow", command_.op);
+    }
+}
+
+wire::FileAnswer FileJob::serve(const wire::FileAsk& ask, std::span<const std::byte> payload,
+                                std::span<const std::byte>& block) {
+    wire::FileAnswer answer;
+    try {
+        if (!failure_) {
+            take_step(ask, payload, answer, block);
+        }
+    } catch (const Error& error) {
+        failure_ = {error.code(), error.what()};
+    } catch (const std::bad_alloc&) {
+        failure_ = {ErrorCode::out_of_memory, "the host ran out of memory"};
+    } catch (const std::exception& error) {
+        failure_ = {ErrorCode::bad_file, quote(error.what())};
+    }
+    total_ = 0;
+    answer.failure = failure_;
+    return answer;
+}
+
+void FileJob::progress(std::uint64_t done, std::uint64_t total) {
+    if (!source_) {
+        done_ = done;
+        total_ = total;
+    }
+}
+
+std::optional<wire::Progress> FileJob::take_progress() {
+    const std::uint64_t total = total_.exchange(0);
+    return total != 0 ? std::optional(wire::Progress{done_, total}) : std::nullopt;
+}
+
+void FileThread::post(std::function<void()> task) {
+    const std::scoped_lock lock(mutex_);
+    ++unfinished_;
+    tasks_.push_back(std::move(task));
+    posted_.notify_one();
+}
+
+void FileThread::work(const std::stop_token& stop) {
+    for (;; --unfinished_) {
+        std::unique_lock lock(mutex_);
+        if (!posted_.wait(lock, stop, [this] { return !tasks_.empty(); }) || stop.stop_requested()) {
+            return;
+        }
+        const std::function<void()> task = std::move(tasks_.front());
+        tasks_.pop_front();
+        lock.unlock();
+        task();
+    }
+}
+
+} // namespace bufscope

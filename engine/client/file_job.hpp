@@ -1,0 +1,65 @@
+// The client's side of load and save.
+#pragma once
+
+#include "client/messages.hpp"
+
+#include <bufscope/observer.hpp>
+
+#include <atomic>
+#include <condition_variable>
+#include <deque>
+#include <functional>
+#include <mutex>
+#include <thread>
+
+namespace bufscope {
+
+/// Serves the worker the one file that a command names. The path, the direction and the leave to overwrite come from
+/// the client's own copy of the command, never from the worker.
+class FileJob : public Observer {
+public:
+    FileJob(Command command, bool preview) : command_(std::move(command)), preview_(preview) {}
+
+    /// A failure is part of the answer, and of every later one. `block` is valid until the next call.
+    wire::FileAnswer serve(const wire::FileAsk& ask, std::span<const std::byte> payload,
+                           std::span<const std::byte>& block);
+
+    void cancel() { cancelled_ = true; }
+    bool is_preview() const { return preview_; }
+    /// How far the reading that comes before any block has got, if it has moved since the last call.
+    std::optional<wire::Progress> take_progress();
+
+private:
+    bool cancelled() override { return cancelled_; }
+    void progress(std::uint64_t done, std::uint64_t total) override;
+    void take_step(const wire::FileAsk& ask, std::span<const std::byte> payload, wire::FileAnswer& answer,
+                   std::span<const std::byte>& block);
+
+    Command command_;
+    bool preview_;
+    std::unique_ptr<ArraySource> source_;
+    std::unique_ptr<ArraySink> sink_;
+    std::optional<Failure> failure_;
+    bool started_ = false;
+    std::atomic<bool> cancelled_ = false;
+    std::atomic<std::uint64_t> done_ = 0, total_ = 0;
+};
+
+/// Keeps slow files away from the thread that serves the pipe.
+class FileThread {
+public:
+    void post(std::function<void()> task);
+    /// Whether a task is waiting or running.
+    bool busy() const { return unfinished_ != 0; }
+
+private:
+    void work(const std::stop_token& stop);
+
+    std::mutex mutex_;
+    std::condition_variable_any posted_;
+    std::deque<std::function<void()>> tasks_;
+    std::atomic<std::size_t> unfinished_ = 0;
+    std::jthread thread_{[this](const std::stop_token& stop) { work(stop); }};
+};
+
+} // namespace bufscope

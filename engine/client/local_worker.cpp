@@ -1,0 +1,48 @@
+#include "client/call_reader.hpp"
+#include "client/child.hpp"
+#include "client/vendors.hpp"
+
+#include <fmt/core.h>
+
+namespace bufscope {
+namespace {
+
+std::vector<std::string> worker_environment(const std::filesystem::path& vendors) {
+    std::vector<std::string> variables = Child::own_environment();
+    std::erase_if(variables, [](const std::string& variable) {
+        return variable.starts_with("OCL_ICD_VENDORS=") || variable.starts_with("OCL_ICD_FILENAMES=");
+    });
+    // The loader in the CUDA toolkit joins folder and file name without a slash of its own.
+    variables.push_back("OCL_ICD_VENDORS=" + vendors.string() + "/");
+    variables.push_back(fmt::format("{}={}", CallPage::variable, CallPage::descriptor));
+    return variables;
+}
+
+class LocalWorker : public Child {
+public:
+    LocalWorker(const std::filesystem::path& program, std::unique_ptr<VendorsFolder> vendors, const CallReader& calls)
+        : Child({"the worker",
+                 {program.string(), "worker"},
+                 worker_environment(vendors->path()),
+                 {{calls.descriptor(), CallPage::descriptor}}}),
+          vendors_(std::move(vendors)) {}
+
+    Ending stop() override {
+        vendors_->remove(); // First, since the worker would have done so had this process been killed.
+        return Child::stop();
+    }
+
+private:
+    std::unique_ptr<VendorsFolder> vendors_;
+};
+
+} // namespace
+
+std::unique_ptr<Transport> start_local_worker(const std::filesystem::path& program,
+                                              std::span<const std::string> libraries, CallReader& calls) {
+    auto worker = std::make_unique<LocalWorker>(program, std::make_unique<VendorsFolder>(libraries), calls);
+    calls.set_process(worker->process_id());
+    return worker;
+}
+
+} // namespace bufscope

@@ -1,0 +1,118 @@
+// What a decoded message must satisfy, since the code that shows it indexes and divides by its members. A worker's
+// driver may have scribbled on it, and a remote machine is not trusted at all.
+#pragma once
+
+#include "client/call_page.hpp"
+#include "client/messages.hpp"
+#include "core/record.hpp"
+
+#include <algorithm>
+
+namespace bufscope::wire {
+
+// A choice cannot travel until it is listed here.
+// clang-format off
+constexpr auto last_of(bool /*any*/) { return true; }
+constexpr auto last_of(ErrorCode /*any*/) { return ErrorCode::cancelled; }
+constexpr auto last_of(Scalar /*any*/) { return Scalar::f8e5m2; }
+constexpr auto last_of(Kind /*any*/) { return Kind::pool; }
+constexpr auto last_of(Route /*any*/) { return Route::zero_copy; }
+constexpr auto last_of(Measurement::Outcome /*any*/) { return Measurement::Outcome::failed; }
+constexpr auto last_of(CallValue::Form /*any*/) { return CallValue::Form::integer; }
+constexpr auto last_of(CallOutcome::Verdict /*any*/) { return CallOutcome::Verdict::failure; }
+constexpr auto last_of(Note::Sort /*any*/) { return Note::Sort::clock_unused; }
+constexpr auto last_of(Touch::Access /*any*/) { return Touch::Access::possibly_written; }
+constexpr auto last_of(BufferInfo::Role /*any*/) { return BufferInfo::Role::attached; }
+constexpr auto last_of(Station::Sort /*any*/) { return Station::Sort::pages; }
+constexpr auto last_of(Hop::Load /*any*/) { return Hop::Load::nothing; }
+constexpr auto last_of(Schedule::Act /*any*/) { return Schedule::Act::wait_for_all; }
+constexpr auto last_of(MemtestUpdate::State /*any*/) { return MemtestUpdate::State::failed; }
+constexpr auto last_of(Driver::State /*any*/) { return Driver::State::disabled; }
+constexpr auto last_of(FileAsk::Step /*any*/) { return FileAsk::Step::commit; }
+// clang-format on
+
+inline bool is_valid_shape(const std::vector<std::uint64_t>& shape, std::uint64_t bytes) {
+    return shape.size() <= Layout::max_dimensions && std::ranges::none_of(shape, [&](std::uint64_t extent) {
+               return __builtin_mul_overflow(bytes, extent, &bytes);
+           });
+}
+
+inline bool is_valid(const Type& type) {
+    return type.lanes >= 1 && type.lanes <= 16 && (!type.complex || type.lanes == 2);
+}
+
+/// Any offset and size will do, since a faulty driver may grant an unchecked command whatever it asks for.
+inline bool is_valid(const Layout& layout) {
+    try {
+        return layout.element_bytes > 0 && is_valid_shape(layout.shape, layout.element_bytes) &&
+               (layout.contiguous() ||
+                (layout.stride_bytes.size() == layout.shape.size() && layout.span_bytes() <= std::uint64_t{1} << 62U));
+    } catch (const Error&) {
+        return false;
+    }
+}
+
+inline bool is_valid(const BufferInfo& buffer) {
+    try {
+        return buffer.layout.element_bytes == buffer.type.bytes() &&
+               (buffer.record.empty() || Record::parse(buffer.record).bytes > 0);
+    } catch (const Error&) {
+        return false;
+    }
+}
+
+inline bool is_valid(const ArrayInfo& info) {
+    return info.item_elements > 0 && is_valid_shape(info.shape, info.type.bytes());
+}
+
+inline bool is_valid(const Values& values) {
+    return values.bytes.size() % values.type.bytes() == 0;
+}
+
+inline bool is_valid(const Result& result) {
+    return is_valid_shape(result.subject.shape, 1);
+}
+
+inline bool is_valid(const Measurement& point) {
+    return point.skipped() == point.samples_ns.empty();
+}
+
+inline bool is_valid(const Histogram& histogram) {
+    return histogram.edges.size() == histogram.counts.size() + 1 ||
+           (histogram.edges.empty() && histogram.counts.empty());
+}
+
+inline bool is_valid(const Density& density) {
+    return density.cell_elements > 0 && density.counts.size() <= Query::max_cells;
+}
+
+inline bool is_valid(const Overview& overview) {
+    return overview.cell_elements > 0 && overview.cells.size() <= Query::max_cells;
+}
+
+inline bool is_valid(const Matches& matches) {
+    return matches.first.size() == matches.first_bytes.size() && matches.first.size() <= max_listed;
+}
+
+inline bool is_valid(const Tiles& tiles) {
+    return std::max(tiles.width, tiles.height) <= AskTiles::max_levels &&
+           tiles.flags.size() == tiles.width * tiles.height && tiles.levels.size() >= tiles.flags.size() &&
+           tiles.levels.size() % std::max<std::size_t>(tiles.flags.size(), 1) == 0;
+}
+
+inline bool is_valid(const MemtestUpdate& update) {
+    return update.bits_up.size() == update.bits_down.size() &&
+           (update.bits_up.empty() || update.bits_up.size() == 64) &&
+           (update.regions.empty() || update.region_bytes > 0);
+}
+
+inline bool is_valid(const CallNews& news) {
+    return news.records.size() <= sizeof(CallPage::ring) &&
+           (news.threads.empty() || news.threads.size() == sizeof(CallPage::slots));
+}
+
+inline bool is_valid(const Hello& hello) {
+    return hello.drivers.size() <= 64; // Each is asked on a thread of its own.
+}
+
+} // namespace bufscope::wire

@@ -1,0 +1,65 @@
+// The list of commands, and the options that several of them share.
+#include "core/text.hpp"
+#include "language/parameters.hpp"
+
+namespace bufscope {
+
+Parameters all_of(std::initializer_list<Parameters> lists) {
+    Parameters all;
+    for (const Parameters& list : lists) {
+        all.insert(all.end(), list.begin(), list.end());
+    }
+    return all;
+}
+
+Parameter device_option() {
+    return option(into(&Op::on), "on", Role::device, "The device");
+}
+
+Parameter after_option(std::string help) {
+    return option([](Op& op, const std::string& word) { op.after = split(word, ','); }, "after", Role::event,
+                  std::move(help));
+}
+
+Parameter queue_option(std::string help) {
+    return option(into(&Op::queue), "queue", Role::queue, std::move(help));
+}
+
+Parameters ordering_options() {
+    Parameter event = option([](Op& op, const std::string& word) { op.event = to_lower(word) == "none" ? "" : word; },
+                             "event", Role::new_name, "Do not block, and name the work; `none` fires and forgets");
+    event.made = Role::event;
+    return {event, after_option("Events and gates to wait for first"), queue_option("The queue to run on")};
+}
+
+Parameters tolerance_options(std::string atol_help) {
+    return {option(into(&Op::atol), "atol", Role::text, std::move(atol_help)),
+            option(into(&Op::rtol), "rtol", Role::text, "Both are 0 unless given")};
+}
+
+// clang-format off
+Parameters placement_options() {
+    using enum Access;
+    return {device_option(),
+            option(into(&Op::kind), "kind", Role::kind, "The kind of memory"),
+            choice(&Op::kernel_access, "kernel", {{"rw", read_write}, {"read", read}, {"write", write}}, "What kernels may do with it"),
+            choice(&Op::host_access, "host", {{"rw", read_write}, {"read", read}, {"write", write}, {"none", none}},
+                   "What `read`, `write` and `map` may do with it"),
+            only_checked(option(into(&Op::guard), "guard", Role::amount, "At least this much checked memory on both sides"))};
+}
+// clang-format on
+
+const std::vector<Description>& descriptions() {
+    static const std::vector<Description> all = [] {
+        std::vector<Description> list;
+        for (const auto& part :
+             {buffer_commands(), operation_commands(), analysis_commands(), file_commands(), work_commands()}) {
+            list.insert(list.end(), part.begin(), part.end());
+        }
+        add_unchecked_forms(list);
+        return list;
+    }();
+    return all;
+}
+
+} // namespace bufscope

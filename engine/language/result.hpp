@@ -1,0 +1,127 @@
+#pragma once
+
+#include "core/analysis.hpp"
+#include "core/layout.hpp"
+#include "language/command.hpp"
+#include "language/failure.hpp"
+#include "language/schedule.hpp"
+
+#include <bufscope/facts.hpp>
+#include <bufscope/type.hpp>
+
+#include <cstddef>
+
+namespace bufscope {
+
+/// A named buffer, view, sub-buffer or mapping.
+struct BufferInfo {
+    enum class Role { buffer, view, sub_buffer, mapping, attached };
+
+    std::string name;
+    Role role = Role::buffer;
+    std::string parent; ///< The name that a view, sub-buffer or mapping was made from; it may have been freed.
+    std::string device;
+    Kind kind = Kind::ordinary;
+    Type type;
+    Layout layout;
+    std::uint64_t allocation = 0;       ///< As in `Touch::allocation`.
+    std::uint64_t allocation_bytes = 0; ///< With padding and guards.
+    std::uint64_t guard_bytes = 0;
+    std::string kernel_access = "rw";
+    std::string host_access = "rw";
+    bool little_endian = true;
+    bool mapped = false;
+    std::string record; ///< As `Record::text` gives it, if the buffer was loaded from a structured array.
+
+    std::uint64_t count() const { return layout.count(); }
+    std::uint64_t bytes() const { return count() * type.bytes(); }
+};
+
+/// Elements in the host's byte order.
+struct Values {
+    Type type;
+    std::vector<std::byte> bytes;
+};
+
+struct Result {
+    /// The buffer whose range was analysed.
+    struct Subject {
+        std::string name;
+        std::uint64_t first = 0; ///< Of the range.
+        std::vector<std::uint64_t> shape;
+        Type type;
+    };
+
+    std::string op;
+    std::optional<Failure> error;
+    /// What repeats the command, with its devices and seed resolved. Empty if it was refused. One that ran and then
+    /// failed, such as a kernel that overran a guard, is repeated under `expect-error`.
+    std::optional<Command> replay;
+    /// A few words for a person, such as "24 B on opencl:0.0". Times, routes and values are not repeated in it.
+    std::string summary;
+    /// The first hundred driver calls. `call_lines` prints them.
+    std::vector<DriverCall> calls;
+    std::uint64_t calls_left_out = 0;
+    /// Set by commands that move bytes.
+    std::optional<Report> report;
+    /// The work goes on. A completion with the final report follows.
+    bool pending = false;
+    /// The buffer that the command made or moved.
+    std::optional<BufferInfo> buffer;
+    std::optional<Values> values;
+    /// The device that `use` chose.
+    std::string device;
+    /// A kernel's build log, whether or not it was built.
+    std::string build_log;
+    /// What `handle` gives, such as {"cl_mem", "0x55d0…"}.
+    std::vector<std::pair<std::string, std::string>> handles;
+    /// Its indexes count from the start of the buffer, rather than of the range. It has no density.
+    std::optional<Analysis> analysis;
+    Subject subject;
+    Schedule schedule;
+
+    bool ok() const { return !error.has_value(); }
+};
+
+/// Everything that has a name in the worker.
+struct Inventory {
+    struct Usage {
+        std::string device;
+        std::uint64_t allocated_bytes = 0; ///< By this worker.
+        std::optional<std::uint64_t> free_bytes;
+    };
+    struct Named {
+        std::string name;
+        std::string device; ///< Empty for a gate.
+        /// Queue: "in order", "out of order". Event: "pending", "done", "failed". Gate: "closed", "open".
+        /// Kernel: its entry point.
+        std::string state;
+    };
+
+    std::string current_device;
+    std::vector<Usage> usage;        ///< The devices that have been used.
+    std::vector<BufferInfo> buffers; ///< In the order of their creation, as are the lists below.
+    std::vector<Named> queues, events, gates, kernels;
+};
+
+/// A view's read. It stays out of the log.
+struct PeekRequest {
+    static constexpr std::uint64_t max_bytes = 4 << 20;
+
+    std::string name;
+    std::uint64_t offset_bytes = 0; ///< Among the elements' bytes, so padding is skipped.
+    std::uint64_t bytes = 0;        ///< Cut at the buffer's end.
+    /// Read even though looking could change the experiment.
+    bool force = false;
+    /// This many runs of `bytes`, which come back without the gaps between them. `max_bytes` is for all together.
+    std::uint64_t rows = 1;
+    std::uint64_t pitch_bytes = 0;
+};
+
+struct Peek {
+    std::vector<std::byte> bytes; ///< As they lie on the device.
+    std::string reason;           ///< Why there are none: mapped, work pending, managed memory, device lost.
+    bool forceable = false;       ///< `force` would give the bytes.
+};
+
+} // namespace bufscope

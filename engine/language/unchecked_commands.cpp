@@ -1,0 +1,74 @@
+// What `unchecked` adds to the language.
+#include "language/parameters.hpp"
+
+#include <algorithm>
+
+namespace bufscope {
+namespace {
+
+// clang-format off
+std::vector<Description> driver_commands() {
+    using op::ExpectEvent, op::ExpectTimes, op::ExpectInfo;
+    using State = ExpectEvent::State;
+    using Key = ExpectInfo::Key;
+    constexpr auto looks = Description::Nature::looks;
+    const std::string group = "Driver calls";
+    return {
+        {op::Marker{}, "marker", group, "Enqueues a mark that ends after `after=`, or else after all before it.", "marker event=m", {}, ordering_options()},
+        {op::Marker{true}, "barrier", group, "Enqueues a marker that also holds back all after it.", "barrier", {}, ordering_options()},
+        {op::Pause{}, "pause", group, "Lets time pass on the host.", "pause 20",
+         {argument(into(&op::Pause::milliseconds), "MILLISECONDS", Role::number, "How long, at most 10000")}, {}, looks},
+        {ExpectEvent{}, "expect-event", group, "Fails unless the driver gives an event this state.", "expect-event copied pending",
+         {argument(into(&ExpectEvent::event), "EVENT", Role::event, "The event"),
+          required(choice(&ExpectEvent::state, "STATE", {{"done", State::done}, {"pending", State::pending}, {"failed", State::failed}},
+                          "`pending` is watched for 30 ms; the others are asked once"))}, {}, looks},
+        {ExpectTimes{}, "expect-times", group, "Fails unless the time stamps of ended events are in order and believable.", "expect-times first second",
+         {repeated(argument(into(&ExpectTimes::events), "EVENT", Role::event, "Events, each of which had to end before the next could start"))},
+         {option(into(&ExpectTimes::apart_ms), "apart", Role::number, "Milliseconds that passed between one's end and the next's start")}, looks},
+        {ExpectInfo{}, "expect-info", group, "Fails unless the driver says this of a buffer.", "expect-info a size 64",
+         {argument(into(&ExpectInfo::name), "NAME", Role::buffer, "A buffer, sub-buffer or mapping"),
+          required(choice(&ExpectInfo::key, "KEY",
+                          {{"size", Key::size}, {"offset", Key::offset}, {"flags", Key::flags}, {"parent", Key::parent}, {"pointer", Key::pointer}},
+                          "The question")),
+          argument(into(&ExpectInfo::value), "VALUE", Role::text, "Bytes; flags; a name; the host range at whose start the pointer is; or `none`")},
+         {}, looks},
+    };
+}
+
+Parameters driver_options(std::string_view name) {
+    if (name == "alloc" || name == "sub" || name == "map") {
+        return {option(into(&Op::flags), "flags", Role::text, "OpenCL's flags, by name and joined by commas, instead of those that the other words mean")};
+    }
+    if (name == "unmap") {
+        return {option(into(&op::Unmap::shift_bytes), "shift", Role::number, "Bytes to add to the pointer, which makes it one that no map gave")};
+    }
+    if (name == "queue") {
+        return {choice(&op::Queue::timed, "timed", {{"yes", true}, {"no", false}}, "Whether its events have time stamps")};
+    }
+    if (name == "open") {
+        return {choice(&op::Open::as_failed, "as", {{"done", false}, {"failed", true}}, "The state that the gate gets")};
+    }
+    return {};
+}
+// clang-format on
+
+} // namespace
+
+void add_unchecked_forms(std::vector<Description>& all) {
+    for (const std::string_view op :
+         {"use",  "alloc", "free",      "view",   "sub",   "prefetch", "write", "read", "map",    "unmap",
+          "fill", "copy",  "copy-rect", "expect", "queue", "gate",     "open",  "wait", "kernel", "launch"}) {
+        Description& description = *std::ranges::find(all, op, &Description::op);
+        description.unchecked = Description::Unchecked::optional;
+        for (Parameter& parameter : driver_options(op)) {
+            parameter.only_unchecked = true;
+            description.options.push_back(std::move(parameter));
+        }
+    }
+    for (Description& description : driver_commands()) {
+        description.unchecked = Description::Unchecked::always;
+        all.push_back(std::move(description));
+    }
+}
+
+} // namespace bufscope

@@ -1,0 +1,28 @@
+#pragma once
+
+#include "client/messages.hpp"
+
+#include <functional>
+#include <mutex>
+
+namespace bufscope {
+
+/// The way to the client, for any thread. It greets and then beats for as long as the process lives, and it ends the
+/// process if the client has gone.
+class ReplyChannel {
+public:
+    explicit ReplyChannel(int descriptor);
+
+    void send(const wire::Reply& reply, std::span<const std::byte> payload = {});
+
+private:
+    void put(const wire::Bytes& bytes);
+
+    int descriptor_;
+    std::mutex mutex_;
+};
+
+/// Hands over the client's requests, and gives an exit status once there are no more.
+int read_requests(int descriptor, const std::function<void(wire::Request)>& take);
+
+} // namespace bufscope

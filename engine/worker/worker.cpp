@@ -1,0 +1,217 @@
+#include "worker/worker.hpp"
+
+#include "backends/backends.hpp"
+#include "client/command_file.hpp"
+#include "core/errors.hpp"
+#include "core/trace.hpp"
+#include "interpreter/interpreter.hpp"
+#include "language/script.hpp"
+#include "measure/run.hpp"
+#include "memory/registry.hpp"
+#include "memtest/ecc.hpp"
+#include "memtest/run.hpp"
+#include "worker/call_writer.hpp"
+#include "worker/client_file.hpp"
+#include "worker/lifetime.hpp"
+#include "worker/reply_channel.hpp"
+#include "worker/task_thread.hpp"
+
+#include <fcntl.h>
+#include <unistd.h>
+
+#include <atomic>
+#include <csignal>
+#include <future>
+
+namespace bufscope {
+namespace {
+
+/// Tells the client how one request is getting on.
+class Reporter : public Observer {
+public:
+    Reporter(ReplyChannel& replies, CallWriter& calls, std::uint64_t id, bool tracing)
+        : replies_(replies), calls_(calls), id_(id), tracing_(tracing) {}
+
+    bool traces() const override { return tracing_; }
+
+    void calling(const DriverCall& call) override { calls_.list(id_, call); }
+    void returned(const DriverCall& call) override { calls_.list_outcome(call.outcome.value()); }
+    void progress(std::uint64_t done, std::uint64_t total) override {
+        replies_.send({id_, wire::Progress{done, total}});
+    }
+    bool cancelled() override { return cancel; }
+    FileAccess* file_for(const Command& command, FileAccess& own) { return has_remote_file(command) ? &own : &file; }
+
+    std::atomic<bool> cancel = false;
+    ClientFile file{
+        [this](const wire::FileAsk& ask, std::span<const std::byte> payload) { replies_.send({id_, ask}, payload); }};
+
+private:
+    ReplyChannel& replies_;
+    CallWriter& calls_;
+    std::uint64_t id_;
+    bool tracing_;
+};
+
+class Server {
+public:
+    Server(int output, CallPage* page)
+        : replies_(output), calls_(page, [this](const wire::Reply& reply) { replies_.send(reply); }) {
+        call_recorder = &calls_;
+    }
+
+    void take(wire::Request request) {
+        std::visit(
+            [&]<class Body>(Body& body) {
+                if constexpr (std::is_same_v<Body, wire::Spawn> || std::is_same_v<Body, wire::Pass>) {
+                    refuse(ErrorCode::crashed, "the client took this worker for a relay");
+                } else if constexpr (!std::is_same_v<Body, wire::FileAnswer>) {
+                    handle(request.id, std::move(body));
+                } else if (const std::shared_ptr<Reporter> reporter = reporters_[request.id].lock()) {
+                    reporter->file.deliver(std::move(body), std::move(request.payload));
+                }
+            },
+            request.body);
+    }
+
+private:
+    Interpreter& interpreter() {
+        if (!interpreter_) {
+            refuse(ErrorCode::crashed, "the client sent a request before its catalog");
+        }
+        return *interpreter_;
+    }
+
+    std::shared_ptr<Reporter> reporter_for(std::uint64_t id, bool tracing = true) {
+        if (reporters_.size() >= prune_at_) {
+            std::erase_if(reporters_, [](const auto& entry) { return entry.second.expired(); });
+            prune_at_ = 2 * reporters_.size() + 64;
+        }
+        auto reporter = std::make_shared<Reporter>(replies_, calls_, id, tracing);
+        reporters_[id] = reporter;
+        return reporter;
+    }
+
+    void handle(std::uint64_t /*id*/, wire::Start start) {
+        detail::adopt_catalog(std::move(start.catalog));
+        interpreter_.emplace(std::move(start.device));
+    }
+
+    void handle(std::uint64_t id, const wire::Probe& probe) {
+        commands_.post([this, id, probe, reporter = reporter_for(id)] {
+            const ObserverScope scope(reporter);
+            replies_.send({id, backend::backend_of(api_of(probe.backend)).discover()});
+        });
+    }
+
+    void handle(std::uint64_t id, const wire::ReadEcc& request) {
+        commands_.post([this, id, request] { replies_.send({id, memtest::read_ecc_counters(request.device)}); });
+    }
+
+    void handle(std::uint64_t id, wire::Run run) {
+        if (run.preview) {
+            TaskThread& thread = streams_file(run.command) ? file_previews_ : views_;
+            thread.post(
+                [this, id, &engine = interpreter(), command = std::move(run.command), reporter = reporter_for(id)] {
+                    CommandFile own(command, true);
+                    replies_.send({id, engine.preview(command, reporter->file_for(command, own))});
+                });
+            return;
+        }
+        commands_.post([this, id, &engine = interpreter(), command = std::move(run.command),
+                        reporter = reporter_for(id)] {
+            if (reporter->cancel) {
+                replies_.send({id, Result{command.op, Failure{ErrorCode::cancelled, "cancelled before it started"}}});
+                return;
+            }
+            // A completion must not overtake the result that announces it.
+            std::promise<void> announced;
+            const auto completed = [this, id, first = announced.get_future().share()](Result result) {
+                first.wait();
+                replies_.send({id, wire::Completed{std::move(result)}});
+            };
+            CommandFile own(command, false);
+            replies_.send({id, engine.run(command, reporter, completed, reporter->file_for(command, own))});
+            announced.set_value();
+        });
+    }
+
+    void handle(std::uint64_t id, const PeekRequest& request) {
+        views_.post([this, id, &engine = interpreter(), request] { replies_.send({id, engine.peek(request)}); });
+    }
+
+    void handle(std::uint64_t id, const Query& request) {
+        queries_.post([this, id, &engine = interpreter(), request, reporter = reporter_for(id, false)] {
+            const ObserverScope scope(reporter);
+            replies_.send({id, engine.query(request)});
+        });
+    }
+
+    void handle(std::uint64_t id, wire::List /*request*/) {
+        views_.post([this, id, &engine = interpreter()] { replies_.send({id, engine.inventory()}); });
+    }
+
+    void handle(std::uint64_t id, const BenchRequest& request) {
+        answer_in_parts(id, request,
+                        [](const auto& asked, const auto& point) { measure::run_experiment(asked, point); });
+    }
+    void handle(std::uint64_t id, const MemtestRequest& request) { answer_in_parts(id, request, memtest::run); }
+
+    template <class Request, class Work>
+    void answer_in_parts(std::uint64_t id, const Request& request, Work work) {
+        commands_.post(
+            [this, id, work, &engine = interpreter(), request = request, reporter = reporter_for(id)]() mutable {
+                wire::Finished finished;
+                try {
+                    if (request.device.empty() || request.device == "default") {
+                        request.device = engine.inventory().current_device;
+                    }
+                    const ObserverScope scope(reporter);
+                    work(request, [&](const auto& part) { replies_.send({id, part}); });
+                } catch (...) {
+                    finished.failure = current_failure();
+                }
+                replies_.send({id, finished});
+            });
+    }
+
+    void handle(std::uint64_t id, wire::Cancel /*request*/) {
+        if (const std::shared_ptr<Reporter> reporter = reporters_[id].lock()) {
+            reporter->cancel = true;
+            reporter->file.cancel();
+        }
+    }
+
+    ReplyChannel replies_;
+    CallWriter calls_;
+    std::optional<Interpreter> interpreter_;
+    TaskThread commands_, views_, queries_;
+    TaskThread file_previews_; ///< They wait for the client's disk, which a peek must not.
+    std::map<std::uint64_t, std::weak_ptr<Reporter>> reporters_;
+    std::size_t prune_at_ = 0;
+};
+
+} // namespace
+
+void serve_worker() {
+    const bool has_parent = std::getenv(CallPage::variable) != nullptr;
+    CallPage* page = inherit_call_page();
+    // Drivers and kernels print to standard output, and drivers start programs, so the protocol moves out of their way.
+    const int input = fcntl(STDIN_FILENO, F_DUPFD_CLOEXEC, 3);
+    const int output = fcntl(STDOUT_FILENO, F_DUPFD_CLOEXEC, 3);
+    dup2(open("/dev/null", O_RDONLY | O_CLOEXEC), STDIN_FILENO);
+    dup2(STDERR_FILENO, STDOUT_FILENO);
+    setvbuf(stdout, nullptr, _IOLBF, 0);
+    // The terminal's signals are the client's to answer, and a driver may print to it from the background.
+    for (const int ignored : {SIGINT, SIGHUP, SIGPIPE, SIGTTOU}) {
+        std::signal(ignored, SIG_IGN);
+    }
+    if (has_parent) {
+        end_with_client(input);
+    }
+
+    Server server(output, page);
+    end_worker(read_requests(input, [&](wire::Request request) { server.take(std::move(request)); }));
+}
+
+} // namespace bufscope

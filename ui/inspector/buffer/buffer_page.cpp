@@ -1,0 +1,197 @@
+#include "inspector/buffer/buffer_page.hpp"
+
+#include "core/text.hpp"
+#include "inspector/buffer/cell_editor.hpp"
+#include "inspector/buffer/compare_bar.hpp"
+#include "inspector/buffer/find_bar.hpp"
+#include "inspector/buffer/format_bar.hpp"
+#include "inspector/buffer/legend.hpp"
+#include "inspector/buffer/model/patcher.hpp"
+#include "inspector/pictures/histogram_view.hpp"
+#include "inspector/pictures/overview_strip.hpp"
+#include "inspector/pictures/plot_view.hpp"
+#include "inspector/pictures/slice_bar.hpp"
+#include "session/model/strings.hpp"
+#include "shell/devices/device_model.hpp"
+
+#include <QKeyEvent>
+#include <QPushButton>
+#include <QStackedWidget>
+#include <QVBoxLayout>
+
+namespace bufscope::ui {
+
+BufferPage::BufferPage(Session& session, const BufferInfo& buffer, QWidget* parent)
+    : Page(parent), inspection_(session, buffer), grid_(new ByteGrid(inspection_)), views_(new QStackedWidget),
+      strip_(new OverviewStrip(inspection_)), format_(new FormatBar(inspection_)), find_(new FindBar(inspection_)),
+      compare_(new CompareBar(inspection_)), state_(new Notice), look_(state_->add_button("Look anyway")),
+      mistake_(new Notice), to_host_(mistake_->add_button("Keep it on the host")), summary_(new Caption),
+      legend_(new Legend) {
+    state_->setObjectName("view_state");
+    mistake_->setObjectName("view_mistake");
+    summary_->setObjectName("view_summary");
+    auto* footer = new QHBoxLayout;
+    footer->setContentsMargins(8, 3, 8, 3);
+    footer->addWidget(summary_, 1);
+    footer->addWidget(legend_);
+    auto* layout = new QVBoxLayout(this);
+    layout->setContentsMargins(0, 3, 0, 0);
+    layout->setSpacing(0);
+    for (QWidget* bar : std::initializer_list<QWidget*>{make_top_bar(), format_, find_, compare_}) {
+        layout->addWidget(bar);
+    }
+    layout->addWidget(make_views(), 1);
+    layout->addWidget(state_);
+    layout->addWidget(mistake_);
+    layout->addLayout(footer);
+    connect_editing();
+
+    const auto focus_view = [this] { views_->currentWidget()->setFocus(); };
+    connect(format_, &FormatBar::finished, this, focus_view);
+    connect(find_, &FindBar::finished, this, focus_view);
+    connect(compare_, &CompareBar::finished, this, focus_view);
+    connect(compare_, &CompareBar::no_room_for_snapshot, this, [this](const QString& message) {
+        complain(message);
+        to_host_->show();
+    });
+    connect(to_host_, &QPushButton::clicked, this, [this] { compare_->take_snapshot("host"); });
+    connect(look_, &QPushButton::clicked, this, [this] { contents().look(true); });
+    connect(&inspection_, &Inspection::complained, this, &BufferPage::complain);
+    connect(&inspection_, &Inspection::found_none, this, [this](const QString& message) {
+        complain({});
+        mistake_->inform(message);
+    });
+    connect(&inspection_, &Inspection::looks_changed, this, &BufferPage::update_state);
+    connect(&inspection_, &Inspection::settings_changed, this, &BufferPage::follow_settings);
+    connect(&inspection_, &Inspection::selection_changed, this, [this] {
+        complain({});
+        update_state();
+        follow_scrolling();
+    });
+    follow_settings();
+}
+
+BufferPage::~BufferPage() {
+    // The widgets look at the inspection until they are gone.
+    inspection_.disconnect();
+    qDeleteAll(findChildren<QWidget*>(Qt::FindDirectChildrenOnly));
+}
+
+QWidget* BufferPage::make_views() {
+    auto* image = new ImageView(inspection_);
+    auto* histogram = new HistogramView(inspection_);
+    views_->addWidget(grid_);
+    for (Canvas* canvas : std::initializer_list<Canvas*>{image, histogram, new PlotView(inspection_)}) {
+        views_->addWidget(canvas);
+        connect(canvas, &Canvas::scrolled, this, &BufferPage::follow_scrolling);
+    }
+    connect(grid_, &ByteGrid::scrolled, this, &BufferPage::follow_scrolling);
+    connect(histogram, &HistogramView::search_requested, find_, &FindBar::find_range);
+    auto* middle = new QWidget;
+    auto* layout = new QGridLayout(middle);
+    layout->setContentsMargins(0, 0, 0, 0);
+    layout->setSpacing(0);
+    layout->addWidget(views_, 0, 0);
+    layout->addWidget(strip_, 0, 1);
+    layout->addWidget(new SliceBar(inspection_, *image), 1, 0, 1, 2);
+    layout->setRowStretch(0, 1);
+    return middle;
+}
+
+void BufferPage::connect_editing() {
+    auto* editor = new CellEditor(*grid_, inspection_);
+    auto* patcher = new Patcher(inspection_.session(), inspection_.buffer().name, this);
+    connect(editor, &CellEditor::entered, patcher, &Patcher::patch);
+    connect(editor, &CellEditor::mistaken, &inspection_, &Inspection::complained);
+    connect(patcher, &Patcher::refused, &inspection_, &Inspection::complained);
+    connect(patcher, &Patcher::written, this, [this] {
+        if (contents().frozen()) {
+            contents().look(false);
+        }
+    });
+}
+
+void BufferPage::complain(const QString& message) {
+    to_host_->hide();
+    mistake_->complain(message);
+}
+
+void BufferPage::follow_settings() {
+    const ViewSettings& settings = inspection_.settings();
+    const QWidget* before = views_->currentWidget();
+    // The three tables are one widget.
+    views_->setCurrentIndex(std::max(0, static_cast<int>(settings.view) - static_cast<int>(View::records)));
+    if (views_->currentWidget() == grid_ && before != grid_ && !inspection_.selection().empty()) {
+        grid_->reveal(inspection_.cursor());
+    }
+    setFocusProxy(views_->currentWidget());
+    strip_->setVisible(settings.overview);
+    legend_->setVisible(views_->currentWidget() == grid_ && inspection_.reference() == nullptr);
+    follow_scrolling();
+    update_state();
+}
+
+void BufferPage::follow_scrolling() {
+    const auto* canvas = qobject_cast<const Canvas*>(views_->currentWidget());
+    strip_->show_window(canvas != nullptr ? canvas->visible_bytes() : grid_->visible_bytes());
+}
+
+bool BufferPage::event(QEvent* event) {
+    if (event->type() == QEvent::Show || event->type() == QEvent::Hide) {
+        inspection_.set_shown(event->type() == QEvent::Show);
+    }
+    return Page::event(event);
+}
+
+void BufferPage::keyPressEvent(QKeyEvent* event) {
+    const bool deselects = event->key() == Qt::Key_Escape && !inspection_.selection().empty();
+    if (deselects) {
+        inspection_.jump({});
+    }
+    // Esc goes on to the window, which cancels work.
+    event->setAccepted(deselects && !inspection_.session().busy());
+}
+
+std::string BufferPage::selected_range() const {
+    return range_text(inspection_.buffer(), inspection_.selection());
+}
+
+void BufferPage::ask_where_to_go() {
+    format_->ask_where_to_go();
+}
+
+QString BufferPage::cursor_text() const {
+    const QString value = cell_text(inspection_, grid_->view(), Pane::values, inspection_.cursor());
+    const bool one_value = inspection_.frame().type.lanes == 1 && views_->currentWidget() != grid_;
+    return inspection_.place_text(inspection_.cursor()) + (one_value && !value.isEmpty() ? " = " + value : QString());
+}
+
+void BufferPage::update_state() {
+    const BufferInfo& buffer = inspection_.buffer();
+    const Session& session = inspection_.session();
+    const Reference* reference = inspection_.reference();
+    const Contents& side = contents().reason().empty() && reference != nullptr ? reference->contents() : contents();
+    const bool refused = !side.reason().empty() && session.ready();
+    look_->setVisible(refused && side.forceable());
+    if (refused) {
+        state_->inform(
+            to_qt((&side == &contents() ? "Not read. " : side.buffer().name + " was not read. ") + side.reason()));
+    } else if (contents().frozen()) {
+        state_->inform(session.measuring() ? "Frozen while measuring, so that looking does not change the result."
+                                           : "Frozen: these are the bytes as they were last read.");
+    } else {
+        state_->clear();
+    }
+    const ByteSpan selection = inspection_.selection();
+    if (selection.empty()) {
+        summary_->setText(extent_text(buffer) + to_qt(" · " + format_bytes(buffer.bytes()) + " · " + buffer.device));
+    } else if (selection.size() <= inspection_.frame().type.bytes()) {
+        summary_->setText(cursor_text());
+    } else {
+        summary_->setText(to_qt(selected_range() + " · " + format_bytes(selection.size()) + " selected"));
+    }
+    grid_->setAccessibleDescription(summary_->text() + ": " +
+                                    cell_text(inspection_, grid_->view(), grid_->view().pane, inspection_.cursor()));
+}
+
+} // namespace bufscope::ui

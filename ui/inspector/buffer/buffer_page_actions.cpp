@@ -1,0 +1,178 @@
+// A buffer's buttons, menu and shortcuts.
+#include "inspector/buffer/buffer_page.hpp"
+
+#include "core/text.hpp"
+#include "inspector/buffer/compare_bar.hpp"
+#include "inspector/buffer/controls.hpp"
+#include "inspector/buffer/find_bar.hpp"
+#include "session/model/strings.hpp"
+
+#include <QActionGroup>
+#include <QApplication>
+#include <QClipboard>
+#include <QHBoxLayout>
+#include <QMenu>
+#include <QStackedWidget>
+#include <QToolButton>
+
+namespace bufscope::ui {
+
+QAction* BufferPage::make_switch(const QString& icon, const QString& text, const QString& tip,
+                                 bool ViewSettings::* member) {
+    QAction* action = make_action(this, icon, text, "", tip);
+    action->setCheckable(true);
+    action->setChecked(inspection_.settings().*member);
+    connect(action, &QAction::triggered, this,
+            [this, member](bool on) { inspection_.change([&](ViewSettings& settings) { settings.*member = on; }); });
+    connect(&inspection_, &Inspection::settings_changed, action,
+            [this, action, member] { action->setChecked(inspection_.settings().*member); });
+    return action;
+}
+
+QWidget* BufferPage::make_top_bar() {
+    QWidget* bar = word_dropping_bar();
+    QHBoxLayout* layout = bar_layout(bar);
+    layout->setSpacing(0);
+    auto* group = new QActionGroup(this);
+    for (const char* name : {"Hex", "Values", "Records", "Image", "Histogram", "Plot"}) {
+        const auto number = static_cast<int>(group->actions().size());
+        QAction* action = make_action(group, {}, name, qPrintable(QString("Alt+%1").arg(number + 1)));
+        action->setCheckable(true);
+        connect(action, &QAction::triggered, this, [this, number] {
+            inspection_.change([number](ViewSettings& settings) { settings.view = static_cast<View>(number); });
+            views_->currentWidget()->setFocus();
+        });
+        layout->addWidget(action_button(action, Qt::ToolButtonTextOnly));
+    }
+    const auto check_view = [this, group] {
+        group->actions()[static_cast<int>(inspection_.settings().view)]->setChecked(true);
+    };
+    connect(&inspection_, &Inspection::settings_changed, group, check_view);
+    check_view();
+    layout->addStretch();
+
+    QAction* find = make_action(this, "find", "Find", "Ctrl+F", "Find values, a range, NaN or bytes");
+    connect(find, &QAction::triggered, find_, &FindBar::open);
+    QAction* compare = make_action(this, "compare", "Compare", "Ctrl+E", "Compare with a snapshot or another buffer");
+    connect(compare, &QAction::triggered, compare_, &CompareBar::open);
+    QAction* statistics =
+        make_action(this, "statistics", "Statistics", "Ctrl+I", "Statistics of the selection, or else of the buffer");
+    connect(statistics, &QAction::triggered, this, &BufferPage::show_statistics);
+    QAction* freeze =
+        make_switch("freeze", "Freeze", "Freeze: stop reading this buffer, since looking can change an experiment",
+                    &ViewSettings::frozen);
+    QAction* refresh = make_action(this, "refresh", "Refresh", "F5", "Read again");
+    connect(refresh, &QAction::triggered, this, [this] { contents().look(false); });
+    QAction* more = make_action(this, "more", "More", "", "Copy, bookmarks, next NaN, snapshots and more");
+    more->setMenu(make_menu());
+    for (QAction* action : {find, compare, statistics}) {
+        layout->addWidget(action_button(action, Qt::ToolButtonTextBesideIcon));
+    }
+    for (QAction* action : {freeze, refresh, more}) {
+        layout->addWidget(action_button(action));
+    }
+    return bar;
+}
+
+QMenu* BufferPage::make_menu() {
+    // Not the page's child: with a menu as its first, `setFocusProxy` cuts the page out of the Tab key's round.
+    auto* menu = new QMenu(views_);
+    QAction* edit = menu->addAction("&Edit\tF2", this, [this] { emit grid_->edit_requested({}); });
+    connect(menu, &QMenu::aboutToShow, this, [this, edit] {
+        edit->setEnabled(grid_->isVisible());
+        grid_->reveal(inspection_.cursor());
+    });
+    add_copy_actions(*menu);
+    menu->addSeparator();
+    for (const bool forward : {true, false}) {
+        addAction(menu->addAction(forward ? "Next &NaN" : "Previous NaN", QKeySequence(forward ? "F4" : "Shift+F4"),
+                                  this,
+                                  [this, forward] { inspection_.seek_from_cursor(Inspection::Target::nan, forward); }));
+    }
+    add_bookmark_menu(*menu);
+    menu->addAction(compare_->snapshot_action());
+    addActions({compare_->snapshot_action(), find_->steps()[0], find_->steps()[1], compare_->steps()[0],
+                compare_->steps()[1]});
+    menu->addSeparator();
+    for (const std::string op : {"write", "read", "map", "fill", "copy", "view"}) {
+        menu->addAction(capitalised(to_qt(op)) + "…", this, [this, op] { emit form_requested({op}); });
+    }
+    menu->addSeparator();
+    menu->addAction(make_switch({}, "Show the &overview", {}, &ViewSettings::overview));
+    menu->addAction(make_switch({}, "&Refresh twice a second", {}, &ViewSettings::polling));
+    views_->setContextMenuPolicy(Qt::CustomContextMenu);
+    connect(views_, &QWidget::customContextMenuRequested, menu,
+            [this, menu](QPoint at) { menu->popup(views_->mapToGlobal(at)); });
+    return menu;
+}
+
+void BufferPage::add_copy_actions(QMenu& menu) {
+    const auto local = [this](QAction* action) {
+        action->setShortcutContext(Qt::WidgetWithChildrenShortcut);
+        views_->addAction(action);
+    };
+    local(menu.addAction("Select &all", QKeySequence::SelectAll, &inspection_, &Inspection::select_all));
+    local(menu.addAction("Copy as &text", QKeySequence::Copy, this, [this] { copy_selection(CopyFormat::shown); }));
+    menu.addAction("Copy as &hex", this, [this] { copy_selection(CopyFormat::hex); });
+    menu.addAction("Copy as a &C array", this, [this] { copy_selection(CopyFormat::c_array); });
+    menu.addAction("Copy as CS&V", this, [this] { copy_selection(CopyFormat::csv); });
+}
+
+void BufferPage::add_bookmark_menu(QMenu& menu) {
+    QMenu* bookmarks = menu.addMenu("&Bookmarks");
+    bookmarks->addAction("&Set or remove", QKeySequence("Ctrl+F2"), &inspection_, &Inspection::toggle_bookmark);
+    for (const bool forward : {true, false}) {
+        bookmarks->addAction(forward ? "&Next" : "&Previous", QKeySequence(forward ? "F6" : "Shift+F6"), this,
+                             [this, forward] { inspection_.seek_from_cursor(Inspection::Target::bookmark, forward); });
+    }
+    addActions(bookmarks->actions());
+    bookmarks->addSeparator();
+    connect(bookmarks, &QMenu::aboutToShow, this, [this, bookmarks, fixed = bookmarks->actions().size()] {
+        qDeleteAll(bookmarks->actions().mid(fixed));
+        for (const auto& [start, end] : inspection_.position().bookmarks) {
+            bookmarks->addAction(inspection_.place_text(start) + '\t' + to_qt(format_bytes(end - start)), this,
+                                 [this, span = ByteSpan{start, end}] { inspection_.jump(span); });
+        }
+    });
+}
+
+void BufferPage::show_statistics() {
+    const BufferInfo& buffer = inspection_.buffer();
+    if (inspection_.frame().type != buffer.type) {
+        // A command sees the buffer only as its own type. The histogram has the statistics of any.
+        inspection_.change([](ViewSettings& settings) { settings.view = View::histogram; });
+        return;
+    }
+    const bool several = whole_elements(buffer, inspection_.selection()).size() > buffer.type.bytes();
+    emit command_requested({"stats", {several ? selected_range() : buffer.name}});
+}
+
+void BufferPage::copy_selection(CopyFormat format) {
+    constexpr std::uint64_t max_copied_bytes = 1 << 20;
+    const GridView& view = grid_->view();
+    const Pane pane = grid_->isVisible() ? view.pane : Pane::values;
+    const ByteSpan span = copied_span(inspection_, view.layout, pane, format);
+    const auto copy = [this, pane, format, span](std::span<const std::byte> bytes) {
+        QApplication::clipboard()->setText(
+            copied_text(inspection_, grid_->view().layout, pane, format, span.start, bytes));
+    };
+    if (span.size() > max_copied_bytes) {
+        complain(to_qt("The selection has " + format_bytes(span.size()) + ", but at most " +
+                       format_bytes(max_copied_bytes) + " can be copied as text. Save it to a file instead."));
+    } else if (const auto shown = contents().bytes(span);
+               !shown.empty() && !contents().fetching() && (contents().frozen() || !contents().outdated())) {
+        copy(shown);
+    } else if (contents().frozen()) {
+        complain("The view is frozen, so only bytes that it has already read can be copied.");
+    } else {
+        const PeekRequest request{inspection_.buffer().name, span.start, span.size(), contents().forced()};
+        inspection_.session().peek(request, this, [this, copy](const Peek& peek) {
+            complain(to_qt(peek.reason));
+            if (peek.reason.empty()) {
+                copy(peek.bytes);
+            }
+        });
+    }
+}
+
+} // namespace bufscope::ui

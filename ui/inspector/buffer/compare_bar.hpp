@@ -1,0 +1,39 @@
+#pragma once
+
+#include "inspector/buffer/hunt_bar.hpp"
+
+class QComboBox;
+class QLineEdit;
+
+namespace bufscope::ui {
+
+/// Takes snapshots, and compares the buffer with one of them or with any other range.
+class CompareBar : public HuntBar {
+    Q_OBJECT
+public:
+    explicit CompareBar(Inspection& inspection);
+
+    /// On the buffer's own device, unless one is given.
+    void take_snapshot(const std::string& device = {});
+    QAction* snapshot_action() const { return snapshot_; }
+
+signals:
+    void no_room_for_snapshot(const QString& message);
+
+private:
+    void step(bool forward) override;
+    void stop() override;
+    QString tally_text() const override;
+    void list_buffers();
+    /// False, with a complaint, if the boxes hold a mistake.
+    bool start(bool logged);
+    QString typed() const;
+
+    QComboBox* other_;
+    QLineEdit *atol_, *rtol_;
+    QAction* snapshot_;
+    QString started_; ///< What the boxes held for the present comparison.
+    bool to_log_ = false;
+};
+
+} // namespace bufscope::ui

@@ -1,0 +1,97 @@
+#include "inspector/buffer/controls.hpp"
+
+#include "common/theme.hpp"
+
+#include <QAction>
+#include <QHBoxLayout>
+#include <QLineEdit>
+#include <QPainter>
+#include <QToolButton>
+
+namespace bufscope::ui {
+namespace {
+
+constexpr const char* droppable_words = "droppable_words";
+
+class TextBox : public QLineEdit {
+public:
+    explicit TextBox(QString sample) : sample_(std::move(sample)) {}
+
+    QSize sizeHint() const override {
+        return {fontMetrics().horizontalAdvance(sample_) + 12, QLineEdit::sizeHint().height()};
+    }
+
+private:
+    QString sample_;
+};
+
+/// A flat button that is down can hardly be told from the others in a dark palette.
+class UnderlinedButton : public QToolButton {
+protected:
+    void paintEvent(QPaintEvent* event) override {
+        QToolButton::paintEvent(event);
+        if (isChecked()) {
+            QPainter(this).fillRect(2, height() - 3, width() - 4, 2, Colours(palette()).accent);
+        }
+    }
+};
+
+class WordDroppingBar : public QWidget {
+protected:
+    void resizeEvent(QResizeEvent* /*event*/) override {
+        // The words are tried first, since only the layout knows what they need.
+        for (const auto style : {Qt::ToolButtonTextBesideIcon, Qt::ToolButtonIconOnly}) {
+            for (QToolButton* button : findChildren<QToolButton*>(droppable_words)) {
+                button->setToolButtonStyle(style);
+            }
+            layout()->invalidate();
+            if (layout()->sizeHint().width() <= width()) {
+                break;
+            }
+        }
+    }
+};
+
+} // namespace
+
+QWidget* word_dropping_bar() {
+    return new WordDroppingBar;
+}
+
+QHBoxLayout* bar_layout(QWidget* bar) {
+    bar->setMinimumWidth(1);
+    auto* layout = new QHBoxLayout(bar);
+    layout->setContentsMargins(6, 0, 6, 3);
+    layout->setSpacing(4);
+    return layout;
+}
+
+QLineEdit* text_box(const QString& name, const QString& placeholder, const QString& tip, const QString& sample) {
+    auto* box = new TextBox(sample);
+    box->setAccessibleName(name);
+    box->setPlaceholderText(placeholder);
+    box->setToolTip(tip);
+    box->setSizePolicy(QSizePolicy::Preferred, QSizePolicy::Fixed);
+    return box;
+}
+
+QToolButton* action_button(QAction* action, Qt::ToolButtonStyle style) {
+    auto* button = new UnderlinedButton;
+    button->setDefaultAction(action);
+    button->setAccessibleName(action->iconText());
+    button->setAutoRaise(true);
+    button->setToolButtonStyle(style);
+    button->setObjectName(style == Qt::ToolButtonTextBesideIcon ? droppable_words : "");
+    button->setPopupMode(QToolButton::InstantPopup);
+    return button;
+}
+
+QAction* make_action(QObject* owner, const QString& icon, const QString& text, const char* keys, const QString& tip) {
+    auto* action = new QAction(icon.isEmpty() ? QIcon() : line_icon(icon), text, owner);
+    action->setShortcut(QKeySequence(keys));
+    const QString shortcut = action->shortcut().toString(QKeySequence::NativeText);
+    action->setToolTip((tip.isEmpty() ? action->iconText() : tip) + (shortcut.isEmpty() ? "" : " (" + shortcut + ")"));
+    return action;
+}
+
+} // namespace bufscope::ui

@@ -1,0 +1,47 @@
+#include "inspector/buffer/model/addressing.hpp"
+
+#include "core/amount.hpp"
+#include "core/errors.hpp"
+#include "core/values.hpp"
+
+namespace bufscope::ui {
+
+std::uint64_t root_byte(const BufferInfo& buffer, std::uint64_t offset_bytes) {
+    const std::uint64_t element_bytes = buffer.type.bytes();
+    return buffer.layout.root_offset(offset_bytes / element_bytes) + offset_bytes % element_bytes;
+}
+
+std::optional<std::uint64_t> locate_touch(const BufferInfo& buffer, const Touch& touch) {
+    if (touch.allocation != buffer.allocation || buffer.bytes() == 0) {
+        return std::nullopt;
+    }
+    const Footprint own = buffer.layout.footprints(0, buffer.bytes()).front().in_address_order();
+    const std::optional<Footprint> run =
+        is_in_address_order(own) ? first_shared_run(own, touch.footprint) : std::nullopt;
+    return run ? buffer.layout.packed_offset(run->offset_bytes) : std::nullopt;
+}
+
+ByteSpan whole_elements(const BufferInfo& buffer, ByteSpan span) {
+    const std::uint64_t element_bytes = buffer.type.bytes();
+    return {span.start / element_bytes * element_bytes, round_up(span.end, element_bytes)};
+}
+
+std::string range_text(const BufferInfo& buffer, ByteSpan span) {
+    const ByteSpan whole = whole_elements(buffer, span);
+    if (span.empty() || whole.size() == buffer.bytes()) {
+        return buffer.name;
+    }
+    return fmt::format("{}[{}:{}]", buffer.name, whole.start / buffer.type.bytes(), whole.end / buffer.type.bytes());
+}
+
+std::string element_text(const BufferInfo& buffer, std::uint64_t offset_bytes) {
+    return buffer.name + '[' + coordinates_text(offset_bytes / buffer.type.bytes(), buffer.layout.shape) + ']';
+}
+
+void reorder_lanes(const BufferInfo& buffer, std::span<std::byte> bytes, std::uint64_t lane_bytes) {
+    if (buffer.little_endian != (std::endian::native == std::endian::little)) {
+        swap_lanes(bytes, lane_bytes);
+    }
+}
+
+} // namespace bufscope::ui

@@ -1,0 +1,268 @@
+#include "inspector/buffer/model/contents.hpp"
+
+#include <algorithm>
+
+namespace bufscope::ui {
+namespace {
+
+bool same_strip(const Strip& a, const Strip& b) {
+    return a.offset_bytes == b.offset_bytes && a.bytes == b.bytes && a.rows == b.rows && a.pitch_bytes == b.pitch_bytes;
+}
+
+/// Around what is on screen, so that scrolling a remote buffer seldom waits for a round trip.
+constexpr std::uint64_t remote_read_ahead_bytes = 32 << 10;
+
+/// With up to this many bytes more before and after it.
+Strip with_margin(Strip strip, std::uint64_t margin_bytes) {
+    if (strip.rows == 1 && strip.bytes + 2 * margin_bytes <= PeekRequest::max_bytes) {
+        const std::uint64_t before = std::min(margin_bytes, strip.offset_bytes);
+        strip.offset_bytes -= before;
+        strip.bytes += before + margin_bytes;
+    }
+    return strip;
+}
+
+bool holds_strip(const Strip& outer, const Strip& inner) {
+    return outer.rows == 1 && inner.rows == 1 && outer.offset_bytes <= inner.offset_bytes &&
+           inner.offset_bytes + inner.bytes <= outer.offset_bytes + outer.bytes;
+}
+
+/// Its bytes may be another allocation's too.
+bool shares_memory(const BufferInfo& buffer) {
+    return buffer.role == BufferInfo::Role::mapping || buffer.role == BufferInfo::Role::attached ||
+           buffer.kind == Kind::use_host_ptr || buffer.kind == Kind::registered;
+}
+
+} // namespace
+
+Contents::Contents(Session& session, BufferInfo buffer, QObject* parent)
+    : QObject(parent), session_(session), buffer_(std::move(buffer)) {
+    connect(&session, &Session::inventory_changed, this, &Contents::follow_inventory);
+    connect(&session, &Session::settled, this, [this](int row) {
+        const bool alters = may_alter(session_.log().entry(row));
+        force_ = force_ && !alters;
+        invalidate();
+        if (alters) {
+            emit altered();
+        }
+    });
+    connect(&session, &Session::state_changed, this, [this] {
+        abandon_fetches();
+        touches_.clear();
+        invalidate();
+        emit altered();
+    });
+    connect(&session, &Session::measurement_started, this, &Contents::changed);
+    connect(&session, &Session::measurement_ended, this, [this] { set_frozen(frozen_); });
+    connect(&poll_, &QTimer::timeout, this, [this] {
+        if (!frozen()) {
+            invalidate();
+            emit polled();
+        }
+    });
+    poll_.setInterval(500);
+}
+
+bool Contents::may_alter(const LogEntry& entry) const {
+    // A kernel may write beyond its arguments, and the others end work that was under way.
+    const std::string& op = entry.command.op;
+    if (op == "launch" || op == "unmap" || op == "wait" || op == "open" || !reason_.empty()) {
+        return true;
+    }
+    const bool aliased = std::ranges::any_of(session_.inventory().buffers, shares_memory);
+    const auto writes = [&](const Touch& touch) {
+        return touch.access != Touch::Access::read && (aliased || touch.allocation == buffer_.allocation);
+    };
+    // Work that was cancelled or failed halfway reports nothing.
+    const Result& result = entry.result;
+    return result.report ? std::ranges::any_of(result.report->touched, writes)
+                         : result.error && result.error->code >= ErrorCode::driver;
+}
+
+void Contents::follow_inventory() {
+    const BufferInfo* now = session_.buffer(buffer_.name);
+    if (now == nullptr) {
+        return;
+    }
+    const bool same = now->allocation == buffer_.allocation && now->type == buffer_.type &&
+                      now->layout.offset_bytes == buffer_.layout.offset_bytes &&
+                      now->layout.shape == buffer_.layout.shape;
+    buffer_ = *now;
+    if (!same) {
+        abandon_fetches();
+        for (auto& [viewer, window] : windows_) {
+            window = {.wanted = window.wanted};
+        }
+        emit replaced();
+    }
+}
+
+void Contents::abandon_fetches() {
+    ++generation_;
+    for (auto& [viewer, window] : windows_) {
+        window.fetching = false;
+    }
+}
+
+void Contents::invalidate() {
+    last_outdated_fetch_ = fetches_;
+    for (auto& [viewer, window] : windows_) {
+        window.asked = {};
+    }
+    fetch_all();
+}
+
+void Contents::fetch_all() {
+    for (auto& [viewer, window] : windows_) {
+        fetch_if_needed(window);
+    }
+    emit changed();
+}
+
+void Contents::watch(const void* viewer, const Strip& strip) {
+    Window& window = windows_[viewer];
+    window.wanted = strip;
+    fetch_if_needed(window);
+}
+
+void Contents::set_frozen(bool frozen) {
+    frozen_ = frozen;
+    fetch_all();
+}
+
+void Contents::set_polling(bool polling) {
+    if (!polling) {
+        poll_.stop();
+    } else if (!poll_.isActive()) {
+        poll_.start();
+    }
+}
+
+void Contents::look(bool force) {
+    force_ = force_ || force;
+    for (auto& [viewer, window] : windows_) {
+        window.look_once = window.wanted.bytes != 0;
+    }
+    invalidate();
+    emit looked();
+}
+
+void Contents::fetch_if_needed(Window& window) {
+    // With one request at a time, fast scrolling cannot pile them up, and an old reply never follows a newer one.
+    // A forced look could change the experiment, so it takes no byte more than it shows.
+    const std::uint64_t margin = session_.settings().remote && !force_ ? remote_read_ahead_bytes : 0;
+    const Strip strip = with_margin(window.wanted, margin);
+    const bool asked = same_strip(window.asked, strip) ||
+                       (margin != 0 && holds_strip(window.asked, with_margin(window.wanted, margin / 2)));
+    if (window.fetching || window.wanted.bytes == 0 || asked || (frozen() && !window.look_once)) {
+        return;
+    }
+    window.look_once = false;
+    window.fetching = true;
+    window.asked = strip;
+    const PeekRequest request{buffer_.name, strip.offset_bytes, strip.bytes, force_, strip.rows, strip.pitch_bytes};
+    session_.peek(request, this, [this, &window, strip, generation = generation_, serial = ++fetches_](Peek peek) {
+        if (generation != generation_) {
+            return;
+        }
+        window.fetching = false;
+        reason_ = std::move(peek.reason);
+        forceable_ = peek.forceable;
+        if (reason_.empty()) {
+            window.held = strip;
+            window.bytes = std::move(peek.bytes);
+            window.serial = serial;
+        }
+        fetch_all();
+    });
+}
+
+bool Contents::outdated() const {
+    return (frozen() || !reason_.empty()) && std::ranges::any_of(windows_, [this](const auto& entry) {
+               return entry.second.wanted.bytes != 0 && entry.second.serial <= last_outdated_fetch_;
+           });
+}
+
+bool Contents::fetching() const {
+    return std::ranges::any_of(windows_, [](const auto& entry) { return entry.second.fetching; });
+}
+
+void Contents::highlight(std::vector<Touch> touches) {
+    touches_ = std::move(touches);
+    std::erase_if(touches_, [this](const Touch& touch) { return touch.allocation != buffer_.allocation; });
+    emit changed();
+}
+
+std::span<const std::byte> Contents::bytes(ByteSpan span) const {
+    std::span<const std::byte> newest;
+    std::uint64_t serial = 0;
+    for (const auto& [viewer, window] : windows_) {
+        const Strip& held = window.held;
+        if (window.serial <= serial || window.wanted.bytes == 0 || span.start < held.offset_bytes) {
+            continue;
+        }
+        const std::uint64_t distance = span.start - held.offset_bytes;
+        const std::uint64_t row = held.rows > 1 ? distance / held.pitch_bytes : 0;
+        const std::uint64_t column = distance - row * held.pitch_bytes;
+        const std::uint64_t at = row * held.bytes + column;
+        if (row < held.rows && column + span.size() <= held.bytes && at + span.size() <= window.bytes.size()) {
+            newest = std::span(window.bytes).subspan(at, span.size());
+            serial = window.serial;
+        }
+    }
+    return newest;
+}
+
+Contents::Mark Contents::mark(std::uint64_t offset_bytes) const {
+    const std::uint64_t root = root_byte(buffer_, offset_bytes);
+    Mark strongest = Mark::none;
+    for (const Touch& touch : touches_) {
+        if (touch.footprint.covers(root)) {
+            strongest = std::max(strongest, touch.access == Touch::Access::written ? Mark::written
+                                            : touch.access == Touch::Access::read  ? Mark::read
+                                                                                   : Mark::possibly_written);
+        }
+    }
+    return strongest;
+}
+
+bool Contents::never_written(std::uint64_t offset_bytes) const {
+    return session_.written().never_written(buffer_.allocation, root_byte(buffer_, offset_bytes));
+}
+
+bool Contents::never_written(ByteSpan span) const {
+    if (span.empty()) {
+        return false;
+    }
+    const Layout& layout = buffer_.layout;
+    const bool one_element = whole_elements(buffer_, span).size() == buffer_.type.bytes();
+    if (!one_element && !std::ranges::is_sorted(layout.stride_bytes, std::greater())) {
+        // Transposed elements may lie anywhere.
+        return session_.written().never_written(buffer_.allocation, layout.offset_bytes, layout.span_bytes());
+    }
+    const std::uint64_t first = root_byte(buffer_, span.start);
+    return session_.written().never_written(buffer_.allocation, first, root_byte(buffer_, span.end - 1) + 1 - first);
+}
+
+bool Contents::partly_unwritten(ByteSpan span) const {
+    if (span.empty()) {
+        return false;
+    }
+    if (buffer_.layout.contiguous()) {
+        const std::uint64_t origin = buffer_.layout.offset_bytes;
+        const auto gap = session_.written().first_gap(buffer_.allocation, origin + span.start, span.size());
+        if (!gap || never_written(*gap - origin)) {
+            return gap.has_value();
+        }
+    }
+    // Rows with gaps are too many to walk.
+    const std::uint64_t step = (span.size() / 256) | 1;
+    for (std::uint64_t byte = span.start; byte < span.end; byte += step) {
+        if (never_written(byte)) {
+            return true;
+        }
+    }
+    return never_written(span.end - 1);
+}
+
+} // namespace bufscope::ui

@@ -1,0 +1,92 @@
+#pragma once
+
+#include "core/record.hpp"
+#include "inspector/buffer/model/frame.hpp"
+#include "inspector/buffer/model/live_query.hpp"
+#include "inspector/buffer/model/reference.hpp"
+#include "inspector/buffer/model/seeker.hpp"
+#include "inspector/buffer/model/view_settings.hpp"
+
+namespace bufscope::ui {
+
+/// What the views of one buffer share: its bytes, the settings, the cursor, and what is being looked for.
+class Inspection : public QObject {
+    Q_OBJECT
+public:
+    enum class Target { nan, infinity, hit, difference, bookmark };
+
+    Inspection(Session& session, const BufferInfo& buffer);
+
+    Session& session() const { return contents_.session(); }
+    Contents& contents() { return contents_; }
+    const Contents& contents() const { return contents_; }
+    const BufferInfo& buffer() const { return contents_.buffer(); }
+    /// While the tab is hidden, nothing is asked.
+    void set_shown(bool shown);
+
+    const ViewSettings& settings() const { return state_->settings; }
+    /// False, with a complaint and no change, if the new settings do not suit the buffer.
+    bool change(const std::function<void(ViewSettings&)>& edit);
+    const Frame& frame() const { return frame_; }
+    const Record& record() const { return record_; }
+    /// The ends of the range of values that the user has fixed.
+    std::optional<double> low() const { return low_; }
+    std::optional<double> high() const { return high_; }
+
+    /// Views keep their scrolling here. The cursor, the selection and the bookmarks change through the functions below.
+    ViewPosition& position() { return state_->position; }
+    const ViewPosition& position() const { return state_->position; }
+    std::uint64_t cursor() const { return position().cursor; }
+    ByteSpan selection() const { return position().selection; }
+    /// Selects, and has the views scroll there. An empty span only clears the selection.
+    void jump(ByteSpan span);
+    /// Puts the cursor on a cell, and selects it or all from the anchor to it.
+    void move_cursor(ByteSpan cell, bool extend);
+    void select_all();
+    /// Throws as ranges do.
+    void go_to(const std::string& place);
+    void toggle_bookmark();
+    /// "a[3,17]", and the coordinates on screen if those are others.
+    QString place_text(std::uint64_t offset_bytes) const;
+
+    LiveQuery& hits() { return hits_; }
+    LiveQuery& differences() { return differences_; }
+    Reference* reference() const { return reference_.get(); }
+    /// Null ends the comparison.
+    void compare_with(std::unique_ptr<Reference> reference);
+    /// Jumps to the first that starts at `from_byte` or later, or to the last before it.
+    void seek(Target target, std::uint64_t from_byte, bool forward);
+    void seek_from_cursor(Target target, bool forward);
+
+signals:
+    /// Also when a comparison begins or ends.
+    void settings_changed();
+    void selection_changed();
+    /// Comes before `selection_changed`.
+    void jumped(std::uint64_t offset_bytes);
+    /// Bytes, marks or bookmarks are to be drawn again.
+    void looks_changed();
+    /// Empty when the mistake is gone.
+    void complained(const QString& message);
+    /// A search came to nothing, which is an answer and no mistake.
+    void found_none(const QString& message);
+
+private:
+    void adopt(const ViewSettings& wanted);
+    void follow_buffer();
+    void follow_activity();
+    void seek_bookmark(std::uint64_t from_byte, bool forward);
+
+    Contents contents_;
+    std::shared_ptr<ViewState> state_;
+    Frame frame_;
+    Record record_;
+    std::optional<double> low_, high_;
+    std::unique_ptr<Reference> reference_;
+    LiveQuery hits_{contents_}, differences_{contents_};
+    Seeker seeker_{contents_};
+    QString none_found_;
+    bool shown_ = false;
+};
+
+} // namespace bufscope::ui

@@ -1,0 +1,160 @@
+#include "inspector/buffer/model/live_query.hpp"
+
+#include "core/text.hpp"
+
+#include <fmt/core.h>
+
+namespace bufscope::ui {
+namespace {
+
+std::string stretch_key(const Stretch& stretch) {
+    return fmt::format("{} {} {} {};", stretch.name, stretch.type.name(), stretch.offset_bytes, stretch.count);
+}
+
+/// Equal for equal queries.
+std::string query_key(const Query& query) {
+    const auto bound = [](const std::optional<double>& value) { return value ? fmt::format("{}", *value) : ""; };
+    std::string key = fmt::format("{}{} {};", stretch_key(query.subject), query.cells, query.question.index());
+    if (const auto* bins = std::get_if<AskHistogram>(&query.question)) {
+        key += fmt::format("{} {}:{}", bins->bins, bound(bins->min), bound(bins->max));
+    } else if (const auto* find = std::get_if<AskMatches>(&query.question)) {
+        key += fmt::format("{};{};{};{};{}", join(find->values, " "), find->any, find->min, find->max, find->bytes);
+    } else if (const auto* other = std::get_if<AskComparison>(&query.question)) {
+        key += fmt::format("{}{} {}", stretch_key(other->reference), other->atol, other->rtol);
+    } else if (const auto* tiles = std::get_if<AskTiles>(&query.question)) {
+        key += fmt::format("{} {} {} {} {} {} {} {}", tiles->width, tiles->height, tiles->pitch, tiles->tile_width,
+                           tiles->tile_height, tiles->low, tiles->high, tiles->extremes);
+    }
+    return key;
+}
+
+} // namespace
+
+LiveQuery::LiveQuery(Contents& contents) : contents_(contents) {
+    const Session& session = contents.session();
+    depend_on(contents);
+    connect(&contents, &Contents::looked, this, &LiveQuery::insist);
+    connect(&contents, &Contents::changed, this, &LiveQuery::ask, Qt::QueuedConnection);
+    connect(&session, &Session::activity_changed, this, &LiveQuery::ask, Qt::QueuedConnection);
+    connect(&session, &Session::measurement_started, this, &LiveQuery::withdraw);
+    connect(&session, &Session::state_changed, this, [this] {
+        ++generation_;
+        asking_ = false;
+    });
+    connect(&contents, &Contents::replaced, this, [this] {
+        withdraw();
+        ++generation_;
+        asking_ = false;
+        needed_ = true;
+        analysis_.reset();
+    });
+    connect(&session, &Session::cancelled, this, [this] {
+        if (asking_) {
+            withdraw();
+            needed_ = false;
+            reason_ = "Cancelled. F5 reads again.";
+            emit answered();
+        }
+    });
+}
+
+LiveQuery::~LiveQuery() {
+    withdraw();
+}
+
+void LiveQuery::depend_on(const Contents& other) {
+    connect(&other, &Contents::altered, this, [this] {
+        withdraw();
+        renew_when_idle();
+    });
+    // An answer that takes longer than the poll's period must still arrive.
+    connect(&other, &Contents::polled, this, &LiveQuery::renew_when_idle);
+}
+
+void LiveQuery::renew_when_idle() {
+    // A pass over the buffer between a script's commands would spoil their times.
+    needed_ = yielding_ = true;
+    QTimer::singleShot(0, this, &LiveQuery::ask);
+}
+
+void LiveQuery::want(Query query) {
+    std::string key = query_key(query);
+    if (key != wanted_key_) {
+        withdraw();
+        wanted_ = std::move(query);
+        wanted_key_ = std::move(key);
+        needed_ = true;
+        yielding_ = false;
+        reason_.clear();
+        ask();
+    }
+}
+
+void LiveQuery::insist() {
+    if (wanted_ && active_) {
+        // What was asked a moment ago, as by `want`, need not be asked twice.
+        needed_ = insisting_ = needed_ || !asking_ || withdrawn_;
+        yielding_ = false;
+        ask();
+    } else {
+        needed_ = true;
+    }
+}
+
+void LiveQuery::forget() {
+    withdraw();
+    wanted_.reset();
+    wanted_key_.clear();
+    analysis_.reset();
+    reason_.clear();
+}
+
+void LiveQuery::set_active(bool active) {
+    active_ = active;
+    if (active) {
+        ask();
+    } else {
+        withdraw();
+    }
+}
+
+void LiveQuery::withdraw() {
+    if (asking_ && !std::exchange(withdrawn_, true)) {
+        needed_ = true;
+        contents_.session().cancel_query(request_);
+    }
+}
+
+void LiveQuery::ask() {
+    Session& session = contents_.session();
+    const bool held_back = (contents_.frozen() && !insisting_) || (yielding_ && session.busy());
+    if (!wanted_ || !active_ || !needed_ || asking_ || held_back) {
+        return;
+    }
+    needed_ = withdrawn_ = insisting_ = yielding_ = false;
+    asking_ = true;
+    Query query = *wanted_;
+    query.force = contents_.forced();
+    request_ = session.query(query, this, [this, query, key = wanted_key_, generation = generation_](Answer answer) {
+        if (generation != generation_) {
+            return;
+        }
+        asking_ = false;
+        // An answer that beat its cancellation is still newer than the last.
+        const bool useful = wanted_ && (answer.analysis || !withdrawn_);
+        if (useful && answer.analysis) {
+            analysis_ = std::move(answer.analysis);
+            answered_ = query;
+            answered_key_ = key;
+        }
+        if (useful) {
+            reason_ = std::move(answer.reason);
+        }
+        ask();
+        if (useful) {
+            emit answered();
+        }
+    });
+}
+
+} // namespace bufscope::ui

@@ -1,0 +1,50 @@
+#pragma once
+
+#include "inspector/buffer/model/notation.hpp"
+#include "session/model/session.hpp"
+
+#include <map>
+#include <memory>
+
+namespace bufscope::ui {
+
+enum class View { hex, values, records, image, histogram, plot };
+enum class Colouring { heat, grey, rgb, rgba };
+
+/// How the user has chosen to see a buffer. Texts are as typed.
+struct ViewSettings {
+    View view = View::hex;
+    Type type;
+    std::string shape, pitch, record;
+    Notation notation;
+    bool values_beside_hex = true;
+    std::string range; ///< Of the image's colours, the histogram's bins and the plot's axis. Empty for automatic.
+    Colouring colouring = Colouring::heat;
+    unsigned lane = 0; ///< The one that a heat map shows.
+    std::uint32_t bins = 64;
+    bool log_counts = false;
+    bool overview = true;
+    bool frozen = false;
+    bool polling = false;
+};
+
+/// Where the user is in a buffer.
+struct ViewPosition {
+    std::uint64_t cursor = 0, anchor = 0;
+    ByteSpan selection;
+    std::map<std::uint64_t, std::uint64_t> bookmarks; ///< Start to end.
+    std::uint64_t top_byte = 0, left_byte = 0;        ///< Of a table.
+    double zoom = 0;                                  ///< The image's pixels for each element; 0 fits it.
+    double centre_x = 0, centre_y = 0;
+    std::uint64_t plot_first = 0, plot_count = 0; ///< No count plots all.
+};
+
+struct ViewState {
+    ViewSettings settings;
+    ViewPosition position;
+};
+
+/// The state that belongs to a buffer until it is freed, whether or not it has a tab.
+std::shared_ptr<ViewState> remembered_view(Session& session, const BufferInfo& buffer);
+
+} // namespace bufscope::ui

@@ -1,0 +1,271 @@
+#include "inspector/files/load_page.hpp"
+
+#include "common/code_view.hpp"
+#include "common/theme.hpp"
+#include "core/values.hpp"
+#include "language/description.hpp"
+#include "language/op.hpp"
+#include "session/model/strings.hpp"
+#include "session/model/vocabulary.hpp"
+
+#include <QComboBox>
+#include <QFileInfo>
+#include <QGridLayout>
+#include <QHeaderView>
+#include <QLineEdit>
+#include <QPushButton>
+#include <QTableWidget>
+
+#include <thread>
+
+namespace bufscope::ui {
+
+LoadPage::LoadPage(Session& session, const QString& path, bool eager, QWidget* parent)
+    : Page(parent), session_(session), path_(QFileInfo(path).absoluteFilePath()),
+      format_(files::format_of(path.toStdString())), eager_(eager && format_ != files::Format::raw),
+      name_(new QLineEdit), load_(new QPushButton(line_icon("open"), "Load")), verdict_(new Notice),
+      as_script_(verdict_->add_button("Open as a script")), values_(new QTableWidget), start_(new CodeView) {
+    name_->setAccessibleName("Buffer name");
+    name_->setMaxLength(200);
+    load_->setToolTip("Load it onto the device in use (Ctrl+Return)");
+    verdict_->setObjectName("load_verdict");
+    as_script_->hide();
+    values_->setAccessibleName("First values");
+    values_->setEditTriggers(QAbstractItemView::NoEditTriggers);
+    values_->setTabKeyNavigation(false);
+    values_->horizontalHeader()->setMinimumSectionSize(3 * fontMetrics().height());
+    values_->setFont(fixed_font());
+    values_->setFrameShape(QFrame::NoFrame);
+    values_->setWordWrap(false);
+    values_->verticalHeader()->setDefaultSectionSize(values_->fontMetrics().height() + 6);
+    start_->setAccessibleName("Start of the file");
+    start_->setReadOnly(true);
+    start_->hide();
+
+    auto* views = new QHBoxLayout;
+    views->addWidget(start_, 1);
+    views->addWidget(values_, 1);
+    auto* layout = new QVBoxLayout(this);
+    layout->setContentsMargins(0, 0, 0, 0);
+    layout->setSpacing(0);
+    grid_ = new QGridLayout;
+    grid_->setContentsMargins(8, 6, 8, 8);
+    grid_->setHorizontalSpacing(8);
+    grid_->setVerticalSpacing(2);
+    layout->addLayout(grid_);
+    layout->addWidget(verdict_);
+    layout->addLayout(views, 1);
+    format_field_ = make_field("format");
+    make_fields();
+    connect(format_field_, &QComboBox::currentTextChanged, this, [this](const QString& name) {
+        const files::Format own = files::format_of(path_.toStdString());
+        format_ = Op(Command{"load", {"a", "file"}, {{"format", name.toStdString()}}})
+                      .as<op::Load>()
+                      ->options.format.value_or(own);
+        make_fields();
+    });
+
+    soon_.setSingleShot(true);
+    soon_.setInterval(120);
+    poll_.setInterval(10);
+    connect(&soon_, &QTimer::timeout, this, &LoadPage::look);
+    connect(&poll_, &QTimer::timeout, this, [this] {
+        if (looking_.wait_for(std::chrono::seconds(0)) == std::future_status::ready) {
+            poll_.stop();
+            const FilePreview preview = looking_.get();
+            stale_ ? look() : show_preview(preview);
+        }
+    });
+    connect(load_, &QPushButton::clicked, this, &LoadPage::run);
+    connect(name_, &QLineEdit::returnPressed, this, &LoadPage::run);
+    connect(as_script_, &QPushButton::clicked, this, &LoadPage::script_requested);
+    connect(&session, &Session::state_changed, this, &LoadPage::update_controls);
+    verdict_->inform("Reading " + path_ + "…");
+    propose_name(QFileInfo(path).completeBaseName());
+    look();
+}
+
+void LoadPage::make_fields() {
+    constexpr int across = 4;
+    setFocusProxy(nullptr);
+    while (const std::unique_ptr<QLayoutItem> item{grid_->takeAt(0)}) {
+        if (QWidget* old = item->widget(); old != format_field_ && old != name_ && old != load_) {
+            delete old;
+        }
+    }
+    fields_.clear();
+    parts_ = nullptr;
+    int place = 0;
+    const auto add = [&](const QString& label, QWidget* field) {
+        grid_->addWidget(new Caption(label), place / across * 2, place % across);
+        grid_->addWidget(field, place / across * 2 + 1, place % across);
+        grid_->setColumnStretch(place++ % across, 1);
+    };
+    for (const std::string key :
+         {"array", "column", "type", "endian", "skip", "shape", "header", "delimiter", "decimal", "empty", "format"}) {
+        if (files::loads_with(format_, key)) {
+            QComboBox* field = key == "format" ? format_field_ : make_field(key);
+            add(field->accessibleName(), field);
+            fields_.emplace_back(key, field);
+        }
+    }
+    add(name_->accessibleName(), name_);
+    grid_->addWidget(load_, place / across * 2 + 1, place % across);
+    for (std::size_t i = 0; i < fields_.size(); ++i) {
+        setTabOrder(fields_[i].second, i + 1 < fields_.size() ? static_cast<QWidget*>(fields_[i + 1].second) : name_);
+    }
+    setTabOrder(name_, load_);
+    setFocusProxy(fields_.front().second);
+}
+
+QComboBox* LoadPage::make_field(const std::string& key) {
+    const Parameter& option = *std::ranges::find(describe("load").options, key, &Parameter::name);
+    const bool raw = format_ == files::Format::raw;
+    auto* field = new QComboBox;
+    field->setAccessibleName(key == "endian" ? "Byte order" : key == "empty" ? "Empty rows" : capitalised(to_qt(key)));
+    field->setToolTip(plain_tooltip(to_qt(option.help).remove('`')));
+    field->setSizeAdjustPolicy(QComboBox::AdjustToMinimumContentsLengthWithIcon);
+    field->setMaxVisibleItems(22);
+    field->addItems(key == "type" ? to_qt(type_names()) : to_qt(option.choices));
+    if (option.choices.empty() && key != "array") {
+        field->setEditable(true);
+        field->setInsertPolicy(QComboBox::NoInsert);
+        field->setCompleter(nullptr);
+        field->setCurrentIndex(-1);
+        field->lineEdit()->setPlaceholderText(key == "type"    ? (raw ? "u8" : "as in the file")
+                                              : key == "skip"  ? (raw ? "such as 128B" : "lines")
+                                              : key == "shape" ? "such as 480,640"
+                                                               : "all");
+        connect(field->lineEdit(), &QLineEdit::returnPressed, this, &LoadPage::run);
+    }
+    if (key == "skip" || key == "shape") {
+        field->addItems(key == "shape" ? QStringList{"256,256", "480,640", "1080,1920"}
+                        : raw          ? QStringList{"16B", "128B", "4KiB"}
+                                       : QStringList{"1", "2", "3"});
+        field->setCurrentIndex(-1);
+    }
+    parts_ = key == "array" || key == "column" ? field : parts_;
+    connect(field, &QComboBox::currentTextChanged, this, [this, key](const QString& text) {
+        eager_ = false;
+        stale_ = true;
+        soon_.start();
+        if (key == "array" && !name_->isModified()) {
+            propose_name(text);
+        }
+    });
+    return field;
+}
+
+QString LoadPage::buffer_name() const {
+    return name_->text().trimmed();
+}
+
+void LoadPage::propose_name(const QString& like) {
+    Inventory taken = session_.inventory();
+    for (const LoadPage* other : parent() != nullptr ? parent()->findChildren<LoadPage*>() : QList<LoadPage*>()) {
+        taken.buffers.push_back({other != this ? other->buffer_name().toStdString() : ""});
+    }
+    name_->setText(unused_name(taken, name_like(like)));
+}
+
+Command LoadPage::command() const {
+    Command load{"load", {buffer_name().toStdString(), path_.toStdString()}};
+    for (const auto& [key, field] : fields_) {
+        const bool given = field->isEditable() ? !field->currentText().trimmed().isEmpty()
+                                               : field->currentIndex() > (key == "array" ? -1 : 0);
+        if (given) {
+            load.set_option(key,
+                            (key == "array" ? field->currentText() : field->currentText().trimmed()).toStdString());
+        }
+    }
+    return load;
+}
+
+void LoadPage::look() {
+    if (looking_.valid()) {
+        return;
+    }
+    stale_ = false;
+    soon_.stop();
+    // Detached, so that closing the tab does not wait for a slow disk.
+    std::packaged_task<FilePreview()> task([load = command()] { return preview_file(load); });
+    looking_ = task.get_future();
+    std::thread(std::move(task)).detach();
+    poll_.start();
+}
+
+void LoadPage::show_preview(const FilePreview& preview) {
+    if (parts_ != nullptr) {
+        const QSignalBlocker quiet(parts_);
+        QStringList names = preview.parts.mid(0, parts_->isEditable() ? 4096 : -1);
+        names.removeAll("");
+        const QString chosen = parts_->currentText();
+        if (parts_->count() == 0 || parts_->isEditable()) {
+            parts_->clear();
+            parts_->addItems(names);
+            parts_->setCurrentText(chosen);
+        }
+        if (!parts_->isEditable() && chosen.isEmpty() && names.size() > 1) {
+            eager_ = false;
+            propose_name(parts_->currentText());
+            look();
+            return;
+        }
+    }
+    start_->setPlainText(preview.start);
+    start_->setVisible(!preview.start.isEmpty());
+    as_script_->setVisible(preview.start.startsWith("bufscope "));
+    show_values(preview);
+    if (!loading_) {
+        preview.failure ? verdict_->complain(failure_text(*preview.failure)) : verdict_->inform(preview.summary());
+    }
+    // A void type is often a small float, which only the user can name.
+    const bool is_void = preview.info.record.empty() && preview.info.dtype.find('V') != std::string::npos;
+    wanted_ = wanted_ || (std::exchange(eager_, false) && !preview.failure && !is_void);
+    update_controls();
+}
+
+void LoadPage::show_values(const FilePreview& preview) {
+    values_->setRowCount(0);
+    values_->setRowCount(static_cast<int>(preview.rows.size()));
+    values_->setColumnCount(static_cast<int>(preview.column_labels.size()));
+    values_->setHorizontalHeaderLabels(preview.column_labels);
+    values_->setVerticalHeaderLabels(preview.row_labels);
+    for (int row = 0; row < values_->rowCount(); ++row) {
+        for (int column = 0; column < values_->columnCount(); ++column) {
+            auto* item = new QTableWidgetItem(preview.rows[row][column]);
+            item->setTextAlignment(Qt::AlignRight | Qt::AlignVCenter);
+            values_->setItem(row, column, item);
+        }
+    }
+    values_->resizeColumnsToContents();
+}
+
+void LoadPage::update_controls() {
+    load_->setEnabled(session_.ready() && !loading_);
+    if (wanted_ && load_->isEnabled()) {
+        run();
+    }
+}
+
+bool LoadPage::run() {
+    wanted_ = !loading_ && session_.state() == Session::State::starting;
+    if (loading_ || !session_.ready()) {
+        return true;
+    }
+    loading_ = true;
+    load_->setEnabled(false);
+    verdict_->inform("Loading " + path_ + "… Esc cancels.");
+    session_.run(command(), this, [this, sent = command()](const Result& result) {
+        loading_ = false;
+        update_controls();
+        if (result.error) {
+            verdict_->complain(failure_text(*result.error));
+        } else {
+            emit loaded(sent, result);
+        }
+    });
+    return true;
+}
+
+} // namespace bufscope::ui

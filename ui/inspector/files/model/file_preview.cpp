@@ -1,0 +1,114 @@
+#include "inspector/files/model/file_preview.hpp"
+
+#include "core/record.hpp"
+#include "core/text.hpp"
+#include "core/values.hpp"
+#include "session/model/strings.hpp"
+
+#include <QRegularExpression>
+
+namespace bufscope::ui {
+namespace {
+
+constexpr std::uint64_t preview_rows = 64, preview_columns = 32, flat_columns = 8;
+
+/// Null if the block lacks that lane of the array.
+const std::byte* lane_in(const Block& block, std::uint64_t lane, std::uint64_t lane_bytes) {
+    const Spot& spot = block.spot;
+    const std::uint64_t slice = spot.slices > 1 ? lane / spot.slice_step : 0;
+    lane -= slice * spot.slice_step;
+    const std::uint64_t row = spot.rows > 1 ? lane / spot.row_step : 0;
+    lane -= row * spot.row_step;
+    return slice < spot.slices && row < spot.rows && lane < spot.run
+               ? &block.bytes[((slice * spot.rows + row) * spot.run + lane) * lane_bytes]
+               : nullptr;
+}
+
+void tabulate(FilePreview& preview, const Block& block) {
+    const ArrayInfo& info = preview.info;
+    const Type element{info.stored, info.type.lanes};
+    const bool flat = info.shape.size() < 2 && info.record.empty();
+    const std::uint64_t width = flat ? flat_columns : info.shape.empty() ? 1 : info.shape.back();
+    const std::uint64_t count = Layout{0, 1, info.shape}.count();
+    std::vector<Record::Field> columns;
+    if (!info.record.empty()) {
+        columns = Record::parse(info.record).fields;
+    }
+    for (std::uint64_t i = 0; info.record.empty() && i < std::min({width, count, preview_columns}); ++i) {
+        columns.push_back({(flat ? "+" : "") + std::to_string(i), element, 1, i * element.bytes()});
+    }
+    columns.resize(std::min<std::size_t>(columns.size(), preview_columns));
+    for (const Record::Field& column : columns) {
+        preview.column_labels << to_qt(column.name);
+    }
+    for (std::uint64_t row = 0; row < std::min(divide_up(count, width), preview_rows); ++row) {
+        preview.row_labels << QString::number(flat ? row * width : row);
+        QStringList& cells = preview.rows.emplace_back();
+        for (const Record::Field& column : columns) {
+            QStringList lanes;
+            for (std::uint64_t i = 0; i < std::min<std::uint64_t>(column.count * column.type.lanes, 16); ++i) {
+                const std::uint64_t at =
+                    row * width * element.bytes() + column.offset_bytes + i * column.type.lane_bytes();
+                if (const std::byte* bytes = lane_in(block, at / element.lane_bytes(), element.lane_bytes())) {
+                    lanes << to_qt(format_lane(column.type.scalar, bytes));
+                }
+            }
+            cells << lanes.join(' ');
+        }
+    }
+}
+
+QString first_lines(const std::string& text) {
+    QStringList lines = to_qt(text).split(QRegularExpression("\r\n|[\r\n]")).mid(0, 200);
+    for (QString& line : lines) {
+        line.truncate(300);
+    }
+    return lines.join('\n');
+}
+
+} // namespace
+
+QString FilePreview::summary() const {
+    QStringList extents;
+    for (const std::uint64_t extent : info.shape) {
+        extents << grouped(extent);
+    }
+    const std::uint64_t bytes = Layout{0, info.type.bytes(), info.shape}.span_bytes();
+    const QString what =
+        QString("%1 %2, %3")
+            .arg(extents.isEmpty() ? "One" : extents.join(" × "), to_qt(info.type.name()), to_qt(format_bytes(bytes)));
+    const QStringList facts{info.record.empty() ? what : what + ", as records: " + shortened(info.record, 120)};
+    return (facts + to_qt(info.notes)).join("; ") + '.';
+}
+
+FilePreview preview_file(Command command) {
+    FilePreview preview;
+    try {
+        command.arguments[0] = "preview"; // The name that is being typed need not be valid yet.
+        const Op op(command);
+        const std::filesystem::path path = command.arguments[1];
+        const LoadOptions& options = op.as<op::Load>()->options;
+        if (const std::string start = files::read_start(path, 16 << 10);
+            files::format_of(path) == files::Format::text || options.format == files::Format::text ||
+            start.starts_with("bufscope ")) {
+            preview.start = first_lines(start);
+        }
+        op.require_valid();
+        preview.parts = to_qt(files::list_parts(path, options));
+        const std::unique_ptr<ArraySource> source = files::open_array(path, options, true);
+        preview.info = source->info();
+        tabulate(preview, source->next());
+    } catch (const Error& error) {
+        preview.failure = {.code = error.code(), .message = error.what()};
+    } catch (const std::exception& error) {
+        preview.failure = {.code = ErrorCode::bad_file, .message = error.what()};
+    }
+    return preview;
+}
+
+QString name_like(const QString& text) {
+    const QString name = text.right(40).replace(QRegularExpression("[^A-Za-z0-9_]+"), "_");
+    return name.count('_') == name.size() ? "data" : name.front().isDigit() ? "data_" + name : name;
+}
+
+} // namespace bufscope::ui

@@ -1,0 +1,224 @@
+#include "inspector/pictures/histogram_view.hpp"
+
+#include "core/values.hpp"
+#include "kernels/numeric.h"
+#include "session/model/strings.hpp"
+#include "session/properties/model/analysis_sheet.hpp"
+
+#include <QMouseEvent>
+#include <QPainter>
+
+#include <bit>
+#include <cmath>
+
+namespace bufscope::ui {
+namespace {
+
+/// The type's nearest value that is not below `bound`, or not above it.
+std::string value_beside(Scalar scalar, double bound, bool upwards) {
+    const int type = static_cast<int>(scalar);
+    const double whole = upwards ? std::ceil(bound) : std::floor(bound);
+    std::uint64_t bits = bs_convert(std::bit_cast<std::uint64_t>(is_float(scalar) ? bound : whole), BS_F64, type);
+    const auto rounded = std::bit_cast<double>(bs_convert(bits, type, BS_F64));
+    if (is_float(scalar) && (upwards ? rounded < bound : rounded > bound)) {
+        // Floats of one sign are in the order of their bits.
+        bits = upwards != std::signbit(rounded) ? bits + 1 : bits - 1;
+    }
+    return std::isnan(rounded) ? "" : format_lane(scalar, std::as_bytes(std::span(&bits, 1)).data());
+}
+
+} // namespace
+
+HistogramView::HistogramView(Inspection& inspection)
+    : Canvas(inspection, "Histogram of values"), histogram_(inspection.contents()), stats_(inspection.contents()) {
+    adopt(stats_);
+    adopt(histogram_);
+}
+
+ByteSpan HistogramView::visible_bytes() const {
+    const Stretch chosen = inspection_.frame().stretch({}, inspection_.selection());
+    const Stretch shown = chosen.count > 1 ? chosen : inspection_.frame().stretch({});
+    return {shown.offset_bytes, shown.offset_bytes + shown.count * shown.type.bytes()};
+}
+
+void HistogramView::ask() {
+    if (inspection_.frame().count == 0) {
+        stats_.forget();
+        histogram_.forget();
+        return;
+    }
+    const Stretch subject = inspection_.frame().stretch(inspection_.buffer().name, visible_bytes());
+    stats_.want({subject, AskStats{}});
+    histogram_.want({subject, AskHistogram{inspection_.settings().bins, inspection_.low(), inspection_.high()}});
+    if (histogram() == nullptr || chosen_ >= histogram()->counts.size()) {
+        chosen_.reset();
+    }
+    setAccessibleDescription(chosen_ ? bin_text(*chosen_) : QString());
+}
+
+int HistogramView::table_width() const {
+    return std::min(width() / 3, fontMetrics().horizontalAdvance("Deviation  00,000,000,000") + 16);
+}
+
+QRectF HistogramView::plot() const {
+    const int line = fontMetrics().height();
+    return rect().adjusted(fontMetrics().horizontalAdvance("0.0e+00") + 10, line + 12, -table_width() - 14, -line - 10);
+}
+
+QRectF HistogramView::bin_rect(std::size_t bin) const {
+    const QRectF room = plot();
+    const double step = room.width() / static_cast<double>(histogram()->counts.size());
+    return {room.left() + step * static_cast<double>(bin), room.top(), step, room.height()};
+}
+
+std::size_t HistogramView::bin_at(double x) const {
+    const std::size_t bins = histogram()->counts.size();
+    return std::min<std::size_t>(bins - 1, scaled(bins, x - plot().left(), std::max(1.0, plot().width())));
+}
+
+QString HistogramView::bin_text(std::size_t bin) const {
+    const auto& edges = histogram()->edges;
+    const Scale step{edges[bin], edges[bin + 1]};
+    return QString("%1 in [%2, %3%4")
+        .arg(grouped(histogram()->counts[bin]), tick_text(edges[bin], step), tick_text(edges[bin + 1], step),
+             bin + 2 == edges.size() ? "]" : ")");
+}
+
+void HistogramView::paint_bars(QPainter& painter, const Colours& colours) const {
+    const auto& counts = histogram()->counts;
+    const QRectF room = plot();
+    const bool logarithmic = inspection_.settings().log_counts;
+    const auto most = static_cast<double>(std::max<std::uint64_t>(std::ranges::max(counts), 1));
+    const auto y_for = [&](double count) {
+        return room.bottom() - room.height() * (logarithmic ? std::log1p(count) / std::log1p(most) : count / most);
+    };
+    const int rows = std::max(2, static_cast<int>(room.height()) / 28);
+    for (const double tick : Scale{0, logarithmic ? std::log10(most) : most}.ticks(rows, 1)) {
+        const double count = logarithmic ? std::pow(10.0, tick) : tick;
+        painter.fillRect(QRectF(room.left(), std::round(y_for(count)), room.width(), 1), colours.rule);
+        painter.drawText(QRectF(0, y_for(count) - 20, room.left() - 6, 40), Qt::AlignRight | Qt::AlignVCenter,
+                         QString::number(count));
+    }
+    const Scale values{histogram()->edges.front(), histogram()->edges.back()};
+    const int label =
+        fontMetrics().horizontalAdvance(tick_text(histogram()->edges[counts.size() / 3 + 1], values)) + 24;
+    for (const double tick : values.ticks(std::max(1, static_cast<int>(room.width()) / label))) {
+        const double x = room.left() + room.width() * values.share(tick);
+        painter.fillRect(QRectF(std::round(x), room.bottom(), 1, 4), colours.muted);
+        painter.drawText(QRectF(x - 100, room.bottom() + 5, 200, 40), Qt::AlignHCenter, tick_text(tick, values));
+    }
+    for (std::size_t bin = 0; bin < counts.size(); ++bin) {
+        QRectF bar = bin_rect(bin);
+        bar.setWidth(std::max(1.0, bar.width() - (bar.width() > 4 ? 1 : 0)));
+        if (bin == chosen_) {
+            painter.fillRect(bar, blend(colours.base, colours.accent, 0.18F));
+        }
+        // One value in a billion still gets a bar that can be seen.
+        bar.setTop(std::min(y_for(static_cast<double>(counts[bin])), room.bottom() - (counts[bin] > 0 ? 2 : 0)));
+        painter.fillRect(bar, bin == chosen_ ? colours.text : colours.accent);
+    }
+    painter.fillRect(QRectF(room.left(), room.bottom(), room.width(), 1), colours.muted);
+    QString heading = chosen_ ? bin_text(*chosen_) + ". Return finds them." : QString();
+    if (!chosen_ && histogram()->below + histogram()->above > 0) {
+        heading = grouped(histogram()->below) + " below and " + grouped(histogram()->above) + " above these bins";
+    }
+    painter.drawText(QRectF(room.left(), 5, room.width(), 40),
+                     fontMetrics().elidedText(heading, Qt::ElideRight, static_cast<int>(room.width())));
+}
+
+void HistogramView::paint_table(QPainter& painter, const Colours& colours) const {
+    const int line = fontMetrics().height() + 3;
+    painter.fillRect(width() - table_width(), 0, table_width(), height(), blend(colours.base, colours.text, 0.025F));
+    QRect row(width() - table_width() + 8, 5, table_width() - 16, line);
+    const auto write = [&](const QString& label, const QString& value, const QColor& colour) {
+        painter.setPen(value.isEmpty() ? colour : colours.muted);
+        painter.drawText(row, Qt::AlignLeft, fontMetrics().elidedText(label, Qt::ElideMiddle, row.width()));
+        painter.setPen(colour);
+        const double digit = fontMetrics().horizontalAdvance('0');
+        const int fitting = static_cast<int>((row.width() - fontMetrics().horizontalAdvance(label + ' ')) / digit);
+        const bool cut = value.size() > fitting && !value.contains(',');
+        painter.drawText(row, Qt::AlignRight, cut ? "≈" + QString::number(value.toDouble(), 'g', 6) : value);
+        row.translate(0, line);
+    };
+    painter.setFont(scaled_font(font(), 1, true));
+    write(visible_bytes().size() < inspection_.frame().count * inspection_.frame().type.bytes() ? "The selection"
+                                                                                                : "The whole buffer",
+          {}, colours.text);
+    painter.setFont(font());
+    if (stats() != nullptr) {
+        for (const Sheet::Row& fact : stats_rows(*stats())) {
+            const bool alarming = fact.value != "0" && (fact.label == "NaN" || fact.label == "Infinite");
+            write(fact.label, fact.value,
+                  !alarming             ? colours.text
+                  : fact.label == "NaN" ? colours.nan
+                                        : colours.infinity);
+        }
+    }
+    if (inspection_.contents().partly_unwritten(visible_bytes())) {
+        painter.setPen(colours.muted);
+        painter.drawText(row.adjusted(0, 4, 0, 3 * line), Qt::TextWordWrap, "Includes bytes that nothing has written.");
+    }
+}
+
+void HistogramView::paint(QPainter& painter, const Colours& colours) {
+    paint_table(painter, colours);
+    painter.setPen(colours.muted);
+    if (histogram() == nullptr) {
+        paint_absence(painter, plot(), histogram_);
+    } else if (histogram()->counts.empty() || (stats() != nullptr && stats()->min.empty())) {
+        paint_message(painter, plot(), "No value is finite.");
+    } else {
+        paint_bars(painter, colours);
+    }
+}
+
+QString HistogramView::tooltip(QPointF position) const {
+    if (histogram() != nullptr && !histogram()->counts.empty() && plot().contains(position)) {
+        return bin_text(bin_at(position.x())) + "\nDouble-click to find them";
+    }
+    QStringList lines;
+    for (const Sheet::Row& fact : stats() != nullptr ? stats_rows(*stats()) : std::vector<Sheet::Row>()) {
+        lines.push_back(fact.label + ": " + fact.value);
+    }
+    return position.x() > plot().right() ? lines.join('\n') : QString();
+}
+
+void HistogramView::search_bin() {
+    if (!chosen_) {
+        return;
+    }
+    const auto& edges = histogram()->edges;
+    const Scalar scalar = inspection_.frame().type.scalar;
+    // A search includes its upper end, which only the last bin does.
+    const double high = edges[*chosen_ + 1];
+    const double top = *chosen_ + 2 == edges.size() ? high : std::nextafter(high, edges[*chosen_]);
+    const std::string range = value_beside(scalar, edges[*chosen_], true) + ".." + value_beside(scalar, top, false);
+    emit search_requested(to_qt(range));
+}
+
+void HistogramView::mousePressEvent(QMouseEvent* event) {
+    const bool on_bar = histogram() != nullptr && !histogram()->counts.empty() && plot().contains(event->position());
+    chosen_ = on_bar ? std::optional(bin_at(event->position().x())) : std::nullopt;
+    refresh();
+}
+
+void HistogramView::mouseDoubleClickEvent(QMouseEvent* event) {
+    mousePressEvent(event);
+    search_bin();
+}
+
+void HistogramView::keyPressEvent(QKeyEvent* event) {
+    const int key = event->key();
+    const std::size_t bins = histogram() != nullptr ? histogram()->counts.size() : 0;
+    if ((key == Qt::Key_Left || key == Qt::Key_Right) && bins > 0) {
+        chosen_ =
+            key == Qt::Key_Left ? (chosen_.value_or(0) + bins - 1) % bins : (chosen_.value_or(bins - 1) + 1) % bins;
+        refresh();
+    } else if (key == Qt::Key_Return || key == Qt::Key_Enter) {
+        search_bin();
+    } else {
+        event->ignore();
+    }
+}
+
+} // namespace bufscope::ui

@@ -1,0 +1,54 @@
+#pragma once
+
+#include "session/log/console.hpp"
+
+class QTableView;
+
+namespace bufscope::ui {
+
+class Notice;
+class PacedLogModel;
+class Throttle;
+
+class LogPanel : public QWidget {
+    Q_OBJECT
+public:
+    explicit LogPanel(Session& session, QWidget* parent = nullptr);
+
+    Console* console() const { return console_; }
+    /// Above the table.
+    void add_bar(QWidget* bar);
+    /// To the context menu, before the log's own. It finds its row by `selected_row`.
+    void add_row_action(QAction* action);
+    /// Selects a row and scrolls to it, without emitting `row_chosen`.
+    void select_row(int row);
+    /// The lowest selected row, or -1.
+    int selected_row() const;
+
+signals:
+    void row_chosen(int row);
+    /// By a double click or Enter.
+    void row_activated(int row);
+
+protected:
+    void resizeEvent(QResizeEvent* event) override;
+    void changeEvent(QEvent* event) override;
+
+private:
+    void add_actions();
+    void fit_columns();
+    void fit_numbers();
+    void drop_columns();
+    void show_warning();
+
+    Session& session_;
+    PacedLogModel* rows_;
+    QTableView* table_;
+    Console* console_;
+    Notice* warning_;
+    Throttle* follow_;
+    QAction* first_own_action_ = nullptr;
+    bool selecting_ = false;
+};
+
+} // namespace bufscope::ui

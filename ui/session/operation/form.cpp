@@ -1,0 +1,261 @@
+#include "session/operation/form.hpp"
+
+#include "common/labels.hpp"
+#include "session/model/strings.hpp"
+#include "session/model/vocabulary.hpp"
+
+#include <QApplication>
+#include <QCheckBox>
+#include <QFormLayout>
+#include <QToolButton>
+
+namespace bufscope::ui {
+namespace {
+
+bool is_folded(const Description& command, const Parameter& parameter, bool is_option) {
+    if (!is_option) {
+        return !parameter.required && parameter.role == Role::range;
+    }
+    // The options of `expect` say what is expected.
+    if (command.op == "expect") {
+        return parameter.role == Role::event || parameter.role == Role::queue;
+    }
+    return !parameter.required && parameter.role != Role::device && parameter.role != Role::kind;
+}
+
+bool takes_selection(const Field* field) {
+    const Role role = field->parameter().role;
+    return (role == Role::range || role == Role::buffer) && !field->parameter().repeats;
+}
+
+QString name_in(const QString& range) {
+    return range.section('[', 0, 0);
+}
+
+} // namespace
+
+Form::Form(const Session& session, const Description& description, QWidget* parent)
+    : QWidget(parent), session_(session), description_(description), folded_(new QWidget), more_(new QToolButton),
+      unchecked_(new QCheckBox("Unchecked")) {
+    auto* plain = new QFormLayout(this);
+    auto* rare = new QFormLayout(folded_);
+    for (QFormLayout* layout : {plain, rare}) {
+        layout->setContentsMargins(0, 0, 0, 0);
+        layout->setVerticalSpacing(4);
+        layout->setFieldGrowthPolicy(QFormLayout::AllNonFixedFieldsGrow);
+    }
+    unchecked_->setObjectName("unchecked");
+    unchecked_->setToolTip(
+        "Skips Bufscope's rules and workarounds, to show what the driver itself does. That can cost the worker.");
+    connect(unchecked_, &QCheckBox::toggled, this, &Form::changed);
+    for (const bool is_option : {false, true}) {
+        for (const Parameter& parameter : is_option ? description.options : description.arguments) {
+            auto* made = new Field(description, parameter, is_option);
+            QLabel* label = plain_label(made->label());
+            label->setBuddy(made);
+            label->setToolTip(made->toolTip());
+            label->setMinimumWidth(fontMetrics().horizontalAdvance("Contents "));
+            (is_folded(description, parameter, is_option) ? rare : plain)->addRow(label, made);
+            fields_.push_back(made);
+            if (parameter.only_unchecked) {
+                rare->setRowVisible(made, false);
+                connect(unchecked_, &QCheckBox::toggled, made,
+                        [rare, made](bool on) { rare->setRowVisible(made, on); });
+            }
+            connect(made, &Field::changed, this, &Form::changed);
+            connect(made, &Field::submitted, this, &Form::submitted);
+            if (parameter.role == Role::device) {
+                connect(made, &Field::changed, this, &Form::offer_lists);
+            }
+        }
+    }
+    more_->setText("More options");
+    more_->setCheckable(true);
+    more_->setAutoRaise(true);
+    more_->setArrowType(Qt::RightArrow);
+    more_->setIconSize({9, 9});
+    more_->setToolButtonStyle(Qt::ToolButtonTextBesideIcon);
+    // The switch changes what every field means, so it is never folded away.
+    auto* switches = new QHBoxLayout;
+    plain->addRow(switches);
+    switches->addWidget(more_);
+    switches->addStretch();
+    switches->addWidget(unchecked_);
+    unchecked_->setVisible(description.unchecked == Description::Unchecked::optional);
+    plain->addRow(folded_);
+    folded_->hide();
+    more_->setVisible(rare->rowCount() > 0);
+    connect(more_, &QToolButton::toggled, this, [this](bool open) {
+        more_->setArrowType(open ? Qt::DownArrow : Qt::RightArrow);
+        folded_->setVisible(open);
+    });
+    connect(qApp, &QApplication::focusChanged, this, [this](QWidget*, QWidget* focused) {
+        for (Field* candidate : fields_) {
+            if (takes_selection(candidate) && candidate->isAncestorOf(focused)) {
+                selection_target_ = candidate;
+            }
+        }
+    });
+    setFocusProxy(fields_.empty() ? nullptr : fields_.front());
+}
+
+Field* Form::field(std::string_view name) const {
+    const auto found = std::ranges::find_if(fields_, [&](const Field* each) { return each->parameter().name == name; });
+    return found != fields_.end() ? *found : nullptr;
+}
+
+Field* Form::missing_field() const {
+    const auto found = std::ranges::find_if(
+        fields_, [](const Field* each) { return each->parameter().required && each->words().empty(); });
+    return found != fields_.end() ? *found : nullptr;
+}
+
+Command Form::command() const {
+    Command command{.op = description_.op,
+                    .unchecked = unchecked_->isChecked() || description_.unchecked == Description::Unchecked::always};
+    for (const Field* each : fields_) {
+        if (each->parameter().only_unchecked && !command.unchecked) {
+            continue;
+        }
+        for (std::string& word : each->words()) {
+            if (each->is_option()) {
+                command.set_option(each->parameter().name, std::move(word));
+            } else {
+                command.arguments.push_back(std::move(word));
+            }
+        }
+    }
+    return command;
+}
+
+void Form::fill(const Command& start) {
+    for (std::size_t at = 0; at < std::min(start.arguments.size(), description_.arguments.size()); ++at) {
+        if (!start.arguments[at].empty()) {
+            fields_[at]->set_text(proposed_[fields_[at]] = to_qt(start.arguments[at]));
+        }
+    }
+    for (const auto& [key, value] : start.options) {
+        if (Field* option = field(key)) {
+            option->set_text(to_qt(value));
+        }
+    }
+    unchecked_->setChecked(start.unchecked);
+    follow_inventory();
+    unfold_if_used();
+}
+
+void Form::take_selection(const std::string& range, bool restart) {
+    selection_ = range;
+    if (restart || selection_target_ == nullptr) {
+        const auto first = std::ranges::find_if(
+            fields_, [](const Field* each) { return takes_selection(each) && !each->is_option(); });
+        selection_target_ = first != fields_.end() ? *first : nullptr;
+    }
+    if (selection_target_ != nullptr && !range.empty()) {
+        const Parameter& parameter = selection_target_->parameter();
+        const QString name = name_in(to_qt(range));
+        if (candidates(description_, parameter, session_.catalog(), session_.inventory()).contains(name)) {
+            selection_target_->set_text(proposed_[selection_target_] =
+                                            parameter.role == Role::range ? to_qt(range) : name);
+        }
+    }
+    follow_inventory();
+}
+
+void Form::offer_lists() {
+    const Field* on = field("on");
+    const bool elsewhere = on != nullptr && !on->text().isEmpty();
+    const DeviceInfo* device =
+        session_.device(elsewhere ? on->text().toStdString() : session_.inventory().current_device);
+    for (Field* each : fields_) {
+        each->offer(session_, device);
+    }
+}
+
+void Form::follow_inventory() {
+    offer_lists();
+    for (Field* each : fields_) {
+        // An empty field that once had a proposal was emptied on purpose.
+        const bool untouched = each->text() == proposed_.value(each);
+        if (!each->is_option() && untouched && (each->text().isEmpty() || !still_fits(*each))) {
+            each->set_text(proposed_[each] = proposal(*each));
+        }
+    }
+}
+
+void Form::forget_name() {
+    for (const Field* each : fields_) {
+        if (each->parameter().role == Role::new_name && !each->is_option()) {
+            proposed_[each] = each->text();
+        }
+    }
+    follow_inventory();
+}
+
+bool Form::still_fits(const Field& field) const {
+    const Parameter& parameter = field.parameter();
+    switch (parameter.role) {
+    case Role::new_name:
+        return unused_name(session_.inventory(), field.text()) == field.text();
+    case Role::values:
+        return field.text() == proposal(field);
+    case Role::range:
+        if (parameter.name == "TARGET" && name_in(field.text()) == name_in(fields_.front()->text()) &&
+            selection_target_ != &field) {
+            return false;
+        }
+        [[fallthrough]];
+    case Role::buffer:
+    case Role::gate:
+    case Role::kernel:
+        return candidates(description_, parameter, session_.catalog(), session_.inventory())
+            .contains(name_in(field.text()));
+    default:
+        return true;
+    }
+}
+
+QString Form::proposal(const Field& field) const {
+    const Parameter& parameter = field.parameter();
+    const QString op = to_qt(description_.op);
+    QStringList known = candidates(description_, parameter, session_.catalog(), session_.inventory());
+    switch (parameter.role) {
+    case Role::new_name:
+        return unused_name(session_.inventory(), op == "alloc" || op == "clone" ? QString() : op.left(1));
+    case Role::type:
+        return op == "view" ? "u8" : "f32";
+    case Role::amount:
+        return "256";
+    case Role::values: {
+        const BufferInfo* buffer = session_.buffer(name_in(fields_.front()->text()).toStdString());
+        return op == "fill" ? QStringList(buffer != nullptr ? buffer->type.lanes : 1, "0").join(' ') : QString();
+    }
+    case Role::device:
+        return op == "use" ? to_qt(session_.inventory().current_device) : "host";
+    case Role::range:
+    case Role::buffer:
+        if (parameter.repeats) {
+            return {};
+        }
+        if (parameter.name == "TARGET") {
+            known.removeAll(name_in(fields_.front()->text()));
+        } else if (const QString selected = to_qt(selection_); known.contains(name_in(selected))) {
+            return parameter.role == Role::range ? selected : name_in(selected);
+        }
+        [[fallthrough]];
+    case Role::gate:
+    case Role::kernel:
+        return known.isEmpty() ? QString() : known.back();
+    default:
+        return {};
+    }
+}
+
+void Form::unfold_if_used() {
+    const auto used = [this](const Field* each) { return folded_->isAncestorOf(each) && !each->text().isEmpty(); };
+    if (std::ranges::any_of(fields_, used)) {
+        more_->setChecked(true);
+    }
+}
+
+} // namespace bufscope::ui

@@ -1,0 +1,32 @@
+// What the properties panel says about each thing, as plain text.
+#pragma once
+
+#include "session/model/session.hpp"
+#include "shell/devices/subject.hpp"
+
+namespace bufscope::ui {
+
+struct Sheet {
+    struct Row {
+        /// A call's label is its function, and its value the result.
+        enum class Style { fact, absent, heading, paragraph, code, call };
+
+        QString label;
+        QString value;
+        Style style = Style::fact;
+        QString link = {};                                       ///< Where a click on a fact's value leads.
+        std::vector<std::pair<QString, QString>> arguments = {}; ///< A call's, with their names if they are known.
+    };
+
+    QString title;
+    std::vector<Row> rows;
+
+    void add(const QString& label, const QString& value) { rows.push_back({label, value}); }
+    void add(Row::Style style, const QString& value) { rows.push_back({{}, value, style}); }
+};
+
+/// Has no title if the subject is gone.
+Sheet subject_sheet(const Session& session, const Subject& subject);
+Sheet log_sheet(const LogEntry& entry, int row);
+
+} // namespace bufscope::ui

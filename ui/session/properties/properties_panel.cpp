@@ -1,0 +1,118 @@
+#include "session/properties/properties_panel.hpp"
+
+#include "common/theme.hpp"
+#include "session/model/strings.hpp"
+
+#include <QEvent>
+#include <QScrollBar>
+
+namespace bufscope::ui {
+namespace {
+
+QString call_html(const Sheet::Row& call, const QString& muted) {
+    QStringList arguments;
+    for (const auto& [name, value] : call.arguments) {
+        const QString label = name.isEmpty() ? "" : QString("<span style='%1'>%2=</span>").arg(muted, name);
+        arguments << label + value.toHtmlEscaped();
+    }
+    const QString result = call.value.isEmpty() ? "" : " →&nbsp;" + call.value.toHtmlEscaped();
+    return QString("<b>%1</b>(&#8203;%2)%3").arg(call.label.toHtmlEscaped(), arguments.join(", "), result);
+}
+
+} // namespace
+
+SheetView::SheetView(QWidget* parent) : QTextBrowser(parent) {
+    setOpenLinks(false);
+    setTabChangesFocus(true);
+    setHorizontalScrollBarPolicy(Qt::ScrollBarAlwaysOff);
+    document()->setDocumentMargin(7);
+}
+
+void SheetView::show_sheet(Sheet sheet) {
+    const bool same_subject = sheet.title == sheet_.title;
+    sheet_ = std::move(sheet);
+    render_sheet(same_subject);
+}
+
+void SheetView::render_sheet(bool keep_position) {
+    using Style = Sheet::Row::Style;
+    const QString muted = "color:" + Colours(palette()).muted.name();
+    const QString code = "white-space:pre-wrap;margin:2px 0;font-family:\"" + fixed_font().family() + '"';
+    QString html = "<p style='margin:0 0 3px;font-weight:600'>" + sheet_.title.toHtmlEscaped() + "</p>";
+    int label_width = 0;
+    for (const Sheet::Row& row : sheet_.rows) {
+        if (row.style != Style::call) {
+            label_width = std::max(label_width, fontMetrics().horizontalAdvance(row.label) + 10);
+        }
+    }
+    bool in_table = false;
+    for (const Sheet::Row& row : sheet_.rows) {
+        const bool labelled = row.style == Style::fact || row.style == Style::absent;
+        if (labelled != std::exchange(in_table, labelled)) {
+            html += labelled ? "<table width='100%' cellspacing='0' cellpadding='1'>" : "</table>";
+        }
+        QString value = row.value.toHtmlEscaped();
+        if (!row.link.isEmpty()) {
+            value = QString("<a href='%1'>%2</a>").arg(row.link.toHtmlEscaped(), value);
+        }
+        if (labelled) {
+            html += QString("<tr><td width='%1' style='%2'>%3</td><td style='%4'>%5</td></tr>")
+                        .arg(QString::number(label_width), muted, row.label.toHtmlEscaped(),
+                             row.style == Style::absent ? muted : "", value);
+        } else if (row.style == Style::call) {
+            html += QString("<p style='%1;margin-left:10px;text-indent:-10px'>%2</p>").arg(code, call_html(row, muted));
+        } else {
+            const QString style = row.style == Style::code      ? code
+                                  : row.style == Style::heading ? "margin:8px 0 2px;font-weight:600"
+                                                                : "margin:2px 0";
+            html += QString("<p style='%1'>%2</p>").arg(style, value);
+        }
+    }
+    html += in_table ? "</table>" : "";
+    if (html != html_) {
+        const int position = keep_position ? verticalScrollBar()->value() : 0;
+        setHtml(html_ = html);
+        verticalScrollBar()->setValue(position);
+    }
+}
+
+void SheetView::changeEvent(QEvent* event) {
+    QTextBrowser::changeEvent(event);
+    if (event->type() == QEvent::PaletteChange || event->type() == QEvent::FontChange) {
+        render_sheet(true);
+    }
+}
+
+PropertiesPanel::PropertiesPanel(Session& session, QWidget* parent) : SheetView(parent), session_(session) {
+    setAccessibleName("Properties");
+    connect(this, &QTextBrowser::anchorClicked, this, [this](const QUrl& link) {
+        const QStringList parts = link.path().split('/');
+        emit place_chosen(parts.value(0), parts.value(1).toULongLong(), parts.value(2).toULongLong());
+    });
+    soon_.setSingleShot(true);
+    soon_.setInterval(50);
+    connect(&soon_, &QTimer::timeout, this, &PropertiesPanel::refresh);
+    connect(&session, &Session::inventory_changed, &soon_, qOverload<>(&QTimer::start));
+    connect(&session, &Session::state_changed, &soon_, qOverload<>(&QTimer::start));
+}
+
+void PropertiesPanel::show_subject(const Subject& subject) {
+    subject_ = subject;
+    row_.reset();
+    refresh();
+}
+
+void PropertiesPanel::show_log_row(int row) {
+    row_ = row;
+    refresh();
+}
+
+void PropertiesPanel::refresh() {
+    Sheet sheet = row_ ? log_sheet(session_.log().entry(*row_), *row_) : subject_sheet(session_, subject_);
+    if (sheet.title.isEmpty()) {
+        sheet = subject_sheet(session_, {Subject::What::device, to_qt(session_.inventory().current_device)});
+    }
+    show_sheet(std::move(sheet));
+}
+
+} // namespace bufscope::ui

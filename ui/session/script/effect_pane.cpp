@@ -1,0 +1,90 @@
+#include "session/script/effect_pane.hpp"
+
+#include "session/model/strings.hpp"
+#include "session/stepping/model/effects.hpp"
+
+#include <QToolButton>
+#include <QVBoxLayout>
+
+namespace bufscope::ui {
+
+EffectPane::EffectPane(Session& session, QWidget* parent) : QWidget(parent), session_(session), caption_(new Caption) {
+    caption_->setObjectName("effect_caption");
+    auto* open = new QToolButton;
+    open->setText("Open its tab");
+    open->setAutoRaise(true);
+    auto* heading = new QHBoxLayout;
+    heading->setContentsMargins(8, 0, 2, 0);
+    heading->addWidget(caption_, 1);
+    heading->addWidget(open);
+    auto* layout = new QVBoxLayout(this);
+    layout->setContentsMargins(0, 0, 0, 0);
+    layout->setSpacing(0);
+    layout->addLayout(heading);
+    hide();
+    connect(open, &QToolButton::clicked, this, [this] { emit tab_requested(inspection_->buffer().name); });
+    connect(&session, &Session::inventory_changed, this, [this] {
+        if (inspection_ && session_.buffer(inspection_->buffer().name) == nullptr) {
+            grid_->hide();
+            describe();
+        }
+    });
+}
+
+EffectPane::~EffectPane() {
+    delete grid_; // It looks at the inspection until it is gone.
+}
+
+void EffectPane::show_buffer(const BufferInfo* buffer) {
+    if (buffer != nullptr && inspection_ && inspection_->buffer().name == buffer->name) {
+        grid_->show();
+        return;
+    }
+    delete std::exchange(grid_, nullptr);
+    inspection_.reset();
+    setVisible(buffer != nullptr);
+    if (buffer != nullptr) {
+        inspection_ = std::make_unique<Inspection>(session_, *buffer);
+        grid_ = new ByteGrid(*inspection_);
+        layout()->addWidget(grid_);
+        grid_->show();
+        connect(inspection_.get(), &Inspection::looks_changed, this, &EffectPane::describe);
+        connect(inspection_.get(), &Inspection::selection_changed, this, &EffectPane::describe);
+    }
+}
+
+void EffectPane::show_row(std::optional<int> row) {
+    const LogEntry* entry = row ? &session_.log().entry(*row) : nullptr;
+    const std::optional<EffectPlace> place =
+        entry != nullptr ? locate_effect(session_, entry->command, entry->result) : std::nullopt;
+    show_buffer(place                             ? place->buffer
+                : inspection_ && entry != nullptr ? session_.buffer(inspection_->buffer().name)
+                                                  : nullptr);
+    if (inspection_ && entry != nullptr) {
+        inspection_->contents().highlight(marks_of(entry->result));
+        if (place) {
+            grid_->reveal(place->offset_bytes);
+        }
+        describe();
+    }
+}
+
+void EffectPane::describe() {
+    const BufferInfo& buffer = inspection_->buffer();
+    const Contents& contents = inspection_->contents();
+    const QString name = to_qt(buffer.name);
+    if (session_.buffer(buffer.name) == nullptr) {
+        caption_->setText(name + " is gone");
+    } else if (!contents.reason().empty() && session_.ready()) {
+        caption_->setText(name + " was not read. " + to_qt(contents.reason()));
+    } else if (contents.frozen()) {
+        caption_->setText(name + " is frozen: these are the bytes as they were last read");
+    } else if (!inspection_->selection().empty()) {
+        caption_->setText(last_write(session_.log(), buffer, inspection_->selection(), inspection_->cursor()).story);
+    } else {
+        caption_->setText(name + " · " + grouped(buffer.count()) + " × " +
+                          to_qt(buffer.type.name() + " · " + buffer.device));
+    }
+}
+
+} // namespace bufscope::ui

@@ -1,0 +1,191 @@
+#include "shell/devices/device_panel.hpp"
+
+#include "client/remote.hpp"
+#include "session/model/strings.hpp"
+#include "session/model/throttle.hpp"
+#include "shell/devices/device_delegate.hpp"
+#include "tools/drivers/model/switches.hpp"
+
+#include <QContextMenuEvent>
+#include <QMenu>
+#include <QScopedValueRollback>
+
+namespace bufscope::ui {
+
+DevicePanel::DevicePanel(Session& session, QWidget* parent)
+    : QTreeView(parent), session_(session), model_(new DeviceModel(this)) {
+    setAccessibleName("Devices and buffers");
+    setModel(model_);
+    setItemDelegate(new DeviceDelegate(this));
+    setHeaderHidden(true);
+    setIndentation(12);
+    setExpandsOnDoubleClick(false);
+    setVerticalScrollMode(ScrollPerPixel);
+
+    connect(&session, &Session::inventory_changed, new Throttle(this, 30, [this] { refresh(); }), &Throttle::request);
+    connect(&session, &Session::state_changed, this, &DevicePanel::refresh);
+    connect(&session, &Session::driver_answered, this, &DevicePanel::refresh);
+    connect(model_, &DeviceModel::rowsInserted, this, [this](const QModelIndex& owner) { expand(owner); });
+    connect(this, &QTreeView::clicked, this, [this](const QModelIndex& row) {
+        if (session_.discovery()) {
+            emit chosen(DeviceModel::subject(row));
+        }
+    });
+    connect(this, &QTreeView::activated, this, [this](const QModelIndex& row) {
+        const Subject subject = DeviceModel::subject(row);
+        if (subject.what == Subject::What::device && !subject.name.isEmpty() &&
+            !row.data(DeviceModel::current_role).toBool()) {
+            emit command_requested({"use", {subject.name.toStdString()}});
+        }
+    });
+}
+
+void DevicePanel::refresh() {
+    const QScopedValueRollback quiet(updating_, true);
+    const Subject before = DeviceModel::subject(currentIndex());
+    if (session_.discovery() || session_.state() != Session::State::starting) {
+        model_->update(session_.catalog(), session_.inventory());
+    } else if (const DiscoveryProgress& found = session_.found_so_far();
+               session_.settings().remote && found.awaited.empty() && found.catalog.devices.empty()) {
+        model_->update({}, {}, {to_qt(session_.settings().remote->address().name())});
+    } else {
+        model_->update(found.catalog, {}, to_qt(found.awaited));
+    }
+    if (DeviceModel::subject(currentIndex()) != before) {
+        setCurrentIndex(model_->find(before));
+    }
+}
+
+void DevicePanel::select(const Subject& subject) {
+    if (!model_->find(subject).isValid()) {
+        refresh();
+    }
+    const QScopedValueRollback quiet(updating_, true);
+    setCurrentIndex(model_->find(subject));
+}
+
+void DevicePanel::currentChanged(const QModelIndex& current, const QModelIndex& previous) {
+    QTreeView::currentChanged(current, previous);
+    if (!updating_ && current.isValid() && session_.discovery()) {
+        emit chosen(DeviceModel::subject(current));
+    }
+}
+
+void DevicePanel::contextMenuEvent(QContextMenuEvent* event) {
+    const QModelIndex row = event->reason() == QContextMenuEvent::Mouse ? indexAt(event->pos()) : currentIndex();
+    QMenu menu(this);
+    if (session_.ready()) {
+        fill_menu(menu, DeviceModel::subject(row));
+    } else { // After a crash, this is the one thing that still can be done.
+        add_driver_switch(menu, DeviceModel::subject(row));
+    }
+    if (!menu.isEmpty()) {
+        menu.exec(event->globalPos());
+    }
+}
+
+void DevicePanel::add_command(QMenu& menu, const QString& text, const Command& command) {
+    menu.addAction(text, this, [this, command] { emit command_requested(command); });
+}
+
+void DevicePanel::add_form(QMenu& menu, const QString& text, const Command& start) {
+    menu.addAction(text, this, [this, start] { emit form_requested(start); });
+}
+
+void DevicePanel::fill_menu(QMenu& menu, const Subject& subject) {
+    const std::string name = subject.name.toStdString();
+    switch (subject.what) {
+    case Subject::What::group:
+        return;
+    case Subject::What::problem:
+        add_driver_switch(menu, subject);
+        return;
+    case Subject::What::device:
+        add_command(menu, "&Use this device", {"use", {name}});
+        add_form(menu, "&New buffer here…", {"alloc", {}, {{"on", name}}});
+        add_form(menu, "New &queue here…", {"queue", {}, {{"on", name}}});
+        menu.addAction("&Measure", this, [this, subject] { emit measurement_requested(subject.name); });
+        menu.addAction("&Check its driver", this, [this, subject] { emit check_requested(subject.name); });
+        add_driver_switch(menu, subject);
+        return;
+    case Subject::What::buffer:
+        if (const BufferInfo* buffer = session_.buffer(name)) {
+            fill_buffer_menu(menu, *buffer);
+        }
+        return;
+    case Subject::What::event:
+        add_command(menu, "&Wait", {"wait", {name}});
+        break;
+    case Subject::What::gate:
+        add_command(menu, "&Open", {"open", {name}});
+        break;
+    case Subject::What::kernel:
+        add_form(menu, "&Launch…", {"launch", {name}});
+        break;
+    case Subject::What::queue:
+        break;
+    }
+    add_command(menu, "Fr&ee", {"free", {name}});
+}
+
+void DevicePanel::add_driver_switch(QMenu& menu, const Subject& subject) {
+    const std::optional<Discovery>& discovery = session_.discovery();
+    const auto add_switch = [&](const Driver& driver) {
+        const bool on = !is_switched_on(session_.settings(), driver);
+        menu.addSeparator();
+        menu.addAction((on ? "&Switch on " : "&Switch off ") + to_qt(driver.title()).replace('&', "&&"), this,
+                       [this, driver, on] { emit driver_switch_requested(driver, on); });
+    };
+    if (!discovery) { // Nobody has to wait for a driver that hangs.
+        for (const Driver& driver : known_drivers(session_.settings())) {
+            if (to_qt(driver.title()) == subject.name) {
+                add_switch(driver);
+            }
+        }
+        return;
+    }
+    const DeviceInfo* device =
+        subject.what == Subject::What::device ? session_.device(subject.name.toStdString()) : nullptr;
+    const std::string source =
+        subject.what == Subject::What::problem ? discovery->catalog.problems.at(subject.name.toUInt()).source : "";
+    for (const Driver& driver : discovery->drivers) {
+        if (device != nullptr ? std::ranges::count(driver.platforms, device->platform) > 0
+                              : std::ranges::count(driver.sources, source) > 0) {
+            add_switch(driver);
+        }
+    }
+}
+
+void DevicePanel::fill_buffer_menu(QMenu& menu, const BufferInfo& buffer) {
+    const std::string& name = buffer.name;
+    add_form(menu, "&Write…", {"write", {name}});
+    add_form(menu, "&Read…", {"read", {name}});
+    add_form(menu, "&Fill…", {"fill", {name}});
+    add_form(menu, "&Copy…", {"copy", {name}});
+    if (buffer.role == BufferInfo::Role::mapping) {
+        menu.addSeparator();
+        add_command(menu, "&Unmap", {"unmap", {name}});
+        return;
+    }
+    add_form(menu, "&Map…", {"map", {"", name}});
+    add_form(menu, "&Generate…", {"generate", {name}});
+    menu.addSeparator();
+    add_form(menu, "&View as…", {"view", {"", name}});
+    add_form(menu, "&Sub-buffer…", {"sub", {"", name}});
+    add_form(menu, "C&lone…", {"clone", {"", name}});
+    if (buffer.role == BufferInfo::Role::buffer) {
+        QMenu* targets = menu.addMenu("Move &to");
+        for (const DeviceInfo& device : session_.catalog().devices) {
+            if (device.id != buffer.device) {
+                add_command(*targets, to_qt(device.id + "  " + device.name).replace('&', "&&"),
+                            {"move", {name, device.id}});
+            }
+        }
+        targets->setEnabled(!targets->isEmpty());
+    }
+    add_command(menu, "Show &handles", {"handle", {name}});
+    menu.addSeparator();
+    add_command(menu, "Fr&ee", {"free", {name}});
+}
+
+} // namespace bufscope::ui

@@ -1,0 +1,64 @@
+#include "shell/help/help_feature.hpp"
+
+#include "shell/help/command_palette.hpp"
+#include "shell/help/manual_page.hpp"
+#include "shell/help/manual_view.hpp"
+#include "shell/window/shell.hpp"
+
+#include <QApplication>
+#include <QMainWindow>
+#include <QMenu>
+
+namespace bufscope::ui {
+namespace {
+
+/// By the name of a class, so that no feature has to know of the manual.
+QString manual_topic(const QWidget* widget) {
+    static const QHash<QString, QString> topics{
+        {"BufferPage", "inspector.md"},    {"CheckPage", "checking.md"},
+        {"ExportPage", "export.md"},       {"KernelPage", "window.md#scripts-and-kernels"},
+        {"LessonChart", "lessons.md"},     {"LessonDock", "lessons.md"},
+        {"LoadPage", "files.md"},          {"MeasurePage", "measuring.md"},
+        {"MemtestPage", "memtest.md"},     {"ReferencePage", "scripts.md"},
+        {"ScriptPage", "stepping.md"},     {"TracePage", "containment.md#the-trace-of-driver-calls"},
+        {"WelcomePage", "first-steps.md"},
+    };
+    for (; widget != nullptr; widget = widget->parentWidget()) {
+        if (const QString name = QString(widget->metaObject()->className()).section("::", -1); topics.contains(name)) {
+            return "docs/" + topics[name];
+        }
+    }
+    return {};
+}
+
+void show_manual(Shell& shell) {
+    QString topic = manual_topic(QApplication::focusWidget());
+    topic = topic.isEmpty() ? manual_topic(shell.workspace->currentWidget()) : topic;
+    ManualView& view = shell.show_page<ManualPage>("lesson", "Manual", [] { return new ManualPage; })->view();
+    const QUrl link(topic.isEmpty() && view.path().isEmpty() ? "README.md" : topic);
+    // Someone who goes to and fro between a tab and its page keeps their place.
+    if (!link.isEmpty() && link.path() != view.path()) {
+        view.open(link);
+    }
+}
+
+} // namespace
+
+void add_help_feature(Shell& shell) {
+    auto* manual = new QAction("&Manual", &shell);
+    manual->setObjectName("manual");
+    manual->setShortcut(QKeySequence::HelpContents);
+    manual->setStatusTip("Help on the tab in front");
+    QObject::connect(manual, &QAction::triggered, &shell, [&shell] { show_manual(shell); });
+    auto* menu = shell.window->findChild<QMenu*>("help");
+    menu->insertAction(menu->actions().value(0), manual);
+
+    auto* palette = new QAction("Command &palette…", &shell);
+    palette->setObjectName("command_palette");
+    palette->setShortcut(QKeySequence("Ctrl+Shift+P"));
+    QObject::connect(palette, &QAction::triggered, &shell,
+                     [&shell] { (new CommandPalette(*shell.window->menuBar(), shell.window))->show(); });
+    shell.view_menu->insertAction(shell.view_menu->actions().value(0), palette);
+}
+
+} // namespace bufscope::ui

@@ -1,0 +1,116 @@
+#include "shell/welcome/welcome_page.hpp"
+
+#include "common/labels.hpp"
+#include "common/theme.hpp"
+#include "session/model/strings.hpp"
+
+#include <QAbstractButton>
+#include <QKeyEvent>
+#include <QPainter>
+#include <QVBoxLayout>
+
+namespace bufscope::ui {
+namespace {
+
+class Card : public QAbstractButton {
+public:
+    Card(const QString& icon, const QString& title, const QString& explanation) {
+        setIcon(line_icon(icon));
+        setText(title);
+        setAccessibleName(title);
+        setAccessibleDescription(explanation);
+        setCursor(Qt::PointingHandCursor);
+        setAttribute(Qt::WA_Hover);
+        setFocusPolicy(Qt::TabFocus);
+    }
+
+    QSize sizeHint() const override { return {fontMetrics().height() * 34, fontMetrics().height() * 2 + 26}; }
+    QSize minimumSizeHint() const override { return {100, fontMetrics().height() * 2 + 8}; }
+
+protected:
+    void keyPressEvent(QKeyEvent* event) override {
+        if (event->key() == Qt::Key_Return || event->key() == Qt::Key_Enter) {
+            click();
+        } else {
+            QAbstractButton::keyPressEvent(event);
+        }
+    }
+
+    void paintEvent(QPaintEvent* /*event*/) override {
+        const Colours colours(palette());
+        const bool lit = isEnabled() && (underMouse() || hasFocus());
+        QPainter painter(this);
+        painter.setRenderHint(QPainter::Antialiasing);
+        painter.setOpacity(isEnabled() ? 1 : 0.5);
+        painter.setPen(QPen(lit ? colours.accent : colours.rule, hasFocus() ? 2 : 1));
+        painter.setBrush(blend(colours.base, colours.accent, isDown() ? 0.2F : lit ? 0.1F : 0.03F));
+        painter.drawRoundedRect(QRectF(rect()).adjusted(1.5, 1.5, -1.5, -1.5), 7, 7);
+        icon().paint(&painter, QRect(16, (height() - 28) / 2, 28, 28));
+        const QRect upper(60, 0, width() - 70, height() / 2);
+        painter.setPen(colours.muted);
+        painter.drawText(upper.translated(0, upper.height() + 2), Qt::AlignTop,
+                         fontMetrics().elidedText(accessibleDescription(), Qt::ElideRight, upper.width()));
+        painter.setPen(colours.accent);
+        painter.setFont(scaled_font(font(), 1.1, true));
+        painter.drawText(upper, Qt::AlignBottom, text());
+    }
+};
+
+} // namespace
+
+WelcomePage::WelcomePage(Session& session, QWidget* parent) : Page(parent) {
+    setBackgroundRole(QPalette::Base);
+    setAutoFillBackground(true);
+    auto* logo = new QLabel;
+    logo->setPixmap(application_icon().pixmap(QSize(56, 56), devicePixelRatioF()));
+    QLabel* title = plain_label("Bufscope");
+    title->setFont(scaled_font(font(), 2, true));
+    auto* heading = new QGridLayout;
+    heading->setHorizontalSpacing(14);
+    heading->setVerticalSpacing(0);
+    heading->setColumnStretch(1, 1);
+    heading->addWidget(logo, 0, 0, 2, 1);
+    heading->addWidget(title, 0, 1, Qt::AlignBottom);
+    heading->addWidget(new Caption("A workbench for device memory"), 1, 1, Qt::AlignTop);
+
+    auto* tour =
+        new Card("run", "Try the five operations", "Watch write, fill, map, read and copy change a small buffer.");
+    auto* measure =
+        new Card("measure", "Measure this device", "Chart its bandwidth by size, pinned beside ordinary memory.");
+    auto* lesson = new Card("lesson", "Take a lesson", "Predict, run it here, and learn why. No GPU is needed.");
+    auto* device = new Caption;
+    device->setSizePolicy(QSizePolicy::Ignored, QSizePolicy::Fixed);
+    auto* column = new QVBoxLayout;
+    column->addStretch(2);
+    column->addLayout(heading);
+    column->addSpacing(10);
+    column->addWidget(tour);
+    column->addWidget(measure);
+    column->addWidget(lesson);
+    column->addSpacing(4);
+    column->addWidget(device);
+    column->addStretch(3);
+    auto* layout = new QHBoxLayout(this);
+    layout->addStretch();
+    layout->addLayout(column);
+    layout->addStretch();
+
+    setFocusProxy(tour);
+
+    connect(tour, &Card::clicked, this, &WelcomePage::tour_requested);
+    connect(measure, &Card::clicked, this, &WelcomePage::measurement_requested);
+    connect(lesson, &Card::clicked, this, &WelcomePage::lessons_requested);
+    const auto follow = [&session, tour, measure, device] {
+        tour->setEnabled(session.ready());
+        measure->setEnabled(session.ready());
+        const DeviceInfo* used = session.device(session.inventory().current_device);
+        device->setText(used != nullptr ? to_qt("Using " + used->id + ". Double-click another device to use that.")
+                        : session.state() == Session::State::starting ? "Looking for devices…"
+                                                                      : "No worker is running.");
+    };
+    connect(&session, &Session::state_changed, this, follow);
+    connect(&session, &Session::inventory_changed, this, follow);
+    follow();
+}
+
+} // namespace bufscope::ui

@@ -1,0 +1,20 @@
+#pragma once
+
+#include "common/page.hpp"
+#include "session/model/session.hpp"
+
+namespace bufscope::ui {
+
+/// The first screen: what this is, and three ways to begin.
+class WelcomePage : public Page {
+    Q_OBJECT
+public:
+    explicit WelcomePage(Session& session, QWidget* parent = nullptr);
+
+signals:
+    void tour_requested();
+    void measurement_requested();
+    void lessons_requested();
+};
+
+} // namespace bufscope::ui

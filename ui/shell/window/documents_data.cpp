@@ -1,0 +1,69 @@
+// Loading and saving buffers.
+#include "shell/window/documents.hpp"
+
+#include "core/text.hpp"
+#include "inspector/files/load_page.hpp"
+#include "inspector/files/save_dialog.hpp"
+#include "session/model/strings.hpp"
+
+#include <QDir>
+#include <QFileDialog>
+
+namespace bufscope::ui {
+
+void Documents::open_data(const QString& path, bool eager) {
+    const QString file = QFileInfo(path).fileName();
+    auto* page = new LoadPage(session_, path, eager, &workspace_);
+    connect(page, &LoadPage::loaded, this, [this, page, file](const Command& command, const Result& result) {
+        workspace_.show_effect(command, result);
+        workspace_.close_page(workspace_.indexOf(page));
+        workspace_.currentWidget()->setFocus();
+        if (result.report && !result.report->notes.empty()) {
+            notice_.inform(file + ": " + to_qt(join(result.report->notes, "; ")) + '.');
+        }
+    });
+    connect(page, &LoadPage::script_requested, this, [this, page, path] {
+        open_text(path);
+        workspace_.close_page(workspace_.indexOf(page));
+    });
+    workspace_.add_page(page, "open", file);
+    page->setFocus();
+}
+
+void Documents::choose_and_load() {
+    const QString path = QFileDialog::getOpenFileName(notice_.window(), "Load with options", folder_);
+    if (!path.isEmpty()) {
+        folder_ = QFileInfo(path).absolutePath();
+        open_data(path, false);
+    }
+}
+
+void Documents::save_range(const std::string& range, const QString& path) {
+    if (const std::optional<Command> command = confirmed_save(notice_.window(), range, path)) {
+        notice_.clear();
+        session_.run(*command, this, [this, path](const Result& result) {
+            if (result.error) {
+                notice_.complain(failure_text(*result.error));
+            } else {
+                emit saved(path);
+            }
+        });
+    }
+}
+
+void Documents::choose_and_save_buffer(bool only_selection) {
+    const BufferPage* page = workspace_.current_buffer();
+    if (page == nullptr) {
+        return;
+    }
+    const std::string name = page->contents().buffer().name;
+    const std::string range = only_selection ? page->selected_range() : name;
+    const QString path =
+        choose_save_path(notice_.window(), "Save " + to_qt(range), QDir(folder_).absoluteFilePath(to_qt(name)));
+    if (!path.isEmpty()) {
+        folder_ = QFileInfo(path).absolutePath();
+        save_range(range, path);
+    }
+}
+
+} // namespace bufscope::ui

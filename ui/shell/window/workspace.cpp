@@ -1,0 +1,146 @@
+#include "shell/window/workspace.hpp"
+
+#include "session/model/strings.hpp"
+#include "session/stepping/model/effects.hpp"
+
+#include <QScopedValueRollback>
+#include <QTabBar>
+#include <QToolButton>
+
+#include <algorithm>
+
+namespace bufscope::ui {
+namespace {
+
+bool moves_bytes(const Result& result) {
+    return !result.analysis && (result.report || !marks_of(result).empty());
+}
+
+/// Qt's own would shorten every title to dots before it scrolls.
+class LegibleTabs : public QTabBar {
+protected:
+    QSize minimumTabSizeHint(int index) const override {
+        return tabSizeHint(index).boundedTo({10 * fontMetrics().height(), QWIDGETSIZE_MAX});
+    }
+};
+
+} // namespace
+
+Workspace::Workspace(Session& session, QWidget* parent) : QTabWidget(parent), session_(session) {
+    setTabBar(new LegibleTabs);
+    setAccessibleName("Buffers and pages");
+    setDocumentMode(true);
+    setMovable(true);
+    setElideMode(Qt::ElideMiddle);
+    setUsesScrollButtons(true);
+    connect(this, &QTabWidget::currentChanged, this, [this] { emit selection_changed(current_buffer(), !switching_); });
+    connect(&session, &Session::inventory_changed, this, &Workspace::close_freed_buffers);
+    connect(&session, &Session::state_changed, this, [this] { touches_.clear(); });
+    connect(&session, &Session::settled, this, [this](int row) {
+        if (const Result& result = session_.log().entry(row).result; moves_bytes(result)) {
+            highlight(marks_of(result));
+        }
+    });
+}
+
+void Workspace::add_page(Page* page, const QString& icon, const QString& title) {
+    const int index = addTab(page, line_icon(icon), QString(title).replace('&', "&&"));
+    auto* close = new QToolButton;
+    close->setIcon(line_icon("close"));
+    close->setAutoRaise(true);
+    close->setFixedSize(18, 18);
+    close->setFocusPolicy(Qt::NoFocus);
+    close->setAccessibleName("Close " + title);
+    connect(close, &QToolButton::clicked, this, [this, page] { close_page(indexOf(page)); });
+    tabBar()->setTabButton(index, QTabBar::RightSide, close);
+    connect(page, &QWidget::windowTitleChanged, this,
+            [this, page](QString text) { setTabText(indexOf(page), text.replace('&', "&&")); });
+    setCurrentIndex(index);
+}
+
+void Workspace::close_page(int index) {
+    if (auto* page = qobject_cast<Page*>(widget(index)); page != nullptr && page->may_close()) {
+        remove_page(page);
+    }
+}
+
+void Workspace::remove_page(QWidget* page) {
+    const QScopedValueRollback automatic(switching_, true);
+    removeTab(indexOf(page));
+    page->setParent(nullptr);
+    page->deleteLater();
+    if (count() == 0) {
+        emit emptied();
+    }
+}
+
+std::vector<BufferPage*> Workspace::buffer_pages() const {
+    std::vector<BufferPage*> pages;
+    for (int index = 0; index < count(); ++index) {
+        if (auto* page = qobject_cast<BufferPage*>(widget(index))) {
+            pages.push_back(page);
+        }
+    }
+    return pages;
+}
+
+BufferPage* Workspace::show_buffer(const std::string& name) {
+    const BufferInfo* buffer = session_.buffer(name);
+    if (buffer == nullptr) {
+        return nullptr;
+    }
+    for (BufferPage* page : buffer_pages()) {
+        if (page->contents().buffer().name == name) {
+            setCurrentWidget(page);
+            return page;
+        }
+    }
+    auto* page = new BufferPage(session_, *buffer);
+    page->contents().highlight(touches_);
+    connect(page, &BufferPage::form_requested, this, &Workspace::form_requested);
+    connect(&page->grid(), &ByteGrid::selection_changed, this, [this, page] {
+        emit selection_changed(page, true);
+        emit cursor_moved(page);
+    });
+    add_page(page, buffer->role == BufferInfo::Role::mapping ? "map" : "buffer", to_qt(name));
+    return page;
+}
+
+void Workspace::show_effect(const Command& command, const Result& result) {
+    const QScopedValueRollback automatic(switching_, true);
+    if (moves_bytes(result)) {
+        highlight(marks_of(result));
+    }
+    if (const std::optional<EffectPlace> place = locate_effect(session_, command, result)) {
+        show_buffer(place->buffer->name)->grid().reveal(place->offset_bytes);
+    }
+}
+
+void Workspace::show_subject(const Result& result) {
+    const QScopedValueRollback automatic(switching_, true);
+    show_buffer(result.subject.name);
+}
+
+void Workspace::highlight(const std::vector<Touch>& touches) {
+    touches_ = touches;
+    for (BufferPage* page : buffer_pages()) {
+        page->contents().highlight(touches);
+    }
+}
+
+void Workspace::close_freed_buffers() {
+    for (BufferPage* page : buffer_pages()) {
+        const std::string& name = page->contents().buffer().name;
+        const bool freed = session_.buffer(name) == nullptr;
+        if (freed && session_.log().has_rows_ahead() && (session_.replaying() || awaited_.contains(name))) {
+            awaited_.insert(name);
+            continue;
+        }
+        awaited_.erase(name);
+        if (freed) {
+            remove_page(page);
+        }
+    }
+}
+
+} // namespace bufscope::ui

@@ -1,0 +1,52 @@
+#include "tools/charts/looks.hpp"
+
+#include <QAbstractItemView>
+#include <QStyledItemDelegate>
+
+namespace bufscope::ui {
+namespace {
+
+class CheckBoxDelegate : public QStyledItemDelegate {
+public:
+    using QStyledItemDelegate::QStyledItemDelegate;
+
+protected:
+    void initStyleOption(QStyleOptionViewItem* option, const QModelIndex& index) const override {
+        QStyledItemDelegate::initStyleOption(option, index);
+        if (const Colours colours(option->palette); colours.dark) {
+            option->palette.setColor(QPalette::Window, colours.muted);
+        }
+    }
+};
+
+} // namespace
+
+void keep_check_boxes_visible(QAbstractItemView& view) {
+    view.setItemDelegate(new CheckBoxDelegate(&view));
+}
+
+QColor series_colour(int colour, const Colours& colours) {
+    return blend(QColor(report::colour_of(colour)), Qt::white, colours.dark ? 0.25F : 0);
+}
+
+QPen line_pen(const report::Look& look, const Colours& colours) {
+    return {series_colour(look.colour, colours), 1.5,
+            static_cast<Qt::PenStyle>(Qt::SolidLine + look.dash % report::dash_count), Qt::FlatCap};
+}
+
+QBrush marker_brush(const report::Look& look, const Colours& colours) {
+    return look.hollow ? colours.base : series_colour(look.colour, colours);
+}
+
+QPainterPath marker_path(const report::Look& look) {
+    QPolygonF corners;
+    for (const auto& [x, y] : report::outline_of(look.shape)) {
+        corners << QPointF(x, y);
+    }
+    QPainterPath path;
+    path.addPolygon(corners);
+    path.closeSubpath();
+    return path;
+}
+
+} // namespace bufscope::ui

@@ -1,0 +1,68 @@
+#pragma once
+
+#include "common/labels.hpp"
+#include "common/page.hpp"
+#include "tools/check/model/check_runs.hpp"
+
+#include <QPointer>
+
+class QCheckBox;
+class QComboBox;
+class QProgressBar;
+class QSpinBox;
+class QTemporaryDir;
+class QToolButton;
+
+namespace bufscope::ui {
+
+class AreaGrid;
+class FindingsView;
+class ScriptPage;
+class Shell;
+
+/// Runs `check`, and shows what it finds. The results outlast the page.
+class CheckPage : public Page {
+    Q_OBJECT
+public:
+    /// Scripts that it hands on go to `scratch`.
+    CheckPage(Shell& shell, CheckRuns& runs, const QTemporaryDir& scratch, QWidget* parent = nullptr);
+
+    bool run() override;
+    bool may_close() override;
+    /// These choose what to check, and start. While a check is running they do nothing.
+    void check_driver(const std::string& device_id);
+    /// Null means the log.
+    void check_script(ScriptPage* script);
+    /// Makes a new folder in it for each device.
+    void save_reports(const QString& folder);
+
+protected:
+    void showEvent(QShowEvent* event) override;
+
+private:
+    QLayout* make_toolbar();
+    void list_sources();
+    void list_opponents();
+    void update_controls();
+    /// Throws what is wrong with the choices.
+    check::Request make_request();
+    bool may_replace_findings(const std::vector<std::string>& device_ids);
+    void open_finding();
+
+    Shell& shell_;
+    CheckRuns& runs_;
+    const QTemporaryDir& scratch_;
+    std::vector<QPointer<ScriptPage>> scripts_; ///< As `source_` lists them, after the cases and the log.
+    QPushButton* start_;
+    QComboBox *source_, *against_;
+    QSpinBox *seconds_, *seed_;
+    QCheckBox *large_, *include_data_;
+    QToolButton* save_;
+    AreaGrid* grid_;
+    FindingsView* findings_;
+    QProgressBar* progress_;
+    Caption* status_;
+    Notice* notice_;
+};
+
+} // namespace bufscope::ui

@@ -1,0 +1,139 @@
+#include "tools/check/finding_text.hpp"
+
+#include "core/text.hpp"
+#include "session/model/strings.hpp"
+
+namespace bufscope::ui {
+namespace {
+
+constexpr std::size_t difference_row_bytes = 16;
+
+QString escaped_html(std::string_view text) {
+    return to_qt(text).toHtmlEscaped().replace('\n', "<br>");
+}
+
+QString check_heading(std::string_view text) {
+    return "<p style='margin:0 0 4px 0; font-size:large'><b>" + escaped_html(text) + "</b></p>";
+}
+
+/// A table of labelled paragraphs, without those that are empty.
+class FindingFacts {
+public:
+    explicit FindingFacts(const Colours& colours) : muted_(colours.muted.name()) {}
+
+    void add(const QString& label, std::string_view text) { add_html(label, escaped_html(text)); }
+    void add_html(const QString& label, const QString& html) {
+        if (!html.isEmpty()) {
+            rows_ += "<tr><td style='white-space:nowrap; padding-right:8px; color:" + muted_ + "'>" + label +
+                     "</td><td>" + html + "</td></tr>";
+        }
+    }
+    QString html() const { return "<table cellspacing=0 cellpadding=1>" + rows_ + "</table>"; }
+
+private:
+    QString muted_, rows_;
+};
+
+/// Expected over actual. Rows without a wrong byte are left out.
+QString difference_html(const check::Difference& difference, const Colours& colours) {
+    const auto muted = [&](const QString& text) {
+        return "<span style='color:" + colours.muted.name() + "'>" + text + "</span>";
+    };
+    const auto hex = [](std::byte value) { return to_qt(to_hex(std::span(&value, 1))); };
+    const QString mark = "<span style='background-color:" + blend(colours.base, colours.error, 0.2F).name() + "'>";
+    const auto digits = static_cast<int>(QString::number(difference.offset_bytes + difference.actual.size()).size());
+    QStringList lines;
+    for (std::size_t row = 0; row < difference.actual.size(); row += difference_row_bytes) {
+        QString expected, actual;
+        bool any = false;
+        for (std::size_t i = row; i < std::min(row + difference_row_bytes, difference.actual.size()); ++i) {
+            const QString wanted = hex(difference.expected[i]), got = hex(difference.actual[i]);
+            const bool wrong = difference.defined[i] && wanted != got;
+            any = any || wrong;
+            expected += ' ' + (wrong ? "<b>" + wanted + "</b>" : muted(difference.defined[i] ? wanted : "··"));
+            actual += ' ' + (wrong ? mark + "<b><u>" + got + "</u></b></span>" : muted(got));
+        }
+        if (any) {
+            lines << muted(QString::number(difference.offset_bytes + row).rightJustified(digits) + " want") + expected
+                  << muted(QString(digits, ' ') + "  got") + actual;
+        }
+    }
+    return escaped_html(counted(difference.wrong_bytes, "byte") + " wrong in " + difference.buffer + ", from byte " +
+                        std::to_string(difference.first_byte)) +
+           "<pre style=\"margin:2px 0; font-family:'" + fixed_font().family() + "'\">" + lines.join('\n') + "</pre>";
+}
+
+} // namespace
+
+QString cases_left_text(const DeviceCheck& device, const check::Tally& tally) {
+    const std::uint64_t done = tally.passed + tally.failed + tally.skipped;
+    if (done >= tally.planned) {
+        return {};
+    }
+    return QString(device.state == DeviceCheck::State::running
+                       ? "; %1 to come. Cases that are large or may crash the driver run after all the others."
+                       : "; the run ended with %1 still to do.")
+        .arg(grouped(tally.planned - done));
+}
+
+QString finding_html(const check::Finding& finding, const Colours& colours) {
+    FindingFacts facts(colours);
+    facts.add("Expected", finding.expected);
+    facts.add("Actual", finding.actual);
+    if (finding.difference) {
+        facts.add_html("Bytes", difference_html(*finding.difference, colours));
+    }
+    facts.add("Suggests", finding.diagnosis);
+    facts.add("Rule", finding.rule);
+    facts.add("Seen in",
+              counted(finding.cases, "case") + (finding.also.empty() ? "" : ", such as\n" + join(finding.also, "\n")));
+    facts.add("Notes", join(finding.notes, "\n"));
+    return check_heading(finding.summary) + facts.html();
+}
+
+QString device_check_html(const DeviceCheck& device, std::optional<check::Area> area, const Colours& colours) {
+    const check::Outcome& outcome = device.outcome;
+    FindingFacts facts(colours);
+    if (area) {
+        facts.add("Asks", check::area_purpose(*area));
+        if (const check::Tally* tally = device.tally(*area)) {
+            facts.add_html("Cases",
+                           QString("%1 passed, %2 failed, %3 do not apply")
+                                   .arg(grouped(tally->passed), grouped(tally->failed), grouped(tally->skipped)) +
+                               cases_left_text(device, *tally));
+        }
+    }
+    facts.add("Device", outcome.device.name);
+    facts.add("Driver", outcome.device.platform + " " + outcome.device.driver_version);
+    facts.add("Checked against", outcome.specification);
+    facts.add("Notes", join(outcome.notes, "\n"));
+    std::vector<std::string> skips;
+    for (const check::Skip& skip : outcome.skips) {
+        if (!area || skip.area == *area) {
+            skips.push_back(std::string(check::area_name(skip.area)) + ", " + counted(skip.cases, "case") + ": " +
+                            skip.reason);
+        }
+    }
+    facts.add("Skipped", join(skips, "\n"));
+    if (!area && device.state == DeviceCheck::State::ended) {
+        facts.add("Not tested", join(check::untested(outcome), "\n"));
+    }
+    const bool running = device.state == DeviceCheck::State::running;
+    const std::string title =
+        area ? std::string(check::area_name(*area)) + " on " + outcome.device.id
+             : outcome.device.id + ": " + (running ? "being checked" : device.summary().toStdString());
+    return check_heading(title) + facts.html();
+}
+
+QString check_introduction_html(const Colours& colours) {
+    FindingFacts facts(colours);
+    for (const check::Area area : check::all_areas) {
+        facts.add(to_qt(check::area_name(area)), check::area_purpose(area));
+    }
+    return check_heading("Check a driver against its specification") +
+           "<p style='margin:0 0 6px 0'>Each finding is shrunk to a script and a C file. The cases run in workers of "
+           "their own, so a crash leaves your buffers alone.</p>" +
+           facts.html();
+}
+
+} // namespace bufscope::ui

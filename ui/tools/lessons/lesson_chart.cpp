@@ -1,0 +1,120 @@
+#include "tools/lessons/lesson_chart.hpp"
+
+#include "common/labels.hpp"
+#include "common/theme.hpp"
+#include "session/model/strings.hpp"
+#include "tools/charts/legend_list.hpp"
+#include "tools/charts/result_chart.hpp"
+
+#include <QEvent>
+#include <QTimer>
+#include <QVBoxLayout>
+
+namespace bufscope::ui {
+namespace {
+
+constexpr const char* recorded_source = "Recorded";
+/// The grey among `report::colour_of`'s.
+constexpr int neutral_colour = 7;
+
+} // namespace
+
+LessonChart::LessonChart(LessonRun& run, QWidget* parent)
+    : Page(parent), run_(run), title_(plain_label()), origin_(plain_label()),
+      chart_(new ResultChart(Chart::Legend::none, "The step's measurements will be drawn here.")),
+      legend_(new LegendList) {
+    setBackgroundRole(QPalette::Base);
+    setAutoFillBackground(true);
+    title_->setFont(scaled_font(font(), 1.1, true));
+    origin_->setObjectName("lesson_chart_origin");
+    chart_->setAccessibleName("Chart of the lesson's experiment");
+    chart_->setFocusPolicy(Qt::StrongFocus);
+    auto* beside = new QHBoxLayout;
+    beside->addWidget(chart_, 1);
+    beside->addWidget(legend_);
+    auto* layout = new QVBoxLayout(this);
+    layout->setSpacing(2);
+    for (QLabel* label : {title_, origin_}) {
+        label->setWordWrap(true);
+        label->setMinimumWidth(1);
+        layout->addWidget(label);
+    }
+    layout->addLayout(beside, 1);
+    connect(&run, &LessonRun::changed, this, &LessonChart::take_points);
+    connect(&run, &LessonRun::point_measured, this, &LessonChart::take_points);
+    connect(legend_, &LegendList::toggled, this, &LessonChart::draw_points);
+    take_points();
+}
+
+bool LessonChart::run() {
+    run_.run();
+    return true;
+}
+
+void LessonChart::take_points() {
+    if (run_.course() == nullptr || !run_.step().trial) {
+        return;
+    }
+    sections_.clear();
+    QStringList origins;
+    const auto add = [&](const lessons::Transcript& transcript, const char* name, const std::string& origin) {
+        const std::optional<lessons::Observation>& seen = transcript.steps[run_.position()];
+        if (seen && !std::ranges::all_of(seen->points, &Measurement::skipped)) {
+            sections_.push_back(
+                {run_.step().trial->experiment, transcript.machine.devices.front(), name, seen->points});
+            origins << to_qt(origin);
+        }
+    };
+    add(run_.course()->transcript(), "This device", "Measured here, on " + run_.course()->device().id + '.');
+    if (run_.progress().shows_recording) {
+        const lessons::Transcript& recording = *run_.material()->recording;
+        add(recording, recorded_source,
+            (sections_.empty() ? "Not measured here: recorded on " : "Dashed: recorded on ") +
+                recording.machine.devices.front().name + '.');
+    }
+    quantity_ = run_.step().trial->chart;
+    title_->setText(QString("%1. ").arg(run_.position() + 1) + to_qt(run_.step().title));
+    origin_->setText(origins.join(' ') + (origins.size() == 1 ? " Shading shows the spread." : ""));
+    draw_points();
+    chart_->fit();
+}
+
+void LessonChart::draw_points() {
+    report::Plot plot = sections_.empty() ? report::Plot() : report::plot_of(sections_, quantity_);
+    // Colours tell the series apart, and dashes mean nothing but "recorded".
+    for (std::size_t i = 0; i < plot.sources.size(); ++i) {
+        const bool recorded = sections_[i].run == recorded_source;
+        plot.sources[i].name = sections_[i].run;
+        plot.sources[i].look = {.colour = neutral_colour, .dash = recorded ? 1 : 0, .hollow = recorded};
+    }
+    for (int i = 0; report::Plot::Key & series : plot.series) {
+        series.look = plot.sources.size() == 1 ? plot.sources[0].look : report::Look();
+        series.look.colour = series.look.shape = i++;
+    }
+    // A scale from zero shows a ratio at a glance, until the small figures vanish beside the large.
+    double lowest = std::numeric_limits<double>::infinity(), highest = 0;
+    for (report::Plot::Line& line : plot.lines) {
+        for (const report::Plot::Point& point : line.points) {
+            lowest = std::min(lowest, point.y);
+            highest = std::max(highest, point.y);
+        }
+        line.look = plot.sources[line.source].look;
+        line.look.colour = line.look.shape = static_cast<int>(line.series);
+        // A lesson's few sizes are too coarse for either.
+        line.fitted.clear();
+        line.levels.clear();
+    }
+    plot.logarithmic = highest > 20 * lowest;
+    plot.y_title += plot.logarithmic ? " (log scale)" : "";
+    legend_->apply_to(plot);
+    legend_->setVisible(legend_->count() > 1);
+    chart_->show_plot(std::move(plot));
+}
+
+void LessonChart::changeEvent(QEvent* event) {
+    if (event->type() == QEvent::PaletteChange || event->type() == QEvent::FontChange) {
+        QTimer::singleShot(0, this, &LessonChart::draw_points);
+    }
+}
+
+} // namespace bufscope::ui

@@ -1,0 +1,220 @@
+#include "tools/lessons/lesson_panel.hpp"
+
+#include "common/labels.hpp"
+#include "common/theme.hpp"
+#include "session/model/strings.hpp"
+#include "shell/devices/device_box.hpp"
+#include "tools/lessons/lesson_list.hpp"
+#include "tools/lessons/step_view.hpp"
+
+#include <QKeyEvent>
+#include <QPushButton>
+#include <QScrollBar>
+#include <QStackedWidget>
+#include <QToolButton>
+#include <QVBoxLayout>
+
+namespace bufscope::ui {
+namespace {
+
+QToolButton* lesson_tool(const QString& text, const QString& help) {
+    auto* button = new QToolButton;
+    button->setText(text);
+    button->setToolTip(help);
+    button->setAutoRaise(true);
+    return button;
+}
+
+bool is_return_key(const QKeyEvent& event) {
+    return event.key() == Qt::Key_Return || event.key() == Qt::Key_Enter;
+}
+
+} // namespace
+
+LessonPanel::LessonPanel(Session& session, LessonRun& run, QWidget* parent)
+    : QWidget(parent), session_(session), run_(run), refusal_(new Notice), pages_(new QStackedWidget),
+      list_(new LessonList), view_(new StepView(run)), title_(plain_label()), place_(new Caption),
+      device_(new DeviceBox), back_(lesson_tool("", "The step before")),
+      ahead_(lesson_tool("", "The step after, without running this one")), repeat_(new QPushButton("Measure again")),
+      go_(new QPushButton) {
+    refusal_->setObjectName("lesson_refusal");
+    connect(refusal_->add_button("&Dismiss"), &QPushButton::clicked, refusal_, &Notice::clear);
+    pages_->addWidget(list_);
+    pages_->addWidget(make_lesson_page());
+    auto* layout = new QVBoxLayout(this);
+    layout->setContentsMargins(0, 0, 0, 0);
+    layout->setSpacing(0);
+    layout->addWidget(refusal_);
+    layout->addWidget(pages_, 1);
+
+    // Later, or the Return that chose the lesson would go on to run its first step.
+    connect(list_, &LessonList::chosen, this, &LessonPanel::open, Qt::QueuedConnection);
+    connect(&run, &LessonRun::started, this, &LessonPanel::list_devices);
+    connect(&run, &LessonRun::changed, this, &LessonPanel::update_controls);
+    connect(&session, &Session::state_changed, this, &LessonPanel::update_controls);
+}
+
+QWidget* LessonPanel::make_lesson_page() {
+    QToolButton* all = lesson_tool("All lessons", "Back to the list");
+    QToolButton* again = lesson_tool("Start again", "From the first step. A lesson's file is read again.");
+    device_->setAccessibleName("Device of the lesson");
+    device_->setToolTip("The device that runs the lesson. Choosing another starts it again.");
+    device_->setFocusPolicy(Qt::StrongFocus);
+    title_->setFont(scaled_font(font(), 1.1, true));
+    title_->setWordWrap(true);
+    title_->setMinimumWidth(1);
+    title_->setContentsMargins(12, 0, 6, 0);
+    back_->setArrowType(Qt::LeftArrow);
+    back_->setAccessibleName("Previous step");
+    ahead_->setArrowType(Qt::RightArrow);
+    ahead_->setAccessibleName("Following step");
+    go_->setObjectName("lesson_go");
+    auto* top = new QHBoxLayout;
+    top->setContentsMargins(4, 2, 4, 0);
+    top->addWidget(all);
+    top->addWidget(again);
+    top->addWidget(device_, 1);
+    auto* bottom = new QHBoxLayout;
+    bottom->setContentsMargins(4, 0, 6, 4);
+    bottom->addWidget(back_);
+    bottom->addWidget(place_);
+    bottom->addWidget(ahead_);
+    bottom->addStretch();
+    bottom->addWidget(repeat_);
+    bottom->addWidget(go_);
+    auto* page = new QWidget;
+    auto* layout = new QVBoxLayout(page);
+    layout->setContentsMargins(0, 0, 0, 0);
+    layout->setSpacing(5);
+    layout->addLayout(top);
+    layout->addWidget(title_);
+    layout->addWidget(view_, 1);
+    layout->addLayout(bottom);
+
+    connect(all, &QToolButton::clicked, this, &LessonPanel::show_list);
+    connect(again, &QToolButton::clicked, this, &LessonPanel::start_again);
+    connect(device_, &QComboBox::activated, this, [this] {
+        const std::string id = device_->currentData().toString().toStdString();
+        if (run_.course() != nullptr && id != run_.course()->device().id) {
+            run_.start_again(id);
+        }
+    });
+    connect(back_, &QToolButton::clicked, this, [this] { run_.go_to(run_.position() - 1); });
+    connect(ahead_, &QToolButton::clicked, this, [this] { run_.go_to(run_.position() + 1); });
+    connect(repeat_, &QPushButton::clicked, this, [this] {
+        go_->setFocus();
+        run_.run();
+    });
+    connect(go_, &QPushButton::clicked, this, [this] {
+        if (const Move chosen = next_move(); chosen.make) {
+            chosen.make();
+        }
+    });
+    return page;
+}
+
+void LessonPanel::open(const QString& name) {
+    try {
+        run_.open(lessons::open_lesson(name.toStdString()));
+    } catch (const Error& error) {
+        refusal_->complain(to_qt(error.what()));
+        return;
+    }
+    name_ = name;
+    refusal_->clear();
+    pages_->setCurrentIndex(1);
+    take_focus();
+}
+
+void LessonPanel::start_again() {
+    open(QString(name_));
+}
+
+void LessonPanel::show_list() {
+    refusal_->clear();
+    pages_->setCurrentWidget(list_);
+    take_focus();
+}
+
+void LessonPanel::take_focus() {
+    (pages_->currentWidget() == list_ ? static_cast<QWidget*>(list_) : go_)->setFocus();
+}
+
+void LessonPanel::list_devices() {
+    device_->list(session_.catalog());
+    device_->setCurrentIndex(run_.course() != nullptr ? device_->findData(to_qt(run_.course()->device().id)) : -1);
+}
+
+LessonPanel::Move LessonPanel::next_move() {
+    if (run_.course() == nullptr || (!session_.ready() && run_.can_run())) {
+        return {"Waiting for the worker"};
+    }
+    // Return is this button's key, and one press too many must not cancel: that is for Esc.
+    if (run_.running()) {
+        return {"Running…"};
+    }
+    const lessons::Observation* seen = run_.observation();
+    if (const std::optional<std::size_t> earlier = run_.prerequisite()) {
+        return {QString("Go to step %1").arg(*earlier + 1), [this, earlier] { run_.go_to(*earlier); }};
+    }
+    if (run_.can_run() && (seen == nullptr || seen->failure)) {
+        const bool possible = run_.plan().obstacle.empty(), recorded = run_.material()->recorded(run_.position());
+        return {possible ? "Run this step" : recorded ? "Show the recording" : "Pass over it", [this] { run_.run(); }};
+    }
+    if (seen != nullptr && seen->failure) {
+        return {"Start again", [this] { start_again(); }};
+    }
+    if (run_.position() + 1 < run_.material()->lesson.steps.size()) {
+        return {"Next step", [this] { run_.go_to(run_.position() + 1); }};
+    }
+    const std::vector<lessons::Lesson>& all = lessons::builtin_lessons();
+    if (const auto found = std::ranges::find(all, name_.toStdString(), &lessons::Lesson::name); all.end() - found > 1) {
+        return {"Next lesson", [this, found] { open(to_qt(std::next(found)->name)); }};
+    }
+    return {"Back to the list", [this] { show_list(); }};
+}
+
+void LessonPanel::update_controls() {
+    if (run_.material() == nullptr) {
+        return;
+    }
+    const lessons::Lesson& lesson = run_.material()->lesson;
+    const bool idle = run_.course() != nullptr && !run_.running();
+    const bool has_before = idle && run_.position() > 0, has_after = idle && run_.position() + 1 < lesson.steps.size();
+    if ((back_->hasFocus() && !has_before) || (ahead_->hasFocus() && !has_after)) {
+        go_->setFocus();
+    }
+    title_->setText(to_qt(lesson.title));
+    place_->setText(QString("Step %1 of %2").arg(run_.position() + 1).arg(lesson.steps.size()));
+    back_->setEnabled(has_before);
+    ahead_->setEnabled(has_after);
+    const lessons::Observation* seen = idle ? run_.observation() : nullptr;
+    repeat_->setVisible(seen != nullptr && !seen->failure && run_.can_run() &&
+                        !std::ranges::all_of(seen->points, &Measurement::skipped));
+    go_->setText(next_move().text);
+}
+
+bool LessonPanel::event(QEvent* event) {
+    if (event->type() == QEvent::ShortcutOverride && is_return_key(*static_cast<QKeyEvent*>(event))) {
+        event->accept();
+        return true;
+    }
+    return QWidget::event(event);
+}
+
+void LessonPanel::keyPressEvent(QKeyEvent* event) {
+    const int key = pages_->currentWidget() == list_ ? 0 : event->key();
+    if (key >= Qt::Key_1 && key <= Qt::Key_9) {
+        view_->choose(key - Qt::Key_1);
+    } else if (key != 0 && is_return_key(*event) && !event->isAutoRepeat()) {
+        auto* focused = qobject_cast<QAbstractButton*>(focusWidget());
+        (focused != nullptr && !focused->isCheckable() ? focused : go_)->click();
+    } else if (key == Qt::Key_PageUp || key == Qt::Key_PageDown) {
+        view_->verticalScrollBar()->triggerAction(key == Qt::Key_PageUp ? QScrollBar::SliderPageStepSub
+                                                                        : QScrollBar::SliderPageStepAdd);
+    } else {
+        QWidget::keyPressEvent(event);
+    }
+}
+
+} // namespace bufscope::ui

@@ -1,0 +1,208 @@
+#include "tools/lessons/model/lesson_run.hpp"
+
+#include "tools/measure/measurement_model.hpp"
+
+namespace bufscope::ui {
+
+LessonRun::LessonRun(Session& session, MeasurementModel& measurements, QObject* parent)
+    : QObject(parent), session_(session), measurements_(measurements) {
+    connect(&session, &Session::state_changed, this, &LessonRun::follow_session);
+    connect(&session, &Session::inventory_changed, this, &LessonRun::follow_session);
+    connect(&session, &Session::cancelled, this, [this] { cancelled_ = true; });
+    connect(&session, &Session::measurement_ended, this, [this] {
+        if (std::exchange(measuring_, false)) {
+            measurements_.ignore_points(false);
+        }
+    });
+}
+
+void LessonRun::open(lessons::Material material) {
+    material_ = std::move(material);
+    start_again(chosen_device_);
+}
+
+void LessonRun::start_again(const std::string& device_id) {
+    if (running()) {
+        ticket_.reset();
+        session_.cancel();
+    }
+    const std::string& in_use = session_.inventory().current_device;
+    chosen_device_ = device_id != in_use && session_.device(device_id) != nullptr ? device_id : "";
+    lessons::LessonResources leftovers = course_ ? course_->resources() : lessons::LessonResources();
+    course_.reset();
+    if (session_.device(in_use) != nullptr) {
+        course_.emplace(material_->lesson, session_.catalog(), chosen_device_.empty() ? in_use : chosen_device_,
+                        std::move(leftovers));
+    }
+    progress_.assign(material_->lesson.steps.size(), {});
+    step_ = 0;
+    last_row_ = -1;
+    disturbed_ = false;
+    emit started();
+    emit changed();
+}
+
+void LessonRun::follow_session() {
+    if (!material_) {
+        return;
+    }
+    const std::string& in_use = session_.inventory().current_device;
+    const bool begun = std::ranges::any_of(progress_, [](const Progress& each) { return each.plan.has_value(); });
+    if (course_ && in_use.empty()) {
+        // An empty worker has taken over. Whatever gets one of the lesson's names there is the user's.
+        ticket_.reset();
+        course_.reset();
+        start_again({});
+    } else if (running() && session_.state() == Session::State::starting) {
+        course_->abandon({.code = ErrorCode::cancelled, .message = "the worker was restarted"});
+        end_step();
+    } else if (course_ ? !begun && chosen_device_.empty() && in_use != course_->device().id : !in_use.empty()) {
+        start_again({});
+    }
+}
+
+void LessonRun::go_to(std::size_t step) {
+    if (!running() && step < progress_.size()) {
+        step_ = step;
+        emit changed();
+    }
+}
+
+void LessonRun::guess(std::size_t choice) {
+    if (!progress().plan && choice < step().choices.size()) {
+        progress_[step_].guess = choice;
+    }
+}
+
+void LessonRun::show_recording(bool shown) {
+    progress_[step_].shows_recording = shown && material_->recorded(step_);
+    emit changed();
+}
+
+lessons::Course::Plan LessonRun::plan() const {
+    return progress().plan ? *progress().plan : course_->plan(step_, session_.inventory());
+}
+
+const lessons::Observation* LessonRun::observation() const {
+    const std::optional<lessons::Observation>& seen = course_->transcript().steps[step_];
+    return seen ? &*seen : nullptr;
+}
+
+std::optional<std::size_t> LessonRun::prerequisite() const {
+    for (std::size_t i = 0; i < step_ && !step().actions.empty(); ++i) {
+        const std::optional<lessons::Observation>& seen = course_->transcript().steps[i];
+        if (!course_->lesson().steps[i].actions.empty() && (!seen || seen->failure)) {
+            return i;
+        }
+    }
+    return std::nullopt;
+}
+
+bool LessonRun::can_run() const {
+    return course_ && !running() && step().runs() && !prerequisite() && (!progress().plan || step().actions.empty());
+}
+
+bool LessonRun::buffers_disturbed() const {
+    const LogModel& log = session_.log();
+    if (last_row_ < 0 || !log.is_live(last_row_)) {
+        return last_row_ >= 0;
+    }
+    const lessons::LessonResources own = course_->resources();
+    const auto writes_own = [&](const Touch& touch) {
+        return touch.access != Touch::Access::read &&
+               std::ranges::any_of(session_.inventory().buffers, [&](const BufferInfo& buffer) {
+                   return buffer.allocation == touch.allocation && own.owns(buffer.name, session_.inventory());
+               });
+    };
+    for (int row = last_row_ + 1; row < log.rowCount(); ++row) {
+        const std::optional<Report>& report = log.entry(row).result.report;
+        if (report && log.is_live(row) && std::ranges::any_of(report->touched, writes_own)) {
+            return true;
+        }
+    }
+    return false;
+}
+
+void LessonRun::run() {
+    if (!can_run() || !session_.ready()) {
+        return;
+    }
+    disturbed_ = disturbed_ || buffers_disturbed();
+    progress_[step_].disturbed = disturbed_ && !step().actions.empty();
+    progress_[step_].plan = course_->plan(step_, session_.inventory());
+    course_->begin(step_, session_.inventory());
+    cancelled_ = false;
+    last_written_.clear();
+    ticket_ = std::make_unique<QObject>();
+    emit changed();
+    advance();
+}
+
+void LessonRun::advance() {
+    try {
+        const std::optional<lessons::Course::Request> request = course_->next();
+        if (request && !cancelled_) {
+            send(*request);
+            return;
+        }
+        if (request) {
+            course_->abandon({.code = ErrorCode::cancelled, .message = "the step was cancelled"});
+        }
+    } catch (const Error& error) {
+        course_->abandon({.code = error.code(), .message = error.what()});
+    }
+    end_step();
+}
+
+void LessonRun::send(const lessons::Course::Request& request) {
+    using Sort = lessons::Course::Request::Kind;
+    const auto take = [this, request](const Result& result) {
+        course_->take(result);
+        if (request.kind == Sort::run) {
+            last_row_ = session_.log().rowCount() - 1;
+            announce(request.command, result);
+        }
+        advance();
+    };
+    if (request.kind == Sort::preview) {
+        session_.preview(request.command, ticket_.get(), take);
+    } else if (request.kind != Sort::measure) {
+        session_.run(request.command, ticket_.get(), take);
+    } else if (session_.measuring() || !session_.ready()) {
+        throw Error(ErrorCode::cancelled,
+                    session_.ready() ? "another measurement is running: let it end first" : "no worker is running");
+    } else {
+        connect(&session_, &Session::measured, ticket_.get(), [this](const Measurement& point) {
+            course_->take(point);
+            emit point_measured();
+        });
+        connect(&session_, &Session::measurement_ended, ticket_.get(), [this](const std::optional<Failure>& failure) {
+            course_->end_measurement(failure);
+            end_step();
+        });
+        measuring_ = true;
+        measurements_.ignore_points(true);
+        session_.measure(request.bench);
+    }
+}
+
+void LessonRun::announce(const Command& command, Result result) {
+    if (result.report && !result.report->touched.empty()) {
+        std::vector<Touch>& touched = result.report->touched;
+        if (!result.values) {
+            last_written_ = touched;
+            std::erase_if(last_written_, [](const Touch& touch) { return touch.access == Touch::Access::read; });
+        } else if (!last_written_.empty() && last_written_[0].allocation == touched[0].allocation) {
+            touched = last_written_;
+        }
+    }
+    emit command_ran(command, result);
+}
+
+void LessonRun::end_step() {
+    ticket_.reset();
+    const auto status = explanation_of(course_->lesson(), step_, course_->transcript()).status;
+    show_recording(progress().shows_recording || status == lessons::Explanation::Status::skipped);
+}
+
+} // namespace bufscope::ui

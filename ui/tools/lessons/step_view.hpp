@@ -1,0 +1,43 @@
+#pragma once
+
+#include "tools/lessons/model/lesson_run.hpp"
+
+#include <QScrollArea>
+
+class QButtonGroup;
+class QLabel;
+class QVBoxLayout;
+
+namespace bufscope::ui {
+
+/// One step from top to bottom: its text, its work, the prediction, and what came of it.
+class StepView : public QScrollArea {
+    Q_OBJECT
+public:
+    explicit StepView(LessonRun& run, QWidget* parent = nullptr);
+
+    /// Ticks a choice, counted from 0, if the step still asks for one.
+    void choose(int choice);
+
+protected:
+    void changeEvent(QEvent* event) override;
+
+private:
+    void rebuild();
+    void add_step();
+    void add_work(const lessons::Course::Plan& plan);
+    void add_question(const lessons::Prompt& prompt, const std::vector<std::size_t>& answers);
+    void add_outcome(const lessons::Explanation& explanation);
+    void add_recording();
+
+    QLabel* add_markup(const QString& markup, const QColor& tint = {});
+    QLabel* add_heading(const QString& text, double scale);
+    void add_note(const std::string& text);
+
+    LessonRun& run_;
+    QVBoxLayout* column_ = nullptr;
+    QButtonGroup* choices_ = nullptr;
+    QWidget* news_ = nullptr; ///< Where the part begins that the learner has not read yet.
+};
+
+} // namespace bufscope::ui

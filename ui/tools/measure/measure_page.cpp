@@ -1,0 +1,233 @@
+#include "tools/measure/measure_page.hpp"
+
+#include "common/question.hpp"
+#include "common/theme.hpp"
+#include "core/amount.hpp"
+#include "core/text.hpp"
+#include "report/figures.hpp"
+#include "session/model/strings.hpp"
+#include "tools/measure/enlarge_button.hpp"
+#include "tools/measure/plan_panel.hpp"
+#include "tools/measure/result_view.hpp"
+
+#include <QLineEdit>
+#include <QMenu>
+#include <QPushButton>
+#include <QRegularExpression>
+#include <QStackedWidget>
+#include <QTabBar>
+#include <QToolButton>
+#include <QVBoxLayout>
+
+namespace bufscope::ui {
+namespace {
+
+/// A report may name any number of experiments.
+constexpr int max_result_tabs = 64;
+
+/// Commas or spaces separate sizes, but a space before a unit does not: the charts spell sizes that way.
+std::vector<std::uint64_t> parse_sizes(QString text) {
+    static const QRegularExpression before_unit("(?<=\\d)\\s+(?=[A-Za-z])"), separator("[\\s,;]+");
+    std::vector<std::uint64_t> sizes;
+    for (const QString& size : text.remove(before_unit).split(separator, Qt::SkipEmptyParts)) {
+        if (const std::uint64_t bytes = Amount::parse(size.toStdString()).number;
+            std::ranges::count(sizes, bytes) == 0) {
+            sizes.push_back(bytes);
+        }
+    }
+    return sizes;
+}
+
+} // namespace
+
+MeasurePage::MeasurePage(Session& session, MeasurementModel& model, RequestQueue& queue, QWidget* parent)
+    : Page(parent), session_(session), model_(model), queue_(queue), start_(new QPushButton), sizes_(new QLineEdit),
+      status_(new Caption), tabs_(new QTabBar), pages_(new QStackedWidget), plan_(new PlanPanel),
+      results_(new ResultView(model)), notice_(new Notice) {
+    notice_->setObjectName("measure_notice");
+    tabs_->setAccessibleName("Experiments with results");
+    tabs_->setDocumentMode(true);
+    tabs_->setExpanding(false);
+    tabs_->setDrawBase(false);
+    tabs_->addTab("Choose");
+    pages_->addWidget(plan_);
+    pages_->addWidget(results_);
+    auto* tab_row = new QHBoxLayout;
+    tab_row->setContentsMargins(6, 0, 0, 0);
+    tab_row->addWidget(tabs_, 1, Qt::AlignBottom);
+    tab_row->addWidget(results_->controls());
+    QSizePolicy policy = results_->controls()->sizePolicy();
+    policy.setRetainSizeWhenHidden(true);
+    results_->controls()->setSizePolicy(policy);
+    auto* layout = new QVBoxLayout(this);
+    layout->setContentsMargins(0, 0, 0, 0);
+    layout->setSpacing(0);
+    layout->addLayout(make_toolbar());
+    layout->addLayout(tab_row);
+    layout->addWidget(pages_, 1);
+    layout->addWidget(notice_);
+    setFocusProxy(start_);
+
+    const auto list_devices = [this] {
+        plan_->list_devices(session_.catalog(), to_qt(session_.inventory().current_device));
+    };
+    connect(notice_->add_button("&Dismiss"), &QPushButton::clicked, notice_, &Notice::clear);
+    connect(tabs_, &QTabBar::currentChanged, this, [this] {
+        following_ = false;
+        show_current_tab();
+    });
+    connect(plan_, &PlanPanel::changed, this, &MeasurePage::update_controls);
+    connect(&model, &MeasurementModel::changed, this, &MeasurePage::update_tabs);
+    connect(&queue_, &RequestQueue::ended, this, &MeasurePage::take_end);
+    connect(&session, &Session::state_changed, this, list_devices);
+    connect(&session, &Session::measurement_started, this, &MeasurePage::update_controls);
+    connect(&session, &Session::measurement_ended, this, &MeasurePage::update_controls);
+    connect(&session, &Session::measured, this, &MeasurePage::take_point);
+    list_devices();
+    update_tabs();
+    tabs_->setCurrentIndex(1);
+}
+
+QLayout* MeasurePage::make_toolbar() {
+    start_->setAccessibleName("Start or cancel the measurement");
+    start_->setMinimumWidth(6 * fontMetrics().height());
+    sizes_->setAccessibleName("Sizes");
+    sizes_->setPlaceholderText("All sizes, or 4KiB,1MiB");
+    sizes_->setToolTip("The sizes to measure, separated by commas. Without any, a sweep that suits the device.");
+    sizes_->setMaximumWidth(11 * fontMetrics().height());
+    auto* row = new QHBoxLayout;
+    row->setContentsMargins(6, 4, 6, 4);
+    row->setSpacing(6);
+    row->addWidget(start_);
+    row->addWidget(sizes_, 1);
+    row->addWidget(status_, 1);
+    const auto add_menu = [&](const QString& title, const QString& icon, void (MeasurePage::*fill)(QMenu*)) {
+        auto* button = new QToolButton;
+        button->setText(title);
+        button->setIcon(line_icon(icon));
+        button->setToolButtonStyle(Qt::ToolButtonTextBesideIcon);
+        button->setPopupMode(QToolButton::InstantPopup);
+        button->setAutoRaise(true);
+        auto* menu = new QMenu(button);
+        button->setMenu(menu);
+        (this->*fill)(menu);
+        connect(menu, &QMenu::aboutToShow, this, [this, menu, fill] {
+            menu->clear();
+            (this->*fill)(menu);
+        });
+        row->addWidget(button);
+    };
+    add_menu("Runs", "open", &MeasurePage::list_runs);
+    add_menu("Export", "save", &MeasurePage::list_exports);
+    row->addWidget(new EnlargeButton);
+    connect(start_, &QPushButton::clicked, this, [this] {
+        if (session_.measuring()) {
+            session_.cancel();
+        } else {
+            run();
+        }
+    });
+    connect(sizes_, &QLineEdit::returnPressed, this, &MeasurePage::run);
+    return row;
+}
+
+void MeasurePage::choose_device(const QString& id) {
+    plan_->choose_device(id);
+}
+
+bool MeasurePage::run() {
+    try {
+        const std::vector<BenchRequest> requests = plan_->requests(parse_sizes(sizes_->text()));
+        if (requests.empty()) {
+            tabs_->setCurrentIndex(0);
+            notice_->complain("Tick at least one experiment and one device.");
+            return true;
+        }
+        if (!session_.measuring() && model_.would_lose_points(requests)) {
+            const Decision decision = ask_to_keep("Measuring again replaces results that are in no file.",
+                                                  "&Keep them to compare", "&Replace them", this);
+            if (decision == Decision::cancel) {
+                return true;
+            }
+            if (decision == Decision::keep) {
+                model_.keep();
+            }
+        }
+        notice_->clear();
+        following_ = true;
+        queue_.start(requests);
+    } catch (const Error& error) {
+        notice_->complain(failure_text(error));
+    }
+    return true;
+}
+
+void MeasurePage::update_tabs() {
+    const QStringList wanted = to_qt(model_.experiments()).mid(0, max_result_tabs);
+    const QSignalBlocker quiet(tabs_);
+    for (int tab = tabs_->count() - 1; tab > 0; --tab) {
+        if (!wanted.contains(tabs_->tabData(tab).toString())) {
+            tabs_->removeTab(tab);
+        }
+    }
+    for (int tab = 1; tab <= wanted.size(); ++tab) {
+        if (const QString& name = wanted[tab - 1]; tab == tabs_->count() || tabs_->tabData(tab) != name) {
+            const Experiment* known = find_experiment(name.toStdString());
+            tabs_->insertTab(tab, name.left(30).replace("&", "&&"));
+            tabs_->setTabData(tab, name);
+            tabs_->setTabToolTip(tab, known != nullptr ? to_qt(known->question) : "");
+        }
+    }
+    show_current_tab();
+}
+
+void MeasurePage::show_tab(const QString& experiment) {
+    const auto tab = static_cast<int>(to_qt(model_.experiments()).indexOf(experiment)) + 1;
+    if (tabs_->tabData(tabs_->currentIndex()) != experiment) {
+        update_tabs();
+        const QSignalBlocker quiet(tabs_);
+        tabs_->setCurrentIndex(tab);
+        show_current_tab();
+    }
+}
+
+void MeasurePage::show_current_tab() {
+    const bool choosing = tabs_->currentIndex() == 0;
+    if (!choosing) {
+        results_->show_experiment(tabs_->tabData(tabs_->currentIndex()).toString().toStdString());
+    }
+    pages_->setCurrentIndex(choosing ? 0 : 1);
+    results_->controls()->setVisible(!choosing);
+}
+
+void MeasurePage::update_controls() {
+    const bool measuring = session_.measuring();
+    start_->setText(measuring ? "Cancel" : "Measure");
+    start_->setIcon(line_icon(measuring ? "stop" : "run"));
+    start_->setEnabled(session_.ready());
+    status_->setText(measuring ? "Measuring " + queue_.activity() : "Chosen: " + plan_->summary());
+}
+
+void MeasurePage::take_point(const Measurement& point) {
+    if (model_.ignores_points()) {
+        return;
+    }
+    status_->setText(queue_.activity() + ": " + to_qt(report::point_name(point)));
+    if (following_) {
+        show_tab(to_qt(point.experiment));
+    }
+}
+
+void MeasurePage::take_end(const QStringList& problems, bool cancelled) {
+    update_tabs();
+    const auto wrong = static_cast<std::size_t>(std::ranges::count_if(model_.measured().results, report::is_wrong));
+    if (!problems.isEmpty()) {
+        notice_->complain(problems.mid(0, 3).join('\n'));
+    } else if (wrong > 0) {
+        notice_->complain(to_qt("The data was wrong after " + counted(wrong, "point") + ", crossed out in the chart."));
+    } else if (cancelled) {
+        notice_->inform("Cancelled. These are the points so far.");
+    }
+}
+
+} // namespace bufscope::ui

@@ -1,0 +1,124 @@
+#include "tools/measure/plan_panel.hpp"
+
+#include "core/experiments.hpp"
+#include "session/model/strings.hpp"
+#include "tools/charts/looks.hpp"
+
+#include <QAction>
+#include <QHBoxLayout>
+#include <QHeaderView>
+#include <QTreeWidget>
+
+namespace bufscope::ui {
+namespace {
+
+void tick_rows(QTreeWidget* list, const std::function<bool(const QTreeWidgetItem*)>& wanted) {
+    for (int row = 0; row < list->topLevelItemCount(); ++row) {
+        QTreeWidgetItem* item = list->topLevelItem(row);
+        item->setCheckState(0, wanted(item) ? Qt::Checked : Qt::Unchecked);
+    }
+}
+
+QStringList ticked_rows(const QTreeWidget* list) {
+    QStringList names;
+    for (int row = 0; row < list->topLevelItemCount(); ++row) {
+        if (list->topLevelItem(row)->checkState(0) == Qt::Checked) {
+            names << list->topLevelItem(row)->text(0);
+        }
+    }
+    return names;
+}
+
+QTreeWidget* make_tick_list(const QString& name, const QStringList& titles) {
+    auto* list = new QTreeWidget;
+    list->setAccessibleName(name);
+    list->setHeaderLabels(titles);
+    list->setRootIsDecorated(false);
+    keep_check_boxes_visible(*list);
+    list->setAlternatingRowColors(true);
+    list->setFrameShape(QFrame::NoFrame);
+    list->setSelectionMode(QAbstractItemView::NoSelection);
+    list->setHorizontalScrollBarPolicy(Qt::ScrollBarAlwaysOff);
+    list->header()->setSectionResizeMode(0, QHeaderView::ResizeToContents);
+    list->header()->setSectionsMovable(false);
+    // The whole row is a target, and Space must find the box after a click on the text.
+    QObject::connect(list, &QTreeWidget::itemClicked, list, [list](QTreeWidgetItem* item, int column) {
+        if (column > 0) {
+            item->setCheckState(0, item->checkState(0) == Qt::Checked ? Qt::Unchecked : Qt::Checked);
+            list->setCurrentItem(item, 0);
+        }
+    });
+    list->setContextMenuPolicy(Qt::ActionsContextMenu);
+    list->addAction("&Only this", list, [list] {
+        tick_rows(list, [list](const QTreeWidgetItem* item) { return item == list->currentItem(); });
+    });
+    QAction* all = list->addAction("&All", QKeySequence::SelectAll, list,
+                                   [list] { tick_rows(list, [](const QTreeWidgetItem*) { return true; }); });
+    all->setShortcutContext(Qt::WidgetShortcut);
+    return list;
+}
+
+void add_tick_row(QTreeWidget* list, const QString& name, const QString& text, bool ticked) {
+    auto* item = new QTreeWidgetItem({name, text});
+    item->setCheckState(0, ticked ? Qt::Checked : Qt::Unchecked);
+    item->setFont(1, scaled_font(list->font(), 0.9));
+    item->setToolTip(0, plain_tooltip(text));
+    item->setToolTip(1, plain_tooltip(text));
+    item->setSizeHint(1, {0, list->fontMetrics().height() * 8 / 5});
+    list->addTopLevelItem(item);
+}
+
+} // namespace
+
+PlanPanel::PlanPanel(QWidget* parent)
+    : QWidget(parent), experiments_(make_tick_list("Experiments to run", {"Experiment", "Question"})),
+      devices_(make_tick_list("Devices to measure", {"Device", "Name"})) {
+    for (const Experiment& experiment : experiments()) {
+        add_tick_row(experiments_, to_qt(experiment.name), to_qt(experiment.question),
+                     &experiment == &experiments().front());
+    }
+    auto* layout = new QHBoxLayout(this);
+    layout->setContentsMargins(0, 0, 0, 0);
+    layout->setSpacing(4);
+    layout->addWidget(experiments_, 3);
+    layout->addWidget(devices_, 1);
+    connect(experiments_, &QTreeWidget::itemChanged, this, &PlanPanel::changed);
+    connect(devices_, &QTreeWidget::itemChanged, this, &PlanPanel::changed);
+}
+
+void PlanPanel::list_devices(const Catalog& catalog, const QString& fallback) {
+    const QStringList before = ticked_rows(devices_);
+    devices_->clear();
+    for (const DeviceInfo& device : catalog.devices) {
+        const QString id = to_qt(device.id);
+        add_tick_row(devices_, id, to_qt(device.name), before.isEmpty() ? id == fallback : before.contains(id));
+    }
+    emit changed();
+}
+
+void PlanPanel::choose_device(const QString& id) {
+    tick_rows(devices_, [&](const QTreeWidgetItem* item) { return item->text(0) == id; });
+}
+
+std::vector<BenchRequest> PlanPanel::requests(const std::vector<std::uint64_t>& sizes_bytes) const {
+    std::vector<BenchRequest> all;
+    for (const QString& name : ticked_rows(experiments_)) {
+        const QStringList devices = ticked_rows(devices_);
+        // A matrix covers every device already.
+        for (const QString& device : experiment_named(name.toStdString()).matrix ? devices.mid(0, 1) : devices) {
+            all.push_back({name.toStdString(), device.toStdString(), sizes_bytes});
+        }
+    }
+    return all;
+}
+
+QString PlanPanel::summary() const {
+    const auto listed = [](const QStringList& names, const QString& noun) {
+        return names.isEmpty()    ? "no " + noun
+               : names.size() > 2 ? QString("%1 %2s").arg(names.size()).arg(noun)
+                                  : names.join(" and ");
+    };
+    return listed(ticked_rows(experiments_), "experiment") + " on " + listed(ticked_rows(devices_), "device");
+}
+
+} // namespace bufscope::ui

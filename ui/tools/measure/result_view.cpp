@@ -1,0 +1,172 @@
+#include "tools/measure/result_view.hpp"
+
+#include "common/roomy_delegate.hpp"
+#include "tools/charts/legend_list.hpp"
+#include "tools/charts/matrix_view.hpp"
+#include "tools/charts/result_chart.hpp"
+#include "tools/measure/reading_panel.hpp"
+#include "tools/measure/result_table_model.hpp"
+
+#include <QComboBox>
+#include <QEvent>
+#include <QHBoxLayout>
+#include <QHeaderView>
+#include <QStackedWidget>
+#include <QStandardItemModel>
+#include <QTimer>
+#include <QTreeView>
+
+namespace bufscope::ui {
+
+ResultView::ResultView(const MeasurementModel& model, QWidget* parent)
+    : QSplitter(Qt::Vertical, parent), model_(model), quantity_(new QComboBox), presentation_(new QComboBox),
+      controls_(make_controls()), pages_(new QStackedWidget),
+      chart_(new ResultChart(Chart::Legend::none, "No point to draw. The table lists them all, with their notes.")),
+      legend_(new LegendList), matrix_(new MatrixView), rows_(new ResultTableModel(this)), reading_(new ReadingPanel) {
+    pages_->addWidget(make_chart_page());
+    pages_->addWidget(matrix_);
+    pages_->addWidget(make_table());
+    addWidget(pages_);
+    addWidget(reading_);
+    setHandleWidth(2);
+    setCollapsible(0, false);
+    setStretchFactor(0, 1);
+    connect(this, &QSplitter::splitterMoved, this, [this] { split_chosen_ = true; });
+    connect(legend_, &LegendList::toggled, this, &ResultView::refresh);
+    connect(chart_, &ResultChart::measurement_chosen, reading_, &ReadingPanel::show_point);
+    connect(matrix_, &MatrixView::measurement_chosen, reading_, &ReadingPanel::show_point);
+    connect(reading_, &ReadingPanel::point_closed, chart_, [this] { chart_->mark(std::nullopt); });
+    connect(&model, &MeasurementModel::replaced, reading_, &ReadingPanel::close_point);
+}
+
+QWidget* ResultView::make_controls() {
+    quantity_->setAccessibleName("Figure to chart");
+    quantity_->addItems({"Bandwidth", "Traffic", "Time"}); // In the order of `Quantity`.
+    quantity_->setToolTip("Bandwidth counts the payload once; traffic counts the device's reads and writes.");
+    presentation_->setAccessibleName("Show as");
+    presentation_->addItems({"Log chart", "Linear chart", "Table", "Fits"});
+    auto* controls = new QWidget;
+    auto* layout = new QHBoxLayout(controls);
+    layout->setContentsMargins(6, 0, 6, 2);
+    layout->addWidget(quantity_);
+    layout->addWidget(presentation_);
+    connect(quantity_, &QComboBox::currentIndexChanged, this, [this] {
+        quantity_chosen_ = true;
+        refresh();
+    });
+    connect(presentation_, &QComboBox::currentIndexChanged, this, &ResultView::refresh);
+    return controls;
+}
+
+QWidget* ResultView::make_chart_page() {
+    chart_->setAccessibleName("Chart of the results");
+    chart_->setAccessibleDescription("Arrow keys choose a point, + and - zoom, and 0 shows all again.");
+    chart_->setFocusPolicy(Qt::StrongFocus);
+
+    auto* page = new QWidget;
+    auto* layout = new QHBoxLayout(page);
+    layout->setContentsMargins(0, 0, 0, 0);
+    layout->setSpacing(0);
+    layout->addWidget(chart_, 1);
+    layout->addWidget(legend_);
+    return page;
+}
+
+QTreeView* ResultView::make_table() {
+    auto* table = new QTreeView;
+    table->setAccessibleName("Measured points");
+    table->setModel(rows_);
+    table->setRootIsDecorated(false);
+    table->setUniformRowHeights(true);
+    table->setAlternatingRowColors(true);
+    table->setFrameShape(QFrame::NoFrame);
+    table->setItemDelegate(new RoomyDelegate(table));
+    table->header()->setSectionResizeMode(QHeaderView::ResizeToContents);
+    const auto choose = [this](const QModelIndex& index) {
+        if (const Measurement* point = rows_->point_at(index.row())) {
+            chart_->mark(std::nullopt);
+            reading_->show_point(*point);
+        }
+    };
+    connect(table->selectionModel(), &QItemSelectionModel::currentRowChanged, this, choose);
+    connect(table, &QTreeView::clicked, this, choose);
+    return table;
+}
+
+void ResultView::show_experiment(const std::string& name) {
+    if (std::exchange(experiment_, name) != name) {
+        quantity_chosen_ = false;
+        rows_->set_table({});
+        reading_->close_point();
+    }
+    refresh();
+}
+
+void ResultView::offer_choices(std::span<const report::Section> sections) {
+    const QSignalBlocker quiet_quantity(quantity_), quiet_presentation(presentation_);
+    const bool matrix = sections[0].about().matrix, fitted = experiment_ == "transfer";
+    if (!quantity_chosen_) {
+        quantity_->setCurrentIndex(static_cast<int>(report::usual_quantity(sections)));
+    }
+    auto* presentations = qobject_cast<QStandardItemModel*>(presentation_->model());
+    presentations->item(log_chart)->setText(matrix ? "Matrix" : "Log chart");
+    presentations->item(linear_chart)->setEnabled(!matrix);
+    presentations->item(fit_table)->setEnabled(fitted);
+    if (!presentations->item(presentation_->currentIndex())->isEnabled()) {
+        presentation_->setCurrentIndex(log_chart);
+    }
+    quantity_->setEnabled(!matrix && presentation_->currentIndex() < point_table);
+}
+
+void ResultView::refresh() {
+    const std::vector<report::Section> sections = model_.sections(experiment_);
+    if (sections.empty()) {
+        return;
+    }
+    offer_choices(sections);
+    const int presentation = presentation_->currentIndex();
+    const bool matrix = sections[0].about().matrix;
+    if (presentation >= point_table) {
+        rows_->set_table(presentation == fit_table ? report::fit_table(sections) : report::point_table(sections));
+    }
+    if (matrix) {
+        matrix_->show_matrix(report::matrix_of(sections));
+    } else {
+        report::Plot plot = report::plot_of(sections, static_cast<Quantity>(quantity_->currentIndex()));
+        plot.logarithmic = presentation != linear_chart;
+        legend_->apply_to(plot);
+        legend_->setVisible(legend_->count() > 1 || std::ranges::any_of(plot.lines, [&](const auto& line) {
+                                return !plot.shows(line) || sections[0].points.size() > line.points.size();
+                            }));
+        chart_->show_plot(std::move(plot));
+    }
+    pages_->setCurrentIndex(presentation >= point_table ? 2 : matrix ? 1 : 0);
+    reading_->show_meaning(sections, model_.runs());
+}
+
+std::optional<report::Drawing> ResultView::drawing() const {
+    const std::vector<report::Section> sections = model_.sections(experiment_);
+    if (sections.empty()) {
+        return std::nullopt;
+    }
+    return sections[0].about().matrix ? report::draw(sections) : report::draw(chart_->plot());
+}
+
+void ResultView::resizeEvent(QResizeEvent* event) {
+    QSplitter::resizeEvent(event);
+    if (!split_chosen_) {
+        const int line = fontMetrics().lineSpacing();
+        const int text_height = std::clamp(height() / 5, 4 * line + 6, 8 * line);
+        setSizes({height() - handleWidth() - text_height, text_height});
+    }
+}
+
+void ResultView::changeEvent(QEvent* event) {
+    QSplitter::changeEvent(event);
+    if (event->type() == QEvent::PaletteChange) {
+        // By then the children have their new palettes too.
+        QTimer::singleShot(0, this, &ResultView::refresh);
+    }
+}
+
+} // namespace bufscope::ui

@@ -1,0 +1,285 @@
+#include "tools/memtest/memtest_page.hpp"
+
+#include "common/question.hpp"
+#include "core/amount.hpp"
+#include "core/errors.hpp"
+#include "core/memtest_names.hpp"
+#include "core/text.hpp"
+#include "files/atomic_file.hpp"
+#include "report/memtest.hpp"
+#include "session/model/strings.hpp"
+#include "shell/devices/device_box.hpp"
+#include "shell/devices/exclusive_cards.hpp"
+#include "tools/measure/enlarge_button.hpp"
+#include "tools/memtest/address_map.hpp"
+#include "tools/memtest/bit_chart.hpp"
+#include "tools/memtest/record_view.hpp"
+#include "tools/memtest/test_list.hpp"
+#include "tools/memtest/verdict_view.hpp"
+
+#include <QCheckBox>
+#include <QFileDialog>
+#include <QGridLayout>
+#include <QLineEdit>
+#include <QProgressBar>
+#include <QPushButton>
+#include <QSpinBox>
+#include <QStackedWidget>
+#include <QTabBar>
+
+namespace bufscope::ui {
+
+MemtestPage::MemtestPage(Session& session, MemtestRun& test, QWidget* parent)
+    : Page(parent), session_(session), test_(test), start_(new QPushButton), device_(new DeviceBox),
+      size_(new QLineEdit), status_(new Caption), save_(new QToolButton), passes_(new QSpinBox),
+      loop_(new QCheckBox("Loop")), stop_(new QCheckBox("Stop at first error")), fade_(new QDoubleSpinBox),
+      tabs_(new QTabBar), progress_(new QProgressBar), views_(new QStackedWidget), list_(new MemoryTestList),
+      records_(new RecordView(test.result())), verdict_(new VerdictView(test)), notice_(new Notice) {
+    notice_->setObjectName("memtest_notice");
+    progress_->setAccessibleName("Progress of this pass");
+    progress_->setTextVisible(false);
+    progress_->setRange(0, 1000);
+    progress_->setFixedSize(5 * fontMetrics().height(), 10);
+    auto* layout = new QVBoxLayout(this);
+    layout->setContentsMargins(0, 0, 0, 0);
+    layout->setSpacing(0);
+    layout->addLayout(make_toolbar());
+    layout->addLayout(make_options());
+    layout->addWidget(notice_);
+    views_->addWidget(make_overview());
+    views_->addWidget(records_);
+    layout->addWidget(views_, 2);
+    layout->addSpacing(1);
+    layout->addWidget(verdict_, 1);
+    setFocusProxy(start_);
+
+    connect(notice_->add_button("&Dismiss"), &QPushButton::clicked, notice_, &Notice::clear);
+    connect(tabs_, &QTabBar::currentChanged, views_, &QStackedWidget::setCurrentIndex);
+    connect(&session, &Session::state_changed, this, &MemtestPage::list_devices);
+    connect(&session, &Session::cancelled, this, [this] {
+        if (isVisible()) { // Esc in another tab must not end a night's test.
+            test_.cancel();
+        }
+    });
+    connect(&test, &MemtestRun::began, this, [this] { records_->show_only({}); });
+    connect(&test, &MemtestRun::changed, this, &MemtestPage::refresh);
+    list_devices();
+    show_request(test.request());
+    refresh();
+}
+
+QLayout* MemtestPage::make_toolbar() {
+    start_->setAccessibleName("Start or cancel the memory test");
+    start_->setMinimumWidth(5 * fontMetrics().height());
+    device_->setAccessibleName("Device to test");
+    device_->setMinimumContentsLength(10);
+    device_->setMaximumWidth(20 * fontMetrics().height());
+    size_->setAccessibleName("Size to test");
+    size_->setPlaceholderText("Most, or a size");
+    size_->setToolTip("How much memory to test, such as 4GiB. Without a size, most of what is free.");
+    size_->setFixedWidth(fontMetrics().horizontalAdvance(size_->placeholderText()) + fontMetrics().height());
+    status_->setAccessibleName("State of the test");
+    save_->setText("Save…");
+    save_->setAccessibleName("Save the report");
+    save_->setToolTip("Save the report as text or JSON");
+    save_->setIcon(line_icon("save"));
+    save_->setToolButtonStyle(Qt::ToolButtonTextBesideIcon);
+    save_->setAutoRaise(true);
+    auto* row = new QHBoxLayout;
+    row->setContentsMargins(6, 4, 6, 4);
+    row->setSpacing(6);
+    row->addWidget(start_);
+    row->addWidget(device_, 1);
+    row->addWidget(size_);
+    row->addWidget(progress_);
+    row->addWidget(status_, 1);
+    row->addWidget(save_);
+    row->addWidget(new EnlargeButton);
+    connect(start_, &QPushButton::clicked, this, [this] {
+        if (test_.running()) {
+            test_.cancel();
+        } else {
+            run();
+        }
+    });
+    connect(size_, &QLineEdit::returnPressed, this, &MemtestPage::run);
+    connect(save_, &QToolButton::clicked, this, &MemtestPage::choose_and_save);
+    return row;
+}
+
+QLayout* MemtestPage::make_options() {
+    tabs_->setAccessibleName("Views of the test");
+    tabs_->setDocumentMode(true);
+    tabs_->setExpanding(false);
+    tabs_->setDrawBase(false);
+    tabs_->addTab("Overview");
+    tabs_->addTab("Errors");
+    passes_->setAccessibleName("Passes");
+    passes_->setPrefix("Passes: ");
+    passes_->setRange(1, 9999);
+    loop_->setToolTip("Repeat the tests until they are cancelled");
+    fade_->setAccessibleName("Fade");
+    fade_->setToolTip("How long bit-fade leaves each of its two patterns alone");
+    fade_->setPrefix("Fade: ");
+    fade_->setSuffix(" s");
+    fade_->setDecimals(0);
+    fade_->setRange(0, max_fade_seconds);
+    auto* row = new QHBoxLayout;
+    row->setContentsMargins(6, 0, 6, 0);
+    row->setSpacing(8);
+    row->addWidget(tabs_, 1, Qt::AlignBottom);
+    for (QWidget* option : std::initializer_list<QWidget*>{passes_, loop_, stop_, fade_}) {
+        row->addWidget(option);
+    }
+    connect(loop_, &QCheckBox::toggled, passes_, &QWidget::setDisabled);
+    return row;
+}
+
+QWidget* MemtestPage::make_overview() {
+    auto* overview = new QWidget;
+    auto* grid = new QGridLayout(overview);
+    grid->setContentsMargins(0, 0, 0, 0);
+    grid->setSpacing(1);
+    grid->addWidget(list_, 0, 0, 2, 1);
+    grid->setColumnStretch(1, 1);
+    int row = 0;
+    for (ErrorPicture* picture :
+         std::initializer_list<ErrorPicture*>{new AddressMap(test_.result()), new BitChart(test_.result())}) {
+        grid->setRowStretch(row, 4 - row);
+        grid->addWidget(picture, row++, 1);
+        connect(&test_, &MemtestRun::changed, picture, qOverload<>(&QWidget::update));
+        connect(picture, &ErrorPicture::records_requested, this, [this](const RecordFilter& filter) {
+            records_->show_only(filter);
+            tabs_->setCurrentIndex(1);
+            records_->setFocus();
+        });
+    }
+    return overview;
+}
+
+void MemtestPage::list_devices() {
+    const QString chosen =
+        device_->count() > 0 ? device_->currentData().toString() : to_qt(session_.inventory().current_device);
+    device_->list(session_.catalog());
+    device_->setCurrentIndex(std::max(0, device_->findData(chosen)));
+    start_->setEnabled(test_.running() || device_->count() > 0);
+}
+
+/// A page that is opened again shows the last test with its settings.
+void MemtestPage::show_request(const MemtestRequest& request) {
+    if (const int index = device_->findData(to_qt(request.device)); index >= 0) {
+        device_->setCurrentIndex(index);
+    }
+    size_->setText(request.bytes ? to_qt(report::exact_bytes(*request.bytes)) : "");
+    passes_->setValue(static_cast<int>(request.passes));
+    loop_->setChecked(request.passes == 0);
+    stop_->setChecked(request.stop_at_error);
+    fade_->setValue(request.fade_seconds);
+    list_->choose(request.tests);
+}
+
+MemtestRequest MemtestPage::request() const {
+    MemtestRequest request{.device = device_->currentData().toString().toStdString(),
+                           .passes = loop_->isChecked() ? 0 : static_cast<std::uint64_t>(passes_->value()),
+                           .tests = list_->chosen(),
+                           .stop_at_error = stop_->isChecked(),
+                           .fade_seconds = fade_->value()};
+    if (request.tests.empty()) {
+        refuse(ErrorCode::bad_value, "tick at least one test");
+    }
+    if (const QString size = size_->text().trimmed(); !size.isEmpty()) {
+        request.bytes = Amount::parse(size.toStdString()).number;
+    }
+    return request;
+}
+
+bool MemtestPage::run() {
+    if (test_.running() || !session_.discovery() ||
+        (test_.unsaved() && !agrees("The last test's errors are in no file.", "&Replace them", this))) {
+        return true;
+    }
+    try {
+        const MemtestRequest wanted = request();
+        when_devices_are_free(session_, {wanted.device}, this,
+                              [this, wanted](Session::Suspension suspension) { start(wanted, std::move(suspension)); });
+    } catch (const Error& error) {
+        notice_->complain(failure_text(error));
+    }
+    return true;
+}
+
+void MemtestPage::start(const MemtestRequest& request, Session::Suspension suspension) {
+    try {
+        test_.start(session_.settings(), session_.discovery().value(), request, std::move(suspension));
+        notice_->clear();
+        start_->setFocus();
+    } catch (const Error& error) {
+        notice_->complain(failure_text(error));
+    }
+}
+
+bool MemtestPage::may_close() {
+    return !test_.running() || agrees("Closing this tab stops the memory test.", "&Stop and close", this);
+}
+
+QString MemtestPage::status_text() const {
+    const MemtestUpdate& result = test_.result();
+    if (!test_.running()) {
+        return result.bytes != 0 ? "Took " + to_qt(format_duration(1e9 * result.seconds)) : QString();
+    }
+    if (test_.cancelling() || !test_.begun()) {
+        return test_.cancelling() ? "Cancelling…" : "Starting…";
+    }
+    return result.state != MemtestUpdate::State::running
+               ? QString("Ending…")
+               : QString("Pass %1: %2").arg(result.passes + 1).arg(to_qt(result.activity));
+}
+
+void MemtestPage::refresh() {
+    const MemtestUpdate& result = test_.result();
+    const bool running = test_.running();
+    start_->setText(running ? "Cancel" : "Test");
+    start_->setIcon(line_icon(running ? "stop" : "run"));
+    for (QWidget* setting : std::initializer_list<QWidget*>{device_, size_, loop_, stop_, fade_}) {
+        setting->setEnabled(!running);
+    }
+    passes_->setEnabled(!running && !loop_->isChecked());
+    save_->setEnabled(result.bytes != 0);
+    status_->setText(status_text());
+    progress_->setVisible(running);
+    progress_->setValue(!test_.begun() ? 0 : static_cast<int>(std::min(result.share, 1.0) * progress_->maximum()));
+    tabs_->setTabText(1, result.errors != 0 ? "Errors (" + grouped(result.errors) + ")" : QString("Errors"));
+    list_->show_scores(result, running);
+    records_->refresh();
+    verdict_->refresh();
+    if (test_.failure()) {
+        notice_->complain(failure_text(*test_.failure()));
+    }
+}
+
+void MemtestPage::choose_and_save() {
+    QFileDialog dialog(this, "Save the report", {}, "Text (*.txt);;JSON (*.json)");
+    dialog.setAcceptMode(QFileDialog::AcceptSave);
+    dialog.setDefaultSuffix("txt");
+    dialog.selectFile("memtest");
+    connect(&dialog, &QFileDialog::filterSelected, this,
+            [&dialog](const QString& filter) { dialog.setDefaultSuffix(filter.startsWith("JSON") ? "json" : "txt"); });
+    if (dialog.exec() == QDialog::Accepted) {
+        save_report(dialog.selectedFiles().front());
+    }
+}
+
+void MemtestPage::save_report(const QString& path) {
+    const MemtestUpdate& result = test_.result();
+    try {
+        files::write_text(path.toStdString(), path.endsWith(".json", Qt::CaseInsensitive)
+                                                  ? report::memtest_json(result)
+                                                  : report::memtest_text(result, result.records.size()));
+        test_.mark_saved();
+        status_->setText("Saved " + QFileInfo(path).fileName());
+    } catch (const Error& error) {
+        notice_->complain(failure_text(error));
+    }
+}
+
+} // namespace bufscope::ui

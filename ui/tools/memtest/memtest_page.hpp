@@ -1,0 +1,67 @@
+#pragma once
+
+#include "common/labels.hpp"
+#include "common/page.hpp"
+#include "session/model/session.hpp"
+#include "tools/memtest/model/memtest_run.hpp"
+
+class QCheckBox;
+class QDoubleSpinBox;
+class QLineEdit;
+class QProgressBar;
+class QSpinBox;
+class QStackedWidget;
+class QTabBar;
+class QToolButton;
+
+namespace bufscope::ui {
+
+class DeviceBox;
+class MemoryTestList;
+class RecordView;
+class VerdictView;
+
+/// Starts and stops a memory test, and shows what it finds.
+class MemtestPage : public Page {
+    Q_OBJECT
+public:
+    MemtestPage(Session& session, MemtestRun& test, QWidget* parent = nullptr);
+
+    bool run() override;
+    bool may_close() override;
+    /// As JSON if the name ends so, else as text. It replaces any such file.
+    void save_report(const QString& path);
+
+private:
+    QLayout* make_toolbar();
+    QLayout* make_options();
+    QWidget* make_overview();
+    void list_devices();
+    void show_request(const MemtestRequest& request);
+    MemtestRequest request() const;
+    void start(const MemtestRequest& request, Session::Suspension suspension);
+    void refresh();
+    QString status_text() const;
+    void choose_and_save();
+
+    Session& session_;
+    MemtestRun& test_;
+    QPushButton* start_;
+    DeviceBox* device_;
+    QLineEdit* size_;
+    Caption* status_;
+    QToolButton* save_;
+    QSpinBox* passes_;
+    QCheckBox* loop_;
+    QCheckBox* stop_;
+    QDoubleSpinBox* fade_;
+    QTabBar* tabs_;
+    QProgressBar* progress_;
+    QStackedWidget* views_;
+    MemoryTestList* list_;
+    RecordView* records_;
+    VerdictView* verdict_;
+    Notice* notice_;
+};
+
+} // namespace bufscope::ui
