@@ -4,7 +4,10 @@
 #include "core/text.hpp"
 #include "files/formats.hpp"
 #include "files/signatures.hpp"
+#include "files/sinks.hpp"
 #include "files/table.hpp"
+
+#include <unistd.h>
 
 namespace bufscope::files {
 namespace {
@@ -94,6 +97,18 @@ auto reading_file(const std::filesystem::path& path, Format format, const Work& 
     });
 }
 
+/// Whoever saves one array into a model or an archive does not mean to lose the others.
+void require_no_archive(const std::filesystem::path& path) {
+    if (std::error_code ignored; !is_regular_file(path, ignored) || ::access(path.c_str(), R_OK) != 0) {
+        return;
+    }
+    InputFile old(path);
+    if (const std::optional<FileKind> kind = recognise(old); kind && kind->archive && !is_raw_by_name(path, *kind)) {
+        refuse(ErrorCode::bad_file, "{} is {}, and saving would replace all that it holds: choose another name",
+               quote(path.string()), kind->name);
+    }
+}
+
 } // namespace
 
 std::unique_ptr<ArraySource> open_array(const std::filesystem::path& path, const LoadOptions& options, bool preview) {
@@ -123,6 +138,31 @@ std::vector<std::string> list_parts(const std::filesystem::path& path, const Loa
 
 std::string read_start(const std::filesystem::path& path, std::size_t bytes) {
     return InputFile(path).text(0, bytes);
+}
+
+std::unique_ptr<ArraySink> create_array(const std::filesystem::path& path, const ArrayInfo& info,
+                                        const SaveOptions& options, const std::string& name) {
+    const Format format = format_of(path);
+    const bool big_endian = options.endian == std::endian::big;
+    if (format == Format::npz) {
+        refuse(ErrorCode::unsupported, "an .npz archive can be loaded but not saved: save as .npy or .safetensors");
+    }
+    if (options.array && format != Format::safetensors) {
+        refuse(ErrorCode::bad_value, "array= names a tensor in a .safetensors file: leave it out");
+    }
+    if (big_endian && (format == Format::text || format == Format::safetensors || !info.dtype.empty())) {
+        refuse(ErrorCode::bad_value, "endian=big is for plain numbers in a raw or .npy file: leave it out");
+    }
+    if (format == Format::text) {
+        return create_text(path, info, options);
+    }
+    if (format == Format::safetensors) {
+        return create_safetensors(path, info, options, options.array.value_or(name));
+    }
+    if (format == Format::raw && options.overwrite) {
+        require_no_archive(path);
+    }
+    return std::make_unique<FileSink>(path, info, options, format == Format::npy ? npy_header(info, big_endian) : "");
 }
 
 } // namespace bufscope::files

@@ -61,8 +61,9 @@ Tensor tensor_for(const ArrayInfo& info) {
 /// Writes a new file from the old one's other tensors and the new tensor.
 class TensorSink : public FileSink {
 public:
-    TensorSink(const std::filesystem::path& path, bool overwrite, const ArrayInfo& info, const std::string& name)
-        : FileSink(path, overwrite, info, ""), path_(path) {
+    TensorSink(const std::filesystem::path& path, const ArrayInfo& info, const SaveOptions& options,
+               const std::string& name)
+        : FileSink(path, info, options), path_(path) {
         Tensor fresh = tensor_for(info);
         TensorHeader header = read_old_header(name);
         // A tensor that could only be loaded as bytes gets its dtype back.
@@ -199,9 +200,9 @@ std::string safetensors_header(const ArrayInfo& info, const std::string& name) {
     return header.text();
 }
 
-std::unique_ptr<ArraySink> create_safetensors(const std::filesystem::path& path, bool overwrite, const ArrayInfo& info,
-                                              const std::string& name) {
-    return std::make_unique<TensorSink>(path, overwrite, info, name);
+std::unique_ptr<ArraySink> create_safetensors(const std::filesystem::path& path, const ArrayInfo& info,
+                                              const SaveOptions& options, const std::string& name) {
+    return std::make_unique<TensorSink>(path, info, options, name);
 }
 
 } // namespace bufscope::files

@@ -11,8 +11,8 @@ namespace {
 
 class TextSink : public FileSink {
 public:
-    TextSink(const std::filesystem::path& path, bool overwrite, const ArrayInfo& info, char delimiter)
-        : FileSink(path, overwrite, info, ""), delimiter_(delimiter) {
+    TextSink(const std::filesystem::path& path, const ArrayInfo& info, const SaveOptions& options, char delimiter)
+        : FileSink(path, info, options), delimiter_(delimiter) {
         if (!info.record.empty()) {
             write_names(Record::parse(info.record));
             return;
@@ -109,9 +109,10 @@ private:
 
 } // namespace
 
-std::unique_ptr<ArraySink> create_text(const std::filesystem::path& path, bool overwrite, const ArrayInfo& info) {
+std::unique_ptr<ArraySink> create_text(const std::filesystem::path& path, const ArrayInfo& info,
+                                       const SaveOptions& options) {
     const std::string extension = to_lower(path.extension().string());
-    return std::make_unique<TextSink>(path, overwrite, info,
+    return std::make_unique<TextSink>(path, info, options,
                                       extension == ".csv"   ? ','
                                       : extension == ".tsv" ? '\t'
                                                             : ' ');
