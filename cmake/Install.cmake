@@ -2,8 +2,9 @@
 include(CMakePackageConfigHelpers)
 
 set(package_dir ${CMAKE_INSTALL_LIBDIR}/cmake/Bufscope)
-set_target_properties(bufscope_memory PROPERTIES EXPORT_NAME bufscope)
-install(TARGETS bufscope_core bufscope_backends bufscope_memory EXPORT Bufscope COMPONENT development)
+set_target_properties(bufscope_library PROPERTIES EXPORT_NAME bufscope)
+install(TARGETS bufscope_core bufscope_backends bufscope_memory bufscope_inspect bufscope_files bufscope_library
+    EXPORT Bufscope COMPONENT development)
 install(DIRECTORY ${PROJECT_SOURCE_DIR}/engine/include/ TYPE INCLUDE COMPONENT development)
 install(EXPORT Bufscope NAMESPACE Bufscope:: FILE BufscopeTargets.cmake
     DESTINATION ${package_dir} COMPONENT development)

@@ -32,7 +32,6 @@ embed_kernels(probe numeric dialect probe)
 include(${PROJECT_SOURCE_DIR}/cmake/Cuda.cmake)
 
 bufscope_layer(memory USES backends)
-add_library(Bufscope::bufscope ALIAS bufscope_memory)
 
 bufscope_layer(inspect USES memory)
 bufscope_layer(measure USES inspect)
@@ -44,7 +43,8 @@ bufscope_layer(files USES core)
 find_path(ZIP_INCLUDE_DIR zip.h REQUIRED)
 find_library(ZIP_LIBRARY zip REQUIRED)
 target_include_directories(bufscope_files SYSTEM PRIVATE ${ZIP_INCLUDE_DIR} ${FAST_FLOAT_INCLUDE_DIR})
-target_link_libraries(bufscope_files PRIVATE ${ZIP_LIBRARY} nlohmann_json::nlohmann_json)
+target_link_libraries(bufscope_files
+    PRIVATE $<BUILD_INTERFACE:${ZIP_LIBRARY}> $<INSTALL_INTERFACE:Bufscope::zip> $<BUILD_INTERFACE:nlohmann_json::nlohmann_json>)
 bufscope_layer(report USES files)
 bufscope_optimise_lightly(bufscope_report)
 target_link_libraries(bufscope_report PUBLIC nlohmann_json::nlohmann_json)
@@ -62,12 +62,18 @@ bufscope_layer(lessons USES report log client)
 foreach(layer client model export log check lessons)
     bufscope_optimise_lightly(bufscope_${layer})
 endforeach()
+
+bufscope_layer(library USES inspect files)
+add_library(Bufscope::bufscope ALIAS bufscope_library)
+# As an object of its own, it makes only the programs that load or save need libzip.
+set_source_files_properties(library/files.cpp PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)
+
+bufscope_layer(interpreter USES language library FOLDERS unchecked)
+bufscope_layer(worker USES interpreter memtest client)
+
 bufscope_sources(setups */setup.cmake)
 foreach(setup IN LISTS setups)
     include(${setup})
 endforeach()
-
-bufscope_layer(interpreter USES language inspect FOLDERS unchecked)
-bufscope_layer(worker USES interpreter memtest client)
 
 include(${PROJECT_SOURCE_DIR}/cmake/Install.cmake)

@@ -2,6 +2,7 @@
 // A value is one lane of an element. Indexes count elements, from the start of what was looked at.
 #pragma once
 
+#include <bufscope/analysis_results.hpp>
 #include <bufscope/type.hpp>
 
 #include <cstddef>
@@ -11,50 +12,16 @@
 
 namespace bufscope {
 
-/// How many of the lowest indexes `Matches` and `Comparison` list.
-inline constexpr std::size_t max_listed = 100;
 inline constexpr std::uint32_t max_bins = 1 << 16;
 inline constexpr std::size_t max_pattern_values = 4096;
 
+/// `Statistics` as a command reports them.
 struct Stats {
     std::uint64_t count = 0, zeros = 0, nans = 0, infs = 0; ///< Of values.
     /// The rest is over the finite values, and empty if there are none. These three are text, as `format_lane` writes
     /// it, so that 64-bit integers stay exact.
     std::string min, max, sum;
     std::optional<double> mean, stddev;
-};
-
-/// A bin holds its lower edge, and the last one its upper edge too.
-struct Histogram {
-    std::vector<double> edges; ///< One more than `counts`.
-    std::vector<std::uint64_t> counts;
-    std::uint64_t below = 0, above = 0; ///< Values outside the edges, infinities among them.
-    std::uint64_t nans = 0;
-};
-
-/// How many elements are marked in each run of `cell_elements`. The last cell may be shorter.
-struct Density {
-    std::uint64_t cell_elements = 1;
-    std::vector<std::uint64_t> counts;
-};
-
-struct Matches {
-    std::uint64_t count = 0;
-    std::vector<std::uint64_t> first;       ///< The element in which each match starts.
-    std::vector<std::uint64_t> first_bytes; ///< The byte at which each starts.
-    std::optional<std::uint64_t> last_byte; ///< At which the last one starts.
-    std::uint64_t match_bytes = 0;          ///< The length of each.
-    Density density;
-};
-
-struct Comparison {
-    std::uint64_t compared = 0, differing = 0; ///< Elements.
-    std::vector<std::uint64_t> first;
-    std::optional<std::uint64_t> last;
-    /// Over all values, tolerated or not. Infinite where only one side is NaN or infinite.
-    double max_abs_error = 0;
-    std::optional<std::uint64_t> worst; ///< Its lowest index; empty if all are equal.
-    Density density;
 };
 
 /// A summary of each run of `cell_elements`, a power of two. The last cell may be shorter.
@@ -92,12 +59,12 @@ struct AskHistogram {
     std::optional<double> min, max; ///< Else those of the finite values.
 };
 
-/// The words of `find`: values, or `min` and `max`, or `bytes`.
+/// A `Search` in the words of `find`, which are read once the buffer's type is known.
 struct AskMatches {
-    std::vector<std::string> values; ///< Elements that follow one another.
-    bool any = false;                ///< An element matches if any of its lanes has any of `values`.
-    std::string min, max;            ///< Both are included, and either may be empty.
-    std::string bytes;               ///< "de??ad", at any byte offset.
+    std::vector<std::string> values;
+    bool any = false;
+    std::string min, max; ///< Either may be empty.
+    std::string bytes;
 };
 
 /// A value differs if |value − reference| > atol + rtol·|reference|.

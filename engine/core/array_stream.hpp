@@ -1,4 +1,4 @@
-// An array on its way between a file and a buffer. The client has the files, and the worker stand-ins for them.
+// An array on its way between a file and a buffer. In a worker, the file is a proxy for the client's.
 #pragma once
 
 #include <bufscope/type.hpp>
@@ -24,6 +24,9 @@ struct ArrayInfo {
     std::uint64_t item_elements = 1;
     std::string record;
     std::vector<std::string> notes; ///< What was skipped, left over or assumed.
+
+    /// A 0-d array becomes a buffer of one element.
+    std::vector<std::uint64_t> buffer_shape() const { return shape.empty() ? std::vector<std::uint64_t>{1} : shape; }
 };
 
 /// Where a block belongs in the array, counted in lanes: `slices` times `rows` runs.

@@ -32,9 +32,9 @@ Inquiry in_fastest_order(Inquiry inquiry) {
     return inquiry;
 }
 
-Analysis analyse(const Inquiry& inquiry, Scanner::Guard guard) {
-    Scanner scanner(inquiry, std::move(guard));
-    return std::visit([&](const auto& question) { return Analysis(answer(scanner, question)); }, inquiry.question);
+Analysis analyse(Scanner& scanner) {
+    return std::visit([&](const auto& question) { return Analysis(answer(scanner, question)); },
+                      scanner.inquiry.question);
 }
 
 } // namespace
@@ -48,10 +48,9 @@ Subject::Subject(const AnyBuffer& buffer, const Stretch& stretch) : piece(buffer
     piece = piece.part(stretch.offset_bytes, bytes);
 }
 
-Inspection run(const Inquiry& asked, const How& how) {
+Event submit_scan(const Inquiry& asked, const How& how, const std::function<void(Scanner&)>& work) {
     const Inquiry inquiry = in_fastest_order(asked);
     constexpr std::array names{"stats", "histogram", "find", "compare", "an overview", "a picture"};
-    check_inquiry(inquiry);
     const detail::Piece& piece = inquiry.subject.piece;
     detail::Operation operation{
         names.at(inquiry.question.index()), piece.bytes, {{piece}}, Scanner(inquiry).plan(), piece.allocation().device};
@@ -59,10 +58,18 @@ Inspection run(const Inquiry& asked, const How& how) {
         operation.operands.push_back({inquiry.reference->piece});
         operation.bytes += inquiry.reference->piece.bytes;
     }
+    operation.plan.run = [&](backend::Queue&) {
+        Scanner scanner(inquiry);
+        work(scanner);
+    };
+    return submit(std::move(operation),
+                  {.after = how.after, .queue = how.queue, .tuning = {.dry_run = how.tuning.dry_run}});
+}
+
+Inspection run(const Inquiry& inquiry, const How& how) {
+    check_inquiry(inquiry);
     std::optional<Analysis> analysis;
-    operation.plan.run = [&](backend::Queue&) { analysis = analyse(inquiry, nullptr); };
-    Event event = submit(std::move(operation),
-                         {.after = how.after, .queue = how.queue, .tuning = {.dry_run = how.tuning.dry_run}});
+    Event event = submit_scan(inquiry, how, [&](Scanner& scanner) { analysis = analyse(scanner); });
     return {std::move(event), std::move(analysis)};
 }
 
@@ -86,7 +93,9 @@ Answer look(const Inquiry& inquiry, bool force, const std::function<bool()>& wan
     };
     try {
         guard([] {}); // Before any kernel is built.
-        return {analyse(in_fastest_order(inquiry), guard)};
+        const Inquiry ordered = in_fastest_order(inquiry);
+        Scanner scanner(ordered, guard);
+        return {analyse(scanner)};
     } catch (const Error&) {
         if (obstacle.reason.empty()) {
             throw;

@@ -3,7 +3,6 @@
 #include "core/conversion.hpp"
 #include "core/errors.hpp"
 #include "core/trace.hpp"
-#include "inspect/pattern.hpp"
 #include "inspect/scanner.hpp"
 
 #include <cmath>
@@ -98,8 +97,11 @@ void check(const Inquiry& inquiry, const AskMatches& question) {
 }
 
 Matches answer(Scanner& scanner, const AskMatches& question) {
+    return matches_of(scanner, Pattern(question, scanner.inquiry.subject.type));
+}
+
+Matches matches_of(Scanner& scanner, const Pattern& pattern) {
     const Subject& subject = scanner.inquiry.subject;
-    const Pattern pattern(question, subject.type);
     const std::uint64_t slot_bytes = pattern.slot.bytes(), slots = subject.piece.bytes / slot_bytes;
     Scanner::Pass pass{.task = {backend::SearchScan{}, pattern.slot.scalar, pattern.slot.lanes},
                        .reach_lanes = (pattern.slots - 1) * pattern.slot.lanes};

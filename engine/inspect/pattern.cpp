@@ -5,6 +5,8 @@
 #include "core/values.hpp"
 #include "inspect/keys.hpp"
 
+#include <fmt/format.h>
+
 #include <algorithm>
 #include <cmath>
 #include <cstring>
@@ -21,6 +23,30 @@ std::uint64_t lane_bits(Scalar scalar, const std::string& word) {
     return bits;
 }
 
+std::uint64_t lane_bits(Scalar scalar, Exact number) {
+    const Keys keys(scalar);
+    if (keys.format.is_float) {
+        const auto value = static_cast<double>(number);
+        if (std::isinf(value) == std::isinf(number) &&
+            !first_misfit(std::as_bytes(std::span(&value, 1)), Scalar::f64, scalar)) {
+            return bs_convert(std::bit_cast<bs_u64>(value), BS_F64, keys.format.type);
+        }
+    } else if (const auto key = std::isnan(number) ? std::nullopt : keys.at_least(number);
+               key && keys.value(*key) == number) {
+        return keys.bits(*key);
+    }
+    refuse(ErrorCode::bad_value, "{} does not fit {}", number, Type{scalar}.name());
+}
+
+// A bound is a word that may be empty, or a number that may be missing.
+std::optional<std::string> given_bound(const std::string& word) {
+    return word.empty() ? std::nullopt : std::optional(word);
+}
+
+std::optional<Exact> given_bound(std::optional<Exact> number) {
+    return number;
+}
+
 /// Every NaN for a NaN, and both zeros for a zero.
 bs_term term_for(const Keys& keys, bs_u64 bits) {
     if (bs_is_nan(bits, keys.format)) {
@@ -31,22 +57,30 @@ bs_term term_for(const Keys& keys, bs_u64 bits) {
 }
 
 /// Rounded to the type where it can be, so that a value matches the bound that it is shown as.
-Exact bound_value(const Keys& keys, const std::string& word) {
-    if (std::isnan(parse_double(word))) {
+template <class Bound>
+Exact bound_value(const Keys& keys, const Bound& bound) {
+    Exact value = 0;
+    if constexpr (std::is_same_v<Bound, Exact>) {
+        value = bound;
+    } else {
+        value = parse_double(bound);
+    }
+    if (std::isnan(value)) {
         refuse(ErrorCode::bad_value, "a NaN is no bound: find it as a value");
     }
     try {
-        return keys.value(keys.of(lane_bits(static_cast<Scalar>(keys.format.type), word)));
+        return keys.value(keys.of(lane_bits(static_cast<Scalar>(keys.format.type), bound)));
     } catch (const Error&) {
-        return parse_double(word);
+        return value;
     }
 }
 
-std::vector<bs_term> range_terms(const AskMatches& question, const Keys& keys) {
-    const Exact min = question.min.empty() ? -HUGE_VALL : bound_value(keys, question.min);
-    const Exact max = question.max.empty() ? HUGE_VALL : bound_value(keys, question.max);
+template <class Bound>
+std::vector<bs_term> range_terms(const std::optional<Bound>& from, const std::optional<Bound>& to, const Keys& keys) {
+    const Exact min = from ? bound_value(keys, *from) : -HUGE_VALL, max = to ? bound_value(keys, *to) : HUGE_VALL;
     if (min > max) {
-        refuse(ErrorCode::bad_value, "min={} is above max={}", quote(question.min), quote(question.max));
+        refuse(ErrorCode::bad_value, "min={} is above max={}", quote(fmt::to_string(*from)),
+               quote(fmt::to_string(*to)));
     }
     const std::optional<std::uint64_t> low = keys.at_least(min), high = keys.at_most(max);
     return low && high && *low <= *high ? std::vector<bs_term>{{keys.all, *low, *high - *low}} : std::vector<bs_term>{};
@@ -72,23 +106,25 @@ std::vector<bs_term> byte_terms(const std::string& text) {
 
 } // namespace
 
-Pattern::Pattern(const AskMatches& question, Type type) : slot(type), any(question.any) {
-    const bool ranged = !question.min.empty() || !question.max.empty();
+template <class Wanted>
+Pattern::Pattern(const Wanted& question, Type type) : slot(type), any(question.any) {
+    const auto min = given_bound(question.min), max = given_bound(question.max);
+    const bool ranged = min || max;
     if (int{ranged} + int{!question.values.empty()} + int{!question.bytes.empty()} != 1) {
         refuse(ErrorCode::syntax, "find takes either values, or min= and max=, or bytes=");
     }
     const std::size_t limit = any && !question.values.empty() ? max_alternatives : max_pattern_values;
     const Keys keys(type.scalar);
     if (ranged) {
-        terms = range_terms(question, keys);
+        terms = range_terms(min, max, keys);
         any = true;
     } else if (!question.bytes.empty()) {
         terms = byte_terms(question.bytes);
         slot = {};
         any = false;
     } else {
-        for (const std::string& word : std::span(question.values).first(std::min(question.values.size(), limit + 1))) {
-            terms.push_back(term_for(keys, lane_bits(type.scalar, word)));
+        for (const auto& value : std::span(question.values).first(std::min(question.values.size(), limit + 1))) {
+            terms.push_back(term_for(keys, lane_bits(type.scalar, value)));
         }
         any = any || terms.size() == 1; // One value is looked for in every lane of a vector.
     }
@@ -102,6 +138,9 @@ Pattern::Pattern(const AskMatches& question, Type type) : slot(type), any(questi
     }
     slots = any ? 1 : terms.size() / slot.lanes;
 }
+
+template Pattern::Pattern(const AskMatches&, Type);
+template Pattern::Pattern(const Search&, Type);
 
 backend::SearchScan Pattern::scan() const {
     backend::SearchScan search{.terms = terms.size() == 1 && slot.lanes == 1 ? 0 : terms.size(), .any = any};

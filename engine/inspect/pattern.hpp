@@ -5,11 +5,15 @@
 #include "backends/scan_task.hpp"
 #include "core/analysis.hpp"
 
+#include <bufscope/analysis.hpp>
+
 namespace bufscope::inspect {
 
 struct Pattern {
-    /// Throws `syntax`, `bad-value`, `bad-pattern` or `too-large`.
-    Pattern(const AskMatches& question, Type type);
+    /// From the words of an `AskMatches`, or the numbers of a `Search`. Throws `syntax`, `bad-value`, `bad-pattern` or
+    /// `too-large`.
+    template <class Wanted>
+    Pattern(const Wanted& question, Type type);
 
     Type slot;                  ///< What a match starts with: an element, or a byte.
     std::uint64_t slots = 1;    ///< The length of a match.

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "inspect/inspect.hpp"
+#include "inspect/pattern.hpp"
 #include "memory/plan.hpp"
 #include "memory/pool.hpp"
 
@@ -71,11 +72,16 @@ private:
     std::shared_ptr<Workspace> workspace_;
 };
 
+/// Runs `work` as the blocking operation that the inquiry's question names. It does not check the question.
+Event submit_scan(const Inquiry& inquiry, const How& how, const std::function<void(Scanner&)>& work);
+
 template <class Record>
 std::span<const Record> records_in(std::span<const std::byte> results) {
     return {reinterpret_cast<const Record*>(results.data()), results.size() / sizeof(Record)};
 }
 
+Statistics statistics_of(Scanner& scanner);
+Matches matches_of(Scanner& scanner, const Pattern& pattern);
 /// The least and greatest finite value, if any.
 std::optional<std::pair<long double, long double>> finite_range(Scanner& scanner);
 

@@ -83,17 +83,20 @@ double safe_scale(const Counts& counts, const Keys& keys) {
     return std::abs(exponent) < 400 ? 1 : std::ldexp(1.0, exponent > 0 ? 400 - exponent : -400 - exponent);
 }
 
-} // namespace
+struct Summary {
+    Statistics statistics;
+    Counts counts;
+    WideSum whole_sum = 0; ///< Of integers, which may have more digits than `statistics.sum`.
+};
 
-Stats answer(Scanner& scanner, const AskStats& /*question*/) {
+Summary summary_of(Scanner& scanner, const Keys& keys) {
     const Subject& subject = scanner.inquiry.subject;
-    const Keys keys(subject.type.scalar);
     Moments moments = moments_of(scanner, keys, 1);
     const Counts counts = moments.counts;
     const std::uint64_t values = subject.count() * subject.type.lanes;
-    Stats stats{values, counts.zeros, counts.nans, values - counts.finite - counts.nans};
+    Statistics stats{values, counts.zeros, counts.nans, values - counts.finite - counts.nans};
     if (counts.finite == 0) {
-        return stats;
+        return {stats};
     }
     const double scale = safe_scale(counts, keys);
     if (scale != 1) {
@@ -103,14 +106,32 @@ Stats answer(Scanner& scanner, const AskStats& /*question*/) {
     // The scale that huge squares need would flush tiny values from the sum, which needs far less.
     const double sum_scale = std::max(scale, 0x1p-22);
     const Exact float_sum = (sum_scale == scale ? moments : moments_of(scanner, keys, sum_scale)).sum / sum_scale;
-    const Exact sum = keys.format.is_float ? float_sum : static_cast<Exact>(whole_sum);
     const auto finite = static_cast<Exact>(counts.finite);
-    stats.min = keys.text(counts.low);
-    stats.max = keys.text(counts.high);
-    stats.sum = keys.format.is_float ? fmt::to_string(static_cast<double>(sum)) : fmt::format("{}", whole_sum);
+    stats.min = keys.value(counts.low);
+    stats.max = keys.value(counts.high);
+    stats.sum = keys.format.is_float ? float_sum : static_cast<Exact>(whole_sum);
     // Rounding in a long sum must not put the mean of equal values beside them.
-    stats.mean = static_cast<double>(std::clamp(sum / finite, keys.value(counts.low), keys.value(counts.high)));
+    stats.mean = static_cast<double>(std::clamp(stats.sum / finite, *stats.min, *stats.max));
     stats.stddev = static_cast<double>(std::sqrt(std::max<Exact>(moments.squares, 0) / finite) / scale);
+    return {stats, counts, whole_sum};
+}
+
+} // namespace
+
+Statistics statistics_of(Scanner& scanner) {
+    return summary_of(scanner, Keys(scanner.inquiry.subject.type.scalar)).statistics;
+}
+
+Stats answer(Scanner& scanner, const AskStats& /*question*/) {
+    const Keys keys(scanner.inquiry.subject.type.scalar);
+    const auto [found, counts, whole_sum] = summary_of(scanner, keys);
+    Stats stats{found.count, found.zeros, found.nans, found.infs, {}, {}, {}, found.mean, found.stddev};
+    if (counts.finite != 0) {
+        stats.min = keys.text(counts.low);
+        stats.max = keys.text(counts.high);
+        stats.sum =
+            keys.format.is_float ? fmt::to_string(static_cast<double>(found.sum)) : fmt::format("{}", whole_sum);
+    }
     return stats;
 }
 

@@ -1,6 +1,8 @@
 // The library's one include. docs/library.md is its manual.
 #pragma once
 
+#include <bufscope/analysis.hpp>
+#include <bufscope/files.hpp>
 #include <bufscope/observer.hpp>
 #include <bufscope/operations.hpp>
 
@@ -54,6 +56,13 @@ public:
         }
     }
 };
+
+/// Loads the file's numbers as T. One that does not fit, apart from rounding, is `bad-file`.
+template <class T>
+Buffer<T> load(const std::string& path, LoadOptions options = {}, const Placement& where = {}) {
+    options.type = type_of<T>;
+    return Buffer<T>(load(path, options, where).buffer);
+}
 
 } // namespace bufscope
 

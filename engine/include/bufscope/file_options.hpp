@@ -50,7 +50,8 @@ struct SaveOptions {
     bool overwrite = false;                   ///< A .safetensors file keeps its other tensors.
     std::optional<Type> type = {};            ///< Every value must fit it, apart from rounding.
     std::endian endian = std::endian::little; ///< Of a raw or .npy file.
-    std::optional<std::string> array = {};    ///< The tensor's name in a .safetensors file.
+    std::optional<std::string> array =
+        {}; ///< The tensor's name in a .safetensors file. The library's default is "data".
 };
 
 } // namespace bufscope

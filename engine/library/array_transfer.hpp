@@ -1,0 +1,33 @@
+// The buffer's side of loading and saving, for both the library's functions and the commands.
+#pragma once
+
+#include "core/array_stream.hpp"
+
+#include <bufscope/any_buffer.hpp>
+
+namespace bufscope {
+
+/// The range as an array of the `wanted` type, or else of its own. Throws `bad-value` if the lanes differ.
+ArrayInfo array_to_save(const AnyBuffer& range, std::optional<Type> wanted);
+
+/// Moves one array in blocks, and reports them as one operation. Its host time starts when it is made, so that it
+/// includes opening the file.
+class ArrayTransfer {
+public:
+    explicit ArrayTransfer(How how = {}) : how_(std::move(how)) {}
+
+    /// The buffer has the source's type and shape.
+    Report load(ArraySource& source, const AnyBuffer& buffer);
+    /// `first` is the range's index in its buffer, for messages. A dry run writes nothing to the sink.
+    Report save(const AnyBuffer& range, std::uint64_t first, const ArrayInfo& info, ArraySink& sink);
+
+private:
+    void add_step(const std::function<Event()>& operation);
+    Report report(const AnyBuffer& range, Touch::Access access, const std::vector<std::string>& notes) const;
+
+    How how_;
+    std::optional<Report> total_;
+    std::chrono::steady_clock::time_point start_ = std::chrono::steady_clock::now();
+};
+
+} // namespace bufscope
