@@ -1,3 +1,8 @@
+find_path(MD4C_INCLUDE_DIR md4c.h REQUIRED)
+find_library(MD4C_LIBRARY md4c REQUIRED)
+target_include_directories(bufscope_lessons SYSTEM PRIVATE ${MD4C_INCLUDE_DIR})
+target_link_libraries(bufscope_lessons PRIVATE ${MD4C_LIBRARY})
+
 # The built-in lessons and their recordings, as one text in which a record separator and a name precede each file.
 string(ASCII 30 separator)
 bufscope_sources(files ${PROJECT_SOURCE_DIR}/resources/lessons/*.md ${PROJECT_SOURCE_DIR}/resources/lessons/*.json)

@@ -7,6 +7,7 @@
 #include "report/points.hpp"
 #include "support/support.hpp"
 
+#include <fmt/core.h>
 #include <rapidcheck.h>
 
 #include <fstream>
@@ -76,6 +77,33 @@ TEST(LessonFormat, FilesAsPeopleSaveThemReadAlike) {
     }
 }
 
+TEST(LessonFormat, OnlyLessonSyntaxIsInterpreted) {
+    // Each element is its line, its mark and its spans, whose styles are p, b, i, c and e.
+    const auto outline = [](std::string_view text) {
+        std::string all;
+        for (const lessons::Element& element : lessons::elements_of(text)) {
+            all += std::to_string(element.line) + element.mark;
+            for (const lessons::Span& span :
+                 lessons::spans_of(element.kind == lessons::Element::Kind::fence ? "" : element.text)) {
+                all += fmt::format(" {}({})", "pbice"[static_cast<int>(span.style)], span.text);
+            }
+            all += element.kind == lessons::Element::Kind::fence ? " " + element.text + ";" : ";";
+        }
+        return all;
+    };
+    for (const auto& [text, expected] : std::map<std::string, std::string>{
+             {"**{a * b}** *{c*d}* `{` \\{ 2*3*4", "1 e(a * b) p( ) e(c*d) p( ) c({) p( { 2*3*4);"},
+             {"**bold** and *slanted*", "1 b(bold) p( and ) i(slanted);"},
+             {"[a](b) ![c](d) <b>&amp;</b> _e_", "1 p([a](b) ![c](d) <b>&amp;</b> _e_);"},
+             {"<div>\n## Step\n[a]: b", "1 p(<div>);2## p(Step);3 p([a]: b);"},
+             {"- > 5\n    - # of\n      bytes\n16.\n\n2) two", "1- p(> 5);2- p(# of bytes 16.);62) p(two);"},
+             {"a\n> b\n| c |\n| d |\ne", "1 p(a b);3 | c |\n| d |\n;5 p(e);"},
+             {"- a\n  ```CUDA\n  \tb\n\nc\n  ```\n```\n```", "1- p(a);2cuda \tb\n\nc\n;7 ;"},
+             {"<!--a-->\n<!--b\n\nc-->\nd\n---\ne", "1 p(a);2 p(b  c);5## p(d);7 p(e);"}}) {
+        EXPECT_EQ(outline(text), expected) << text;
+    }
+}
+
 TEST(LessonFormat, AMistakeIsRefusedWithItsLine) {
     struct Mistake {
         std::string from, to;
@@ -90,6 +118,9 @@ TEST(LessonFormat, AMistakeIsRefusedWithItsLine) {
              {"pattern", "pat\xe9rn", 4, "UTF-8"},
              {"pattern", "\x1b[2J", 4, "control character"},
              {"seen\n```", "seen", 8, "not closed"},
+             {"lesson 1 -->", "lesson 1", 1, "not closed"},
+             {"lesson 1 -->", "lesson 1\n--> and", 2, "line of its own"},
+             {"## Half of it", "##", 6, "a title has"},
              {"alloc a", "aloc a", 9, "alloc"},
              {"write a 1", "write b 1", 10, "nothing called 'b'"},
              {"write a 1 2 3 4", "save a out.npy", 10, "cannot use save"},
