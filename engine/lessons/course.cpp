@@ -2,7 +2,6 @@
 
 #include "core/catalog.hpp"
 #include "core/text.hpp"
-#include "language/description.hpp"
 #include "language/script.hpp"
 #include "lessons/work.hpp"
 #include "report/figures.hpp"
@@ -14,8 +13,21 @@
 namespace bufscope::lessons {
 namespace {
 
-bool leaves_open(const Command& command, std::string_view key) {
-    return !command.option(key) && std::ranges::count(describe(command.op).options, key, &Parameter::name) > 0;
+bool has_option(const Op& op, std::string_view key) {
+    return std::ranges::count(op.description->options, key, &Parameter::name) > 0;
+}
+
+/// The step's kernel in the language of this API, or else the first that the step has.
+const KernelBlock& kernel_block_for(const Step& step, const ApiInfo& api) {
+    return *std::ranges::max_element(kernel_blocks, {}, [&](const KernelBlock& block) {
+        return std::pair(!(step.*block.source).empty(), *block.api == api);
+    });
+}
+
+void add_once(std::vector<std::string>& notes, std::string note) {
+    if (std::ranges::count(notes, note) == 0) {
+        notes.push_back(std::move(note));
+    }
 }
 
 std::string listed(std::span<const std::string> parts) {
@@ -45,20 +57,20 @@ Course::Course(Lesson lesson, const Catalog& catalog, const std::string& device_
 }
 
 std::string Course::obstacle_to(const Step& step) const {
-    const bool cuda = device_.backend == "cuda";
+    const ApiInfo& api = api_of(device_);
     for (const Action& action : step.actions) {
-        const Command& command = action.command;
-        if (action.may_fail || !command.expected_error.empty() || command.option("on")) {
+        const Op op(action.command);
+        if (action.may_fail || !op.command.expected_error.empty() || op.on) {
             continue;
         }
-        if (command.op == "kernel" && !device_.user_kernels.available) {
+        if (op.is<op::Kernel>() && !device_.user_kernels.available) {
             return fmt::format("{} cannot build kernels: {}", device_.id, device_.user_kernels.reason);
         }
-        if (command.op == "kernel" && (cuda ? step.cuda : step.opencl).empty()) {
-            return fmt::format("the lesson has no {} version of its kernel", cuda ? "CUDA" : "OpenCL");
+        if (op.is<op::Kernel>() && *kernel_block_for(step, api).api != api) {
+            return fmt::format("the lesson has no {} version of its kernel", api.title);
         }
         for (const KindInfo& kind : device_.kinds) {
-            if (!kind.available && to_lower(command.option("kind").value_or("")) == to_string(kind.kind)) {
+            if (!kind.available && op.kind == kind.kind) {
                 return fmt::format("{} has no {} memory: {}", device_.id, to_string(kind.kind), kind.explanation);
             }
         }
@@ -88,10 +100,9 @@ void Course::choose_names(Plan& plan, const Inventory& inventory) const {
                     plan.obstacle = fmt::format("it needs {} from an earlier step, which could not run here", name);
                 }
             }
-            const std::string note =
-                fmt::format("You have a name {0} already, so the lesson's {0} is {1}.", name, plan.names.at(name));
-            if (plan.names.at(name) != name && std::ranges::count(plan.notes, note) == 0) {
-                plan.notes.push_back(note);
+            if (plan.names.at(name) != name) {
+                add_once(plan.notes, fmt::format("You have a name {0} already, so the lesson's {0} is {1}.", name,
+                                                 plan.names.at(name)));
             }
             name = plan.names.at(name);
         });
@@ -115,9 +126,9 @@ void Course::choose_sizes(Plan& plan, const Trial& trial) const {
 
 Course::Plan Course::plan(std::size_t step, const Inventory& inventory) const {
     const Step& written = lesson_.steps[step];
-    const bool cuda = written.opencl.empty() || (device_.backend == "cuda" && !written.cuda.empty());
-    Plan made{
-        .actions = written.actions, .kernel = cuda ? written.cuda : written.opencl, .obstacle = obstacle_to(written)};
+    Plan made{.actions = written.actions,
+              .kernel = written.*kernel_block_for(written, api_of(device_)).source,
+              .obstacle = obstacle_to(written)};
     choose_names(made, inventory);
     if (written.trial) {
         choose_sizes(made, *written.trial);
@@ -145,22 +156,22 @@ void Course::begin(std::size_t step, const Inventory& inventory) {
 }
 
 bool Course::needs_preview() const {
-    const Command& command = plan_.actions[action_].command;
-    return route_.empty() && leaves_open(command, "via") && command.expected_error.empty() && !streams_file(command) &&
-           command.op != "generate";
+    const Op op(plan_.actions[action_].command);
+    return route_.empty() && !op.via && has_option(op, "via") && op.command.expected_error.empty() &&
+           !streams_file(op) && !op.is<op::Generate>();
 }
 
-Command Course::command_for(const Action& action) const {
-    Command command = action.command;
-    if (command.op == "kernel") {
-        command.arguments[1] = device_.backend == "cuda" ? "lesson.cu" : "lesson.cl";
+Command Course::command_for(const Op& op) const {
+    Command command = op.command;
+    if (const auto* kernel = op.as<op::Kernel>()) {
+        command.arguments = {kernel->name, fmt::format("lesson{}", api_of(device_).language.extension), kernel->entry};
         command.set_option("source", plan_.kernel);
     }
     // Spelled out in each command, since `use` would change what the user's own commands do.
-    if (leaves_open(command, "via")) {
-        command.set_option("via", !route_.empty() ? route_ : command.op == "generate" ? "auto" : "driver");
+    if (!op.via && has_option(op, "via")) {
+        command.set_option("via", !route_.empty() ? route_ : op.is<op::Generate>() ? "auto" : "driver");
     }
-    if (!device_in_use_ && command.op != "clone" && leaves_open(command, "on")) {
+    if (!device_in_use_ && !op.is<op::Clone>() && !op.on && has_option(op, "on")) {
         command.set_option("on", device_.id);
     }
     include_files(command, lesson_.folder);
@@ -176,7 +187,7 @@ std::optional<Course::Request> Course::next() const {
         return Request{Kind::clean_up, cleanup_.front()};
     }
     if (action_ < plan_.actions.size()) {
-        return Request{needs_preview() ? Kind::preview : Kind::run, command_for(plan_.actions[action_])};
+        return Request{needs_preview() ? Kind::preview : Kind::run, command_for(plan_.actions[action_].command)};
     }
     return Request{.kind = Kind::measure, .bench = *plan_.bench};
 }
@@ -199,14 +210,13 @@ void Course::take_run(const Result& result) {
     const Action& action = plan_.actions[action_++];
     own_.record(action.command, result);
     if (result.ok() && action.command.expected_error.empty()) {
-        Command written = lesson_.steps[step_].actions[action_ - 1].command;
-        visit_names(written, [&](const std::string& name, bool made) {
-            if (made) {
-                names_[name] = plan_.names.at(name);
+        const Op written(lesson_.steps[step_].actions[action_ - 1].command);
+        for (const auto& [role, use, range] : written.effects.mentions) {
+            if (use == Use::makes) {
+                names_[range.name] = plan_.names.at(range.name);
+            } else if (use == Use::ends) {
+                names_.erase(range.name);
             }
-        });
-        if (written.op == "free" || written.op == "unmap") {
-            names_.erase(written.arguments[0]);
         }
     }
     seen().lines.push_back(line_of(action.command, result));
@@ -214,11 +224,8 @@ void Course::take_run(const Result& result) {
         add_facts(seen().facts, action.label, result);
     }
     if (std::exchange(route_, "") == "auto" && result.ok() && result.report) {
-        const std::string note = fmt::format("The driver has no call for this {}, so it took Bufscope's {} route.",
-                                             action.command.op, to_string(result.report->route));
-        if (std::ranges::count(seen().notes, note) == 0) {
-            seen().notes.push_back(note);
-        }
+        add_once(seen().notes, fmt::format("The driver has no call for this {}, so it took Bufscope's {} route.",
+                                           action.command.op, to_string(result.report->route)));
     }
     for (const timeline::Race& race : races_.add(action.line, result)) {
         seen().notes.push_back(fmt::format("This is a {}: {}", race.title(), explain(race, "line")));

@@ -56,7 +56,7 @@ private:
     std::string obstacle_to(const Step& step) const;
     void choose_names(Plan& plan, const Inventory& inventory) const;
     void choose_sizes(Plan& plan, const Trial& trial) const;
-    Command command_for(const Action& action) const;
+    Command command_for(const Op& op) const;
     /// Whether the driver's route is still to be asked about.
     bool needs_preview() const;
     void take_run(const Result& result);

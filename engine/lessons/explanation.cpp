@@ -1,9 +1,12 @@
 #include "lessons/explanation.hpp"
 
 #include "lessons/knowledge.hpp"
+#include "report/figures.hpp"
 #include "report/meaning.hpp"
 
 #include <fmt/core.h>
+
+#include <algorithm>
 
 namespace bufscope::lessons {
 namespace {
@@ -104,11 +107,13 @@ Explanation explanation_of(const Lesson& lesson, std::size_t step, const Transcr
         explanation.notes.emplace_back("None of the choices came true. The lesson did not foresee this result, so its "
                                        "explanation may not fit.");
     }
-    for (std::string& caution : report::cautions_of({.points = seen.points})) {
-        const bool noisy = caution.starts_with("The spread");
-        explanation.notes.push_back(noisy ? "These figures are noisy, as on a busy machine. " + caution
-                                          : std::move(caution));
+    const auto is_noisy = [](const Measurement& point) {
+        return report::scatter_of(point).spread() > report::noisy_spread;
+    };
+    if (std::ranges::any_of(seen.points, is_noisy)) {
+        explanation.notes.emplace_back("These figures are noisy, as on a busy machine.");
     }
+    std::ranges::copy(report::cautions_of({.points = seen.points}), std::back_inserter(explanation.notes));
     return explanation;
 }
 

@@ -1,10 +1,12 @@
 // A lesson as its file gives it. docs/lessons.md describes the format.
 #pragma once
 
+#include "apis/api.hpp"
 #include "core/experiments.hpp"
-#include "language/command.hpp"
+#include "language/op.hpp"
 #include "lessons/markdown.hpp"
 
+#include <array>
 #include <cstdint>
 #include <filesystem>
 
@@ -70,7 +72,17 @@ struct Step {
     Text explanation;
 
     bool runs() const { return !actions.empty() || trial.has_value(); }
+    /// All its kernel sources, one after another.
+    std::string sources() const { return opencl + cuda; }
 };
+
+/// The code blocks that hold a kernel. Each is named after its API.
+struct KernelBlock {
+    const ApiInfo* api;
+    std::string Step::* source;
+};
+inline constexpr std::array kernel_blocks{KernelBlock{&apis::opencl, &Step::opencl},
+                                          KernelBlock{&apis::cuda, &Step::cuda}};
 
 struct Lesson {
     std::string name, title;

@@ -1,7 +1,5 @@
 #include "lessons/lesson_resources.hpp"
 
-#include "lessons/work.hpp"
-
 #include <algorithm>
 
 namespace bufscope::lessons {
@@ -13,20 +11,19 @@ bool has_name(const Inventory& inventory, const std::string& name) {
                [&](const auto* list) { return std::ranges::count(*list, name, &Inventory::Named::name) > 0; });
 }
 
-void LessonResources::record(const Command& command, const Result& result) {
-    if (!result.ok() || !command.expected_error.empty()) {
+void LessonResources::record(const Op& op, const Result& result) {
+    if (!result.ok() || !op.command.expected_error.empty()) {
         return;
     }
-    Command copy = command;
-    visit_names(copy, [this](const std::string& name, bool made) {
-        if (made) {
-            allocations_[name].reset();
+    for (const Effects::Mention& mention : op.effects.mentions) {
+        if (mention.use == Use::makes) {
+            allocations_[mention.range.name].reset();
+        } else if (mention.use == Use::ends) {
+            allocations_.erase(mention.range.name);
         }
-    });
+    }
     if (result.buffer) {
         allocations_[result.buffer->name] = result.buffer->allocation;
-    } else if (command.op == "free" || command.op == "unmap") {
-        allocations_.erase(command.arguments[0]);
     }
 }
 

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "language/command.hpp"
+#include "language/op.hpp"
 #include "language/result.hpp"
 
 #include <map>
@@ -13,7 +13,7 @@ bool has_name(const Inventory& inventory, const std::string& name);
 class LessonResources {
 public:
     /// Notes what a command made or freed.
-    void record(const Command& command, const Result& result);
+    void record(const Op& op, const Result& result);
     void take_over(const LessonResources& other);
 
     /// Whether the name still stands for what the lesson made.
@@ -22,7 +22,7 @@ public:
     std::vector<Command> cleanup(const Inventory& inventory) const;
 
 private:
-    std::map<std::string, std::optional<std::uint64_t>> allocations_; ///< None for what is no buffer.
+    std::map<std::string, std::optional<std::uint64_t>> allocations_; ///< Empty unless the name is a buffer's.
 };
 
 } // namespace bufscope::lessons

@@ -47,8 +47,8 @@ void require_in_folder(const std::filesystem::path& folder, const std::string& n
 void require_own_files(const Lesson& lesson) {
     for (const Step& step : lesson.steps) {
         for (const Action& action : step.actions) {
-            if (action.command.op == "load") {
-                at_line(action.line, [&] { require_in_folder(lesson.folder, action.command.arguments.at(1)); });
+            if (const Op op(action.command); op.is<op::Load>()) {
+                at_line(action.line, [&] { require_in_folder(lesson.folder, op.as<op::Load>()->file); });
             }
         }
     }

@@ -1,5 +1,6 @@
 #include "lessons/observation.hpp"
 
+#include "apis/api.hpp"
 #include "core/text.hpp"
 #include "core/values.hpp"
 
@@ -68,7 +69,7 @@ Facts device_facts(const DeviceInfo& device) {
             {"device.backend", device.backend},
             {"device.gpu", flag(device.gpu)},
             {"device.bus", flag(device.gpu && !device.unified_memory)},
-            {"device.host", flag(device.backend == "host")},
+            {"device.host", flag(!api_of(device).has_driver)},
             {"device.kernels", flag(device.user_kernels.available)},
             {"device.managed", flag(managed)},
             {"device.memory", std::to_string(device.memory_bytes)},

@@ -161,21 +161,22 @@ private:
     }
 
     void take_fence(const Element& fence) {
-        static const std::vector<std::string> active{"bufscope", "bench", "opencl", "cuda", "figures"};
-        if (std::ranges::count(active, fence.mark) == 0) {
+        const auto* kernel =
+            std::ranges::find(kernel_blocks, fence.mark, [](const KernelBlock& block) { return block.api->name; });
+        const bool is_kernel = kernel != kernel_blocks.end();
+        if (!is_kernel && fence.mark != "bench") {
             chained_ = false;
             add({Block::Kind::code, {{Span::Style::code, fence.text}}}, fence.line);
             return;
         }
         require_place_for(fence);
-        std::string& source = fence.mark == "cuda" ? step().cuda : step().opencl;
-        if (fence.mark == "bench" ? step().trial.has_value() : !source.empty()) {
+        if (is_kernel ? !(step().*kernel->source).empty() : step().trial.has_value()) {
             refuse(ErrorCode::syntax, "a step has at most one {} block", fence.mark);
         }
-        if (fence.mark == "bench") {
-            step().trial = parse_trial(fence.text);
+        if (is_kernel) {
+            step().*kernel->source = fence.text;
         } else {
-            source = fence.text;
+            step().trial = parse_trial(fence.text);
         }
     }
 
@@ -238,18 +239,18 @@ private:
         return condition;
     }
 
-    struct Use {
-        std::string expression;
+    struct Expression {
+        std::string text;
         std::size_t line;
         bool is_condition;
     };
 
     /// What is shown after the run may use all of the step's results, so it waits for the step's end.
-    void check(Use use, bool after_run) {
+    void check(Expression use, bool after_run) {
         if (after_run) {
-            uses_.push_back(std::move(use));
-        } else if (knowledge_.evaluate(use.expression).unit != Unit::truth && use.is_condition) {
-            refuse(ErrorCode::syntax, "{} is no condition: compare it with =, >, < or >>", quote(use.expression));
+            deferred_.push_back(std::move(use));
+        } else if (knowledge_.evaluate(use.text).unit != Unit::truth && use.is_condition) {
+            refuse(ErrorCode::syntax, "{} is no condition: compare it with =, >, < or >>", quote(use.text));
         }
     }
 
@@ -269,14 +270,11 @@ private:
         for (const Action& action : step().actions) {
             at_line(action.line, [&] { end_action(action); });
         }
-        if (!step().opencl.empty() || !step().cuda.empty()) {
-            sources_ = {step().opencl, step().cuda};
-        }
         knowledge_.set_points(step().trial ? &*step().trial : nullptr);
         for (std::size_t i = 0; i < figure_lines_.size(); ++i) {
             at_line(figure_lines_[i], [&] { knowledge_.add_figure(step().figures[i]); });
         }
-        for (const Use& use : std::exchange(uses_, {})) {
+        for (const Expression& use : std::exchange(deferred_, {})) {
             at_line(use.line, [&] { check(use, false); });
         }
         knowledge_.set_points(nullptr);
@@ -287,10 +285,14 @@ private:
         if (!action.label.empty()) {
             knowledge_.add_result(action.label);
         }
-        if (action.command.op == "kernel" && step().opencl.empty() && step().cuda.empty()) {
-            std::tie(step().opencl, step().cuda) = sources_;
-            if (step().opencl.empty() && step().cuda.empty()) {
+        if (Op(action.command).is<op::Kernel>()) {
+            const auto latest = std::find_if(lesson_.steps.rbegin(), lesson_.steps.rend(),
+                                             [](const Step& each) { return !each.sources().empty(); });
+            if (latest == lesson_.steps.rend()) {
                 refuse(ErrorCode::syntax, "kernel needs an opencl or a cuda block, in this step or an earlier one");
+            }
+            for (const KernelBlock& block : kernel_blocks) {
+                step().*block.source = *latest.*block.source;
             }
         }
     }
@@ -298,8 +300,7 @@ private:
     Lesson lesson_;
     Knowledge knowledge_;
     std::set<std::string> names_;
-    std::pair<std::string, std::string> sources_;
-    std::vector<Use> uses_;
+    std::vector<Expression> deferred_;
     std::vector<std::size_t> figure_lines_;
     std::size_t step_line_ = 0;
     Part part_ = Part::text;

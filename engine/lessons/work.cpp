@@ -3,7 +3,7 @@
 #include "core/amount.hpp"
 #include "core/errors.hpp"
 #include "core/text.hpp"
-#include "language/description.hpp"
+#include "language/script.hpp"
 #include "language/words.hpp"
 
 #include <algorithm>
@@ -20,7 +20,7 @@ void visit_word(const Parameter& parameter, std::string& word, const std::functi
     };
     switch (parameter.role) {
     case Role::new_name:
-        if (parameter.name != "event" || to_lower(word) != "none") {
+        if (parameter.made != Role::event || to_lower(word) != "none") {
             visit(word, true);
         }
         break;
@@ -47,25 +47,27 @@ void visit_word(const Parameter& parameter, std::string& word, const std::functi
     }
 }
 
-void require_harmless(const Command& command) {
-    if (command.op == "use") {
+void require_harmless(const Op& op) {
+    if (op.is<op::Use>()) {
         refuse(ErrorCode::unsupported,
                "a lesson runs on the learner's device, so leave out use; on=host gives host memory");
     }
     // Some commands are unchecked without saying so. Of those, only `pause` leaves the driver alone.
-    if ((command.unchecked && command.op != "pause") || command.op == "save" || command.op == "attach") {
-        const bool by_prefix = command.unchecked && describe(command.op).unchecked != Description::Unchecked::always;
+    const bool unchecked = op.command.unchecked;
+    if ((unchecked && !op.is<op::Pause>()) || op.effects.acts_outside_worker || op.is<op::Attach>()) {
+        const bool by_prefix = unchecked && op.description->unchecked != Description::Unchecked::always;
         refuse(ErrorCode::unsupported, "a lesson cannot use {}, which reaches beyond its own buffers",
-               by_prefix ? "unchecked" : command.op);
+               by_prefix ? "unchecked" : op.name());
     }
-    if (command.op == "kernel" && (to_lower(command.arguments[1]) != "lesson" || command.option("source"))) {
+    if (const auto* kernel = op.as<op::Kernel>();
+        kernel != nullptr && (to_lower(kernel->file) != "lesson" || kernel->source)) {
         refuse(ErrorCode::syntax, "a lesson's kernel is in its opencl and cuda blocks: write kernel {} lesson {}",
-               command.arguments[0], as_word(command.arguments[2].substr(0, 100)));
+               kernel->name, as_word(kernel->entry.substr(0, 100)));
     }
-    if (command.op == "load" && (command.arguments[1].find('/') != std::string::npos ||
-                                 to_lower(command.arguments[1]).starts_with("remote:"))) {
+    if (const auto* load = op.as<op::Load>(); load != nullptr && (load->file.find('/') != std::string::npos ||
+                                                                  to_lower(load->file).starts_with(remote_prefix))) {
         refuse(ErrorCode::bad_file, "a lesson loads only files beside it, and {} is in another folder",
-               quote(command.arguments[1]));
+               quote(load->file));
     }
 }
 
@@ -113,9 +115,7 @@ std::optional<Action> parse_action(std::string_view line, std::set<std::string>&
         return std::nullopt;
     }
     // Under expect-error the parser lets a malformed command pass, whose names nobody could tell.
-    Command bare = *command;
-    bare.expected_error.clear();
-    bare = *parse_command(to_text(bare));
+    Command bare = checked_command(*command);
     require_harmless(bare);
     std::vector<std::string> made;
     visit_names(bare, [&](const std::string& name, bool makes) {
@@ -181,7 +181,7 @@ std::string work_of(const Step& step) {
             work += fmt::format(" {}", bytes);
         }
     }
-    return work + step.opencl + step.cuda;
+    return work + step.sources();
 }
 
 } // namespace bufscope::lessons

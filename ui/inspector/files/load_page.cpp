@@ -3,7 +3,6 @@
 #include "common/code_view.hpp"
 #include "common/theme.hpp"
 #include "core/values.hpp"
-#include "language/description.hpp"
 #include "language/op.hpp"
 #include "session/model/strings.hpp"
 #include "session/model/vocabulary.hpp"
@@ -19,6 +18,22 @@
 #include <thread>
 
 namespace bufscope::ui {
+
+/// How one option of `load` is shown.
+struct LoadPage::FieldStyle {
+    /// What its list offers. With `arrays` and `choices`, nothing else can be typed.
+    enum class Offers { choices, arrays, columns, types, examples };
+    struct Hints {
+        QString placeholder;
+        QStringList examples = {};
+    };
+
+    std::string key;
+    QString label;
+    Offers offers = Offers::choices;
+    Hints hints = {};
+    std::optional<Hints> raw_hints = {}; ///< For a raw file, where they differ.
+};
 
 LoadPage::LoadPage(Session& session, const QString& path, bool eager, QWidget* parent)
     : Page(parent), session_(session), path_(QFileInfo(path).absoluteFilePath()),
@@ -55,13 +70,11 @@ LoadPage::LoadPage(Session& session, const QString& path, bool eager, QWidget* p
     layout->addLayout(grid_);
     layout->addWidget(verdict_);
     layout->addLayout(views, 1);
-    format_field_ = make_field("format");
+    format_field_ = make_field({"format", "Format"});
     make_fields();
     connect(format_field_, &QComboBox::currentTextChanged, this, [this](const QString& name) {
-        const files::Format own = files::format_of(path_.toStdString());
-        format_ = Op(Command{"load", {"a", "file"}, {{"format", name.toStdString()}}})
-                      .as<op::Load>()
-                      ->options.format.value_or(own);
+        const Op chosen(Command{"load", {"a", "file"}, {{"format", name.toStdString()}}});
+        format_ = chosen.as<op::Load>()->options.format.value_or(files::format_of(path_.toStdString()));
         make_fields();
     });
 
@@ -86,6 +99,22 @@ LoadPage::LoadPage(Session& session, const QString& path, bool eager, QWidget* p
 }
 
 void LoadPage::make_fields() {
+    using enum FieldStyle::Offers;
+    static const std::vector<FieldStyle> styles{
+        {"array", "Array", arrays},
+        {"column", "Column", columns, {"all"}},
+        {"type", "Type", types, {"as in the file"}, FieldStyle::Hints{"u8"}},
+        {"endian", "Byte order"},
+        {"skip",
+         "Skip",
+         examples,
+         {"lines", {"1", "2", "3"}},
+         FieldStyle::Hints{"such as 128B", {"16B", "128B", "4KiB"}}},
+        {"shape", "Shape", examples, {"such as 480,640", {"256,256", "480,640", "1080,1920"}}},
+        {"header", "Header"},
+        {"delimiter", "Delimiter"},
+        {"decimal", "Decimal"},
+        {"empty", "Empty rows"}};
     constexpr int across = 4;
     setFocusProxy(nullptr);
     while (const std::unique_ptr<QLayoutItem> item{grid_->takeAt(0)}) {
@@ -101,13 +130,14 @@ void LoadPage::make_fields() {
         grid_->addWidget(field, place / across * 2 + 1, place % across);
         grid_->setColumnStretch(place++ % across, 1);
     };
-    for (const std::string key :
-         {"array", "column", "type", "endian", "skip", "shape", "header", "delimiter", "decimal", "empty", "format"}) {
-        if (files::loads_with(format_, key)) {
-            QComboBox* field = key == "format" ? format_field_ : make_field(key);
-            add(field->accessibleName(), field);
-            fields_.emplace_back(key, field);
+    for (const FieldStyle& style : styles) {
+        if (files::loads_with(format_, style.key)) {
+            fields_.emplace_back(style.key, make_field(style));
         }
+    }
+    fields_.emplace_back("format", format_field_);
+    for (const auto& [key, field] : fields_) {
+        add(field->accessibleName(), field);
     }
     add(name_->accessibleName(), name_);
     grid_->addWidget(load_, place / across * 2 + 1, place % across);
@@ -118,38 +148,31 @@ void LoadPage::make_fields() {
     setFocusProxy(fields_.front().second);
 }
 
-QComboBox* LoadPage::make_field(const std::string& key) {
-    const Parameter& option = *std::ranges::find(describe("load").options, key, &Parameter::name);
-    const bool raw = format_ == files::Format::raw;
+QComboBox* LoadPage::make_field(const FieldStyle& style) {
+    using enum FieldStyle::Offers;
+    const Parameter& option = *std::ranges::find(describe("load").options, style.key, &Parameter::name);
+    const FieldStyle::Hints hints = format_ == files::Format::raw ? style.raw_hints.value_or(style.hints) : style.hints;
     auto* field = new QComboBox;
-    field->setAccessibleName(key == "endian" ? "Byte order" : key == "empty" ? "Empty rows" : capitalised(to_qt(key)));
+    field->setAccessibleName(style.label);
     field->setToolTip(plain_tooltip(to_qt(option.help).remove('`')));
     field->setSizeAdjustPolicy(QComboBox::AdjustToMinimumContentsLengthWithIcon);
     field->setMaxVisibleItems(22);
-    field->addItems(key == "type" ? to_qt(type_names()) : to_qt(option.choices));
-    if (option.choices.empty() && key != "array") {
+    field->addItems(to_qt(style.offers == types ? type_names() : option.choices) + hints.examples);
+    if (style.offers != choices && style.offers != arrays) {
         field->setEditable(true);
         field->setInsertPolicy(QComboBox::NoInsert);
         field->setCompleter(nullptr);
         field->setCurrentIndex(-1);
-        field->lineEdit()->setPlaceholderText(key == "type"    ? (raw ? "u8" : "as in the file")
-                                              : key == "skip"  ? (raw ? "such as 128B" : "lines")
-                                              : key == "shape" ? "such as 480,640"
-                                                               : "all");
+        field->lineEdit()->setPlaceholderText(hints.placeholder);
         connect(field->lineEdit(), &QLineEdit::returnPressed, this, &LoadPage::run);
     }
-    if (key == "skip" || key == "shape") {
-        field->addItems(key == "shape" ? QStringList{"256,256", "480,640", "1080,1920"}
-                        : raw          ? QStringList{"16B", "128B", "4KiB"}
-                                       : QStringList{"1", "2", "3"});
-        field->setCurrentIndex(-1);
-    }
-    parts_ = key == "array" || key == "column" ? field : parts_;
-    connect(field, &QComboBox::currentTextChanged, this, [this, key](const QString& text) {
+    parts_ = style.offers == arrays || style.offers == columns ? field : parts_;
+    const bool names_buffer = style.offers == arrays;
+    connect(field, &QComboBox::currentTextChanged, this, [this, names_buffer](const QString& text) {
         eager_ = false;
         stale_ = true;
         soon_.start();
-        if (key == "array" && !name_->isModified()) {
+        if (names_buffer && !name_->isModified()) {
             propose_name(text);
         }
     });
@@ -168,14 +191,13 @@ void LoadPage::propose_name(const QString& like) {
     name_->setText(unused_name(taken, name_like(like)));
 }
 
-Command LoadPage::command() const {
-    Command load{"load", {buffer_name().toStdString(), path_.toStdString()}};
+Command LoadPage::command(const QString& name) const {
+    Command load{"load", {name.toStdString(), path_.toStdString()}};
     for (const auto& [key, field] : fields_) {
-        const bool given = field->isEditable() ? !field->currentText().trimmed().isEmpty()
-                                               : field->currentIndex() > (key == "array" ? -1 : 0);
-        if (given) {
-            load.set_option(key,
-                            (key == "array" ? field->currentText() : field->currentText().trimmed()).toStdString());
+        // An array's name may have blanks at its ends, and the first of an option's choices is its default.
+        const QString text = field->isEditable() ? field->currentText().trimmed() : field->currentText();
+        if (field->isEditable() ? !text.isEmpty() : field->currentIndex() > (field == parts_ ? -1 : 0)) {
+            load.set_option(key, text.toStdString());
         }
     }
     return load;
@@ -187,9 +209,11 @@ void LoadPage::look() {
     }
     stale_ = false;
     soon_.stop();
-    // Detached, so that closing the tab does not wait for a slow disk.
-    std::packaged_task<FilePreview()> task([load = command()] { return preview_file(load); });
+    // The name that is being typed need not be valid yet.
+    std::packaged_task<FilePreview()> task(
+        [path = path_.toStdString(), load = command("preview")] { return preview_file(path, load); });
     looking_ = task.get_future();
+    // Detached, so that closing the tab does not wait for a slow disk.
     std::thread(std::move(task)).detach();
     poll_.start();
 }
@@ -256,7 +280,8 @@ bool LoadPage::run() {
     loading_ = true;
     load_->setEnabled(false);
     verdict_->inform("Loading " + path_ + "… Esc cancels.");
-    session_.run(command(), this, [this, sent = command()](const Result& result) {
+    const Command sent = command(buffer_name());
+    session_.run(sent, this, [this, sent](const Result& result) {
         loading_ = false;
         update_controls();
         if (result.error) {

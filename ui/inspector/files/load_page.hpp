@@ -33,10 +33,12 @@ signals:
     void script_requested();
 
 private:
+    struct FieldStyle;
+
     /// Shows the options that the format has.
     void make_fields();
-    QComboBox* make_field(const std::string& key);
-    Command command() const;
+    QComboBox* make_field(const FieldStyle& style);
+    Command command(const QString& name) const;
     void propose_name(const QString& like);
     void look();
     void show_preview(const FilePreview& preview);

@@ -14,8 +14,8 @@ namespace bufscope::ui {
 namespace {
 
 bool uses_queues(const lessons::Step& step) {
-    return std::ranges::any_of(
-        step.actions, [](const lessons::Action& action) { return action.command.option("queue").has_value(); });
+    return std::ranges::any_of(step.actions,
+                               [](const lessons::Action& action) { return Op(action.command).queue.has_value(); });
 }
 
 /// The tabs follow the lesson: to the bytes of each command, the timeline of queues, and the chart of an experiment.
@@ -25,18 +25,14 @@ void follow_lesson(Shell& shell, LessonRun& run, LessonDock& dock) {
         if (run.course() == nullptr || !run.step().runs()) {
             return;
         }
-        dock.favour(run.step().trial ? "" : uses_queues(run.step()) ? "Timing" : "Log");
-        for (int tab = 0; tab < shell.timing->count() && uses_queues(run.step()); ++tab) {
+        const bool queues = uses_queues(run.step());
+        dock.favour(run.step().trial ? "" : queues ? "Timing" : "Log");
+        for (int tab = 0; tab < shell.timing->count() && queues; ++tab) {
             if (shell.timing->tabText(tab).startsWith("Timeline")) {
                 shell.timing->setCurrentIndex(tab);
             }
         }
-    });
-    QObject::connect(&run, &LessonRun::started, &shell, [&shell] {
-        shell.workspace->close_page(shell.workspace->indexOf(shell.workspace->findChild<LessonChart*>()));
-    });
-    QObject::connect(&run, &LessonRun::changed, &shell, [&shell, &run] {
-        if (run.course() == nullptr || !run.step().trial) {
+        if (!run.step().trial) {
             return;
         }
         // The keyboard stays with the lesson.
@@ -45,6 +41,9 @@ void follow_lesson(Shell& shell, LessonRun& run, LessonDock& dock) {
         if (focused) {
             focused->setFocus();
         }
+    });
+    QObject::connect(&run, &LessonRun::started, &shell, [&shell] {
+        shell.workspace->close_page(shell.workspace->indexOf(shell.workspace->findChild<LessonChart*>()));
     });
 }
 

@@ -81,12 +81,9 @@ QString FilePreview::summary() const {
     return (facts + to_qt(info.notes)).join("; ") + '.';
 }
 
-FilePreview preview_file(Command command) {
+FilePreview preview_file(const std::filesystem::path& path, const Op& op) {
     FilePreview preview;
     try {
-        command.arguments[0] = "preview"; // The name that is being typed need not be valid yet.
-        const Op op(command);
-        const std::filesystem::path path = command.arguments[1];
         const LoadOptions& options = op.as<op::Load>()->options;
         if (const std::string start = files::read_start(path, 16 << 10);
             files::format_of(path) == files::Format::text || options.format == files::Format::text ||

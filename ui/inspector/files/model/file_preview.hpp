@@ -21,8 +21,8 @@ struct FilePreview {
     QString summary() const;
 };
 
-/// Reads the file, so it is not for the interface thread.
-FilePreview preview_file(Command command);
+/// `op` is a `load` of that path. It reads the file, so it is not for the interface thread.
+FilePreview preview_file(const std::filesystem::path& path, const Op& op);
 
 /// A valid name that resembles `text`.
 QString name_like(const QString& text);
