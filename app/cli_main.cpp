@@ -74,12 +74,13 @@ void run_program(int argc, char** argv, cli::Verdict& verdict) {
     const auto add = [&](const char* name, const char* help, cli::Action (*define)(CLI::App&)) {
         CLI::App* command = with_common_options(app.add_subcommand(name, help));
         actions.emplace_back(command, define(*command));
+        return command;
     };
     add("devices", "List platforms and devices", [](CLI::App&) { return cli::Action(cli::list_devices); });
     add("run", "Run a script, and stop at its first failure", cli::run_command);
     add("bench", "Measure a device", cli::bench_command);
     add("check", "Hold a driver to its specification", cli::check_command);
-    add("memtest", "Test the memory itself", cli::memtest_command);
+    const CLI::App* memtest = add("memtest", "Test the memory itself", cli::memtest_command);
     add("export", "Print a script as a stand-alone program", cli::export_command);
     add("lessons", "List the lessons, or run one", cli::lessons_command);
 
@@ -122,7 +123,7 @@ void run_program(int argc, char** argv, cli::Verdict& verdict) {
                     options.worker.trace = std::make_shared<CallTrace>(trace_file);
                 }
             } catch (const Error& error) {
-                if (command->get_name() == "memtest") {
+                if (command == memtest) {
                     cli::print_refused_memtest(options, error);
                 }
                 throw;

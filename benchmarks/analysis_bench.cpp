@@ -58,9 +58,9 @@ double plain_rate(const AnyBuffer& data) {
 
 void measure_type(const AnyBuffer& first, const AnyBuffer& second, Type type, double plain) {
     const AnyBuffer data = first.view(type), twin = second.view(type);
-    const auto report = [&](std::string_view work, const inspect::Inquiry& inquiry) {
-        const std::uint64_t bytes = data.size_bytes() + (inquiry.reference ? inquiry.reference->piece.bytes : 0);
-        const double rate = rate_of(bytes, [&] { inspect::run(inquiry); });
+    const auto report = [&](std::string_view work, const inspect::ScanRequest& request) {
+        const std::uint64_t bytes = data.size_bytes() + (request.reference ? request.reference->piece.bytes : 0);
+        const double rate = rate_of(bytes, [&] { inspect::run(request); });
         fmt::print("{:<8}{:<28}{:8.1f} GB/s{}\n", type.name(), work, rate,
                    plain == 0 ? "" : fmt::format("  {:.2f} of a plain read", rate / plain));
     };

@@ -1,5 +1,4 @@
 #include "bench_text.hpp"
-#include "bench_worker.hpp"
 #include "core/amount.hpp"
 #include "core/catalog.hpp"
 #include "core/errors.hpp"
@@ -14,6 +13,7 @@
 #include <CLI/CLI.hpp>
 
 #include <algorithm>
+#include <atomic>
 #include <cstdlib>
 
 namespace bufscope::cli {
@@ -134,13 +134,37 @@ private:
                            quote(*bench_.baseline));
     }
 
+    /// Runs requests in a fresh worker until one fails, and adds their points to `points`. If standard error is a
+    /// terminal, a line there that starts with `activity` shows the progress meanwhile.
+    std::optional<Failure> measure_in_worker(const std::vector<BenchRequest>& requests, const std::string& activity,
+                                             std::vector<Measurement>& points) const {
+        std::atomic<double> share = 0;
+        std::optional<Failure> failure;
+        const auto progress = [&](RequestId, std::uint64_t done, std::uint64_t total) {
+            share = total > 0 ? static_cast<double>(done) / static_cast<double>(total) : share.load();
+        };
+        Client client(options_.worker, discovery_, requests.front().device, {.progress = progress});
+        for (std::size_t i = 0; i < requests.size() && !failure && !interrupted(); ++i) {
+            share = 0;
+            const auto start = [&](const RequestDone& done) {
+                return client.bench(requests[i], [&](Measurement point) { points.push_back(std::move(point)); }, done);
+            };
+            failure = await_request(client, start, [&] {
+                const double done = (static_cast<double>(i) + share) / static_cast<double>(requests.size());
+                show_progress(fmt::format("{} {:.0f}%  (Ctrl+C keeps what is done)", activity, 100 * done));
+            });
+        }
+        show_progress("");
+        return interrupted() ? interruption() : failure;
+    }
+
     void measure() {
         std::optional<Failure> no_series;
         for (auto request = requests_.begin(); request != requests_.end() && !stopped_; ++request) {
             run_.machine.describe(discovery_.catalog, device_.id, experiment_named(request->experiment));
             report::Section section{request->experiment, device_};
             const std::optional<Failure> failure =
-                measure_in_worker(options_, discovery_, {*request}, "Measuring " + request->experiment, section.points);
+                measure_in_worker({*request}, "Measuring " + request->experiment, section.points);
             if (!options_.json && !section.points.empty()) {
                 if (run_.results.empty()) {
                     print_bench_heading(device_);
@@ -176,8 +200,7 @@ private:
             // A new worker gets other pages, and the pause lets another program's burst of work pass.
             rest(std::chrono::milliseconds(100 << retry));
             const std::string activity = "Measuring " + counted(comparison.slower.size(), "suspect") + " again";
-            if (const auto failure = measure_in_worker(options_, discovery_, report::requests_for(comparison.slower),
-                                                       activity, retries_)) {
+            if (const auto failure = measure_in_worker(report::requests_for(comparison.slower), activity, retries_)) {
                 failures_.push_back(*failure);
                 return;
             }

@@ -118,7 +118,7 @@ void print_section(const report::Section& section) {
         fmt::print("\n");
     }
     if (const report::Table fits = report::fit_table({&section, 1}); !fits.rows.empty()) {
-        fmt::print("{}\n", report::fit_table_key);
+        fmt::print("{}\n", fits.key);
         print_table(fits);
         fmt::print("\n");
     }

@@ -35,9 +35,9 @@ std::string outcome_text(const check::Outcome& outcome, const check::Written& wr
         if (finding.known) {
             continue;
         }
-        text += fmt::format("  expected   {}\n  actual     {}\n", finding.expected, finding.actual);
-        text += finding.diagnosis.empty() ? "" : fmt::format("  diagnosis  {}\n", finding.diagnosis);
-        text += fmt::format("  rule       {}\n", finding.rule);
+        for (const auto& [label, value] : check::labelled_facts(finding)) {
+            text += fmt::format("  {:<11}{}\n", to_lower(label), value);
+        }
         for (const std::string& note : finding.notes) {
             text += fmt::format("  note       {}\n", note);
         }

@@ -2,7 +2,6 @@
 #include "core/catalog.hpp"
 #include "core/text.hpp"
 #include "output.hpp"
-#include "report/json.hpp"
 
 #include <fmt/core.h>
 
@@ -61,13 +60,18 @@ void print_device(const DeviceInfo& device, bool in_full) {
 }
 
 /// A report's facts, and those that matter only for choosing a device.
-Json device_json(const DeviceInfo& device) {
-    Json facts = Json::parse(report::facts_of(device).json);
+Json listed_device_json(const DeviceInfo& device) {
+    Json facts = report::device_json(device);
     facts["uuid"] = device.uuid.empty() ? Json() : Json(device.uuid);
     facts["exclusive"] = device.exclusive;
-    facts["abilities"]["builtin_kernels"] = {{"available", device.builtin_kernels.available},
-                                             {"reason", device.builtin_kernels.reason}};
+    facts["abilities"]["builtin_kernels"] = report::ability_json(device.builtin_kernels);
     return facts;
+}
+
+Json driver_problem_json(const Problem& problem) {
+    return {{"source", problem.source},
+            {"message", problem.message},
+            {"error", problem.failure ? Json(to_string(*problem.failure)) : Json()}};
 }
 
 } // namespace
@@ -83,15 +87,9 @@ void list_devices(const Options& options, Verdict& verdict) {
         }
     }
     if (options.json) {
-        Json all{{"format", 1}, {"devices", Json::array()}, {"problems", Json::array()}};
-        for (const DeviceInfo& device : catalog.devices) {
-            all["devices"].push_back(device_json(device));
-        }
-        for (const Problem& problem : catalog.problems) {
-            all["problems"].push_back({{"source", problem.source},
-                                       {"message", problem.message},
-                                       {"error", problem.failure ? Json(to_string(*problem.failure)) : Json()}});
-        }
+        const Json all{{"format", 1},
+                       {"devices", report::json_array_of(catalog.devices, listed_device_json)},
+                       {"problems", report::json_array_of(catalog.problems, driver_problem_json)}};
         fmt::print("{}\n", json_text(all, 2));
         return;
     }

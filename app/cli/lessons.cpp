@@ -14,7 +14,7 @@
 namespace bufscope::cli {
 namespace {
 
-using lessons::Course;
+using lessons::Runner;
 
 struct LessonOptions {
     std::string name, record;
@@ -30,15 +30,15 @@ Reply answer_to(const Send& send) {
     return answer.get();
 }
 
-void run_lesson_step(Client& client, Course& course) {
-    using Kind = Course::Request::Kind;
-    while (const std::optional<Course::Request> request = course.next()) {
+void run_lesson_step(Client& client, Runner& runner) {
+    using Kind = Runner::Request::Kind;
+    while (const std::optional<Runner::Request> request = runner.next()) {
         if (request->kind == Kind::measure) {
-            course.end_measurement(answer_to<std::optional<Failure>>([&](const auto& done) {
-                client.bench(request->bench, [&](const Measurement& point) { course.take(point); }, done);
+            runner.end_measurement(answer_to<std::optional<Failure>>([&](const auto& done) {
+                client.bench(request->bench, [&](const Measurement& point) { runner.take(point); }, done);
             }));
         } else {
-            course.take(answer_to<Result>([&](const auto& done) {
+            runner.take(answer_to<Result>([&](const auto& done) {
                 request->kind == Kind::preview ? client.preview(request->command, done)
                                                : client.run(request->command, done);
             }));
@@ -64,27 +64,27 @@ std::optional<std::size_t> ask_for_prediction(std::size_t choices) {
     }
 }
 
-void print_step_outcome(const lessons::Material& material, const Course& course, std::size_t step,
+void print_step_outcome(const lessons::LessonBundle& bundle, const Runner& runner, std::size_t step,
                         std::optional<std::size_t> guess, bool always_recorded) {
-    const lessons::Lesson& lesson = course.lesson();
-    print_explanation(lesson, step, course.transcript(), guess);
-    if (!material.recorded(step)) {
+    const lessons::Lesson& lesson = runner.lesson();
+    print_explanation(lesson, step, runner.transcript(), guess);
+    if (!bundle.recorded(step)) {
         return;
     }
     const bool skipped =
-        explanation_of(lesson, step, course.transcript()).status == lessons::Explanation::Status::skipped;
+        explanation_of(lesson, step, runner.transcript()).status == lessons::Explanation::Status::skipped;
     if (always_recorded || skipped) {
         fmt::print("\n### Recorded on {}. None of this is from your machine.\n",
-                   printable(origin_of(*material.recording)));
-        print_explanation(lesson, step, *material.recording, std::nullopt);
-    } else if (material.worth_comparing(step, course.transcript())) {
+                   printable(origin_of(*bundle.recording)));
+        print_explanation(lesson, step, *bundle.recording, std::nullopt);
+    } else if (bundle.worth_comparing(step, runner.transcript())) {
         fmt::print("\n--recorded adds what was recorded on {}.\n",
-                   printable(material.recording->machine.devices.front().name));
+                   printable(bundle.recording->machine.devices.front().name));
     }
 }
 
 void run_lesson(const Options& options, const LessonOptions& wanted, Verdict& verdict) {
-    const lessons::Material material = lessons::open_lesson(wanted.name);
+    const lessons::LessonBundle bundle = lessons::open_lesson(wanted.name);
     if (wanted.ask && options.json) {
         refuse(ErrorCode::bad_value, "--ask needs the lesson's text, so leave out --json");
     }
@@ -96,28 +96,28 @@ void run_lesson(const Options& options, const LessonOptions& wanted, Verdict& ve
         record.emplace(wanted.record, false);
     }
     const Discovery discovery = discover(options.worker);
-    Course course(material.lesson, discovery.catalog, starting_device(discovery.catalog, options.device).id);
-    Client client(options.worker, discovery, course.device().id, {});
+    Runner runner(bundle.lesson, discovery.catalog, starting_device(discovery.catalog, options.device).id);
+    Client client(options.worker, discovery, runner.device().id, {});
     if (!options.json) {
-        print_introduction(course);
+        print_introduction(runner);
     }
     std::optional<Failure> failure;
-    for (std::size_t step = 0; step < material.lesson.steps.size() && !failure; ++step) {
+    for (std::size_t step = 0; step < bundle.lesson.steps.size() && !failure; ++step) {
         const auto inventory = answer_to<Inventory>([&](const auto& done) { client.inventory(done); });
         if (!options.json) {
-            print_prompt(course, step, course.plan(step, inventory));
+            print_prompt(runner, step, runner.plan(step, inventory));
         }
-        if (wanted.show || !material.lesson.steps[step].runs()) {
+        if (wanted.show || !bundle.lesson.steps[step].runs()) {
             continue;
         }
-        const auto guess = wanted.ask ? ask_for_prediction(material.lesson.steps[step].choices.size()) : std::nullopt;
-        course.begin(step, inventory);
-        run_lesson_step(client, course);
-        failure = course.transcript().steps[step]->failure;
-        const lessons::Explanation outcome = explanation_of(course.lesson(), step, course.transcript());
+        const auto guess = wanted.ask ? ask_for_prediction(bundle.lesson.steps[step].choices.size()) : std::nullopt;
+        runner.begin(step, inventory);
+        run_lesson_step(client, runner);
+        failure = runner.transcript().steps[step]->failure;
+        const lessons::Explanation outcome = explanation_of(runner.lesson(), step, runner.transcript());
         outcome.status == lessons::Explanation::Status::skipped ? verdict.skipped(outcome.reason) : verdict.ran();
         if (!options.json) {
-            print_step_outcome(material, course, step, guess, wanted.recorded);
+            print_step_outcome(bundle, runner, step, guess, wanted.recorded);
         }
     }
     std::string_view where;
@@ -127,10 +127,10 @@ void run_lesson(const Options& options, const LessonOptions& wanted, Verdict& ve
         where = "at the end of the lesson: ";
     }
     if (options.json) {
-        print_lesson_json(material, course.transcript());
+        print_lesson_json(bundle, runner.transcript());
     }
     if (record && !failure) {
-        record->write(lessons::recording_text(material.lesson, course.transcript()));
+        record->write(lessons::recording_text(bundle.lesson, runner.transcript()));
         record->commit();
     }
     if (failure) {

@@ -18,6 +18,12 @@ void print_prose(std::string_view text, std::string_view lead, std::string_view 
     print_paragraph(printable(text), lead, indent);
 }
 
+/// The same after an empty line.
+void print_apart(std::string_view text, std::string_view lead, std::string_view indent = "  ") {
+    fmt::print("\n");
+    print_prose(text, lead, indent);
+}
+
 void print_indented(std::string_view code) {
     for (const std::string& line : split(code.substr(0, code.find_last_not_of('\n') + 1), '\n')) {
         fmt::print("    {}\n", printable(line));
@@ -76,14 +82,14 @@ void print_lesson_list(bool json) {
                             : "\nbufscope-cli lessons NAME runs one. With --ask, it waits for your predictions.");
 }
 
-void print_introduction(const lessons::Course& course) {
-    fmt::print("# {}\n\nOn {} ({})\n", printable(course.lesson().title), course.device().id, course.device().name);
-    print_blocks(introduction_of(course.lesson(), course.transcript().device));
+void print_introduction(const lessons::Runner& runner) {
+    fmt::print("# {}\n\nOn {} ({})\n", printable(runner.lesson().title), runner.device().id, runner.device().name);
+    print_blocks(introduction_of(runner.lesson(), runner.transcript().device));
 }
 
-void print_prompt(const lessons::Course& course, std::size_t step, const lessons::Course::Plan& plan) {
-    const lessons::Prompt prompt = prompt_of(course.lesson(), step, course.transcript());
-    fmt::print("\n## {}. {}\n", step + 1, printable(course.lesson().steps[step].title));
+void print_prompt(const lessons::Runner& runner, std::size_t step, const lessons::Runner::Plan& plan) {
+    const lessons::Prompt prompt = prompt_of(runner.lesson(), step, runner.transcript());
+    fmt::print("\n## {}. {}\n", step + 1, printable(runner.lesson().steps[step].title));
     print_blocks(prompt.text);
     std::string commands;
     for (const lessons::Action& action : plan.actions) {
@@ -96,8 +102,7 @@ void print_prompt(const lessons::Course& course, std::size_t step, const lessons
         }
     }
     if (plan.bench) {
-        fmt::print("\n");
-        print_prose(lessons::describe_bench(*plan.bench), "    ", "    ");
+        print_apart(lessons::describe_bench(*plan.bench), "    ", "    ");
     }
     for (const std::string& note : plan.notes) {
         print_prose(note, "Note: ");
@@ -117,31 +122,28 @@ void print_explanation(const lessons::Lesson& lesson, std::size_t step, const le
     for (const lessons::Observation::Line& line : seen.lines) {
         print_indented(trim(fmt::format("{:<38}  {}", line.command, line.outcome)));
     }
-    if (!std::ranges::all_of(seen.points, &Measurement::skipped)) {
-        const report::Section section{.experiment = lesson.steps[step].trial->experiment, .points = seen.points};
+    if (seen.has_measurements()) {
+        const report::Section section{.experiment = lesson.steps[step].bench->experiment, .points = seen.points};
         fmt::print("\n");
         print_points(report::point_table({&section, 1}));
     }
     if (explanation.status == Explanation::Status::skipped) {
-        fmt::print("\n");
-        print_prose(explanation.reason + ".", "This step cannot be shown here: ");
+        print_apart(explanation.reason + ".", "This step cannot be shown here: ");
     }
     const lessons::Prompt prompt = prompt_of(lesson, step, transcript);
     for (const std::size_t answer : explanation.answers) {
-        fmt::print("\n");
-        print_prose(fmt::format("{}. {}", answer + 1, plain_text(prompt.choices[answer], true)),
+        print_apart(fmt::format("{}. {}", answer + 1, plain_text(prompt.choices[answer], true)),
                     answer == guess ? "As you predicted: " : "What happened: ");
     }
     print_blocks(explanation.text);
     for (const std::string& note : explanation.notes) {
-        fmt::print("\n");
-        print_prose(note, "Note: ");
+        print_apart(note, "Note: ");
     }
     std::fflush(stdout);
 }
 
-void print_lesson_json(const lessons::Material& material, const lessons::Transcript& transcript) {
-    const lessons::Lesson& lesson = material.lesson;
+void print_lesson_json(const lessons::LessonBundle& bundle, const lessons::Transcript& transcript) {
+    const lessons::Lesson& lesson = bundle.lesson;
     Json steps = Json::array();
     for (std::size_t i = 0; i < lesson.steps.size(); ++i) {
         const lessons::Prompt prompt = prompt_of(lesson, i, transcript);
@@ -158,9 +160,9 @@ void print_lesson_json(const lessons::Material& material, const lessons::Transcr
         if (transcript.steps[i] && lesson.steps[i].runs()) {
             step.update(outcome_json(lesson, i, transcript));
         }
-        if (material.recorded(i)) {
-            step["recorded"] = outcome_json(lesson, i, *material.recording);
-            step["recorded"]["on"] = origin_of(*material.recording);
+        if (bundle.recorded(i)) {
+            step["recorded"] = outcome_json(lesson, i, *bundle.recording);
+            step["recorded"]["on"] = origin_of(*bundle.recording);
         }
         steps.push_back(std::move(step));
     }

@@ -4,6 +4,7 @@
 
 #include <atomic>
 #include <csignal>
+#include <future>
 #include <thread>
 
 #include <unistd.h>
@@ -38,8 +39,11 @@ void rest(std::chrono::milliseconds duration) {
     }
 }
 
-std::optional<Failure> await_end(Client& client, RequestId id, std::future<std::optional<Failure>> end,
-                                 const std::function<void()>& meanwhile) {
+std::optional<Failure> await_request(Client& client, const std::function<RequestId(const RequestDone&)>& start,
+                                     const std::function<void()>& meanwhile) {
+    const auto outcome = std::make_shared<std::promise<std::optional<Failure>>>();
+    std::future<std::optional<Failure>> end = outcome->get_future();
+    const RequestId id = start([outcome](std::optional<Failure> failure) { outcome->set_value(std::move(failure)); });
     while (!interrupt_seen) {
         if (end.wait_for(poll_interval) == std::future_status::ready) {
             return end.get();

@@ -43,29 +43,20 @@ void show_memtest_progress(const MemtestUpdate& before, const MemtestUpdate& now
     }
 }
 
-/// `result` is the last that the worker told, however it ended.
+/// `result` gets the worker's last update, however the test ends.
 std::optional<Failure> memtest_in_worker(const Options& options, MemtestRequest request, MemtestUpdate& result) {
     catch_interrupt();
     WorkerSettings settings = options.worker;
     settings.interrupted = interrupted;
     const Discovery discovery = discover(settings);
-    const DeviceInfo& device = starting_device(discovery.catalog, options.device);
-    result.device = request.device = device.id;
-    result.device_name = device.name;
-    result.driver_version = device.driver_version;
-    result.pci_address = device.pci_address;
-    result.uuid = device.uuid;
-    std::promise<std::optional<Failure>> outcome;
-    std::future<std::optional<Failure>> answer = outcome.get_future();
+    result.set_device(starting_device(discovery.catalog, options.device));
+    request.device = result.device;
+    const auto take = [&](MemtestUpdate update) {
+        show_memtest_progress(result, update, request.passes != 1);
+        result = std::move(update);
+    };
     Client client(settings, discovery, request.device, {});
-    const RequestId id = client.memtest(
-        request,
-        [&](MemtestUpdate update) {
-            show_memtest_progress(result, update, request.passes != 1);
-            result = std::move(update);
-        },
-        [&](std::optional<Failure> failure) { outcome.set_value(std::move(failure)); });
-    return await_end(client, id, std::move(answer));
+    return await_request(client, [&](const RequestDone& done) { return client.memtest(request, take, done); });
 }
 
 void run_memtest(const Options& options, const MemtestOptions& given, Verdict& verdict) {

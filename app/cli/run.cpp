@@ -18,9 +18,9 @@ namespace {
 
 /// Runs commands one by one, and prints one line for each in the script's order. A command that does not block is
 /// printed when it has ended, so that its line has its times, and the lines after it wait for that.
-class Runner {
+class ScriptPrinter {
 public:
-    Runner(const Options& options, bool show_calls, RunWatcher& watcher, Verdict& verdict)
+    ScriptPrinter(const Options& options, bool show_calls, RunWatcher& watcher, Verdict& verdict)
         : json_(options.json), show_calls_(show_calls), watcher_(watcher), verdict_(verdict),
           client_(options.worker, discover(options.worker), options.device,
                   {.lost = [this](const Loss& loss) { update([&] { loss_ = loss.failure; }); },
@@ -145,7 +145,7 @@ void run_script(const Options& options, const std::string& path, bool show_calls
     ScriptReader reader(path == "-" ? std::cin : file);
     const std::filesystem::path folder = std::filesystem::path(path).parent_path();
     RunWatcher watcher(timeline, verdict);
-    Runner runner(options, show_calls, watcher, verdict);
+    ScriptPrinter runner(options, show_calls, watcher, verdict);
     std::optional<Command> command;
     try {
         while ((command = reader.next())) {

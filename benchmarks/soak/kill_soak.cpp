@@ -86,8 +86,8 @@ private:
         const int first = send(lines);
         await_rest();
         for (int row = first; row < first + std::ssize(lines); ++row) {
-            if (const ui::LogEntry& entry = session_.log().entry(row); !entry.result.ok()) {
-                throw std::runtime_error((entry.text + ": " + entry.outcome()).toStdString());
+            if (const LogEntry& entry = session_.log().entry(row); !entry.result.ok()) {
+                throw std::runtime_error(entry.text + ": " + ui::outcome_text(entry).toStdString());
             }
         }
     }
@@ -141,7 +141,7 @@ private:
         kill_worker();
         await_loss();
         std::size_t done = 0;
-        while (done < lines.size() && !session_.log().entry(first + static_cast<int>(done)).result.replay.empty()) {
+        while (done < lines.size() && session_.log().entry(first + static_cast<int>(done)).result.replay) {
             ++done;
         }
         recover();
@@ -172,7 +172,7 @@ private:
     }
 
     bool some_row_lost_two_workers() const {
-        const ui::History& history = session_.replay().history();
+        const History& history = session_.replay().history();
         return std::ranges::any_of(history.path(history.position()),
                                    [&](int row) { return history.at(row).losses > 1; });
     }

@@ -10,6 +10,10 @@ std::span<const ApiInfo* const> apis::all() {
     return list;
 }
 
+const ApiInfo& apis::with_loader() {
+    return opencl;
+}
+
 const ApiInfo* find_api(std::string_view name_or_id) {
     const auto found = std::ranges::find(apis::all(), name_or_id.substr(0, name_or_id.find(':')), &ApiInfo::name);
     return found != apis::all().end() ? *found : nullptr;
@@ -22,6 +26,10 @@ const ApiInfo& api_of(std::string_view name_or_id) {
 
 const ApiInfo& api_of(const DeviceInfo& device) {
     return api_of(device.backend);
+}
+
+bool names_host(std::string_view spelling) {
+    return spelling == apis::host.name || spelling == "cpu";
 }
 
 bool lives_on_host(Kind kind) {

@@ -5,6 +5,7 @@
 
 #include <bufscope/facts.hpp>
 
+#include <map>
 #include <span>
 #include <string_view>
 
@@ -16,6 +17,16 @@ struct KernelLanguage {
     std::string_view title;     ///< "OpenCL C"
     std::string_view extension; ///< ".cl"
     std::string_view starter;   ///< A small kernel for an empty editor.
+};
+
+/// The library through which an API reaches its vendors' drivers.
+struct DriverLoader {
+    std::string_view library; ///< "libOpenCL.so.1"
+    /// The drivers that it would load, each with the name that it is registered under, if any.
+    std::map<std::string, std::string> (*drivers)(std::vector<Problem>& problems);
+    /// The platform that is numbered first among those without a GPU, and a short name that also finds its devices.
+    std::string_view preferred_platform, preferred_alias;
+    std::string_view install_advice; ///< For a machine without any driver.
 };
 
 struct ApiInfo {
@@ -40,6 +51,9 @@ struct ApiInfo {
     bool pins_host_memory = false;
     /// The driver refuses a launch with too few arguments, rather than reading past their end.
     bool counts_kernel_arguments = true;
+    const DriverLoader* loader = nullptr; ///< Set if it has platforms.
+    /// The name of the status that reports an error which ECC could not correct. Empty if it has none.
+    std::string_view uncorrectable_status = {};
 
     /// There is one of each.
     friend bool operator==(const ApiInfo& a, const ApiInfo& b) { return &a == &b; }
@@ -50,6 +64,8 @@ extern const KernelLanguage opencl_c;
 extern const ApiInfo cuda, opencl, host;
 /// In the order in which devices are listed.
 std::span<const ApiInfo* const> all();
+/// The one whose drivers are libraries behind a loader.
+const ApiInfo& with_loader();
 } // namespace apis
 
 /// By its name, or by the id of one of its devices. Null if there is none.
@@ -57,6 +73,8 @@ const ApiInfo* find_api(std::string_view name_or_id);
 /// The same, but the host's if there is none.
 const ApiInfo& api_of(std::string_view name_or_id);
 const ApiInfo& api_of(const DeviceInfo& device);
+/// Whether a device's id, or a spelling in lower case, means the host.
+bool names_host(std::string_view spelling);
 
 /// Whether memory of this kind lies in the host's memory, whichever device it was allocated for.
 bool lives_on_host(Kind kind);

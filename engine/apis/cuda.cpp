@@ -79,6 +79,7 @@ constinit const ApiInfo cuda{.name = "cuda",
                              .program_target = ProgramTarget::cuda,
                              .functions = cuda_functions,
                              .pins_host_memory = true,
-                             .counts_kernel_arguments = false};
+                             .counts_kernel_arguments = false,
+                             .uncorrectable_status = "CUDA_ERROR_ECC_UNCORRECTABLE"};
 
 } // namespace bufscope::apis

@@ -1,6 +1,7 @@
 #include "apis/api.hpp"
 
 #include "apis/opencl_calls.hpp"
+#include "core/environment.hpp"
 
 #include <array>
 
@@ -9,6 +10,9 @@ namespace {
 
 constexpr std::array opencl_kinds{Kind::ordinary,     Kind::pinned,     Kind::alloc_host_ptr,
                                   Kind::use_host_ptr, Kind::svm_coarse, Kind::svm_fine};
+
+constexpr DriverLoader icd_loader{"libOpenCL.so.1", opencl_libraries, "Portable Computing Language", "pocl",
+                                  "The package pocl-opencl-icd has one for any CPU"};
 
 } // namespace
 
@@ -30,6 +34,7 @@ constinit const ApiInfo opencl{.name = "opencl",
                                .has_platforms = true,
                                .tells_free_memory = false,
                                .has_memory_flags = true,
-                               .migrates_any_memory = true};
+                               .migrates_any_memory = true,
+                               .loader = &icd_loader};
 
 } // namespace bufscope::apis

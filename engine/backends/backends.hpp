@@ -24,9 +24,9 @@ const Backend& backend_of(const ApiInfo& api);
 
 /// Whether the library could not be opened because there is no such file, rather than because it or a library that it
 /// needs is broken. `error` is from `SharedLibrary`.
-inline bool is_not_installed(const std::string& library, const Error& error) {
+inline bool is_not_installed(std::string_view library, const Error& error) {
     const std::string_view message = error.what();
-    return message.starts_with(library + ": ") && message.ends_with(std::strerror(ENOENT));
+    return message.starts_with(std::string(library) + ": ") && message.ends_with(std::strerror(ENOENT));
 }
 
 namespace host {

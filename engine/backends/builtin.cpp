@@ -1,11 +1,21 @@
 #include "backends/builtin.hpp"
 
 #include "core/amount.hpp"
+#include "kernels/numeric.h"
+#include "kernels/sweep_pattern.h"
 
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <array>
 #include <numeric>
+
+namespace bufscope::embedded {
+std::string_view builtin_source();
+std::string_view scan_source();
+std::string_view probe_source();
+std::string_view sweep_source();
+} // namespace bufscope::embedded
 
 namespace bufscope::backend {
 namespace {
@@ -105,6 +115,53 @@ BuiltinLaunch launch_of(const StridedTask& task) {
     return launch;
 }
 
+BuiltinLaunch launch_of(const ProbeTask& task) {
+    BuiltinLaunch launch{.places = {task.target, task.first, task.second},
+                         .numbers = {task.count, task.step},
+                         .items = task.count,
+                         .library = Library::probe};
+    const auto in_groups = [&](const char* family, std::uint64_t groups, bool alone) {
+        launch.family = family;
+        launch.items = groups;
+        launch.counts_groups = true;
+        launch.group_items = alone ? 1 : launch.group_items;
+    };
+    switch (task.probe) {
+    case Probe::dot:
+        in_groups(task.on_cpu ? "probe_dot_lines" : "probe_dot", divide_up(task.count, task.step), task.on_cpu);
+        break;
+    case Probe::sum:
+        in_groups("probe_sum", 1, task.on_cpu);
+        break;
+    case Probe::chase:
+        in_groups("probe_chase", 1, true);
+        break;
+    case Probe::stride:
+        launch.family = "probe_stride";
+        break;
+    case Probe::churn:
+        launch.family = "probe_churn";
+        launch.numbers.push_back(churn_factor);
+        break;
+    default:
+        launch.family = "probe_stream";
+        launch.sizes = {static_cast<unsigned>(task.probe)};
+    }
+    return launch;
+}
+
+BuiltinLaunch launch_of(const SweepTask& task) {
+    const std::uint64_t units = task.bytes / 16;
+    return {.family = task.on_gpu ? "sweep" : "sweep_any",
+            .sizes = task.on_gpu ? std::vector{task.kind, task.mode} : std::vector<unsigned>{},
+            .places = {task.source, task.target, task.error_log},
+            .numbers = {units, task.address, task.key, task.mask, task.flip, task.ticket,
+                        task.kind | task.mode << 8U | (task.descending ? 1U << 16U : 0U)},
+            .items = round_up(divide_up(units, BS_ITEM_UNITS), BS_TILE_ITEMS),
+            .library = Library::sweep,
+            .prelude = task.on_gpu ? "#define BS_SWEEP_ON_GPU" : ""};
+}
+
 } // namespace
 
 std::uint64_t bytes_to_alignment(Place place, std::uint64_t alignment) {
@@ -119,8 +176,11 @@ std::string BuiltinLaunch::name() const {
     return sizes.empty() ? family : fmt::format("{}_{}", family, fmt::join(sizes, "_"));
 }
 
-std::string BuiltinLaunch::stamp() const {
-    return fmt::format("BS_{}({})", family, fmt::join(sizes, ", "));
+std::string BuiltinLaunch::source() const {
+    const std::array libraries{embedded::builtin_source(), embedded::scan_source(), embedded::probe_source(),
+                               embedded::sweep_source()};
+    return fmt::format("{}BS_{}({})\n", libraries.at(static_cast<std::size_t>(library)), family,
+                       fmt::join(sizes, ", "));
 }
 
 std::vector<Argument> BuiltinLaunch::arguments(std::uint64_t base) const {

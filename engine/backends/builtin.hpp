@@ -21,8 +21,8 @@ struct BuiltinLaunch {
 
     /// "copy_16_2"
     std::string name() const;
-    /// "BS_copy(16, 2)"
-    std::string stamp() const;
+    /// The library's text, and then the macro call that defines this kernel, such as "BS_copy(16, 2)".
+    std::string source() const;
     /// The arguments of the launch that starts at item `base`.
     std::vector<Argument> arguments(std::uint64_t base) const;
     /// Launches it in pieces of at most `max_groups` groups.
@@ -36,8 +36,6 @@ inline unsigned size_of(Scalar scalar) {
 
 BuiltinLaunch builtin_launch(const Task& task);
 BuiltinLaunch launch_of(const ScanTask& task);
-BuiltinLaunch launch_of(const ProbeTask& task);
-BuiltinLaunch launch_of(const SweepTask& task);
 
 /// The bytes from `place` to the next address that is a multiple of `alignment`.
 std::uint64_t bytes_to_alignment(Place place, std::uint64_t alignment);

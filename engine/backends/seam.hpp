@@ -35,6 +35,12 @@ public:
     Access host_access = Access::read_write;
 };
 
+/// The memory must lie in host memory.
+template <class T = std::byte>
+T* host_pointer(Place place) {
+    return reinterpret_cast<T*>(place.memory->host + place.offset_bytes);
+}
+
 struct Request {
     Kind kind = Kind::ordinary;
     std::uint64_t bytes = 0;

@@ -8,16 +8,17 @@
 
 namespace bufscope::check {
 
-BlockingClient::BlockingClient(const WorkerSettings& settings, const Discovery& discovery, const DeviceInfo& device,
-                               std::chrono::milliseconds timeout, std::chrono::milliseconds slow_timeout,
-                               Clock::time_point deadline, std::stop_token stop)
-    : settings_(settings), discovery_(discovery), device_(device), timeout_(std::min(settings.timeout, timeout)),
-      slow_timeout_(std::min(settings.timeout, slow_timeout)), deadline_(deadline), stop_(std::move(stop)) {}
-
-void BlockingClient::check_deadline() const {
-    if (stop_.stop_requested() || Clock::now() >= deadline_) {
-        throw Interrupted();
+std::chrono::milliseconds BlockingClient::timeout_of(const Op& op, bool all_slow) const {
+    using std::chrono::milliseconds, std::chrono::seconds;
+    const Request& request = context_.outcome.request;
+    const bool slow =
+        all_slow || op.is<op::Kernel, op::Launch>() || op.kind || (!op.command.unchecked && !op.is<op::Free>());
+    if (slow && !context_.limited() && !request.script.empty()) {
+        return context_.settings.timeout; // Only the user knows how long the kernels of a script may take.
     }
+    const milliseconds time = context_.limited() ? request.time : seconds(30);
+    return std::min(context_.settings.timeout, slow ? std::max<milliseconds>(time / 2, seconds(10))
+                                                    : std::clamp<milliseconds>(time / 10, seconds(1), seconds(5)));
 }
 
 void BlockingClient::check_link() const {
@@ -34,7 +35,8 @@ void BlockingClient::update(const std::function<void()>& change) {
 
 bool BlockingClient::await(std::unique_lock<std::mutex>& lock, Clock::duration timeout,
                            const std::function<bool()>& done) {
-    const bool in_time = changed_.wait_until(lock, stop_, std::min(deadline_, Clock::now() + timeout), done);
+    const bool in_time =
+        changed_.wait_until(lock, context_.stop, std::min(context_.deadline(), Clock::now() + timeout), done);
     if (!in_time) {
         check_deadline();
     }
@@ -49,11 +51,11 @@ void BlockingClient::drop() {
 void BlockingClient::start() {
     ++started_;
     client_ =
-        std::make_unique<Client>(settings_, discovery_, device_.id,
+        std::make_unique<Client>(context_.settings, context_.discovery, device_.id,
                                  Client::Listener{.lost = [this](const Loss& loss) { update([&] { loss_ = loss; }); }});
     // A driver may take seconds to start, which would count against the first case.
-    const Command first{"alloc", {"first", "u8", "4"}}, second{"free", {"first"}};
-    for (const Result& result : exchange(std::array<Ask, 2>{{{&first, true}, {&second, true}}})) {
+    const std::array<Op, 2> warm_up{Command{"alloc", {"first", "u8", "4"}}, Command{"free", {"first"}}};
+    for (const Result& result : exchange(warm_up, true)) {
         if (result.error) {
             drop();
             throw Error(result.error->code, fmt::format("{} does not start: {}", device_.id, result.error->message),
@@ -62,15 +64,15 @@ void BlockingClient::start() {
     }
 }
 
-std::vector<Result> BlockingClient::exchange(std::span<const Ask> asks) {
+std::vector<Result> BlockingClient::exchange(std::span<const Op> ops, bool all_slow) {
     results_.clear();
-    for (const Ask& ask : asks) {
-        client_->run(*ask.command, [this](Result result) { update([&] { results_.push_back(std::move(result)); }); });
+    for (const Op& op : ops) {
+        client_->run(op.command, [this](Result result) { update([&] { results_.push_back(std::move(result)); }); });
     }
     std::unique_lock lock(mutex_);
     std::optional<std::chrono::milliseconds> waited;
-    for (std::size_t next = 0; next < asks.size(); next = results_.size()) {
-        const std::chrono::milliseconds timeout = asks[next].slow ? slow_timeout_ : timeout_;
+    for (std::size_t next = 0; next < ops.size(); next = results_.size()) {
+        const std::chrono::milliseconds timeout = timeout_of(ops[next], all_slow);
         if (!await(lock, timeout, [&] { return results_.size() > next; }) && !loss_ && !waited) {
             client_->give_up();
             waited = timeout;
@@ -108,16 +110,12 @@ std::vector<Result> BlockingClient::exchange(std::span<const Ask> asks) {
     return results;
 }
 
-std::vector<Result> BlockingClient::run(std::span<const Ask> asks) {
+std::vector<Result> BlockingClient::run(std::span<const Op> ops, bool all_slow) {
     check_deadline();
     if (!client_) {
         start();
     }
-    return exchange(asks);
-}
-
-Result BlockingClient::run(const Command& command, bool slow) {
-    return std::move(run(std::array<Ask, 1>{{{&command, slow}}}).front());
+    return exchange(ops, all_slow);
 }
 
 Peek BlockingClient::peek(const PeekRequest& request) {
@@ -128,7 +126,7 @@ Peek BlockingClient::peek(const PeekRequest& request) {
     peek_.reset();
     client_->peek(request, [this](Peek peek) { update([&] { peek_ = std::move(peek); }); });
     std::unique_lock lock(mutex_);
-    await(lock, deadline_ - Clock::now(), [&] { return peek_.has_value(); });
+    await(lock, context_.deadline() - Clock::now(), [&] { return peek_.has_value(); });
     check_link();
     return std::move(peek_.value());
 }

@@ -44,7 +44,7 @@ Area parse_area(std::string_view name) {
         }
         names.emplace_back(area_name(area));
     }
-    refuse(ErrorCode::bad_value, "{} is no area: they are {}", quote(name), join(names, ", "));
+    refuse(ErrorCode::bad_value, "{} is not an area. The areas are {}", quote(name), join(names, ", "));
 }
 
 std::vector<std::string> untested(const Outcome& outcome) {

@@ -11,6 +11,8 @@
 
 namespace bufscope::check {
 
+using Script = std::vector<Command>;
+
 enum class Area { read_write, fill, copy, rect, sub_buffer, map, access, limits, events, timing };
 
 inline constexpr std::array all_areas{Area::read_write, Area::fill,   Area::copy,   Area::rect,   Area::sub_buffer,
@@ -39,7 +41,7 @@ struct Request {
 
     /// Any spelling; empty for the starting device.
     std::string device = {};
-    /// The same seed asks the same questions in the same order.
+    /// The same seed gives the same cases in the same order.
     std::uint64_t seed = 1;
     /// Bounds the whole run, with its shrinking and whatever hangs. Zero is no limit.
     std::chrono::milliseconds time = {};
@@ -85,15 +87,15 @@ struct Finding {
     /// The rule in our own words, and where the specification has it.
     std::string rule;
     std::optional<Difference> difference;
-    /// A whole script, which fails at `line` on this driver and passes on one that is right. It is empty if the fault
+    /// They fail at the index `failing` on this driver, and pass on one that is right. There are none if the fault
     /// needs data that must stay private.
-    std::string script;
-    std::size_t line = 0;
+    Script commands;
+    std::size_t failing = 0;
     /// A stand-alone C file. It is empty if there can be none, and `notes` then says why.
     std::string reproducer;
     /// Such as "cc 03-rect.c -lOpenCL".
     std::string build_command;
-    /// How many cases showed it, and what the first few of the others asked.
+    /// How many cases showed it, and the titles of the first few of the others.
     std::uint64_t cases = 1;
     std::vector<std::string> also;
     /// Such as "it showed in 2 of 5 fresh workers".
@@ -106,6 +108,12 @@ struct Finding {
     bool specified = true;
     /// The request lists it.
     bool known = false;
+
+    /// The commands as a file, with the summary as a comment. Empty if there are none.
+    std::string script() const;
+    /// Where a command is in that file.
+    static std::size_t line_of(std::size_t command) { return command + 3; }
+    std::size_t line() const { return line_of(failing); }
 };
 
 /// "wrong-bytes", "wrong-status", "wrong-answer", "crash" or "hang".
@@ -118,6 +126,8 @@ struct Tally {
     std::uint64_t passed = 0, failed = 0, skipped = 0;
     /// After merging.
     std::uint64_t findings = 0;
+
+    std::uint64_t done() const { return passed + failed + skipped; }
 };
 
 /// Cases that do not apply to this device.
@@ -174,10 +184,14 @@ struct Listener {
 Outcome run(const WorkerSettings& settings, const Discovery& discovery, const Request& request,
             const Listener& listener = {}, const std::stop_token& stop = {});
 
+/// "2 findings (1 known), but not everything was judged".
+std::string findings_text(const Outcome& outcome);
 /// "412 cases in 3.1 s: 2 findings".
 std::string verdict(const Outcome& outcome);
 /// What a run of this kind does not look at, even when it is complete.
 std::vector<std::string> untested(const Outcome& outcome);
+/// Expected, Actual, Diagnosis and Rule with their labels, without those that are empty.
+std::vector<std::pair<std::string, std::string>> labelled_facts(const Finding& finding);
 /// Rows of 16 bytes in hexadecimal, expected over actual, with the wrong ones marked.
 std::string difference_text(const Difference& difference);
 /// One finding with the driver's version, its script and its C file, to paste into a tracker.

@@ -10,8 +10,8 @@ namespace {
 
 class Diagnosis {
 public:
-    Diagnosis(const Case& asked, const Deviation& deviation)
-        : steps_(std::span(asked.steps).first(deviation.step + 1)), last_(deviation.step), actual_(deviation.bytes),
+    Diagnosis(const Case& test_case, const Deviation& deviation)
+        : steps_(std::span(test_case.steps).first(deviation.step + 1)), last_(deviation.step), actual_(deviation.bytes),
           wrong_(steps_.back().expected.differences(actual_)), seen_(Extent::of(*steps_.back().shown)) {
         constexpr std::size_t max_suspects = 40;
         for (std::size_t i = last_; i-- > 0 && suspects_.size() < max_suspects;) {
@@ -22,10 +22,10 @@ public:
     }
 
     /// The explanations that account for each byte's value come first.
-    Fault find(const std::set<std::string>& distrusted) const {
+    Fault find(const std::set<std::string>& faulty_calls) const {
         std::vector<std::size_t> likeliest;
         std::ranges::copy_if(suspects_, std::back_inserter(likeliest),
-                             [&](std::size_t i) { return distrusted.contains(steps_[i].call); });
+                             [&](std::size_t i) { return faulty_calls.contains(steps_[i].call); });
         std::optional<Fault> fault = out_of_order();
         fault = fault ? fault : wrong_length(likeliest, true);
         fault = fault ? fault : wrong_length(suspects_, true);
@@ -67,14 +67,13 @@ private:
     Fault blame(std::size_t culprit, std::string_view cause, std::string_view summary, std::string diagnosis,
                 bool exact = false) const {
         const Step& step = steps_[culprit];
-        const bool far = step.traits.contains("beyond 2 GiB");
-        return {fmt::format("{} {}{}", cause, step.call, far ? " far" : ""),
-                culprit,
-                far ? Area::limits : step.family,
-                &rules::legal,
-                fmt::format("{} {}{}", step.call, summary, far && cause != "cut" ? " beyond 2 GiB" : ""),
-                std::move(diagnosis),
-                exact};
+        const bool far = step.traits.contains(traits::far);
+        return {.key = fmt::format("{} {}{}", cause, step.call, far ? " far" : ""),
+                .culprit = culprit,
+                .area = far ? Area::limits : step.family,
+                .summary = fmt::format("{} {}{}", step.call, summary, far && cause != "cut" ? " beyond 2 GiB" : ""),
+                .diagnosis = std::move(diagnosis),
+                .exact = exact};
     }
 
     std::string text_of(std::size_t step) const { return quote(to_text(steps_[step].op.command)); }
@@ -113,6 +112,7 @@ private:
                                         true);
                     fault.area = Area::events;
                     fault.rule = &rules::waits;
+                    fault.ignores_order = true;
                     return fault;
                 }
             }
@@ -136,9 +136,6 @@ private:
     }
 
     std::optional<Fault> wrong_length(const std::vector<std::size_t>& suspects, bool exact) const {
-        const auto is_run = [](const Extent& extent) {
-            return extent.strips.size() == 1 && extent.strips[0].rows == 1;
-        };
         const std::uint64_t span = wrong_.last - wrong_.first[0] + 1;
         for (const std::size_t i : suspects) {
             const Move& move = steps_[i].moves[0];
@@ -155,7 +152,7 @@ private:
                            : blame(i, "lost", "succeeds and does nothing",
                                    fmt::format("the bytes are as if {} had not run", text_of(i)), exact);
             }
-            if (!is_run(move.target) || (move.source && !is_run(*move.source))) {
+            if (!move.target.contiguous() || (move.source && !move.source->contiguous())) {
                 continue;
             }
             // A byte at either end may be right by chance.
@@ -183,7 +180,7 @@ private:
     /// The wrong bytes are those that belong to an address which differs in one bit.
     std::optional<Fault> aliased() const {
         constexpr std::size_t min_evidence = 4;
-        if (wrong_.count < min_evidence || seen_.strips.size() != 1 || seen_.strips[0].rows != 1) {
+        if (wrong_.count < min_evidence || !seen_.contiguous()) {
             return std::nullopt;
         }
         const Memory memory = replay([](std::size_t) { return std::nullopt; });
@@ -207,16 +204,14 @@ private:
             }
             const std::string fact = fmt::format("byte {} holds what belongs at byte {}", here, twin);
             if (bit < 31) {
-                return Fault{"aliased",
-                             last_,
-                             Area::read_write,
-                             &rules::legal,
-                             "two addresses are the same memory",
-                             fmt::format("aliased addresses: {}, so two addresses {} B apart, which differ in bit {}, "
-                                         "are the same memory",
-                                         fact, distance, bit),
-                             true,
-                             distance};
+                return Fault{.key = "aliased",
+                             .culprit = last_,
+                             .summary = "two addresses are the same memory",
+                             .diagnosis = fmt::format("aliased addresses: {}, so two addresses {} B apart, which "
+                                                      "differ in bit {}, are the same memory",
+                                                      fact, distance, bit),
+                             .exact = true,
+                             .bad_byte = distance};
             }
             Fault fault =
                 blame(twin > here ? last_writer(twin) : last_, "cut", fmt::format("cuts its offset to {} bits", bit),
@@ -236,15 +231,13 @@ private:
         }
         const int bit = std::countr_zero(mask);
         const std::uint64_t byte = steps_.back().shown->piece(at, 1).root_offset();
-        return Fault{fmt::format("bit {}", bit),
-                     last_writer(byte),
-                     Area::read_write,
-                     &rules::legal,
-                     "one bit is wrong",
-                     fmt::format("only bit {} of byte {} is wrong", bit, byte),
-                     true,
-                     byte,
-                     bit};
+        return Fault{.key = fmt::format("bit {}", bit),
+                     .culprit = last_writer(byte),
+                     .summary = "one bit is wrong",
+                     .diagnosis = fmt::format("only bit {} of byte {} is wrong", bit, byte),
+                     .exact = true,
+                     .bad_byte = byte,
+                     .bad_bit = bit};
     }
 
     std::span<const Step> steps_;
@@ -257,8 +250,8 @@ private:
 
 } // namespace
 
-Fault diagnose(const Case& asked, const Deviation& deviation, const std::set<std::string>& distrusted) {
-    return Diagnosis(asked, deviation).find(distrusted);
+Fault diagnose(const Case& test_case, const Deviation& deviation, const std::set<std::string>& faulty_calls) {
+    return Diagnosis(test_case, deviation).find(faulty_calls);
 }
 
 } // namespace bufscope::check

@@ -12,13 +12,14 @@ void FindingSet::Entry::learn(const Draft& draft, const FailedCase& seen) {
     if (!seen.deviation.last_call.empty()) {
         Deviation plainer = seen.deviation;
         plainer.call = plainer.last_call;
-        summaries.insert(identify(seen.asked, plainer).summary);
+        summaries.insert(identify(seen.test_case, plainer).summary);
     }
     case_areas.push_back(draft.area);
     if (failed.fault.bad_byte && !signatures.empty()) {
         return; // Any call may meet a fault of the memory itself.
     }
     const Step& culprit = seen.culprit();
+    rule_traits.insert(traits::of(*culprit.rule));
     if (draft.stage != Draft::Stage::random) {
         situations.insert(culprit.traits);
     }
@@ -28,8 +29,9 @@ void FindingSet::Entry::learn(const Draft& draft, const FailedCase& seen) {
         Traits common;
         std::ranges::set_intersection(sign, culprit.traits, std::inserter(common, common.end()));
         // Nearly every step is legal, and in plain memory.
-        if (std::ranges::any_of(common,
-                                [](const std::string& trait) { return trait != "rule legal" && trait != "default"; })) {
+        if (std::ranges::any_of(common, [](const std::string& trait) {
+                return trait != traits::of(rules::legal) && trait != to_string(Kind::ordinary);
+            })) {
             sign = std::move(common);
             return;
         }
@@ -39,7 +41,7 @@ void FindingSet::Entry::learn(const Draft& draft, const FailedCase& seen) {
 
 bool FindingSet::Entry::matches(const Step& step, bool whatever_rule) const {
     const auto has = [&](const std::string& trait) {
-        return step.traits.contains(trait) || (whatever_rule && trait.starts_with("rule "));
+        return step.traits.contains(trait) || (whatever_rule && rule_traits.contains(trait));
     };
     return std::ranges::any_of(signatures, [&](const Traits& sign) { return std::ranges::all_of(sign, has); });
 }
@@ -57,7 +59,7 @@ bool FindingSet::Entry::is_shown_by(const FailedCase& seen) const {
     const bool unexplained =
         !failed.deviation.bytes.empty() && !(fault.exact && seen.fault.exact) && calls.contains(culprit.call);
     return !seen.deviation.bytes.empty() &&
-           (unexplained || (fault.bad_byte && seen.asked.largest_bytes > *fault.bad_byte));
+           (unexplained || (fault.bad_byte && seen.test_case.largest_bytes > *fault.bad_byte));
 }
 
 bool FindingSet::is_known(const Entry& entry) const {
@@ -74,7 +76,7 @@ bool FindingSet::is_known(const Entry& entry) const {
 int FindingSet::rank(const Entry& entry) const {
     using enum Finding::Kind;
     constexpr std::array order{crash, wrong_bytes, hang, wrong_answer, wrong_status};
-    const auto& [asked, deviation, fault] = entry.failed;
+    const auto& [test_case, deviation, fault] = entry.failed;
     const auto kind = static_cast<int>(std::ranges::find(order, deviation.kind) - order.begin());
     // Of each kind, what goes wrong with a legal call comes before a forbidden call, and a doubtful rule comes last.
     return 3 * kind + (!is_specified(*fault.rule, outcome_.device) ? 2 : entry.failed.culprit().forbidden() ? 1 : 0);
@@ -85,7 +87,7 @@ Area FindingSet::area_of(const Entry& entry) const {
     const auto has_case = [&](Area area) { return std::ranges::count(entry.case_areas, area) != 0; };
     const bool needs_sub_buffer =
         has_case(Area::sub_buffer) && !entry.failed.fault.bad_byte &&
-        std::ranges::all_of(entry.calls, [](const auto& call) { return call.second.contains("sub-buffer"); });
+        std::ranges::all_of(entry.calls, [](const auto& call) { return call.second.contains(traits::sub_buffer); });
     const Area own = entry.failed.fault.area;
     return needs_sub_buffer && !entry.failed.fault.rule->area ? Area::sub_buffer
            : has_case(own)                                    ? own
@@ -97,11 +99,11 @@ bool FindingSet::predicts_failure(const Step& step) const {
                                [&](const Entry& entry) { return !entry.failed.fault.bad_byte && entry.matches(step); });
 }
 
-std::set<std::string> FindingSet::distrusted() const {
+std::set<std::string> FindingSet::faulty_calls() const {
     std::set<std::string> calls;
     for (const Entry& entry : entries_) {
         if (!entry.failed.deviation.bytes.empty() && !entry.failed.fault.bad_byte) {
-            for (const auto& [call, traits] : entry.calls) {
+            for (const auto& [call, common] : entry.calls) {
                 calls.insert(call);
             }
         }
@@ -109,16 +111,16 @@ std::set<std::string> FindingSet::distrusted() const {
     return calls;
 }
 
-std::optional<std::string> FindingSet::predicts_repeat(const Case& asked) const {
+std::optional<std::string> FindingSet::predicts_repeat(const Case& test_case) const {
     const bool asks_too_early = std::ranges::any_of(
-        asked.steps, [](const Step& step) { return step.op.is<op::ExpectTimes>() && step.forbidden(); });
+        test_case.steps, [](const Step& step) { return step.op.is<op::ExpectTimes>() && step.forbidden(); });
     for (const Entry& entry : entries_) {
         const auto& [example, deviation, fault] = entry.failed;
         const bool costly = deviation.kind == Finding::Kind::hang ||
                             (deviation.lost() && entry.cases > 2 && !example.steps[deviation.step].forbidden());
         // A call that does not wait may be complete by then, so its stamps are rightly given.
-        const bool pointless = asks_too_early && fault.key.starts_with("order ");
-        if (std::ranges::any_of(asked.steps, [&](const Step& step) {
+        const bool pointless = asks_too_early && fault.ignores_order;
+        if (std::ranges::any_of(test_case.steps, [&](const Step& step) {
                 return (costly && entry.matches(step)) ||
                        (pointless && !step.op.after.empty() && entry.calls.contains(step.call));
             })) {
@@ -190,7 +192,7 @@ bool FindingSet::refine(Entry& entry, Clock::time_point until) {
     entry.summaries.insert(small.fault.summary);
     // The smallest form is tried first. A legal call may fail by a race, so it is tried twice, and more if it comes and
     // goes.
-    const int enough = hangs || small.asked.steps[small.deviation.step].forbidden() ? 1 : 2, most = hangs ? 1 : 5;
+    const int enough = hangs || small.test_case.steps[small.deviation.step].forbidden() ? 1 : 2, most = hangs ? 1 : 5;
     Script tried;
     for (const auto& [failed, narrow] : {std::pair(&small, true), {&small, false}, {&entry.failed, false}}) {
         Reproduction repro = reproduction_of(blank_, *failed, narrow);
@@ -200,7 +202,7 @@ bool FindingSet::refine(Entry& entry, Clock::time_point until) {
         int tries = 0, shown = 0;
         while (tries < most && (tries < enough || shown < tries)) {
             ++tries;
-            shown += fails_at(worker_, repro.script, repro.failing, failed->asked) ? 1 : 0;
+            shown += fails_at(worker_, repro.script, repro.failing, failed->test_case) ? 1 : 0;
         }
         if (shown != 0) {
             entry.failed = FailedCase(*failed);
@@ -223,11 +225,11 @@ void FindingSet::publish(std::size_t index) {
     finding.id = entry.id;
     finding.known = is_known(entry);
     std::vector<std::string> calls;
-    for (const auto& [call, traits] : entry.calls) {
+    for (const auto& [call, common] : entry.calls) {
         calls.push_back(call);
         // The first hang ends the search for more, so its conditions are chance.
         if (finding.kind != Finding::Kind::hang && !entry.failed.fault.bad_byte) {
-            finding.conditions.push_back(traits);
+            finding.conditions.push_back(common);
         }
     }
     finding.cases = entry.cases;

@@ -24,16 +24,17 @@ public:
     bool predicts_failure(const Step& step) const;
     /// The summary of a finding that the case would only repeat: a hang, a repeated crash, or one that makes the case
     /// meaningless.
-    std::optional<std::string> predicts_repeat(const Case& asked) const;
+    std::optional<std::string> predicts_repeat(const Case& test_case) const;
     /// The calls that have been found to give wrong bytes.
-    std::set<std::string> distrusted() const;
+    std::set<std::string> faulty_calls() const;
 
 private:
     struct Entry {
         FailedCase failed;
         /// What the steps that failed had in common.
         std::vector<Traits> signatures = {};
-        /// The same for each of their calls.
+        Traits rule_traits = {}; ///< Those of their traits that name a rule.
+        /// What they had in common, for each of their calls.
         std::map<std::string, Traits> calls = {};
         /// The traits of each step that failed in a systematic case.
         std::set<Traits> situations = {};

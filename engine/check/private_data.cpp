@@ -2,7 +2,6 @@
 
 #include "check/words.hpp"
 #include "core/text.hpp"
-#include "core/values.hpp"
 
 #include <fmt/format.h>
 #include <unistd.h>
@@ -17,14 +16,9 @@ Script stand_in_for(const Step& load, bool real) {
     const outline::Buffer& buffer = *load.made;
     const std::string data = buffer.name + "_loaded", type = buffer.type.name();
     const std::string shape = fmt::format("{}", fmt::join(buffer.layout.shape, ","));
-    Command values{"generate", {data, "random"}, {{"seed", "1"}}};
-    if (real) {
-        values = {"write", {data}};
-        const Bytes bytes = load.moves.at(0).data.sample(0, buffer.bytes).bytes;
-        for (std::uint64_t at = 0; at < bytes.size(); at += buffer.type.lane_bytes()) {
-            values.arguments.push_back(format_lane(buffer.type.scalar, &bytes[at]));
-        }
-    }
+    const Command values =
+        real ? with_values({"write", {data}}, buffer.type, load.moves.at(0).data.sample(0, buffer.bytes).bytes)
+             : Command{"generate", {data, "random"}, {{"seed", "1"}}};
     return {{"alloc", {data, type, shape}, {{"on", "host"}}},
             values,
             with_options_of({"alloc", {buffer.name, type, shape}}, load.op.command),
@@ -46,7 +40,7 @@ std::vector<ScriptLine> without_files(std::span<const ScriptLine> lines, const s
                 const bool placed = alloc != nullptr && alloc->name == load->second.made->name;
                 changed.push_back({line.number, op, placed ? line.second_device : ""});
             }
-        } else if (line.op.is<op::Expect>()) {
+        } else if (line.op.is<op::Expect>() && !line.op.mistake) {
             changed.push_back({line.number, read_like(line.op)});
         } else if (!line.op.is<op::Load>() && !line.op.effects.acts_outside_worker) {
             changed.push_back(line);
@@ -56,7 +50,7 @@ std::vector<ScriptLine> without_files(std::span<const ScriptLine> lines, const s
 }
 
 void hide_files(FailedCase& failed) {
-    for (Step& step : failed.asked.steps) {
+    for (Step& step : failed.test_case.steps) {
         if (const auto* load = step.op.as<op::Load>()) {
             step.op = Command{"load", {load->name, "FILE"}};
         }

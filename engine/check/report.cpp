@@ -4,6 +4,7 @@
 #include "core/errors.hpp"
 #include "core/text.hpp"
 #include "files/atomic_file.hpp"
+#include "language/script.hpp"
 
 #include <algorithm>
 #include <cctype>
@@ -40,7 +41,7 @@ std::string driver_table(const Outcome& outcome) {
     for (const auto& [name, value] : {std::pair("Platform", device.platform),
                                       {"Version", device.api_version},
                                       {"Driver", device.driver_version},
-                                      {"Held to", outcome.specification}}) {
+                                      {"Checked against", outcome.specification}}) {
         table += value.empty() ? "" : fmt::format("| {} | {} |\n", name, plain_markdown(value));
     }
     return table;
@@ -48,11 +49,8 @@ std::string driver_table(const Outcome& outcome) {
 
 std::string finding_body(const Finding& finding, std::string_view heading) {
     std::string text;
-    for (const auto& [name, value] : {std::pair("Expected", finding.expected),
-                                      {"Actual", finding.actual},
-                                      {"Diagnosis", finding.diagnosis},
-                                      {"Rule", finding.rule}}) {
-        text += value.empty() ? "" : fmt::format("- **{}:** {}\n", name, plain_markdown(value));
+    for (const auto& [label, value] : labelled_facts(finding)) {
+        text += fmt::format("- **{}:** {}\n", label, plain_markdown(value));
     }
     if (finding.cases > 1) {
         text += fmt::format("- {} cases showed it, among them: {}.\n", finding.cases,
@@ -64,11 +62,11 @@ std::string finding_body(const Finding& finding, std::string_view heading) {
     if (finding.difference) {
         text += "\n" + fenced("text", difference_text(*finding.difference));
     }
-    if (finding.script.empty()) {
+    if (finding.commands.empty()) {
         return text;
     }
     text += fmt::format("\n{} Script\n\n`bufscope-cli run {}.bufscope` fails at line {}.\n\n{}", heading, finding.name,
-                        finding.line, fenced("text", finding.script));
+                        finding.line(), fenced("text", finding.script()));
     if (!finding.reproducer.empty()) {
         text += fmt::format("\n{} Reproducer\n\nBuild it with `{}`. It exits with 0 unless the fault shows.\n\n{}",
                             heading, finding.build_command, fenced("c", finding.reproducer));
@@ -109,13 +107,34 @@ std::filesystem::path free_folder(const Outcome& outcome, const std::filesystem:
 
 } // namespace
 
-std::string verdict(const Outcome& outcome) {
+std::string Finding::script() const {
+    std::vector<std::string> lines{"# " + summary};
+    for (const Command& command : commands) {
+        lines.push_back(to_text(command));
+    }
+    return commands.empty() ? "" : script_text(lines);
+}
+
+std::vector<std::pair<std::string, std::string>> labelled_facts(const Finding& finding) {
+    std::vector<std::pair<std::string, std::string>> facts{{"Expected", finding.expected},
+                                                           {"Actual", finding.actual},
+                                                           {"Diagnosis", finding.diagnosis},
+                                                           {"Rule", finding.rule}};
+    std::erase_if(facts, [](const auto& fact) { return fact.second.empty(); });
+    return facts;
+}
+
+std::string findings_text(const Outcome& outcome) {
     const auto known = std::ranges::count(outcome.findings, true, &Finding::known);
-    return fmt::format("{} in {:.1f} s: {}{}{}",
-                       counted(outcome.cases, outcome.request.script.empty() ? "case" : "command"), outcome.seconds,
-                       outcome.findings.empty() ? "no findings" : counted(outcome.findings.size(), "finding"),
+    return fmt::format("{}{}{}", outcome.findings.empty() ? "no findings" : counted(outcome.findings.size(), "finding"),
                        known == 0 ? "" : fmt::format(" ({} known)", known),
                        outcome.complete() ? "" : ", but not everything was judged");
+}
+
+std::string verdict(const Outcome& outcome) {
+    return fmt::format("{} in {:.1f} s: {}",
+                       counted(outcome.cases, outcome.request.script.empty() ? "case" : "command"), outcome.seconds,
+                       findings_text(outcome));
 }
 
 std::string difference_text(const Difference& difference) {
@@ -183,7 +202,7 @@ Written write_folder(const Outcome& outcome, const std::filesystem::path& folder
     Written written{written_to(free / "report.md", markdown(outcome))};
     for (const Finding& finding : outcome.findings) {
         const std::string stem = free / finding.name;
-        written.findings.push_back({written_to(stem + ".bufscope", finding.script),
+        written.findings.push_back({written_to(stem + ".bufscope", finding.script()),
                                     written_to(stem + ".c", finding.reproducer),
                                     written_to(stem + ".md", markdown(outcome, finding))});
     }

@@ -13,7 +13,7 @@ namespace {
 class CaseRunner {
 public:
     explicit CaseRunner(RunContext& context)
-        : context_(context), outcome_(context.outcome), worker_(context.worker_for(outcome_.device)),
+        : context_(context), outcome_(context.outcome), worker_(context, outcome_.device),
           blank_(context.discovery.catalog, outcome_.device, Model::Mode::cases),
           findings_(worker_, blank_, outcome_, context.listener) {}
 
@@ -24,9 +24,9 @@ public:
         }
         total_ = drafts.size() + sequences_;
         try {
-            ask_systematic(drafts);
+            run_systematic(drafts);
             refine();
-            ask_random();
+            run_random();
         } catch (...) {
             note_what_is_left(drafts.size());
             findings_.sort();
@@ -37,20 +37,20 @@ public:
 
 private:
     /// Large cases are slow, and each harmful one that fails costs a worker, so they come last.
-    void ask_systematic(const std::vector<Draft>& drafts) {
+    void run_systematic(const std::vector<Draft>& drafts) {
         std::vector<const Draft*> costly;
         for (const Draft& draft : drafts) {
             const bool large = draft.stage == Draft::Stage::large;
-            Case asked = large ? Case() : predict_case(blank_, draft);
-            if (large || asked.is_large() ||
-                std::ranges::any_of(asked.steps, [](const Step& step) { return step.rule->harmful; })) {
+            Case test_case = large ? Case() : predict_case(blank_, draft);
+            if (large || test_case.is_large() ||
+                std::ranges::any_of(test_case.steps, [](const Step& step) { return step.rule->harmful; })) {
                 costly.push_back(&draft);
             } else {
-                ask(draft, std::move(asked));
+                run_one(draft, std::move(test_case));
             }
         }
         for (const Draft* draft : costly) {
-            ask(*draft, predict_case(blank_, *draft));
+            run_one(*draft, predict_case(blank_, *draft));
         }
         for (const Tally& tally : outcome_.tallies) {
             if (tally.skipped != tally.planned) {
@@ -63,7 +63,7 @@ private:
         }
     }
 
-    void ask_random() {
+    void run_random() {
         const auto avoid = [&](const Step& step) {
             return findings_.predicts_failure(step) ||
                    (step.forbidden() && std::ranges::count(areas_, step.area()) == 0);
@@ -71,7 +71,7 @@ private:
         for (; !areas_.empty() && outcome_.sequences < sequences_; ++outcome_.sequences) {
             const Draft draft = random_sequence(blank_, outcome_.device, areas_[outcome_.sequences % areas_.size()],
                                                 outcome_.request.seed, outcome_.sequences + 1, avoid);
-            ask(draft, predict_case(blank_, draft));
+            run_one(draft, predict_case(blank_, draft));
             refine();
         }
     }
@@ -79,8 +79,8 @@ private:
     void note_what_is_left(std::size_t systematic) {
         std::vector<std::string> left;
         for (const Tally& tally : outcome_.tallies) {
-            if (const std::uint64_t done = tally.passed + tally.failed + tally.skipped; done < tally.planned) {
-                left.push_back(fmt::format("{} of {}", tally.planned - done, area_name(tally.area)));
+            if (tally.done() < tally.planned) {
+                left.push_back(fmt::format("{} of {}", tally.planned - tally.done(), area_name(tally.area)));
             }
         }
         if (done_ < systematic) {
@@ -119,19 +119,20 @@ private:
         ++(same != skips.end() ? *same : skips.emplace_back(Skip{area, reason})).cases;
     }
 
-    void ask(const Draft& draft, Case asked, bool again = false) {
+    void run_one(const Draft& draft, Case test_case, bool again = false) {
         // Shrinking waits until only a third of the time is left.
         if (context_.deadline() - Clock::now() < outcome_.request.time / 3) {
             refine();
         }
-        worker_.check_deadline();
+        context_.check_deadline();
         report(draft.stage == Draft::Stage::random ? draft.title
                                                    : fmt::format("{}: {}", area_name(draft.area), draft.title));
-        if (const std::optional<std::string> known = findings_.predicts_repeat(asked);
-            known && asked.skip_reason.empty()) {
-            asked.skip_reason = "it would only repeat a finding: " + *known;
+        if (const std::optional<std::string> known = findings_.predicts_repeat(test_case);
+            known && test_case.skip_reason.empty()) {
+            test_case.skip_reason = "it would only repeat a finding: " + *known;
         }
-        Trial trial = asked.skip_reason.empty() ? attempt(worker_, asked) : Trial{.skip_reason = asked.skip_reason};
+        Trial trial =
+            test_case.skip_reason.empty() ? run_case(worker_, test_case) : Trial{.skip_reason = test_case.skip_reason};
         ++done_;
         if (!trial.skip_reason.empty()) {
             return skip(draft.area, trial.skip_reason);
@@ -142,13 +143,13 @@ private:
         if (!trial.deviation) {
             return;
         }
-        Fault fault = identify(asked, *trial.deviation, findings_.distrusted());
-        if (!findings_.record(draft, {std::move(asked), std::move(*trial.deviation), std::move(fault)})) {
+        Fault fault = identify(test_case, *trial.deviation, findings_.faulty_calls());
+        if (!findings_.record(draft, {std::move(test_case), std::move(*trial.deviation), std::move(fault)})) {
             --tally.failed;
             --outcome_.cases;
             if (!again) {
                 --done_;
-                return ask(draft, predict_case(blank_, draft), true);
+                return run_one(draft, predict_case(blank_, draft), true);
             }
             skip(draft.area, "it seemed to hang twice, but not in a fresh worker");
             context_.leave_unjudged(
@@ -174,14 +175,10 @@ Clock::time_point RunContext::shrinking_deadline(std::size_t others) const {
     return Clock::now() + std::min(most, (deadline() - Clock::now()) / static_cast<Clock::rep>(others + 2));
 }
 
-BlockingClient RunContext::worker_for(const DeviceInfo& device) const {
-    using std::chrono::milliseconds, std::chrono::seconds;
-    const milliseconds time = limited() ? outcome.request.time : seconds(30);
-    // Only the user knows how long the kernels of a script may take.
-    const milliseconds slow =
-        limited() || outcome.request.script.empty() ? std::max<milliseconds>(time / 2, seconds(10)) : settings.timeout;
-    return {settings, discovery,  device, std::clamp<milliseconds>(time / 10, seconds(1), seconds(5)),
-            slow,     deadline(), stop};
+void RunContext::check_deadline() const {
+    if (stop.stop_requested() || Clock::now() >= deadline()) {
+        throw Interrupted();
+    }
 }
 
 void RunContext::leave_unjudged(const std::string& note) {
@@ -204,17 +201,13 @@ void RunContext::report(std::string activity, double done) {
     last_report = Clock::now();
     for (Tally& counts : outcome.tallies) {
         // A random sequence is counted once it has ended.
-        counts.planned = std::max(counts.planned, counts.passed + counts.failed + counts.skipped);
+        counts.planned = std::max(counts.planned, counts.done());
         counts.findings = static_cast<std::uint64_t>(std::ranges::count(outcome.findings, counts.area, &Finding::area));
     }
     if (listener.progress) {
         const double elapsed = std::chrono::duration<double>(last_report - start) / (deadline() - start);
         listener.progress({std::move(activity), std::min(1.0, std::max(done, elapsed)), outcome.tallies});
     }
-}
-
-void run_cases(RunContext& context) {
-    CaseRunner(context).run();
 }
 
 Outcome run(const WorkerSettings& settings, const Discovery& discovery, const Request& request,
@@ -232,7 +225,7 @@ Outcome run(const WorkerSettings& settings, const Discovery& discovery, const Re
         }
     }
     try {
-        request.script.empty() ? run_cases(context) : run_script(context, lines);
+        request.script.empty() ? CaseRunner(context).run() : run_script(context, lines);
     } catch (const Interrupted&) { // NOLINT(bugprone-empty-catch): the outcome already says what was left.
     } catch (const Error& error) {
         if (request.script.empty() ? outcome.cases == 0 : outcome.findings.empty() || !link_lost(settings)) {

@@ -1,13 +1,15 @@
-// A whole run: the cases, or a user's script.
+// What a whole run works with, whether it runs the cases or a user's script.
 #pragma once
 
-#include "check/blocking_client.hpp"
-#include "check/model/model.hpp"
 #include "check/script_lines.hpp"
 
 namespace bufscope::check {
 
-/// What both kinds of run work with.
+using Clock = std::chrono::steady_clock;
+
+/// Thrown wherever the run is when its time is over, or it is stopped.
+struct Interrupted {};
+
 struct RunContext {
     const WorkerSettings& settings;
     const Discovery& discovery;
@@ -21,7 +23,8 @@ struct RunContext {
     Clock::time_point deadline() const { return start + (limited() ? outcome.request.time : std::chrono::years(10)); }
     /// When the shrinking of a finding must end if it starts now, and this many others wait for their turn.
     Clock::time_point shrinking_deadline(std::size_t others) const;
-    BlockingClient worker_for(const DeviceInfo& device) const;
+    /// Throws `Interrupted` if it is time to.
+    void check_deadline() const;
     /// Notes something that was requested and not checked, so that the run does not pass.
     void leave_unjudged(const std::string& note);
     /// "The time ran out" or "The run was stopped".
@@ -31,8 +34,7 @@ struct RunContext {
     void report(std::string activity, double done);
 };
 
-/// Both throw `Interrupted`, with what they have found in the outcome.
-void run_cases(RunContext& context);
+/// Throws `Interrupted`, with what it has found in the outcome.
 void run_script(RunContext& context, const std::vector<ScriptLine>& lines);
 
 } // namespace bufscope::check

@@ -13,21 +13,13 @@
 namespace bufscope::check {
 namespace {
 
-/// Whether a driver's refusal is the one that `expect-error` names.
-bool is_expected_refusal(const Result& result, const std::string& expected) {
-    const std::vector<std::string> words = split(to_lower(expected), ':');
-    return result.error && words[0] == to_string(result.error->code) &&
-           (words.size() == 1 || std::ranges::count(split(words[1], ','), to_lower(result.error->native)) != 0);
-}
-
 class ScriptCheck {
 public:
     ScriptCheck(RunContext& context, std::span<const ScriptLine> script)
         : context_(context), outcome_(context.outcome), script_(script),
           other_(outcome_.request.against.empty() ? nullptr
                                                   : &find_device(context.discovery.catalog, outcome_.request.against)),
-          worker_(context.worker_for(outcome_.device)),
-          other_worker_(context.worker_for(other_ ? *other_ : outcome_.device)),
+          worker_(context, outcome_.device), other_worker_(context, other_ ? *other_ : outcome_.device),
           blank_(context.discovery.catalog, outcome_.device, Model::Mode::script), model_(blank_) {}
 
     void run() {
@@ -73,17 +65,17 @@ private:
             line_ = line.number;
             context_.report(fmt::format("line {}", line_),
                             static_cast<double>(outcome_.cases) / static_cast<double>(script_.size()));
-            // What a kernel leaves alone must then be the same on both devices too.
+            // New buffers get the same contents on both devices, so that bytes which a kernel leaves alone compare too.
             const auto* alloc = op.as<op::Alloc>();
-            const bool equalises = other_ != nullptr && launches && alloc != nullptr && !op.from &&
-                                   op.command.expected_error.empty() && closed_gates.empty();
+            const bool initialises = other_ != nullptr && launches && alloc != nullptr && !op.from &&
+                                     op.command.expected_error.empty() && closed_gates.empty();
             if (const auto* gate = op.as<op::Gate>()) {
                 closed_gates.insert(gate->name);
             } else if (op.is<op::Open, op::Free>() && !op.mistake) {
                 closed_gates.erase(op.effects.mentions.front().range.name);
             }
             if (!follow(line) ||
-                (equalises &&
+                (initialises &&
                  !follow({line_, Command{"generate", {alloc->name, "random"}, {{"seed", "1"}, {"via", "auto"}}}}))) {
                 return;
             }
@@ -125,9 +117,9 @@ private:
         if (!literal) {
             line.op.command.expected_error.clear();
         }
-        Result result = worker_.run(line.op.command, true);
+        Result result = worker_.run(line.op);
         std::optional<Result> second =
-            other_ != nullptr ? std::optional(other_worker_.run(line.second(), true)) : std::nullopt;
+            other_ != nullptr ? std::optional(other_worker_.run(line.second())) : std::nullopt;
         outcome_.cases += line_ != std::exchange(counted_line_, line_) ? 1 : 0;
         for (const timeline::Race& race : races_.add(line_, result)) {
             if (race.is_finding() && !race_) {
@@ -149,7 +141,6 @@ private:
     /// False once there is nothing more to judge.
     bool follow(const ScriptLine& line) {
         const Op& op = line.op;
-        const std::string& expected_error = op.command.expected_error;
         if (const auto* save = op.as<op::Save>()) {
             unsaved_.insert(save->file);
             return leave_out("a check writes no file");
@@ -158,8 +149,8 @@ private:
             return stop_judging(line_, "its file was not saved");
         }
         const Step step = predict(op);
-        const bool open = step.verdict == Step::Verdict::skipped, claims = step.is_claim();
-        const bool must_fail = !expected_error.empty();
+        const bool undefined = step.verdict == Step::Verdict::skipped, claims = step.is_claim();
+        const bool must_fail = !op.command.expected_error.empty();
         if (op.is<op::Attach>()) {
             refuse_line(line_, {ErrorCode::unsupported, "attach cannot be checked: " + step.reason});
         }
@@ -167,10 +158,10 @@ private:
             return leave_out(step.reason);
         }
         // The script's own expectations decide on Bufscope's refusals, and on claims that the model cannot confirm.
-        const bool literal = open || (must_fail && !step.on_driver);
+        const bool literal = undefined || (must_fail && !step.on_driver);
         const auto [result, second] = submit(line, literal);
         if (literal && result.error &&
-            !(open && step.on_driver && !claims && !must_fail &&
+            !(undefined && step.on_driver && !claims && !must_fail &&
               (!result.error->native.empty() || result.error->code == ErrorCode::crashed))) {
             refuse_line(line_, *result.error);
         }
@@ -183,23 +174,21 @@ private:
         if (literal && (claims || must_fail) && (!op.is<op::Launch>() || op.mistake)) {
             return true;
         }
-        if (open) {
+        if (undefined) {
             return stop_judging(line_, step.reason);
         }
         if (step.loaded) {
             loads_[line_] = step;
         }
-        // A call can put a question to the driver without making a buffer.
+        // A call can test the driver without making a buffer.
         used_device_ =
             used_device_ || (step.on_driver && !op.on && (step.forbidden() || op.is<op::Gate>() || step.rule->area));
-        asked_.steps.push_back(step);
-        if (second ? !agree(result, *second) : !obeys(result)) {
+        case_.steps.push_back(step);
+        if (second ? !devices_agree(result, *second) : !matches_model(result)) {
             return false;
         }
-        if (!literal && must_fail && !is_expected_refusal(result, expected_error)) {
-            refuse_line(
-                line_, {ErrorCode::mismatch, fmt::format("expected {}, but {} {}", expected_error, op.name(),
-                                                         result.error ? "gave " + result.error->native : "succeeded")});
+        if (!literal && must_fail) {
+            require_expected_refusal(line, result);
         }
         return take_effect(step, result, second);
     }
@@ -208,9 +197,9 @@ private:
     bool follow_wait_of(const Op& expect) {
         if (Step read = predict(read_like(expect)); read.verdict == Step::Verdict::legal) {
             model_.commit(read);
-            asked_.steps.push_back(std::move(read));
+            case_.steps.push_back(std::move(read));
         }
-        return look_at_changes();
+        return compare_changes();
     }
 
     bool take_effect(const Step& step, const Result& result, const std::optional<Result>& second) {
@@ -231,33 +220,33 @@ private:
             !same_bytes(result.values->bytes, second && second->values ? second->values->bytes : Bytes())) {
             return false;
         }
-        return look_at_changes();
+        return compare_changes();
     }
 
-    bool obeys(const Result& result) {
-        Trial trial = judge(asked_.steps.back(), result, worker_);
+    bool matches_model(const Result& result) {
+        Trial trial = judge(case_.steps.back(), result, worker_);
         const bool own_refusal =
-            trial.deviation && trial.deviation->kind == Finding::Kind::wrong_status && !asked_.steps.back().on_driver;
+            trial.deviation && trial.deviation->kind == Finding::Kind::wrong_status && !case_.steps.back().on_driver;
         if (!trial.skip_reason.empty() || own_refusal) {
             refuse_line(line_, *result.error);
         }
         if (trial.deviation && trial.deviation->bytes.empty()) {
-            file(std::move(*trial.deviation));
+            report_deviation(std::move(*trial.deviation));
         }
         return outcome_.findings.empty();
     }
 
-    bool agree(const Result& result, const Result& second) {
-        const Step& step = asked_.steps.back();
+    bool devices_agree(const Result& result, const Result& second) {
+        const Step& step = case_.steps.back();
         if (second.error && (!step.forbidden() || second.error->code == ErrorCode::crashed)) {
             refuse_second(*second.error);
         }
-        return (result.ok() && second.ok() && !step.forbidden()) || obeys(result);
+        return (result.ok() && second.ok() && !step.forbidden()) || matches_model(result);
     }
 
     /// The last step is the read that gave them. `others` are the second device's.
     bool same_bytes(Bytes actual, Bytes others) {
-        Step& read = asked_.steps.back();
+        Step& read = case_.steps.back();
         const Contents modelled = read.expected;
         const Scalar scalar = read.shown->type().scalar;
         if (!others.empty()) {
@@ -274,12 +263,12 @@ private:
                  : model.bytes[0] == actual[wrong.front()]
                      ? fmt::format("The model agrees with {}, so the fault is {}'s.", outcome_.device.id, other_->id)
                      : "";
-        file({.bytes = std::move(actual)});
+        report_deviation({.bytes = std::move(actual)});
         return false;
     }
 
     /// Reads what has been written, with its neighbours, as soon as no work or map stands in the way.
-    bool look_at_changes() {
+    bool compare_changes() {
         constexpr std::uint64_t margin = 4096;
         for (const auto& [root, range] : std::map(dirty_)) {
             outline::BufferPointer widest;
@@ -298,7 +287,7 @@ private:
             const std::uint64_t end = std::min(widest->bytes, flat ? range.end + margin : widest->bytes) / size;
             const std::uint64_t chunk = PeekRequest::max_bytes / size;
             for (std::uint64_t at = flat ? (std::max(range.begin, lead) - lead) / size : 0; at < end; at += chunk) {
-                if (!look(widest->name, at, std::min(chunk, end - at), size)) {
+                if (!compare_range(widest->name, at, std::min(chunk, end - at), size)) {
                     return false;
                 }
             }
@@ -306,7 +295,7 @@ private:
         return true;
     }
 
-    bool look(const std::string& name, std::uint64_t first, std::uint64_t count, std::uint64_t size) {
+    bool compare_range(const std::string& name, std::uint64_t first, std::uint64_t count, std::uint64_t size) {
         Step read = predict(Command{"read", {fmt::format("{}[{}:+{}]", name, first, count)}});
         if ((other_ != nullptr ? read.expected.defined_bytes() : read.expected.known_bytes()) == 0) {
             return true;
@@ -318,29 +307,12 @@ private:
                                                 seen.reason.empty() ? others.reason : seen.reason));
             return true;
         }
-        asked_.steps.push_back(std::move(read));
+        case_.steps.push_back(std::move(read));
         if (!same_bytes(std::move(seen.bytes), std::move(others.bytes))) {
             return false;
         }
-        asked_.steps.pop_back();
+        case_.steps.pop_back();
         return true;
-    }
-
-    Fault blame(const Case& asked, const Deviation& deviation) const {
-        if (doubt_.empty()) {
-            return identify(asked, deviation);
-        }
-        // The model cannot say what went wrong, only which command wrote there last.
-        const std::size_t root = asked_.steps.back().shown->buffer->root->id;
-        std::size_t writer = deviation.step;
-        while (writer > 0 && std::ranges::none_of(asked_.steps[writer].moves,
-                                                  [&](const Move& move) { return move.target.root == root; })) {
-            --writer;
-        }
-        return {.culprit = writer,
-                .area = asked_.steps[writer].family,
-                .rule = &rules::agreement,
-                .summary = "the two devices give different bytes"};
     }
 
     void publish(Finding finding, std::string_view note) {
@@ -356,24 +328,25 @@ private:
         }
     }
 
-    void file(Deviation deviation) {
-        deviation.step = asked_.steps.size() - 1;
-        FailedCase failed{asked_, deviation};
+    void report_deviation(Deviation deviation) {
+        deviation.step = case_.steps.size() - 1;
+        FailedCase failed{case_, deviation};
         if (!loads_.empty()) {
             hide_files(failed);
         }
-        Fault& fault = failed.fault = blame(failed.asked, failed.deviation);
+        Fault& fault = failed.fault =
+            doubt_.empty() ? identify(failed.test_case, failed.deviation) : blame_last_writer(case_);
         fault.summary = fmt::format("line {}, {}: {}", failed.culprit().line,
                                     quote(to_text(failed.culprit().op.command)), fault.summary);
         ++context_.tally(fault.area).failed;
         if (!loads_.empty()) {
-            return file_without_files(describe_fault(failed, outcome_.device, fault.area, 0));
+            return report_without_files(describe_fault(failed, outcome_.device, fault.area, 0));
         }
         Reproduction repro = reproduction_of(blank_, failed, false);
         const auto written = [&] { return write_up(failed, repro, outcome_.device, fault.area, 0); };
         publish(written(), "It has not been shrunk or tried in a fresh worker.");
         context_.report("shrinking " + outcome_.findings[0].name, 0);
-        const bool shows = fails_at(worker_, repro.script, repro.failing, asked_);
+        const bool shows = fails_at(worker_, repro.script, repro.failing, case_);
         if (shows && deviation.kind != Finding::Kind::hang) {
             shorten(repro, worker_, blank_, context_.shrinking_deadline(0));
         }
@@ -381,7 +354,7 @@ private:
     }
 
     /// Looks for the same fault in a script that loads no file. Failing that, the finding has no script.
-    void file_without_files(Finding bare) {
+    void report_without_files(Finding bare) {
         const bool real = outcome_.request.include_data;
         if (!real) {
             hide_values(bare);
@@ -425,7 +398,7 @@ private:
     BlockingClient worker_, other_worker_;
     const Model blank_;
     Model model_;
-    Case asked_;
+    Case case_;
     std::size_t line_ = 0, counted_line_ = 0;
     std::map<std::size_t, DirtyRange> dirty_; ///< By root: what has been written and not yet seen.
     std::set<std::string> unsaved_;

@@ -14,8 +14,9 @@ namespace {
 
 /// Empty if the command names no device, or only the one in use. A device that is not here goes by its spelling.
 std::string named_device(const Command& command, const Catalog& catalog) {
-    std::string word = word_for(command, Role::device);
-    if (word.empty() || to_lower(word) == "default" || !command.expected_error.empty()) {
+    // Under `expect-error` the words need not fit any description.
+    std::string word = command.expected_error.empty() ? word_for(command, Role::device) : "";
+    if (word.empty() || to_lower(word) == "default") {
         return "";
     }
     try {
@@ -37,6 +38,17 @@ Command ScriptLine::second() const {
 
 void refuse_line(std::size_t line, const Failure& failure) {
     throw Error(failure.code, fmt::format("line {}: {}", line, failure.message), failure.native);
+}
+
+void require_expected_refusal(const ScriptLine& line, const Result& result) {
+    const std::string& expected = line.op.command.expected_error;
+    const std::vector<std::string> words = split(to_lower(expected), ':');
+    if (!result.error || words[0] != to_string(result.error->code) ||
+        (words.size() > 1 && std::ranges::count(split(words[1], ','), to_lower(result.error->native)) == 0)) {
+        const std::string outcome = result.error ? "gave " + result.error->native : "succeeded";
+        refuse_line(line.number,
+                    {ErrorCode::mismatch, fmt::format("expected {}, but {} {}", expected, line.op.name(), outcome)});
+    }
 }
 
 std::vector<ScriptLine> read_lines(const std::filesystem::path& path) {

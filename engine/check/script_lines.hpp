@@ -18,6 +18,9 @@ struct ScriptLine {
 
 [[noreturn]] void refuse_line(std::size_t line, const Failure& failure);
 
+/// Throws `mismatch` unless the driver gave the refusal that the line's `expect-error` names.
+void require_expected_refusal(const ScriptLine& line, const Result& result);
+
 /// Kernels come with their source, and without their folder. Throws with the line.
 std::vector<ScriptLine> read_lines(const std::filesystem::path& path);
 

@@ -6,6 +6,7 @@
 #include <bit>
 #include <cctype>
 #include <charconv>
+#include <ranges>
 
 namespace bufscope::check {
 namespace {
@@ -88,6 +89,13 @@ bool lower_together(Script& script, const std::set<std::size_t>& places, std::ui
     return passes != value / unit;
 }
 
+/// Options about order, access, flags and a rectangle's place. The host's side of a transfer keeps its kind.
+bool is_droppable(const Parameter& option, const Op& op) {
+    constexpr std::array always{Role::queue, Role::event, Role::new_name, Role::choice};
+    return std::ranges::count(always, option.role) != 0 || option.only_unchecked ||
+           (option.role == Role::kind && op.command.unchecked) || (op.is<op::CopyRect>() && !option.required);
+}
+
 /// Another driver may need a wider alignment than this one.
 bool is_portable(const Step& step) {
     const auto* sub = step.op.as<op::Sub>();
@@ -119,12 +127,13 @@ bool drop_options(Script& script, const ScriptTest& holds) {
         return candidate[index] != script[index] && adopt(script, std::move(candidate), holds);
     };
     for (std::size_t i = script.size(); i-- > 0;) {
-        // The host's side of a transfer keeps its kind.
-        for (const std::string_view key : {"after", "event", "queue", script[i].unchecked ? "kind" : "", "host",
-                                           "kernel", "flags", "order", "src", "dst", "src-pitch", "dst-pitch"}) {
-            offer(i, [&](Command& command) {
-                std::erase_if(command.options, [&](const auto& option) { return option.first == key; });
-            });
+        const Op op = script[i];
+        for (const Parameter& option : std::views::reverse(op.description->options)) {
+            if (is_droppable(option, op)) {
+                offer(i, [&](Command& command) {
+                    std::erase_if(command.options, [&](const auto& given) { return given.first == option.name; });
+                });
+            }
         }
         const auto halve_pattern = [](Command& command) { command.arguments.resize(1 + command.arguments.size() / 2); };
         while (pattern_length(script[i]) > 1 && offer(i, halve_pattern)) {
@@ -187,8 +196,7 @@ bool inline_data(Script& script, const ScriptTest& holds) {
                    write != nullptr && op.command.options.size() == 1 && op.from && sizes.contains(op.from->text)) {
             const std::uint64_t bytes = sizes.at(op.from->text);
             Script candidate = script;
-            candidate[i] = {
-                .op = bytes <= max_values ? "write" : "fill", .arguments = {write->range.text}, .unchecked = true};
+            candidate[i] = unchecked(bytes <= max_values ? "write" : "fill", {write->range.text});
             candidate[i].arguments.resize(1 + (bytes <= max_values ? bytes : 1), std::to_string(i));
             changed = adopt(script, std::move(candidate), holds) || changed;
         }
@@ -200,47 +208,47 @@ FailedCase shrink(BlockingClient& worker, const Model& blank, FailedCase failed,
     // A worker may take a second to start, and the model alone brings a wrong status close to its smallest form.
     const std::uint64_t max_workers = failed.deviation.kind == Finding::Kind::wrong_status ? 3 : 10;
     const std::uint64_t workers_before = worker.workers_started();
-    const Step target = failed.asked.steps[failed.deviation.step];
-    const auto asks_the_same = [&](const Case& asked) {
-        if (!asked.skip_reason.empty() || !std::ranges::all_of(asked.steps, is_portable)) {
+    const Step target = failed.test_case.steps[failed.deviation.step];
+    const auto makes_same_call = [&](const Case& test_case) {
+        if (!test_case.skip_reason.empty() || !std::ranges::all_of(test_case.steps, is_portable)) {
             return false;
         }
-        const Step& last = asked.last_own();
+        const Step& last = test_case.last_own();
         // An odd origin would make the report harder to believe, and without its gate a fault may become a race.
-        const std::string odd = "origin past its row", gate = "held";
-        return last.traits.count(odd) <= target.traits.count(odd) &&
-               last.traits.count(gate) == target.traits.count(gate) && last.verdict == target.verdict &&
+        return last.traits.count(traits::origin_past_row) <= target.traits.count(traits::origin_past_row) &&
+               last.traits.count(traits::held) == target.traits.count(traits::held) && last.verdict == target.verdict &&
                last.rule == target.rule && last.call == target.call &&
-               std::ranges::none_of(std::span(asked.steps).first(asked.own - 1),
+               std::ranges::none_of(std::span(test_case.steps).first(test_case.own - 1),
                                     [&](const Step& step) { return step.forbidden() && step.rule->harmful; });
     };
-    const ScriptTest looks_the_same = [&](const Script& script) {
+    const ScriptTest has_same_traits = [&](const Script& script) {
         worker.check_deadline();
-        const Case asked = Clock::now() < until ? predict_case(blank, script) : Case{.skip_reason = "no time"};
-        return asks_the_same(asked) && asked.last_own().traits == target.traits;
+        const Case test_case = Clock::now() < until ? predict_case(blank, script) : Case{.skip_reason = "no time"};
+        return makes_same_call(test_case) && test_case.last_own().traits == target.traits;
     };
     const ScriptTest shows = [&](const Script& script) {
         worker.check_deadline();
         if (Clock::now() > until || worker.workers_started() - workers_before > max_workers) {
             return false;
         }
-        Case asked = predict_case(blank, script);
-        std::optional<Deviation> deviation = asks_the_same(asked) ? attempt(worker, asked).deviation : std::nullopt;
-        if (!deviation || deviation->step != asked.own - 1) {
+        Case test_case = predict_case(blank, script);
+        std::optional<Deviation> deviation =
+            makes_same_call(test_case) ? run_case(worker, test_case).deviation : std::nullopt;
+        if (!deviation || deviation->step != test_case.own - 1) {
             return false;
         }
-        Fault fault = identify(asked, *deviation);
+        Fault fault = identify(test_case, *deviation);
         // Bytes that several calls have damaged can be explained only once a single call is left.
         const bool explained = !deviation->bytes.empty() && !failed.deviation.bytes.empty() && !failed.fault.exact &&
-                               asked.steps[fault.culprit].call == failed.culprit().call && fault.exact;
+                               test_case.steps[fault.culprit].call == failed.culprit().call && fault.exact;
         if (!explained && (fault.key != failed.fault.key || fault.exact < failed.fault.exact)) {
             return false;
         }
-        failed = {std::move(asked), std::move(*deviation), std::move(fault)};
+        failed = {std::move(test_case), std::move(*deviation), std::move(fault)};
         return true;
     };
     const auto shrunk = [&](const ScriptTest& holds) {
-        Script script = failed.asked.commands(failed.deviation.step);
+        Script script = failed.test_case.commands(failed.deviation.step);
         for (bool changed = true; changed;) {
             while (halve_sizes(script, holds)) {
             }
@@ -252,15 +260,15 @@ FailedCase shrink(BlockingClient& worker, const Model& blank, FailedCase failed,
         return script;
     };
     if (failed.deviation.kind == Finding::Kind::hang) {
-        failed.asked = predict_case(blank, shrunk(looks_the_same));
-        failed.deviation.step = failed.asked.own - 1;
-        failed.fault = identify(failed.asked, failed.deviation);
+        failed.test_case = predict_case(blank, shrunk(has_same_traits));
+        failed.deviation.step = failed.test_case.own - 1;
+        failed.fault = identify(failed.test_case, failed.deviation);
         return failed;
     }
     // Most wrong statuses need only the one call, and the model can find its smallest form without costing a worker.
-    if (failed.deviation.kind != Finding::Kind::wrong_bytes && !shows(shrunk(looks_the_same))) {
-        Script script = failed.asked.commands(failed.deviation.step);
-        drop_commands(script, looks_the_same);
+    if (failed.deviation.kind != Finding::Kind::wrong_bytes && !shows(shrunk(has_same_traits))) {
+        Script script = failed.test_case.commands(failed.deviation.step);
+        drop_commands(script, has_same_traits);
         shows(script);
     }
     shrunk(shows);

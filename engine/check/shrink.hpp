@@ -18,11 +18,11 @@ bool inline_data(Script& script, const ScriptTest& holds);
 
 /// A case that shows a fault.
 struct FailedCase {
-    Case asked;
+    Case test_case;
     Deviation deviation;
     Fault fault;
 
-    const Step& culprit() const { return asked.steps.at(fault.culprit); }
+    const Step& culprit() const { return test_case.steps.at(fault.culprit); }
 };
 
 /// The smallest case with the same fault that is found by `until`. A hang costs too much to repeat, so its case is

@@ -5,38 +5,41 @@
 namespace bufscope::check {
 namespace {
 
-void add_step(Case& asked, Model& model, const Command& command, bool optional = false) {
-    if (!asked.skip_reason.empty()) {
+void add_step(Case& test_case, Model& model, const Command& command, bool optional = false) {
+    if (!test_case.skip_reason.empty()) {
         return;
     }
     Step step = model.predict(command);
     if (step.verdict == Step::Verdict::skipped) {
-        asked.skip_reason = optional ? "" : step.reason;
+        test_case.skip_reason = optional ? "" : step.reason;
         return;
     }
     model.commit(step);
     if (step.made && !step.forbidden() && (command.unchecked || !step.made->root->on_host())) {
-        asked.largest_bytes = std::max(asked.largest_bytes, step.made->bytes);
+        test_case.largest_bytes = std::max(test_case.largest_bytes, step.made->bytes);
     }
-    asked.steps.push_back(std::move(step));
+    test_case.steps.push_back(std::move(step));
 }
 
-Case with_cleanup(Case asked, Model& model) {
-    asked.own = asked.steps.size();
+Case with_cleanup(Case test_case, Model& model) {
+    test_case.own = test_case.steps.size();
     for (const Command& command : model.finishing_commands()) {
-        add_step(asked, model, command);
+        add_step(test_case, model, command);
     }
-    asked.finished = asked.steps.size();
+    test_case.finished = test_case.steps.size();
     for (const Command& command : model.freeing_commands()) {
-        add_step(asked, model, command);
+        add_step(test_case, model, command);
     }
-    return asked;
+    return test_case;
 }
 
-BlockingClient::Ask ask_for(const Op& op, const Case& asked) {
-    const bool slow =
-        asked.is_large() || op.is<op::Kernel, op::Launch>() || op.kind || (!op.command.unchecked && !op.is<op::Free>());
-    return {&op.command, slow};
+/// The driver call that gave the failure its status, or an empty string.
+std::string failed_call(const Result& result) {
+    const std::string& status = result.error->native;
+    const auto call = std::find_if(result.calls.rbegin(), result.calls.rend(), [&](const DriverCall& each) {
+        return each.outcome && each.outcome->status == status;
+    });
+    return status.empty() || call == result.calls.rend() ? "" : call->name;
 }
 
 /// A forbidden call that was let through may have damaged the driver, or made a name that the model does not have.
@@ -55,37 +58,37 @@ Script Case::commands(std::size_t last) const {
 }
 
 Case predict_case(Model model, std::span<const Command> commands) {
-    Case asked;
+    Case test_case;
     for (const Command& command : commands) {
-        add_step(asked, model, command);
+        add_step(test_case, model, command);
     }
-    return with_cleanup(std::move(asked), model);
+    return with_cleanup(std::move(test_case), model);
 }
 
 Case predict_case(Model model, const Draft& draft) {
-    Case asked{.skip_reason = draft.skip_reason};
+    Case test_case{.skip_reason = draft.skip_reason};
     for (const Draft::Line& line : draft.lines) {
-        add_step(asked, model, *parse_command(line.text), line.optional);
+        add_step(test_case, model, line.command, line.optional);
     }
-    return with_cleanup(std::move(asked), model);
+    return with_cleanup(std::move(test_case), model);
 }
 
 Trial judge(const Step& step, const Result& result, const BlockingClient& worker) {
-    using Sort = Finding::Kind;
+    using FindingKind = Finding::Kind;
     if (result.ok()) {
         if (step.forbidden()) {
-            return {Deviation{.kind = Sort::wrong_status}};
+            return {Deviation{.kind = FindingKind::wrong_status}};
         }
         const bool wrong = step.shown && result.values && !step.expected.agrees_with(result.values->bytes);
         return wrong ? Trial{Deviation{.bytes = result.values->bytes}} : Trial{};
     }
     const Failure& failure = *result.error;
-    Deviation deviation{.kind = Sort::wrong_status,
+    Deviation deviation{.kind = FindingKind::wrong_status,
                         .status = failure.native.empty() ? std::string(to_string(failure.code)) : failure.native,
                         .message = failure.message,
-                        .call = failure.native.empty() ? "" : failure.message.substr(0, failure.message.find(' '))};
+                        .call = failed_call(result)};
     if (failure.code == ErrorCode::crashed || failure.code == ErrorCode::timed_out) {
-        deviation.kind = failure.code == ErrorCode::crashed ? Sort::crash : Sort::hang;
+        deviation.kind = failure.code == ErrorCode::crashed ? FindingKind::crash : FindingKind::hang;
         deviation.call = deviation.call.empty() ? worker.lost_call() : deviation.call;
         if (!worker.unfinished_call().empty()) {
             deviation.last_call = std::exchange(deviation.call, worker.unfinished_call());
@@ -93,7 +96,9 @@ Trial judge(const Step& step, const Result& result, const BlockingClient& worker
         return {deviation};
     }
     if (failure.code == ErrorCode::mismatch) {
-        deviation.kind = step.forbidden() ? Sort::wrong_status : step.shown ? Sort::wrong_bytes : Sort::wrong_answer;
+        deviation.kind = step.forbidden() ? FindingKind::wrong_status
+                         : step.shown     ? FindingKind::wrong_bytes
+                                          : FindingKind::wrong_answer;
         deviation.status.clear();
         return {deviation};
     }
@@ -113,22 +118,19 @@ Trial judge(const Step& step, const Result& result, const BlockingClient& worker
     return {deviation};
 }
 
-Trial attempt(BlockingClient& worker, const Case& asked) {
-    std::vector<BlockingClient::Ask> asks;
-    asks.reserve(asked.steps.size());
-    for (const Step& step : asked.steps) {
-        asks.push_back(ask_for(step.op, asked));
-    }
-    const std::vector<Result> results = worker.run(asks);
+Trial run_case(BlockingClient& worker, const Case& test_case) {
+    std::vector<Op> ops;
+    std::ranges::transform(test_case.steps, std::back_inserter(ops), &Step::op);
+    const std::vector<Result> results = worker.run(ops, test_case.is_large());
     Trial first;
     for (std::size_t i = 0; i < results.size(); ++i) {
-        Trial trial = judge(asked.steps[i], results[i], worker);
+        Trial trial = judge(test_case.steps[i], results[i], worker);
         const bool refused = !results[i].ok() && results[i].error->code != ErrorCode::mismatch;
         // The names in the worker may no longer be the model's.
         if (!trial.skip_reason.empty() ||
-            (trial.deviation && (damages_worker(asked.steps[i], *trial.deviation) ||
-                                 (refused && (asked.steps[i].made || i >= asked.own ||
-                                              trial.deviation->call == asked.steps[i].api->finish))))) {
+            (trial.deviation && (damages_worker(test_case.steps[i], *trial.deviation) ||
+                                 (refused && (test_case.steps[i].made || i >= test_case.own ||
+                                              trial.deviation->call == test_case.steps[i].api->finish))))) {
             worker.drop();
         }
         if (!first.deviation && first.skip_reason.empty()) {
@@ -142,11 +144,8 @@ Trial attempt(BlockingClient& worker, const Case& asked) {
 }
 
 bool fails_at(BlockingClient& worker, std::span<const Command> script, std::size_t index, const Case& like) {
-    const std::vector<Op> ops(script.begin(), script.end());
-    std::vector<BlockingClient::Ask> asks;
-    std::ranges::transform(ops, std::back_inserter(asks), [&](const Op& op) { return ask_for(op, like); });
     worker.drop();
-    const std::vector<Result> results = worker.run(asks);
+    const std::vector<Result> results = worker.run(std::vector<Op>(script.begin(), script.end()), like.is_large());
     worker.drop();
     return index < results.size() && std::ranges::all_of(std::span(results).first(index), &Result::ok) &&
            !results[index].ok();

@@ -6,8 +6,6 @@
 
 namespace bufscope::check {
 
-using Script = std::vector<Command>;
-
 /// Commands with what the model says of each.
 struct Case {
     std::vector<Step> steps;
@@ -46,8 +44,8 @@ struct Trial {
 };
 
 Trial judge(const Step& step, const Result& result, const BlockingClient& worker);
-/// Leaves the link with a worker that is fit for the next case, or with none.
-Trial attempt(BlockingClient& worker, const Case& asked);
+/// Leaves the client with a worker that is fit for the next case, or with none.
+Trial run_case(BlockingClient& worker, const Case& test_case);
 /// Whether a script fails at this command and not before, in a fresh worker.
 bool fails_at(BlockingClient& worker, std::span<const Command> script, std::size_t index, const Case& like);
 

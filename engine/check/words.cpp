@@ -1,5 +1,7 @@
 #include "check/words.hpp"
 
+#include "core/values.hpp"
+
 #include <algorithm>
 
 namespace bufscope::check {
@@ -12,6 +14,13 @@ const Parameter* find_option(const Command& command, const std::string& key) {
 }
 
 } // namespace
+
+Command with_values(Command command, Type type, std::span<const std::byte> bytes) {
+    for (std::size_t at = 0; at < bytes.size(); at += type.lane_bytes()) {
+        command.arguments.push_back(format_lane(type.scalar, &bytes[at]));
+    }
+    return command;
+}
 
 void for_each_word(Command& command, const std::function<void(const Parameter&, std::string&)>& visit) {
     const std::vector<Parameter>& arguments = describe(command.op).arguments;

@@ -1,13 +1,20 @@
-// Edits a command's words by what its description says they stand for. The command must be one that exists.
+// Builds commands, and edits their words by what each stands for. The words must fit the command's description.
 #pragma once
 
 #include "language/command.hpp"
 #include "language/description.hpp"
 
 #include <functional>
+#include <span>
 #include <string>
 
 namespace bufscope::check {
+
+inline Command unchecked(std::string op, std::vector<std::string> arguments) {
+    return {.op = std::move(op), .arguments = std::move(arguments), .unchecked = true};
+}
+/// Adds the value of each lane in these bytes to the arguments.
+Command with_values(Command command, Type type, std::span<const std::byte> bytes);
 
 /// Visits the arguments, and then the options' values.
 void for_each_word(Command& command, const std::function<void(const Parameter&, std::string&)>& visit);

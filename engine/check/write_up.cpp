@@ -3,9 +3,7 @@
 #include "check/private_data.hpp"
 #include "check/words.hpp"
 #include "core/text.hpp"
-#include "core/values.hpp"
 #include "export/program.hpp"
-#include "language/script.hpp"
 
 #include <algorithm>
 #include <numeric>
@@ -38,11 +36,8 @@ Script expectation_of_bytes(const Step& read, const Bytes& actual, bool narrow) 
         }
     }
     const auto expecting = [&](const std::string& name, std::uint64_t start) {
-        Command expect{"expect", {fmt::format("{}[{}:+{}]", name, start / type.bytes(), (end - begin) / type.bytes())}};
-        for (std::uint64_t at = begin; at < end; at += type.lane_bytes()) {
-            expect.arguments.push_back(format_lane(type.scalar, &expected.bytes[at]));
-        }
-        return expect;
+        const std::string range = fmt::format("{}[{}:+{}]", name, start / type.bytes(), (end - begin) / type.bytes());
+        return with_values({"expect", {range}}, type, std::span(expected.bytes).subspan(begin, end - begin));
     };
     if (narrow || !read.on_driver || end - begin == actual.size()) {
         Command expect = expecting(part.buffer->name, part.start_bytes + begin);
@@ -51,7 +46,7 @@ Script expectation_of_bytes(const Step& read, const Bytes& actual, bool narrow) 
     }
     Command same_read = read.op.command;
     same_read.set_option("into", "seen");
-    // The noise keeps a read that brings nothing from passing by luck.
+    // The random bytes keep a read that brings nothing from passing by luck.
     return {{"alloc", {"seen", type.name(), std::to_string(part.count())}, {{"on", "host"}}},
             {"generate", {"seen", "random"}, {{"seed", "12345"}}},
             same_read,
@@ -109,13 +104,13 @@ std::string rule_text(const Rule& rule, const Step& step, const DeviceInfo& devi
                                       : fmt::format("{} {} ({})", rule.text, rule.doubt, source);
 }
 
-void add_reproducer(Finding& finding, const Reproduction& repro, const DeviceInfo& device, std::size_t first_line) {
+void add_reproducer(Finding& finding, const Reproduction& repro, const DeviceInfo& device) {
     if (!api_of(device).has_driver) {
         finding.notes.emplace_back("There is no C file, since the host has no driver to call.");
         return;
     }
     std::vector<std::size_t> lines(repro.script.size());
-    std::iota(lines.begin(), lines.end(), first_line);
+    std::iota(lines.begin(), lines.end(), Finding::line_of(0));
     try {
         Program program =
             export_program(repro.script,
@@ -144,7 +139,7 @@ bool is_specified(const Rule& rule, const DeviceInfo& device) {
 Reproduction reproduction_of(const Model& blank, const FailedCase& failed, bool narrow) {
     Reproduction repro;
     Model model = blank;
-    const std::span steps = std::span(failed.asked.steps).first(failed.deviation.step + 1);
+    const std::span steps = std::span(failed.test_case.steps).first(failed.deviation.step + 1);
     for (const Step& step : steps) {
         repro.script.push_back(with_expectation(step));
         repro.version = std::max(repro.version, step.version);
@@ -164,28 +159,28 @@ void shorten(Reproduction& repro, BlockingClient& worker, const Model& blank, Cl
     Script script(repro.script.begin(), repro.script.begin() + static_cast<std::ptrdiff_t>(repro.failing) + 1);
     drop_commands(script, [&](const Script& candidate) {
         worker.check_deadline();
-        const Case asked = Clock::now() < until ? predict_case(blank, candidate) : Case{.skip_reason = "no time"};
-        if (!asked.skip_reason.empty()) {
+        const Case test_case = Clock::now() < until ? predict_case(blank, candidate) : Case{.skip_reason = "no time"};
+        if (!test_case.skip_reason.empty()) {
             return false;
         }
         Script whole = candidate;
-        for (std::size_t i = 0; i < asked.finished; ++i) {
-            if (i >= asked.own) {
-                whole.push_back(asked.steps[i].op.command);
-            } else if (asked.steps[i].forbidden() == candidate[i].expected_error.empty()) {
+        for (std::size_t i = 0; i < test_case.finished; ++i) {
+            if (i >= test_case.own) {
+                whole.push_back(test_case.steps[i].op.command);
+            } else if (test_case.steps[i].forbidden() == candidate[i].expected_error.empty()) {
                 return false;
             }
         }
-        if (!fails_at(worker, whole, asked.own - 1, asked)) {
+        if (!fails_at(worker, whole, test_case.own - 1, test_case)) {
             return false;
         }
-        repro = {std::move(whole), asked.own - 1, repro.version};
+        repro = {std::move(whole), test_case.own - 1, repro.version};
         return true;
     });
 }
 
 Finding describe_fault(const FailedCase& failed, const DeviceInfo& device, Area area, std::size_t index) {
-    const auto& [asked, deviation, fault] = failed;
+    const auto& [test_case, deviation, fault] = failed;
     Finding finding{.area = area,
                     .kind = deviation.kind,
                     .name = fmt::format("{:02}-{}", index + 1, area_name(area)),
@@ -194,21 +189,16 @@ Finding describe_fault(const FailedCase& failed, const DeviceInfo& device, Area 
                     .rule = rule_text(*fault.rule, failed.culprit(), device),
                     .id = fault.summary,
                     .specified = is_specified(*fault.rule, device)};
-    state_outcome(finding, asked.steps[deviation.step], deviation);
+    state_outcome(finding, test_case.steps[deviation.step], deviation);
     return finding;
 }
 
 Finding write_up(const FailedCase& failed, const Reproduction& repro, const DeviceInfo& device, Area area,
                  std::size_t index) {
     Finding finding = describe_fault(failed, device, area, index);
-    std::vector<std::string> lines{"# " + finding.summary};
-    constexpr std::size_t first_line = 3; // After the version and the comment.
-    for (const Command& command : repro.script) {
-        lines.push_back(to_text(command));
-    }
-    finding.script = script_text(lines);
-    finding.line = first_line + repro.failing;
-    add_reproducer(finding, repro, device, first_line);
+    finding.commands = repro.script;
+    finding.failing = repro.failing;
+    add_reproducer(finding, repro, device);
     return finding;
 }
 

@@ -9,7 +9,7 @@ namespace bufscope::check {
 struct Reproduction {
     Script script;
     std::size_t failing = 0; ///< The index of the command that fails.
-    int version = 10;        ///< The least OpenCL version of which it can be asked.
+    int version = 10;        ///< The first version of the API that has its calls and rules.
 };
 
 /// With `narrow`, a long read is cut to the bytes that are wrong, which may hide a fault of the read itself.

@@ -44,9 +44,7 @@ void AnswerBounds::check_replay(const Command& replay) const {
 }
 
 void AnswerBounds::check(const wire::Reply& reply) const {
-    const auto* completed = std::get_if<wire::Completed>(&reply.body);
-    const Result* result = completed != nullptr ? &completed->result : std::get_if<Result>(&reply.body);
-    if (result != nullptr && result->replay) {
+    if (const Result* result = reply.result(); result != nullptr && result->replay) {
         check_replay(*result->replay);
     }
     const auto* peek = std::get_if<Peek>(&reply.body);

@@ -20,7 +20,7 @@ using EntryState = TraceEntry::State;
 constexpr std::size_t max_named_requests = 4096;
 
 /// Whatever the page holds, sums and differences of these cannot overflow.
-std::int64_t believable_ns(std::uint64_t ns) {
+std::int64_t clamped_ns(std::uint64_t ns) {
     return std::clamp<std::int64_t>(static_cast<std::int64_t>(ns), 0, std::int64_t{1} << 61U);
 }
 
@@ -125,7 +125,7 @@ void CallReader::begin(Latest& latest, DriverCall call, const CallPage::Record& 
                         .function = latest.call.name,
                         .command = command_of(record.request),
                         .thread = static_cast<int>(record.slot),
-                        .start_ns = believable_ns(record.ns + clock_shift_ns_.value_or(0))};
+                        .start_ns = clamped_ns(record.ns + clock_shift_ns_.value_or(0))};
         add(latest.entry);
     }
 }
@@ -169,7 +169,7 @@ std::vector<std::uint64_t> CallReader::read() {
             break;
         }
         if (const auto* outcome = std::get_if<CallOutcome>(&*event)) {
-            returned(latest_[record.slot], *outcome, believable_ns(record.ns));
+            returned(latest_[record.slot], *outcome, clamped_ns(record.ns));
             continue;
         }
         begin(latest_[record.slot], std::get<DriverCall>(std::move(*event)), record);
@@ -210,34 +210,34 @@ void CallReader::note_unlisted(std::uint64_t request, bool say) {
     unlisted_ = unlisted;
 }
 
-CallNews CallReader::take_news(bool last) {
-    CallNews news{.calls = page_->calls.load(std::memory_order_relaxed), .now_ns = CallPage::now_ns()};
+CallPageDelta CallReader::take_delta(bool last) {
+    CallPageDelta delta{.calls = page_->calls.load(std::memory_order_relaxed), .now_ns = CallPage::now_ns()};
     const std::uint64_t written = page_->written_bytes.load(std::memory_order_acquire);
     if (written != read_bytes_ && written - read_bytes_ <= page_->ring.size()) {
-        news.records.resize(written - read_bytes_);
-        copy_out(news.records.data(), news.records.size());
+        delta.records.resize(written - read_bytes_);
+        copy_out(delta.records.data(), delta.records.size());
     }
     read_bytes_ = written;
     page_->read_bytes.store(written, std::memory_order_release);
     if (last) {
         const auto slots = std::as_bytes(std::span(page_->slots));
-        news.threads.assign(slots.begin(), slots.end());
+        delta.threads.assign(slots.begin(), slots.end());
     }
-    return news;
+    return delta;
 }
 
-void CallReader::mirror(const CallNews& news) {
-    if (!clock_shift_ns_ && news.now_ns != 0) {
-        clock_shift_ns_ = static_cast<std::uint64_t>(CallPage::now_ns()) - news.now_ns;
+void CallReader::mirror(const CallPageDelta& delta) {
+    if (!clock_shift_ns_ && delta.now_ns != 0) {
+        clock_shift_ns_ = static_cast<std::uint64_t>(CallPage::now_ns()) - delta.now_ns;
     }
     std::uint64_t written = page_->written_bytes;
-    for (const std::byte byte : news.records) {
+    for (const std::byte byte : delta.records) {
         page_->ring[written++ % page_->ring.size()] = static_cast<char>(byte);
     }
     page_->written_bytes = written;
-    page_->calls = std::max(page_->calls.load(), news.calls);
-    has_slots_ = !news.threads.empty();
-    std::ranges::copy(news.threads, std::as_writable_bytes(std::span(page_->slots)).begin());
+    page_->calls = std::max(page_->calls.load(), delta.calls);
+    has_slots_ = !delta.threads.empty();
+    std::ranges::copy(delta.threads, std::as_writable_bytes(std::span(page_->slots)).begin());
 }
 
 LastCall CallReader::finish() {

@@ -44,9 +44,9 @@ public:
     LastCall finish();
 
     /// For a relay, instead of `read`: takes what is new off the page. `last` is for once the worker is dead.
-    CallNews take_news(bool last);
+    CallPageDelta take_delta(bool last);
     /// For a remote worker's client: puts that on this page.
-    void mirror(const CallNews& news);
+    void mirror(const CallPageDelta& delta);
 
 private:
     struct Latest {

@@ -44,7 +44,7 @@ Ending ending_of(const std::string& title, int status) {
 
 std::atomic<pid_t> living_launcher = 0;
 
-/// One that waits for a password or a node reads no input, so it would not notice the client's end.
+/// A launcher that waits for a password or a node reads no input, so it would not notice the client's end.
 void end_with_launcher(int signal) {
     if (const pid_t launcher = living_launcher; launcher != 0) {
         kill(launcher, SIGTERM);
@@ -53,7 +53,7 @@ void end_with_launcher(int signal) {
     std::raise(signal);
 }
 
-void take_along_on_interrupt(pid_t launcher) {
+void kill_on_interrupt(pid_t launcher) {
     living_launcher = launcher;
     for (const int signal : {SIGINT, SIGTERM}) {
         if (struct sigaction now{}; sigaction(signal, nullptr, &now) == 0 && now.sa_handler == SIG_DFL) {
@@ -110,7 +110,7 @@ Child::Child(Plan plan) : title_(std::move(plan.title)), is_launcher_(plan.is_la
                quote(plan.arguments[0]), std::strerror(cause));
     }
     if (is_launcher_) {
-        take_along_on_interrupt(id_);
+        kill_on_interrupt(id_);
     }
     socket_ = ends[0];
     output_pipe_ = printed[0];
@@ -125,9 +125,9 @@ Child::~Child() {
     close(output_pipe_);
 }
 
-std::optional<int> Child::await_exit(std::chrono::milliseconds patience) const {
+std::optional<int> Child::await_exit(std::chrono::milliseconds timeout) const {
     int status = 0;
-    for (const auto deadline = std::chrono::steady_clock::now() + patience; waitpid(id_, &status, WNOHANG) == 0;) {
+    for (const auto deadline = std::chrono::steady_clock::now() + timeout; waitpid(id_, &status, WNOHANG) == 0;) {
         if (std::chrono::steady_clock::now() > deadline) {
             return std::nullopt;
         }
@@ -206,13 +206,13 @@ void Child::flush() {
     }
 }
 
-std::optional<std::span<const std::uint8_t>> Child::take(std::chrono::milliseconds patience) {
+std::optional<std::span<const std::uint8_t>> Child::take(std::chrono::milliseconds timeout) {
     std::array<pollfd, 3> watched{{{socket_, POLLIN, 0}, {waker_, POLLIN, 0}, {output_pipe_, POLLIN, 0}}};
     if (const std::scoped_lock lock(mutex_); !outgoing_.empty()) {
         flush();
         watched[0].events = outgoing_.empty() ? POLLIN : POLLIN | POLLOUT;
     }
-    poll(watched.data(), watched.size(), static_cast<int>(patience.count()));
+    poll(watched.data(), watched.size(), static_cast<int>(timeout.count()));
     if (eventfd_t ignored = 0; watched[1].revents != 0) {
         eventfd_read(waker_, &ignored);
     }

@@ -7,7 +7,7 @@
 
 namespace bufscope {
 
-/// A program whose standard input and output are a line. What it prints on standard error is passed on to ours.
+/// A program whose standard input and output carry the bytes. What it prints on standard error is passed on to ours.
 /// Destroying it ends the program.
 class Child : public Transport {
 public:
@@ -26,7 +26,7 @@ public:
     ~Child() override;
 
     void put(wire::Bytes bytes) override;
-    std::optional<std::span<const std::uint8_t>> take(std::chrono::milliseconds patience) override;
+    std::optional<std::span<const std::uint8_t>> take(std::chrono::milliseconds timeout) override;
     void wake() override;
     Ending stop() override;
     /// It has not yet taken all that it was sent.
@@ -40,7 +40,7 @@ public:
 private:
     void flush();
     void pass_on_output();
-    std::optional<int> await_exit(std::chrono::milliseconds patience) const;
+    std::optional<int> await_exit(std::chrono::milliseconds timeout) const;
 
     std::string title_;
     bool is_launcher_;

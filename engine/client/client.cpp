@@ -4,6 +4,7 @@
 #include "client/file_job.hpp"
 #include "client/launches.hpp"
 #include "client/process.hpp"
+#include "client/task_thread.hpp"
 #include "core/catalog.hpp"
 #include "core/errors.hpp"
 #include "language/script.hpp"
@@ -26,7 +27,7 @@ namespace {
 
 using Steady = std::chrono::steady_clock;
 
-/// The worker beats four times a second, whatever its drivers do.
+/// The worker sends a heartbeat four times a second, whatever its drivers do.
 constexpr std::chrono::milliseconds max_silence = std::chrono::seconds(10);
 constexpr std::chrono::milliseconds tick(100);
 constexpr const char* worker_gone = "The worker is gone, and its memory with it.";
@@ -41,6 +42,10 @@ OpenRequest answered_by(std::string description, const std::function<void(Body)>
         return answer != nullptr;
     };
     return {std::move(description), handle, [done, failed](const Failure& failure) { done(failed(failure)); }};
+}
+
+auto failed_result(const Command& command) {
+    return [op = command.op](const Failure& failure) { return Result{op, failure}; };
 }
 
 template <class Part>
@@ -61,8 +66,7 @@ OpenRequest answered_in_parts(std::string description, std::function<void(Part)>
 /// After some errors a driver is of no more use in its process. A device whose driver crashed in discovery is `crashed`
 /// too, but has no native status, and does this worker no harm.
 const Failure* fatal_failure(const wire::Reply& reply) {
-    const auto* completed = std::get_if<wire::Completed>(&reply.body);
-    const Result* result = completed != nullptr ? &completed->result : std::get_if<Result>(&reply.body);
+    const Result* result = reply.result();
     const auto* finished = std::get_if<wire::Finished>(&reply.body);
     const std::optional<Failure>* failure = result != nullptr     ? &result->error
                                             : finished != nullptr ? &finished->failure
@@ -167,7 +171,7 @@ private:
         }
     }
 
-    FileThread& thread_for(const FileJob& job) { return job.is_preview() ? file_previews_ : files_; }
+    TaskThread& thread_for(const FileJob& job) { return job.is_preview() ? file_previews_ : files_; }
 
     void serve_file(const std::shared_ptr<FileJob>& job, wire::Reply asked) {
         thread_for(*job).post([this, job, asked = std::move(asked)] {
@@ -207,7 +211,7 @@ private:
         try {
             while (!stop.stop_requested()) {
                 std::vector<wire::Reply> replies = process_.exchange(tick);
-                if (process_.was_deaf()) {
+                if (process_.was_stalled()) {
                     const std::scoped_lock lock(mutex_);
                     commands_.active = views_.active = Steady::now();
                 }
@@ -216,18 +220,18 @@ private:
                     deliver(reply);
                 }
                 follow_files();
-                check_patience();
+                check_timeouts();
             }
         } catch (const Error& error) {
             lose(error);
         }
     }
 
-    void check_patience() {
+    void check_timeouts() {
         if (given_up_) {
             refuse(ErrorCode::timed_out, "the worker was given up");
         }
-        if (Steady::now() - process_.heard() > std::min(max_silence, std::max(timeout_, 20 * tick))) {
+        if (Steady::now() - process_.last_received() > std::min(max_silence, std::max(timeout_, 20 * tick))) {
             refuse(ErrorCode::timed_out, "the worker stopped answering");
         }
         const std::scoped_lock lock(mutex_);
@@ -272,7 +276,7 @@ private:
             lock.lock();
             if (std::shared_ptr<FileJob>& job = found->second.file) {
                 job->cancel();
-                FileThread& thread = thread_for(*job);
+                TaskThread& thread = thread_for(*job);
                 thread.post([last = std::move(job)] {}); // Dropping a large unfinished file takes time.
             }
             requests.open.erase(found);
@@ -307,7 +311,7 @@ private:
     RequestId last_id_ = 0;
     std::optional<Failure> loss_;
     std::atomic<bool> given_up_ = false;
-    FileThread files_, file_previews_;
+    TaskThread files_, file_previews_; ///< They keep slow files away from the thread that serves the pipe.
     std::jthread thread_;
 };
 
@@ -319,15 +323,11 @@ Client::Client(const WorkerSettings& settings, const Discovery& discovery, std::
 Client::~Client() = default;
 
 RequestId Client::run(const Command& command, const std::function<void(Result)>& done) {
-    return connection_->ask(
-        wire::Run{command},
-        answered_by(to_text(command), done, [op = command.op](const Failure& failure) { return Result{op, failure}; }));
+    return connection_->ask(wire::Run{command}, answered_by(to_text(command), done, failed_result(command)));
 }
 
 RequestId Client::preview(const Command& command, const std::function<void(Result)>& done) {
-    return connection_->ask(wire::Run{command, true}, answered_by("", done, [op = command.op](const Failure& failure) {
-                                return Result{op, failure};
-                            }));
+    return connection_->ask(wire::Run{command, true}, answered_by("", done, failed_result(command)));
 }
 
 RequestId Client::peek(const PeekRequest& request, const std::function<void(Peek)>& done) {

@@ -14,13 +14,10 @@
 namespace bufscope {
 namespace {
 
-/// Asked where no .icd file names a driver, since some vendors install theirs in the loader's place.
-constexpr const char* opencl_loader = "libOpenCL.so.1";
-
 Catalog probe(const WorkerSettings& settings, const Driver& driver) {
-    wire::Reply reply =
-        ask_new_worker(settings, std::span(&driver.name, driver.is_library() && driver.name != opencl_loader ? 1 : 0),
-                       wire::Probe{std::string(driver.api().name)}, "discovery of " + driver.title());
+    const bool needs_icd_file = driver.is_library() && driver.name != driver.api().loader->library;
+    wire::Reply reply = ask_new_worker(settings, std::span(&driver.name, needs_icd_file ? 1 : 0),
+                                       wire::Probe{std::string(driver.api().name)}, "discovery of " + driver.title());
     if (auto* catalog = std::get_if<Catalog>(&reply.body)) {
         return std::move(*catalog);
     }
@@ -57,11 +54,6 @@ Catalog ask_driver(const WorkerSettings& settings, Driver& driver) {
         }
     }
     return answer;
-}
-
-void append(Catalog& all, const Catalog& more) {
-    all.devices.insert(all.devices.end(), more.devices.begin(), more.devices.end());
-    all.problems.insert(all.problems.end(), more.problems.begin(), more.problems.end());
 }
 
 /// Gathers the answers from the threads that wait for them.
@@ -144,10 +136,11 @@ std::vector<Driver> known_drivers(const WorkerSettings& settings) {
 }
 
 void disable_drivers(WorkerSettings& settings, const std::vector<std::string>& words) {
+    const ApiInfo& api = apis::with_loader();
     for (const std::string& word : words) {
-        std::string known = "opencl (all of its drivers)";
+        std::string known = fmt::format("{} (all of its drivers)", api.name);
         const std::vector<Driver> drivers = known_drivers(settings);
-        bool found = drivers.empty() || to_lower(word) == apis::opencl.name || word == opencl_loader;
+        bool found = drivers.empty() || to_lower(word) == api.name || word == api.loader->library;
         for (const Driver& driver : drivers) {
             known += ", " + driver.word();
             found = found || driver.answers_to(word);
@@ -174,9 +167,10 @@ Discovery discover(const WorkerSettings& settings, const std::function<void(Disc
     } else {
         found.drivers = installed_drivers(found.catalog.problems);
     }
-    const bool has_icds = found.drivers.size() != 1;
-    if (!has_icds) {
-        found.drivers.push_back({.name = opencl_loader});
+    const ApiInfo& loaded_api = apis::with_loader();
+    const bool has_icds = std::ranges::any_of(found.drivers, &Driver::is_library);
+    if (!has_icds) { // Some vendors install their driver in the loader's place.
+        found.drivers.push_back({.name = std::string(loaded_api.loader->library)});
     }
     DriverAnswers answers(found, progressed);
     std::vector<std::future<void>> probes(found.drivers.size());
@@ -188,7 +182,7 @@ Discovery discover(const WorkerSettings& settings, const std::function<void(Disc
         probes[i] =
             std::async(std::launch::async, [&, i] { answers.take(i + 1, ask_driver(settings, found.drivers[i])); });
     }
-    answers.take(0, probe(settings, {.name = "host"}));
+    answers.take(0, probe(settings, {.name = std::string(apis::host.name)}));
     for (std::future<void>& answered : probes) {
         answered.get();
     }
@@ -204,7 +198,8 @@ Discovery discover(const WorkerSettings& settings, const std::function<void(Disc
                       [title = found.drivers.back().title()](const Problem& one) { return one.source == title; });
         found.drivers.pop_back();
         found.catalog.problems.push_back(
-            {"OpenCL", "no driver is installed. The package pocl-opencl-icd has one for any CPU"});
+            {std::string(loaded_api.title),
+             fmt::format("no driver is installed. {}", loaded_api.loader->install_advice)});
     }
     return found;
 }

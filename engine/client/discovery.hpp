@@ -47,7 +47,7 @@ struct Driver {
 
     const ApiInfo& api() const;
     /// It is one vendor's library behind a loader, rather than the only driver of its API.
-    bool is_library() const { return api().has_platforms; }
+    bool is_library() const { return api().loader != nullptr; }
     /// Whether a user means it by this word: "cuda", "opencl", its file, its library, or part of the library's file
     /// name.
     bool answers_to(std::string_view word) const;

@@ -6,16 +6,11 @@
 #include <bufscope/observer.hpp>
 
 #include <atomic>
-#include <condition_variable>
-#include <deque>
-#include <functional>
-#include <mutex>
-#include <thread>
 
 namespace bufscope {
 
-/// Serves the worker the one file that a command names. The path, the direction and the leave to overwrite come from
-/// the client's own copy of the command, never from the worker.
+/// Serves the worker the one file that a command names. The path, the direction and the permission to overwrite come
+/// from the client's own copy of the command, never from the worker.
 class FileJob : public Observer {
 public:
     FileJob(Command command, bool preview) : command_(std::move(command)), preview_(preview) {}
@@ -43,23 +38,6 @@ private:
     bool started_ = false;
     std::atomic<bool> cancelled_ = false;
     std::atomic<std::uint64_t> done_ = 0, total_ = 0;
-};
-
-/// Keeps slow files away from the thread that serves the pipe.
-class FileThread {
-public:
-    void post(std::function<void()> task);
-    /// Whether a task is waiting or running.
-    bool busy() const { return unfinished_ != 0; }
-
-private:
-    void work(const std::stop_token& stop);
-
-    std::mutex mutex_;
-    std::condition_variable_any posted_;
-    std::deque<std::function<void()>> tasks_;
-    std::atomic<std::size_t> unfinished_ = 0;
-    std::jthread thread_{[this](const std::stop_token& stop) { work(stop); }};
 };
 
 } // namespace bufscope

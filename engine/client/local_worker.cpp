@@ -1,11 +1,49 @@
 #include "client/call_reader.hpp"
 #include "client/child.hpp"
-#include "client/vendors.hpp"
+#include "core/environment.hpp"
+#include "core/errors.hpp"
+#include "core/text.hpp"
 
-#include <fmt/core.h>
+#include <cstring>
+#include <fstream>
+#include <utility>
 
 namespace bufscope {
 namespace {
+
+/// A temporary folder with an .icd file for each library, which decides the OpenCL drivers that a worker loads.
+class VendorsFolder {
+public:
+    explicit VendorsFolder(std::span<const std::string> libraries) {
+        std::string name = variable_or("TMPDIR", "/tmp") + "/bufscope-XXXXXX";
+        if (mkdtemp(name.data()) == nullptr) {
+            refuse(ErrorCode::crashed, "cannot make the worker's temporary folder {}: {}", quote(name),
+                   std::strerror(errno));
+        }
+        path_ = name;
+        for (std::size_t i = 0; i < libraries.size(); ++i) {
+            if (!(std::ofstream(path_ / fmt::format("{:03}.icd", i)) << libraries[i] << '\n' << std::flush)) {
+                const int cause = errno;
+                remove();
+                refuse(ErrorCode::crashed, "cannot write in the worker's temporary folder {}: {}", quote(name),
+                       std::strerror(cause));
+            }
+        }
+    }
+    ~VendorsFolder() { remove(); }
+    VendorsFolder(const VendorsFolder&) = delete;
+    VendorsFolder& operator=(const VendorsFolder&) = delete;
+
+    const std::filesystem::path& path() const { return path_; }
+    void remove() noexcept {
+        if (std::error_code ignored; !path_.empty()) {
+            std::filesystem::remove_all(std::exchange(path_, {}), ignored);
+        }
+    }
+
+private:
+    std::filesystem::path path_;
+};
 
 std::vector<std::string> worker_environment(const std::filesystem::path& vendors) {
     std::vector<std::string> variables = Child::own_environment();

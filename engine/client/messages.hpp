@@ -25,7 +25,7 @@ struct Ending {
 };
 
 /// What has changed in a worker's call page.
-struct CallNews {
+struct CallPageDelta {
     std::vector<std::byte> records = {};
     std::uint64_t calls = 0;
     std::int64_t now_ns = 0;             ///< On the clock of the records.
@@ -37,7 +37,7 @@ struct CallNews {
 namespace bufscope::wire {
 
 /// The first bytes that each side sends. Change its number with any change to a message.
-inline constexpr std::string_view greeting = "bufscope protocol 8\n";
+inline constexpr std::string_view greeting = "bufscope protocol 9\n";
 
 using Bytes = std::vector<std::uint8_t>;
 
@@ -110,7 +110,7 @@ struct Hello {
 /// From a relay: the payload is from that worker.
 struct Relayed {
     int process = 0;
-    CallNews calls = {};
+    CallPageDelta calls = {};
     std::optional<Ending> ending = {};
 };
 
@@ -120,6 +120,12 @@ struct Reply {
                  FileAsk, MemtestUpdate, Hello, Relayed, MemtestEcc>
         body;
     Bytes payload = {}; ///< Set by decoding.
+
+    /// A command's first result or its final one. Null in any other reply.
+    const Result* result() const {
+        const auto* completed = std::get_if<Completed>(&body);
+        return completed != nullptr ? &completed->result : std::get_if<Result>(&body);
+    }
 };
 
 /// On the call page: a listed call as it begins, or its outcome.

@@ -58,21 +58,21 @@ void WorkerProcess::send(const wire::Request& request, std::span<const std::byte
         wire::encode(request), [this](wire::Bytes frame) { transport_->put(std::move(frame)); }, payload);
 }
 
-std::vector<wire::Reply> WorkerProcess::exchange(std::chrono::milliseconds patience) {
+std::vector<wire::Reply> WorkerProcess::exchange(std::chrono::milliseconds timeout) {
     const auto before = std::chrono::steady_clock::now();
-    const std::optional<std::span<const std::uint8_t>> bytes = transport_->take(patience);
+    const std::optional<std::span<const std::uint8_t>> bytes = transport_->take(timeout);
     if (!bytes) {
         ending_ = transport_->stop();
         throw Error(ErrorCode::crashed, ending_.how);
     }
     const auto after = std::chrono::steady_clock::now();
-    was_deaf_ = after - before > patience + std::chrono::seconds(1) || transport_->stalled();
-    heard_ = was_deaf_ || !bytes->empty() ? after : heard_;
+    was_stalled_ = after - before > timeout + std::chrono::seconds(1) || transport_->stalled();
+    last_received_ = was_stalled_ || !bytes->empty() ? after : last_received_;
     std::vector<wire::Reply> replies;
     for (wire::Bytes& message : reassembler_.feed(*bytes)) {
         replies.push_back(wire::decode_reply(std::move(message)));
     }
-    was_deaf_ = was_deaf_ || (!bytes->empty() && reassembler_.under_way());
+    was_stalled_ = was_stalled_ || (!bytes->empty() && reassembler_.under_way());
     return replies;
 }
 
@@ -82,14 +82,14 @@ wire::Reply ask_new_worker(const WorkerSettings& settings, std::span<const std::
     WorkerProcess worker(settings, libraries);
     worker.calls().name_request(1, title);
     worker.send({1, std::move(request)});
-    const std::chrono::milliseconds patience = std::min(settings.timeout, settings.discovery_timeout);
+    const std::chrono::milliseconds timeout = std::min(settings.timeout, settings.discovery_timeout);
     try {
-        for (auto active = Clock::now(); Clock::now() - active < patience;) {
+        for (auto active = Clock::now(); Clock::now() - active < timeout;) {
             if (settings.interrupted && settings.interrupted()) {
                 refuse(ErrorCode::cancelled, "the worker was interrupted");
             }
             std::vector<wire::Reply> replies = worker.exchange(std::chrono::milliseconds(50));
-            if (!worker.calls().read().empty() || worker.was_deaf()) {
+            if (!worker.calls().read().empty() || worker.was_stalled()) {
                 active = Clock::now();
             }
             for (wire::Reply& reply : replies) {
@@ -102,7 +102,7 @@ wire::Reply ask_new_worker(const WorkerSettings& settings, std::span<const std::
             }
         }
         refuse(ErrorCode::timed_out, "the worker gave no answer within {:g} s",
-               std::chrono::duration<double>(patience).count());
+               std::chrono::duration<double>(timeout).count());
     } catch (const Error& error) {
         const Loss loss = worker.lose(error, "");
         throw Error(loss.link_failed ? ErrorCode::no_such_device : error.code(), loss.failure.message);

@@ -21,12 +21,12 @@ public:
     /// Ends an `exchange` early.
     void wake() const { transport_->wake(); }
     /// Sends what is left to send, and waits at most this long for replies. Throws `crashed` when the worker has gone.
-    std::vector<wire::Reply> exchange(std::chrono::milliseconds patience);
-    /// Whether the last exchange tells nothing about the worker: this process was suspended, or the link has stalled
-    /// or is in the middle of a long message.
-    bool was_deaf() const { return was_deaf_; }
+    std::vector<wire::Reply> exchange(std::chrono::milliseconds timeout);
+    /// Whether silence in the last exchange was not the worker's fault: this process was suspended, or the link has
+    /// stalled or is in the middle of a long message.
+    bool was_stalled() const { return was_stalled_; }
     /// When the worker's last bytes came.
-    std::chrono::steady_clock::time_point heard() const { return heard_; }
+    std::chrono::steady_clock::time_point last_received() const { return last_received_; }
     /// Kills it, and adds to the error what it was running, the driver call that it was in, and its last output.
     Loss lose(const Error& error, const std::string& command);
 
@@ -38,8 +38,8 @@ private:
     std::unique_ptr<Transport> transport_;
     Ending ending_; ///< Set only if it ended by itself.
     wire::Reassembler reassembler_;
-    bool was_deaf_ = false;
-    std::chrono::steady_clock::time_point heard_ = std::chrono::steady_clock::now();
+    bool was_stalled_ = false;
+    std::chrono::steady_clock::time_point last_received_ = std::chrono::steady_clock::now();
 };
 
 /// Starts a worker for one request, and waits for its answer as long as discovery does. Throws what became of the

@@ -22,12 +22,12 @@ public:
 
     void put(wire::Bytes bytes) override { link_->send({channel_, wire::Pass{}}, std::as_bytes(std::span(bytes))); }
 
-    std::optional<std::span<const std::uint8_t>> take(std::chrono::milliseconds patience) override {
+    std::optional<std::span<const std::uint8_t>> take(std::chrono::milliseconds timeout) override {
         if (ending_) {
             return std::nullopt;
         }
         taken_.clear();
-        if (std::optional<wire::Reply> reply = link_->receive(channel_, patience)) {
+        if (std::optional<wire::Reply> reply = link_->receive(channel_, timeout)) {
             const auto& relayed = std::get<wire::Relayed>(reply->body);
             process_ = relayed.process != 0 ? relayed.process : process_.load();
             calls_.set_process(process_);
@@ -40,7 +40,8 @@ public:
 
     void wake() override { link_->wake(channel_); }
 
-    /// It waits for the relay's word, which brings the worker's last calls and means that its memory is free again.
+    /// It waits for the relay's confirmation, which brings the worker's last calls and means that its memory is free
+    /// again.
     Ending stop() override {
         if (!ending_) {
             link_->send({channel_, wire::Cancel{}});
@@ -67,20 +68,20 @@ private:
 
 } // namespace
 
-std::shared_ptr<Remote> reach(const RemoteAddress& address, std::chrono::milliseconds patience) {
+std::shared_ptr<Remote> reach(const RemoteAddress& address, std::chrono::milliseconds timeout) {
     if (address.is_local() && !address.program.empty()) {
         refuse(ErrorCode::bad_value, "a remote program needs a host or a launcher to reach it");
     }
-    return address.is_local() ? nullptr : std::make_shared<Remote>(address, patience);
+    return address.is_local() ? nullptr : std::make_shared<Remote>(address, timeout);
 }
 
-Remote::Remote(RemoteAddress address, std::chrono::milliseconds patience)
-    : address_(std::move(address)), arguments_(address_.arguments()), patience_(patience) {}
+Remote::Remote(RemoteAddress address, std::chrono::milliseconds timeout)
+    : address_(std::move(address)), arguments_(address_.arguments()), timeout_(timeout) {}
 
 std::shared_ptr<RemoteLink> Remote::link(bool renew) {
     const std::scoped_lock lock(mutex_);
     if (!link_ || (renew && link_->failed())) {
-        link_ = std::make_shared<RemoteLink>(address_, arguments_, patience_);
+        link_ = std::make_shared<RemoteLink>(address_, arguments_, timeout_);
     }
     return link_;
 }

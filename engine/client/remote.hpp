@@ -19,8 +19,8 @@ class RemoteLink;
 /// waits once for a cluster's node. Any thread may use it.
 class Remote {
 public:
-    /// `patience` is for the login, and for a link that has fallen silent. Throws `bad-value`.
-    Remote(RemoteAddress address, std::chrono::milliseconds patience);
+    /// `timeout` is for the login, and for a link that has fallen silent. Throws `bad-value`.
+    Remote(RemoteAddress address, std::chrono::milliseconds timeout);
 
     const RemoteAddress& address() const { return address_; }
     /// Waits for the link, and makes a new one if it was lost. That may lead to another node, so only discovery does
@@ -29,7 +29,7 @@ public:
     bool lost() const;
     /// Those that the far side had when it was last reached. It does not wait.
     std::vector<Driver> drivers() const;
-    /// It does not wait: if the link is lost, the line ends with the reason.
+    /// It does not wait: if the link is lost, the transport ends with the reason.
     std::unique_ptr<Transport> start_worker(std::span<const std::string> libraries, CallReader& calls);
 
 private:
@@ -37,13 +37,13 @@ private:
 
     const RemoteAddress address_;
     const std::vector<std::string> arguments_;
-    const std::chrono::milliseconds patience_;
+    const std::chrono::milliseconds timeout_;
     mutable std::mutex mutex_;
     std::shared_ptr<RemoteLink> link_;
     std::vector<Driver> drivers_;
 };
 
 /// Null for this machine. It starts nothing yet. Throws `bad-value`.
-std::shared_ptr<Remote> reach(const RemoteAddress& address, std::chrono::milliseconds patience);
+std::shared_ptr<Remote> reach(const RemoteAddress& address, std::chrono::milliseconds timeout);
 
 } // namespace bufscope

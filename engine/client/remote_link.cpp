@@ -8,9 +8,9 @@
 namespace bufscope {
 namespace {
 
-/// The relay beats four times a second.
+/// The relay sends a heartbeat four times a second.
 constexpr std::chrono::seconds stall_after(2);
-constexpr std::chrono::milliseconds least_link_patience = std::chrono::seconds(5);
+constexpr std::chrono::milliseconds min_link_timeout = std::chrono::seconds(5);
 constexpr std::size_t max_banner_bytes = 64 << 10;
 /// Each is a frame at most. A worker's reader takes them as they come, so only a flood gets here.
 constexpr std::size_t max_waiting_replies = 4096;
@@ -22,8 +22,8 @@ std::string last_line_of(std::string_view text) {
 
 } // namespace
 
-RemoteLink::RemoteLink(RemoteAddress address, std::vector<std::string> arguments, std::chrono::milliseconds patience)
-    : address_(std::move(address)), patience_(std::max(patience, least_link_patience)) {
+RemoteLink::RemoteLink(RemoteAddress address, std::vector<std::string> arguments, std::chrono::milliseconds timeout)
+    : address_(std::move(address)), timeout_(std::max(timeout, min_link_timeout)) {
     try {
         std::string title = arguments.at(0);
         launcher_ = std::make_unique<Child>(
@@ -57,10 +57,10 @@ void RemoteLink::serve(const std::stop_token& stop) {
             }
             // If this process was suspended, the silence says nothing.
             if ((past_banner_ && !bytes->empty()) || Clock::now() - before > stall_after) {
-                heard_ = Clock::now();
-            } else if (Clock::now() - heard_.load() > patience_) {
+                last_received_ = Clock::now();
+            } else if (Clock::now() - last_received_.load() > timeout_) {
                 refuse(ErrorCode::timed_out, "nothing came from it for {:g} s{}. --timeout waits longer",
-                       std::chrono::duration<double>(patience_).count(),
+                       std::chrono::duration<double>(timeout_).count(),
                        past_banner_ || launcher_->output().empty()
                            ? ""
                            : " after " + quote(last_line_of(launcher_->output())));
@@ -157,7 +157,8 @@ bool RemoteLink::failed() const {
 
 bool RemoteLink::stalled() const {
     const std::scoped_lock lock(mutex_);
-    return !hello_ || launcher_->has_backlog() || std::chrono::steady_clock::now() - heard_.load() > stall_after;
+    return !hello_ || launcher_->has_backlog() ||
+           std::chrono::steady_clock::now() - last_received_.load() > stall_after;
 }
 
 std::uint64_t RemoteLink::open_channel() {
@@ -177,10 +178,10 @@ void RemoteLink::send(const wire::Request& request, std::span<const std::byte> p
     }
 }
 
-std::optional<wire::Reply> RemoteLink::receive(std::uint64_t channel, std::chrono::milliseconds patience) {
+std::optional<wire::Reply> RemoteLink::receive(std::uint64_t channel, std::chrono::milliseconds timeout) {
     std::unique_lock lock(mutex_);
     Channel& open = channels_.at(channel);
-    changed_.wait_for(lock, patience, [&] { return !open.replies.empty() || open.woken || failure_; });
+    changed_.wait_for(lock, timeout, [&] { return !open.replies.empty() || open.woken || failure_; });
     open.woken = false;
     if (!open.replies.empty()) {
         wire::Reply reply = std::move(open.replies.front());

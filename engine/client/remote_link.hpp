@@ -15,7 +15,7 @@ namespace bufscope {
 class RemoteLink {
 public:
     /// It does not wait. Throws `no-such-device` if the launcher cannot be started.
-    RemoteLink(RemoteAddress address, std::vector<std::string> arguments, std::chrono::milliseconds patience);
+    RemoteLink(RemoteAddress address, std::vector<std::string> arguments, std::chrono::milliseconds timeout);
     ~RemoteLink();
     RemoteLink(const RemoteLink&) = delete;
     RemoteLink& operator=(const RemoteLink&) = delete;
@@ -30,7 +30,7 @@ public:
     void close_channel(std::uint64_t channel);
     void send(const wire::Request& request, std::span<const std::byte> payload = {});
     /// The channel's next `Relayed`, if one comes in time. After a failure of the link, an ending that says so.
-    std::optional<wire::Reply> receive(std::uint64_t channel, std::chrono::milliseconds patience);
+    std::optional<wire::Reply> receive(std::uint64_t channel, std::chrono::milliseconds timeout);
     /// Ends a `receive` early.
     void wake(std::uint64_t channel);
 
@@ -47,12 +47,12 @@ private:
     std::string explain(const Ending& ending) const;
 
     const RemoteAddress address_;
-    const std::chrono::milliseconds patience_;
+    const std::chrono::milliseconds timeout_;
     std::unique_ptr<Child> launcher_;
     wire::Bytes banner_;
     bool past_banner_ = false;
     wire::Reassembler reassembler_;
-    std::atomic<std::chrono::steady_clock::time_point> heard_ = std::chrono::steady_clock::now();
+    std::atomic<std::chrono::steady_clock::time_point> last_received_ = std::chrono::steady_clock::now();
 
     mutable std::mutex mutex_;
     std::condition_variable changed_;

@@ -22,7 +22,7 @@ public:
     virtual void put(wire::Bytes bytes) = 0;
     /// Sends what is left to send, and waits at most this long for bytes, which stay valid until the next call. Gives
     /// nothing once the process has gone.
-    virtual std::optional<std::span<const std::uint8_t>> take(std::chrono::milliseconds patience) = 0;
+    virtual std::optional<std::span<const std::uint8_t>> take(std::chrono::milliseconds timeout) = 0;
     /// Ends a `take` early, from any thread.
     virtual void wake() = 0;
     /// Ends the process, and says how it had ended if that came first.

@@ -23,10 +23,11 @@ constexpr auto last_of(CallOutcome::Verdict /*any*/) { return CallOutcome::Verdi
 constexpr auto last_of(Note::Sort /*any*/) { return Note::Sort::clock_unused; }
 constexpr auto last_of(Touch::Access /*any*/) { return Touch::Access::possibly_written; }
 constexpr auto last_of(BufferInfo::Role /*any*/) { return BufferInfo::Role::attached; }
-constexpr auto last_of(Station::Sort /*any*/) { return Station::Sort::pages; }
+constexpr auto last_of(HopPoint::Sort /*any*/) { return HopPoint::Sort::pages; }
 constexpr auto last_of(Hop::Load /*any*/) { return Hop::Load::nothing; }
 constexpr auto last_of(Schedule::Act /*any*/) { return Schedule::Act::wait_for_all; }
 constexpr auto last_of(MemtestUpdate::State /*any*/) { return MemtestUpdate::State::failed; }
+constexpr auto last_of(MemtestFinding::Cause /*any*/) { return MemtestFinding::Cause::unknown; }
 constexpr auto last_of(Driver::State /*any*/) { return Driver::State::disabled; }
 constexpr auto last_of(FileAsk::Step /*any*/) { return FileAsk::Step::commit; }
 // clang-format on
@@ -106,9 +107,9 @@ inline bool is_valid(const MemtestUpdate& update) {
            (update.regions.empty() || update.region_bytes > 0);
 }
 
-inline bool is_valid(const CallNews& news) {
-    return news.records.size() <= sizeof(CallPage::ring) &&
-           (news.threads.empty() || news.threads.size() == sizeof(CallPage::slots));
+inline bool is_valid(const CallPageDelta& delta) {
+    return delta.records.size() <= sizeof(CallPage::ring) &&
+           (delta.threads.empty() || delta.threads.size() == sizeof(CallPage::slots));
 }
 
 inline bool is_valid(const Hello& hello) {

@@ -16,8 +16,10 @@ namespace {
 
 constexpr std::array<std::string_view, 5> route_names{"auto", "driver", "kernel", "staged", "zero-copy"};
 
-bool is_pocl(const DeviceInfo& device) {
-    return device.platform == "Portable Computing Language";
+/// The short name of the device's platform, if that is its API's preferred one. Otherwise it is empty.
+std::string_view platform_alias(const DeviceInfo& device) {
+    const DriverLoader* loader = api_of(device).loader;
+    return loader != nullptr && device.platform == loader->preferred_platform ? loader->preferred_alias : "";
 }
 
 /// No driver can have a device that is listed before this one.
@@ -43,14 +45,15 @@ const DeviceInfo* match_device(const Catalog& catalog, const std::string& spelli
         return first_gpu(catalog);
     }
     const std::size_t colon = spelling.find(':');
-    const std::string backend = spelling == "cpu" ? "host" : spelling.substr(0, colon);
+    const std::string backend = names_host(spelling) ? std::string(apis::host.name) : spelling.substr(0, colon);
     const std::string part = colon == std::string::npos ? "" : spelling.substr(colon + 1);
     const bool numbered = !part.empty() && part.find_first_not_of("0123456789.") == std::string::npos;
     return first_device(catalog, [&](const DeviceInfo& device) {
         if (numbered) {
             return device.id == spelling || device.id == spelling + ".0";
         }
-        const std::string names = to_lower(device.platform + "\n" + device.name) + (is_pocl(device) ? "\npocl" : "");
+        const std::string names =
+            to_lower(fmt::format("{}\n{}\n{}", device.platform, device.name, platform_alias(device)));
         return device.backend == backend && names.find(part) != std::string::npos;
     });
 }
@@ -100,6 +103,11 @@ std::string uuid_text(std::span<const std::byte, 16> bytes) {
                        to_hex(bytes.subspan(6, 2)), to_hex(bytes.subspan(8, 2)), to_hex(bytes.last(6)));
 }
 
+void append(Catalog& all, const Catalog& more) {
+    all.devices.insert(all.devices.end(), more.devices.begin(), more.devices.end());
+    all.problems.insert(all.problems.end(), more.problems.begin(), more.problems.end());
+}
+
 void assign_ids(Catalog& catalog) {
     std::set<std::string> gpu_platforms;
     for (const DeviceInfo& device : catalog.devices) {
@@ -109,7 +117,7 @@ void assign_ids(Catalog& catalog) {
     }
     std::ranges::stable_sort(catalog.devices, {}, [&](const DeviceInfo& device) {
         return std::tuple(std::ranges::find(apis::all(), &api_of(device)), !gpu_platforms.contains(device.platform),
-                          !is_pocl(device), device.platform);
+                          platform_alias(device).empty(), device.platform);
     });
     int platform = -1;
     int index = 0;
@@ -162,7 +170,7 @@ const DeviceInfo& starting_device(const Catalog& catalog, std::string_view reque
     if (gpu == nullptr || !is_listed_first(*gpu)) {
         require_working_drivers(catalog, "gpu", "no device was named, and the default one cannot be found");
     }
-    return gpu != nullptr ? *gpu : find_device(catalog, "host");
+    return gpu != nullptr ? *gpu : find_device(catalog, apis::host.name);
 }
 
 const std::vector<std::string>& kind_names() {

@@ -6,6 +6,8 @@
 
 namespace bufscope {
 
+void append(Catalog& all, const Catalog& more);
+
 /// Sorts the devices (CUDA, OpenCL, host) and numbers the OpenCL platforms: those with a GPU first, then PoCL, then
 /// by name. The ids therefore do not depend on the order in which the loader lists its drivers.
 void assign_ids(Catalog& catalog);

@@ -28,6 +28,7 @@ std::span<const Experiment> experiments() {
          .title = "Transfers",
          .question = "How fast are write, read, map, fill and copy, by size, memory kind and route?",
          .size_label = "Size",
+         .model = CurveModel::latency_and_bandwidth,
          .main_series = {"write pinned", "write ordinary", "write ordinary auto", "read pinned", "read ordinary",
                          "read ordinary auto", "fill auto 4B", "copy auto"}},
         // write alone, read alone   Pinned memory, one direction at a time.
@@ -42,7 +43,7 @@ std::span<const Experiment> experiments() {
          .title = "Overlap",
          .question = "Does it pay to cut write, kernel and read into chunks on several queues?",
          .size_label = "Size of all chunks",
-         .setting = SettingAxis{"Chunks", ""}},
+         .setting = SettingAxis{"Chunks", "", "chunk"}},
         // SOURCE to TARGET          For each pair of devices, and each device with itself.
         {.name = "peers",
          .title = "Between devices",
@@ -78,7 +79,8 @@ std::span<const Experiment> experiments() {
          .title = "Latency",
          .question = "How long does one load take, and where does each cache end?",
          .size_label = "Working set",
-         .quantity = Quantity::time},
+         .quantity = Quantity::time,
+         .model = CurveModel::cache_levels},
         // allocate, first touch, second touch, free    A touch fills the buffer.
         // allocate pinned, free pinned
         {.name = "alloc",

@@ -21,7 +21,17 @@ enum class Quantity {
 /// What `Measurement::setting` means, in an experiment that varies it and holds the size still. It is never 0.
 struct SettingAxis {
     std::string_view label;
-    std::string_view unit; ///< "B", or empty for a count.
+    std::string_view unit = {}; ///< "B", or empty for a count.
+    std::string_view noun = {}; ///< What it counts.
+
+    bool in_bytes() const { return !unit.empty(); }
+};
+
+/// What a report fits to an experiment's curves.
+enum class CurveModel {
+    none,
+    latency_and_bandwidth, ///< Each point times one whole operation of its size.
+    cache_levels,          ///< Each point is the mean of many dependent loads.
 };
 
 struct Experiment {
@@ -31,6 +41,7 @@ struct Experiment {
     std::string_view size_label;        ///< What `Measurement::bytes` is the size of.
     std::optional<SettingAxis> setting; ///< The x axis. Without it, that is the size.
     Quantity quantity = Quantity::payload_rate;
+    CurveModel model = CurveModel::none;
     bool matrix = false; ///< Each series is a cell: see `peer_series`.
     /// The series that a first look needs, of an experiment with too many for one chart. Empty for all.
     std::vector<std::string_view> main_series = {};

@@ -7,7 +7,7 @@
 namespace bufscope {
 
 /// A place that bytes come from, pass through or go to.
-struct Station {
+struct HopPoint {
     enum class Sort {
         buffer,
         command, ///< Values that a command carries or shows.
@@ -23,7 +23,7 @@ struct Station {
     std::string device = {};
     std::uint64_t allocation = 0; ///< Of a buffer.
 
-    friend bool operator==(const Station&, const Station&) = default;
+    friend bool operator==(const HopPoint&, const HopPoint&) = default;
 };
 
 struct Hop {
@@ -33,7 +33,7 @@ struct Hop {
         nothing,  ///< Zero-copy, or a map that has nothing to fetch or to bring back.
     };
 
-    Station from, to;
+    HopPoint from, to;
     std::string by = {}; ///< A driver call, or a few words.
     Load load = Load::bytes;
 

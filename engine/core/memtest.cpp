@@ -1,6 +1,16 @@
 #include "core/memtest.hpp"
 
+#include "apis/api.hpp"
+
+#include <array>
+
 namespace bufscope {
+
+std::string_view to_string(MemtestFinding::Cause cause) {
+    constexpr std::array names{"aliased-addresses", "stuck-bit", "intermittent", "fading", "bus",
+                               "transient",         "unknown"};
+    return names.at(static_cast<std::size_t>(cause));
+}
 
 MemtestEcc ecc_since(const MemtestEcc& start, MemtestEcc now) {
     for (const auto counter : {&MemtestEcc::corrected, &MemtestEcc::uncorrected}) {
@@ -11,6 +21,14 @@ MemtestEcc ecc_since(const MemtestEcc& start, MemtestEcc now) {
     return now;
 }
 
+void MemtestUpdate::set_device(const DeviceInfo& info) {
+    device = info.id;
+    device_name = info.name;
+    driver_version = info.driver_version;
+    pci_address = info.pci_address;
+    uuid = info.uuid;
+}
+
 void MemtestUpdate::end_with(const Error& error) {
     if (error.code() == ErrorCode::cancelled) {
         state = state == State::running ? State::cancelled : state;
@@ -19,8 +37,9 @@ void MemtestUpdate::end_with(const Error& error) {
     state = State::failed;
     failure = error.code();
     notes.emplace_back(error.what());
-    if (error.native() == "CUDA_ERROR_ECC_UNCORRECTABLE" && ecc.uncorrected.value_or(0) == 0) {
-        ecc = {true, ecc.corrected, 1, "the CUDA driver"};
+    const ApiInfo& api = api_of(device);
+    if (!error.native().empty() && error.native() == api.uncorrectable_status && ecc.uncorrected.value_or(0) == 0) {
+        ecc = {true, ecc.corrected, 1, "the " + std::string(api.title) + " driver"};
     }
 }
 

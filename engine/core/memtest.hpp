@@ -2,7 +2,7 @@
 // in the tested memory.
 #pragma once
 
-#include <bufscope/error.hpp>
+#include <bufscope/facts.hpp>
 
 #include <cstdint>
 #include <optional>
@@ -40,14 +40,19 @@ struct MemtestRecord {
 
 /// A suggested cause for some of the errors.
 struct MemtestFinding {
-    /// "stuck-bit", "aliased-addresses", "transient", "intermittent", "fading", "bus" or "unknown"
-    std::string cause;
+    /// In the order in which findings are listed.
+    enum class Cause { aliased_addresses, stuck_bit, intermittent, fading, bus, transient, unknown };
+
+    Cause cause = Cause::unknown;
     std::string summary = {};
     std::optional<std::uint64_t> address = {};  ///< The lowest that it explains.
     std::uint64_t bits = 0;                     ///< A mask of those that were wrong.
     std::optional<std::uint64_t> stuck_at = {}; ///< 0 or 1, if they all are stuck the same way.
     std::optional<std::uint64_t> alias = {};    ///< The address whose data `address` held.
 };
+
+/// As the JSON report spells it.
+std::string_view to_string(MemtestFinding::Cause cause);
 
 struct MemtestEcc {
     std::optional<bool> enabled;
@@ -68,9 +73,10 @@ struct MemtestUpdate {
     std::uint64_t passes = 0; ///< Completed.
     double seconds = 0;
 
-    std::string activity;       ///< A test's name, or what else is being done.
-    double share = 0;           ///< Of this pass.
-    std::uint64_t position = 0; ///< The address that the sweep has reached.
+    std::string activity;                      ///< A test's name, or what else is being done.
+    std::optional<std::uint64_t> running_test; ///< Its place in `tests`, while the activity is a test.
+    double share = 0;                          ///< Of this pass.
+    std::uint64_t position = 0;                ///< The address that the sweep has reached.
 
     std::uint64_t errors = 0;                      ///< Readings of a word that were wrong.
     bool errors_exact = true, bits_exact = true;   ///< Else these counts are lower bounds.
@@ -89,6 +95,7 @@ struct MemtestUpdate {
     bool endless = false;                   ///< It was to run until it is cancelled.
     std::optional<ErrorCode> failure;       ///< Of a test that has `failed`. The last of the notes has the message.
 
+    void set_device(const DeviceInfo& info);
     /// Notes the error that ended the test.
     void end_with(const Error& error);
 };

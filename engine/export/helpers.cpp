@@ -2,20 +2,16 @@
 
 #include "core/text.hpp"
 #include "core/values.hpp"
-#include "export/source_text.hpp"
+#include "export/host_work.hpp"
 
 #include <fmt/core.h>
 
-#include <algorithm>
 #include <map>
 #include <set>
 
 namespace bufscope::embedded {
 std::string_view common_helpers();
 std::string_view values_helpers();
-std::string_view opencl_helpers();
-std::string_view cuda_helpers();
-std::string_view library_helpers();
 } // namespace bufscope::embedded
 
 namespace bufscope::code {
@@ -33,11 +29,7 @@ std::string for_scalar(std::string text, Scalar scalar) {
     const bool real = is_float(scalar), whole = is_signed_integer(scalar) || Type{scalar}.bytes() < 4;
     for (std::size_t at = text.find("$("); at != std::string::npos; at = text.find("$(")) {
         const std::size_t end = text.find(')', at);
-        const std::string lane = text.substr(at + 2, end - at - 2);
-        text.replace(at, end + 1 - at,
-                     is_small_float(scalar)      ? fmt::format("from_$T({})", lane)
-                     : scalar == Scalar::boolean ? fmt::format("({} != 0)", lane)
-                                                 : lane);
+        text.replace(at, end + 1 - at, lane_number(scalar, text.substr(at + 2, end - at - 2)));
     }
     replace_all(text, "$T", scalar_name(scalar));
     replace_all(text, "$C", c_type(scalar));
@@ -50,17 +42,15 @@ std::string for_scalar(std::string text, Scalar scalar) {
 
 class HelperChoice {
 public:
-    explicit HelperChoice(const ProgramOptions& options) {
-        const std::array own{embedded::opencl_helpers(), embedded::cuda_helpers(), embedded::library_helpers()};
-        const std::string all = fmt::format("{}{}{}//@ ", own.at(static_cast<std::size_t>(options.target)),
-                                            embedded::common_helpers(), embedded::values_helpers());
+    HelperChoice(std::string_view own, bool reproducer) {
+        const std::string all = fmt::format("{}{}{}//@ ", own, embedded::common_helpers(), embedded::values_helpers());
         std::string names, text;
         for (const std::string& line : split(all, '\n')) {
             if (line.starts_with("//@ ")) {
                 add(names, std::string(trim(text)) + "\n");
                 names = line.substr(4);
                 text.clear();
-            } else if (!line.starts_with(options.reproducer ? "O|" : "R|")) {
+            } else if (!line.starts_with(reproducer ? "O|" : "R|")) {
                 text += line.substr(line.starts_with("O|") || line.starts_with("R|") ? 2 : 0) + "\n";
             }
         }
@@ -112,20 +102,10 @@ private:
 
 } // namespace
 
-std::string helpers_for(std::string_view source, const ProgramOptions& options) {
-    HelperChoice choice(options);
+std::string helpers_for(std::string_view source, std::string_view target_helpers, bool reproducer) {
+    HelperChoice choice(target_helpers, reproducer);
     choice.take_for(source);
     return choice.text();
-}
-
-bool is_known_status(std::string_view name, ProgramTarget target) {
-    if (target == ProgramTarget::opencl) {
-        return embedded::opencl_helpers().find(fmt::format("NAMED({})", name)) != std::string_view::npos;
-    }
-    constexpr std::array<std::string_view, 10> common{
-        "INVALID_VALUE", "OUT_OF_MEMORY", "INVALID_HANDLE", "INVALID_DEVICE",  "INVALID_CONTEXT",
-        "NOT_FOUND",     "NOT_READY",     "NOT_SUPPORTED",  "ILLEGAL_ADDRESS", "HOST_MEMORY_ALREADY_REGISTERED"};
-    return name.starts_with("CUDA_ERROR_") && std::ranges::count(common, name.substr(11)) != 0;
 }
 
 } // namespace bufscope::code

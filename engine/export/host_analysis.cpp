@@ -1,196 +1,172 @@
 // Statistics, histograms, search, comparison and expectations, as loops on the host.
-#include "core/amount.hpp"
-#include "core/errors.hpp"
 #include "core/text.hpp"
 #include "core/values.hpp"
 #include "export/host_work.hpp"
+#include "model/rules.hpp"
 
 #include <algorithm>
-#include <cmath>
 
 namespace bufscope::code {
 namespace {
 
-std::string numbers_of(Listing& out, const std::string& name, const std::string& array, Scalar scalar,
-                       std::uint64_t lanes) {
-    std::string numbers = out.local(name);
-    out.line("long double *{} = numbers_{}({}, {});", numbers, scalar_name(scalar), array, size_text(lanes));
-    out.finally(fmt::format("free({});", numbers));
-    return numbers;
-}
+/// Writes one command. Its values are arrays of `long double`.
+class AnalysisWriter {
+public:
+    AnalysisWriter(Listing& out, const Op& op, std::span<const outline::RangeUse> uses)
+        : out_(out), op_(op), part_(uses[0].part), reference_part_(uses.back().part), has_reference_(uses.size() > 1),
+          label_(out.label(op.effects.mentions.front().range.text)), count_(size_text(lanes_in(part_))) {}
 
-std::string tolerance_of(const Command& command, std::string_view key) {
-    const std::string text = command.option(key).value_or("0");
-    if (const double tolerance = parse_double(text); !std::isfinite(tolerance) || tolerance < 0) {
-        refuse(ErrorCode::bad_value, "a tolerance is 0 or more, and finite, which {} is not", quote(text));
-    }
-    return Lanes::parse({Scalar::f64}, std::array{text}).text();
-}
-
-/// Values as the buffer's type rounds them.
-std::string rounded(Listing& out, const std::string& name, Scalar scalar, std::span<const std::string> words) {
-    return numbers_of(out, name, out.constants("given", Lanes::parse({scalar}, words)), scalar, words.size());
-}
-
-/// A bound need not be a value of the buffer's type.
-std::string bound_of(Listing& out, const std::string& name, Scalar scalar, const std::string& bound) {
-    try {
-        return rounded(out, name, scalar, std::array{bound});
-    } catch (const Error&) {
-        return rounded(out, name, Scalar::f64, std::array{bound});
-    }
-}
-
-/// Counts the `i` below `end` for which the condition holds. `i / step` is the element within the range.
-void write_search(Listing& out, const Command& command, const outline::Part& part, std::uint64_t end,
-                  std::uint64_t step, std::uint64_t stride, const std::string& condition) {
-    out.line("size_t {} = 0;", out.local("matches"));
-    out.line("printf(\"%s:\", {});", out.label(command.arguments[0]));
-    out.line("for (size_t i = 0; i != {}; i += {}) {{\n    if ({} && matches++ < 100)\n"
-             "        printf(\" %zu\", (size_t)({} + i / {}));\n}}",
-             size_text(round_up(end, stride)), stride, condition, size_text(part.first()), step);
-    out.statement(R"(printf(" (%zu found)\n", matches);)");
-}
-
-void find_bytes(Listing& out, const Command& command, const outline::Part& part, const std::string& array) {
-    std::string digits = *command.option("bytes"), mask;
-    std::erase(digits, ' ');
-    for (char& digit : digits) {
-        mask += digit == '?' ? '0' : 'f';
-        digit = digit == '?' ? '0' : digit;
-    }
-    const std::uint64_t size = digits.size() / 2;
-    if (size == 0) {
-        refuse(ErrorCode::bad_value, "bytes= needs at least one byte");
-    }
-    const std::string wanted = out.constants("wanted", {Scalar::u8, from_hex(digits), true});
-    write_search(out, command, part, std::max(part.bytes + 1, size) - size, part.type().bytes(), 1,
-                 fmt::format("matches_bytes((const uint8_t *){} + i, {}, {}, {})", array, wanted,
-                             out.constants("mask", {Scalar::u8, from_hex(mask), true}), size));
-}
-
-void find_numbers(Listing& out, const Command& command, const outline::Part& part, const std::string& numbers) {
-    const Type type = part.type();
-    const std::span words = std::span(command.arguments).subspan(1);
-    if (words.size() > 1 && command.option("match") != "any") {
-        write_search(out, command, part, std::max(lanes_in(part) + 1, words.size()) - words.size(), type.lanes,
-                     type.lanes,
-                     fmt::format("starts_run({} + i, {}, {})", numbers, rounded(out, "wanted", type.scalar, words),
-                                 words.size()));
-        return;
-    }
-    std::vector<std::string> conditions; // Each with @ for a lane's value.
-    if (!words.empty()) {
-        conditions.push_back(fmt::format("among(@, {}, {})", rounded(out, "wanted", type.scalar, words), words.size()));
-    }
-    for (const auto& [key, name, relation] : {std::array{"min", "lowest", ">="}, {"max", "highest", "<="}}) {
-        if (const std::optional<std::string> bound = command.option(key)) {
-            conditions.push_back(fmt::format("@ {} *{}", relation, bound_of(out, name, type.scalar, *bound)));
+    void write(const std::function<std::string(std::size_t)>& fetch) {
+        const auto* find = op_.as<op::Find>();
+        if (find != nullptr && !find->question.bytes.empty()) {
+            find_bytes(outline::BytePattern::parse(find->question.bytes), fetch(0));
+            return;
+        }
+        numbers_ = numbers_of("numbers", fetch(0), part_.type().scalar, lanes_in(part_));
+        if (has_reference_) {
+            reference_ = numbers_of("reference", fetch(1), reference_part_.type().scalar, lanes_in(reference_part_));
+        }
+        if (find != nullptr) {
+            find_numbers(find->question);
+        } else if (const auto* histogram = op_.as<op::Histogram>()) {
+            show_histogram(*histogram);
+        } else if (const auto* expect = op_.as<op::Expect>()) {
+            check_expectation(*expect);
+        } else if (has_reference_) {
+            out_.line("show_comparison({}, {});", label_, comparison());
+        } else {
+            out_.line("show_stats({}, {}, {});", label_, numbers_, count_);
         }
     }
-    if (conditions.empty()) {
-        refuse(ErrorCode::syntax, "find needs values, min=, max= or bytes=");
-    }
-    std::vector<std::string> lanes;
-    for (unsigned lane = 0; lane < type.lanes; ++lane) {
-        const std::string value = lane == 0 ? numbers + "[i]" : fmt::format("{}[i + {}]", numbers, lane);
-        lanes.push_back(join(split(join(conditions, " && "), '@'), value));
-    }
-    write_search(out, command, part, lanes_in(part), type.lanes, type.lanes,
-                 type.lanes == 1 ? lanes[0] : "((" + join(lanes, ") ||\n         (") + "))");
-}
 
-void write_histogram(Listing& out, const Command& command, const outline::Part& part, const std::string& numbers) {
-    const std::uint64_t bins = parse_count(command.option("bins").value_or("256"));
-    if (bins == 0 || bins > 65536) {
-        refuse(bins == 0 ? ErrorCode::bad_value : ErrorCode::too_large, "a histogram has 1 to 65536 bins");
-    }
-    const std::optional<std::string> min = command.option("min"), max = command.option("max");
-    const double low = min ? parse_double(*min) : 0, high = max ? parse_double(*max) : 0;
-    if (!std::isfinite(low) || !std::isfinite(high) || (min && max && low > high)) {
-        refuse(ErrorCode::bad_value, "a histogram's min and max must be finite, and min must not be above max");
-    }
-    const Scalar scalar = is_float(part.type().scalar) ? part.type().scalar : Scalar::f64;
-    const std::string lowest = min ? "*" + bound_of(out, "lowest", scalar, *min) : "NAN";
-    const std::string highest = max ? "*" + bound_of(out, "highest", scalar, *max) : "NAN";
-    out.line("show_histogram({}, {}, {}, {}, {}, {});", out.label(command.arguments[0]), numbers,
-             size_text(lanes_in(part)), bins, lowest, highest);
-}
+private:
+    static std::string number_word(double number) { return fmt::format("{}", number); }
 
-/// An expression for the `struct comparison` of the part's numbers with those of a reference.
-std::string comparison_of(const Command& command, const outline::Part& part, const std::string& numbers,
-                          const std::string& reference, Type reference_type) {
-    const Type type = part.type();
-    return fmt::format("compare_numbers({}, {:d}, {}, {:d}, {}, {}, {}, {})", numbers, type.complex, reference,
-                       reference_type.complex, size_text(values_in(part)), type.complex ? 1 : type.lanes,
-                       tolerance_of(command, "atol"), tolerance_of(command, "rtol"));
-}
+    std::string numbers_of(const std::string& name, const std::string& array, Scalar scalar, std::uint64_t lanes) {
+        std::string numbers = out_.local(name);
+        out_.line("long double *{} = numbers_{}({}, {});", numbers, scalar_name(scalar), array, size_text(lanes));
+        out_.finally(fmt::format("free({});", numbers));
+        return numbers;
+    }
 
-void write_tolerant_expectation(Listing& out, const Command& command, std::span<const outline::Part> parts,
-                                const std::string& numbers, std::string reference) {
-    const outline::Part& part = parts[0];
-    std::string problem = "NULL";
-    if (command.arguments.size() > 1) {
-        const Lanes wanted = values_of(command, part.type());
-        problem = string_literal("it has another number of values");
-        if (wanted.bytes.size() == part.bytes) {
-            reference = numbers_of(out, "reference", out.constants("wanted", wanted), wanted.scalar, wanted.count());
+    /// Values as the buffer's type rounds them.
+    std::string rounded(const std::string& name, Scalar scalar, std::span<const std::string> words) {
+        return numbers_of(name, out_.constants("given", Lanes::parse({scalar}, words)), scalar, words.size());
+    }
+
+    std::string bound_of(const std::string& name, Scalar scalar, const std::string& bound) {
+        return "*" + rounded(name, outline::bound_type(scalar, bound), std::array{bound});
+    }
+
+    /// Counts the `i` below `end` for which the condition holds. `i / step` is the element within the range.
+    void search(std::uint64_t end, std::uint64_t step, std::uint64_t stride, const std::string& condition) {
+        out_.line("size_t {} = 0;", out_.local("matches"));
+        out_.line("printf(\"%s:\", {});", label_);
+        out_.line("for (size_t i = 0; i != {}; i += {}) {{\n    if ({} && matches++ < 100)\n"
+                  "        printf(\" %zu\", (size_t)({} + i / {}));\n}}",
+                  size_text(round_up(end, stride)), stride, condition, size_text(part_.first()), step);
+        out_.statement(R"(printf(" (%zu found)\n", matches);)");
+    }
+
+    void find_bytes(const outline::BytePattern& pattern, const std::string& array) {
+        const std::uint64_t size = pattern.wanted.size();
+        const std::string wanted = out_.constants("wanted", {Scalar::u8, pattern.wanted, true});
+        search(less_by(part_.bytes + 1, size), part_.type().bytes(), 1,
+               fmt::format("matches_bytes((const uint8_t *){} + i, {}, {}, {})", array, wanted,
+                           out_.constants("mask", {Scalar::u8, pattern.mask, true}), size));
+    }
+
+    void find_numbers(const AskMatches& question) {
+        const Type type = part_.type();
+        const std::size_t given = question.values.size();
+        const std::string wanted = given == 0 ? "" : rounded("wanted", type.scalar, question.values);
+        if (given > 1 && !question.any) {
+            search(less_by(lanes_in(part_) + 1, given), type.lanes, type.lanes,
+                   fmt::format("starts_run({} + i, {}, {})", numbers_, wanted, given));
+            return;
+        }
+        std::vector<std::string> conditions; // Each with @ for a lane's value.
+        if (given != 0) {
+            conditions.push_back(fmt::format("among(@, {}, {})", wanted, given));
+        }
+        if (!question.min.empty()) {
+            conditions.push_back("@ >= " + bound_of("lowest", type.scalar, question.min));
+        }
+        if (!question.max.empty()) {
+            conditions.push_back("@ <= " + bound_of("highest", type.scalar, question.max));
+        }
+        std::vector<std::string> lanes;
+        for (unsigned lane = 0; lane < type.lanes; ++lane) {
+            const std::string value = lane == 0 ? numbers_ + "[i]" : fmt::format("{}[i + {}]", numbers_, lane);
+            lanes.push_back(join(split(join(conditions, " && "), '@'), value));
+        }
+        search(lanes_in(part_), type.lanes, type.lanes,
+               type.lanes == 1 ? lanes[0] : "((" + join(lanes, ") ||\n         (") + "))");
+    }
+
+    void show_histogram(const op::Histogram& histogram) {
+        const Scalar scalar = is_float(part_.type().scalar) ? part_.type().scalar : Scalar::f64;
+        const std::string lowest = histogram.min ? bound_of("lowest", scalar, number_word(*histogram.min)) : "NAN";
+        const std::string highest = histogram.max ? bound_of("highest", scalar, number_word(*histogram.max)) : "NAN";
+        out_.line("show_histogram({}, {}, {}, {}, {}, {});", label_, numbers_, count_, histogram.bins, lowest, highest);
+    }
+
+    /// An expression for the `struct comparison` of the numbers with the reference.
+    std::string comparison() const {
+        const auto literal = [](double tolerance) {
+            const auto bytes = std::as_bytes(std::span(&tolerance, 1));
+            return Lanes{Scalar::f64, {bytes.begin(), bytes.end()}}.text();
+        };
+        const Type type = part_.type();
+        return fmt::format("compare_numbers({}, {:d}, {}, {:d}, {}, {}, {}, {})", numbers_, type.complex, reference_,
+                           reference_part_.type().complex, size_text(values_in(part_)), type.complex ? 1 : type.lanes,
+                           literal(op_.atol.value_or(0)), literal(op_.rtol.value_or(0)));
+    }
+
+    void check_expectation(const op::Expect& expect) {
+        std::string problem = "NULL";
+        if (!expect.values.empty()) {
+            const Lanes wanted = Lanes::parse(part_.type(), expect.values);
+            problem = string_literal("it has another number of values");
+            if (wanted.bytes.size() == part_.bytes) {
+                reference_ = numbers_of("reference", out_.constants("wanted", wanted), wanted.scalar, wanted.count());
+            }
+        }
+        if (!reference_.empty()) {
+            problem = fmt::format("difference_in({})", comparison());
+        }
+        out_.line("const char *{} = {};", out_.local("problem"), problem);
+        if (expect.finite) {
+            out_.line("problem = problem ? problem : not_finite({}, {});", numbers_, count_);
+        }
+        if (op_.command.expected_error == "mismatch") {
+            out_.line("if (!problem)\n    fail(\"%s holds the values that it should not\", {});", label_);
+        } else {
+            out_.line("if (problem)\n    fail(\"%s: %s\", {}, problem);", label_);
         }
     }
-    if (!reference.empty()) {
-        problem =
-            fmt::format("difference_in({})", comparison_of(command, part, numbers, reference, parts.back().type()));
-    }
-    out.line("const char *{} = {};", out.local("problem"), problem);
-    if (command.option("finite") == "yes") {
-        out.line("problem = problem ? problem : not_finite({}, {});", numbers, size_text(lanes_in(part)));
-    }
-    out.statement(
-        fmt::format(fmt::runtime(command.expected_error == "mismatch"
-                                     ? "if (!problem)\n    fail(\"%s holds the values that it should not\", {});"
-                                     : "if (problem)\n    fail(\"%s: %s\", {}, problem);"),
-                    out.label(command.arguments[0])));
-}
+
+    Listing& out_;
+    const Op& op_;
+    const outline::Part &part_, &reference_part_; ///< The same, if there is no reference.
+    const bool has_reference_;
+    const std::string label_, count_;
+    std::string numbers_, reference_;
+};
 
 } // namespace
 
-bool is_exact_expectation(const Command& command) {
-    return command.op == "expect" && command.arguments.size() > 1 && !command.option("atol") &&
-           !command.option("rtol") && command.option("finite") != "yes";
-}
-
-std::vector<outline::Part> analysed_parts(const outline::Outline& outline, const Command& command) {
-    std::vector parts{outline.range(Range::parse(command.arguments.at(0)))};
-    if (const auto reference = command.op == "compare" ? command.arguments.at(1) : command.option("from")) {
-        const outline::Part part = compared_part(parts[0], outline.range(Range::parse(*reference)));
-        parts.push_back(part.piece(0, round_up(part.bytes, part.type().bytes())));
+bool is_analysis(const Op& op) {
+    if (const auto* expect = op.as<op::Expect>()) {
+        return expect->values.empty() || op.atol || op.rtol || expect->finite;
     }
-    return parts;
+    return op.is<op::Stats, op::Histogram, op::Find, op::Compare>();
 }
 
-void analyse(Listing& out, const Command& command, std::span<const outline::Part> parts,
+void analyse(Listing& out, const Op& op, std::span<const outline::RangeUse> uses,
              const std::function<std::string(std::size_t)>& fetch) {
     out.note("Bufscope does this on the device, and this program on the host.");
-    const outline::Part& part = parts[0];
-    if (command.option("bytes")) {
-        find_bytes(out, command, part, fetch(0));
-        return;
-    }
-    const std::string label = out.label(command.arguments[0]), count = size_text(lanes_in(part));
-    const std::string numbers = numbers_of(out, "numbers", fetch(0), part.type().scalar, lanes_in(part));
-    const std::string reference =
-        parts.size() == 1 ? "" : numbers_of(out, "reference", fetch(1), parts[1].type().scalar, lanes_in(parts[1]));
-    if (command.op == "stats") {
-        out.line("show_stats({}, {}, {});", label, numbers, count);
-    } else if (command.op == "histogram") {
-        write_histogram(out, command, part, numbers);
-    } else if (command.op == "compare") {
-        out.line("show_comparison({}, {});", label, comparison_of(command, part, numbers, reference, parts[1].type()));
-    } else if (command.op == "expect") {
-        write_tolerant_expectation(out, command, parts, numbers, reference);
-    } else {
-        find_numbers(out, command, part, numbers);
-    }
+    AnalysisWriter(out, op, uses).write(fetch);
 }
 
 } // namespace bufscope::code

@@ -6,7 +6,7 @@
 #include "export/host_work.hpp"
 #include "files/files.hpp"
 #include "files/formats.hpp"
-#include "language/op.hpp"
+#include "language/script.hpp"
 
 #include <cstring>
 
@@ -15,9 +15,9 @@ namespace {
 
 constexpr std::uint64_t max_carried_bytes = 1 << 20;
 
-const std::string& local_path(const Command& command) {
-    const std::string& path = command.arguments.at(1);
-    if (path.starts_with("remote:")) {
+const std::string& local_path(const auto& body) {
+    const std::string& path = body.file;
+    if (path.starts_with(remote_prefix)) {
         refuse(ErrorCode::unsupported, "{} is on another machine: export the script there, with a plain path",
                quote(path));
     }
@@ -82,9 +82,9 @@ Files::Source reloaded(Files::Source saved, files::Format format, const LoadOpti
     return saved;
 }
 
-ArrayInfo info_to_save(const Command& command, const outline::Part& range) {
+ArrayInfo info_to_save(const op::Save& save, const outline::Part& range) {
     const Type own = range.type();
-    const Type wanted = command.option("type") ? Type::parse(*command.option("type")) : own;
+    const Type wanted = save.options.type.value_or(own);
     if (wanted.lanes != 1 && wanted.lanes != own.lanes) {
         refuse(ErrorCode::bad_value, "{} and {} have different lanes: save a view instead", own.name(), wanted.name());
     }
@@ -99,12 +99,12 @@ ArrayInfo info_to_save(const Command& command, const outline::Part& range) {
     return info;
 }
 
-std::string header_to_save(const Command& command, const outline::Part& range) {
-    const files::Format format = files::format_of(local_path(command));
-    const ArrayInfo info = info_to_save(command, range);
-    return format == files::Format::npy ? files::npy_header(info, command.option("endian") == "big")
+std::string header_to_save(const op::Save& save, const outline::Part& range) {
+    const files::Format format = files::format_of(local_path(save));
+    const ArrayInfo info = info_to_save(save, range);
+    return format == files::Format::npy ? files::npy_header(info, save.options.endian == std::endian::big)
            : format == files::Format::safetensors
-               ? files::safetensors_header(info, command.option("array").value_or(range.buffer->name))
+               ? files::safetensors_header(info, save.options.array.value_or(range.buffer->name))
                : "";
 }
 
@@ -122,11 +122,9 @@ std::string converted_without_loss(Listing& out, const std::string& array, Scala
 
 } // namespace
 
-Files::Source Files::inspect(const Command& load, std::uint64_t seed) const {
+Files::Source Files::inspect(const op::Load& load, std::uint64_t seed) const {
     const std::string& path = local_path(load);
-    const Op op(load);
-    op.require_valid();
-    const LoadOptions& options = op.as<op::Load>()->options;
+    const LoadOptions& options = load.options;
     const files::Format format = files::format_to_load(path, options);
     if (saved_.contains(path) && data_ != Data::read) {
         refuse(ErrorCode::unsupported, "a reproducer writes no file, so it cannot load this one again: use clone");
@@ -153,19 +151,19 @@ Files::Source Files::inspect(const Command& load, std::uint64_t seed) const {
     return source;
 }
 
-void Files::require_writable(const Command& save) const {
+void Files::require_writable(const op::Save& save) const {
     const std::string& path = local_path(save);
     std::error_code unknown;
-    if (save.option("overwrite") != "yes" && (saved_.contains(path) || std::filesystem::exists(path, unknown))) {
+    if (!save.options.overwrite && (saved_.contains(path) || std::filesystem::exists(path, unknown))) {
         refuse(ErrorCode::bad_file, "{} exists", quote(path));
     }
 }
 
-void Files::note_saved(const Command& save, const outline::Part& range) {
+void Files::note_saved(const op::Save& save, const outline::Part& range) {
     const ArrayInfo info = info_to_save(save, range);
     const std::uint64_t header_bytes = header_to_save(save, range).size();
     saved_[local_path(save)] = {info, local_path(save), header_bytes + stored_bytes(info), header_bytes,
-                                save.option("endian") == "big"};
+                                save.options.endian == std::endian::big};
 }
 
 std::string load_file(Listing& out, const Files::Source& source) {
@@ -180,7 +178,7 @@ std::string load_file(Listing& out, const Files::Source& source) {
         out.note("The values that the file held at export.");
         array = out.constants("values", *source.contents);
     } else {
-        array = temporary_array(out, "values", stored, "allocate(" + size_text(lanes * size) + ")");
+        array = temporary_array(out, "values", stored, lanes * size);
         out.line("read_file({}, {}, {}, {}, {});", string_literal(source.path), source.file_bytes, source.offset_bytes,
                  array, size_text(lanes * size));
         if (source.big_endian) {
@@ -190,11 +188,11 @@ std::string load_file(Listing& out, const Files::Source& source) {
     return stored == wanted ? array : converted_without_loss(out, array, stored, wanted, lanes);
 }
 
-void save_file(Listing& out, const Command& command, const outline::Part& range, std::string array) {
-    const std::string& path = local_path(command);
+void save_file(Listing& out, const op::Save& save, const outline::Part& range, std::string array) {
+    const std::string& path = local_path(save);
     const files::Format format = files::format_of(path);
-    const ArrayInfo info = info_to_save(command, range);
-    const bool big_endian = command.option("endian") == "big", overwrite = command.option("overwrite") == "yes";
+    const ArrayInfo info = info_to_save(save, range);
+    const bool big_endian = save.options.endian == std::endian::big, overwrite = save.options.overwrite;
     if (format == files::Format::npz || (format == files::Format::text && !info.record.empty())) {
         refuse(ErrorCode::unsupported, "a program cannot write {}: save as .npy", quote(path));
     }
@@ -211,14 +209,13 @@ void save_file(Listing& out, const Command& command, const outline::Part& range,
                  : extension == ".tsv" ? "\\t"
                                        : " ");
     } else {
-        const std::string header = header_to_save(command, range);
+        const std::string header = header_to_save(save, range);
         if (format == files::Format::safetensors && overwrite) {
             out.line("require_no_other_tensors({}, {}, {});", string_literal(path), string_literal(header),
                      header.size());
         }
         if (big_endian) {
-            const std::string swapped =
-                temporary_array(out, "swapped", info.stored, "allocate(" + size_text(bytes) + ")");
+            const std::string swapped = temporary_array(out, "swapped", info.stored, bytes);
             out.line("memcpy({0}, {1}, {2});\nswap_bytes({0}, {3}, {4});", swapped, array, size_text(bytes),
                      size_text(lanes), info.type.lane_bytes());
             array = swapped;

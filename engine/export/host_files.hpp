@@ -23,10 +23,10 @@ public:
 
     explicit Files(Data data) : data_(data) {}
 
-    Source inspect(const Command& load, std::uint64_t seed) const;
+    Source inspect(const op::Load& load, std::uint64_t seed) const;
     /// Refuses a file that is there, unless the command may replace it.
-    void require_writable(const Command& save) const;
-    void note_saved(const Command& save, const outline::Part& range);
+    void require_writable(const op::Save& save) const;
+    void note_saved(const op::Save& save, const outline::Part& range);
 
 private:
     Data data_;
@@ -35,6 +35,6 @@ private:
 
 /// Gives the array that holds the values.
 std::string load_file(Listing& out, const Files::Source& source);
-void save_file(Listing& out, const Command& command, const outline::Part& range, std::string array);
+void save_file(Listing& out, const op::Save& save, const outline::Part& range, std::string array);
 
 } // namespace bufscope::code

@@ -1,10 +1,6 @@
 #include "export/host_work.hpp"
 
-#include "core/amount.hpp"
-#include "core/errors.hpp"
-#include "core/text.hpp"
 #include "core/values.hpp"
-#include "language/options.hpp"
 
 namespace bufscope::code {
 namespace {
@@ -31,7 +27,7 @@ std::string as_lane(const std::string& number, Scalar from, Scalar to) {
 
 std::string computed(Listing& out, const std::string& name, Scalar scalar, std::uint64_t lanes,
                      const std::string& lane) {
-    std::string array = temporary_array(out, name, scalar, "allocate(" + size_text(lanes * Type{scalar}.bytes()) + ")");
+    std::string array = temporary_array(out, name, scalar, lanes * Type{scalar}.bytes());
     if (lanes != 0) {
         out.line("for (size_t i = 0; i < {}; ++i)\n    {}[i] = {};", size_text(lanes), array, lane);
     }
@@ -50,47 +46,9 @@ std::uint64_t lanes_in(const outline::Part& part) {
     return part.bytes / part.type().lane_bytes();
 }
 
-Lanes values_of(const Command& command, Type type) {
-    return Lanes::parse(type, std::span(command.arguments).subspan(1));
-}
-
-std::optional<std::pair<Type, Lanes>> typed_value(const std::string& text) {
-    const std::size_t colon = text.find(':');
-    if (colon == std::string::npos || text.find('[') < colon) {
-        return std::nullopt;
-    }
-    const Type type = Type::parse(text.substr(0, colon));
-    const std::vector<std::string> lanes = split(text.substr(colon + 1), ',');
-    if (lanes.size() != type.lanes) {
-        refuse(ErrorCode::bad_value, "{} takes {} values, not {}", type.name(), type.lanes, lanes.size());
-    }
-    return std::pair(type, Lanes::parse(type, lanes));
-}
-
-Grid grid_of(const Command& command) {
-    Grid grid{option_numbers(command, "global"), option_numbers(command, "local")};
-    if (grid.global.size() > 3 || (!grid.local.empty() && grid.local.size() != grid.global.size())) {
-        refuse(ErrorCode::bad_value, "global= takes one to three sizes, and local= as many");
-    }
-    return grid;
-}
-
-std::uint64_t pause_of(const Command& command) {
-    constexpr std::uint64_t longest_ms = 10000;
-    const std::uint64_t milliseconds = parse_count(command.arguments.at(0));
-    if (milliseconds > longest_ms) {
-        refuse(ErrorCode::too_large, "a pause lasts at most {} ms", longest_ms);
-    }
-    return milliseconds;
-}
-
-std::uint64_t seed_of(const Command& command) {
-    return parse_count(command.option("seed").value_or("0"));
-}
-
-std::string kernel_source(Listing& out, const Command& command) {
-    std::string name = out.name("source", command.arguments[0]);
-    out.global(fmt::format("static const char {}[] ={};", name, string_lines(command.option("source").value())));
+std::string kernel_source(Listing& out, const op::Kernel& kernel) {
+    std::string name = out.name("source", kernel.name);
+    out.global(fmt::format("static const char {}[] ={};", name, string_lines(kernel.source.value())));
     return name;
 }
 
@@ -101,14 +59,14 @@ std::string temporary_array(Listing& out, const std::string& name, Scalar scalar
     return array;
 }
 
+std::string temporary_array(Listing& out, const std::string& name, Scalar scalar, std::uint64_t bytes) {
+    return temporary_array(out, name, scalar, "allocate(" + size_text(bytes) + ")");
+}
+
 std::string lane_number(Scalar scalar, const std::string& lane) {
     return is_small_float(scalar)      ? fmt::format("from_{}({})", scalar_name(scalar), lane)
            : scalar == Scalar::boolean ? fmt::format("({} != 0)", lane)
                                        : lane;
-}
-
-bool needs_conversion(Type from, Type to) {
-    return from.scalar != to.scalar || from.complex != to.complex;
 }
 
 std::string converted(Listing& out, const std::string& array, Type from, Type to, std::uint64_t lanes) {
@@ -134,16 +92,16 @@ std::string random_values(Listing& out, Scalar scalar, std::uint64_t lanes, std:
     return computed(out, "values", scalar, lanes, lane);
 }
 
-std::string generated(Listing& out, const Command& command, const outline::Part& range) {
+std::string generated(Listing& out, const op::Generate& generate, const outline::Part& range) {
     const Scalar scalar = range.type().scalar;
-    const std::string& data = command.arguments.at(1);
-    if (data == "random") {
-        return random_values(out, scalar, lanes_in(range), seed_of(command));
+    if (generate.data == Data::random) {
+        return random_values(out, scalar, lanes_in(range), generate.seed.value_or(0));
     }
     const std::string number =
-        data == "iota" ? "i"
-                       : fmt::format("({} + i * {})", size_text(range.buffer->address_bytes + range.start_bytes),
-                                     range.type().lane_bytes());
+        generate.data == Data::iota
+            ? "i"
+            : fmt::format("({} + i * {})", size_text(range.buffer->address_bytes + range.start_bytes),
+                          range.type().lane_bytes());
     return computed(out, "values", scalar, lanes_in(range), as_lane(number, Scalar::u64, scalar));
 }
 

@@ -7,7 +7,7 @@
 
 namespace bufscope::code {
 
-PrivateData::Lines& PrivateData::sources_of(const Use& use) {
+PrivateData::Lines& PrivateData::sources_of(const outline::RangeUse& use) {
     const outline::Root* root = use.part.buffer->root.get();
     while (root->over) {
         root = root->over->buffer->root.get();
@@ -15,13 +15,13 @@ PrivateData::Lines& PrivateData::sources_of(const Use& use) {
     return sources_[root->id];
 }
 
-void PrivateData::check_expectation(const Step& step, const Effect& effect) {
-    const Lines &own = sources_of(effect.uses.front()), &reference = sources_of(effect.uses.back());
+void PrivateData::check_expectation(const Step& step, std::span<const outline::RangeUse> uses) {
+    const Lines &own = sources_of(uses.front()), &reference = sources_of(uses.back());
     if (own.empty() && reference.empty()) {
         return;
     }
     // Two results of the same generated values can still be compared.
-    if (effect.uses.size() == 2 && own == reference && step.command.option("finite") != "yes") {
+    if (uses.size() == 2 && own == reference && !step.op.as<op::Expect>()->finite) {
         compared_.insert(step.line);
         return;
     }
@@ -32,28 +32,28 @@ void PrivateData::check_expectation(const Step& step, const Effect& effect) {
                        step.line);
 }
 
-void PrivateData::follow(const Step& step, const Effect& effect) {
-    const std::string& op = step.command.op;
+void PrivateData::follow(const Step& step, std::span<const outline::RangeUse> uses) {
+    const Op& op = step.op;
     Lines read;
-    if (op == "load") {
+    if (op.is<op::Load>()) {
         (step.file->seed ? replaced_ : step.file->contents ? carried_ : attached_).insert(step.line);
         read = step.file->seed ? Lines{step.line} : Lines{};
-    } else if (op == "save") {
+    } else if (op.is<op::Save>()) {
         saves_.insert(step.line);
-    } else if (op == "expect") {
-        check_expectation(step, effect);
+    } else if (op.is<op::Expect>()) {
+        check_expectation(step, uses);
     }
-    for (const Use& use : effect.uses) {
-        if (!use.writes || op == "launch") {
+    for (const outline::RangeUse& use : uses) {
+        if (!use.writes || op.is<op::Launch>()) {
             read.insert(sources_of(use).begin(), sources_of(use).end());
         }
     }
-    for (const Use& use : effect.uses) {
-        if (!use.writes || op == "map" || op == "unmap") {
+    for (const outline::RangeUse& use : uses) {
+        if (!use.writes || op.is<op::Map, op::Unmap>()) {
             continue;
         }
         if (const outline::Root& root = *use.part.buffer->root;
-            !root.over && use.footprints == std::vector{Footprint{0, root.bytes}} && !step.command.unchecked) {
+            !root.over && use.footprints == std::vector{Footprint{0, root.bytes}} && !op.command.unchecked) {
             sources_of(use).clear();
         }
         sources_of(use).insert(read.begin(), read.end());
@@ -78,14 +78,18 @@ std::vector<std::string> PrivateData::remarks() const {
     return remarks;
 }
 
-void remove_paths(Command& command) {
-    if (command.op == "load" || command.op == "save") {
+void remove_paths(Op& op) {
+    std::vector<std::string>& words = op.command.arguments;
+    if (op.is<op::Load, op::Save>()) {
         static const std::set<std::string_view> kept{"on",    "kind", "kernel", "host", "guard",
                                                      "pitch", "via",  "queue",  "after"};
-        command.arguments = {command.arguments.empty() ? "" : command.arguments[0], "FILE"};
-        std::erase_if(command.options, [](const auto& option) { return !kept.contains(option.first); });
-    } else if (command.op == "kernel" && command.arguments.size() > 1) {
-        command.arguments[1] = std::filesystem::path(command.arguments[1]).filename().string();
+        words = {words.empty() ? "" : words[0], "FILE"};
+        std::erase_if(op.command.options, [](const auto& option) { return !kept.contains(option.first); });
+    } else if (op.is<op::Kernel>() && words.size() > 1) {
+        words[1] = std::filesystem::path(words[1]).filename().string();
+    }
+    if (auto* save = std::get_if<op::Save>(&op.body)) {
+        *save = {save->range, "FILE"};
     }
 }
 

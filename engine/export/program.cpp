@@ -5,8 +5,17 @@
 #include "export/helpers.hpp"
 #include "export/targets.hpp"
 
+#include <algorithm>
+
 namespace bufscope {
 namespace {
+
+/// In the order of `ProgramTarget`.
+constexpr std::array all_targets{&code::opencl_target, &code::cuda_target, &code::library_target};
+
+const code::Target& target_of(const ProgramOptions& options) {
+    return *all_targets.at(static_cast<std::size_t>(options.target));
+}
 
 std::string shell_word(const std::string& text) {
     std::string path = text.starts_with('-') ? "./" + text : text;
@@ -17,26 +26,13 @@ std::string shell_word(const std::string& text) {
     return "'" + join(split(path, '\''), R"('\'')") + "'";
 }
 
-std::string build_command_for(const std::string& file_name, ProgramTarget target, bool builds_kernels) {
-    const std::string file = shell_word(file_name);
-    if (target == ProgramTarget::cpp) {
-        return fmt::format("c++ -std=c++20 {} -lbufscope_memory -lbufscope_backends -lbufscope_core -lfmt", file);
-    }
-    if (target == ProgramTarget::opencl) {
-        return fmt::format("cc {} -lOpenCL", file);
-    }
-    return builds_kernels ? fmt::format("nvcc {} -lcuda -lnvrtc", file) : fmt::format("cc {} -lcuda", file);
-}
-
 std::string head_comment(const ProgramOptions& options, std::vector<std::string> remarks,
                          const std::string& build_command) {
-    constexpr std::array runs{"./a.out [part of a platform's or a device's name]", "./a.out [the device's number]",
-                              "./a.out"};
     remarks.insert(remarks.begin(), std::string(trim(options.comment)));
     std::erase(remarks, "");
     const std::string text = fmt::format(
         "{}{}Build: {}\nRun:   {}\n{}", join(remarks, "\n"), remarks.empty() ? "" : "\n\n",
-        join(split(build_command, '\n'), " "), runs.at(static_cast<std::size_t>(options.target)),
+        join(split(build_command, '\n'), " "), target_of(options).run_command,
         options.reproducer
             ? "It prints PASS (exit status 0), FAIL if the fault shows (1), or SKIP if the device cannot run it (2)."
             : "It exits with 1 if an expectation fails, with 2 if a call does, and else with 0.");
@@ -50,17 +46,17 @@ std::string head_comment(const ProgramOptions& options, std::vector<std::string>
 } // namespace
 
 ProgramTarget parse_program_target(std::string_view text) {
-    const std::string lower = to_lower(text);
-    if (lower != "opencl" && lower != "cuda" && lower != "cpp") {
+    const auto found = std::ranges::find(all_targets, to_lower(text), &code::Target::name);
+    if (found == all_targets.end()) {
         refuse(ErrorCode::bad_value, "{} is no target: use opencl, cuda or cpp", quote(text));
     }
-    return lower == "opencl" ? ProgramTarget::opencl : lower == "cuda" ? ProgramTarget::cuda : ProgramTarget::cpp;
+    return static_cast<ProgramTarget>(found - all_targets.begin());
 }
 
 Program export_program(std::span<const Command> commands, const ProgramOptions& options,
                        std::span<const std::size_t> lines) {
-    const bool is_cpp = options.target == ProgramTarget::cpp;
-    const code::Script script = code::rehearse(commands, lines, options);
+    const code::Target& target = target_of(options);
+    const code::Script script = code::check_script(commands, lines, options);
     if (const std::optional<ProgramError>& flaw = script.race ? script.race : script.unfinished;
         flaw && options.reproducer) {
         throw ProgramError(
@@ -68,11 +64,10 @@ Program export_program(std::span<const Command> commands, const ProgramOptions& 
              fmt::format("a reproducer would blame the driver for the script's own mistake: {}", flaw->what())},
             flaw->line());
     }
-    const std::string rest = is_cpp ? code::cpp_main(script) : code::c_main(script, options);
-    const std::string helpers = code::helpers_for(rest, options);
-    Program program{.file_name = !options.file_name.empty() ? options.file_name : is_cpp ? "program.cpp" : "program.c"};
-    program.build_command =
-        build_command_for(program.file_name, options.target, helpers.find("<nvrtc.h>") != std::string::npos);
+    const std::string rest = target.write(script, options);
+    const std::string helpers = code::helpers_for(rest, target.helpers(), options.reproducer);
+    Program program{.file_name = options.file_name.empty() ? std::string(target.file_name) : options.file_name};
+    program.build_command = target.build_command(shell_word(program.file_name), helpers);
     program.source = head_comment(options, script.remarks, program.build_command) + helpers + rest;
     return program;
 }

@@ -202,4 +202,10 @@ void for_each_identifier(std::string_view source, const std::function<void(std::
     }
 }
 
+bool has_identifier(std::string_view source, std::initializer_list<std::string_view> wanted) {
+    bool found = false;
+    for_each_identifier(source, [&](std::string_view word) { found = found || std::ranges::count(wanted, word) != 0; });
+    return found;
+}
+
 } // namespace bufscope::code

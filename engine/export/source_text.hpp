@@ -45,5 +45,6 @@ std::string laid_out(std::string_view statement, std::size_t indent);
 
 /// Visits the identifiers outside comments and literals.
 void for_each_identifier(std::string_view source, const std::function<void(std::string_view)>& visit);
+bool has_identifier(std::string_view source, std::initializer_list<std::string_view> wanted);
 
 } // namespace bufscope::code

@@ -26,8 +26,8 @@ private:
     int descriptor_ = -1;
 };
 
-/// Throws `bad-file` if there is a file that does not start so. Whoever forgets the value of an option that replaces
-/// its own output names their script or data instead.
+/// Throws `bad-file` if the file exists and does not begin with `start`. A user who leaves out the value of an output
+/// option would otherwise overwrite the next argument, which is their script or data.
 void require_replaceable(const std::filesystem::path& path, std::string_view start, std::string_view option);
 
 /// Writes a whole `AtomicFile`.

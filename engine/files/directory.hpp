@@ -34,22 +34,22 @@ std::string list_names(std::span<const std::string> names);
 template <class Directory, class File>
 std::shared_ptr<Directory> read_directory(File& file) {
     static constexpr std::size_t max_kept = 16, min_names = 64;
-    struct Kept {
+    struct Entry {
         FileVersion version;
         std::unique_ptr<Directory> directory;
     };
-    struct Shelf {
+    struct Cache {
         std::mutex mutex;
-        std::list<Kept> kept;
+        std::list<Entry> kept;
     };
-    static auto* const shelf = new Shelf; // Never destroyed, since a preview's thread may outlive `main`.
+    static auto* const cache = new Cache; // Never destroyed, since a preview's thread may outlive `main`.
 
     const std::optional<FileVersion> version = file.settled_version();
-    const auto taken = std::make_shared<std::list<Kept>>();
+    const auto taken = std::make_shared<std::list<Entry>>();
     if (version) {
-        const std::scoped_lock lock(shelf->mutex);
-        if (const auto found = std::ranges::find(shelf->kept, *version, &Kept::version); found != shelf->kept.end()) {
-            taken->splice(taken->end(), shelf->kept, found);
+        const std::scoped_lock lock(cache->mutex);
+        if (const auto found = std::ranges::find(cache->kept, *version, &Entry::version); found != cache->kept.end()) {
+            taken->splice(taken->end(), cache->kept, found);
         }
     }
     if (taken->empty()) {
@@ -57,9 +57,9 @@ std::shared_ptr<Directory> read_directory(File& file) {
     }
     return {taken->front().directory.get(), [taken, version](Directory* directory) {
                 if (version && directory->names.all().size() >= min_names) {
-                    const std::scoped_lock lock(shelf->mutex);
-                    shelf->kept.splice(shelf->kept.begin(), *taken);
-                    shelf->kept.resize(std::min(shelf->kept.size(), max_kept));
+                    const std::scoped_lock lock(cache->mutex);
+                    cache->kept.splice(cache->kept.begin(), *taken);
+                    cache->kept.resize(std::min(cache->kept.size(), max_kept));
                 }
             }};
 }

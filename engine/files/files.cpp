@@ -44,10 +44,10 @@ private:
     refuse(ErrorCode::bad_file, "it looks like {}: {}, or give format=raw to load its bytes", kind.name, kind.advice);
 }
 
-/// Any file can be read as raw bytes without an error, so one that looks like something else needs the user's word.
+/// Any file can be read as raw bytes without an error, so one that looks like something else needs format=raw.
 std::unique_ptr<ArraySource> open_unnamed(const std::filesystem::path& path, std::unique_ptr<InputFile> file,
                                           const ReadOptions& options) {
-    // Whoever skips a header knows that the file has one.
+    // With skip=, the user knows of the header, so only what follows it is examined.
     const std::optional<FileKind> kind =
         recognise(*file, options.skip.value_or(0).bytes(options.type.value_or(Type{})));
     if (kind && !is_raw_by_name(path, *kind)) {
@@ -57,7 +57,8 @@ std::unique_ptr<ArraySource> open_unnamed(const std::filesystem::path& path, std
                     kind ? fmt::format("it looks like {}: {}", kind->name, kind->advice) : "");
 }
 
-std::unique_ptr<ArraySource> open_as(Format format, std::unique_ptr<InputFile> file, const ReadOptions& options) {
+std::unique_ptr<ArraySource> open_as(Format format, const std::filesystem::path& path, std::unique_ptr<InputFile> file,
+                                     const ReadOptions& options) {
     switch (format) {
     case Format::npy:
         return open_npy(std::move(file), options);
@@ -68,7 +69,7 @@ std::unique_ptr<ArraySource> open_as(Format format, std::unique_ptr<InputFile> f
     case Format::text:
         return open_text(std::move(file), options);
     default:
-        return open_raw(std::move(file), options);
+        return options.format ? open_raw(std::move(file), options) : open_unnamed(path, std::move(file), options);
     }
 }
 
@@ -97,7 +98,7 @@ auto reading_file(const std::filesystem::path& path, Format format, const Work& 
     });
 }
 
-/// Whoever saves one array into a model or an archive does not mean to lose the others.
+/// Saving raw bytes over a model or an archive would destroy its other arrays.
 void require_no_archive(const std::filesystem::path& path) {
     if (std::error_code ignored; !is_regular_file(path, ignored) || ::access(path.c_str(), R_OK) != 0) {
         return;
@@ -114,8 +115,7 @@ void require_no_archive(const std::filesystem::path& path) {
 std::unique_ptr<ArraySource> open_array(const std::filesystem::path& path, const LoadOptions& options, bool preview) {
     const Format format = format_to_load(path, options);
     const auto open = [&](std::unique_ptr<InputFile> file) {
-        return format == Format::raw && !options.format ? open_unnamed(path, std::move(file), {options, preview})
-                                                        : open_as(format, std::move(file), {options, preview});
+        return open_as(format, path, std::move(file), {options, preview});
     };
     return std::make_unique<NamedSource>(path, reading_file(path, format, open));
 }

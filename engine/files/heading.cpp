@@ -188,7 +188,7 @@ std::string Heading::place(std::uint64_t line, std::size_t column) const {
 }
 
 bool Heading::takes(const RowReader& reader, std::optional<EmptyRows> empty) const {
-    if (reader.line() <= last_line || !reader.hollow()) {
+    if (reader.line() <= last_line || !reader.all_empty()) {
         return reader.line() > last_line;
     }
     const std::size_t cells = reader.cells().size();

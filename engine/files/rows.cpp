@@ -160,11 +160,11 @@ bool RowReader::next() {
         start_ = static_cast<std::size_t>(at - buffer_.data());
         line_ = next_line_;
         next_line_ += 1 + inner_lines_;
-        hollow_ = std::ranges::all_of(cells_, &std::string_view::empty);
-        if (!hollow_ || cells_.size() > 1 || quoted_cells_ > 0) {
+        all_empty_ = std::ranges::all_of(cells_, &std::string_view::empty);
+        if (!all_empty_ || cells_.size() > 1 || quoted_cells_ > 0) {
             return true;
         }
-        ++(cells_.empty() ? passed_.comments : passed_.blank);
+        ++(cells_.empty() ? skipped_.comments : skipped_.blank);
     }
 }
 

@@ -23,7 +23,7 @@ public:
     /// Without their quotes and the blanks around them. Valid until `next`.
     const std::vector<std::string_view>& cells() const { return cells_; }
     /// Whether the row has only empty cells.
-    bool hollow() const { return hollow_; }
+    bool all_empty() const { return all_empty_; }
     std::size_t quoted_cells() const { return quoted_cells_; }
     bool starts_quoted() const { return starts_quoted_; }
     std::uint64_t line() const { return line_; }
@@ -31,10 +31,10 @@ public:
     /// The latest comment line, without its mark.
     const std::string& comment() const { return comment_; }
     /// How many rows were passed over, of each sort.
-    struct Passed {
+    struct Skipped {
         std::uint64_t blank = 0, comments = 0;
     };
-    const Passed& passed() const { return passed_; }
+    const Skipped& skipped_lines() const { return skipped_; }
 
 private:
     // These may run into the end of the buffer, and are then repeated with more in it.
@@ -50,12 +50,12 @@ private:
     char delimiter_;
     std::uint64_t skipped_lines_, read_bytes_;
     std::uint64_t line_ = 0, next_line_ = 1, inner_lines_ = 0;
-    Passed passed_;
+    Skipped skipped_;
     std::string buffer_, comment_;
     std::size_t start_ = 0;
     std::vector<std::string_view> cells_;
     std::size_t quoted_cells_ = 0;
-    bool starts_quoted_ = false, hollow_ = false, unclosed_ = false;
+    bool starts_quoted_ = false, all_empty_ = false, unclosed_ = false;
 };
 
 } // namespace bufscope::files

@@ -57,18 +57,18 @@ Sample take_sample(Input& input, char delimiter, const ReadOptions& options) {
     Sample sample{delimiter};
     std::map<std::size_t, std::pair<std::size_t, std::size_t>> by_width;
     RowReader reader(input, delimiter, options.skip.value_or(0));
-    std::optional<SampleRow> hollow; // The first since the last row.
+    std::optional<SampleRow> all_empty; // The first since the last row.
     try {
         for (std::size_t cells = 0; sample.rows.size() < max_sample_rows &&
                                     (cells < max_sample_cells || sample.rows.size() < 4) && reader.next();) {
             const std::span<const std::string_view> texts = reader.cells();
-            if (reader.hollow()) {
-                if (!hollow) {
-                    hollow = SampleRow{reader.line(), std::vector(texts.size(), Spelling::real), texts.size()};
+            if (reader.all_empty()) {
+                if (!all_empty) {
+                    all_empty = SampleRow{reader.line(), std::vector(texts.size(), Spelling::real), texts.size()};
                 }
                 continue;
             }
-            hollow.reset();
+            all_empty.reset();
             const SampleRow& row = sample.rows.emplace_back(sample_row(reader));
             sample.counts_on = sample.counts_on && counts_from(cells, texts);
             auto& [numbers, bytes] = by_width[texts.size()];
@@ -85,12 +85,12 @@ Sample take_sample(Input& input, char delimiter, const ReadOptions& options) {
         sample.error = error; // It may be this delimiter's fault. If not, the full reading meets it again.
     }
     // A table of nothing but NaN, with or without a header.
-    if (hollow && options.empty != EmptyRows::skip && sample.rows.size() <= 1 &&
-        (sample.rows.empty() || sample.rows[0].cells.size() == hollow->filled)) {
-        by_width[hollow->filled].first += hollow->filled;
-        by_width[hollow->filled].second += hollow->filled;
+    if (all_empty && options.empty != EmptyRows::skip && sample.rows.size() <= 1 &&
+        (sample.rows.empty() || sample.rows[0].cells.size() == all_empty->filled)) {
+        by_width[all_empty->filled].first += all_empty->filled;
+        by_width[all_empty->filled].second += all_empty->filled;
         sample.counts_on = false;
-        sample.rows.push_back(std::move(*hollow));
+        sample.rows.push_back(std::move(*all_empty));
     }
     for (const auto& [width, found] : by_width) {
         if (found.first >= sample.numbers) {

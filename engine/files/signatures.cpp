@@ -80,17 +80,17 @@ bool is_pickle(std::string_view start, std::string_view last) {
 
 /// No control characters, and few bytes that are not UTF-8.
 bool is_readable(std::string_view text) {
-    std::size_t strays = 0, expected = 0;
+    std::size_t invalid = 0, expected = 0;
     for (const char c : text) {
         const auto byte = static_cast<unsigned char>(c);
         if (byte < ' ' && "\t\n\r\f\x1a"sv.find(c) == std::string_view::npos) {
             return false;
         }
         const auto ones = static_cast<std::size_t>(std::countl_one(byte));
-        strays += (ones == 1) != (expected > 0) ? 1 : 0;
+        invalid += (ones == 1) != (expected > 0) ? 1 : 0;
         expected = ones == 1 && expected > 0 ? expected - 1 : ones > 1 ? ones - 1 : 0;
     }
-    return strays * 32 <= text.size();
+    return invalid * 32 <= text.size();
 }
 
 /// Lines with a number in them, or one line of nothing else. Digits alone may well be bytes.

@@ -1,4 +1,4 @@
-// Making out a table of numbers in text: first its heading from a sample, then its columns from every row.
+// Finds a table of numbers in text: first its heading from a sample, then its columns from every row.
 #pragma once
 
 #include "files/format.hpp"
@@ -31,6 +31,6 @@ struct Table {
     bool complex_cells = false; ///< A cell is two lanes.
 };
 
-Table survey_table(Input& input, const ReadOptions& options);
+Table scan_table(Input& input, const ReadOptions& options);
 
 } // namespace bufscope::files

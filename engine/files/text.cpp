@@ -30,7 +30,7 @@ ArrayInfo describe_table(const Table& table) {
 class TextSource : public ArraySource {
 public:
     TextSource(std::unique_ptr<Input> input, const ReadOptions& options)
-        : input_(std::move(input)), table_(survey_table(*input_, options)), info_(describe_table(table_)),
+        : input_(std::move(input)), table_(scan_table(*input_, options)), info_(describe_table(table_)),
           reader_(*input_, table_.heading.delimiter, options.skip.value_or(0)), empty_(options.empty),
           step_bytes_(options.bytes_per_block()) {}
 
@@ -69,10 +69,10 @@ private:
     }
 
     void store_cell(std::size_t column, std::byte* lane) {
-        if (column >= reader_.cells().size() && !reader_.hollow()) {
+        if (column >= reader_.cells().size() && !reader_.all_empty()) {
             refuse_change();
         }
-        const Cell cell = read_cell(reader_.hollow() ? "" : reader_.cells()[column], table_.decimal, scratch_);
+        const Cell cell = read_cell(reader_.all_empty() ? "" : reader_.cells()[column], table_.decimal, scratch_);
         const Scalar scalar = info_.type.scalar;
         if (cell.spelling == Spelling::text) {
             refuse_change();

@@ -58,7 +58,7 @@ private:
     bool is_one_row(const std::string& text) const {
         try {
             InputBytes input(text);
-            const Table table = survey_table(input, {});
+            const Table table = scan_table(input, {});
             return table.rows == 1 && table.columns.size() == columns_;
         } catch (const Error& error) {
             if (error.code() == ErrorCode::cancelled) {

@@ -24,7 +24,7 @@ double rounded_to(Scalar scalar, double bound) {
 /// As NumPy chooses and spaces them.
 std::vector<double> edges_for(Scanner& scanner, const AskHistogram& question) {
     const auto found = question.min && question.max ? std::nullopt : finite_range(scanner);
-    const Scalar scalar = scanner.inquiry.subject.type.scalar;
+    const Scalar scalar = scanner.request.subject.type.scalar;
     double low = question.min ? rounded_to(scalar, *question.min)
                  : found      ? rounded_towards(found->first, -HUGE_VAL)
                               : 0;
@@ -70,7 +70,7 @@ void aim_estimate(backend::HistogramScan& scan, const Keys& keys, double low, do
 
 } // namespace
 
-void check(const Inquiry& /*inquiry*/, const AskHistogram& question) {
+void check(const ScanRequest& /*request*/, const AskHistogram& question) {
     if (question.bins == 0 || question.bins > max_bins) {
         refuse(question.bins == 0 ? ErrorCode::bad_value : ErrorCode::too_large, "a histogram has 1 to {} bins",
                max_bins);
@@ -84,7 +84,7 @@ void check(const Inquiry& /*inquiry*/, const AskHistogram& question) {
 }
 
 Histogram answer(Scanner& scanner, const AskHistogram& question) {
-    const Subject& subject = scanner.inquiry.subject;
+    const Subject& subject = scanner.request.subject;
     const Keys keys(subject.type.scalar);
     Histogram histogram{edges_for(scanner, question), std::vector<std::uint64_t>(question.bins)};
     std::vector<bs_u64> first_keys;

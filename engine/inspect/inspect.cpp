@@ -11,30 +11,30 @@
 namespace bufscope::inspect {
 namespace {
 
-void check_inquiry(const Inquiry& inquiry) {
+void check_request(const ScanRequest& request) {
     std::visit(
         [&](const auto& question) {
-            if constexpr (requires { check(inquiry, question); }) {
-                check(inquiry, question);
+            if constexpr (requires { check(request, question); }) {
+                check(request, question);
             }
         },
-        inquiry.question);
+        request.question);
 }
 
 /// Statistics and histograms do not depend on the order of the elements, so a transposed tensor is read in place.
-Inquiry in_fastest_order(Inquiry inquiry) {
-    Subject& subject = inquiry.subject;
-    if ((std::holds_alternative<AskStats>(inquiry.question) ||
-         std::holds_alternative<AskHistogram>(inquiry.question)) &&
+ScanRequest in_fastest_order(ScanRequest request) {
+    Subject& subject = request.subject;
+    if ((std::holds_alternative<AskStats>(request.question) ||
+         std::holds_alternative<AskHistogram>(request.question)) &&
         subject.piece.type().bytes() % subject.type.bytes() == 0) {
         subject.piece = subject.piece.in_address_order();
     }
-    return inquiry;
+    return request;
 }
 
 Analysis analyse(Scanner& scanner) {
     return std::visit([&](const auto& question) { return Analysis(answer(scanner, question)); },
-                      scanner.inquiry.question);
+                      scanner.request.question);
 }
 
 } // namespace
@@ -48,39 +48,39 @@ Subject::Subject(const AnyBuffer& buffer, const Stretch& stretch) : piece(buffer
     piece = piece.part(stretch.offset_bytes, bytes);
 }
 
-Event submit_scan(const Inquiry& asked, const How& how, const std::function<void(Scanner&)>& work) {
-    const Inquiry inquiry = in_fastest_order(asked);
+Event submit_scan(const ScanRequest& asked, const How& how, const std::function<void(Scanner&)>& work) {
+    const ScanRequest request = in_fastest_order(asked);
     constexpr std::array names{"stats", "histogram", "find", "compare", "an overview", "a picture"};
-    const detail::Piece& piece = inquiry.subject.piece;
+    const detail::Piece& piece = request.subject.piece;
     detail::Operation operation{
-        names.at(inquiry.question.index()), piece.bytes, {{piece}}, Scanner(inquiry).plan(), piece.allocation().device};
-    if (inquiry.reference) {
-        operation.operands.push_back({inquiry.reference->piece});
-        operation.bytes += inquiry.reference->piece.bytes;
+        names.at(request.question.index()), piece.bytes, {{piece}}, Scanner(request).plan(), piece.allocation().device};
+    if (request.reference) {
+        operation.operands.push_back({request.reference->piece});
+        operation.bytes += request.reference->piece.bytes;
     }
     operation.plan.run = [&](backend::Queue&) {
-        Scanner scanner(inquiry);
+        Scanner scanner(request);
         work(scanner);
     };
     return submit(std::move(operation),
                   {.after = how.after, .queue = how.queue, .tuning = {.dry_run = how.tuning.dry_run}});
 }
 
-Inspection run(const Inquiry& inquiry, const How& how) {
-    check_inquiry(inquiry);
+Inspection run(const ScanRequest& request, const How& how) {
+    check_request(request);
     std::optional<Analysis> analysis;
-    Event event = submit_scan(inquiry, how, [&](Scanner& scanner) { analysis = analyse(scanner); });
+    Event event = submit_scan(request, how, [&](Scanner& scanner) { analysis = analyse(scanner); });
     return {std::move(event), std::move(analysis)};
 }
 
-Answer look(const Inquiry& inquiry, bool force, const std::function<bool()>& wanted) {
-    check_inquiry(inquiry);
+Answer look(const ScanRequest& request, bool force, const std::function<bool()>& wanted) {
+    check_request(request);
     detail::Look obstacle;
     const auto guard = [&](const std::function<void()>& step) {
-        detail::Allocation& subject = inquiry.subject.piece.allocation();
-        detail::Allocation& reference = inquiry.reference ? inquiry.reference->piece.allocation() : subject;
-        const std::shared_lock first(subject.ledger().map_mutex);
-        std::shared_lock second(reference.ledger().map_mutex, std::defer_lock);
+        detail::Allocation& subject = request.subject.piece.allocation();
+        detail::Allocation& reference = request.reference ? request.reference->piece.allocation() : subject;
+        const std::shared_lock first(subject.owner().map_mutex);
+        std::shared_lock second(reference.owner().map_mutex, std::defer_lock);
         if (second.mutex() != first.mutex()) {
             second.lock();
         }
@@ -93,7 +93,7 @@ Answer look(const Inquiry& inquiry, bool force, const std::function<bool()>& wan
     };
     try {
         guard([] {}); // Before any kernel is built.
-        const Inquiry ordered = in_fastest_order(inquiry);
+        const ScanRequest ordered = in_fastest_order(request);
         Scanner scanner(ordered, guard);
         return {analyse(scanner)};
     } catch (const Error&) {
@@ -105,9 +105,9 @@ Answer look(const Inquiry& inquiry, bool force, const std::function<bool()>& wan
 }
 
 Comparison compare(const AnyBuffer& subject, const AnyBuffer& reference) {
-    Inquiry inquiry{subject, {}, reference};
-    inquiry.question.emplace<AskComparison>();
-    return std::get<Comparison>(*run(inquiry).analysis);
+    ScanRequest request{subject, {}, reference};
+    request.question.emplace<AskComparison>();
+    return std::get<Comparison>(*run(request).analysis);
 }
 
 } // namespace bufscope::inspect

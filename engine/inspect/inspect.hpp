@@ -18,7 +18,7 @@ struct Subject {
     Type type;
 };
 
-struct Inquiry {
+struct ScanRequest {
     Subject subject;
     Question question;
     std::optional<Subject> reference = std::nullopt; ///< For a comparison, in place of the question's own.
@@ -31,10 +31,10 @@ struct Inspection {
 };
 
 /// As an operation: it waits for the queue's work, is refused as others are, and blocks.
-Inspection run(const Inquiry& inquiry, const How& how = {});
+Inspection run(const ScanRequest& request, const How& how = {});
 
 /// For a view: beside all queues, and under the conditions of `detail::look`. Between steps it asks `wanted`.
-Answer look(const Inquiry& inquiry, bool force, const std::function<bool()>& wanted);
+Answer look(const ScanRequest& request, bool force, const std::function<bool()>& wanted);
 
 /// Exactly, as an operation.
 Comparison compare(const AnyBuffer& subject, const AnyBuffer& reference);

@@ -71,7 +71,7 @@ void list_marks(Scanner& scanner, const Scanner::Pass& pass, const std::vector<M
 
 Marked mark(Scanner& scanner, Scanner::Pass pass, std::uint64_t effort, std::uint64_t element_slots) {
     Marked all{.density = {scanner.cell_elements()}};
-    all.density.counts.resize(divide_up(scanner.inquiry.subject.count(), all.density.cell_elements));
+    all.density.counts.resize(divide_up(scanner.request.subject.count(), all.density.cell_elements));
     pass.part_slots = scanner.part_elements(effort, element_slots) * element_slots;
     pass.record_bytes = sizeof(bs_marks);
     const auto parts = marked_parts(scanner, pass, max_listed, [&](const bs_marks& marks, std::uint64_t start) {
@@ -92,16 +92,16 @@ Marked mark(Scanner& scanner, Scanner::Pass pass, std::uint64_t effort, std::uin
 
 } // namespace
 
-void check(const Inquiry& inquiry, const AskMatches& question) {
-    static_cast<void>(Pattern(question, inquiry.subject.type));
+void check(const ScanRequest& request, const AskMatches& question) {
+    static_cast<void>(Pattern(question, request.subject.type));
 }
 
 Matches answer(Scanner& scanner, const AskMatches& question) {
-    return matches_of(scanner, Pattern(question, scanner.inquiry.subject.type));
+    return matches_of(scanner, Pattern(question, scanner.request.subject.type));
 }
 
 Matches matches_of(Scanner& scanner, const Pattern& pattern) {
-    const Subject& subject = scanner.inquiry.subject;
+    const Subject& subject = scanner.request.subject;
     const std::uint64_t slot_bytes = pattern.slot.bytes(), slots = subject.piece.bytes / slot_bytes;
     Scanner::Pass pass{.task = {backend::SearchScan{}, pattern.slot.scalar, pattern.slot.lanes},
                        .reach_lanes = (pattern.slots - 1) * pattern.slot.lanes};
@@ -127,12 +127,12 @@ Matches matches_of(Scanner& scanner, const Pattern& pattern) {
     return matches;
 }
 
-void check(const Inquiry& inquiry, const AskComparison& question) {
+void check(const ScanRequest& request, const AskComparison& question) {
     const auto values = [](const Subject& side) { return side.piece.bytes / value_bytes(side.type); };
-    if (values(inquiry.subject) != values(inquiry.reference.value())) {
+    if (values(request.subject) != values(request.reference.value())) {
         refuse(ErrorCode::out_of_range,
                "the range has {} values, but the reference has {}: compare equal parts of them",
-               values(inquiry.subject), values(*inquiry.reference));
+               values(request.subject), values(*request.reference));
     }
     for (const double tolerance : {question.atol, question.rtol}) {
         if (!std::isfinite(tolerance) || tolerance < 0) {
@@ -142,8 +142,8 @@ void check(const Inquiry& inquiry, const AskComparison& question) {
 }
 
 Comparison answer(Scanner& scanner, const AskComparison& question) {
-    const Subject& subject = scanner.inquiry.subject;
-    const Type own = subject.type, other = scanner.inquiry.reference->type;
+    const Subject& subject = scanner.request.subject;
+    const Type own = subject.type, other = scanner.request.reference->type;
     backend::ContrastScan scan{{}, other.scalar, question.atol, question.rtol};
     scan.parts = own.complex ? 2 : 1;
     scan.reference_parts = other.complex ? 2 : 1;

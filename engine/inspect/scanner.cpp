@@ -37,9 +37,7 @@ bool runs_scans(const DeviceState& engine) {
 
 bool has_room_for_temporaries(const DeviceState& engine) {
     constexpr std::uint64_t room = 3 * detail::packing_bytes;
-    const std::uint64_t uncounted =
-        engine.info().memory_bytes - std::min<std::uint64_t>(engine.allocated_bytes, engine.info().memory_bytes);
-    return engine.driver->free_bytes().value_or(uncounted) >= room;
+    return engine.driver->free_bytes().value_or(less_by(engine.info().memory_bytes, engine.allocated_bytes)) >= room;
 }
 
 /// Whether the engine's kernels can read it where it lies.
@@ -50,14 +48,14 @@ bool is_direct(const Subject& subject, const DeviceState& engine) {
            backend::bytes_to_alignment(piece.root_place(), subject.type.lane_bytes()) == 0;
 }
 
-DeviceState& engine_for(const Inquiry& inquiry) {
-    const detail::Piece& subject = inquiry.subject.piece;
-    const detail::Piece& reference = inquiry.reference ? inquiry.reference->piece : subject;
+DeviceState& engine_for(const ScanRequest& request) {
+    const detail::Piece& subject = request.subject.piece;
+    const detail::Piece& reference = request.reference ? request.reference->piece : subject;
     DeviceState& engine = subject.engine().is_host ? reference.engine() : subject.engine();
     // A snapshot is on the host when the device has no room for it, and then perhaps none for a part of it either.
     const bool able =
         runs_scans(engine) && !subject.allocation().swapped && !reference.allocation().swapped &&
-        ((is_direct(inquiry.subject, engine) && (!inquiry.reference || is_direct(*inquiry.reference, engine))) ||
+        ((is_direct(request.subject, engine) && (!request.reference || is_direct(*request.reference, engine))) ||
          has_room_for_temporaries(engine));
     return able ? engine : detail::host_state();
 }
@@ -69,45 +67,45 @@ Workspace::Workspace(DeviceState& engine)
       on_device(engine.driver->allocate({.bytes = result_bytes + table_bytes})),
       on_host(engine.driver->allocate({.kind = Kind::pinned, .bytes = result_bytes + table_bytes})) {}
 
-Scanner::Scanner(const Inquiry& asked, Guard guard)
-    : inquiry(asked), guard_(std::move(guard)), engine_(engine_for(asked)) {
-    sides_.push_back({inquiry.subject, is_direct(inquiry.subject, engine_)});
-    if (inquiry.reference) {
-        sides_.push_back({*inquiry.reference, is_direct(*inquiry.reference, engine_)});
+Scanner::Scanner(const ScanRequest& asked, Guard guard)
+    : request(asked), guard_(std::move(guard)), engine_(engine_for(asked)) {
+    sides_.push_back({request.subject, is_direct(request.subject, engine_)});
+    if (request.reference) {
+        sides_.push_back({*request.reference, is_direct(*request.reference, engine_)});
     }
 }
 
 detail::Plan Scanner::plan() const {
     detail::Plan plan{&detail::host_state(), Route::kernel, engine_.driver->kernel_call()};
-    const Station kernel{Station::Sort::kernel, engine_.info().id};
+    const HopPoint kernel{HopPoint::Sort::kernel, engine_.info().id};
     for (const Side& side : sides_) {
         const bool travels = &side.subject.piece.engine() != &engine_;
         plan.route = travels ? Route::staged : plan.route;
-        detail::Way way(station_of(side.subject.piece));
+        detail::HopList way(point_of(side.subject.piece));
         if (!side.direct) {
             plan.notes.push_back(fmt::format("the {} was copied in steps to a temporary on {}",
                                              &side == sides_.data() ? "range" : "reference", kernel.device));
-            way.go({Station::Sort::temporary, kernel.device}, "copied in steps");
+            way.go({HopPoint::Sort::temporary, kernel.device}, "copied in steps");
         }
         detail::add_hops(plan.hops, way.go(kernel, "reads"));
     }
-    detail::add_hops(plan.hops, detail::Way(kernel).go({Station::Sort::command}, "only the answer"));
+    detail::add_hops(plan.hops, detail::HopList(kernel).go({HopPoint::Sort::command}, "only the answer"));
     return plan;
 }
 
 std::uint64_t Scanner::cell_elements() const {
-    return std::bit_ceil(divide_up(inquiry.subject.count(), std::clamp(inquiry.cells, 1U, Query::max_cells)));
+    return std::bit_ceil(divide_up(request.subject.count(), std::clamp(request.cells, 1U, Query::max_cells)));
 }
 
 std::uint64_t Scanner::part_elements(std::uint64_t effort, std::uint64_t element_slots, std::uint64_t waves) const {
-    const std::uint64_t lanes = std::max<std::uint64_t>(inquiry.subject.type.lanes, element_slots);
-    const std::uint64_t share = round_up(inquiry.subject.count() / (waves * gpu_parts), min_gpu_part_lanes);
+    const std::uint64_t lanes = std::max<std::uint64_t>(request.subject.type.lanes, element_slots);
+    const std::uint64_t share = round_up(request.subject.count() / (waves * gpu_parts), min_gpu_part_lanes);
     const std::uint64_t fitting = std::max<std::uint64_t>(
         1, engine_.is_host ? host_part_lanes / lanes
            : engine_.has_real_gpu()
                ? std::clamp(share, min_gpu_part_lanes / lanes, max_part_lanes / lanes)
                : cpu_group_items * cpu_tests_per_item / std::max<std::uint64_t>(effort, 8) / element_slots);
-    return inquiry.cells <= 1 ? fitting : std::min(std::bit_floor(fitting), cell_elements());
+    return request.cells <= 1 ? fitting : std::min(std::bit_floor(fitting), cell_elements());
 }
 
 Workspace& Scanner::workspace() {
@@ -151,7 +149,6 @@ backend::Place Scanner::reach(Side& side, std::uint64_t lane_bytes, std::uint64_
 }
 
 void Scanner::step(backend::ScanTask task, const std::function<void(backend::ScanTask&)>& work) {
-
     task.table_offset_bytes = result_bytes;
     task.group_items = engine_.has_real_gpu() ? gpu_group_items : cpu_group_items;
 
@@ -195,7 +192,7 @@ void Scanner::run(const Pass& pass, const Take& take) {
 }
 
 std::vector<std::uint32_t> Scanner::run_tiles(const backend::TileScan& picture, std::uint64_t words) {
-    const Type type = inquiry.subject.type;
+    const Type type = request.subject.type;
     backend::Queue& queue = *workspace().queue;
     std::vector<std::uint32_t> tiles(words);
     const std::span bytes = std::as_writable_bytes(std::span(tiles));

@@ -35,7 +35,7 @@ public:
     using Take = std::function<void(std::span<const std::byte> results, std::uint64_t first_part)>;
 
     /// Chooses the device, and takes nothing of it yet.
-    explicit Scanner(const Inquiry& inquiry, Guard guard = nullptr);
+    explicit Scanner(const ScanRequest& request, Guard guard = nullptr);
 
     /// Its route and notes, without anything to run.
     detail::Plan plan() const;
@@ -51,7 +51,7 @@ public:
     /// Adds the whole picture to tiles that start as zeros, and gives them.
     std::vector<std::uint32_t> run_tiles(const backend::TileScan& picture, std::uint64_t words);
 
-    const Inquiry& inquiry;
+    const ScanRequest& request;
 
 private:
     struct Side {
@@ -72,8 +72,8 @@ private:
     std::shared_ptr<Workspace> workspace_;
 };
 
-/// Runs `work` as the blocking operation that the inquiry's question names. It does not check the question.
-Event submit_scan(const Inquiry& inquiry, const How& how, const std::function<void(Scanner&)>& work);
+/// Runs `work` as the blocking operation that the request's question names. It does not check the question.
+Event submit_scan(const ScanRequest& request, const How& how, const std::function<void(Scanner&)>& work);
 
 template <class Record>
 std::span<const Record> records_in(std::span<const std::byte> results) {
@@ -86,10 +86,10 @@ Matches matches_of(Scanner& scanner, const Pattern& pattern);
 std::optional<std::pair<long double, long double>> finite_range(Scanner& scanner);
 
 // Each question's mistakes are found by `check`, before anything runs.
-void check(const Inquiry& inquiry, const AskHistogram& question);
-void check(const Inquiry& inquiry, const AskMatches& question);
-void check(const Inquiry& inquiry, const AskComparison& question);
-void check(const Inquiry& inquiry, const AskTiles& question);
+void check(const ScanRequest& request, const AskHistogram& question);
+void check(const ScanRequest& request, const AskMatches& question);
+void check(const ScanRequest& request, const AskComparison& question);
+void check(const ScanRequest& request, const AskTiles& question);
 
 Stats answer(Scanner& scanner, const AskStats& question);
 Overview answer(Scanner& scanner, const AskOverview& question);

@@ -57,7 +57,7 @@ struct Moments {
 /// Calls `take(summary, the index of the part's first element)`.
 template <class Take>
 void summarise(Scanner& scanner, backend::SummaryScan scan, const Take& take) {
-    const Subject& subject = scanner.inquiry.subject;
+    const Subject& subject = scanner.request.subject;
     const std::uint64_t lanes = subject.type.lanes, elements = scanner.part_elements(1, lanes);
     scanner.run({.task = {scan, subject.type.scalar},
                  .slots = subject.count() * lanes,
@@ -90,7 +90,7 @@ struct Summary {
 };
 
 Summary summary_of(Scanner& scanner, const Keys& keys) {
-    const Subject& subject = scanner.inquiry.subject;
+    const Subject& subject = scanner.request.subject;
     Moments moments = moments_of(scanner, keys, 1);
     const Counts counts = moments.counts;
     const std::uint64_t values = subject.count() * subject.type.lanes;
@@ -119,11 +119,11 @@ Summary summary_of(Scanner& scanner, const Keys& keys) {
 } // namespace
 
 Statistics statistics_of(Scanner& scanner) {
-    return summary_of(scanner, Keys(scanner.inquiry.subject.type.scalar)).statistics;
+    return summary_of(scanner, Keys(scanner.request.subject.type.scalar)).statistics;
 }
 
 Stats answer(Scanner& scanner, const AskStats& /*question*/) {
-    const Keys keys(scanner.inquiry.subject.type.scalar);
+    const Keys keys(scanner.request.subject.type.scalar);
     const auto [found, counts, whole_sum] = summary_of(scanner, keys);
     Stats stats{found.count, found.zeros, found.nans, found.infs, {}, {}, {}, found.mean, found.stddev};
     if (counts.finite != 0) {
@@ -138,13 +138,13 @@ Stats answer(Scanner& scanner, const AskStats& /*question*/) {
 std::optional<std::pair<Exact, Exact>> finite_range(Scanner& scanner) {
     Counts counts;
     summarise(scanner, {}, [&](const bs_summary& part, std::uint64_t) { counts.add(part); });
-    const Keys keys(scanner.inquiry.subject.type.scalar);
+    const Keys keys(scanner.request.subject.type.scalar);
     return counts.finite == 0 ? std::nullopt
                               : std::optional(std::pair(keys.value(counts.low), keys.value(counts.high)));
 }
 
 Overview answer(Scanner& scanner, const AskOverview& /*question*/) {
-    const Subject& subject = scanner.inquiry.subject;
+    const Subject& subject = scanner.request.subject;
     Overview overview{scanner.cell_elements()};
     std::vector<Counts> cells(divide_up(subject.count(), overview.cell_elements));
     summarise(scanner, {},

@@ -11,25 +11,25 @@ namespace bufscope::inspect {
 static_assert(Tiles::has_nan == std::byte{BS_HAS_NAN} && Tiles::has_inf == std::byte{BS_HAS_INF} &&
               Tiles::has_finite == std::byte{BS_HAS_FINITE});
 
-void check(const Inquiry& inquiry, const AskTiles& picture) {
+void check(const ScanRequest& request, const AskTiles& picture) {
     if (std::min({picture.width, picture.height, picture.tile_width, picture.tile_height}) == 0 ||
         (picture.pitch < picture.width && picture.height > 1) ||
         !(std::isfinite(picture.low) && std::isfinite(picture.high) && picture.low <= picture.high)) {
         refuse(ErrorCode::bad_value, "a picture needs a size, rows that do not overlap, and a finite range of values");
     }
     const std::uint64_t needed = checked_add(checked_multiply(picture.height - 1, picture.pitch), picture.width);
-    if (needed > inquiry.subject.count()) {
+    if (needed > request.subject.count()) {
         refuse(ErrorCode::out_of_range, "the picture needs {} elements, but there are {}", needed,
-               inquiry.subject.count());
+               request.subject.count());
     }
     if (divide_up(picture.width, picture.tile_width) * divide_up(picture.height, picture.tile_height) >
-        AskTiles::max_levels / inquiry.subject.type.lanes) {
+        AskTiles::max_levels / request.subject.type.lanes) {
         refuse(ErrorCode::too_large, "a picture's tiles have at most {} values", AskTiles::max_levels);
     }
 }
 
 Tiles answer(Scanner& scanner, const AskTiles& picture) {
-    const Type type = scanner.inquiry.subject.type;
+    const Type type = scanner.request.subject.type;
     const Keys keys(type.scalar);
     Tiles tiles{divide_up(picture.width, picture.tile_width), divide_up(picture.height, picture.tile_height)};
     const std::uint64_t low = keys.at_most(picture.low).value_or(keys.first);

@@ -40,8 +40,8 @@ void move_indexes(Analysis& analysis, std::uint64_t first, std::uint64_t element
     }
 }
 
-void inquire(Call& call, const NamedRange& range, Question question,
-             std::optional<inspect::Subject> reference = std::nullopt) {
+void analyse_range(Call& call, const NamedRange& range, Question question,
+                   std::optional<inspect::Subject> reference = std::nullopt) {
     inspect::Inspection inspection = inspect::run({range.part, std::move(question), std::move(reference)}, call.how());
     call.ran(inspection.event);
     call.result.subject = {range.range.name, range.first, range.whole.shape(), range.whole.type()};
@@ -53,17 +53,18 @@ void inquire(Call& call, const NamedRange& range, Question question,
 }
 
 void run_stats(Call& call, const op::Stats& op) {
-    inquire(call, call.range(op.range), AskStats{});
+    analyse_range(call, call.range(op.range), AskStats{});
 }
 
 void run_histogram(Call& call, const op::Histogram& op) {
-    inquire(call, call.range(op.range),
-            AskHistogram{static_cast<std::uint32_t>(std::min<std::uint64_t>(op.bins, max_bins + 1)), op.min, op.max});
+    analyse_range(
+        call, call.range(op.range),
+        AskHistogram{static_cast<std::uint32_t>(std::min<std::uint64_t>(op.bins, max_bins + 1)), op.min, op.max});
 }
 
 void run_find(Call& call, const op::Find& op) {
     const NamedRange range = call.range(op.range);
-    inquire(call, range, op.question);
+    analyse_range(call, range, op.question);
     if (!op.question.any && op.question.values.size() > range.part.type().lanes && call.result.analysis &&
         std::get<Matches>(*call.result.analysis).count == 0) {
         call.result.summary += " for these values in a row; match=any finds each alone";
@@ -91,18 +92,18 @@ inspect::Subject reference_for(const NamedRange& range, const NamedRange& other)
 
 void run_compare(Call& call, const op::Compare& op) {
     const NamedRange range = call.range(op.range);
-    inquire(call, range, tolerances(call), reference_for(range, call.range(op.reference)));
+    analyse_range(call, range, tolerances(call), reference_for(range, call.range(op.reference)));
 }
 
 void expect_finite(Call& call, const NamedRange& range) {
-    inquire(call, range, AskStats{});
+    analyse_range(call, range, AskStats{});
     const Stats stats = call.result.analysis ? std::get<Stats>(*call.result.analysis) : Stats{};
     if (stats.nans + stats.infs == 0) {
         call.result.summary = call.dry_run ? "" : counted(stats.count, "value") + ", all finite";
         return;
     }
     // Not every type has infinities to search for.
-    inquire(
+    analyse_range(
         call, range,
         AskMatches{stats.infs == 0 ? std::vector<std::string>{"nan"} : std::vector<std::string>{"nan", "inf", "-inf"},
                    true});
@@ -113,7 +114,7 @@ void expect_finite(Call& call, const NamedRange& range) {
 }
 
 void expect_close(Call& call, const NamedRange& range, const inspect::Subject& reference, std::string_view what) {
-    inquire(call, range, tolerances(call), reference);
+    analyse_range(call, range, tolerances(call), reference);
     if (call.result.analysis && std::get<Comparison>(*call.result.analysis).differing != 0) {
         refuse(ErrorCode::mismatch, "{} does not match {}: {}", quote(range.range.text), what, call.result.summary);
     }
@@ -136,7 +137,7 @@ void run_expect(Call& call, const op::Expect& op) {
         expect_close(call, range, detail::borrow_host(wanted, type), "the values");
     } else if (!op.values.empty()) {
         expect_values(call, op, type, range.first, range.part.size_bytes(), [&](std::vector<std::byte>& found) {
-            // A copy, since `host=` does not bind `expect`.
+            // A copy, since `expect` ignores `host=`.
             How how = call.how();
             how.via = Route::automatic;
             copy(range.part, detail::borrow_host(found, type), how);
@@ -159,11 +160,11 @@ Answer Interpreter::query(const Query& request) {
             return inspect::Subject(used.emplace(stretch.name, names_->buffers.at(stretch.name).buffer).first->second,
                                     stretch);
         };
-        inspect::Inquiry inquiry{subject_of(request.subject), request.question, std::nullopt, request.cells};
+        inspect::ScanRequest scan{subject_of(request.subject), request.question, std::nullopt, request.cells};
         if (const auto* comparison = std::get_if<AskComparison>(&request.question)) {
-            inquiry.reference = subject_of(comparison->reference);
+            scan.reference = subject_of(comparison->reference);
         }
-        return inspect::look(inquiry, request.force, [&] {
+        return inspect::look(scan, request.force, [&] {
             return !(current_observer() && current_observer()->cancelled()) &&
                    std::ranges::all_of(used, [&](const auto& entry) {
                        const std::optional<NamedBuffer> named = names_->buffers.find(entry.first);

@@ -37,8 +37,8 @@ AnyBuffer made_from(Call& call, Type type, const std::vector<std::uint64_t>& sha
     AnyBuffer made(type, shape, placement, source);
     if (std::vector<Hop>& hops = call.result.schedule.hops; hops.empty()) {
         const bool shares = backend::uses_host_memory(placement.kind);
-        hops = detail::Way(detail::station_of(source))
-                   .go(detail::station_of(made), shares ? "uses the same memory" : "copied at creation",
+        hops = detail::HopList(detail::point_of(source))
+                   .go(detail::point_of(made), shares ? "uses the same memory" : "copied at creation",
                        shares ? Hop::Load::nothing : Hop::Load::bytes);
     }
     return made;

@@ -4,7 +4,7 @@
 #include "interpreter/call.hpp"
 #include "library/array_transfer.hpp"
 #include "memory/allocate.hpp"
-#include "memory/way.hpp"
+#include "memory/hop_list.hpp"
 
 namespace bufscope {
 namespace {
@@ -25,18 +25,18 @@ FileAccess& file_of(const Call& call) {
 
 /// The blocks pass through staging memory, and any buffer on their way other than the user's is a temporary.
 void add_file_hop(std::vector<Hop>& hops, const AnyBuffer& buffer, bool loading) {
-    using Sort = Station::Sort;
+    using Sort = HopPoint::Sort;
     for (Hop& hop : hops) {
-        for (Station* station : {&hop.from, &hop.to}) {
-            if (station->sort == Sort::command) {
-                *station = {Sort::staging};
-            } else if (station->sort == Sort::buffer && *station != detail::station_of(buffer)) {
-                *station = {Sort::temporary, buffer.device().id()};
+        for (HopPoint* point : {&hop.from, &hop.to}) {
+            if (point->sort == Sort::command) {
+                *point = {Sort::staging};
+            } else if (point->sort == Sort::buffer && *point != detail::point_of(buffer)) {
+                *point = {Sort::temporary, buffer.device().id()};
             }
         }
     }
     std::erase_if(hops, [](const Hop& hop) { return hop.from.sort == Sort::staging && hop.from == hop.to; });
-    const Station file{Sort::file}, staging{Sort::staging};
+    const HopPoint file{Sort::file}, staging{Sort::staging};
     hops.insert(loading ? hops.begin() : hops.end(), {loading ? file : staging, loading ? staging : file, "in blocks"});
 }
 

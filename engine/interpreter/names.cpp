@@ -64,7 +64,7 @@ BufferInfo describe_buffer(const std::string& name, const NamedBuffer& named) {
             .kernel_access = access_name(allocation.placement.kernel_access),
             .host_access = access_name(allocation.placement.host_access),
             .little_endian = !allocation.swapped,
-            .mapped = allocation.ledger().has_maps,
+            .mapped = allocation.owner().has_maps,
             .record = named.loaded ? named.loaded->record : ""};
 }
 

@@ -23,7 +23,7 @@ void add_access(std::vector<Touch>& accesses, const Touch& next) {
 
 void add_accesses(std::vector<Touch>& accesses, const detail::Operand& operand) {
     detail::Allocation& allocation = operand.piece.allocation();
-    const std::uint64_t id = allocation.ledger().id;
+    const std::uint64_t id = allocation.owner().id;
     if (id == 0) {
         return;
     }

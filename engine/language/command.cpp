@@ -190,6 +190,10 @@ std::optional<std::string> Command::option(std::string_view key) const {
     return std::nullopt;
 }
 
+void Command::erase_option(std::string_view key) {
+    std::erase_if(options, [key](const auto& option) { return option.first == key; });
+}
+
 void Command::set_option(const std::string& key, std::string value) {
     for (auto& [name, old] : options) {
         if (name == key) {

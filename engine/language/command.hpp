@@ -19,6 +19,7 @@ struct Command {
 
     std::optional<std::string> option(std::string_view key) const;
     void set_option(const std::string& key, std::string value);
+    void erase_option(std::string_view key);
 
     friend bool operator==(const Command&, const Command&) = default;
 };

@@ -37,6 +37,9 @@ enum class Role {
 enum class Use { refers, reads, writes, may_write, makes, ends };
 
 struct Parameter {
+    /// Which names fit a `Role::buffer`, or what a new buffer's name is the name of.
+    enum class Names { buffers, mappings, all };
+
     std::string name; ///< "RANGE" for an argument; the key, such as "via", for an option.
     Role role = Role::text;
     std::string help;
@@ -47,6 +50,11 @@ struct Parameter {
     Use use = Use::refers;    ///< Ranges that repeat take turns as a source and a target.
     Role made = Role::buffer; ///< What a new name is the name of.
     std::function<void(Op&, const std::string&)> read = nullptr; ///< Throws if the word is wrong.
+    Names names = Names::buffers;
+    /// What a form starts with, if not the usual for its role. Values are repeated for each lane, "default" is the
+    /// device in use, and an empty name is the first free letter.
+    std::optional<std::string> proposal = std::nullopt;
+    bool prominent = false; ///< A form shows it at once, although it is optional.
 };
 
 struct Description {
@@ -55,8 +63,9 @@ struct Description {
 
     enum class Nature {
         changes,
-        looks,              ///< It changes nothing, unless it has a range that it writes or does not block.
-        acts_outside_worker ///< It looks, and replay skips it.
+        looks,               ///< It changes nothing, unless it has a range that it writes or does not block.
+        acts_outside_worker, ///< It looks, and replay skips it.
+        orders,              ///< Later work may rely on it, but there is nothing to undo.
     };
 
     op::Body body; ///< Before any word has been read.

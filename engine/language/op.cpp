@@ -84,8 +84,10 @@ Op::Op(Command words) : command(std::move(words)), description(find_description(
         description = &describe(command.op);
         follow_description();
         bind_words(*this);
-        effects.changes_worker =
-            description->nature == Description::Nature::changes || event || effects.has(Use::writes);
+        effects.only_orders = description->nature == Description::Nature::orders;
+        effects.changes_worker = description->nature == Description::Nature::changes || effects.only_orders || event ||
+                                 effects.has(Use::writes);
+        effects.unguarded = command.unchecked || is<op::Launch>();
     } catch (const Error& error) {
         mistake = error;
     }
@@ -108,6 +110,14 @@ void Op::pin_device(const std::string& id) {
 
 void Op::pin_seed(std::uint64_t seed) {
     command.set_option("seed", std::to_string(seed));
+}
+
+void copy_ordering(const Op& op, Command& target) {
+    for (const Parameter& option : ordering_options()) {
+        if (const std::optional<std::string> word = op.command.option(option.name)) {
+            target.set_option(option.name, *word);
+        }
+    }
 }
 
 void require_driver_options(const Op& op) {

@@ -20,7 +20,9 @@ struct Effects {
 
     std::vector<Mention> mentions; ///< The arguments in their order, and then the options.
     bool changes_worker = false;   ///< Its names, bytes, defaults or queued work. Otherwise there is nothing to undo.
+    bool only_orders = false;      ///< Later work may rely on it, but there is nothing to undo.
     bool acts_outside_worker = false;
+    bool unguarded = false; ///< A user's kernel or a bare driver call, which Bufscope's rules do not hold in check.
 
     /// The first mention with this use, or null.
     const Mention* first(Use use) const;
@@ -76,6 +78,9 @@ struct Op {
     /// The first option that only a driver takes, and the first that no single driver call can heed.
     const Parameter *driver_option = nullptr, *own_option = nullptr;
 };
+
+/// Gives a command the event, the wait list and the queue of `op`.
+void copy_ordering(const Op& op, Command& target);
 
 /// Throws `unsupported` for an option that no single driver call can heed.
 void require_driver_options(const Op& op);

@@ -75,6 +75,21 @@ inline Parameter required(Parameter parameter) {
     return parameter;
 }
 
+inline Parameter naming(Parameter::Names names, Parameter parameter) {
+    parameter.names = names;
+    return parameter;
+}
+
+inline Parameter proposing(std::string word, Parameter parameter) {
+    parameter.proposal = std::move(word);
+    return parameter;
+}
+
+inline Parameters prominent(Parameters parameters) {
+    std::ranges::for_each(parameters, [](Parameter& parameter) { parameter.prominent = true; });
+    return parameters;
+}
+
 /// Bufscope's own work, which `unchecked` leaves out.
 inline Parameter only_checked(Parameter parameter) {
     parameter.only_checked = true;

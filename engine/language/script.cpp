@@ -34,21 +34,6 @@ bool is_version_line(std::string_view text) {
     return true;
 }
 
-std::string read_kernel_source(const std::string& typed, const std::filesystem::path& folder) {
-    std::ifstream file = open_input(absolute_path(typed, folder));
-    std::string source(max_kernel_source_bytes + 1, '\0');
-    file.read(source.data(), static_cast<std::streamsize>(source.size()));
-    source.resize(static_cast<std::size_t>(file.gcount()));
-    if (source.size() > max_kernel_source_bytes) {
-        refuse(ErrorCode::too_large, "{} is over the {} that a kernel's source may have", quote(typed),
-               format_bytes(max_kernel_source_bytes));
-    }
-    if (source.find('\0') != std::string::npos) {
-        refuse(ErrorCode::bad_file, "{} is not UTF-8 text: it has a zero byte", quote(typed));
-    }
-    return source.substr(source.starts_with(byte_order_mark) ? byte_order_mark.size() : 0);
-}
-
 /// The path of a `load` or `save`, and empty for other commands.
 std::string streamed_path(const Op& op) {
     return op.is<op::Load>() ? op.as<op::Load>()->file : op.is<op::Save>() ? op.as<op::Save>()->file : "";
@@ -121,8 +106,37 @@ std::ifstream open_input(const std::filesystem::path& path) {
     return file;
 }
 
+std::string read_kernel_source(const std::string& typed, const std::filesystem::path& folder) {
+    std::ifstream file = open_input(absolute_path(typed, folder));
+    std::string source(max_kernel_source_bytes + 1, '\0');
+    file.read(source.data(), static_cast<std::streamsize>(source.size()));
+    source.resize(static_cast<std::size_t>(file.gcount()));
+    if (source.size() > max_kernel_source_bytes) {
+        refuse(ErrorCode::too_large, "{} is over the {} that a kernel's source may have", quote(typed),
+               format_bytes(max_kernel_source_bytes));
+    }
+    if (source.find('\0') != std::string::npos) {
+        refuse(ErrorCode::bad_file, "{} is not UTF-8 text: it has a zero byte", quote(typed));
+    }
+    return source.substr(source.starts_with(byte_order_mark) ? byte_order_mark.size() : 0);
+}
+
 std::string script_text(std::span<const std::string> lines) {
     return fmt::format("bufscope {}\n{}{}", script_version, join(lines, "\n"), lines.empty() ? "" : "\n");
+}
+
+std::string self_contained_line(const Command& command) {
+    if (command.op != "kernel" || !command.option("source") || command.arguments.at(1) == inline_kernel) {
+        return to_text(command);
+    }
+    Command inlined = command;
+    inlined.arguments[1] = inline_kernel;
+    return to_text(inlined) + " # Copied from " + quote(command.arguments[1]);
+}
+
+std::string line_without_source(Command command) {
+    command.erase_option("source");
+    return to_text(command);
 }
 
 bool streams_file(const Op& op) {

@@ -32,8 +32,19 @@ private:
 /// Opens a file that the user named. Throws `bad-file` with the cause.
 std::ifstream open_input(const std::filesystem::path& path);
 
+/// Throws `bad-file` or `too-large`. A relative path starts at `folder`.
+std::string read_kernel_source(const std::string& typed, const std::filesystem::path& folder);
+
 /// A script of these lines, under its version line.
 std::string script_text(std::span<const std::string> lines);
+
+/// What a `kernel` command has in place of a file's name when its text is in no file.
+inline constexpr const char* inline_kernel = "inline";
+/// The command's line for a saved script. If it carries a kernel's text, it names no file, since that is never read and
+/// may hold other text later.
+std::string self_contained_line(const Command& command);
+/// The command's line without a kernel's text.
+std::string line_without_source(Command command);
 
 /// Whether the command reads or writes a file while it runs. The client serves it that file, unless it is remote.
 bool streams_file(const Op& op);

@@ -12,7 +12,7 @@ std::vector<Description> work_commands() {
         {op::Gate{}, "gate", group, "Makes an event that you open yourself.", "gate go", {new_name(into(&op::Gate::name), Role::gate)}, {}},
         {op::Open{}, "open", group, "Opens a gate.", "open go", {argument(into(&op::Open::name), "NAME", Role::gate, "The gate")}, {}},
         {op::Wait{}, "wait", group, "Waits for some events, or for all work.", "wait filled copied",
-         {repeated(option(into(&op::Wait::events), "EVENT", Role::event, "The events"))}, {}},
+         {repeated(option(into(&op::Wait::events), "EVENT", Role::event, "The events"))}, {}, Description::Nature::orders},
         {Kernel{}, "kernel", "Kernels", "Builds your own OpenCL C or CUDA kernel, replacing any of that name.", "kernel k scale.cl scale",
          {new_name(into(&Kernel::name), Role::kernel), argument(into(&Kernel::file), "FILE", Role::file, "The source file"),
           argument(into(&Kernel::entry), "ENTRY", Role::text, "The kernel function")},

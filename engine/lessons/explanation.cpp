@@ -1,6 +1,6 @@
 #include "lessons/explanation.hpp"
 
-#include "lessons/knowledge.hpp"
+#include "lessons/symbol_table.hpp"
 #include "report/figures.hpp"
 #include "report/meaning.hpp"
 
@@ -12,11 +12,11 @@ namespace bufscope::lessons {
 namespace {
 
 /// Fills texts in, and remembers the first value that it needed and did not have.
-class Filler {
+class TextExpander {
 public:
-    Filler(const Lesson& lesson, std::size_t steps, const Transcript& transcript) : knowledge_(transcript.device) {
+    TextExpander(const Lesson& lesson, std::size_t steps, const Transcript& transcript) : symbols_(transcript.device) {
         for (std::size_t i = 0; i < steps; ++i) {
-            knowledge_.add_step(lesson.steps[i], transcript.steps[i] ? &*transcript.steps[i] : nullptr);
+            symbols_.add_step(lesson.steps[i], transcript.steps[i] ? &*transcript.steps[i] : nullptr);
         }
     }
 
@@ -33,7 +33,7 @@ public:
         return decided_;
     }
 
-    Block filled(Block block) {
+    Block expanded(Block block) {
         for (Span& span : block.spans) {
             if (span.style == Span::Style::expression) {
                 const Value value = value_of(span.text);
@@ -46,11 +46,11 @@ public:
         return block;
     }
 
-    Text filled(const Text& text) {
+    Text expanded(const Text& text) {
         Text shown;
         for (const Block& block : text) {
             if (holds(block.condition)) {
-                shown.push_back(filled(block));
+                shown.push_back(expanded(block));
             }
         }
         return shown;
@@ -60,12 +60,12 @@ public:
 
 private:
     Value value_of(const std::string& expression) {
-        Value value = knowledge_.evaluate(expression);
+        Value value = symbols_.evaluate(expression);
         missing_ = missing_.empty() ? value.missing : missing_;
         return value;
     }
 
-    Knowledge knowledge_;
+    SymbolTable symbols_;
     std::string missing_;
     bool decided_ = false;
 };
@@ -73,14 +73,14 @@ private:
 } // namespace
 
 Text introduction_of(const Lesson& lesson, const Facts& device) {
-    return Filler(lesson, 0, {.device = device}).filled(lesson.introduction);
+    return TextExpander(lesson, 0, {.device = device}).expanded(lesson.introduction);
 }
 
 Prompt prompt_of(const Lesson& lesson, std::size_t step, const Transcript& transcript) {
-    Filler filler(lesson, step, transcript);
-    Prompt prompt{filler.filled(lesson.steps[step].text), filler.filled(lesson.steps[step].question)};
+    TextExpander expander(lesson, step, transcript);
+    Prompt prompt{expander.expanded(lesson.steps[step].text), expander.expanded(lesson.steps[step].question)};
     for (const Choice& choice : lesson.steps[step].choices) {
-        prompt.choices.push_back(filler.filled(choice.text));
+        prompt.choices.push_back(expander.expanded(choice.text));
     }
     return prompt;
 }
@@ -91,17 +91,17 @@ Explanation explanation_of(const Lesson& lesson, std::size_t step, const Transcr
     if (seen.failure || !seen.skipped.empty()) {
         return {seen.failure ? Status::failed : Status::skipped, seen.failure ? seen.failure->message : seen.skipped};
     }
-    Filler filler(lesson, step + 1, transcript);
+    TextExpander expander(lesson, step + 1, transcript);
     Explanation explanation{.notes = seen.notes};
     const std::vector<Choice>& choices = lesson.steps[step].choices;
     for (std::size_t i = 0; i < choices.size(); ++i) {
-        if (choices[i].right && filler.holds(*choices[i].right)) {
+        if (choices[i].right && expander.holds(*choices[i].right)) {
             explanation.answers.push_back(i);
         }
     }
-    explanation.text = filler.filled(lesson.steps[step].explanation);
-    if (!filler.missing().empty()) {
-        return {Status::skipped, filler.missing()};
+    explanation.text = expander.expanded(lesson.steps[step].explanation);
+    if (!expander.missing().empty()) {
+        return {Status::skipped, expander.missing()};
     }
     if (!choices.empty() && explanation.answers.empty()) {
         explanation.notes.emplace_back("None of the choices came true. The lesson did not foresee this result, so its "

@@ -174,7 +174,7 @@ private:
                        : Value{Unit::number, parse_double(word)};
         }
         if (!take("(")) {
-            return scope_.name(to_lower(word));
+            return scope_.look_up(to_lower(word));
         }
         std::vector<Value> arguments{logic(true)};
         while (take(",")) {
@@ -228,12 +228,12 @@ std::string Value::shown() const {
     return text;
 }
 
-Value evaluate(std::string_view expression, const Scope& scope) {
+Value Scope::evaluate(std::string_view expression) const {
     if (expression.size() > max_expression_bytes) {
         refuse(ErrorCode::too_large, "an expression holds at most {} characters: name its parts in a figures block",
                max_expression_bytes);
     }
-    return Evaluator(expression, scope).whole();
+    return Evaluator(expression, *this).whole();
 }
 
 } // namespace bufscope::lessons

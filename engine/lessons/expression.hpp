@@ -1,7 +1,6 @@
 // What a lesson writes between braces: figures, arithmetic on them, and conditions.
 #pragma once
 
-#include <functional>
 #include <span>
 #include <string>
 #include <string_view>
@@ -27,12 +26,16 @@ struct Value {
     bool equals(const Value& other) const;
 };
 
-struct Scope {
-    std::function<Value(const std::string& name)> name;
-    std::function<Value(const std::string& function, std::span<const Value> arguments)> call;
-};
+/// Gives names and functions their values, and throws for one that does not exist.
+class Scope {
+public:
+    virtual ~Scope() = default;
+    virtual Value look_up(const std::string& name) const = 0;
+    virtual Value call(const std::string& function, std::span<const Value> arguments) const = 0;
 
-/// Throws `syntax` or `too-large`. Every part is evaluated, so one pass finds a mistake in any of them.
-Value evaluate(std::string_view expression, const Scope& scope);
+    /// Throws `syntax` or `too-large`. Every part is evaluated, so one pass finds a mistake in any of them, whatever
+    /// the values are.
+    Value evaluate(std::string_view expression) const;
+};
 
 } // namespace bufscope::lessons

@@ -17,7 +17,7 @@ inline constexpr std::size_t max_lesson_bytes = 256 << 10;
 inline constexpr std::size_t max_steps = 100;
 inline constexpr std::size_t max_step_commands = 200;
 inline constexpr std::size_t max_choices = 9;
-inline constexpr std::size_t max_trial_sizes = 64;
+inline constexpr std::size_t max_bench_sizes = 64;
 
 /// `{if …}`, `{else if …}` or `{else}`.
 struct Condition {
@@ -48,8 +48,8 @@ struct Action {
     std::string comment = {};
 };
 
-/// An experiment, cut down to what a step needs.
-struct Trial {
+/// A `bench` block: one experiment, with the series and sizes that a step needs.
+struct BenchBlock {
     std::string experiment;
     std::vector<std::string> series;
     std::vector<std::uint64_t> sizes_bytes, gpu_sizes_bytes;
@@ -67,11 +67,11 @@ struct Step {
     std::vector<Choice> choices;
     std::vector<Action> actions;
     std::string opencl, cuda; ///< The latest kernel sources up to here, if the step builds or shows one.
-    std::optional<Trial> trial;
+    std::optional<BenchBlock> bench;
     std::vector<Figure> figures;
     Text explanation;
 
-    bool runs() const { return !actions.empty() || trial.has_value(); }
+    bool runs() const { return !actions.empty() || bench.has_value(); }
     /// All its kernel sources, one after another.
     std::string sources() const { return opencl + cuda; }
 };

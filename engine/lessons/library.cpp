@@ -31,7 +31,7 @@ const std::vector<std::pair<std::string, std::string_view>>& packed_files() {
     return files;
 }
 
-/// A lesson may come from a stranger, and shows what it reads.
+/// A lesson is untrusted and shows what it reads, so a symbolic link must not lead it to the user's other files.
 void require_in_folder(const std::filesystem::path& folder, const std::string& name) {
     std::error_code missing;
     const std::filesystem::path target = canonical(folder / name, missing);
@@ -56,13 +56,13 @@ void require_own_files(const Lesson& lesson) {
 
 } // namespace
 
-bool Material::recorded(std::size_t step) const {
+bool LessonBundle::recorded(std::size_t step) const {
     return recording && recording->steps[step] &&
            explanation_of(lesson, step, *recording).status == Explanation::Status::explained;
 }
 
-bool Material::worth_comparing(std::size_t step, const Transcript& transcript) const {
-    return recorded(step) && (lesson.steps[step].trial || explanation_of(lesson, step, transcript).answers !=
+bool LessonBundle::worth_comparing(std::size_t step, const Transcript& transcript) const {
+    return recorded(step) && (lesson.steps[step].bench || explanation_of(lesson, step, transcript).answers !=
                                                               explanation_of(lesson, step, *recording).answers);
 }
 
@@ -80,20 +80,20 @@ const std::vector<Lesson>& builtin_lessons() {
     return all;
 }
 
-Material open_lesson(const std::string& name) {
+LessonBundle open_lesson(const std::string& name) {
     std::vector<std::string> names;
     for (const Lesson& lesson : builtin_lessons()) {
         names.push_back(lesson.name);
         if (to_lower(name) != lesson.name && name != std::to_string(names.size())) {
             continue;
         }
-        Material material{lesson};
+        LessonBundle bundle{lesson};
         for (const auto& [file, text] : packed_files()) {
             if (file == lesson.name + std::string(recording_suffix)) {
-                material.recording = parse_recording(text, file, lesson);
+                bundle.recording = parse_recording(text, file, lesson);
             }
         }
-        return material;
+        return bundle;
     }
     if (std::error_code ignored;
         name.find_first_of("./") == std::string::npos && !std::filesystem::exists(name, ignored)) {
@@ -104,25 +104,25 @@ Material open_lesson(const std::string& name) {
     return read_lesson(name);
 }
 
-Material read_lesson(const std::filesystem::path& path) {
+LessonBundle read_lesson(const std::filesystem::path& path) {
     // One byte past a limit is enough for the parser to refuse the file.
     const std::string text = files::read_start(path, max_lesson_bytes + 1);
-    Material material;
+    LessonBundle bundle;
     try {
-        material.lesson = parse_lesson(text);
-        material.lesson.folder = path.parent_path();
-        require_own_files(material.lesson);
+        bundle.lesson = parse_lesson(text);
+        bundle.lesson.folder = path.parent_path();
+        require_own_files(bundle.lesson);
     } catch (const Error& error) {
         refuse(error.code(), "{}, {}", quote(path.filename().string()), error.what());
     }
-    material.lesson.name = path.stem().string();
-    const std::filesystem::path beside = path.parent_path() / (material.lesson.name + std::string(recording_suffix));
+    bundle.lesson.name = path.stem().string();
+    const std::filesystem::path beside = path.parent_path() / (bundle.lesson.name + std::string(recording_suffix));
     if (std::error_code ignored; std::filesystem::is_regular_file(beside, ignored)) {
         require_in_folder(path.parent_path(), beside.filename());
-        material.recording = parse_recording(files::read_start(beside, report::max_report_bytes + 1),
-                                             beside.filename().string(), material.lesson);
+        bundle.recording = parse_recording(files::read_start(beside, report::max_report_bytes + 1),
+                                           beside.filename().string(), bundle.lesson);
     }
-    return material;
+    return bundle;
 }
 
 } // namespace bufscope::lessons

@@ -6,7 +6,7 @@
 
 namespace bufscope::lessons {
 
-struct Material {
+struct LessonBundle {
     Lesson lesson;
     std::optional<Transcript> recording;
 
@@ -20,8 +20,8 @@ struct Material {
 const std::vector<Lesson>& builtin_lessons();
 
 /// A built-in lesson by its name or number, or else a file. Throws `no-such-name`, or as `read_lesson` does.
-Material open_lesson(const std::string& name);
+LessonBundle open_lesson(const std::string& name);
 /// With NAME.recorded.json, if that lies beside NAME.md. What it throws names the file and the line.
-Material read_lesson(const std::filesystem::path& path);
+LessonBundle read_lesson(const std::filesystem::path& path);
 
 } // namespace bufscope::lessons

@@ -26,7 +26,7 @@ void require_plain_text(std::string_view line) {
         static_cast<std::size_t>(utf8.length(state, start, start + line.size(), line.size())) != line.size()) {
         refuse(ErrorCode::bad_file, "this is not UTF-8 text: save it as UTF-8");
     }
-    // A terminal would act on them.
+    // A terminal would act on control characters.
     if (std::ranges::any_of(line, [](unsigned char c) { return (c < ' ' && c != '\t') || c == 0x7f; })) {
         refuse(ErrorCode::bad_file, "there is a control character in {}: remove it", quote(line));
     }

@@ -6,6 +6,7 @@
 #include "lessons/expression.hpp"
 #include "report/run.hpp"
 
+#include <algorithm>
 #include <map>
 
 namespace bufscope::lessons {
@@ -16,7 +17,7 @@ using Facts = std::map<std::string, std::string>;
 struct Observation {
     struct Line {
         std::string command, outcome;
-        bool telling = false; ///< It gave values, an analysis or a refusal.
+        bool has_output = false; ///< It gave values, an analysis or a refusal.
     };
 
     std::vector<Line> lines;
@@ -25,9 +26,11 @@ struct Observation {
     std::vector<std::string> notes;
     std::string skipped; ///< Why the device cannot run the step.
     std::optional<Failure> failure;
+
+    bool has_measurements() const { return !std::ranges::all_of(points, &Measurement::skipped); }
 };
 
-/// One device's way through a lesson.
+/// The results of a lesson's steps on one device.
 struct Transcript {
     report::Machine machine; ///< Its first device is the one that ran the lesson.
     Facts device;
@@ -43,7 +46,7 @@ Observation::Line line_of(const Command& command, const Result& result);
 
 /// Every name that a result with this label, or else "device", can have.
 std::vector<std::string> fact_names(const std::string& label);
-/// Throws `bad-value` if the name calls for a number, and the text is none.
+/// Throws `bad-value` if the name needs a number, and the text is not one.
 Value fact_value(const std::string& name, const std::string& text);
 
 } // namespace bufscope::lessons

@@ -2,8 +2,8 @@
 #include "core/amount.hpp"
 #include "core/errors.hpp"
 #include "core/text.hpp"
-#include "lessons/knowledge.hpp"
-#include "lessons/work.hpp"
+#include "lessons/actions.hpp"
+#include "lessons/symbol_table.hpp"
 
 #include <algorithm>
 
@@ -170,13 +170,13 @@ private:
             return;
         }
         require_place_for(fence);
-        if (is_kernel ? !(step().*kernel->source).empty() : step().trial.has_value()) {
+        if (is_kernel ? !(step().*kernel->source).empty() : step().bench.has_value()) {
             refuse(ErrorCode::syntax, "a step has at most one {} block", fence.mark);
         }
         if (is_kernel) {
             step().*kernel->source = fence.text;
         } else {
-            step().trial = parse_trial(fence.text);
+            step().bench = parse_bench(fence.text);
         }
     }
 
@@ -249,7 +249,7 @@ private:
     void check(Expression use, bool after_run) {
         if (after_run) {
             deferred_.push_back(std::move(use));
-        } else if (knowledge_.evaluate(use.text).unit != Unit::truth && use.is_condition) {
+        } else if (symbols_.evaluate(use.text).unit != Unit::truth && use.is_condition) {
             refuse(ErrorCode::syntax, "{} is no condition: compare it with =, >, < or >>", quote(use.text));
         }
     }
@@ -270,20 +270,20 @@ private:
         for (const Action& action : step().actions) {
             at_line(action.line, [&] { end_action(action); });
         }
-        knowledge_.set_points(step().trial ? &*step().trial : nullptr);
+        symbols_.set_points(step().bench ? &*step().bench : nullptr);
         for (std::size_t i = 0; i < figure_lines_.size(); ++i) {
-            at_line(figure_lines_[i], [&] { knowledge_.add_figure(step().figures[i]); });
+            at_line(figure_lines_[i], [&] { symbols_.add_figure(step().figures[i]); });
         }
         for (const Expression& use : std::exchange(deferred_, {})) {
             at_line(use.line, [&] { check(use, false); });
         }
-        knowledge_.set_points(nullptr);
+        symbols_.set_points(nullptr);
         figure_lines_.clear();
     }
 
     void end_action(const Action& action) {
         if (!action.label.empty()) {
-            knowledge_.add_result(action.label);
+            symbols_.add_result(action.label);
         }
         if (Op(action.command).is<op::Kernel>()) {
             const auto latest = std::find_if(lesson_.steps.rbegin(), lesson_.steps.rend(),
@@ -298,7 +298,7 @@ private:
     }
 
     Lesson lesson_;
-    Knowledge knowledge_;
+    SymbolTable symbols_;
     std::set<std::string> names_;
     std::vector<Expression> deferred_;
     std::vector<std::size_t> figure_lines_;

@@ -2,7 +2,7 @@
 
 #include "core/errors.hpp"
 #include "core/text.hpp"
-#include "lessons/work.hpp"
+#include "lessons/actions.hpp"
 #include "report/json.hpp"
 #include "report/json_values.hpp"
 
@@ -13,7 +13,7 @@ namespace {
 
 using report::Json;
 
-/// They end up in a terminal, which would act on control characters.
+/// Recorded texts are printed to a terminal, which would act on control characters.
 std::string recorded_text(const Json& json) {
     auto text = json.get<std::string>();
     std::ranges::replace_if(text, [](unsigned char c) { return c < ' ' || c == 0x7f; }, ' ');
@@ -65,9 +65,9 @@ std::string recording_text(const Lesson& lesson, const Transcript& transcript) {
         }
         Json lines = Json::array();
         for (const Observation::Line& line : seen->lines) {
-            lines.push_back(Json::array({line.command, line.outcome, line.telling}));
+            lines.push_back(Json::array({line.command, line.outcome, line.has_output}));
         }
-        steps.push_back({{"work", work_of(lesson.steps[i])},
+        steps.push_back({{"work", fingerprint_of(lesson.steps[i])},
                          {"lines", lines},
                          {"facts", seen->facts},
                          {"notes", seen->notes},
@@ -87,7 +87,7 @@ Transcript parse_recording(std::string_view text, const std::string& name, const
     Transcript transcript{std::move(run.machine)};
     transcript.steps.resize(lesson.steps.size());
     std::vector<std::string> works(lesson.steps.size());
-    std::ranges::transform(lesson.steps, works.begin(), work_of);
+    std::ranges::transform(lesson.steps, works.begin(), fingerprint_of);
     try {
         const Json all = Json::parse(text);
         transcript.device = recorded_facts(all.at("device"));

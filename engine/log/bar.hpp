@@ -20,7 +20,7 @@ std::string_view to_string(Source source);
 inline constexpr std::int64_t never = std::int64_t{1} << 62;
 
 /// Times are nanoseconds since the first command. Work is queued until `submitted`, with the driver until `started`,
-/// and running until `ended`. A command on the host's lane only runs, and work that has not run is only queued.
+/// and running until `ended`. A command on the host's track only runs, and work that has not run is only queued.
 struct Bar {
     enum class Fate {
         ran,
@@ -30,9 +30,10 @@ struct Bar {
     };
 
     std::size_t number = 0;
-    std::uint32_t lane = 0, track = 0, slot = 0;
+    std::uint32_t track = 0, level = 0, slot = 0;
     Source source = Source::host;
     Fate fate = Fate::ran;
+    bool on_host = false; ///< It is the call on a host thread's track, and not the work in a queue.
     bool raced = false;
     std::int64_t queued = 0, submitted = 0, started = 0, ended = 0;
     std::int64_t slack = 0; ///< By a device's clock, its place is uncertain by this much.

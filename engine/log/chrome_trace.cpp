@@ -1,5 +1,7 @@
 #include "log/chrome_trace.hpp"
 
+#include "language/script.hpp"
+
 #include <fmt/core.h>
 #include <nlohmann/json.hpp>
 
@@ -18,7 +20,7 @@ std::string microseconds(std::int64_t nanoseconds) {
     return fmt::format("{}.{:03}", nanoseconds / 1000, nanoseconds % 1000);
 }
 
-/// A row for each bar that ran, such that no two of a lane's row run at once.
+/// A row for each bar that ran, such that no two of a track's row run at once.
 std::vector<std::uint32_t> stack_bars(const Timeline& timeline) {
     using Busy = std::pair<std::int64_t, std::uint32_t>;
     struct Rows {
@@ -30,9 +32,9 @@ std::vector<std::uint32_t> stack_bars(const Timeline& timeline) {
     std::iota(order.begin(), order.end(), 0);
     std::erase_if(order, [&](std::uint32_t bar) { return bars[bar].fate != Bar::Fate::ran; });
     std::ranges::sort(order, {}, [&](std::uint32_t bar) { return std::pair(bars[bar].started, bar); });
-    std::vector<Rows> lanes(timeline.lanes().size());
+    std::vector<Rows> tracks(timeline.tracks().size());
     for (const std::uint32_t bar : order) {
-        auto& [busy, idle] = lanes[bars[bar].lane];
+        auto& [busy, idle] = tracks[bars[bar].track];
         for (; !busy.empty() && busy.top().first <= bars[bar].started; busy.pop()) {
             idle.push(busy.top().second);
         }
@@ -45,16 +47,16 @@ std::vector<std::uint32_t> stack_bars(const Timeline& timeline) {
     return rows;
 }
 
-/// Each lane is a process. Slices on a thread must nest, so work that runs side by side takes several threads, and
+/// Each track is a process. Slices on a thread must nest, so work that runs side by side takes several threads, and
 /// the waiting, which overlaps freely, is asynchronous.
 class TraceWriter {
 public:
     TraceWriter(const Timeline& timeline, const std::function<void(std::string_view)>& write)
         : timeline_(timeline), write_(write), rows_(stack_bars(timeline)) {
         std::size_t process = 0;
-        for (const Lane& lane : timeline.lanes()) {
+        for (const Track& track : timeline.tracks()) {
             event(R"("ph":"M","name":"process_name","pid":{0},"tid":{0},"args":{{"name":{1}}})", ++process,
-                  json_string(lane.device.empty() ? lane.name : fmt::format("{} on {}", lane.name, lane.device)));
+                  json_string(track.device.empty() ? track.name : fmt::format("{} on {}", track.name, track.device)));
             event(R"("ph":"M","name":"process_sort_index","pid":{0},"tid":{0},"args":{{"sort_index":{0}}})", process);
         }
     }
@@ -71,7 +73,7 @@ public:
             if (start < end || !ran) {
                 const std::string shared =
                     fmt::format(R"("cat":"{0}","name":"{0}","id2":{{"local":"{1:#x}"}},"pid":{2},"tid":{2})", name,
-                                index, bar.lane + 1);
+                                index, bar.track + 1);
                 event(R"("ph":"b",{},"ts":{},"args":{{"command":{},{}}})", shared, microseconds(start), command,
                       arguments);
                 event(R"("ph":"e",{},"ts":{})", shared, microseconds(end));
@@ -85,7 +87,7 @@ public:
         if (ran) {
             waiting("submitted", bar.submitted, bar.started);
             event(R"("ph":"X","cat":"{}","name":{},{},"ts":{},"dur":{},"args":{{{}}})",
-                  bar.lane == 0 ? "host" : "running", command, thread_of(index), microseconds(bar.started),
+                  bar.on_host ? "host" : "running", command, thread_of(index), microseconds(bar.started),
                   microseconds(bar.ended - bar.started), arguments);
         }
     }
@@ -118,13 +120,13 @@ private:
 
     /// Names the thread when it is first used. No thread may have a process's number.
     std::string thread_of(std::size_t bar) {
-        const std::uint32_t lane = timeline_.bars()[bar].lane;
+        const std::uint32_t track = timeline_.bars()[bar].track;
         const auto [entry, added] =
-            threads_.try_emplace({lane, rows_[bar]}, timeline_.lanes().size() + threads_.size() + 1);
-        std::string thread = fmt::format(R"("pid":{},"tid":{})", lane + 1, entry->second);
+            threads_.try_emplace({track, rows_[bar]}, timeline_.tracks().size() + threads_.size() + 1);
+        std::string thread = fmt::format(R"("pid":{},"tid":{})", track + 1, entry->second);
         if (added) {
             event(R"("ph":"M","name":"thread_name",{},"args":{{"name":"{}"}})", thread,
-                  lane == 0 ? "commands" : "running");
+                  timeline_.tracks()[track].on_host ? "commands" : "running");
         }
         return thread;
     }
@@ -142,13 +144,8 @@ private:
 
 std::string trace_name(const Command& command) {
     constexpr std::size_t limit = 200;
-    std::string text = to_text(command);
-    const std::size_t source = command.op == "kernel" ? text.find(" source=") : std::string::npos;
-    if (std::min(source, text.size()) > limit) {
-        return text.substr(0, limit) + "…";
-    }
-    text.resize(std::min(source, text.size()));
-    return text;
+    const std::string text = line_without_source(command);
+    return text.size() > limit ? text.substr(0, limit) + "…" : text;
 }
 
 void write_chrome_trace(const Timeline& timeline, std::string_view noun,

@@ -10,9 +10,9 @@ bool Ordering::knows(Clocks::Clock clock, JobId id) const {
     return known.position != 0 && clocks_.position(clock, known.chain) >= known.position;
 }
 
-bool Ordering::is_named(JobId id, const std::string& name) const {
+std::optional<Ordering::JobId> Ordering::named(const std::string& name) const {
     const auto found = events_.find(name);
-    return found != events_.end() && found->second == id;
+    return found != events_.end() ? std::optional(found->second) : std::nullopt;
 }
 
 std::uint32_t Ordering::floor(JobId id, std::uint32_t queue) const {
@@ -31,6 +31,9 @@ void Ordering::forget_jobs() {
     uses_.clear();
     queues_.clear();
     queue_indexes_.clear();
+    for (auto& [thread, call] : calls_) {
+        call.awaited.clear();
+    }
 }
 
 void Ordering::forget_queue(const std::string& name) {
@@ -97,6 +100,28 @@ void Ordering::host_waits(JobId id) {
     }
 }
 
+void Ordering::call_waits(JobId id) {
+    if (caller_) {
+        calls_[*caller_].awaited.push_back(id);
+    } else {
+        host_waits(id);
+    }
+}
+
+void Ordering::begin_call(HostThread thread, const Moments& moments) {
+    std::erase_if(calls_, [&](const auto& call) {
+        const bool returned = call.first == thread || call.second.returned <= moments.issued;
+        if (returned) {
+            std::ranges::for_each(call.second.awaited, [this](JobId id) { host_waits(id); });
+        }
+        return returned;
+    });
+    caller_ = thread.is_own() ? std::nullopt : std::optional(thread);
+    if (caller_) {
+        calls_[thread] = {moments.returned};
+    }
+}
+
 void Ordering::enlist(Group& group, JobId id) const {
     if (!group.empty() && jobs_[group.back()].chain == jobs_[id].chain) {
         group.pop_back();
@@ -118,8 +143,8 @@ void Ordering::gather(Group& group, std::vector<JobId>& waits) {
 std::vector<Ordering::JobId> Ordering::named_and_drained(const Schedule& schedule) {
     std::vector<JobId> waits;
     for (const std::string& name : schedule.after) {
-        if (const auto found = events_.find(name); found != events_.end()) {
-            waits.push_back(found->second);
+        if (const std::optional<JobId> id = named(name)) {
+            waits.push_back(*id);
         }
     }
     for (const Drain& drain : schedule.drains) {
@@ -220,7 +245,7 @@ void Ordering::add_work(const Schedule& schedule, const std::function<void(JobId
     if (schedule.finishes_queue) {
         gather(backlog.all, awaited);
     }
-    std::ranges::for_each(awaited, [this](JobId each) { host_waits(each); });
+    std::ranges::for_each(awaited, [this](JobId each) { call_waits(each); });
 }
 
 void Ordering::add(const Schedule& schedule, const std::function<void(JobId)>& made,
@@ -254,14 +279,16 @@ void Ordering::add(const Schedule& schedule, const std::function<void(JobId)>& m
         }
         break;
     case Act::wait:
-        std::ranges::for_each(named_and_drained(schedule), [this](JobId id) { host_waits(id); });
+        std::ranges::for_each(named_and_drained(schedule), [this](JobId id) { call_waits(id); });
         break;
     case Act::wait_for_all:
         // The latest first, since each brings all that came before it.
         for (std::size_t at = by_position_.size(); at > waited_positions_; --at) {
-            host_waits(by_position_[at - 1]);
+            call_waits(by_position_[at - 1]);
         }
-        waited_positions_ = by_position_.size();
+        while (waited_positions_ < by_position_.size() && host_knows(by_position_[waited_positions_])) {
+            ++waited_positions_;
+        }
         break;
     }
     released_ = nullptr;

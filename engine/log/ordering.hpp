@@ -2,6 +2,7 @@
 
 #include "language/schedule.hpp"
 #include "log/clocks.hpp"
+#include "log/host_thread.hpp"
 
 #include <functional>
 #include <map>
@@ -29,6 +30,9 @@ public:
         std::vector<JobId> waits = {}, followers = {};
     };
 
+    /// Comes before `add` where commands have several threads, and in the order in which their calls began. How threads
+    /// order each other cannot be seen, so a call's waits count for every call that begins after it has returned.
+    void begin_call(HostThread thread, const Moments& moments);
     /// Takes the next command. `made` hears of its job, if it has one, and `released` of each job that it lets go.
     void add(const Schedule& schedule, const std::function<void(JobId)>& made,
              const std::function<void(JobId)>& released);
@@ -42,7 +46,9 @@ public:
     const Job& job(JobId id) const { return jobs_[id]; }
     JobId job_at(std::uint32_t position) const { return by_position_[position - 1]; }
     const Queue& queue(std::uint32_t index) const { return queues_[index]; }
-    bool is_named(JobId id, const std::string& name) const;
+    /// The job of an event or a gate.
+    std::optional<JobId> named(const std::string& name) const;
+    bool is_named(JobId id, const std::string& name) const { return named(name) == id; }
     /// The last position of an in-order queue that comes before the job.
     std::uint32_t floor(JobId id, std::uint32_t queue) const;
     bool comes_before(JobId earlier, JobId later) const { return knows(jobs_[later].before, earlier); }
@@ -59,6 +65,10 @@ private:
         std::optional<JobId> fence; ///< All later work waits for it: the last job, or out of order the last barrier.
         Group all;
     };
+    struct Call {
+        std::int64_t returned = 0;
+        Group awaited = {};
+    };
     /// A device, and whether the work was unchecked.
     using Side = std::pair<std::string, bool>;
 
@@ -73,6 +83,7 @@ private:
     void add_implied(const Schedule& schedule, std::vector<JobId>& waits);
     void add_work(const Schedule& schedule, const std::function<void(JobId)>& made);
     void host_waits(JobId id);
+    void call_waits(JobId id);
 
     std::vector<Queue> queues_;
     std::set<std::string> made_out_of_order_;
@@ -84,12 +95,14 @@ private:
     std::vector<JobId> by_position_;
     std::size_t held_ = 0;
     std::size_t unwaited_ = 0;         ///< The host has waited for all the jobs before this one.
-    std::size_t waited_positions_ = 0; ///< At the last wait for all.
+    std::size_t waited_positions_ = 0; ///< The host has waited for all the jobs up to this position.
     std::uint32_t chains_ = 0;
     std::map<std::uint32_t, Backlog> backlogs_;
     std::map<std::string, JobId> events_;
     std::map<std::uint64_t, JobId> maps_;
     std::map<std::uint64_t, std::map<Side, Uses>> uses_;
+    std::map<HostThread, Call> calls_; ///< Those that may not have returned.
+    std::optional<HostThread> caller_;
     const std::function<void(JobId)>* released_ = nullptr; ///< During `add`.
 };
 

@@ -16,34 +16,32 @@ namespace bufscope::timeline {
 
 class RaceFinder::State {
 public:
-    std::vector<Race> add(std::size_t number, const Result& result) {
+    std::vector<Race> add(std::size_t number, const Result& result, HostThread thread) {
         const Schedule& schedule = result.schedule;
+        if (!thread.is_own()) {
+            ordering_.begin_call(thread, schedule.moments);
+            forget_if_at_rest();
+        }
         follow_names(result);
-        if (ordering_.at_rest() && schedule.act == Schedule::Act::work && schedule.blocking) {
+        if (ordering_.at_rest() && schedule.act == Schedule::Act::work && schedule.blocking && thread.is_own()) {
             return {};
         }
         const auto made = [&](JobId id) {
             works_.resize(id + 1);
-            works_[id] = {number,
-                          result.op,
-                          schedule.event,
-                          schedule.is_launch,
-                          schedule.blocking,
-                          schedule.race_is_meant,
-                          schedule.mapping != 0};
+            works_[id].party = {.number = number,
+                                .op = result.op,
+                                .event = schedule.event,
+                                .is_launch = schedule.is_launch,
+                                .blocking = schedule.blocking,
+                                .expects_race = schedule.race_is_meant,
+                                .is_map = schedule.mapping != 0,
+                                .thread = thread};
             if (!was_skipped(schedule.moments)) {
                 works_[id].accesses = schedule.accesses;
             }
         };
         ordering_.add(schedule, made, [this](JobId id) { examine(id); });
-        if (ordering_.at_rest()) {
-            ordering_.forget_jobs();
-            works_.clear();
-            unfinished_.clear();
-            for (const std::uint64_t allocation : std::exchange(nameless_, {})) {
-                buffers_.erase(allocation);
-            }
-        }
+        forget_if_at_rest();
         return std::exchange(found_, {});
     }
 
@@ -57,9 +55,7 @@ private:
         std::size_t names = 0;
     };
     struct Work {
-        std::size_t number = 0;
-        std::string op, event;
-        bool is_launch = false, blocking = false, meant = false, is_map = false;
+        Race::Party party;
         std::vector<Touch> accesses = {}; ///< Until it is released.
     };
     /// A queue's accesses to an allocation, by `kind_of`.
@@ -71,8 +67,19 @@ private:
 
     static bool writes(const Touch& touch) { return touch.access != Touch::Access::read; }
     /// How much a race with this work matters: 0 if it is meant, 1 if it is only possible, and else 2.
-    static std::size_t weight(const Work& work) { return work.meant ? 0 : work.is_launch ? 1 : 2; }
+    static std::size_t weight(const Work& work) { return work.party.expects_race ? 0 : work.party.is_launch ? 1 : 2; }
     static std::size_t kind_of(bool writing, const Work& work) { return (writing ? 1 : 0) + 2 * weight(work); }
+
+    void forget_if_at_rest() {
+        if (ordering_.at_rest()) {
+            ordering_.forget_jobs();
+            works_.clear();
+            unfinished_.clear();
+            for (const std::uint64_t allocation : std::exchange(nameless_, {})) {
+                buffers_.erase(allocation);
+            }
+        }
+    }
 
     void drop_name(const std::string& name) {
         const auto dropped = allocations_.extract(name);
@@ -167,7 +174,8 @@ private:
         }
         const Ordering::Job& job = ordering_.job(id);
         for (const Touch& touch : accesses) {
-            if (!works_[id].blocking) {
+            // While one thread blocks, another can give work.
+            if (!works_[id].party.blocking || !works_[id].party.thread.is_own()) {
                 unfinished_[touch.allocation][job.queue][kind_of(writes(touch), works_[id])].insert(
                     {touch, job.position}, !ordering_.queue(job.queue).out_of_order);
             }
@@ -175,19 +183,14 @@ private:
     }
 
     Race::Party party(JobId id, const Touch& touch) const {
-        const Work& work = works_[id];
+        Race::Party party = works_[id].party;
         const Ordering::Queue& queue = ordering_.queue(ordering_.job(id).queue);
-        return {work.number,
-                work.op,
-                queue.name.empty()
-                    ? "the default queue of " + queue.device
-                    : fmt::format("{}queue {}", queue.out_of_order ? "the out-of-order " : "", queue.name),
-                ordering_.is_named(id, work.event) ? work.event : "",
-                writes(touch),
-                work.is_launch,
-                work.blocking,
-                work.meant,
-                work.is_map};
+        party.queue = queue.name.empty()
+                          ? "the default queue of " + queue.device
+                          : fmt::format("{}queue {}", queue.out_of_order ? "the out-of-order " : "", queue.name);
+        party.event = ordering_.is_named(id, party.event) ? party.event : "";
+        party.writes = writes(touch);
+        return party;
     }
 
     std::string place(std::uint64_t allocation, const Footprint& run) const {
@@ -225,8 +228,8 @@ RaceFinder::~RaceFinder() = default;
 RaceFinder::RaceFinder(RaceFinder&&) noexcept = default;
 RaceFinder& RaceFinder::operator=(RaceFinder&&) noexcept = default;
 
-std::vector<Race> RaceFinder::add(std::size_t number, const Result& result) {
-    return state_->add(number, result);
+std::vector<Race> RaceFinder::add(std::size_t number, const Result& result, HostThread thread) {
+    return state_->add(number, result, thread);
 }
 
 std::string explain(const Race& race, std::string_view noun) {
@@ -243,6 +246,10 @@ std::string explain(const Race& race, std::string_view noun) {
     std::string text = fmt::format("{} {}, {} it, and nothing orders them. ", deed(first), race.place, deed(second));
     if (race.meant()) {
         return text.substr(0, text.size() - 1);
+    }
+    if (first.blocking && first.thread != second.thread) {
+        return text + fmt::format("Thread {} began its call before that of thread {} had returned.",
+                                  second.thread.thread, first.thread.thread);
     }
     text += first.event.empty() ? fmt::format("Give {} {} an event=NAME of its own, and {}", noun, first.number,
                                               second.blocking ? "put" : "add")

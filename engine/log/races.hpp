@@ -3,6 +3,7 @@
 #pragma once
 
 #include "language/result.hpp"
+#include "log/host_thread.hpp"
 
 #include <memory>
 
@@ -19,6 +20,7 @@ struct Race {
         bool blocking = false;
         bool expects_race = false;
         bool is_map = false;
+        HostThread thread = {};
     };
 
     Party first, second; ///< In the order of their numbers.
@@ -47,7 +49,7 @@ public:
     RaceFinder& operator=(RaceFinder&&) noexcept;
 
     /// The races that this command brings about. Those of work behind a gate come when the gate opens.
-    std::vector<Race> add(std::size_t number, const Result& result);
+    std::vector<Race> add(std::size_t number, const Result& result, HostThread thread = {});
 
 private:
     class State;

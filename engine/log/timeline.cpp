@@ -1,5 +1,7 @@
 #include "log/timeline.hpp"
 
+#include "apis/api.hpp"
+
 #include <algorithm>
 #include <utility>
 
@@ -21,36 +23,51 @@ Moments Timeline::since_origin(Moments moments) const {
     return moments;
 }
 
-std::uint32_t Timeline::lane_of(const Schedule& schedule) {
-    const bool out_of_order = queues_[schedule.queue].out_of_order;
+/// Threads beyond the limit share the first track.
+std::uint32_t Timeline::track_of(HostThread thread) {
+    if (thread.is_own()) {
+        return 0;
+    }
+    const auto [entry, added] = thread_tracks_.try_emplace(thread, 0);
+    const std::string name = "Thread " + std::to_string(thread.thread);
+    if (added && bars_.empty()) {
+        tracks_.front().name = name;
+    } else if (added && tracks_.size() < max_tracks - 1) {
+        entry->second = static_cast<std::uint32_t>(tracks_.size());
+        tracks_.push_back({name, "", true, {Level{}}});
+    }
+    return entry->second;
+}
+
+std::uint32_t Timeline::track_of(const Schedule& schedule, bool out_of_order) {
     const std::tuple key{schedule.queue, schedule.device, out_of_order, schedule.unchecked};
-    if (const auto found = lane_indexes_.find(key); found != lane_indexes_.end()) {
+    if (const auto found = track_indexes_.find(key); found != track_indexes_.end()) {
         return found->second;
     }
-    if (lanes_.size() < max_lanes - 1) {
-        lane_indexes_[key] = static_cast<std::uint32_t>(lanes_.size());
-        lanes_.push_back({(schedule.queue.empty() ? "default queue" : schedule.queue) +
-                              (out_of_order ? ", out of order" : "") + (schedule.unchecked ? ", unchecked" : ""),
-                          schedule.device});
-    } else if (lanes_.size() < max_lanes) {
-        lanes_.push_back({"further queues", ""});
+    if (tracks_.size() < max_tracks - 1) {
+        track_indexes_[key] = static_cast<std::uint32_t>(tracks_.size());
+        tracks_.push_back({(schedule.queue.empty() ? "default queue" : schedule.queue) +
+                               (out_of_order ? ", out of order" : "") + (schedule.unchecked ? ", unchecked" : ""),
+                           schedule.device});
+    } else if (tracks_.size() < max_tracks) {
+        tracks_.push_back({"further queues", ""});
     }
-    return static_cast<std::uint32_t>(lanes_.size() - 1);
+    return static_cast<std::uint32_t>(tracks_.size() - 1);
 }
 
 std::uint32_t Timeline::append(Bar bar) {
-    Lane& lane = lanes_[bar.lane];
-    const auto is_free = [&](const Track& track) {
-        return bar.lane == 0 || bars_[track.bars.back()].ended <= bar.queued;
+    Track& track = tracks_[bar.track];
+    const auto is_free = [&](const Level& level) {
+        return bar.on_host || bars_[level.bars.back()].ended <= bar.queued;
     };
-    bar.track = static_cast<std::uint32_t>(std::ranges::find_if(lane.tracks, is_free) - lane.tracks.begin());
-    if (bar.track == max_tracks) {
-        bar.track = (lane.last_track + 1) % max_tracks;
-    } else if (bar.track == lane.tracks.size()) {
-        lane.tracks.emplace_back();
+    bar.level = static_cast<std::uint32_t>(std::ranges::find_if(track.levels, is_free) - track.levels.begin());
+    if (bar.level == max_levels) {
+        bar.level = (track.last_level + 1) % max_levels;
+    } else if (bar.level == track.levels.size()) {
+        track.levels.emplace_back();
     }
-    lane.last_track = bar.track;
-    std::vector<std::uint32_t>& slots = lane.tracks[bar.track].bars;
+    track.last_level = bar.level;
+    std::vector<std::uint32_t>& slots = track.levels[bar.level].bars;
     bar.slot = static_cast<std::uint32_t>(slots.size());
     slots.push_back(static_cast<std::uint32_t>(bars_.size()));
     index(bars_.emplace_back(bar));
@@ -58,19 +75,19 @@ std::uint32_t Timeline::append(Bar bar) {
 }
 
 void Timeline::index(const Bar& bar) {
-    Track& track = lanes_[bar.lane].tracks[bar.track];
+    Level& level = tracks_[bar.track].levels[bar.level];
     const bool ran = bar.fate == Bar::Fate::ran;
-    if (bar.lane != 0) {
-        track.queued.set(bar.slot, bar.queued, bar.submitted);
+    if (!bar.on_host) {
+        level.queued.set(bar.slot, bar.queued, bar.submitted);
     }
     if (bar.submitted < bar.started) {
-        track.submitted.set(bar.slot, bar.submitted, bar.started);
+        level.submitted.set(bar.slot, bar.submitted, bar.started);
     }
     if (ran) {
-        track.running.set(bar.slot, bar.started, bar.ended);
+        level.running.set(bar.slot, bar.started, bar.ended);
     }
     if (bar.raced) {
-        track.raced.set(bar.slot, ran ? bar.started : bar.queued, ran ? bar.ended : bar.queued);
+        level.raced.set(bar.slot, ran ? bar.started : bar.queued, ran ? bar.ended : bar.queued);
     }
     end_ = std::max(end_, bar.ended == never ? bar.queued : bar.ended);
 }
@@ -78,7 +95,6 @@ void Timeline::index(const Bar& bar) {
 void Timeline::add_arrow(std::uint32_t from, std::uint32_t to) {
     arrows_.emplace(from, to);
     arrows_back_.emplace(to, from);
-    follow(from, to);
 }
 
 void Timeline::follow(std::uint32_t earlier, std::uint32_t later) {
@@ -93,49 +109,50 @@ void Timeline::follow(std::uint32_t earlier, std::uint32_t later) {
     }
     // A gate opens at some time during its command.
     const Bar& bar = bars_[earlier];
-    const std::int64_t released = bar.lane == 0 ? bar.started : bar.ended;
+    const std::int64_t released = bar.on_host ? bar.started : bar.ended;
     work->second.free_from = std::max(work->second.free_from, released);
-    if (bar.lane == 0 || bar.fate == Bar::Fate::unseen) {
+    if (bar.on_host || bar.fate == Bar::Fate::unseen) {
         work->second.not_before = std::max(work->second.not_before, released);
     }
 }
 
-void Timeline::add_waits(std::uint32_t bar, const std::vector<std::string>& names) {
-    for (const std::string& name : names) {
-        const auto found = signals_.find(name);
-        if (found != signals_.end() && found->second.bar) {
-            add_arrow(*found->second.bar, bar);
-        } else if (found != signals_.end() && unsettled_.contains(bar)) {
-            found->second.waiting.push_back(bar);
+Timeline::Signal& Timeline::signal_of(Ordering::JobId id) {
+    signals_.resize(std::max<std::size_t>(signals_.size(), id + 1));
+    return signals_[id];
+}
+
+void Timeline::add_waits(std::uint32_t bar, const std::vector<Ordering::JobId>& named) {
+    for (const Ordering::JobId id : named) {
+        if (Signal& signal = signal_of(id); signal.bar) {
+            add_arrow(*signal.bar, bar);
+        } else if (unsettled_.contains(bar)) {
+            signal.waiting.push_back(bar);
             ++unsettled_.at(bar).missing;
         }
     }
 }
 
-void Timeline::add_work(std::size_t number, const Schedule& schedule, const Moments& moments) {
+std::uint32_t Timeline::add_work(std::size_t number, const Schedule& schedule, const Moments& moments,
+                                 Ordering::JobId id) {
+    const Ordering::Job& job = ordering_.job(id);
     const std::uint32_t bar = append({.number = number,
-                                      .lane = lane_of(schedule),
+                                      .track = track_of(schedule, ordering_.queue(job.queue).out_of_order),
                                       .fate = Bar::Fate::pending,
                                       .queued = moments.queued,
                                       .submitted = never,
                                       .started = never,
                                       .ended = never});
     unsettled_[bar] = {moments, schedule.device, !schedule.blocking && !schedule.unchecked};
-    add_waits(bar, schedule.after);
-    if (QueueFacts& queue = queues_[schedule.queue]; !queue.out_of_order) {
-        const auto [last, first] = queue.last_work.try_emplace({schedule.device, schedule.unchecked}, bar);
-        if (!first) {
-            follow(std::exchange(last->second, bar), bar);
+    for (const Ordering::JobId earlier : job.waits) {
+        if (const std::optional<std::uint32_t> ahead = signal_of(earlier).bar) {
+            follow(*ahead, bar);
         }
     }
-    if (!schedule.event.empty()) {
-        signals_[schedule.event] = {bar};
-    }
-    settle({bar});
+    signal_of(id).bar = bar;
+    return bar;
 }
 
-void Timeline::open_gate(const std::string& name, std::uint32_t opener) {
-    Signal& gate = signals_[name];
+void Timeline::open_gate(Signal& gate, std::uint32_t opener) {
     if (gate.bar) {
         return;
     }
@@ -143,11 +160,12 @@ void Timeline::open_gate(const std::string& name, std::uint32_t opener) {
     for (const std::uint32_t bar : gate.waiting) {
         --unsettled_.at(bar).missing;
         add_arrow(opener, bar);
+        follow(opener, bar);
     }
     settle(std::exchange(gate.waiting, {}));
 }
 
-void Timeline::add(std::size_t number, const Schedule& schedule) {
+void Timeline::add(std::size_t number, const Schedule& schedule, HostThread thread) {
     using Act = Schedule::Act;
     if (schedule.moments.issued == 0) {
         return;
@@ -158,24 +176,34 @@ void Timeline::add(std::size_t number, const Schedule& schedule) {
     }
     const Moments moments = since_origin(schedule.moments);
     const std::uint32_t bar = append({.number = number,
+                                      .track = track_of(thread),
+                                      .on_host = true,
                                       .queued = moments.issued,
                                       .submitted = moments.issued,
                                       .started = moments.issued,
                                       .ended = moments.returned});
     folding_.shorten_until(moments.issued, pause_width);
-    if (schedule.act == Act::work || schedule.act == Act::marker || schedule.act == Act::barrier) {
+    // The command's own event may take over a name that it waits for.
+    std::vector<Ordering::JobId> named;
+    for (const std::string& name : schedule.after) {
+        if (const std::optional<Ordering::JobId> id = ordering_.named(name)) {
+            named.push_back(*id);
+        }
+    }
+    std::optional<std::uint32_t> work;
+    ordering_.begin_call(thread, schedule.moments);
+    ordering_.add(
+        schedule, [&](Ordering::JobId id) { work = add_work(number, schedule, moments, id); }, [](Ordering::JobId) {});
+    add_waits(work.value_or(bar), named);
+    if (work) {
         folding_.keep(moments.issued, moments.returned);
-        add_work(number, schedule, moments);
+        settle({*work});
         return;
     }
     folding_.shorten_until(moments.returned, command_width);
-    add_waits(bar, schedule.after);
-    if (schedule.act == Act::make_queue) {
-        queues_[schedule.queue] = {schedule.out_of_order};
-    } else if (schedule.act == Act::make_gate) {
-        signals_[schedule.event] = {};
-    } else if (schedule.act == Act::open_gate) {
-        open_gate(schedule.event, bar);
+    if (const std::optional<Ordering::JobId> gate = ordering_.named(schedule.event);
+        gate && schedule.act == Act::open_gate) {
+        open_gate(signal_of(*gate), bar);
     }
 }
 
@@ -189,7 +217,7 @@ void Timeline::time(Bar& bar, const Unsettled& work) {
         bar.submitted = bar.started = bar.ended = *moments.ended;
     } else {
         bar.fate = Bar::Fate::ran;
-        if (work.device == "host") {
+        if (!api_of(work.device).has_driver) {
             bar.submitted = bar.started = *moments.handed;
             bar.ended = *moments.ended;
         } else {

@@ -14,7 +14,7 @@ namespace bufscope::measure {
 namespace {
 
 /// Beside an operation that takes this long, launching costs too little to hide.
-constexpr double worth_holding_ns = 5e5;
+constexpr double worth_delaying_ns = 5e5;
 
 } // namespace
 
@@ -30,7 +30,7 @@ void Bench::time(Measurement& point, const Work& work, const Method& method) {
     };
     batch(1); // The first use builds kernels and forces lazy allocation.
     batch(1);
-    // A driver's queue is finite, and a batch must fit in it while the device is held.
+    // A driver's queue is finite, and a batch must fit in it while the device is delayed.
     const double max_repeats = method.operations ? 1 : device == Device::host() ? 4096 : 64;
     const auto repeats = static_cast<unsigned>(
         std::clamp(effort.batch_ns / static_cast<double>(report.host_ns.value_or(0) + 1), 1.0, max_repeats));
@@ -53,9 +53,9 @@ void Bench::time(Measurement& point, const Work& work, const Method& method) {
         fault = judge_stamps(host, on_device);
     }
     point.device_clock = wants_device_clock && fault.empty();
-    if (point.device_clock && repeats > 1 && *point.host_ns < worth_holding_ns) {
-        if (std::vector<double> held = sample_held(work, repeats, 1.25 * median(calls_ns)); !held.empty()) {
-            on_device = std::move(held);
+    if (point.device_clock && repeats > 1 && *point.host_ns < worth_delaying_ns) {
+        if (std::vector<double> delayed = sample_delayed(work, repeats, 1.25 * median(calls_ns)); !delayed.empty()) {
+            on_device = std::move(delayed);
         } else {
             point.notes.push_back({"the cost of launching could not be hidden"});
         }
@@ -69,18 +69,18 @@ void Bench::time(Measurement& point, const Work& work, const Method& method) {
     point.samples_ns = std::move(point.device_clock ? on_device : host);
 }
 
-/// These are samples of their own, since the host's time for a held batch includes the hold.
-std::vector<double> Bench::sample_held(const Work& work, unsigned repeats, double hold_ns) {
+/// These are samples of their own, since the host's time for a delayed batch includes the delay.
+std::vector<double> Bench::sample_delayed(const Work& work, unsigned repeats, double delay_ns) {
     if (detail::Inside::of(device).driver->kernel_call().empty()) {
         return {};
     }
-    if (!hold_) {
-        hold_.emplace(device);
+    if (!delay_) {
+        delay_.emplace(device);
     }
     bool stamped = true;
     std::vector<double> samples = sample(effort.point_ns, [&] {
         between_batches_();
-        const Report report = work({.after = {hold_->start(hold_ns)}, .tuning = {.repeats = repeats}});
+        const Report report = work({.after = {delay_->start(delay_ns)}, .tuning = {.repeats = repeats}});
         stamped = stamped && report.device_ns > 0;
         return static_cast<double>(report.device_ns.value_or(0)) / repeats;
     });

@@ -50,12 +50,12 @@ public:
     const Effort effort;
 
 private:
-    std::vector<double> sample_held(const Work& work, unsigned repeats, double hold_ns);
+    std::vector<double> sample_delayed(const Work& work, unsigned repeats, double delay_ns);
 
     std::function<void()> between_batches_;
     Card card_;
     std::string clock_fault_;
-    std::optional<Hold> hold_;
+    std::optional<DelayKernel> delay_;
     Conditions conditions_;
 };
 

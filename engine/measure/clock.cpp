@@ -12,7 +12,7 @@
 namespace bufscope::measure {
 namespace {
 
-constexpr double longest_hold_ns = 3e6;
+constexpr double longest_delay_ns = 3e6;
 
 } // namespace
 
@@ -68,17 +68,17 @@ std::string test_clock(const Device& device, double warm_up_ns) {
     return judge_clock(runs);
 }
 
-Hold::Hold(const Device& device) : word_({}, {4}, {.on = device}) {
+DelayKernel::DelayKernel(const Device& device) : word_({}, {4}, {.on = device}) {
     constexpr std::uint64_t max_steps = 1 << 15; // llvmpipe ends a loop after 65535 rounds.
     constexpr double long_enough_ns = 2e5;
     poison(word_);
     for (std::uint64_t steps = 1 << 7; steps <= max_steps; steps *= 4) {
-        double least_ns = longest_hold_ns;
+        double least_ns = longest_delay_ns;
         for (int i = 0; i < 3; ++i) {
             const Report report = churn(word_, steps).report();
             least_ns = std::min(least_ns, static_cast<double>(report.device_ns.value_or(report.host_ns.value_or(0))));
         }
-        // No processor multiplies faster, so a clock that is wrong here cannot make a hold long.
+        // No processor multiplies faster, so a clock that is wrong here cannot make a delay long.
         step_ns_ = std::max(least_ns / static_cast<double>(steps), 0.5);
         if (least_ns > long_enough_ns) {
             break;
@@ -86,8 +86,8 @@ Hold::Hold(const Device& device) : word_({}, {4}, {.on = device}) {
     }
 }
 
-Event Hold::start(double duration_ns) const {
-    return churn(word_, static_cast<std::uint64_t>(std::min(duration_ns, longest_hold_ns) / step_ns_),
+Event DelayKernel::start(double duration_ns) const {
+    return churn(word_, static_cast<std::uint64_t>(std::min(duration_ns, longest_delay_ns) / step_ns_),
                  {.blocking = false});
 }
 

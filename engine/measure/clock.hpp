@@ -23,10 +23,10 @@ std::string test_clock(const Device& device, double warm_up_ns);
 
 /// Keeps a device waiting while the host enqueues a batch. It is a kernel that counts to a given number, so it ends
 /// by itself: a gate that the host must open would hang if the driver blocked in an enqueue.
-class Hold {
+class DelayKernel {
 public:
     /// Learns how fast the device counts. It needs an observer, and a device with kernels and a clock.
-    explicit Hold(const Device& device);
+    explicit DelayKernel(const Device& device);
     /// Ends after about this long, and after a few milliseconds at most.
     Event start(double duration_ns) const;
 

@@ -6,11 +6,9 @@
 namespace bufscope::measure {
 namespace {
 
-class Copies {
+class Copies : public Fixture {
 public:
-    Copies(Bench& bench, std::uint64_t bytes)
-        : bench_(bench), bytes_(bytes), source_(bench.device, bytes, Kind::ordinary, Scalar::u64),
-          target_(bench.device, bytes) {}
+    using Fixture::Fixture;
 
     Load plain(Measurement& point, const How& way) {
         return time_copy(bench_, point, *source_, target_.poisoned(), way);
@@ -19,8 +17,8 @@ public:
     Load converting(Measurement& point, Scalar from, Scalar to) {
         const std::uint64_t source_bytes = whole_units(bytes_, Type{from}.bytes());
         const std::uint64_t target_bytes = source_bytes / Type{from}.bytes() * Type{to}.bytes();
-        LazyBuffer noise(bench_.device, source_bytes, Kind::ordinary, from);
-        const AnyBuffer source = (*noise).view({from});
+        LazyBuffer input(bench_.device, source_bytes, Kind::ordinary, from);
+        const AnyBuffer source = (*input).view({from});
         const AnyBuffer target = target_.poisoned().slice_bytes(0, target_bytes);
         bench_.time(point, [&](const How& how) { return copy(source, target.view({to}), how).event.report(); });
         LazyBuffer values(Device::host(), source_bytes, Kind::ordinary, from), expected(Device::host(), target_bytes);
@@ -30,9 +28,7 @@ public:
     }
 
 private:
-    Bench& bench_;
-    std::uint64_t bytes_;
-    LazyBuffer source_, target_;
+    LazyBuffer source_ = noise(), target_ = blank();
 };
 
 } // namespace

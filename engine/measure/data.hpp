@@ -6,6 +6,9 @@
 namespace bufscope::measure {
 
 bool offers(const Device& device, Kind kind);
+inline Kind huge_if_offered(const Device& device) {
+    return offers(device, Kind::huge) ? Kind::huge : Kind::ordinary;
+}
 
 /// The most that is a whole number of units. Refuses a size under one unit, which makes the point a skip.
 std::uint64_t whole_units(std::uint64_t bytes, std::uint64_t unit_bytes);

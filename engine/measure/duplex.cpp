@@ -6,12 +6,9 @@
 namespace bufscope::measure {
 namespace {
 
-class Duplex {
+class Duplex : public Fixture {
 public:
-    Duplex(Bench& bench, std::uint64_t bytes)
-        : bench_(bench), bytes_(bytes), host_source_(bench.device, bytes, Kind::pinned, Scalar::u64),
-          host_target_(bench.device, bytes, Kind::pinned), source_(bench.device, bytes, Kind::ordinary, Scalar::u64),
-          target_(bench.device, bytes) {}
+    using Fixture::Fixture;
 
     Load alone(Measurement& point, bool writing) {
         prepare();
@@ -82,9 +79,8 @@ private:
         return writing ? same_bytes(*target_, *source_) : same_bytes(*host_target_, *host_source_);
     }
 
-    Bench& bench_;
-    std::uint64_t bytes_;
-    LazyBuffer host_source_, host_target_, source_, target_;
+    LazyBuffer host_source_ = noise(Kind::pinned), host_target_ = blank(Kind::pinned);
+    LazyBuffer source_ = noise(), target_ = blank();
     std::vector<Queue> queues_;
 };
 

@@ -6,7 +6,7 @@
 
 namespace bufscope::measure {
 
-/// What limits an operation, and so which peak it is held against.
+/// What limits an operation, and so which peak it is compared with.
 enum class Path { none, memory, bus, bus_both_ways };
 
 /// What one operation moves.

@@ -17,9 +17,10 @@ constexpr std::uint64_t max_loads = 65000 * backend::chase_unroll;
 
 class Chase {
 public:
-    /// The ring has one link in each cache line.
+    /// The ring has one link in each cache line. With small pages, misses of the address translation would blur the
+    /// caches' edges.
     Chase(const Device& device, std::uint64_t bytes, std::uint64_t line_bytes)
-        : order_(bytes / line_bytes), ring_({}, {bytes}, {.on = device, .kind = kind_on(device)}),
+        : order_(bytes / line_bytes), ring_({}, {bytes}, {.on = device, .kind = huge_if_offered(device)}),
           cursor_({}, {4}, {.on = device}) {
         const AnyBuffer image = *LazyBuffer(Device::host(), bytes);
         std::ranges::generate(order_, [&, line = std::uint64_t{0}]() mutable {
@@ -47,9 +48,6 @@ public:
     }
 
 private:
-    /// With small pages, misses of the address translation would blur the caches' edges.
-    static Kind kind_on(const Device& device) { return offers(device, Kind::huge) ? Kind::huge : Kind::ordinary; }
-
     std::vector<std::uint32_t> order_;
     AnyBuffer ring_, cursor_;
     std::uint64_t loads_ = 0;

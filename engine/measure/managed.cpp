@@ -6,11 +6,11 @@
 namespace bufscope::measure {
 namespace {
 
-class Migrations {
+class Migrations : public Fixture {
 public:
     enum Step : std::size_t { fault_to_device, resident, fault_to_host, prefetch_to_device, prefetch_to_host };
 
-    Migrations(Bench& bench, std::uint64_t bytes) : bench_(bench), bytes_(bytes) {}
+    using Fixture::Fixture;
 
     Load step(Measurement& point, Step which) {
         const std::uint64_t used = whole_units(bytes_, 4);
@@ -44,11 +44,11 @@ private:
         const auto on_host = [&] {
             const Mapping mapping(buffer, MapMode::read_write);
             const std::span words = mapping.as<volatile std::uint32_t>();
-            const Churned churned(kernels);
+            const ChurnResult expected(kernels);
             for (std::size_t i = 0; i < words.size(); i += page_words) {
                 const std::uint32_t word = words[i];
                 words[i] = word;
-                verified_ = verified_ && word == churned(start[i]);
+                verified_ = verified_ && word == expected(start[i]);
             }
         };
         const auto prefetched = [&](const Device& where, const std::function<void()>& use) {
@@ -61,13 +61,12 @@ private:
             return std::vector{time_ns(on_device), time_ns(on_device), time_ns(on_host), prefetched(device, on_device),
                                prefetched(Device::host(), on_host)};
         });
-        verified_ = verified_ &&
-                    words_are(buffer, [&, churned = Churned(kernels)](std::uint64_t i) { return churned(start[i]); });
+        verified_ = verified_ && words_are(buffer, [&, expected = ChurnResult(kernels)](std::uint64_t i) {
+                        return expected(start[i]);
+                    });
         steps_ = std::move(steps);
     }
 
-    Bench& bench_;
-    std::uint64_t bytes_;
     std::optional<Steps> steps_;
     bool verified_ = true;
 };

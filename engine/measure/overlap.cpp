@@ -8,11 +8,9 @@
 namespace bufscope::measure {
 namespace {
 
-class Pipeline {
+class Pipeline : public Fixture {
 public:
-    Pipeline(Bench& bench, std::uint64_t bytes)
-        : bench_(bench), bytes_(bytes), input_(bench.device, bytes, Kind::pinned, Scalar::u64),
-          output_(bench.device, bytes, Kind::pinned) {}
+    using Fixture::Fixture;
 
     Load run(Measurement& point, std::size_t queue_count, std::uint64_t chunk_count) {
         const std::uint64_t used = whole_units(bytes_, 4 * chunk_count);
@@ -45,14 +43,12 @@ public:
                     {.host_clock = true, .operations = 1});
         point.verified = words_are(output.slice_bytes(0, used),
                                    [words = host_array<const std::uint32_t>(input),
-                                    churned = Churned(steps)](std::uint64_t i) { return churned(words[i]); });
+                                    expected = ChurnResult(steps)](std::uint64_t i) { return expected(words[i]); });
         return {Path::none, used, 4 * used};
     }
 
 private:
-    Bench& bench_;
-    std::uint64_t bytes_;
-    LazyBuffer input_, output_;
+    LazyBuffer input_ = noise(Kind::pinned), output_ = blank(Kind::pinned);
 };
 
 } // namespace

@@ -1,4 +1,5 @@
 // Copies from each device to each, by via=auto.
+#include "apis/api.hpp"
 #include "core/errors.hpp"
 #include "core/experiments.hpp"
 #include "core/text.hpp"
@@ -7,10 +8,9 @@
 namespace bufscope::measure {
 namespace {
 
-class Peers {
+class Peers : public Fixture {
 public:
-    Peers(Bench& bench, std::uint64_t bytes)
-        : bench_(bench), bytes_(bytes), data_(Device::host(), bytes, Kind::ordinary, Scalar::u64) {}
+    using Fixture::Fixture;
 
     Load between(Measurement& point, const std::string& from, const std::string& to) {
         const AnyBuffer source = buffer_on(from), target = buffer_on(to);
@@ -27,7 +27,7 @@ public:
         if (from == to) {
             return {from == own ? Path::memory : Path::none, bytes_, 2 * bytes_};
         }
-        const bool with_host = (from == own && to == "host") || (from == "host" && to == own);
+        const bool with_host = (from == own && names_host(to)) || (names_host(from) && to == own);
         return {with_host ? Path::bus : Path::none, bytes_, bytes_};
     }
 
@@ -42,9 +42,7 @@ private:
         return *LazyBuffer(device, bytes_);
     }
 
-    Bench& bench_;
-    std::uint64_t bytes_;
-    LazyBuffer data_;
+    LazyBuffer data_ = host_noise();
 };
 
 } // namespace

@@ -36,7 +36,7 @@ Event churn(const AnyBuffer& buffer, std::uint64_t steps, const How& how) {
     return launch_probes({{Probe::churn, buffer, {}, buffer.size_bytes() / 4, steps}}, how);
 }
 
-Churned::Churned(std::uint64_t steps) {
+ChurnResult::ChurnResult(std::uint64_t steps) {
     for (std::uint64_t i = 0; i < steps; ++i) {
         factor_ *= backend::churn_factor;
         term_ = term_ * backend::churn_factor + 1;

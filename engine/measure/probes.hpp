@@ -22,10 +22,10 @@ Event launch_probes(const std::vector<ProbeCall>& calls, const How& how = {});
 /// Puts each word of the buffer through `steps` steps of arithmetic.
 Event churn(const AnyBuffer& buffer, std::uint64_t steps, const How& how = {});
 
-/// What that makes of a word, in one step.
-class Churned {
+/// Gives the word that `churn` should leave, with one multiplication for all its steps.
+class ChurnResult {
 public:
-    explicit Churned(std::uint64_t steps);
+    explicit ChurnResult(std::uint64_t steps);
     std::uint32_t operator()(std::uint32_t word) const { return word * factor_ + term_; }
 
 private:

@@ -22,23 +22,23 @@ constexpr double slow_ns = 4e8;
 
 enum class Sweep { by_fours, fine, largest_only };
 
-struct Design {
+struct ExperimentPlan {
     std::string_view name;
     SeriesList (*list)(Bench&, std::uint64_t);
     Sweep sweep;
     std::uint64_t gpu_mib, cpu_mib; ///< The largest size of a default run.
 };
 
-constexpr std::array designs{Design{"transfer", transfer_series, Sweep::by_fours, 1024, 256},
-                             Design{"duplex", duplex_series, Sweep::by_fours, 1024, 256},
-                             Design{"overlap", overlap_series, Sweep::largest_only, 256, 64},
-                             Design{"peers", peers_series, Sweep::largest_only, 256, 64},
-                             Design{"copy", copy_series, Sweep::by_fours, 1024, 256},
-                             Design{"stream", stream_series, Sweep::by_fours, 1024, 256},
-                             Design{"stride", stride_series, Sweep::largest_only, 1024, 256},
-                             Design{"latency", latency_series, Sweep::fine, 256, 256},
-                             Design{"alloc", alloc_series, Sweep::by_fours, 1024, 256},
-                             Design{"managed", managed_series, Sweep::by_fours, 256, 256}};
+constexpr std::array plans{ExperimentPlan{"transfer", transfer_series, Sweep::by_fours, 1024, 256},
+                           ExperimentPlan{"duplex", duplex_series, Sweep::by_fours, 1024, 256},
+                           ExperimentPlan{"overlap", overlap_series, Sweep::largest_only, 256, 64},
+                           ExperimentPlan{"peers", peers_series, Sweep::largest_only, 256, 64},
+                           ExperimentPlan{"copy", copy_series, Sweep::by_fours, 1024, 256},
+                           ExperimentPlan{"stream", stream_series, Sweep::by_fours, 1024, 256},
+                           ExperimentPlan{"stride", stride_series, Sweep::largest_only, 1024, 256},
+                           ExperimentPlan{"latency", latency_series, Sweep::fine, 256, 256},
+                           ExperimentPlan{"alloc", alloc_series, Sweep::by_fours, 1024, 256},
+                           ExperimentPlan{"managed", managed_series, Sweep::by_fours, 256, 256}};
 
 /// Turns timing on and tracing off, and keeps the steps of one operation out of the run's progress.
 class TimingObserver : public Observer {
@@ -57,20 +57,19 @@ private:
 };
 
 /// A size takes up to three buffers on the device and five on the host, and the desktop should keep most of both.
-std::vector<std::uint64_t> default_sizes(const Design& design, const Bench& bench) {
+std::vector<std::uint64_t> default_sizes(const ExperimentPlan& plan, const Bench& bench) {
     const DeviceInfo& info = bench.device.info();
     const std::uint64_t host_free = Device::host().free_bytes().value_or(Device::host().info().memory_bytes);
     // A simulator moves a few megabytes a second.
-    const std::uint64_t wanted = detail::Inside::of(bench.device).driver->simulated
-                                     ? 256 << 10
-                                     : (info.gpu ? design.gpu_mib : design.cpu_mib) << 20;
+    const std::uint64_t wanted =
+        detail::Inside::of(bench.device).driver->simulated ? 256 << 10 : (info.gpu ? plan.gpu_mib : plan.cpu_mib) << 20;
     const std::uint64_t largest = std::min({wanted, info.max_alloc_bytes, bench.free_bytes() / 8, host_free / 16});
     std::vector<std::uint64_t> sizes{4096};
     for (;;) {
         const std::uint64_t last = sizes.back();
-        const std::uint64_t next = design.sweep == Sweep::fine ? last + std::bit_floor(last) / 2 : 4 * last;
+        const std::uint64_t next = plan.sweep == Sweep::fine ? last + std::bit_floor(last) / 2 : 4 * last;
         if (next > largest) {
-            return design.sweep == Sweep::largest_only ? std::vector{last} : sizes;
+            return plan.sweep == Sweep::largest_only ? std::vector{last} : sizes;
         }
         sizes.push_back(next);
     }
@@ -110,9 +109,9 @@ SeriesList chosen_series(SeriesList list, const BenchRequest& request) {
 }
 
 /// Keeps a default run within its time, by what each series cost at the size before.
-class Pace {
+class TimeBudget {
 public:
-    explicit Pace(double budget_ns) : budget_ns_(budget_ns) {}
+    explicit TimeBudget(double budget_ns) : budget_ns_(budget_ns) {}
 
     void require_time_for(const Measurement& point) const {
         const auto found = costs_.find(point.series);
@@ -147,17 +146,17 @@ Measurement::Outcome outcome_of(ErrorCode code) {
                                           : Measurement::Outcome::skipped;
 }
 
-Measurement measure_point(Bench& bench, const Series& series, Measurement blank, Pace* pace) {
+Measurement measure_point(Bench& bench, const Series& series, Measurement blank, TimeBudget* budget) {
     try {
         Measurement point = blank;
-        if (pace != nullptr) {
-            pace->require_time_for(point);
+        if (budget != nullptr) {
+            budget->require_time_for(point);
         }
         const Stopwatch watch;
         const Load load = series.measure(point);
         add_figures(point, load, bench.conditions());
-        if (pace != nullptr) {
-            pace->record(point, watch.elapsed_ns());
+        if (budget != nullptr) {
+            budget->record(point, watch.elapsed_ns());
         }
         return point;
     } catch (const Error& error) {
@@ -177,30 +176,31 @@ Measurement measure_point(Bench& bench, const Series& series, Measurement blank,
 
 void run_experiment(const BenchRequest& request, const std::function<void(const Measurement&)>& report,
                     const std::optional<Effort>& effort) {
-    const Design& design = *std::ranges::find(designs, experiment_named(request.experiment).name, &Design::name);
+    const ExperimentPlan& plan =
+        *std::ranges::find(plans, experiment_named(request.experiment).name, &ExperimentPlan::name);
     const Device device = Device::find(request.device);
     std::vector<std::uint64_t> sizes = checked_sizes(request.sizes_bytes, device.info());
     const bool sweep = sizes.empty();
     const Effort chosen_effort = effort.value_or(sweep ? sweep_effort : Effort{});
-    Pace pace(chosen_effort.sweep_ns);
+    TimeBudget budget(chosen_effort.sweep_ns);
     std::uint64_t done = 0, total = 1;
     const auto observer = std::make_shared<TimingObserver>(current_observer());
     const ObserverScope timed(observer);
     Bench bench(device, chosen_effort, [&] { observer->tell_caller(done, total); });
     if (sweep) {
-        sizes = default_sizes(design, bench);
+        sizes = default_sizes(plan, bench);
     }
     for (const std::uint64_t bytes : sizes) {
-        const SeriesList list = chosen_series(design.list(bench, bytes), request);
+        const SeriesList list = chosen_series(plan.list(bench, bytes), request);
         total = sizes.size() * list.size();
         for (const Series& series : list) {
             bench.allow_cancel();
-            const Measurement blank{.experiment = std::string(design.name),
+            const Measurement blank{.experiment = std::string(plan.name),
                                     .series = series.name,
                                     .device = device.id(),
                                     .bytes = bytes,
                                     .setting = series.setting};
-            report(measure_point(bench, series, blank, sweep ? &pace : nullptr));
+            report(measure_point(bench, series, blank, sweep ? &budget : nullptr));
             ++done;
         }
     }

@@ -28,7 +28,22 @@ SeriesList latency_series(Bench& bench, std::uint64_t bytes);
 SeriesList alloc_series(Bench& bench, std::uint64_t bytes);
 SeriesList managed_series(Bench& bench, std::uint64_t bytes);
 
-/// The measuring function that calls a member of the object that a list shares.
+/// The base of what the series of one list share.
+class Fixture {
+public:
+    Fixture(Bench& bench, std::uint64_t bytes) : bench_(bench), bytes_(bytes) {}
+
+protected:
+    /// Buffers of the list's size. Noise is the same wherever it lies.
+    LazyBuffer noise(Kind kind = Kind::ordinary) const { return {bench_.device, bytes_, kind, Scalar::u64}; }
+    LazyBuffer host_noise() const { return {Device::host(), bytes_, Kind::ordinary, Scalar::u64}; }
+    LazyBuffer blank(Kind kind = Kind::ordinary) const { return {bench_.device, bytes_, kind}; }
+
+    Bench& bench_;
+    std::uint64_t bytes_;
+};
+
+/// The measuring function that calls a member of a list's fixture.
 template <class Shared, class Member, class... Choices>
 std::function<Load(Measurement&)> measured_by(const std::shared_ptr<Shared>& shared, Member member,
                                               const Choices&... choices) {

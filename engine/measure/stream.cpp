@@ -14,13 +14,9 @@ namespace {
 
 constexpr std::uint64_t vector_bytes = 16;
 
-class Stream {
+class Stream : public Fixture {
 public:
-    Stream(Bench& bench, std::uint64_t bytes)
-        : bench_(bench), bytes_(bytes), a_(bench.device, bytes, Kind::ordinary, Scalar::f32, 1),
-          b_(bench.device, bytes, Kind::ordinary, Scalar::f32, 2),
-          host_a_(Device::host(), bytes, Kind::ordinary, Scalar::f32, 1),
-          host_b_(Device::host(), bytes, Kind::ordinary, Scalar::f32, 2), target_(bench.device, bytes) {}
+    using Fixture::Fixture;
 
     /// The probe gives `a_weight` · a + `b_weight` · b.
     Load elementwise(Measurement& point, Probe probe, float a_weight, float b_weight) {
@@ -71,9 +67,12 @@ private:
                                   [=](double got, double right) { return std::abs(got - right) <= tolerance * right; });
     }
 
-    Bench& bench_;
-    std::uint64_t bytes_;
-    LazyBuffer a_, b_, host_a_, host_b_, target_;
+    LazyBuffer floats(const Device& device, std::uint64_t seed) const {
+        return {device, bytes_, Kind::ordinary, Scalar::f32, seed};
+    }
+
+    LazyBuffer a_ = floats(bench_.device, 1), b_ = floats(bench_.device, 2);
+    LazyBuffer host_a_ = floats(Device::host(), 1), host_b_ = floats(Device::host(), 2), target_ = blank();
 };
 
 } // namespace

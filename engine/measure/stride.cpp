@@ -7,11 +7,9 @@
 namespace bufscope::measure {
 namespace {
 
-class Strides {
+class Strides : public Fixture {
 public:
-    Strides(Bench& bench, std::uint64_t bytes)
-        : bench_(bench), bytes_(bytes), data_(Device::host(), bytes, Kind::ordinary, Scalar::u64),
-          source_(bench.device, bytes, Kind::ordinary, Scalar::u64), target_(bench.device, bytes) {}
+    using Fixture::Fixture;
 
     /// The stride is a power of two.
     Load copy_words(Measurement& point, std::uint64_t stride_bytes, std::uint64_t offset_bytes) {
@@ -33,9 +31,7 @@ public:
     }
 
 private:
-    Bench& bench_;
-    std::uint64_t bytes_;
-    LazyBuffer data_, source_, target_;
+    LazyBuffer data_ = host_noise(), source_ = noise(), target_ = blank();
 };
 
 } // namespace

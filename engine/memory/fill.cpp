@@ -45,8 +45,8 @@ Plan fill_by_repeating(const Piece& target, const Bytes& pattern, const How& how
         plan_task(target.engine(), backend::RepeatTask{start + head, period, target.bytes - head - period - tail}, how,
                   nullptr, &target);
     plan.hops.insert(plan.hops.begin(), plan.hops.empty() ? 0 : 1,
-                     {{Station::Sort::command},
-                      station_of(target),
+                     {{HopPoint::Sort::command},
+                      point_of(target),
                       std::string(target.engine().driver->transfer_call(*target.allocation().memory, true))});
     plan.run = [=, repeat = std::move(plan.run), seed = repeated(pattern, head + period + 16),
                 bytes = target.bytes](backend::Queue& queue) {
@@ -81,7 +81,7 @@ Plan fill_by_staging(const Piece& target, const Bytes& pattern) {
         }
     };
     return {&host_state(), Route::staged, target.engine().driver->transfer_call(*target.allocation().memory, true), run,
-            Way({Station::Sort::staging}).stage(target, station_of(target), true)};
+            HopList({HopPoint::Sort::staging}).stage(target, point_of(target), true)};
 }
 
 void run_staged_generate(const Piece& target, const backend::GenerateTask& whole) {
@@ -127,7 +127,7 @@ Plan plan_generate(const Piece& target, backend::GenerateTask task, const How& h
     }
     return {&host_state(), Route::staged, target.engine().driver->transfer_call(*target.allocation().memory, true),
             [target, task](backend::Queue&) { run_staged_generate(target, task); },
-            Way({Station::Sort::staging}).stage(target, station_of(target), true)};
+            HopList({HopPoint::Sort::staging}).stage(target, point_of(target), true)};
 }
 
 Event submit_writing(const char* name, const Piece& target, Plan plan, const How& how) {
@@ -154,7 +154,7 @@ Plan plan_fill(const Piece& range, Bytes pattern, const How& how) {
                 [place = target.place(), bytes = target.bytes, pattern = std::move(pattern)](backend::Queue& queue) {
                     queue.fill(place, bytes, pattern);
                 },
-                Way({Station::Sort::command}).go(station_of(target), call)};
+                HopList({HopPoint::Sort::command}).go(point_of(target), call)};
     }
     if (how.via == Route::driver) {
         refuse(ErrorCode::unsupported,

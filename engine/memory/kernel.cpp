@@ -72,12 +72,12 @@ Operand buffer_operand(const KernelState& kernel, std::size_t index, const AnyBu
 } // namespace
 
 std::vector<Hop> launch_hops(std::span<const Operand> operands, const DeviceState& device) {
-    const Station kernel{Station::Sort::kernel, device.info().id};
+    const HopPoint kernel{HopPoint::Sort::kernel, device.info().id};
     std::vector<Hop> hops;
     for (const Operand& operand : operands) {
-        Way way(station_of(operand.piece));
+        HopList way(point_of(operand.piece));
         way.go(kernel, "may read", Hop::Load::possibly);
-        add_hops(hops, operand.writes() ? way.go(station_of(operand.piece), "may write", Hop::Load::possibly) : way);
+        add_hops(hops, operand.writes() ? way.go(point_of(operand.piece), "may write", Hop::Load::possibly) : way);
     }
     return hops;
 }

@@ -88,7 +88,7 @@ Look look_obstacle(Allocation& allocation, bool force) {
             return {.reason = map.done() ? "The map failed." : "The map has not ended yet."};
         }
     }
-    if (allocation.ledger().unmapping || std::ranges::any_of(allocation.ledger().maps, &Allocation::Mapped::writes)) {
+    if (allocation.owner().unmapping || std::ranges::any_of(allocation.owner().maps, &Allocation::Mapped::writes)) {
         return {.reason =
                     "The buffer is mapped for writing, which forbids reading it. Look at the mapping, or unmap it."};
     }
@@ -104,7 +104,7 @@ Look look_obstacle(Allocation& allocation, bool force) {
 Look look(const AnyBuffer& buffer, const Strip& wanted, bool force) {
     const Piece whole = buffer;
     Allocation& allocation = whole.allocation();
-    const std::shared_lock lock(allocation.ledger().map_mutex);
+    const std::shared_lock lock(allocation.owner().map_mutex);
     Look seen = look_obstacle(allocation, force);
     if (!seen.reason.empty()) {
         return seen;

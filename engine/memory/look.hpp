@@ -14,7 +14,7 @@ struct Look {
 /// Without `force`, it declines where reading could change what is being studied.
 Look look(const AnyBuffer& buffer, const Strip& wanted, bool force);
 
-/// Why a view may not read the allocation now; no reason if it may. Hold the ledger's `map_mutex` until the read ends.
+/// Why a view may not read the allocation now; no reason if it may. Hold the owner's `map_mutex` until the read ends.
 Look look_obstacle(Allocation& allocation, bool force);
 
 } // namespace bufscope::detail

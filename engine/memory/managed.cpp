@@ -29,7 +29,7 @@ Event prefetch(const AnyBuffer& range, const Device& where, const How& how) {
                            piece.bytes,
                            {{piece}},
                            {&piece.engine(), Route::driver, call, run,
-                            detail::Way(station_of(piece)).go({Station::Sort::pages, where.id()}, call)},
+                            detail::HopList(point_of(piece)).go({HopPoint::Sort::pages, where.id()}, call)},
                            &piece.engine()},
                           how);
 }

@@ -30,7 +30,7 @@ std::vector<Footprint> ledger_footprints(const Piece& range) {
 
 void check_map(const MappingState& state) {
     const std::vector<Footprint> footprints = ledger_footprints(state.range);
-    for (const Allocation::Mapped& other : state.range.allocation().ledger().maps) {
+    for (const Allocation::Mapped& other : state.range.allocation().owner().maps) {
         if ((other.writes || state.writes()) && footprints_overlap(other.footprints, footprints)) {
             refuse(ErrorCode::mapped,
                    "the range overlaps {} B that are mapped for {}: only maps for reading may overlap", other.bytes,
@@ -49,8 +49,8 @@ bool needs_staging(const Piece& range, Route via) {
 }
 
 std::vector<Hop> mapping_hop(const MappingState& state, bool unmapping, const std::string& by, Hop::Load load) {
-    const Station buffer = station_of(state.range), mapping = station_of(*state.host);
-    return Way(unmapping ? mapping : buffer).go(unmapping ? buffer : mapping, by, load);
+    const HopPoint buffer = point_of(state.range), mapping = point_of(*state.host);
+    return HopList(unmapping ? mapping : buffer).go(unmapping ? buffer : mapping, by, load);
 }
 
 Plan staged_plan(const MappingState& state, bool unmapping) {
@@ -142,7 +142,7 @@ Event submit_mapping(const MappingState& state, bool unmapping, const How& how) 
 }
 
 void set_mapped(MappingState& state, bool open) {
-    Allocation& allocation = state.range.allocation().ledger();
+    Allocation& allocation = state.range.allocation().owner();
     const std::scoped_lock lock(allocation.map_mutex);
     std::erase_if(allocation.maps, [&](const Allocation::Mapped& map) { return map.owner == &state; });
     if (open) {
@@ -171,7 +171,7 @@ Mapping::Mapping(const AnyBuffer& range, MapMode mode, const How& how)
     detail::check_usable({state.range, state.writes() ? Touch::Access::written : Touch::Access::read}, "map");
     state.staged = detail::needs_staging(state.range, how.via);
     if (how.tuning.dry_run) {
-        const std::scoped_lock lock(state.range.allocation().ledger().map_mutex);
+        const std::scoped_lock lock(state.range.allocation().owner().map_mutex);
         detail::check_map(state);
     } else {
         detail::set_mapped(state, true);
@@ -241,9 +241,9 @@ Event Mapping::unmap(const How& how) {
         state.host_allocation().unmapped = true;
     }
     // For views it counts as mapped until the unmap has been queued.
-    state.range.allocation().ledger().unmapping = true;
+    state.range.allocation().owner().unmapping = true;
     detail::set_mapped(state, false);
-    const std::shared_ptr<void> queued(nullptr, [&](void*) { state.range.allocation().ledger().unmapping = false; });
+    const std::shared_ptr<void> queued(nullptr, [&](void*) { state.range.allocation().owner().unmapping = false; });
     return detail::submit_mapping(state, true, how);
 }
 

@@ -72,7 +72,7 @@ Plan plan_footprint(const Piece& gapped, const Footprint& footprint, const Piece
     const bool kernel_may = !obstacle || gapped.engine().is_host;
     if (how.via == Route::kernel || (how.via != Route::driver && kernel_may && !suits_driver)) {
         Plan plan = plan_task(gapped.engine(), task, how);
-        plan.hops = Way(station_of(source)).go(station_of(target), plan.main_call);
+        plan.hops = HopList(point_of(source)).go(point_of(target), plan.main_call);
         return plan;
     }
     return by_rectangles(source, target, task,

@@ -111,8 +111,8 @@ Plan plan_pinned_staging(const Piece& on_device, const Piece& on_host, bool writ
     Plan plan{&host_state(), Route::staged,
               on_device.engine().driver->transfer_call(*on_device.allocation().memory, writing),
               [=](backend::Queue&) { stage_through_pinned(on_device, on_host.host(), writing); }};
-    plan.hops = Way(station_of(writing ? on_host : on_device))
-                    .cross(on_device, station_of(writing ? on_device : on_host), writing, true);
+    plan.hops = HopList(point_of(writing ? on_host : on_device))
+                    .cross(on_device, point_of(writing ? on_device : on_host), writing, true);
     plan.notes = {fmt::format(
         "through pinned chunks of {}{}", format_bytes(division.chunk_bytes),
         division.threads == 1 ? "" : fmt::format(" on {} threads, of which one's calls are listed", division.threads))};

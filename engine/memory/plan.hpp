@@ -1,7 +1,7 @@
 // An operation after its rules have been checked and its route chosen.
 #pragma once
 
-#include "memory/way.hpp"
+#include "memory/hop_list.hpp"
 
 namespace bufscope::detail {
 

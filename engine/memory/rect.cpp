@@ -89,7 +89,7 @@ Plan plan_rect(const Piece& source, const Piece& target, RectTask rect, const Ho
     const std::string_view call = &source.engine() == &engine ? engine.driver->rect_call(rect) : "";
     if (!call.empty() && (how.via == Route::automatic || how.via == Route::driver)) {
         return {&engine, Route::driver, call, [rect](backend::Queue& queue) { queue.copy_rect(rect); },
-                Way(station_of(source)).go(station_of(target), call)};
+                HopList(point_of(source)).go(point_of(target), call)};
     }
     if (how.via == Route::driver) {
         refuse(ErrorCode::unsupported, "no driver call can be trusted with this block from {} to {}: use via=auto",
@@ -106,9 +106,9 @@ Plan plan_rect(const Piece& source, const Piece& target, RectTask rect, const Ho
             Route::staged,
             engine.driver->transfer_call(*target.allocation().memory, true),
             [=](backend::Queue&) { run_staged_rect(source, target, rect); },
-            Way(station_of(source))
-                .cross(source, {Station::Sort::staging}, false, false)
-                .cross(target, station_of(target), true, false),
+            HopList(point_of(source))
+                .cross(source, {HopPoint::Sort::staging}, false, false)
+                .cross(target, point_of(target), true, false),
             {"row by row through the host"}};
 }
 

@@ -108,9 +108,7 @@ const Catalog& catalog() {
     if (!known) {
         known.emplace();
         for (const ApiInfo* api : apis::all()) {
-            const Catalog found = backend::backend_of(*api).discover();
-            known->devices.insert(known->devices.end(), found.devices.begin(), found.devices.end());
-            known->problems.insert(known->problems.end(), found.problems.begin(), found.problems.end());
+            append(*known, backend::backend_of(*api).discover());
         }
         assign_ids(*known);
     }
@@ -125,7 +123,7 @@ Device Device::find(std::string_view spelling) {
     if (lower == "default" || lower == "gpu") {
         return lower == "gpu" ? gpu() : get_default();
     }
-    return lower == "host" || lower == "cpu" ? host() : detail::open_device(find_device(catalog(), spelling));
+    return names_host(lower) ? host() : detail::open_device(find_device(catalog(), spelling));
 }
 
 Device Device::host() {

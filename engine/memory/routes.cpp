@@ -30,13 +30,13 @@ std::optional<Plan> by_driver(const Piece& source, const Piece& target) {
         return Plan{
             &engine, Route::driver, engine.driver->transfer_call(*to.memory, true),
             [source, target](backend::Queue& queue) { queue.write(target.place(), source.host(), source.bytes); },
-            Way(station_of(source)).cross(target, station_of(target), true, false)};
+            HopList(point_of(source)).cross(target, point_of(target), true, false)};
     }
     if (to.in_host_memory() && !from.in_host_memory()) {
         return Plan{
             &from.engine(), Route::driver, from.engine().driver->transfer_call(*from.memory, false),
             [source, target](backend::Queue& queue) { queue.read(source.place(), target.host(), source.bytes); },
-            Way(station_of(source)).cross(source, station_of(target), false, false)};
+            HopList(point_of(source)).cross(source, point_of(target), false, false)};
     }
     const std::string_view call = to.engine().driver->copy_call(*from.memory, *to.memory, *from.engine().driver);
     if (call.empty()) {
@@ -49,7 +49,7 @@ std::optional<Plan> by_driver(const Piece& source, const Piece& target) {
                     queue.copy(related ? source.root_place() : source.place(),
                                related ? target.root_place() : target.place(), source.bytes);
                 },
-                Way(station_of(source)).go(station_of(target), call)};
+                HopList(point_of(source)).go(point_of(target), call)};
 }
 
 /// A CPU driver copies on one thread, so its buffer is mapped for the host's threads. A map forbids other work on all
@@ -62,7 +62,7 @@ std::optional<Plan> by_mapping(const Piece& on_device, const Piece& on_host, boo
         return std::nullopt;
     }
     const auto run = [=, &allocation](backend::Queue&) {
-        std::unique_lock no_views(allocation.ledger().map_mutex, std::defer_lock);
+        std::unique_lock no_views(allocation.owner().map_mutex, std::defer_lock);
         if (writing) {
             no_views.lock();
         }
@@ -80,8 +80,8 @@ std::optional<Plan> by_mapping(const Piece& on_device, const Piece& on_host, boo
                 Route::staged,
                 call,
                 run,
-                Way(station_of(writing ? on_host : on_device))
-                    .go(station_of(writing ? on_device : on_host), fmt::format("{}, then the host's threads", call)),
+                HopList(point_of(writing ? on_host : on_device))
+                    .go(point_of(writing ? on_device : on_host), fmt::format("{}, then the host's threads", call)),
                 {"the buffer was mapped, and the host's threads copied the bytes"}};
 }
 
@@ -160,9 +160,9 @@ Plan by_staging(const Transfer& transfer) {
     Plan plan{&host_state(), Route::staged,
               far.engine().driver->transfer_call(*far.allocation().memory, &far == &transfer.target),
               [transfer](backend::Queue&) { run_staged(transfer); },
-              Way(station_of(transfer.source))
-                  .stage(transfer.source, {Station::Sort::staging}, false)
-                  .stage(transfer.target, station_of(transfer.target), true)};
+              HopList(point_of(transfer.source))
+                  .stage(transfer.source, {HopPoint::Sort::staging}, false)
+                  .stage(transfer.target, point_of(transfer.target), true)};
     if (transfer.converts) {
         plan.notes.emplace_back("converted on the host");
     }
@@ -179,13 +179,13 @@ Plan plan_task(DeviceState& engine, const backend::Task& task, const How& how, c
     if (!how.tuning.dry_run) {
         engine.driver->prepare(task);
     }
-    const Station kernel{Station::Sort::kernel, engine.info().id};
-    Way way(source != nullptr ? station_of(*source) : kernel);
+    const HopPoint kernel{HopPoint::Sort::kernel, engine.info().id};
+    HopList way(source != nullptr ? point_of(*source) : kernel);
     if (source != nullptr) {
         way.go(kernel, "reads");
     }
     if (target != nullptr) {
-        way.go(station_of(*target), "writes");
+        way.go(point_of(*target), "writes");
     }
     return {&engine, Route::kernel, engine.driver->kernel_call(), [task](backend::Queue& queue) { queue.run(task); },
             way};

@@ -22,11 +22,11 @@ void check_usable(const Operand& operand, std::string_view operation) {
     if (operand.writes() && allocation.read_only != nullptr) {
         refuse(ErrorCode::access_denied, "{} cannot write here: {}", operation, allocation.read_only);
     }
-    if (!allocation.ledger().has_maps || operation == "map" || operation == "unmap") {
+    if (!allocation.owner().has_maps || operation == "map" || operation == "unmap") {
         return;
     }
-    const std::scoped_lock lock(allocation.ledger().map_mutex);
-    for (const Allocation::Mapped& map : allocation.ledger().maps) {
+    const std::scoped_lock lock(allocation.owner().map_mutex);
+    for (const Allocation::Mapped& map : allocation.owner().maps) {
         if (map.writes || operand.writes()) {
             refuse(ErrorCode::mapped, "{} cannot {} a buffer while {} B of it are mapped for {}: unmap them first",
                    operation, operand.writes() ? "change" : "use", map.bytes, map.writes ? "writing" : "reading");

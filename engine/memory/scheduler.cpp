@@ -210,7 +210,7 @@ void add_implied_waits(Job& job, const QueueState& queue) {
     job.needed = operation.despite_failures ? 0 : operation.after.size();
     for (const Operand& operand : operation.operands) {
         Allocation& allocation = operand.piece.allocation();
-        for (auto& [device, uses] : allocation.ledger().uses) {
+        for (auto& [device, uses] : allocation.owner().uses) {
             while (!uses.empty() && uses.front().event->done) {
                 uses.pop_front();
             }
@@ -294,7 +294,7 @@ Event submit(Operation operation, const How& how) {
                         is_ready(queue, job) && (how.blocking || (!occupies_thread(job) && !doomed));
     for (const Operand& operand : job.operation.operands) {
         if (!how.blocking) {
-            operand.piece.allocation().ledger().uses[&queue.device].push_back({event, operand.writes()});
+            operand.piece.allocation().owner().uses[&queue.device].push_back({event, operand.writes()});
         }
     }
     // What was queued before a blocking job has ended with it, and must also be seen to have.
@@ -319,10 +319,10 @@ Event submit(Operation operation, const How& how) {
 std::vector<EventPointer> pending_work(Allocation& allocation, bool only_writes) {
     const std::scoped_lock lock(scheduler().mutex);
     if (schedule_observer != nullptr) {
-        schedule_observer->drained(allocation.ledger(), only_writes);
+        schedule_observer->drained(allocation.owner(), only_writes);
     }
     std::vector<EventPointer> events;
-    for (const auto& [device, uses] : allocation.ledger().uses) {
+    for (const auto& [device, uses] : allocation.owner().uses) {
         for (const Allocation::Use& use : uses) {
             if (!use.event->done && (use.writes || !only_writes)) {
                 events.push_back(use.event);

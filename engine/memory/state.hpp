@@ -63,14 +63,14 @@ struct Allocation {
     DeviceState& engine() const { return memory->host_only ? host_state() : *device; }
     bool in_host_memory() const { return device->is_host || memory->host != nullptr; }
     /// Where its maps and pending work are recorded: with the host memory that it uses, if it is a buffer over such.
-    Allocation& ledger() { return base != nullptr ? *base : *this; }
+    Allocation& owner() { return base != nullptr ? *base : *this; }
     /// Gives it a number, by which touches name it.
     void enrol();
 
     std::uint64_t id = 0; ///< 0 for the caller's own arrays.
     DeviceState* device;
     std::shared_ptr<const void> underlying; ///< Memory that this one is made of.
-    Allocation* base = nullptr;             ///< See `ledger`. `underlying` keeps it alive.
+    Allocation* base = nullptr;             ///< See `owner`. `underlying` keeps it alive.
     std::uint64_t base_offset_bytes = 0;
     std::shared_ptr<backend::Memory> memory;
     Placement placement;

@@ -1,13 +1,13 @@
 #include "memtest/arena.hpp"
 
 #include "measure/data.hpp"
+#include "measure/sampling.hpp"
 #include "memory/state.hpp"
 
 #include <bufscope/observer.hpp>
 
 #include <algorithm>
 #include <bit>
-#include <chrono>
 
 namespace bufscope::memtest {
 namespace {
@@ -15,9 +15,7 @@ namespace {
 constexpr std::uint64_t max_staging_bytes = 64 << 20;
 
 double seconds_of(const std::function<void()>& work) {
-    const auto start = std::chrono::steady_clock::now();
-    work();
-    return std::chrono::duration<double>(std::chrono::steady_clock::now() - start).count();
+    return 1e-9 * measure::time_ns(work);
 }
 
 } // namespace
@@ -35,7 +33,7 @@ Arena::Arena(const Device& device, const Geometry& geometry, std::uint64_t bytes
     : device_(device), geometry_(geometry), bytes_(bytes),
       error_log_(device, std::min(bytes, geometry.slab_bytes), geometry.on_gpu) {
     // Within a huge page, addresses are in the order that the chips see.
-    const Kind kind = measure::offers(device, Kind::huge) ? Kind::huge : Kind::ordinary;
+    const Kind kind = measure::huge_if_offered(device);
     for (std::uint64_t done = 0; done < bytes; done += geometry.block_bytes) {
         blocks_.push_back({{Scalar::u64}, {std::min(geometry.block_bytes, bytes - done) / 8}, {device, kind}});
     }
@@ -45,7 +43,7 @@ AnyBuffer Arena::words(std::uint64_t address, std::uint64_t bytes) const {
     return blocks_.at(address / geometry_.block_bytes).slice(address % geometry_.block_bytes / 8, bytes / 8);
 }
 
-void Arena::run(const Step& step, const SightingSink& sink, const std::function<void(const Outcome&)>& done) {
+void Arena::run(const Step& step, const MismatchSink& sink, const std::function<void(const Outcome&)>& done) {
     const bool crosses = step.action != Step::Action::sweep || !geometry_.has_kernels;
     const std::uint64_t most = std::min(geometry_.slab_bytes, crosses ? max_staging_bytes : UINT64_MAX);
     if (crosses && !staging_) {
@@ -76,28 +74,28 @@ void Arena::run(const Step& step, const SightingSink& sink, const std::function<
     }
 }
 
-void Arena::transfer(const Step& step, const SightingSink& sink, Outcome& part) {
+void Arena::transfer(const Step& step, const MismatchSink& sink, Outcome& part) {
     const std::uint64_t first = step.source + part.offset_bytes;
     const AnyBuffer there = words(first, part.bytes), here = staging_->words.slice(0, part.bytes / 8);
     double bus_seconds = 0;
     if ((step.mode & BS_CHECK) != 0) {
         bus_seconds += seconds_of([&] { read(there, here); });
     }
-    std::vector<Sighting> sightings;
+    std::vector<Mismatch> mismatches;
     part.intact = staging_->error_log.sweep(step, part.offset_bytes, here, here,
-                                            [&](const Sighting& sighting) { sightings.push_back(sighting); });
+                                            [&](const Mismatch& mismatch) { mismatches.push_back(mismatch); });
     // The second reading must cross the bus too, and come before the words are overwritten.
-    std::vector<std::uint64_t> again(sightings.empty() ? 0 : here.size());
-    if (!sightings.empty()) {
+    std::vector<std::uint64_t> again(mismatches.empty() ? 0 : here.size());
+    if (!mismatches.empty()) {
         read_bytes(there, std::as_writable_bytes(std::span(again)));
     }
     if ((step.mode & BS_WRITE) != 0) {
         bus_seconds += seconds_of([&] { write(words(step.target + part.offset_bytes, part.bytes), here); });
     }
     part.bus_seconds = step.action != Step::Action::sweep ? bus_seconds : 0;
-    for (Sighting& sighting : sightings) {
-        sighting.second_read = again[(sighting.address - first) / 8];
-        sink(sighting);
+    for (Mismatch& mismatch : mismatches) {
+        mismatch.second_read = again[(mismatch.address - first) / 8];
+        sink(mismatch);
     }
 }
 

@@ -16,7 +16,7 @@ struct Geometry {
     std::uint64_t block_bytes, slab_bytes;
 };
 
-/// What part of a step came to.
+/// The result of one part of a step.
 struct Outcome {
     std::uint64_t offset_bytes = 0, bytes = 0;
     bool intact = true; ///< See `ErrorLog::sweep`.
@@ -35,7 +35,7 @@ public:
     ErrorLog& error_log() { return error_log_; }
 
     /// Runs a step other than a wait, and calls `done` after each part. That may throw to end it.
-    void run(const Step& step, const SightingSink& sink, const std::function<void(const Outcome&)>& done);
+    void run(const Step& step, const MismatchSink& sink, const std::function<void(const Outcome&)>& done);
 
 private:
     /// The host's side of the transfer test, and of all tests without kernels.
@@ -44,7 +44,7 @@ private:
         ErrorLog error_log;
     };
 
-    void transfer(const Step& step, const SightingSink& sink, Outcome& part);
+    void transfer(const Step& step, const MismatchSink& sink, Outcome& part);
 
     Device device_;
     Geometry geometry_;

@@ -1,6 +1,6 @@
 // Sorts the words that have failed by their likely cause, and puts each cause in words.
 #include "core/text.hpp"
-#include "memtest/evidence.hpp"
+#include "memtest/fault_history.hpp"
 
 #include <fmt/core.h>
 
@@ -10,11 +10,10 @@
 namespace bufscope::memtest {
 namespace {
 
-using Suspect = Evidence::Suspect;
+using Suspect = FaultHistory::Suspect;
+using Cause = MemtestFinding::Cause;
 
-enum class Cause { stuck, intermittent, fading, bus, transient, unknown };
-
-/// More sets of stuck bits than this are told as one.
+/// More sets of stuck bits than this make one finding.
 constexpr std::size_t max_stuck_findings = 8;
 
 struct Group {
@@ -52,7 +51,7 @@ Cause cause_of(const Suspect& suspect, std::uint64_t fades, std::uint64_t crossi
     if (suspect.failures < 3 * suspect.holds) {
         return Cause::intermittent;
     }
-    return (suspect.up & suspect.down) == 0 ? Cause::stuck : Cause::unknown;
+    return (suspect.up & suspect.down) == 0 ? Cause::stuck_bit : Cause::unknown;
 }
 
 /// "bit 5", "bits 5 and 9" or "31 bits"
@@ -79,7 +78,7 @@ std::string place_text(const Group& group, bool partial) {
 
 MemtestFinding stuck_finding(const Group& group, const std::string& place) {
     const Suspect& all = group.all;
-    MemtestFinding finding{"stuck-bit"};
+    MemtestFinding finding{Cause::stuck_bit};
     if (all.up == 0 || all.down == 0) {
         finding.stuck_at = all.up != 0 ? 1 : 0;
     }
@@ -96,41 +95,41 @@ MemtestFinding stuck_finding(const Group& group, const std::string& place) {
 
 MemtestFinding finding_for(Cause cause, const Group& group, bool partial) {
     const std::string place = place_text(group, partial);
-    const auto told = [&](const char* name, std::string_view title, const std::string& rest) {
-        return MemtestFinding{name, fmt::format("{}: {} {}", title, place, rest)};
+    const auto worded = [&](std::string_view title, const std::string& rest) {
+        return MemtestFinding{cause, fmt::format("{}: {} {}", title, place, rest)};
     };
     switch (cause) {
-    case Cause::stuck:
+    case Cause::stuck_bit:
         return stuck_finding(group, place);
     case Cause::intermittent:
-        return told("intermittent", "An intermittent fault",
-                    "failed more than once, but held in between. Weak cells do this, and so do heat and too high a "
-                    "memory clock.");
+        return worded("An intermittent fault",
+                      "failed more than once, but held in between. Weak cells do this, and so do heat and too high a "
+                      "memory clock.");
     case Cause::fading:
-        return told("fading", "Fading cells",
-                    "failed only after being left alone, so they may lose their charge between refreshes.");
+        return worded("Fading cells",
+                      "failed only after being left alone, so they may lose their charge between refreshes.");
     case Cause::bus:
-        return told("bus", "A fault in transfer",
-                    "failed only when crossing the bus. Suspect the slot, a riser, the host's memory or the driver's "
-                    "transfers before the device's memory.");
+        return worded("A fault in transfer",
+                      "failed only when crossing the bus. Suspect the slot, a riser, the host's memory or the driver's "
+                      "transfers before the device's memory.");
     case Cause::transient:
-        return told("transient", "A transient",
-                    fmt::format("flipped once, and held in every later check. {} Loop the test to see whether it "
-                                "comes back{}.",
-                                group.all.read_right ? "A second reading was right, so the fault was on the way out."
-                                                     : "A second reading, perhaps from a cache, was wrong too.",
-                                group.all.tests.contains(MemoryTest::bit_fade) ? ", with a longer fade" : ""));
-    case Cause::unknown:
-        break;
+        return worded("A transient",
+                      fmt::format("flipped once, and held in every later check. {} Loop the test to see whether it "
+                                  "comes back{}.",
+                                  group.all.read_right ? "A second reading was right, so the fault was on the way out."
+                                                       : "A second reading, perhaps from a cache, was wrong too.",
+                                  group.all.tests.contains(MemoryTest::bit_fade) ? ", with a longer fade" : ""));
+    default:
+        return worded(
+            "No clear cause",
+            group.all.failures == group.words
+                ? "failed, and nothing has checked there since. A whole pass tells a stuck bit from a transient."
+                : "failed again and again, both ways, which fits neither a stuck bit nor an alias. Something else "
+                  "may be writing there.");
     }
-    return told("unknown", "No clear cause",
-                group.all.failures == group.words
-                    ? "failed, and nothing has checked there since. A whole pass tells a stuck bit from a transient."
-                    : "failed again and again, both ways, which fits neither a stuck bit nor an alias. Something else "
-                      "may be writing there.");
 }
 
-MemtestFinding alias_finding(const Evidence::Aliases& aliases) {
+MemtestFinding alias_finding(const FaultHistory::Aliases& aliases) {
     const auto [address, owner] = *aliases.owners.begin();
     const std::uint64_t lines = address ^ owner;
     const auto distance = [](const auto& pair) {
@@ -144,7 +143,7 @@ MemtestFinding alias_finding(const Evidence::Aliases& aliases) {
     } else if (std::ranges::all_of(aliases.owners, [&](const auto& pair) { return distance(pair) == apart; })) {
         rule = fmt::format(" The addresses are {:#x} bytes apart.", apart);
     }
-    return {.cause = "aliased-addresses",
+    return {.cause = Cause::aliased_addresses,
             .summary = fmt::format("Aliased addresses: the word at {:#x} held what was written to {:#x}{}.{} Two "
                                    "addresses reach one cell, as with a faulty address line, wrong page tables or a "
                                    "card with less memory than it claims.",
@@ -159,7 +158,7 @@ MemtestFinding alias_finding(const Evidence::Aliases& aliases) {
 
 } // namespace
 
-std::vector<MemtestFinding> Evidence::diagnose() const {
+std::vector<MemtestFinding> FaultHistory::diagnose() const {
     std::uint64_t fades = 0, crossings = 0;
     for (const auto& [address, suspect] : suspects_) {
         fades += failed_only_in(suspect, MemoryTest::bit_fade) ? suspect.failures : 0;
@@ -175,7 +174,7 @@ std::vector<MemtestFinding> Evidence::diagnose() const {
         }
         const Cause cause = cause_of(suspect, fades, crossings);
         groups[cause].add(address, suspect);
-        if (cause == Cause::stuck) {
+        if (cause == Cause::stuck_bit) {
             stuck[{suspect.up, suspect.down}].add(address, suspect);
         }
     }
@@ -189,7 +188,7 @@ std::vector<MemtestFinding> Evidence::diagnose() const {
         findings.push_back(alias_finding(aliases_));
     }
     for (const auto& [cause, group] : groups) {
-        if (cause != Cause::stuck || stuck.size() > max_stuck_findings) {
+        if (cause != Cause::stuck_bit || stuck.size() > max_stuck_findings) {
             add(cause, group);
             continue;
         }
@@ -198,10 +197,11 @@ std::vector<MemtestFinding> Evidence::diagnose() const {
         }
     }
     if (damaged_reports_ != 0) {
-        findings.push_back({"unknown", fmt::format("The test's own records came back damaged or missing from {}, each "
-                                                   "counted as one error. Either the memory that holds them is faulty "
-                                                   "too, or the driver did not run the kernel.",
-                                                   counted(damaged_reports_, "sweep"))});
+        findings.push_back(
+            {Cause::unknown, fmt::format("The test's own records came back damaged or missing from {}, each "
+                                         "counted as one error. Either the memory that holds them is faulty "
+                                         "too, or the driver did not run the kernel.",
+                                         counted(damaged_reports_, "sweep"))});
     }
     return findings;
 }

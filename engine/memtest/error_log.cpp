@@ -77,7 +77,7 @@ bool ErrorLog::resembles_ticket(std::uint64_t word) const {
 }
 
 bool ErrorLog::sweep(const Step& step, std::uint64_t offset_bytes, const AnyBuffer& source, const AnyBuffer& target,
-                     const SightingSink& sink) {
+                     const MismatchSink& sink) {
     const Header header = launch(step, offset_bytes, source, target);
     const bool quiet = std::exchange(last_alarm_, header.alarm) == header.alarm;
     if (quiet && header.ran == ticket_) {

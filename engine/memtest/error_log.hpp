@@ -10,14 +10,14 @@
 namespace bufscope::memtest {
 
 /// The wrong words of one work item.
-struct Sighting {
+struct Mismatch {
     std::uint64_t address = 0, actual = 0, second_read = 0; ///< Of the first.
     std::uint64_t count = 1;
     std::uint64_t up = 0, down = 0, always = 0; ///< As in the error log's slots.
     bool on_gpu = false;                        ///< The item's words lie between those of others.
 };
 
-using SightingSink = std::function<void(const Sighting&)>;
+using MismatchSink = std::function<void(const Mismatch&)>;
 
 /// The error log lies in the memory under suspicion, so nothing in it is believed unchecked.
 class ErrorLog {
@@ -32,7 +32,7 @@ public:
     void prepare(const Step& step);
     /// Runs the part of a step that begins `offset_bytes` into it. False if its report came back damaged.
     bool sweep(const Step& step, std::uint64_t offset_bytes, const AnyBuffer& source, const AnyBuffer& target,
-               const SightingSink& sink);
+               const MismatchSink& sink);
 
 private:
     struct Header {

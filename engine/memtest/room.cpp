@@ -19,7 +19,7 @@ bool uses_host_memory(const DeviceInfo& info) {
     return !info.gpu || info.unified_memory;
 }
 
-Room room_on(const Device& device, const measure::Card& card, std::uint64_t overhead_bytes) {
+SizeLimits size_limits_on(const Device& device, const measure::Card& card, std::uint64_t overhead_bytes) {
     const std::optional<std::uint64_t> told = device.free_bytes() ? device.free_bytes() : card.free_bytes();
     const std::uint64_t free =
         less_by(told.value_or(less_by(device.info().memory_bytes, device.allocated_bytes())), overhead_bytes);

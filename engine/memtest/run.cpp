@@ -7,7 +7,7 @@
 #include "memory/state.hpp"
 #include "memtest/arena.hpp"
 #include "memtest/ecc.hpp"
-#include "memtest/evidence.hpp"
+#include "memtest/fault_history.hpp"
 #include "memtest/room.hpp"
 
 #include <sys/utsname.h>
@@ -40,20 +40,17 @@ std::string machine_name() {
 
 class Tester {
 public:
-    Tester(const MemtestRequest& request, const std::function<void(const MemtestUpdate&)>& update, const Rig& rig)
-        : request_(request), update_(update), rig_(rig), tests_(requested_tests(request)),
+    Tester(const MemtestRequest& request, const std::function<void(const MemtestUpdate&)>& update,
+           const TestHooks& hooks)
+        : request_(request), update_(update), hooks_(hooks), tests_(requested_tests(request)),
           device_(Device::find(request.device)), card_(device_.info()), geometry_(device_) {
-        if (rig.lay_out) {
-            rig.lay_out(geometry_);
+        if (hooks.lay_out) {
+            hooks.lay_out(geometry_);
         }
-        now_.device = device_.id();
-        now_.device_name = device_.info().name;
-        now_.driver_version = device_.info().driver_version;
+        now_.set_device(device_.info());
         now_.seed = request.seed.value_or(std::random_device()());
         now_.bits_up = now_.bits_down = std::vector<std::uint64_t>(64);
         now_.machine = machine_name();
-        now_.pci_address = device_.info().pci_address;
-        now_.uuid = device_.info().uuid;
         now_.endless = request.passes == 0;
         now_.ecc_at_start = read_ecc(device_);
         now_.ecc = ecc_since(now_.ecc_at_start, now_.ecc_at_start);
@@ -102,16 +99,16 @@ private:
     }
 
     void take_memory() {
-        const Room room = room_on(
+        const SizeLimits limits = size_limits_on(
             device_, card_, ErrorLog::bytes_for(std::min(geometry_.slab_bytes, request_.bytes.value_or(UINT64_MAX))));
         const bool simulated = detail::Inside::of(device_).driver->simulated;
         constexpr std::uint64_t mebibyte = 1 << 20;
         std::uint64_t bytes = request_.bytes ? *request_.bytes / 16 * 16
                               : simulated    ? simulated_bytes
-                                             : std::max(room.usual / mebibyte * mebibyte, mebibyte);
-        if (bytes > room.most) {
+                                             : std::max(limits.usual / mebibyte * mebibyte, mebibyte);
+        if (bytes > limits.most) {
             refuse(ErrorCode::out_of_memory, "{} has room to test {}, which is less than {}: give a smaller size",
-                   device_.id(), format_bytes(room.most), format_bytes(bytes));
+                   device_.id(), format_bytes(limits.most), format_bytes(bytes));
         }
         // Drivers allocate lazily, and some cannot tell what is free.
         for (int retries = request_.bytes ? 0 : 8;; --retries, bytes = round_up(bytes / 8 * 7, mebibyte)) {
@@ -152,7 +149,7 @@ private:
         send(); // The first write may already meet an uncorrectable error, and end this process.
         claimed_with_ = Step{.kind = BS_ADDRESS, .bytes = bytes};
         arena_->run(
-            *claimed_with_, [](const Sighting&) {},
+            *claimed_with_, [](const Mismatch&) {},
             [&](const Outcome& part) {
                 if (uses_host_memory(device_.info())) {
                     require_host_margin();
@@ -183,15 +180,14 @@ private:
         now_.share = 0;
         for (std::size_t i = 0; i < plan.size(); ++i) {
             now_.activity = tests_[i].name;
+            now_.running_test = i;
             for (const Step& step : plan[i]) {
                 if (step.action == Step::Action::wait) {
                     fade(cost_of(step) / cost);
                 } else if (std::exchange(claimed_with_, std::nullopt) != step) {
                     run_step(step, tests_[i].test, now_.tests[i], cost_of(step) / cost);
                 }
-                if (rig_.after_step) {
-                    rig_.after_step(*arena_, step);
-                }
+                after_step(step);
             }
             if (++now_.tests[i].passes == 1) {
                 send(); // After a crash, the client then knows which tests were passed.
@@ -200,6 +196,12 @@ private:
         now_.share = 1;
         retest();
         ++now_.passes;
+    }
+
+    void after_step(const Step& step) {
+        if (hooks_.after_step) {
+            hooks_.after_step(*arena_, step);
+        }
     }
 
     void fade(double share) {
@@ -213,13 +215,13 @@ private:
 
     void run_step(const Step& step, MemoryTest test, MemtestScore& score, double share) {
         const std::size_t record_limit = std::min(max_records, now_.records.size() + max_records_a_step);
-        const auto take = [&](const Sighting& sighting) {
-            evidence_.take(step, test, sighting);
-            count(sighting);
-            score.errors += sighting.count;
+        const auto take = [&](const Mismatch& mismatch) {
+            history_.take(step, test, mismatch);
+            count(mismatch);
+            score.errors += mismatch.count;
             if (now_.records.size() < record_limit) {
-                now_.records.push_back({sighting.address, step.expected_at(sighting.address).value(), sighting.actual,
-                                        sighting.second_read, score.name, now_.passes + 1});
+                now_.records.push_back({mismatch.address, step.expected_at(mismatch.address).value(), mismatch.actual,
+                                        mismatch.second_read, score.name, now_.passes + 1});
             }
         };
         arena_->run(step, take, [&](const Outcome& part) {
@@ -229,7 +231,7 @@ private:
             score.bus_bytes += step.action != Step::Action::sweep ? part.bytes : 0;
             score.bus_seconds += part.bus_seconds;
             if (!part.intact) {
-                evidence_.take_damaged_report();
+                history_.take_damaged_report();
                 ++score.errors;
                 ++now_.errors;
                 now_.errors_exact = now_.bits_exact = false;
@@ -237,45 +239,44 @@ private:
             now_.share += share * static_cast<double>(part.bytes) / static_cast<double>(step.bytes);
             now_.position = step.source + (step.descending ? part.offset_bytes : end);
             if (request_.stop_at_error && now_.errors != 0) {
-                evidence_.conclude(Step{}); // Unfinished, it vouches for no word.
+                history_.conclude(Step{}); // Unfinished, it vouches for no word.
                 throw FirstError();
             }
             report();
         });
-        evidence_.conclude(step);
+        history_.conclude(step);
     }
 
-    void count(const Sighting& sighting) {
-        now_.errors += sighting.count;
-        now_.regions.at(sighting.address / now_.region_bytes) += sighting.count;
+    void count(const Mismatch& mismatch) {
+        now_.errors += mismatch.count;
+        now_.regions.at(mismatch.address / now_.region_bytes) += mismatch.count;
         // Of the other bits, a slot tells only that they failed at all.
-        const std::uint64_t alike = sighting.always & ~(sighting.up & sighting.down);
-        now_.bits_exact = now_.bits_exact && alike == (sighting.up | sighting.down);
-        for (auto [bits, counts] : {std::pair{sighting.up, &now_.bits_up}, {sighting.down, &now_.bits_down}}) {
+        const std::uint64_t alike = mismatch.always & ~(mismatch.up & mismatch.down);
+        now_.bits_exact = now_.bits_exact && alike == (mismatch.up | mismatch.down);
+        for (auto [bits, counts] : {std::pair{mismatch.up, &now_.bits_up}, {mismatch.down, &now_.bits_down}}) {
             for (; bits != 0; bits &= bits - 1) {
                 const int bit = std::countr_zero(bits);
-                (*counts)[bit] += (alike >> bit & 1U) != 0 ? sighting.count : 1;
+                (*counts)[bit] += (alike >> bit & 1U) != 0 ? mismatch.count : 1;
             }
         }
     }
 
     /// What it finds serves the diagnosis, and is not counted.
     void retest() {
-        if (!evidence_.wants_retest()) {
+        if (!history_.wants_retest()) {
             return;
         }
         now_.activity = "looking for the cause";
+        now_.running_test.reset();
         for (const Step& step : retest_steps(now_.bytes)) {
             arena_->run(
-                step, [&](const Sighting& sighting) { evidence_.take(step, std::nullopt, sighting); },
+                step, [&](const Mismatch& mismatch) { history_.take(step, std::nullopt, mismatch); },
                 [&](const Outcome& part) {
                     now_.position = part.offset_bytes + part.bytes;
                     report();
                 });
-            evidence_.conclude(step);
-            if (rig_.after_step) {
-                rig_.after_step(*arena_, step);
-            }
+            history_.conclude(step);
+            after_step(step);
         }
     }
 
@@ -289,7 +290,7 @@ private:
 
     void send() {
         now_.seconds = std::chrono::duration<double>(Steady::now() - started_).count();
-        now_.diagnosis = evidence_.diagnose();
+        now_.diagnosis = history_.diagnose();
         if (now_.ecc_at_start.corrected &&
             (now_.state != State::running || Steady::now() - ecc_read_ > std::chrono::seconds(1))) {
             // A card that has just failed may no longer answer, which must not undo what it has counted.
@@ -305,32 +306,29 @@ private:
     void finish(State state) {
         now_.state = state;
         now_.activity.clear();
+        now_.running_test.reset();
         send();
     }
 
     const MemtestRequest& request_;
     const std::function<void(const MemtestUpdate&)>& update_;
-    const Rig& rig_;
+    const TestHooks& hooks_;
     std::vector<MemoryTestInfo> tests_;
     const Device device_;
     const measure::Card card_;
     Geometry geometry_;
     std::optional<Arena> arena_;
     std::optional<Step> claimed_with_; ///< Until the first step, which need not write the same again.
-    Evidence evidence_;
+    FaultHistory history_;
     MemtestUpdate now_;
     Steady::time_point started_ = Steady::now(), sent_ = {}, ecc_read_ = started_;
 };
 
 } // namespace
 
-void run(const MemtestRequest& request, const std::function<void(const MemtestUpdate&)>& update) {
-    run_rigged(request, update, {});
-}
-
-void run_rigged(const MemtestRequest& request, const std::function<void(const MemtestUpdate&)>& update,
-                const Rig& rig) {
-    Tester(request, update, rig).run();
+void run(const MemtestRequest& request, const std::function<void(const MemtestUpdate&)>& update,
+         const TestHooks& hooks) {
+    Tester(request, update, hooks).run();
 }
 
 } // namespace bufscope::memtest

@@ -1,5 +1,6 @@
 #include "model/outline.hpp"
 
+#include "apis/api.hpp"
 #include "core/amount.hpp"
 #include "core/catalog.hpp"
 #include "core/errors.hpp"
@@ -93,11 +94,11 @@ bool may_be_one_device(const std::string& a, const std::string& b) {
 
 Settings unknown_devices() {
     const auto resolve = [named = std::vector<std::string>{}](const std::string& spelling) mutable -> std::string {
-        const std::string backend = spelling.substr(0, spelling.find(':'));
-        if (backend == "host") {
-            return backend;
+        const ApiInfo* api = find_api(spelling);
+        if (api != nullptr && !api->has_driver) {
+            return "host";
         }
-        if (spelling != "gpu" && backend != "opencl" && backend != "cuda") {
+        if (api == nullptr && spelling != "gpu") {
             refuse(ErrorCode::no_such_device, "there is no device {}: write host, gpu, cuda:… or opencl:…",
                    quote(spelling));
         }

@@ -34,17 +34,10 @@ std::optional<double> slowdown(const Measurement& before, const Measurement& now
     if (before.device_clock == now.device_clock) {
         return before.gbps > 0 && now.gbps > 0 ? *before.gbps / *now.gbps : *now.median_ns / *before.median_ns;
     }
-    const auto host_time = [](const Measurement& point) {
-        return point.device_clock ? point.host_ns : point.median_ns;
-    };
-    if (host_time(before) > 0 && host_time(now) > 0) {
-        return *host_time(now) / *host_time(before);
-    }
-    const auto device_time = [](const Measurement& point) {
-        return point.device_clock ? point.median_ns : point.device_ns;
-    };
-    if (device_time(before) > 0 && device_time(now) > 0) {
-        return *device_time(now) / *device_time(before);
+    for (const bool device_clock : {false, true}) {
+        if (median_by(before, device_clock) > 0 && median_by(now, device_clock) > 0) {
+            return *median_by(now, device_clock) / *median_by(before, device_clock);
+        }
     }
     return std::nullopt;
 }
@@ -57,7 +50,7 @@ struct Judged {
 
 std::optional<Judged> judge(const Measurement& before, const std::vector<const Measurement*>& attempts, bool gpu) {
     const Scatter old = scatter_of(before);
-    const bool is_short = before.experiment != "latency" && before.median_ns < short_ns;
+    const bool is_short = model_of(before.experiment) != CurveModel::cache_levels && before.median_ns < short_ns;
     const double margin = (gpu ? gpu_margin : cpu_margin) + (is_short ? short_margin : 0);
     std::optional<Judged> judged;
     for (const Measurement* attempt : attempts) {
@@ -220,7 +213,7 @@ std::vector<BenchRequest> requests_for(const std::vector<Change>& changes) {
 
 std::vector<std::string> meaning_of(const Comparison& comparison) {
     const std::string compared = counted(comparison.compared, "point");
-    std::vector<std::string> said{
+    std::vector<std::string> sentences{
         comparison.slower.empty()
             ? fmt::format("{}: of {} compared, none is slower than the baseline beyond the noise.",
                           comparison.lost.empty() ? "No regression" : "Incomplete", compared)
@@ -228,17 +221,17 @@ std::vector<std::string> meaning_of(const Comparison& comparison) {
                   "REGRESSION in {} of {} compared: slower than the baseline beyond the noise, in every attempt.",
                   comparison.slower.size(), compared)};
     if (!comparison.faster.empty()) {
-        said.push_back(fmt::format("{} got faster.", counted(comparison.faster.size(), "point")));
+        sentences.push_back(fmt::format("{} got faster.", counted(comparison.faster.size(), "point")));
     }
     if (!comparison.lost.empty()) {
-        said.push_back(fmt::format("{} of the baseline could not be compared this time, such as {}.",
-                                   counted(comparison.lost.size(), "point"), point_name(comparison.lost.front())));
+        sentences.push_back(fmt::format("{} of the baseline could not be compared this time, such as {}.",
+                                        counted(comparison.lost.size(), "point"), point_name(comparison.lost.front())));
     }
     if (comparison.unmatched > 0) {
-        said.push_back(
+        sentences.push_back(
             fmt::format("The baseline has nothing to compare with {}.", counted(comparison.unmatched, "point")));
     }
-    return said;
+    return sentences;
 }
 
 } // namespace bufscope::report

@@ -17,7 +17,7 @@ struct Comparison {
     std::size_t compared = 0;
     std::vector<Change> slower, faster;
     std::vector<Measurement> lost; ///< The baseline's points that are now skipped, missing or on another clock.
-    std::size_t unmatched = 0;     ///< Measured now, with nothing in the baseline to hold them against.
+    std::size_t unmatched = 0;     ///< Measured now, with nothing in the baseline to compare them with.
 };
 
 /// A saved run's sound points for one device.

@@ -4,6 +4,7 @@
 #include "core/text.hpp"
 #include "report/figures.hpp"
 #include "report/json.hpp"
+#include "report/json_values.hpp"
 #include "report/svg.hpp"
 
 #include <fmt/format.h>
@@ -11,9 +12,37 @@
 namespace bufscope::report {
 namespace {
 
-template <class Number>
-std::string csv_number(const std::optional<Number>& value) {
-    return value ? fmt::to_string(*value) : "";
+/// A point's members in JSON, and those that `csv_row` adds.
+constexpr std::string_view csv_header =
+    "experiment,series,device,bytes,setting,route,clock,median_ns,spread,host_ns,device_ns,gbps,traffic_gbps,"
+    "peak_share,fits_in_cache,verified,notes,device_name,driver_version,date,run,samples_ns";
+
+std::string csv_field(const Json& value) {
+    if (value.is_array()) {
+        return fmt::to_string(fmt::join(value.get<std::vector<double>>(), " "));
+    }
+    if (value.is_number_float()) {
+        return fmt::to_string(value.get<double>());
+    }
+    return value.is_string() ? csv_cell(value.get<std::string>()) : value.is_null() ? "" : value.dump();
+}
+
+std::string csv_row(const Measurement& point, const Run& run) {
+    const DeviceFacts device = run.machine.device(point.device);
+    Json members = point_json(point);
+    members.update({{"notes", join(notes_of(point), "; ")},
+                    {"device_name", device.name},
+                    {"driver_version", device.driver_version},
+                    {"date", run.machine.date},
+                    {"run", run.name}});
+    if (point.skipped()) {
+        members["route"] = members["clock"] = nullptr;
+    }
+    std::vector<std::string> fields = split(csv_header, ',');
+    for (std::string& field : fields) {
+        field = csv_field(members.at(field));
+    }
+    return join(fields, ",") + '\n';
 }
 
 } // namespace
@@ -34,38 +63,10 @@ Format format_of(const std::filesystem::path& path) {
 }
 
 std::string to_csv(std::span<const Run> runs) {
-    std::string csv = "experiment,series,device,bytes,setting,route,clock,median_ns,spread,host_ns,device_ns,gbps,"
-                      "traffic_gbps,peak_share,fits_in_cache,verified,notes,device_name,driver_version,date,run,"
-                      "samples_ns\n";
+    std::string csv = std::string(csv_header) + '\n';
     for (const Run& run : runs) {
         for (const Measurement& point : run.results) {
-            const DeviceFacts device = run.machine.device(point.device);
-            const bool ran = !point.skipped();
-            const std::vector<std::string> fields{csv_cell(point.experiment),
-                                                  csv_cell(point.series),
-                                                  csv_cell(point.device),
-                                                  std::to_string(point.bytes),
-                                                  csv_number(point.setting),
-                                                  ran ? std::string(to_string(point.route)) : "",
-                                                  !ran                 ? ""
-                                                  : point.device_clock ? "device"
-                                                                       : "host",
-                                                  csv_number(point.median_ns),
-                                                  ran ? fmt::to_string(scatter_of(point).spread()) : "",
-                                                  csv_number(point.host_ns),
-                                                  csv_number(point.device_ns),
-                                                  csv_number(point.gbps),
-                                                  csv_number(point.traffic_gbps),
-                                                  csv_number(point.peak_share),
-                                                  fmt::to_string(point.fits_in_cache),
-                                                  fmt::to_string(point.verified),
-                                                  csv_cell(join(notes_of(point), "; ")),
-                                                  csv_cell(device.name),
-                                                  csv_cell(device.driver_version),
-                                                  csv_cell(run.machine.date),
-                                                  csv_cell(run.name),
-                                                  fmt::to_string(fmt::join(point.samples_ns, " "))};
-            csv += join(fields, ",") + '\n';
+            csv += csv_row(point, run);
         }
     }
     return csv;

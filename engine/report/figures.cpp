@@ -1,5 +1,6 @@
 #include "report/figures.hpp"
 
+#include "apis/api.hpp"
 #include "core/text.hpp"
 
 #include <fmt/core.h>
@@ -17,7 +18,17 @@ std::size_t samples_to_trim(std::size_t count) {
     return static_cast<std::size_t>(std::max((n - 1.96 * std::sqrt(n) - 1) / 2, 0.0));
 }
 
+SettingAxis setting_axis_of(const Measurement& point) {
+    const Experiment* experiment = find_experiment(point.experiment);
+    return experiment != nullptr ? experiment->setting.value_or(SettingAxis{}) : SettingAxis{};
+}
+
 } // namespace
+
+CurveModel model_of(std::string_view experiment) {
+    const Experiment* known = find_experiment(experiment);
+    return known != nullptr ? known->model : CurveModel::none;
+}
 
 Scatter scatter_of(const Measurement& point) {
     std::vector<double> sorted = point.samples_ns;
@@ -76,14 +87,12 @@ std::string format_setting(const Measurement& point) {
     if (!point.setting) {
         return {};
     }
-    const Experiment* experiment = find_experiment(point.experiment);
-    const bool in_bytes = experiment != nullptr && experiment->setting && experiment->setting->unit == "B";
-    return in_bytes ? format_bytes(*point.setting) : std::to_string(*point.setting);
+    return setting_axis_of(point).in_bytes() ? format_bytes(*point.setting) : std::to_string(*point.setting);
 }
 
 std::string point_name(const Measurement& point) {
-    const std::string setting =
-        point.experiment == "overlap" && point.setting ? counted(*point.setting, "chunk") : format_setting(point);
+    const std::string_view noun = setting_axis_of(point).noun;
+    const std::string setting = point.setting && !noun.empty() ? counted(*point.setting, noun) : format_setting(point);
     return point.series + ", " + format_bytes(point.bytes) + (setting.empty() ? "" : ", " + setting);
 }
 
@@ -102,12 +111,11 @@ std::string describe_point(const Measurement& point) {
         }
         rates.push_back(fmt::format("{} route", to_string(point.route)));
         rates.emplace_back(point.verified ? "data verified" : "DATA NOT VERIFIED");
-        const std::optional<double> other = point.device_clock ? point.host_ns : point.device_ns;
+        const std::optional<double> other = median_by(point, !point.device_clock);
         lines.push_back(join(rates, ", "));
         lines.push_back(fmt::format(
             "{} ±{} by the {} clock, {}{}", format_duration(*point.median_ns),
-            format_percent(scatter_of(point).spread()), point.device_clock ? "device" : "host",
-            counted(point.samples_ns.size(), "sample"),
+            format_percent(scatter_of(point).spread()), clock_name(point), counted(point.samples_ns.size(), "sample"),
             other ? fmt::format("; {} by the {}'s", format_duration(*other), point.device_clock ? "host" : "device")
                   : ""));
     }
@@ -120,8 +128,8 @@ std::string describe_point(const Measurement& point) {
 std::string describe_device(const DeviceFacts& device) {
     std::vector<std::string> parts{device.id, device.name};
     if (!device.driver_version.empty()) {
-        parts.push_back(device.id == "host" ? device.driver_version
-                                            : device.platform + ", driver " + device.driver_version);
+        parts.push_back(names_host(device.id) ? device.driver_version
+                                              : device.platform + ", driver " + device.driver_version);
     }
     std::erase(parts, "");
     return join(parts, " · ");

@@ -23,6 +23,15 @@ struct Scatter {
 };
 
 Scatter scatter_of(const Measurement& point);
+/// `none` for an experiment that this version does not know.
+CurveModel model_of(std::string_view experiment);
+inline const char* clock_name(const Measurement& point) {
+    return point.device_clock ? "device" : "host";
+}
+/// The median by one clock. An old report has only that of the clock which timed the point.
+inline std::optional<double> median_by(const Measurement& point, bool device_clock) {
+    return device_clock == point.device_clock ? point.median_ns : device_clock ? point.device_ns : point.host_ns;
+}
 /// Empty for a skip, and for a rate that the point does not have.
 std::optional<double> value_of(const Measurement& point, Quantity quantity);
 /// Measured, with the right data afterwards and a time above zero. Conclusions rest on such points alone.

@@ -81,7 +81,7 @@ bool Fit::close() const {
 
 std::optional<Fit> fit_of(const Curve& curve) {
     const std::vector<Timing> timings = timings_of(curve, true);
-    if (timings.size() < 3 || curve.points.front().experiment != "transfer") {
+    if (timings.size() < 3 || model_of(curve.points.front().experiment) != CurveModel::latency_and_bandwidth) {
         return std::nullopt;
     }
     for (std::size_t count = timings.size(); count >= 3 && timings.size() - count < max_fit_attempts; --count) {
@@ -94,7 +94,7 @@ std::optional<Fit> fit_of(const Curve& curve) {
 
 std::vector<CacheLevel> cache_levels_of(const Curve& curve) {
     std::vector<Timing> timings = timings_of(curve, false);
-    if (timings.empty() || curve.points.front().experiment != "latency") {
+    if (timings.empty() || model_of(curve.points.front().experiment) != CurveModel::cache_levels) {
         return {};
     }
     // A larger working set is never really faster, so what sticks out above a later point is noise.

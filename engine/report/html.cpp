@@ -50,7 +50,7 @@ std::string folded(std::string_view summary, const std::string& content) {
 }
 
 std::string table_html(const Table& table) {
-    std::string out = "<table>\n<tr>";
+    std::string out = (table.key.empty() ? "" : element("p", table.key, "faint")) + "<table>\n<tr>";
     for (const Table::Column& column : table.columns) {
         out += element("th", column.title, column.numeric ? "number" : "");
     }
@@ -92,7 +92,7 @@ std::string family_charts(const std::vector<Section>& sections) {
         for (Plot::Key& key : plot.series) {
             key.shown = true;
         }
-        plot.fits_shown = std::ranges::any_of(plot.lines, [](const Plot::Line& line) { return !line.fitted.empty(); });
+        plot.fits_shown = plot.has_fits();
         out += plot.lines.empty() ? "" : to_svg(std::vector{draw(plot)});
     }
     return out;
@@ -113,10 +113,9 @@ std::string experiment_html(const std::vector<Section>& sections) {
         out += about.main_series.empty() ? "" : folded("Charts of all series", family_charts(sections));
     }
     if (const Table fits = fit_table(sections); !fits.rows.empty()) {
-        out += folded("Latency and bandwidth", element("p", fit_table_key, "faint") + table_html(fits));
+        out += folded("Latency and bandwidth", table_html(fits));
     }
-    return out + folded("Table of " + counted(points.rows.size(), "point"),
-                        element("p", point_table_key, "faint") + table_html(points));
+    return out + folded("Table of " + counted(points.rows.size(), "point"), table_html(points));
 }
 
 } // namespace

@@ -3,7 +3,7 @@
 #include "core/text.hpp"
 #include "report/figures.hpp"
 #include "report/fit.hpp"
-#include "report/reading.hpp"
+#include "report/ranking.hpp"
 
 #include <fmt/core.h>
 
@@ -14,18 +14,18 @@ namespace bufscope::report {
 namespace {
 
 /// Each of its functions adds the sentences of one experiment, as far as the points that they need are there.
-struct Teller {
-    using Point = Reading::Point;
+struct SentenceWriter {
+    using Point = Ranking::Point;
 
     const Section& section;
-    Reading reading{section};
-    std::vector<std::string> said = {};
+    Ranking ranking{section};
+    std::vector<std::string> sentences = {};
 
     bool contrast(std::string_view one, std::string_view its_name, std::string_view other,
                   std::string_view other_name) {
-        const auto both = reading.pair(one, other);
+        const auto both = ranking.pair(one, other);
         if (both) {
-            said.push_back(reading.versus(both->first, its_name, both->second, other_name));
+            sentences.push_back(ranking.versus(both->first, its_name, both->second, other_name));
         }
         return both.has_value();
     }
@@ -33,23 +33,24 @@ struct Teller {
     /// "the best kernel", or "one of the best kernels" if another is within its noise.
     std::string rank(Point point, const std::vector<Point>& rivals, std::string_view superlative,
                      std::string_view singular = "", std::string_view plural = "") const {
-        const bool alone = reading.stands_out(point, rivals);
+        const bool alone = ranking.stands_out(point, rivals);
         return fmt::format("{}the {}{}{}", alone ? "" : "one of ", superlative, singular.empty() ? "" : " ",
                            alone ? singular : plural);
     }
 
     /// For any experiment: the ends of the range at the largest size.
     void extremes() {
-        const std::vector<Point> points = reading.at_largest();
-        const Point best = reading.fastest(points), worst = reading.slowest(points);
+        const std::vector<Point> points = ranking.at_largest();
+        const Point best = ranking.fastest(points), worst = ranking.slowest(points);
         const auto name = [](Point point) {
             return quote(point->series) + (point->setting ? " at " + format_setting(*point) : "");
         };
         if (best != worst) {
-            said.push_back(reading.versus(best, rank(best, points, "fastest") + ", " + name(best) + ",", worst,
-                                          rank(worst, points, "slowest") + ", " + name(worst)));
+            sentences.push_back(ranking.versus(best, rank(best, points, "fastest") + ", " + name(best) + ",", worst,
+                                               rank(worst, points, "slowest") + ", " + name(worst)));
         } else if (best != nullptr) {
-            said.push_back(fmt::format("{}, {} comes to {}.", Reading::where(best), name(best), reading.figure(best)));
+            sentences.push_back(
+                fmt::format("{}, {} comes to {}.", Ranking::where(best), name(best), ranking.figure(best)));
         }
     }
 
@@ -58,135 +59,137 @@ struct Teller {
             !contrast("read pinned", "reading into pinned memory", "read ordinary", "reading into ordinary memory")) {
             extremes();
         }
-        if (const auto both = reading.pair("write ordinary auto", "write ordinary");
-            both && reading.advantage(both->first, both->second) != 1) {
-            said.push_back(reading.versus(both->first, "via=auto from ordinary memory", both->second, "the driver"));
+        if (const auto both = ranking.pair("write ordinary auto", "write ordinary");
+            both && ranking.advantage(both->first, both->second) != 1) {
+            sentences.push_back(
+                ranking.versus(both->first, "via=auto from ordinary memory", both->second, "the driver"));
         }
         for (const Curve& curve : curves_of(section)) {
             if (const std::optional<Fit> fit = fit_of(curve); fit && fit->close() && !curve.name.starts_with("map")) {
                 const bool partial = std::ranges::any_of(curve.points, [&](const Measurement& point) {
                     return point.gbps && point.bytes > fit->up_to_bytes;
                 });
-                said.push_back(fmt::format("{} {} costs about {} plus its size at {} GB/s, so it takes {} to reach "
-                                           "half that rate.",
-                                           partial ? "Up to " + format_bytes(fit->up_to_bytes) + ", each" : "Each",
-                                           quote(curve.name), format_duration(fit->latency_ns),
-                                           format_number(fit->gbps), format_bytes(fit->half_peak_bytes())));
+                sentences.push_back(fmt::format(
+                    "{} {} costs about {} plus its size at {} GB/s, so it takes {} to reach "
+                    "half that rate.",
+                    partial ? "Up to " + format_bytes(fit->up_to_bytes) + ", each" : "Each", quote(curve.name),
+                    format_duration(fit->latency_ns), format_number(fit->gbps), format_bytes(fit->half_peak_bytes())));
                 break;
             }
         }
     }
 
     void duplex() {
-        const auto alone = reading.pair("write alone", "read alone");
-        const Point both = alone ? reading.find("both directions", alone->first->bytes) : nullptr;
+        const auto alone = ranking.pair("write alone", "read alone");
+        const Point both = alone ? ranking.find("both directions", alone->first->bytes) : nullptr;
         if (both == nullptr) {
             return;
         }
-        const Point better = reading.fastest({alone->first, alone->second});
-        said.push_back(reading.versus(both, "writing and reading at once", better, "the faster direction alone"));
+        const Point better = ranking.fastest({alone->first, alone->second});
+        sentences.push_back(ranking.versus(both, "writing and reading at once", better, "the faster direction alone"));
         const double share = *both->gbps / (*alone->first->gbps + *alone->second->gbps);
         const auto is_steady = [](Point point) { return scatter_of(*point).spread() <= noisy_spread; };
-        if (reading.advantage(both, better) <= 1) {
-            said.emplace_back("Using both directions brings no clear gain here.");
+        if (ranking.advantage(both, better) <= 1) {
+            sentences.emplace_back("Using both directions brings no clear gain here.");
         } else if (is_steady(both) && is_steady(alone->first) && is_steady(alone->second)) {
-            said.push_back(
+            sentences.push_back(
                 fmt::format("That is {} of the sum of the two directions' own rates.", format_percent(share)));
         }
     }
 
     void overlap() {
-        const std::vector<Point> points = reading.at_largest();
-        const Point whole = points.empty() ? nullptr : reading.find("1 queue", points[0]->bytes, 1);
-        const Point best = reading.fastest(points);
+        const std::vector<Point> points = ranking.at_largest();
+        const Point whole = points.empty() ? nullptr : ranking.find("1 queue", points[0]->bytes, 1);
+        const Point best = ranking.fastest(points);
         if (whole == nullptr || points.size() == 1) {
             return;
         }
-        if (reading.advantage(best, whole) == 1) {
-            said.push_back(fmt::format("{}, no choice of chunks and queues clearly beats one piece on one queue ({}).",
-                                       Reading::where(whole), reading.figure(whole)));
+        if (ranking.advantage(best, whole) == 1) {
+            sentences.push_back(
+                fmt::format("{}, no choice of chunks and queues clearly beats one piece on one queue ({}).",
+                            Ranking::where(whole), ranking.figure(whole)));
             return;
         }
         const std::string name = fmt::format("{} on {}", counted(best->setting.value_or(1), "chunk"), best->series);
-        said.push_back(reading.versus(best, rank(best, points, "best", "choice", "choices") + ", " + name + ",", whole,
-                                      "one piece on one queue"));
-        if (const Point single = reading.find("1 queue", best->bytes, best->setting);
-            single != nullptr && reading.alike(best, single)) {
-            said.emplace_back("The gain comes from the chunks: one queue does as well with them.");
+        sentences.push_back(ranking.versus(best, rank(best, points, "best", "choice", "choices") + ", " + name + ",",
+                                           whole, "one piece on one queue"));
+        if (const Point single = ranking.find("1 queue", best->bytes, best->setting);
+            single != nullptr && ranking.alike(best, single)) {
+            sentences.emplace_back("The gain comes from the chunks: one queue does as well with them.");
         }
     }
 
     void peers() {
-        std::vector<Point> between = reading.at_largest();
+        std::vector<Point> between = ranking.at_largest();
         std::erase_if(between, [](Point point) {
             const auto ends = peer_ends(point->series);
             return !ends || ends->first == ends->second;
         });
-        const Point best = reading.fastest(between), worst = reading.slowest(between);
+        const Point best = ranking.fastest(between), worst = ranking.slowest(between);
         if (best != worst) {
-            said.push_back(reading.versus(
+            sentences.push_back(ranking.versus(
                 best, rank(best, between, "fastest", "copy", "copies") + " between two devices, " + best->series + ",",
                 worst, rank(worst, between, "slowest") + ", " + worst->series));
         }
     }
 
     void copy() {
-        const std::vector<Point> kernels = reading.at_largest("kernel ");
-        const Point best = reading.fastest(kernels), worst = reading.slowest(kernels);
-        if (const Point driver = best != nullptr ? reading.find("driver", best->bytes) : nullptr) {
-            said.push_back(reading.versus(best,
-                                          rank(best, kernels, "best", "kernel", "kernels") + ", " +
-                                              best->series.substr(best->series.find(' ') + 1) + ",",
-                                          driver, "the driver's copy"));
+        const std::vector<Point> kernels = ranking.at_largest("kernel ");
+        const Point best = ranking.fastest(kernels), worst = ranking.slowest(kernels);
+        if (const Point driver = best != nullptr ? ranking.find("driver", best->bytes) : nullptr) {
+            sentences.push_back(ranking.versus(best,
+                                               rank(best, kernels, "best", "kernel", "kernels") + ", " +
+                                                   best->series.substr(best->series.find(' ') + 1) + ",",
+                                               driver, "the driver's copy"));
             if (best != worst) {
-                said.push_back(reading.advantage(worst, best) == 1
-                                   ? "The kernel's shape makes no clear difference."
-                                   : fmt::format("The shape matters: {} has {} of that speed.", worst->series,
-                                                 reading.share(worst, best)));
+                sentences.push_back(ranking.advantage(worst, best) == 1
+                                        ? "The kernel's shape makes no clear difference."
+                                        : fmt::format("The shape matters: {} has {} of that speed.", worst->series,
+                                                      ranking.share(worst, best)));
             }
         }
     }
 
     void stream() {
-        const Point triad = reading.fastest(reading.at_largest("triad"));
+        const Point triad = ranking.fastest(ranking.at_largest("triad"));
         if (triad == nullptr) {
             return;
         }
-        const Point worst = reading.slowest(reading.at_largest()), best = reading.fastest(reading.at_largest());
-        said.push_back(
-            fmt::format("{}, triad reaches {}{}.", Reading::where(triad), reading.figure(triad),
+        const Point worst = ranking.slowest(ranking.at_largest()), best = ranking.fastest(ranking.at_largest());
+        sentences.push_back(
+            fmt::format("{}, triad reaches {}{}.", Ranking::where(triad), ranking.figure(triad),
                         triad->peak_share ? ", " + format_percent(*triad->peak_share) + " of the peak" : ""));
-        if (best->bytes == triad->bytes && reading.advantage(best, worst) != 1) {
-            said.push_back(fmt::format("The kernels range from {} GB/s ({}) to {} GB/s ({}).",
-                                       format_number(*worst->traffic_gbps), worst->series,
-                                       format_number(*best->traffic_gbps), best->series));
+        if (best->bytes == triad->bytes && ranking.advantage(best, worst) != 1) {
+            sentences.push_back(fmt::format("The kernels range from {} GB/s ({}) to {} GB/s ({}).",
+                                            format_number(*worst->traffic_gbps), worst->series,
+                                            format_number(*best->traffic_gbps), best->series));
         }
     }
 
     void stride() {
-        const std::vector<Point> strides = reading.at_largest("stride"), offsets = reading.at_largest("offset");
-        const Point dense = strides.empty() ? nullptr : reading.find("stride", strides[0]->bytes, 4);
-        if (const Point worst = reading.slowest(strides); dense != nullptr && strides.size() > 1) {
-            said.push_back(reading.advantage(worst, dense) == 1
-                               ? fmt::format("{}, no stride is clearly slower than contiguous access ({}).",
-                                             Reading::where(dense), reading.figure(dense))
-                               : reading.versus(worst,
-                                                rank(worst, strides, "worst", "stride", "strides") + ", " +
-                                                    format_setting(*worst) + ",",
-                                                dense, "contiguous access"));
+        const std::vector<Point> strides = ranking.at_largest("stride"), offsets = ranking.at_largest("offset");
+        const Point dense = strides.empty() ? nullptr : ranking.find("stride", strides[0]->bytes, 4);
+        if (const Point worst = ranking.slowest(strides); dense != nullptr && strides.size() > 1) {
+            sentences.push_back(ranking.advantage(worst, dense) == 1
+                                    ? fmt::format("{}, no stride is clearly slower than contiguous access ({}).",
+                                                  Ranking::where(dense), ranking.figure(dense))
+                                    : ranking.versus(worst,
+                                                     rank(worst, strides, "worst", "stride", "strides") + ", " +
+                                                         format_setting(*worst) + ",",
+                                                     dense, "contiguous access"));
         }
-        if (const Point worst = reading.slowest(offsets), best = reading.fastest(offsets); offsets.size() > 1) {
-            said.push_back(reading.advantage(worst, best) == 1
-                               ? "The offset from an aligned address makes no clear difference."
-                               : fmt::format("The offset matters: {} has {} of the speed of {}.",
-                                             format_setting(*worst), reading.share(worst, best),
-                                             format_setting(*best)));
+        if (const Point worst = ranking.slowest(offsets), best = ranking.fastest(offsets); offsets.size() > 1) {
+            sentences.push_back(ranking.advantage(worst, best) == 1
+                                    ? "The offset from an aligned address makes no clear difference."
+                                    : fmt::format("The offset matters: {} has {} of the speed of {}.",
+                                                  format_setting(*worst), ranking.share(worst, best),
+                                                  format_setting(*best)));
         }
     }
 
     void latency() {
         const Curve curve = curves_of(section).front();
-        const Point last = reading.fastest(reading.at_largest(curve.name));
+        const Point last = ranking.fastest(ranking.at_largest(curve.name));
         const auto first = std::ranges::find_if(curve.points, is_sound);
         if (last == nullptr || first == curve.points.end() || first->bytes == last->bytes) {
             return;
@@ -197,29 +200,29 @@ struct Teller {
                                         format_bytes(level.bytes), level.name));
         }
         const bool found = !steps.empty();
-        said.push_back(
+        sentences.push_back(
             fmt::format("A load takes {}, and {} at {}.",
-                        found ? join(steps, ", ") : reading.figure(&*first) + " at " + format_bytes(first->bytes),
-                        reading.figure(last), format_bytes(last->bytes)));
-        said.emplace_back(found ? "The levels are read from the steps in the curve, not from a data sheet."
-                                : "These points show no clear step that would mark the end of a cache.");
+                        found ? join(steps, ", ") : ranking.figure(&*first) + " at " + format_bytes(first->bytes),
+                        ranking.figure(last), format_bytes(last->bytes)));
+        sentences.emplace_back(found ? "The levels are read from the steps in the curve, not from a data sheet."
+                                     : "These points show no clear step that would mark the end of a cache.");
     }
 
     void alloc() {
-        if (const auto both = reading.pair("allocate", "free")) {
-            const Point pinned = reading.find("allocate pinned", both->first->bytes);
-            said.push_back(fmt::format("At {}, allocating takes {}{} and freeing {}.", format_bytes(both->first->bytes),
-                                       reading.figure(both->first),
-                                       pinned != nullptr ? " (" + reading.figure(pinned) + " if pinned)" : "",
-                                       reading.figure(both->second)));
+        if (const auto both = ranking.pair("allocate", "free")) {
+            const Point pinned = ranking.find("allocate pinned", both->first->bytes);
+            sentences.push_back(fmt::format("At {}, allocating takes {}{} and freeing {}.",
+                                            format_bytes(both->first->bytes), ranking.figure(both->first),
+                                            pinned != nullptr ? " (" + ranking.figure(pinned) + " if pinned)" : "",
+                                            ranking.figure(both->second)));
         }
-        if (const auto both = reading.pair("first touch", "second touch")) {
-            said.push_back(fmt::format("At {}, the first touch takes {} and the second {}: {}.",
-                                       format_bytes(both->first->bytes), reading.figure(both->first),
-                                       reading.figure(both->second),
-                                       reading.advantage(both->second, both->first) > 1
-                                           ? "part of the cost is put off until the memory is used"
-                                           : "the first use has no clear extra cost"));
+        if (const auto both = ranking.pair("first touch", "second touch")) {
+            sentences.push_back(fmt::format("At {}, the first touch takes {} and the second {}: {}.",
+                                            format_bytes(both->first->bytes), ranking.figure(both->first),
+                                            ranking.figure(both->second),
+                                            ranking.advantage(both->second, both->first) > 1
+                                                ? "part of the cost is put off until the memory is used"
+                                                : "the first use has no clear extra cost"));
         }
     }
 
@@ -232,22 +235,57 @@ struct Teller {
 } // namespace
 
 std::vector<std::string> meaning_of(const Section& section) {
-    static const std::map<std::string, void (Teller::*)()> topics{
-        {"transfer", &Teller::transfer}, {"duplex", &Teller::duplex},   {"overlap", &Teller::overlap},
-        {"peers", &Teller::peers},       {"copy", &Teller::copy},       {"stream", &Teller::stream},
-        {"stride", &Teller::stride},     {"latency", &Teller::latency}, {"alloc", &Teller::alloc},
-        {"managed", &Teller::managed}};
-    Teller teller{section};
+    static const std::map<std::string, void (SentenceWriter::*)()> topics{
+        {"transfer", &SentenceWriter::transfer}, {"duplex", &SentenceWriter::duplex},
+        {"overlap", &SentenceWriter::overlap},   {"peers", &SentenceWriter::peers},
+        {"copy", &SentenceWriter::copy},         {"stream", &SentenceWriter::stream},
+        {"stride", &SentenceWriter::stride},     {"latency", &SentenceWriter::latency},
+        {"alloc", &SentenceWriter::alloc},       {"managed", &SentenceWriter::managed}};
+    SentenceWriter writer{section};
     if (const auto topic = topics.find(section.experiment); topic != topics.end() && !section.points.empty()) {
-        (teller.*topic->second)();
+        (writer.*topic->second)();
     }
-    if (teller.said.empty()) {
-        teller.extremes();
+    if (writer.sentences.empty()) {
+        writer.extremes();
     }
-    if (teller.said.empty() && std::ranges::any_of(section.points, is_sound)) {
-        teller.said.emplace_back("These points have a time and no rate.");
+    if (writer.sentences.empty() && std::ranges::any_of(section.points, is_sound)) {
+        writer.sentences.emplace_back("These points have a time and no rate.");
     }
-    return std::move(teller.said);
+    return std::move(writer.sentences);
+}
+
+std::vector<std::string> cautions_of(const Section& section) {
+    const std::vector<Measurement>& points = section.points;
+    std::vector<std::string> cautions;
+    const auto share = [&](const auto& affected) {
+        const auto count = static_cast<std::size_t>(std::ranges::count_if(points, affected));
+        return count == 0 ? std::string() : fmt::format("{} of {}", count, counted(points.size(), "point"));
+    };
+    if (const std::string wrong = share(is_wrong); !wrong.empty()) {
+        cautions.push_back(fmt::format("THE DATA WAS WRONG after {}, which no conclusion uses.", wrong));
+    }
+    for (const auto& [sort, lead] : {std::pair{Note::Sort::throttled, "The card was throttled during"},
+                                     {Note::Sort::busy, "The card was busy with other work during"},
+                                     {Note::Sort::above_peak, "The figure is above the hardware's peak in"}}) {
+        const auto noted = [wanted = sort](const Measurement& point) {
+            return std::ranges::count(point.notes, wanted, &Note::sort) != 0;
+        };
+        if (const std::string affected = share(noted); !affected.empty()) {
+            cautions.push_back(fmt::format("{} {}.", lead, affected));
+        }
+    }
+    const auto is_noisy = [](const Measurement& point) { return scatter_of(point).spread() > noisy_spread; };
+    if (const std::string noisy = share(is_noisy); !noisy.empty()) {
+        cautions.push_back(fmt::format("The spread is over ±{} in {}.", format_percent(noisy_spread), noisy));
+    }
+    if (const auto first = std::ranges::find_if(points, &Measurement::skipped); first != points.end()) {
+        const std::string& reason = first->reason;
+        const bool one_reason = std::ranges::all_of(
+            points, [&](const Measurement& point) { return !point.skipped() || point.reason == reason; });
+        cautions.push_back(fmt::format("Skipped {}{}: {}.", share(&Measurement::skipped),
+                                       one_reason ? "" : ", such as " + point_name(*first), reason));
+    }
+    return cautions;
 }
 
 } // namespace bufscope::report

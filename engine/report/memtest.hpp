@@ -2,17 +2,21 @@
 #pragma once
 
 #include "core/memtest.hpp"
+#include "report/table.hpp"
 
 namespace bufscope::report {
 
 /// In 10⁹ bytes a second. Empty for a test that has not begun.
 std::optional<double> traffic_gbps(const MemtestScore& score);
+/// The same for the bytes that crossed the bus. Empty for a test that sends none.
+std::optional<double> transfer_gbps(const MemtestScore& score);
+/// Both ways together.
+std::vector<std::uint64_t> errors_by_bit(const MemtestUpdate& result);
 /// "0x00000000000000ff"
 std::string word_text(std::uint64_t word);
 /// "1536 MiB": in the largest unit that divides it.
 std::string exact_bytes(std::uint64_t bytes);
-/// "5, 9 and 63" for the bits of a mask, or "31 bits".
-std::string bit_list(std::uint64_t bits);
+Table record_table(std::span<const MemtestRecord> records);
 
 /// One sentence each.
 std::string memtest_verdict(const MemtestUpdate& result);

@@ -7,17 +7,17 @@
 namespace bufscope::report {
 namespace {
 
-Json memtest_entry(const MemtestScore& score) {
+Json memtest_score_json(const MemtestScore& score) {
     Json json{{"name", score.name},     {"traffic_gbps", or_null(traffic_gbps(score))}, {"errors", score.errors},
               {"passes", score.passes}, {"traffic_bytes", score.traffic_bytes},         {"seconds", score.seconds}};
-    if (score.bus_seconds > 0) {
-        json["transfer_gbps"] = 1e-9 * static_cast<double>(score.bus_bytes) / score.bus_seconds;
+    if (const std::optional<double> rate = transfer_gbps(score)) {
+        json["transfer_gbps"] = *rate;
     }
     return json;
 }
 
 /// Words are text, since many readers of JSON keep only 53 bits of a number.
-Json memtest_entry(const MemtestRecord& record) {
+Json memtest_record_json(const MemtestRecord& record) {
     return {{"address", record.address},
             {"expected", word_text(record.expected)},
             {"actual", word_text(record.actual)},
@@ -26,17 +26,14 @@ Json memtest_entry(const MemtestRecord& record) {
             {"pass", record.pass}};
 }
 
-Json memtest_entry(const MemtestFinding& finding) {
+Json memtest_finding_json(const MemtestFinding& finding) {
     std::vector<std::uint64_t> bits;
     for (std::uint64_t left = finding.bits; left != 0; left &= left - 1) {
         bits.push_back(std::countr_zero(left));
     }
-    return {{"cause", finding.cause},
-            {"summary", finding.summary},
-            {"address", or_null(finding.address)},
-            {"bits", bits},
-            {"stuck_at", or_null(finding.stuck_at)},
-            {"alias", or_null(finding.alias)}};
+    return {{"cause", to_string(finding.cause)},     {"summary", finding.summary},
+            {"address", or_null(finding.address)},   {"bits", bits},
+            {"stuck_at", or_null(finding.stuck_at)}, {"alias", or_null(finding.alias)}};
 }
 
 /// What was found, and why the test ended if it failed.
@@ -47,23 +44,10 @@ std::string summary_of(const MemtestUpdate& result) {
     return result.failure && !result.notes.empty() ? found + " The cause: " + result.notes.back() : found;
 }
 
-template <class Item>
-Json memtest_entries(const std::vector<Item>& items) {
-    Json list = Json::array();
-    for (const Item& item : items) {
-        list.push_back(memtest_entry(item));
-    }
-    return list;
-}
-
 } // namespace
 
 std::string memtest_json(const MemtestUpdate& result) {
     constexpr std::array states{"running", "complete", "stopped-at-error", "cancelled", "failed"};
-    std::vector<std::uint64_t> by_bit = result.bits_up;
-    for (std::size_t bit = 0; bit < by_bit.size(); ++bit) {
-        by_bit[bit] += result.bits_down.at(bit);
-    }
     Json regions = Json::array();
     for (std::size_t i = 0; i < result.regions.size(); ++i) {
         if (result.regions[i] != 0) {
@@ -90,19 +74,19 @@ std::string memtest_json(const MemtestUpdate& result) {
                    {"seconds", result.seconds},
                    {"errors", result.errors},
                    {"errors_exact", result.errors_exact},
-                   {"tests", memtest_entries(result.tests)},
-                   {"diagnosis", memtest_entries(result.diagnosis)},
+                   {"tests", json_array_of(result.tests, memtest_score_json)},
+                   {"diagnosis", json_array_of(result.diagnosis, memtest_finding_json)},
                    {"ecc",
                     {{"enabled", or_null(ecc.enabled)},
                      {"corrected", or_null(ecc.corrected)},
                      {"uncorrected", or_null(ecc.uncorrected)},
                      {"source", ecc.source}}},
                    {"notes", result.notes},
-                   {"errors_by_bit", by_bit},
+                   {"errors_by_bit", errors_by_bit(result)},
                    {"errors_by_bit_exact", result.bits_exact},
                    {"region_bytes", result.region_bytes},
                    {"regions", regions},
-                   {"records", memtest_entries(result.records)}};
+                   {"records", json_array_of(result.records, memtest_record_json)}};
     return json_text(all) + '\n';
 }
 

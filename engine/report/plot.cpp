@@ -111,6 +111,10 @@ std::vector<std::pair<double, double>> outline_of(int shape) {
     return corners;
 }
 
+bool Plot::has_fits() const {
+    return std::ranges::any_of(lines, [](const Line& line) { return !line.fitted.empty(); });
+}
+
 std::string Plot::name_of(const Line& line) const {
     return series[line.series].name + (sources.size() > 1 ? " · " + sources[line.source].name : "");
 }
@@ -148,7 +152,7 @@ Plot plot_of(std::span<const Section> sections, Quantity quantity) {
               .y_title = quantity == Quantity::time           ? "Time"
                          : quantity == Quantity::payload_rate ? "GB/s"
                                                               : "GB/s, read plus written",
-              .x_in_bytes = !about.setting || about.setting->unit == "B",
+              .x_in_bytes = !about.setting || about.setting->in_bytes(),
               .quantity = quantity};
     const std::vector<std::string> names = source_names(sections);
     std::map<std::string, std::size_t> places;

@@ -49,6 +49,7 @@ struct Plot {
     std::vector<Line> lines;
 
     bool shows(const Line& line) const { return series[line.series].shown && sources[line.source].shown; }
+    bool has_fits() const;
     std::string name_of(const Line& line) const;
     /// The row for the label of one of a line's levels, such that neighbours do not collide.
     int label_row(const Line& line, const CacheLevel& level) const;

@@ -1,5 +1,6 @@
 #include "report/run.hpp"
 
+#include "apis/api.hpp"
 #include "core/catalog.hpp"
 #include "core/text.hpp"
 #include "report/grouping.hpp"
@@ -17,7 +18,7 @@ DeviceFacts Machine::device(const std::string& id) const {
 }
 
 void Machine::describe(const Catalog& catalog, const std::string& device_id, const Experiment& experiment) {
-    const DeviceInfo& host = find_device(catalog, "host");
+    const DeviceInfo& host = find_device(catalog, apis::host.name);
     bufscope = BUFSCOPE_VERSION;
     cpu = host.name;
     system = host.driver_version;
@@ -41,7 +42,7 @@ Experiment Section::about() const {
     }
     Experiment plain{.name = experiment, .title = experiment, .size_label = "Size"};
     if (std::ranges::any_of(points, [](const Measurement& point) { return point.setting.has_value(); })) {
-        plain.setting = SettingAxis{"Setting", ""};
+        plain.setting = SettingAxis{"Setting"};
     }
     return plain;
 }

@@ -62,7 +62,7 @@ std::string marker(double x, double y, const Look& look, const std::string& tool
 }
 
 /// Maps values to pixels.
-struct Ruler {
+struct AxisScale {
     double from_pixel, to_pixel;
     bool logarithmic = true;
     double low = HUGE_VAL, high = 0;
@@ -110,7 +110,7 @@ struct Ruler {
     }
 };
 
-std::string draw_axes(const Plot& plot, const Ruler& x, const Ruler& y) {
+std::string draw_axes(const Plot& plot, const AxisScale& x, const AxisScale& y) {
     std::string out;
     for (const double tick : x.ticks(2)) {
         out += rule(corner(x(tick), y.from_pixel) + corner(x(tick), y.to_pixel));
@@ -127,7 +127,7 @@ std::string draw_axes(const Plot& plot, const Ruler& x, const Ruler& y) {
     return out + text_at(0, 0, plot.y_title, "middle", turned);
 }
 
-std::string draw_line(const Plot& plot, const Plot::Line& line, const Ruler& x, const Ruler& y) {
+std::string draw_line(const Plot& plot, const Plot::Line& line, const AxisScale& x, const AxisScale& y) {
     std::string middle, band, fitted, markers, out;
     std::vector<std::string> lower_edge;
     for (const Plot::Point& point : line.points) {
@@ -139,7 +139,6 @@ std::string draw_line(const Plot& plot, const Plot::Line& line, const Ruler& x, 
             markers += text_at(x(point.x), y(point.y) - 8, "✗ wrong data", "middle", R"(fill="#d32f2f")");
         }
     }
-
     std::ranges::reverse(lower_edge);
     band += join(lower_edge, "");
     for (const auto& [bytes, value] : line.fitted) {
@@ -166,12 +165,11 @@ Drawing draw(const Plot& plot) {
     double top = 26;
     for (const Plot::Key& source : plot.sources) {
         if (source.shown) {
-
             out += text_at(16, top += line_height, clipped(source.detail, 140), "start", faint);
         }
     }
     top += line_height;
-    Ruler x{plot_left, plot_right}, y{top + plot_height, top, plot.logarithmic};
+    AxisScale x{plot_left, plot_right}, y{top + plot_height, top, plot.logarithmic};
     for (const Plot::Line& line : plot.lines) {
         for (const Plot::Point& point : plot.shows(line) ? std::span(line.points) : std::span<const Plot::Point>()) {
             x.include(point.x);

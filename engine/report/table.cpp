@@ -38,12 +38,10 @@ std::vector<std::string> point_row(const Measurement& point, const std::string& 
             cell(point.gbps, format_number),
             cell(point.traffic_gbps, format_number),
             cell(point.peak_share, format_percent),
-            cell(point.device_clock ? point.host_ns : point.median_ns, format_duration),
-            cell(point.device_clock ? point.median_ns : point.device_ns, format_duration),
+            cell(median_by(point, false), format_duration),
+            cell(median_by(point, true), format_duration),
             point.samples_ns.size() > 1 ? "±" + format_percent(scatter_of(point).spread()) : "",
-            !ran                 ? ""
-            : point.device_clock ? "device"
-                                 : "host",
+            ran ? clock_name(point) : "",
             ran ? std::string(to_string(point.route)) : "",
             is_wrong(point) ? "WRONG" : "",
             join(notes_of(point), "; ")};
@@ -66,7 +64,8 @@ Table point_table(std::span<const Section> sections) {
                  {"Clock"},
                  {"Route"},
                  {"Data"},
-                 {"Notes"}}};
+                 {"Notes"}},
+                point_table_key};
     const std::vector<std::string> sources = source_names(sections);
     for (std::size_t i = 0; i < sections.size(); ++i) {
         for (Curve& curve : curves_of(sections[i])) {
@@ -87,7 +86,8 @@ Table fit_table(std::span<const Section> sections) {
                  {"Half peak at", true},
                  {"Fitted up to", true},
                  {"Worst error", true},
-                 {"Notes"}}};
+                 {"Notes"}},
+                "The fit is time = latency + size / bandwidth."};
     const std::vector<std::string> sources = source_names(sections);
     for (std::size_t i = 0; i < sections.size(); ++i) {
         for (const Curve& curve : curves_of(sections[i])) {

@@ -14,6 +14,7 @@ struct Table {
     };
 
     std::vector<Column> columns;
+    std::string_view key; ///< How to read it.
     std::vector<std::vector<std::string>> rows;
     std::vector<Measurement> points; ///< One for each row, in a table of points.
 };
@@ -26,6 +27,5 @@ Table change_table(const std::vector<Change>& changes);
 inline constexpr std::string_view point_table_key =
     "GB/s counts the payload once, and traffic the device's reads and writes. Times are medians, the spread is half "
     "the range of the middle half of the samples, and the rates come from the clock that is named.";
-inline constexpr std::string_view fit_table_key = "The fit is time = latency + size / bandwidth.";
 
 } // namespace bufscope::report

@@ -30,13 +30,13 @@ private:
         const std::stop_callback wake(stop, [this] { transport_->wake(); });
         std::optional<std::span<const std::uint8_t>> bytes;
         while (!stop.stop_requested() && (bytes = transport_->take(std::chrono::milliseconds(100)))) {
-            wire::Relayed relayed{transport_->process_id(), calls_.take_news(false)};
+            wire::Relayed relayed{transport_->process_id(), calls_.take_delta(false)};
             if (!bytes->empty() || !relayed.calls.records.empty()) {
                 replies_.send({channel_, std::move(relayed)}, std::as_bytes(*bytes));
             }
         }
         const Ending ending = transport_->stop();
-        replies_.send({channel_, wire::Relayed{transport_->process_id(), calls_.take_news(true), ending}});
+        replies_.send({channel_, wire::Relayed{transport_->process_id(), calls_.take_delta(true), ending}});
         ended_ = true;
     }
 

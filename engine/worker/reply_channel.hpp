@@ -7,8 +7,8 @@
 
 namespace bufscope {
 
-/// The way to the client, for any thread. It greets and then beats for as long as the process lives, and it ends the
-/// process if the client has gone.
+/// The way to the client, for any thread. It sends the greeting, then heartbeats for as long as the process lives, and
+/// it ends the process if the client has gone.
 class ReplyChannel {
 public:
     explicit ReplyChannel(int descriptor);

@@ -2,6 +2,7 @@
 
 #include "backends/backends.hpp"
 #include "client/command_file.hpp"
+#include "client/task_thread.hpp"
 #include "core/errors.hpp"
 #include "core/trace.hpp"
 #include "interpreter/interpreter.hpp"
@@ -14,7 +15,6 @@
 #include "worker/client_file.hpp"
 #include "worker/lifetime.hpp"
 #include "worker/reply_channel.hpp"
-#include "worker/task_thread.hpp"
 
 #include <fcntl.h>
 #include <unistd.h>
@@ -155,7 +155,9 @@ private:
         answer_in_parts(id, request,
                         [](const auto& asked, const auto& point) { measure::run_experiment(asked, point); });
     }
-    void handle(std::uint64_t id, const MemtestRequest& request) { answer_in_parts(id, request, memtest::run); }
+    void handle(std::uint64_t id, const MemtestRequest& request) {
+        answer_in_parts(id, request, [](const auto& asked, const auto& update) { memtest::run(asked, update); });
+    }
 
     template <class Request, class Work>
     void answer_in_parts(std::uint64_t id, const Request& request, Work work) {
@@ -210,7 +212,7 @@ void serve_worker() {
         end_with_client(input);
     }
 
-    Server server(output, page);
+    Server& server = *new Server(output, page); // Never destroyed, since that would wait for a driver that hangs.
     end_worker(read_requests(input, [&](wire::Request request) { server.take(std::move(request)); }));
 }
 

@@ -142,6 +142,9 @@ done <<'END'
 1 expect a 1 inf finite=yes
 0 expect a[:1] finite=yes
 END
+printf 'alloc a u8 4\n' >wrong.bufscope
+printf 'expect-error syntax %s\n' 'fil a 1' 'fill a 1 bogus=1' 'marker x' use free 'expect a' >>wrong.bufscope
+check 0 '.cases == 7 and .complete' wrong.bufscope --device host
 printf '%s\n' 'unchecked alloc a u8 4' 'expect-error driver unchecked fill a 1' >claim.bufscope
 check 1 '. == null' claim.bufscope
 

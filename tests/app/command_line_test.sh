@@ -21,7 +21,7 @@ check 0 '(.[0] | .type == "f32" and .count == 4 and .shape == [2, 2] and .device
     (.calls[0] | startswith("memcpy("))) and .[2].values == [0.5, "nan", "inf", "-inf"]' \
     'alloc a f32 2,2\n\nwrite a .5 nan inf -inf\nread a' run -
 check 0 '.[2].values == [7] and .[2].host_ns > 0' 'alloc a u8 1\nfill a 7 event=none\nread a event=e' run -
-check 0 '.[2].pending' 'alloc a u8 1\ngate g\nfill a 7 event=e after=g' run -
+check 2 '.[2].pending and .[3].error.code == "deadlock"' 'alloc a u8 1\ngate g\nfill a 7 event=e after=g' run -
 check 0 '.[2].ok' 'alloc a u64 1\nwrite a 18446744073709551615\nread a' run -
 grep -q '"values":\[18446744073709551615\]' "$work/out" || failures=$((failures + 1))
 check 1 'length == 3 and .[2].error.code == "mismatch"' 'alloc a u8 1\nfill a 1\nexpect a 2\nfree a' run -

@@ -60,8 +60,8 @@ TEST_P(DriverCheck, FindsWhatThisDriverIsKnownFor) {
     });
     ASSERT_NE(finding, outcome.findings.end()) << check::markdown(outcome);
     EXPECT_EQ(finding->area, known->area);
-    EXPECT_LE(finding->line, 10U) << finding->script;
-    EXPECT_EQ(stopping_line(device.id(), finding->script), finding->line) << finding->script;
+    EXPECT_LE(finding->line(), 10U) << finding->script();
+    EXPECT_EQ(stopping_line(device.id(), finding->script()), finding->line()) << finding->script();
     EXPECT_NE(finding->reproducer, "");
 }
 
@@ -106,7 +106,7 @@ TEST_P(DriverCheck, BlamesNoDriverForBytesThatAreRight) {
         EXPECT_TRUE(!host && finding.kind == check::Finding::Kind::wrong_status) << check::markdown(outcome, finding);
     }
     for (const check::Tally& tally : outcome.tallies) {
-        EXPECT_EQ(tally.passed + tally.failed + tally.skipped, tally.planned);
+        EXPECT_EQ(tally.done(), tally.planned);
     }
 }
 

@@ -273,11 +273,11 @@ TEST(CheckReport, CutsPathsToTheirNames) {
 
 TEST(CheckReport, KeepsADriversWordsAsText) {
     check::Outcome outcome{.device = {.name = "a | <b>card</b>"}};
-    const check::Finding finding{.summary = "*x* [y](z)", .script = "# ```\n"};
+    const check::Finding finding{.summary = "*x* [y](z) ```", .commands = {{"wait"}}};
     const std::string text = check::markdown(outcome, finding);
     EXPECT_NE(text.find(R"(# \*x\* \[y\](z))"), std::string::npos) << text;
     EXPECT_NE(text.find(R"(a \| \<b\>card\</b\>)"), std::string::npos) << text;
-    EXPECT_NE(text.find("````text\n# ```\n````\n"), std::string::npos) << text;
+    EXPECT_NE(text.find("````text\nbufscope 1\n# *x* [y](z) ```\nwait\n````\n"), std::string::npos) << text;
 }
 
 } // namespace

@@ -93,21 +93,21 @@ TEST_P(InjectedFaults, AreCaughtExplainedAndSurvived) {
     if (!fault.shrunk.empty()) {
         EXPECT_EQ(std::ranges::count(outcome.findings, fault.kind, &check::Finding::kind), 1)
             << check::markdown(outcome);
-        EXPECT_NE(finding->script.find(fault.shrunk), std::string::npos) << finding->script;
+        EXPECT_NE(finding->script().find(fault.shrunk), std::string::npos) << finding->script();
         constexpr std::size_t heading = 2;
-        EXPECT_LE(finding->line - heading, fault.name == "short-svm-fill" ? 4U : 6U) << finding->script;
+        EXPECT_LE(finding->line() - heading, fault.name == "short-svm-fill" ? 4U : 6U) << finding->script();
     }
 
     const check::Tally& tally = outcome.tallies.at(0);
     EXPECT_TRUE(outcome.complete());
-    EXPECT_EQ(tally.passed + tally.failed + tally.skipped, tally.planned);
+    EXPECT_EQ(tally.done(), tally.planned);
     EXPECT_GT(tally.passed, 0U);
 
     check::write_folder(outcome, folder);
     const std::string script = fmt::format("\"$CLI\" run {}.bufscope", finding->name);
     const bool kills = hangs || fault.kind == check::Finding::Kind::crash;
-    EXPECT_EQ(status_under(fault.name, script + (hangs ? " --timeout 2" : "")), kills ? 3 : 1) << finding->script;
-    EXPECT_EQ(status_under("", script), 0) << finding->script;
+    EXPECT_EQ(status_under(fault.name, script + (hangs ? " --timeout 2" : "")), kills ? 3 : 1) << finding->script();
+    EXPECT_EQ(status_under("", script), 0) << finding->script();
     ASSERT_EQ(status_under("", finding->build_command), 0) << finding->reproducer;
     EXPECT_NE(status_under(fault.name, "./a.out"), 0) << finding->reproducer;
     EXPECT_EQ(status_under("", "./a.out"), 0) << finding->reproducer;

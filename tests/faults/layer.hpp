@@ -13,11 +13,11 @@ namespace fault {
 /// The driver's own calls.
 inline cl_icd_dispatch below;
 
-/// Each replaces the calls that the fault spoils, or gives false if the fault is not one of its own.
+/// Each replaces the calls that the fault corrupts, or gives false if the fault is not one of its own.
 bool install_call_fault(std::string_view name, cl_icd_dispatch& calls);
 bool install_memory_fault(std::string_view name, std::optional<std::size_t> byte, cl_icd_dispatch& calls);
 
-/// Zero for what is no buffer.
+/// Zero for what is not a buffer.
 template <class T>
 T memory_fact(cl_mem buffer, cl_mem_info name) {
     T value{};

@@ -1,4 +1,4 @@
-// Faults of the memory itself. The layer puts pages of its own under each ordinary buffer, and spoils those, so that
+// Faults of the memory itself. The layer puts pages of its own under each ordinary buffer, and corrupts those, so that
 // transfers, maps and kernels all see the same.
 #include "faults/layer.hpp"
 
@@ -117,7 +117,7 @@ cl_int memory_info(cl_mem buffer, cl_mem_info name, std::size_t size, void* valu
     return status;
 }
 
-void spoil_cells() {
+void corrupt_cells() {
     const std::scoped_lock lock(memory().mutex);
     for (auto& [buffer, backing] : memory().buffers) {
         if (memory().bad_byte >= backing.bytes.size()) {
@@ -161,12 +161,12 @@ private:
     cl_event event_ = nullptr;
 };
 
-/// A call whose wait list is followed by `Trailing` more arguments finds the cells spoilt.
+/// A call whose wait list is followed by `Trailing` more arguments finds the cells corrupted.
 template <auto Call, std::size_t Trailing = 1>
 constexpr auto reading = [](cl_command_queue queue, auto... given) {
     std::tuple arguments(queue, given...);
     constexpr std::size_t list = sizeof...(given) - Trailing;
-    const Prelude prelude(queue, std::get<list - 1>(arguments), std::get<list>(arguments), spoil_cells);
+    const Prelude prelude(queue, std::get<list - 1>(arguments), std::get<list>(arguments), corrupt_cells);
     return std::apply(below.*Call, arguments);
 };
 

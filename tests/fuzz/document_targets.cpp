@@ -1,7 +1,7 @@
 #include "fuzz/targets.hpp"
+#include "lessons/actions.hpp"
 #include "lessons/explanation.hpp"
 #include "lessons/recording.hpp"
-#include "lessons/work.hpp"
 #include "report/export.hpp"
 #include "report/json.hpp"
 
@@ -54,7 +54,7 @@ bool lesson_target(std::string_view input) {
     }
     lessons::Transcript transcript{.device = lessons::device_facts({.id = "host", .backend = "host"})};
     for (const lessons::Step& step : lesson.steps) {
-        lessons::work_of(step);
+        lessons::fingerprint_of(step);
         transcript.steps.emplace_back(lessons::Observation{});
     }
     show_lesson(lesson, transcript);

@@ -44,7 +44,7 @@ void mirror_calls(const wire::Relayed& relayed) {
     reader.mirror(relayed.calls);
     reader.read();
     reader.note_unlisted(1, true);
-    CallNews last = relayed.calls;
+    CallPageDelta last = relayed.calls;
     if (relayed.ending) {
         // All the slots together are longer than an input.
         last.threads.resize(sizeof(CallPage::slots));

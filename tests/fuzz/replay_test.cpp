@@ -35,7 +35,7 @@ TEST(Fuzzing, EachTargetAcceptsItsSeedsAndSurvivesTheirStarts) {
     }
 }
 
-TEST(Fuzzing, WhatWasFoundStaysMended) {
+TEST(Fuzzing, WhatWasFoundStaysFixed) {
     for (const fuzz::Target& target : fuzz::targets) {
         for (const auto& [name, input] : fuzz_inputs("found", target.name)) {
             EXPECT_NO_THROW(target.run(input)) << name;

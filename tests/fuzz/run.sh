@@ -1,7 +1,7 @@
 #!/usr/bin/env bash
 # Fuzzes each target, or those named, for some seconds of CPU time, or until it finds a fault.
 # Usage: cmake --preset fuzz && cmake --build --preset fuzz && tests/fuzz/run.sh [SECONDS [TARGET…]]
-# Corpora, logs and faulty inputs stay in build-fuzz/runs. Once a fault is mended, put its input in tests/fuzz/found.
+# Corpora, logs and faulty inputs stay in build-fuzz/runs. Once a fault is fixed, put its input in tests/fuzz/found.
 set -euo pipefail
 here=$(dirname "$(realpath "${BASH_SOURCE[0]}")")
 root=$here/../..

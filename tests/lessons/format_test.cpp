@@ -1,9 +1,9 @@
 // Lessons as text: what is read, what is refused, and which words a result gets.
 #include "core/text.hpp"
 #include "lessons/explanation.hpp"
-#include "lessons/knowledge.hpp"
 #include "lessons/library.hpp"
 #include "lessons/recording.hpp"
+#include "lessons/symbol_table.hpp"
 #include "report/points.hpp"
 #include "support/support.hpp"
 
@@ -161,7 +161,7 @@ TEST(LessonFormat, DamageGivesALessonOrALine) {
 }
 
 TEST(LessonFormat, Expressions) {
-    const lessons::Knowledge knowledge(lessons::Facts{{"device.gpu", "1"}});
+    const lessons::SymbolTable symbols(lessons::Facts{{"device.gpu", "1"}});
     for (const auto& [expression, shown] : std::map<std::string, std::string>{{"1 + 2 * (3 - 5)", "-3"},
                                                                               {"1MiB / 4", "256 KiB"},
                                                                               {"2 / 3", "0.667"},
@@ -169,11 +169,11 @@ TEST(LessonFormat, Expressions) {
                                                                               {"111 >> 100", "yes"},
                                                                               {"not 1 > 2 and device.gpu", "yes"},
                                                                               {"device.bus or device.gpu", "yes"}}) {
-        EXPECT_EQ(knowledge.evaluate(expression).shown(), shown) << expression;
-        EXPECT_EQ(knowledge.evaluate(expression).missing, "") << expression;
+        EXPECT_EQ(symbols.evaluate(expression).shown(), shown) << expression;
+        EXPECT_EQ(symbols.evaluate(expression).missing, "") << expression;
     }
-    EXPECT_NE(knowledge.evaluate("device.bus and device.gpu").missing, "");
-    EXPECT_NE(knowledge.evaluate("1 / 0").missing, "");
+    EXPECT_NE(symbols.evaluate("device.bus and device.gpu").missing, "");
+    EXPECT_NE(symbols.evaluate("1 / 0").missing, "");
 }
 
 TEST(LessonWords, FollowTheResult) {
@@ -244,17 +244,17 @@ TEST(LessonWords, AValueEqualsTheNumberThatItSpells) {
 TEST(LessonRecording, BuiltInStepsHaveAPredictionBothDialectsAndAGpusResult) {
     EXPECT_GE(lessons::builtin_lessons().size(), 12U);
     for (const lessons::Lesson& lesson : lessons::builtin_lessons()) {
-        const lessons::Material material = lessons::open_lesson(lesson.name);
-        ASSERT_TRUE(material.recording && material.recording->machine.devices.at(0).gpu) << lesson.name;
+        const lessons::LessonBundle bundle = lessons::open_lesson(lesson.name);
+        ASSERT_TRUE(bundle.recording && bundle.recording->machine.devices.at(0).gpu) << lesson.name;
         const bool has_kernel = std::ranges::any_of(lesson.steps, [](const auto& step) { return !step.cuda.empty(); });
         for (std::size_t i = 0; i < lesson.steps.size(); ++i) {
             const lessons::Step& step = lesson.steps[i];
             EXPECT_EQ(step.opencl.empty(), step.cuda.empty()) << step.title;
             EXPECT_EQ(step.runs(), !step.choices.empty()) << step.title;
             // Not every device can show an experiment's effect, or run a kernel.
-            if (step.trial || (has_kernel && step.runs()) || material.recorded(i)) {
-                ASSERT_TRUE(material.recorded(i)) << "record " << lesson.name << " again, for: " << step.title;
-                EXPECT_EQ(explanation_of(lesson, i, *material.recording).answers.size(), 1U) << step.title;
+            if (step.bench || (has_kernel && step.runs()) || bundle.recorded(i)) {
+                ASSERT_TRUE(bundle.recorded(i)) << "record " << lesson.name << " again, for: " << step.title;
+                EXPECT_EQ(explanation_of(lesson, i, *bundle.recording).answers.size(), 1U) << step.title;
             }
         }
     }

@@ -81,7 +81,7 @@ void expect_believable_times(const timeline::Timeline& drawn) {
     for (const auto& [first, second] : drawn.arrows()) {
         const timeline::Bar& from = drawn.bars()[first];
         const timeline::Bar& to = drawn.bars()[second];
-        if (from.lane != 0 && to.lane != 0 && from.source == to.source && from.source != timeline::Source::watched) {
+        if (!from.on_host && !to.on_host && from.source == to.source && from.source != timeline::Source::watched) {
             ASSERT_LE(from.ended, to.started) << from.number << " before " << to.number;
         }
     }

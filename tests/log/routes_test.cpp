@@ -13,11 +13,11 @@ namespace {
 
 ON_EVERY_DEVICE(RoutesOnDrivers);
 
-/// Its stations in order, such as "buffer staging buffer". A gap in the way shows as "|".
+/// Its points in order, such as "buffer staging buffer". A gap in the way shows as "|".
 std::string way_of(const Result& result) {
     constexpr std::array names{"buffer", "command", "file", "staging", "pinned", "temporary", "kernel", "pages"};
     std::string way;
-    const Station* at = nullptr;
+    const HopPoint* at = nullptr;
     for (const Hop& hop : result.schedule.hops) {
         if (at == nullptr || *at != hop.from) {
             way += fmt::format("{}{}", at == nullptr ? "" : " | ", names.at(static_cast<std::size_t>(hop.from.sort)));

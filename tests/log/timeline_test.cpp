@@ -62,7 +62,7 @@ TEST(Timeline, WorkStartsAfterWhatIsAheadWhicheverEndIsHeardFirst) {
     EXPECT_EQ(times_of(drawn, 1), (std::array<std::int64_t, 4>{5, 10, 10, 810}));
     EXPECT_EQ(times_of(drawn, 2), (std::array<std::int64_t, 4>{105, 110, 810, 860}));
     EXPECT_EQ(drawn.bars()[3].source, timeline::Source::duration);
-    EXPECT_NE(drawn.bars()[1].track, drawn.bars()[3].track);
+    EXPECT_NE(drawn.bars()[1].level, drawn.bars()[3].level);
 }
 
 TEST(Timeline, TimesFromBeforeItsGateOpenedBelongToAnotherRun) {
@@ -77,17 +77,17 @@ TEST(Timeline, TimesFromBeforeItsGateOpenedBelongToAnotherRun) {
     EXPECT_EQ(drawn.arrows(), (timeline::Timeline::Arrows{{3, 2}}));
 }
 
-TEST(Timeline, QueuesBeyondTheLimitShareALane) {
+TEST(Timeline, QueuesBeyondTheLimitShareATrack) {
     timeline::Timeline drawn;
     for (std::size_t i = 0; i < 200; ++i) {
         Schedule work = queued_work(static_cast<std::int64_t>(100 * i), std::nullopt);
         work.queue = fmt::format("q{}", i);
         drawn.add(i, work);
     }
-    ASSERT_EQ(drawn.lanes().size(), timeline::Timeline::max_lanes);
-    EXPECT_EQ(drawn.lanes()[drawn.bars()[1].lane].name, "q0");
-    EXPECT_EQ(drawn.lanes()[drawn.bars().back().lane].name, "further queues");
-    EXPECT_EQ(drawn.lanes().back().tracks.size(), timeline::Timeline::max_tracks);
+    ASSERT_EQ(drawn.tracks().size(), timeline::Timeline::max_tracks);
+    EXPECT_EQ(drawn.tracks()[drawn.bars()[1].track].name, "q0");
+    EXPECT_EQ(drawn.tracks()[drawn.bars().back().track].name, "further queues");
+    EXPECT_EQ(drawn.tracks().back().levels.size(), timeline::Timeline::max_levels);
 }
 
 TEST(Timeline, FoldingKeepsWorkToScaleAndCanBeUndone) {
@@ -162,15 +162,15 @@ TEST(Timeline, AFrameCostsItsPixelsAndNotItsCommands) {
 
 ON_EVERY_DEVICE(TimelineOnDrivers);
 
-TEST_P(TimelineOnDrivers, GatedWorkWaitsOnItsLaneAndSaysWhichClockTimedIt) {
+TEST_P(TimelineOnDrivers, GatedWorkWaitsOnItsTrackAndSaysWhichClockTimedIt) {
     run("alloc a i32 4096\nalloc b i32 4096");
     WatchedRun watched(interpreter);
     watched.run("queue q\ngate g\nfill a 5 event=f after=g\ncopy a b event=c after=f queue=q");
     EXPECT_EQ(watched.bar(3).fate, Bar::Fate::pending);
     watched.run("open g\nwait c").finish();
     const Bar &fill = watched.bar(2), &copy = watched.bar(3);
-    EXPECT_EQ(watched.drawn.lanes().at(fill.lane).name, "default queue");
-    EXPECT_EQ(watched.drawn.lanes().at(copy.lane).name, "q");
+    EXPECT_EQ(watched.drawn.tracks().at(fill.track).name, "default queue");
+    EXPECT_EQ(watched.drawn.tracks().at(copy.track).name, "q");
     EXPECT_GE(fill.submitted, watched.bar(4).started);
     EXPECT_LE(copy.ended, watched.bar(5).ended);
     const auto index = [&](std::size_t line) { return watched.drawn.bar_of(line).value(); };

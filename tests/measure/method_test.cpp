@@ -92,7 +92,7 @@ TEST_P(Checks, SeeOneWrongByteAnywhere) {
 
 TEST_P(Checks, AHoldEndsByItself) {
     const ObserverScope timed(std::make_shared<Observer>());
-    const measure::Hold hold(device);
+    const measure::DelayKernel hold(device);
     EXPECT_TRUE(hold.start(1e18).wait_for(std::chrono::minutes(1)));
 }
 

@@ -72,7 +72,7 @@ TEST_P(Handles, AForeignOpenClBufferIsBorrowedOrTaken) {
 }
 
 TEST_P(Handles, EveryCreateHasItsRelease) {
-    struct Ledger : Observer {
+    struct ObjectCounter : Observer {
         void returned(const DriverCall& call) override {
             for (const char* name :
                  {"clCreateBuffer", "clCreateSubBuffer", "cuMemAlloc", "cuMemHostAlloc", "cuEventCreate", "mmap"}) {
@@ -84,9 +84,9 @@ TEST_P(Handles, EveryCreateHasItsRelease) {
         }
         std::atomic<int> made = 0, released = 0;
     };
-    const auto ledger = std::make_shared<Ledger>();
+    const auto counter = std::make_shared<ObjectCounter>();
     {
-        const ObserverScope scope(ledger);
+        const ObserverScope scope(counter);
         const Buffer<int> a(4096, {.on = device, .host_access = Access::none}),
             pinned(4096, {.on = device, .kind = Kind::pinned});
         generate(a.slice(1024, 1024).sub_buffer(), Data::iota);
@@ -94,8 +94,8 @@ TEST_P(Handles, EveryCreateHasItsRelease) {
         const Mapping mapping(pinned, MapMode::read);
         EXPECT_EQ(mapping.as<int>()[1027], 3);
     }
-    EXPECT_GE(ledger->made, 2);
-    EXPECT_EQ(ledger->made, ledger->released);
+    EXPECT_GE(counter->made, 2);
+    EXPECT_EQ(counter->made, counter->released);
 }
 
 // No big-endian device is at hand, so the host's back end is made to claim that it is one.

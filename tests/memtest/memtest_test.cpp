@@ -50,7 +50,7 @@ Spoiler after_step(int number, const std::function<void(Arena&)>& spoil) {
 Causes causes_in(const MemtestUpdate& result) {
     Causes causes;
     for (const MemtestFinding& finding : result.diagnosis) {
-        causes.push_back(finding.cause);
+        causes.emplace_back(to_string(finding.cause));
     }
     return causes;
 }
@@ -65,7 +65,7 @@ protected:
             geometry.block_bytes = 2 * slab_bytes;
             geometry.on_gpu = geometry.on_gpu || as_gpu;
         };
-        memtest::run_rigged(request, [&](const MemtestUpdate& update) { last = update; }, {lay_out, spoil});
+        memtest::run(request, [&](const MemtestUpdate& update) { last = update; }, {lay_out, spoil});
         return last;
     }
 
@@ -217,10 +217,10 @@ TEST_P(Memtest, AddressesPastFourGibibytesHaveTheirOwnPatterns) {
     ASSERT_TRUE(error_log.sweep(step, far, words, words, {}));
     EXPECT_EQ(peek_word(words.slice(3, 1)) % (1ULL << 44), far + 24);
     step.mode = BS_CHECK;
-    std::vector<memtest::Sighting> sightings;
-    ASSERT_TRUE(error_log.sweep(step, 4096, words, words, [&](const auto& seen) { sightings.push_back(seen); }));
-    ASSERT_FALSE(sightings.empty());
-    EXPECT_EQ(step.owner_of(sightings[0].actual, sightings[0].address), far);
+    std::vector<memtest::Mismatch> mismatches;
+    ASSERT_TRUE(error_log.sweep(step, 4096, words, words, [&](const auto& seen) { mismatches.push_back(seen); }));
+    ASSERT_FALSE(mismatches.empty());
+    EXPECT_EQ(step.owner_of(mismatches[0].actual, mismatches[0].address), far);
 }
 
 TEST_P(Memtest, ALoopEndsWhenCancelledAndKeepsItsResults) {
@@ -246,8 +246,8 @@ TEST_P(Memtest, MoreThanTheDeviceHasIsRefused) {
 /// The diagnosis does not depend on the device.
 MemtestUpdate test_host(std::vector<std::string> tests, const Spoiler& spoil, std::uint64_t passes = 1) {
     MemtestUpdate last;
-    memtest::run_rigged({"host", 64 << 10, passes, std::move(tests), false, 0},
-                        [&](const MemtestUpdate& update) { last = update; }, {.after_step = spoil});
+    memtest::run({"host", 64 << 10, passes, std::move(tests), false, 0},
+                 [&](const MemtestUpdate& update) { last = update; }, {.after_step = spoil});
     return last;
 }
 

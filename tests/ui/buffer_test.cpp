@@ -46,7 +46,7 @@ private slots:
         bench.click_cell(Pane::values, 0);
         Workbench::press("0x7fc01234\n");
         EVENTUALLY_EQUAL(bench.shown(Pane::hex, 0, 8), "34 12 c0 7f 00 00 80 3f");
-        EVENTUALLY(bench.last_entry().command.op == "free" && bench.session.inventory().buffers.size() == 1);
+        EVENTUALLY(bench.last_entry().op.is<op::Free>() && bench.session.inventory().buffers.size() == 1);
     }
 
     void marks_what_was_written_and_what_never_was() {

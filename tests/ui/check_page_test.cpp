@@ -1,6 +1,6 @@
 #include "workbench.hpp"
 
-#include "../worker/environment.hpp"
+#include "../client/environment.hpp"
 #include "session/script/script_page.hpp"
 #include "shell/window/documents.hpp"
 #include "tools/check/area_grid.hpp"
@@ -117,15 +117,15 @@ private slots:
     }
 
     void a_findings_script_keeps_clear_of_the_users_names() {
-        const check::Finding finding{.expected = "x",
-                                     .actual = "y",
-                                     .script = "bufscope 1\nalloc a u8 4\nalloc a_2 u8 4\nmap read a[1:] read event=e\n"
-                                               "copy a_2 a after=e,e\n",
-                                     .line = 4};
+        check::Finding finding{.summary = "z", .expected = "x", .actual = "y", .failing = 2};
+        for (const char* line :
+             {"alloc a u8 4", "alloc a_2 u8 4", "map read a[1:] read event=e", "copy a_2 a after=e,e"}) {
+            finding.commands.push_back(*parse_command(line));
+        }
         const Inventory inventory{.buffers = {{.name = "a"}, {.name = "read"}}};
         QCOMPARE(QString::fromStdString(finding_script(finding, "cuda:1", inventory)),
                  "bufscope 1\nuse cuda:1\n# a_3 stands for a, which is taken.\n"
-                 "# read_2 stands for read, which is taken.\nalloc a_3 u8 4\nalloc a_2 u8 4\n"
+                 "# read_2 stands for read, which is taken.\n# z\nalloc a_3 u8 4\nalloc a_2 u8 4\n"
                  "map read_2 a_3[1:] read event=e\n# ^ This line fails.\n#   Expected: x\n#   Actual: y\n"
                  "copy a_2 a_3 after=e,e\n");
     }

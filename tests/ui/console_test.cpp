@@ -18,7 +18,7 @@ private slots:
         QVERIFY(bench.find<QWidget>("console_notice").accessibleName().contains("did you mean 'alloc'"));
 
         QCOMPARE(bench.enter("read nothing").error->code, ErrorCode::no_such_name);
-        QVERIFY(bench.last_entry().outcome().startsWith("✗ no-such-name"));
+        QVERIFY(outcome_text(bench.last_entry()).startsWith("✗ no-such-name"));
     }
 
     void recalls_completes_and_explains() {

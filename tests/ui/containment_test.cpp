@@ -1,6 +1,6 @@
 #include "workbench.hpp"
 
-#include "../worker/environment.hpp"
+#include "../client/environment.hpp"
 #include "shell/window/recovery_banner.hpp"
 #include "tools/drivers/model/switches.hpp"
 #include "tools/drivers/trace_page.hpp"

@@ -23,7 +23,7 @@ private slots:
         QVERIFY(bench.run_form("write", {{"RANGE", "m"}, {"VALUE", "-5 -6"}}).ok());
         QVERIFY(bench.run_form("unmap", {}).ok());
         QVERIFY(bench.run_form("read", {{"RANGE", "a[:3]"}}).ok());
-        QCOMPARE(bench.last_entry().outcome(), "-5 -6 2");
+        QCOMPARE(outcome_text(bench.last_entry()), "-5 -6 2");
     }
 
     void every_command_has_a_form_that_can_say_its_example() {
@@ -111,7 +111,7 @@ private slots:
         const QString starter = source.toPlainText();
         bench.click("Build");
         bench.settle();
-        QVERIFY2(bench.last_entry().result.ok(), qPrintable(bench.last_entry().outcome()));
+        QVERIFY2(bench.last_entry().result.ok(), qPrintable(outcome_text(bench.last_entry())));
         bench.click("Launch…");
         bench.click("Run");
         bench.settle();

@@ -61,7 +61,7 @@ private slots:
             }
             Workbench::type(bench.labelled("Absolute tolerance"), "1");
             bench.set("Compare with", other);
-            EVENTUALLY_EQUAL(bench.last_entry().text, QString("compare %1 %2 atol=1").arg(own, other));
+            EVENTUALLY_EQUAL(to_qt(bench.last_entry().text), QString("compare %1 %2 atol=1").arg(own, other));
             bench.settle();
             QCOMPARE(std::get<Comparison>(bench.last_entry().result.analysis.value()).differing,
                      static_cast<std::uint64_t>(QString(marks).count('1')));
@@ -129,7 +129,7 @@ private slots:
         Workbench::key(Qt::Key_T, Qt::ControlModifier);
         const auto& bar = bench.find<CompareBar>();
         EVENTUALLY_EQUAL(bar.status(), "None differ");
-        QVERIFY(bench.last_entry().text.startsWith("clone a_before a"));
+        QVERIFY(bench.last_entry().text.starts_with("clone a_before a"));
         bench.prepare({"write a[2,5] 1.25", "write a[90,900] 3"});
         EVENTUALLY_EQUAL(bar.status(), "2 differ; worst by 2 at a[90,900]");
         Workbench::key(Qt::Key_F7, Qt::ShiftModifier);

@@ -1,7 +1,7 @@
 // Saving a kernel, and what a saved log says of its file.
 #include "workbench.hpp"
 
-#include "../worker/environment.hpp"
+#include "../client/environment.hpp"
 #include "session/kernel/kernel_page.hpp"
 #include "session/script/model/script_file.hpp"
 #include "shell/window/documents.hpp"

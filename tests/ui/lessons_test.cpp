@@ -169,7 +169,7 @@ private slots:
         const LogModel& log = bench.session.log();
         const auto flagged = [&log](const char* command) {
             int row = log.rowCount() - 1;
-            while (row > 0 && !log.entry(row).text.startsWith(command)) {
+            while (row > 0 && !log.entry(row).text.starts_with(command)) {
                 --row;
             }
             return log.warning(row).text.contains("race", Qt::CaseInsensitive);

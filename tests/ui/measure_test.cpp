@@ -19,7 +19,6 @@
 #include <QTreeWidget>
 
 namespace bufscope::ui::test {
-namespace {
 
 /// A point of a device that no machine has.
 Measurement far_point(const std::string& experiment, const std::string& series, std::uint64_t bytes, double ns) {
@@ -74,8 +73,6 @@ struct MeasureBench : Workbench {
 
     QTemporaryDir folder;
 };
-
-} // namespace
 
 class MeasureTest : public QObject {
     Q_OBJECT

@@ -1,6 +1,6 @@
 #include "workbench.hpp"
 
-#include "../worker/environment.hpp"
+#include "../client/environment.hpp"
 #include "tools/memtest/address_map.hpp"
 #include "tools/memtest/bit_chart.hpp"
 #include "tools/memtest/memtest_page.hpp"
@@ -18,7 +18,6 @@
 #include <csignal>
 
 namespace bufscope::ui::test {
-namespace {
 
 /// The Memory test page of a real window, whose own worker is on the host.
 struct MemtestBench : Workbench {
@@ -55,8 +54,6 @@ struct MemtestBench : Workbench {
         return true;
     }
 };
-
-} // namespace
 
 class MemtestTest : public QObject {
     Q_OBJECT

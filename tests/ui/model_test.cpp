@@ -13,14 +13,14 @@ private slots:
     void the_log_keeps_only_what_replays() {
         LogModel log;
         const QAbstractItemModelTester tester(&log);
-        log.finish(log.append({"use", {"gpu"}}), {.replay = parse_command("use cuda:0")});
-        log.finish(log.append({"read", {"<b>"}}), {.error = Failure{ErrorCode::no_such_name, "no <b>"}});
-        log.finish(log.append({"read", {"a"}}),
+        log.finish(log.append({Command{"use", {"gpu"}}}), {.replay = parse_command("use cuda:0")});
+        log.finish(log.append({Command{"read", {"<b>"}}}), {.error = Failure{ErrorCode::no_such_name, "no <b>"}});
+        log.finish(log.append({Command{"read", {"a"}}}),
                    {.replay = parse_command("read a"), .values = Values{{}, std::vector<std::byte>(1000)}});
         QCOMPARE(log.script_lines(), (std::vector<std::string>{"use cuda:0", "read a"}));
         QVERIFY(log.index(1, LogModel::command_column).data(Qt::ToolTipRole).toString().contains("&lt;b&gt;"));
-        QVERIFY(log.entry(2).outcome().endsWith("… 1,000 in all"));
-        log.set_standings(std::vector(log.rowCount(), Standing::retired));
+        QVERIFY(outcome_text(log.entry(2)).endsWith("… 1,000 in all"));
+        log.set_standings(std::vector(log.rowCount(), LogEntry::Standing::retired));
         QVERIFY(log.script_lines().empty());
         QCOMPARE(log.rowCount(), 3);
     }
@@ -52,7 +52,7 @@ private slots:
 
     void written_runs_merge_and_rows_keep_their_gaps() {
         WrittenBytes written;
-        written.record({.command = {"alloc"}, .result = {.buffer = BufferInfo{.allocation = 1}}});
+        written.record({.op = *parse_command("alloc a u8 13"), .result = {.buffer = BufferInfo{.allocation = 1}}});
         const auto write = [&](std::uint64_t offset, std::uint64_t bytes, std::uint64_t rows, std::uint64_t pitch) {
             const Touch touch{1, Touch::Access::written, Footprint{offset, bytes, {{rows, pitch}}}.in_address_order()};
             written.record({.result = {.report = Report{.touched = {touch}}}});

@@ -14,7 +14,7 @@ private slots:
     void names_the_command_and_replays_up_to_it() {
         Workbench bench;
         bench.prepare({"alloc a u32 4", "generate a random", "read a"});
-        const QString values = bench.last_entry().outcome();
+        const QString values = outcome_text(bench.last_entry());
         QVERIFY(!bench.enter("fill a[9:] 0").ok());
 
         // A stopped worker cannot finish the command before it is killed.

@@ -45,7 +45,7 @@ public:
     int run(const QStringList& lines) {
         for (const QString& line : lines) {
             if (const LogEntry& entry = session.log().entry(attempt(line)); !entry.result.ok()) {
-                throw std::runtime_error((line + ": " + entry.outcome()).toStdString());
+                throw std::runtime_error((line + ": " + outcome_text(entry)).toStdString());
             }
         }
         return session.log().rowCount() - 1;
@@ -168,7 +168,7 @@ private slots:
         QCOMPARE(user.session.worker_process_id(), worker);
         user.run({"fill a 9"});
         QVERIFY(!user.replay.history().has_rows_ahead());
-        QCOMPARE(user.session.log().entry(5).standing, Standing::retired);
+        QCOMPARE(user.session.log().entry(5).standing, LogEntry::Standing::retired);
         user.go_to(5);
         QCOMPARE(user.hex("a"), "0303");
     }
@@ -240,7 +240,7 @@ private slots:
         History history(log);
         const auto add = [&](const std::string& line, std::uint64_t made = 0) {
             const Command command = *parse_command(line);
-            const int row = log.append(command);
+            const int row = log.append({command});
             history.add(row);
             Result result{.op = command.op, .replay = parse_command(line)};
             if (made != 0) {
@@ -260,8 +260,8 @@ private slots:
         }
         QStringList sent;
         for (const ReplayStep& step : plan_replay(history, -1, history.position()).steps) {
-            const bool itself = step.way != ReplayStep::Way::stand_in;
-            for (const Command& command : itself ? std::vector{log.entry(step.row).command} : step.stand_ins) {
+            const bool itself = step.way != ReplayStep::HopList::stand_in;
+            for (const Command& command : itself ? std::vector{log.entry(step.row).op.command} : step.stand_ins) {
                 sent.push_back(QString::fromStdString(to_text(command)));
             }
         }

@@ -22,7 +22,7 @@ private slots:
             Workbench bench;
             device = bench.session.inventory().current_device;
             bench.prepare({"alloc a u32 4", "generate a random", "read a"});
-            values = bench.last_entry().outcome();
+            values = outcome_text(bench.last_entry());
             QVERIFY(!bench.enter("read missing").ok());
             QVERIFY(bench.window.documents().save(path));
             QVERIFY(bench.window.documents().may_lose_log());
@@ -35,7 +35,7 @@ private slots:
         bench.window.documents().open(path);
         QCOMPARE(bench.session.log().rowCount(), 1);
         bench.click("Run script");
-        EVENTUALLY_EQUAL(bench.last_entry().outcome(), values);
+        EVENTUALLY_EQUAL(outcome_text(bench.last_entry()), values);
     }
 
     void ends_with_a_tick_only_where_run_would_pass() {

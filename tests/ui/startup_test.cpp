@@ -1,6 +1,6 @@
 #include "workbench.hpp"
 
-#include "../worker/environment.hpp"
+#include "../client/environment.hpp"
 #include "common/labels.hpp"
 #include "session/log/console.hpp"
 #include "session/script/script_page.hpp"

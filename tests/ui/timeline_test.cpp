@@ -74,7 +74,7 @@ private slots:
         Workbench bench;
         TimelineView& view = run_a_race(bench);
         const auto& log = bench.find<LogPanel>();
-        QCOMPARE(view.frame().timeline.lanes().size(), 3U);
+        QCOMPARE(view.frame().timeline.tracks().size(), 3U);
         QTest::mouseClick(view.viewport(), Qt::LeftButton, {}, box_of(bench, fill_row).center().toPoint());
         QCOMPARE(log.selected_row(), fill_row);
         QCOMPARE(bench.page().contents().buffer().name, "a");

@@ -58,7 +58,7 @@ private slots:
     void the_tour_runs_the_five_operations() {
         Workbench bench;
         bench.click("Try the five operations");
-        EVENTUALLY(bench.last_entry().command.op == "copy" && !bench.session.busy());
+        EVENTUALLY(bench.last_entry().op.is<op::Copy>() && !bench.session.busy());
         QCOMPARE(bench.session.log().script_lines().size(), 9U);
         EVENTUALLY_EQUAL(bench.shown(Pane::values, 12 * 4, 8), "1 2 3 4 50 60 70 80");
     }

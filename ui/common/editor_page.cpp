@@ -3,6 +3,7 @@
 #include "common/question.hpp"
 #include "common/theme.hpp"
 #include "files/atomic_file.hpp"
+#include "session/model/log_model.hpp"
 #include "session/model/strings.hpp"
 
 #include <QCoreApplication>
@@ -23,7 +24,7 @@ bool is_scratch_file(const QString& path) {
 
 EditorPage::EditorPage(QString noun, const QString& path, QWidget* parent)
     : Page(parent), noun_(std::move(noun)), path_(path.isEmpty() ? path : QFileInfo(path).absoluteFilePath()),
-      stamp_(FileStamp::of(path)) {}
+      stamp_(FileStamp::of(path.toStdString())) {}
 
 QString EditorPage::title() const {
     return path_.isEmpty() ? capitalised(noun_) : QFileInfo(path_).fileName();
@@ -34,7 +35,8 @@ void EditorPage::name_tab() {
 }
 
 bool EditorPage::shows_file(const QString& path) const {
-    return !path.isEmpty() && path_ == QFileInfo(path).absoluteFilePath() && stamp_ == FileStamp::of(path);
+    return !path.isEmpty() && path_ == QFileInfo(path).absoluteFilePath() &&
+           stamp_ == FileStamp::of(path.toStdString());
 }
 
 bool EditorPage::event(QEvent* event) {
@@ -80,8 +82,8 @@ bool EditorPage::save() {
     if (path_.isEmpty() || is_scratch_file(path_)) {
         return choose_and_save();
     }
-    const FileStamp now = FileStamp::of(path_);
-    return (now == stamp_ || !now.exists() ||
+    const FileStamp now = FileStamp::of(path_.toStdString());
+    return (now == stamp_ || !now.exists ||
             agrees("Something else has changed “" + title() + "” since it was opened or saved here.", "&Replace",
                    this)) &&
            save_as(path_);
@@ -104,7 +106,7 @@ bool EditorPage::save_as(const QString& path) {
         return false;
     }
     path_ = QFileInfo(path).absoluteFilePath();
-    stamp_ = FileStamp::of(path);
+    stamp_ = FileStamp::of(path.toStdString());
     mark_saved();
     name_tab();
     return true;

@@ -1,7 +1,7 @@
 #pragma once
 
 #include "common/page.hpp"
-#include "session/model/history.hpp"
+#include "log/file_stamp.hpp"
 
 class QToolButton;
 

@@ -41,7 +41,7 @@ public:
         if (failed) {
             refuse_absent("events that fail");
         }
-        std::atomic_ref(*reinterpret_cast<std::uint32_t*>(word.memory->host + word.offset_bytes)).store(1);
+        std::atomic_ref(*host_pointer<std::uint32_t>(word)).store(1);
     }
 
     CuEvent events;
@@ -119,26 +119,25 @@ private:
             return side.slice_pitch != 0 && row(side) != 0 ? side.slice_pitch / row(side) : work.rect.size[1];
         };
         const Rect::Side &from = work.rect.source, &to = work.rect.target;
-        const CUDA_MEMCPY3D block{
-            .srcXInBytes = from.origin[0],
-            .srcY = from.origin[1],
-            .srcZ = from.origin[2],
-            .srcMemoryType = work.from_host ? CU_MEMORYTYPE_HOST : CU_MEMORYTYPE_DEVICE,
-            .srcHost = work.from_host ? work.source.memory->host + work.source.offset_bytes : nullptr,
-            .srcDevice = pointer_of(work.source),
-            .srcPitch = row(from),
-            .srcHeight = rows(from),
-            .dstXInBytes = to.origin[0],
-            .dstY = to.origin[1],
-            .dstZ = to.origin[2],
-            .dstMemoryType = work.to_host ? CU_MEMORYTYPE_HOST : CU_MEMORYTYPE_DEVICE,
-            .dstHost = work.to_host ? work.target.memory->host + work.target.offset_bytes : nullptr,
-            .dstDevice = pointer_of(work.target),
-            .dstPitch = row(to),
-            .dstHeight = rows(to),
-            .WidthInBytes = width,
-            .Height = height,
-            .Depth = depth};
+        const CUDA_MEMCPY3D block{.srcXInBytes = from.origin[0],
+                                  .srcY = from.origin[1],
+                                  .srcZ = from.origin[2],
+                                  .srcMemoryType = work.from_host ? CU_MEMORYTYPE_HOST : CU_MEMORYTYPE_DEVICE,
+                                  .srcHost = work.from_host ? host_pointer(work.source) : nullptr,
+                                  .srcDevice = pointer_of(work.source),
+                                  .srcPitch = row(from),
+                                  .srcHeight = rows(from),
+                                  .dstXInBytes = to.origin[0],
+                                  .dstY = to.origin[1],
+                                  .dstZ = to.origin[2],
+                                  .dstMemoryType = work.to_host ? CU_MEMORYTYPE_HOST : CU_MEMORYTYPE_DEVICE,
+                                  .dstHost = work.to_host ? host_pointer(work.target) : nullptr,
+                                  .dstDevice = pointer_of(work.target),
+                                  .dstPitch = row(to),
+                                  .dstHeight = rows(to),
+                                  .WidthInBytes = width,
+                                  .Height = height,
+                                  .Depth = depth};
         cu().Memcpy3DAsync(&block, stream());
     }
 

@@ -8,10 +8,6 @@ std::string_view builtin_fatbin();
 std::string_view scan_fatbin();
 std::string_view probe_fatbin();
 std::string_view sweep_fatbin();
-std::string_view builtin_source();
-std::string_view scan_source();
-std::string_view probe_source();
-std::string_view sweep_source();
 } // namespace bufscope::embedded
 
 namespace bufscope::backend::cuda {
@@ -38,10 +34,7 @@ std::shared_ptr<CuKernel> find_kernel(std::shared_ptr<CUmod_st> module, const ch
 
 /// One of Bufscope's own kernels, from the source that OpenCL builds too.
 std::string builtin_source(const BuiltinLaunch& launch) {
-    const std::array libraries{embedded::builtin_source(), embedded::scan_source(), embedded::probe_source(),
-                               embedded::sweep_source()};
-    return fmt::format("{}\n{}{}\n", launch.library == Library::sweep ? launch.prelude : "",
-                       libraries.at(static_cast<std::size_t>(launch.library)), launch.stamp());
+    return fmt::format("{}\n{}", launch.library == Library::sweep ? launch.prelude : "", launch.source());
 }
 
 } // namespace

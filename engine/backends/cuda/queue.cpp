@@ -110,8 +110,7 @@ public:
     }
 
     std::byte* map(Place place, std::uint64_t /*bytes*/, MapMode /*mode*/) override {
-        return place.memory->host != nullptr ? place.memory->host + place.offset_bytes
-                                             : reinterpret_cast<std::byte*>(pointer_of(place));
+        return place.memory->host != nullptr ? host_pointer(place) : reinterpret_cast<std::byte*>(pointer_of(place));
     }
     void unmap(Place /*place*/, std::byte* /*pointer*/) override {}
 

@@ -64,7 +64,7 @@ void fail(const char* call, CUresult status) {
     throw error_for(call, status);
 }
 
-CUresult heed(const char* call, CUresult status) noexcept {
+CUresult give_up_if_sticky(const char* call, CUresult status) noexcept {
     if (call_recorder != nullptr && is_sticky(status)) {
         call_recorder->give_up(error_for(call, status));
     }

@@ -12,7 +12,7 @@ std::string status_name(CUresult status);
 CallOutcome outcome_of(CUresult status);
 [[noreturn]] void fail(const char* call, CUresult status);
 /// Passes the status on, and ends a worker whose CUDA is of no more use, even if nobody looks at the status.
-CUresult heed(const char* call, CUresult status) noexcept;
+CUresult give_up_if_sticky(const char* call, CUresult status) noexcept;
 
 template <class Function>
 class Entry {
@@ -25,7 +25,8 @@ public:
     /// Returns the status.
     template <class... Arguments>
     CUresult attempt(const Arguments&... arguments) const noexcept {
-        return present() ? heed(name_, traced(name_, function_, outcome_of, arguments...)) : CUDA_ERROR_NOT_SUPPORTED;
+        return present() ? give_up_if_sticky(name_, traced(name_, function_, outcome_of, arguments...))
+                         : CUDA_ERROR_NOT_SUPPORTED;
     }
     /// Throws unless the call succeeds.
     template <class... Arguments>

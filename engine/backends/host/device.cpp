@@ -57,35 +57,32 @@ public:
     void finish() override {}
 
     void write(Place target, const std::byte* source, std::uint64_t bytes) override {
-        call("memcpy", std::memcpy, at(target), source, bytes);
+        call("memcpy", std::memcpy, host_pointer(target), source, bytes);
     }
     void read(Place source, std::byte* target, std::uint64_t bytes) override {
-        call("memcpy", std::memcpy, target, at(source), bytes);
+        call("memcpy", std::memcpy, target, host_pointer(source), bytes);
     }
-    void copy(Place source, Place target, std::uint64_t bytes) override { write(target, at(source), bytes); }
+    void copy(Place source, Place target, std::uint64_t bytes) override { write(target, host_pointer(source), bytes); }
 
     void fill(Place target, std::uint64_t bytes, std::span<const std::byte> pattern) override {
         if (pattern.size() == 1) {
-            call("memset", std::memset, at(target), std::to_integer<int>(pattern[0]), bytes);
+            call("memset", std::memset, host_pointer(target), std::to_integer<int>(pattern[0]), bytes);
         } else {
             call(
-                "repeated_memcpy", [&](auto...) { fill_pattern(at(target), bytes, pattern); }, at(target),
-                pattern.data(), pattern.size(), bytes);
+                "repeated_memcpy", [&](auto...) { fill_pattern(host_pointer(target), bytes, pattern); },
+                host_pointer(target), pattern.data(), pattern.size(), bytes);
         }
     }
     void copy_rect(const RectTask& rect) override {
         call(
-            "row_memcpy", [&](auto...) { perform(strided_task(rect)); }, at(rect.target.place), at(rect.source.place),
-            rect.width, rect.height, rect.depth);
+            "row_memcpy", [&](auto...) { perform(strided_task(rect)); }, host_pointer(rect.target.place),
+            host_pointer(rect.source.place), rect.width, rect.height, rect.depth);
     }
-    std::byte* map(Place place, std::uint64_t /*bytes*/, MapMode /*mode*/) override { return at(place); }
+    std::byte* map(Place place, std::uint64_t /*bytes*/, MapMode /*mode*/) override { return host_pointer(place); }
     void unmap(Place /*place*/, std::byte* /*pointer*/) override {}
     void run(const Task& task) override {
         call("host_kernel", [&] { run_task(task); });
     }
-
-private:
-    static std::byte* at(Place place) { return place.memory->host + place.offset_bytes; }
 };
 
 class HostDevice : public Device {

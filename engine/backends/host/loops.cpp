@@ -20,10 +20,6 @@ constexpr std::uint64_t stream_line_bytes = 64;
 /// A target this large would only push everything else out of the caches.
 constexpr std::uint64_t uncached_bytes = 32 << 20;
 
-std::byte* pointer(Place place) {
-    return place.memory->host + place.offset_bytes;
-}
-
 template <std::size_t Width, std::size_t Items>
 void copy_units(const std::byte* __restrict source, std::byte* __restrict target, std::uint64_t bytes) {
     using Unit [[gnu::vector_size(Width), gnu::aligned(1), gnu::may_alias]] = std::uint32_t;
@@ -48,14 +44,14 @@ void copy_cached(std::byte* target, const std::byte* source, std::uint64_t bytes
 
 void perform(const CopyTask& task) {
     if (task.any_width) {
-        copy_in_parallel(pointer(task.target), pointer(task.source), task.bytes);
+        copy_in_parallel(host_pointer(task.target), host_pointer(task.source), task.bytes);
         return;
     }
     const auto loop = task.width_bytes == 4   ? copy_loop<4>(task.items)
                       : task.width_bytes == 8 ? copy_loop<8>(task.items)
                                               : copy_loop<16>(task.items);
     in_parallel(task.bytes, 1, [&](std::uint64_t first, std::uint64_t count) {
-        loop(pointer(task.source + first), pointer(task.target + first), count);
+        loop(host_pointer(task.source + first), host_pointer(task.target + first), count);
     });
 }
 
@@ -63,15 +59,15 @@ void perform(const ConvertTask& task) {
     const std::uint64_t from = Type{task.from}.bytes();
     const std::uint64_t to = Type{task.to}.bytes();
     in_parallel(task.lanes, from + to, [&](std::uint64_t first, std::uint64_t count) {
-        convert_lanes(pointer(task.source + first * from), task.from, pointer(task.target + first * to), task.to,
-                      count);
+        convert_lanes(host_pointer(task.source + first * from), task.from, host_pointer(task.target + first * to),
+                      task.to, count);
     });
 }
 
 template <class Lane>
 void generate_lanes(const GenerateTask task) {
     in_parallel(task.lanes, sizeof(Lane), [task](std::uint64_t first, std::uint64_t count) {
-        std::byte* target = pointer(task.target);
+        std::byte* target = host_pointer(task.target);
         for (std::uint64_t i = first; i < first + count; ++i) {
             const auto lane = static_cast<Lane>(
                 bs_generate(task.first + i * task.step, static_cast<int>(task.scalar), task.random ? 1 : 0, task.seed));
@@ -89,26 +85,26 @@ void perform(const GenerateTask& task) {
 void perform(const FillTask& task) {
     // Blocks start on cache lines, and are long enough that the fence after each costs nothing.
     const std::uint64_t lead =
-        std::min(task.bytes, -reinterpret_cast<std::uintptr_t>(pointer(task.target)) % stream_line_bytes);
+        std::min(task.bytes, -reinterpret_cast<std::uintptr_t>(host_pointer(task.target)) % stream_line_bytes);
     const std::uint64_t period = std::lcm(task.pattern.size(), stream_line_bytes), rest = task.bytes - lead;
     const std::uint64_t block = round_up(std::clamp<std::uint64_t>(rest, 1, 128 << 10), period);
     std::vector<std::byte> seed(lead + block);
     fill_pattern(seed.data(), seed.size(), task.pattern);
-    std::memcpy(pointer(task.target), seed.data(), lead);
+    std::memcpy(host_pointer(task.target), seed.data(), lead);
     const auto copy = task.bytes >= uncached_bytes ? copy_uncached : copy_cached;
     in_parallel(divide_up(rest, block), block, [&](std::uint64_t first, std::uint64_t count) {
         for (std::uint64_t at = first * block; at < (first + count) * block; at += block) {
-            copy(pointer(task.target + lead + at), seed.data() + lead, std::min(block, rest - at));
+            copy(host_pointer(task.target + lead + at), seed.data() + lead, std::min(block, rest - at));
         }
     });
 }
 
 void perform(const RepeatTask& task) {
-    const std::span<const std::byte> period(pointer(task.target), task.period_bytes);
+    const std::span<const std::byte> period(host_pointer(task.target), task.period_bytes);
     in_parallel(divide_up(task.bytes, period.size()), period.size(), [&](std::uint64_t first, std::uint64_t count) {
         const std::uint64_t start = first * period.size();
-        fill_pattern(pointer(task.target + period.size() + start), std::min(count * period.size(), task.bytes - start),
-                     period);
+        fill_pattern(host_pointer(task.target + period.size() + start),
+                     std::min(count * period.size(), task.bytes - start), period);
     });
 }
 

@@ -12,18 +12,13 @@ namespace {
 
 using FourFloats [[gnu::vector_size(16)]] = float;
 
-template <class T>
-T* array_at(Place place) {
-    return reinterpret_cast<T*>(place.memory->host + place.offset_bytes);
-}
-
 template <class Formula>
 void stream_vectors(const ProbeTask& task, Formula formula) {
     in_parallel(task.count, 2 * sizeof(FourFloats), [&](std::uint64_t first, std::uint64_t count) {
         // Volatile, or the compiler would turn the copy into memcpy, which may bypass the cache as the others cannot.
-        volatile auto* target = array_at<FourFloats>(task.target);
-        const auto* a = array_at<FourFloats>(task.first);
-        const auto* b = array_at<FourFloats>(task.second);
+        volatile auto* target = host_pointer<FourFloats>(task.target);
+        const auto* a = host_pointer<FourFloats>(task.first);
+        const auto* b = host_pointer<FourFloats>(task.second);
         for (std::uint64_t i = first; i < first + count; ++i) {
             target[i] = formula(a[i], b[i]);
         }
@@ -31,8 +26,8 @@ void stream_vectors(const ProbeTask& task, Formula formula) {
 }
 
 void dot_tiles(const ProbeTask& task) {
-    const auto* a = array_at<FourFloats>(task.first);
-    const auto* b = array_at<FourFloats>(task.second);
+    const auto* a = host_pointer<FourFloats>(task.first);
+    const auto* b = host_pointer<FourFloats>(task.second);
     const std::uint64_t tile_bytes = 2 * task.step * sizeof(FourFloats);
     in_parallel(divide_up(task.count, task.step), tile_bytes, [&](std::uint64_t first, std::uint64_t count) {
         for (std::uint64_t tile = first; tile < first + count; ++tile) {
@@ -45,7 +40,7 @@ void dot_tiles(const ProbeTask& task) {
                 odd += a[i + 1] * b[i + 1];
             }
             even += i < end ? odd + a[i] * b[i] : odd;
-            array_at<float>(task.target)[tile] = even[0] + even[1] + even[2] + even[3];
+            host_pointer<float>(task.target)[tile] = even[0] + even[1] + even[2] + even[3];
         }
     });
 }
@@ -53,8 +48,8 @@ void dot_tiles(const ProbeTask& task) {
 void copy_strided(const ProbeTask& task) {
     const std::uint64_t touched_bytes = std::min<std::uint64_t>(4 * task.step, 64);
     in_parallel(task.count, 2 * touched_bytes, [&task](std::uint64_t first, std::uint64_t count) {
-        volatile auto* target = array_at<std::uint32_t>(task.target);
-        const auto* source = array_at<std::uint32_t>(task.first);
+        volatile auto* target = host_pointer<std::uint32_t>(task.target);
+        const auto* source = host_pointer<std::uint32_t>(task.first);
         for (std::uint64_t step = task.step, i = first * step; i < (first + count) * step; i += step) {
             target[i] = source[i];
         }
@@ -62,17 +57,17 @@ void copy_strided(const ProbeTask& task) {
 }
 
 void chase_ring(const ProbeTask& task) {
-    const auto* ring = array_at<std::uint32_t>(task.first);
-    std::uint32_t at = *array_at<std::uint32_t>(task.target);
+    const auto* ring = host_pointer<std::uint32_t>(task.first);
+    std::uint32_t at = *host_pointer<std::uint32_t>(task.target);
     for (std::uint64_t i = 0; i < task.count; ++i) {
         at = ring[at];
     }
-    *array_at<std::uint32_t>(task.target) = at;
+    *host_pointer<std::uint32_t>(task.target) = at;
 }
 
 void churn_words(const ProbeTask& task) {
     in_parallel(task.count, 4 * task.step, [&task](std::uint64_t first, std::uint64_t count) {
-        for (std::uint32_t& word : std::span(array_at<std::uint32_t>(task.target) + first, count)) {
+        for (std::uint32_t& word : std::span(host_pointer<std::uint32_t>(task.target) + first, count)) {
             for (std::uint64_t i = 0; i < task.step; ++i) {
                 word = word * churn_factor + 1;
             }
@@ -96,8 +91,8 @@ void perform(const ProbeTask& task) {
     case Probe::dot:
         return dot_tiles(task);
     case Probe::sum:
-        *array_at<float>(task.target) = static_cast<float>(
-            std::accumulate(array_at<float>(task.first), array_at<float>(task.first) + task.count, 0.0));
+        *host_pointer<float>(task.target) = static_cast<float>(
+            std::accumulate(host_pointer<float>(task.first), host_pointer<float>(task.first) + task.count, 0.0));
         return;
     case Probe::stride:
         return copy_strided(task);

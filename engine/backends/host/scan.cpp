@@ -50,12 +50,12 @@ struct Part {
 
     bs_u32 length() const { return std::min(task.part_slots, task.slots - index * task.part_slots); }
     const std::byte* start(Place place, Scalar scalar, std::uint64_t slot_lanes) const {
-        return place.memory->host + place.offset_bytes + index * task.part_slots * slot_lanes * Type{scalar}.bytes();
+        return host_pointer(place) + index * task.part_slots * slot_lanes * Type{scalar}.bytes();
     }
     const std::byte* source() const { return start(task.source, task.scalar, task.slot_lanes); }
     template <class Record>
     Record* results() const {
-        return reinterpret_cast<Record*>(task.results.memory->host + task.results.offset_bytes);
+        return host_pointer<Record>(task.results);
     }
     template <class Record>
     const Record* table() const {

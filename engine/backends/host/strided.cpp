@@ -59,8 +59,8 @@ void perform(const StridedTask& task) {
     const auto loop = tile_loop(task.bytes);
     in_parallel(tiles, width * height * task.bytes, [&](std::uint64_t first, std::uint64_t count) {
         for (std::uint64_t tile = first; tile < first + count; ++tile) {
-            const std::byte* source = task.source.memory->host + task.source.offset_bytes;
-            std::byte* target = task.target.memory->host + task.target.offset_bytes;
+            const std::byte* source = host_pointer(task.source);
+            std::byte* target = host_pointer(task.target);
             std::uint64_t rest = tile;
             for (const Axis& axis : axes) {
                 source += rest % axis.count * axis.source_pitch;

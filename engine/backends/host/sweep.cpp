@@ -13,16 +13,11 @@
 namespace bufscope::backend::host {
 namespace {
 
-template <class T>
-T* swept(Place place) {
-    return reinterpret_cast<T*>(place.memory->host + place.offset_bytes);
-}
-
 template <unsigned Kind, unsigned Mode>
 void sweep_items(SweepTask task, std::uint64_t first, std::uint64_t count) {
-    const auto* source = swept<const bs_pair>(task.source);
-    auto* target = swept<bs_pair>(task.target);
-    auto* error_log = swept<bs_u64>(task.error_log);
+    const auto* source = host_pointer<const bs_pair>(task.source);
+    auto* target = host_pointer<bs_pair>(task.target);
+    auto* error_log = host_pointer<bs_u64>(task.error_log);
     for (std::uint64_t turn = first; turn < first + count; ++turn) {
         bs_sweep(Kind, Mode, source, target, error_log, static_cast<bs_u32>(task.bytes / 16), task.address, task.key,
                  task.mask, task.flip, task.ticket, task.descending ? 1 : 0, static_cast<bs_u32>(turn));

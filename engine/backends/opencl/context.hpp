@@ -50,11 +50,22 @@ std::shared_ptr<Memory> allocate_memory(const std::shared_ptr<Context>& context,
 cl_mem_flags buffer_flags(const Request& request);
 /// A buffer that was created with these arguments. `adopt_memory` asks the driver for them.
 std::shared_ptr<Memory> memory_of(Owned<cl_mem> buffer, cl_mem_flags flags, std::uint64_t bytes,
-                                  const void* host_pointer, bool unified);
+                                  const void* host_address, bool unified);
 std::shared_ptr<Memory> adopt_memory(Owned<cl_mem> buffer, bool unified);
 Owned<cl_mem> create_sub_buffer(cl_mem parent, std::uint64_t offset_bytes, std::uint64_t bytes);
 std::unique_ptr<direct::Driver> create_direct_driver(Device& device);
 std::unique_ptr<Queue> create_queue(std::shared_ptr<Context> context, Order order);
+
+inline Owned<cl_mem> create_buffer(cl_context context, cl_mem_flags flags, std::uint64_t bytes,
+                                   std::byte* from = nullptr) {
+    return own(cl().CreateBuffer.create(context, flags, bytes, from), cl().ReleaseMemObject);
+}
+
+inline Owned<cl_command_queue> create_command_queue(cl_context context, cl_device_id device, Order order, bool timed) {
+    const cl_command_queue_properties properties =
+        (timed ? CL_QUEUE_PROFILING_ENABLE : 0) | (order == Order::out ? CL_QUEUE_OUT_OF_ORDER_EXEC_MODE_ENABLE : 0);
+    return own(cl().CreateCommandQueue.create(context, device, properties), cl().ReleaseCommandQueue);
+}
 
 /// Shared virtual memory has an address and no cl_mem.
 inline bool is_svm(const Memory& memory) {

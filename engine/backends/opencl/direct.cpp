@@ -1,6 +1,6 @@
 // OpenCL's calls, with nothing in between.
 #include "apis/opencl_calls.hpp"
-#include "backends/opencl/context.hpp"
+#include "backends/opencl/enqueuer.hpp"
 #include "core/errors.hpp"
 
 namespace bufscope::backend::opencl {
@@ -8,8 +8,8 @@ namespace {
 
 class DirectEvent : public direct::Event {
 public:
-    DirectEvent(cl_event event, Owned<cl_command_queue> owner)
-        : queue(std::move(owner)), handle(own(event, cl().ReleaseEvent)) {}
+    DirectEvent(Owned<cl_event> event, Owned<cl_command_queue> owner)
+        : queue(std::move(owner)), handle(std::move(event)) {}
 
     State state() override {
         const auto status = query<cl_int>(cl().GetEventInfo, handle.get(), CL_EVENT_COMMAND_EXECUTION_STATUS);
@@ -98,48 +98,12 @@ struct CallNamer {
     }
 };
 
-/// One piece of work on its way into a queue.
-class Enqueuing {
-public:
-    Enqueuing(cl_command_queue queue, std::vector<cl_event> waits, bool blocking)
-        : queue_(queue), waits_(std::move(waits)), blocking_(blocking ? CL_TRUE : CL_FALSE) {}
-
-    void operator()(const direct::Write& work) {
-        if (is_svm(*work.target.memory)) {
-            call(cl().EnqueueSVMMemcpy, blocking_, svm_of(work.target), work.source, work.bytes);
-        } else {
-            call(cl().EnqueueWriteBuffer, buffer_of(work.target), blocking_, work.target.offset_bytes, work.bytes,
-                 work.source);
-        }
-    }
-
-    void operator()(const direct::Read& work) {
-        if (is_svm(*work.source.memory)) {
-            call(cl().EnqueueSVMMemcpy, blocking_, work.target, svm_of(work.source), work.bytes);
-        } else {
-            call(cl().EnqueueReadBuffer, buffer_of(work.source), blocking_, work.source.offset_bytes, work.bytes,
-                 work.target);
-        }
-    }
-
-    void operator()(const direct::Fill& work) {
-        const Shown pattern = shown_bytes(work.pattern.data(), work.pattern.size());
-        if (is_svm(*work.target.memory)) {
-            call_and_finish(cl().EnqueueSVMMemFill, svm_of(work.target), pattern, work.pattern.size(), work.bytes);
-        } else {
-            call_and_finish(cl().EnqueueFillBuffer, buffer_of(work.target), pattern, work.pattern.size(),
-                            work.target.offset_bytes, work.bytes);
-        }
-    }
-
-    void operator()(const direct::Copy& work) {
-        if (is_svm(*work.source.memory)) {
-            call(cl().EnqueueSVMMemcpy, blocking_, svm_of(work.target), svm_of(work.source), work.bytes);
-        } else {
-            call_and_finish(cl().EnqueueCopyBuffer, buffer_of(work.source), buffer_of(work.target),
-                            work.source.offset_bytes, work.target.offset_bytes, work.bytes);
-        }
-    }
+struct DirectEnqueuer : Enqueuer {
+    void operator()(const direct::Write& work) { write(work.target, work.source, work.bytes); }
+    void operator()(const direct::Read& work) { read(work.source, work.target, work.bytes); }
+    void operator()(const direct::Fill& work) { fill(work.target, work.bytes, work.pattern); }
+    void operator()(const direct::Copy& work) { copy(work.source, work.target, work.bytes); }
+    void operator()(const direct::Unmap& work) { unmap({work.memory}, work.pointer); }
 
     void operator()(const direct::CopyRect& work) {
         Rect::Side from = work.rect.source, to = work.rect.target;
@@ -148,10 +112,10 @@ public:
         const Shown source = shown_sizes(from.origin.data(), 3), target = shown_sizes(to.origin.data(), 3);
         const Shown size = shown_sizes(work.rect.size.data(), 3);
         if (work.from_host) {
-            call(cl().EnqueueWriteBufferRect, buffer_of(work.target), blocking_, target, source, size, to.row_pitch,
+            call(cl().EnqueueWriteBufferRect, buffer_of(work.target), blocking, target, source, size, to.row_pitch,
                  to.slice_pitch, from.row_pitch, from.slice_pitch, work.source.memory->host);
         } else if (work.to_host) {
-            call(cl().EnqueueReadBufferRect, buffer_of(work.source), blocking_, source, target, size, from.row_pitch,
+            call(cl().EnqueueReadBufferRect, buffer_of(work.source), blocking, source, target, size, from.row_pitch,
                  from.slice_pitch, to.row_pitch, to.slice_pitch, work.target.memory->host);
         } else {
             call_and_finish(cl().EnqueueCopyBufferRect, buffer_of(work.source), buffer_of(work.target), source, target,
@@ -160,24 +124,8 @@ public:
     }
 
     void operator()(const direct::Map& work) {
-        const cl_map_flags flags = work.flags ? apis::parse_opencl_flags(*work.flags) : map_flags(work.mode);
-        void* pointer = svm_of(work.place);
-        if (is_svm(*work.place.memory)) {
-            call(cl().EnqueueSVMMap, blocking_, flags, pointer, work.bytes);
-        } else {
-            pointer =
-                cl().EnqueueMapBuffer.create(queue_, buffer_of(work.place), blocking_, flags, work.place.offset_bytes,
-                                             work.bytes, wait_count(), wait_list(), event_out());
-        }
-        *work.pointer = static_cast<std::byte*>(pointer);
-    }
-
-    void operator()(const direct::Unmap& work) {
-        if (is_svm(*work.memory)) {
-            call_and_finish(cl().EnqueueSVMUnmap, work.pointer);
-        } else {
-            call_and_finish(cl().EnqueueUnmapMemObject, buffer_of({work.memory}), work.pointer);
-        }
+        *work.pointer =
+            map(work.place, work.bytes, work.flags ? apis::parse_opencl_flags(*work.flags) : map_flags(work.mode));
     }
 
     void operator()(const direct::Migrate& work) {
@@ -200,40 +148,12 @@ public:
                 cl().SetKernelArg(kernel.handle.get(), i, sizeof(cl_mem), static_cast<const void*>(&buffer));
             }
         }
-        const Grid& grid = work.grid;
-        call_and_finish(cl().EnqueueNDRangeKernel, kernel.handle.get(), static_cast<cl_uint>(grid.global.size()),
-                        nullptr, shown_sizes(grid.global.data(), grid.global.size()),
-                        shown_sizes(grid.local.empty() ? nullptr : grid.local.data(), grid.local.size()));
+        launch(kernel.handle.get(), work.grid);
     }
 
     void operator()(const direct::Marker& work) {
         call_and_finish(work.is_barrier ? cl().EnqueueBarrierWithWaitList : cl().EnqueueMarkerWithWaitList);
     }
-
-    cl_event event = nullptr;
-
-private:
-    cl_uint wait_count() const { return static_cast<cl_uint>(waits_.size()); }
-    const cl_event* wait_list() const { return waits_.empty() ? nullptr : waits_.data(); }
-    cl_event* event_out() { return blocking_ == CL_TRUE ? nullptr : &event; }
-
-    template <class Call, class... Arguments>
-    void call(const Call& entry, const Arguments&... arguments) {
-        entry(queue_, arguments..., wait_count(), wait_list(), event_out());
-    }
-
-    /// For the calls that have no blocking flag.
-    template <class Call, class... Arguments>
-    void call_and_finish(const Call& entry, const Arguments&... arguments) {
-        call(entry, arguments...);
-        if (blocking_ == CL_TRUE) {
-            cl().Finish(queue_);
-        }
-    }
-
-    cl_command_queue queue_;
-    std::vector<cl_event> waits_;
-    cl_bool blocking_;
 };
 
 class DirectQueue : public direct::Queue {
@@ -242,17 +162,17 @@ public:
 
     std::shared_ptr<direct::Event> enqueue(const direct::Work& work, const direct::Events& waits,
                                            bool blocking) override {
-        std::vector<cl_event> list;
+        DirectEnqueuer enqueuer{
+            {.queue = queue_.get(), .blocking = static_cast<cl_bool>(blocking), .records = !blocking}};
         for (const std::shared_ptr<direct::Event>& wait : waits) {
             auto& event = static_cast<DirectEvent&>(*wait);
             if (event.queue != queue_) {
                 event.flush();
             }
-            list.push_back(event.handle.get());
+            enqueuer.waits.push_back(event.handle.get());
         }
-        Enqueuing enqueuing(queue_.get(), std::move(list), blocking);
-        std::visit(enqueuing, work);
-        return blocking ? nullptr : std::make_shared<DirectEvent>(enqueuing.event, queue_);
+        std::visit(enqueuer, work);
+        return blocking ? nullptr : std::make_shared<DirectEvent>(enqueuer.last, queue_);
     }
 
     void finish() override { cl().Finish(queue_.get()); }
@@ -271,9 +191,8 @@ public:
             return device_.allocate(request);
         }
         const cl_mem_flags flags = given ? parse_flags(*given) : buffer_flags(request);
-        return memory_of(
-            own(cl().CreateBuffer.create(context_, flags, request.bytes, request.from), cl().ReleaseMemObject), flags,
-            request.bytes, request.from, device_.info.unified_memory);
+        return memory_of(create_buffer(context_, flags, request.bytes, request.from), flags, request.bytes,
+                         request.from, device_.info.unified_memory);
     }
 
     std::shared_ptr<Memory> sub(Place start, std::uint64_t bytes, const std::optional<std::string>& given) override {
@@ -285,16 +204,12 @@ public:
     }
 
     std::unique_ptr<direct::Queue> make_queue(Order order, bool timed) override {
-        const cl_command_queue_properties properties =
-            (timed ? CL_QUEUE_PROFILING_ENABLE : 0) |
-            (order == Order::out ? CL_QUEUE_OUT_OF_ORDER_EXEC_MODE_ENABLE : 0);
         auto* id = query<cl_device_id>(cl().GetContextInfo, context_, CL_CONTEXT_DEVICES);
-        return std::make_unique<DirectQueue>(
-            own(cl().CreateCommandQueue.create(context_, id, properties), cl().ReleaseCommandQueue));
+        return std::make_unique<DirectQueue>(create_command_queue(context_, id, order, timed));
     }
 
     std::shared_ptr<direct::Event> make_gate() override {
-        return std::make_shared<DirectEvent>(cl().CreateUserEvent.create(context_), nullptr);
+        return std::make_shared<DirectEvent>(own(cl().CreateUserEvent.create(context_), cl().ReleaseEvent), nullptr);
     }
 
     std::string_view call_name(const direct::Work& work) const override {

@@ -180,7 +180,7 @@ Catalog discover() {
             add_platform(catalog, platform);
         }
     } catch (const Error& error) {
-        const bool failed = !is_not_installed("libOpenCL.so.1", error) || check_libraries(catalog.problems);
+        const bool failed = !is_not_installed(apis::opencl.loader->library, error) || check_libraries(catalog.problems);
         catalog.problems.push_back({"OpenCL", error.what(), failed ? std::optional(ErrorCode::driver) : std::nullopt});
     }
     return catalog;

@@ -57,10 +57,8 @@ void allocate_svm(ClMemory& memory, const std::shared_ptr<Context>& context, con
 /// OpenCL has no pinned memory as such. Drivers pin what lies behind a mapped CL_MEM_ALLOC_HOST_PTR buffer.
 void allocate_pinned(ClMemory& memory, const Context& context, std::uint64_t bytes) {
     host::require_available(bytes);
-    memory.buffer = own(cl().CreateBuffer.create(context.handle.get(), CL_MEM_ALLOC_HOST_PTR, bytes, nullptr),
-                        cl().ReleaseMemObject);
-    const auto queue =
-        own(cl().CreateCommandQueue.create(context.handle.get(), context.device, 0), cl().ReleaseCommandQueue);
+    memory.buffer = create_buffer(context.handle.get(), CL_MEM_ALLOC_HOST_PTR, bytes);
+    const auto queue = create_command_queue(context.handle.get(), context.device, Order::in, false);
     cl_mem buffer = memory.buffer.get();
     void* pointer = cl().EnqueueMapBuffer.create(queue.get(), buffer, CL_TRUE, CL_MAP_READ | CL_MAP_WRITE, 0, bytes, 0,
                                                  nullptr, nullptr);
@@ -85,9 +83,7 @@ void allocate_buffer(ClMemory& memory, const Context& context, Request request) 
         }
         memory.address = reinterpret_cast<std::uintptr_t>(request.from);
     }
-    memory.buffer =
-        own(cl().CreateBuffer.create(context.handle.get(), buffer_flags(request), request.bytes, request.from),
-            cl().ReleaseMemObject);
+    memory.buffer = create_buffer(context.handle.get(), buffer_flags(request), request.bytes, request.from);
 }
 
 } // namespace
@@ -131,7 +127,7 @@ std::shared_ptr<Memory> allocate_memory(const std::shared_ptr<Context>& context,
 }
 
 std::shared_ptr<Memory> memory_of(Owned<cl_mem> buffer, cl_mem_flags flags, std::uint64_t bytes,
-                                  const void* host_pointer, bool unified) {
+                                  const void* host_address, bool unified) {
     auto memory = std::make_shared<ClMemory>();
     for (const Access access : {Access::read, Access::write, Access::none}) {
         memory->host_access = (flags & host_flag(access)) != 0 ? access : memory->host_access;
@@ -140,7 +136,7 @@ std::shared_ptr<Memory> memory_of(Owned<cl_mem> buffer, cl_mem_flags flags, std:
         memory->kernel_access = (flags & kernel_flag(access)) != 0 ? access : memory->kernel_access;
     }
     if ((flags & CL_MEM_USE_HOST_PTR) != 0) {
-        memory->address = reinterpret_cast<std::uintptr_t>(host_pointer);
+        memory->address = reinterpret_cast<std::uintptr_t>(host_address);
     }
     memory->bytes = bytes;
     memory->map_route = unified ? Route::zero_copy : Route::driver;
@@ -152,10 +148,10 @@ std::shared_ptr<Memory> memory_of(Owned<cl_mem> buffer, cl_mem_flags flags, std:
 std::shared_ptr<Memory> adopt_memory(Owned<cl_mem> buffer, bool unified) {
     const auto flags = query<cl_mem_flags>(cl().GetMemObjectInfo, buffer.get(), CL_MEM_FLAGS);
     const auto bytes = query<std::size_t>(cl().GetMemObjectInfo, buffer.get(), CL_MEM_SIZE);
-    const void* host_pointer = (flags & CL_MEM_USE_HOST_PTR) != 0
+    const void* host_address = (flags & CL_MEM_USE_HOST_PTR) != 0
                                    ? query<void*>(cl().GetMemObjectInfo, buffer.get(), CL_MEM_HOST_PTR)
                                    : nullptr;
-    return memory_of(std::move(buffer), flags, bytes, host_pointer, unified);
+    return memory_of(std::move(buffer), flags, bytes, host_address, unified);
 }
 
 } // namespace bufscope::backend::opencl

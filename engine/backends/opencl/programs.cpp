@@ -2,15 +2,6 @@
 #include "core/errors.hpp"
 #include "core/text.hpp"
 
-namespace bufscope::embedded {
-
-std::string_view builtin_source();
-
-std::string_view scan_source();
-std::string_view probe_source();
-std::string_view sweep_source();
-} // namespace bufscope::embedded
-
 namespace bufscope::backend::opencl {
 namespace {
 
@@ -40,10 +31,8 @@ std::string arithmetic_of(cl_device_id device) {
 }
 
 std::string builtin_source(const BuiltinLaunch& launch, cl_device_id device) {
-    const std::array libraries{embedded::builtin_source(), embedded::scan_source(), embedded::probe_source(),
-                               embedded::sweep_source()};
-    return fmt::format("{}{}\n{}{}\n", launch.library == Library::scan ? arithmetic_of(device) : "", launch.prelude,
-                       libraries.at(static_cast<std::size_t>(launch.library)), launch.stamp());
+    return fmt::format("{}{}\n{}", launch.library == Library::scan ? arithmetic_of(device) : "", launch.prelude,
+                       launch.source());
 }
 
 } // namespace
@@ -51,7 +40,7 @@ std::string builtin_source(const BuiltinLaunch& launch, cl_device_id device) {
 Context::Context(Owned<cl_context> owned, cl_device_id id, const DeviceInfo& info)
     : handle(std::move(owned)), device(id), version(version_of(info)), quirks(info) {
     if (quirks.has_no_locks) {
-        take_turns(handle.get());
+        serialise_calls(handle.get());
     }
 }
 

@@ -1,4 +1,4 @@
-#include "backends/opencl/context.hpp"
+#include "backends/opencl/enqueuer.hpp"
 #include "core/errors.hpp"
 
 #include <algorithm>
@@ -33,81 +33,63 @@ public:
 class ClQueue : public Queue {
 public:
     ClQueue(std::shared_ptr<Context> context, Order order)
-        : context_(std::move(context)), out_of_order_(order == Order::out) {
+        : context_(std::move(context)), order_(order), calls_{.chains = order == Order::out} {
         choose_queue(current_observer() != nullptr);
     }
 
     void begin(std::span<const std::shared_ptr<Event>> waits, bool record, bool timed) override {
         choose_queue(timed);
-        record_ = record;
-        first_ = last_ = nullptr;
-        waits_.clear();
+        calls_.records = record;
+        calls_.first = calls_.last = nullptr;
+        calls_.waits.clear();
         for (const std::shared_ptr<Event>& wait : waits) {
-            waits_.push_back(static_cast<ClEvent&>(*wait).last.get());
+            calls_.waits.push_back(static_cast<ClEvent&>(*wait).last.get());
         }
     }
 
     std::shared_ptr<Event> end() override {
-        if (!record_ || !last_) {
+        if (!calls_.records || !calls_.last) {
             return nullptr;
         }
-        cl().Flush(queue_); // Other queues may only wait for an event whose own queue has been flushed.
-        return std::make_shared<ClEvent>(std::move(first_), std::move(last_), context_->version);
+        cl().Flush(calls_.queue); // Other queues may only wait for an event whose own queue has been flushed.
+        return std::make_shared<ClEvent>(std::move(calls_.first), std::move(calls_.last), context_->version);
     }
 
     void finish() override {
-        if (cl_event last = last_.get(); out_of_order_ && last != nullptr) {
+        if (cl_event last = calls_.last.get(); order_ == Order::out && last != nullptr) {
             cl().WaitForEvents(1, &last);
         } else {
-            cl().Finish(queue_);
+            cl().Finish(calls_.queue);
         }
     }
 
     void write(Place target, const std::byte* source, std::uint64_t bytes) override {
-        if (is_svm(*target.memory)) {
-            enqueue(cl().EnqueueSVMMemcpy, CL_FALSE, svm_of(target), source, bytes);
-        } else if (target.memory->host_access == Access::read || target.memory->host_access == Access::none) {
+        if (denies_host(*target.memory, Access::write)) {
             const Owned<cl_mem> scratch = scratch_buffer(bytes);
-            enqueue(cl().EnqueueWriteBuffer, scratch.get(), CL_FALSE, 0, bytes, source);
-            enqueue(cl().EnqueueCopyBuffer, scratch.get(), buffer_of(target), 0, target.offset_bytes, bytes);
+            calls_.call(cl().EnqueueWriteBuffer, scratch.get(), CL_FALSE, 0, bytes, source);
+            calls_.call(cl().EnqueueCopyBuffer, scratch.get(), buffer_of(target), 0, target.offset_bytes, bytes);
         } else {
-            enqueue(cl().EnqueueWriteBuffer, buffer_of(target), CL_FALSE, target.offset_bytes, bytes, source);
+            calls_.write(target, source, bytes);
         }
     }
 
     void read(Place source, std::byte* target, std::uint64_t bytes) override {
-        if (is_svm(*source.memory)) {
-            enqueue(cl().EnqueueSVMMemcpy, CL_FALSE, target, svm_of(source), bytes);
-        } else if (source.memory->host_access == Access::write || source.memory->host_access == Access::none) {
+        if (denies_host(*source.memory, Access::read)) {
             const Owned<cl_mem> scratch = scratch_buffer(bytes);
-            enqueue(cl().EnqueueCopyBuffer, buffer_of(source), scratch.get(), source.offset_bytes, 0, bytes);
-            enqueue(cl().EnqueueReadBuffer, scratch.get(), CL_FALSE, 0, bytes, target);
+            calls_.call(cl().EnqueueCopyBuffer, buffer_of(source), scratch.get(), source.offset_bytes, 0, bytes);
+            calls_.call(cl().EnqueueReadBuffer, scratch.get(), CL_FALSE, 0, bytes, target);
         } else {
-            enqueue(cl().EnqueueReadBuffer, buffer_of(source), CL_FALSE, source.offset_bytes, bytes, target);
+            calls_.read(source, target, bytes);
         }
     }
 
     void fill(Place target, std::uint64_t bytes, std::span<const std::byte> pattern) override {
-        const auto shown = shown_bytes(pattern.data(), pattern.size());
         for (std::uint64_t done = 0; done < bytes; done += max_fill_bytes) {
-            const std::uint64_t piece = std::min(max_fill_bytes, bytes - done);
-            if (is_svm(*target.memory)) {
-                enqueue(cl().EnqueueSVMMemFill, svm_of(target + done), shown, pattern.size(), piece);
-            } else {
-                enqueue(cl().EnqueueFillBuffer, buffer_of(target), shown, pattern.size(), target.offset_bytes + done,
-                        piece);
-            }
+            calls_.fill(target + done, std::min(max_fill_bytes, bytes - done), pattern);
         }
     }
 
-    void copy(Place source, Place target, std::uint64_t bytes) override {
-        if (is_svm(*target.memory)) {
-            enqueue(cl().EnqueueSVMMemcpy, CL_FALSE, svm_of(target), svm_of(source), bytes);
-        } else {
-            enqueue(cl().EnqueueCopyBuffer, buffer_of(source), buffer_of(target), source.offset_bytes,
-                    target.offset_bytes, bytes);
-        }
-    }
+    void copy(Place source, Place target, std::uint64_t bytes) override { calls_.copy(source, target, bytes); }
 
     void copy_rect(const RectTask& rect) override {
         const auto origin = [](const RectTask::Side& side) {
@@ -117,33 +99,21 @@ public:
         };
         const std::array<std::size_t, 3> from = origin(rect.source), to = origin(rect.target);
         const std::array<std::size_t, 3> region{rect.width, rect.height, rect.depth};
-        enqueue(cl().EnqueueCopyBufferRect, buffer_of(rect.source.place), buffer_of(rect.target.place),
-                shown_sizes(from.data(), 3), shown_sizes(to.data(), 3), shown_sizes(region.data(), 3),
-                rect.source.row_pitch, rect.source.slice_pitch, rect.target.row_pitch, rect.target.slice_pitch);
+        calls_.call(cl().EnqueueCopyBufferRect, buffer_of(rect.source.place), buffer_of(rect.target.place),
+                    shown_sizes(from.data(), 3), shown_sizes(to.data(), 3), shown_sizes(region.data(), 3),
+                    rect.source.row_pitch, rect.source.slice_pitch, rect.target.row_pitch, rect.target.slice_pitch);
     }
 
     std::byte* map(Place place, std::uint64_t bytes, MapMode mode) override {
-        const cl_map_flags flags =
-            map_flags(mode == MapMode::discard && context_->version < 12 ? MapMode::write : mode);
-        void* pointer = svm_of(place);
-        if (is_svm(*place.memory)) {
-            enqueue(cl().EnqueueSVMMap, CL_FALSE, flags, pointer, bytes);
-        } else {
-            enqueue([&](const auto&... arguments) { pointer = cl().EnqueueMapBuffer.create(arguments...); },
-                    buffer_of(place), CL_FALSE, flags, place.offset_bytes, bytes);
-        }
-        return static_cast<std::byte*>(pointer);
+        return calls_.map(place, bytes,
+                          map_flags(mode == MapMode::discard && context_->version < 12 ? MapMode::write : mode));
     }
 
     void unmap(Place place, std::byte* pointer) override {
-        if (context_->quirks.unmap_needs_ended_map && !waits_.empty()) {
-            cl().WaitForEvents(static_cast<cl_uint>(waits_.size()), waits_.data());
+        if (context_->quirks.unmap_needs_ended_map && !calls_.waits.empty()) {
+            cl().WaitForEvents(static_cast<cl_uint>(calls_.waits.size()), calls_.waits.data());
         }
-        if (is_svm(*place.memory)) {
-            enqueue(cl().EnqueueSVMUnmap, pointer);
-        } else {
-            enqueue(cl().EnqueueUnmapMemObject, buffer_of(place), pointer);
-        }
+        calls_.unmap(place, pointer);
     }
 
     void run(const Task& task) override {
@@ -165,10 +135,7 @@ public:
         for (cl_uint i = 0; i < arguments.size(); ++i) {
             set_argument(handle.get(), i, arguments, sub_buffers);
         }
-        const auto dimensions = static_cast<cl_uint>(grid.global.size());
-        enqueue(cl().EnqueueNDRangeKernel, handle.get(), dimensions, nullptr,
-                shown_sizes(grid.global.data(), dimensions),
-                shown_sizes(grid.local.empty() ? nullptr : grid.local.data(), dimensions));
+        calls_.launch(handle.get(), grid);
     }
 
 private:
@@ -177,37 +144,21 @@ private:
     void choose_queue(bool timed) {
         Owned<cl_command_queue>& wanted = timed ? profiled_ : plain_;
         if (!wanted) {
-            const cl_command_queue_properties properties =
-                (timed ? CL_QUEUE_PROFILING_ENABLE : 0) | (out_of_order_ ? CL_QUEUE_OUT_OF_ORDER_EXEC_MODE_ENABLE : 0);
-            wanted = own(cl().CreateCommandQueue.create(context_->handle.get(), context_->device, properties),
-                         cl().ReleaseCommandQueue);
+            wanted = create_command_queue(context_->handle.get(), context_->device, order_, timed);
         }
-        if (queue_ != nullptr && queue_ != wanted.get()) {
-            cl().Finish(queue_);
+        if (calls_.queue != nullptr && calls_.queue != wanted.get()) {
+            cl().Finish(calls_.queue);
         }
-        queue_ = wanted.get();
+        calls_.queue = wanted.get();
     }
 
-    /// Adds the queue before the arguments, and the wait list and event after them.
-    template <class Call, class... Arguments>
-    void enqueue(const Call& call, const Arguments&... arguments) {
-        cl_event event = nullptr;
-        call(queue_, arguments..., static_cast<cl_uint>(waits_.size()), waits_.empty() ? nullptr : waits_.data(),
-             record_ || out_of_order_ ? &event : nullptr);
-        waits_.clear();
-        if (event != nullptr) {
-            last_ = own(event, cl().ReleaseEvent);
-            first_ = first_ ? first_ : last_;
-            if (out_of_order_) {
-                waits_.push_back(event);
-            }
-        }
+    static bool denies_host(const Memory& memory, Access wanted) {
+        return !is_svm(memory) && memory.host_access != wanted && memory.host_access != Access::read_write;
     }
 
     /// Copies ignore host access flags, so bytes can pass through a buffer that has none.
     Owned<cl_mem> scratch_buffer(std::uint64_t bytes) const {
-        return own(cl().CreateBuffer.create(context_->handle.get(), CL_MEM_READ_WRITE, bytes, nullptr),
-                   cl().ReleaseMemObject);
+        return create_buffer(context_->handle.get(), CL_MEM_READ_WRITE, bytes);
     }
 
     static void set_argument(cl_kernel kernel, cl_uint index, std::span<const Argument> arguments,
@@ -251,12 +202,9 @@ private:
     }
 
     std::shared_ptr<Context> context_;
-    bool out_of_order_;
+    Order order_;
     Owned<cl_command_queue> plain_, profiled_;
-    cl_command_queue queue_ = nullptr;
-    bool record_ = false;
-    std::vector<cl_event> waits_;
-    Owned<cl_event> first_, last_;
+    Enqueuer calls_;
 };
 
 } // namespace

@@ -12,23 +12,24 @@ const void* driver_of(const void* object) {
     return *static_cast<const void* const*>(object);
 }
 
-std::atomic<const void*> driver_taking_turns;
-std::mutex drivers_turn;
+std::atomic<const void*> serialised_driver;
+std::mutex serialised_driver_mutex;
 
 } // namespace
 
-void take_turns(cl_context context) {
-    driver_taking_turns = driver_of(context);
+void serialise_calls(cl_context context) {
+    serialised_driver = driver_of(context);
 }
 
-std::unique_lock<std::mutex> turn_at(const void* object) {
-    const void* driver = driver_taking_turns;
-    return driver != nullptr && object != nullptr && driver_of(object) == driver ? std::unique_lock(drivers_turn)
-                                                                                 : std::unique_lock<std::mutex>();
+std::unique_lock<std::mutex> lock_driver_of(const void* object) {
+    const void* driver = serialised_driver;
+    return driver != nullptr && object != nullptr && driver_of(object) == driver
+               ? std::unique_lock(serialised_driver_mutex)
+               : std::unique_lock<std::mutex>();
 }
 
 const SharedLibrary& loader() {
-    static const SharedLibrary library({"libOpenCL.so.1"});
+    static const SharedLibrary library({std::string(apis::opencl.loader->library)});
     return library;
 }
 

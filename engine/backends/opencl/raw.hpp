@@ -19,23 +19,23 @@ CallOutcome outcome_of(cl_int status);
 [[noreturn]] void fail(const char* call, cl_int status);
 
 /// From now on, calls into this context's driver are made one at a time. Other drivers' calls are not held up.
-void take_turns(cl_context context);
-/// Holds the turn, if the object's driver takes turns.
-std::unique_lock<std::mutex> turn_at(const void* object);
+void serialise_calls(cl_context context);
+/// Locks the object's driver, if its calls are serialised.
+std::unique_lock<std::mutex> lock_driver_of(const void* object);
 
 /// A call goes to the driver of its first argument; clWaitForEvents alone has a count there.
 template <class First, class... Others>
-std::unique_lock<std::mutex> turn_for(const First& first, const Others&... /*others*/) {
+std::unique_lock<std::mutex> lock_for_call(const First& first, const Others&... /*others*/) {
     if constexpr (std::is_pointer_v<First>) {
-        return turn_at(first);
+        return lock_driver_of(first);
     } else {
         return {};
     }
 }
 
 template <std::integral Count, class Event>
-std::unique_lock<std::mutex> turn_for(const Count& count, Event* const& events) {
-    return turn_at(count > 0 ? *events : nullptr);
+std::unique_lock<std::mutex> lock_for_call(const Count& count, Event* const& events) {
+    return lock_driver_of(count > 0 ? *events : nullptr);
 }
 
 template <class Function>
@@ -90,7 +90,7 @@ private:
             missing_entry(name_);
         }
         return [this](const auto&... arguments) {
-            const std::unique_lock<std::mutex> turn = turn_for(arguments...);
+            const std::unique_lock<std::mutex> lock = lock_for_call(arguments...);
             return function_(arguments...);
         };
     }

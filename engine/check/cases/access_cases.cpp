@@ -8,7 +8,7 @@ constexpr std::array<std::string_view, 3> kernel_flags{"CL_MEM_READ_WRITE", "CL_
     host_flags{"CL_MEM_HOST_READ_ONLY", "CL_MEM_HOST_WRITE_ONLY", "CL_MEM_HOST_NO_ACCESS"};
 
 /// Every way in and out of a buffer of 64 bytes. `b` is a plain one, and `h` host memory.
-constexpr std::array<std::string_view, 11> ways{
+constexpr std::array<std::string_view, 11> access_commands{
     "read {0}[8:+32] into=h",
     "write {0}[8:] from=h",
     "copy-rect {0} h size=4,2,2 src-pitch=8,24",
@@ -27,34 +27,34 @@ Draft& restricted(Draft& draft, std::string_view options) {
     return draft.buffer("b", 64).data("h", 32).call("alloc a u8 64 {}", options).call("copy b a");
 }
 
-void try_way(Draft& draft, std::string_view way, std::string_view name) {
-    draft.call("{}", fmt::format(fmt::runtime(way), name));
-    if (way.starts_with("map")) {
+void try_command(Draft& draft, std::string_view command, std::string_view name) {
+    draft.call("{}", fmt::format(fmt::runtime(command), name));
+    if (Op(draft.lines.back().command).is<op::Map>()) {
         draft.line("read m").if_possible().line("fill m 7").if_possible().call("unmap m").if_possible();
     }
-    draft.line("read h").call("copy a b").look("b");
+    draft.line("read h").call("copy a b").verify("b");
 }
 
 void add_host_access_cases(CaseList& all) {
-    for (const std::string_view way : ways) {
-        const std::string title = fmt::format(fmt::runtime(way), "a");
+    for (const std::string_view command : access_commands) {
+        const std::string title = fmt::format(fmt::runtime(command), "a");
         for (const std::string_view access : {"none", "read", "write"}) {
             const std::string option = fmt::format("host={}", access);
-            try_way(restricted(all.add(Area::access, "{}: {}", option, title), option), way, "a");
+            try_command(restricted(all.add(Area::access, "{}: {}", option, title), option), command, "a");
             Draft& inherited = restricted(all.add(Area::access, "{}, inherited: {}", option, title), option);
-            try_way(inherited.call("sub s a[0:+64]"), way, "s");
+            try_command(inherited.call("sub s a[0:+64]"), command, "s");
         }
     }
     for (const std::string_view flag : host_flags) {
         Draft& draft = restricted(all.add(Area::access, "{} on a sub-buffer alone", flag), "");
-        draft.call("sub s a[0:+64] flags={}", flag).call("read s[0:+32] into=h").call("write s from=h").look("a");
+        draft.call("sub s a[0:+64] flags={}", flag).call("read s[0:+32] into=h").call("write s from=h").verify("a");
     }
     for (const Variant& variant : all.variants) {
         for (const std::string_view access : {"none", "read", "write"}) {
             if (variant.takes_pointer) {
                 Draft& draft = all.add(Area::access, "host={} with {}", access, variant.title).buffer("b", 64);
                 draft.buffer("a", 64, {"", fmt::format("{} host={}", variant.options, access), true}).data("h", 32);
-                draft.call("read a[0:+32] into=h").call("write a from=h").call("copy a b").look("b");
+                draft.call("read a[0:+32] into=h").call("write a from=h").call("copy a b").verify("b");
             }
         }
     }
@@ -64,15 +64,15 @@ void add_kernel_access_cases(CaseList& all) {
     for (const std::string_view access : {"read", "write"}) {
         Draft& draft = restricted(all.add(Area::access, "kernel={} binds no other command", access),
                                   fmt::format("kernel={}", access));
-        for (const std::string_view way : ways) {
+        for (const std::string_view command : access_commands) {
             const std::size_t first = draft.lines.size();
-            try_way(draft, way, "a");
+            try_command(draft, command, "a");
             draft.lines[first].optional = true;
         }
     }
     Draft& draft = all.add(Area::access, "a kernel uses buffers that the host cannot").buffer("c", 64).kernel();
     draft.buffer("a", 64, {"", "kernel=read host=none", true}).call("alloc b u8 64 kernel=write host=none");
-    draft.call("launch k a b global=64").call("copy b c").look("c");
+    draft.call("launch k a b global=64").call("copy b c").verify("c");
 }
 
 void add_flag_cases(CaseList& all) {
@@ -91,7 +91,7 @@ void add_flag_cases(CaseList& all) {
     for (const std::string_view flags : {"CL_MEM_USE_HOST_PTR", "CL_MEM_COPY_HOST_PTR"}) {
         all.add(area, "no host pointer with {}", flags).call("alloc a u8 64 flags={}", flags);
     }
-    all.add(area, "no flags at all").buffer("a", 64, {"", "flags=0"}).look("a");
+    all.add(area, "no flags at all").buffer("a", 64, {"", "flags=0"}).verify("a");
     for (const auto& group : {kernel_flags, host_flags}) {
         for (const std::string_view parent : group) {
             for (const std::string_view own : group) {
@@ -116,7 +116,7 @@ void add_flag_cases(CaseList& all) {
     }
     Draft& copied =
         all.add(area, "host memory is free again once it has been copied").buffer("a", 5000, {"", "", true});
-    copied.line("fill a_data 0").look("a");
+    copied.line("fill a_data 0").verify("a");
 }
 
 } // namespace

@@ -1,10 +1,10 @@
-// Blocks of two and three dimensions.
+// Rectangles of two and three dimensions, which the cases' titles call blocks.
 #include "check/cases/cases.hpp"
 
 namespace bufscope::check {
 namespace {
 
-/// Asks it as a copy, as a write and as a read. A size of 0 leaves the block plenty of room on that side.
+/// Adds it as a copy, as a write and as a read. A size of 0 leaves the block plenty of room on that side.
 void add_block(CaseList& all, const std::string& title, const Rect& rect, std::uint64_t source_bytes = 0,
                std::uint64_t target_bytes = 0, const Variant& variant = {}) {
     const auto room = [&](std::uint64_t given, Rect::Side side) {
@@ -14,10 +14,10 @@ void add_block(CaseList& all, const std::string& title, const Rect& rect, std::u
     const std::uint64_t from = room(source_bytes, rect.source), to = room(target_bytes, rect.target);
     const std::string options = block_options(rect);
     Draft& copy = all.add(Area::rect, "a copy of {}", title).buffer("a", from, variant).buffer("b", to, variant);
-    copy.call("copy-rect a b {}", options).look("b");
+    copy.call("copy-rect a b {}", options).verify("b");
     if (source_bytes == 0 || source_bytes >= block_end(rect, rect.source)) {
         Draft& write = all.add(Area::rect, "a write of {}", title).data("h", from).buffer("b", to, variant);
-        write.call("copy-rect h b {}", options).look("b");
+        write.call("copy-rect h b {}", options).verify("b");
     }
     if (target_bytes == 0 || target_bytes >= block_end(rect, rect.target)) {
         Draft& read = all.add(Area::rect, "a read of {}", title).buffer("a", from, variant).data("h", to);
@@ -56,32 +56,32 @@ void add_blocks_in_one_buffer(CaseList& all) {
     for (const std::string_view origin : {"8,0,0", "0,1,0", "0,0,1", "7,0,0"}) {
         Draft& draft =
             all.add(Area::rect, "within one buffer: a packed row, and another at {}", origin).buffer("a", 32);
-        draft.call("copy-rect a a size=8,1,1 dst={}", origin).look("a");
+        draft.call("copy-rect a a size=8,1,1 dst={}", origin).verify("a");
     }
     for (const auto& [title, size, from, to] : pairs) {
         Draft& draft = all.add(Area::rect, "within one buffer: {}", title).buffer("a", 640);
-        draft.call("copy-rect a a {}", block_options({size, {from, 16, 128}, {to, 16, 128}})).look("a");
+        draft.call("copy-rect a a {}", block_options({size, {from, 16, 128}, {to, 16, 128}})).verify("a");
     }
     all.add(Area::rect, "within one buffer: unequal pitches")
         .buffer("a", 1024)
         .call("copy-rect a a size=4,2,2 src-pitch=8,32 dst=0,0,4 dst-pitch=16,64")
-        .look("a");
+        .verify("a");
     all.add(Area::rect, "within one buffer: unequal slice pitches")
         .buffer("a", 1024)
         .call("copy-rect a a size=4,2,2 src-pitch=8,32 dst=0,0,4 dst-pitch=8,64")
-        .look("a");
+        .verify("a");
     all.add(Area::copy, "blocks of two sub-buffers that overlap")
         .buffer("a", 256)
         .call("sub s a[0:+256]")
         .call("sub t a[0:+128]")
         .call("copy-rect s t size=8,2,1 src-pitch=16,64 dst=4,0,0 dst-pitch=16,64")
-        .look("a");
+        .verify("a");
     all.add(Area::rect, "blocks of two sub-buffers side by side")
         .buffer("a", portable_alignment + 256)
         .call("sub s a[0:+256]")
         .call("sub t a[{}:+256]", portable_alignment)
         .call("copy-rect s t size=5,3,2 src=1,1,0 src-pitch=16,64 dst=2,0,1 dst-pitch=8,32")
-        .look("a");
+        .verify("a");
 }
 
 void add_forbidden_blocks(CaseList& all) {
@@ -137,7 +137,7 @@ void add_legal_blocks(CaseList& all) {
     const std::string options = block_options(blocks[0].second);
     Draft& draft = all.add(Area::rect, "a write and a read that do not block").data("h", 400).data("back", 400);
     draft.buffer("a", 400).call("copy-rect h a {} event=e", options).call("copy-rect a back {} event=e", options);
-    draft.call("wait e").line("read back").look("a");
+    draft.call("wait e").line("read back").verify("a");
 }
 
 } // namespace

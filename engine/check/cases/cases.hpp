@@ -29,12 +29,13 @@ struct Variant {
 /// Those that the device offers. The first is plain memory.
 std::vector<Variant> variants_of(const DeviceInfo& device);
 
+/// A case before the model has predicted it.
 struct Draft {
     /// In the order in which they run.
     enum class Stage { small, large, random };
 
     struct Line {
-        std::string text;
+        Command command;
         bool optional = false;
     };
 
@@ -46,30 +47,33 @@ struct Draft {
 
     template <class... Arguments>
     Draft& line(fmt::format_string<Arguments...> format, Arguments&&... arguments) {
-        lines.push_back({fmt::format(format, std::forward<Arguments>(arguments)...)});
+        lines.push_back({*parse_command(fmt::format(format, std::forward<Arguments>(arguments)...))});
         return *this;
     }
     /// An `unchecked` command.
     template <class... Arguments>
     Draft& call(fmt::format_string<Arguments...> format, Arguments&&... arguments) {
-        lines.push_back({"unchecked " + fmt::format(format, std::forward<Arguments>(arguments)...)});
-        return *this;
+        return line("unchecked {}", fmt::format(format, std::forward<Arguments>(arguments)...));
     }
     /// The case can do without the last line where the model skips it.
     Draft& if_possible() {
         lines.back().optional = true;
         return *this;
     }
-    /// Host memory with noise of its own in it.
+    /// Host memory with its own random bytes.
     Draft& data(std::string_view name, std::uint64_t bytes, std::string_view options = "on=host");
-    /// A buffer with noise of its own in it, which comes from NAME_data.
+    /// A buffer with its own random bytes, which comes from NAME_data.
     Draft& buffer(std::string_view name, std::uint64_t bytes, const Variant& variant = {});
     /// The same with zeros, which cost less.
     Draft& zeroed_buffer(std::string_view name, std::uint64_t bytes, const Variant& variant = {});
+    /// Asks for an event's state, where the specification promises it.
+    Draft& expect_event(std::string_view name, std::string_view state) {
+        return line("expect-event {} {}", name, state).if_possible();
+    }
     /// The kernel `k`, which copies its first argument to its second.
     Draft& kernel() { return line("kernel k copy_bytes.cl copy_bytes source=\"{}\"", copying_kernel); }
     /// Reads all of it, so that the neighbours of what was changed are seen too.
-    Draft& look(std::string_view name) { return call("read {}", name); }
+    Draft& verify(std::string_view name) { return call("read {}", name); }
 };
 
 /// The values of a pattern whose bytes all differ, and are none of them 0. Each variant has others.

@@ -6,20 +6,21 @@ namespace {
 
 struct Operation {
     std::string_view title, line;
-    std::string_view before = {}; ///< What it needs first.
+    std::string_view rival = "copy c b"; ///< The copy on another queue that it must wait for.
+    std::string_view before = {};        ///< What it needs first.
 };
 
 /// One of each command, on the buffers `a` and `b` and the host memory `h`.
 constexpr std::array<Operation, 12> operations{{
-    {"a copy", "copy a b"},
+    {"a copy", "copy a b", "copy c a"},
     {"a write", "write b from=h"},
-    {"a read", "read a into=h"},
+    {"a read", "read a into=h", "copy c a"},
     {"a fill", "fill b 1 2 3 4"},
-    {"a block's copy", "copy-rect a b size=8,4,2 src-pitch=16,64"},
+    {"a block's copy", "copy-rect a b size=8,4,2 src-pitch=16,64", "copy c a"},
     {"a block's write", "copy-rect h b size=8,4,2 dst-pitch=16,64"},
-    {"a block's read", "copy-rect a h size=8,4,2 src-pitch=16,64"},
-    {"a map", "map m a[0:+256] read"},
-    {"an unmap", "unmap m", "map m b[0:+256] rw"},
+    {"a block's read", "copy-rect a h size=8,4,2 src-pitch=16,64", "copy c a"},
+    {"a map", "map m a[0:+256] read", "copy c a"},
+    {"an unmap", "unmap m", "copy c[0:+128] a", "map m b[0:+256] rw"},
     {"a migration", "prefetch b default"},
     {"a marker", "marker"},
     {"a barrier", "barrier"},
@@ -35,74 +36,65 @@ Draft& prepare(CaseList& all, Draft& draft, const Operation& operation) {
     return operation.before.empty() ? draft : draft.call("{}", operation.before);
 }
 
-void look_at_all(Draft& draft) {
-    draft.line("read m").if_possible().call("unmap m").if_possible().look("b").line("read h");
+void verify_all(Draft& draft) {
+    draft.line("read m").if_possible().call("unmap m").if_possible().verify("b").line("read h");
 }
 
 void add_waiting_cases(CaseList& all) {
     constexpr Area area = Area::events;
     for (const Operation& operation : operations) {
         Draft& gated = prepare(all, all.add(area, "{} waits for a gate", operation.title), operation).call("gate g");
-        gated.call("{} after=g event=e", operation.line).line("expect-event e pending").if_possible();
-        look_at_all(gated.call("open g").call("wait e").line("expect-event e done").if_possible());
+        gated.call("{} after=g event=e", operation.line).expect_event("e", "pending");
+        verify_all(gated.call("open g").call("wait e").expect_event("e", "done"));
 
         // The bytes tell too: what it reads is not there yet, and what it writes is still to be overwritten.
         Draft& crossing = all.add(area, "{} waits for another queue", operation.title).buffer("c", 256);
         prepare(all, crossing, operation).call("queue q");
-        const std::string_view first = operation.before.empty() && operation.line.find(" a") != std::string_view::npos
-                                           ? "copy c a"
-                                       : operation.before.empty() ? "copy c b"
-                                                                  : "copy c[0:+128] a";
+        const std::string_view first = operation.rival;
         crossing.call("{}", first).line("generate c_data random seed=99").call("write c from=c_data").call("gate g");
         crossing.call("{} queue=q after=g event=first", first).call("{} after=first event=e", operation.line);
-        look_at_all(crossing.line("pause 10").call("open g").call("wait e").call("wait"));
+        verify_all(crossing.line("pause 10").call("open g").call("wait e").call("wait"));
     }
     const Operation& copy = operations[0];
     const auto start = [&](std::string_view title) -> Draft& { return prepare(all, all.add(area, "{}", title), copy); };
     Draft& in_order = start("a command waits for the one before it in its queue").call("gate g");
-    in_order.call("copy a b after=g event=first").line("expect-event first pending").if_possible();
-    in_order.call("copy a b event=e").line("expect-event e pending").if_possible();
-    in_order.call("open g").call("wait e").look("b");
+    in_order.call("copy a b after=g event=first").expect_event("first", "pending");
+    in_order.call("copy a b event=e").expect_event("e", "pending");
+    in_order.call("open g").call("wait e").verify("b");
     for (const bool first_opens : {true, false}) {
         Draft& both = start("a command waits for all of its list").call("gate g1").call("gate g2");
         both.call("copy a b after=g1,g2 event=e").call("open g{}", first_opens ? 1 : 2);
-        both.line("expect-event e pending")
-            .if_possible()
-            .call("open g{}", first_opens ? 2 : 1)
-            .call("wait e")
-            .look("b");
+        both.expect_event("e", "pending").call("open g{}", first_opens ? 2 : 1).call("wait e").verify("b");
     }
-    start("a gate that is open holds nothing").call("gate g").call("open g").call("copy a b after=g").look("b");
+    start("a gate that is open holds nothing").call("gate g").call("open g").call("copy a b after=g").verify("b");
     start("an event that has ended holds nothing")
         .call("copy a b event=e")
         .call("wait e")
         .call("copy b[0:+8] a[8:] after=e,e")
-        .look("a");
+        .verify("a");
     start("an event is complete once a command that waited for it has run")
         .call("copy a b event=e")
         .call("read b after=e")
-        .line("expect-event e done")
-        .if_possible();
+        .expect_event("e", "done");
     start("a blocking read waits for its list")
         .call("queue q")
         .call("copy a b queue=q event=e")
         .call("read b after=e")
-        .line("expect-event e done")
-        .if_possible();
+        .expect_event("e", "done");
     start("finishing a queue ends its events")
         .call("copy a b event=first")
         .call("write a from=h event=e")
         .call("wait")
         .line("expect-event first done")
         .line("expect-event e done");
-    start("a buffer lives until its work has ended").call("copy a b event=e").line("free a").call("wait e").look("b");
-    start("work goes on when its event is released").call("copy a b event=e").line("free e").look("b");
+    start("a buffer lives until its work has ended").call("copy a b event=e").line("free a").call("wait e").verify("b");
+    start("work goes on when its event is released").call("copy a b event=e").line("free e").verify("b");
     Draft& chain = start("a chain across two queues").call("queue q").call("copy a b event=e");
     for (int i = 0; i < 8; ++i) {
         chain.call("copy b[0:+128] a[{}:] queue=q after=e event=f", 8 * i);
         chain.call("copy a[64:+128] b[{}:] after=f event=e", 3 * i);
     }
-    chain.call("wait e").look("a").look("b");
+    chain.call("wait e").verify("a").verify("b");
 }
 
 void add_unordered_cases(CaseList& all) {
@@ -112,11 +104,10 @@ void add_unordered_cases(CaseList& all) {
         return draft.call("queue q order=out")
             .call("gate g")
             .call("copy a b queue=q after=g event=first")
-            .line("expect-event first pending")
-            .if_possible();
+            .expect_event("first", "pending");
     };
     const auto finish = [](Draft& draft) {
-        draft.line("expect-event e pending").if_possible().call("open g").call("wait e").call("wait").look("c");
+        draft.expect_event("e", "pending").call("open g").call("wait e").call("wait").verify("c");
     };
     finish(start("a wait list").call("copy b c queue=q after=first event=e"));
     finish(start("a barrier").call("barrier queue=q event=f").call("copy b c queue=q event=e"));

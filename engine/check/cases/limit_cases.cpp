@@ -12,10 +12,10 @@ void add_overflow_cases(CaseList& all) {
         return all.add(Area::limits, "{} whose end overflows", title).buffer("a", 64);
     };
     start("a read").data("h", 16).call("read a[{}:+16] into=h", far);
-    start("a write").data("h", 16).call("write a[{}:] from=h", far).look("a");
-    start("a fill").call("fill a[{}:+16] 1 2 3 4", far).look("a");
-    start("a copy's source").buffer("b", 64).call("copy a[{}:+16] b", far).look("b");
-    start("a copy's target").buffer("b", 64).call("copy b[0:+16] a[{}:]", far).look("a");
+    start("a write").data("h", 16).call("write a[{}:] from=h", far).verify("a");
+    start("a fill").call("fill a[{}:+16] 1 2 3 4", far).verify("a");
+    start("a copy's source").buffer("b", 64).call("copy a[{}:+16] b", far).verify("b");
+    start("a copy's target").buffer("b", 64).call("copy b[0:+16] a[{}:]", far).verify("a");
     start("a map").call("map m a[{}:+16] read", far);
     start("a sub-buffer").call("sub s a[{}:+{}]", last_offsets, portable_alignment + 16);
     for (const std::string& origin :
@@ -29,14 +29,14 @@ void add_overflow_cases(CaseList& all) {
         return all.add(Area::limits, "{} at 4 GiB in a small buffer", title).buffer("a", 64);
     };
     beyond("a read").data("h", 16).call("read a[4294967296:+16] into=h");
-    beyond("a fill").call("fill a[4294967296:+16] 1 2 3 4").look("a");
-    beyond("a copy").buffer("b", 64).call("copy a[4294967296:+16] b").look("b");
+    beyond("a fill").call("fill a[4294967296:+16] 1 2 3 4").verify("a");
+    beyond("a copy").buffer("b", 64).call("copy a[4294967296:+16] b").verify("b");
 }
 
 /// Only a few windows of the buffer are touched, so that it costs little where memory is given out lazily.
 void add_boundary_cases(CaseList& all, std::uint64_t boundary) {
     constexpr std::uint64_t window = 512;
-    // Where the largest buffer ends at the boundary, its last bytes are asked instead.
+    // Where the largest buffer ends at the boundary, its last bytes are tested instead.
     const std::uint64_t bytes = std::min(boundary + (1 << 20), all.device.max_alloc_bytes);
     const std::vector<std::uint64_t> places =
         bytes >= boundary + 2 * portable_alignment
@@ -45,7 +45,7 @@ void add_boundary_cases(CaseList& all, std::uint64_t boundary) {
     for (const std::uint64_t at : places) {
         // An offset that loses its high bits lands here.
         const std::uint64_t low = at % (boundary / 2) % (1 << 30);
-        const auto ask = [&](const std::string& title, const std::function<void(Draft&)>& act) {
+        const auto add = [&](const std::string& title, const std::function<void(Draft&)>& act) {
             Draft& draft = all.add(Area::limits, "{} at byte {}", title, at).call("alloc a u8 {}", bytes);
             if (bytes < boundary) {
                 draft.skip_reason = "its largest buffer is under " + format_bytes(boundary);
@@ -54,43 +54,44 @@ void add_boundary_cases(CaseList& all, std::uint64_t boundary) {
             act(draft.call("write a[{}:] from=high", at));
             draft.call("read a[{}:+{}]", low, window).call("read a[{}:+{}]", at, window);
         };
-        ask("a write and a read", [](Draft&) {});
+        add("a write and a read", [](Draft&) {});
         for (const std::uint64_t width : {1, 4, 16}) {
-            ask(fmt::format("a fill with a pattern of {} B", width),
+            add(fmt::format("a fill with a pattern of {} B", width),
                 [&](Draft& draft) { draft.call("fill a[{}:+384] {}", at + 64, pattern_values(width)); });
         }
-        ask("copies", [&](Draft& draft) {
+        add("copies", [&](Draft& draft) {
             draft.buffer("b", window)
                 .call("copy a[{}:+100] b", at + 200)
-                .look("b")
+                .verify("b")
                 .call("copy b[0:+400] a[{}:]", at + 9);
         });
-        ask("a map", [&](Draft& draft) {
+        add("a map", [&](Draft& draft) {
             draft.call("map m a[{}:+400] rw", at + 8).line("read m").line("generate m random seed=0").call("unmap m");
         });
-        ask("blocks", [&](Draft& draft) {
+        add("blocks", [&](Draft& draft) {
             const std::string place = fmt::format("0,{},{}", at % 1024 / 64, at / 1024);
             draft.buffer("b", window).data("h", window);
-            draft.call("copy-rect a b size=40,4,1 src={} src-pitch=64,1024", place).look("b");
+            draft.call("copy-rect a b size=40,4,1 src={} src-pitch=64,1024", place).verify("b");
             draft.call("copy-rect a h size=40,4,1 src={} src-pitch=64,1024", place).line("read h");
             draft.call("copy-rect b a size=24,4,1 dst={} dst-pitch=64,1024", place);
             draft.call("copy-rect h a size=12,4,1 dst={} dst-pitch=64,1024", place);
         });
         if (at % portable_alignment == 0) {
-            ask("a sub-buffer",
-                [&](Draft& draft) { draft.call("sub s a[{}:+400]", at).look("s").call("write s[9:] 1 2 3 4 5 6"); });
+            add("a sub-buffer",
+                [&](Draft& draft) { draft.call("sub s a[{}:+400]", at).verify("s").call("write s[9:] 1 2 3 4 5 6"); });
         }
     }
     Draft& whole = all.add(Area::limits, "one copy of over {}", format_bytes(boundary)).data("h", window);
     if (!all.device.gpu || all.device.unified_memory || bytes <= boundary || all.device.memory_bytes < 4 * bytes) {
         whole.skip_reason = "a copy of gibibytes needs a card with that much memory to spare";
     }
+    const std::array<std::uint64_t, 3> samples{0, boundary - window / 2, bytes - window};
     whole.call("alloc a u8 {}", bytes).call("alloc b u8 {}", bytes).buffer("c", window);
-    for (const std::uint64_t at : {std::uint64_t{0}, boundary - window / 2, bytes - window}) {
+    for (const std::uint64_t at : samples) {
         whole.call("write a[{}:] from=h", at).call("copy c b[{}:]", at);
     }
     whole.call("copy a b");
-    for (const std::uint64_t at : {std::uint64_t{0}, boundary - window / 2, bytes - window}) {
+    for (const std::uint64_t at : samples) {
         whole.call("read b[{}:+{}]", at, window);
     }
 }
@@ -101,7 +102,7 @@ void add_limit_cases(CaseList& all, bool large) {
     constexpr Area area = Area::limits;
     all.add(area, "a buffer of 0 B").call("alloc a u8 0");
     all.add(area, "a buffer of one byte more than the largest").call("alloc a u8 largest+1");
-    all.add(area, "a buffer of 1 B").buffer("a", 1).look("a");
+    all.add(area, "a buffer of 1 B").buffer("a", 1).verify("a");
     if (large) {
         add_boundary_cases(all, 1ULL << 32);
         add_boundary_cases(all, 1ULL << 31);

@@ -25,7 +25,7 @@ void add_sub_buffer_refusals(CaseList& all) {
          {"write s[60:] from=h", "read s[60:+8] into=h", "fill s[60:+8] 1", "copy s[60:+8] b", "copy b[0:+8] s[60:]",
           "map m s[60:+8] read", "copy-rect b s size=4,2,1 dst-pitch=64,0"}) {
         Draft& draft = all.add(Area::sub_buffer, "past its end but within its parent: {}", line).buffer("a", 256);
-        draft.call("sub s a[0:+64]").data("h", 8).buffer("b", 64).call("{}", line).look("a");
+        draft.call("sub s a[0:+64]").data("h", 8).buffer("b", 64).call("{}", line).verify("a");
     }
 }
 
@@ -34,7 +34,7 @@ void add_map_rules(CaseList& all) {
         return all.add(Area::map, "{}", title).buffer("a", 64);
     };
     for (const std::string_view range : {"60:+8", "0:+65", "64:+1", "128:+8", "8:+0"}) {
-        start(fmt::format("a map of [{}] of 64 B", range)).call("map m a[{}] read", range).look("a");
+        start(fmt::format("a map of [{}] of 64 B", range)).call("map m a[{}] read", range).verify("a");
     }
     for (const std::string_view flags :
          {"CL_MAP_READ,CL_MAP_WRITE_INVALIDATE_REGION", "CL_MAP_WRITE,CL_MAP_WRITE_INVALIDATE_REGION", "128"}) {
@@ -51,15 +51,15 @@ void add_map_rules(CaseList& all) {
         .call("map m a[0:+32] rw")
         .call("map n s[0:+32] rw");
     Draft& touching = start("maps for writing that only touch").call("map m a[0:+32] rw").call("map n a[32:+32] rw");
-    touching.line("generate m random seed=0").line("fill n 7").call("unmap m").call("unmap n").look("a");
+    touching.line("generate m random seed=0").line("fill n 7").call("unmap m").call("unmap n").verify("a");
     for (const std::string_view range : {"16:+32", "0:+32", "0:+64"}) {
         Draft& draft = start(fmt::format("maps for reading of [0:+32] and [{}]", range)).call("map m a[0:+32] read");
-        draft.call("map n a[{}] read", range).line("read m").call("unmap m").line("read n").call("unmap n").look("a");
+        draft.call("map n a[{}] read", range).line("read m").call("unmap m").line("read n").call("unmap n").verify("a");
     }
     Draft& reading = start("a buffer is read and copied while mapped for reading").buffer("b", 64);
-    reading.call("map m a[8:+32] read").look("a").call("copy a b").look("b").line("read m");
+    reading.call("map m a[8:+32] read").verify("a").call("copy a b").verify("b").line("read m");
     Draft& pointer = start("a mapping is the host's side of transfers").buffer("b", 64).call("map m a[8:+32] rw");
-    pointer.call("write b[1:] from=m").call("read b[32:+32] into=m").call("unmap m").look("a").look("b");
+    pointer.call("write b[1:] from=m").call("read b[32:+32] into=m").call("unmap m").verify("a").verify("b");
     Draft& again = start("each map shows what was written since the last");
     for (const int value : {1, 2, 3}) {
         again.call("map m a[0:+64] read").line("read m").call("unmap m").call("write a[{0}:] {0}", value);
@@ -71,12 +71,12 @@ void add_map_rules(CaseList& all) {
         .call("unmap m after=mapped event=e")
         .call("open g")
         .call("wait e")
-        .look("a");
+        .verify("a");
     start("an unmap behind a map that has not ended")
         .call("map m a[0:+64] rw event=mapped")
         .call("unmap m after=mapped event=e")
         .call("wait e")
-        .look("a");
+        .verify("a");
 }
 
 } // namespace
@@ -92,19 +92,19 @@ void add_sub_buffer_cases(CaseList& all) {
             Draft& draft = all.add(area, "{}, in {}", title, variant.title).buffer("a", sub_step + 400, variant);
             return draft.call("sub s a[{}:+301]", sub_step);
         };
-        start("it shows its parent's bytes").look("s").call("write a[{}:] 1 2 3 4", sub_step - 2).look("s");
-        start("a write").data("h", 100).call("write s[201:] from=h").look("a");
-        start("a fill").call("fill s[8:+200] 1 2 3 4").look("a");
-        start("copies").buffer("b", 128).call("copy s[7:+99] b[3:]").call("copy b s[150:]").look("b").look("a");
+        start("it shows its parent's bytes").verify("s").call("write a[{}:] 1 2 3 4", sub_step - 2).verify("s");
+        start("a write").data("h", 100).call("write s[201:] from=h").verify("a");
+        start("a fill").call("fill s[8:+200] 1 2 3 4").verify("a");
+        start("copies").buffer("b", 128).call("copy s[7:+99] b[3:]").call("copy b s[150:]").verify("b").verify("a");
         start("a map")
             .call("map m s[10:+200] rw")
             .line("read m")
             .line("generate m random seed=0")
             .call("unmap m")
-            .look("a");
+            .verify("a");
         Draft& blocks = start("blocks").data("h", 200).buffer("b", 200);
-        blocks.call("copy-rect h s size=5,3,2 dst=1,1,0 dst-pitch=16,64").look("a");
-        blocks.call("copy-rect s b size=7,2,2 src=2,0,1 src-pitch=16,64").look("b");
+        blocks.call("copy-rect h s size=5,3,2 dst=1,1,0 dst-pitch=16,64").verify("a");
+        blocks.call("copy-rect s b size=7,2,2 src=2,0,1 src-pitch=16,64").verify("b");
         blocks.call("copy-rect s h size=7,2,2 src=1,1,0 src-pitch=16,64").line("read h");
         Draft& answers = start("what it reports").line("expect-info s size 301");
         answers.line("expect-info s offset {}", sub_step).line("expect-info s parent a");
@@ -112,32 +112,32 @@ void add_sub_buffer_cases(CaseList& all) {
         answers.line("expect-info s pointer a_data[{}:]", sub_step).if_possible();
         answers.line("expect-info s pointer none").if_possible();
     }
-    all.add(area, "all of its parent").buffer("a", 100).call("sub s a[0:+100]").call("write s[99:] 7").look("a");
+    all.add(area, "all of its parent").buffer("a", 100).call("sub s a[0:+100]").call("write s[99:] 7").verify("a");
     all.add(area, "its parent's last byte")
         .buffer("a", sub_step + 1)
         .call("sub s a[{}:+1]", sub_step)
-        .look("s")
+        .verify("s")
         .call("write s 7")
-        .look("a");
+        .verify("a");
     all.add(area, "it outlives its parent's name")
         .buffer("a", 2 * sub_step)
         .call("sub s a[{}:+64]", sub_step)
         .line("free a")
         .buffer("b", 2 * sub_step)
-        .look("s");
+        .verify("s");
     all.add(area, "it is made before its parent is first used")
         .call("alloc a u8 {}", 2 * sub_step)
         .call("sub s a[{}:+64]", sub_step)
         .data("h", 64)
         .call("write s from=h")
         .line("free s")
-        .look("a");
+        .verify("a");
     Draft& shared = all.add(area, "sub-buffers that overlap see each other's writes").buffer("a", 3 * sub_step);
     shared.call("sub s a[0:+{}]", 2 * sub_step).call("sub t a[{}:+{}]", sub_step, 2 * sub_step).data("h", 600);
-    shared.call("write s[{}:] from=h", sub_step - 300).look("t").call("write t[100:] from=h").look("s").look("a");
+    shared.call("write s[{}:] from=h", sub_step - 300).verify("t").call("write t[100:] from=h").verify("s").verify("a");
     Draft& kernel = all.add(area, "a kernel takes sub-buffers").buffer("a", 2 * sub_step).buffer("b", 2 * sub_step);
     kernel.kernel().call("sub s a[{}:+256]", sub_step).call("sub t b[{}:+300]", sub_step);
-    kernel.call("launch k s t global=256").look("b");
+    kernel.call("launch k s t global=256").verify("b");
 }
 
 void add_map_cases(CaseList& all) {
@@ -149,7 +149,7 @@ void add_map_cases(CaseList& all) {
             draft.line("generate m[{}:] random seed=0", mode == "discard" ? 0 : bytes / 3);
         }
         draft.line("expect-info m pointer a_data[{}:]", offset).if_possible();
-        draft.call("unmap m{}", order).look("a");
+        draft.call("unmap m{}", order).verify("a");
     };
     round_trip(all.add(area, "a map for reading and writing").buffer("a", 256), 16, 200, "rw", "");
     add_map_rules(all);
@@ -169,7 +169,7 @@ void add_map_cases(CaseList& all) {
         }
     }
     Draft& fresh = all.add(area, "a map is a buffer's first use").call("alloc a u8 300").call("map m a[0:+300] write");
-    fresh.line("generate m random seed=0").call("unmap m").look("a");
+    fresh.line("generate m random seed=0").call("unmap m").verify("a");
     Draft& kernel = all.add(area, "a kernel and a map see each other's writes").buffer("a", 256).buffer("b", 256);
     kernel.kernel().call("map m a[16:+99] rw").line("generate m random seed=0").call("unmap m");
     kernel.call("launch k a b global=256").call("map n b[0:+256] read").line("read n");

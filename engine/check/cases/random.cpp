@@ -1,4 +1,4 @@
-// Random sequences. Lines are proposed freely, and the model keeps those that have a defined outcome.
+// Random sequences. Lines are proposed freely, and the model keeps those that have defined behaviour.
 #include "check/cases/cases.hpp"
 #include "core/text.hpp"
 
@@ -8,10 +8,10 @@
 namespace bufscope::check {
 namespace {
 
-class Sequence {
+class RandomSequence {
 public:
-    Sequence(Model blank, const DeviceInfo& device, Area area, std::uint64_t seed, std::uint64_t number,
-             const std::function<bool(const Step&)>& avoid)
+    RandomSequence(Model blank, const DeviceInfo& device, Area area, std::uint64_t seed, std::uint64_t number,
+                   const std::function<bool(const Step&)>& avoid)
         : model_(std::move(blank)), variants_(variants_of(device)), avoid_(avoid),
           draft_{.area = area, .title = fmt::format("random sequence {}", number), .stage = Draft::Stage::random},
           random_(seed * 0x9e3779b97f4a7c15 + number) {}
@@ -22,10 +22,10 @@ public:
             left -= act(one_in(2) ? draft_.area : pick(all_areas)) ? 1 : 0;
         }
         for (const Command& command : model_.finishing_commands()) {
-            offer(to_text(command), true);
+            offer(command, true);
         }
         for (const outline::BufferPointer& buffer : named([](const outline::Buffer&) { return true; })) {
-            look(*buffer);
+            verify(*buffer);
         }
         return std::move(draft_);
     }
@@ -61,7 +61,7 @@ private:
     std::vector<outline::BufferPointer> named(const std::function<bool(const Buffer&)>& wanted) const {
         std::vector<outline::BufferPointer> found;
         for (const auto& [name, buffer] : model_.outline().buffers()) {
-            if (!name.ends_with("_data") && wanted(*buffer)) {
+            if (!staging_.contains(name) && wanted(*buffer)) {
                 found.push_back(buffer);
             }
         }
@@ -69,13 +69,14 @@ private:
     }
     static bool on_device(const Buffer& buffer) { return buffer.root->unchecked && !buffer.root->map_mode; }
 
-    bool offer(const std::string& text, bool needed = false) {
-        const Step step = model_.predict(*parse_command(text));
+    bool offer(const std::string& text, bool needed = false) { return offer(*parse_command(text), needed); }
+    bool offer(const Command& command, bool needed) {
+        const Step step = model_.predict(command);
         if (step.verdict == Step::Verdict::skipped || (!needed && avoid_(step))) {
             return false;
         }
         model_.commit(step);
-        draft_.lines.push_back({text});
+        draft_.lines.push_back({command});
         if (step.op.event && !step.forbidden()) {
             events_.push_back(*step.op.event);
         }
@@ -107,17 +108,18 @@ private:
                 variant = {"", std::string(word({"host=read", "host=write", "host=none", "kernel=read"})), true};
             }
             const bool has_subs = name == "a" && (draft_.area == Area::sub_buffer || one_in(4));
+            staging_.insert(fmt::format("{}_data", name));
             setting.buffer(name, (has_subs ? portable_alignment : 0) + 1 + near_edges(one_in(4) ? 5000 : 400), variant);
         }
         for (const Draft::Line& line : setting.lines) {
-            offer(line.text, true);
+            offer(line.command, true);
         }
         if (draft_.area == Area::events || one_in(4)) {
             has_queue_ = (one_in(2) && offer("unchecked queue q order=out")) || offer("unchecked queue q");
         }
     }
 
-    void look(const Buffer& buffer) {
+    void verify(const Buffer& buffer) {
         offer(fmt::format("{}read {}", on_device(buffer) ? "unchecked " : "", buffer.name));
     }
 
@@ -147,7 +149,7 @@ private:
                                        word({"read", "write", "rw", "rw", "discard"})));
         }
         const outline::BufferPointer mapping = pick(mappings);
-        look(*mapping);
+        verify(*mapping);
         offer(fmt::format("generate {}[{}:] random seed={}", mapping->name, near_edges(mapping->bytes - 1),
                           draft_.lines.size()));
         return enqueue("unmap " + mapping->name);
@@ -213,6 +215,7 @@ private:
     const std::function<bool(const Step&)>& avoid_;
     Draft draft_;
     std::mt19937_64 random_;
+    std::set<std::string> staging_; ///< The host buffers that only gave the others their first contents.
     std::vector<std::string> events_;
     std::string gate_; ///< The one that is closed.
     bool has_queue_ = false;
@@ -222,7 +225,7 @@ private:
 
 Draft random_sequence(const Model& blank, const DeviceInfo& device, Area area, std::uint64_t seed, std::uint64_t number,
                       const std::function<bool(const Step&)>& avoid) {
-    return Sequence(blank, device, area, seed, number, avoid).write();
+    return RandomSequence(blank, device, area, seed, number, avoid).write();
 }
 
 } // namespace bufscope::check

@@ -68,7 +68,7 @@ private:
             writes.call("write a[{}:] from=h[{}:+{}]", offset, source, bytes);
             reads.call("read a[{}:+{}] into=h[{}:]", source, bytes, offset);
         }
-        writes.look("a");
+        writes.verify("a");
         reads.line("read h");
     }
 
@@ -84,16 +84,16 @@ private:
                 draft.call("fill a[{}:+{}] {}", in_patterns(piece.offset), in_patterns(piece.bytes),
                            pattern_values(width, variant++));
             }
-            draft.look("a");
+            draft.verify("a");
         }
         if (!each_width) {
             Draft& draft = start(Area::fill, "fills with wider patterns").zeroed_buffer("a", bytes_, variant_);
             for (std::uint64_t width = 2, margin = 0; width <= 128; width *= 2, margin += 4096) {
                 draft.call("fill a[{}:+{}] {}", margin + width, bytes_ - 2 * margin - 3 * width,
                            pattern_values(width, width));
-                draft.lines.back().optional = width > 4; // CUDA has none of these.
+                draft.lines.back().optional = width > 4; // Not every API has these.
             }
-            draft.look("a");
+            draft.verify("a");
         }
     }
 
@@ -102,7 +102,7 @@ private:
         for (const auto& [offset, bytes, source] : pieces()) {
             draft.call("copy a[{}:+{}] b[{}:]", source, bytes, offset);
         }
-        draft.call("prefetch b host").if_possible().call("prefetch b default").if_possible().look("b");
+        draft.call("prefetch b host").if_possible().call("prefetch b default").if_possible().verify("b");
     }
 
     void add_maps(bool thorough) {
@@ -116,7 +116,7 @@ private:
             }
             draft.line("fill m {}", pattern_values(1, variant++)).call("unmap m");
         }
-        draft.look("a");
+        draft.verify("a");
     }
 
     void add_blocks() {
@@ -138,8 +138,8 @@ private:
                 draft->call("copy-rect a b {}", block_options(rect));
             }
         }
-        copies.look("b");
-        writes.look("b");
+        copies.verify("b");
+        writes.verify("b");
         reads.line("read b");
     }
 
@@ -149,7 +149,7 @@ private:
         Draft& draft = start(Area::sub_buffer, "sub-buffers").zeroed_buffer("a", bytes_, variant_).data("h", size);
         draft.call("sub s a[{}:+{}]", step, size).call("fill s 7").if_possible();
         draft.call("write s[{}:] from=h[0:+{}]", step + 1, size - 2 * step);
-        draft.call("sub t a[{}:+301]", bytes_ - step).call("copy s[{}:+299] t[1:]", bytes_ / 2 + 1).look("a");
+        draft.call("sub t a[{}:+301]", bytes_ - step).call("copy s[{}:+299] t[1:]", bytes_ / 2 + 1).verify("a");
     }
 
     CaseList& all_;

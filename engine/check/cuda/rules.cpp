@@ -9,7 +9,7 @@
 namespace bufscope::check {
 namespace {
 
-Versioned cuda_function(const Step& step, const Call& call) {
+Function cuda_function(const Step& step, const Call& call) {
     using enum Call::Action;
     // clang-format off
     static const std::map<Call::Action, std::string> functions{
@@ -22,17 +22,15 @@ Versioned cuda_function(const Step& step, const Call& call) {
         {event_state, "cuEventQuery"}, {event_times, "cuEventElapsedTime"}};
     // clang-format on
     if (call.action == alloc) {
-        if ((step.flags & mem::host_access) != 0 || (step.made->root->from && !step.made->root->over)) {
-            skip_step("CUDA has no access flags, and no call that copies as it allocates");
-        }
+        skip_if((step.flags & mem::host_access) != 0 || (step.made->root->from && !step.made->root->over),
+                "CUDA has no access flags, and no call that copies as it allocates");
         return {call.kind == Kind::managed ? "cuMemAllocManaged"
                 : call.kind == Kind::pool  ? "cuMemAllocAsync"
                                            : "cuMemAlloc"};
     }
     if (call.action == fill) {
-        if (call.pattern_bytes != 1 && call.pattern_bytes != 2 && call.pattern_bytes != 4) {
-            skip_step("CUDA fills only with patterns of 1, 2 and 4 bytes");
-        }
+        skip_if(call.pattern_bytes != 1 && call.pattern_bytes != 2 && call.pattern_bytes != 4,
+                "CUDA fills only with patterns of 1, 2 and 4 bytes");
         return {fmt::format("cuMemsetD{}Async", 8 * call.pattern_bytes)};
     }
     if (const auto* info = step.op.as<op::ExpectInfo>();
@@ -40,16 +38,15 @@ Versioned cuda_function(const Step& step, const Call& call) {
         return {"cuMemGetAddressRange"};
     }
     if (!functions.contains(call.action)) {
-        skip_step("CUDA has no such call as " + opencl_rules().function(step, call).text);
+        skip_step("CUDA has no such call as " + opencl_rules().function(step, call).name);
     }
     return {functions.at(call.action)};
 }
 
 void check_cuda_rect(const Rect& rect, const Rect::Side& side) {
-    if (side.origin[0] > side.row_pitch - rect.size[0] ||
-        side.origin[1] > side.slice_pitch / side.row_pitch - rect.size[1] || side.row_pitch >= 1U << 31) {
-        skip_step("CUDA needs a block to lie within its rows and slices, and limits their pitch");
-    }
+    skip_if(side.origin[0] > side.row_pitch - rect.size[0] ||
+                side.origin[1] > side.slice_pitch / side.row_pitch - rect.size[1] || side.row_pitch >= 1U << 31,
+            "CUDA needs a block to lie within its rows and slices, and limits their pitch");
 }
 
 /// Hints need a device that shares managed memory with a running CPU. One under WSL2 does not.
@@ -65,9 +62,9 @@ void check_cuda_hint(Step& step, const DeviceInfo& device, Kind kind) {
 const ApiRules& cuda_rules() {
     static const ApiRules all{
         .info = apis::cuda,
-        .refusals = {{&rules::empty_buffer, {"CUDA_ERROR_INVALID_VALUE"}},
-                     {&rules::untimed, {"CUDA_ERROR_INVALID_HANDLE"}},
-                     {&rules::unfinished, {"CUDA_ERROR_NOT_READY"}}},
+        .refusals = {{{"CUDA_ERROR_INVALID_VALUE"}, {&rules::empty_buffer}},
+                     {{"CUDA_ERROR_INVALID_HANDLE"}, {&rules::untimed}},
+                     {{"CUDA_ERROR_NOT_READY"}, {&rules::unfinished}}},
         .specification = [](const DeviceInfo&) -> std::string { return "the CUDA Driver API"; },
         .cite = [](const DeviceInfo&, const Rule&, const std::string& name) { return "CUDA Driver API, " + name; },
         .function = cuda_function,

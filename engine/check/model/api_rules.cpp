@@ -1,22 +1,27 @@
 #include "check/model/api_rules.hpp"
 
+#include <algorithm>
+
 namespace bufscope::check {
+
+const Refusal* ApiRules::refusal(const Rule& rule) const {
+    const auto found = std::ranges::find_if(refusals, [&](const Refusal& each) { return each.rules.contains(&rule); });
+    return found == refusals.end() ? nullptr : &*found;
+}
 
 const ApiRules& host_rules() {
     using namespace rules;
-    static const Versioned out_of_range{"out-of-range"}, bad_value{"bad-value"}, bad_pattern{"bad-pattern"};
-    // clang-format off
-    static const ApiRules all{
-        .info = apis::host,
-        .refusals = {{&bounds, out_of_range}, {&sub_bounds, out_of_range}, {&wraps, out_of_range},
-                     {&empty_buffer, bad_value}, {&empty_sub, bad_value}, {&huge_buffer, {"out-of-memory"}},
-                     {&pattern_rest, bad_pattern}, {&pattern_both, bad_pattern}, {&overlap, {"overlap"}},
-                     {&empty_block, bad_value}, {&row_pitch, bad_value},
-                     {&slice_pitch, bad_value}, {&short_slice, bad_value}, {&uneven_slice, bad_value},
-                     {&host_access, {"access-denied"}}, {&map_overlap, {"mapped"}}},
-        .waived = {&pattern_size, &pattern_offset, &misaligned_sub, &nested_sub},
-        .specification = [](const DeviceInfo&) -> std::string { return "Bufscope's own rules"; }};
-    // clang-format on
+    static const ApiRules all{.info = apis::host,
+                              .refusals = {{{"out-of-range"}, {&bounds, &sub_bounds, &wraps}},
+                                           {{"bad-value"}, {&empty_buffer, &empty_sub, &empty_block}},
+                                           {{"bad-value"}, {&row_pitch, &slice_pitch, &short_slice, &uneven_slice}},
+                                           {{"bad-pattern"}, {&pattern_rest, &pattern_both}},
+                                           {{"out-of-memory"}, {&huge_buffer}},
+                                           {{"overlap"}, {&overlap}},
+                                           {{"access-denied"}, {&host_access}},
+                                           {{"mapped"}, {&map_overlap}}},
+                              .waived = {&pattern_size, &pattern_offset, &misaligned_sub, &nested_sub},
+                              .specification = [](const DeviceInfo&) -> std::string { return "Bufscope's own rules"; }};
     return all;
 }
 

@@ -25,17 +25,23 @@ struct Call {
     std::uint64_t pattern_bytes = 0;
 };
 
-/// A function's name or a list of statuses, with the first version of the API that has it: 12 for 1.2.
-struct Versioned {
-    std::string text;
+/// A function, with the first version of the API that has it: 12 for 1.2.
+struct Function {
+    std::string name;
+    int since = 10;
+};
+
+/// From this version on, a call that breaks one of these rules must give one of these statuses.
+struct Refusal {
+    std::vector<std::string> statuses;
+    std::set<const Rule*> rules;
     int since = 10;
 };
 
 struct ApiRules {
     const ApiInfo& info;
-    /// The statuses, one of which must refuse a call that breaks the rule. Breaking any other rule is undefined, unless
-    /// the API waives it.
-    std::map<const Rule*, Versioned> refusals;
+    /// Breaking any other rule is undefined, unless the API waives it.
+    std::vector<Refusal> refusals;
     std::set<const Rule*> waived = {};
 
     /// What the driver is checked against, such as "OpenCL 1.2".
@@ -46,7 +52,7 @@ struct ApiRules {
     int (*version)(const DeviceInfo&) = [](const DeviceInfo&) { return 99; };
 
     // These three call `skip_step` for what the API cannot do.
-    Versioned (*function)(const Step&, const Call&) = nullptr;
+    Function (*function)(const Step&, const Call&) = nullptr;
     void (*check_rect)(const Rect&, const Rect::Side&) = [](const Rect&, const Rect::Side&) {};
     void (*check_hint)(Step&, const DeviceInfo&, Kind) = [](Step&, const DeviceInfo&, Kind) {};
 
@@ -59,7 +65,9 @@ struct ApiRules {
     bool builds_kernels = false;            ///< The driver alone can, so a reproducer can too.
     bool may_block_behind_gate = false;     ///< Any call may, unless it has run before and uses pinned memory.
 
-    bool forbids(const Rule& rule) const { return refusals.contains(&rule); }
+    /// Null if the API does not forbid breaking the rule.
+    const Refusal* refusal(const Rule& rule) const;
+    bool forbids(const Rule& rule) const { return refusal(rule) != nullptr; }
 };
 
 const ApiRules& opencl_rules();

@@ -25,26 +25,25 @@ std::uint64_t flags_meant(const outline::Root& root) {
                : access | (root.kind == Kind::alloc_host_ptr ? mem::alloc_host : 0) | (root.from ? mem::copy_host : 0);
 }
 
+bool names_two_accesses(std::uint64_t flags) {
+    return std::popcount(flags & mem::kernel_access) > 1 || std::popcount(flags & mem::host_access) > 1;
+}
+
 } // namespace
 
 outline::BufferPointer Prediction::make() {
-    return step_.made = model_.outline_.preview(op_, step_.loaded.get());
+    return step_.made = outline_.preview(op_, step_.loaded.get());
 }
 
 void Prediction::check_flags(std::uint64_t flags) {
-    if (op_.flags && !step_.api->info.has_memory_flags) {
-        skip_step("only OpenCL has flags");
-    }
-    if ((flags & ~(mem::kernel_access | mem::placement | mem::host_access)) != 0) {
-        skip_step("an extension may give these flags a meaning");
-    }
+    skip_if(op_.flags && !step_.api->info.has_memory_flags, "this API has no flags");
+    skip_if((flags & ~(mem::kernel_access | mem::placement | mem::host_access)) != 0,
+            "an extension may give these flags a meaning");
     if ((flags & mem::host_access) != 0) {
         need(12, "host access flags");
     }
-    if (std::popcount(flags & mem::kernel_access) > 1 || std::popcount(flags & mem::host_access) > 1 ||
-        ((flags & mem::use_host) != 0 && (flags & mem::placement) != mem::use_host)) {
-        violate(rules::contradiction);
-    }
+    violate_if(names_two_accesses(flags) || ((flags & mem::use_host) != 0 && (flags & mem::placement) != mem::use_host),
+               rules::contradiction);
 }
 
 void Prediction::predict(const op::Alloc& /*alloc*/) {
@@ -53,37 +52,28 @@ void Prediction::predict(const op::Alloc& /*alloc*/) {
     const Part whole = outline::all_of(buffer);
     step_.flags = op_.flags ? mem::parse_flags(*op_.flags) : flags_meant(root);
     runs_on(root.device);
-    if (const KindInfo& kind = device_->kinds.at(static_cast<std::size_t>(root.kind)); !kind.available) {
-        skip_step(fmt::format("it has no {} memory", to_string(root.kind)));
-    }
+    skip_if(!device_->kinds.at(static_cast<std::size_t>(root.kind)).available, "it has no {} memory",
+            to_string(root.kind));
     name_call(Area::limits, {Call::alloc, root.kind});
     if (judged_) {
         const bool plain = !is_shared(whole) && !in_host_memory(whole) && root.kind != Kind::pool;
-        if (!step_.on_driver && root.beyond_largest) {
-            skip_step("only a driver reports a largest buffer");
-        }
+        skip_if(!step_.on_driver && root.beyond_largest, "only a driver reports a largest buffer");
         check_flags(step_.flags);
-        if (plain && step_.api->forbids(rules::host_pointer) &&
-            root.from.has_value() != ((step_.flags & (mem::use_host | mem::copy_host)) != 0)) {
-            violate(rules::host_pointer);
-        }
+        violate_if(plain && step_.api->forbids(rules::host_pointer) &&
+                       root.from.has_value() != ((step_.flags & (mem::use_host | mem::copy_host)) != 0),
+                   rules::host_pointer);
         if (root.bytes == 0 || root.bytes > device_->max_alloc_bytes) {
-            if (step_.on_driver && (!plain || (root.kind == Kind::managed && root.bytes != 0))) {
-                skip_step("this kind of memory has no rule for such a size");
-            }
+            skip_if(step_.on_driver && (!plain || (root.kind == Kind::managed && root.bytes != 0)),
+                    "this kind of memory has no rule for such a size");
             violate(root.bytes == 0 ? rules::empty_buffer : rules::huge_buffer);
         }
     }
     if (root.from) {
         check_host_side(*root.from, buffer->bytes);
-        if (step_.on_driver && is_shared(whole)) {
-            skip_step("clSVMAlloc takes no host pointer");
-        }
+        skip_if(step_.on_driver && is_shared(whole), "shared virtual memory takes no host pointer");
         use(root.from->piece(0, buffer->bytes), false);
         step_.moves.push_back({Extent::of(whole), Extent::of(root.from->piece(0, buffer->bytes))});
-        if (model_.order_.uses_unfinished(root.from->buffer->root->id)) {
-            skip_step("its host memory is still in use");
-        }
+        skip_if(order_.uses_unfinished(root.from->buffer->root->id), "its host memory is still in use");
     }
 }
 
@@ -96,30 +86,19 @@ void Prediction::predict(const op::Sub& sub) {
         step_.flags |= (own & group) == 0 ? parent & group : 0;
     }
     if (judged_) {
-        if (is_shared(part) || part.buffer->role == BufferRole::view || part.buffer->root->guard_bytes != 0) {
-            skip_step("only a plain buffer has sub-buffers");
-        }
-        if (std::popcount(own & mem::kernel_access) > 1 || std::popcount(own & mem::host_access) > 1) {
-            skip_step("no error is named for a sub-buffer's flags that exclude each other");
-        }
+        skip_if(is_shared(part) || hides_its_end(part), "only a plain buffer has sub-buffers");
+        skip_if(names_two_accesses(own), "no error is named for a sub-buffer's flags that exclude each other");
         check_flags(own);
         part.bytes == 0 ? violate(rules::empty_sub) : check_bounds(part, part.bytes);
-        if (part.start_bytes % device_->sub_alignment_bytes != 0) {
-            violate(rules::misaligned_sub);
-        }
-        if (part.buffer->role == BufferRole::sub_buffer) {
-            violate(rules::nested_sub);
-        }
-        if ((own & mem::placement) != 0) {
-            violate(rules::sub_placement);
-        }
+        violate_if(part.start_bytes % device_->sub_alignment_bytes != 0, rules::misaligned_sub);
+        violate_if(part.buffer->role == BufferRole::sub_buffer, rules::nested_sub);
+        violate_if((own & mem::placement) != 0, rules::sub_placement);
         const auto widens = [&](std::uint64_t limits, std::uint64_t asks) {
             return (parent & limits) != 0 && (own & asks & ~parent) != 0;
         };
-        if (widens(mem::read_only | mem::write_only, mem::kernel_access) ||
-            widens(mem::host_access, mem::host_read_only | mem::host_write_only)) {
-            violate(rules::wider_sub);
-        }
+        violate_if(widens(mem::read_only | mem::write_only, mem::kernel_access) ||
+                       widens(mem::host_access, mem::host_read_only | mem::host_write_only),
+                   rules::wider_sub);
     }
     if (legal()) {
         make();
@@ -173,23 +152,20 @@ void Prediction::predict(const op::Load& load) {
 
 void Prediction::predict(const op::Free& free) {
     const std::string& name = free.name;
-    const outline::BufferPointer buffer = model_.outline_.find(name);
+    const outline::BufferPointer buffer = outline_.find(name);
     if (!buffer) {
-        if (!model_.queue_devices_.contains(name) && !model_.kernels_.contains(name) &&
-            model_.order_.held(model_.order_.event(name))) {
-            skip_step("the event is still held");
-        }
+        skip_if(!model_.queue_devices_.contains(name) && !model_.kernels_.contains(name) &&
+                    order_.held(order_.event(name)),
+                "the event is still held");
         return;
     }
     const Part whole = operand({name});
     const std::size_t root = buffer->root->id;
     const bool kept = step_.api->keeps_freed_buffers && !is_shared(whole) && !buffer->root->over;
-    const bool lent = std::ranges::any_of(model_.outline_.buffers(), [&](const auto& other) {
-        return other.second->root->over && other.second->root->over->buffer->root->id == root;
-    });
-    if (strict_ && (lent || buffer->role == BufferRole::mapping || (!kept && model_.order_.uses_unfinished(root)))) {
-        skip_step("the memory is still in use");
-    }
+    const bool lent =
+        std::ranges::any_of(outline_.buffers(), [&](const auto& other) { return lies_over(*other.second, root); });
+    skip_if(strict_ && (lent || buffer->role == BufferRole::mapping || (!kept && order_.uses_unfinished(root))),
+            "the memory is still in use");
 }
 
 void Prediction::predict(const op::Map& map) {
@@ -206,9 +182,7 @@ void Prediction::predict(const op::Map& map) {
     need(fetches && !reads ? 12 : 10, "");
     if (op_.flags) {
         const std::uint64_t flags = mem::parse_flags(*op_.flags);
-        if (flags <= mem::map_discard) {
-            skip_step("valid flags are given by the mode");
-        }
+        skip_if(flags <= mem::map_discard, "valid flags are given by the mode");
         need(flags < 2 * mem::map_discard ? 12 : 10, "CL_MAP_WRITE_INVALIDATE_REGION");
         violate(rules::map_flags);
     }
@@ -220,12 +194,9 @@ void Prediction::predict(const op::Map& map) {
             const bool other_writes = other->root->map_mode != MapMode::read;
             const bool overlaps = part.root_offset() < mapped.root_offset() + mapped.bytes &&
                                   mapped.root_offset() < part.root_offset() + part.bytes;
-            if (is_shared(part) || (overlaps && writes != other_writes)) {
-                skip_step("nothing says what must come of these two maps together");
-            }
-            if (overlaps && writes) {
-                violate(rules::map_overlap);
-            }
+            skip_if(is_shared(part) || (overlaps && writes != other_writes),
+                    "the behaviour is undefined for these two maps together");
+            violate_if(overlaps && writes, rules::map_overlap);
         }
     }
     use(part, writes, false);
@@ -238,21 +209,18 @@ void Prediction::predict(const op::Map& map) {
 }
 
 void Prediction::predict(const op::Unmap& unmap) {
-    const outline::BufferPointer mapping = model_.outline_.buffer(unmap.name);
-    if (mapping->role != BufferRole::mapping) {
-        skip_step("it is no mapping");
-    }
+    const outline::BufferPointer mapping = outline_.buffer(unmap.name);
+    skip_if(mapping->role != BufferRole::mapping, "it is not a mapping");
     const Part &part = *mapping->root->over, host = outline::all_of(mapping);
     runs_on(in_host_memory(part) ? "host" : part.buffer->root->device);
     step_.on_driver = mapping->root->unchecked && step_.api->info.has_driver; // With or without the prefix.
     name_call(Area::map, {Call::unmap, kind_of(part)});
-    if (model_.order_.uses_unfinished(mapping->root->id)) {
+    if (order_.uses_unfinished(mapping->root->id)) {
         step_.rule = &rules::early_unmap;
     }
     if (unmap.shift_bytes != 0) {
-        if (is_shared(part) || model_.mappings_of(part.buffer->root->id).size() > 1) {
-            skip_step("the pointer may be that of another map");
-        }
+        skip_if(is_shared(part) || model_.mappings_of(part.buffer->root->id).size() > 1,
+                "the pointer may be that of another map");
         violate(rules::stray_pointer);
     }
     const bool writes = mapping->root->map_mode != MapMode::read;
@@ -266,7 +234,7 @@ void Prediction::predict(const op::Unmap& unmap) {
 
 void Prediction::predict(const op::ExpectInfo& info) {
     using enum op::ExpectInfo::Key;
-    const outline::BufferPointer named = model_.outline_.buffer(info.name);
+    const outline::BufferPointer named = outline_.buffer(info.name);
     const bool of_mapping = named->role == BufferRole::mapping;
     const Part part = of_mapping ? *named->root->over : outline::all_of(named);
     const outline::Root& root = *part.buffer->root;
@@ -279,15 +247,14 @@ void Prediction::predict(const op::ExpectInfo& info) {
     const Area family = of_mapping ? Area::map : is_sub ? Area::sub_buffer : Area::access;
     name_call(family, {of_mapping ? Call::map : Call::buffer_info, root.kind});
     need(key == offset || key == parent ? 11 : 10, step_.call);
-    if (is_shared(part) || !root.unchecked || named->role == BufferRole::view || (of_mapping && key != pointer)) {
-        skip_step("the model knows only the buffers that unchecked commands made");
-    }
+    skip_if(is_shared(part) || !root.unchecked || named->role == BufferRole::view || (of_mapping && key != pointer),
+            "the model knows only the buffers that unchecked commands made");
     need((key == flags && is_sub) || (key == pointer && none) ? 12 : 10, "this answer");
     const auto points_there = [&] {
         if (none || !root.over) {
             return none && !root.over && !of_mapping;
         }
-        const Part there = model_.outline_.range(Range::parse(info.value), true);
+        const Part there = outline_.range(Range::parse(info.value), true);
         return there.buffer->root == root.over->buffer->root &&
                there.root_offset() == root.over->root_offset() + part.root_offset();
     };
@@ -296,11 +263,9 @@ void Prediction::predict(const op::ExpectInfo& info) {
     const bool holds = key == size     ? Amount::parse(info.value).number == named->bytes
                        : key == offset ? Amount::parse(info.value).number == named->handle_offset_bytes
                        : key == flags  ? (mem::parse_flags(info.value) & ~reported) == 0
-                       : key == parent ? (is_sub ? named->parent == model_.outline_.find(info.value) : none)
+                       : key == parent ? (is_sub ? named->parent == outline_.find(info.value) : none)
                                        : points_there();
-    if (!holds) {
-        skip_step("the specification does not promise this answer");
-    }
+    skip_if(!holds, "the specification does not promise this answer");
 }
 
 } // namespace bufscope::check

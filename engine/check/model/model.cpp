@@ -118,7 +118,7 @@ void Model::forget_shared(std::size_t written_root) {
 std::vector<outline::BufferPointer> Model::mappings_of(std::size_t root) const {
     std::vector<outline::BufferPointer> mappings;
     for (const auto& [name, buffer] : outline_.buffers()) {
-        if (buffer->role == outline::Buffer::Role::mapping && buffer->root->over->buffer->root->id == root) {
+        if (buffer->role == outline::Buffer::Role::mapping && lies_over(*buffer, root)) {
             mappings.push_back(buffer);
         }
     }
@@ -133,9 +133,9 @@ bool Model::has_held_work() const {
     return std::ranges::any_of(order_.unfinished(), [&](const Order::WorkPointer& work) { return order_.held(*work); });
 }
 
-std::vector<Command> Model::finishing_commands() const {
+Script Model::finishing_commands() const {
     const bool unchecked = mode_ == Mode::cases;
-    std::vector<Command> commands;
+    Script commands;
     for (const auto& [name, work] : order_.events()) {
         if (work->gate && order_.held(*work)) {
             commands.push_back({.op = "open", .arguments = {name}, .unchecked = unchecked});
@@ -152,8 +152,8 @@ std::vector<Command> Model::finishing_commands() const {
     return commands;
 }
 
-std::vector<Command> Model::freeing_commands() const {
-    std::vector<Command> commands;
+Script Model::freeing_commands() const {
+    Script commands;
     const auto release = [&](const std::string& name) { commands.push_back({.op = "free", .arguments = {name}}); };
     std::map<std::size_t, std::string, std::greater<>> newest_first;
     for (const auto& [name, buffer] : outline_.buffers()) {

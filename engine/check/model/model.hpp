@@ -24,12 +24,11 @@ public:
     void commit(const Step& step);
 
     /// Commands that open the gates, end the work and unmap.
-    std::vector<Command> finishing_commands() const;
+    Script finishing_commands() const;
     /// Commands that then free every name.
-    std::vector<Command> freeing_commands() const;
+    Script freeing_commands() const;
 
     const outline::Outline& outline() const { return outline_; }
-    const Memory& memory() const { return memory_; }
     /// No work on the root is unfinished, and none of it is mapped.
     bool at_rest(std::size_t root) const;
     /// Some work waits behind a closed gate.

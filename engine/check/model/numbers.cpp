@@ -110,7 +110,7 @@ Contents from_lanes(Scalar scalar, std::uint64_t bytes, Lane lane) {
 }
 
 /// SplitMix64's finaliser.
-std::uint64_t scrambled(std::uint64_t x) {
+std::uint64_t mix_bits(std::uint64_t x) {
     x ^= x >> 30;
     x *= 0xbf58476d1ce4e5b9;
     x ^= x >> 27;
@@ -119,7 +119,7 @@ std::uint64_t scrambled(std::uint64_t x) {
 }
 
 /// All of `source` is known. Each lane gives `out` bytes, which end with zeros if they are more than a lane of `to`.
-Contents converted_stretch(Contents source, std::uint64_t lanes, Scalar from, Scalar to, std::uint64_t out) {
+Contents converted_run(Contents source, std::uint64_t lanes, Scalar from, Scalar to, std::uint64_t out) {
     const std::uint64_t in = Type{from}.lane_bytes(), lane = Type{to}.lane_bytes();
     const auto convert = [=, source = std::move(source)](std::uint64_t offset, std::span<std::byte> wanted) {
         const std::uint64_t first = offset / out, count = (offset + wanted.size() + out - 1) / out - first;
@@ -175,7 +175,7 @@ Contents converted(const Contents& source, Scalar from, Scalar to, bool to_compl
         if (end / in > first) {
             const std::uint64_t lanes = end / in - first;
             result.put(first * out, lanes * out,
-                       known ? converted_stretch(source.slice(first * in, lanes * in), lanes, from, to, out)
+                       known ? converted_run(source.slice(first * in, lanes * in), lanes, from, to, out)
                              : Contents::from({}, lanes * out));
         }
     }
@@ -203,11 +203,11 @@ Contents counting(Scalar scalar, std::uint64_t first, std::uint64_t step, std::u
                       [=](std::uint64_t lane) { return convert_lane(first + lane * step, Scalar::u64, scalar); });
 }
 
-Contents noise(Scalar scalar, std::uint64_t seed, std::uint64_t bytes) {
-    const std::uint64_t start = scrambled(seed);
+Contents random_lanes(Scalar scalar, std::uint64_t seed, std::uint64_t bytes) {
+    const std::uint64_t start = mix_bits(seed);
     const bool fractional = is_float(scalar);
     return from_lanes(scalar, bytes, [=](std::uint64_t lane) {
-        const std::uint64_t bits = scrambled(start + (lane + 1) * 0x9e3779b97f4a7c15);
+        const std::uint64_t bits = mix_bits(start + (lane + 1) * 0x9e3779b97f4a7c15);
         if (!fractional) {
             return scalar == Scalar::boolean ? bits % 2 : bits;
         }

@@ -17,6 +17,6 @@ void accept_other_nans(Scalar scalar, const Contents& expected, Bytes& actual);
 
 /// Lanes that count from `first` in steps of `step`.
 Contents counting(Scalar scalar, std::uint64_t first, std::uint64_t step, std::uint64_t bytes);
-Contents noise(Scalar scalar, std::uint64_t seed, std::uint64_t bytes);
+Contents random_lanes(Scalar scalar, std::uint64_t seed, std::uint64_t bytes);
 
 } // namespace bufscope::check

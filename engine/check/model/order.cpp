@@ -9,8 +9,8 @@ namespace bufscope::check {
 namespace {
 
 void put_after(Order::Work& work, const Order::Work& earlier) {
-    for (const auto& [lane, tick] : earlier.clock) {
-        work.clock[lane] = std::max(work.clock[lane], tick);
+    for (const auto& [track, tick] : earlier.clock) {
+        work.clock[track] = std::max(work.clock[track], tick);
     }
 }
 
@@ -25,24 +25,24 @@ bool conflict(const Order::Work& a, const Order::Work& b) {
 } // namespace
 
 bool Order::Work::follows(const Work& other) const {
-    const auto found = clock.find(other.lane);
+    const auto found = clock.find(other.track);
     return found != clock.end() && found->second >= other.tick;
 }
 
 void Order::add_queue(const std::string& name, bool in_order, bool timed) {
-    queues_[name] = {in_order, timed, ++lanes_};
+    queues_[name] = {in_order, timed, ++tracks_};
 }
 
 void Order::add_gate(const std::string& name) {
-    closed_.insert(++lanes_);
+    closed_.insert(++tracks_);
     events_[name] = std::make_shared<const Work>(
-        Work{.lane = lanes_, .tick = 1, .clock = {{lanes_, 1}}, .gate = true, .timed = false});
+        Work{.track = tracks_, .tick = 1, .clock = {{tracks_, 1}}, .gate = true, .timed = false});
 }
 
 void Order::open(const std::string& name, bool as_failed) {
-    const std::size_t lane = event(name).lane;
-    if (closed_.erase(lane) != 0 && as_failed) {
-        failed_.insert(lane);
+    const std::size_t track = event(name).track;
+    if (closed_.erase(track) != 0 && as_failed) {
+        failed_.insert(track);
     }
 }
 
@@ -62,15 +62,15 @@ const Order::Work& Order::event(const std::string& name) const {
 
 Order::Work Order::preview(const Submission& submission) const {
     const auto found = queues_.find(submission.queue);
-    const Queue fresh{.lane = lanes_ + 1};
+    const Queue fresh{.track = tracks_ + 1};
     const Queue& queue = found != queues_.end() ? found->second : fresh;
-    Work work{.lane = queue.in_order ? queue.lane : lanes_ + 1,
+    Work work{.track = queue.in_order ? queue.track : tracks_ + 1,
               .tick = queue.in_order && queue.last ? queue.last->tick + 1 : 1,
               .uses = submission.uses,
               .domain = submission.domain,
               .timed = queue.timed,
               .issued_ms = now_ms_};
-    work.clock[work.lane] = work.tick;
+    work.clock[work.track] = work.tick;
     if (queue.last) {
         put_after(work, *queue.last);
     }
@@ -94,15 +94,15 @@ Order::Work Order::preview(const Submission& submission) const {
 
 Order::WorkPointer Order::submit(const Submission& submission, const std::string& event) {
     auto work = std::make_shared<const Work>(preview(submission));
-    lanes_ = std::max(lanes_, work->lane);
-    Queue& queue = queues_.try_emplace(submission.queue, Queue{.lane = work->lane}).first->second;
+    tracks_ = std::max(tracks_, work->track);
+    Queue& queue = queues_.try_emplace(submission.queue, Queue{.track = work->track}).first->second;
     if (queue.in_order || submission.fence == Submission::Fence::barrier) {
         queue.last = work;
     } else {
         std::erase_if(queue.unfenced, [&](const WorkPointer& earlier) { return ended(*earlier); });
         queue.unfenced.push_back(work);
     }
-    unfinished_[work->lane].push_back(work);
+    unfinished_[work->track].push_back(work);
     if (!event.empty()) {
         events_[event] = work;
     }
@@ -110,13 +110,13 @@ Order::WorkPointer Order::submit(const Submission& submission, const std::string
 }
 
 void Order::await(const Work& work) {
-    for (const auto& [lane, tick] : work.clock) {
-        const auto found = unfinished_.find(lane);
+    for (const auto& [track, tick] : work.clock) {
+        const auto found = unfinished_.find(track);
         if (found == unfinished_.end()) {
             continue;
         }
         for (auto& waiting = found->second; !waiting.empty() && waiting.front()->tick <= tick; waiting.pop_front()) {
-            ended_ms_[{lane, waiting.front()->tick}] = now_ms_;
+            ended_ms_[{track, waiting.front()->tick}] = now_ms_;
         }
         if (found->second.empty()) {
             unfinished_.erase(found);
@@ -132,7 +132,7 @@ void Order::await_all() {
 
 std::vector<Order::WorkPointer> Order::racing(const Work& work) const {
     std::vector<WorkPointer> rivals;
-    for (const auto& [lane, waiting] : unfinished_) {
+    for (const auto& [track, waiting] : unfinished_) {
         for (auto other = waiting.rbegin(); other != waiting.rend() && !work.follows(**other); ++other) {
             if (conflict(work, **other)) {
                 rivals.push_back(*other);
@@ -144,7 +144,7 @@ std::vector<Order::WorkPointer> Order::racing(const Work& work) const {
 
 std::vector<Order::WorkPointer> Order::unfinished() const {
     std::vector<WorkPointer> all;
-    for (const auto& [lane, waiting] : unfinished_) {
+    for (const auto& [track, waiting] : unfinished_) {
         all.insert(all.end(), waiting.begin(), waiting.end());
     }
     return all;
@@ -158,19 +158,19 @@ bool Order::uses_unfinished(std::size_t root, bool only_writes) const {
 }
 
 bool Order::ended(const Work& work) const {
-    return work.gate ? !held(work) : ended_ms_.contains({work.lane, work.tick});
+    return work.gate ? !held(work) : ended_ms_.contains({work.track, work.tick});
 }
 
 std::uint64_t Order::ended_ms(const Work& work) const {
-    return ended_ms_.at({work.lane, work.tick});
+    return ended_ms_.at({work.track, work.tick});
 }
 
 bool Order::held(const Work& work) const {
-    return std::ranges::any_of(closed_, [&](std::size_t lane) { return work.clock.contains(lane); });
+    return std::ranges::any_of(closed_, [&](std::size_t track) { return work.clock.contains(track); });
 }
 
 bool Order::failed(const Work& work) const {
-    return std::ranges::any_of(failed_, [&](std::size_t lane) { return work.clock.contains(lane); });
+    return std::ranges::any_of(failed_, [&](std::size_t track) { return work.clock.contains(track); });
 }
 
 } // namespace bufscope::check

@@ -10,8 +10,8 @@
 
 namespace bufscope::check {
 
-/// Which work must have ended before which, by vector clocks. An in-order queue is one lane; each gate, and each piece
-/// of work on an out-of-order queue, is a lane of its own.
+/// Which work must have ended before which, by vector clocks. An in-order queue is one track; each gate, and each piece
+/// of work on an out-of-order queue, is a track of its own.
 class Order {
 public:
     /// Bytes of a root allocation, from the first to the last.
@@ -22,9 +22,9 @@ public:
     };
 
     struct Work {
-        std::size_t lane = 0;
+        std::size_t track = 0;
         std::uint64_t tick = 0;
-        /// For each lane, the last tick that ends before this work does.
+        /// For each track, the last tick that ends before this work does.
         std::map<std::size_t, std::uint64_t> clock;
         std::vector<Use> uses;
         /// Work of different domains that shares memory is ordered by Bufscope, if it is not empty.
@@ -38,7 +38,7 @@ public:
 
     struct Queue {
         bool in_order = true, timed = true;
-        std::size_t lane = 0;
+        std::size_t track = 0;
         WorkPointer last = nullptr; ///< On an out-of-order queue, the last barrier.
         std::vector<WorkPointer> unfenced = {};
     };
@@ -82,7 +82,6 @@ public:
     /// Throws `no-such-name`.
     const Work& event(const std::string& name) const;
     const std::map<std::string, WorkPointer>& events() const { return events_; }
-    const std::map<std::string, Queue>& queues() const { return queues_; }
 
 private:
     std::map<std::string, Queue> queues_;
@@ -90,7 +89,7 @@ private:
     std::map<std::size_t, std::deque<WorkPointer>> unfinished_;
     std::map<std::pair<std::size_t, std::uint64_t>, std::uint64_t> ended_ms_;
     std::set<std::size_t> closed_, failed_;
-    std::size_t lanes_ = 0;
+    std::size_t tracks_ = 0;
     std::uint64_t now_ms_ = 0;
 };
 

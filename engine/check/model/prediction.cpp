@@ -17,20 +17,17 @@ Prediction::Prediction(const Model& model, Step& step)
 /// The model needs no rule of its own for a command that changes no byte.
 template <class Body>
 void Prediction::predict(const Body& /*body*/) {
-    if (op_.effects.has(Use::makes) || std::ranges::any_of(op_.effects.mentions, &Effects::Mention::writes)) {
-        skip_step("the model does not know this command");
-    }
+    skip_if(op_.effects.has(Use::makes) || std::ranges::any_of(op_.effects.mentions, &Effects::Mention::writes),
+            "the model does not know this command");
 }
 
 void Prediction::run() {
     step_.call = op_.name();
-    if (op_.is<op::Attach>()) {
-        skip_step("another process may change attached memory at any time");
-    }
+    skip_if(op_.is<op::Attach>(), "another process may change attached memory at any time");
     op_.require_valid();
     std::visit([this](const auto& body) { predict(body); }, op_.body);
     check_closed_gates();
-    step_.traits.insert({"call " + step_.call, "rule " + std::string(step_.rule->id)});
+    step_.traits.insert({"call " + step_.call, traits::of(*step_.rule)});
 }
 
 bool Prediction::in_host_memory(const Part& part) {
@@ -39,8 +36,12 @@ bool Prediction::in_host_memory(const Part& part) {
            root.kind == Kind::registered;
 }
 
+bool Prediction::hides_its_end(const Part& part) {
+    return part.buffer->role == outline::Buffer::Role::view || part.buffer->root->guard_bytes != 0;
+}
+
 void Prediction::runs_on(const std::string& device) {
-    device_ = &find_device(*model_.catalog_, model_.outline_.device(device));
+    device_ = &find_device(*model_.catalog_, outline_.device(device));
     step_.api = &rules_of(*device_);
     step_.on_driver = op_.command.unchecked && step_.api->info.has_driver;
     judged_ = step_.on_driver || (op_.command.unchecked && strict_);
@@ -48,7 +49,7 @@ void Prediction::runs_on(const std::string& device) {
 
 std::vector<outline::Part> Prediction::operands(const std::vector<Range>& ranges) {
     for (const Range& range : ranges) {
-        const Part whole = outline::all_of(model_.outline_.buffer(range.name));
+        const Part whole = outline::all_of(outline_.buffer(range.name));
         if (!in_host_memory(whole)) {
             runs_on(whole.buffer->root->device);
             break;
@@ -57,7 +58,7 @@ std::vector<outline::Part> Prediction::operands(const std::vector<Range>& ranges
     std::vector<Part> parts;
     parts.reserve(ranges.size());
     for (const Range& range : ranges) {
-        parts.push_back(model_.outline_.range(range, judged_));
+        parts.push_back(outline_.range(range, judged_));
     }
     return parts;
 }
@@ -65,17 +66,16 @@ std::vector<outline::Part> Prediction::operands(const std::vector<Range>& ranges
 void Prediction::name_call(Area family, const Call& call) {
     step_.family = family;
     if (step_.on_driver) {
-        const Versioned function = step_.api->function(step_, call);
-        step_.call = function.text;
-        need(function.since, function.text);
+        const Function function = step_.api->function(step_, call);
+        step_.call = function.name;
+        need(function.since, function.name);
     }
 }
 
 void Prediction::need(int version, std::string_view what) {
     if (step_.on_driver) {
-        if (step_.api->version(*device_) < version) {
-            skip_step(fmt::format("{} came with {} {}.{}", what, step_.api->info.title, version / 10, version % 10));
-        }
+        skip_if(step_.api->version(*device_) < version, "{} came with {} {}.{}", what, step_.api->info.title,
+                version / 10, version % 10);
         step_.version = std::max(step_.version, version);
     }
 }
@@ -84,10 +84,8 @@ void Prediction::violate(const Rule& rule) {
     if (step_.api->waived.contains(&rule)) {
         return;
     }
-    if (!step_.api->forbids(rule) || !judged_) {
-        skip_step(fmt::format("nothing says what must come of {}", rule.subject));
-    }
-    const Versioned& refusal = step_.api->refusals.at(&rule);
+    skip_if(!step_.api->forbids(rule) || !judged_, "the behaviour is undefined for {}", rule.subject);
+    const Refusal& refusal = *step_.api->refusal(rule);
     need(refusal.since, fmt::format("the rule against {}", rule.subject));
     if (legal()) {
         step_.verdict = Step::Verdict::forbidden;
@@ -95,28 +93,25 @@ void Prediction::violate(const Rule& rule) {
     } else if (strict_ && step_.rule != &rule) {
         skip_step("it breaks two rules at once");
     }
-    for (std::string& one : split(refusal.text, ',')) {
-        if (std::ranges::count(step_.statuses, one) == 0) {
-            step_.statuses.push_back(std::move(one));
-        }
+    std::ranges::copy_if(refusal.statuses, std::back_inserter(step_.statuses),
+                         [&](const std::string& status) { return std::ranges::count(step_.statuses, status) == 0; });
+}
+
+void Prediction::add_trait_if(bool condition, std::string_view trait) {
+    if (condition) {
+        step_.traits.emplace(trait);
     }
 }
 
 void Prediction::check_bounds(const Part& part, std::uint64_t bytes) {
     const outline::Buffer& buffer = *part.buffer;
-    if (bytes == 0) {
-        skip_step("versions disagree about a transfer of 0 bytes");
-    }
+    skip_if(bytes == 0, "versions disagree about a transfer of 0 bytes");
     if (part.start_bytes <= buffer.bytes && bytes <= buffer.bytes - part.start_bytes) {
-        if (part.root_offset() + bytes > 1ULL << 31) {
-            step_.traits.emplace("beyond 2 GiB");
-        }
+        add_trait_if(part.root_offset() + bytes > 1ULL << 31, traits::far);
         note_size(bytes);
         return;
     }
-    if (is_shared(part) || buffer.role == outline::Buffer::Role::view || buffer.root->guard_bytes != 0) {
-        skip_step("the driver does not know where this buffer ends");
-    }
+    skip_if(is_shared(part) || hides_its_end(part), "the driver does not know where this buffer ends");
     violate(part.start_bytes + bytes < bytes ? rules::wraps : bounds_of(part));
 }
 
@@ -138,9 +133,7 @@ std::uint64_t Prediction::flags_of(const outline::Buffer& buffer) const {
 void Prediction::check_host_access(const Part& part, bool reads, bool writes) {
     const std::uint64_t forbidding =
         mem::host_no_access | (reads ? mem::host_write_only : 0) | (writes ? mem::host_read_only : 0);
-    if (judged_ && (flags_of(*part.buffer) & forbidding) != 0) {
-        violate(rules::host_access);
-    }
+    violate_if(judged_ && (flags_of(*part.buffer) & forbidding) != 0, rules::host_access);
 }
 
 void Prediction::use(const Part& part, bool writes, bool checks_maps) {
@@ -149,34 +142,24 @@ void Prediction::use(const Part& part, bool writes, bool checks_maps) {
     const Layout& layout = part.buffer->layout;
     if (!part.unbounded && !layout.contiguous()) {
         const bool whole_rows = layout.stride_bytes.back() == layout.element_bytes;
-        if (part.count() / (whole_rows ? layout.shape.back() : 1) > max_runs) {
-            skip_step(fmt::format("the model follows at most {} runs of bytes in a range with gaps", max_runs));
-        }
+        skip_if(part.count() / (whole_rows ? layout.shape.back() : 1) > max_runs,
+                "the model follows at most {} runs of bytes in a range with gaps", max_runs);
     }
     if (strict_ || step_.on_driver) {
         for (const outline::BufferPointer& mapping : model_.mappings_of(root.id)) {
-            if (checks_maps && (writes || mapping->root->map_mode != MapMode::read)) {
-                skip_step("the buffer is mapped");
-            }
+            skip_if(checks_maps && (writes || mapping->root->map_mode != MapMode::read), "the buffer is mapped");
         }
-        if (writes && checks_maps && root.map_mode == MapMode::read) {
-            skip_step("the mapping is only for reading");
-        }
-        if (std::ranges::any_of(model_.host_backed_, [&](const outline::BufferPointer& buffer) {
-                return buffer->root->over->buffer->root->id == root.id;
-            })) {
-            skip_step("the host memory is a buffer's storage");
-        }
+        skip_if(writes && checks_maps && root.map_mode == MapMode::read, "the mapping is only for reading");
+        skip_if(
+            std::ranges::any_of(model_.host_backed_, [&](const auto& buffer) { return lies_over(*buffer, root.id); }),
+            "the host memory is a buffer's storage");
     }
     // A driver may touch a transfer's host memory from the moment of the call, whatever the transfer waits for.
-    if (step_.on_driver && checks_maps && in_host_memory(part) && model_.order_.uses_unfinished(root.id, !writes)) {
-        skip_step("an unfinished transfer still owns its host memory");
-    }
+    skip_if(step_.on_driver && checks_maps && in_host_memory(part) && order_.uses_unfinished(root.id, !writes),
+            "an unfinished transfer still owns its host memory");
     if (!in_host_memory(part)) {
         step_.traits.emplace(to_string(root.kind));
-        if (part.buffer->role == outline::Buffer::Role::sub_buffer) {
-            step_.traits.emplace("sub-buffer");
-        }
+        add_trait_if(part.buffer->role == outline::Buffer::Role::sub_buffer, traits::sub_buffer);
     }
     pageable_ = pageable_ || root.on_host() || root.kind == Kind::managed;
     // OpenCL leaves it undefined what unordered commands do to one buffer, even to different bytes of it.
@@ -186,7 +169,6 @@ void Prediction::use(const Part& part, bool writes, bool checks_maps) {
 }
 
 void Prediction::enqueue(Order::Submission::Fence fence) {
-    const Order& order = model_.order_;
     const std::optional<std::string>& queue = op_.queue;
     if (queue && !model_.queue_devices_.contains(*queue)) {
         refuse(ErrorCode::no_such_name, "there is no queue {}", quote(*queue));
@@ -197,45 +179,33 @@ void Prediction::enqueue(Order::Submission::Fence fence) {
                                  .after = op_.after,
                                  .uses = uses_,
                                  .fence = fence};
-    const Order::Work work = order.preview(submission);
-    step_.races = !order.racing(work).empty();
-    if (step_.races && strict_) {
-        skip_step("it races with unfinished work");
-    }
-    if (order.failed(work)) {
-        skip_step("what follows a failed event is the driver's choice");
-    }
-    if (!op_.blocks()) {
-        step_.traits.emplace("does not block");
-    }
-    if (order.held(work)) {
-        step_.traits.emplace("held");
-    }
+    const Order::Work work = order_.preview(submission);
+    step_.races = !order_.racing(work).empty();
+    skip_if(step_.races && strict_, "it races with unfinished work");
+    skip_after_failure(order_.failed(work));
+    add_trait_if(!op_.blocks(), "does not block");
+    add_trait_if(order_.held(work), traits::held);
     for (const std::string& name : submission.after) {
         step_.traits.emplace("wait list");
-        if (const Order::Work& awaited = order.event(name); !awaited.gate && awaited.lane != work.lane) {
-            step_.traits.emplace("flushes");
-        }
+        const Order::Work& awaited = order_.event(name);
+        add_trait_if(!awaited.gate && awaited.track != work.track, "flushes");
     }
     step_.submission = std::move(submission);
 }
 
 /// No specification promises that one queue moves while another is held, and OpenCL forbids releasing anything then.
 void Prediction::check_closed_gates() {
-    if (!model_.order_.has_closed_gate()) {
+    if (!order_.has_closed_gate()) {
         return;
     }
-    step_.traits.emplace("closed gate");
+    step_.traits.emplace(traits::closed_gate);
     if (!strict_ || op_.is<op::Open, op::Gate, op::Pause, op::ExpectEvent, op::ExpectTimes>()) {
         return;
     }
-    if (op_.blocks()) {
-        skip_step("it could block behind a closed gate");
-    }
-    if (step_.api->may_block_behind_gate && !uses_.empty() &&
-        (pageable_ || !model_.warmed_up_.contains(text_without_order(op_.command)))) {
-        skip_step(fmt::format("{} may block such a call behind a closed gate", step_.api->info.title));
-    }
+    skip_if(op_.blocks(), "it could block behind a closed gate");
+    skip_if(step_.api->may_block_behind_gate && !uses_.empty() &&
+                (pageable_ || !model_.warmed_up_.contains(text_without_order(op_.command))),
+            "{} may block such a call behind a closed gate", step_.api->info.title);
 }
 
 } // namespace bufscope::check

@@ -19,6 +19,8 @@ private:
     static bool in_host_memory(const Part& part);
     static Kind kind_of(const Part& part) { return part.buffer->root->kind; }
     static bool is_shared(const Part& part) { return is_svm(kind_of(part)); }
+    /// The driver sees the whole allocation behind a view, and takes guard bytes for part of a buffer.
+    static bool hides_its_end(const Part& part);
     static const Rule& bounds_of(const Part& part);
     void runs_on(const std::string& device = "default");
     /// Takes the device from the first of these that is not host memory.
@@ -27,6 +29,8 @@ private:
     void name_call(Area family, const Call& call);
     void need(int version, std::string_view what);
     void violate(const Rule& rule);
+    void violate_if(bool condition, const Rule& rule) { condition ? violate(rule) : void(); }
+    void add_trait_if(bool condition, std::string_view trait);
     bool legal() const { return !step_.forbidden(); }
     void check_bounds(const Part& part, std::uint64_t bytes);
     void note_size(std::uint64_t bytes);
@@ -83,6 +87,8 @@ private:
     void require_driver();
 
     const Model& model_;
+    const outline::Outline& outline_ = model_.outline_;
+    const Order& order_ = model_.order_;
     Step& step_;
     const Op& op_;
     const bool strict_;

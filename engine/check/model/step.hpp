@@ -7,15 +7,33 @@
 #include "language/op.hpp"
 #include "model/outline.hpp"
 
+#include <fmt/core.h>
+
 namespace bufscope::check {
 
 inline bool is_svm(Kind kind) {
     return kind == Kind::svm_coarse || kind == Kind::svm_fine;
 }
 
+/// Whether the buffer maps this root allocation, or uses it as its storage.
+inline bool lies_over(const outline::Buffer& buffer, std::size_t root) {
+    return buffer.root->over && buffer.root->over->buffer->root->id == root;
+}
+
 /// Ends the prediction of a step whose behaviour is undefined, or that the device cannot run.
 [[noreturn]] inline void skip_step(const std::string& reason) {
     throw Error(ErrorCode::unsupported, reason);
+}
+
+template <class... Arguments>
+void skip_if(bool condition, fmt::format_string<Arguments...> reason, Arguments&&... arguments) {
+    if (condition) {
+        skip_step(fmt::format(reason, std::forward<Arguments>(arguments)...));
+    }
+}
+
+inline void skip_after_failure(bool follows_failed_event) {
+    skip_if(follows_failed_event, "what follows a failed event is the driver's choice");
 }
 
 /// Bytes of a root allocation, in the order in which a command takes them.
@@ -27,6 +45,7 @@ struct Extent {
     std::vector<Strip> strips;
 
     static Extent of(const outline::Part& part) { return {part.buffer->root->id, part.strips()}; }
+    bool contiguous() const { return strips.size() == 1 && strips[0].rows == 1; }
     std::uint64_t bytes() const;
     std::uint64_t begin() const;
     std::uint64_t end() const;
@@ -50,6 +69,15 @@ private:
     std::map<std::size_t, Contents> roots_;
 };
 
+/// The traits that code asks about. Lists of known findings store their spellings.
+namespace traits {
+inline constexpr const char *far = "beyond 2 GiB", *sub_buffer = "sub-buffer", *closed_gate = "closed gate",
+                            *held = "held", *origin_past_row = "origin past its row";
+inline std::string of(const Rule& rule) {
+    return "rule " + std::string(rule.id);
+}
+} // namespace traits
+
 struct Step {
     /// `skipped` is what the specification leaves undefined, or what this device lacks.
     enum class Verdict { legal, forbidden, skipped };
@@ -68,7 +96,7 @@ struct Step {
     bool on_driver = false; ///< It is one call of the driver, rather than Bufscope's own work.
     std::string call;
     Area family = Area::read_write; ///< Of the call, whatever the rule.
-    int version = 10;               ///< The least OpenCL version of which this can be asked.
+    int version = 10;               ///< The first version of the API that has this call and its rule.
     /// What sets it apart, to tell which other commands would meet the same fault.
     Traits traits;
 

@@ -42,16 +42,14 @@ bool fits_the_gaps(const Extent& a, const Extent& b, const Rect& rect) {
 } // namespace
 
 void Prediction::check_host_side(const Part& part, std::uint64_t bytes) {
-    if (!in_host_memory(part) || part.start_bytes > part.buffer->bytes ||
-        bytes > part.buffer->bytes - part.start_bytes) {
-        skip_step("the host's side of a call must be host memory, and large enough");
-    }
+    skip_if(!in_host_memory(part) || part.start_bytes > part.buffer->bytes ||
+                bytes > part.buffer->bytes - part.start_bytes,
+            "the host's side of a call must be host memory, and large enough");
 }
 
 void Prediction::store(const Part& target, std::uint64_t bytes, Contents data) {
-    if (!step_.api->info.has_driver && target.has_end && target.bytes != bytes) {
-        skip_step("the range does not match its data");
-    }
+    skip_if(!step_.api->info.has_driver && target.has_end && target.bytes != bytes,
+            "the range does not match its data");
     const Part written = outline::fitted(target, bytes);
     check_bounds(written, bytes);
     use(written, true);
@@ -67,17 +65,14 @@ void Prediction::transfer(const Part& source, const Part& target) {
     const auto* copy = op_.as<op::Copy>();
     if (!step_.on_driver && copy != nullptr && !copy->as_bytes &&
         (from.scalar != to.scalar || from.complex != to.complex)) {
-        if (from.complex && !to.complex) {
-            skip_step("complex values do not convert to real ones");
-        }
+        skip_if(from.complex && !to.complex, "complex values do not convert to real ones");
         const bool to_complex = to.complex && !from.complex;
         store(target, source.bytes / from.lane_bytes() * to.lane_bytes() * (to_complex ? 2 : 1),
               converted(model_.memory_.read(Extent::of(source)), from.scalar, to.scalar, to_complex));
         return;
     }
-    if (!step_.on_driver && from.scalar != to.scalar && copy == nullptr) {
-        skip_step("the model does not follow a transfer between types");
-    }
+    skip_if(!step_.on_driver && from.scalar != to.scalar && copy == nullptr,
+            "the model does not follow a transfer between types");
     store(target, source.bytes, {});
     if (legal()) {
         step_.moves.back().source = Extent::of(source);
@@ -91,11 +86,10 @@ void Prediction::check_overlap(const Part& source, const Part& target, bool over
     }
     step_.traits.emplace("within one buffer");
     if (from.handle == to.handle || !step_.api->forbids(rules::sibling_overlap)) {
-        return overlap ? violate(rules::overlap) : void();
+        return violate_if(overlap, rules::overlap);
     }
-    if (from.role != outline::Buffer::Role::sub_buffer || to.role != outline::Buffer::Role::sub_buffer) {
-        skip_step("a copy between a buffer and its own sub-buffer is undefined");
-    }
+    skip_if(from.role != outline::Buffer::Role::sub_buffer || to.role != outline::Buffer::Role::sub_buffer,
+            "a copy between a buffer and its own sub-buffer is undefined");
     if (overlap) {
         violate(rules::sibling_overlap);
     } else if (from.handle_offset_bytes < to.handle_offset_bytes + to.bytes &&
@@ -141,9 +135,7 @@ void Prediction::predict(const op::Read& read) {
         transfer(source, parts[1]);
         return enqueue();
     }
-    if (strict_ && !op_.blocks()) {
-        skip_step("a read that does not block needs into=");
-    }
+    skip_if(strict_ && !op_.blocks(), "a read that does not block needs into=");
     show(source);
 }
 
@@ -153,9 +145,7 @@ void Prediction::predict(const op::Expect& expect) {
     if (step_.on_driver) {
         check_host_access(source, true, false);
     }
-    if (op_.from || expect.finite || op_.atol || op_.rtol) {
-        skip_step("the model expects only exact values");
-    }
+    skip_if(op_.from || expect.finite || op_.atol || op_.rtol, "the model expects only exact values");
     show(source);
     if (legal()) {
         const Bytes wanted = parse_values(source.type(), expect.values);
@@ -164,9 +154,7 @@ void Prediction::predict(const op::Expect& expect) {
         for (std::size_t at = 0; holds && at < wanted.size(); at += source.type().lane_bytes()) {
             holds = lanes_equal(source.type().scalar, &wanted[at], &known[at]);
         }
-        if (!holds) {
-            skip_step("the model does not expect these values");
-        }
+        skip_if(!holds, "the model does not expect these values");
     }
 }
 
@@ -176,9 +164,7 @@ void Prediction::predict(const op::Fill& fill) {
     const std::uint64_t width = pattern.size();
     name_call(Area::fill, {Call::fill, kind_of(target), width});
     step_.traits.insert(fmt::format("pattern of {}", width));
-    if (judged_ && (!std::has_single_bit(width) || width > 128)) {
-        violate(rules::pattern_size);
-    }
+    violate_if(judged_ && (!std::has_single_bit(width) || width > 128), rules::pattern_size);
     const bool uneven = target.bytes % width != 0, misaligned = judged_ && target.handle_offset() % width != 0;
     const bool svm = step_.on_driver && is_shared(target);
     if (uneven) {
@@ -195,11 +181,9 @@ void Prediction::predict(const op::Generate& generate) {
     const Part target = operand(generate.range);
     const Scalar scalar = target.type().scalar;
     step_.family = Area::fill;
-    if (generate.data == Data::random && !generate.seed) {
-        skip_step("random data needs its seed");
-    }
+    skip_if(generate.data == Data::random && !generate.seed, "random data needs its seed");
     store(target, target.bytes,
-          generate.data == Data::random ? noise(scalar, *generate.seed, target.bytes)
+          generate.data == Data::random ? random_lanes(scalar, *generate.seed, target.bytes)
           : generate.data == Data::iota ? counting(scalar, 0, 1, target.bytes)
                                         : counting(scalar, target.buffer->address_bytes + target.start_bytes,
                                                    target.type().lane_bytes(), target.bytes));
@@ -213,10 +197,9 @@ void Prediction::predict(const op::Copy& copy) {
     std::swap(parts[0], parts[1]);
     const Part &source = parts[0], &target = parts[1];
     name_call(Area::copy, {Call::copy, kind_of(source)});
-    if (step_.on_driver &&
-        (is_shared(source) != is_shared(target) || in_host_memory(source) || in_host_memory(target))) {
-        skip_step("no one call copies between these kinds of memory");
-    }
+    skip_if(step_.on_driver &&
+                (is_shared(source) != is_shared(target) || in_host_memory(source) || in_host_memory(target)),
+            "no one call copies between these kinds of memory");
     for (std::size_t i = 0; i < parts.size(); i += 2) {
         transfer(parts[i], parts[i + 1]);
     }
@@ -230,19 +213,15 @@ void Prediction::predict(const op::Copy& copy) {
 Extent Prediction::block(const Part& part, const Rect::Side& side, const Rect& rect, bool host_side, bool transfer) {
     const auto [width, height, depth] = rect.size;
     const auto [x, y, z] = side.origin;
-    if (x >= side.row_pitch) {
-        step_.traits.emplace("origin past its row");
-    }
-    if (side.row_pitch < width) {
-        violate(rules::row_pitch);
-    }
+    add_trait_if(x >= side.row_pitch, traits::origin_past_row);
+    violate_if(side.row_pitch < width, rules::row_pitch);
     const bool too_short = side.slice_pitch / side.row_pitch < height, uneven = side.slice_pitch % side.row_pitch != 0;
     if (too_short != uneven && transfer) {
         need(31, "the rule against a read's or write's slice pitch that is only too small or only uneven");
     }
-    if (too_short || uneven) {
-        violate(!uneven ? rules::short_slice : too_short ? rules::slice_pitch : rules::uneven_slice);
-    }
+    violate_if(too_short || uneven, !uneven     ? rules::short_slice
+                                    : too_short ? rules::slice_pitch
+                                                : rules::uneven_slice);
     if (step_.on_driver) {
         step_.api->check_rect(rect, side);
     }
@@ -254,9 +233,7 @@ Extent Prediction::block(const Part& part, const Rect::Side& side, const Rect& r
     const long double start = offset(x, y, z), end = start + offset(width, height - 1, depth - 1);
     const auto room = static_cast<long double>(part.buffer->bytes) - static_cast<long double>(part.start_bytes);
     if (judged_ && end > room) {
-        if (host_side || part.buffer->role == outline::Buffer::Role::view || part.buffer->root->guard_bytes != 0) {
-            skip_step("the driver does not know where this memory ends");
-        }
+        skip_if(host_side || hides_its_end(part), "the driver does not know where this memory ends");
         violate(end >= 0x1p64L ? rules::wraps : bounds_of(part));
     }
     Extent extent{part.buffer->root->id};
@@ -266,9 +243,7 @@ Extent Prediction::block(const Part& part, const Rect::Side& side, const Rect& r
         }
         note_size(width * height * depth);
         constexpr std::uint64_t max_rows = 1 << 22;
-        if (height > max_rows / depth) {
-            skip_step(fmt::format("the model follows at most {} rows", max_rows));
-        }
+        skip_if(height > max_rows / depth, "the model follows at most {} rows", max_rows);
         for (std::uint64_t slice = 0; slice < depth; ++slice) {
             extent.strips.push_back({part.root_offset() + static_cast<std::uint64_t>(start) + slice * side.slice_pitch,
                                      width, height, side.row_pitch});
@@ -283,9 +258,7 @@ void Prediction::predict(const op::CopyRect& copy) {
     const bool from_host = step_.on_driver && in_host_memory(source),
                to_host = step_.on_driver && in_host_memory(target);
     name_call(Area::rect, {from_host ? Call::write_rect : to_host ? Call::read_rect : Call::copy_rect});
-    if (step_.on_driver && (is_shared(source) || is_shared(target))) {
-        skip_step("shared virtual memory has no blocks");
-    }
+    skip_if(step_.on_driver && (is_shared(source) || is_shared(target)), "shared virtual memory has no blocks");
     if (from_host || to_host) {
         check_host_access(to_host ? source : target, to_host, from_host);
     }
@@ -310,7 +283,7 @@ void Prediction::predict(const op::CopyRect& copy) {
             } else if (near && same_rows && overlap == fits_the_gaps(from, to, rect)) {
                 skip_step("the specification can be read both ways about these two blocks");
             }
-            same_rows&& same_slices ? void() : violate(rules::unequal_pitches);
+            violate_if(!same_rows || !same_slices, rules::unequal_pitches);
         }
         check_overlap(source, target, overlap);
         step_.rule = near && legal() ? &rules::interleaved : step_.rule;
@@ -330,12 +303,9 @@ void Prediction::predict(const op::Prefetch& prefetch) {
     const Part part = operand(prefetch.range);
     step_.api->check_hint(step_, *device_, kind_of(part));
     name_call(Area::copy, {Call::prefetch});
-    if (judged_ && (step_.api->info.migrates_any_memory ? is_shared(part) : kind_of(part) != Kind::managed)) {
-        skip_step("this memory does not migrate");
-    }
-    if (part.start_bytes != 0 && judged_) {
-        skip_step("the model migrates only whole buffers");
-    }
+    skip_if(judged_ && (step_.api->info.migrates_any_memory ? is_shared(part) : kind_of(part) != Kind::managed),
+            "this memory does not migrate");
+    skip_if(part.start_bytes != 0 && judged_, "the model migrates only whole buffers");
     use(part, judged_);
     enqueue();
 }
@@ -352,10 +322,10 @@ void Prediction::predict(const op::Launch& launch) {
     const auto kernel = model_.kernels_.find(launch.kernel);
     if (kernel != model_.kernels_.end() && kernel->second && parts.size() == 2) {
         const std::uint64_t items = launch.grid.global.at(0);
-        if (items > std::min(parts[0].bytes, parts[1].bytes) || parts[0].buffer->root == parts[1].buffer->root ||
-            (flags_of(*parts[0].buffer) & mem::write_only) != 0 || (flags_of(*parts[1].buffer) & mem::read_only) != 0) {
-            skip_step("the kernel would do what is undefined");
-        }
+        skip_if(items > std::min(parts[0].bytes, parts[1].bytes) || parts[0].buffer->root == parts[1].buffer->root ||
+                    (flags_of(*parts[0].buffer) & mem::write_only) != 0 ||
+                    (flags_of(*parts[1].buffer) & mem::read_only) != 0,
+                "the kernel would do what is undefined");
         transfer(parts[0].piece(0, items), parts[1].piece(0, items));
     } else if (strict_) {
         skip_step("the model does not know this kernel");

@@ -24,12 +24,12 @@ std::string cite_opencl(const DeviceInfo& device, const Rule& rule, const std::s
 }
 
 // clang-format off
-Versioned opencl_function(const Step& /*step*/, const Call& call) {
+Function opencl_function(const Step& /*step*/, const Call& call) {
     using enum Call::Action;
     static const std::map<Call::Action, std::string> for_svm{
         {alloc, "clSVMAlloc"}, {map, "clEnqueueSVMMap"}, {unmap, "clEnqueueSVMUnmap"}, {fill, "clEnqueueSVMMemFill"},
         {write, "clEnqueueSVMMemcpy"}, {read, "clEnqueueSVMMemcpy"}, {copy, "clEnqueueSVMMemcpy"}};
-    static const std::map<Call::Action, Versioned> functions{
+    static const std::map<Call::Action, Function> functions{
         {alloc, {"clCreateBuffer"}}, {sub_buffer, {"clCreateSubBuffer", 11}}, {buffer_info, {"clGetMemObjectInfo"}},
         {map, {"clEnqueueMapBuffer"}}, {unmap, {"clEnqueueUnmapMemObject"}},
         {write, {"clEnqueueWriteBuffer"}}, {write_rect, {"clEnqueueWriteBufferRect", 11}},
@@ -42,28 +42,31 @@ Versioned opencl_function(const Step& /*step*/, const Call& call) {
         {marker, {"clEnqueueMarkerWithWaitList", 12}}, {barrier, {"clEnqueueBarrierWithWaitList", 12}},
         {event_state, {"clGetEventInfo"}}, {event_times, {"clGetEventProfilingInfo"}}};
     const bool svm = is_svm(call.kind) && for_svm.contains(call.action);
-    return svm ? Versioned{for_svm.at(call.action), 20} : functions.at(call.action);
+    return svm ? Function{for_svm.at(call.action), 20} : functions.at(call.action);
 }
 
 /// A rule counts from the first version whose specification and reference pages both have it.
-std::map<const Rule*, Versioned> opencl_refusals() {
+std::vector<Refusal> opencl_refusals() {
     using namespace rules;
     const std::string value = "CL_INVALID_VALUE", operation = "CL_INVALID_OPERATION", size = "CL_INVALID_BUFFER_SIZE",
                       overlaps = "CL_MEM_COPY_OVERLAP", no_stamps = "CL_PROFILING_INFO_NOT_AVAILABLE";
-    return {{&bounds, {value}}, {&sub_bounds, {value}}, {&wraps, {value}},
-            {&empty_buffer, {size}}, {&empty_sub, {size + "," + value, 11}}, {&empty_map, {value, 12}},
-            {&huge_buffer, {size, 30}}, // Before 3.0 a driver only "may" refuse it.
-            {&pattern_size, {value, 12}}, {&pattern_offset, {value, 12}}, {&pattern_rest, {value, 12}},
-            {&pattern_both, {value, 12}}, {&svm_pattern_offset, {value, 20}}, {&svm_pattern_rest, {value, 20}},
-            {&overlap, {overlaps}}, {&sibling_overlap, {overlaps, 12}},
-            {&empty_block, {value, 12}}, {&row_pitch, {value, 12}}, {&unequal_pitches, {value, 12}},
-            {&slice_pitch, {value, 12}}, {&short_slice, {value, 12}}, {&uneven_slice, {value, 12}},
-            {&misaligned_sub, {"CL_MISALIGNED_SUB_BUFFER_OFFSET," + value, 11}},
-            {&nested_sub, {"CL_INVALID_MEM_OBJECT", 11}}, {&sub_placement, {value, 11}}, {&wider_sub, {value, 11}},
-            {&contradiction, {value}}, {&host_pointer, {"CL_INVALID_HOST_PTR"}}, {&host_access, {operation, 12}},
-            {&map_flags, {value}}, {&map_overlap, {operation, 12}}, {&stray_pointer, {value}},
-            {&second_status, {operation, 11}},
-            {&untimed, {no_stamps}}, {&unfinished, {no_stamps, 11}}, {&gate_stamps, {no_stamps, 11}}};
+    return {{{value}, {&bounds, &sub_bounds, &wraps, &contradiction, &map_flags, &stray_pointer}},
+            {{value}, {&sub_placement, &wider_sub}, 11},
+            {{value}, {&empty_map, &pattern_size, &pattern_offset, &pattern_rest, &pattern_both}, 12},
+            {{value}, {&empty_block, &row_pitch, &unequal_pitches, &slice_pitch, &short_slice, &uneven_slice}, 12},
+            {{value}, {&svm_pattern_offset, &svm_pattern_rest}, 20},
+            {{size}, {&empty_buffer}},
+            {{size, value}, {&empty_sub}, 11},
+            {{size}, {&huge_buffer}, 30}, // Before 3.0 a driver only "may" refuse it.
+            {{overlaps}, {&overlap}},
+            {{overlaps}, {&sibling_overlap}, 12},
+            {{"CL_MISALIGNED_SUB_BUFFER_OFFSET", value}, {&misaligned_sub}, 11},
+            {{"CL_INVALID_MEM_OBJECT"}, {&nested_sub}, 11},
+            {{"CL_INVALID_HOST_PTR"}, {&host_pointer}},
+            {{operation}, {&second_status}, 11},
+            {{operation}, {&host_access, &map_overlap}, 12},
+            {{no_stamps}, {&untimed}},
+            {{no_stamps}, {&unfinished, &gate_stamps}, 11}};
 }
 // clang-format on
 

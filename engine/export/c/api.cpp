@@ -2,7 +2,6 @@
 
 #include "core/errors.hpp"
 #include "core/text.hpp"
-#include "export/helpers.hpp"
 
 #include <algorithm>
 #include <cctype>
@@ -22,19 +21,19 @@ void Api::call(const std::string& text) {
     if (!keeping_) {
         out_.line("CHECK({});", text);
     } else if (std::exchange(status_set_, true)) {
-        out_.line("if (status == {})\n    status = {};", success(), text);
+        out_.line("if (status == {})\n    status = {};", traits.info.success, text);
     } else {
         out_.line("status = {};", text);
     }
 }
 
-bool Api::attempt(const Command& command, const std::function<void()>& work) {
-    keeping_ = expects_driver_error(command);
+bool Api::attempt(const Op& op, const std::function<void()>& work) {
+    keeping_ = expects_driver_error(op);
     work();
     if (!std::exchange(keeping_, false)) {
         return true;
     }
-    judge_status(command.expected_error);
+    judge_status(op.command.expected_error);
     return false;
 }
 
@@ -45,23 +44,19 @@ void Api::judge_status(const std::string& expected) {
     }
     const std::size_t colon = expected.find(':');
     if (colon == std::string::npos) {
-        out_.line("EXPECT_STATUS(status != {});", success());
+        out_.line("EXPECT_STATUS(status != {});", traits.info.success);
         return;
     }
     std::vector<std::string> choices;
     for (std::string name : split(expected.substr(colon + 1), ',')) {
         std::ranges::transform(name, name.begin(), [](unsigned char c) { return static_cast<char>(std::toupper(c)); });
-        const bool is_number = name.size() > 1 && name.size() < 7 && name[0] == '-' && name[1] != '0' &&
-                               name.find_first_not_of("0123456789", 1) == std::string::npos;
-        if (is_known_status(name, target) || (is_number && target == ProgramTarget::opencl)) {
-            choices.push_back("status == " + name);
-        } else if (target == ProgramTarget::cuda && name.starts_with("CUDA_")) {
-            choices.push_back(fmt::format("strcmp(status_name(status), {}) == 0", string_literal(name)));
+        if (std::string condition = status_is(name); !condition.empty()) {
+            choices.push_back(std::move(condition));
         }
     }
     if (choices.empty()) {
         refuse(ErrorCode::unsupported, "{} names no status that a call of {} gives", quote(expected),
-               target == ProgramTarget::cuda ? "CUDA" : "OpenCL");
+               traits.info.title);
     }
     out_.line("EXPECT_STATUS({});", join(choices, " || "));
 }

@@ -1,9 +1,10 @@
-// The spelling of each driver call. It decides nothing: every function writes the call with the numbers it is given.
+// All that a C program needs to know of its API: what the API can do, and the spelling of each driver call. A
+// function writes its call with the numbers that it is given. cuda/ and opencl/ implement it.
 #pragma once
 
+#include "apis/api.hpp"
 #include "export/listing.hpp"
-#include "export/program.hpp"
-#include "model/outline.hpp"
+#include "language/op.hpp"
 
 namespace bufscope::code {
 
@@ -27,6 +28,7 @@ struct Made {
     Place place;
     std::optional<Place> host = {}; ///< The same bytes, where the host may use them without a map.
     std::vector<std::string> release = {};
+    Access host_access = Access::read_write; ///< What the driver lets reads and writes do.
 };
 
 struct Request {
@@ -60,16 +62,32 @@ struct Argument {
     Lanes value = {};
 };
 
+struct ApiTraits {
+    const ApiInfo& info;
+    /// What stands in for each kind that it lacks.
+    std::map<Kind, Kind> nearest_kinds;
+    std::uint64_t max_pattern_bytes = 0;
+    bool has_map_calls = false;
+    bool has_unordered_queues = false;
+    bool copies_blocks_at_pointers = false;
+    bool prefetches_pointers = false;
+    /// A kernel's argument of three lanes takes the room of four.
+    bool pads_three_lanes = false;
+    bool gates_have_times = false;
+
+    Kind nearest(Kind kind) const { return nearest_kinds.contains(kind) ? nearest_kinds.at(kind) : kind; }
+};
+
 class Api {
 public:
-    Api(Listing& listing, ProgramTarget api_target) : target(api_target), out_(listing) {}
+    Api(Listing& listing, ApiTraits api_traits) : traits(std::move(api_traits)), out_(listing) {}
     virtual ~Api() = default;
     Api(const Api&) = delete;
     Api& operator=(const Api&) = delete;
 
-    /// Writes the calls of `work`. If the command expects a driver's error, their first failure is held against that
-    /// instead of ending the program, they define nothing, and the answer is false.
-    bool attempt(const Command& command, const std::function<void()>& work);
+    /// Writes the calls of `work`. If the command expects a driver's error, their first failure is checked against
+    /// that instead of ending the program, they define nothing, and the answer is false.
+    bool attempt(const Op& op, const std::function<void()>& work);
     bool keeps_status() const { return keeping_; }
     /// The program is to stop at its start unless this holds of the device.
     void require(const std::string& condition, const std::string& what);
@@ -83,17 +101,18 @@ public:
                      const std::optional<std::string>& flags) = 0;
     virtual Handle make_queue(const std::string& name, Order order, bool timed) = 0;
     virtual Handle make_gate(const std::string& name) = 0;
-    virtual Handle make_kernel(const std::string& name, const std::string& source, const std::string& entry) = 0;
+    /// `source` is the variable that holds its text. Refuses a kernel in another language.
+    virtual Handle make_kernel(const op::Kernel& asked, const std::string& source) = 0;
 
     /// At most one side is the host's.
     virtual void copy(const Enqueue& how, const Place& from, const Place& to, std::uint64_t bytes) = 0;
     virtual void copy_block(const Enqueue& how, const Place& from, const Place& to, const Rect& rect) = 0;
     virtual void fill(const Enqueue& how, const Place& to, std::uint64_t bytes, const Lanes& pattern) = 0;
     virtual void map(const Enqueue& how, const std::string& pointer, const Place& place, std::uint64_t bytes,
-                     const std::string& flags) = 0;
+                     MapMode mode, const std::optional<std::string>& flags) = 0;
     virtual void unmap(const Enqueue& how, const Place& place, const Place& pointer) = 0;
     virtual void migrate(const Enqueue& how, const Place& place, std::uint64_t bytes, bool to_host) = 0;
-    virtual void advise(const Place& place, std::uint64_t bytes, const std::string& advice) = 0;
+    virtual void advise(const Place& place, std::uint64_t bytes, Advice advice) = 0;
     virtual void launch(const Enqueue& how, const std::string& kernel, std::span<const Argument> arguments,
                         const Grid& grid) = 0;
     virtual void marker(const Enqueue& how, bool is_barrier) = 0;
@@ -103,19 +122,20 @@ public:
     virtual void wait(const Handle& event) = 0;
     virtual void finish(const std::string& queue) = 0;
 
-    virtual void expect_state(const Handle& event, const std::string& state) = 0;
+    virtual void expect_state(const Handle& event, op::ExpectEvent::State state) = 0;
     virtual void read_stamps(const Handle& event, const Handle& origin, const std::string& into) = 0;
     /// `wanted` is an expression, or for flags their names.
-    virtual void expect_info(const Place& place, const std::string& key, const std::string& wanted) = 0;
+    virtual void expect_info(const Place& place, op::ExpectInfo::Key key, const std::string& wanted) = 0;
 
-    const ProgramTarget target;
+    const ApiTraits traits;
 
 protected:
     /// The call that the command stands for.
     void call(const std::string& text);
     /// Counts a call that has set `status` by itself.
     void status_is_set() { status_set_ = true; }
-    const char* success() const { return target == ProgramTarget::cuda ? "CUDA_SUCCESS" : "CL_SUCCESS"; }
+    /// The condition that `status` is the one of this name, which is in upper case. Empty if no call gives it.
+    virtual std::string status_is(const std::string& name) const = 0;
 
     Listing& out_;
     std::vector<std::string> requirements_;
@@ -126,12 +146,8 @@ private:
     bool keeping_ = false, status_set_ = false;
 };
 
-inline bool expects_driver_error(const Command& command) {
-    return command.expected_error.starts_with("driver");
+inline bool expects_driver_error(const Op& op) {
+    return op.command.expected_error.starts_with("driver");
 }
-
-/// `least_version` is such as 120.
-std::unique_ptr<Api> opencl_api(Listing& listing, unsigned least_version);
-std::unique_ptr<Api> cuda_api(Listing& listing);
 
 } // namespace bufscope::code

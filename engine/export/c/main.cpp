@@ -1,80 +1,116 @@
-// An OpenCL or CUDA program's `main`, and what becomes of `expect-error` in it.
+// A C program's `main`, and what becomes of `expect-error` and `unchecked` in it.
 #include "core/errors.hpp"
 #include "core/text.hpp"
 #include "export/c/writer.hpp"
-#include "export/targets.hpp"
+
+#include <algorithm>
 
 namespace bufscope::code {
 namespace {
 
 /// Whether the expected error comes of running the command, and not of Bufscope's rules.
-bool fails_by_running(const Command& command) {
-    const std::string &expected = command.expected_error, &op = command.op;
-    if (expected == "mismatch" && op.starts_with("expect-")) {
-        refuse(ErrorCode::unsupported, "a program cannot expect {} to be wrong: expect what is right instead", op);
+bool fails_by_running(const Op& op) {
+    const std::string& expected = op.command.expected_error;
+    if (expected == "mismatch" && op.is<op::ExpectEvent, op::ExpectTimes, op::ExpectInfo>()) {
+        refuse(ErrorCode::unsupported, "a program cannot expect {} to be wrong: expect what is right instead",
+               op.name());
     }
-    return (expects_driver_error(command) && (command.unchecked || op == "wait" || op == "open" || op == "unmap")) ||
-           (expected == "mismatch" && op == "expect") ||
-           (expected == "out-of-range" && !command.unchecked && (op == "launch" || op == "wait"));
-}
-
-void write_command(Writer& writer, const Step& step) {
-    static const Handlers handlers = [] {
-        Handlers all = buffer_writers();
-        all.merge(operation_writers());
-        all.merge(kernel_writers());
-        return all;
-    }();
-    if (step.refused) {
-        writer.out.note("Bufscope refuses this, so no call is made.");
-        return;
-    }
-    Command command = step.command;
-    if (!command.expected_error.empty() && !fails_by_running(command)) {
-        refuse_unchecked_error(command);
-    }
-    if (command.op == "free" && !step.releases.empty()) {
-        refuse(ErrorCode::unsupported,
-               "freeing a closed gate cancels the work behind it: open it first, or export to cpp");
-    }
-    // Only the driver that mapped it can unmap it.
-    command.unchecked =
-        command.unchecked || (command.op == "unmap" && writer.outline.buffer(command.arguments.at(0))->root->unchecked);
-    if (command.unchecked && write_unchecked(writer, command)) {
-        return;
-    }
-    command.unchecked = command.unchecked && (command.op == "queue" || command.op == "wait");
-    if (expects_driver_error(command) && command.op != "queue" && command.op != "wait" && command.op != "open") {
-        refuse(ErrorCode::unsupported, "this {} makes no driver call that could give {}", command.op,
-               quote(command.expected_error));
-    }
-    if (!handlers.contains(command.op)) {
-        refuse(ErrorCode::unsupported, "{} has no counterpart in a program of its own: export to cpp", command.op);
-    }
-    handlers.at(command.op)(writer, command);
-}
-
-bool uses_the_driver(std::string_view body) {
-    bool uses = false;
-    for_each_identifier(body, [&](std::string_view word) {
-        uses = uses || word == "CHECK" || word == "status" || word == "build_kernel" || word == "closed_gate";
-    });
-    return uses;
+    return (expects_driver_error(op) && (op.command.unchecked || op.is<op::Wait, op::Open, op::Unmap>())) ||
+           (expected == "mismatch" && op.is<op::Expect>()) ||
+           (expected == "out-of-range" && !op.command.unchecked && op.is<op::Launch, op::Wait>());
 }
 
 } // namespace
 
-std::string c_main(const Script& script, const ProgramOptions& options) {
-    Listing out;
-    const std::unique_ptr<Api> api =
-        options.target == ProgramTarget::cuda ? cuda_api(out) : opencl_api(out, options.opencl_version);
-    Writer writer(out, *api, script, options.reproducer);
-    script.write_each(out, [&](const Step& step) {
-        writer.step = &step;
-        write_command(writer, step);
-        writer.ordering.write_releases();
-    });
-    const bool has_device = uses_the_driver(out.body());
+template <class Body>
+void CWriter::write(const Body& /*body*/) {
+    refuse(ErrorCode::unsupported, "{} has no counterpart in a program of its own: export to cpp", op_.name());
+}
+
+void CWriter::write_command() {
+    const op::Body& body = step_->op.body;
+    if (!op_.command.expected_error.empty() && !fails_by_running(op_)) {
+        refuse_uncheckable_error(op_);
+    }
+    resolved_ = resolve(outline_, op_, step_->loaded());
+    // Only the driver that mapped it can unmap it.
+    if (op_.command.unchecked || op_.is<op::Unmap>()) {
+        if (!op_.is<op::Use>()) {
+            require_driver_options(op_);
+        }
+        if (std::visit([this](const auto& each) { return this->write_unchecked(each); }, body)) {
+            return;
+        }
+        op_.command.unchecked = false;
+        resolved_ = resolve(outline_, op_, nullptr);
+    }
+    if (expects_driver_error(op_) && !op_.is<op::Queue, op::Wait, op::Open>()) {
+        refuse(ErrorCode::unsupported, "this {} makes no driver call that could give {}", op_.name(),
+               quote(op_.command.expected_error));
+    }
+    is_analysis(op_) ? write_analysis() : std::visit([this](const auto& each) { this->write(each); }, body);
+}
+
+void CWriter::write_step(const Step& step) {
+    if (step.refused) {
+        out_.note("Bufscope refuses this, so no call is made.");
+        return;
+    }
+    step_ = &step;
+    op_ = step.op;
+    write_command();
+    if (step.runs) {
+        outline_.apply(op_, step.loaded());
+    }
+    queues_.write_releases();
+}
+
+Operand CWriter::operand(const outline::Part& part, bool writes) const {
+    if (part.buffer->root->beyond_largest && !part.has_end) {
+        refuse(ErrorCode::unsupported, "only the device knows where {} ends: give the range an end", part.buffer->name);
+    }
+    return {part, objects_.at(part.buffer->name), writes};
+}
+
+std::vector<Operand> CWriter::operands() const {
+    std::vector<Operand> all;
+    all.reserve(resolved_.uses.size());
+    for (const outline::RangeUse& use : resolved_.uses) {
+        all.push_back(operand(use.part, use.writes));
+    }
+    return all;
+}
+
+void CWriter::submit(std::vector<Operand> used, Write work, bool is_one_call) {
+    const auto remote = std::ranges::find_if(used, [](const Operand& each) { return !each.object->host; });
+    std::string device = remote == used.end() ? "host" : remote->part.buffer->root->device;
+    queues_.submit(*step_, {std::move(used), std::move(device), is_one_call, std::move(work)});
+}
+
+void CWriter::submit_transfer(const Operand& from, const Operand& to) {
+    const Span source = Span::of(from), target = Span::of(to);
+    const auto work = [=, this](const Enqueue& how) { transfers_.copy(how, source, target); };
+    submit({from, to}, work, transfers_.is_one_call(source, target));
+}
+
+void CWriter::finish_work() {
+    queues_.open_remaining_gates();
+    judge_overruns({}, false);
+}
+
+void CWriter::release_all() {
+    queues_.release_all();
+    unjudged_.clear();
+    kernels_.clear();
+    objects_.clear();
+    queues_.write_releases();
+    queues_.release_queues();
+}
+
+std::string c_main(Listing& out, Api& api, const Script& script, const ProgramOptions& options) {
+    CWriter writer(out, api, script, options.reproducer);
+    script.write_each(out, [&](const Step& step) { writer.write_step(step); });
+    const bool has_device = has_identifier(out.body(), {"CHECK", "status", "build_kernel", "closed_gate"});
     if (options.reproducer && !has_device) {
         throw ProgramError({ErrorCode::unsupported,
                             "no line calls a driver, so a reproducer would test nothing. If the "
@@ -82,31 +118,23 @@ std::string c_main(const Script& script, const ProgramOptions& options) {
                            script.steps.empty() ? 0 : script.steps.front().line);
     }
     out.begin(options.reproducer ? "" : "The work ends, and all is released.");
-    writer.ordering.open_remaining_gates();
-    writer.judge_overruns({}, false);
+    writer.finish_work();
+    std::string opening;
     if (options.reproducer) {
+        opening = laid_out(fmt::format("signal(SIGALRM, on_alarm);\nalarm({});", options.alarm_seconds), 4);
         out.use_unused();
         out.statement("printf(\"PASS\\n\");\nleave(0);");
     } else {
-        writer.ordering.release_all();
-        writer.unjudged.clear();
-        writer.kernels.clear();
-        writer.objects.clear();
-        writer.ordering.write_releases();
-        writer.ordering.release_queues();
+        writer.release_all();
         if (has_device) {
-            out.statement(api->closing());
+            out.statement(api.closing());
         }
         out.use_unused();
         script.write_failures(out);
         out.statement("return 0;");
     }
-    std::string opening;
-    if (options.reproducer) {
-        opening += laid_out(fmt::format("signal(SIGALRM, on_alarm);\nalarm({});", options.alarm_seconds), 4);
-    }
     if (has_device) {
-        opening += laid_out(join(api->opening(), "\n"), 4);
+        opening += laid_out(join(api.opening(), "\n"), 4);
     }
     return fmt::format("{}int main({}) {{\n{}{}{}}}\n", out.globals(), has_device ? "int argc, char **argv" : "void",
                        opening, opening.empty() ? "" : "\n", out.body());

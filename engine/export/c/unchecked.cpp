@@ -1,15 +1,12 @@
 // Unchecked commands: each is the call that interpreter/unchecked makes for it.
-#include "core/amount.hpp"
 #include "core/errors.hpp"
 #include "core/text.hpp"
 #include "export/c/writer.hpp"
-#include "language/options.hpp"
 
 namespace bufscope::code {
 namespace {
 
-Operand loose_range(const Writer& writer, const std::string& text, bool writes) {
-    Operand range = writer.operand(writer.outline.range(Range::parse(text), true), writes);
+Operand without_gaps(Operand range) {
     if (!range.part.buffer->layout.contiguous() && !range.place().on_host()) {
         refuse(ErrorCode::unsupported, "{} has gaps, which one driver call cannot skip: leave out unchecked",
                range.part.buffer->name);
@@ -17,7 +14,7 @@ Operand loose_range(const Writer& writer, const std::string& text, bool writes) 
     return range;
 }
 
-bool holds(const Operand& range, std::uint64_t bytes) {
+bool has_room(const Operand& range, std::uint64_t bytes) {
     const std::uint64_t size = range.part.buffer->bytes;
     return range.part.start_bytes <= size && bytes <= size - range.part.start_bytes;
 }
@@ -27,308 +24,253 @@ Place host_pointer(const Operand& range, std::uint64_t bytes) {
     if (!range.object->host || !range.part.buffer->layout.contiguous()) {
         refuse(ErrorCode::bad_value, "{} is not a run of host memory, so it gives the driver no pointer", name);
     }
-    if (!holds(range, bytes)) {
+    if (!has_room(range, bytes)) {
         refuse(ErrorCode::out_of_range, "{} B at byte {} run out of {}, and no driver can know that of host memory",
                bytes, range.part.start_bytes, name);
     }
-    return *range.object->host + range.part.handle_offset();
+    return range.host_place();
 }
 
-/// Unchecked work is never held back, so `write` may refer to the caller's variables.
-bool issue(Writer& writer, const Command& command, std::vector<Operand> operands,
-           std::function<void(const Enqueue&)> write) {
-    writer.ordering.submit(command, {std::move(operands), "default", true, std::move(write)});
-    return true;
-}
-
-bool raw_alloc(Writer& writer, const Command& command) {
-    if (writer.outline.target_device(command) == "host") {
-        return false;
-    }
-    const outline::BufferPointer buffer = writer.outline.apply(command);
-    const outline::Root& root = *buffer->root;
-    Request request{root.name, root.kind, root.bytes, root.kernel_access, root.host_access};
-    request.flags = command.option("flags");
-    request.beyond_largest = root.beyond_largest;
-    Object object{.bytes = root.bytes};
-    if (root.from) {
-        const Operand from = writer.operand(*root.from, false);
-        request.from = host_pointer(from, root.bytes);
-        object.parent = root.over ? from.object : nullptr;
-    }
-    if (writer.api.attempt(command, [&] { static_cast<Made&>(object) = writer.api.allocate(request); })) {
-        object.host_access = object.place.space == Place::Space::object ? root.host_access : Access::read_write;
-        if (request.flags && to_lower(*request.flags).find("cl_mem_host_") != std::string::npos) {
-            object.host_access = Access::none; // Ordinary commands then go through a copy, which is always allowed.
-        }
-        writer.objects[root.name] = writer.ordering.owned(std::move(object));
-    } else {
-        writer.outline.apply(Command{.op = "free", .arguments = {root.name}});
-    }
-    return true;
-}
-
-bool raw_sub(Writer& writer, const Command& command) {
-    const Operand range = loose_range(writer, command.arguments.at(1), false);
-    if (range.place().on_host()) {
-        return false;
-    }
-    const std::string& name = command.arguments[0];
-    Object object{{}, range.part.bytes, range.object->host_access, range.object, true, range.part.handle_offset()};
-    if (writer.api.attempt(command, [&] {
-            static_cast<Made&>(object) = writer.api.sub(name, range.place(), range.part.bytes, command.option("flags"));
-        })) {
-        writer.outline.apply(command);
-        writer.objects[name] = writer.ordering.owned(std::move(object));
-    }
-    return true;
-}
-
-bool raw_map(Writer& writer, const Command& command) {
-    const Operand range = loose_range(writer, command.arguments.at(1), false);
-    if (range.place().on_host()) {
-        return false;
-    }
-    const outline::BufferPointer mapping = writer.outline.apply(command);
-    const Place pointer{Place::Space::host, writer.out.name("map", mapping->name)};
-    const auto object = std::make_shared<Object>(Object{{pointer, pointer}, range.part.bytes, {}, range.object});
-    issue(writer, command, {range, {outline::all_of(mapping), object, true}}, [&](const Enqueue& how) {
-        writer.api.map(how, pointer.base, range.place(), range.part.bytes,
-                       command.option("flags").value_or(map_flags(*mapping->root->map_mode)));
-    });
-    if (expects_driver_error(command)) {
-        writer.outline.apply(Command{.op = "free", .arguments = {mapping->name}});
-    } else {
-        writer.out.line("EXPECT({} != NULL);", pointer.base);
-        writer.objects[mapping->name] = object;
-    }
-    return true;
-}
-
-bool raw_unmap(Writer& writer, const Command& command) {
-    const Operand mapping = writer.operand(command.arguments.at(0), false);
-    const outline::Root& root = *mapping.part.buffer->root;
-    if (!root.map_mode || !root.unchecked) {
-        return false;
-    }
-    const Operand range{*root.over, mapping.object->parent, root.map_mode != MapMode::read};
-    const std::uint64_t shift = parse_count(command.option("shift").value_or("0"));
-    issue(writer, command, {range, mapping},
-          [&](const Enqueue& how) { writer.api.unmap(how, range.place(), mapping.place() + shift); });
-    if (!expects_driver_error(command)) {
-        writer.outline.apply(command);
-        writer.objects.erase(command.arguments[0]);
-    }
-    return true;
-}
-
-bool raw_write(Writer& writer, const Command& command) {
-    const Operand target = loose_range(writer, command.arguments.at(0), true);
-    const std::optional<std::string> from = command.option("from");
-    if (target.place().on_host() || from.has_value() == (command.arguments.size() > 1)) {
-        return false;
-    }
-    if (from) {
-        const Operand source = loose_range(writer, *from, false);
-        const std::uint64_t bytes = source.part.bytes;
-        const Place pointer = host_pointer(source, holds(target, bytes) ? bytes : 0);
-        return issue(writer, command, {source, target},
-                     [&](const Enqueue& how) { writer.api.copy(how, pointer, target.place(), bytes); });
-    }
-    const Lanes values = values_of(command, target.part.type());
-    return issue(writer, command, {target}, [&](const Enqueue& how) {
-        writer.api.copy(how, {Place::Space::host, writer.out.constants("values", values)}, target.place(),
-                        values.bytes.size());
-    });
-}
-
-bool raw_read(Writer& writer, const Command& command) {
-    const Operand source = loose_range(writer, command.arguments.at(0), false);
-    const std::uint64_t bytes = source.part.bytes;
-    if (source.place().on_host()) {
-        return false;
-    }
-    if (const std::optional<std::string> into = command.option("into")) {
-        const Operand target = loose_range(writer, *into, true);
-        const Place pointer = host_pointer(target, holds(source, bytes) ? bytes : 0);
-        return issue(writer, command, {source, target},
-                     [&](const Enqueue& how) { writer.api.copy(how, source.place(), pointer, bytes); });
-    }
-    if (command.option("event")) {
-        refuse(ErrorCode::syntax, "an unchecked read that does not block needs into=");
-    }
-    return issue(writer, command, {source}, [&](const Enqueue& how) {
-        const std::string values =
-            writer.temporary("values", source.part.type().scalar, "allocate(" + size_text(bytes) + ")");
-        writer.api.copy(how, source.place(), {Place::Space::host, values}, bytes);
-        if (!writer.reproducer && !writer.api.keeps_status()) {
-            show_values(writer.out, command.arguments[0], source.part, values);
-        }
-    });
-}
-
-bool raw_expect(Writer& writer, const Command& command) {
-    const Operand source = loose_range(writer, command.arguments.at(0), false);
-    return !source.place().on_host() && issue(writer, command, {source}, [&](const Enqueue& how) {
-        write_expectation(writer, command, source.part, [&](const std::string& wanted) {
-            std::string found = writer.temporary("found", source.part.type().scalar,
-                                                 fmt::format("allocate_unlike({0}, sizeof {0})", wanted));
-            writer.api.copy(how, source.place(), {Place::Space::host, found}, source.part.bytes);
-            return found;
-        });
-    });
-}
-
-bool raw_fill(Writer& writer, const Command& command) {
-    const Operand target = loose_range(writer, command.arguments.at(0), true);
-    return !target.place().on_host() && issue(writer, command, {target}, [&](const Enqueue& how) {
-        writer.api.fill(how, target.place(), target.part.bytes, values_of(command, target.part.type()));
-    });
-}
-
-bool raw_copy(Writer& writer, const Command& command) {
-    const Operand source = loose_range(writer, command.arguments.at(0), false);
-    const Operand target = loose_range(writer, command.arguments.at(1), true);
-    const bool from_host = source.place().on_host(), to_host = target.place().on_host();
-    if (from_host && to_host) {
-        return false;
-    }
-    if (command.op == "copy" && (from_host || to_host || command.arguments.size() != 2)) {
-        refuse(ErrorCode::unsupported, "one driver call copies one range within one device: use write from= or read "
-                                       "into=, or leave out unchecked");
-    }
-    return issue(writer, command, {source, target}, [&](const Enqueue& how) {
-        command.op == "copy" ? writer.api.copy(how, source.place(), target.place(), source.part.bytes)
-                             : writer.api.copy_block(how, source.place(), target.place(), rect_of(command));
-    });
-}
-
-bool raw_prefetch(Writer& writer, const Command& command) {
-    const Operand range = loose_range(writer, command.arguments.at(0), false);
-    const bool to_host = writer.outline.device(command.arguments.at(1)) == "host";
-    return !range.place().on_host() && issue(writer, command, {range}, [&](const Enqueue& how) {
-        writer.api.migrate(how, range.place(), range.part.bytes, to_host);
-    });
-}
-
-bool raw_launch(Writer& writer, const Command& command) {
-    const Writer::Kernel& kernel = writer.kernels.at(command.arguments.at(0));
-    std::vector<Operand> operands;
-    const std::vector<Argument> arguments = launch_arguments(writer, command, operands);
-    for (const Operand& operand : operands) {
-        if (operand.place().on_host()) {
-            refuse(ErrorCode::unsupported, "{} is no memory of the device", operand.part.buffer->name);
-        }
-    }
-    const auto write = [&](const Enqueue& how) {
-        writer.api.launch(how, kernel.handle->variable, arguments, grid_of(command));
-    };
-    writer.ordering.submit(command, {operands, "default", true, write, kernel.handle});
-    return true;
-}
-
-bool raw_marker(Writer& writer, const Command& command) {
-    if (writer.ordering.device_of_queue(command).value_or(writer.outline.device("default")) == "host") {
-        refuse(ErrorCode::unsupported, "the host has no driver to ask");
-    }
-    return issue(writer, command, {}, [&](const Enqueue& how) { writer.api.marker(how, command.op == "barrier"); });
-}
-
-bool raw_gate(Writer& writer, const Command& command) {
-    writer.ordering.add_gate(command.arguments.at(0), writer.outline.device("default") != "host");
-    return true;
-}
-
-bool raw_pause(Writer& writer, const Command& command) {
-    writer.out.line("pause_ms({});", pause_of(command));
-    return true;
-}
-
-EventPointer drivers_event(const Writer& writer, const std::string& name) {
-    EventPointer event = writer.ordering.event(name);
+EventPointer drivers_event(const Queues& queues, const std::string& name) {
+    EventPointer event = queues.event(name);
     if (!event->unchecked) {
         refuse(ErrorCode::unsupported, "{} is no driver's event: only unchecked work on a device has one", name);
     }
     return event;
 }
 
-bool raw_expect_event(Writer& writer, const Command& command) {
-    const EventPointer event = drivers_event(writer, command.arguments.at(0));
-    if (command.arguments.at(1) == "pending") {
-        if (event->lane != nullptr) {
-            writer.api.flush(event->lane->variable);
-        }
-        writer.out.statement("pause_ms(30);");
-    }
-    writer.api.attempt(command, [&] { writer.api.expect_state(*event, command.arguments[1]); });
+} // namespace
+
+bool CWriter::submit_unchecked(std::vector<Operand> used, Write work, std::shared_ptr<void> kept) {
+    queues_.submit(*step_, {std::move(used), "default", true, std::move(work), std::move(kept), true});
     return true;
 }
 
-bool raw_expect_times(Writer& writer, const Command& command) {
-    const std::vector<std::string>& names = command.arguments;
-    const EventPointer first = drivers_event(writer, names.at(0));
-    writer.out.line("struct stamps {}[{}];", writer.out.local("times"), names.size());
-    const bool answered = writer.api.attempt(command, [&] {
+bool CWriter::write_unchecked(const op::Alloc& alloc) {
+    const outline::Root& root = *resolved_.made->root;
+    if (root.on_host()) {
+        return false;
+    }
+    Request request{root.name,        root.kind, root.bytes, root.kernel_access,
+                    root.host_access, {},        op_.flags,  root.beyond_largest};
+    Object object{.bytes = root.bytes};
+    if (root.from) {
+        const Operand from = operand(*root.from, false);
+        request.from = host_pointer(from, root.bytes);
+        object.parent = root.over ? from.object : nullptr;
+    }
+    if (api_.attempt(op_, [&] { static_cast<Made&>(object) = api_.allocate(request); })) {
+        objects_[alloc.name] = queues_.owned(std::move(object));
+    }
+    return true;
+}
+
+bool CWriter::write_unchecked(const op::Sub& sub) {
+    const Operand range = without_gaps(operand(outline_.range(sub.range, true), false));
+    if (range.place().on_host()) {
+        return false;
+    }
+    Made made;
+    if (api_.attempt(op_, [&] { made = api_.sub(sub.name, range.place(), range.part.bytes, op_.flags); })) {
+        made.host_access = range.object->host_access;
+        objects_[sub.name] =
+            queues_.owned(Object{made, range.part.bytes, range.object, true, range.part.handle_offset()});
+    }
+    return true;
+}
+
+bool CWriter::write_unchecked(const op::Map& map) {
+    const Operand range = without_gaps(operand(resolved_.uses[0].part, false));
+    if (range.place().on_host()) {
+        return false;
+    }
+    const Place pointer{Place::Space::host, out_.name("map", map.name)};
+    const auto object = std::make_shared<Object>(Object{{pointer, pointer}, range.part.bytes, range.object});
+    submit_unchecked({range, {all_of(resolved_.made), object, true}}, [&](const Enqueue& how) {
+        api_.map(how, pointer.base, range.place(), range.part.bytes, map.mode, op_.flags);
+    });
+    if (step_->runs) {
+        out_.line("EXPECT({} != NULL);", pointer.base);
+        objects_[map.name] = object;
+    }
+    return true;
+}
+
+bool CWriter::write_unchecked(const op::Unmap& unmap) {
+    const Operand mapping = operand(1);
+    if (!mapping.part.buffer->root->unchecked) {
+        return false;
+    }
+    const Operand range{resolved_.uses[0].part, mapping.object->parent, resolved_.uses[0].writes};
+    if (step_->runs) {
+        objects_.erase(unmap.name);
+    }
+    return submit_unchecked({range, mapping}, [&](const Enqueue& how) {
+        api_.unmap(how, range.place(), mapping.place() + unmap.shift_bytes);
+    });
+}
+
+bool CWriter::write_unchecked(const op::Write& written) {
+    const Operand target = without_gaps(operand(op_.from ? 1 : 0));
+    const std::uint64_t bytes = target.part.bytes;
+    return !target.place().on_host() && submit_unchecked(operands(), [&](const Enqueue& how) {
+        const Place source =
+            op_.from ? host_pointer(without_gaps(operand(0)), has_room(target, bytes) ? bytes : 0)
+                     : Place{.base = out_.constants("values", Lanes::parse(target.part.type(), written.values))};
+        api_.copy(how, source, target.place(), bytes);
+    });
+}
+
+bool CWriter::write_unchecked(const op::Read& read) {
+    const Operand source = without_gaps(operand(0));
+    const std::uint64_t bytes = source.part.bytes;
+    if (source.place().on_host()) {
+        return false;
+    }
+    if (read.into) {
+        const Place target = host_pointer(without_gaps(operand(1)), has_room(source, bytes) ? bytes : 0);
+        return submit_unchecked(operands(), [&](const Enqueue& how) { api_.copy(how, source.place(), target, bytes); });
+    }
+    if (!op_.blocks()) {
+        refuse(ErrorCode::syntax, "an unchecked read that does not block needs into=");
+    }
+    return submit_unchecked({source}, [&](const Enqueue& how) {
+        const std::string values = temporary_array(out_, "values", source.part.type().scalar, bytes);
+        api_.copy(how, source.place(), {Place::Space::host, values}, bytes);
+        if (!is_reproducer_ && !api_.keeps_status()) {
+            show_values(out_, read.range.text, source.part, values);
+        }
+    });
+}
+
+bool CWriter::write_unchecked(const op::Expect& expect) {
+    const Operand source = without_gaps(operand(0));
+    return !source.place().on_host() && submit_unchecked({source}, [&](const Enqueue& how) {
+        check_values(expect, [&](const std::string& wanted) {
+            std::string found = temporary_array(out_, "found", source.part.type().scalar,
+                                                fmt::format("allocate_unlike({0}, sizeof {0})", wanted));
+            api_.copy(how, source.place(), {Place::Space::host, found}, source.part.bytes);
+            return found;
+        });
+    });
+}
+
+bool CWriter::write_unchecked(const op::Fill& fill) {
+    const Operand target = without_gaps(operand(0));
+    return !target.place().on_host() && submit_unchecked({target}, [&](const Enqueue& how) {
+        api_.fill(how, target.place(), target.part.bytes, Lanes::parse(target.part.type(), fill.values));
+    });
+}
+
+bool CWriter::write_unchecked(const op::Copy& copy) {
+    const Place source = without_gaps(operand(0)).place(), target = without_gaps(operand(1)).place();
+    if (source.on_host() && target.on_host()) {
+        return false;
+    }
+    if (source.on_host() || target.on_host() || copy.ranges.size() != 2) {
+        refuse(ErrorCode::unsupported, "one driver call copies one range within one device: use write from= or read "
+                                       "into=, or leave out unchecked");
+    }
+    return submit_unchecked(operands(),
+                            [&](const Enqueue& how) { api_.copy(how, source, target, operand(0).part.bytes); });
+}
+
+bool CWriter::write_unchecked(const op::CopyRect& copy) {
+    const Place source = without_gaps(operand(0)).place(), target = without_gaps(operand(1)).place();
+    return !(source.on_host() && target.on_host()) &&
+           submit_unchecked(operands(), [&](const Enqueue& how) { api_.copy_block(how, source, target, copy.rect); });
+}
+
+bool CWriter::write_unchecked(const op::Prefetch& prefetch) {
+    const Operand range = without_gaps(operand(0));
+    return !range.place().on_host() && submit_unchecked({range}, [&](const Enqueue& how) {
+        api_.migrate(how, range.place(), range.part.bytes, outline_.device(prefetch.device) == "host");
+    });
+}
+
+bool CWriter::write_unchecked(const op::Launch& launch) {
+    const std::shared_ptr<Handle> kernel = kernels_.at(launch.kernel).handle;
+    std::vector<Operand> buffers;
+    const std::vector<Argument> arguments = launch_arguments(launch, buffers);
+    for (const Operand& buffer : buffers) {
+        if (buffer.place().on_host()) {
+            refuse(ErrorCode::unsupported, "{} is no memory of the device", buffer.part.buffer->name);
+        }
+    }
+    const auto work = [&](const Enqueue& how) { api_.launch(how, kernel->variable, arguments, launch.grid); };
+    return submit_unchecked(buffers, work, kernel);
+}
+
+bool CWriter::write_unchecked(const op::Marker& marker) {
+    if (step_->schedule.device == "host") {
+        refuse(ErrorCode::unsupported, "the host has no driver to ask");
+    }
+    return submit_unchecked({}, [&](const Enqueue& how) { api_.marker(how, marker.is_barrier); });
+}
+
+bool CWriter::write_unchecked(const op::Gate& gate) {
+    queues_.add_gate(gate.name, outline_.device("default") != "host");
+    return true;
+}
+
+bool CWriter::write_unchecked(const op::Pause& pause) {
+    out_.line("pause_ms({});", pause.milliseconds);
+    return true;
+}
+
+bool CWriter::write_unchecked(const op::ExpectEvent& expect) {
+    const EventPointer event = drivers_event(queues_, expect.event);
+    if (expect.state == op::ExpectEvent::State::pending) {
+        if (event->driver_queue != nullptr) {
+            api_.flush(event->driver_queue->variable);
+        }
+        out_.statement("pause_ms(30);");
+    }
+    api_.attempt(op_, [&] { api_.expect_state(*event, expect.state); });
+    return true;
+}
+
+bool CWriter::write_unchecked(const op::ExpectTimes& expect) {
+    const std::vector<std::string>& names = expect.events;
+    const EventPointer first = drivers_event(queues_, names.at(0));
+    out_.line("struct stamps {}[{}];", out_.local("times"), names.size());
+    const bool answered = api_.attempt(op_, [&] {
         for (std::size_t i = 0; i < names.size(); ++i) {
-            const EventPointer event = drivers_event(writer, names[i]);
-            if (event->is_gate && writer.api.target == ProgramTarget::cuda) {
-                refuse(ErrorCode::unsupported, "on CUDA, the gate {} has no time stamps", names[i]);
+            const EventPointer event = drivers_event(queues_, names[i]);
+            if (event->is_gate && !api_.traits.gates_have_times) {
+                refuse(ErrorCode::unsupported, "on {}, the gate {} has no time stamps", api_.traits.info.title,
+                       names[i]);
             }
-            writer.api.read_stamps(*event, *first, fmt::format("&times[{}]", i));
+            api_.read_stamps(*event, *first, fmt::format("&times[{}]", i));
         }
     });
     if (answered) {
-        writer.out.line("expect_times(times, {}, {}, {});", names.size(),
-                        size_text(parse_count(command.option("apart").value_or("0"))),
-                        first->issued.empty() ? "0" : first->issued);
+        out_.line("expect_times(times, {}, {}, {});", names.size(), size_text(expect.apart_ms),
+                  first->issued.empty() ? "0" : first->issued);
     }
     return true;
 }
 
-bool raw_expect_info(Writer& writer, const Command& command) {
-    const std::string &key = command.arguments.at(1), &text = command.arguments.at(2);
-    const outline::Root& root = *writer.outline.buffer(command.arguments[0])->root;
-    const Place place = writer.object(command.arguments[0])->place;
-    const std::string wanted = key == "flags"                     ? text
-                               : key == "size" || key == "offset" ? size_text(Amount::parse(text).number)
-                               : to_lower(text) == "none"         ? "NULL"
-                               : key == "parent"                  ? loose_range(writer, text, false).place().base
-                                                 : host_pointer(loose_range(writer, text, false), 0).text();
-    writer.api.attempt(command, [&] {
-        root.map_mode&& key == "pointer" ? writer.out.line("EXPECT({} == {});", place.text(), wanted)
-                                         : writer.api.expect_info(place, key, wanted);
+bool CWriter::write_unchecked(const op::ExpectInfo& expect) {
+    using Key = op::ExpectInfo::Key;
+    const Key key = expect.key;
+    const std::string& text = expect.value;
+    const bool is_mapping = outline_.buffer(expect.name)->root->map_mode.has_value();
+    const Place place = objects_.at(expect.name)->place;
+    const auto named = [&] { return without_gaps(operand(outline_.range(Range::parse(text), true), false)); };
+    const std::string wanted = key == Key::flags                        ? text
+                               : key == Key::size || key == Key::offset ? size_text(Amount::parse(text).number)
+                               : to_lower(text) == "none"               ? "NULL"
+                               : key == Key::parent                     ? named().place().base
+                                                                        : host_pointer(named(), 0).text();
+    api_.attempt(op_, [&] {
+        if (is_mapping && key == Key::pointer) {
+            out_.line("EXPECT({} == {});", place.text(), wanted);
+        } else {
+            api_.expect_info(place, key, wanted);
+        }
     });
     return true;
-}
-
-} // namespace
-
-bool write_unchecked(Writer& writer, const Command& command) {
-    static const std::map<std::string, bool (*)(Writer&, const Command&)> handlers{{"alloc", raw_alloc},
-                                                                                   {"sub", raw_sub},
-                                                                                   {"map", raw_map},
-                                                                                   {"unmap", raw_unmap},
-                                                                                   {"write", raw_write},
-                                                                                   {"read", raw_read},
-                                                                                   {"expect", raw_expect},
-                                                                                   {"fill", raw_fill},
-                                                                                   {"copy", raw_copy},
-                                                                                   {"copy-rect", raw_copy},
-                                                                                   {"prefetch", raw_prefetch},
-                                                                                   {"launch", raw_launch},
-                                                                                   {"marker", raw_marker},
-                                                                                   {"barrier", raw_marker},
-                                                                                   {"gate", raw_gate},
-                                                                                   {"pause", raw_pause},
-                                                                                   {"expect-event", raw_expect_event},
-                                                                                   {"expect-times", raw_expect_times},
-                                                                                   {"expect-info", raw_expect_info}};
-    const auto handler = handlers.find(command.op);
-    if (handler == handlers.end()) {
-        return false;
-    }
-    require_driver_options(command);
-    return handler->second(writer, command);
 }
 
 } // namespace bufscope::code

@@ -1,89 +1,129 @@
-// What the commands share while a script becomes an OpenCL or CUDA program.
+// Writes a script as a C program. What differs between the APIs is behind `Api`.
 #pragma once
 
-#include "export/c/ordering.hpp"
+#include "export/c/transfers.hpp"
 #include "export/host_work.hpp"
 
 namespace bufscope::code {
 
-/// Bytes to be moved, in their order.
-struct Span {
-    Place start; ///< Of the memory that the footprints count from.
-    /// The same place in its allocation. PoCL 3.1 crashes if a block is copied to or from a sub-buffer.
-    Place start_for_blocks;
-    std::uint64_t room_bytes = 0; ///< From there to the allocation's end; 0 for an array of the program's own.
-    std::vector<Footprint> footprints;
-    Access host_access = Access::read_write;
+/// All of a program but its head and its helpers. `api` writes into `out`.
+std::string c_main(Listing& out, Api& api, const Script& script, const ProgramOptions& options);
 
-    static Span of(const Operand& operand) { return of(operand, operand.part.footprints()); }
-    /// The footprints count from the start of the operand's root allocation.
-    static Span of(const Operand& operand, std::vector<Footprint> footprints);
-    static Span in(const Object& object, std::uint64_t offset_bytes, std::uint64_t bytes);
-    /// An array of the program's own.
-    static Span of_array(const std::string& array, std::uint64_t bytes);
-    std::uint64_t bytes() const;
-    bool is_run() const { return footprints.size() == 1 && footprints[0].repeats.empty(); }
-};
+class CWriter {
+public:
+    CWriter(Listing& listing, Api& api, const Script& script, bool is_reproducer)
+        : out_(listing), api_(api), is_reproducer_(is_reproducer), queues_(listing, api, script) {}
 
-struct Writer {
-    Writer(Listing& listing, Api& calls, const Script& script, bool is_reproducer)
-        : out(listing), api(calls), reproducer(is_reproducer), ordering(listing, calls, script, step) {}
+    void write_step(const Step& step);
+    /// Lets the work end, and gives the verdict on the guards.
+    void finish_work();
+    void release_all();
+
+private:
+    using Write = std::function<void(const Enqueue&)>;
+
+    struct Kernel {
+        std::shared_ptr<Handle> handle;
+        std::string device;
+    };
+
+    void write_command();
+
+    // Work behind a gate is written when the gate opens, so a `Write` that may be held captures values and nothing of
+    // the current step.
+    template <class Body>
+    void write(const Body& body);
+    void write(const op::Use& /*use*/) {}
+    void write(const op::Alloc& /*alloc*/) { allocate(); }
+    void write(const op::Free& free);
+    void write(const op::View& view);
+    void write(const op::Sub& sub);
+    void write(const op::Clone& clone);
+    void write(const op::Move& move);
+    void write(const op::Handle& handle);
+    void write(const op::Prefetch& prefetch);
+    void write(const op::Advise& advise);
+    void write(const op::Map& map);
+    void write(const op::Unmap& unmap);
+    void write(const op::Load& load);
+    void write(const op::Save& save);
+    void write(const op::Write& written);
+    void write(const op::Read& read);
+    void write(const op::Fill& fill);
+    void write(const op::Generate& generate);
+    void write(const op::Copy& copy);
+    void write(const op::CopyRect& copy);
+    void write(const op::Expect& expect);
+    void write(const op::Queue& queue) { queues_.add_queue(*step_, queue); }
+    void write(const op::Gate& gate) { queues_.add_gate(gate.name, false); }
+    void write(const op::Open& open) { queues_.open(*step_, open); }
+    void write(const op::Wait& wait);
+    void write(const op::Kernel& kernel);
+    void write(const op::Launch& launch);
+    void write_analysis();
+
+    // Each gives false if the command involves only the host, so that the ordinary one is to be written.
+    template <class Body>
+    bool write_unchecked(const Body& /*body*/) {
+        return false;
+    }
+    bool write_unchecked(const op::Alloc& alloc);
+    bool write_unchecked(const op::Sub& sub);
+    bool write_unchecked(const op::Map& map);
+    bool write_unchecked(const op::Unmap& unmap);
+    bool write_unchecked(const op::Write& written);
+    bool write_unchecked(const op::Read& read);
+    bool write_unchecked(const op::Expect& expect);
+    bool write_unchecked(const op::Fill& fill);
+    bool write_unchecked(const op::Copy& copy);
+    bool write_unchecked(const op::CopyRect& copy);
+    bool write_unchecked(const op::Prefetch& prefetch);
+    bool write_unchecked(const op::Launch& launch);
+    bool write_unchecked(const op::Marker& marker);
+    bool write_unchecked(const op::Gate& gate);
+    bool write_unchecked(const op::Pause& pause);
+    bool write_unchecked(const op::ExpectEvent& expect);
+    bool write_unchecked(const op::ExpectTimes& expect);
+    bool write_unchecked(const op::ExpectInfo& expect);
 
     Operand operand(const outline::Part& part, bool writes) const;
-    Operand operand(const std::string& range, bool writes) const {
-        return operand(outline.range(Range::parse(range)), writes);
-    }
-    ObjectPointer object(const std::string& name) const { return objects.at(outline.buffer(name)->name); }
+    /// One of the step's uses.
+    Operand operand(std::size_t use) const { return operand(resolved_.uses.at(use).part, resolved_.uses[use].writes); }
+    std::vector<Operand> operands() const;
+    Operand managed_operand(const outline::Part& part) const;
+    std::vector<Argument> launch_arguments(const op::Launch& launch, std::vector<Operand>& buffers) const;
 
-    /// Submits work that runs to its end at once, on the device of the first operand that the host cannot reach.
-    EventPointer run(const Command& command, std::vector<Operand> operands, std::function<void(const Enqueue&)> write,
-                     bool is_one_call = false);
-    void submit_transfer(const Command& command, const Operand& from, const Operand& to);
+    /// Submits work on the device of the first operand that the host cannot reach.
+    void submit(std::vector<Operand> used, Write work, bool is_one_call = false);
+    void submit_transfer(const Operand& from, const Operand& to);
+    /// Unchecked work is never held back, so `work` may refer to the caller's variables. It gives true.
+    bool submit_unchecked(std::vector<Operand> used, Write work, std::shared_ptr<void> kept = nullptr);
+    /// Checks the lanes of a range against the values. `fetch` is given the array of those, and gives the range's.
+    void check_values(const op::Expect& expect, const std::function<std::string(const std::string& wanted)>& fetch);
 
-    bool is_one_call(const Span& from, const Span& to) const;
-    /// By a few calls, however many gaps the two have.
-    void transfer(const Enqueue& how, const Span& from, const Span& to);
-    /// An array of this paragraph.
-    std::string temporary(const std::string& name, Scalar scalar, const std::string& allocation);
-    /// A pointer to the operand's lanes on the host: to a copy, unless they are there already.
-    std::string fetch(const Enqueue& how, const Operand& from, const std::string& name);
-
-    /// Defines the buffer that the outline has just made.
-    ObjectPointer allocate(const outline::Buffer& buffer);
+    /// Defines the buffer that the step makes.
+    void allocate();
+    ObjectPointer inner_object(const std::string& name, const ObjectPointer& outer, std::uint64_t offset,
+                               std::uint64_t bytes);
     void arm_guards(const Enqueue& how, const Object& guarded);
     /// An expression for the number of guard bytes that have changed.
     std::string inspect_guards(const Enqueue& how, const Object& guarded, const std::string& name);
     /// Writes the verdict on those that `waited` names, or on all if it is empty. False if there are none.
     bool judge_overruns(const std::vector<EventPointer>& waited, bool expected);
 
-    Listing& out;
-    Api& api;
-    const bool reproducer;
-    const Step* step = nullptr; ///< The one that is being written.
-    Ordering ordering;          ///< Before all that it owns.
-    outline::Outline outline{outline::unknown_devices()};
-    std::map<std::string, ObjectPointer> objects;
-    struct Kernel {
-        std::shared_ptr<Handle> handle;
-        std::string device;
-    };
-    std::map<std::string, Kernel> kernels;
+    Listing& out_;
+    Api& api_;
+    const bool is_reproducer_;
+    Queues queues_; ///< Before all that it owns.
+    Transfers transfers_{out_, api_, queues_};
+    outline::Outline outline_{outline::unknown_devices()};
+    const Step* step_ = nullptr; ///< The one that is being written.
+    Op op_;                      ///< Its command, which loses `unchecked` if it makes no driver call.
+    outline::Resolved resolved_; ///< Of `op_`.
+    std::map<std::string, ObjectPointer> objects_;
+    std::map<std::string, Kernel> kernels_;
     /// Launches that did not block, each with the variable that counts its overrun.
-    std::vector<std::pair<EventPointer, std::string>> unjudged;
+    std::vector<std::pair<EventPointer, std::string>> unjudged_;
 };
-
-using Handlers = std::map<std::string, void (*)(Writer&, const Command&)>;
-Handlers buffer_writers();
-Handlers operation_writers();
-Handlers kernel_writers();
-/// False if the command involves only the host, so that the ordinary one is to be written.
-bool write_unchecked(Writer& writer, const Command& command);
-
-/// Holds the `found` lanes of a range against the command's values. `fetch` is given the array of those.
-void write_expectation(Writer& writer, const Command& command, const outline::Part& range,
-                       const std::function<std::string(const std::string& wanted)>& fetch);
-std::string map_flags(MapMode mode);
-/// A typed value is an argument by itself, and anything else is a range.
-std::vector<Argument> launch_arguments(Writer& writer, const Command& command, std::vector<Operand>& operands);
 
 } // namespace bufscope::code

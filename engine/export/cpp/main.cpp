@@ -1,5 +1,4 @@
-// The `main` of a program of Bufscope's library, which keeps the rules and the order of work by itself.
-#include "core/catalog.hpp"
+// The `main` of a program of Bufscope's library, and what becomes of `expect-error` in it.
 #include "core/errors.hpp"
 #include "core/text.hpp"
 #include "export/cpp/writer.hpp"
@@ -7,6 +6,10 @@
 
 #include <algorithm>
 #include <cctype>
+
+namespace bufscope::embedded {
+std::string_view library_helpers();
+} // namespace bufscope::embedded
 
 namespace bufscope::code {
 namespace {
@@ -23,63 +26,56 @@ int main() {
 }
 )";
 
-void require_rules(const Command& unchecked) {
-    if (!std::set<std::string_view>{"use", "free", "view", "kernel", "pause"}.contains(unchecked.op)) {
-        refuse(ErrorCode::unsupported, "the library always keeps its rules: export unchecked {} to opencl or cuda",
-               unchecked.op);
-    }
+} // namespace
+
+template <class Body>
+std::string LibraryWriter::write(const Body& /*body*/) {
+    refuse(ErrorCode::unsupported, "{} has no counterpart in the library", op().name());
 }
 
-std::string statements_of(LibraryWriter& writer, const Command& command) {
-    static const LibraryHandlers handlers = [] {
-        LibraryHandlers all = library_buffer_writers();
-        all.merge(library_operation_writers());
-        return all;
-    }();
-    if (!handlers.contains(command.op)) {
-        refuse(ErrorCode::unsupported, "{} has no counterpart in the library", command.op);
+std::string LibraryWriter::statements() {
+    resolved_ = resolve(outline_, op(), step_->loaded());
+    if (is_analysis(op())) {
+        write_analysis();
+        return "";
     }
-    return handlers.at(command.op)(writer, command);
+    return std::visit([this](const auto& body) { return this->write(body); }, op().body);
 }
 
 /// Empty if the command cannot be written as calls that give its error.
-std::string refused_statements(LibraryWriter& writer, Command command) {
-    const std::set<std::string_view> of_names_or_files{"free",      "move",    "gate",  "open",  "queue",
-                                                       "handle",    "load",    "save",  "find",  "stats",
-                                                       "histogram", "compare", "pause", "kernel"};
-    if (std::exchange(command.expected_error, "") == "syntax" || of_names_or_files.contains(command.op) ||
-        (command.op == "expect" && !is_exact_expectation(command))) {
+std::string LibraryWriter::refused_statements() {
+    if (op().command.expected_error == "syntax" || is_analysis(op()) ||
+        op().is<op::Free, op::Move, op::Gate, op::Open, op::Queue, op::Handle, op::Load, op::Save, op::Pause,
+                op::Kernel>()) {
         return "";
     }
     try {
-        return statements_of(writer, parse_command(to_text(command)).value());
+        return statements();
     } catch (const Error&) {
         return "";
     }
 }
 
-void write_library_command(LibraryWriter& writer, const Step& step) {
-    const Command& command = step.command;
-    std::string code = command.expected_error;
-    writer.step = &step;
+void LibraryWriter::write_step() {
+    std::string code = op().command.expected_error;
     // Such an expectation checks for its own mismatch.
-    writer.expects_error =
-        !code.empty() && !(code == "mismatch" && command.op == "expect" && !is_exact_expectation(command));
-    if (command.unchecked) {
-        require_rules(command);
+    expects_error_ = !code.empty() && !(code == "mismatch" && op().is<op::Expect>() && is_analysis(op()));
+    if (op().command.unchecked && !op().is<op::Use, op::Free, op::View, op::Kernel, op::Pause>()) {
+        refuse(ErrorCode::unsupported, "the library always keeps its rules: export unchecked {} to opencl or cuda",
+               op().name());
     }
-    if (!writer.expects_error) {
-        if (std::string statements = statements_of(writer, command); !statements.empty()) {
-            writer.out.statement(std::move(statements));
+    if (!expects_error_) {
+        if (std::string text = statements(); !text.empty()) {
+            out_.statement(std::move(text));
         }
         return;
     }
-    const std::string statements = refused_statements(writer, command);
-    if (statements.empty() && !step.refused) {
-        refuse_unchecked_error(command);
+    const std::string text = refused_statements();
+    if (text.empty() && !step_->refused) {
+        refuse_uncheckable_error(op());
     }
-    if (statements.empty()) {
-        writer.out.note("Bufscope refuses this before it reaches the library.");
+    if (text.empty()) {
+        out_.note("Bufscope refuses this before it reaches the library.");
         return;
     }
     if (const std::size_t colon = code.find(':'); colon != std::string::npos) {
@@ -87,11 +83,9 @@ void write_library_command(LibraryWriter& writer, const Step& step) {
         std::transform(natives, code.end(), natives,
                        [](unsigned char c) { return static_cast<char>(std::toupper(c)); });
     }
-    writer.out.line("expect_error({}, {}, [&] {{\n    {}\n}});", writer.out.label(command.op), string_literal(code),
-                    join(split(statements, '\n'), "\n    "));
+    out_.line("expect_error({}, {}, [&] {{\n    {}\n}});", out_.label(op().name()), string_literal(code),
+              join(split(text, '\n'), "\n    "));
 }
-
-} // namespace
 
 const std::string& LibraryWriter::Variables::at(const std::string& name) const {
     if (!all.contains(name)) {
@@ -101,93 +95,102 @@ const std::string& LibraryWriter::Variables::at(const std::string& name) const {
 }
 
 std::string LibraryWriter::declare(Variables& variables, const std::string& prefix, const std::string& name) {
-    std::string variable = out.name(prefix, name);
-    if (!expects_error) {
+    std::string variable = out_.name(prefix, name);
+    if (!expects_error_) {
         variables.all[name] = variable;
     }
     return variable;
 }
 
-std::string LibraryWriter::range(const outline::Part& part) const {
-    const std::string& buffer = buffers.at(part.buffer->name);
-    return part.whole() ? buffer : fmt::format("{}.slice({}, {})", buffer, part.first(), part.count());
+std::string LibraryWriter::range(const outline::Part& used) const {
+    const std::string& buffer = buffers_.at(used.buffer->name);
+    return used.whole() ? buffer : fmt::format("{}.slice({}, {})", buffer, used.first(), used.count());
 }
 
 std::string LibraryWriter::device(const std::string& spelling) {
     const std::string found = spelling == "default" ? "Device::get_default()"
                               : spelling == "host"  ? "Device::host()"
                                                     : fmt::format("Device::find({})", string_literal(spelling));
-    return expects_error && !devices.contains(spelling) ? found : devices.emplace(spelling, found).first->second;
+    return expects_error_ && !devices_.contains(spelling) ? found : devices_.emplace(spelling, found).first->second;
 }
 
-std::string LibraryWriter::how(const Command& command, bool routed) const {
+std::string LibraryWriter::how(bool routed) const {
     std::vector<std::string> fields;
-    const std::optional<std::string> via = command.option("via"), after = command.option("after");
-    if (const Route route = via      ? parse_route(*via)
-                            : routed ? outline.via()
-                                     : Route::automatic;
-        route != Route::automatic) {
+    if (const Route route = op().via.value_or(routed ? outline_.via() : Route::automatic); route != Route::automatic) {
         fields.push_back(fmt::format(".via = Route::{}", to_string(route)));
     }
-    if (command.option("event")) {
+    if (!op().blocks()) {
         fields.emplace_back(".blocking = false");
     }
-    if (after) {
-        std::vector<std::string> names = split(*after, ',');
-        std::ranges::transform(names, names.begin(), [&](const std::string& name) { return events.at(name); });
+    if (std::vector<std::string> names = op().after; !names.empty()) {
+        std::ranges::transform(names, names.begin(), [&](const std::string& name) { return events_.at(name); });
         fields.push_back(".after = {" + join(names, ", ") + "}");
     }
-    if (const std::optional<std::string> queue = command.option("queue")) {
-        fields.push_back(".queue = " + queues.at(*queue));
+    if (op().queue) {
+        fields.push_back(".queue = " + queues_.at(*op().queue));
     }
-    if (command.option("as") == "bytes") {
+    if (const auto* copy = op().as<op::Copy>(); copy != nullptr && copy->as_bytes) {
         fields.emplace_back(".as_bytes = true");
     }
-    for (const auto& [key, field] : {std::pair{"width", ".width_bytes = "}, {"items", ".items = "}}) {
-        if (const std::optional<std::string> value = command.option(key)) {
-            fields.push_back(field + *value);
+    for (const auto& [field, value] : {std::pair{"width_bytes", op().width_bytes}, {"items", op().items}}) {
+        if (value) {
+            fields.push_back(fmt::format(".{} = {}", field, *value));
         }
     }
     return fields.empty() ? "" : ", {" + join(fields, ", ") + "}";
 }
 
-std::string LibraryWriter::issue(const Command& command, const std::string& call, const char* to_event) {
-    const std::optional<std::string> name = command.option("event");
-    has_pending_work = has_pending_work || name;
-    if (!name || to_lower(*name) == "none" || expects_error) {
+std::string LibraryWriter::issue(const std::string& call, const char* to_event) {
+    has_pending_work_ = has_pending_work_ || !op().blocks();
+    if (op().event.value_or("").empty() || expects_error_) {
         return call + ";";
     }
-    return fmt::format("Event {} = {}{};", declare(events, "event", *name), call, to_event);
+    return fmt::format("Event {} = {}{};", declare(events_, "event", *op().event), call, to_event);
 }
 
 std::string LibraryWriter::finish_all() {
-    std::vector<std::string> statements;
+    std::vector<std::string> calls;
     device("host");
-    statements.reserve(devices.size() + all_queues.size());
-    for (const auto& [spelling, expression] : devices) {
-        statements.push_back(fmt::format("Queue::of({}).finish();", expression));
+    calls.reserve(devices_.size() + all_queues_.size());
+    for (const auto& [spelling, expression] : devices_) {
+        calls.push_back(fmt::format("Queue::of({}).finish();", expression));
     }
-    for (const std::string& queue : all_queues) {
-        statements.push_back(queue + ".finish();");
+    for (const std::string& queue : all_queues_) {
+        calls.push_back(queue + ".finish();");
     }
-    return join(statements, "\n");
+    return join(calls, "\n");
 }
 
-std::string cpp_main(const Script& script) {
-    LibraryWriter writer;
-    Listing& out = writer.out;
-    script.write_each(out, [&](const Step& step) { write_library_command(writer, step); });
-    writer.expects_error = false;
-    if (writer.has_pending_work && !script.unfinished) {
-        out.begin("The work ends.");
-        out.statement(writer.finish_all());
+std::string LibraryWriter::program(const Script& script) {
+    script.write_each(out_, [&](const Step& step) {
+        step_ = &step;
+        write_step();
+        if (step.runs) {
+            outline_.apply(step.op, step.loaded());
+        }
+    });
+    expects_error_ = false;
+    if (has_pending_work_ && !script.unfinished) {
+        out_.begin("The work ends.");
+        out_.statement(finish_all());
     }
-    if (writer.shows_later) {
-        out.statement("for (const auto &show : std::exchange(shown_later, {}))\n    show();");
+    if (shows_later_) {
+        out_.statement("for (const auto &show : std::exchange(shown_later, {}))\n    show();");
     }
-    out.use_unused();
-    script.write_failures(out);
-    return fmt::format("{}static void run() {{\n{}}}\n{}", out.globals(), out.body(), library_main);
+    out_.use_unused();
+    script.write_failures(out_);
+    return fmt::format("{}static void run() {{\n{}}}\n{}", out_.globals(), out_.body(), library_main);
 }
+
+const Target library_target{
+    .name = "cpp",
+    .file_name = "program.cpp",
+    .run_command = "./a.out",
+    .helpers = embedded::library_helpers,
+    .build_command =
+        [](const std::string& file, std::string_view /*helpers*/) {
+            return fmt::format("c++ -std=c++20 {} -lbufscope_memory -lbufscope_backends -lbufscope_core -lfmt", file);
+        },
+    .write = [](const Script& script, const ProgramOptions& /*options*/) { return LibraryWriter().program(script); }};
 
 } // namespace bufscope::code

@@ -19,7 +19,7 @@ struct Placement {
     Kind kind = Kind::ordinary;
     bool pitched = false; ///< Pad the rows of a shape.
     Access kernel_access = Access::read_write;
-    Access host_access = Access::read_write; ///< Binds only `read`, `write` and `map`.
+    Access host_access = Access::read_write; ///< Applies only to `read`, `write` and `map`.
     /// At least this many bytes on both sides are checked after each operation that writes the buffer. An overrun
     /// fails that operation with `out-of-range`.
     std::uint64_t guard_bytes = 0;

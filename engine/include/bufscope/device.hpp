@@ -122,7 +122,7 @@ struct How {
     bool as_bytes = false;      ///< For `copy`: do not convert.
     unsigned width_bytes = 16;  ///< For a kernel copy: 4, 8 or 16 bytes an access.
     unsigned items = 1;         ///< For a kernel copy: 1, 2 or 4 accesses a work item.
-    detail::Tuning tuning = {}; ///< Bufscope's own, and no part of the interface.
+    detail::Tuning tuning = {}; ///< Bufscope's own, and not part of the interface.
 };
 
 } // namespace bufscope

@@ -64,7 +64,7 @@ bool unchecked_alloc(Call& call, const op::Alloc& op) {
     const backend::Memory& memory = *allocation->memory;
     if (from && (memory.host == request.from || memory.address == reinterpret_cast<std::uintptr_t>(request.from))) {
         allocation->underlying = from->whole.region->allocation;
-        allocation->base = &from->whole.allocation().ledger();
+        allocation->base = &from->whole.allocation().owner();
         allocation->base_offset_bytes =
             from->whole.allocation().base_offset_bytes + from->whole.root_place().offset_bytes + from->offset_bytes;
     }
@@ -96,15 +96,15 @@ bool unchecked_sub(Call& call, const op::Sub& op) {
 
 /// Ordinary commands and views keep off a mapped buffer, whoever mapped it.
 void enter_mapping(const UncheckedMapping& mapping, bool open) {
-    detail::Allocation& ledger = mapping.range.allocation().ledger();
-    const std::scoped_lock lock(ledger.map_mutex);
-    std::erase_if(ledger.maps, [&](const detail::Allocation::Mapped& map) { return map.owner == &mapping; });
+    detail::Allocation& owner = mapping.range.allocation().owner();
+    const std::scoped_lock lock(owner.map_mutex);
+    std::erase_if(owner.maps, [&](const detail::Allocation::Mapped& map) { return map.owner == &mapping; });
     if (open) {
         const std::uint64_t start =
             mapping.range.allocation().base_offset_bytes + mapping.range.root_place().offset_bytes;
-        ledger.maps.push_back({&mapping, mapping.range.bytes, {{start, mapping.range.bytes}}, mapping.writes});
+        owner.maps.push_back({&mapping, mapping.range.bytes, {{start, mapping.range.bytes}}, mapping.writes});
     }
-    ledger.has_maps = !ledger.maps.empty();
+    owner.has_maps = !owner.maps.empty();
 }
 
 bool unchecked_map(Call& call, const op::Map& op) {
@@ -135,8 +135,8 @@ bool unchecked_map(Call& call, const op::Map& op) {
     host->enrol();
     const bool copies = mode != MapMode::discard;
     call.result.schedule.hops =
-        detail::Way(station_of(mapped.piece))
-            .go(detail::station_of(view), call.result.report->main_call + (copies ? "" : ": nothing is copied"),
+        detail::HopList(point_of(mapped.piece))
+            .go(detail::point_of(view), call.result.report->main_call + (copies ? "" : ": nothing is copied"),
                 copies ? Hop::Load::bytes : Hop::Load::nothing);
     const auto mapping = std::make_shared<UncheckedMapping>(UncheckedMapping{mapped.piece, mode != MapMode::read});
     enter_mapping(*mapping, true);

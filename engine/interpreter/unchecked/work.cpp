@@ -77,9 +77,9 @@ void describe_schedule(Schedule& schedule, const UncheckedStep& step, const Repo
     if (schedule.is_launch) {
         schedule.hops = launch_hops(step.operands, *step.device);
     } else if (!report.touched.empty() && !is_one_of<direct::Map, direct::Unmap, direct::Migrate>(step.work)) {
-        Hop hop{{Station::Sort::command}, {Station::Sort::command}, report.main_call};
+        Hop hop{{HopPoint::Sort::command}, {HopPoint::Sort::command}, report.main_call};
         for (const detail::Operand& operand : step.operands) {
-            (operand.writes() ? hop.to : hop.from) = station_of(operand.piece);
+            (operand.writes() ? hop.to : hop.from) = point_of(operand.piece);
         }
         schedule.hops = {hop};
     }
@@ -197,7 +197,7 @@ void UncheckedWork::remember(std::shared_ptr<UncheckedEvent> event, std::shared_
     Unfinished work{std::move(event), std::move(queue), {}, {std::move(step.host_bytes)}};
     for (const detail::Operand& operand : step.operands) {
         detail::Allocation& allocation = operand.piece.allocation();
-        work.uses.push_back({&allocation.ledger(), operand.writes()});
+        work.uses.push_back({&allocation.owner(), operand.writes()});
         // A plain cl_mem is the driver's to keep alive, so `free` releases it at once.
         if (const backend::Memory& memory = *allocation.memory; memory.object == nullptr || memory.address != 0) {
             work.kept.push_back(operand.piece.region);
@@ -257,7 +257,7 @@ void UncheckedWork::wait_for_uses(detail::Allocation& allocation, bool only_writ
     UncheckedEvents users;
     for (const Unfinished& work : unfinished_) {
         if (std::ranges::any_of(work.uses, [&](const Unfinished::Use& use) {
-                return use.ledger == &allocation.ledger() && (use.writes || !only_writes);
+                return use.owner == &allocation.owner() && (use.writes || !only_writes);
             })) {
             users.push_back(work.event);
         }

@@ -74,7 +74,7 @@ public:
 private:
     struct Unfinished {
         struct Use {
-            const detail::Allocation* ledger;
+            const detail::Allocation* owner;
             bool writes;
         };
 

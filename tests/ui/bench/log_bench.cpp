@@ -72,8 +72,8 @@ public:
         for (; given_ < commands; ++given_) {
             lines.push_back(bench_line(given_));
         }
-        shell_.timing->setCurrentWidget(lanes_.parentWidget());
-        lanes_.show_latest();
+        shell_.timing->setCurrentWidget(tracks_.parentWidget());
+        tracks_.show_latest();
         const auto [spent, longest] = run(lines);
         fmt::print("{} commands\n  {:<26} {:7.3f} ms each; the longest turn took {:.1f} ms\n", commands,
                    "logging the last", spent / static_cast<double>(std::max<std::size_t>(lines.size(), 1)), longest);
@@ -85,9 +85,10 @@ public:
             return static_cast<int>(random_() % static_cast<unsigned>(session_.log().rowCount()));
         };
         frames("log: scroll anywhere", *table.viewport(), [&](int) { table.verticalScrollBar()->setValue(any_row()); });
-        frames("timeline: all", *lanes_.viewport(), [&](int) { lanes_.show_all(); });
-        frames("timeline: zoom", *lanes_.viewport(), [&](int frame) { lanes_.zoom(frame % 40 < 20 ? 1.6 : 1 / 1.6); });
-        lanes_.show_latest();
+        frames("timeline: all", *tracks_.viewport(), [&](int) { tracks_.show_all(); });
+        frames("timeline: zoom", *tracks_.viewport(),
+               [&](int frame) { tracks_.zoom(frame % 40 < 20 ? 1.6 : 1 / 1.6); });
+        tracks_.show_latest();
         frames("choose any row", window_, [&](int) { emit shell_.log_row_requested(any_row()); });
         shell_.timing->setCurrentWidget(map_.parentWidget());
         frames("memory map: any row", *map_.viewport(), [&](int) { map_.mark_row(any_row()); });
@@ -101,12 +102,12 @@ public:
 
     void time_the_whole(const QString& screenshot) {
         auto& model = *shell_.findChild<TimelineModel*>();
-        shell_.timing->setCurrentWidget(lanes_.parentWidget());
-        lanes_.show_all();
+        shell_.timing->setCurrentWidget(tracks_.parentWidget());
+        tracks_.show_all();
         double start = thread_ms();
         // As going back does, without the replay.
-        std::vector standings(static_cast<std::size_t>(session_.log().rowCount()), Standing::live);
-        standings.back() = Standing::ahead;
+        std::vector standings(static_cast<std::size_t>(session_.log().rowCount()), LogEntry::Standing::live);
+        standings.back() = LogEntry::Standing::ahead;
         session_.log().set_standings(standings);
         const double first = thread_ms() - start, longest = std::max(first, run_until([&] { return model.current(); }));
         fmt::print("making the timeline anew takes {:.0f} ms, at most {:.1f} ms at a time; {} races\n",
@@ -167,7 +168,7 @@ private:
     Session session_{{}, {}};
     MainWindow window_{session_};
     Shell& shell_ = *window_.findChild<Shell*>();
-    TimelineView& lanes_ = *window_.findChild<TimelineView*>();
+    TimelineView& tracks_ = *window_.findChild<TimelineView*>();
     MemoryMapView& map_ = *window_.findChild<MemoryMapView*>();
     std::mt19937 random_{1};
     int given_ = 0;

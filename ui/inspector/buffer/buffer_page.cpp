@@ -21,8 +21,8 @@
 
 namespace bufscope::ui {
 
-BufferPage::BufferPage(Session& session, const BufferInfo& buffer, QWidget* parent)
-    : Page(parent), inspection_(session, buffer), grid_(new ByteGrid(inspection_)), views_(new QStackedWidget),
+BufferPage::BufferPage(BufferSource& source, const BufferInfo& buffer, QWidget* parent)
+    : Page(parent), inspection_(source, buffer), grid_(new ByteGrid(inspection_)), views_(new QStackedWidget),
       strip_(new OverviewStrip(inspection_)), format_(new FormatBar(inspection_)), find_(new FindBar(inspection_)),
       compare_(new CompareBar(inspection_)), state_(new Notice), look_(state_->add_button("Look anyway")),
       mistake_(new Notice), to_host_(mistake_->add_button("Keep it on the host")), summary_(new Caption),
@@ -99,8 +99,12 @@ QWidget* BufferPage::make_views() {
 }
 
 void BufferPage::connect_editing() {
+    Session* session = inspection_.source().session();
+    if (session == nullptr) {
+        return;
+    }
     auto* editor = new CellEditor(*grid_, inspection_);
-    auto* patcher = new Patcher(inspection_.session(), inspection_.buffer().name, this);
+    auto* patcher = new Patcher(*session, inspection_.buffer().name, this);
     connect(editor, &CellEditor::entered, patcher, &Patcher::patch);
     connect(editor, &CellEditor::mistaken, &inspection_, &Inspection::complained);
     connect(patcher, &Patcher::refused, &inspection_, &Inspection::complained);
@@ -149,7 +153,7 @@ void BufferPage::keyPressEvent(QKeyEvent* event) {
         inspection_.jump({});
     }
     // Esc goes on to the window, which cancels work.
-    event->setAccepted(deselects && !inspection_.session().busy());
+    event->setAccepted(deselects && !inspection_.source().busy());
 }
 
 std::string BufferPage::selected_range() const {
@@ -168,17 +172,17 @@ QString BufferPage::cursor_text() const {
 
 void BufferPage::update_state() {
     const BufferInfo& buffer = inspection_.buffer();
-    const Session& session = inspection_.session();
+    const BufferSource& source = inspection_.source();
     const Reference* reference = inspection_.reference();
     const Contents& side = contents().reason().empty() && reference != nullptr ? reference->contents() : contents();
-    const bool refused = !side.reason().empty() && session.ready();
+    const bool refused = !side.reason().empty() && source.ready();
     look_->setVisible(refused && side.forceable());
     if (refused) {
         state_->inform(
             to_qt((&side == &contents() ? "Not read. " : side.buffer().name + " was not read. ") + side.reason()));
     } else if (contents().frozen()) {
-        state_->inform(session.measuring() ? "Frozen while measuring, so that looking does not change the result."
-                                           : "Frozen: these are the bytes as they were last read.");
+        state_->inform(source.measuring() ? "Frozen while measuring, so that looking does not change the result."
+                                          : "Frozen: these are the bytes as they were last read.");
     } else {
         state_->clear();
     }

@@ -19,7 +19,7 @@ class OverviewStrip;
 class BufferPage : public Page {
     Q_OBJECT
 public:
-    BufferPage(Session& session, const BufferInfo& buffer, QWidget* parent = nullptr);
+    BufferPage(BufferSource& source, const BufferInfo& buffer, QWidget* parent = nullptr);
     ~BufferPage() override;
 
     Inspection& inspection() { return inspection_; }

@@ -166,7 +166,7 @@ void BufferPage::copy_selection(CopyFormat format) {
         complain("The view is frozen, so only bytes that it has already read can be copied.");
     } else {
         const PeekRequest request{inspection_.buffer().name, span.start, span.size(), contents().forced()};
-        inspection_.session().peek(request, this, [this, copy](const Peek& peek) {
+        inspection_.source().peek(request, this, [this, copy](const Peek& peek) {
             complain(to_qt(peek.reason));
             if (peek.reason.empty()) {
                 copy(peek.bytes);

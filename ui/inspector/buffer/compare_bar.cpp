@@ -3,6 +3,7 @@
 #include "core/errors.hpp"
 #include "core/text.hpp"
 #include "inspector/buffer/controls.hpp"
+#include "session/model/session.hpp"
 #include "session/model/strings.hpp"
 #include "session/model/vocabulary.hpp"
 
@@ -43,6 +44,7 @@ CompareBar::CompareBar(Inspection& inspection)
         layout_->addWidget(control);
     }
     finish_layout();
+    snapshot_->setEnabled(inspection.source().session() != nullptr);
     setFocusProxy(other_);
     connect(snapshot_, &QAction::triggered, this, [this] { take_snapshot(); });
     connect(other_, &QComboBox::activated, this, [this] {
@@ -50,11 +52,11 @@ CompareBar::CompareBar(Inspection& inspection)
             start(true);
         }
     });
-    connect(&inspection.session(), &Session::inventory_changed, this, &CompareBar::list_buffers);
+    connect(&inspection.source(), &BufferSource::inventory_changed, this, &CompareBar::list_buffers);
     connect(&inspection.differences(), &LiveQuery::answered, this, [this] {
         if (inspection_.differences().get<Comparison>() != nullptr && std::exchange(to_log_, false) &&
             !inspection_.contents().forced()) {
-            inspection_.session().run(inspection_.reference()->command());
+            inspection_.log(inspection_.reference()->command());
         }
     });
     list_buffers();
@@ -62,7 +64,7 @@ CompareBar::CompareBar(Inspection& inspection)
 
 void CompareBar::list_buffers() {
     QStringList names;
-    for (const BufferInfo& buffer : inspection_.session().inventory().buffers) {
+    for (const BufferInfo& buffer : inspection_.source().inventory().buffers) {
         if (buffer.name != inspection_.buffer().name) {
             names.push_back(to_qt(buffer.name));
         }
@@ -79,10 +81,10 @@ void CompareBar::list_buffers() {
 
 void CompareBar::take_snapshot(const std::string& device) {
     const std::string& own = inspection_.buffer().name;
-    const QString name = unused_name(inspection_.session().inventory(), to_qt(own) + "_before");
-    Command clone{"clone", {name.toStdString(), own}};
-    clone.set_option("on", device.empty() ? inspection_.buffer().device : device);
-    inspection_.session().run(clone, this, [this, name, on = *clone.option("on")](const Result& result) {
+    const QString name = unused_name(inspection_.source().inventory(), to_qt(own) + "_before");
+    const std::string on = device.empty() ? inspection_.buffer().device : device;
+    const Command clone{"clone", {name.toStdString(), own}, {{"on", on}}};
+    inspection_.source().session()->run(clone, this, [this, name, on](const Result& result) {
         if (result.ok()) {
             show();
             other_->setCurrentIndex(other_->findText(name));

@@ -122,7 +122,7 @@ void FindBar::take_answer() {
     const auto& asked = std::get<AskMatches>(hits.wanted()->question);
     const bool own_type = !asked.bytes.empty() || hits.wanted()->subject.type == inspection_.buffer().type;
     if (own_type && !inspection_.contents().forced()) {
-        inspection_.session().run(find_command(inspection_.buffer().name, asked));
+        inspection_.log(find_command(inspection_.buffer().name, asked));
     }
     if (matches->count > 0) {
         inspection_.seek(Inspection::Target::hit, inspection_.cursor(), forward);

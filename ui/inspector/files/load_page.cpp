@@ -38,12 +38,12 @@ struct LoadPage::FieldStyle {
 LoadPage::LoadPage(Session& session, const QString& path, bool eager, QWidget* parent)
     : Page(parent), session_(session), path_(QFileInfo(path).absoluteFilePath()),
       format_(files::format_of(path.toStdString())), eager_(eager && format_ != files::Format::raw),
-      name_(new QLineEdit), load_(new QPushButton(line_icon("open"), "Load")), verdict_(new Notice),
-      as_script_(verdict_->add_button("Open as a script")), values_(new QTableWidget), start_(new CodeView) {
+      name_(new QLineEdit), load_(new QPushButton(line_icon("open"), "Load")), status_(new Notice),
+      as_script_(status_->add_button("Open as a script")), values_(new QTableWidget), start_(new CodeView) {
     name_->setAccessibleName("Buffer name");
     name_->setMaxLength(200);
     load_->setToolTip("Load it onto the device in use (Ctrl+Return)");
-    verdict_->setObjectName("load_verdict");
+    status_->setObjectName("load_verdict");
     as_script_->hide();
     values_->setAccessibleName("First values");
     values_->setEditTriggers(QAbstractItemView::NoEditTriggers);
@@ -68,7 +68,7 @@ LoadPage::LoadPage(Session& session, const QString& path, bool eager, QWidget* p
     grid_->setHorizontalSpacing(8);
     grid_->setVerticalSpacing(2);
     layout->addLayout(grid_);
-    layout->addWidget(verdict_);
+    layout->addWidget(status_);
     layout->addLayout(views, 1);
     format_field_ = make_field({"format", "Format"});
     make_fields();
@@ -78,24 +78,24 @@ LoadPage::LoadPage(Session& session, const QString& path, bool eager, QWidget* p
         make_fields();
     });
 
-    soon_.setSingleShot(true);
-    soon_.setInterval(120);
+    debounce_.setSingleShot(true);
+    debounce_.setInterval(120);
     poll_.setInterval(10);
-    connect(&soon_, &QTimer::timeout, this, &LoadPage::look);
+    connect(&debounce_, &QTimer::timeout, this, &LoadPage::start_preview);
     connect(&poll_, &QTimer::timeout, this, [this] {
-        if (looking_.wait_for(std::chrono::seconds(0)) == std::future_status::ready) {
+        if (pending_preview_.wait_for(std::chrono::seconds(0)) == std::future_status::ready) {
             poll_.stop();
-            const FilePreview preview = looking_.get();
-            stale_ ? look() : show_preview(preview);
+            const FilePreview preview = pending_preview_.get();
+            stale_ ? start_preview() : show_preview(preview);
         }
     });
     connect(load_, &QPushButton::clicked, this, &LoadPage::run);
     connect(name_, &QLineEdit::returnPressed, this, &LoadPage::run);
     connect(as_script_, &QPushButton::clicked, this, &LoadPage::script_requested);
     connect(&session, &Session::state_changed, this, &LoadPage::update_controls);
-    verdict_->inform("Reading " + path_ + "…");
+    status_->inform("Reading " + path_ + "…");
     propose_name(QFileInfo(path).completeBaseName());
-    look();
+    start_preview();
 }
 
 void LoadPage::make_fields() {
@@ -171,7 +171,7 @@ QComboBox* LoadPage::make_field(const FieldStyle& style) {
     connect(field, &QComboBox::currentTextChanged, this, [this, names_buffer](const QString& text) {
         eager_ = false;
         stale_ = true;
-        soon_.start();
+        debounce_.start();
         if (names_buffer && !name_->isModified()) {
             propose_name(text);
         }
@@ -203,16 +203,16 @@ Command LoadPage::command(const QString& name) const {
     return load;
 }
 
-void LoadPage::look() {
-    if (looking_.valid()) {
+void LoadPage::start_preview() {
+    if (pending_preview_.valid()) {
         return;
     }
     stale_ = false;
-    soon_.stop();
+    debounce_.stop();
     // The name that is being typed need not be valid yet.
     std::packaged_task<FilePreview()> task(
         [path = path_.toStdString(), load = command("preview")] { return preview_file(path, load); });
-    looking_ = task.get_future();
+    pending_preview_ = task.get_future();
     // Detached, so that closing the tab does not wait for a slow disk.
     std::thread(std::move(task)).detach();
     poll_.start();
@@ -232,7 +232,7 @@ void LoadPage::show_preview(const FilePreview& preview) {
         if (!parts_->isEditable() && chosen.isEmpty() && names.size() > 1) {
             eager_ = false;
             propose_name(parts_->currentText());
-            look();
+            start_preview();
             return;
         }
     }
@@ -241,11 +241,11 @@ void LoadPage::show_preview(const FilePreview& preview) {
     as_script_->setVisible(preview.start.startsWith("bufscope "));
     show_values(preview);
     if (!loading_) {
-        preview.failure ? verdict_->complain(failure_text(*preview.failure)) : verdict_->inform(preview.summary());
+        preview.failure ? status_->complain(failure_text(*preview.failure)) : status_->inform(preview.summary());
     }
     // A void type is often a small float, which only the user can name.
     const bool is_void = preview.info.record.empty() && preview.info.dtype.find('V') != std::string::npos;
-    wanted_ = wanted_ || (std::exchange(eager_, false) && !preview.failure && !is_void);
+    load_when_ready_ = load_when_ready_ || (std::exchange(eager_, false) && !preview.failure && !is_void);
     update_controls();
 }
 
@@ -267,25 +267,25 @@ void LoadPage::show_values(const FilePreview& preview) {
 
 void LoadPage::update_controls() {
     load_->setEnabled(session_.ready() && !loading_);
-    if (wanted_ && load_->isEnabled()) {
+    if (load_when_ready_ && load_->isEnabled()) {
         run();
     }
 }
 
 bool LoadPage::run() {
-    wanted_ = !loading_ && session_.state() == Session::State::starting;
+    load_when_ready_ = !loading_ && session_.state() == Session::State::starting;
     if (loading_ || !session_.ready()) {
         return true;
     }
     loading_ = true;
     load_->setEnabled(false);
-    verdict_->inform("Loading " + path_ + "… Esc cancels.");
+    status_->inform("Loading " + path_ + "… Esc cancels.");
     const Command sent = command(buffer_name());
     session_.run(sent, this, [this, sent](const Result& result) {
         loading_ = false;
         update_controls();
         if (result.error) {
-            verdict_->complain(failure_text(*result.error));
+            status_->complain(failure_text(*result.error));
         } else {
             emit loaded(sent, result);
         }

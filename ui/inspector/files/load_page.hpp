@@ -40,7 +40,7 @@ private:
     QComboBox* make_field(const FieldStyle& style);
     Command command(const QString& name) const;
     void propose_name(const QString& like);
-    void look();
+    void start_preview();
     void show_preview(const FilePreview& preview);
     void show_values(const FilePreview& preview);
     void update_controls();
@@ -49,7 +49,7 @@ private:
     QString path_;
     files::Format format_;
     bool eager_;
-    bool wanted_ = false; ///< It loads as soon as there is a worker.
+    bool load_when_ready_ = false; ///< It loads as soon as there is a worker.
     bool loading_ = false, stale_ = false;
     QLineEdit* name_;
     std::vector<std::pair<std::string, QComboBox*>> fields_;
@@ -57,12 +57,12 @@ private:
     QComboBox* format_field_ = nullptr;
     QComboBox* parts_ = nullptr;
     QPushButton* load_;
-    Notice* verdict_;
+    Notice* status_;
     QPushButton* as_script_;
     QTableWidget* values_;
     CodeView* start_;
-    QTimer soon_, poll_;
-    std::future<FilePreview> looking_;
+    QTimer debounce_, poll_;
+    std::future<FilePreview> pending_preview_;
 };
 
 } // namespace bufscope::ui

@@ -1,5 +1,6 @@
 #include "session/kernel/kernel_page.hpp"
 
+#include "apis/api.hpp"
 #include "common/theme.hpp"
 #include "language/script.hpp"
 #include "session/model/strings.hpp"
@@ -15,35 +16,10 @@
 #include <QVBoxLayout>
 
 namespace bufscope::ui {
-namespace {
-
-constexpr auto opencl_starter = R"(// launch k a f32:2 global=256
-__kernel void scale(__global float* data,
-                    float factor) {
-    size_t i = get_global_id(0);
-    data[i] *= factor;
-}
-)";
-
-constexpr auto cuda_starter = R"(// launch k a f32:2 global=256
-extern "C" __global__ void scale(float* data,
-                                 float factor) {
-    size_t i = blockIdx.x;
-    i = i * blockDim.x + threadIdx.x;
-    data[i] *= factor;
-}
-)";
-
-std::string read_kernel(const QString& path) {
-    Command command{"kernel", {"k", path.toStdString(), "entry"}};
-    include_files(command, ".");
-    return command.option("source").value_or("");
-}
-
-} // namespace
 
 KernelPage::KernelPage(Session& session, const QString& path, QWidget* parent)
-    : EditorPage("kernel", path, parent), session_(session), kept_bytes_(path.isEmpty() ? "" : read_kernel(path)),
+    : EditorPage("kernel", path, parent), session_(session),
+      kept_bytes_(path.isEmpty() ? "" : read_kernel_source(path.toStdString(), ".")),
       name_(new QLineEdit(unused_name(session.inventory(), "k"))), entry_(new QLineEdit("scale")),
       device_(new QComboBox), build_(new QPushButton(line_icon("kernel"), "Build")),
       launch_(new QPushButton(line_icon("run"), "Launch…")), source_(new CodeView), build_log_(new QPlainTextEdit),
@@ -127,7 +103,7 @@ void KernelPage::follow_device() {
         return;
     }
     if (showing_starter_ && path().isEmpty() && !has_unsaved_work()) {
-        show_text(device()->backend == "cuda" ? cuda_starter : opencl_starter);
+        show_text(std::string(api_of(*device()).language.starter));
     }
     const Ability& ability = device()->user_kernels;
     notice_->inform(ability.available ? QString() : to_qt(device()->id + " cannot build kernels: " + ability.reason));

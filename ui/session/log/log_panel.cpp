@@ -53,9 +53,9 @@ protected:
 
 } // namespace
 
-LogPanel::LogPanel(Session& session, QWidget* parent)
-    : QWidget(parent), session_(session), rows_(new PacedLogModel(session, this)), table_(new QTableView),
-      console_(new Console(session)), warning_(new Notice),
+LogPanel::LogPanel(BufferSource& source, QWidget* parent)
+    : QWidget(parent), source_(source), rows_(new PacedLogModel(source, this)), table_(new QTableView),
+      console_(source.session() != nullptr ? new Console(*source.session()) : nullptr), warning_(new Notice),
       follow_(new Throttle(this, 40, [this] { table_->scrollToBottom(); })) {
     table_->setAccessibleName("Log");
     table_->setModel(rows_);
@@ -84,10 +84,12 @@ LogPanel::LogPanel(Session& session, QWidget* parent)
     warning_->setObjectName("log_warning");
     layout->addWidget(warning_);
     layout->addWidget(notice);
-    layout->addWidget(console_);
-    setFocusProxy(console_);
+    setFocusProxy(table_);
+    if (console_ != nullptr) {
+        add_console(notice);
+    }
 
-    connect(&session.log(), &LogModel::rowsInserted, this, [this, notice] {
+    connect(&source.log(), &LogModel::rowsInserted, this, [this, notice] {
         // Under a later row it would seem to be that row's.
         if (notice->is_error()) {
             notice->clear();
@@ -99,7 +101,7 @@ LogPanel::LogPanel(Session& session, QWidget* parent)
         fit_numbers();
         follow_->request();
     });
-    connect(&session.log(), &LogModel::standings_changed, this, &LogPanel::fit_numbers);
+    connect(&source.log(), &LogModel::standings_changed, this, &LogPanel::fit_numbers);
     // It stays at its end when a notice or a larger font takes some of its room.
     QScrollBar* scroll = table_->verticalScrollBar();
     connect(scroll, &QScrollBar::rangeChanged, this, [this, scroll, end = 0](int, int new_end) mutable {
@@ -107,9 +109,6 @@ LogPanel::LogPanel(Session& session, QWidget* parent)
             follow_->request();
         }
     });
-    connect(console_, &Console::informed, notice, &Notice::inform);
-    connect(console_, &Console::complained, notice, &Notice::complain);
-    connect(console_, &Console::ran, follow_, &Throttle::request);
     // A warning can come after its row was chosen, or go with an undo.
     connect(rows_, &PacedLogModel::dataChanged, this, &LogPanel::show_warning);
     connect(table_->selectionModel(), &QItemSelectionModel::selectionChanged, this, [this] {
@@ -132,6 +131,20 @@ LogPanel::LogPanel(Session& session, QWidget* parent)
     });
 }
 
+void LogPanel::add_console(Notice* notice) {
+    layout()->addWidget(console_);
+    setFocusProxy(console_);
+    connect(console_, &Console::informed, notice, &Notice::inform);
+    connect(console_, &Console::complained, notice, &Notice::complain);
+    connect(console_, &Console::ran, follow_, &Throttle::request);
+    table_->addAction("&Edit in the console", this, [this] {
+        if (selected_row() >= 0) {
+            console_->setText(to_qt(to_text(source_.log().entry(selected_row()).op.command)));
+            console_->setFocus();
+        }
+    });
+}
+
 void LogPanel::fit_columns() {
     table_->verticalHeader()->setDefaultSectionSize(fontMetrics().height() + 6);
     const auto fit = [&](int column, const QString& widest) {
@@ -145,7 +158,7 @@ void LogPanel::fit_columns() {
 }
 
 void LogPanel::fit_numbers() {
-    const LogModel& log = session_.log();
+    const LogModel& log = source_.log();
     const QString zeros(std::max<qsizetype>(QString::number(log.rowCount()).size(), 3), '0');
     const int width = fontMetrics().horizontalAdvance((log.has_rows_ahead() ? "▶ " : "") + zeros) + 12;
     if (width != table_->columnWidth(LogModel::number_column)) {
@@ -173,7 +186,7 @@ void LogPanel::changeEvent(QEvent* event) {
 
 void LogPanel::show_warning() {
     const int row = selected_row();
-    const QString text = row < 0 ? QString() : session_.log().warning(row).text;
+    const QString text = row < 0 ? QString() : source_.log().warning(row).text;
     if (text != warning_->text()) {
         warning_->inform(text);
         // The notice takes its room from the table.
@@ -200,18 +213,12 @@ void LogPanel::add_actions() {
         std::ranges::sort(rows, {}, &QModelIndex::row);
         QStringList lines;
         for (const QModelIndex& row : rows) {
-            lines.push_back(to_qt(to_text(session_.log().entry(row.row()).command)));
+            lines.push_back(to_qt(to_text(source_.log().entry(row.row()).op.command)));
         }
         QApplication::clipboard()->setText(lines.join('\n'));
     });
     copy->setShortcutContext(Qt::WidgetShortcut);
     first_own_action_ = copy;
-    table_->addAction("&Edit in the console", this, [this] {
-        if (selected_row() >= 0) {
-            console_->setText(to_qt(to_text(session_.log().entry(selected_row()).command)));
-            console_->setFocus();
-        }
-    });
 }
 
 void LogPanel::select_row(int row) {

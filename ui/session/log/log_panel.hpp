@@ -13,8 +13,9 @@ class Throttle;
 class LogPanel : public QWidget {
     Q_OBJECT
 public:
-    explicit LogPanel(Session& session, QWidget* parent = nullptr);
+    explicit LogPanel(BufferSource& source, QWidget* parent = nullptr);
 
+    /// Null if the source takes no commands.
     Console* console() const { return console_; }
     /// Above the table.
     void add_bar(QWidget* bar);
@@ -36,12 +37,13 @@ protected:
 
 private:
     void add_actions();
+    void add_console(Notice* notice);
     void fit_columns();
     void fit_numbers();
     void drop_columns();
     void show_warning();
 
-    Session& session_;
+    BufferSource& source_;
     PacedLogModel* rows_;
     QTableView* table_;
     Console* console_;

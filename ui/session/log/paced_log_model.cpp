@@ -4,8 +4,8 @@
 
 namespace bufscope::ui {
 
-PacedLogModel::PacedLogModel(const Session& session, QObject* parent)
-    : QAbstractTableModel(parent), log_(session.log()), soon_(new Throttle(this, 40, [this] { catch_up(); })),
+PacedLogModel::PacedLogModel(const BufferSource& source, QObject* parent)
+    : QAbstractTableModel(parent), log_(source.log()), soon_(new Throttle(this, 40, [this] { catch_up(); })),
       rows_(log_.rowCount()) {
     connect(&log_, &LogModel::rowsInserted, soon_, &Throttle::request);
     connect(&log_, &LogModel::dataChanged, this, [this](const QModelIndex& first, const QModelIndex& last) {
@@ -15,8 +15,8 @@ PacedLogModel::PacedLogModel(const Session& session, QObject* parent)
             soon_->request();
         }
     });
-    connect(&session, &Session::activity_changed, this, [this, &session] {
-        if (!session.busy()) {
+    connect(&source, &BufferSource::activity_changed, this, [this, &source] {
+        if (!source.busy()) {
             catch_up();
         }
     });

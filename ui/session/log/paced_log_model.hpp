@@ -1,6 +1,6 @@
 #pragma once
 
-#include "session/model/session.hpp"
+#include "session/model/buffer_source.hpp"
 
 namespace bufscope::ui {
 
@@ -10,7 +10,7 @@ class Throttle;
 /// and repaints for each one that is added, and a script adds thousands a second.
 class PacedLogModel : public QAbstractTableModel {
 public:
-    explicit PacedLogModel(const Session& session, QObject* parent = nullptr);
+    explicit PacedLogModel(const BufferSource& source, QObject* parent = nullptr);
 
     void catch_up();
 

@@ -97,8 +97,8 @@ double MapLayout::fill_box(const MapBox& box, const QRectF& room) {
 }
 
 void MapLayout::lead_arrows(const MapScene& scene, double gutter) {
-    const auto chip_of = [this](const Station& station) {
-        const auto found = std::ranges::find(chips, station, [](const Chip& each) { return each.chip.station; });
+    const auto chip_of = [this](const HopPoint& point) {
+        const auto found = std::ranges::find(chips, point, [](const Chip& each) { return each.chip.point; });
         return found == chips.end() ? nullptr : &*found;
     };
     // Bytes come in above where they go out, so that the two arrows of one chip stay apart.

@@ -76,26 +76,26 @@ void paint_step_badge(QPainter& painter, const MapLayout& layout, QPointF centre
 
 } // namespace
 
-MemoryMapView::MemoryMapView(const Session& session, QWidget* parent)
-    : QAbstractScrollArea(parent), session_(session), surveyor_(session),
-      survey_soon_(new Throttle(this, 50, [this] { survey(); })) {
+MemoryMapView::MemoryMapView(const BufferSource& source, QWidget* parent)
+    : QAbstractScrollArea(parent), source_(source), builder_(source),
+      rebuild_soon_(new Throttle(this, 50, [this] { rebuild(); })) {
     setAccessibleName("Memory map");
     setFrameShape(QFrame::NoFrame);
     setFocusPolicy(Qt::StrongFocus);
     setHorizontalScrollBarPolicy(Qt::ScrollBarAlwaysOff);
-    connect(&session, &Session::inventory_changed, survey_soon_, &Throttle::request);
-    connect(&session.log(), &LogModel::standings_changed, survey_soon_, &Throttle::request);
+    connect(&source, &BufferSource::inventory_changed, rebuild_soon_, &Throttle::request);
+    connect(&source.log(), &LogModel::standings_changed, rebuild_soon_, &Throttle::request);
 }
 
 void MemoryMapView::mark_row(int row) {
     marked_ = row;
     // Each new command clears the mark, and a script gives thousands a second.
-    row < 0 ? survey_soon_->request() : survey();
+    row < 0 ? rebuild_soon_->request() : rebuild();
 }
 
-void MemoryMapView::survey() {
+void MemoryMapView::rebuild() {
     if (isVisible()) {
-        scene_ = surveyor_.scene(marked_);
+        scene_ = builder_.scene(marked_);
         setAccessibleDescription(scene_.heading + '\n' + scene_.steps.join('\n'));
         lay_out();
         emit redrawn();
@@ -158,7 +158,7 @@ const MapChip* MemoryMapView::chip_at(QPointF point) const {
 
 bool MemoryMapView::viewportEvent(QEvent* event) {
     if (event->type() == QEvent::Show) {
-        survey();
+        rebuild();
     } else if (event->type() == QEvent::ToolTip) {
         const auto* help = static_cast<QHelpEvent*>(event);
         const MapChip* chip = chip_at(help->pos());
@@ -192,7 +192,7 @@ void MemoryMapView::keyPressEvent(QKeyEvent* event) {
         QAbstractScrollArea::keyPressEvent(event);
         return;
     }
-    const LogModel& log = session_.log();
+    const LogModel& log = source_.log();
     const int direction = event->key() == Qt::Key_Left ? -1 : 1;
     for (int row = scene_.row + direction; row >= 0 && row < log.rowCount(); row += direction) {
         if (log.is_live(row) && !log.entry(row).result.schedule.hops.empty()) {

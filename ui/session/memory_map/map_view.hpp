@@ -12,7 +12,7 @@ class Throttle;
 class MemoryMapView : public QAbstractScrollArea {
     Q_OBJECT
 public:
-    explicit MemoryMapView(const Session& session, QWidget* parent = nullptr);
+    explicit MemoryMapView(const BufferSource& source, QWidget* parent = nullptr);
 
     /// -1 follows the latest command.
     void mark_row(int row);
@@ -35,13 +35,13 @@ protected:
     void keyPressEvent(QKeyEvent* event) override;
 
 private:
-    void survey();
+    void rebuild();
     void lay_out();
     const MapChip* chip_at(QPointF point) const;
 
-    const Session& session_;
-    MapSurveyor surveyor_;
-    Throttle* survey_soon_;
+    const BufferSource& source_;
+    MapSceneBuilder builder_;
+    Throttle* rebuild_soon_;
     int marked_ = -1;
     MapScene scene_;
     MapLayout layout_;

@@ -1,45 +1,19 @@
 #pragma once
 
-#include "language/command.hpp"
-#include "language/result.hpp"
+#include "log/log.hpp"
 
 #include <QAbstractTableModel>
 
-#include <deque>
-#include <functional>
-#include <map>
-
 namespace bufscope::ui {
 
-/// `live`: in effect in the present worker. `ahead`: undone, and redo brings it back. `retired`: of another line of
-/// history.
-enum class Standing { live, ahead, retired };
-
-/// What a `kernel` command has in place of a file's name when its text is in no file.
-inline constexpr const char* inline_kernel = "inline";
-
-struct LogEntry {
-    /// A `read` may return far more than anyone looks at, and the log lives for the whole session.
-    static constexpr std::size_t max_kept_lanes = 256;
-
-    Command command;
-    QString text;
-    bool running = true;
-    Result result;
-    std::uint64_t lanes_read = 0; ///< Before `result.values` was cut.
-    Standing standing = Standing::live;
-
-    /// The error, the values read or the summary.
-    QString outcome() const;
-    QString values_text() const;
-};
-
+/// The error, the values read or the summary.
+QString outcome_text(const LogEntry& entry);
 /// "code: message"
 QString failure_text(const Failure& failure);
 QString failure_text(const Error& error);
 
-/// Every command of the session, with its result. Rows are only ever appended.
-class LogModel : public QAbstractTableModel {
+/// The log as a table, with signals for its changes.
+class LogModel : public QAbstractTableModel, public Log {
     Q_OBJECT
 public:
     enum Column { number_column, command_column, outcome_column, host_column, device_column, route_column, columns };
@@ -58,26 +32,13 @@ public:
 
     using QAbstractTableModel::QAbstractTableModel;
 
-    int append(const Command& command);
-    void finish(int row, Result result);
-    /// One for each row.
-    void set_standings(const std::vector<Standing>& standings);
+    int append(LogEntry entry) override;
+    void finish(int row, Result result) override;
+    void set_standings(const std::vector<LogEntry::Standing>& standings) override;
     /// It is asked only about the rows on screen. Call `refresh_warnings` when its answers change.
     void set_warner(std::function<Warning(int row)> warner);
     void refresh_warnings();
-
-    const LogEntry& entry(int row) const { return entries_[static_cast<std::size_t>(row)]; }
-    bool is_live(int row) const { return entry(row).standing == Standing::live; }
-    /// `rowCount()` if there is none.
-    int first_live_row() const { return first_live_row_; }
-    bool has_rows_ahead() const { return has_rows_ahead_; }
     Warning warning(int row) const;
-    /// The lines that repeat what the present worker has done.
-    std::vector<std::string> script_lines() const;
-    /// The latest row that wrote, or may have written, this byte.
-    std::optional<int> last_writer(std::uint64_t allocation, std::uint64_t root_byte) const;
-    /// The latest live row with a write to the allocation that `counts`.
-    std::optional<int> last_writer_if(std::uint64_t allocation, const std::function<bool(const Touch&)>& counts) const;
 
     int rowCount(const QModelIndex& parent = {}) const override;
     int columnCount(const QModelIndex& parent = {}) const override;
@@ -87,24 +48,15 @@ public:
 signals:
     /// The row has its result, or the final result of work that was pending.
     void finished(int row);
-    /// Whatever is derived from the live rows must be made anew.
+    /// Whatever is derived from the live rows must be made again.
     void standings_changed();
 
 private:
-    struct Write {
-        int row;
-        Touch touch;
-    };
-
     QString cell_text(int row, int column) const;
     QString cell_tooltip(int row, int column) const;
-    bool is_here(int row) const { return has_rows_ahead_ && row == last_live_row_; }
+    bool is_here(int row) const { return has_rows_ahead() && row == last_live_row(); }
 
-    std::deque<LogEntry> entries_;
-    std::map<std::uint64_t, std::vector<Write>> writes_; ///< By allocation, in the order of their rows.
     std::function<Warning(int)> warner_;
-    int first_live_row_ = 0, last_live_row_ = -1;
-    bool has_rows_ahead_ = false;
 };
 
 } // namespace bufscope::ui

@@ -1,6 +1,8 @@
 // Deciding where to go, and whether to ask first.
 #include "session/model/replay.hpp"
 
+#include "session/model/strings.hpp"
+
 namespace bufscope::ui {
 
 Replay::Replay(Session& session) : session_(session), history_(session.log()) {
@@ -41,8 +43,8 @@ void Replay::go_to(int row, QObject* receiver, std::function<void()> arrived) {
     Question question{row, plan.estimate > patience_ ? std::optional(plan.estimate) : std::nullopt, {}};
     if (start < 0 && session_.ready()) {
         for (const Caveat& caveat : plan_replay(history_, history_.position(), history_.position()).caveats) {
-            if (caveat.loses_bytes && !accepted_losses_.contains(caveat.text)) {
-                question.losses.push_back(caveat.text);
+            if (caveat.loses_bytes && !accepted_losses_.contains(to_qt(caveat.text))) {
+                question.losses.push_back(to_qt(caveat.text));
             }
         }
     }

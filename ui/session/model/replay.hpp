@@ -1,7 +1,7 @@
 #pragma once
 
-#include "session/model/numbering.hpp"
-#include "session/model/replay_plan.hpp"
+#include "log/numbering.hpp"
+#include "log/replay_plan.hpp"
 #include "session/model/session.hpp"
 
 #include <QSet>

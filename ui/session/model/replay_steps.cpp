@@ -9,14 +9,6 @@ namespace {
 
 constexpr std::uint64_t max_named_failures = 2;
 
-/// Work behind a closed gate has not reached the driver.
-bool held_by_gate(const Command& command, const Inventory& inventory) {
-    const QStringList after = to_qt(command.option("after").value_or("")).split(',');
-    return std::ranges::any_of(inventory.gates, [&](const Inventory::Named& gate) {
-        return gate.state == "closed" && after.contains(to_qt(gate.name));
-    });
-}
-
 QString unwritten_caveat(Session& session) {
     static constexpr qsizetype max_names = 3;
     QStringList names;
@@ -76,11 +68,11 @@ void Replay::advance() {
         }
         const ReplayStep& step = plan_.steps[next_];
         in_step_ = true;
-        if (step.way == ReplayStep::Way::stand_in) {
+        if (step.way == ReplayStep::HopList::stand_in) {
             stand_ins_.assign(step.stand_ins.begin(), step.stand_ins.end());
-        } else if (step.way != ReplayStep::Way::skip) {
+        } else if (step.way != ReplayStep::HopList::skip) {
             const LogEntry& entry = session_.log().entry(step.row);
-            send(entry.result.replay.value_or(entry.command), true);
+            send(entry.result.replay.value_or(entry.op.command), true);
             return;
         }
     }
@@ -114,7 +106,7 @@ void Replay::take(const Result& result, bool genuine) {
         finish(Outcome::End::cancelled);
         return;
     }
-    if (result.error && step.way != ReplayStep::Way::repeat_for_order) {
+    if (result.error && step.way != ReplayStep::HopList::repeat_for_order) {
         if (++failure_count_ <= max_named_failures) {
             failures_.push_back(QString("Row %1 failed this time: ").arg(step.row + 1) +
                                 shortened(result.error->message, 200).section('\n', 0, 0) + '.');
@@ -157,7 +149,7 @@ void Replay::cancel() {
     cancelling_ = true;
     if (waiting_.isActive()) {
         advance();
-    } else if (request_ && reached_ >= 0 && plan_.steps[next_].way != ReplayStep::Way::stand_in) {
+    } else if (request_ && reached_ >= 0 && plan_.steps[next_].way != ReplayStep::HopList::stand_in) {
         session_.link_.client()->cancel(*request_);
     }
 }
@@ -171,7 +163,7 @@ void Replay::finish(Outcome::End end) {
 void Replay::conclude() {
     if (outcome_.end == Outcome::End::arrived) {
         for (const Caveat& caveat : plan_.caveats) {
-            outcome_.caveats.push_back(caveat.text);
+            outcome_.caveats.push_back(to_qt(caveat.text));
         }
     }
     outcome_.caveats += failures_;
@@ -206,17 +198,11 @@ void Replay::take_loss() {
             suspects.push_back(work.row);
         }
     }
-    std::erase_if(suspects, [this](int row) {
-        return session_.loss().link_failed || held_by_gate(session_.log().entry(row).command, session_.inventory());
-    });
-    // A kernel may take the worker with it long after its command has returned.
-    const auto is_risky = [this](int row) { return runs_unguarded(session_.log().entry(row).command); };
-    const bool found_risky = std::ranges::any_of(suspects, is_risky);
-    std::erase_if(suspects, [&](int row) { return found_risky && !is_risky(row); });
+    const History::Blame blame =
+        session_.loss().link_failed ? History::Blame{} : history_.blame_unfinished(suspects, session_.inventory());
     // A sticky error comes from work on the device, whereas a process may die of anything.
-    const bool convicts = found_risky || !session_.loss().failure.native.empty();
-    for (const int row : suspects) {
-        history_.blame(row);
+    const bool convicts = blame.unguarded || !session_.loss().failure.native.empty();
+    for (const int row : blame.rows) {
         if (Result result = session_.log().entry(row).result; convicts && std::exchange(result.pending, false)) {
             result.error = {.code = session_.loss().failure.code, .message = "the worker was lost before this ended"};
             session_.log().finish(row, std::move(result));
@@ -226,7 +212,7 @@ void Replay::take_loss() {
     next_wish_.reset();
     waiting_.stop();
     if (session_.replaying()) {
-        if (request_ && !found_risky && !session_.loss().link_failed) {
+        if (request_ && !blame.unguarded && !session_.loss().link_failed) {
             history_.blame(plan_.steps[next_].row);
         }
         outcome_.end = Outcome::End::lost;

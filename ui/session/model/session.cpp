@@ -31,7 +31,7 @@ std::string id_now(const Catalog& catalog, const DeviceInfo& former) {
 } // namespace
 
 Session::Session(WorkerSettings settings, std::string device, QObject* parent)
-    : QObject(parent), device_(std::move(device)), replay_(std::make_unique<Replay>(*this)),
+    : BufferSource(parent), device_(std::move(device)), replay_(std::make_unique<Replay>(*this)),
       link_(std::move(settings)) {
     inventory_rest_.setSingleShot(true);
     replay_grace_.setSingleShot(true);
@@ -51,10 +51,8 @@ void Session::start() {
     }
     drop_worker([this] { discover_and_launch(); });
     replay_->begin_anew();
-    inventory_ = {};
-    written_ = {};
+    update({}, {});
     emit state_changed();
-    emit inventory_changed();
     emit activity_changed();
     release_declined();
 }
@@ -64,7 +62,7 @@ void Session::start_with(WorkerSettings settings) {
         former_device_ = *used;
     }
     link_.set_settings(std::move(settings));
-    first_row_on_these_devices_ = log_.rowCount();
+    first_row_on_these_devices_ = log().rowCount();
     discovery_.reset();
     start();
 }
@@ -129,7 +127,7 @@ void Session::launch_worker() {
         return;
     }
     state_ = State::ready;
-    inventory_.current_device = device_;
+    set_current_device(device_);
     // The log starts with its device, so that a saved script replays there whatever the default is then.
     if (const Command use{.op = "use", .arguments = {device_}}; held_.empty() || held_.front().first != use) {
         run(use);
@@ -166,8 +164,8 @@ void Session::abandon_work(const Failure& failure) {
     std::ranges::move(std::exchange(waiting_, {}).callbacks, std::back_inserter(all.callbacks));
     all.rows.clear();
     for (const auto& [row, open] : open_) {
-        if (log_.entry(row).running) {
-            log_.finish(row, {.error = failure});
+        if (log().entry(row).running) {
+            log().finish(row, {.error = failure});
         }
         all.rows.push_back(row);
     }
@@ -188,8 +186,8 @@ Failure Session::not_ready() const {
 }
 
 void Session::run(const Command& command, QObject* receiver, Reply reply) {
-    if (lacks_device() && command.op == "use" && command.arguments.size() == 1) {
-        device_ = command.arguments.front();
+    if (const Op op = lacks_device() ? Op(command) : Op(); op.is<op::Use>() && !op.mistake) {
+        device_ = op.as<op::Use>()->device;
         start();
     }
     if (state_ == State::starting && !replaying_) {
@@ -211,7 +209,7 @@ void Session::send(const Command& command, Reply reply, bool in_series) {
         }
         return;
     }
-    const int row = log_.append(command);
+    const int row = log().append({command});
     replay_->note_command(row);
     const auto take = [this, row](Result result) {
         if (result.pending) {
@@ -224,15 +222,15 @@ void Session::send(const Command& command, Reply reply, bool in_series) {
 }
 
 void Session::take_result(int row, Result result) {
-    const bool first = log_.entry(row).running;
+    const bool first = log().entry(row).running;
     replay_->numbering().apply(result);
-    log_.finish(row, std::move(result));
+    log().finish(row, std::move(result));
     replay_->note_result(row, first);
     const bool in_series = first && open_.at(row).in_series;
     // The end of pending work never hurries: a script may have thousands of them.
     settle_soon(row, first && !in_series);
     if (in_series) {
-        std::exchange(open_.at(row).reply, {})(log_.entry(row).result);
+        std::exchange(open_.at(row).reply, {})(log().entry(row).result);
     }
 }
 
@@ -274,13 +272,8 @@ Session::Batch Session::take_inventory(Inventory inventory) {
     Batch batch = std::exchange(asked_, std::nullopt).value_or(Batch{});
     // A lost worker answers with nothing. What it last held says more.
     if (ready() || replaying_) {
-        inventory_ = std::move(inventory);
-        replay_->numbering().apply(inventory_);
-        for (const int row : batch.rows) {
-            written_.record(log_.entry(row));
-        }
-        written_.keep_only(inventory_);
-        emit inventory_changed();
+        replay_->numbering().apply(inventory);
+        update(std::move(inventory), batch.rows);
     }
     return batch;
 }
@@ -290,7 +283,7 @@ void Session::settle(const Batch& batch) {
         const auto open = open_.extract(row);
         emit settled(row);
         if (open && open.mapped().reply) {
-            open.mapped().reply(log_.entry(row).result);
+            open.mapped().reply(log().entry(row).result);
         }
     }
     for (const auto& callback : batch.callbacks) {
@@ -361,7 +354,7 @@ void Session::end_measurement(const std::optional<Failure>& failure) {
 void Session::cancel() {
     if (ready()) {
         for (const auto& [row, open] : open_) {
-            if (log_.entry(row).running) {
+            if (log().entry(row).running) {
                 link_.client()->cancel(open.request);
             }
         }
@@ -385,7 +378,8 @@ QString Session::activity() const {
     // In a series, the earlier rows only wait for an inventory.
     return open_.empty()
                ? QString()
-               : log_.entry(open_.rbegin()->second.in_series ? open_.rbegin()->first : open_.begin()->first).text;
+               : shortened(
+                     log().entry(open_.rbegin()->second.in_series ? open_.rbegin()->first : open_.begin()->first).text);
 }
 
 int Session::worker_process_id() const {
@@ -395,16 +389,6 @@ int Session::worker_process_id() const {
 const Catalog& Session::catalog() const {
     static const Catalog none;
     return discovery_ ? discovery_->catalog : none;
-}
-
-const BufferInfo* Session::buffer(std::string_view name) const {
-    const auto found = std::ranges::find(inventory_.buffers, name, &BufferInfo::name);
-    return found != inventory_.buffers.end() ? &*found : nullptr;
-}
-
-const DeviceInfo* Session::device(std::string_view id) const {
-    const auto found = std::ranges::find(catalog().devices, id, &DeviceInfo::id);
-    return found != catalog().devices.end() ? &*found : nullptr;
 }
 
 } // namespace bufscope::ui

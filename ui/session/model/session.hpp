@@ -1,8 +1,7 @@
 #pragma once
 
-#include "session/model/log_model.hpp"
+#include "session/model/buffer_source.hpp"
 #include "session/model/worker_link.hpp"
-#include "session/model/written_bytes.hpp"
 
 #include <QPointer>
 #include <QTimer>
@@ -11,9 +10,8 @@ namespace bufscope::ui {
 
 class Replay;
 
-/// The worker as the panels see it: what it holds, what it has done, and a way to send it commands.
-/// A reply that takes a `receiver` is dropped if that object is gone by then.
-class Session : public QObject {
+/// The source that has a worker behind it, and can send it commands.
+class Session : public BufferSource {
     Q_OBJECT
 public:
     /// `suspended`: the worker has been ended, so that another process can have a card in exclusive mode.
@@ -41,11 +39,9 @@ public:
     /// Calls `then` once the inventory shows every command that has ended.
     void catch_up(QObject* receiver, std::function<void()> then);
     void preview(const Command& command, QObject* receiver, Reply reply);
-    void peek(const PeekRequest& request, QObject* receiver, std::function<void(Peek)> reply);
-    /// Without a worker, `reply` is called at once.
-    RequestId query(const Query& request, QObject* receiver, std::function<void(Answer)> reply);
-    /// Its reply still comes.
-    void cancel_query(RequestId request);
+    void peek(const PeekRequest& request, QObject* receiver, std::function<void(Peek)> reply) override;
+    RequestId query(const Query& request, QObject* receiver, std::function<void(Answer)> reply) override;
+    void cancel_query(RequestId request) override;
     void measure(const BenchRequest& request);
     /// Cancels the measurement, the commands that have not ended, any script and any replay.
     void cancel();
@@ -53,11 +49,11 @@ public:
     State state() const { return state_; }
     /// It failed to start because its device could not be found.
     bool lacks_device() const { return state_ == State::failed_to_start && lacks_device_; }
-    bool ready() const { return state_ == State::ready; }
+    bool ready() const override { return state_ == State::ready; }
     /// The state is `starting` meanwhile, and the inventory is that of before.
     bool replaying() const { return replaying_; }
-    bool measuring() const { return measurement_.has_value(); }
-    bool busy() const { return !open_.empty() || !held_.empty() || measuring() || replaying(); }
+    bool measuring() const override { return measurement_.has_value(); }
+    bool busy() const override { return !open_.empty() || !held_.empty() || measuring() || replaying(); }
     /// What the worker is doing, while `busy()`.
     QString activity() const;
     /// Why the state is `lost` or `failed_to_start`.
@@ -69,32 +65,20 @@ public:
     /// With these two, a page starts workers of its own.
     const WorkerSettings& settings() const { return link_.settings(); }
     const std::optional<Discovery>& discovery() const { return discovery_; }
-    const Catalog& catalog() const;
+    const Catalog& catalog() const override;
     /// Only for show, until there is a `discovery()`.
     const DiscoveryProgress& found_so_far() const { return found_so_far_; }
-    const Inventory& inventory() const { return inventory_; }
-    const BufferInfo* buffer(std::string_view name) const;
-    const DeviceInfo* device(std::string_view id) const;
-    LogModel& log() { return log_; }
-    const LogModel& log() const { return log_; }
-    const WrittenBytes& written() const { return written_; }
+    bool is_remote() const override { return static_cast<bool>(settings().remote); }
+    Session* session() override { return this; }
     /// Goes to any row of the log.
     Replay& replay() const { return *replay_; }
 
 signals:
-    void state_changed();
     void driver_answered();
     /// There is a new `discovery()`, whose ids may mean other devices.
     void devices_found();
-    void inventory_changed();
-    void activity_changed();
     void progressed(double fraction);
-    /// A command has ended, or its pending work has, and the inventory is up to date.
-    void settled(int row);
-    void cancelled();
-    void measurement_started();
     void measured(const bufscope::Measurement& point);
-    void measurement_ended(const std::optional<bufscope::Failure>& failure);
 
 private:
     friend class Replay;
@@ -147,9 +131,6 @@ private:
     bool lacks_device_ = false;
     std::weak_ptr<void> suspension_;
     Loss loss_;
-    Inventory inventory_;
-    LogModel log_;
-    WrittenBytes written_;
     std::unique_ptr<Replay> replay_;
     std::map<int, OpenCommand> open_;
     std::map<RequestId, int> pending_rows_;

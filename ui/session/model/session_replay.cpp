@@ -44,10 +44,7 @@ void Session::begin_replay(bool restart) {
 void Session::end_replay() {
     // Rows of this batch are recorded with the rest, below.
     waiting_.rows.clear();
-    written_ = {};
-    for (const int row : replay_->history().path(replay_->history().position())) {
-        written_.record(log_.entry(row));
-    }
+    retrace(replay_->history().path(replay_->history().position()));
     catch_up(this, [this] {
         if (!replaying_) {
             return;

@@ -21,13 +21,13 @@ QStringList all_names(const Inventory& inventory) {
            names_of(inventory.gates) + names_of(inventory.kernels);
 }
 
-QStringList buffer_names(const Description& command, const Inventory& inventory) {
-    if (command.op == "free") {
+QStringList buffer_names(Parameter::Names wanted, const Inventory& inventory) {
+    if (wanted == Parameter::Names::all) {
         return all_names(inventory);
     }
     QStringList names;
     for (const BufferInfo& buffer : inventory.buffers) {
-        if ((buffer.role == BufferInfo::Role::mapping) == (command.op == "unmap")) {
+        if ((buffer.role == BufferInfo::Role::mapping) == (wanted == Parameter::Names::mappings)) {
             names.push_back(to_qt(buffer.name));
         }
     }
@@ -68,7 +68,7 @@ QStringList words_after(const Description& command, bool unchecked, const QStrin
         static_cast<std::size_t>(std::ranges::count_if(given, [](const QString& word) { return !word.contains('='); }));
     const std::vector<Parameter>& arguments = command.arguments;
     if (!arguments.empty() && (position < arguments.size() || arguments.back().repeats)) {
-        words = candidates(command, arguments[std::min(position, arguments.size() - 1)], catalog, inventory);
+        words = candidates(arguments[std::min(position, arguments.size() - 1)], catalog, inventory);
     }
     if (position < arguments.size() && arguments[position].required && partial.isEmpty()) {
         return words;
@@ -79,7 +79,7 @@ QStringList words_after(const Description& command, bool unchecked, const QStrin
         }
         const QString key = to_qt(option.name) + '=';
         if (partial.startsWith(key, Qt::CaseInsensitive)) {
-            for (const QString& value : candidates(command, option, catalog, inventory)) {
+            for (const QString& value : candidates(option, catalog, inventory)) {
                 words.push_back(key + value);
             }
         } else if (position >= arguments.size() || !arguments[position].required) {
@@ -91,11 +91,10 @@ QStringList words_after(const Description& command, bool unchecked, const QStrin
 
 } // namespace
 
-QStringList candidates(const Description& command, const Parameter& parameter, const Catalog& catalog,
-                       const Inventory& inventory) {
+QStringList candidates(const Parameter& parameter, const Catalog& catalog, const Inventory& inventory) {
     switch (parameter.role) {
     case Role::buffer:
-        return buffer_names(command, inventory);
+        return buffer_names(parameter.names, inventory);
     case Role::range:
     case Role::kernel_argument:
         return names_of(inventory.buffers);

@@ -19,8 +19,7 @@ inline constexpr std::array prefixes{
     Prefix{"expect-error", "expect-error CODE COMMAND…", "Fails unless the command is refused with that code."},
     Prefix{"unchecked", "unchecked COMMAND…", "Skips Bufscope's rules, to show what the driver itself does."}};
 
-QStringList candidates(const Description& command, const Parameter& parameter, const Catalog& catalog,
-                       const Inventory& inventory);
+QStringList candidates(const Parameter& parameter, const Catalog& catalog, const Inventory& inventory);
 
 /// A short name that nothing has yet: `wanted` itself, or that with a number. Without `wanted`, a free letter.
 QString unused_name(const Inventory& inventory, const QString& wanted = {});

@@ -123,7 +123,7 @@ void Field::offer(const Session& session, const DeviceInfo* device) {
     if (list_ == nullptr) {
         return;
     }
-    QStringList entries = candidates(command_, parameter_, session.catalog(), session.inventory());
+    QStringList entries = candidates(parameter_, session.catalog(), session.inventory());
     if (is_option_ && line_ == nullptr) {
         // Not the same as the first choice: `use` sets a route, and a clone inherits what is not given.
         entries.prepend("(not set)");

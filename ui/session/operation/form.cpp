@@ -12,20 +12,21 @@
 namespace bufscope::ui {
 namespace {
 
-bool is_folded(const Description& command, const Parameter& parameter, bool is_option) {
-    if (!is_option) {
-        return !parameter.required && parameter.role == Role::range;
+bool is_folded(const Parameter& parameter, bool is_option) {
+    if (parameter.required || parameter.prominent) {
+        return false;
     }
-    // The options of `expect` say what is expected.
-    if (command.op == "expect") {
-        return parameter.role == Role::event || parameter.role == Role::queue;
-    }
-    return !parameter.required && parameter.role != Role::device && parameter.role != Role::kind;
+    return is_option ? parameter.role != Role::device && parameter.role != Role::kind : parameter.role == Role::range;
 }
 
 bool takes_selection(const Field* field) {
     const Role role = field->parameter().role;
     return (role == Role::range || role == Role::buffer) && !field->parameter().repeats;
+}
+
+/// A range that is written, after another that is its source.
+bool is_target(const Parameter& parameter, const Description& command) {
+    return parameter.use == Use::writes && &parameter != &command.arguments.front();
 }
 
 QString name_in(const QString& range) {
@@ -55,7 +56,7 @@ Form::Form(const Session& session, const Description& description, QWidget* pare
             label->setBuddy(made);
             label->setToolTip(made->toolTip());
             label->setMinimumWidth(fontMetrics().horizontalAdvance("Contents "));
-            (is_folded(description, parameter, is_option) ? rare : plain)->addRow(label, made);
+            (is_folded(parameter, is_option) ? rare : plain)->addRow(label, made);
             fields_.push_back(made);
             if (parameter.only_unchecked) {
                 rare->setRowVisible(made, false);
@@ -154,7 +155,7 @@ void Form::take_selection(const std::string& range, bool restart) {
     if (selection_target_ != nullptr && !range.empty()) {
         const Parameter& parameter = selection_target_->parameter();
         const QString name = name_in(to_qt(range));
-        if (candidates(description_, parameter, session_.catalog(), session_.inventory()).contains(name)) {
+        if (candidates(parameter, session_.catalog(), session_.inventory()).contains(name)) {
             selection_target_->set_text(proposed_[selection_target_] =
                                             parameter.role == Role::range ? to_qt(range) : name);
         }
@@ -163,10 +164,11 @@ void Form::take_selection(const std::string& range, bool restart) {
 }
 
 void Form::offer_lists() {
-    const Field* on = field("on");
-    const bool elsewhere = on != nullptr && !on->text().isEmpty();
+    const auto on = std::ranges::find_if(
+        fields_, [](const Field* each) { return each->is_option() && each->parameter().role == Role::device; });
+    const bool elsewhere = on != fields_.end() && !(*on)->text().isEmpty();
     const DeviceInfo* device =
-        session_.device(elsewhere ? on->text().toStdString() : session_.inventory().current_device);
+        session_.device(elsewhere ? (*on)->text().toStdString() : session_.inventory().current_device);
     for (Field* each : fields_) {
         each->offer(session_, device);
     }
@@ -200,7 +202,7 @@ bool Form::still_fits(const Field& field) const {
     case Role::values:
         return field.text() == proposal(field);
     case Role::range:
-        if (parameter.name == "TARGET" && name_in(field.text()) == name_in(fields_.front()->text()) &&
+        if (is_target(parameter, description_) && name_in(field.text()) == name_in(fields_.front()->text()) &&
             selection_target_ != &field) {
             return false;
         }
@@ -208,8 +210,7 @@ bool Form::still_fits(const Field& field) const {
     case Role::buffer:
     case Role::gate:
     case Role::kernel:
-        return candidates(description_, parameter, session_.catalog(), session_.inventory())
-            .contains(name_in(field.text()));
+        return candidates(parameter, session_.catalog(), session_.inventory()).contains(name_in(field.text()));
     default:
         return true;
     }
@@ -217,27 +218,27 @@ bool Form::still_fits(const Field& field) const {
 
 QString Form::proposal(const Field& field) const {
     const Parameter& parameter = field.parameter();
-    const QString op = to_qt(description_.op);
-    QStringList known = candidates(description_, parameter, session_.catalog(), session_.inventory());
+    const auto proposed = [&](const std::string& usual) { return to_qt(parameter.proposal.value_or(usual)); };
+    QStringList known = candidates(parameter, session_.catalog(), session_.inventory());
     switch (parameter.role) {
     case Role::new_name:
-        return unused_name(session_.inventory(), op == "alloc" || op == "clone" ? QString() : op.left(1));
+        return unused_name(session_.inventory(), proposed(description_.op.substr(0, 1)));
     case Role::type:
-        return op == "view" ? "u8" : "f32";
+        return proposed("f32");
     case Role::amount:
         return "256";
     case Role::values: {
         const BufferInfo* buffer = session_.buffer(name_in(fields_.front()->text()).toStdString());
-        return op == "fill" ? QStringList(buffer != nullptr ? buffer->type.lanes : 1, "0").join(' ') : QString();
+        return QStringList(buffer != nullptr ? buffer->type.lanes : 1, proposed("")).join(' ').trimmed();
     }
     case Role::device:
-        return op == "use" ? to_qt(session_.inventory().current_device) : "host";
+        return parameter.proposal == "default" ? to_qt(session_.inventory().current_device) : proposed("host");
     case Role::range:
     case Role::buffer:
         if (parameter.repeats) {
             return {};
         }
-        if (parameter.name == "TARGET") {
+        if (is_target(parameter, description_)) {
             known.removeAll(name_in(fields_.front()->text()));
         } else if (const QString selected = to_qt(selection_); known.contains(name_in(selected))) {
             return parameter.role == Role::range ? selected : name_in(selected);

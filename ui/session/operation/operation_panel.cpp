@@ -158,7 +158,7 @@ std::optional<Command> OperationPanel::checked_command() {
         return command;
     } catch (const Error& error) {
         // A form that is not yet filled in is no mistake.
-        error.code() == ErrorCode::syntax && form_->description().op == "expect"
+        error.code() == ErrorCode::syntax&& std::ranges::any_of(form_->description().options, &Parameter::prominent)
             ? verdict_->inform(capitalised(error.what()))
             : verdict_->complain(failure_text(error));
         return std::nullopt;

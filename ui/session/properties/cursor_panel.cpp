@@ -23,16 +23,16 @@ void add_float_parts(Sheet& sheet, const BufferPage& page) {
     }
 }
 
-Sheet cursor_sheet(const Session& session, const BufferPage& page) {
+Sheet cursor_sheet(const BufferSource& source, const BufferPage& page) {
     const Contents& contents = page.contents();
     const BufferInfo& buffer = contents.buffer();
     const std::uint64_t at = page.inspection().cursor();
     const Notation notation{.little_endian = page.inspection().settings().notation.little_endian};
     Sheet sheet{to_qt(element_text(buffer, at)) +
                 QString(" · byte %1 (0x%2)").arg(grouped(at), QString::number(at, 16))};
-    const std::optional<int> writer = session.log().last_writer(buffer.allocation, root_byte(buffer, at));
+    const std::optional<int> writer = source.log().last_writer(buffer.allocation, root_byte(buffer, at));
     sheet.add("Last written",
-              writer ? to_qt(session.log().entry(*writer).command.op) + QString(" in log row %1").arg(*writer + 1)
+              writer ? to_qt(source.log().entry(*writer).op.command.op) + QString(" in log row %1").arg(*writer + 1)
               : contents.never_written(at)               ? "never"
               : buffer.role == BufferInfo::Role::mapping ? "not through this mapping"
                                                          : "not by a command");
@@ -64,7 +64,7 @@ Sheet cursor_sheet(const Session& session, const BufferPage& page) {
 
 } // namespace
 
-CursorPanel::CursorPanel(const Session& session, QWidget* parent) : SheetView(parent), session_(session) {
+CursorPanel::CursorPanel(const BufferSource& source, QWidget* parent) : SheetView(parent), source_(source) {
     setAccessibleName("At the cursor");
     // Laying out the sheet takes longer than painting the view, so it waits until that is done.
     soon_.setSingleShot(true);
@@ -96,7 +96,7 @@ void CursorPanel::refresh() {
         return;
     }
     if (page_ && page_->inspection().cursor() < page_->contents().buffer().bytes()) {
-        show_sheet(cursor_sheet(session_, *page_));
+        show_sheet(cursor_sheet(source_, *page_));
     } else {
         show_sheet(
             {"No cursor", {{{}, "Click a byte of a buffer to see it as every type.", Sheet::Row::Style::paragraph}}});

@@ -9,7 +9,7 @@ namespace bufscope::ui {
 class CursorPanel : public SheetView {
     Q_OBJECT
 public:
-    explicit CursorPanel(const Session& session, QWidget* parent = nullptr);
+    explicit CursorPanel(const BufferSource& source, QWidget* parent = nullptr);
 
     /// Null when no buffer is in front.
     void follow(BufferPage* page);
@@ -20,7 +20,7 @@ protected:
 private:
     void refresh();
 
-    const Session& session_;
+    const BufferSource& source_;
     QPointer<BufferPage> page_;
     std::array<QMetaObject::Connection, 2> connections_;
     QTimer soon_;

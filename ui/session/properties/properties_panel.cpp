@@ -83,7 +83,7 @@ void SheetView::changeEvent(QEvent* event) {
     }
 }
 
-PropertiesPanel::PropertiesPanel(Session& session, QWidget* parent) : SheetView(parent), session_(session) {
+PropertiesPanel::PropertiesPanel(BufferSource& source, QWidget* parent) : SheetView(parent), source_(source) {
     setAccessibleName("Properties");
     connect(this, &QTextBrowser::anchorClicked, this, [this](const QUrl& link) {
         const QStringList parts = link.path().split('/');
@@ -92,8 +92,8 @@ PropertiesPanel::PropertiesPanel(Session& session, QWidget* parent) : SheetView(
     soon_.setSingleShot(true);
     soon_.setInterval(50);
     connect(&soon_, &QTimer::timeout, this, &PropertiesPanel::refresh);
-    connect(&session, &Session::inventory_changed, &soon_, qOverload<>(&QTimer::start));
-    connect(&session, &Session::state_changed, &soon_, qOverload<>(&QTimer::start));
+    connect(&source, &BufferSource::inventory_changed, &soon_, qOverload<>(&QTimer::start));
+    connect(&source, &BufferSource::state_changed, &soon_, qOverload<>(&QTimer::start));
 }
 
 void PropertiesPanel::show_subject(const Subject& subject) {
@@ -108,9 +108,9 @@ void PropertiesPanel::show_log_row(int row) {
 }
 
 void PropertiesPanel::refresh() {
-    Sheet sheet = row_ ? log_sheet(session_.log().entry(*row_), *row_) : subject_sheet(session_, subject_);
+    Sheet sheet = row_ ? log_sheet(source_.log().entry(*row_), *row_) : subject_sheet(source_, subject_);
     if (sheet.title.isEmpty()) {
-        sheet = subject_sheet(session_, {Subject::What::device, to_qt(session_.inventory().current_device)});
+        sheet = subject_sheet(source_, {Subject::What::device, to_qt(source_.inventory().current_device)});
     }
     show_sheet(std::move(sheet));
 }

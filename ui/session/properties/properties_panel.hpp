@@ -29,7 +29,7 @@ private:
 class PropertiesPanel : public SheetView {
     Q_OBJECT
 public:
-    explicit PropertiesPanel(Session& session, QWidget* parent = nullptr);
+    explicit PropertiesPanel(BufferSource& source, QWidget* parent = nullptr);
 
     void show_subject(const Subject& subject);
     void show_log_row(int row);
@@ -41,7 +41,7 @@ signals:
 private:
     void refresh();
 
-    Session& session_;
+    BufferSource& source_;
     Subject subject_;
     std::optional<int> row_;
     QTimer soon_;

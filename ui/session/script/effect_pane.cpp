@@ -8,7 +8,8 @@
 
 namespace bufscope::ui {
 
-EffectPane::EffectPane(Session& session, QWidget* parent) : QWidget(parent), session_(session), caption_(new Caption) {
+EffectPane::EffectPane(BufferSource& source, QWidget* parent)
+    : QWidget(parent), source_(source), caption_(new Caption) {
     caption_->setObjectName("effect_caption");
     auto* open = new QToolButton;
     open->setText("Open its tab");
@@ -23,8 +24,8 @@ EffectPane::EffectPane(Session& session, QWidget* parent) : QWidget(parent), ses
     layout->addLayout(heading);
     hide();
     connect(open, &QToolButton::clicked, this, [this] { emit tab_requested(inspection_->buffer().name); });
-    connect(&session, &Session::inventory_changed, this, [this] {
-        if (inspection_ && session_.buffer(inspection_->buffer().name) == nullptr) {
+    connect(&source, &BufferSource::inventory_changed, this, [this] {
+        if (inspection_ && source_.buffer(inspection_->buffer().name) == nullptr) {
             grid_->hide();
             describe();
         }
@@ -44,7 +45,7 @@ void EffectPane::show_buffer(const BufferInfo* buffer) {
     inspection_.reset();
     setVisible(buffer != nullptr);
     if (buffer != nullptr) {
-        inspection_ = std::make_unique<Inspection>(session_, *buffer);
+        inspection_ = std::make_unique<Inspection>(source_, *buffer);
         grid_ = new ByteGrid(*inspection_);
         layout()->addWidget(grid_);
         grid_->show();
@@ -54,11 +55,11 @@ void EffectPane::show_buffer(const BufferInfo* buffer) {
 }
 
 void EffectPane::show_row(std::optional<int> row) {
-    const LogEntry* entry = row ? &session_.log().entry(*row) : nullptr;
+    const LogEntry* entry = row ? &source_.log().entry(*row) : nullptr;
     const std::optional<EffectPlace> place =
-        entry != nullptr ? locate_effect(session_, entry->command, entry->result) : std::nullopt;
+        entry != nullptr ? locate_effect(source_, entry->op, entry->result) : std::nullopt;
     show_buffer(place                             ? place->buffer
-                : inspection_ && entry != nullptr ? session_.buffer(inspection_->buffer().name)
+                : inspection_ && entry != nullptr ? source_.buffer(inspection_->buffer().name)
                                                   : nullptr);
     if (inspection_ && entry != nullptr) {
         inspection_->contents().highlight(marks_of(entry->result));
@@ -73,14 +74,14 @@ void EffectPane::describe() {
     const BufferInfo& buffer = inspection_->buffer();
     const Contents& contents = inspection_->contents();
     const QString name = to_qt(buffer.name);
-    if (session_.buffer(buffer.name) == nullptr) {
+    if (source_.buffer(buffer.name) == nullptr) {
         caption_->setText(name + " is gone");
-    } else if (!contents.reason().empty() && session_.ready()) {
+    } else if (!contents.reason().empty() && source_.ready()) {
         caption_->setText(name + " was not read. " + to_qt(contents.reason()));
     } else if (contents.frozen()) {
         caption_->setText(name + " is frozen: these are the bytes as they were last read");
     } else if (!inspection_->selection().empty()) {
-        caption_->setText(last_write(session_.log(), buffer, inspection_->selection(), inspection_->cursor()).story);
+        caption_->setText(last_write(source_.log(), buffer, inspection_->selection(), inspection_->cursor()).story);
     } else {
         caption_->setText(name + " · " + grouped(buffer.count()) + " × " +
                           to_qt(buffer.type.name() + " · " + buffer.device));

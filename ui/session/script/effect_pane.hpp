@@ -9,7 +9,7 @@ namespace bufscope::ui {
 class EffectPane : public QWidget {
     Q_OBJECT
 public:
-    explicit EffectPane(Session& session, QWidget* parent = nullptr);
+    explicit EffectPane(BufferSource& source, QWidget* parent = nullptr);
     ~EffectPane() override;
 
     /// A row that touched nothing leaves the buffer that is shown, without marks.
@@ -22,7 +22,7 @@ private:
     void show_buffer(const BufferInfo* buffer);
     void describe();
 
-    Session& session_;
+    BufferSource& source_;
     std::unique_ptr<Inspection> inspection_;
     ByteGrid* grid_ = nullptr;
     Caption* caption_;

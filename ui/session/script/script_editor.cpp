@@ -106,7 +106,7 @@ ScriptEditor::Remark ScriptEditor::remark(const QTextBlock& line) const {
         const LogEntry& entry = session_.log().entry(*row);
         const LogModel::Warning warning = session_.log().warning(*row);
         const bool plain = entry.running || entry.result.pending || entry.result.error || warning.alarms();
-        return {QString(plain ? "" : "✓ ") + warning.before(entry.outcome()), entry.result.error};
+        return {QString(plain ? "" : "✓ ") + warning.before(outcome_text(entry)), entry.result.error};
     }
     std::optional<Failure> failure = script_.read(line).flaw;
     if (failure && is_being_typed(line)) {

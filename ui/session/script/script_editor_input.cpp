@@ -65,7 +65,7 @@ Inventory ScriptEditor::known_names() const {
     QTextBlock line = document()->begin();
     for (int number = 0; number < here; ++number, line = line.next()) {
         if (number < reach || number >= here - reach) {
-            declare_name(line.text(), names);
+            declare_names(line.text(), names);
         }
     }
     return names;

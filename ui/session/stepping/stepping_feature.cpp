@@ -96,7 +96,7 @@ private:
     void name_actions() {
         for (QAction* action : {undo_, redo_}) {
             const std::optional<int> row = change_to(action == undo_);
-            const QString what = row ? ' ' + shortened(session_.log().entry(*row).text.toStdString(), 40) : QString();
+            const QString what = row ? ' ' + shortened(session_.log().entry(*row).text, 40) : QString();
             action->setText('&' + action->iconText() + QString(what).replace('&', "&&").replace('\t', ' '));
             action->setToolTip(plain_tooltip(action->iconText() + what + " (" + action->shortcut().toString() + ")"));
             action->setEnabled(row.has_value() || session_.replaying());
@@ -135,9 +135,9 @@ private:
         if (const std::optional<int> row = std::exchange(shown_row_, std::nullopt);
             row && replay_.outcome().end == Replay::Outcome::End::arrived) {
             const LogEntry& entry = session_.log().entry(*row);
-            shell_.workspace->show_effect(entry.command, entry.result);
-            if (entry.standing == Standing::ahead) {
-                say(QString("Undid row %1, whose bytes are marked: ").arg(*row + 1) + entry.text.left(80));
+            shell_.workspace->show_effect(entry.op, entry.result);
+            if (entry.standing == LogEntry::Standing::ahead) {
+                say(QString("Undid row %1, whose bytes are marked: ").arg(*row + 1) + shortened(entry.text, 80));
             }
         }
     }

@@ -23,14 +23,14 @@ public:
     double per_pixel() const { return window.length / std::max(plot.width(), 1.0); }
     /// What the axis skips between two places; 0 if that is too little to see.
     double time_left_out(double left, double right) const;
-    QRectF lane_rect(std::size_t lane) const;
-    /// The part of a track from one time to another, wide enough to be seen.
-    QRectF span_rect(std::size_t lane, std::size_t track, std::int64_t start, std::int64_t end) const;
+    QRectF track_rect(std::size_t track) const;
+    /// The part of a level from one time to another, wide enough to be seen.
+    QRectF span_rect(std::size_t track, std::size_t level, std::int64_t start, std::int64_t end) const;
     /// Its running or, if it has not run, its waiting.
     QRectF rect_of(const timeline::Bar& bar) const;
     const timeline::Bar* bar_at(QPointF point) const;
-    /// Of all the lanes.
-    double height() const { return lane_tops_.back() - lane_tops_.front(); }
+    /// Of all the tracks.
+    double height() const { return track_tops_.back() - track_tops_.front(); }
 
     const timeline::Timeline& timeline;
     const timeline::Folding& folding;
@@ -38,11 +38,11 @@ public:
     QFont font;
     QFontMetricsF metrics;
     double line; ///< The height of a line of text.
-    QRectF plot; ///< Right of the lanes' names and below the scale.
+    QRectF plot; ///< Right of the tracks' names and below the scale.
 
 private:
-    double track_height_ = 0;
-    std::vector<double> lane_tops_; ///< And the end of the last.
+    double level_height_ = 0;
+    std::vector<double> track_tops_; ///< And the end of the last.
 };
 
 } // namespace bufscope::ui

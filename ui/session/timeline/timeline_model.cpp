@@ -30,8 +30,8 @@ int rival_row(const timeline::Race& race, int row) {
 
 } // namespace
 
-TimelineModel::TimelineModel(Session& session, QObject* parent)
-    : QObject(parent), session_(session), log_(session.log()),
+TimelineModel::TimelineModel(BufferSource& source, QObject* parent)
+    : QObject(parent), source_(source), log_(source.log()),
       announce_(new Throttle(this, 30, [this] { emit changed(); })),
       warn_(new Throttle(this, 100, [this] { log_.refresh_warnings(); })),
       go_on_(new Throttle(this, 0, [this] { advance(); })),
@@ -101,17 +101,18 @@ void TimelineModel::advance() {
 void TimelineModel::add_row(int row) {
     const std::size_t number = static_cast<std::size_t>(row) + 1;
     const Result& result = log_.entry(row).result;
+    const HostThread thread = log_.entry(row).thread;
     if (const auto given = given_.find(row);
         given != given_.end() && given->second.issued != result.schedule.moments.issued) {
         Schedule schedule = result.schedule;
         schedule.moments.issued = given->second.issued;
         schedule.moments.returned = given->second.returned;
         schedule.moments.queued = given->second.queued;
-        timeline_.add(number, schedule);
+        timeline_.add(number, schedule, thread);
     } else {
-        timeline_.add(number, result.schedule);
+        timeline_.add(number, result.schedule, thread);
     }
-    for (timeline::Race& found : finder_.add(number, result)) {
+    for (timeline::Race& found : finder_.add(number, result, thread)) {
         const auto race = std::make_shared<const timeline::Race>(std::move(found));
         ++(race->meant() ? expected_race_count_ : race_count_);
         for (const std::size_t party : {race->first.number, race->second.number}) {
@@ -181,7 +182,7 @@ QString TimelineModel::times_text(const timeline::Bar& bar) {
                : bar.fate == Fate::skipped ? "never ran, since what it waited for failed"
                                            : "was queued; its end was not timed";
     }
-    if (bar.lane == 0) {
+    if (bar.on_host) {
         return "kept the host for " + span_text(bar.ended - bar.started);
     }
     const QString bound = bar.source == timeline::Source::watched ? "at most " : "";
@@ -196,7 +197,7 @@ QString TimelineModel::times_text(const timeline::Bar& bar) {
 
 QString TimelineModel::clock_text(const timeline::Bar& bar) const {
     const Result& result = entry_of(bar).result;
-    const DeviceInfo* device = session_.device(result.schedule.device);
+    const DeviceInfo* device = source_.device(result.schedule.device);
     switch (bar.source) {
     case timeline::Source::host:
         return {};
@@ -215,26 +216,25 @@ QString TimelineModel::clock_text(const timeline::Bar& bar) const {
 }
 
 QString TimelineModel::story(const timeline::Bar& bar) const {
-    QStringList lines{QString("Row %1: ").arg(bar.number) + entry_of(bar).text, capitalised(times_text(bar)),
+    QStringList lines{QString("Row %1: ").arg(bar.number) + shortened(entry_of(bar).text), capitalised(times_text(bar)),
                       clock_text(bar), warning(static_cast<int>(bar.number) - 1).text};
     lines.removeAll(QString());
     return lines.join('\n');
 }
 
 void TimelineModel::export_trace(const QString& path) {
-    // Shared strings and races make this copy cheap.
-    std::vector<QString> names(static_cast<std::size_t>(next_row_));
+    std::vector<std::string> names(static_cast<std::size_t>(next_row_));
     for (int row = 0; row < next_row_; ++row) {
         const LogEntry& entry = log_.entry(row);
         names[static_cast<std::size_t>(row)] =
-            entry.command.op == "kernel" ? to_qt(timeline::trace_name(entry.command)) : entry.text;
+            entry.op.is<op::Kernel>() ? timeline::trace_name(entry.op.command) : shortened(entry.text).toStdString();
     }
     exporter_ = std::jthread([this, path, names = std::move(names), races = races_, drawn = timeline_,
                               earlier = std::move(exporter_)]() mutable {
         earlier = {};
         const auto caption_of = [&](std::size_t number) {
             const auto found = races.find(static_cast<int>(number) - 1);
-            return timeline::Caption{names[number - 1].toStdString(),
+            return timeline::Caption{names[number - 1],
                                      found == races.end() ? ""
                                                           : warning_of(found->first, found->second).text.toStdString()};
         };

@@ -2,7 +2,7 @@
 
 #include "log/races.hpp"
 #include "log/timeline.hpp"
-#include "session/model/session.hpp"
+#include "session/model/buffer_source.hpp"
 
 #include <thread>
 
@@ -15,7 +15,7 @@ class TimelineModel : public QObject {
     Q_OBJECT
 public:
     /// It gives the log its warnings.
-    explicit TimelineModel(Session& session, QObject* parent = nullptr);
+    explicit TimelineModel(BufferSource& source, QObject* parent = nullptr);
 
     const timeline::Timeline& timeline() const { return timeline_; }
     const LogEntry& entry_of(const timeline::Bar& bar) const { return log_.entry(static_cast<int>(bar.number) - 1); }
@@ -66,7 +66,7 @@ private:
     void add_row(int row);
     QString clock_text(const timeline::Bar& bar) const;
 
-    const Session& session_;
+    const BufferSource& source_;
     LogModel& log_;
     timeline::Timeline timeline_;
     timeline::RaceFinder finder_;

@@ -13,6 +13,21 @@
 namespace bufscope::ui {
 namespace {
 
+/// Work that has the same effect on memory has the same colour.
+int colour_index(const Op& op) {
+    const bool reads = op.effects.has(Use::reads), writes = op.effects.has(Use::writes);
+    if (op.is<op::Launch>()) {
+        return 4;
+    }
+    if (op.is<op::Map, op::Unmap>()) {
+        return 3;
+    }
+    if (op.is<op::Fill, op::Generate>()) {
+        return 5;
+    }
+    return reads && writes ? 6 : reads ? 2 : writes || op.is<op::Load>() ? 0 : 7;
+}
+
 using timeline::Bar;
 using timeline::SpanIndex;
 
@@ -25,16 +40,16 @@ public:
     void paint(int marked_row) {
         painter_.setFont(frame_.font);
         painter_.setClipRect(frame_.plot.adjusted(-frame_.plot.left(), 0, 0, 0));
-        const std::vector<timeline::Lane>& lanes = frame_.timeline.lanes();
-        for (std::size_t lane = 0; lane < lanes.size(); ++lane) {
-            paint_lane(lane);
+        const std::vector<timeline::Track>& tracks = frame_.timeline.tracks();
+        for (std::size_t track = 0; track < tracks.size(); ++track) {
+            paint_track(track);
         }
         painter_.setClipRect(frame_.plot);
         paint_shortened_time(painter_, frame_, colours_);
-        for (std::size_t lane = 0; lane < lanes.size(); ++lane) {
-            for (std::size_t track = 0;
-                 track < lanes[lane].tracks.size() && frame_.lane_rect(lane).intersects(frame_.plot); ++track) {
-                paint_track(lane, track);
+        for (std::size_t track = 0; track < tracks.size(); ++track) {
+            for (std::size_t level = 0;
+                 level < tracks[track].levels.size() && frame_.track_rect(track).intersects(frame_.plot); ++level) {
+                paint_level(track, level);
             }
         }
         paint_arrows(distinct_, QPen(colours_.muted, frame_.line / 12));
@@ -50,9 +65,9 @@ private:
     /// More would be a thicket. The marked bar always has its own.
     static constexpr std::size_t max_arrows = 120;
 
-    void paint_lane(std::size_t index) {
-        const timeline::Lane& lane = frame_.timeline.lanes()[index];
-        const QRectF room = frame_.lane_rect(index);
+    void paint_track(std::size_t index) {
+        const timeline::Track& track = frame_.timeline.tracks()[index];
+        const QRectF room = frame_.track_rect(index);
         if (!room.intersects(frame_.plot)) {
             return;
         }
@@ -61,26 +76,22 @@ private:
         painter_.fillRect(QRectF(0, room.bottom() - 1, room.width(), 1), colours_.rule);
         QRectF text(frame_.line / 3, room.center().y() - frame_.line / 2, frame_.plot.left() - frame_.line / 2,
                     frame_.line);
-        if (!lane.device.empty()) {
-            paint_cut_text(painter_, text.translated(0, frame_.line / 2 - 1), to_qt(lane.device), colours_.muted);
+        if (!track.device.empty()) {
+            paint_cut_text(painter_, text.translated(0, frame_.line / 2 - 1), to_qt(track.device), colours_.muted);
             text.translate(0, -frame_.line / 2);
         }
-        paint_cut_text(painter_, text, to_qt(lane.name), colours_.text);
+        paint_cut_text(painter_, text, to_qt(track.name), colours_.text);
     }
 
-    QColor colour_of(const Bar* bar, std::size_t lane) const {
-        static const std::map<std::string, int, std::less<>> kinds{
-            {"write", 0},     {"load", 0}, {"read", 2},     {"save", 2},   {"expect", 2}, {"copy", 6},
-            {"copy-rect", 6}, {"fill", 5}, {"generate", 5}, {"launch", 4}, {"map", 3},    {"unmap", 3}};
-        if (lane == 0 || bar == nullptr) {
-            return lane == 0 ? blend(colours_.base, colours_.text, 0.3F) : series_colour(0, colours_);
+    QColor colour_of(const Bar* bar, std::size_t track) const {
+        if (const bool on_host = frame_.timeline.tracks()[track].on_host; on_host || bar == nullptr) {
+            return on_host ? blend(colours_.base, colours_.text, 0.3F) : series_colour(0, colours_);
         }
-        const auto kind = kinds.find(model_.entry_of(*bar).command.op);
-        return series_colour(kind == kinds.end() ? 7 : kind->second, colours_);
+        return series_colour(colour_index(model_.entry_of(*bar).op), colours_);
     }
 
     QString label_of(const Bar& bar) const {
-        return QString::number(bar.number) + "  " + model_.entry_of(bar).text.left(80);
+        return QString::number(bar.number) + "  " + shortened(model_.entry_of(bar).text, 80);
     }
 
     /// Inside the bar if that has the room, or else between it and the next.
@@ -92,12 +103,12 @@ private:
                             QPointF(next_x - pad, box.bottom()));
         const bool fits = inside.width() >= frame_.metrics.horizontalAdvance(label_of(bar).left(16));
         if (!fits && beside.width() >= std::max(least, 1.5 * inside.width())) {
-            paint_cut_text(painter_, beside, label_of(bar), bar.lane == 0 ? colours_.muted : colours_.text);
+            paint_cut_text(painter_, beside, label_of(bar), bar.on_host ? colours_.muted : colours_.text);
         } else if (inside.width() >= least) {
             paint_cut_text(painter_, inside, label_of(bar),
-                           bar.start_is_inferred() || bar.lane == 0 ? colours_.text
-                           : qGray(colour.rgb()) > 135              ? Qt::black
-                                                                    : QColor(Qt::white));
+                           bar.start_is_inferred() || bar.on_host ? colours_.text
+                           : qGray(colour.rgb()) > 135            ? Qt::black
+                                                                  : QColor(Qt::white));
         }
     }
 
@@ -114,25 +125,25 @@ private:
         }
     }
 
-    void paint_track(std::size_t lane, std::size_t index) {
-        const timeline::Track& track = frame_.timeline.lanes()[lane].tracks[index];
+    void paint_level(std::size_t track, std::size_t index) {
+        const timeline::Level& level = frame_.timeline.tracks()[track].levels[index];
         const auto pieces = [&](const SpanIndex& spans, double grain) {
             return spans.pieces(start_, end_, [&](std::int64_t from, std::int64_t to) {
                 return frame_.x_of(to) - frame_.x_of(from) <= grain;
             });
         };
         const auto bar_of = [&](const SpanIndex::Piece& piece) {
-            return piece.slot ? &bars_[track.bars[*piece.slot]] : nullptr;
+            return piece.slot ? &bars_[level.bars[*piece.slot]] : nullptr;
         };
         const auto box_of = [&](const SpanIndex::Piece& piece) {
-            return frame_.span_rect(lane, index, piece.start, piece.end);
+            return frame_.span_rect(track, index, piece.start, piece.end);
         };
-        const std::vector<SpanIndex::Piece> queued = pieces(track.queued, 3), running = pieces(track.running, 3);
+        const std::vector<SpanIndex::Piece> queued = pieces(level.queued, 3), running = pieces(level.running, 3);
         for (const SpanIndex::Piece& piece : queued) {
-            paint_span(painter_, SpanLook::queued, box_of(piece), colour_of(bar_of(piece), lane), colours_);
+            paint_span(painter_, SpanLook::queued, box_of(piece), colour_of(bar_of(piece), track), colours_);
         }
-        for (const SpanIndex::Piece& piece : pieces(track.submitted, 3)) {
-            paint_span(painter_, SpanLook::submitted, box_of(piece), colour_of(bar_of(piece), lane), colours_);
+        for (const SpanIndex::Piece& piece : pieces(level.submitted, 3)) {
+            paint_span(painter_, SpanLook::submitted, box_of(piece), colour_of(bar_of(piece), track), colours_);
         }
         for (const SpanIndex::Piece& piece : queued) {
             if (const Bar* bar = bar_of(piece); bar != nullptr && bar->fate != Bar::Fate::ran) {
@@ -143,21 +154,21 @@ private:
         for (const SpanIndex::Piece& piece : running) {
             const Bar* bar = bar_of(piece);
             const QRectF box = box_of(piece);
-            const QColor colour = colour_of(bar, lane);
+            const QColor colour = colour_of(bar, track);
             paint_span(painter_, bar != nullptr && bar->start_is_inferred() ? SpanLook::inferred : SpanLook::running,
                        box, colour, colours_);
             if (bar != nullptr) {
-                const bool last = bar->slot + 1 == track.bars.size();
-                const double next_x = last ? frame_.plot.right() : frame_.x_of(bars_[track.bars[bar->slot + 1]].queued);
+                const bool last = bar->slot + 1 == level.bars.size();
+                const double next_x = last ? frame_.plot.right() : frame_.x_of(bars_[level.bars[bar->slot + 1]].queued);
                 if (next_x - box.left() > 2 * frame_.line || box.width() > 2 * frame_.line) {
                     label_running(*bar, box, std::min(next_x, frame_.plot.right()), colour);
                 }
                 distinct_.push_back(bar);
             }
         }
-        for (const SpanIndex::Piece& piece : pieces(track.raced, frame_.line)) {
+        for (const SpanIndex::Piece& piece : pieces(level.raced, frame_.line)) {
             const QRectF box = box_of(piece);
-            const bool alarms = piece.slot ? model_.alarms(bars_[track.bars[*piece.slot]]) : model_.race_count() > 0;
+            const bool alarms = piece.slot ? model_.alarms(bars_[level.bars[*piece.slot]]) : model_.race_count() > 0;
             const QColor mark = alarms ? colours_.error : colours_.muted;
             painter_.setPen(QPen(mark, frame_.line / 8));
             painter_.setBrush(Qt::NoBrush);
@@ -175,9 +186,9 @@ private:
         const QRectF source = frame_.rect_of(from), target = frame_.rect_of(to);
         const bool down = target.top() > source.top(), level = target.top() == source.top();
         // The host waits until its command ends, and work until it starts.
-        const double end_x = to.fate == Bar::Fate::pending               ? target.left() + frame_.line / 3
-                             : to.lane == 0 || to.fate != Bar::Fate::ran ? target.right()
-                                                                         : target.left();
+        const double end_x = to.fate == Bar::Fate::pending             ? target.left() + frame_.line / 3
+                             : to.on_host || to.fate != Bar::Fate::ran ? target.right()
+                                                                       : target.left();
         const double start_x = from.fate == Bar::Fate::pending
                                    ? source.left() + frame_.line / 3
                                    : std::max(source.left(), std::min(source.right(), end_x));
@@ -214,7 +225,7 @@ private:
         if (work == nullptr) {
             return;
         }
-        const std::vector<const Bar*> both = work->lane == 0 ? std::vector{work} : std::vector{work - 1, work};
+        const std::vector<const Bar*> both = work->on_host ? std::vector{work} : std::vector{work - 1, work};
         paint_arrows(both, QPen(colours_.text, frame_.line / 9));
         painter_.setBrush(Qt::NoBrush);
         const QRectF box = frame_.rect_of(*work);

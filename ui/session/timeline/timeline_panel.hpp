@@ -8,7 +8,7 @@ namespace bufscope::ui {
 
 class Caption;
 
-/// The Timeline tab: the lanes, with the marked command's times and the controls below them.
+/// The Timeline tab: the tracks, with the marked command's times and the controls below them.
 class TimelinePanel : public QWidget {
     Q_OBJECT
 public:

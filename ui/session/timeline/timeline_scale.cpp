@@ -39,7 +39,7 @@ void paint_timeline_key(QPainter& painter, const TimelineFrame& frame, const Col
 
 void paint_shortened_time(QPainter& painter, const TimelineFrame& frame, const Colours& colours) {
     constexpr int column = 4;
-    const double bottom = frame.lane_rect(frame.timeline.lanes().size() - 1).bottom();
+    const double bottom = frame.track_rect(frame.timeline.tracks().size() - 1).bottom();
     const QBrush hatching(blend(colours.base, colours.text, 0.25F), Qt::BDiagPattern);
     for (int x = static_cast<int>(frame.plot.left()); x < frame.plot.right(); x += column) {
         if (frame.time_left_out(x, x + column) > 0) {

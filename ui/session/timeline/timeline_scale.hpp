@@ -10,7 +10,7 @@ namespace bufscope::ui {
 
 /// Hatches wherever the axis leaves out enough time to be seen.
 void paint_shortened_time(QPainter& painter, const TimelineFrame& frame, const Colours& colours);
-/// Above the lanes. A folded axis has no even ticks, so it gets a yardstick, and then as much of the key as fits.
+/// Above the tracks. A folded axis has no even ticks, so it gets a yardstick, and then as much of the key as fits.
 void paint_scale_and_key(QPainter& painter, const TimelineFrame& frame, const Colours& colours, bool any_inferred);
 
 } // namespace bufscope::ui

@@ -23,10 +23,10 @@ QString timeline_tooltip(const TimelineModel& model, const TimelineFrame& frame,
     if (const timeline::Bar* bar = frame.bar_at(point)) {
         return model.story(*bar);
     }
-    for (std::size_t lane = 0; lane < frame.timeline.lanes().size() && point.x() < frame.plot.left(); ++lane) {
-        if (const timeline::Lane& named = frame.timeline.lanes()[lane]; frame.lane_rect(lane).contains(point)) {
-            return lane == 0 ? "How long each command kept the host"
-                             : to_qt(named.name + (named.device.empty() ? "" : " on " + named.device));
+    for (std::size_t track = 0; track < frame.timeline.tracks().size() && point.x() < frame.plot.left(); ++track) {
+        if (const timeline::Track& named = frame.timeline.tracks()[track]; frame.track_rect(track).contains(point)) {
+            return named.on_host ? "How long each command kept the host"
+                                 : to_qt(named.name + (named.device.empty() ? "" : " on " + named.device));
         }
     }
     const timeline::Folding::Fold* fold = frame.folding.fold_after(frame.time_at(point.x()));
@@ -46,7 +46,7 @@ TimelineView::TimelineView(const TimelineModel& model, QWidget* parent) : QAbstr
     setFrameShape(QFrame::NoFrame);
     setFocusPolicy(Qt::StrongFocus);
     setHorizontalScrollBarPolicy(Qt::ScrollBarAlwaysOff);
-    connect(&model, &TimelineModel::changed, this, &TimelineView::fit_lanes);
+    connect(&model, &TimelineModel::changed, this, &TimelineView::fit_tracks);
 }
 
 const timeline::Folding& TimelineView::folding() const {
@@ -75,7 +75,7 @@ TimelineFrame TimelineView::frame() const {
     return {model_.timeline(), folding(), axis_window(), font(), viewport()->size(), verticalScrollBar()->value()};
 }
 
-void TimelineView::fit_lanes() {
+void TimelineView::fit_tracks() {
     if (!isVisible()) {
         return;
     }
@@ -113,8 +113,8 @@ void TimelineView::mark_row(int row) {
         const double place = folding().place_of(bar->fate == timeline::Bar::Fate::ran ? bar->started : bar->queued);
         look_at({place - now.window.length / 3, now.window.length}, aim_ == Aim::chosen ? aim_ : Aim::marked);
     }
-    const QRectF lane = now.lane_rect(bar->lane);
-    const double beyond = std::min(lane.top() - now.plot.top(), std::max(0.0, lane.bottom() - now.plot.bottom()));
+    const QRectF track = now.track_rect(bar->track);
+    const double beyond = std::min(track.top() - now.plot.top(), std::max(0.0, track.bottom() - now.plot.bottom()));
     verticalScrollBar()->setValue(verticalScrollBar()->value() + static_cast<int>(beyond));
     viewport()->update();
 }
@@ -158,9 +158,9 @@ void TimelineView::step(int direction) {
     const std::ptrdiff_t last = std::ssize(bars) - 1;
     const std::ptrdiff_t next = bar == nullptr ? last
                                                : bar - bars.data() +
-                                                     (direction > 0    ? 1
-                                                      : bar->lane == 0 ? -1
-                                                                       : -2);
+                                                     (direction > 0  ? 1
+                                                      : bar->on_host ? -1
+                                                                     : -2);
     emit row_chosen(static_cast<int>(bars[static_cast<std::size_t>(std::clamp<std::ptrdiff_t>(next, 0, last))].number) -
                     1);
 }
@@ -179,16 +179,16 @@ void TimelineView::paintEvent(QPaintEvent* /*event*/) {
     if (!now.timeline.bars().empty()) {
         paint_timeline(painter, now, model_, colours, marked_);
     }
-    if (now.timeline.lanes().size() == 1) {
+    if (now.timeline.tracks().size() == 1) {
         painter.setPen(colours.muted);
-        painter.drawText(QRectF(QPointF(0, now.lane_rect(0).bottom()), now.plot.bottomRight()),
-                         Qt::AlignCenter | Qt::TextWordWrap, "Each queue gets a lane when it is given work.");
+        painter.drawText(QRectF(QPointF(0, now.track_rect(0).bottom()), now.plot.bottomRight()),
+                         Qt::AlignCenter | Qt::TextWordWrap, "Each queue gets a track when it is given work.");
     }
 }
 
 bool TimelineView::viewportEvent(QEvent* event) {
     if (event->type() == QEvent::Show) {
-        fit_lanes();
+        fit_tracks();
     } else if (event->type() == QEvent::ToolTip) {
         const auto* help = static_cast<QHelpEvent*>(event);
         const QString text = timeline_tooltip(model_, frame(), help->pos());
@@ -200,12 +200,12 @@ bool TimelineView::viewportEvent(QEvent* event) {
 }
 
 void TimelineView::resizeEvent(QResizeEvent* /*event*/) {
-    fit_lanes();
+    fit_tracks();
 }
 
 void TimelineView::changeEvent(QEvent* event) {
     if (event->type() == QEvent::FontChange) {
-        fit_lanes();
+        fit_tracks();
     }
     QAbstractScrollArea::changeEvent(event);
 }

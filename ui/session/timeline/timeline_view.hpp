@@ -7,7 +7,7 @@
 
 namespace bufscope::ui {
 
-/// The lanes. It follows the latest commands until the user zooms or pans.
+/// The tracks. It follows the latest commands until the user zooms or pans.
 class TimelineView : public QAbstractScrollArea {
     Q_OBJECT
 public:
@@ -53,7 +53,7 @@ private:
     void look_at(AxisWindow window, Aim aim = Aim::chosen);
     void pan(double pixels);
     void step(int direction);
-    void fit_lanes();
+    void fit_tracks();
 
     const TimelineModel& model_;
     Aim aim_ = Aim::latest;

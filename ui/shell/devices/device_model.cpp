@@ -1,5 +1,6 @@
 #include "shell/devices/device_model.hpp"
 
+#include "apis/api.hpp"
 #include "core/amount.hpp"
 #include "core/text.hpp"
 #include "session/model/strings.hpp"
@@ -129,9 +130,8 @@ void DeviceModel::update(const Catalog& catalog, const Inventory& inventory, con
             .children.push_back({{Subject::What::problem, title}, title, "No answer yet", "refresh"});
     }
     for (const DeviceInfo& device : catalog.devices) {
-        const QString title = device.backend == "opencl" ? "OpenCL · " + to_qt(device.platform)
-                              : device.backend == "cuda" ? "CUDA"
-                                                         : capitalised(to_qt(device.backend));
+        const ApiInfo& api = api_of(device);
+        const QString title = to_qt(api.title) + (api.has_platforms ? " · " + to_qt(device.platform) : QString());
         group_node(groups, title).children.push_back(device_node(device, inventory));
     }
     if (!inventory.gates.empty()) {

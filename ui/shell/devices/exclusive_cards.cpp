@@ -32,7 +32,7 @@ bool may_rebuild_buffers(const Session& session, const DeviceInfo& card, QWidget
     const History& history = session.replay().history();
     for (const Caveat& caveat : plan_replay(history, history.position(), history.position()).caveats) {
         if (caveat.loses_bytes) {
-            lines.push_back(caveat.text);
+            lines.push_back(to_qt(caveat.text));
         }
     }
     return agrees(lines.mid(0, 6).join("\n\n"), "&Free the card", page);

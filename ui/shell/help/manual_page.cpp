@@ -15,7 +15,7 @@
 namespace bufscope::ui {
 
 ManualPage::ManualPage(QWidget* parent)
-    : Page(parent), view_(new ManualView), sought_(new QLineEdit), count_(plain_label()) {
+    : Page(parent), view_(new ManualView), search_field_(new QLineEdit), count_(plain_label()) {
     const auto add_key = [this](const QString& text, const QKeySequence& keys, const std::function<void()>& act) {
         QAction* action = addAction(text, keys, this, act);
         action->setShortcutContext(Qt::WidgetWithChildrenShortcut);
@@ -37,8 +37,8 @@ ManualPage::ManualPage(QWidget* parent)
         bar->addWidget(button);
     }
     add_key("Find", QKeySequence::Find, [this] {
-        sought_->setFocus();
-        sought_->selectAll();
+        search_field_->setFocus();
+        search_field_->selectAll();
     });
     add_key("Next match", QKeySequence("F3"), [this] { search(1); });
     add_key("Previous match", QKeySequence("Shift+F3"), [this] { search(-1); });
@@ -51,12 +51,12 @@ ManualPage::ManualPage(QWidget* parent)
         pages->addItem(manual_text(path).section('\n', 0, 0).remove('#').remove('`').trimmed(), path);
     }
     pages->setMaxVisibleItems(pages->count());
-    sought_->setAccessibleName("Find in this page");
-    sought_->setPlaceholderText("Find in this page (Ctrl+F)");
-    sought_->setClearButtonEnabled(true);
+    search_field_->setAccessibleName("Find in this page");
+    search_field_->setPlaceholderText("Find in this page (Ctrl+F)");
+    search_field_->setClearButtonEnabled(true);
     count_->setObjectName("manual_matches");
     bar->addWidget(pages, 3);
-    bar->addWidget(sought_, 2);
+    bar->addWidget(search_field_, 2);
     bar->addWidget(count_);
     bar->addWidget(new EnlargeButton);
     auto* layout = new QVBoxLayout(this);
@@ -71,8 +71,8 @@ ManualPage::ManualPage(QWidget* parent)
         pages->setCurrentIndex(pages->findData(view_->path()));
         count_->clear();
     });
-    connect(sought_, &QLineEdit::textChanged, this, [this] { search(0); });
-    connect(sought_, &QLineEdit::returnPressed, this,
+    connect(search_field_, &QLineEdit::textChanged, this, [this] { search(0); });
+    connect(search_field_, &QLineEdit::returnPressed, this,
             [this] { search(QApplication::keyboardModifiers().testFlag(Qt::ShiftModifier) ? -1 : 1); });
 }
 
@@ -85,12 +85,13 @@ void ManualPage::search(int step) {
     mark.setBackground(colours.changed);
     QList<QTextEdit::ExtraSelection> matches;
     qsizetype before = 0;
-    for (QTextCursor at = document.find(sought_->text()); !at.isNull(); at = document.find(sought_->text(), at)) {
+    for (QTextCursor at = document.find(search_field_->text()); !at.isNull();
+         at = document.find(search_field_->text(), at)) {
         matches.push_back({at, mark});
         before += at.selectionStart() < from ? 1 : 0;
     }
     if (matches.isEmpty()) {
-        count_->setText(sought_->text().isEmpty() ? "" : "No match");
+        count_->setText(search_field_->text().isEmpty() ? "" : "No match");
         here.setPosition(here.selectionStart());
         if (view_->textCursor().hasSelection()) {
             view_->setTextCursor(here);

@@ -22,7 +22,7 @@ private:
     void search(int step);
 
     ManualView* view_;
-    QLineEdit* sought_;
+    QLineEdit* search_field_;
     QLabel* count_;
 };
 

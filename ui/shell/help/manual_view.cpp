@@ -202,7 +202,7 @@ void ManualView::go(int step) {
 void ManualView::load() {
     const QScopedValueRollback quiet(arranging_, true);
     setExtraSelections({});
-    document()->setLayoutEnabled(false); // Or it is laid out anew for each block that is read.
+    document()->setLayoutEnabled(false); // Otherwise it is laid out again for each block that is read.
     if (path().endsWith(".md")) {
         document()->setMarkdown(manual_text(path()),
                                 QTextDocument::MarkdownFeatures(QTextDocument::MarkdownDialectGitHub) |

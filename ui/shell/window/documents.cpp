@@ -145,7 +145,7 @@ bool Documents::choose_and_save() {
 
 bool Documents::may_lose_log() {
     const std::vector<std::string> lines = session_.replay().history().script_lines();
-    if (lines == saved_lines_ || !is_worth_saving(lines)) {
+    if (lines == saved_lines_ || !session_.replay().history().is_worth_saving()) {
         return true;
     }
     const auto answer = QMessageBox::question(notice_.window(), "Bufscope",

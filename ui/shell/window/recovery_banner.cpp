@@ -15,8 +15,8 @@ QString loss_story(const Loss& loss) {
         return "The worker can no longer be reached";
     }
     // The error shows at some later call, which need not be the one that caused it.
-    if (loss.failure.native.starts_with("CUDA_")) {
-        return "CUDA can no longer be used in this worker";
+    if (!loss.failure.native.empty()) {
+        return "The driver can no longer be used in this worker";
     }
     const QString what = loss.failure.code == ErrorCode::timed_out ? "The worker stopped answering" : "The worker died";
     return what + (loss.command.empty() ? " while idle" : " while running “" + shortened(loss.command, 100) + "”");

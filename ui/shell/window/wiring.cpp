@@ -97,8 +97,8 @@ void MainWindow::connect_commands() {
     documents_->add_work({"The measurements", {}, [this] { return measurements_.unsaved(); }});
     connect(&session_, &Session::settled, this, [this](int row) {
         // The tour stays on its buffer's tab, also while part of it is mapped.
-        if (const LogEntry& entry = session_.log().entry(row); tour_.running() && entry.command.op == "alloc") {
-            workspace_->show_effect(entry.command, entry.result);
+        if (const LogEntry& entry = session_.log().entry(row); tour_.running() && entry.op.is<op::Alloc>()) {
+            workspace_->show_effect(entry.op, entry.result);
         }
     });
     connect(&tour_, &Sequence::stopped, this, [this](const std::optional<Failure>& failure) {
@@ -131,7 +131,7 @@ void MainWindow::show_outcome(const Command& command, const Result& result) {
     // What these commands answer is too long for a row of the log.
     if (result.values || result.analysis || !result.handles.empty() || !result.build_log.empty()) {
         int row = session_.log().rowCount() - 1;
-        while (row > 0 && session_.log().entry(row).command != command) {
+        while (row > 0 && session_.log().entry(row).op.command != command) {
             --row;
         }
         properties_->show_log_row(row);
@@ -142,7 +142,7 @@ void MainWindow::show_outcome(const Command& command, const Result& result) {
 void MainWindow::show_log_row(int row) {
     // The bytes of a row that is not in effect are gone.
     if (const LogEntry& entry = session_.log().entry(row); session_.log().is_live(row)) {
-        workspace_->show_effect(entry.command, entry.result);
+        workspace_->show_effect(entry.op, entry.result);
     }
     emit shell_->log_row_marked(row);
     properties_->show_log_row(row);

@@ -26,7 +26,7 @@ protected:
 
 } // namespace
 
-Workspace::Workspace(Session& session, QWidget* parent) : QTabWidget(parent), session_(session) {
+Workspace::Workspace(BufferSource& source, QWidget* parent) : QTabWidget(parent), source_(source) {
     setTabBar(new LegibleTabs);
     setAccessibleName("Buffers and pages");
     setDocumentMode(true);
@@ -34,10 +34,10 @@ Workspace::Workspace(Session& session, QWidget* parent) : QTabWidget(parent), se
     setElideMode(Qt::ElideMiddle);
     setUsesScrollButtons(true);
     connect(this, &QTabWidget::currentChanged, this, [this] { emit selection_changed(current_buffer(), !switching_); });
-    connect(&session, &Session::inventory_changed, this, &Workspace::close_freed_buffers);
-    connect(&session, &Session::state_changed, this, [this] { touches_.clear(); });
-    connect(&session, &Session::settled, this, [this](int row) {
-        if (const Result& result = session_.log().entry(row).result; moves_bytes(result)) {
+    connect(&source, &BufferSource::inventory_changed, this, &Workspace::close_freed_buffers);
+    connect(&source, &BufferSource::state_changed, this, [this] { touches_.clear(); });
+    connect(&source, &BufferSource::settled, this, [this](int row) {
+        if (const Result& result = source_.log().entry(row).result; moves_bytes(result)) {
             highlight(marks_of(result));
         }
     });
@@ -85,7 +85,7 @@ std::vector<BufferPage*> Workspace::buffer_pages() const {
 }
 
 BufferPage* Workspace::show_buffer(const std::string& name) {
-    const BufferInfo* buffer = session_.buffer(name);
+    const BufferInfo* buffer = source_.buffer(name);
     if (buffer == nullptr) {
         return nullptr;
     }
@@ -95,7 +95,7 @@ BufferPage* Workspace::show_buffer(const std::string& name) {
             return page;
         }
     }
-    auto* page = new BufferPage(session_, *buffer);
+    auto* page = new BufferPage(source_, *buffer);
     page->contents().highlight(touches_);
     connect(page, &BufferPage::form_requested, this, &Workspace::form_requested);
     connect(&page->grid(), &ByteGrid::selection_changed, this, [this, page] {
@@ -106,12 +106,12 @@ BufferPage* Workspace::show_buffer(const std::string& name) {
     return page;
 }
 
-void Workspace::show_effect(const Command& command, const Result& result) {
+void Workspace::show_effect(const Op& op, const Result& result) {
     const QScopedValueRollback automatic(switching_, true);
     if (moves_bytes(result)) {
         highlight(marks_of(result));
     }
-    if (const std::optional<EffectPlace> place = locate_effect(session_, command, result)) {
+    if (const std::optional<EffectPlace> place = locate_effect(source_, op, result)) {
         show_buffer(place->buffer->name)->grid().reveal(place->offset_bytes);
     }
 }
@@ -131,8 +131,8 @@ void Workspace::highlight(const std::vector<Touch>& touches) {
 void Workspace::close_freed_buffers() {
     for (BufferPage* page : buffer_pages()) {
         const std::string& name = page->contents().buffer().name;
-        const bool freed = session_.buffer(name) == nullptr;
-        if (freed && session_.log().has_rows_ahead() && (session_.replaying() || awaited_.contains(name))) {
+        const bool freed = source_.buffer(name) == nullptr;
+        if (freed && source_.log().has_rows_ahead() && (!source_.ready() || awaited_.contains(name))) {
             awaited_.insert(name);
             continue;
         }

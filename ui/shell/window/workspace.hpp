@@ -12,7 +12,7 @@ namespace bufscope::ui {
 class Workspace : public QTabWidget {
     Q_OBJECT
 public:
-    explicit Workspace(Session& session, QWidget* parent = nullptr);
+    explicit Workspace(BufferSource& source, QWidget* parent = nullptr);
 
     /// The tab follows the page's window title, if that changes.
     void add_page(Page* page, const QString& icon, const QString& title);
@@ -21,7 +21,7 @@ public:
     /// Brings the buffer's tab to the front. Null if there is no such buffer.
     BufferPage* show_buffer(const std::string& name);
     /// Shows the bytes that a command made, wrote or read, if they still have a name.
-    void show_effect(const Command& command, const Result& result);
+    void show_effect(const Op& op, const Result& result);
     /// Shows the buffer that an analysis was about. As with an effect, no form takes that for the user's choice.
     void show_subject(const Result& result);
 
@@ -41,7 +41,7 @@ private:
     void remove_page(QWidget* page);
     std::vector<BufferPage*> buffer_pages() const;
 
-    Session& session_;
+    BufferSource& source_;
     std::vector<Touch> touches_;
     std::set<std::string> awaited_; ///< Buffers that a replay has taken away. Their tabs stay.
     bool switching_ = false;

@@ -100,7 +100,7 @@ void LegendList::apply_to(report::Plot& plot) {
             widest = std::max(widest, QFontMetrics(entry->font()).horizontalAdvance(name));
         }
     }
-    if (std::ranges::any_of(plot.lines, [](const report::Plot::Line& line) { return !line.fitted.empty(); })) {
+    if (plot.has_fits()) {
         list("fit", "Fitted curves", "Thin lines for time = latency + size / bandwidth, where that fits closely",
              plot.fits_shown)
             ->setIcon({});

@@ -1,5 +1,6 @@
 #include "tools/check/area_grid.hpp"
 
+#include "apis/api.hpp"
 #include "common/theme.hpp"
 #include "core/text.hpp"
 #include "session/model/strings.hpp"
@@ -14,7 +15,7 @@ namespace {
 
 enum class AreaState { empty, under_way, cut_short, passed, failed };
 
-constexpr int area_state_role = Qt::UserRole, area_share_role = Qt::UserRole + 1, device_id_role = Qt::UserRole + 2;
+constexpr int area_state_role = Qt::UserRole, area_share_role = Qt::UserRole + 1;
 constexpr int max_visible_devices = 6;
 
 class AreaCell : public QStyledItemDelegate {
@@ -27,18 +28,18 @@ public:
             return;
         }
         const Colours colours(option.palette);
-        const auto standing = static_cast<AreaState>(index.data(area_state_role).toInt());
-        const QColor tint = standing == AreaState::failed      ? colours.error
-                            : standing == AreaState::passed    ? colours.bookmark
-                            : standing == AreaState::under_way ? colours.accent
-                                                               : colours.muted;
+        const auto area_state = static_cast<AreaState>(index.data(area_state_role).toInt());
+        const QColor tint = area_state == AreaState::failed      ? colours.error
+                            : area_state == AreaState::passed    ? colours.bookmark
+                            : area_state == AreaState::under_way ? colours.accent
+                                                                 : colours.muted;
         const QRectF cell = QRectF(option.rect).adjusted(1.5, 1.5, -1.5, -1.5);
         painter->save();
         painter->setRenderHint(QPainter::Antialiasing);
         painter->setPen(Qt::NoPen);
         painter->setBrush(blend(colours.base, tint, 0.07F));
         painter->drawRoundedRect(cell, 3, 3);
-        painter->setBrush(blend(colours.base, tint, standing == AreaState::failed ? 0.24F : 0.16F));
+        painter->setBrush(blend(colours.base, tint, area_state == AreaState::failed ? 0.24F : 0.16F));
         painter->drawRoundedRect(
             QRectF(cell.topLeft(), QSizeF(cell.width() * index.data(area_share_role).toDouble(), cell.height())), 3, 3);
         if (option.state.testFlag(QStyle::State_HasFocus)) {
@@ -47,7 +48,7 @@ public:
             painter->drawRoundedRect(cell, 3, 3);
         }
         painter->setPen(blend(tint, colours.text, 0.2F));
-        painter->setFont(scaled_font(option.font, 0.92, standing == AreaState::failed));
+        painter->setFont(scaled_font(option.font, 0.92, area_state == AreaState::failed));
         painter->drawText(cell, Qt::AlignCenter, index.data().toString());
         painter->restore();
     }
@@ -56,30 +57,27 @@ public:
 void show_tally(QTableWidgetItem& cell, const DeviceCheck& device, check::Area area) {
     const check::Tally* found = device.tally(area);
     const check::Tally tally = found != nullptr ? *found : check::Tally{};
-    const std::uint64_t done = tally.passed + tally.failed + tally.skipped;
+    const std::uint64_t done = tally.done();
     const bool running = device.state == DeviceCheck::State::running;
-    // An area that time did not see to its end has not passed.
-    const AreaState standing = tally.failed + tally.findings > 0 ? AreaState::failed
-                               : tally.passed == 0               ? AreaState::empty
-                               : done >= tally.planned           ? AreaState::passed
-                               : running                         ? AreaState::under_way
-                                                                 : AreaState::cut_short;
+    // An area whose cases have not all run has not passed.
+    const AreaState area_state = tally.failed + tally.findings > 0 ? AreaState::failed
+                                 : tally.passed == 0               ? AreaState::empty
+                                 : done >= tally.planned           ? AreaState::passed
+                                 : running                         ? AreaState::under_way
+                                                                   : AreaState::cut_short;
     const double share =
         tally.planned == 0 ? 0 : std::min(1.0, static_cast<double>(done) / static_cast<double>(tally.planned));
-    cell.setData(area_state_role, static_cast<int>(standing));
-    cell.setData(area_share_role, standing == AreaState::failed ? 1 : standing == AreaState::empty ? 0 : share);
-    cell.setText(standing == AreaState::failed      ? tally.findings > 0 ? QString("✕ %1").arg(tally.findings) : "✕"
-                 : standing == AreaState::passed    ? QString("✓ %1").arg(tally.passed)
-                 : standing == AreaState::under_way ? QString("%1%").arg(static_cast<int>(100 * share))
-                 : standing == AreaState::cut_short ? QString("%1 left").arg(tally.planned - done)
-                 : tally.skipped > 0                ? "n/a"
-                                                    : "");
-    QString words = to_qt(device.outcome.device.id) + ", " + to_qt(check::area_name(area)) + ": ";
-    words += done == 0 ? "not checked"
-                       : QString("%1; %2 cases passed, %3 failed, %4 do not apply")
-                             .arg(to_qt(counted(tally.findings, "finding")), grouped(tally.passed),
-                                  grouped(tally.failed), grouped(tally.skipped));
-    words += done == 0 ? QString() : cases_left_text(device, tally);
+    cell.setData(area_state_role, static_cast<int>(area_state));
+    cell.setData(area_share_role, area_state == AreaState::failed ? 1 : area_state == AreaState::empty ? 0 : share);
+    cell.setText(area_state == AreaState::failed      ? tally.findings > 0 ? QString("✕ %1").arg(tally.findings) : "✕"
+                 : area_state == AreaState::passed    ? QString("✓ %1").arg(tally.passed)
+                 : area_state == AreaState::under_way ? QString("%1%").arg(static_cast<int>(100 * share))
+                 : area_state == AreaState::cut_short ? QString("%1 left").arg(tally.planned - done)
+                 : tally.skipped > 0                  ? "n/a"
+                                                      : "");
+    const QString words =
+        to_qt(device.outcome.device.id) + ", " + to_qt(check::area_name(area)) + ": " +
+        (done == 0 ? "not checked" : to_qt(counted(tally.findings, "finding")) + "; " + tally_text(device, tally));
     cell.setData(Qt::AccessibleTextRole, words);
     cell.setToolTip(plain_tooltip(words));
 }
@@ -127,10 +125,9 @@ void AreaGrid::list_devices() {
     setRowCount(static_cast<int>(runs_.devices().size()));
     for (int row = 0; row < rowCount(); ++row) {
         const DeviceInfo& device = runs_.devices()[row].outcome.device;
-        // Several OpenCL drivers can serve one processor, so the platform tells them apart.
-        const std::string& name = device.backend == "opencl" && !device.gpu ? device.platform : device.name;
+        // Several drivers can serve one CPU, so the platform tells them apart.
+        const std::string& name = api_of(device).has_platforms && !device.gpu ? device.platform : device.name;
         auto* title = new QTableWidgetItem(to_qt(device.id + "  " + name));
-        title->setData(device_id_role, to_qt(device.id));
         title->setToolTip(plain_tooltip(to_qt(device.name + "\n" + device.platform + ", " + device.api_version)));
         title->setCheckState(Qt::Unchecked);
         setItem(row, 0, title);
@@ -155,7 +152,7 @@ std::vector<std::string> AreaGrid::ticked() const {
     std::vector<std::string> ids;
     for (int row = 0; row < rowCount(); ++row) {
         if (item(row, 0)->checkState() == Qt::Checked) {
-            ids.push_back(item(row, 0)->data(device_id_role).toString().toStdString());
+            ids.push_back(runs_.devices().at(row).outcome.device.id);
         }
     }
     return ids;
@@ -163,7 +160,7 @@ std::vector<std::string> AreaGrid::ticked() const {
 
 void AreaGrid::tick_only(const std::string& id) {
     for (int row = 0; row < rowCount(); ++row) {
-        item(row, 0)->setCheckState(item(row, 0)->data(device_id_role) == to_qt(id) ? Qt::Checked : Qt::Unchecked);
+        item(row, 0)->setCheckState(runs_.devices().at(row).outcome.device.id == id ? Qt::Checked : Qt::Unchecked);
     }
 }
 

@@ -61,10 +61,10 @@ CheckPage::CheckPage(Shell& shell, CheckRuns& runs, const QTemporaryDir& scratch
     connect(findings_, &FindingsView::copied, this,
             [this](const QString& what) { status_->setText("Copied " + what); });
     connect(&runs, &CheckRuns::progressed, this, &CheckPage::update_controls);
-    connect(&runs, &CheckRuns::devices_changed, this, &CheckPage::list_opponents);
+    connect(&runs, &CheckRuns::devices_changed, this, &CheckPage::list_second_devices);
     connect(this, &QObject::destroyed, &runs, &CheckRuns::cancel);
     list_sources();
-    list_opponents();
+    list_second_devices();
 }
 
 QLayout* CheckPage::make_toolbar() {
@@ -132,7 +132,7 @@ void CheckPage::list_sources() {
     update_controls();
 }
 
-void CheckPage::list_opponents() {
+void CheckPage::list_second_devices() {
     against_->clear();
     against_->addItem("against the model");
     for (const DeviceCheck& device : runs_.devices()) {

@@ -42,7 +42,7 @@ protected:
 private:
     QLayout* make_toolbar();
     void list_sources();
-    void list_opponents();
+    void list_second_devices();
     void update_controls();
     /// Throws what is wrong with the choices.
     check::Request make_request();

@@ -53,11 +53,11 @@ std::string movable_text(ScriptFile script) {
     return join(lines, "\n") + "\n";
 }
 
-std::string log_text(const std::vector<std::string>& lines) {
-    if (!is_worth_saving(lines)) {
+std::string log_text(const History& history) {
+    if (!history.is_worth_saving()) {
         refuse(ErrorCode::bad_value, "the log has nothing to check yet: run some commands first");
     }
-    return script_text(lines);
+    return script_text(history.script_lines());
 }
 
 } // namespace
@@ -74,8 +74,8 @@ check::Request CheckPage::make_request() {
         list_sources();
         refuse(ErrorCode::bad_value, "that script has been closed: choose again what to check");
     }
-    const std::string text = source == 1 ? log_text(shell_.session->replay().history().script_lines())
-                                         : movable_text(scripts_.at(source - 2)->script());
+    const std::string text =
+        source == 1 ? log_text(shell_.session->replay().history()) : movable_text(scripts_.at(source - 2)->script());
     request.script = write_scratch_script(scratch_, "checked.bufscope", text).toStdString();
     request.include_data = include_data_->isChecked();
     request.against = against_->currentData().toString().toStdString();

@@ -66,14 +66,18 @@ QString difference_html(const check::Difference& difference, const Colours& colo
 } // namespace
 
 QString cases_left_text(const DeviceCheck& device, const check::Tally& tally) {
-    const std::uint64_t done = tally.passed + tally.failed + tally.skipped;
-    if (done >= tally.planned) {
+    if (tally.done() >= tally.planned) {
         return {};
     }
     return QString(device.state == DeviceCheck::State::running
                        ? "; %1 to come. Cases that are large or may crash the driver run after all the others."
                        : "; the run ended with %1 still to do.")
-        .arg(grouped(tally.planned - done));
+        .arg(grouped(tally.planned - tally.done()));
+}
+
+QString tally_text(const DeviceCheck& device, const check::Tally& tally) {
+    return QString("%1 cases passed, %2 failed, %3 do not apply%4")
+        .arg(grouped(tally.passed), grouped(tally.failed), grouped(tally.skipped), cases_left_text(device, tally));
 }
 
 QString finding_html(const check::Finding& finding, const Colours& colours) {
@@ -97,10 +101,7 @@ QString device_check_html(const DeviceCheck& device, std::optional<check::Area> 
     if (area) {
         facts.add("Asks", check::area_purpose(*area));
         if (const check::Tally* tally = device.tally(*area)) {
-            facts.add_html("Cases",
-                           QString("%1 passed, %2 failed, %3 do not apply")
-                                   .arg(grouped(tally->passed), grouped(tally->failed), grouped(tally->skipped)) +
-                               cases_left_text(device, *tally));
+            facts.add_html("Cases", tally_text(device, *tally));
         }
     }
     facts.add("Device", outcome.device.name);

@@ -13,5 +13,7 @@ QString device_check_html(const DeviceCheck& device, std::optional<check::Area> 
 QString check_introduction_html(const Colours& colours);
 /// Ends a sentence about an area's cases. Empty if none are left.
 QString cases_left_text(const DeviceCheck& device, const check::Tally& tally);
+/// How an area's cases went, and how many are left.
+QString tally_text(const DeviceCheck& device, const check::Tally& tally);
 
 } // namespace bufscope::ui

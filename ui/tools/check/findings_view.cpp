@@ -1,7 +1,6 @@
 #include "tools/check/findings_view.hpp"
 
 #include "common/code_view.hpp"
-#include "core/text.hpp"
 #include "session/model/strings.hpp"
 #include "tools/check/finding_text.hpp"
 
@@ -150,12 +149,9 @@ void FindingsView::list_findings() {
     for (int device = 0; std::cmp_less(device, devices.size()); ++device) {
         const check::Outcome& outcome = devices[device].outcome;
         if (devices[device].state >= DeviceCheck::State::ended || !outcome.findings.empty()) {
+            const bool failed = devices[device].state == DeviceCheck::State::failed;
             put(device, -1,
-                outcome.device.id + ": " +
-                    (devices[device].state == DeviceCheck::State::failed ? "could not be checked"
-                     : outcome.findings.empty()                          ? "no findings"
-                                                : counted(outcome.findings.size(), "finding")) +
-                    (outcome.complete() ? "" : ", but not everything was judged"));
+                outcome.device.id + ": " + (failed ? "could not be checked" : check::findings_text(outcome)));
         }
         for (int index = 0; const check::Finding& finding : outcome.findings) {
             put(device, index++, finding.summary);
@@ -183,7 +179,6 @@ void FindingsView::choose(int device, std::optional<check::Area> area) {
         finding_ = findings[(after + step) % count].area == area ? (after + step) % count : -1;
     }
     area_ = area;
-    following_ = false;
     note_choice();
     list_findings();
 }
@@ -192,7 +187,7 @@ QString FindingsView::text_for_tab(int tab) const {
     const check::Finding* finding = current_finding();
     const check::Outcome& outcome = current_device()->outcome;
     return to_qt(finding == nullptr  ? check::markdown(outcome)
-                 : tab == script_tab ? finding->script
+                 : tab == script_tab ? finding->script()
                  : tab == c_tab      ? finding->reproducer
                                      : check::markdown(outcome, *finding));
 }
@@ -203,16 +198,16 @@ void FindingsView::show_current() {
     const QSignalBlocker quiet(tabs_);
     tabs_->setVisible(finding != nullptr);
     tabs_->setTabEnabled(c_tab, finding == nullptr || !finding->reproducer.empty());
-    tabs_->setTabEnabled(script_tab, finding == nullptr || !finding->script.empty());
+    tabs_->setTabEnabled(script_tab, finding == nullptr || !finding->commands.empty());
     open_->setVisible(finding != nullptr);
-    open_->setEnabled(finding != nullptr && !finding->script.empty());
+    open_->setEnabled(finding != nullptr && !finding->commands.empty());
     copy_->setVisible(finding != nullptr || (device != nullptr && device->state == DeviceCheck::State::ended));
     const int tab = finding != nullptr ? tabs_->currentIndex() : words_tab;
     pages_->setCurrentIndex(tab == words_tab ? 0 : 1);
     if (finding != nullptr && tab != words_tab) {
         if (const QString text = text_for_tab(tab); text != code_->toPlainText()) {
             code_->setPlainText(text);
-            code_->mark_line(tab == script_tab ? static_cast<int>(finding->line) : 0, true);
+            code_->mark_line(tab == script_tab ? static_cast<int>(finding->line()) : 0, true);
         }
         return;
     }

@@ -15,7 +15,7 @@
 namespace bufscope::ui {
 namespace {
 
-/// Switches drivers, and tells of those that failed in discovery.
+/// Switches drivers, and reports those that failed in discovery.
 class DriverNotice : public Notice {
 public:
     DriverNotice(Shell& shell, QAction* show_trace)
@@ -24,7 +24,7 @@ public:
         connect(switch_off_, &QPushButton::clicked, this, [this] { switch_drivers(failed_drivers(), false); });
         connect(calls_, &QPushButton::clicked, show_trace, &QAction::trigger);
         connect(add_button("&Dismiss"), &QPushButton::clicked, this, &Notice::clear);
-        connect(shell.session, &Session::state_changed, this, &DriverNotice::tell_of_failures);
+        connect(shell.session, &Session::state_changed, this, &DriverNotice::show_failures);
     }
 
     /// It does not wait for discovery, which a hanging driver holds up.
@@ -39,7 +39,7 @@ public:
         }
     }
 
-    /// A worker can neither add a driver nor unload one, so the session starts anew, unless it never had these.
+    /// A worker can neither add a driver nor unload one, so the session starts again, unless it never had these.
     void switch_drivers(const std::vector<Driver>& drivers, bool on) {
         const bool restart = on || shell_.session->lacks_device() ||
                              std::ranges::any_of(drivers, [this](const Driver& each) { return loaded(each); });
@@ -54,10 +54,10 @@ public:
         }
         if (restart) {
             clear();
-            told_.clear();
+            shown_.clear();
             shell_.session->start_with(std::move(settings));
         } else {
-            offer_ways_out(false);
+            show_buttons(false);
             inform("Switched off, also for later starts: " + titles.join(", ") + ". Tools ▸ Drivers undoes that.");
         }
     }
@@ -77,12 +77,12 @@ private:
         return drivers;
     }
 
-    void offer_ways_out(bool offer) {
+    void show_buttons(bool offer) {
         switch_off_->setVisible(offer);
         calls_->setVisible(offer);
     }
 
-    void tell_of_failures() {
+    void show_failures() {
         QStringList lines;
         for (const Driver& driver : failed_drivers()) {
             const std::vector<Problem>& problems = shell_.session->catalog().problems;
@@ -90,15 +90,15 @@ private:
             // The buttons stand for the command line's advice, which ends the message.
             lines.push_back(to_qt(driver.title() + " is left out: " + message.substr(0, message.rfind(". --")) + "."));
         }
-        if (const QString text = lines.join('\n'); std::exchange(told_, text) != text) {
-            offer_ways_out(true);
+        if (const QString text = lines.join('\n'); std::exchange(shown_, text) != text) {
+            show_buttons(true);
             text.isEmpty() ? clear() : complain(text);
         }
     }
 
     Shell& shell_;
     QPushButton *switch_off_, *calls_;
-    QString told_;
+    QString shown_;
 };
 
 } // namespace

@@ -7,7 +7,7 @@
 
 namespace bufscope::ui {
 
-bool is_trouble(const TraceEntry& entry) {
+bool is_failure(const TraceEntry& entry) {
     return entry.failed || (entry.state != TraceEntry::State::returned && entry.state != TraceEntry::State::remark);
 }
 

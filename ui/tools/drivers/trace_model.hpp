@@ -31,7 +31,7 @@ private:
 };
 
 /// A failed call, one that has not returned, or a worker's end.
-bool is_trouble(const TraceEntry& entry);
+bool is_failure(const TraceEntry& entry);
 QString trace_cell(const TraceEntry& entry, int column);
 
 } // namespace bufscope::ui

@@ -29,9 +29,9 @@ public:
         setSourceModel(&model);
     }
 
-    void choose(const QString& words, bool only_trouble) {
+    void choose(const QString& words, bool only_failures) {
         words_ = words.split(' ', Qt::SkipEmptyParts);
-        only_trouble_ = only_trouble;
+        only_failures_ = only_failures;
         invalidate();
     }
 
@@ -44,7 +44,7 @@ public:
         const Colours colours(QApplication::palette());
         const bool waiting = entry.state == TraceEntry::State::under_way;
         if (role == Qt::DecorationRole) {
-            return is_trouble(entry) && !waiting && index.column() == TraceModel::status ? problem_ : QVariant();
+            return is_failure(entry) && !waiting && index.column() == TraceModel::status ? problem_ : QVariant();
         }
         if (role == Qt::BackgroundRole) {
             return waiting                                            ? colours.changed
@@ -52,13 +52,13 @@ public:
                                                                       : QVariant();
         }
         const bool aside = entry.state == TraceEntry::State::remark || index.column() < TraceModel::call;
-        return is_trouble(entry) && !waiting ? colours.error : aside ? colours.muted : colours.text;
+        return is_failure(entry) && !waiting ? colours.error : aside ? colours.muted : colours.text;
     }
 
 protected:
     bool filterAcceptsRow(int row, const QModelIndex& /*parent*/) const override {
         const TraceEntry& entry = model_.entry(row);
-        return (!only_trouble_ || is_trouble(entry)) && std::ranges::all_of(words_, [&](const QString& word) {
+        return (!only_failures_ || is_failure(entry)) && std::ranges::all_of(words_, [&](const QString& word) {
                    return std::ranges::any_of(
                        std::array{TraceModel::call, TraceModel::status, TraceModel::command, TraceModel::thread},
                        [&](int column) { return trace_cell(entry, column).contains(word, Qt::CaseInsensitive); });
@@ -69,17 +69,17 @@ private:
     const TraceModel& model_;
     QIcon problem_ = line_icon("problem");
     QStringList words_;
-    bool only_trouble_ = false;
+    bool only_failures_ = false;
 };
 
 TracePage::TracePage(std::shared_ptr<const CallTrace> trace, QWidget* parent)
     : Page(parent), model_(std::move(trace)), filter_(new TraceFilter(model_, this)), words_(new QLineEdit),
-      only_trouble_(new QCheckBox("Only failures")), count_(new Caption), table_(new QTableView),
+      only_failures_(new QCheckBox("Only failures")), count_(new Caption), table_(new QTableView),
       detail_(new QPlainTextEdit), notice_(new Notice) {
     words_->setAccessibleName("Filter the calls");
     words_->setPlaceholderText("Filter by call, result or command");
     words_->setClearButtonEnabled(true);
-    only_trouble_->setToolTip("Calls that gave an error or have not returned, and lost workers");
+    only_failures_->setToolTip("Calls that gave an error or have not returned, and lost workers");
     auto* save_button = new QToolButton;
     save_button->setText("Save…");
     save_button->setIcon(line_icon("save"));
@@ -98,7 +98,7 @@ TracePage::TracePage(std::shared_ptr<const CallTrace> trace, QWidget* parent)
     row->setContentsMargins(6, 4, 6, 4);
     row->setSpacing(8);
     row->addWidget(words_, 3);
-    row->addWidget(only_trouble_);
+    row->addWidget(only_failures_);
     row->addWidget(count_, 3);
     row->addWidget(save_button);
     row->addWidget(new EnlargeButton);
@@ -113,7 +113,7 @@ TracePage::TracePage(std::shared_ptr<const CallTrace> trace, QWidget* parent)
 
     connect(notice_->add_button("&Dismiss"), &QPushButton::clicked, notice_, &Notice::clear);
     connect(words_, &QLineEdit::textChanged, this, &TracePage::apply_filter);
-    connect(only_trouble_, &QCheckBox::toggled, this, &TracePage::apply_filter);
+    connect(only_failures_, &QCheckBox::toggled, this, &TracePage::apply_filter);
     connect(table_->selectionModel(), &QItemSelectionModel::selectionChanged, this, &TracePage::describe);
     connect(save_button, &QToolButton::clicked, this, [this] {
         if (const QString path = QFileDialog::getSaveFileName(this, "Save the driver calls", "trace.txt");
@@ -216,7 +216,7 @@ void TracePage::show_latest() {
 }
 
 void TracePage::apply_filter() {
-    filter_->choose(words_->text(), only_trouble_->isChecked());
+    filter_->choose(words_->text(), only_failures_->isChecked());
     table_->scrollToBottom();
     describe();
 }

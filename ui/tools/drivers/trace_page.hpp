@@ -40,7 +40,7 @@ private:
     std::optional<std::uint64_t> shown_loss_;
     TraceFilter* filter_;
     QLineEdit* words_;
-    QCheckBox* only_trouble_;
+    QCheckBox* only_failures_;
     Caption* count_;
     QTableView* table_;
     QPlainTextEdit* detail_;

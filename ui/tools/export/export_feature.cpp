@@ -1,3 +1,4 @@
+#include "apis/api.hpp"
 #include "shell/window/shell.hpp"
 #include "tools/export/export_page.hpp"
 
@@ -8,8 +9,8 @@ namespace bufscope::ui {
 void add_export_feature(Shell& shell) {
     const auto show = [&shell] {
         shell.show_page<ExportPage>("script", "Program", [&shell] {
-            const bool on_cuda = shell.session->inventory().current_device.starts_with("cuda");
-            auto* page = new ExportPage(shell.session->log(), on_cuda ? ProgramTarget::cuda : ProgramTarget::opencl);
+            const ApiInfo& api = api_of(shell.session->inventory().current_device);
+            auto* page = new ExportPage(shell.session->log(), api.program_target);
             QObject::connect(&shell, &Shell::log_row_marked, page, [&shell, page](int row) {
                 // Choosing a row has brought its buffer to the front, but whoever reads the program wants its calls.
                 if (row >= 0 && page->was_just_left()) {

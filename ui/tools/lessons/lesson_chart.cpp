@@ -52,27 +52,27 @@ bool LessonChart::run() {
 }
 
 void LessonChart::take_points() {
-    if (run_.course() == nullptr || !run_.step().trial) {
+    if (run_.runner() == nullptr || !run_.step().bench) {
         return;
     }
     sections_.clear();
     QStringList origins;
     const auto add = [&](const lessons::Transcript& transcript, const char* name, const std::string& origin) {
         const std::optional<lessons::Observation>& seen = transcript.steps[run_.position()];
-        if (seen && !std::ranges::all_of(seen->points, &Measurement::skipped)) {
+        if (seen && seen->has_measurements()) {
             sections_.push_back(
-                {run_.step().trial->experiment, transcript.machine.devices.front(), name, seen->points});
+                {run_.step().bench->experiment, transcript.machine.devices.front(), name, seen->points});
             origins << to_qt(origin);
         }
     };
-    add(run_.course()->transcript(), "This device", "Measured here, on " + run_.course()->device().id + '.');
+    add(run_.runner()->transcript(), "This device", "Measured here, on " + run_.runner()->device().id + '.');
     if (run_.progress().shows_recording) {
-        const lessons::Transcript& recording = *run_.material()->recording;
+        const lessons::Transcript& recording = *run_.bundle()->recording;
         add(recording, recorded_source,
             (sections_.empty() ? "Not measured here: recorded on " : "Dashed: recorded on ") +
                 recording.machine.devices.front().name + '.');
     }
-    quantity_ = run_.step().trial->chart;
+    quantity_ = run_.step().bench->chart;
     title_->setText(QString("%1. ").arg(run_.position() + 1) + to_qt(run_.step().title));
     origin_->setText(origins.join(' ') + (origins.size() == 1 ? " Shading shows the spread." : ""));
     draw_points();

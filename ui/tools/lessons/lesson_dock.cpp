@@ -9,7 +9,7 @@ namespace bufscope::ui {
 namespace {
 
 /// A setting, because the arrangement of the docks is remembered with the lesson in it.
-constexpr const char* docks_put_away = "lessons/docks_put_away";
+constexpr const char* hidden_docks_key = "lessons/docks_put_away";
 
 } // namespace
 
@@ -21,19 +21,19 @@ LessonDock::LessonDock(QMainWindow& window) : QDockWidget("Lesson", &window), wi
 
 void LessonDock::present() {
     if (isHidden()) {
-        QSettings().remove(docks_put_away);
+        QSettings().remove(hidden_docks_key);
         show();
-        take_side();
+        resize_to_fit();
     }
     raise();
 }
 
-void LessonDock::favour(const QString& title) {
-    if (std::exchange(favoured_, title) == title) {
+void LessonDock::prefer_dock(const QString& title) {
+    if (std::exchange(preferred_, title) == title) {
         return;
     }
     if (is_narrow()) {
-        make_room();
+        hide_other_docks();
     }
     if (auto* timing = window_.findChild<QDockWidget*>("Timing"); title == "Timing" && !is_narrow()) {
         window_.resizeDocks({timing}, {std::max(timing->width(), window_.width() * 2 / 5)}, Qt::Horizontal);
@@ -45,38 +45,38 @@ bool LessonDock::is_narrow() const {
     return window_.width() < 75 * fontMetrics().height();
 }
 
-void LessonDock::take_side() {
-    make_room();
+void LessonDock::resize_to_fit() {
+    hide_other_docks();
     if (!isHidden()) {
         window_.resizeDocks({this}, {std::min(29 * fontMetrics().height(), window_.width() * 45 / 100)},
                             Qt::Horizontal);
     }
 }
 
-void LessonDock::make_room() {
+void LessonDock::hide_other_docks() {
     if (isHidden() || isFloating()) {
         return;
     }
-    QStringList names = QSettings().value(docks_put_away).toStringList();
+    QStringList names = QSettings().value(hidden_docks_key).toStringList();
     for (QDockWidget* dock : window_.findChildren<QDockWidget*>()) {
         const Qt::DockWidgetArea area = window_.dockWidgetArea(dock);
         const QString name = dock->objectName();
         if (dock == this || dock->isFloating()) {
             continue;
         }
-        if (area != window_.dockWidgetArea(this) && (!is_narrow() || name == favoured_)) {
+        if (area != window_.dockWidgetArea(this) && (!is_narrow() || name == preferred_)) {
             if (names.removeAll(name) > 0) {
-                bring_back(dock);
+                show_dock(dock);
             }
         } else if (!dock->isHidden()) {
             names << name;
             dock->hide();
         }
     }
-    QSettings().setValue(docks_put_away, names);
+    QSettings().setValue(hidden_docks_key, names);
 }
 
-void LessonDock::bring_back(QDockWidget* dock) {
+void LessonDock::show_dock(QDockWidget* dock) {
     dock->show();
     // Qt forgets the width of a side that has been empty, and the lesson's own is more than a form needs.
     if (const Qt::DockWidgetArea area = window_.dockWidgetArea(dock); area != Qt::BottomDockWidgetArea) {
@@ -85,11 +85,11 @@ void LessonDock::bring_back(QDockWidget* dock) {
     }
 }
 
-void LessonDock::give_back(const QString& title) {
-    QStringList names = QSettings().value(docks_put_away).toStringList();
+void LessonDock::restore_dock(const QString& title) {
+    QStringList names = QSettings().value(hidden_docks_key).toStringList();
     auto* dock = window_.findChild<QDockWidget*>(title);
     if (!isHidden() && names.removeAll(title) > 0 && dock != nullptr) {
-        QSettings().setValue(docks_put_away, names);
+        QSettings().setValue(hidden_docks_key, names);
         dock->show();
         window_.resizeDocks({dock, this}, {window_.height() / 3, window_.height() * 2 / 3}, Qt::Vertical);
     }
@@ -98,11 +98,11 @@ void LessonDock::give_back(const QString& title) {
 void LessonDock::closeEvent(QCloseEvent* event) {
     QDockWidget::closeEvent(event);
     hide();
-    const QStringList names = QSettings().value(docks_put_away).toStringList();
-    QSettings().remove(docks_put_away);
+    const QStringList names = QSettings().value(hidden_docks_key).toStringList();
+    QSettings().remove(hidden_docks_key);
     for (QDockWidget* dock : window_.findChildren<QDockWidget*>()) {
         if (names.contains(dock->objectName())) {
-            bring_back(dock);
+            show_dock(dock);
         }
     }
     if (auto* properties = window_.findChild<QDockWidget*>("Properties")) {
@@ -117,7 +117,7 @@ void LessonDock::closeEvent(QCloseEvent* event) {
 void LessonDock::changeEvent(QEvent* event) {
     QDockWidget::changeEvent(event);
     if (event->type() == QEvent::FontChange) {
-        QTimer::singleShot(0, this, &LessonDock::take_side);
+        QTimer::singleShot(0, this, &LessonDock::resize_to_fit);
     }
 }
 

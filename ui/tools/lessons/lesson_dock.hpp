@@ -6,7 +6,7 @@ class QMainWindow;
 
 namespace bufscope::ui {
 
-/// A lesson needs the window's whole height. While this dock is open, those that share its side are put away.
+/// A lesson needs the window's whole height. While this dock is open, those that share its side are hidden.
 class LessonDock : public QDockWidget {
     Q_OBJECT
 public:
@@ -15,9 +15,9 @@ public:
     void present();
     /// Gives one of the docks at the bottom the room that it needs. In a window that is narrow for its type, it alone
     /// stays, or none for no title.
-    void favour(const QString& title);
-    /// Brings back a dock that was put away, by its title. One that the user then closes stays closed.
-    void give_back(const QString& title);
+    void prefer_dock(const QString& title);
+    /// Shows a dock that was hidden for the lesson, by its title. One that the user then closes stays closed.
+    void restore_dock(const QString& title);
 
 protected:
     void closeEvent(QCloseEvent* event) override;
@@ -25,12 +25,12 @@ protected:
 
 private:
     bool is_narrow() const;
-    void take_side();
-    void make_room();
-    void bring_back(QDockWidget* dock);
+    void resize_to_fit();
+    void hide_other_docks();
+    void show_dock(QDockWidget* dock);
 
     QMainWindow& window_;
-    QString favoured_ = "Log";
+    QString preferred_ = "Log";
 };
 
 } // namespace bufscope::ui

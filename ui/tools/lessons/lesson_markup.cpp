@@ -18,11 +18,11 @@ QString code_line_markup(const QString& inner) {
            (inner.isEmpty() ? " " : inner) + "</p>";
 }
 
+} // namespace
+
 QString tinted_markup(const QColor& colour, const QString& inner) {
     return "<span style='color:" + colour.name() + "'>" + inner + "</span>";
 }
-
-} // namespace
 
 QString escaped_markup(std::string_view text) {
     return to_qt(text).toHtmlEscaped();
@@ -87,7 +87,7 @@ QString commands_markup(std::span<const lessons::Action> actions, std::span<cons
         if (i < actions.size() && !actions[i].comment.empty()) {
             line += tinted_markup(colours.muted, "  # " + escaped_markup(actions[i].comment));
         }
-        if (i < lines.size() && lines[i].telling) {
+        if (i < lines.size() && lines[i].has_output) {
             line += tinted_markup(colours.accent, "  →&nbsp;" + escaped_markup(lines[i].outcome));
         }
         markup += code_line_markup(line);

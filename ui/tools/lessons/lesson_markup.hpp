@@ -8,6 +8,8 @@
 
 namespace bufscope::ui {
 
+/// `inner` is markup already.
+QString tinted_markup(const QColor& colour, const QString& inner);
 QString escaped_markup(std::string_view text);
 /// The same, and a figure stays on one line with its unit.
 QString prose_markup(std::string_view text);

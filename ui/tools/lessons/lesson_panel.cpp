@@ -95,7 +95,7 @@ QWidget* LessonPanel::make_lesson_page() {
     connect(again, &QToolButton::clicked, this, &LessonPanel::start_again);
     connect(device_, &QComboBox::activated, this, [this] {
         const std::string id = device_->currentData().toString().toStdString();
-        if (run_.course() != nullptr && id != run_.course()->device().id) {
+        if (run_.runner() != nullptr && id != run_.runner()->device().id) {
             run_.start_again(id);
         }
     });
@@ -106,7 +106,7 @@ QWidget* LessonPanel::make_lesson_page() {
         run_.run();
     });
     connect(go_, &QPushButton::clicked, this, [this] {
-        if (const Move chosen = next_move(); chosen.make) {
+        if (const MainAction chosen = next_action(); chosen.make) {
             chosen.make();
         }
     });
@@ -142,11 +142,11 @@ void LessonPanel::take_focus() {
 
 void LessonPanel::list_devices() {
     device_->list(session_.catalog());
-    device_->setCurrentIndex(run_.course() != nullptr ? device_->findData(to_qt(run_.course()->device().id)) : -1);
+    device_->setCurrentIndex(run_.runner() != nullptr ? device_->findData(to_qt(run_.runner()->device().id)) : -1);
 }
 
-LessonPanel::Move LessonPanel::next_move() {
-    if (run_.course() == nullptr || (!session_.ready() && run_.can_run())) {
+LessonPanel::MainAction LessonPanel::next_action() {
+    if (run_.runner() == nullptr || (!session_.ready() && run_.can_run())) {
         return {"Waiting for the worker"};
     }
     // Return is this button's key, and one press too many must not cancel: that is for Esc.
@@ -158,13 +158,13 @@ LessonPanel::Move LessonPanel::next_move() {
         return {QString("Go to step %1").arg(*earlier + 1), [this, earlier] { run_.go_to(*earlier); }};
     }
     if (run_.can_run() && (seen == nullptr || seen->failure)) {
-        const bool possible = run_.plan().obstacle.empty(), recorded = run_.material()->recorded(run_.position());
+        const bool possible = run_.plan().skip_reason.empty(), recorded = run_.bundle()->recorded(run_.position());
         return {possible ? "Run this step" : recorded ? "Show the recording" : "Pass over it", [this] { run_.run(); }};
     }
     if (seen != nullptr && seen->failure) {
         return {"Start again", [this] { start_again(); }};
     }
-    if (run_.position() + 1 < run_.material()->lesson.steps.size()) {
+    if (run_.position() + 1 < run_.bundle()->lesson.steps.size()) {
         return {"Next step", [this] { run_.go_to(run_.position() + 1); }};
     }
     const std::vector<lessons::Lesson>& all = lessons::builtin_lessons();
@@ -175,11 +175,11 @@ LessonPanel::Move LessonPanel::next_move() {
 }
 
 void LessonPanel::update_controls() {
-    if (run_.material() == nullptr) {
+    if (run_.bundle() == nullptr) {
         return;
     }
-    const lessons::Lesson& lesson = run_.material()->lesson;
-    const bool idle = run_.course() != nullptr && !run_.running();
+    const lessons::Lesson& lesson = run_.bundle()->lesson;
+    const bool idle = run_.runner() != nullptr && !run_.running();
     const bool has_before = idle && run_.position() > 0, has_after = idle && run_.position() + 1 < lesson.steps.size();
     if ((back_->hasFocus() && !has_before) || (ahead_->hasFocus() && !has_after)) {
         go_->setFocus();
@@ -189,9 +189,8 @@ void LessonPanel::update_controls() {
     back_->setEnabled(has_before);
     ahead_->setEnabled(has_after);
     const lessons::Observation* seen = idle ? run_.observation() : nullptr;
-    repeat_->setVisible(seen != nullptr && !seen->failure && run_.can_run() &&
-                        !std::ranges::all_of(seen->points, &Measurement::skipped));
-    go_->setText(next_move().text);
+    repeat_->setVisible(seen != nullptr && !seen->failure && run_.can_run() && seen->has_measurements());
+    go_->setText(next_action().text);
 }
 
 bool LessonPanel::event(QEvent* event) {

@@ -36,13 +36,13 @@ protected:
 
 private:
     /// What the main button does now.
-    struct Move {
+    struct MainAction {
         QString text;
         std::function<void()> make = {};
     };
 
     QWidget* make_lesson_page();
-    Move next_move();
+    MainAction next_action();
     void start_again();
     void list_devices();
     void update_controls();

@@ -22,17 +22,17 @@ bool uses_queues(const lessons::Step& step) {
 void follow_lesson(Shell& shell, LessonRun& run, LessonDock& dock) {
     QObject::connect(&run, &LessonRun::command_ran, shell.workspace, &Workspace::show_effect);
     QObject::connect(&run, &LessonRun::changed, &shell, [&shell, &run, &dock] {
-        if (run.course() == nullptr || !run.step().runs()) {
+        if (run.runner() == nullptr || !run.step().runs()) {
             return;
         }
         const bool queues = uses_queues(run.step());
-        dock.favour(run.step().trial ? "" : queues ? "Timing" : "Log");
+        dock.prefer_dock(run.step().bench ? "" : queues ? "Timing" : "Log");
         for (int tab = 0; tab < shell.timing->count() && queues; ++tab) {
             if (shell.timing->tabText(tab).startsWith("Timeline")) {
                 shell.timing->setCurrentIndex(tab);
             }
         }
-        if (!run.step().trial) {
+        if (!run.step().bench) {
             return;
         }
         // The keyboard stays with the lesson.
@@ -59,7 +59,7 @@ void add_lessons_feature(Shell& shell) {
         dock->present();
         path.isEmpty() ? panel->show_list() : panel->open(QFileInfo(path).absoluteFilePath());
     });
-    QObject::connect(shell.log, &LogPanel::row_chosen, dock, [dock] { dock->give_back("Properties"); });
+    QObject::connect(shell.log, &LogPanel::row_chosen, dock, [dock] { dock->restore_dock("Properties"); });
 
     QAction* action =
         shell.tools_menu->addAction(line_icon("lesson"), "&Lessons", QKeySequence("Ctrl+Shift+L"), panel, [=] {

@@ -16,10 +16,10 @@
 namespace bufscope::ui {
 namespace {
 
-class Passage : public QLabel {
+class RichTextLabel : public QLabel {
 public:
-    /// A click on the passage counts as one on `button`, which cannot wrap a text of its own.
-    explicit Passage(const QString& markup, QAbstractButton* button = nullptr) : button_(button) {
+    /// A click on the label counts as one on `button`, which cannot wrap a text of its own.
+    explicit RichTextLabel(const QString& markup, QAbstractButton* button = nullptr) : button_(button) {
         setTextFormat(Qt::RichText);
         setText(markup);
         setWordWrap(true);
@@ -75,7 +75,7 @@ void StepView::rebuild() {
     if (isAncestorOf(QApplication::focusWidget())) {
         setFocus();
     }
-    // One of its buttons may be what called.
+    // It is deleted later, since one of its buttons may have caused this call.
     if (QWidget* old = takeWidget()) {
         old->deleteLater();
     }
@@ -85,8 +85,8 @@ void StepView::rebuild() {
     column_->setContentsMargins(12, 8, 12, 10);
     column_->setSpacing(8);
     choices_ = new QButtonGroup(sheet);
-    news_ = nullptr;
-    if (run_.course() != nullptr) {
+    first_unread_ = nullptr;
+    if (run_.runner() != nullptr) {
         add_step();
     } else {
         add_markup("The lesson starts once there is a device to run it on.");
@@ -95,42 +95,43 @@ void StepView::rebuild() {
     setWidget(sheet);
     sheet->show();
     verticalScrollBar()->setValue(run_.running() ? scrolled : 0);
-    if (news_ != nullptr) {
+    if (first_unread_ != nullptr) {
         // By then the text has been wrapped, beside the scroll bar if it needs one.
-        QTimer::singleShot(0, news_, [this, news = news_] { verticalScrollBar()->setValue(news->y() - 6); });
+        QTimer::singleShot(0, first_unread_,
+                           [this, unread = first_unread_] { verticalScrollBar()->setValue(unread->y() - 6); });
     }
 }
 
 void StepView::add_step() {
-    const lessons::Course& course = *run_.course();
+    const lessons::Runner& runner = *run_.runner();
     const Colours colours(palette());
     if (run_.position() == 0) {
-        add_markup(text_markup(introduction_of(course.lesson(), course.transcript().device), colours));
+        add_markup(text_markup(introduction_of(runner.lesson(), runner.transcript().device), colours));
     }
     add_heading(QString("%1. ").arg(run_.position() + 1) + to_qt(run_.step().title), 1.15);
-    const lessons::Prompt prompt = prompt_of(course.lesson(), run_.position(), course.transcript());
+    const lessons::Prompt prompt = prompt_of(runner.lesson(), run_.position(), runner.transcript());
     add_markup(text_markup(prompt.text, colours));
     add_work(run_.plan());
     if (run_.observation() == nullptr || run_.running()) {
         add_question(prompt, {});
         return;
     }
-    const lessons::Explanation explanation = explanation_of(course.lesson(), run_.position(), course.transcript());
+    const lessons::Explanation explanation = explanation_of(runner.lesson(), run_.position(), runner.transcript());
     add_question(prompt, explanation.answers);
     add_outcome(explanation);
     if (run_.progress().shows_recording) {
-        QWidget* own_news = news_;
+        QWidget* own_unread = first_unread_;
         add_recording();
-        news_ = explanation.status == lessons::Explanation::Status::skipped ? own_news : news_;
-    } else if (run_.material()->worth_comparing(run_.position(), course.transcript())) {
+        first_unread_ = explanation.status == lessons::Explanation::Status::skipped ? own_unread : first_unread_;
+    } else if (run_.bundle()->worth_comparing(run_.position(), runner.transcript())) {
         auto* offer = new QPushButton("Compare with a recorded GPU");
-        offer->setToolTip(plain_tooltip("Recorded on " + to_qt(origin_of(*run_.material()->recording))));
+        offer->setToolTip(plain_tooltip("Recorded on " + to_qt(origin_of(*run_.bundle()->recording))));
         connect(offer, &QPushButton::clicked, this, [this] { run_.show_recording(true); });
         column_->addWidget(offer, 0, Qt::AlignLeft);
     }
 }
 
-void StepView::add_work(const lessons::Course::Plan& plan) {
+void StepView::add_work(const lessons::Runner::Plan& plan) {
     const Colours colours(palette());
     const lessons::Observation* seen = run_.observation();
     const std::vector<lessons::Observation::Line> none;
@@ -141,10 +142,10 @@ void StepView::add_work(const lessons::Course::Plan& plan) {
     }
     if (const std::optional<std::size_t> earlier = run_.prerequisite()) {
         add_markup(QString("This step builds on step %1, which has to run first.").arg(*earlier + 1), colours.accent);
-    } else if (seen == nullptr && !plan.obstacle.empty()) {
-        add_markup("This step cannot run here: " + sentence_markup(plan.obstacle), colours.infinity);
+    } else if (seen == nullptr && !plan.skip_reason.empty()) {
+        add_markup("This step cannot run here: " + sentence_markup(plan.skip_reason), colours.infinity);
     } else {
-        std::ranges::for_each(plan.notes, [this](const std::string& note) { add_note(note); });
+        add_notes(plan.notes);
     }
 }
 
@@ -155,7 +156,7 @@ void StepView::add_question(const lessons::Prompt& prompt, const std::vector<std
     const Colours colours(palette());
     const LessonRun::Progress& progress = run_.progress();
     QLabel* heading = add_heading("Predict", 1);
-    news_ = progress.plan && !run_.running() ? heading : nullptr;
+    first_unread_ = progress.plan && !run_.running() ? heading : nullptr;
     add_markup(text_markup(prompt.question, colours));
     for (std::size_t i = 0; i < prompt.choices.size(); ++i) {
         auto* button = new QRadioButton;
@@ -173,12 +174,12 @@ void StepView::add_question(const lessons::Prompt& prompt, const std::vector<std
         if (std::ranges::count(answers, i) > 0) {
             markup += " &nbsp;<b style='color:" + colours.bookmark.name() + "'>✓&nbsp;happened</b>";
         } else if (progress.guess == i && !answers.empty()) {
-            markup += " &nbsp;<span style='color:" + colours.muted.name() + "'>your&nbsp;prediction</span>";
+            markup += " &nbsp;" + tinted_markup(colours.muted, "your&nbsp;prediction");
         }
         auto* row = new QHBoxLayout;
         row->setSpacing(2);
         row->addWidget(button, 0, Qt::AlignTop);
-        row->addWidget(new Passage(markup, button), 1);
+        row->addWidget(new RichTextLabel(markup, button), 1);
         column_->addLayout(row);
     }
     connect(choices_, &QButtonGroup::idToggled, this, [this](int choice, bool ticked) {
@@ -200,54 +201,54 @@ void StepView::add_outcome(const lessons::Explanation& explanation) {
     } else {
         first = add_heading(!guess                                                ? "What happened"
                             : std::ranges::count(explanation.answers, *guess) > 0 ? "As you predicted"
-                            : run_.step().trial ? "Not as you predicted, on this device"
+                            : run_.step().bench ? "Not as you predicted, on this device"
                                                 : "Not as you predicted",
                             1);
     }
-    news_ = news_ != nullptr ? news_ : first;
+    first_unread_ = first_unread_ != nullptr ? first_unread_ : first;
     if (run_.progress().disturbed) {
         add_markup("The lesson's buffers were changed between its steps, so its words may not fit this result. "
                    "Start again to set them right.",
                    colours.infinity);
     }
     add_markup(text_markup(explanation.text, colours));
-    std::ranges::for_each(explanation.notes, [this](const std::string& note) { add_note(note); });
+    add_notes(explanation.notes);
 }
 
 void StepView::add_recording() {
     const Colours colours(palette());
-    const lessons::Lesson& lesson = run_.course()->lesson();
-    const lessons::Transcript& recording = *run_.material()->recording;
+    const lessons::Lesson& lesson = run_.runner()->lesson();
+    const lessons::Transcript& recording = *run_.bundle()->recording;
     const lessons::Explanation explanation = explanation_of(lesson, run_.position(), recording);
-    news_ = add_markup("<b>Recorded</b> on " + escaped_markup(origin_of(recording)) +
-                           ". Nothing below was run on your machine.",
-                       colours.accent);
+    first_unread_ = add_markup("<b>Recorded</b> on " + escaped_markup(origin_of(recording)) +
+                                   ". Nothing below was run on your machine.",
+                               colours.accent);
     std::vector<lessons::Observation::Line> lines = recording.steps[run_.position()]->lines;
-    std::erase_if(lines, [](const lessons::Observation::Line& line) { return !line.telling; });
+    std::erase_if(lines, [](const lessons::Observation::Line& line) { return !line.has_output; });
     add_markup(commands_markup({}, lines, colours), colours.text);
     const lessons::Prompt prompt = prompt_of(lesson, run_.position(), recording);
     for (const std::size_t answer : explanation.answers) {
         add_markup("<b>What happened there:</b> " + spans_markup(prompt.choices[answer], colours));
     }
     add_markup(text_markup(explanation.text, colours));
-    std::ranges::for_each(explanation.notes, [this](const std::string& note) { add_note(note); });
+    add_notes(explanation.notes);
 }
 
 QLabel* StepView::add_markup(const QString& markup, const QColor& tint) {
     if (markup.isEmpty()) {
         return nullptr;
     }
-    auto* passage = new Passage(markup);
+    auto* label = new RichTextLabel(markup);
     if (QPalette tinted = palette(); tint.isValid()) {
         const Colours colours(tinted);
         tinted.setColor(QPalette::Base, blend(colours.base, tint, tint == colours.text ? 0.05F : 0.13F));
-        passage->setPalette(tinted);
-        passage->setBackgroundRole(QPalette::Base);
-        passage->setAutoFillBackground(true);
-        passage->setMargin(6);
+        label->setPalette(tinted);
+        label->setBackgroundRole(QPalette::Base);
+        label->setAutoFillBackground(true);
+        label->setMargin(6);
     }
-    column_->addWidget(passage);
-    return passage;
+    column_->addWidget(label);
+    return label;
 }
 
 QLabel* StepView::add_heading(const QString& text, double scale) {
@@ -256,8 +257,10 @@ QLabel* StepView::add_heading(const QString& text, double scale) {
     return heading;
 }
 
-void StepView::add_note(const std::string& text) {
-    add_markup("<span style='color:" + Colours(palette()).muted.name() + "'>" + escaped_markup(text) + "</span>");
+void StepView::add_notes(const std::vector<std::string>& notes) {
+    for (const std::string& note : notes) {
+        add_markup(tinted_markup(Colours(palette()).muted, escaped_markup(note)));
+    }
 }
 
 } // namespace bufscope::ui

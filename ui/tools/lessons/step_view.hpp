@@ -25,19 +25,19 @@ protected:
 private:
     void rebuild();
     void add_step();
-    void add_work(const lessons::Course::Plan& plan);
+    void add_work(const lessons::Runner::Plan& plan);
     void add_question(const lessons::Prompt& prompt, const std::vector<std::size_t>& answers);
     void add_outcome(const lessons::Explanation& explanation);
     void add_recording();
 
     QLabel* add_markup(const QString& markup, const QColor& tint = {});
     QLabel* add_heading(const QString& text, double scale);
-    void add_note(const std::string& text);
+    void add_notes(const std::vector<std::string>& notes);
 
     LessonRun& run_;
     QVBoxLayout* column_ = nullptr;
     QButtonGroup* choices_ = nullptr;
-    QWidget* news_ = nullptr; ///< Where the part begins that the learner has not read yet.
+    QWidget* first_unread_ = nullptr; ///< Where the part begins that the learner has not read yet.
 };
 
 } // namespace bufscope::ui

@@ -41,17 +41,13 @@ std::vector<std::uint64_t> parse_sizes(QString text) {
 } // namespace
 
 MeasurePage::MeasurePage(Session& session, MeasurementModel& model, RequestQueue& queue, QWidget* parent)
-    : Page(parent), session_(session), model_(model), queue_(queue), start_(new QPushButton), sizes_(new QLineEdit),
-      status_(new Caption), tabs_(new QTabBar), pages_(new QStackedWidget), plan_(new PlanPanel),
-      results_(new ResultView(model)), notice_(new Notice) {
+    : RunPage(parent), session_(session), model_(model), queue_(queue), sizes_(new QLineEdit), plan_(new PlanPanel),
+      results_(new ResultView(model)) {
     notice_->setObjectName("measure_notice");
     tabs_->setAccessibleName("Experiments with results");
-    tabs_->setDocumentMode(true);
-    tabs_->setExpanding(false);
-    tabs_->setDrawBase(false);
     tabs_->addTab("Choose");
-    pages_->addWidget(plan_);
-    pages_->addWidget(results_);
+    views_->addWidget(plan_);
+    views_->addWidget(results_);
     auto* tab_row = new QHBoxLayout;
     tab_row->setContentsMargins(6, 0, 0, 0);
     tab_row->addWidget(tabs_, 1, Qt::AlignBottom);
@@ -59,19 +55,14 @@ MeasurePage::MeasurePage(Session& session, MeasurementModel& model, RequestQueue
     QSizePolicy policy = results_->controls()->sizePolicy();
     policy.setRetainSizeWhenHidden(true);
     results_->controls()->setSizePolicy(policy);
-    auto* layout = new QVBoxLayout(this);
-    layout->setContentsMargins(0, 0, 0, 0);
-    layout->setSpacing(0);
-    layout->addLayout(make_toolbar());
-    layout->addLayout(tab_row);
-    layout->addWidget(pages_, 1);
-    layout->addWidget(notice_);
-    setFocusProxy(start_);
+    fill_toolbar();
+    rows_->addLayout(tab_row);
+    rows_->addWidget(views_, 1);
+    rows_->addWidget(notice_);
 
     const auto list_devices = [this] {
         plan_->list_devices(session_.catalog(), to_qt(session_.inventory().current_device));
     };
-    connect(notice_->add_button("&Dismiss"), &QPushButton::clicked, notice_, &Notice::clear);
     connect(tabs_, &QTabBar::currentChanged, this, [this] {
         following_ = false;
         show_current_tab();
@@ -88,19 +79,15 @@ MeasurePage::MeasurePage(Session& session, MeasurementModel& model, RequestQueue
     tabs_->setCurrentIndex(1);
 }
 
-QLayout* MeasurePage::make_toolbar() {
+void MeasurePage::fill_toolbar() {
     start_->setAccessibleName("Start or cancel the measurement");
     start_->setMinimumWidth(6 * fontMetrics().height());
     sizes_->setAccessibleName("Sizes");
     sizes_->setPlaceholderText("All sizes, or 4KiB,1MiB");
     sizes_->setToolTip("The sizes to measure, separated by commas. Without any, a sweep that suits the device.");
     sizes_->setMaximumWidth(11 * fontMetrics().height());
-    auto* row = new QHBoxLayout;
-    row->setContentsMargins(6, 4, 6, 4);
-    row->setSpacing(6);
-    row->addWidget(start_);
-    row->addWidget(sizes_, 1);
-    row->addWidget(status_, 1);
+    toolbar_->addWidget(sizes_, 1);
+    toolbar_->addWidget(status_, 1);
     const auto add_menu = [&](const QString& title, const QString& icon, void (MeasurePage::*fill)(QMenu*)) {
         auto* button = new QToolButton;
         button->setText(title);
@@ -115,20 +102,12 @@ QLayout* MeasurePage::make_toolbar() {
             menu->clear();
             (this->*fill)(menu);
         });
-        row->addWidget(button);
+        toolbar_->addWidget(button);
     };
     add_menu("Runs", "open", &MeasurePage::list_runs);
     add_menu("Export", "save", &MeasurePage::list_exports);
-    row->addWidget(new EnlargeButton);
-    connect(start_, &QPushButton::clicked, this, [this] {
-        if (session_.measuring()) {
-            session_.cancel();
-        } else {
-            run();
-        }
-    });
+    toolbar_->addWidget(new EnlargeButton);
     connect(sizes_, &QLineEdit::returnPressed, this, &MeasurePage::run);
-    return row;
 }
 
 void MeasurePage::choose_device(const QString& id) {
@@ -136,18 +115,18 @@ void MeasurePage::choose_device(const QString& id) {
 }
 
 bool MeasurePage::run() {
-    try {
+    attempt([&] {
         const std::vector<BenchRequest> requests = plan_->requests(parse_sizes(sizes_->text()));
         if (requests.empty()) {
             tabs_->setCurrentIndex(0);
             notice_->complain("Tick at least one experiment and one device.");
-            return true;
+            return;
         }
         if (!session_.measuring() && model_.would_lose_points(requests)) {
             const Decision decision = ask_to_keep("Measuring again replaces results that are in no file.",
                                                   "&Keep them to compare", "&Replace them", this);
             if (decision == Decision::cancel) {
-                return true;
+                return;
             }
             if (decision == Decision::keep) {
                 model_.keep();
@@ -156,9 +135,7 @@ bool MeasurePage::run() {
         notice_->clear();
         following_ = true;
         queue_.start(requests);
-    } catch (const Error& error) {
-        notice_->complain(failure_text(error));
-    }
+    });
     return true;
 }
 
@@ -196,16 +173,14 @@ void MeasurePage::show_current_tab() {
     if (!choosing) {
         results_->show_experiment(tabs_->tabData(tabs_->currentIndex()).toString().toStdString());
     }
-    pages_->setCurrentIndex(choosing ? 0 : 1);
+    views_->setCurrentIndex(choosing ? 0 : 1);
     results_->controls()->setVisible(!choosing);
 }
 
 void MeasurePage::update_controls() {
-    const bool measuring = session_.measuring();
-    start_->setText(measuring ? "Cancel" : "Measure");
-    start_->setIcon(line_icon(measuring ? "stop" : "run"));
+    update_start_button("Measure");
     start_->setEnabled(session_.ready());
-    status_->setText(measuring ? "Measuring " + queue_.activity() : "Chosen: " + plan_->summary());
+    status_->setText(running() ? "Measuring " + queue_.activity() : "Chosen: " + plan_->summary());
 }
 
 void MeasurePage::take_point(const Measurement& point) {

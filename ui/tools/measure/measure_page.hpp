@@ -1,13 +1,10 @@
 #pragma once
 
-#include "common/labels.hpp"
-#include "common/page.hpp"
 #include "tools/measure/model/request_queue.hpp"
+#include "tools/measure/run_page.hpp"
 
 class QLineEdit;
 class QMenu;
-class QStackedWidget;
-class QTabBar;
 
 namespace bufscope::ui {
 
@@ -15,7 +12,7 @@ class PlanPanel;
 class ResultView;
 
 /// Starts and stops measurements. It has a tab for choosing them, and one for each experiment that has results.
-class MeasurePage : public Page {
+class MeasurePage : public RunPage {
     Q_OBJECT
 public:
     /// The model and the queue outlive it, so that closing the tab ends no run.
@@ -29,10 +26,11 @@ public:
     void export_to(const QString& path);
 
 private:
-    QLayout* make_toolbar();
+    bool running() const override { return session_.measuring(); }
+    void cancel() override { session_.cancel(); }
+    void fill_toolbar();
     void list_runs(QMenu* menu);
     void list_exports(QMenu* menu);
-    void choose_and_export(const QString& suffix);
     void update_tabs();
     void show_tab(const QString& experiment);
     void show_current_tab();
@@ -43,14 +41,9 @@ private:
     Session& session_;
     MeasurementModel& model_;
     RequestQueue& queue_;
-    QPushButton* start_;
     QLineEdit* sizes_;
-    Caption* status_;
-    QTabBar* tabs_;
-    QStackedWidget* pages_;
     PlanPanel* plan_;
     ResultView* results_;
-    Notice* notice_;
     /// The tab in front follows the running experiment until the user chooses one.
     bool following_ = false;
 };

@@ -34,7 +34,13 @@ void MeasurePage::list_runs(QMenu* menu) {
 
 void MeasurePage::list_exports(QMenu* menu) {
     const auto add = [&](const QString& title, const QString& suffix, bool enabled) {
-        menu->addAction(title + "…", this, [this, suffix] { choose_and_export(suffix); })->setEnabled(enabled);
+        const auto choose = [this, suffix] {
+            if (const QString path = ask_where_to_save("Export", "bufscope." + suffix, {{suffix.toUpper(), suffix}});
+                !path.isEmpty()) {
+                export_to(path);
+            }
+        };
+        menu->addAction(title + "…", this, choose)->setEnabled(enabled);
     };
     for (const QString kind : {"&PNG", "P&DF", "&SVG"}) {
         add("This chart as " + kind, kind.toLower().remove('&'), tabs_->currentIndex() > 0);
@@ -47,18 +53,8 @@ void MeasurePage::list_exports(QMenu* menu) {
     add(first + " as &JSON, to reopen", "json", any);
 }
 
-void MeasurePage::choose_and_export(const QString& suffix) {
-    QFileDialog dialog(this, "Export", {}, QString("%1 (*.%2)").arg(suffix.toUpper(), suffix));
-    dialog.setAcceptMode(QFileDialog::AcceptSave);
-    dialog.setDefaultSuffix(suffix);
-    dialog.selectFile("bufscope." + suffix);
-    if (dialog.exec() == QDialog::Accepted) {
-        export_to(dialog.selectedFiles().front());
-    }
-}
-
 void MeasurePage::open_report(const QString& path) {
-    try {
+    attempt([&] {
         report::Run opened = report::read_report(path.toStdString());
         if (opened.results.empty()) {
             refuse(ErrorCode::bad_file, "the report {} has no results", quote(opened.name));
@@ -72,13 +68,11 @@ void MeasurePage::open_report(const QString& path) {
         following_ = false;
         show_tab(experiment);
         status_->setText("Opened " + QFileInfo(path).fileName());
-    } catch (const Error& error) {
-        notice_->complain(failure_text(error));
-    }
+    });
 }
 
 void MeasurePage::export_to(const QString& path) {
-    try {
+    attempt([&] {
         const QString suffix = QFileInfo(path).suffix().toLower();
         const std::vector<report::Run> runs = model_.runs();
         const std::optional<report::Drawing> drawing = results_->drawing();
@@ -97,9 +91,7 @@ void MeasurePage::export_to(const QString& path) {
         }
         notice_->clear();
         status_->setText("Saved " + QFileInfo(path).fileName());
-    } catch (const Error& error) {
-        notice_->complain(failure_text(error));
-    }
+    });
 }
 
 } // namespace bufscope::ui

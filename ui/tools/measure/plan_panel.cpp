@@ -1,46 +1,21 @@
 #include "tools/measure/plan_panel.hpp"
 
+#include "common/theme.hpp"
 #include "core/experiments.hpp"
 #include "session/model/strings.hpp"
-#include "tools/charts/looks.hpp"
+#include "tools/measure/tick_list.hpp"
 
 #include <QAction>
 #include <QHBoxLayout>
 #include <QHeaderView>
-#include <QTreeWidget>
 
 namespace bufscope::ui {
 namespace {
 
-void tick_rows(QTreeWidget* list, const std::function<bool(const QTreeWidgetItem*)>& wanted) {
-    for (int row = 0; row < list->topLevelItemCount(); ++row) {
-        QTreeWidgetItem* item = list->topLevelItem(row);
-        item->setCheckState(0, wanted(item) ? Qt::Checked : Qt::Unchecked);
-    }
-}
-
-QStringList ticked_rows(const QTreeWidget* list) {
-    QStringList names;
-    for (int row = 0; row < list->topLevelItemCount(); ++row) {
-        if (list->topLevelItem(row)->checkState(0) == Qt::Checked) {
-            names << list->topLevelItem(row)->text(0);
-        }
-    }
-    return names;
-}
-
-QTreeWidget* make_tick_list(const QString& name, const QStringList& titles) {
-    auto* list = new QTreeWidget;
-    list->setAccessibleName(name);
-    list->setHeaderLabels(titles);
-    list->setRootIsDecorated(false);
-    keep_check_boxes_visible(*list);
-    list->setAlternatingRowColors(true);
-    list->setFrameShape(QFrame::NoFrame);
-    list->setSelectionMode(QAbstractItemView::NoSelection);
+TickList* make_tick_list(const QString& name, const QStringList& titles) {
+    auto* list = new TickList(name, titles);
     list->setHorizontalScrollBarPolicy(Qt::ScrollBarAlwaysOff);
     list->header()->setSectionResizeMode(0, QHeaderView::ResizeToContents);
-    list->header()->setSectionsMovable(false);
     // The whole row is a target, and Space must find the box after a click on the text.
     QObject::connect(list, &QTreeWidget::itemClicked, list, [list](QTreeWidgetItem* item, int column) {
         if (column > 0) {
@@ -50,10 +25,12 @@ QTreeWidget* make_tick_list(const QString& name, const QStringList& titles) {
     });
     list->setContextMenuPolicy(Qt::ActionsContextMenu);
     list->addAction("&Only this", list, [list] {
-        tick_rows(list, [list](const QTreeWidgetItem* item) { return item == list->currentItem(); });
+        list->tick([current = list->currentItem()](const QString& row) {
+            return current != nullptr && row == current->text(0);
+        });
     });
     QAction* all = list->addAction("&All", QKeySequence::SelectAll, list,
-                                   [list] { tick_rows(list, [](const QTreeWidgetItem*) { return true; }); });
+                                   [list] { list->tick([](const QString&) { return true; }); });
     all->setShortcutContext(Qt::WidgetShortcut);
     return list;
 }
@@ -87,7 +64,7 @@ PlanPanel::PlanPanel(QWidget* parent)
 }
 
 void PlanPanel::list_devices(const Catalog& catalog, const QString& fallback) {
-    const QStringList before = ticked_rows(devices_);
+    const QStringList before = devices_->ticked();
     devices_->clear();
     for (const DeviceInfo& device : catalog.devices) {
         const QString id = to_qt(device.id);
@@ -97,13 +74,13 @@ void PlanPanel::list_devices(const Catalog& catalog, const QString& fallback) {
 }
 
 void PlanPanel::choose_device(const QString& id) {
-    tick_rows(devices_, [&](const QTreeWidgetItem* item) { return item->text(0) == id; });
+    devices_->tick([&](const QString& row) { return row == id; });
 }
 
 std::vector<BenchRequest> PlanPanel::requests(const std::vector<std::uint64_t>& sizes_bytes) const {
     std::vector<BenchRequest> all;
-    for (const QString& name : ticked_rows(experiments_)) {
-        const QStringList devices = ticked_rows(devices_);
+    for (const QString& name : experiments_->ticked()) {
+        const QStringList devices = devices_->ticked();
         // A matrix covers every device already.
         for (const QString& device : experiment_named(name.toStdString()).matrix ? devices.mid(0, 1) : devices) {
             all.push_back({name.toStdString(), device.toStdString(), sizes_bytes});
@@ -118,7 +95,7 @@ QString PlanPanel::summary() const {
                : names.size() > 2 ? QString("%1 %2s").arg(names.size()).arg(noun)
                                   : names.join(" and ");
     };
-    return listed(ticked_rows(experiments_), "experiment") + " on " + listed(ticked_rows(devices_), "device");
+    return listed(experiments_->ticked(), "experiment") + " on " + listed(devices_->ticked(), "device");
 }
 
 } // namespace bufscope::ui

@@ -4,9 +4,9 @@
 
 #include <QWidget>
 
-class QTreeWidget;
-
 namespace bufscope::ui {
+
+class TickList;
 
 /// The experiments and the devices, to be ticked.
 class PlanPanel : public QWidget {
@@ -27,8 +27,8 @@ signals:
     void changed();
 
 private:
-    QTreeWidget* experiments_;
-    QTreeWidget* devices_;
+    TickList* experiments_;
+    TickList* devices_;
 };
 
 } // namespace bufscope::ui

@@ -62,7 +62,7 @@ QVariant ResultTableModel::headerData(int section, Qt::Orientation orientation, 
     case Qt::DisplayRole:
         return to_qt(table_.columns[static_cast<std::size_t>(section)].title);
     case Qt::ToolTipRole:
-        return plain_tooltip(to_qt(table_.points.empty() ? report::fit_table_key : report::point_table_key));
+        return plain_tooltip(to_qt(table_.key));
     case Qt::TextAlignmentRole:
         return alignment(section);
     default:

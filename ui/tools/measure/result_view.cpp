@@ -1,20 +1,17 @@
 #include "tools/measure/result_view.hpp"
 
-#include "common/roomy_delegate.hpp"
 #include "tools/charts/legend_list.hpp"
 #include "tools/charts/matrix_view.hpp"
 #include "tools/charts/result_chart.hpp"
-#include "tools/measure/reading_panel.hpp"
-#include "tools/measure/result_table_model.hpp"
+#include "tools/measure/meaning_panel.hpp"
+#include "tools/measure/result_table.hpp"
 
 #include <QComboBox>
 #include <QEvent>
 #include <QHBoxLayout>
-#include <QHeaderView>
 #include <QStackedWidget>
 #include <QStandardItemModel>
 #include <QTimer>
-#include <QTreeView>
 
 namespace bufscope::ui {
 
@@ -22,21 +19,30 @@ ResultView::ResultView(const MeasurementModel& model, QWidget* parent)
     : QSplitter(Qt::Vertical, parent), model_(model), quantity_(new QComboBox), presentation_(new QComboBox),
       controls_(make_controls()), pages_(new QStackedWidget),
       chart_(new ResultChart(Chart::Legend::none, "No point to draw. The table lists them all, with their notes.")),
-      legend_(new LegendList), matrix_(new MatrixView), rows_(new ResultTableModel(this)), reading_(new ReadingPanel) {
+      legend_(new LegendList), matrix_(new MatrixView), table_(new ResultTable("Measured points")),
+      meaning_(new MeaningPanel) {
     pages_->addWidget(make_chart_page());
     pages_->addWidget(matrix_);
-    pages_->addWidget(make_table());
+    pages_->addWidget(table_);
     addWidget(pages_);
-    addWidget(reading_);
+    addWidget(meaning_);
     setHandleWidth(2);
     setCollapsible(0, false);
     setStretchFactor(0, 1);
     connect(this, &QSplitter::splitterMoved, this, [this] { split_chosen_ = true; });
     connect(legend_, &LegendList::toggled, this, &ResultView::refresh);
-    connect(chart_, &ResultChart::measurement_chosen, reading_, &ReadingPanel::show_point);
-    connect(matrix_, &MatrixView::measurement_chosen, reading_, &ReadingPanel::show_point);
-    connect(reading_, &ReadingPanel::point_closed, chart_, [this] { chart_->mark(std::nullopt); });
-    connect(&model, &MeasurementModel::replaced, reading_, &ReadingPanel::close_point);
+    connect(chart_, &ResultChart::measurement_chosen, meaning_, &MeaningPanel::show_point);
+    connect(matrix_, &MatrixView::measurement_chosen, meaning_, &MeaningPanel::show_point);
+    connect(meaning_, &MeaningPanel::point_closed, chart_, [this] { chart_->mark(std::nullopt); });
+    connect(&model, &MeasurementModel::replaced, meaning_, &MeaningPanel::close_point);
+    const auto choose = [this](const QModelIndex& index) {
+        if (const Measurement* point = table_->rows->point_at(index.row())) {
+            chart_->mark(std::nullopt);
+            meaning_->show_point(*point);
+        }
+    };
+    connect(table_->selectionModel(), &QItemSelectionModel::currentRowChanged, this, choose);
+    connect(table_, &QTreeView::clicked, this, choose);
 }
 
 QWidget* ResultView::make_controls() {
@@ -72,39 +78,19 @@ QWidget* ResultView::make_chart_page() {
     return page;
 }
 
-QTreeView* ResultView::make_table() {
-    auto* table = new QTreeView;
-    table->setAccessibleName("Measured points");
-    table->setModel(rows_);
-    table->setRootIsDecorated(false);
-    table->setUniformRowHeights(true);
-    table->setAlternatingRowColors(true);
-    table->setFrameShape(QFrame::NoFrame);
-    table->setItemDelegate(new RoomyDelegate(table));
-    table->header()->setSectionResizeMode(QHeaderView::ResizeToContents);
-    const auto choose = [this](const QModelIndex& index) {
-        if (const Measurement* point = rows_->point_at(index.row())) {
-            chart_->mark(std::nullopt);
-            reading_->show_point(*point);
-        }
-    };
-    connect(table->selectionModel(), &QItemSelectionModel::currentRowChanged, this, choose);
-    connect(table, &QTreeView::clicked, this, choose);
-    return table;
-}
-
 void ResultView::show_experiment(const std::string& name) {
     if (std::exchange(experiment_, name) != name) {
         quantity_chosen_ = false;
-        rows_->set_table({});
-        reading_->close_point();
+        table_->rows->set_table({});
+        meaning_->close_point();
     }
     refresh();
 }
 
 void ResultView::offer_choices(std::span<const report::Section> sections) {
     const QSignalBlocker quiet_quantity(quantity_), quiet_presentation(presentation_);
-    const bool matrix = sections[0].about().matrix, fitted = experiment_ == "transfer";
+    const bool matrix = sections[0].about().matrix;
+    const bool fitted = sections[0].about().model == CurveModel::latency_and_bandwidth;
     if (!quantity_chosen_) {
         quantity_->setCurrentIndex(static_cast<int>(report::usual_quantity(sections)));
     }
@@ -127,7 +113,8 @@ void ResultView::refresh() {
     const int presentation = presentation_->currentIndex();
     const bool matrix = sections[0].about().matrix;
     if (presentation >= point_table) {
-        rows_->set_table(presentation == fit_table ? report::fit_table(sections) : report::point_table(sections));
+        table_->rows->set_table(presentation == fit_table ? report::fit_table(sections)
+                                                          : report::point_table(sections));
     }
     if (matrix) {
         matrix_->show_matrix(report::matrix_of(sections));
@@ -141,7 +128,7 @@ void ResultView::refresh() {
         chart_->show_plot(std::move(plot));
     }
     pages_->setCurrentIndex(presentation >= point_table ? 2 : matrix ? 1 : 0);
-    reading_->show_meaning(sections, model_.runs());
+    meaning_->show_meaning(sections, model_.runs());
 }
 
 std::optional<report::Drawing> ResultView::drawing() const {

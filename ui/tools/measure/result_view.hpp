@@ -7,15 +7,14 @@
 
 class QComboBox;
 class QStackedWidget;
-class QTreeView;
 
 namespace bufscope::ui {
 
 class LegendList;
 class MatrixView;
-class ReadingPanel;
+class MeaningPanel;
 class ResultChart;
-class ResultTableModel;
+class ResultTable;
 
 /// One experiment's results from every run and device: a chart, a matrix or a table, and what they mean.
 class ResultView : public QSplitter {
@@ -39,7 +38,6 @@ private:
 
     QWidget* make_controls();
     QWidget* make_chart_page();
-    QTreeView* make_table();
     void offer_choices(std::span<const report::Section> sections);
     void refresh();
 
@@ -54,8 +52,8 @@ private:
     ResultChart* chart_;
     LegendList* legend_;
     MatrixView* matrix_;
-    ResultTableModel* rows_;
-    ReadingPanel* reading_;
+    ResultTable* table_;
+    MeaningPanel* meaning_;
 };
 
 } // namespace bufscope::ui

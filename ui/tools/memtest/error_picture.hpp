@@ -1,7 +1,7 @@
 #pragma once
 
 #include "common/theme.hpp"
-#include "tools/memtest/record_model.hpp"
+#include "tools/memtest/record_view.hpp"
 
 #include <QWidget>
 

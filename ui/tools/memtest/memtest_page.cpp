@@ -1,6 +1,7 @@
 #include "tools/memtest/memtest_page.hpp"
 
 #include "common/question.hpp"
+#include "common/theme.hpp"
 #include "core/amount.hpp"
 #include "core/errors.hpp"
 #include "core/memtest_names.hpp"
@@ -18,7 +19,7 @@
 #include "tools/memtest/verdict_view.hpp"
 
 #include <QCheckBox>
-#include <QFileDialog>
+#include <QFileInfo>
 #include <QGridLayout>
 #include <QLineEdit>
 #include <QProgressBar>
@@ -30,30 +31,24 @@
 namespace bufscope::ui {
 
 MemtestPage::MemtestPage(Session& session, MemtestRun& test, QWidget* parent)
-    : Page(parent), session_(session), test_(test), start_(new QPushButton), device_(new DeviceBox),
-      size_(new QLineEdit), status_(new Caption), save_(new QToolButton), passes_(new QSpinBox),
-      loop_(new QCheckBox("Loop")), stop_(new QCheckBox("Stop at first error")), fade_(new QDoubleSpinBox),
-      tabs_(new QTabBar), progress_(new QProgressBar), views_(new QStackedWidget), list_(new MemoryTestList),
-      records_(new RecordView(test.result())), verdict_(new VerdictView(test)), notice_(new Notice) {
+    : RunPage(parent), session_(session), test_(test), device_(new DeviceBox), size_(new QLineEdit),
+      save_(new QToolButton), passes_(new QSpinBox), loop_(new QCheckBox("Loop")),
+      stop_(new QCheckBox("Stop at first error")), fade_(new QDoubleSpinBox), progress_(new QProgressBar),
+      list_(new MemoryTestList), records_(new RecordView(test.result())), verdict_(new VerdictView(test)) {
     notice_->setObjectName("memtest_notice");
     progress_->setAccessibleName("Progress of this pass");
     progress_->setTextVisible(false);
     progress_->setRange(0, 1000);
     progress_->setFixedSize(5 * fontMetrics().height(), 10);
-    auto* layout = new QVBoxLayout(this);
-    layout->setContentsMargins(0, 0, 0, 0);
-    layout->setSpacing(0);
-    layout->addLayout(make_toolbar());
-    layout->addLayout(make_options());
-    layout->addWidget(notice_);
+    fill_toolbar();
+    rows_->addLayout(make_options());
+    rows_->addWidget(notice_);
     views_->addWidget(make_overview());
     views_->addWidget(records_);
-    layout->addWidget(views_, 2);
-    layout->addSpacing(1);
-    layout->addWidget(verdict_, 1);
-    setFocusProxy(start_);
+    rows_->addWidget(views_, 2);
+    rows_->addSpacing(1);
+    rows_->addWidget(verdict_, 1);
 
-    connect(notice_->add_button("&Dismiss"), &QPushButton::clicked, notice_, &Notice::clear);
     connect(tabs_, &QTabBar::currentChanged, views_, &QStackedWidget::setCurrentIndex);
     connect(&session, &Session::state_changed, this, &MemtestPage::list_devices);
     connect(&session, &Session::cancelled, this, [this] {
@@ -68,7 +63,7 @@ MemtestPage::MemtestPage(Session& session, MemtestRun& test, QWidget* parent)
     refresh();
 }
 
-QLayout* MemtestPage::make_toolbar() {
+void MemtestPage::fill_toolbar() {
     start_->setAccessibleName("Start or cancel the memory test");
     start_->setMinimumWidth(5 * fontMetrics().height());
     device_->setAccessibleName("Device to test");
@@ -85,33 +80,23 @@ QLayout* MemtestPage::make_toolbar() {
     save_->setIcon(line_icon("save"));
     save_->setToolButtonStyle(Qt::ToolButtonTextBesideIcon);
     save_->setAutoRaise(true);
-    auto* row = new QHBoxLayout;
-    row->setContentsMargins(6, 4, 6, 4);
-    row->setSpacing(6);
-    row->addWidget(start_);
-    row->addWidget(device_, 1);
-    row->addWidget(size_);
-    row->addWidget(progress_);
-    row->addWidget(status_, 1);
-    row->addWidget(save_);
-    row->addWidget(new EnlargeButton);
-    connect(start_, &QPushButton::clicked, this, [this] {
-        if (test_.running()) {
-            test_.cancel();
-        } else {
-            run();
+    toolbar_->addWidget(device_, 1);
+    toolbar_->addWidget(size_);
+    toolbar_->addWidget(progress_);
+    toolbar_->addWidget(status_, 1);
+    toolbar_->addWidget(save_);
+    toolbar_->addWidget(new EnlargeButton);
+    connect(size_, &QLineEdit::returnPressed, this, &MemtestPage::run);
+    connect(save_, &QToolButton::clicked, this, [this] {
+        if (const QString path = ask_where_to_save("Save the report", "memtest", {{"Text", "txt"}, {"JSON", "json"}});
+            !path.isEmpty()) {
+            save_report(path);
         }
     });
-    connect(size_, &QLineEdit::returnPressed, this, &MemtestPage::run);
-    connect(save_, &QToolButton::clicked, this, &MemtestPage::choose_and_save);
-    return row;
 }
 
 QLayout* MemtestPage::make_options() {
     tabs_->setAccessibleName("Views of the test");
-    tabs_->setDocumentMode(true);
-    tabs_->setExpanding(false);
-    tabs_->setDrawBase(false);
     tabs_->addTab("Overview");
     tabs_->addTab("Errors");
     passes_->setAccessibleName("Passes");
@@ -198,24 +183,20 @@ bool MemtestPage::run() {
         (test_.unsaved() && !agrees("The last test's errors are in no file.", "&Replace them", this))) {
         return true;
     }
-    try {
+    attempt([&] {
         const MemtestRequest wanted = request();
         when_devices_are_free(session_, {wanted.device}, this,
                               [this, wanted](Session::Suspension suspension) { start(wanted, std::move(suspension)); });
-    } catch (const Error& error) {
-        notice_->complain(failure_text(error));
-    }
+    });
     return true;
 }
 
 void MemtestPage::start(const MemtestRequest& request, Session::Suspension suspension) {
-    try {
+    attempt([&] {
         test_.start(session_.settings(), session_.discovery().value(), request, std::move(suspension));
         notice_->clear();
         start_->setFocus();
-    } catch (const Error& error) {
-        notice_->complain(failure_text(error));
-    }
+    });
 }
 
 bool MemtestPage::may_close() {
@@ -237,19 +218,17 @@ QString MemtestPage::status_text() const {
 
 void MemtestPage::refresh() {
     const MemtestUpdate& result = test_.result();
-    const bool running = test_.running();
-    start_->setText(running ? "Cancel" : "Test");
-    start_->setIcon(line_icon(running ? "stop" : "run"));
+    update_start_button("Test");
     for (QWidget* setting : std::initializer_list<QWidget*>{device_, size_, loop_, stop_, fade_}) {
-        setting->setEnabled(!running);
+        setting->setEnabled(!running());
     }
-    passes_->setEnabled(!running && !loop_->isChecked());
+    passes_->setEnabled(!running() && !loop_->isChecked());
     save_->setEnabled(result.bytes != 0);
     status_->setText(status_text());
-    progress_->setVisible(running);
+    progress_->setVisible(running());
     progress_->setValue(!test_.begun() ? 0 : static_cast<int>(std::min(result.share, 1.0) * progress_->maximum()));
     tabs_->setTabText(1, result.errors != 0 ? "Errors (" + grouped(result.errors) + ")" : QString("Errors"));
-    list_->show_scores(result, running);
+    list_->show_scores(result, running());
     records_->refresh();
     verdict_->refresh();
     if (test_.failure()) {
@@ -257,29 +236,15 @@ void MemtestPage::refresh() {
     }
 }
 
-void MemtestPage::choose_and_save() {
-    QFileDialog dialog(this, "Save the report", {}, "Text (*.txt);;JSON (*.json)");
-    dialog.setAcceptMode(QFileDialog::AcceptSave);
-    dialog.setDefaultSuffix("txt");
-    dialog.selectFile("memtest");
-    connect(&dialog, &QFileDialog::filterSelected, this,
-            [&dialog](const QString& filter) { dialog.setDefaultSuffix(filter.startsWith("JSON") ? "json" : "txt"); });
-    if (dialog.exec() == QDialog::Accepted) {
-        save_report(dialog.selectedFiles().front());
-    }
-}
-
 void MemtestPage::save_report(const QString& path) {
     const MemtestUpdate& result = test_.result();
-    try {
+    attempt([&] {
         files::write_text(path.toStdString(), path.endsWith(".json", Qt::CaseInsensitive)
                                                   ? report::memtest_json(result)
                                                   : report::memtest_text(result, result.records.size()));
         test_.mark_saved();
         status_->setText("Saved " + QFileInfo(path).fileName());
-    } catch (const Error& error) {
-        notice_->complain(failure_text(error));
-    }
+    });
 }
 
 } // namespace bufscope::ui

@@ -1,8 +1,7 @@
 #pragma once
 
-#include "common/labels.hpp"
-#include "common/page.hpp"
 #include "session/model/session.hpp"
+#include "tools/measure/run_page.hpp"
 #include "tools/memtest/model/memtest_run.hpp"
 
 class QCheckBox;
@@ -10,8 +9,6 @@ class QDoubleSpinBox;
 class QLineEdit;
 class QProgressBar;
 class QSpinBox;
-class QStackedWidget;
-class QTabBar;
 class QToolButton;
 
 namespace bufscope::ui {
@@ -22,7 +19,7 @@ class RecordView;
 class VerdictView;
 
 /// Starts and stops a memory test, and shows what it finds.
-class MemtestPage : public Page {
+class MemtestPage : public RunPage {
     Q_OBJECT
 public:
     MemtestPage(Session& session, MemtestRun& test, QWidget* parent = nullptr);
@@ -33,7 +30,9 @@ public:
     void save_report(const QString& path);
 
 private:
-    QLayout* make_toolbar();
+    bool running() const override { return test_.running(); }
+    void cancel() override { test_.cancel(); }
+    void fill_toolbar();
     QLayout* make_options();
     QWidget* make_overview();
     void list_devices();
@@ -42,26 +41,20 @@ private:
     void start(const MemtestRequest& request, Session::Suspension suspension);
     void refresh();
     QString status_text() const;
-    void choose_and_save();
 
     Session& session_;
     MemtestRun& test_;
-    QPushButton* start_;
     DeviceBox* device_;
     QLineEdit* size_;
-    Caption* status_;
     QToolButton* save_;
     QSpinBox* passes_;
     QCheckBox* loop_;
     QCheckBox* stop_;
     QDoubleSpinBox* fade_;
-    QTabBar* tabs_;
     QProgressBar* progress_;
-    QStackedWidget* views_;
     MemoryTestList* list_;
     RecordView* records_;
     VerdictView* verdict_;
-    Notice* notice_;
 };
 
 } // namespace bufscope::ui

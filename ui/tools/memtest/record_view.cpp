@@ -1,31 +1,25 @@
 #include "tools/memtest/record_view.hpp"
 
-#include "common/roomy_delegate.hpp"
 #include "common/theme.hpp"
 #include "core/text.hpp"
+#include "report/memtest.hpp"
 #include "session/model/strings.hpp"
+#include "tools/measure/result_table.hpp"
 
-#include <QHeaderView>
 #include <QPushButton>
-#include <QTreeView>
 #include <QVBoxLayout>
+
+#include <algorithm>
 
 namespace bufscope::ui {
 
 RecordView::RecordView(const MemtestUpdate& result)
-    : result_(result), caption_(new Caption), all_(new QPushButton("Show all")), table_(new QTreeView) {
+    : result_(result), caption_(new Caption), all_(new QPushButton("Show all")),
+      table_(new ResultTable("Recorded errors")) {
     caption_->setAccessibleName("Which errors are listed");
-    table_->setAccessibleName("Recorded errors");
-    table_->setModel(&model_);
-    table_->setItemDelegate(new RoomyDelegate(table_));
     table_->setFont(scaled_font(fixed_font(), 0.9));
     table_->header()->setFont(font());
-    table_->header()->setSectionResizeMode(QHeaderView::ResizeToContents);
     table_->header()->setResizeContentsPrecision(50);
-    table_->setRootIsDecorated(false);
-    table_->setUniformRowHeights(true);
-    table_->setAlternatingRowColors(true);
-    table_->setFrameShape(QFrame::NoFrame);
     setFocusProxy(table_);
     auto* line = new QHBoxLayout;
     line->setContentsMargins(8, 3, 6, 3);
@@ -43,14 +37,24 @@ RecordView::RecordView(const MemtestUpdate& result)
 }
 
 void RecordView::show_only(RecordFilter filter) {
-    model_.set_filter(std::move(filter));
+    filter_ = std::move(filter);
+    filtered_.reset();
+    table_->rows->set_table({});
     refresh();
 }
 
 void RecordView::refresh() {
-    model_.follow(result_.records);
-    const QString& title = model_.filter().title;
-    QString text = to_qt(counted(model_.rowCount(), "record")) + (title.isEmpty() ? "" : " " + title) + ".";
+    // A test's records only grow, so rows are only added, and the user's selection stays.
+    if (std::exchange(filtered_, result_.records.size()) != result_.records.size()) {
+        std::vector<MemtestRecord> shown;
+        std::ranges::copy_if(result_.records, std::back_inserter(shown), [this](const MemtestRecord& record) {
+            return record.address >= filter_.first && record.address < filter_.end &&
+                   ((record.expected ^ record.actual) & filter_.bits) != 0;
+        });
+        table_->rows->set_table(report::record_table(shown));
+    }
+    const QString& title = filter_.title;
+    QString text = to_qt(counted(table_->rows->rowCount(), "record")) + (title.isEmpty() ? "" : " " + title) + ".";
     if (result_.records.size() < result_.errors) {
         text += QString(" Only %1 of the %2 errors were recorded.")
                     .arg(grouped(result_.records.size()), grouped(result_.errors));

@@ -4,7 +4,6 @@
 #include "report/figures.hpp"
 #include "report/memtest.hpp"
 #include "session/model/strings.hpp"
-#include "tools/charts/looks.hpp"
 
 #include <QHeaderView>
 
@@ -12,17 +11,9 @@
 
 namespace bufscope::ui {
 
-MemoryTestList::MemoryTestList() {
-    setAccessibleName("Tests to run");
-    setHeaderLabels({"Test", "GB/s", "Errors"});
+MemoryTestList::MemoryTestList() : TickList("Tests to run", {"Test", "GB/s", "Errors"}) {
     headerItem()->setToolTip(1, "Bytes read plus bytes written on the device, in 10⁹ a second");
-    setRootIsDecorated(false);
-    setAlternatingRowColors(true);
-    setFrameShape(QFrame::NoFrame);
-    setSelectionMode(QAbstractItemView::NoSelection);
     setSizePolicy(QSizePolicy::Fixed, QSizePolicy::Expanding);
-    keep_check_boxes_visible(*this);
-    header()->setSectionsMovable(false);
     header()->setStretchLastSection(false);
     header()->setSectionResizeMode(QHeaderView::ResizeToContents);
     header()->setSectionResizeMode(0, QHeaderView::Stretch);
@@ -46,26 +37,21 @@ QSize MemoryTestList::sizeHint() const {
 
 std::vector<std::string> MemoryTestList::chosen() const {
     std::vector<std::string> names;
-    for (int row = 0; row < topLevelItemCount(); ++row) {
-        if (topLevelItem(row)->checkState(0) == Qt::Checked) {
-            names.push_back(topLevelItem(row)->text(0).toStdString());
-        }
+    for (const QString& name : ticked()) {
+        names.push_back(name.toStdString());
     }
     return names;
 }
 
 void MemoryTestList::choose(const std::vector<std::string>& names) {
-    for (int row = 0; row < topLevelItemCount(); ++row) {
-        const bool wanted = names.empty() || to_qt(names).contains(topLevelItem(row)->text(0));
-        topLevelItem(row)->setCheckState(0, wanted ? Qt::Checked : Qt::Unchecked);
-    }
+    tick([&](const QString& name) { return names.empty() || to_qt(names).contains(name); });
 }
 
 void MemoryTestList::show_scores(const MemtestUpdate& result, bool running) {
     for (int row = 0; row < topLevelItemCount(); ++row) {
         QTreeWidgetItem* item = topLevelItem(row);
-        const std::string name = item->text(0).toStdString();
-        const auto score = std::ranges::find(result.tests, name, &MemtestScore::name);
+        const auto score = std::ranges::find(result.tests, item->text(0).toStdString(), &MemtestScore::name);
+        const bool is_current = result.running_test == static_cast<std::uint64_t>(score - result.tests.begin());
         const std::optional<double> rate = score != result.tests.end() ? report::traffic_gbps(*score) : std::nullopt;
         item->setText(1, rate ? to_qt(report::format_number(*rate)) : "");
         item->setText(2, rate ? grouped(score->errors) : "");
@@ -73,7 +59,7 @@ void MemoryTestList::show_scores(const MemtestUpdate& result, bool running) {
         // Only what differs is set, so that the rest follows the view's font.
         QFont bold;
         bold.setBold(true);
-        item->setData(0, Qt::FontRole, running && result.activity == name ? QVariant(bold) : QVariant());
+        item->setData(0, Qt::FontRole, running && is_current ? QVariant(bold) : QVariant());
         item->setData(2, Qt::FontRole, rate && score->errors != 0 ? QVariant(bold) : QVariant());
     }
 }

@@ -1,13 +1,12 @@
 #pragma once
 
 #include "core/memtest.hpp"
-
-#include <QTreeWidget>
+#include "tools/measure/tick_list.hpp"
 
 namespace bufscope::ui {
 
 /// The memory tests, each with a box to choose it and with its figures.
-class MemoryTestList : public QTreeWidget {
+class MemoryTestList : public TickList {
 public:
     MemoryTestList();
 

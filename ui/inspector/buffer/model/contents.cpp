@@ -35,25 +35,25 @@ bool shares_memory(const BufferInfo& buffer) {
 
 } // namespace
 
-Contents::Contents(Session& session, BufferInfo buffer, QObject* parent)
-    : QObject(parent), session_(session), buffer_(std::move(buffer)) {
-    connect(&session, &Session::inventory_changed, this, &Contents::follow_inventory);
-    connect(&session, &Session::settled, this, [this](int row) {
-        const bool alters = may_alter(session_.log().entry(row));
+Contents::Contents(BufferSource& source, BufferInfo buffer, QObject* parent)
+    : QObject(parent), source_(source), buffer_(std::move(buffer)) {
+    connect(&source, &BufferSource::inventory_changed, this, &Contents::follow_inventory);
+    connect(&source, &BufferSource::settled, this, [this](int row) {
+        const bool alters = may_alter(source_.log().entry(row));
         force_ = force_ && !alters;
         invalidate();
         if (alters) {
             emit altered();
         }
     });
-    connect(&session, &Session::state_changed, this, [this] {
+    connect(&source, &BufferSource::state_changed, this, [this] {
         abandon_fetches();
         touches_.clear();
         invalidate();
         emit altered();
     });
-    connect(&session, &Session::measurement_started, this, &Contents::changed);
-    connect(&session, &Session::measurement_ended, this, [this] { set_frozen(frozen_); });
+    connect(&source, &BufferSource::measurement_started, this, &Contents::changed);
+    connect(&source, &BufferSource::measurement_ended, this, [this] { set_frozen(frozen_); });
     connect(&poll_, &QTimer::timeout, this, [this] {
         if (!frozen()) {
             invalidate();
@@ -65,11 +65,10 @@ Contents::Contents(Session& session, BufferInfo buffer, QObject* parent)
 
 bool Contents::may_alter(const LogEntry& entry) const {
     // A kernel may write beyond its arguments, and the others end work that was under way.
-    const std::string& op = entry.command.op;
-    if (op == "launch" || op == "unmap" || op == "wait" || op == "open" || !reason_.empty()) {
+    if (entry.op.is<op::Launch, op::Unmap, op::Wait, op::Open>() || !reason_.empty()) {
         return true;
     }
-    const bool aliased = std::ranges::any_of(session_.inventory().buffers, shares_memory);
+    const bool aliased = std::ranges::any_of(source_.inventory().buffers, shares_memory);
     const auto writes = [&](const Touch& touch) {
         return touch.access != Touch::Access::read && (aliased || touch.allocation == buffer_.allocation);
     };
@@ -80,7 +79,7 @@ bool Contents::may_alter(const LogEntry& entry) const {
 }
 
 void Contents::follow_inventory() {
-    const BufferInfo* now = session_.buffer(buffer_.name);
+    const BufferInfo* now = source_.buffer(buffer_.name);
     if (now == nullptr) {
         return;
     }
@@ -150,7 +149,7 @@ void Contents::look(bool force) {
 void Contents::fetch_if_needed(Window& window) {
     // With one request at a time, fast scrolling cannot pile them up, and an old reply never follows a newer one.
     // A forced look could change the experiment, so it takes no byte more than it shows.
-    const std::uint64_t margin = session_.settings().remote && !force_ ? remote_read_ahead_bytes : 0;
+    const std::uint64_t margin = source_.is_remote() && !force_ ? remote_read_ahead_bytes : 0;
     const Strip strip = with_margin(window.wanted, margin);
     const bool asked = same_strip(window.asked, strip) ||
                        (margin != 0 && holds_strip(window.asked, with_margin(window.wanted, margin / 2)));
@@ -161,7 +160,7 @@ void Contents::fetch_if_needed(Window& window) {
     window.fetching = true;
     window.asked = strip;
     const PeekRequest request{buffer_.name, strip.offset_bytes, strip.bytes, force_, strip.rows, strip.pitch_bytes};
-    session_.peek(request, this, [this, &window, strip, generation = generation_, serial = ++fetches_](Peek peek) {
+    source_.peek(request, this, [this, &window, strip, generation = generation_, serial = ++fetches_](Peek peek) {
         if (generation != generation_) {
             return;
         }
@@ -227,7 +226,7 @@ Contents::Mark Contents::mark(std::uint64_t offset_bytes) const {
 }
 
 bool Contents::never_written(std::uint64_t offset_bytes) const {
-    return session_.written().never_written(buffer_.allocation, root_byte(buffer_, offset_bytes));
+    return source_.written().never_written(buffer_.allocation, root_byte(buffer_, offset_bytes));
 }
 
 bool Contents::never_written(ByteSpan span) const {
@@ -238,10 +237,10 @@ bool Contents::never_written(ByteSpan span) const {
     const bool one_element = whole_elements(buffer_, span).size() == buffer_.type.bytes();
     if (!one_element && !std::ranges::is_sorted(layout.stride_bytes, std::greater())) {
         // Transposed elements may lie anywhere.
-        return session_.written().never_written(buffer_.allocation, layout.offset_bytes, layout.span_bytes());
+        return source_.written().never_written(buffer_.allocation, layout.offset_bytes, layout.span_bytes());
     }
     const std::uint64_t first = root_byte(buffer_, span.start);
-    return session_.written().never_written(buffer_.allocation, first, root_byte(buffer_, span.end - 1) + 1 - first);
+    return source_.written().never_written(buffer_.allocation, first, root_byte(buffer_, span.end - 1) + 1 - first);
 }
 
 bool Contents::partly_unwritten(ByteSpan span) const {
@@ -250,7 +249,7 @@ bool Contents::partly_unwritten(ByteSpan span) const {
     }
     if (buffer_.layout.contiguous()) {
         const std::uint64_t origin = buffer_.layout.offset_bytes;
-        const auto gap = session_.written().first_gap(buffer_.allocation, origin + span.start, span.size());
+        const auto gap = source_.written().first_gap(buffer_.allocation, origin + span.start, span.size());
         if (!gap || never_written(*gap - origin)) {
             return gap.has_value();
         }

@@ -1,7 +1,7 @@
 #pragma once
 
 #include "inspector/buffer/model/addressing.hpp"
-#include "session/model/session.hpp"
+#include "session/model/buffer_source.hpp"
 
 #include <QTimer>
 
@@ -16,7 +16,7 @@ public:
     /// In rising order of precedence.
     enum class Mark { none, read, possibly_written, written };
 
-    Contents(Session& session, BufferInfo buffer, QObject* parent = nullptr);
+    Contents(BufferSource& source, BufferInfo buffer, QObject* parent = nullptr);
 
     /// Says what one viewer has on screen. An empty strip fetches nothing.
     void watch(const void* viewer, const Strip& strip);
@@ -27,14 +27,14 @@ public:
     void look(bool force);
     void highlight(std::vector<Touch> touches);
 
-    Session& session() const { return session_; }
+    BufferSource& source() const { return source_; }
     const BufferInfo& buffer() const { return buffer_; }
     /// Empty unless all of them have been fetched.
     std::span<const std::byte> bytes(ByteSpan span) const;
     /// The bytes are from before the last command.
     bool outdated() const;
     bool fetching() const;
-    bool frozen() const { return frozen_ || session_.measuring(); }
+    bool frozen() const { return frozen_ || source_.measuring(); }
     bool forced() const { return force_; }
     /// Why the last fetch gave nothing.
     const std::string& reason() const { return reason_; }
@@ -72,7 +72,7 @@ private:
     void fetch_all();
     void fetch_if_needed(Window& window);
 
-    Session& session_;
+    BufferSource& source_;
     BufferInfo buffer_;
     std::map<const void*, Window> windows_;
     std::vector<Touch> touches_;

@@ -4,6 +4,7 @@
 #include "core/errors.hpp"
 #include "core/text.hpp"
 #include "core/values.hpp"
+#include "session/model/session.hpp"
 #include "session/model/strings.hpp"
 
 namespace bufscope::ui {
@@ -22,7 +23,7 @@ std::optional<std::uint64_t> next_listed(const std::vector<std::uint64_t>& liste
 
 } // namespace
 
-Inspection::Inspection(Session& session, const BufferInfo& buffer) : contents_(session, buffer) {
+Inspection::Inspection(BufferSource& source, const BufferInfo& buffer) : contents_(source, buffer) {
     connect(&contents_, &Contents::replaced, this, &Inspection::follow_buffer);
     connect(&contents_, &Contents::changed, this, &Inspection::looks_changed);
     connect(&contents_, &Contents::looked, this, [this] {
@@ -30,8 +31,8 @@ Inspection::Inspection(Session& session, const BufferInfo& buffer) : contents_(s
             reference_->contents().look(contents_.forced());
         }
     });
-    connect(&session, &Session::inventory_changed, this, [this] {
-        if (reference_ && this->session().buffer(reference_->stretch().name) == nullptr) {
+    connect(&source, &BufferSource::inventory_changed, this, [this] {
+        if (reference_ && this->source().buffer(reference_->stretch().name) == nullptr) {
             compare_with(nullptr);
         }
     });
@@ -43,7 +44,7 @@ Inspection::Inspection(Session& session, const BufferInfo& buffer) : contents_(s
 }
 
 void Inspection::follow_buffer() {
-    state_ = remembered_view(session(), buffer());
+    state_ = remembered_view(source(), buffer());
     hits_.forget();
     adopt(settings());
     compare_with(nullptr);
@@ -87,6 +88,12 @@ bool Inspection::change(const std::function<void(ViewSettings&)>& edit) {
     emit settings_changed();
     follow_activity();
     return true;
+}
+
+void Inspection::log(const Command& command) const {
+    if (Session* session = source().session()) {
+        session->run(command);
+    }
 }
 
 void Inspection::set_shown(bool shown) {

@@ -15,9 +15,11 @@ class Inspection : public QObject {
 public:
     enum class Target { nan, infinity, hit, difference, bookmark };
 
-    Inspection(Session& session, const BufferInfo& buffer);
+    Inspection(BufferSource& source, const BufferInfo& buffer);
 
-    Session& session() const { return contents_.session(); }
+    BufferSource& source() const { return contents_.source(); }
+    /// Puts a search or a comparison that was made here in the log, if the source takes commands.
+    void log(const Command& command) const;
     Contents& contents() { return contents_; }
     const Contents& contents() const { return contents_; }
     const BufferInfo& buffer() const { return contents_.buffer(); }

@@ -31,13 +31,13 @@ std::string query_key(const Query& query) {
 } // namespace
 
 LiveQuery::LiveQuery(Contents& contents) : contents_(contents) {
-    const Session& session = contents.session();
+    const BufferSource& source = contents.source();
     depend_on(contents);
     connect(&contents, &Contents::looked, this, &LiveQuery::insist);
     connect(&contents, &Contents::changed, this, &LiveQuery::ask, Qt::QueuedConnection);
-    connect(&session, &Session::activity_changed, this, &LiveQuery::ask, Qt::QueuedConnection);
-    connect(&session, &Session::measurement_started, this, &LiveQuery::withdraw);
-    connect(&session, &Session::state_changed, this, [this] {
+    connect(&source, &BufferSource::activity_changed, this, &LiveQuery::ask, Qt::QueuedConnection);
+    connect(&source, &BufferSource::measurement_started, this, &LiveQuery::withdraw);
+    connect(&source, &BufferSource::state_changed, this, [this] {
         ++generation_;
         asking_ = false;
     });
@@ -48,7 +48,7 @@ LiveQuery::LiveQuery(Contents& contents) : contents_(contents) {
         needed_ = true;
         analysis_.reset();
     });
-    connect(&session, &Session::cancelled, this, [this] {
+    connect(&source, &BufferSource::cancelled, this, [this] {
         if (asking_) {
             withdraw();
             needed_ = false;
@@ -121,13 +121,13 @@ void LiveQuery::set_active(bool active) {
 void LiveQuery::withdraw() {
     if (asking_ && !std::exchange(withdrawn_, true)) {
         needed_ = true;
-        contents_.session().cancel_query(request_);
+        contents_.source().cancel_query(request_);
     }
 }
 
 void LiveQuery::ask() {
-    Session& session = contents_.session();
-    const bool held_back = (contents_.frozen() && !insisting_) || (yielding_ && session.busy());
+    BufferSource& source = contents_.source();
+    const bool held_back = (contents_.frozen() && !insisting_) || (yielding_ && source.busy());
     if (!wanted_ || !active_ || !needed_ || asking_ || held_back) {
         return;
     }
@@ -135,7 +135,7 @@ void LiveQuery::ask() {
     asking_ = true;
     Query query = *wanted_;
     query.force = contents_.forced();
-    request_ = session.query(query, this, [this, query, key = wanted_key_, generation = generation_](Answer answer) {
+    request_ = source.query(query, this, [this, query, key = wanted_key_, generation = generation_](Answer answer) {
         if (generation != generation_) {
             return;
         }

@@ -13,9 +13,9 @@
 namespace bufscope::ui {
 namespace {
 
-const BufferInfo& named_in(const Session& session, const std::string& range) {
+const BufferInfo& named_in(const BufferSource& source, const std::string& range) {
     const std::string name = Range::parse(range).name;
-    const BufferInfo* buffer = session.buffer(name);
+    const BufferInfo* buffer = source.buffer(name);
     if (buffer == nullptr) {
         refuse(ErrorCode::no_such_name, "no buffer is called {}: choose one, or take a snapshot", quote(name));
     }
@@ -36,7 +36,7 @@ std::complex<long double> value_in(std::span<const std::byte> bytes, const Buffe
 } // namespace
 
 Reference::Reference(const Contents& subject, const std::string& range, double atol, double rtol)
-    : subject_(subject), contents_(subject.session(), named_in(subject.session(), range)) {
+    : subject_(subject), contents_(subject.source(), named_in(subject.source(), range)) {
     const Type own = subject.buffer().type;
     const BufferInfo& other = contents_.buffer();
     const Range parsed = Range::parse(range);

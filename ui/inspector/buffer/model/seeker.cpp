@@ -7,8 +7,8 @@ namespace bufscope::ui {
 
 Seeker::Seeker(Contents& contents) : contents_(contents) {
     connect(&contents, &Contents::replaced, this, &Seeker::stop);
-    connect(&contents.session(), &Session::cancelled, this, &Seeker::stop);
-    connect(&contents.session(), &Session::state_changed, this, [this] { request_.reset(); });
+    connect(&contents.source(), &BufferSource::cancelled, this, &Seeker::stop);
+    connect(&contents.source(), &BufferSource::state_changed, this, [this] { request_.reset(); });
 }
 
 Seeker::~Seeker() {
@@ -18,7 +18,7 @@ Seeker::~Seeker() {
 void Seeker::stop() {
     ++generation_;
     if (const auto request = std::exchange(request_, std::nullopt)) {
-        contents_.session().cancel_query(*request);
+        contents_.source().cancel_query(*request);
     }
 }
 
@@ -83,7 +83,7 @@ void Seeker::ask_next() {
             ask_next();
         }
     };
-    request_ = contents_.session().query(part, this, take);
+    request_ = contents_.source().query(part, this, take);
 }
 
 } // namespace bufscope::ui

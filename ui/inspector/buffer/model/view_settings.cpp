@@ -11,11 +11,12 @@ public:
         std::shared_ptr<ViewState> state;
     };
 
-    explicit ViewMemory(Session& session) : QObject(&session) {
+    explicit ViewMemory(BufferSource& source) : QObject(&source) {
         // The inventory is also empty after a crash, when a replay is about to bring the buffers back.
-        connect(&session, &Session::settled, this, [this, &session](int row) {
-            if (const LogEntry& entry = session.log().entry(row); entry.command.op == "free" && entry.result.ok()) {
-                entries.erase(entry.command.arguments.front());
+        connect(&source, &BufferSource::settled, this, [this, &source](int row) {
+            const LogEntry& entry = source.log().entry(row);
+            if (const auto* freed = entry.op.as<op::Free>(); freed != nullptr && entry.result.ok()) {
+                entries.erase(freed->name);
             }
         });
     }
@@ -35,10 +36,10 @@ Colouring first_colouring(const BufferInfo& buffer) {
 
 } // namespace
 
-std::shared_ptr<ViewState> remembered_view(Session& session, const BufferInfo& buffer) {
-    auto* memory = dynamic_cast<ViewMemory*>(session.findChild<QObject*>("view_memory"));
+std::shared_ptr<ViewState> remembered_view(BufferSource& source, const BufferInfo& buffer) {
+    auto* memory = dynamic_cast<ViewMemory*>(source.findChild<QObject*>("view_memory"));
     if (memory == nullptr) {
-        memory = new ViewMemory(session);
+        memory = new ViewMemory(source);
         memory->setObjectName("view_memory");
     }
     ViewMemory::Entry& entry = memory->entries[buffer.name];

@@ -1,7 +1,7 @@
 #pragma once
 
 #include "inspector/buffer/model/notation.hpp"
-#include "session/model/session.hpp"
+#include "session/model/buffer_source.hpp"
 
 #include <map>
 #include <memory>
@@ -45,6 +45,6 @@ struct ViewState {
 };
 
 /// The state that belongs to a buffer until it is freed, whether or not it has a tab.
-std::shared_ptr<ViewState> remembered_view(Session& session, const BufferInfo& buffer);
+std::shared_ptr<ViewState> remembered_view(BufferSource& source, const BufferInfo& buffer);
 
 } // namespace bufscope::ui

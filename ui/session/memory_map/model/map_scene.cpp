@@ -1,22 +1,19 @@
 #include "session/memory_map/model/map_scene.hpp"
 
+#include "apis/api.hpp"
 #include "core/text.hpp"
 #include "session/model/strings.hpp"
 
 #include <algorithm>
+#include <unordered_map>
 
 namespace bufscope::ui {
 namespace {
 
 constexpr std::size_t max_stretches = 64;
 
-/// These kinds belong to a device, and lie in the host's memory.
-bool lies_on_host(Kind kind) {
-    return kind == Kind::pinned || kind == Kind::write_combined || kind == Kind::registered || kind == Kind::mapped;
-}
-
 std::string home_of(const BufferInfo& buffer) {
-    return buffer.role == BufferInfo::Role::mapping || lies_on_host(buffer.kind) ? "host" : buffer.device;
+    return buffer.role == BufferInfo::Role::mapping || lives_on_host(buffer.kind) ? "host" : buffer.device;
 }
 
 MapBox& map_box_of(MapScene& scene, const std::string& device) {
@@ -48,20 +45,20 @@ void add_touches(MapChip& chip, const BufferInfo& whole, const Report& report, b
     }
 }
 
-std::pair<QString, QString> words_for_stop(const Station& station) {
-    switch (station.sort) {
-    case Station::Sort::command:
+std::pair<QString, QString> words_for_stop(const HopPoint& point) {
+    switch (point.sort) {
+    case HopPoint::Sort::command:
         return {"values", "of the command"};
-    case Station::Sort::file:
+    case HopPoint::Sort::file:
         return {"file", ""};
-    case Station::Sort::staging:
+    case HopPoint::Sort::staging:
         return {"staging", "ordinary memory"};
-    case Station::Sort::pinned:
+    case HopPoint::Sort::pinned:
         return {"staging", "pinned memory"};
-    case Station::Sort::temporary:
+    case HopPoint::Sort::temporary:
         return {"temporary", "buffer"};
-    case Station::Sort::kernel:
-        return {station.device == "host" ? "threads" : "kernel", ""};
+    case HopPoint::Sort::kernel:
+        return {point.device == "host" ? "threads" : "kernel", ""};
     default:
         return {"pages", "of managed memory"};
     }
@@ -69,42 +66,20 @@ std::pair<QString, QString> words_for_stop(const Station& station) {
 
 } // namespace
 
-MapSurveyor::MapSurveyor(const Session& session, QObject* parent) : QObject(parent), session_(session) {
-    const LogModel& log = session.log();
-    for (int row = 0; row < log.rowCount(); ++row) {
-        note(row);
+int MapSceneBuilder::last_routed_row() const {
+    const Log& log = source_.log();
+    int row = log.last_live_row();
+    while (row >= 0 && (!log.is_live(row) || log.entry(row).result.schedule.hops.empty())) {
+        --row;
     }
-    connect(&log, &LogModel::finished, this, &MapSurveyor::note);
-    connect(&log, &LogModel::standings_changed, this, [this, &log] {
-        last_routed_row_ = log.rowCount() - 1;
-        while (last_routed_row_ >= 0 &&
-               (!log.is_live(last_routed_row_) || log.entry(last_routed_row_).result.schedule.hops.empty())) {
-            --last_routed_row_;
-        }
-    });
+    return row;
 }
 
-void MapSurveyor::note(int row) {
-    const Result& result = session_.log().entry(row).result;
-    if (result.buffer) {
-        makers_.try_emplace(result.buffer->allocation, row);
-    }
-    if (!result.schedule.hops.empty() && session_.log().is_live(row)) {
-        last_routed_row_ = std::max(last_routed_row_, row);
-    }
-}
-
-const LogEntry* MapSurveyor::maker_of(std::uint64_t allocation) const {
-    const auto found = makers_.find(allocation);
-    const LogEntry* maker = found == makers_.end() ? nullptr : &session_.log().entry(found->second);
-    return maker != nullptr && maker->result.buffer ? maker : nullptr;
-}
-
-MapChip MapSurveyor::chip_of(const BufferInfo& buffer, const BufferInfo& whole) const {
+MapChip MapSceneBuilder::chip_of(const BufferInfo& buffer, const BufferInfo& whole) const {
     using Role = BufferInfo::Role;
-    MapChip chip{.title = to_qt(buffer.name), .station = {.allocation = buffer.allocation}};
+    MapChip chip{.title = to_qt(buffer.name), .point = {.allocation = buffer.allocation}};
     QStringList words{to_qt(format_bytes(buffer.bytes())), to_qt(buffer.type.name())};
-    const LogEntry* maker = maker_of(buffer.allocation);
+    const LogEntry* maker = source_.log().maker_of(buffer.allocation);
     if (buffer.role == Role::view || buffer.role == Role::sub_buffer) {
         chip.sort = &buffer == &whole ? MapChip::Sort::buffer : MapChip::Sort::part;
         words.prepend(buffer.role == Role::view ? "view" : "sub-buffer");
@@ -114,11 +89,11 @@ MapChip MapSurveyor::chip_of(const BufferInfo& buffer, const BufferInfo& whole) 
         }
     } else if (buffer.role == Role::mapping) {
         chip.sort = MapChip::Sort::mapping;
-        const bool known = maker != nullptr && maker->command.arguments.size() > 2 && maker->result.report &&
-                           !maker->result.report->touched.empty();
-        words.prepend("maps " + (known ? shortened(maker->command.arguments[1], 40) + ' ' +
-                                             shortened(maker->command.arguments[2], 10)
-                                       : to_qt(buffer.parent)));
+        const auto* map = maker != nullptr ? maker->op.as<op::Map>() : nullptr;
+        const bool known = map != nullptr && maker->result.report && !maker->result.report->touched.empty();
+        words.prepend("maps " + (known
+                                     ? shortened(map->range.text, 40) + ' ' + to_qt(maker->op.command.arguments.back())
+                                     : to_qt(buffer.parent)));
         chip.mapped_allocation = known ? maker->result.report->touched[0].allocation : 0;
     } else if (buffer.role == Role::attached) {
         words.prepend("attached");
@@ -130,14 +105,15 @@ MapChip MapSurveyor::chip_of(const BufferInfo& buffer, const BufferInfo& whole) 
     return chip;
 }
 
-void MapSurveyor::add_buffers(MapScene& scene, const LogEntry* entry) const {
+void MapSceneBuilder::add_buffers(MapScene& scene, const LogEntry* entry) const {
     std::vector<std::vector<const BufferInfo*>> families;
     std::unordered_map<std::uint64_t, std::size_t> family_of;
     std::unordered_multimap<std::uint64_t, const Report*> mapped;
-    for (const BufferInfo& buffer : session_.inventory().buffers) {
+    for (const BufferInfo& buffer : source_.inventory().buffers) {
         const auto [found, added] = family_of.try_emplace(buffer.allocation, families.size());
         (added ? families.emplace_back() : families[found->second]).push_back(&buffer);
-        const LogEntry* map = buffer.role == BufferInfo::Role::mapping ? maker_of(buffer.allocation) : nullptr;
+        const LogEntry* map =
+            buffer.role == BufferInfo::Role::mapping ? source_.log().maker_of(buffer.allocation) : nullptr;
         if (map != nullptr && map->result.report && !map->result.report->touched.empty()) {
             mapped.emplace(map->result.report->touched[0].allocation, &*map->result.report);
         }
@@ -154,42 +130,41 @@ void MapSurveyor::add_buffers(MapScene& scene, const LogEntry* entry) const {
             add_touches(first, whole, *map->second, true);
         }
         if (entry != nullptr && entry->result.report) {
-            add_touches(first, whole, *entry->result.report,
-                        entry->command.op == "map" || entry->command.op == "unmap");
+            add_touches(first, whole, *entry->result.report, entry->op.is<op::Map, op::Unmap>());
         }
     }
 }
 
 /// Gives its title.
-QString MapSurveyor::add_stop(MapScene& scene, const Station& station) const {
-    const bool is_buffer = station.sort == Station::Sort::buffer;
+QString MapSceneBuilder::add_stop(MapScene& scene, const HopPoint& point) const {
+    const bool is_buffer = point.sort == HopPoint::Sort::buffer;
     const auto name_of = [&](const MapChip& chip) {
-        return station.sort == Station::Sort::pinned ? "pinned " + chip.title : chip.title;
+        return point.sort == HopPoint::Sort::pinned ? "pinned " + chip.title : chip.title;
     };
     for (MapBox& box : scene.boxes) {
-        if (const auto chip = std::ranges::find(box.chips, station, &MapChip::station); chip != box.chips.end()) {
+        if (const auto chip = std::ranges::find(box.chips, point, &MapChip::point); chip != box.chips.end()) {
             chip->on_route = true;
             return name_of(*chip);
         }
     }
-    MapChip chip{.sort = is_buffer ? MapChip::Sort::gone : MapChip::Sort::stop, .station = station, .on_route = true};
-    std::string device = station.device.empty() ? "host" : station.device;
-    if (const LogEntry* maker = maker_of(station.allocation); is_buffer && maker != nullptr) {
+    MapChip chip{.sort = is_buffer ? MapChip::Sort::gone : MapChip::Sort::stop, .point = point, .on_route = true};
+    std::string device = point.device.empty() ? "host" : point.device;
+    if (const LogEntry* maker = source_.log().maker_of(point.allocation); is_buffer && maker != nullptr) {
         chip.title = to_qt(maker->result.buffer->name);
         chip.detail = "not there now";
         device = home_of(*maker->result.buffer);
     } else {
         std::tie(chip.title, chip.detail) =
-            is_buffer ? std::pair<QString, QString>("memory", "without a name") : words_for_stop(station);
+            is_buffer ? std::pair<QString, QString>("memory", "without a name") : words_for_stop(point);
     }
     std::vector<MapChip>& chips = map_box_of(scene, device).chips;
     return name_of(*chips.insert(std::ranges::find_if(chips, &MapChip::has_contents), std::move(chip)));
 }
 
-MapScene MapSurveyor::scene(int row) const {
-    MapScene scene{.boxes = {{"host"}}, .row = row < 0 ? last_routed_row_ : row};
-    const LogEntry* entry = scene.row < 0 ? nullptr : &session_.log().entry(scene.row);
-    if (const std::string& current = session_.inventory().current_device; !current.empty()) {
+MapScene MapSceneBuilder::scene(int row) const {
+    MapScene scene{.boxes = {{"host"}}, .row = row < 0 ? last_routed_row() : row};
+    const LogEntry* entry = scene.row < 0 ? nullptr : &source_.log().entry(scene.row);
+    if (const std::string& current = source_.inventory().current_device; !current.empty()) {
         map_box_of(scene, current);
     }
     add_buffers(scene, entry);
@@ -203,19 +178,19 @@ MapScene MapSurveyor::scene(int row) const {
         }
         const std::optional<Report>& report = entry->result.report;
         scene.heading = QString("Row %1").arg(scene.row + 1) +
-                        (session_.log().is_live(scene.row) ? "" : " (not in effect)") +
+                        (source_.log().is_live(scene.row) ? "" : " (not in effect)") +
                         (entry->running       ? " is running"
                          : scene.hops.empty() ? " has no route"
                          : report             ? ", " + to_qt(to_string(report->route)) + " route"
                                               : "") +
-                        ": " + entry->text;
+                        ": " + shortened(entry->text);
     }
     std::ranges::sort(scene.boxes.begin() + 1, scene.boxes.end(), {}, &MapBox::device);
     if (scene.boxes.size() > 2) {
         std::swap(scene.boxes[0], scene.boxes[1]);
     }
     for (MapBox& box : scene.boxes) {
-        const DeviceInfo* device = session_.device(box.device);
+        const DeviceInfo* device = source_.device(box.device);
         box.detail = device == nullptr || box.device == "host"
                          ? QString()
                          : (device->unified_memory ? "shares host memory · " : "") + to_qt(device->name);

@@ -1,9 +1,7 @@
 // What the memory map shows, before it has any size.
 #pragma once
 
-#include "session/model/session.hpp"
-
-#include <unordered_map>
+#include "session/model/buffer_source.hpp"
 
 namespace bufscope::ui {
 
@@ -20,7 +18,7 @@ struct MapChip {
 
     Sort sort = Sort::buffer;
     QString title, detail;
-    Station station; ///< Arrows lead to the first chip that has theirs.
+    HopPoint point; ///< Arrows lead to the first chip that has theirs.
     std::vector<Stretch> stretches = {};
     std::uint64_t mapped_allocation = 0; ///< Of a mapping.
     bool on_route = false;
@@ -43,24 +41,21 @@ struct MapScene {
     QString heading;
 };
 
-/// Draws up scenes of the session's present buffers.
-class MapSurveyor : public QObject {
+/// Draws up scenes of the source's present buffers.
+class MapSceneBuilder {
 public:
-    explicit MapSurveyor(const Session& session, QObject* parent = nullptr);
+    explicit MapSceneBuilder(const BufferSource& source) : source_(source) {}
 
     /// With the route of a row or, for -1, of the last row in effect that has one.
     MapScene scene(int row) const;
 
 private:
-    void note(int row);
-    const LogEntry* maker_of(std::uint64_t allocation) const;
+    int last_routed_row() const;
     MapChip chip_of(const BufferInfo& buffer, const BufferInfo& whole) const;
     void add_buffers(MapScene& scene, const LogEntry* entry) const;
-    QString add_stop(MapScene& scene, const Station& station) const;
+    QString add_stop(MapScene& scene, const HopPoint& point) const;
 
-    const Session& session_;
-    std::unordered_map<std::uint64_t, int> makers_; ///< The row that made each allocation.
-    int last_routed_row_ = -1;
+    const BufferSource& source_;
 };
 
 } // namespace bufscope::ui

@@ -1,5 +1,6 @@
 #include "session/properties/model/sheet.hpp"
 
+#include "apis/api.hpp"
 #include "core/amount.hpp"
 #include "core/text.hpp"
 #include "session/model/strings.hpp"
@@ -43,7 +44,8 @@ Sheet device_sheet(const DeviceInfo& device, const Inventory& inventory) {
     sheet.add(RowStyle::heading, "Memory");
     sheet.add("Size", to_qt(format_bytes(device.memory_bytes)));
     add_or_unknown(sheet, "Free", free ? to_qt(format_bytes(*free)) : QString(),
-                   device.backend == "opencl" ? "OpenCL has no standard query for it" : untold);
+                   api_of(device).tells_free_memory ? untold
+                                                    : to_qt(api_of(device).title) + " has no standard query for it");
     sheet.add("Allocated", to_qt(format_bytes(opened ? usage->allocated_bytes : 0)) + " by Bufscope");
     sheet.add("Largest buffer", to_qt(format_bytes(device.max_alloc_bytes)));
     sheet.add("Location", device.unified_memory ? "unified with the host's" : "discrete");
@@ -67,7 +69,7 @@ Sheet device_sheet(const DeviceInfo& device, const Inventory& inventory) {
     add_offer(sheet, "Device clock", device.device_clock.available, device.device_clock.reason);
     add_offer(sheet, "Attach", device.attach.available, device.attach.reason);
     sheet.add(RowStyle::heading, "Driver");
-    const QString no_driver = device.backend == "host" ? "the host has no driver" : untold;
+    const QString no_driver = api_of(device).has_driver ? untold : "the host has no driver";
     add_or_unknown(sheet, "API", to_qt(device.api_version), no_driver);
     add_or_unknown(sheet, "Version", to_qt(device.driver_version), no_driver);
     add_or_unknown(sheet, "PCI address", to_qt(device.pci_address), "it has none, or " + untold);
@@ -159,21 +161,21 @@ void add_stamps(Sheet& sheet, const Stamps& stamps) {
 
 } // namespace
 
-Sheet subject_sheet(const Session& session, const Subject& subject) {
-    const Inventory& inventory = session.inventory();
+Sheet subject_sheet(const BufferSource& source, const Subject& subject) {
+    const Inventory& inventory = source.inventory();
     const std::string name = subject.name.toStdString();
     switch (subject.what) {
     case Subject::What::device:
-        return session.device(name) != nullptr ? device_sheet(*session.device(name), inventory) : Sheet{};
+        return source.device(name) != nullptr ? device_sheet(*source.device(name), inventory) : Sheet{};
     case Subject::What::buffer: {
-        const BufferInfo* buffer = session.buffer(name);
-        return buffer != nullptr ? buffer_sheet(*buffer, session.device(buffer->device)) : Sheet{};
+        const BufferInfo* buffer = source.buffer(name);
+        return buffer != nullptr ? buffer_sheet(*buffer, source.device(buffer->device)) : Sheet{};
     }
     case Subject::What::problem: {
-        if (subject.name.toUInt() >= session.catalog().problems.size()) {
+        if (subject.name.toUInt() >= source.catalog().problems.size()) {
             return {}; // The drivers are being asked again.
         }
-        const Problem& problem = session.catalog().problems.at(subject.name.toUInt());
+        const Problem& problem = source.catalog().problems.at(subject.name.toUInt());
         return {to_qt(problem.source), {{{}, to_qt(problem.message), RowStyle::paragraph}}};
     }
     case Subject::What::queue:
@@ -192,11 +194,11 @@ Sheet subject_sheet(const Session& session, const Subject& subject) {
 Sheet log_sheet(const LogEntry& entry, int row) {
     const Result& result = entry.result;
     Sheet sheet{QString("Log row %1").arg(row + 1)};
-    sheet.add(RowStyle::code, entry.text);
+    sheet.add(RowStyle::code, shortened(entry.text));
     if (result.analysis) {
         add_analysis(sheet, *result.analysis, result.subject);
     } else {
-        sheet.add(result.values ? "Values" : "Result", entry.outcome());
+        sheet.add(result.values ? "Values" : "Result", outcome_text(entry));
     }
     if (result.error && !result.error->native.empty()) {
         sheet.add("Driver status", to_qt(result.error->native));
@@ -208,6 +210,10 @@ Sheet log_sheet(const LogEntry& entry, int row) {
     }
     if (result.report) {
         add_report(sheet, *result.report, result.pending);
+    }
+    if (!entry.call_stack.empty()) {
+        sheet.add(RowStyle::heading, QString("Called in thread %1 from").arg(entry.thread.thread));
+        sheet.add(RowStyle::code, to_qt(join(entry.call_stack, "\n")));
     }
     add_calls(sheet, result);
     if (result.report) {

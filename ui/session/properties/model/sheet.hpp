@@ -1,7 +1,7 @@
 // What the properties panel says about each thing, as plain text.
 #pragma once
 
-#include "session/model/session.hpp"
+#include "session/model/buffer_source.hpp"
 #include "shell/devices/subject.hpp"
 
 namespace bufscope::ui {
@@ -26,7 +26,7 @@ struct Sheet {
 };
 
 /// Has no title if the subject is gone.
-Sheet subject_sheet(const Session& session, const Subject& subject);
+Sheet subject_sheet(const BufferSource& source, const Subject& subject);
 Sheet log_sheet(const LogEntry& entry, int row);
 
 } // namespace bufscope::ui

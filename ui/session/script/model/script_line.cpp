@@ -1,7 +1,7 @@
 #include "session/script/model/script_line.hpp"
 
 #include "core/text.hpp"
-#include "language/description.hpp"
+#include "language/op.hpp"
 #include "session/model/vocabulary.hpp"
 
 #include <QRegularExpression>
@@ -111,27 +111,31 @@ Token culprit_of(const QString& line, const Failure& flaw) {
     return {words.front().start, words.back().start + words.back().length - words.front().start};
 }
 
-void declare_name(const QString& line, Inventory& names) {
-    if (line.contains("event", Qt::CaseInsensitive)) {
-        static const QRegularExpression event(R"(^[^#]*\sevent\s*=\s*(?!none\b)(\w+))",
-                                              QRegularExpression::CaseInsensitiveOption);
-        if (const QRegularExpressionMatch match = event.match(line); match.hasMatch()) {
-            names.events.push_back({.name = match.captured(1).toStdString()});
+void declare_names(const QString& line, Inventory& names) {
+    Op op;
+    try {
+        if (std::optional<Command> command = parse_command(line.toStdString())) {
+            op = std::move(*command);
         }
+    } catch (const Error&) {
+        return; // The editor marks that line.
     }
-    static const QRegularExpression start(R"(^\s*(?:expect-race\s+)?(?:unchecked\s+)?([\w-]+)\s+(\w+))");
-    const QRegularExpressionMatch match = start.match(line);
-    const Description* command = match.hasMatch() ? description_of(match.captured(1)) : nullptr;
-    if (command == nullptr || command->arguments.empty() || command->arguments.front().role != Role::new_name) {
-        return;
-    }
-    const std::string name = match.captured(2).toStdString();
-    const std::string& op = command->op;
-    if (op == "queue" || op == "gate" || op == "kernel") {
-        (op == "queue" ? names.queues : op == "gate" ? names.gates : names.kernels).push_back({.name = name});
-    } else {
-        names.buffers.push_back(
-            {.name = name, .role = op == "map" ? BufferInfo::Role::mapping : BufferInfo::Role::buffer});
+    for (const Effects::Mention& mention : op.effects.mentions) {
+        if (mention.use != Use::makes || !op.command.expected_error.empty()) {
+            continue;
+        }
+        const std::string& name = mention.range.name;
+        if (mention.role == Role::buffer) {
+            const bool maps = op.description->arguments.front().names == Parameter::Names::mappings;
+            names.buffers.push_back(
+                {.name = name, .role = maps ? BufferInfo::Role::mapping : BufferInfo::Role::buffer});
+        } else {
+            (mention.role == Role::queue   ? names.queues
+             : mention.role == Role::gate  ? names.gates
+             : mention.role == Role::event ? names.events
+                                           : names.kernels)
+                .push_back({.name = name});
+        }
     }
 }
 

@@ -20,6 +20,6 @@ std::vector<Token> tokens_of(const QString& line);
 /// The word that a complaint about the line quotes, or else all of its words.
 Token culprit_of(const QString& line, const Failure& flaw);
 /// Adds the name that the line makes, if any, so that later lines can complete it before anything has run.
-void declare_name(const QString& line, Inventory& names);
+void declare_names(const QString& line, Inventory& names);
 
 } // namespace bufscope::ui

@@ -43,7 +43,7 @@ ScriptRun::ScriptRun(Session& session, const ScriptDocument& script)
 
 bool ScriptRun::succeeded(const RanLine& line) const {
     const LogEntry& entry = session_.log().entry(line.row);
-    return entry.standing == Standing::live && !entry.running && entry.result.ok();
+    return entry.standing == LogEntry::Standing::live && !entry.running && entry.result.ok();
 }
 
 std::size_t ScriptRun::index_from(int position) const {

@@ -1,6 +1,5 @@
 #include "session/stepping/model/effects.hpp"
 
-#include "session/model/history.hpp"
 #include "session/model/strings.hpp"
 
 #include <algorithm>
@@ -11,14 +10,14 @@ namespace {
 
 /// The buffers that could show a command's effect, best first: those that it names, from its target back, then the
 /// rest.
-std::vector<const BufferInfo*> buffers_to_show(const Session& session, const Command& command) {
+std::vector<const BufferInfo*> buffers_to_show(const BufferSource& source, const Op& op) {
     std::vector<const BufferInfo*> buffers;
-    for (const std::string_view word : std::views::reverse(command.arguments)) {
-        if (const BufferInfo* named = session.buffer(word.substr(0, word.find('[')))) {
+    for (const Effects::Mention& mention : std::views::reverse(op.effects.mentions)) {
+        if (const BufferInfo* named = source.buffer(mention.range.name)) {
             buffers.push_back(named);
         }
     }
-    for (const BufferInfo& buffer : session.inventory().buffers) {
+    for (const BufferInfo& buffer : source.inventory().buffers) {
         buffers.push_back(&buffer);
     }
     return buffers;
@@ -45,15 +44,15 @@ std::vector<Touch> marks_of(const Result& result) {
     return touches;
 }
 
-std::optional<EffectPlace> locate_effect(const Session& session, const Command& command, const Result& result) {
-    if (const BufferInfo* made = result.buffer ? session.buffer(result.buffer->name) : nullptr) {
+std::optional<EffectPlace> locate_effect(const BufferSource& source, const Op& op, const Result& result) {
+    if (const BufferInfo* made = result.buffer ? source.buffer(result.buffer->name) : nullptr) {
         return EffectPlace{made};
     }
     std::vector<Touch> touches = marks_of(result);
     std::ranges::sort(touches, {}, [](const Touch& touch) {
         return std::pair(touch.access == Touch::Access::read, touch.footprint.offset_bytes);
     });
-    const std::vector<const BufferInfo*> buffers = buffers_to_show(session, command);
+    const std::vector<const BufferInfo*> buffers = buffers_to_show(source, op);
     for (const Touch& touch : touches) {
         for (const BufferInfo* buffer : buffers) {
             if (const std::optional<std::uint64_t> start = locate_touch(*buffer, touch)) {
@@ -64,13 +63,13 @@ std::optional<EffectPlace> locate_effect(const Session& session, const Command& 
     return std::nullopt;
 }
 
-LastWrite last_write(const LogModel& log, const BufferInfo& buffer, ByteSpan selection, std::uint64_t cursor) {
+LastWrite last_write(const Log& log, const BufferInfo& buffer, ByteSpan selection, std::uint64_t cursor) {
     if (selection.empty()) {
         selection = whole_elements(buffer, {cursor, cursor + 1});
     }
     const std::vector<Footprint> selected = buffer.layout.footprints(selection.start, selection.size());
     const auto meets = [&](const Touch& touch) { return footprints_overlap(selected, {&touch.footprint, 1}); };
-    const auto naming = [&](int row) { return QString("row %1, ").arg(row + 1) + log.entry(row).text.left(60); };
+    const auto naming = [&](int row) { return QString("row %1, ").arg(row + 1) + shortened(log.entry(row).text, 60); };
     const QString name = selection_name(buffer, selection);
     const std::optional<int> last = log.last_writer_if(buffer.allocation, meets);
     if (!last) {

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "inspector/buffer/model/addressing.hpp"
-#include "session/model/session.hpp"
+#include "session/model/buffer_source.hpp"
 
 namespace bufscope::ui {
 
@@ -10,11 +10,11 @@ namespace bufscope::ui {
 std::vector<Touch> marks_of(const Result& result);
 
 struct EffectPlace {
-    const BufferInfo* buffer = nullptr; ///< In the session's present inventory.
+    const BufferInfo* buffer = nullptr; ///< In the source's present inventory.
     std::uint64_t offset_bytes = 0;
 };
 /// Where the bytes that a command made, wrote or read start, if they still have a name.
-std::optional<EffectPlace> locate_effect(const Session& session, const Command& command, const Result& result);
+std::optional<EffectPlace> locate_effect(const BufferSource& source, const Op& op, const Result& result);
 
 struct LastWrite {
     std::optional<int> row;
@@ -22,6 +22,6 @@ struct LastWrite {
 };
 /// The latest row in effect that wrote, or may have written, any of the selected bytes. For a large selection with
 /// gaps, it answers for the cursor's element, which the story then names.
-LastWrite last_write(const LogModel& log, const BufferInfo& buffer, ByteSpan selection, std::uint64_t cursor);
+LastWrite last_write(const Log& log, const BufferInfo& buffer, ByteSpan selection, std::uint64_t cursor);
 
 } // namespace bufscope::ui

@@ -30,10 +30,8 @@ Journal::~Journal() {
 void Journal::write() {
     QElapsedTimer cost;
     cost.start();
-    std::vector<std::string> lines = session_.replay().history().script_lines();
-    if (!is_worth_saving(lines)) {
-        lines.clear();
-    }
+    const History& history = session_.replay().history();
+    std::vector<std::string> lines = history.is_worth_saving() ? history.script_lines() : std::vector<std::string>();
     try {
         store(lines);
         written_ = std::move(lines);

@@ -1,10 +1,14 @@
 #include "tools/check/model/finding_script.hpp"
 
+#include "check/words.hpp"
 #include "core/text.hpp"
-#include "language/command.hpp"
+#include "language/script.hpp"
 #include "session/model/strings.hpp"
 #include "session/model/vocabulary.hpp"
 
+#include <fmt/core.h>
+
+#include <algorithm>
 #include <map>
 #include <set>
 
@@ -13,25 +17,13 @@ namespace {
 
 using NewNames = std::map<std::string, std::string>;
 
-void for_each_word(Command& command, const std::function<void(Role, std::string&)>& visit) {
-    const Description& description = describe(command.op);
-    for (std::size_t at = 0; at < command.arguments.size(); ++at) {
-        visit(description.arguments[std::min(at, description.arguments.size() - 1)].role, command.arguments[at]);
-    }
-    for (auto& [key, value] : command.options) {
-        visit(std::ranges::find(description.options, key, &Parameter::name)->role, value);
-    }
-}
-
-NewNames replacements_for_taken_names(const std::vector<std::string>& lines, const Inventory& inventory) {
+NewNames replacements_for_taken_names(const check::Script& commands, const Inventory& inventory) {
     std::set<std::string> own;
-    for (const std::string& line : lines) {
-        if (std::optional<Command> command = parse_command(line)) {
-            for_each_word(*command, [&](Role role, const std::string& word) {
-                if (role == Role::new_name) {
-                    own.insert(word);
-                }
-            });
+    for (const Command& command : commands) {
+        for (const Effects::Mention& mention : Op(command).effects.mentions) {
+            if (mention.use == Use::makes) {
+                own.insert(mention.range.name);
+            }
         }
     }
     const auto taken = [&](const std::string& name) { return unused_name(inventory, to_qt(name)) != to_qt(name); };
@@ -48,23 +40,19 @@ NewNames replacements_for_taken_names(const std::vector<std::string>& lines, con
     return names;
 }
 
-std::string with_new_names(const std::string& line, const NewNames& names) {
-    std::optional<Command> command = parse_command(line);
-    if (!command || names.empty()) {
-        return line;
-    }
-    for_each_word(*command, [&](Role role, std::string& word) {
+Command with_new_names(Command command, const NewNames& names) {
+    check::for_each_word(command, [&](const Parameter& parameter, std::string& word) {
         constexpr std::array never_names{Role::type, Role::values, Role::device, Role::kind, Role::choice, Role::file};
         std::vector<std::string> parts = split(word, ',');
         for (std::string& part : parts) {
             const auto found = names.find(part.substr(0, part.find('[')));
-            if (found != names.end() && std::ranges::count(never_names, role) == 0) {
+            if (found != names.end() && std::ranges::count(never_names, parameter.role) == 0) {
                 part.replace(0, found->first.size(), found->second);
             }
         }
         word = join(parts, ",");
     });
-    return to_text(*command);
+    return command;
 }
 
 std::string failure_comment(const check::Finding& finding) {
@@ -72,22 +60,25 @@ std::string failure_comment(const check::Finding& finding) {
     if (finding.difference) {
         remarks += "\n" + check::difference_text(*finding.difference);
     }
-    return "# ^ This line fails.\n#   " + join(split(trim(remarks), '\n'), "\n#   ") + "\n";
+    return "# ^ This line fails.\n#   " + join(split(trim(remarks), '\n'), "\n#   ");
 }
 
 } // namespace
 
 std::string finding_script(const check::Finding& finding, const std::string& device_id, const Inventory& inventory) {
-    std::vector<std::string> lines = split(trim(finding.script), '\n');
-    std::string text = std::exchange(lines.front(), {}) + "\nuse " + device_id + "\n"; // The first is the version.
-    const NewNames names = replacements_for_taken_names(lines, inventory);
+    std::vector<std::string> lines{"use " + device_id};
+    const NewNames names = replacements_for_taken_names(finding.commands, inventory);
     for (const auto& [name, free] : names) {
-        text.append("# ").append(free).append(" stands for ").append(name).append(", which is taken.\n");
+        lines.push_back(fmt::format("# {} stands for {}, which is taken.", free, name));
     }
-    for (std::size_t at = 1; at < lines.size(); ++at) {
-        text += with_new_names(lines[at], names) + "\n" + (at + 1 == finding.line ? failure_comment(finding) : "");
+    lines.push_back("# " + finding.summary);
+    for (std::size_t at = 0; at < finding.commands.size(); ++at) {
+        lines.push_back(to_text(with_new_names(finding.commands[at], names)));
+        if (at == finding.failing) {
+            lines.push_back(failure_comment(finding));
+        }
     }
-    return text;
+    return script_text(lines);
 }
 
 } // namespace bufscope::ui

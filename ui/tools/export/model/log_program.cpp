@@ -1,5 +1,6 @@
 #include "tools/export/model/log_program.hpp"
 
+#include "language/op.hpp"
 #include "session/model/strings.hpp"
 
 #include <QPromise>
@@ -8,15 +9,10 @@
 namespace bufscope::ui {
 namespace {
 
-LogProgram program_of_rows(const std::vector<std::string>& texts, const std::vector<std::size_t>& numbers,
+LogProgram program_of_rows(const std::vector<Command>& commands, const std::vector<std::size_t>& numbers,
                            const ProgramOptions& options) {
-    LogProgram made{.commands = static_cast<int>(texts.size())};
+    LogProgram made{.commands = static_cast<int>(commands.size())};
     try {
-        std::vector<Command> commands;
-        commands.reserve(texts.size());
-        for (const std::string& text : texts) {
-            commands.push_back(parse_command(text).value());
-        }
         made.program = export_program(commands, options, numbers);
     } catch (const ProgramError& error) {
         made.problem_row = static_cast<int>(error.line()) - 1;
@@ -38,19 +34,18 @@ LogProgram program_of_rows(const std::vector<std::string>& texts, const std::vec
 } // namespace
 
 QFuture<LogProgram> export_log(const LogModel& log, ProgramTarget target, const QString& file_name) {
-    std::vector<std::string> texts;
+    std::vector<Command> commands;
     std::vector<std::size_t> numbers;
     bool is_first = true;
     for (int row = log.first_live_row(); row < log.rowCount(); ++row) {
         const std::optional<Command>& replay = log.entry(row).result.replay;
-        const std::string text = replay ? to_text(*replay) : "";
-        if (!log.is_live(row) || text.empty()) {
+        if (!log.is_live(row) || !replay) {
             continue;
         }
         // A log starts with the device that the window found. On a machine without drivers that is the host, and
         // whoever asks for OpenCL or CUDA there still wants to see their calls.
-        if (!std::exchange(is_first, false) || target == ProgramTarget::cpp || !text.starts_with("use ")) {
-            texts.push_back(text);
+        if (!std::exchange(is_first, false) || target == ProgramTarget::cpp || !Op(*replay).is<op::Use>()) {
+            commands.push_back(*replay);
             numbers.push_back(static_cast<std::size_t>(row) + 1);
         }
     }
@@ -58,8 +53,8 @@ QFuture<LogProgram> export_log(const LogModel& log, ProgramTarget target, const 
     const auto promise = std::make_shared<QPromise<LogProgram>>();
     promise->start();
     QThreadPool::globalInstance()->start(
-        [promise, texts = std::move(texts), numbers = std::move(numbers), options = std::move(options)] {
-            promise->addResult(program_of_rows(texts, numbers, options));
+        [promise, commands = std::move(commands), numbers = std::move(numbers), options = std::move(options)] {
+            promise->addResult(program_of_rows(commands, numbers, options));
             promise->finish();
         });
     return promise->future();

@@ -16,25 +16,25 @@ LessonRun::LessonRun(Session& session, MeasurementModel& measurements, QObject* 
     });
 }
 
-void LessonRun::open(lessons::Material material) {
-    material_ = std::move(material);
+void LessonRun::open(lessons::LessonBundle bundle) {
+    bundle_ = std::move(bundle);
     start_again(chosen_device_);
 }
 
 void LessonRun::start_again(const std::string& device_id) {
     if (running()) {
-        ticket_.reset();
+        reply_context_.reset();
         session_.cancel();
     }
     const std::string& in_use = session_.inventory().current_device;
     chosen_device_ = device_id != in_use && session_.device(device_id) != nullptr ? device_id : "";
-    lessons::LessonResources leftovers = course_ ? course_->resources() : lessons::LessonResources();
-    course_.reset();
+    lessons::LessonResources leftovers = runner_ ? runner_->resources() : lessons::LessonResources();
+    runner_.reset();
     if (session_.device(in_use) != nullptr) {
-        course_.emplace(material_->lesson, session_.catalog(), chosen_device_.empty() ? in_use : chosen_device_,
+        runner_.emplace(bundle_->lesson, session_.catalog(), chosen_device_.empty() ? in_use : chosen_device_,
                         std::move(leftovers));
     }
-    progress_.assign(material_->lesson.steps.size(), {});
+    progress_.assign(bundle_->lesson.steps.size(), {});
     step_ = 0;
     last_row_ = -1;
     disturbed_ = false;
@@ -43,20 +43,20 @@ void LessonRun::start_again(const std::string& device_id) {
 }
 
 void LessonRun::follow_session() {
-    if (!material_) {
+    if (!bundle_) {
         return;
     }
     const std::string& in_use = session_.inventory().current_device;
     const bool begun = std::ranges::any_of(progress_, [](const Progress& each) { return each.plan.has_value(); });
-    if (course_ && in_use.empty()) {
+    if (runner_ && in_use.empty()) {
         // An empty worker has taken over. Whatever gets one of the lesson's names there is the user's.
-        ticket_.reset();
-        course_.reset();
+        reply_context_.reset();
+        runner_.reset();
         start_again({});
     } else if (running() && session_.state() == Session::State::starting) {
-        course_->abandon({.code = ErrorCode::cancelled, .message = "the worker was restarted"});
+        runner_->abandon({.code = ErrorCode::cancelled, .message = "the worker was restarted"});
         end_step();
-    } else if (course_ ? !begun && chosen_device_.empty() && in_use != course_->device().id : !in_use.empty()) {
+    } else if (runner_ ? !begun && chosen_device_.empty() && in_use != runner_->device().id : !in_use.empty()) {
         start_again({});
     }
 }
@@ -75,23 +75,23 @@ void LessonRun::guess(std::size_t choice) {
 }
 
 void LessonRun::show_recording(bool shown) {
-    progress_[step_].shows_recording = shown && material_->recorded(step_);
+    progress_[step_].shows_recording = shown && bundle_->recorded(step_);
     emit changed();
 }
 
-lessons::Course::Plan LessonRun::plan() const {
-    return progress().plan ? *progress().plan : course_->plan(step_, session_.inventory());
+lessons::Runner::Plan LessonRun::plan() const {
+    return progress().plan ? *progress().plan : runner_->plan(step_, session_.inventory());
 }
 
 const lessons::Observation* LessonRun::observation() const {
-    const std::optional<lessons::Observation>& seen = course_->transcript().steps[step_];
+    const std::optional<lessons::Observation>& seen = runner_->transcript().steps[step_];
     return seen ? &*seen : nullptr;
 }
 
 std::optional<std::size_t> LessonRun::prerequisite() const {
     for (std::size_t i = 0; i < step_ && !step().actions.empty(); ++i) {
-        const std::optional<lessons::Observation>& seen = course_->transcript().steps[i];
-        if (!course_->lesson().steps[i].actions.empty() && (!seen || seen->failure)) {
+        const std::optional<lessons::Observation>& seen = runner_->transcript().steps[i];
+        if (!runner_->lesson().steps[i].actions.empty() && (!seen || seen->failure)) {
             return i;
         }
     }
@@ -99,7 +99,7 @@ std::optional<std::size_t> LessonRun::prerequisite() const {
 }
 
 bool LessonRun::can_run() const {
-    return course_ && !running() && step().runs() && !prerequisite() && (!progress().plan || step().actions.empty());
+    return runner_ && !running() && step().runs() && !prerequisite() && (!progress().plan || step().actions.empty());
 }
 
 bool LessonRun::buffers_disturbed() const {
@@ -107,7 +107,7 @@ bool LessonRun::buffers_disturbed() const {
     if (last_row_ < 0 || !log.is_live(last_row_)) {
         return last_row_ >= 0;
     }
-    const lessons::LessonResources own = course_->resources();
+    const lessons::LessonResources own = runner_->resources();
     const auto writes_own = [&](const Touch& touch) {
         return touch.access != Touch::Access::read &&
                std::ranges::any_of(session_.inventory().buffers, [&](const BufferInfo& buffer) {
@@ -129,35 +129,35 @@ void LessonRun::run() {
     }
     disturbed_ = disturbed_ || buffers_disturbed();
     progress_[step_].disturbed = disturbed_ && !step().actions.empty();
-    progress_[step_].plan = course_->plan(step_, session_.inventory());
-    course_->begin(step_, session_.inventory());
+    progress_[step_].plan = runner_->plan(step_, session_.inventory());
+    runner_->begin(step_, session_.inventory());
     cancelled_ = false;
     last_written_.clear();
-    ticket_ = std::make_unique<QObject>();
+    reply_context_ = std::make_unique<QObject>();
     emit changed();
     advance();
 }
 
 void LessonRun::advance() {
     try {
-        const std::optional<lessons::Course::Request> request = course_->next();
+        const std::optional<lessons::Runner::Request> request = runner_->next();
         if (request && !cancelled_) {
             send(*request);
             return;
         }
         if (request) {
-            course_->abandon({.code = ErrorCode::cancelled, .message = "the step was cancelled"});
+            runner_->abandon({.code = ErrorCode::cancelled, .message = "the step was cancelled"});
         }
     } catch (const Error& error) {
-        course_->abandon({.code = error.code(), .message = error.what()});
+        runner_->abandon({.code = error.code(), .message = error.what()});
     }
     end_step();
 }
 
-void LessonRun::send(const lessons::Course::Request& request) {
-    using Sort = lessons::Course::Request::Kind;
+void LessonRun::send(const lessons::Runner::Request& request) {
+    using Sort = lessons::Runner::Request::Kind;
     const auto take = [this, request](const Result& result) {
-        course_->take(result);
+        runner_->take(result);
         if (request.kind == Sort::run) {
             last_row_ = session_.log().rowCount() - 1;
             announce(request.command, result);
@@ -165,21 +165,22 @@ void LessonRun::send(const lessons::Course::Request& request) {
         advance();
     };
     if (request.kind == Sort::preview) {
-        session_.preview(request.command, ticket_.get(), take);
+        session_.preview(request.command, reply_context_.get(), take);
     } else if (request.kind != Sort::measure) {
-        session_.run(request.command, ticket_.get(), take);
+        session_.run(request.command, reply_context_.get(), take);
     } else if (session_.measuring() || !session_.ready()) {
         throw Error(ErrorCode::cancelled,
                     session_.ready() ? "another measurement is running: let it end first" : "no worker is running");
     } else {
-        connect(&session_, &Session::measured, ticket_.get(), [this](const Measurement& point) {
-            course_->take(point);
+        connect(&session_, &Session::measured, reply_context_.get(), [this](const Measurement& point) {
+            runner_->take(point);
             emit point_measured();
         });
-        connect(&session_, &Session::measurement_ended, ticket_.get(), [this](const std::optional<Failure>& failure) {
-            course_->end_measurement(failure);
-            end_step();
-        });
+        connect(&session_, &Session::measurement_ended, reply_context_.get(),
+                [this](const std::optional<Failure>& failure) {
+                    runner_->end_measurement(failure);
+                    end_step();
+                });
         measuring_ = true;
         measurements_.ignore_points(true);
         session_.measure(request.bench);
@@ -200,8 +201,8 @@ void LessonRun::announce(const Command& command, Result result) {
 }
 
 void LessonRun::end_step() {
-    ticket_.reset();
-    const auto status = explanation_of(course_->lesson(), step_, course_->transcript()).status;
+    reply_context_.reset();
+    const auto status = explanation_of(runner_->lesson(), step_, runner_->transcript()).status;
     show_recording(progress().shows_recording || status == lessons::Explanation::Status::skipped);
 }
 

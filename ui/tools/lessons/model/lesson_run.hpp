@@ -1,8 +1,8 @@
 #pragma once
 
-#include "lessons/course.hpp"
 #include "lessons/explanation.hpp"
 #include "lessons/library.hpp"
+#include "lessons/runner.hpp"
 #include "session/model/session.hpp"
 
 namespace bufscope::ui {
@@ -16,7 +16,7 @@ public:
     /// What the learner has done at one step.
     struct Progress {
         std::optional<std::size_t> guess;
-        std::optional<lessons::Course::Plan> plan; ///< Set once the step has been started.
+        std::optional<lessons::Runner::Plan> plan; ///< Set once the step has been started.
         bool shows_recording = false;
         bool disturbed = false; ///< The user had changed the lesson's buffers by then.
     };
@@ -25,7 +25,7 @@ public:
     LessonRun(Session& session, MeasurementModel& measurements, QObject* parent = nullptr);
 
     /// Neither of these runs anything. An empty `device_id` means the device in use.
-    void open(lessons::Material material);
+    void open(lessons::LessonBundle bundle);
     void start_again(const std::string& device_id);
     void go_to(std::size_t step);
     void guess(std::size_t choice);
@@ -34,16 +34,16 @@ public:
     void run();
 
     /// Null until a lesson is open.
-    const lessons::Material* material() const { return material_ ? &*material_ : nullptr; }
+    const lessons::LessonBundle* bundle() const { return bundle_ ? &*bundle_ : nullptr; }
     /// Null until the devices are known, too. All that follows needs it.
-    const lessons::Course* course() const { return course_ ? &*course_ : nullptr; }
+    const lessons::Runner* runner() const { return runner_ ? &*runner_ : nullptr; }
     std::size_t position() const { return step_; }
-    const lessons::Step& step() const { return course_->lesson().steps[step_]; }
+    const lessons::Step& step() const { return runner_->lesson().steps[step_]; }
     const Progress& progress() const { return progress_[step_]; }
-    lessons::Course::Plan plan() const;
+    lessons::Runner::Plan plan() const;
     /// Null until the step has been started.
     const lessons::Observation* observation() const;
-    bool running() const { return ticket_ != nullptr; }
+    bool running() const { return reply_context_ != nullptr; }
     /// An earlier step whose commands this one may build on, and which has not run to its end.
     std::optional<std::size_t> prerequisite() const;
     /// An experiment can be repeated. Commands cannot, since they change what they start from.
@@ -61,20 +61,20 @@ signals:
 private:
     void follow_session();
     void advance();
-    void send(const lessons::Course::Request& request);
+    void send(const lessons::Runner::Request& request);
     void announce(const Command& command, Result result);
     void end_step();
     bool buffers_disturbed() const;
 
     Session& session_;
     MeasurementModel& measurements_;
-    std::optional<lessons::Material> material_;
-    std::optional<lessons::Course> course_;
+    std::optional<lessons::LessonBundle> bundle_;
+    std::optional<lessons::Runner> runner_;
     std::vector<Progress> progress_;
     std::size_t step_ = 0;
     std::string chosen_device_;
     /// The receiver of the running step's replies. They are dropped with it.
-    std::unique_ptr<QObject> ticket_;
+    std::unique_ptr<QObject> reply_context_;
     std::vector<Touch> last_written_;
     int last_row_ = -1; ///< Of the log, when the lesson's latest command ended.
     bool measuring_ = false, cancelled_ = false, disturbed_ = false;

@@ -6,9 +6,9 @@ namespace bufscope::ui {
 
 MemtestRun::MemtestRun(QObject* parent) : QObject(parent) {
     // A driver call cannot be stopped, so a worker that does not answer a cancel is killed.
-    patience_.setSingleShot(true);
-    patience_.setInterval(2000);
-    connect(&patience_, &QTimer::timeout, this, [this] { end(Failure{ErrorCode::cancelled}); });
+    cancel_timer_.setSingleShot(true);
+    cancel_timer_.setInterval(2000);
+    connect(&cancel_timer_, &QTimer::timeout, this, [this] { end(Failure{ErrorCode::cancelled}); });
 }
 
 void MemtestRun::start(const WorkerSettings& settings, const Discovery& discovery, const MemtestRequest& request,
@@ -45,13 +45,13 @@ std::uint64_t MemtestRun::fault_count() const {
 void MemtestRun::cancel() {
     if (link_.client() != nullptr && !cancelling()) {
         link_.client()->cancel(id_);
-        patience_.start();
+        cancel_timer_.start();
         emit changed();
     }
 }
 
 void MemtestRun::end(std::optional<Failure> failure) {
-    patience_.stop();
+    cancel_timer_.stop();
     if (failure && begun_) {
         result_.end_with({failure->code, failure->message, failure->native});
     }

@@ -20,7 +20,7 @@ public:
 
     bool running() const { return running_; }
     bool begun() const { return begun_; }
-    bool cancelling() const { return patience_.isActive(); }
+    bool cancelling() const { return cancel_timer_.isActive(); }
     const MemtestRequest& request() const { return request_; }
     /// The last result stays until a new test has `begun`, so a refusal loses nothing. Before any, its `bytes` are 0.
     const MemtestUpdate& result() const { return result_; }
@@ -47,7 +47,7 @@ private:
     std::uint64_t saved_faults_ = 0;
     Session::Suspension suspension_;
     RequestId id_ = 0;
-    QTimer patience_;
+    QTimer cancel_timer_;
     WorkerLink link_{WorkerSettings{}}; ///< Last, so that no callback outlives the rest.
 };
 

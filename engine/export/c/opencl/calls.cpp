@@ -1,0 +1,402 @@
+// OpenCL's calls, with the arguments that backends/opencl/direct*.cpp give them.
+#include "core/errors.hpp"
+#include "core/text.hpp"
+#include "export/c/opencl/flags.hpp"
+#include "export/c/writer.hpp"
+#include "export/targets.hpp"
+
+#include <algorithm>
+
+namespace bufscope::embedded {
+std::string_view opencl_helpers();
+} // namespace bufscope::embedded
+
+namespace bufscope::code {
+namespace {
+
+/// Every device takes a buffer of this size, and its host holds one.
+constexpr std::uint64_t least_largest_buffer = 32 << 20;
+
+ApiTraits opencl_traits() {
+    return {.info = apis::opencl,
+            .nearest_kinds = {{Kind::managed, Kind::svm_coarse},
+                              {Kind::mapped, Kind::alloc_host_ptr},
+                              {Kind::write_combined, Kind::alloc_host_ptr},
+                              {Kind::registered, Kind::use_host_ptr},
+                              {Kind::pool, Kind::ordinary},
+                              {Kind::huge, Kind::ordinary},
+                              {Kind::locked, Kind::pinned}},
+            .max_pattern_bytes = 128,
+            .has_map_calls = true,
+            .has_unordered_queues = true,
+            .pads_three_lanes = true,
+            .gates_have_times = true};
+}
+
+class OpenclApi : public Api {
+public:
+    OpenclApi(Listing& listing, unsigned version) : Api(listing, opencl_traits()), version_(version) {}
+
+    std::vector<std::string> opening() const override {
+        std::vector<std::string> lines{R"(open_device(argc > 1 ? argv[1] : "");)"};
+        if (version_ > 110) {
+            lines.push_back(fmt::format(R"(require(has_version("OpenCL {0}.{1}"), "OpenCL {0}.{1}");)", version_ / 100,
+                                        version_ / 10 % 10));
+        }
+        lines.insert(lines.end(), requirements_.begin(), requirements_.end());
+        return lines;
+    }
+
+    std::string closing() const override { return "CHECK(clReleaseContext(context));"; }
+
+    Made allocate(const Request& request) override {
+        const std::string size = !request.beyond_largest        ? size_text(request.bytes)
+                                 : *request.beyond_largest == 0 ? "device_number(CL_DEVICE_MAX_MEM_ALLOC_SIZE)"
+                                                                : "device_number(CL_DEVICE_MAX_MEM_ALLOC_SIZE) + 1";
+        if (!request.beyond_largest && request.bytes > least_largest_buffer) {
+            require("device_number(CL_DEVICE_MAX_MEM_ALLOC_SIZE) >= " + size, "room for a buffer of this size");
+        }
+        if (request.kind == Kind::svm_coarse || request.kind == Kind::svm_fine) {
+            return allocate_svm(request, size);
+        }
+        if (request.kind == Kind::pinned) {
+            return allocate_pinned(request.name, size);
+        }
+        if (request.kind != Kind::ordinary && request.kind != Kind::alloc_host_ptr &&
+            request.kind != Kind::use_host_ptr) {
+            refuse(ErrorCode::unsupported, "OpenCL has no {} memory", to_string(request.kind));
+        }
+        need(request.host_access == Access::read_write ? 110 : 120);
+        Made made = buffer(request.name, "clCreateBuffer",
+                           fmt::format("context, {}, {}, {}",
+                                       request.flags ? spelled_flags(*request.flags) : buffer_flags(request), size,
+                                       request.from ? request.from->text() : "NULL"));
+        // With such flags, ordinary commands go through a copy, which is always allowed.
+        const bool restricts_host = to_lower(request.flags.value_or("")).find("cl_mem_host_") != std::string::npos;
+        made.host_access = restricts_host ? Access::none : request.host_access;
+        return made;
+    }
+
+    Made sub(const std::string& name, const Place& start, std::uint64_t bytes,
+             const std::optional<std::string>& flags) override {
+        require_object(start, "clCreateSubBuffer");
+        if (start.offset_bytes % 4096 != 0) {
+            require(fmt::format("({}) % (device_number(CL_DEVICE_MEM_BASE_ADDR_ALIGN) / 8) == 0", offset(start)),
+                    "sub-buffers that start at byte " + offset(start));
+        }
+        const std::string region = out_.local("region");
+        out_.line("const cl_buffer_region {} = {};", region, sizes_text(std::array{start.offset_bytes, bytes}));
+        return buffer(name, "clCreateSubBuffer",
+                      fmt::format("{}, {}, CL_BUFFER_CREATE_TYPE_REGION, &{}", start.base,
+                                  flags ? spelled_flags(*flags) : "0", region));
+    }
+
+    Handle make_queue(const std::string& name, Order order, bool timed) override {
+        const std::string unordered = "CL_QUEUE_OUT_OF_ORDER_EXEC_MODE_ENABLE";
+        std::string properties = timed ? "CL_QUEUE_PROFILING_ENABLE" : "0";
+        if (order == Order::out) {
+            require(fmt::format("(device_number(CL_DEVICE_QUEUE_PROPERTIES) & {}) != 0", unordered),
+                    "queues that run out of order");
+            properties = timed ? properties + " | " + unordered : unordered;
+        }
+        const std::string queue = out_.name("queue", name);
+        create("cl_command_queue ", queue, "clCreateCommandQueue", "context, device, " + properties);
+        return {queue, "", {fmt::format("CHECK(clReleaseCommandQueue({}));", queue)}};
+    }
+
+    Handle make_gate(const std::string& name) override {
+        const std::string gate = out_.name("gate", name);
+        create("cl_event ", gate, "clCreateUserEvent", "context");
+        return {gate, "", {fmt::format("CHECK(clReleaseEvent({}));", gate)}};
+    }
+
+    Handle make_kernel(const op::Kernel& asked, const std::string& source) override {
+        if (has_identifier(*asked.source, {"__global__"}) && asked.source->find("kernel void") == std::string::npos) {
+            refuse(ErrorCode::unsupported,
+                   "the kernel {} is written in CUDA: export to cuda or cpp, or give it in OpenCL C", asked.name);
+        }
+        const std::string kernel = out_.name("kernel", asked.name);
+        out_.define("cl_kernel ", kernel, fmt::format("build_kernel({}, {})", source, string_literal(asked.entry)));
+        return {kernel, "", {fmt::format("CHECK(clReleaseKernel({}));", kernel)}};
+    }
+
+    void copy(const Enqueue& how, const Place& from, const Place& to, std::uint64_t bytes) override {
+        const std::string size = size_text(bytes);
+        if (!is_object(from) && !is_object(to)) {
+            enqueue(how, "clEnqueueSVMMemcpy", {flag(how), to.text(), from.text(), size}, true);
+        } else if (from.on_host()) {
+            enqueue(how, "clEnqueueWriteBuffer", {to.base, flag(how), offset(to), size, from.text()}, true);
+        } else if (to.on_host()) {
+            enqueue(how, "clEnqueueReadBuffer", {from.base, flag(how), offset(from), size, to.text()}, true);
+        } else if (is_object(from) && is_object(to)) {
+            enqueue(how, "clEnqueueCopyBuffer", {from.base, to.base, offset(from), offset(to), size});
+        } else {
+            refuse(ErrorCode::unsupported, "no one call copies between a buffer and shared virtual memory");
+        }
+    }
+
+    void copy_block(const Enqueue& how, const Place& from, const Place& to, const Rect& rect) override {
+        require_object(from.on_host() ? to : from, "a call for a block");
+        require_object(to.on_host() ? from : to, "a call for a block");
+        const auto origin = [&](const char* name, const Place& place, Rect::Side side) {
+            side.origin[0] += place.offset_bytes;
+            return sizes(name, side.origin);
+        };
+        const auto pitches = [](const Rect::Side& side) {
+            return size_text(side.row_pitch) + ", " + size_text(side.slice_pitch);
+        };
+        const std::string source = origin("src_origin", from, rect.source),
+                          goal = origin("dst_origin", to, rect.target);
+        const std::string region = sizes("region", rect.size);
+        if (from.on_host()) {
+            enqueue(how, "clEnqueueWriteBufferRect",
+                    {to.base, flag(how), goal, source, region, pitches(rect.target), pitches(rect.source), from.base},
+                    true);
+        } else if (to.on_host()) {
+            enqueue(how, "clEnqueueReadBufferRect",
+                    {from.base, flag(how), source, goal, region, pitches(rect.source), pitches(rect.target), to.base},
+                    true);
+        } else {
+            enqueue(how, "clEnqueueCopyBufferRect",
+                    {from.base, to.base, source, goal, region, pitches(rect.source), pitches(rect.target)});
+        }
+    }
+
+    void fill(const Enqueue& how, const Place& to, std::uint64_t bytes, const Lanes& pattern) override {
+        need(120);
+        const std::string array = out_.constants("pattern", pattern);
+        if (is_object(to)) {
+            enqueue(how, "clEnqueueFillBuffer", {to.base, array, "sizeof " + array, offset(to), size_text(bytes)});
+        } else {
+            enqueue(how, "clEnqueueSVMMemFill", {to.text(), array, "sizeof " + array, size_text(bytes)});
+        }
+    }
+
+    void map(const Enqueue& how, const std::string& pointer, const Place& place, std::uint64_t bytes, MapMode mode,
+             const std::optional<std::string>& given) override {
+        const std::string flags = given ? spelled_flags(*given) : map_flags(mode);
+        need(flags.find("INVALIDATE") != std::string::npos ? 120 : 110);
+        if (is_object(place)) {
+            create("unsigned char *", pointer, "clEnqueueMapBuffer",
+                   arguments_of(how, {place.base, flag(how), flags, offset(place), size_text(bytes)}));
+            return;
+        }
+        enqueue(how, "clEnqueueSVMMap", {flag(how), flags, place.text(), size_text(bytes)}, true);
+        if (!keeps_status()) {
+            out_.define("unsigned char *", pointer, place.text());
+        }
+    }
+
+    void unmap(const Enqueue& how, const Place& place, const Place& pointer) override {
+        if (is_object(place)) {
+            enqueue(how, "clEnqueueUnmapMemObject", {place.base, pointer.text()});
+        } else {
+            enqueue(how, "clEnqueueSVMUnmap", {pointer.text()});
+        }
+    }
+
+    void migrate(const Enqueue& how, const Place& place, std::uint64_t /*bytes*/, bool to_host) override {
+        require_object(place, "clEnqueueMigrateMemObjects");
+        need(120);
+        enqueue(how, "clEnqueueMigrateMemObjects",
+                {"1", "&" + place.base, to_host ? "CL_MIGRATE_MEM_OBJECT_HOST" : "0"});
+    }
+
+    void advise(const Place& /*place*/, std::uint64_t /*bytes*/, Advice /*advice*/) override {
+        out_.note("OpenCL takes no such hint.");
+    }
+
+    void launch(const Enqueue& how, const std::string& kernel, std::span<const Argument> arguments,
+                const Grid& grid) override {
+        for (std::size_t i = 0; i < arguments.size(); ++i) {
+            const std::optional<Place>& place = arguments[i].place;
+            if (!place) {
+                const std::string value = out_.constants("value", arguments[i].value);
+                call(fmt::format("clSetKernelArg({0}, {1}, sizeof {2}, {2})", kernel, i, value));
+            } else if (!is_object(*place)) {
+                call(fmt::format("clSetKernelArgSVMPointer({}, {}, {})", kernel, i, place->text()));
+            } else if (place->offset_bytes == 0) {
+                call(fmt::format("clSetKernelArg({}, {}, sizeof(cl_mem), &{})", kernel, i, place->base));
+            } else {
+                refuse(ErrorCode::unsupported,
+                       "clSetKernelArg takes a buffer from its first byte: make a sub-buffer with sub");
+            }
+        }
+        enqueue(how, "clEnqueueNDRangeKernel",
+                {kernel, std::to_string(grid.global.size()), "NULL", sizes("global", grid.global),
+                 grid.local.empty() ? "NULL" : sizes("local", grid.local)});
+    }
+
+    void marker(const Enqueue& how, bool is_barrier) override {
+        need(120);
+        enqueue(how, is_barrier ? "clEnqueueBarrierWithWaitList" : "clEnqueueMarkerWithWaitList", {});
+    }
+
+    void open(const Handle& gate, bool failed) override {
+        call(fmt::format("clSetUserEventStatus({}, {})", gate.variable, failed ? "-1" : "CL_COMPLETE"));
+    }
+    void flush(const std::string& queue) override { call(fmt::format("clFlush({})", queue)); }
+    void wait(const Handle& event) override { call(fmt::format("clWaitForEvents(1, &{})", event.variable)); }
+    void finish(const std::string& queue) override { call(fmt::format("clFinish({})", queue)); }
+
+    void expect_state(const Handle& event, op::ExpectEvent::State state) override {
+        out_.line("cl_int {} = 0;", out_.local("state"));
+        call(fmt::format("clGetEventInfo({}, CL_EVENT_COMMAND_EXECUTION_STATUS, sizeof state, &state, NULL)",
+                         event.variable));
+        if (!keeps_status()) {
+            constexpr std::array<std::pair<const char*, const char*>, 3> wrong{
+                {{"!= CL_COMPLETE", "done"}, {"<= CL_COMPLETE", "pending"}, {">= 0", "failed"}}};
+            const auto [condition, wanted] = wrong.at(static_cast<std::size_t>(state));
+            out_.line("if (state {})\n    fail(\"%s has the status %d, but should be {}\", {}, state);", condition,
+                      wanted, out_.label(event.variable));
+        }
+    }
+
+    void read_stamps(const Handle& event, const Handle& /*origin*/, const std::string& into) override {
+        call(fmt::format("read_stamps({}, {})", event.variable, into));
+    }
+
+    void expect_info(const Place& place, op::ExpectInfo::Key key, const std::string& wanted) override {
+        require_object(place, "clGetMemObjectInfo");
+        using Key = op::ExpectInfo::Key;
+        static const std::map<Key, std::pair<const char*, const char*>> questions{
+            {Key::size, {"CL_MEM_SIZE", "size_t "}},
+            {Key::offset, {"CL_MEM_OFFSET", "size_t "}},
+            {Key::flags, {"CL_MEM_FLAGS", "cl_mem_flags "}},
+            {Key::parent, {"CL_MEM_ASSOCIATED_MEMOBJECT", "cl_mem "}},
+            {Key::pointer, {"CL_MEM_HOST_PTR", "void *"}}};
+        const auto [question, type] = questions.at(key);
+        out_.line("{}{} = 0;", type, out_.local("found"));
+        call(fmt::format("clGetMemObjectInfo({}, {}, sizeof found, &found, NULL)", place.base, question));
+        if (keeps_status()) {
+            return;
+        }
+        const std::string compared = key == Key::flags ? fmt::format("found & ({0}), {0}", spelled_flags(wanted))
+                                     : key == Key::size || key == Key::offset
+                                         ? "found, " + wanted
+                                         : fmt::format("(uintptr_t)found, (uintptr_t)({})", wanted);
+        out_.line("expect_number({}, {});", out_.label(question), compared);
+    }
+
+private:
+    static bool is_object(const Place& place) { return place.space == Place::Space::object; }
+    static std::string flag(const Enqueue& how) { return how.blocking ? "CL_TRUE" : "CL_FALSE"; }
+    static std::string offset(const Place& place) { return size_text(place.offset_bytes); }
+
+    static void require_object(const Place& place, std::string_view what) {
+        if (!is_object(place)) {
+            refuse(ErrorCode::unsupported, "{} takes a cl_mem, and this memory is none", what);
+        }
+    }
+
+    std::string status_is(const std::string& name) const override {
+        const bool is_number = name.size() > 1 && name.size() < 7 && name[0] == '-' && name[1] != '0' &&
+                               name.find_first_not_of("0123456789", 1) == std::string::npos;
+        const bool is_known = embedded::opencl_helpers().find("NAMED(" + name + ")") != std::string_view::npos;
+        return is_number || is_known ? "status == " + name : "";
+    }
+
+    void need(unsigned version) { version_ = std::max(version_, version); }
+
+    std::string sizes(const char* name, std::span<const std::uint64_t> numbers) {
+        std::string array = out_.local(name);
+        out_.line("const size_t {}[] = {};", array, sizes_text(numbers));
+        return array;
+    }
+
+    void create(const std::string& type, const std::string& variable, const char* function,
+                const std::string& arguments) {
+        const std::string text = fmt::format("{}({}, &status)", function, arguments);
+        if (keeps_status()) {
+            out_.line("{};", text);
+            status_is_set();
+            return;
+        }
+        out_.define(type, variable, type.ends_with('*') ? "(" + type + ")" + text : text);
+        out_.line("check(status, \"{}\", __LINE__);", function);
+    }
+
+    Made buffer(const std::string& name, const char* function, const std::string& arguments) {
+        const std::string variable = out_.name("buf", name);
+        create("cl_mem ", variable, function, arguments);
+        return {{Place::Space::object, variable}, {}, {fmt::format("CHECK(clReleaseMemObject({}));", variable)}};
+    }
+
+    Made allocate_svm(const Request& request, const std::string& size) {
+        const bool fine = request.kind == Kind::svm_fine;
+        need(200);
+        require(fmt::format("(device_number(CL_DEVICE_SVM_CAPABILITIES) & CL_DEVICE_SVM_{}_GRAIN_BUFFER) != 0",
+                            fine ? "FINE" : "COARSE"),
+                fine ? "fine-grained shared virtual memory" : "shared virtual memory");
+        const std::string variable = out_.name("buf", request.name);
+        out_.define("unsigned char *", variable,
+                    fmt::format("(unsigned char *)clSVMAlloc(context, {}{}, {}, 0)", kernel_flag(request.kernel_access),
+                                fine ? " | CL_MEM_SVM_FINE_GRAIN_BUFFER" : "", size));
+        call(variable + " ? CL_SUCCESS : CL_MEM_OBJECT_ALLOCATION_FAILURE");
+        return {{Place::Space::pointer, variable}, {}, {fmt::format("clSVMFree(context, {});", variable)}};
+    }
+
+    Made allocate_pinned(const std::string& name, const std::string& size) {
+        out_.note("OpenCL has no pinned memory as such. Drivers pin a mapped CL_MEM_ALLOC_HOST_PTR buffer.");
+        Made made = buffer(name, "clCreateBuffer", fmt::format("context, CL_MEM_ALLOC_HOST_PTR, {}, NULL", size));
+        if (keeps_status()) {
+            return made;
+        }
+        const Handle queue = make_queue(name, Order::in, false);
+        const Place pointer{Place::Space::host, out_.name("host", name)};
+        create("unsigned char *", pointer.base, "clEnqueueMapBuffer",
+               arguments_of({queue.variable}, {made.place.base, "CL_TRUE, CL_MAP_READ | CL_MAP_WRITE, 0", size}));
+        return {pointer,
+                pointer,
+                {fmt::format("CHECK(clEnqueueUnmapMemObject({}, {}, {}, 0, NULL, NULL));", queue.variable,
+                             made.place.base, pointer.base),
+                 fmt::format("CHECK(clFinish({}));", queue.variable), queue.release.front(), made.release.front()}};
+    }
+
+    /// Puts the queue before them, and the wait list and the event after.
+    std::string arguments_of(const Enqueue& how, std::vector<std::string> arguments) {
+        std::string list = how.waits.empty() ? "NULL" : "&" + how.waits.front();
+        if (how.waits.size() > 1) {
+            list = out_.local("after");
+            out_.line("const cl_event {}[] = {{{}}};", list, join(how.waits, ", "));
+        }
+        if (how.event != nullptr) {
+            out_.define("cl_event ", how.event->variable);
+            how.event->second.clear();
+            how.event->release = {fmt::format("CHECK(clReleaseEvent({}));", how.event->variable)};
+        }
+        arguments.insert(arguments.begin(), how.queue);
+        return fmt::format("{}, {}, {}, {}", join(arguments, ", "), how.waits.size(), list,
+                           how.event != nullptr ? "&" + how.event->variable : "NULL");
+    }
+
+    void enqueue(const Enqueue& how, const char* function, std::vector<std::string> arguments, bool has_flag = false) {
+        call(fmt::format("{}({})", function, arguments_of(how, std::move(arguments))));
+        if (how.blocking && !has_flag) {
+            finish(how.queue);
+        }
+    }
+
+    unsigned version_;
+};
+
+std::string opencl_build_command(const std::string& file, std::string_view /*helpers*/) {
+    return fmt::format("cc {} -lOpenCL", file);
+}
+
+std::string opencl_main(const Script& script, const ProgramOptions& options) {
+    Listing out;
+    OpenclApi api(out, options.opencl_version);
+    return c_main(out, api, script, options);
+}
+
+} // namespace
+
+const Target opencl_target{.name = "opencl",
+                           .file_name = "program.c",
+                           .run_command = "./a.out [part of a platform's or a device's name]",
+                           .helpers = embedded::opencl_helpers,
+                           .build_command = opencl_build_command,
+                           .write = opencl_main};
+
+} // namespace bufscope::code

@@ -1,0 +1,149 @@
+#include "export/script.hpp"
+
+#include "core/errors.hpp"
+#include "export/private_data.hpp"
+#include "model/dry_run.hpp"
+
+#include <algorithm>
+#include <utility>
+
+namespace bufscope::code {
+namespace {
+
+/// Export cannot handle every file that `run` can.
+bool is_limit_of_export(const Op& op, const Error& error) {
+    return op.is<op::Load, op::Save>() &&
+           (error.code() == ErrorCode::unsupported || error.code() == ErrorCode::too_large);
+}
+
+/// Adds files and `expect-error` to the model's dry run.
+class ScriptCheck {
+public:
+    explicit ScriptCheck(const ProgramOptions& options)
+        : is_reproducer_(options.reproducer), dry_run_(options.target == ProgramTarget::cpp),
+          files_(!options.reproducer    ? Files::Data::read
+                 : options.include_data ? Files::Data::carried
+                                        : Files::Data::generated) {}
+
+    void follow(const Command& command, std::size_t line) {
+        Step& step = script_.steps.emplace_back(Step{{}, script_.steps.size(), line, command});
+        const std::string& expected = command.expected_error;
+        outline::DryRun::Checked checked;
+        try {
+            checked = check(step);
+        } catch (const Error& error) {
+            step.refused = to_string(error.code()) == expected && !is_limit_of_export(step.op, error);
+            if (!step.refused) {
+                throw expected.empty()
+                    ? error
+                    : Error(error.code(), fmt::format("expected {}, but {}", expected, error.what()));
+            }
+            return;
+        }
+        step.refused = expected == "deadlock" && dry_run_.schedules().would_deadlock(checked.schedule);
+        step.runs = !step.refused && (expected.empty() || outline::fails_after_running(step.op));
+        if (step.runs) {
+            commit(step, checked);
+        }
+        step.schedule = std::move(checked.schedule);
+    }
+
+    Script finish() && {
+        if (const std::optional<timeline::Race>& race = dry_run_.race()) {
+            script_.race =
+                ProgramError({ErrorCode::mismatch, "race: " + explain(*race, "line") +
+                                                       " If the race is meant, put expect-race before either command."},
+                             race->second.number);
+        }
+        if (!held_.empty()) {
+            script_.unfinished = ProgramError({ErrorCode::deadlock, "this never runs, since its gate is never opened"},
+                                              script_.steps[held_.begin()->first].line);
+        }
+        if (is_reproducer_) {
+            script_.remarks = private_data_.remarks();
+            std::ranges::for_each(script_.steps, remove_paths, &Step::op);
+        }
+        return std::move(script_);
+    }
+
+private:
+    outline::DryRun::Checked check(Step& step) const {
+        step.op.require_valid();
+        if (const auto* load = step.op.as<op::Load>()) {
+            step.file = files_.inspect(*load, step.line);
+        } else if (const auto* save = step.op.as<op::Save>();
+                   save != nullptr && step.op.command.expected_error == "bad-file") {
+            files_.require_writable(*save);
+        }
+        return dry_run_.check(step.op, step.loaded());
+    }
+
+    void commit(Step& step, const outline::DryRun::Checked& checked) {
+        if (const auto* save = step.op.as<op::Save>()) {
+            files_.note_saved(*save, checked.resolved.uses[0].part);
+        }
+        static_cast<outline::Schedules::Progress&>(step) = dry_run_.commit(step.index, step.line, step.op, checked);
+        if (step.held) {
+            held_.emplace(step.index, checked.resolved.uses);
+        } else {
+            private_data_.follow(step, checked.resolved.uses);
+        }
+        for (const std::size_t index : step.releases) {
+            private_data_.follow(script_.steps[index], held_.extract(index).mapped());
+        }
+    }
+
+    const bool is_reproducer_;
+    Script script_;
+    outline::DryRun dry_run_;
+    Files files_;
+    PrivateData private_data_;
+    std::map<std::size_t, std::vector<outline::RangeUse>> held_; ///< By step.
+};
+
+} // namespace
+
+void at_line(std::size_t line, const std::function<void()>& work) {
+    try {
+        work();
+    } catch (const ProgramError&) {
+        throw;
+    } catch (const Error& error) {
+        throw ProgramError(error, line);
+    }
+}
+
+void Script::write_each(Listing& listing, const std::function<void(const Step&)>& write) const {
+    for (const Step& step : steps) {
+        listing.begin(step.line, step.op.command);
+        at_line(step.line, [&] { write(step); });
+    }
+}
+
+void Script::write_failures(Listing& listing) const {
+    if (race) {
+        listing.line("fail(\"%s\", {});", string_literal(race->what()));
+    } else if (unfinished) {
+        listing.line("give_up({});",
+                     string_literal(fmt::format("line {}: {}", unfinished->line(), unfinished->what())));
+    }
+}
+
+Script check_script(std::span<const Command> commands, std::span<const std::size_t> lines,
+                    const ProgramOptions& options) {
+    ScriptCheck check(options);
+    for (std::size_t i = 0; i < commands.size(); ++i) {
+        const std::size_t line = i < lines.size() ? lines[i] : i + 1;
+        at_line(line, [&] { check.follow(commands[i], line); });
+    }
+    return std::move(check).finish();
+}
+
+void refuse_uncheckable_error(const Op& op) {
+    refuse(ErrorCode::unsupported,
+           "expected {}, but this {} breaks no rule that export knows, and the program could not check it. If `run` "
+           "accepts the line, remove it before exporting",
+           op.command.expected_error, op.name());
+}
+
+} // namespace bufscope::code

@@ -1,0 +1,243 @@
+#include "model/rules.hpp"
+
+#include "core/errors.hpp"
+#include "core/text.hpp"
+#include "core/values.hpp"
+
+#include <algorithm>
+#include <cmath>
+
+namespace bufscope::outline {
+namespace {
+
+constexpr std::uint64_t longest_pause_ms = 10000;
+
+/// Checks one command. The driver judges an unchecked one, so few rules apply to that.
+class RuleCheck {
+public:
+    RuleCheck(const Op& op, const Resolved& resolved, Route route, bool host_by_default)
+        : op_(op), uses_(resolved.uses), made_(resolved.made), route_(route), host_by_default_(host_by_default) {}
+
+    template <class Body>
+    void operator()(const Body& /*body*/) const {}
+
+    void operator()(const op::Write& /*write*/) const {
+        require_access(uses_.back().part, true);
+        if (op_.from) {
+            require_host_side(part(0), part(1).type(), "from=");
+            require_no_overlap();
+        }
+    }
+
+    void operator()(const op::Read& read) const {
+        require_access(part(0), false);
+        if (read.into) {
+            require_host_side(part(1), part(0).type(), "into=");
+            require_no_overlap();
+        }
+    }
+
+    void operator()(const op::Fill& fill) const {
+        const std::size_t period = parse_values(part(0).type(), fill.values).size();
+        if (has_rules(part(0)) && part(0).bytes % period != 0) {
+            refuse(ErrorCode::bad_pattern, "a pattern of {} B does not divide a range of {} B", period, part(0).bytes);
+        }
+    }
+
+    void operator()(const op::Generate& /*generate*/) const { require_computing_route(part(0)); }
+
+    void operator()(const op::Copy& copy) const {
+        for (std::size_t i = 0; i < uses_.size() && !copy.as_bytes && !op_.command.unchecked; i += 2) {
+            const Part &source = part(i), &target = part(i + 1);
+            if (target.bytes % target.type().bytes() != 0) {
+                refuse(ErrorCode::misaligned, "{} values do not make whole {} elements", values_in(source),
+                       target.type().name());
+            }
+            if (converts(copy, source.type(), target.type())) {
+                require_computing_route(target);
+            }
+        }
+        require_no_overlap();
+    }
+
+    void operator()(const op::CopyRect& copy) const {
+        if (const Rect rect = with_pitches(copy.rect); !op_.command.unchecked) {
+            block_in(part(0), rect.source, rect.size);
+            block_in(part(1), rect.target, rect.size);
+        }
+        require_no_overlap();
+    }
+
+    void operator()(const op::Map& map) const {
+        require_access(part(0), uses_[0].writes);
+        require_access(part(0), uses_[0].writes && map.mode != MapMode::read_write);
+    }
+
+    void operator()(const op::Alloc& /*alloc*/) const { check_initial_contents(); }
+    void operator()(const op::Clone& /*clone*/) const { check_initial_contents(); }
+
+    void operator()(const op::Kernel& kernel) const {
+        if (!kernel.source) {
+            refuse(ErrorCode::bad_file, "the file {} could not be read", quote(kernel.file));
+        }
+    }
+
+    void operator()(const op::Launch& launch) const {
+        const Grid& grid = launch.grid;
+        for (std::size_t i = 0; i < grid.global.size() && !op_.command.unchecked; ++i) {
+            const std::uint64_t local = grid.local.empty() ? 1 : grid.local[i];
+            if (grid.global[i] == 0 || local == 0 || grid.global[i] % local != 0) {
+                refuse(ErrorCode::bad_value, "global={} must be a multiple of local={}, and neither may be 0",
+                       grid.global[i], local);
+            }
+        }
+    }
+
+    void operator()(const op::Pause& pause) const {
+        if (pause.milliseconds > longest_pause_ms) {
+            refuse(ErrorCode::too_large, "a pause lasts at most {} ms", longest_pause_ms);
+        }
+    }
+
+    void operator()(const op::Compare& /*compare*/) const { check_tolerances(); }
+
+    void operator()(const op::Expect& expect) const {
+        parse_values(part(0).type(), expect.values);
+        check_tolerances();
+    }
+
+    void operator()(const op::Histogram& histogram) const {
+        const auto& [range, bins, min, max] = histogram;
+        if (bins == 0 || bins > max_bins) {
+            refuse(bins == 0 ? ErrorCode::bad_value : ErrorCode::too_large, "a histogram has 1 to {} bins", max_bins);
+        }
+        if (!std::isfinite(min.value_or(0)) || !std::isfinite(max.value_or(0)) || (min && max && *min > *max)) {
+            refuse(ErrorCode::bad_value, "a histogram's min and max must be finite, and min must not be above max");
+        }
+    }
+
+    void operator()(const op::Find& find) const {
+        const AskMatches& question = find.question;
+        if (!question.bytes.empty()) {
+            BytePattern::parse(question.bytes);
+            return;
+        }
+        if (question.values.empty() && question.min.empty() && question.max.empty()) {
+            refuse(ErrorCode::syntax, "find needs values, min=, max= or bytes=");
+        }
+        parse_values({part(0).type().scalar}, question.values);
+        for (const std::string& bound : {question.min, question.max}) {
+            if (!bound.empty()) {
+                bound_type(part(0).type().scalar, bound);
+            }
+        }
+    }
+
+private:
+    const Part& part(std::size_t index) const { return uses_.at(index).part; }
+    /// On the host, `unchecked` changes nothing.
+    bool has_rules(const Part& range) const { return !op_.command.unchecked || range.buffer->root->on_host(); }
+
+    void require_computing_route(const Part& target) const {
+        if (route_ == Route::driver && target.bytes != 0) {
+            refuse(ErrorCode::unsupported, "no driver call converts or generates data: use via=auto");
+        }
+    }
+
+    void require_access(const Part& range, bool writes) const {
+        const Access access = range.buffer->root->host_access;
+        if (has_rules(range) && access != Access::read_write && access != (writes ? Access::write : Access::read)) {
+            refuse(ErrorCode::access_denied, "the host= of {} forbids this {}: copy through another buffer",
+                   range.buffer->name, op_.name());
+        }
+    }
+
+    void require_host_side(const Part& range, Type other, std::string_view role) const {
+        if (op_.command.unchecked) {
+            return;
+        }
+        const Root& root = *range.buffer->root;
+        if (!root.on_host() && root.kind == Kind::ordinary && !(host_by_default_ && root.device == "default")) {
+            refuse(ErrorCode::bad_value, "{} needs a buffer on the host or a pinned one, and {} is neither: use copy",
+                   role, range.buffer->name);
+        }
+        if (const Type type = range.type();
+            type.scalar != other.scalar && type.scalar != Scalar::u8 && other.scalar != Scalar::u8) {
+            refuse(ErrorCode::bad_value, "{} does not convert between {} and {}: use copy", role, type.name(),
+                   other.name());
+        }
+    }
+
+    /// The uses are pairs of a source and a target.
+    void require_no_overlap() const {
+        for (std::size_t i = 0; i < uses_.size(); ++i) {
+            const RangeUse& use = uses_[i];
+            const auto collides = [&](const RangeUse& other) {
+                return (use.writes || other.writes) && use.overlaps(other);
+            };
+            if (has_rules(use.part) && has_rules(part(i ^ 1U)) &&
+                std::ranges::any_of(std::span(uses_).first(i), collides)) {
+                refuse(ErrorCode::overlap, "the ranges of {} overlap: {} through another buffer", use.part.buffer->name,
+                       op_.name());
+            }
+        }
+    }
+
+    void check_initial_contents() const {
+        if (op_.from) {
+            require_host_side(part(0), made_->type, "from=");
+        }
+    }
+
+    void check_tolerances() const {
+        for (const double tolerance : {op_.atol.value_or(0), op_.rtol.value_or(0)}) {
+            if (!std::isfinite(tolerance) || tolerance < 0) {
+                refuse(ErrorCode::bad_value, "a tolerance is 0 or more, and finite, which '{}' is not", tolerance);
+            }
+        }
+    }
+
+    const Op& op_;
+    const std::vector<RangeUse>& uses_;
+    const BufferPointer& made_;
+    const Route route_;
+    const bool host_by_default_;
+};
+
+} // namespace
+
+void check_rules(const Outline& outline, const Op& op, const Resolved& resolved, bool host_by_default) {
+    const Route route = op.via.value_or(outline.via());
+    if ((op.width_bytes || op.items) && route != Route::kernel) {
+        refuse(ErrorCode::syntax, "width= and items= shape a kernel copy: add via=kernel");
+    }
+    std::visit(RuleCheck(op, resolved, route, host_by_default), op.body);
+    if (op.kind > Kind::locked && resolved.made->root->on_host()) {
+        refuse(ErrorCode::unsupported, "the host has no {} memory", to_string(*op.kind));
+    }
+}
+
+BytePattern BytePattern::parse(std::string digits) {
+    std::erase(digits, ' ');
+    if (digits.size() < 2) {
+        refuse(ErrorCode::bad_value, "bytes= needs at least one byte");
+    }
+    std::string known;
+    for (char& digit : digits) {
+        known += digit == '?' ? '0' : 'f';
+        digit = digit == '?' ? '0' : digit;
+    }
+    return {from_hex(digits), from_hex(known)};
+}
+
+Scalar bound_type(Scalar scalar, const std::string& bound) {
+    try {
+        parse_values({scalar}, std::array{bound});
+        return scalar;
+    } catch (const Error&) {
+        parse_double(bound);
+        return Scalar::f64;
+    }
+}
+
+} // namespace bufscope::outline

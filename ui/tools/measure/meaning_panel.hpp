@@ -1,0 +1,36 @@
+#pragma once
+
+#include "report/run.hpp"
+
+#include <QWidget>
+
+class QTextBrowser;
+class QToolButton;
+
+namespace bufscope::ui {
+
+class SampleChart;
+
+/// Below the chart: what the results mean, or one point in full with its samples.
+class MeaningPanel : public QWidget {
+    Q_OBJECT
+public:
+    explicit MeaningPanel(QWidget* parent = nullptr);
+
+    /// `runs` give the sections' machines.
+    void show_meaning(std::span<const report::Section> sections, std::span<const report::Run> runs);
+    /// Takes the meaning's place until it is closed.
+    void show_point(const Measurement& point);
+    void close_point();
+
+signals:
+    void point_closed();
+
+private:
+    SampleChart* samples_;
+    QTextBrowser* text_;
+    QToolButton* close_;
+    QString meaning_;
+};
+
+} // namespace bufscope::ui
