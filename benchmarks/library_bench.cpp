@@ -1,6 +1,6 @@
 // What the library itself costs, on the default device. It prints one "name value" a line, for compare.sh.
 #include "backends/opencl/raw.hpp"
-#include "measure/sampling.hpp"
+#include "measure/bench.hpp"
 
 #include <bufscope/bufscope.hpp>
 #include <fmt/core.h>

@@ -13,7 +13,7 @@ function(install_program program component summary)
 endfunction()
 
 install_program(bufscope-cli cli "list, script, measure and test device memory")
-install(FILES ../README.md ../LICENSE DESTINATION ${share}/doc/bufscope-cli COMPONENT cli)
+install(FILES ../README.md ../CHANGELOG.md ../LICENSE DESTINATION ${share}/doc/bufscope-cli COMPONENT cli)
 install(DIRECTORY ../docs DESTINATION ${share}/doc/bufscope-cli COMPONENT cli)
 install(DIRECTORY ../resources/examples DESTINATION ${share}/doc/bufscope-cli/resources COMPONENT cli)
 

@@ -8,7 +8,7 @@
 #include "report/export.hpp"
 #include "report/figures.hpp"
 #include "report/json.hpp"
-#include "report/omissions.hpp"
+#include "report/run.hpp"
 
 #include <CLI/CLI.hpp>
 

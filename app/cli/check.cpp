@@ -5,9 +5,10 @@
 #include "long_work.hpp"
 
 #include <CLI/CLI.hpp>
-#include <unistd.h>
 
 #include <thread>
+
+#include <unistd.h>
 
 namespace bufscope::cli {
 namespace {
@@ -60,7 +61,8 @@ void report_outcome(const check::Outcome& outcome, const std::string& out, bool 
     } catch (const Error& error) {
         verdict.fail({error.code(), error.what()});
     }
-    fmt::print("{}", json ? json_text(check_json(outcome, written)) + "\n" : printable(outcome_text(outcome, written)));
+    fmt::print("{}", json ? report::json_text(check_json(outcome, written)) + "\n"
+                          : printable(outcome_text(outcome, written)));
     if (found) {
         verdict.found();
     }

@@ -2,9 +2,11 @@
 #pragma once
 
 #include "check/check.hpp"
-#include "output.hpp"
+#include "report/json_values.hpp"
 
 namespace bufscope::cli {
+
+using report::Json;
 
 Json check_json(const check::Outcome& outcome, const check::Written& written);
 

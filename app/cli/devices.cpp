@@ -1,12 +1,14 @@
 #include "cli.hpp"
 #include "core/catalog.hpp"
 #include "core/text.hpp"
-#include "output.hpp"
+#include "report/json_values.hpp"
 
 #include <fmt/core.h>
 
 namespace bufscope::cli {
 namespace {
+
+using report::Json, report::json_text;
 
 void print_fact(std::string_view label, const std::string& text) {
     fmt::print("  {:<11}{}\n", label, printable(text));

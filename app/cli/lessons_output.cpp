@@ -2,13 +2,15 @@
 
 #include "bench_text.hpp"
 #include "core/text.hpp"
-#include "output.hpp"
 #include "report/json.hpp"
+#include "report/json_values.hpp"
 
 #include <fmt/core.h>
 
 namespace bufscope::cli {
 namespace {
+
+using report::Json, report::json_text;
 
 using lessons::Block;
 using lessons::Explanation;

@@ -1,11 +1,11 @@
-#include "report/memtest.hpp"
+#include "core/memtest.hpp"
 #include "cli.hpp"
 #include "core/amount.hpp"
 #include "core/catalog.hpp"
 #include "core/errors.hpp"
-#include "core/memtest_names.hpp"
 #include "core/text.hpp"
 #include "long_work.hpp"
+#include "report/memtest.hpp"
 
 #include <CLI/CLI.hpp>
 

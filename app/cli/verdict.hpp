@@ -1,6 +1,6 @@
 #pragma once
 
-#include "language/failure.hpp"
+#include "language/result.hpp"
 
 namespace bufscope::cli {
 

@@ -30,6 +30,22 @@ DriverParameter parameter_of(const DriverCall& call, std::size_t index) {
     return parameters.size() == call.arguments.size() ? parameters[index] : "";
 }
 
+/// `constants` may be null.
+std::string argument_text(const CallArgument& argument, const Constants* constants) {
+    if (const auto* sizes = std::get_if<std::vector<std::uint64_t>>(&argument.contents)) {
+        return fmt::format("(size_t[]){{{}}}", fmt::join(*sizes, ", "));
+    }
+    if (const auto* bytes = std::get_if<std::vector<std::uint8_t>>(&argument.contents)) {
+        return fmt::format("(uint8_t[]){{{}}}", fmt::join(*bytes, ","));
+    }
+    const auto [form, bits] = argument.value;
+    const bool is_natural =
+        form == CallValue::Form::natural || (form == CallValue::Form::integer && static_cast<std::int64_t>(bits) >= 0);
+    return constants != nullptr && is_natural ? constant_text(bits, *constants) : to_text(argument.value);
+}
+
+} // namespace
+
 std::string constant_text(std::uint64_t value, const Constants& constants) {
     if (const auto found = std::ranges::find(constants.names, value, &Constant::value);
         found != constants.names.end()) {
@@ -50,22 +66,6 @@ std::string constant_text(std::uint64_t value, const Constants& constants) {
     }
     return fmt::to_string(fmt::join(parts, " | "));
 }
-
-/// `constants` may be null.
-std::string argument_text(const CallArgument& argument, const Constants* constants) {
-    if (const auto* sizes = std::get_if<std::vector<std::uint64_t>>(&argument.contents)) {
-        return fmt::format("(size_t[]){{{}}}", fmt::join(*sizes, ", "));
-    }
-    if (const auto* bytes = std::get_if<std::vector<std::uint8_t>>(&argument.contents)) {
-        return fmt::format("(uint8_t[]){{{}}}", fmt::join(*bytes, ","));
-    }
-    const auto [form, bits] = argument.value;
-    const bool is_natural =
-        form == CallValue::Form::natural || (form == CallValue::Form::integer && static_cast<std::int64_t>(bits) >= 0);
-    return constants != nullptr && is_natural ? constant_text(bits, *constants) : to_text(argument.value);
-}
-
-} // namespace
 
 bool queues_work(const DriverCall& call) {
     return function_of(call).purpose == Purpose::queues;

@@ -20,6 +20,8 @@ bool is_bookkeeping(const DriverCall& call);
 /// "0x7f00" or "NULL".
 std::string pointer_text(const void* pointer);
 std::string to_text(const CallValue& value);
+/// Its name, the names of its flags joined by |, or else the number.
+std::string constant_text(std::uint64_t value, const Constants& constants);
 /// The status, or the address of what the call made. Empty if the call has neither.
 std::string to_text(const CallOutcome& outcome);
 /// The call as a C expression.

@@ -62,12 +62,27 @@ constexpr Constants cl_questions{Constants::Form::choice, cl_question_names, tru
 constexpr Constants cl_truths{Constants::Form::choice, cl_truth_names, true};
 constexpr Constants cl_device_types{Constants::Form::choice, cl_device_names, true};
 constexpr Constants cl_part_types{Constants::Form::choice, cl_part_names, true};
-constexpr Constants cl_memory_flags{Constants::Form::flags, cl_memory_names, true};
-constexpr Constants cl_map_modes{Constants::Form::flags, cl_map_names, true};
 constexpr Constants cl_queue_flags{Constants::Form::flags, cl_queue_names, true};
 constexpr Constants cl_migration_flags{Constants::Form::flags, cl_migration_names};
 
+/// A number has no name.
+Constant flag_named(const std::string& word) {
+    std::vector known(cl_memory_names.begin(), cl_memory_names.end() - 1); // The last is only for clSVMAlloc.
+    known.insert(known.end(), cl_map_names.begin(), cl_map_names.end());
+    const auto found =
+        std::ranges::find(known, to_lower(word), [](const Constant& flag) { return to_lower(flag.name); });
+    if (found == known.end() && is_name(word)) {
+        std::vector<std::string> names(known.size());
+        std::ranges::transform(known, names.begin(), &Constant::name);
+        refuse(ErrorCode::bad_value, "{} is not a flag of a buffer or a map{}", quote(word), suggestion(word, names));
+    }
+    return found != known.end() ? *found : Constant{parse_count(word)};
+}
+
 } // namespace
+
+constexpr Constants cl_memory_flags{Constants::Form::flags, cl_memory_names, true};
+constexpr Constants cl_map_modes{Constants::Form::flags, cl_map_names, true};
 
 std::vector<DriverFunction> opencl_functions() {
     using enum DriverFunction::Purpose;
@@ -154,20 +169,35 @@ std::string opencl_status_name(std::int32_t status) {
 }
 
 std::uint64_t parse_opencl_flags(std::string_view flags) {
-    std::vector known(cl_memory_names.begin(), cl_memory_names.end() - 1); // The last is only for clSVMAlloc.
-    known.insert(known.end(), cl_map_names.begin(), cl_map_names.end());
     std::uint64_t bits = 0;
     for (const std::string& word : split(flags, ',')) {
-        const auto found =
-            std::ranges::find(known, to_lower(word), [](const Constant& flag) { return to_lower(flag.name); });
-        if (found == known.end() && is_name(word)) {
-            std::vector<std::string> names(known.size());
-            std::ranges::transform(known, names.begin(), &Constant::name);
-            refuse(ErrorCode::bad_value, "{} is no flag of a buffer or a map{}", quote(word), suggestion(word, names));
-        }
-        bits |= found != known.end() ? found->value : parse_count(word);
+        bits |= flag_named(word).value;
     }
     return bits;
+}
+
+std::string opencl_flags_text(std::string_view flags) {
+    std::vector<std::string> words = split(flags, ',');
+    for (std::string& word : words) {
+        const auto [value, name] = flag_named(word);
+        word = name.empty() ? fmt::format("{:#x}", value) : std::string(name);
+    }
+    return join(words, " | ");
+}
+
+std::uint64_t opencl_buffer_flags(Access kernel, Access host_access, Kind kind, bool from) {
+    // Both lists are in the order of `Access`.
+    constexpr std::array<std::uint64_t, 4> for_kernels{CL_MEM_READ_WRITE, CL_MEM_READ_ONLY, CL_MEM_WRITE_ONLY, 0},
+        for_host{0, CL_MEM_HOST_READ_ONLY, CL_MEM_HOST_WRITE_ONLY, CL_MEM_HOST_NO_ACCESS};
+    const std::uint64_t placement =
+        (kind == Kind::alloc_host_ptr ? CL_MEM_ALLOC_HOST_PTR : 0) | (from ? CL_MEM_COPY_HOST_PTR : 0);
+    return for_kernels.at(static_cast<std::size_t>(kernel)) | for_host.at(static_cast<std::size_t>(host_access)) |
+           (kind == Kind::use_host_ptr ? CL_MEM_USE_HOST_PTR : placement);
+}
+
+std::uint64_t opencl_map_flags(MapMode mode) {
+    constexpr std::array flags{CL_MAP_READ | CL_MAP_WRITE, CL_MAP_READ, CL_MAP_WRITE, CL_MAP_WRITE_INVALIDATE_REGION};
+    return flags.at(static_cast<std::size_t>(mode));
 }
 
 } // namespace bufscope::apis

@@ -2,7 +2,6 @@
 #pragma once
 
 #include "apis/calls.hpp"
-#include "core/call_recorder.hpp"
 #include "core/trace.hpp"
 
 #include <array>

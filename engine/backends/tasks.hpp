@@ -1,17 +1,115 @@
 // The work of Bufscope's own kernels, which every back end can run.
 #pragma once
 
-#include "backends/probe_task.hpp"
-#include "backends/scan_task.hpp"
-#include "backends/sweep_task.hpp"
-
 #include <bufscope/type.hpp>
 
 #include <cstddef>
+#include <cstdint>
 #include <variant>
 #include <vector>
 
 namespace bufscope::backend {
+
+class Memory;
+
+struct Place {
+    Memory* memory = nullptr;
+    std::uint64_t offset_bytes = 0;
+
+    Place operator+(std::uint64_t bytes) const { return {memory, offset_bytes + bytes}; }
+};
+
+// These scans analyse data. kernels/lane.h has the records that they read and write.
+
+/// Gives a `bs_summary` for each part. A slot is a lane.
+struct SummaryScan {
+    bool moments = false;
+    double scale = 1; ///< A power of two, for f64.
+};
+
+/// Gives a `bs_marks` for each part.
+struct SearchScan {
+    std::uint64_t terms = 0; ///< In the table.
+    bool any = false;
+    std::uint64_t anchor = 0;
+    std::uint64_t mask = 0, low = 0, span = 0; ///< The filter's `bs_term`.
+};
+
+/// Gives a `bs_marks` for each part.
+struct ContrastScan {
+    Place reference;
+    Scalar scalar = Scalar::u8;
+    double atol = 0, rtol = 0;
+    std::uint64_t slot_lanes = 1; ///< The reference's.
+    /// The lanes in a value of the subject and of the reference: 2 if it is complex.
+    std::uint64_t parts = 1, reference_parts = 1;
+
+    bool by_modulus() const { return parts == 2 || reference_parts == 2; }
+};
+
+/// Adds to 32-bit counts. A slot is a lane, the table has the edges' keys, and the members are those of `bs_bins`.
+struct HistogramScan {
+    std::uint64_t low = 0, high = 0, origin = 0;
+    float scale = 0, margin = 1;
+    int last = 0, count = 0;
+};
+
+/// Adds a block of a picture to its tiles. All in elements; there are no parts.
+struct TileScan {
+    std::uint64_t x = 0, y = 0, width = 0, height = 0, pitch = 0;
+    std::uint64_t tile_width = 1, tile_height = 1, tiles_across = 1;
+    std::uint64_t low = 0, high = 0; ///< These three are for `bs_rank`.
+    int shift = 0;
+};
+
+struct ScanTask {
+    std::variant<SummaryScan, SearchScan, ContrastScan, HistogramScan, TileScan> scan;
+    Scalar scalar = Scalar::u8;
+    std::uint64_t slot_lanes = 1;
+    Place source = {};
+    std::uint64_t slots = 0, part_slots = 1;
+    Place results = {};
+    std::uint64_t table_offset_bytes = 0; ///< In the results' memory.
+    std::uint64_t group_items = 1;
+};
+
+// The probes are kernels that exist only to be measured: see kernels/probe.h.
+
+/// A vector is four floats, and a word is 32 bits.
+enum class Probe {
+    copy,   ///< `count` vectors: target = first.
+    scale,  ///< target = 2 · first.
+    add,    ///< target = first + second.
+    triad,  ///< target = first + 2 · second.
+    dot,    ///< Float i of the target is the dot product of tile i, which has `step` of the `count` vectors.
+    sum,    ///< The target's first float is the sum of `count` floats.
+    stride, ///< Copies `count` words, `step` words apart.
+    chase,  ///< The target's first word indexes `first`, and becomes the word found there, `count` times.
+    churn,  ///< Each of the target's `count` words takes `step` steps of x · churn_factor + 1.
+};
+
+inline constexpr std::uint32_t churn_factor = 0x2c9277b5;
+/// A chase's count is a multiple of this.
+inline constexpr std::uint64_t chase_unroll = 16;
+
+struct ProbeTask {
+    Probe probe = Probe::copy;
+    Place target, first, second; ///< All are set, even those that the probe does not use.
+    std::uint64_t count = 0, step = 0;
+    bool on_cpu = false; ///< A CPU runs a group's items one after another, so it reduces best with one.
+};
+
+/// One sweep of the memory test over a range: see kernels/sweep.h.
+struct SweepTask {
+    Place source, target, error_log; ///< All are set, even those that the sweep does not use.
+    std::uint64_t bytes = 0;         ///< A multiple of 16.
+    std::uint64_t address = 0;       ///< Where in the pattern the range starts.
+    unsigned kind = 0, mode = 0;     ///< Of the enumerations in kernels/sweep_pattern.h.
+    std::uint64_t key = 0, mask = 0, flip = 0;
+    std::uint64_t ticket = 0; ///< Marks what this sweep writes in the error log, which is therefore never cleared.
+    bool descending = false;
+    bool on_gpu = false; ///< Neighbouring items take neighbouring words.
+};
 
 struct CopyTask {
     Place source, target;

@@ -1,5 +1,4 @@
-#include "check/run_context.hpp"
-
+#include "check/blocking_client.hpp"
 #include "check/finding_set.hpp"
 #include "core/catalog.hpp"
 #include "core/errors.hpp"

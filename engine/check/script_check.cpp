@@ -1,7 +1,7 @@
 // A user's script, followed command by command, and checked against the model or a second device.
+#include "check/blocking_client.hpp"
 #include "check/model/numbers.hpp"
 #include "check/private_data.hpp"
-#include "check/run_context.hpp"
 #include "check/write_up.hpp"
 #include "core/catalog.hpp"
 #include "core/errors.hpp"

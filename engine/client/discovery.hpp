@@ -80,4 +80,15 @@ void disable_drivers(WorkerSettings& settings, const std::vector<std::string>& w
 /// at all, or `no-such-device` if a remote machine cannot be reached.
 Discovery discover(const WorkerSettings& settings);
 
+/// What the drivers have answered so far.
+struct DiscoveryProgress {
+    /// In the final order. OpenCL devices have no id, since a later answer can still shift them.
+    Catalog catalog;
+    /// The titles of the drivers that are still being asked.
+    std::vector<std::string> awaited;
+};
+
+/// Also calls `progressed` before any driver is asked and after each answer: from any thread, but one call at a time.
+Discovery discover(const WorkerSettings& settings, const std::function<void(DiscoveryProgress)>& progressed);
+
 } // namespace bufscope

@@ -15,6 +15,7 @@ namespace bufscope::wire {
 constexpr auto last_of(bool /*any*/) { return true; }
 constexpr auto last_of(ErrorCode /*any*/) { return ErrorCode::cancelled; }
 constexpr auto last_of(Scalar /*any*/) { return Scalar::f8e5m2; }
+constexpr auto last_of(Access /*any*/) { return Access::none; }
 constexpr auto last_of(Kind /*any*/) { return Kind::pool; }
 constexpr auto last_of(Route /*any*/) { return Route::zero_copy; }
 constexpr auto last_of(Measurement::Outcome /*any*/) { return Measurement::Outcome::failed; }

@@ -188,6 +188,10 @@ std::string_view to_string(Route route) {
     return route_names.at(static_cast<std::size_t>(route));
 }
 
+std::string_view to_string(Access access) {
+    return std::array{"rw", "read", "write", "none"}.at(static_cast<std::size_t>(access));
+}
+
 Kind parse_kind(std::string_view text) {
     const auto found = std::ranges::find(kind_names(), to_lower(text));
     if (found == kind_names().end()) {
@@ -195,14 +199,6 @@ Kind parse_kind(std::string_view text) {
                join(kind_names(), ", "));
     }
     return static_cast<Kind>(found - kind_names().begin());
-}
-
-Route parse_route(std::string_view text) {
-    const auto* found = std::find(route_names.begin(), route_names.end() - 1, to_lower(text));
-    if (found == route_names.end() - 1) {
-        refuse(ErrorCode::bad_value, "{} is no route; the routes are auto, driver, kernel and staged", quote(text));
-    }
-    return static_cast<Route>(found - route_names.begin());
 }
 
 std::vector<KindInfo> with_absent_kinds(const std::vector<KindInfo>& offered) {

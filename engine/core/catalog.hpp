@@ -1,6 +1,6 @@
 #pragma once
 
-#include <bufscope/facts.hpp>
+#include <bufscope/options.hpp>
 
 #include <span>
 
@@ -28,7 +28,8 @@ const DeviceInfo& starting_device(const Catalog& catalog, std::string_view reque
 
 const std::vector<std::string>& kind_names();
 Kind parse_kind(std::string_view text);
-Route parse_route(std::string_view text);
+/// As `kernel=` and `host=` spell it.
+std::string_view to_string(Access access);
 
 /// Completes the kinds that a back end offers with all the others, each with the reason that it is absent.
 std::vector<KindInfo> with_absent_kinds(const std::vector<KindInfo>& offered);

@@ -40,6 +40,14 @@ std::uint64_t Layout::root_offset(std::uint64_t index) const {
     return offset;
 }
 
+void Layout::set_pitch(std::uint64_t pitch_bytes) {
+    stride_bytes.assign(shape.size(), element_bytes);
+    for (std::size_t i = shape.size() - 1; i-- > 0; pitch_bytes = checked_multiply(pitch_bytes, shape[i])) {
+        stride_bytes[i] = pitch_bytes;
+    }
+    normalise();
+}
+
 void Layout::normalise() {
     if (contiguous()) {
         return;

@@ -35,6 +35,8 @@ struct Layout {
     std::uint64_t root_offset(std::uint64_t index) const;
     /// Empties `stride_bytes` if they leave no gaps. Refuses strides under which elements could share bytes.
     void normalise();
+    /// Pads each row to this many bytes.
+    void set_pitch(std::uint64_t pitch_bytes);
     /// Some of the elements' bytes, counted as if there were no gaps between them, in the order of their indexes. The
     /// list has at most two footprints for each dimension.
     std::vector<Footprint> footprints(std::uint64_t first_byte, std::uint64_t bytes) const;

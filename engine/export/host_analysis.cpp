@@ -2,7 +2,7 @@
 #include "core/text.hpp"
 #include "core/values.hpp"
 #include "export/host_work.hpp"
-#include "model/rules.hpp"
+#include "model/resolve.hpp"
 
 #include <algorithm>
 
@@ -19,7 +19,7 @@ public:
     void write(const std::function<std::string(std::size_t)>& fetch) {
         const auto* find = op_.as<op::Find>();
         if (find != nullptr && !find->question.bytes.empty()) {
-            find_bytes(outline::BytePattern::parse(find->question.bytes), fetch(0));
+            find_bytes(BytePattern::parse(find->question.bytes), fetch(0));
             return;
         }
         numbers_ = numbers_of("numbers", fetch(0), part_.type().scalar, lanes_in(part_));
@@ -68,7 +68,7 @@ private:
         out_.statement(R"(printf(" (%zu found)\n", matches);)");
     }
 
-    void find_bytes(const outline::BytePattern& pattern, const std::string& array) {
+    void find_bytes(const BytePattern& pattern, const std::string& array) {
         const std::uint64_t size = pattern.wanted.size();
         const std::string wanted = out_.constants("wanted", {Scalar::u8, pattern.wanted, true});
         search(less_by(part_.bytes + 1, size), part_.type().bytes(), 1,

@@ -1,10 +1,10 @@
 // Reads every row of a text once, to count the rows, check them, and learn the decimal mark and the type.
 #include "files/table.hpp"
+
 #include "core/errors.hpp"
 #include "core/text.hpp"
 #include "files/cells.hpp"
 #include "files/directory.hpp"
-#include "files/split_numbers.hpp"
 
 #include <algorithm>
 #include <numeric>

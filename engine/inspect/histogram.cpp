@@ -70,19 +70,6 @@ void aim_estimate(backend::HistogramScan& scan, const Keys& keys, double low, do
 
 } // namespace
 
-void check(const ScanRequest& /*request*/, const AskHistogram& question) {
-    if (question.bins == 0 || question.bins > max_bins) {
-        refuse(question.bins == 0 ? ErrorCode::bad_value : ErrorCode::too_large, "a histogram has 1 to {} bins",
-               max_bins);
-    }
-    if (!std::isfinite(question.min.value_or(0)) || !std::isfinite(question.max.value_or(0))) {
-        refuse(ErrorCode::bad_value, "a histogram's min and max must be finite");
-    }
-    if (question.min && question.max && *question.min > *question.max) {
-        refuse(ErrorCode::bad_value, "min={} is above max={}", *question.min, *question.max);
-    }
-}
-
 Histogram answer(Scanner& scanner, const AskHistogram& question) {
     const Subject& subject = scanner.request.subject;
     const Keys keys(subject.type.scalar);

@@ -1,7 +1,7 @@
 // Search and comparison, which both mark slots.
 #include "core/amount.hpp"
-#include "core/conversion.hpp"
 #include "core/errors.hpp"
+#include "core/rules.hpp"
 #include "core/trace.hpp"
 #include "inspect/scanner.hpp"
 
@@ -134,11 +134,7 @@ void check(const ScanRequest& request, const AskComparison& question) {
                "the range has {} values, but the reference has {}: compare equal parts of them",
                values(request.subject), values(*request.reference));
     }
-    for (const double tolerance : {question.atol, question.rtol}) {
-        if (!std::isfinite(tolerance) || tolerance < 0) {
-            refuse(ErrorCode::bad_value, "a tolerance is 0 or more, and finite, which {} is not", tolerance);
-        }
-    }
+    check_tolerances(question.atol, question.rtol);
 }
 
 Comparison answer(Scanner& scanner, const AskComparison& question) {

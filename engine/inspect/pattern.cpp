@@ -1,6 +1,7 @@
 #include "inspect/pattern.hpp"
 
 #include "core/errors.hpp"
+#include "core/rules.hpp"
 #include "core/text.hpp"
 #include "core/values.hpp"
 #include "inspect/keys.hpp"
@@ -86,24 +87,6 @@ std::vector<bs_term> range_terms(const std::optional<Bound>& from, const std::op
     return low && high && *low <= *high ? std::vector<bs_term>{{keys.all, *low, *high - *low}} : std::vector<bs_term>{};
 }
 
-std::vector<bs_term> byte_terms(const std::string& text) {
-    std::string digits = to_lower(text);
-    digits.erase(0, digits.starts_with("0x") ? 2 : 0);
-    std::erase_if(digits, [](char letter) { return letter == ' ' || letter == ',' || letter == ':'; });
-    if (digits.empty() || digits.size() % 2 != 0 || digits.find_first_not_of("0123456789abcdef?") != digits.npos) {
-        refuse(ErrorCode::bad_pattern, "{} is not pairs of hexadecimal digits or question marks, such as de??ad",
-               quote(text));
-    }
-    std::vector<bs_term> terms(digits.size() / 2);
-    for (std::size_t i = 0; i < digits.size(); ++i) {
-        const bool known = digits[i] != '?';
-        bs_term& term = terms[i / 2];
-        term.mask = term.mask << 4 | (known ? 15 : 0);
-        term.low = term.low << 4 | (known ? std::string_view("0123456789abcdef").find(digits[i]) : 0);
-    }
-    return terms;
-}
-
 } // namespace
 
 template <class Wanted>
@@ -119,7 +102,10 @@ Pattern::Pattern(const Wanted& question, Type type) : slot(type), any(question.a
         terms = range_terms(min, max, keys);
         any = true;
     } else if (!question.bytes.empty()) {
-        terms = byte_terms(question.bytes);
+        const BytePattern pattern = BytePattern::parse(question.bytes);
+        for (std::size_t i = 0; i < pattern.wanted.size(); ++i) {
+            terms.push_back({std::to_integer<bs_u64>(pattern.mask[i]), std::to_integer<bs_u64>(pattern.wanted[i]), 0});
+        }
         slot = {};
         any = false;
     } else {

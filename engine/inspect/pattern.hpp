@@ -2,7 +2,7 @@
 #pragma once
 
 #include "backends/lanes.hpp"
-#include "backends/scan_task.hpp"
+#include "backends/tasks.hpp"
 #include "core/analysis.hpp"
 
 #include <bufscope/analysis.hpp>

@@ -3,7 +3,7 @@
 #include "backends/builtin.hpp"
 #include "backends/lanes.hpp"
 #include "core/amount.hpp"
-#include "core/conversion.hpp"
+#include "core/rules.hpp"
 #include "core/trace.hpp"
 #include "core/values.hpp"
 #include "memory/scheduler.hpp"

@@ -86,7 +86,9 @@ Matches matches_of(Scanner& scanner, const Pattern& pattern);
 std::optional<std::pair<long double, long double>> finite_range(Scanner& scanner);
 
 // Each question's mistakes are found by `check`, before anything runs.
-void check(const ScanRequest& request, const AskHistogram& question);
+inline void check(const ScanRequest& /*request*/, const AskHistogram& question) {
+    check_histogram(question.bins, question.min, question.max);
+}
 void check(const ScanRequest& request, const AskMatches& question);
 void check(const ScanRequest& request, const AskComparison& question);
 void check(const ScanRequest& request, const AskTiles& question);

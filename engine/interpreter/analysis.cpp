@@ -1,13 +1,12 @@
 // The commands that analyse data, and views' queries.
-#include "core/conversion.hpp"
 #include "core/errors.hpp"
+#include "core/rules.hpp"
 #include "core/text.hpp"
 #include "core/trace.hpp"
 #include "core/values.hpp"
 #include "inspect/inspect.hpp"
 #include "interpreter/call.hpp"
 #include "interpreter/interpreter.hpp"
-#include "interpreter/operations.hpp"
 #include "language/analysis_text.hpp"
 #include "memory/allocate.hpp"
 

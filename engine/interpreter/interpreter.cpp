@@ -5,7 +5,6 @@
 #include "core/trace.hpp"
 #include "interpreter/call.hpp"
 #include "interpreter/schedule.hpp"
-#include "interpreter/unchecked/unchecked.hpp"
 #include "memory/look.hpp"
 #include "memory/plan.hpp"
 #include "memory/registry.hpp"

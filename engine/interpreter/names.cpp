@@ -5,14 +5,6 @@
 #include "memory/state.hpp"
 
 namespace bufscope {
-namespace {
-
-const char* access_name(Access access) {
-    constexpr std::array names{"rw", "read", "write", "none"};
-    return names.at(static_cast<std::size_t>(access));
-}
-
-} // namespace
 
 void refuse_name(std::string_view noun, const std::string& name, const std::vector<std::string>& known,
                  bool was_freed) {
@@ -61,8 +53,8 @@ BufferInfo describe_buffer(const std::string& name, const NamedBuffer& named) {
             .allocation = allocation.id,
             .allocation_bytes = allocation.memory->bytes,
             .guard_bytes = allocation.back_guard_bytes,
-            .kernel_access = access_name(allocation.placement.kernel_access),
-            .host_access = access_name(allocation.placement.host_access),
+            .kernel_access = allocation.placement.kernel_access,
+            .host_access = allocation.placement.host_access,
             .little_endian = !allocation.swapped,
             .mapped = allocation.owner().has_maps,
             .record = named.loaded ? named.loaded->record : ""};

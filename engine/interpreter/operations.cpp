@@ -1,9 +1,9 @@
 // The commands that move bytes.
-#include "interpreter/operations.hpp"
-#include "core/conversion.hpp"
 #include "core/errors.hpp"
+#include "core/rules.hpp"
 #include "core/text.hpp"
 #include "core/values.hpp"
+#include "interpreter/call.hpp"
 #include "memory/allocate.hpp"
 
 #include <random>

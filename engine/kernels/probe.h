@@ -1,4 +1,4 @@
-// The kernels that exist only to be measured. It follows dialect.h, and backends/probe_task.hpp says what each does.
+// The kernels that exist only to be measured. It follows dialect.h, and `ProbeTask` says what each does.
 
 #define BS_PROBE BS_TARGET, BS_SOURCE, BS_GLOBAL const bs_u8 *other, bs_u64 other_offset, bs_u64 count, bs_u64 step
 #define BS_OUT(type) BS_AT(type, target + target_offset)

@@ -3,15 +3,24 @@
 #include "core/analysis.hpp"
 #include "core/layout.hpp"
 #include "language/command.hpp"
-#include "language/failure.hpp"
 #include "language/schedule.hpp"
 
-#include <bufscope/facts.hpp>
+#include <bufscope/error.hpp>
+#include <bufscope/options.hpp>
 #include <bufscope/type.hpp>
 
 #include <cstddef>
+#include <optional>
 
 namespace bufscope {
+
+struct Failure {
+    ErrorCode code = ErrorCode::driver;
+    std::string message;
+    std::string native; ///< The driver's own status, if it gave one.
+    /// A failed `expect` or `expect-error`, or overrun guard bytes: something learnt, rather than a refusal.
+    bool finding = false;
+};
 
 /// A named buffer, view, sub-buffer or mapping.
 struct BufferInfo {
@@ -27,8 +36,7 @@ struct BufferInfo {
     std::uint64_t allocation = 0;       ///< As in `Touch::allocation`.
     std::uint64_t allocation_bytes = 0; ///< With padding and guards.
     std::uint64_t guard_bytes = 0;
-    std::string kernel_access = "rw";
-    std::string host_access = "rw";
+    Access kernel_access = Access::read_write, host_access = Access::read_write;
     bool little_endian = true;
     bool mapped = false;
     std::string record; ///< As `Record::text` gives it, if the buffer was loaded from a structured array.

@@ -1,10 +1,17 @@
 // What `unchecked` adds to the language.
+#include "core/errors.hpp"
 #include "language/parameters.hpp"
 
 #include <algorithm>
 
 namespace bufscope {
 namespace {
+
+void check_pause(const Op& op) {
+    if (constexpr std::uint64_t max_ms = 10000; std::get<op::Pause>(op.body).milliseconds > max_ms) {
+        refuse(ErrorCode::too_large, "a pause lasts at most {} ms", max_ms);
+    }
+}
 
 // clang-format off
 std::vector<Description> driver_commands() {
@@ -17,7 +24,7 @@ std::vector<Description> driver_commands() {
         {op::Marker{}, "marker", group, "Enqueues a mark that ends after `after=`, or else after all before it.", "marker event=m", {}, ordering_options()},
         {op::Marker{true}, "barrier", group, "Enqueues a marker that also holds back all after it.", "barrier", {}, ordering_options()},
         {op::Pause{}, "pause", group, "Lets time pass on the host.", "pause 20",
-         {argument(into(&op::Pause::milliseconds), "MILLISECONDS", Role::number, "How long, at most 10000")}, {}, looks},
+         {argument(into(&op::Pause::milliseconds), "MILLISECONDS", Role::number, "How long, at most 10000")}, {}, looks, check_pause},
         {ExpectEvent{}, "expect-event", group, "Fails unless the driver gives an event this state.", "expect-event copied pending",
          {argument(into(&ExpectEvent::event), "EVENT", Role::event, "The event"),
           required(choice(&ExpectEvent::state, "STATE", {{"done", State::done}, {"pending", State::pending}, {"failed", State::failed}},

@@ -3,7 +3,7 @@
 
 #include "language/op.hpp"
 #include "language/result.hpp"
-#include "log/host_thread.hpp"
+#include "language/schedule.hpp"
 
 #include <deque>
 #include <functional>

@@ -2,7 +2,6 @@
 
 #include "language/schedule.hpp"
 #include "log/clocks.hpp"
-#include "log/host_thread.hpp"
 
 #include <functional>
 #include <map>

@@ -3,7 +3,7 @@
 #pragma once
 
 #include "language/result.hpp"
-#include "log/host_thread.hpp"
+#include "language/schedule.hpp"
 
 #include <memory>
 

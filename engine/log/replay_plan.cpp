@@ -2,17 +2,99 @@
 
 #include "core/text.hpp"
 #include "language/script.hpp"
-#include "log/attached_memory.hpp"
+#include "log/log.hpp"
 #include "log/written_bytes.hpp"
 
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <set>
 
 namespace bufscope {
 namespace {
 
-using HopList = ReplayStep::HopList;
+/// Follows, row by row, which names lead to another process's memory.
+class AttachedMemory {
+public:
+    /// What may run instead of a row that could write there: the row without that part, or no command at all.
+    /// Nothing if the row is harmless as it is.
+    std::optional<std::vector<Command>> harmless_part(const LogEntry& entry) const;
+    void pass(const LogEntry& entry);
+
+private:
+    bool names(const Range& range) const { return names_.contains(range.name); }
+    bool may_write(const LogEntry& entry) const;
+
+    std::set<std::uint64_t> allocations_;
+    std::set<std::string, std::less<>> names_;
+};
+
+bool AttachedMemory::may_write(const LogEntry& entry) const {
+    // A row that failed after running has no report, so what it mentions counts too. Nothing stops a kernel from
+    // writing to an argument that is read-only.
+    const auto mentions = [this](const Effects::Mention& mention) { return mention.writes() && names(mention.range); };
+    const auto touches = [this](const Touch& touch) {
+        return touch.access != Touch::Access::read && allocations_.contains(touch.allocation);
+    };
+    return std::ranges::any_of(entry.op.effects.mentions, mentions) ||
+           (entry.result.report && std::ranges::any_of(entry.result.report->touched, touches));
+}
+
+std::optional<std::vector<Command>> AttachedMemory::harmless_part(const LogEntry& entry) const {
+    const Op& op = entry.op;
+    // By then the map is one for reading, and its unmap gives nothing back.
+    if (names_.empty() || op.is<op::Unmap>()) {
+        return std::nullopt;
+    }
+    Command rest = op.command;
+    rest.expected_error.clear();
+    if (const auto* map = op.as<op::Map>()) {
+        if (!names(map->range) || (map->mode == MapMode::read && !op.flags)) {
+            return std::nullopt;
+        }
+        rest.arguments = {map->name, map->range.text, "read"};
+        rest.erase_option("flags");
+        return std::vector{rest};
+    }
+    if (const auto* copy = op.as<op::Copy>()) {
+        std::vector<std::string>& words = rest.arguments;
+        words.clear();
+        for (std::size_t source = 0; source + 1 < copy->ranges.size(); source += 2) {
+            if (!names(copy->ranges[source + 1])) {
+                words.insert(words.end(), {copy->ranges[source].text, copy->ranges[source + 1].text});
+            }
+        }
+        if (words.size() < copy->ranges.size()) {
+            return words.empty() ? std::vector<Command>() : std::vector{rest};
+        }
+    }
+    return may_write(entry) ? std::optional(std::vector<Command>()) : std::nullopt;
+}
+
+void AttachedMemory::pass(const LogEntry& entry) {
+    const Op& op = entry.op;
+    const std::optional<BufferInfo>& made = entry.result.buffer;
+    if (!made) {
+        // Any other name that is freed has no buffer of the same name beside it.
+        const Effects::Mention* ended = op.effects.first(Use::ends);
+        if (ended != nullptr && effect_of(entry) == Effect::changes && op.command.expected_error.empty()) {
+            names_.erase(ended->range.name);
+        }
+        return;
+    }
+    const bool over_host_memory = made->kind == Kind::use_host_ptr || made->kind == Kind::registered;
+    if (op.is<op::Attach>() || (op.is<op::Map>() && names(op.as<op::Map>()->range)) ||
+        (over_host_memory && op.from && names(*op.from))) {
+        allocations_.insert(made->allocation);
+    }
+    if (allocations_.contains(made->allocation)) {
+        names_.insert(made->name);
+    } else {
+        names_.erase(made->name);
+    }
+}
+
+using Method = ReplayStep::Method;
 
 /// Work that touches nothing, in the row's place among the queues and events.
 std::vector<Command> idle_work(const LogEntry& entry) {
@@ -46,12 +128,12 @@ public:
     ReplayStep decide(int row) {
         const LogEntry& entry = history_.log().entry(row);
         ReplayStep step = choose_way(row, entry);
-        if (step.way == HopList::repeat) {
+        if (step.way == Method::repeat) {
             check_sources(step, entry);
         }
         attached_.pass(entry);
         written_.record(entry);
-        if (step.way != HopList::skip && !entry.op.blocks()) {
+        if (step.way != Method::skip && !entry.op.blocks()) {
             ++unfinished_;
             ++endings_[history_.at(row).ended_at.value_or(-1)];
         }
@@ -100,11 +182,11 @@ private:
         if (effect == Effect::none) {
             const bool orders = unfinished_ > 0 && entry.result.ok() && op.command.expected_error.empty() &&
                                 !op.effects.acts_outside_worker && !op.is<op::Pause>() && !guilty;
-            return {row, orders ? HopList::repeat_for_order : HopList::skip};
+            return {row, orders ? Method::repeat_for_order : Method::skip};
         }
         if (guilty) {
             note(Sort::lost_worker, row, " is left out, since a worker was lost before it ended.");
-            return {row, HopList::stand_in,
+            return {row, Method::stand_in,
                     entry.result.buffer ? std::vector{empty_twin(*entry.result.buffer)} : idle_work(entry)};
         }
         if (std::optional<std::vector<Command>> rest = attached_.harmless_part(entry)) {
@@ -112,12 +194,12 @@ private:
                  op.is<op::Map>() ? " maps attached memory, and now does so only for reading."
                  : rest->empty()  ? " could write to attached memory, and is left out."
                                   : " leaves out what it copied to attached memory.");
-            return {row, HopList::stand_in, rest->empty() ? idle_work(entry) : std::move(*rest)};
+            return {row, Method::stand_in, rest->empty() ? idle_work(entry) : std::move(*rest)};
         }
         if (entry.result.error && entry.result.error->code == ErrorCode::cancelled) {
             note(Sort::cancelled, row, " was cancelled, but a replay runs it to its end.");
         }
-        return {row, HopList::repeat};
+        return {row, Method::repeat};
     }
 
     void check_sources(ReplayStep& step, const LogEntry& entry) {
@@ -176,12 +258,43 @@ ReplayPlan plan_replay(const History& history, int start, int target) {
     for (const int row : history.path(target)) {
         ReplayStep step = planner.decide(row);
         if (row > start) {
-            plan.estimate += step.way == HopList::skip ? std::chrono::nanoseconds() : history.at(row).took;
+            plan.estimate += step.way == Method::skip ? std::chrono::nanoseconds() : history.at(row).took;
             plan.steps.push_back(std::move(step));
         }
     }
     plan.caveats = planner.caveats();
     return plan;
+}
+
+void Numbering::next_worker() {
+    base_ += std::uint64_t{1} << 40;
+    adopted_.clear();
+}
+
+void Numbering::apply(std::uint64_t& number) const {
+    if (const auto found = adopted_.find(number); found != adopted_.end()) {
+        number = found->second;
+    } else if (number != 0) {
+        number += base_;
+    }
+}
+
+void Numbering::apply(Result& result) const {
+    if (result.report) {
+        for (Touch& touch : result.report->touched) {
+            apply(touch.allocation);
+        }
+    }
+    if (result.buffer) {
+        apply(result.buffer->allocation);
+    }
+    result.schedule.for_each_allocation([this](std::uint64_t& number) { apply(number); });
+}
+
+void Numbering::apply(Inventory& inventory) const {
+    for (BufferInfo& buffer : inventory.buffers) {
+        apply(buffer.allocation);
+    }
 }
 
 } // namespace bufscope

@@ -1,9 +1,8 @@
 #include "measure/clock.hpp"
 
 #include "core/text.hpp"
+#include "measure/bench.hpp"
 #include "measure/data.hpp"
-#include "measure/probes.hpp"
-#include "measure/sampling.hpp"
 
 #include <fmt/core.h>
 

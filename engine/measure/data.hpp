@@ -1,6 +1,9 @@
 // What is measured with, and how the outcome is checked. All buffers here hold `u8`.
 #pragma once
 
+#include "backends/tasks.hpp"
+
+#include <bufscope/any_buffer.hpp>
 #include <bufscope/operations.hpp>
 
 namespace bufscope::measure {
@@ -68,5 +71,30 @@ bool words_are(const AnyBuffer& found, const Expected& expected) {
         return wrong_bits == 0;
     });
 }
+
+using backend::Probe;
+
+struct ProbeCall {
+    Probe probe;
+    AnyBuffer target;
+    std::vector<AnyBuffer> sources; ///< Up to two.
+    std::uint64_t count = 0, step = 0;
+};
+
+/// Runs the calls in turn, as one operation. Their buffers are on one device.
+Event launch_probes(const std::vector<ProbeCall>& calls, const How& how = {});
+
+/// Puts each word of the buffer through `steps` steps of arithmetic.
+Event churn(const AnyBuffer& buffer, std::uint64_t steps, const How& how = {});
+
+/// Gives the word that `churn` should leave, with one multiplication for all its steps.
+class ChurnResult {
+public:
+    explicit ChurnResult(std::uint64_t steps);
+    std::uint32_t operator()(std::uint32_t word) const { return word * factor_ + term_; }
+
+private:
+    std::uint32_t factor_ = 1, term_ = 0;
+};
 
 } // namespace bufscope::measure

@@ -1,6 +1,6 @@
 // One work item follows a ring of indexes in random order, so that each load waits for the one before.
 #include "core/errors.hpp"
-#include "measure/probes.hpp"
+#include "measure/data.hpp"
 #include "measure/series.hpp"
 
 #include <algorithm>

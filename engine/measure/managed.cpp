@@ -1,6 +1,6 @@
 // Managed memory going to the device and back, by page faults and by prefetching.
 #include "core/errors.hpp"
-#include "measure/probes.hpp"
+#include "measure/data.hpp"
 #include "measure/series.hpp"
 
 namespace bufscope::measure {

@@ -1,8 +1,9 @@
 // Write, kernel and read, cut into chunks that take turns on several queues.
-#include "measure/probes.hpp"
+#include "measure/data.hpp"
 #include "measure/series.hpp"
 
 #include <bufscope/observer.hpp>
+
 #include <fmt/core.h>
 
 namespace bufscope::measure {

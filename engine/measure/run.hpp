@@ -1,7 +1,7 @@
 #pragma once
 
 #include "core/measurement.hpp"
-#include "measure/sampling.hpp"
+#include "measure/bench.hpp"
 
 #include <functional>
 

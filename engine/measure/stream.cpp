@@ -1,7 +1,7 @@
 // McCalpin's four STREAM kernels and a dot product, on random floats.
 #include "backends/host/parallel.hpp"
 #include "core/amount.hpp"
-#include "measure/probes.hpp"
+#include "measure/data.hpp"
 #include "measure/series.hpp"
 
 #include <algorithm>

@@ -1,5 +1,5 @@
 // A kernel that copies one word an item, with gaps between the words or from a misaligned start.
-#include "measure/probes.hpp"
+#include "measure/data.hpp"
 #include "measure/series.hpp"
 
 #include <algorithm>

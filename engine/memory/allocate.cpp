@@ -1,9 +1,11 @@
 // Making buffers: new ones, clones, and those over memory that others allocated.
 #include "memory/allocate.hpp"
+
 #include "apis/api.hpp"
 #include "backends/backends.hpp"
 #include "core/amount.hpp"
 #include "core/errors.hpp"
+#include "core/rules.hpp"
 #include "core/text.hpp"
 #include "memory/registry.hpp"
 #include "memory/scheduler.hpp"
@@ -25,15 +27,6 @@ struct Blueprint {
     std::uint64_t back_guard_bytes = 0;
 };
 
-void set_pitch(Layout& layout, std::uint64_t pitch_bytes) {
-    layout.stride_bytes.assign(layout.shape.size(), layout.element_bytes);
-    for (std::size_t i = layout.shape.size() - 1; i-- > 0;
-         pitch_bytes = checked_multiply(pitch_bytes, layout.shape[i])) {
-        layout.stride_bytes[i] = pitch_bytes;
-    }
-    layout.normalise();
-}
-
 void size_blueprint(Blueprint& plan, const Placement& placement) {
     const DeviceInfo& info = plan.device->info();
     Layout& layout = plan.layout;
@@ -42,7 +35,7 @@ void size_blueprint(Blueprint& plan, const Placement& placement) {
         const std::uint64_t row_bytes = layout.shape.back() * layout.element_bytes;
         const std::uint64_t pitch = round_up(row_bytes, std::min(info.alignment_bytes, max_pitch_alignment));
         const std::uint64_t rows = payload / row_bytes;
-        set_pitch(layout, pitch);
+        layout.set_pitch(pitch);
         payload = placement.guard_bytes == 0 ? checked_multiply(rows, pitch) : layout.span_bytes();
         plan.request.row_bytes = row_bytes;
         plan.request.rows = placement.guard_bytes == 0 ? rows : 0;
@@ -108,7 +101,7 @@ AnyBuffer build(Blueprint plan, Type type, const Placement& placement, std::shar
     allocation->counted_bytes = plan.device->is_host || !lives_on_host(placement.kind) ? allocation->memory->bytes : 0;
     plan.device->allocated_bytes += allocation->counted_bytes;
     if (allocation->memory->pitch_bytes != 0) {
-        set_pitch(plan.layout, allocation->memory->pitch_bytes);
+        plan.layout.set_pitch(allocation->memory->pitch_bytes);
     }
     allocation->front_guard_bytes = plan.layout.offset_bytes;
     allocation->back_guard_bytes = plan.back_guard_bytes;
@@ -199,10 +192,7 @@ void check_host_side(const Piece& piece, Type other, std::string_view role) {
                "{} needs a buffer on the host or a pinned one, and this one is in the memory of {}: use copy", role,
                piece.allocation().device->info().id);
     }
-    if (piece.type().scalar != other.scalar && piece.type().scalar != Scalar::u8 && other.scalar != Scalar::u8) {
-        refuse(ErrorCode::bad_value, "{} does not convert between {} and {}: use copy, or view one as the other", role,
-               piece.type().name(), other.name());
-    }
+    check_host_type(piece.type(), other, role);
 }
 
 } // namespace detail

@@ -173,16 +173,7 @@ Plan plan_fill(const Piece& range, Bytes pattern, const How& how) {
 
 Event fill_bytes(const AnyBuffer& target, std::span<const std::byte> pattern, const How& how) {
     const detail::Piece piece = target;
-    const std::uint64_t element = piece.type().bytes();
-    if (pattern.empty() || pattern.size() % element != 0) {
-        refuse(ErrorCode::bad_pattern, "a pattern of {} B is not one or more whole {} elements", pattern.size(),
-               piece.type().name());
-    }
-    if (piece.bytes % pattern.size() != 0) {
-        refuse(ErrorCode::bad_pattern,
-               "a pattern of {} elements does not divide a range of {}: make the range a multiple of {}",
-               pattern.size() / element, target.size(), pattern.size() / element);
-    }
+    check_fill_pattern(pattern.size(), piece.bytes, piece.type());
     if (const detail::FastPath fast_path{target, piece.bytes, true, how}; fast_path.open && pattern.size() <= 4) {
         if (const std::string_view call = fast_path.driver().fill_call(fast_path.place, piece.bytes, pattern.size());
             !call.empty()) {

@@ -10,27 +10,6 @@ namespace detail {
 
 namespace {
 
-void check_grid(const Grid& grid, const KernelState& kernel) {
-    if (grid.global.empty() || grid.global.size() > 3 ||
-        (!grid.local.empty() && grid.local.size() != grid.global.size())) {
-        refuse(ErrorCode::bad_value, "global= takes one to three sizes, and local= as many");
-    }
-    std::uint64_t group = 1, items = 1;
-    for (std::size_t i = 0; i < grid.global.size(); ++i) {
-        const std::uint64_t local = grid.local.empty() ? 1 : grid.local[i];
-        if (grid.global[i] == 0 || local == 0 || grid.global[i] % local != 0) {
-            refuse(ErrorCode::bad_value, "global={} must be a multiple of local={}, and neither may be 0",
-                   grid.global[i], local);
-        }
-        group = checked_multiply(group, local);
-        items = checked_multiply(items, grid.global[i]);
-    }
-    if (group > kernel.built->max_group_items) {
-        refuse(ErrorCode::bad_value, "a group of {} items is too large: {} allows {}", group, kernel.entry,
-               kernel.built->max_group_items);
-    }
-}
-
 void check_parameter(const KernelState& kernel, std::size_t index, const KernelArgument& argument) {
     if (!kernel.built->parameters) {
         return;
@@ -107,7 +86,10 @@ const std::string& Kernel::build_log() const {
 }
 
 Event Kernel::launch(const std::vector<KernelArgument>& arguments, const Grid& grid, const How& how) const {
-    detail::check_grid(grid, *state_);
+    if (const std::uint64_t group = check_grid(grid); group > state_->built->max_group_items) {
+        refuse(ErrorCode::bad_value, "a group of {} items is too large: {} allows {}", group, entry(),
+               state_->built->max_group_items);
+    }
     if (const auto& parameters = state_->built->parameters; parameters && parameters->size() != arguments.size()) {
         refuse(ErrorCode::bad_value, "{} takes {} arguments, not {}", entry(), parameters->size(), arguments.size());
     }

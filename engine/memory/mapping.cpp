@@ -163,10 +163,10 @@ Mapping::Mapping(const AnyBuffer& range, MapMode mode, const How& how)
         refuse(ErrorCode::bad_value, "a map needs at least one element");
     }
     if (mode == MapMode::read || mode == MapMode::read_write) {
-        detail::check_host_access(state.range, false, "a map for reading");
+        check_host_access(state.range.allocation().placement.host_access, false, "a map for reading");
     }
     if (state.writes()) {
-        detail::check_host_access(state.range, true, "a map for writing");
+        check_host_access(state.range.allocation().placement.host_access, true, "a map for writing");
     }
     detail::check_usable({state.range, state.writes() ? Touch::Access::written : Touch::Access::read}, "map");
     state.staged = detail::needs_staging(state.range, how.via);

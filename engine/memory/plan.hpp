@@ -1,6 +1,7 @@
 // An operation after its rules have been checked and its route chosen.
 #pragma once
 
+#include "core/rules.hpp"
 #include "memory/hop_list.hpp"
 
 namespace bufscope::detail {
@@ -52,8 +53,6 @@ bool has_nothing_to_report(const Queue& queue);
 
 /// Refuses an operand that is mapped or unmapped, or written though read-only.
 void check_usable(const Operand& operand, std::string_view operation);
-/// Refuses the operation where `host=` forbids it.
-void check_host_access(const Piece& piece, bool writes, std::string_view operation);
 bool overlaps(const Piece& a, const Piece& b);
 
 // Routes. Each throws `unsupported` or `access-denied` if `how.via` cannot be had.

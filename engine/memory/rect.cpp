@@ -48,31 +48,13 @@ Piece spanned_bytes(const AnyBuffer& range) {
 }
 
 Block locate(const Piece& all, const Rect::Side& given, const std::array<std::uint64_t, 3>& size, bool target) {
-    if (std::ranges::count(size, 0) != 0) {
-        refuse(ErrorCode::bad_value, "a block's width, height and depth are each at least 1");
-    }
-    const char* name = target ? "target" : "source";
-    const std::uint64_t row = given.row_pitch != 0 ? given.row_pitch : size[0];
-    const std::uint64_t slice = given.slice_pitch != 0 ? given.slice_pitch : checked_multiply(row, size[1]);
-    if (row < size[0] || slice < checked_multiply(row, size[1]) || slice % row != 0) {
-        refuse(ErrorCode::bad_value,
-               "the {}'s pitches are {} and {} B: a row needs at least {} B, and a slice at least {} whole rows", name,
-               row, slice, size[0], size[1]);
-    }
-    const auto offset = [&](std::uint64_t x, std::uint64_t y, std::uint64_t z) {
-        return checked_add(checked_add(checked_multiply(z, slice), checked_multiply(y, row)), x);
-    };
-    const std::uint64_t start = offset(given.origin[0], given.origin[1], given.origin[2]);
-    const std::uint64_t end = checked_add(start, offset(size[0], size[1] - 1, size[2] - 1));
-    if (end > all.bytes) {
-        refuse(ErrorCode::out_of_range, "the block ends at byte {} of the {}, which has {} B", end, name, all.bytes);
-    }
-    const Piece span = all.part(start, end - start);
-    Region exact{.allocation = span.region->allocation,
-                 .layout = {span.root_place().offset_bytes, 1, {size[2], size[1], size[0]}, {slice, row, 1}},
-                 .count = size[0] * size[1] * size[2]};
-    exact.layout.normalise();
-    return {Inside::buffer(std::move(exact)), span, {{}, row, slice}};
+    Layout layout = rect_layout(given, size, all.bytes, target ? "target" : "source");
+    const Piece span = all.part(layout.offset_bytes, layout.span_bytes());
+    const RectTask::Side side{{}, layout.stride_bytes[1], layout.stride_bytes[0]};
+    layout.offset_bytes = span.root_place().offset_bytes;
+    layout.normalise();
+    return {Inside::buffer({.allocation = span.region->allocation, .layout = layout, .count = layout.count()}), span,
+            side};
 }
 
 } // namespace

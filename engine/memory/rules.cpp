@@ -34,17 +34,6 @@ void check_usable(const Operand& operand, std::string_view operation) {
     }
 }
 
-void check_host_access(const Piece& piece, bool writes, std::string_view operation) {
-    const Access access = piece.allocation().placement.host_access;
-    if (access != Access::read_write && access != (writes ? Access::write : Access::read)) {
-        refuse(ErrorCode::access_denied,
-               "{} is forbidden, since the buffer was allocated with host={}: copy through another buffer", operation,
-               access == Access::none   ? "none"
-               : access == Access::read ? "read"
-                                        : "write");
-    }
-}
-
 bool overlaps(const Piece& a, const Piece& b) {
     // Two allocations can be the same memory: a foreign handle wrapped twice, or a buffer over host memory.
     const backend::Memory& first = *a.allocation().memory;

@@ -1,6 +1,5 @@
 // write, read and copy.
 #include "core/amount.hpp"
-#include "core/conversion.hpp"
 #include "core/errors.hpp"
 #include "memory/allocate.hpp"
 #include "memory/fast_path.hpp"
@@ -19,10 +18,7 @@ Piece fitted_target(const Piece& source, const Piece& target, bool as_bytes, std
         refuse(ErrorCode::out_of_range, "{} needs room for {} elements, but the target has {}", operation,
                divide_up(bytes, type.bytes()), target.bytes / type.bytes());
     }
-    if (!as_bytes && bytes % type.bytes() != 0) {
-        refuse(ErrorCode::misaligned, "{} values do not make whole {} elements", bytes / type.lane_bytes(),
-               type.name());
-    }
+    check_whole_elements(as_bytes ? 0 : bytes, type);
     return target.part(0, bytes);
 }
 
@@ -131,7 +127,7 @@ Piece with_complex(const Piece& piece, bool complex) {
 
 Event host_transfer(const Piece& device_side, const Piece& host_side, bool writing, const How& how) {
     Operation operation{writing ? "write" : "read"};
-    check_host_access(device_side, writing, operation.name);
+    check_host_access(device_side.allocation().placement.host_access, writing, operation.name);
     check_host_side(host_side, device_side.type(), writing ? "from=" : "into=");
     const Type near = host_side.type(), far = device_side.type();
     const bool as_bytes = near.scalar != far.scalar;

@@ -1,6 +1,7 @@
 // Buffers over other buffers' bytes, and their identity.
 #include "core/amount.hpp"
 #include "core/errors.hpp"
+#include "core/rules.hpp"
 #include "memory/allocate.hpp"
 
 #include <algorithm>
@@ -10,28 +11,6 @@ namespace {
 
 using detail::Inside;
 using detail::Region;
-
-void require_no_gaps(const Region& region, std::string_view what) {
-    if (!region.layout.contiguous()) {
-        refuse(ErrorCode::unsupported,
-               "{} needs a range without gaps, and this one has padding or strides: take one row, or clone it", what);
-    }
-}
-
-/// A pitched buffer as another type: each row is reinterpreted on its own.
-Layout retyped_rows(const Region& region, Type type) {
-    Layout layout = region.layout;
-    if (!region.whole() ||
-        (layout.stride_bytes.back() != layout.element_bytes && type.bytes() != layout.element_bytes)) {
-        require_no_gaps(region, "this view");
-    }
-    if (type.bytes() != layout.element_bytes) {
-        layout.shape.back() = layout.shape.back() * layout.element_bytes / type.bytes();
-        layout.element_bytes = layout.stride_bytes.back() = type.bytes();
-    }
-    layout.normalise();
-    return layout;
-}
 
 auto identity(const Region& region) {
     const backend::Memory& memory = *region.allocation->memory;
@@ -96,33 +75,15 @@ AnyBuffer AnyBuffer::slice_bytes(std::uint64_t offset_bytes, std::uint64_t bytes
 
 AnyBuffer AnyBuffer::view(Type type, std::vector<std::uint64_t> shape, std::vector<std::uint64_t> stride_bytes) const {
     detail::check_type(type);
+    if (!region_->whole()) {
+        refuse_gaps("this view");
+    }
     Region seen = *region_;
     seen.type = type;
-    if (!seen.layout.contiguous() && shape.empty() && stride_bytes.empty()) {
-        seen.layout = retyped_rows(*region_, type);
-    } else {
-        require_no_gaps(seen, "a view with a shape");
-        if (shape.empty()) {
-            const bool same_size = type.bytes() == seen.layout.element_bytes;
-            shape = same_size ? seen.layout.shape : std::vector{size_bytes() / type.bytes()};
-        }
-        seen.layout = {seen.layout.offset_bytes, type.bytes(), std::move(shape), std::move(stride_bytes)};
-        seen.layout.normalise();
-        if (seen.layout.span_bytes() > size_bytes()) {
-            refuse(ErrorCode::out_of_range, "a {} view of shape {} spans {} B, but the range has {} B", type.name(),
-                   format_shape(seen.layout.shape), seen.layout.span_bytes(), size_bytes());
-        }
-    }
+    seen.layout = view_layout(std::move(seen.layout), type, std::move(shape), std::move(stride_bytes));
     // A mapping's address is not known yet, and is as aligned as the range that it maps.
-    std::uint64_t bits = seen.layout.offset_bytes + (seen.allocation->ready ? 0 : seen.allocation->memory->address);
-    for (const std::uint64_t stride : seen.layout.stride_bytes) {
-        bits |= stride;
-    }
-    if (bits % type.lane_bytes() != 0) {
-        refuse(ErrorCode::misaligned,
-               "a {} view must start and step at multiples of {} B, and this one starts at byte {}", type.name(),
-               type.lane_bytes(), seen.layout.offset_bytes - seen.allocation->front_guard_bytes);
-    }
+    check_view_alignment(seen.layout, type, seen.allocation->ready ? 0 : seen.allocation->memory->address,
+                         seen.allocation->front_guard_bytes);
     seen.count = seen.layout.count();
     return Inside::buffer(std::move(seen));
 }
@@ -137,7 +98,9 @@ AnyBuffer AnyBuffer::sub_buffer() const {
 
 void detail::check_sub_buffer(const AnyBuffer& range) {
     const Region& region = *Inside::of(range);
-    require_no_gaps(region, "a sub-buffer");
+    if (!region.layout.contiguous()) {
+        refuse_gaps("a sub-buffer");
+    }
     if (range.size() == 0) {
         refuse(ErrorCode::bad_value, "a sub-buffer needs at least one element");
     }

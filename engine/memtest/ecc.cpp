@@ -3,7 +3,7 @@
 #include "apis/api.hpp"
 #include "backends/nvml.hpp"
 #include "memory/state.hpp"
-#include "memtest/room.hpp"
+#include "memtest/arena.hpp"
 
 #include <fmt/core.h>
 

@@ -8,14 +8,13 @@
 #include "memtest/arena.hpp"
 #include "memtest/ecc.hpp"
 #include "memtest/fault_history.hpp"
-#include "memtest/room.hpp"
-
-#include <sys/utsname.h>
 
 #include <algorithm>
 #include <bit>
 #include <random>
 #include <thread>
+
+#include <sys/utsname.h>
 
 namespace bufscope::memtest {
 namespace {

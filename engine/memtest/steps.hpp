@@ -2,7 +2,7 @@
 // long left the caches.
 #pragma once
 
-#include "core/memtest_names.hpp"
+#include "core/memtest.hpp"
 #include "kernels/numeric.h"
 #include "kernels/sweep_pattern.h"
 

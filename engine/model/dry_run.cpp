@@ -1,7 +1,7 @@
 #include "model/dry_run.hpp"
 
 #include "core/errors.hpp"
-#include "model/rules.hpp"
+#include "model/resolve.hpp"
 
 namespace bufscope::outline {
 

@@ -11,12 +11,6 @@
 namespace bufscope::outline {
 namespace {
 
-void require_contiguous(const Part& part, std::string_view what) {
-    if (!part.contiguous()) {
-        refuse(ErrorCode::unsupported, "{} needs a range without gaps: take one row, or clone it", what);
-    }
-}
-
 /// Another name for these bytes.
 Buffer alias_of(const Part& part, Buffer::Role role) {
     Buffer alias = *part.buffer;
@@ -32,38 +26,18 @@ Buffer alias_of(const Part& part, Buffer::Role role) {
 }
 
 Buffer view_of(const Part& part, const op::View& asked) {
+    if (!part.whole() && !part.contiguous()) {
+        refuse_gaps("this view");
+    }
     Buffer view = alias_of(part, Buffer::Role::view);
     view.type = asked.type;
-    Layout& layout = view.layout;
-    const std::uint64_t size = view.type.bytes();
-    const bool shape = !asked.shape.empty();
-    const bool retypes_rows = !shape && part.whole() && !layout.contiguous() &&
-                              (layout.stride_bytes.back() == layout.element_bytes || size == layout.element_bytes);
-    if (!retypes_rows) {
-        require_contiguous(part, "this view");
-        layout.shape = shape                          ? shape_of(asked.shape, view.type)
-                       : size == layout.element_bytes ? layout.shape
-                                                      : std::vector{part.bytes / size};
-        layout.stride_bytes = strides_of(asked.strides, view.type);
-    } else if (size != layout.element_bytes) {
-        layout.shape.back() = layout.shape.back() * layout.element_bytes / size;
-        layout.stride_bytes.back() = size;
+    view.layout =
+        view_layout(view.layout, view.type, shape_of(asked.shape, view.type), strides_of(asked.strides, view.type));
+    check_view_alignment(view.layout, view.type, view.root->over ? view.root->over->root_offset() : 0);
+    view.bytes = view.layout.count() * view.type.bytes();
+    if (view.bytes == 0) {
+        refuse(asked.shape.empty() ? ErrorCode::out_of_range : ErrorCode::bad_value, "the view would be empty");
     }
-    layout.element_bytes = size;
-    layout.normalise();
-    if (layout.count() == 0 || (!retypes_rows && layout.span_bytes() > part.bytes)) {
-        refuse(ErrorCode::out_of_range, "a {} view of shape {} does not fit the range's {} B", view.type.name(),
-               format_shape(layout.shape), part.bytes);
-    }
-    std::uint64_t bits = layout.offset_bytes + (view.root->over ? view.root->over->root_offset() : 0);
-    for (const std::uint64_t stride : layout.stride_bytes) {
-        bits |= stride;
-    }
-    if (bits % view.type.lane_bytes() != 0) {
-        refuse(ErrorCode::misaligned, "a {} view must start and step at multiples of {} B", view.type.name(),
-               view.type.lane_bytes());
-    }
-    view.bytes = layout.count() * size;
     return view;
 }
 
@@ -188,13 +162,8 @@ Buffer Outline::allocate(Root root, Type type, std::vector<std::uint64_t> shape)
             refuse(ErrorCode::bad_value, "a pitch pads rows, so it needs a shape such as 480,640");
         }
         const std::uint64_t pitch = round_up(layout.shape.back() * type.bytes(), settings_.pitch_alignment_bytes);
-        layout.stride_bytes.assign(layout.shape.size(), type.bytes());
-        root.bytes = pitch;
-        for (std::size_t i = layout.shape.size() - 1; i-- > 0;) {
-            layout.stride_bytes[i] = root.bytes;
-            root.bytes = checked_multiply(root.bytes, layout.shape[i]);
-        }
-        layout.normalise();
+        layout.set_pitch(pitch);
+        root.bytes = checked_multiply(pitch, layout.count() / layout.shape.back());
         root.pitch_bytes = layout.contiguous() ? 0 : pitch;
         root.bytes = root.guard_bytes == 0 ? root.bytes : layout.span_bytes();
     }
@@ -262,7 +231,9 @@ Buffer Outline::make(const Op& op, const op::Attach& attach) const {
 
 Buffer Outline::make(const Op& op, const op::Sub& sub) const {
     const Part part = range(sub.range, op.command.unchecked);
-    require_contiguous(part, "a sub-buffer");
+    if (!part.contiguous()) {
+        refuse_gaps("a sub-buffer");
+    }
     Buffer made = alias_of(part, Buffer::Role::sub_buffer);
     made.handle = buffers_made_;
     made.handle_offset_bytes = made.layout.offset_bytes;

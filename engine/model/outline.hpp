@@ -4,6 +4,7 @@
 
 #include "core/array_stream.hpp"
 #include "core/layout.hpp"
+#include "core/rules.hpp"
 #include "language/op.hpp"
 
 #include <bufscope/options.hpp>
@@ -160,8 +161,6 @@ std::uint64_t values_in(const Part& part);
 /// The part of `reference` that `compare` uses. Refuses another number of values, or another shape.
 Part compared_part(const Part& range, const Part& reference);
 
-/// A block with each pitch of 0 replaced by what it means.
-Rect with_pitches(Rect rect);
 /// The bytes of one side of a block, in the range's root allocation. Refuses a block that does not fit.
 Footprint block_in(const Part& range, const Rect::Side& side, const std::array<std::uint64_t, 3>& size);
 

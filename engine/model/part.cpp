@@ -1,6 +1,5 @@
 // The arithmetic of ranges and blocks.
 #include "core/amount.hpp"
-#include "core/conversion.hpp"
 #include "core/errors.hpp"
 #include "model/outline.hpp"
 
@@ -92,38 +91,12 @@ Part compared_part(const Part& range, const Part& reference) {
 }
 
 Footprint block_in(const Part& range, const Rect::Side& side, const std::array<std::uint64_t, 3>& size) {
-    if (std::ranges::count(size, 0) != 0) {
-        refuse(ErrorCode::bad_value, "a block's width, height and depth are each at least 1");
-    }
-    if (side.row_pitch < size[0] || side.slice_pitch / side.row_pitch < size[1] ||
-        side.slice_pitch % side.row_pitch != 0) {
-        refuse(ErrorCode::bad_value, "a row needs a pitch of at least {} B, and a slice at least {} whole rows",
-               size[0], size[1]);
-    }
     if (!range.buffer->layout.contiguous() && !range.whole()) {
         refuse(ErrorCode::unsupported, "copy-rect takes a buffer with gaps only whole");
     }
-    const auto [x, y, z] = side.origin;
-    Layout layout{
-        checked_add(checked_add(checked_multiply(z, side.slice_pitch), checked_multiply(y, side.row_pitch)), x),
-        1,
-        {size[2], size[1], size[0]},
-        {side.slice_pitch, side.row_pitch, 1}};
-    const std::uint64_t room = range.whole() ? range.buffer->layout.span_bytes() : range.bytes;
-    if (const std::uint64_t end = checked_add(layout.offset_bytes, layout.span_bytes()); end > room) {
-        refuse(ErrorCode::out_of_range, "the block ends at byte {} of {}, which has {} B", end, range.buffer->name,
-               room);
-    }
+    Layout layout = rect_layout(side, size, range.whole() ? range.buffer->layout.span_bytes() : range.bytes, "buffer");
     layout.offset_bytes += range.root_offset();
     return layout.footprints(0, layout.count()).front();
-}
-
-Rect with_pitches(Rect rect) {
-    for (Rect::Side* side : {&rect.source, &rect.target}) {
-        side->row_pitch = side->row_pitch != 0 ? side->row_pitch : rect.size[0];
-        side->slice_pitch = side->slice_pitch != 0 ? side->slice_pitch : side->row_pitch * rect.size[1];
-    }
-    return rect;
 }
 
 } // namespace bufscope::outline

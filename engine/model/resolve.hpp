@@ -40,4 +40,10 @@ Resolved resolve(const Outline& outline, const Op& op, const ArrayInfo* loaded);
 /// Whether a `copy` converts the values of this pair, rather than moving their bytes.
 bool converts(const op::Copy& copy, Type from, Type to);
 
+/// Throws what `run` would. `host_by_default` says whether the default device may turn out to be the host.
+void check_rules(const Outline& outline, const Op& op, const Resolved& resolved, bool host_by_default);
+
+/// The type that a bound of `find` or `histogram` is read as: the buffer's, or f64 if that cannot hold it.
+Scalar bound_type(Scalar scalar, const std::string& bound);
+
 } // namespace bufscope::outline

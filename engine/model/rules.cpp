@@ -1,16 +1,13 @@
-#include "model/rules.hpp"
-
 #include "core/errors.hpp"
 #include "core/text.hpp"
 #include "core/values.hpp"
+#include "model/resolve.hpp"
 
 #include <algorithm>
 #include <cmath>
 
 namespace bufscope::outline {
 namespace {
-
-constexpr std::uint64_t longest_pause_ms = 10000;
 
 /// Checks one command. The driver judges an unchecked one, so few rules apply to that.
 class RuleCheck {
@@ -39,9 +36,7 @@ public:
 
     void operator()(const op::Fill& fill) const {
         const std::size_t period = parse_values(part(0).type(), fill.values).size();
-        if (has_rules(part(0)) && part(0).bytes % period != 0) {
-            refuse(ErrorCode::bad_pattern, "a pattern of {} B does not divide a range of {} B", period, part(0).bytes);
-        }
+        check_fill_pattern(period, has_rules(part(0)) ? part(0).bytes : 0, part(0).type());
     }
 
     void operator()(const op::Generate& /*generate*/) const { require_computing_route(part(0)); }
@@ -49,10 +44,7 @@ public:
     void operator()(const op::Copy& copy) const {
         for (std::size_t i = 0; i < uses_.size() && !copy.as_bytes && !op_.command.unchecked; i += 2) {
             const Part &source = part(i), &target = part(i + 1);
-            if (target.bytes % target.type().bytes() != 0) {
-                refuse(ErrorCode::misaligned, "{} values do not make whole {} elements", values_in(source),
-                       target.type().name());
-            }
+            check_whole_elements(target.bytes, target.type());
             if (converts(copy, source.type(), target.type())) {
                 require_computing_route(target);
             }
@@ -61,9 +53,9 @@ public:
     }
 
     void operator()(const op::CopyRect& copy) const {
-        if (const Rect rect = with_pitches(copy.rect); !op_.command.unchecked) {
-            block_in(part(0), rect.source, rect.size);
-            block_in(part(1), rect.target, rect.size);
+        if (!op_.command.unchecked) {
+            block_in(part(0), copy.rect.source, copy.rect.size);
+            block_in(part(1), copy.rect.target, copy.rect.size);
         }
         require_no_overlap();
     }
@@ -83,37 +75,15 @@ public:
     }
 
     void operator()(const op::Launch& launch) const {
-        const Grid& grid = launch.grid;
-        for (std::size_t i = 0; i < grid.global.size() && !op_.command.unchecked; ++i) {
-            const std::uint64_t local = grid.local.empty() ? 1 : grid.local[i];
-            if (grid.global[i] == 0 || local == 0 || grid.global[i] % local != 0) {
-                refuse(ErrorCode::bad_value, "global={} must be a multiple of local={}, and neither may be 0",
-                       grid.global[i], local);
-            }
+        if (!op_.command.unchecked) {
+            check_grid(launch.grid);
         }
     }
 
-    void operator()(const op::Pause& pause) const {
-        if (pause.milliseconds > longest_pause_ms) {
-            refuse(ErrorCode::too_large, "a pause lasts at most {} ms", longest_pause_ms);
-        }
-    }
-
-    void operator()(const op::Compare& /*compare*/) const { check_tolerances(); }
-
-    void operator()(const op::Expect& expect) const {
-        parse_values(part(0).type(), expect.values);
-        check_tolerances();
-    }
+    void operator()(const op::Expect& expect) const { parse_values(part(0).type(), expect.values); }
 
     void operator()(const op::Histogram& histogram) const {
-        const auto& [range, bins, min, max] = histogram;
-        if (bins == 0 || bins > max_bins) {
-            refuse(bins == 0 ? ErrorCode::bad_value : ErrorCode::too_large, "a histogram has 1 to {} bins", max_bins);
-        }
-        if (!std::isfinite(min.value_or(0)) || !std::isfinite(max.value_or(0)) || (min && max && *min > *max)) {
-            refuse(ErrorCode::bad_value, "a histogram's min and max must be finite, and min must not be above max");
-        }
+        check_histogram(histogram.bins, histogram.min, histogram.max);
     }
 
     void operator()(const op::Find& find) const {
@@ -145,11 +115,7 @@ private:
     }
 
     void require_access(const Part& range, bool writes) const {
-        const Access access = range.buffer->root->host_access;
-        if (has_rules(range) && access != Access::read_write && access != (writes ? Access::write : Access::read)) {
-            refuse(ErrorCode::access_denied, "the host= of {} forbids this {}: copy through another buffer",
-                   range.buffer->name, op_.name());
-        }
+        check_host_access(has_rules(range) ? range.buffer->root->host_access : Access::read_write, writes, op_.name());
     }
 
     void require_host_side(const Part& range, Type other, std::string_view role) const {
@@ -161,11 +127,7 @@ private:
             refuse(ErrorCode::bad_value, "{} needs a buffer on the host or a pinned one, and {} is neither: use copy",
                    role, range.buffer->name);
         }
-        if (const Type type = range.type();
-            type.scalar != other.scalar && type.scalar != Scalar::u8 && other.scalar != Scalar::u8) {
-            refuse(ErrorCode::bad_value, "{} does not convert between {} and {}: use copy", role, type.name(),
-                   other.name());
-        }
+        check_host_type(range.type(), other, role);
     }
 
     /// The uses are pairs of a source and a target.
@@ -189,14 +151,6 @@ private:
         }
     }
 
-    void check_tolerances() const {
-        for (const double tolerance : {op_.atol.value_or(0), op_.rtol.value_or(0)}) {
-            if (!std::isfinite(tolerance) || tolerance < 0) {
-                refuse(ErrorCode::bad_value, "a tolerance is 0 or more, and finite, which '{}' is not", tolerance);
-            }
-        }
-    }
-
     const Op& op_;
     const std::vector<RangeUse>& uses_;
     const BufferPointer& made_;
@@ -211,23 +165,11 @@ void check_rules(const Outline& outline, const Op& op, const Resolved& resolved,
     if ((op.width_bytes || op.items) && route != Route::kernel) {
         refuse(ErrorCode::syntax, "width= and items= shape a kernel copy: add via=kernel");
     }
+    check_tolerances(op.atol.value_or(0), op.rtol.value_or(0));
     std::visit(RuleCheck(op, resolved, route, host_by_default), op.body);
     if (op.kind > Kind::locked && resolved.made->root->on_host()) {
         refuse(ErrorCode::unsupported, "the host has no {} memory", to_string(*op.kind));
     }
-}
-
-BytePattern BytePattern::parse(std::string digits) {
-    std::erase(digits, ' ');
-    if (digits.size() < 2) {
-        refuse(ErrorCode::bad_value, "bytes= needs at least one byte");
-    }
-    std::string known;
-    for (char& digit : digits) {
-        known += digit == '?' ? '0' : 'f';
-        digit = digit == '?' ? '0' : digit;
-    }
-    return {from_hex(digits), from_hex(known)};
 }
 
 Scalar bound_type(Scalar scalar, const std::string& bound) {

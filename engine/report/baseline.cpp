@@ -3,7 +3,6 @@
 #include "core/errors.hpp"
 #include "core/text.hpp"
 #include "report/figures.hpp"
-#include "report/grouping.hpp"
 
 #include <algorithm>
 #include <set>

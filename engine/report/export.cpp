@@ -35,12 +35,11 @@ std::string csv_row(const Measurement& point, const Run& run) {
                     {"driver_version", device.driver_version},
                     {"date", run.machine.date},
                     {"run", run.name}});
-    if (point.skipped()) {
-        members["route"] = members["clock"] = nullptr;
-    }
     std::vector<std::string> fields = split(csv_header, ',');
     for (std::string& field : fields) {
-        field = csv_field(members.at(field));
+        // These two are Bufscope's own words, which need no quotes.
+        const bool is_word = field == "route" || field == "clock";
+        field = !is_word ? csv_field(members.at(field)) : point.skipped() ? "" : members.at(field).get<std::string>();
     }
     return join(fields, ",") + '\n';
 }

@@ -1,8 +1,8 @@
 #include "core/text.hpp"
 #include "report/export.hpp"
 #include "report/figures.hpp"
-#include "report/grouping.hpp"
 #include "report/meaning.hpp"
+#include "report/run.hpp"
 #include "report/svg.hpp"
 #include "report/table.hpp"
 

@@ -1,15 +1,42 @@
 #include "core/errors.hpp"
 #include "core/text.hpp"
 #include "files/input.hpp"
-#include "files/json_depth.hpp"
 #include "report/json.hpp"
 
 #include <nlohmann/json.hpp>
 
+#include <algorithm>
 #include <cmath>
+#include <optional>
+#include <string_view>
+#include <utility>
 
 namespace bufscope::report {
 namespace {
+
+/// The byte at which JSON text first nests more than `limit` deep, found without building anything.
+std::optional<std::size_t> nests_too_deep_at(std::string_view text, std::size_t limit) {
+    std::ptrdiff_t depth = 0;
+    bool in_string = false;
+    for (std::size_t at = 0; at < text.size(); ++at) {
+        const char c = text[at];
+        if (c == '"') {
+            in_string = !in_string;
+        } else if (in_string) {
+            at += c == '\\' ? 1 : 0;
+        } else if (c == '/' && at + 1 < text.size()) {
+            // A bracket or a quotation mark in a comment must not hide the nesting after it.
+            const bool block = text[at + 1] == '*';
+            at = std::min(block ? text.find("*/", at + 2) : text.find_first_of("\r\n", at), text.size());
+            at += block ? 1 : 0;
+        } else if (c == ']' || c == '}') {
+            --depth;
+        } else if ((c == '[' || c == '{') && std::cmp_greater(++depth, limit)) {
+            return at;
+        }
+    }
+    return std::nullopt;
+}
 
 /// Beyond any real time or rate, and small enough that nothing computed from such figures overflows.
 constexpr double largest_figure = 1e18, smallest_figure = 1e-12;
@@ -143,7 +170,7 @@ Machine read_machine(const Node& node) {
 
 /// Copying and printing a JSON value recurse, so its depth is checked before it is built.
 void check_depth(std::string_view text, const std::string& name) {
-    if (files::nests_too_deep_at(text, max_report_depth)) {
+    if (nests_too_deep_at(text, max_report_depth)) {
         refuse(ErrorCode::too_large, "the report {} nests deeper than {} levels", quote(name), max_report_depth);
     }
 }

@@ -4,7 +4,10 @@
 #include "core/experiments.hpp"
 #include "core/measurement.hpp"
 
+#include <map>
 #include <span>
+#include <type_traits>
+#include <vector>
 
 namespace bufscope::report {
 
@@ -60,5 +63,27 @@ std::vector<Curve> curves_of(const Section& section);
 std::vector<std::vector<Section>> by_experiment(std::vector<Section> sections);
 /// Short names that tell sections of one experiment apart: the run, the device, or both.
 std::vector<std::string> source_names(std::span<const Section> sections);
+
+/// Gathers the items that have the same key. Groups and their items keep the order of first appearance.
+template <class Item, class KeyOf>
+std::vector<std::vector<Item>> group_by(std::vector<Item> items, KeyOf key_of) {
+    std::map<std::invoke_result_t<KeyOf, const Item&>, std::size_t> places;
+    std::vector<std::vector<Item>> groups;
+    for (Item& item : items) {
+        const std::size_t place = places.emplace(key_of(item), groups.size()).first->second;
+        groups.resize(places.size());
+        groups[place].push_back(std::move(item));
+    }
+    return groups;
+}
+
+/// What the user asked for by name, as opposed to what `all`, a sweep or a baseline brought in.
+struct AskedFor {
+    std::vector<std::string> experiments, series;
+    std::vector<std::uint64_t> sizes_bytes;
+};
+
+/// A sentence for each omission. A skip is one only if it was asked for, or if the driver failed.
+std::vector<std::string> omissions_of(std::span<const Measurement> results, const AskedFor& asked);
 
 } // namespace bufscope::report

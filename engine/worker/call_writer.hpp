@@ -2,7 +2,7 @@
 
 #include "client/call_page.hpp"
 #include "client/messages.hpp"
-#include "core/call_recorder.hpp"
+#include "core/trace.hpp"
 
 #include <functional>
 #include <mutex>

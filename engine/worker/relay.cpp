@@ -3,14 +3,13 @@
 #include "client/call_reader.hpp"
 #include "client/transport.hpp"
 #include "core/errors.hpp"
-#include "worker/lifetime.hpp"
 #include "worker/reply_channel.hpp"
 #include "worker/worker.hpp"
 
-#include <unistd.h>
-
 #include <csignal>
 #include <thread>
+
+#include <unistd.h>
 
 namespace bufscope {
 namespace {

@@ -1,3 +1,4 @@
+// A worker's link to its client: requests, replies, and ending with it.
 #pragma once
 
 #include "client/messages.hpp"
@@ -24,5 +25,10 @@ private:
 
 /// Hands over the client's requests, and gives an exit status once there are no more.
 int read_requests(int descriptor, const std::function<void(wire::Request)>& take);
+
+/// Ends this process when the other end of the socket closes, whatever its other threads are doing.
+void end_with_client(int socket);
+/// Exits without running any of a driver's code. After `end_with_client` it first removes the vendors folder.
+[[noreturn]] void end_worker(int status);
 
 } // namespace bufscope

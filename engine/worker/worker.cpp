@@ -1,7 +1,7 @@
 #include "worker/worker.hpp"
 
 #include "backends/backends.hpp"
-#include "client/command_file.hpp"
+#include "client/file_job.hpp"
 #include "client/task_thread.hpp"
 #include "core/errors.hpp"
 #include "core/trace.hpp"
@@ -13,15 +13,14 @@
 #include "memtest/run.hpp"
 #include "worker/call_writer.hpp"
 #include "worker/client_file.hpp"
-#include "worker/lifetime.hpp"
 #include "worker/reply_channel.hpp"
-
-#include <fcntl.h>
-#include <unistd.h>
 
 #include <atomic>
 #include <csignal>
 #include <future>
+
+#include <fcntl.h>
+#include <unistd.h>
 
 namespace bufscope {
 namespace {

@@ -1,6 +1,6 @@
 #include "export/building.hpp"
 
-#include "client/command_file.hpp"
+#include "client/file_job.hpp"
 #include "language/script.hpp"
 
 #include <sys/wait.h>

@@ -237,7 +237,8 @@ TEST_P(Operations, ARangeWithGapsKeepsToItsRoute) {
         }
         EXPECT_EQ(to_string(result.report->route), via);
         const auto is_launch = [](const DriverCall& call) { return to_lower(call.name).ends_with("kernel"); };
-        EXPECT_EQ(std::ranges::any_of(result.calls, is_launch), via == "kernel");
+        // Clover's rectangles cannot be trusted, so there a kernel always spreads the rows.
+        EXPECT_EQ(std::ranges::any_of(result.calls, is_launch), via == "kernel" || device.info().platform == "Clover");
     }
 }
 

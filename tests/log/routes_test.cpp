@@ -108,12 +108,12 @@ TEST_P(RoutesOnDrivers, ShowStagingAndZeroCopy) {
     EXPECT_EQ(way_of(run("copy a b via=driver")), "buffer buffer");
     EXPECT_EQ(way_of(run("copy a b via=staged")), "buffer staging buffer");
     EXPECT_EQ(way_of(run("copy a b via=kernel")), "buffer kernel buffer");
-    // Clover's compiler cannot build the analysis kernels, so the host gets a copy.
-    EXPECT_EQ(way_of(run("stats a[:2]")),
-              device.info().platform == "Clover" ? "buffer temporary kernel command" : "buffer kernel command");
+    // Clover's compiler cannot build the analysis kernels, so the host gets a copy. Its rectangles are faulty too.
+    const bool clover = device.info().platform == "Clover";
+    EXPECT_EQ(way_of(run("stats a[:2]")), clover ? "buffer temporary kernel command" : "buffer kernel command");
     run("view odd a f32 shape=32 strides=2");
     EXPECT_EQ(way_of(run("find odd 1")), "buffer temporary kernel command");
-    EXPECT_EQ(way_of(run("copy odd b")), "buffer temporary buffer");
+    EXPECT_EQ(way_of(run("copy odd b")), clover ? "buffer kernel temporary buffer" : "buffer temporary buffer");
     const Result map = run("map m a read");
     const Hop there = map.schedule.hops.at(0), back = run("unmap m").schedule.hops.at(0);
     EXPECT_EQ(there.from.allocation, a);

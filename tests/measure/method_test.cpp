@@ -1,7 +1,7 @@
+#include "measure/bench.hpp"
 #include "measure/clock.hpp"
 #include "measure/data.hpp"
 #include "measure/figures.hpp"
-#include "measure/sampling.hpp"
 #include "report/figures.hpp"
 #include "support/support.hpp"
 

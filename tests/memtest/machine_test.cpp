@@ -1,7 +1,7 @@
 // What the memory test learns from the system: its room and its ECC counters.
-#include "backends/host/room.hpp"
+#include "backends/host/pages.hpp"
+#include "memtest/arena.hpp"
 #include "memtest/ecc.hpp"
-#include "memtest/room.hpp"
 
 #include <gtest/gtest.h>
 

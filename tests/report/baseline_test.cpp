@@ -1,6 +1,6 @@
 #include "report/baseline.hpp"
-#include "report/omissions.hpp"
 #include "report/points.hpp"
+#include "report/run.hpp"
 #include "support/support.hpp"
 
 namespace bufscope::test {

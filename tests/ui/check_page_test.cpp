@@ -7,7 +7,6 @@
 #include "tools/check/check_page.hpp"
 #include "tools/check/finding_text.hpp"
 #include "tools/check/findings_view.hpp"
-#include "tools/check/model/finding_script.hpp"
 
 #include <QApplication>
 #include <QClipboard>

@@ -3,9 +3,9 @@
 #include "report/json.hpp"
 #include "session/timeline/dock_enlarger.hpp"
 #include "shell/window/shell.hpp"
-#include "tools/charts/bandwidth_chart.hpp"
 #include "tools/charts/legend_list.hpp"
 #include "tools/charts/matrix_view.hpp"
+#include "tools/charts/result_chart.hpp"
 #include "tools/measure/measure_page.hpp"
 #include "tools/measure/result_table_model.hpp"
 

@@ -70,7 +70,7 @@ private slots:
     }
 
     void a_sheet_shows_markup_as_text() {
-        SheetView view;
+        SheetView view("Sheet");
         view.show_sheet({"<h1>%2", {{"<i>", "<img src=x>&amp;"}, {{}, "<b>%1", Sheet::Row::Style::code}}});
         for (const char* text : {"<h1>%2", "<i>", "<img src=x>&amp;", "<b>%1"}) {
             QVERIFY2(view.toPlainText().contains(text), text);

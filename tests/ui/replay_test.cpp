@@ -260,7 +260,7 @@ private slots:
         }
         QStringList sent;
         for (const ReplayStep& step : plan_replay(history, -1, history.position()).steps) {
-            const bool itself = step.way != ReplayStep::HopList::stand_in;
+            const bool itself = step.way != ReplayStep::Method::stand_in;
             for (const Command& command : itself ? std::vector{log.entry(step.row).op.command} : step.stand_ins) {
                 sent.push_back(QString::fromStdString(to_text(command)));
             }

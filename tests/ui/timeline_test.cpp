@@ -2,8 +2,8 @@
 
 #include "common/labels.hpp"
 #include "session/log/log_panel.hpp"
-#include "session/log/paced_log_model.hpp"
 #include "session/memory_map/map_view.hpp"
+#include "session/model/log_model.hpp"
 #include "session/model/replay.hpp"
 #include "session/timeline/dock_enlarger.hpp"
 #include "session/timeline/timeline_view.hpp"

@@ -1,6 +1,7 @@
 #include "common/code_view.hpp"
 
 #include "common/theme.hpp"
+#include "common/widgets.hpp"
 
 #include <QPainter>
 #include <QSyntaxHighlighter>
@@ -38,10 +39,12 @@ CodeView::CodeView(QWidget* parent) : QPlainTextEdit(parent), gutter_(new QWidge
     connect(this, &QPlainTextEdit::blockCountChanged, this, &CodeView::place_gutter);
     connect(this, &QPlainTextEdit::updateRequest, gutter_, qOverload<>(&QWidget::update));
     place_gutter();
+    on_events(this, {QEvent::Resize, QEvent::FontChange}, [this] { place_gutter(); });
+    on_events(this, {QEvent::PaletteChange}, [this] { mark_line(marked_line_, failed_, false); });
 }
 
 void CodeView::dim_comments(const QString& marker) {
-    new CommentDimmer(this, marker);
+    on_events(this, {QEvent::PaletteChange}, [dimmer = new CommentDimmer(this, marker)] { dimmer->rehighlight(); });
 }
 
 void CodeView::mark_line(int line, bool failed, bool go_there) {
@@ -66,23 +69,6 @@ void CodeView::place_gutter() {
     const int width = fontMetrics().horizontalAdvance(QString::number(std::max(blockCount(), 10)) + "    ");
     setViewportMargins(width, 0, 0, 0);
     gutter_->setGeometry(0, 0, width, height());
-}
-
-void CodeView::resizeEvent(QResizeEvent* event) {
-    QPlainTextEdit::resizeEvent(event);
-    place_gutter();
-}
-
-void CodeView::changeEvent(QEvent* event) {
-    QPlainTextEdit::changeEvent(event);
-    if (event->type() == QEvent::PaletteChange) {
-        mark_line(marked_line_, failed_, false);
-        if (auto* dimmer = document()->findChild<QSyntaxHighlighter*>()) {
-            dimmer->rehighlight();
-        }
-    } else if (event->type() == QEvent::FontChange) {
-        place_gutter();
-    }
 }
 
 void CodeView::keyPressEvent(QKeyEvent* event) {

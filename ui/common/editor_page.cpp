@@ -2,8 +2,8 @@
 
 #include "common/question.hpp"
 #include "common/theme.hpp"
+#include "common/widgets.hpp"
 #include "files/atomic_file.hpp"
-#include "session/model/log_model.hpp"
 #include "session/model/strings.hpp"
 
 #include <QCoreApplication>
@@ -56,11 +56,8 @@ bool EditorPage::event(QEvent* event) {
 }
 
 QToolButton* EditorPage::make_save_button() {
-    auto* button = new QToolButton;
-    button->setIcon(line_icon("save"));
-    button->setText("Save " + noun_);
-    button->setToolTip("Save the " + noun_ + " (Ctrl+S)");
-    button->setAutoRaise(true);
+    QToolButton* button = tool_button("save", "Save " + noun_, "Save the " + noun_ + " (Ctrl+S)");
+    button->setToolButtonStyle(Qt::ToolButtonIconOnly);
     button->setFocusPolicy(Qt::TabFocus);
     button->setPopupMode(QToolButton::MenuButtonPopup);
     button->setMenu(new QMenu(button));
@@ -91,11 +88,9 @@ bool EditorPage::save() {
 
 bool EditorPage::choose_and_save() {
     const FileType type = file_type();
-    QFileDialog dialog(this, "Save the " + noun_, {}, type.filter);
-    dialog.setAcceptMode(QFileDialog::AcceptSave);
-    dialog.setDefaultSuffix(QFileInfo(type.usual_name).suffix());
-    dialog.selectFile(path_.isEmpty() ? type.usual_name : is_scratch_file(path_) ? title() : path_);
-    return dialog.exec() == QDialog::Accepted && save_as(dialog.selectedFiles().front());
+    const QString proposed = path_.isEmpty() ? type.usual_name : is_scratch_file(path_) ? title() : path_;
+    const QString chosen = ask_where_to_save(this, "Save the " + noun_, proposed, type.filters);
+    return !chosen.isEmpty() && save_as(chosen);
 }
 
 bool EditorPage::save_as(const QString& path) {

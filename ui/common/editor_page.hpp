@@ -28,7 +28,8 @@ public:
 
 protected:
     struct FileType {
-        QString filter, usual_name;
+        QStringList filters;
+        QString usual_name;
     };
 
     virtual std::string text() const = 0;

@@ -1,11 +1,13 @@
 #include "common/labels.hpp"
 
 #include "common/theme.hpp"
+#include "session/model/strings.hpp"
 
 #include <QAccessible>
 #include <QHBoxLayout>
 #include <QPainter>
 #include <QPushButton>
+#include <QScrollBar>
 
 namespace bufscope::ui {
 
@@ -51,6 +53,22 @@ QPushButton* Notice::add_button(const QString& text) {
     return button;
 }
 
+QPushButton* Notice::add_dismiss_button() {
+    QPushButton* button = add_button("&Dismiss");
+    connect(button, &QPushButton::clicked, this, &Notice::clear);
+    return button;
+}
+
+bool Notice::attempt(const std::function<void()>& action) {
+    try {
+        action();
+        return true;
+    } catch (const Error& error) {
+        complain(failure_text(error));
+        return false;
+    }
+}
+
 void Notice::present(Tone tone, const QString& text) {
     tone_ = tone;
     label_->setText(text);
@@ -73,6 +91,29 @@ void Notice::paintEvent(QPaintEvent* /*event*/) {
     if (is_error()) {
         line_icon("problem").paint(&painter, QRect(9, (height() - 16) / 2, 16, 16));
     }
+}
+
+RichText::RichText(const QString& name, int margin) {
+    setAccessibleName(name);
+    setFrameShape(NoFrame);
+    setOpenLinks(false);
+    document()->setDocumentMargin(margin);
+}
+
+void RichText::show_markup(const QString& markup, bool keep_position) {
+    if (std::exchange(markup_, markup) != markup) {
+        const int position = keep_position ? verticalScrollBar()->value() : 0;
+        setHtml(markup);
+        verticalScrollBar()->setValue(position);
+    }
+}
+
+QString escaped_markup(std::string_view text) {
+    return to_qt(text).toHtmlEscaped();
+}
+
+QString tinted_markup(const QColor& colour, const QString& inner) {
+    return "<span style='color:" + colour.name() + "'>" + inner + "</span>";
 }
 
 } // namespace bufscope::ui

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <QPointer>
+#include <QToolButton>
 
 #include <functional>
 
@@ -24,6 +25,20 @@ private:
     std::function<void()> switch_off_;
     QMainWindow* window_ = nullptr;
     QByteArray layout_;
+};
+
+/// Hides the window's docks while it is down. They come back when its page is left.
+class EnlargeButton : public QToolButton {
+public:
+    explicit EnlargeButton(QWidget* parent = nullptr);
+
+protected:
+    void hideEvent(QHideEvent* event) override;
+
+private:
+    void enlarge(bool enlarged);
+
+    PassingLayout layout_{[this] { setChecked(false); }};
 };
 
 } // namespace bufscope::ui

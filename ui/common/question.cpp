@@ -1,5 +1,6 @@
 #include "common/question.hpp"
 
+#include <QFileDialog>
 #include <QMessageBox>
 #include <QPushButton>
 
@@ -24,6 +25,18 @@ Decision ask_to_keep(const QString& problem, const QString& keep, const QString&
     return role == QMessageBox::AcceptRole        ? Decision::keep
            : role == QMessageBox::DestructiveRole ? Decision::lose
                                                   : Decision::cancel;
+}
+
+QString ask_where_to_save(QWidget* parent, const QString& title, const QString& proposed, const QStringList& filters) {
+    QFileDialog dialog(parent->window(), title, {}, filters.join(";;"));
+    const auto follow_filter = [&dialog](const QString& filter) {
+        dialog.setDefaultSuffix(filter.section("*.", 1, 1).chopped(1));
+    };
+    follow_filter(filters.front());
+    QObject::connect(&dialog, &QFileDialog::filterSelected, &dialog, follow_filter);
+    dialog.setAcceptMode(QFileDialog::AcceptSave);
+    dialog.selectFile(proposed);
+    return dialog.exec() == QDialog::Accepted ? dialog.selectedFiles().front() : QString();
 }
 
 } // namespace bufscope::ui

@@ -98,17 +98,19 @@ void apply_theme(Theme theme) {
     static const QPalette desktop = QApplication::palette();
     switch (theme) {
     case Theme::system:
-        QApplication::setPalette(desktop);
+        if (QApplication::palette() != desktop) { // A palette that was never set follows the desktop's changes.
+            QApplication::setPalette(desktop);
+        }
         break;
     case Theme::light:
         QApplication::setPalette(make_palette(QRgb{0xf1f2f4}, Qt::white, QRgb{0x1c2128}, QRgb{0x2f6fc0}));
         break;
     case Theme::dark:
-        if (dynamic_cast<OutlinedBoxes*>(QApplication::style()) == nullptr) {
-            QApplication::setStyle(new OutlinedBoxes);
-        }
         QApplication::setPalette(make_palette(QRgb{0x2d3138}, QRgb{0x1d2026}, QRgb{0xe2e5ea}, QRgb{0x3569ad}));
         break;
+    }
+    if (Colours(QApplication::palette()).dark && dynamic_cast<OutlinedBoxes*>(QApplication::style()) == nullptr) {
+        QApplication::setStyle(new OutlinedBoxes);
     }
 }
 

@@ -1,6 +1,5 @@
 #include "backends/backends.hpp"
 #include "backends/cuda/context.hpp"
-#include "backends/exclusive.hpp"
 #include "core/catalog.hpp"
 #include "core/errors.hpp"
 

@@ -1,7 +1,7 @@
 #include "backends/cuda/raw.hpp"
 
-#include "core/call_recorder.hpp"
 #include "core/errors.hpp"
+#include "core/trace.hpp"
 
 #include <algorithm>
 

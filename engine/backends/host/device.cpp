@@ -3,17 +3,16 @@
 #include "backends/host/loops.hpp"
 #include "backends/host/pages.hpp"
 #include "backends/host/parallel.hpp"
-#include "backends/host/room.hpp"
 #include "backends/raw.hpp"
 #include "core/catalog.hpp"
 #include "core/text.hpp"
 
-#include <sys/utsname.h>
-#include <unistd.h>
-
 #include <algorithm>
 #include <cstring>
 #include <fstream>
+
+#include <sys/utsname.h>
+#include <unistd.h>
 
 namespace bufscope::backend::host {
 namespace {

@@ -3,6 +3,8 @@
 #include <bufscope/facts.hpp>
 
 #include <cstddef>
+#include <cstdint>
+#include <filesystem>
 
 namespace bufscope::backend::host {
 
@@ -27,5 +29,9 @@ private:
 
 /// Linux grants more memory than it has and kills the process later, so we ask first. Throws `out-of-memory`.
 void require_available(std::uint64_t bytes);
+
+/// What this process can still take of the host's memory without being killed for it: the least of what the system has
+/// available and what each of its control groups has left. `root` stands for "/".
+std::uint64_t available_bytes(const std::filesystem::path& root = "/");
 
 } // namespace bufscope::backend::host

@@ -80,11 +80,4 @@ inline void* svm_of(Place place) {
     return reinterpret_cast<void*>(place.memory->address + place.offset_bytes);
 }
 
-inline cl_map_flags map_flags(MapMode mode) {
-    return mode == MapMode::read      ? CL_MAP_READ
-           : mode == MapMode::write   ? CL_MAP_WRITE
-           : mode == MapMode::discard ? CL_MAP_WRITE_INVALIDATE_REGION
-                                      : CL_MAP_READ | CL_MAP_WRITE;
-}
-
 } // namespace bufscope::backend::opencl

@@ -1,5 +1,4 @@
 #include "backends/backends.hpp"
-#include "backends/exclusive.hpp"
 #include "backends/opencl/context.hpp"
 #include "core/catalog.hpp"
 #include "core/errors.hpp"

@@ -124,8 +124,8 @@ struct DirectEnqueuer : Enqueuer {
     }
 
     void operator()(const direct::Map& work) {
-        *work.pointer =
-            map(work.place, work.bytes, work.flags ? apis::parse_opencl_flags(*work.flags) : map_flags(work.mode));
+        *work.pointer = map(work.place, work.bytes,
+                            work.flags ? apis::parse_opencl_flags(*work.flags) : apis::opencl_map_flags(work.mode));
     }
 
     void operator()(const direct::Migrate& work) {

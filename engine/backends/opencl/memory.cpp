@@ -32,21 +32,10 @@ public:
     std::shared_ptr<void> mapping;
 };
 
-cl_mem_flags kernel_flag(Access access) {
-    return access == Access::read ? CL_MEM_READ_ONLY : access == Access::write ? CL_MEM_WRITE_ONLY : CL_MEM_READ_WRITE;
-}
-
-cl_mem_flags host_flag(Access access) {
-    return access == Access::read    ? CL_MEM_HOST_READ_ONLY
-           : access == Access::write ? CL_MEM_HOST_WRITE_ONLY
-           : access == Access::none  ? CL_MEM_HOST_NO_ACCESS
-                                     : 0;
-}
-
 void allocate_svm(ClMemory& memory, const std::shared_ptr<Context>& context, const Request& request) {
     const cl_svm_mem_flags grain = request.kind == Kind::svm_fine ? CL_MEM_SVM_FINE_GRAIN_BUFFER : 0;
-    void* pointer =
-        cl().SVMAlloc.plain(context->handle.get(), kernel_flag(request.kernel_access) | grain, request.bytes, 0);
+    void* pointer = cl().SVMAlloc.plain(context->handle.get(), apis::opencl_buffer_flags(request.kernel_access) | grain,
+                                        request.bytes, 0);
     if (pointer == nullptr) {
         refuse(ErrorCode::out_of_memory, "clSVMAlloc could not allocate {} B", request.bytes);
     }
@@ -89,12 +78,7 @@ void allocate_buffer(ClMemory& memory, const Context& context, Request request) 
 } // namespace
 
 cl_mem_flags buffer_flags(const Request& request) {
-    const cl_mem_flags access = kernel_flag(request.kernel_access) | host_flag(request.host_access);
-    if (request.kind == Kind::use_host_ptr) {
-        return access | CL_MEM_USE_HOST_PTR;
-    }
-    return access | (request.kind == Kind::alloc_host_ptr ? CL_MEM_ALLOC_HOST_PTR : 0) |
-           (request.from != nullptr ? CL_MEM_COPY_HOST_PTR : 0);
+    return apis::opencl_buffer_flags(request.kernel_access, request.host_access, request.kind, request.from != nullptr);
 }
 
 Owned<cl_mem> create_sub_buffer(cl_mem parent, std::uint64_t offset_bytes, std::uint64_t bytes) {
@@ -130,10 +114,9 @@ std::shared_ptr<Memory> memory_of(Owned<cl_mem> buffer, cl_mem_flags flags, std:
                                   const void* host_address, bool unified) {
     auto memory = std::make_shared<ClMemory>();
     for (const Access access : {Access::read, Access::write, Access::none}) {
-        memory->host_access = (flags & host_flag(access)) != 0 ? access : memory->host_access;
-    }
-    for (const Access access : {Access::read, Access::write}) {
-        memory->kernel_access = (flags & kernel_flag(access)) != 0 ? access : memory->kernel_access;
+        memory->host_access =
+            (flags & apis::opencl_buffer_flags(Access::none, access)) != 0 ? access : memory->host_access;
+        memory->kernel_access = (flags & apis::opencl_buffer_flags(access)) != 0 ? access : memory->kernel_access;
     }
     if ((flags & CL_MEM_USE_HOST_PTR) != 0) {
         memory->address = reinterpret_cast<std::uintptr_t>(host_address);

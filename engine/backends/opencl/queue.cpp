@@ -105,8 +105,9 @@ public:
     }
 
     std::byte* map(Place place, std::uint64_t bytes, MapMode mode) override {
-        return calls_.map(place, bytes,
-                          map_flags(mode == MapMode::discard && context_->version < 12 ? MapMode::write : mode));
+        return calls_.map(
+            place, bytes,
+            apis::opencl_map_flags(mode == MapMode::discard && context_->version < 12 ? MapMode::write : mode));
     }
 
     void unmap(Place place, std::byte* pointer) override {

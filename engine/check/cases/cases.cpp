@@ -70,7 +70,7 @@ std::string block_options(const Rect& rect) {
 }
 
 std::uint64_t block_end(const Rect& rect, const Rect::Side& side) {
-    const Rect::Side full = outline::with_pitches({rect.size, side}).source;
+    const Rect::Side full = with_pitches({rect.size, side}).source;
     return (full.origin[2] + rect.size[2] - 1) * full.slice_pitch +
            (full.origin[1] + rect.size[1] - 1) * full.row_pitch + full.origin[0] + rect.size[0];
 }

@@ -1,4 +1,5 @@
 // What the model says of commands that make, map and free buffers.
+#include "apis/opencl_calls.hpp"
 #include "check/model/numbers.hpp"
 #include "check/model/prediction.hpp"
 #include "check/words.hpp"
@@ -16,13 +17,7 @@ namespace {
 using BufferRole = outline::Buffer::Role;
 
 std::uint64_t flags_meant(const outline::Root& root) {
-    constexpr std::array<std::uint64_t, 4> kernel{mem::read_write, mem::read_only, mem::write_only, 0},
-        host{0, mem::host_read_only, mem::host_write_only, mem::host_no_access};
-    const std::uint64_t access =
-        kernel.at(static_cast<std::size_t>(root.kernel_access)) | host.at(static_cast<std::size_t>(root.host_access));
-    return root.kind == Kind::use_host_ptr
-               ? access | mem::use_host
-               : access | (root.kind == Kind::alloc_host_ptr ? mem::alloc_host : 0) | (root.from ? mem::copy_host : 0);
+    return apis::opencl_buffer_flags(root.kernel_access, root.host_access, root.kind, root.from.has_value());
 }
 
 bool names_two_accesses(std::uint64_t flags) {
@@ -50,7 +45,7 @@ void Prediction::predict(const op::Alloc& /*alloc*/) {
     const outline::BufferPointer buffer = make();
     const outline::Root& root = *buffer->root;
     const Part whole = outline::all_of(buffer);
-    step_.flags = op_.flags ? mem::parse_flags(*op_.flags) : flags_meant(root);
+    step_.flags = op_.flags ? apis::parse_opencl_flags(*op_.flags) : flags_meant(root);
     runs_on(root.device);
     skip_if(!device_->kinds.at(static_cast<std::size_t>(root.kind)).available, "it has no {} memory",
             to_string(root.kind));
@@ -80,7 +75,7 @@ void Prediction::predict(const op::Alloc& /*alloc*/) {
 void Prediction::predict(const op::Sub& sub) {
     const Part part = operand(sub.range);
     name_call(Area::sub_buffer, {Call::sub_buffer});
-    const std::uint64_t parent = flags_of(*part.buffer), own = mem::parse_flags(op_.flags.value_or("0"));
+    const std::uint64_t parent = flags_of(*part.buffer), own = apis::parse_opencl_flags(op_.flags.value_or("0"));
     step_.flags = own | (parent & mem::placement);
     for (const std::uint64_t group : {mem::kernel_access, mem::host_access}) {
         step_.flags |= (own & group) == 0 ? parent & group : 0;
@@ -181,7 +176,7 @@ void Prediction::predict(const op::Map& map) {
         reads || (map.mode == MapMode::write && (!step_.on_driver || step_.api->version(*device_) >= 12));
     need(fetches && !reads ? 12 : 10, "");
     if (op_.flags) {
-        const std::uint64_t flags = mem::parse_flags(*op_.flags);
+        const std::uint64_t flags = apis::parse_opencl_flags(*op_.flags);
         skip_if(flags <= mem::map_discard, "valid flags are given by the mode");
         need(flags < 2 * mem::map_discard ? 12 : 10, "CL_MAP_WRITE_INVALIDATE_REGION");
         violate(rules::map_flags);
@@ -262,7 +257,7 @@ void Prediction::predict(const op::ExpectInfo& info) {
     const std::uint64_t reported = flags_of(*named) & ~(is_sub ? mem::placement : 0);
     const bool holds = key == size     ? Amount::parse(info.value).number == named->bytes
                        : key == offset ? Amount::parse(info.value).number == named->handle_offset_bytes
-                       : key == flags  ? (mem::parse_flags(info.value) & ~reported) == 0
+                       : key == flags  ? (apis::parse_opencl_flags(info.value) & ~reported) == 0
                        : key == parent ? (is_sub ? named->parent == outline_.find(info.value) : none)
                                        : points_there();
     skip_if(!holds, "the specification does not promise this answer");

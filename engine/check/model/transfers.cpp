@@ -262,7 +262,7 @@ void Prediction::predict(const op::CopyRect& copy) {
     if (from_host || to_host) {
         check_host_access(to_host ? source : target, to_host, from_host);
     }
-    const Rect rect = outline::with_pitches(copy.rect);
+    const Rect rect = with_pitches(copy.rect);
     step_.traits.emplace(rect.size[2] > 1 ? "3-D" : "flat");
     use(source, false);
     use(target, true);

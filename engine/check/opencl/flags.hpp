@@ -2,7 +2,6 @@
 #pragma once
 
 #include <cstdint>
-#include <string>
 
 namespace bufscope::check::mem {
 
@@ -12,8 +11,5 @@ inline constexpr std::uint64_t kernel_access = read_write | write_only | read_on
 inline constexpr std::uint64_t placement = use_host | alloc_host | copy_host;
 inline constexpr std::uint64_t host_access = host_write_only | host_read_only | host_no_access;
 inline constexpr std::uint64_t map_read = 1, map_write = 2, map_discard = 4;
-
-/// Reads names and numbers that are joined by commas.
-std::uint64_t parse_flags(const std::string& text);
 
 } // namespace bufscope::check::mem

@@ -93,24 +93,4 @@ const ApiRules& opencl_rules() {
     return all;
 }
 
-std::uint64_t mem::parse_flags(const std::string& text) {
-    static const std::map<std::string, std::uint64_t> known{{"cl_mem_read_write", read_write},
-                                                            {"cl_mem_write_only", write_only},
-                                                            {"cl_mem_read_only", read_only},
-                                                            {"cl_mem_use_host_ptr", use_host},
-                                                            {"cl_mem_alloc_host_ptr", alloc_host},
-                                                            {"cl_mem_copy_host_ptr", copy_host},
-                                                            {"cl_mem_host_write_only", host_write_only},
-                                                            {"cl_mem_host_read_only", host_read_only},
-                                                            {"cl_mem_host_no_access", host_no_access},
-                                                            {"cl_map_read", map_read},
-                                                            {"cl_map_write", map_write},
-                                                            {"cl_map_write_invalidate_region", map_discard}};
-    std::uint64_t bits = 0;
-    for (const std::string& word : split(to_lower(text), ',')) {
-        bits |= known.contains(word) ? known.at(word) : parse_count(word);
-    }
-    return bits;
-}
-
 } // namespace bufscope::check

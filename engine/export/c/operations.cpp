@@ -115,7 +115,7 @@ void CWriter::write(const op::Copy& copy) {
 
 void CWriter::write(const op::CopyRect& copy) {
     const Operand from = operand(0), to = operand(1);
-    const Rect rect = outline::with_pitches(copy.rect);
+    const Rect rect = with_pitches(copy.rect);
     const Span source = Span::of(from, {block_in(from.part, rect.source, rect.size)});
     const Span target = Span::of(to, {block_in(to.part, rect.target, rect.size)});
     const bool is_plain =

@@ -2,8 +2,8 @@
 #include "backends/backends.hpp"
 #include "core/errors.hpp"
 #include "core/text.hpp"
-#include "interpreter/operations.hpp"
-#include "interpreter/unchecked/handlers.hpp"
+#include "interpreter/call.hpp"
+#include "interpreter/unchecked/work.hpp"
 
 namespace bufscope {
 namespace {

@@ -2,7 +2,7 @@
 #include "core/errors.hpp"
 #include "core/text.hpp"
 #include "core/trace.hpp"
-#include "interpreter/unchecked/handlers.hpp"
+#include "interpreter/unchecked/work.hpp"
 
 #include <thread>
 
@@ -10,7 +10,6 @@ namespace bufscope {
 namespace {
 
 constexpr std::chrono::milliseconds watch_time(30);
-constexpr std::uint64_t max_pause_ms = 10000;
 
 bool unchecked_queue(Call& call, const op::Queue& op) {
     const Device device = call.target_device();
@@ -87,9 +86,6 @@ bool unchecked_marker(Call& call, const op::Marker& op) {
 
 bool pause_host(Call& call, const op::Pause& op) {
     const std::uint64_t milliseconds = op.milliseconds;
-    if (milliseconds > max_pause_ms) {
-        refuse(ErrorCode::too_large, "a pause lasts at most {} ms", max_pause_ms);
-    }
     constexpr std::uint64_t step = 50;
     for (std::uint64_t done = 0; done < milliseconds && !call.dry_run; done += step) {
         checkpoint(done, milliseconds);

@@ -1,10 +1,10 @@
 // Unchecked commands that move bytes.
-#include "interpreter/operations.hpp"
 #include "apis/api.hpp"
 #include "core/errors.hpp"
 #include "core/text.hpp"
 #include "core/values.hpp"
-#include "interpreter/unchecked/handlers.hpp"
+#include "interpreter/call.hpp"
+#include "interpreter/unchecked/work.hpp"
 
 namespace bufscope {
 namespace {

@@ -1,7 +1,6 @@
-#include "interpreter/unchecked/unchecked.hpp"
-
 #include "core/errors.hpp"
-#include "interpreter/unchecked/handlers.hpp"
+#include "interpreter/call.hpp"
+#include "interpreter/unchecked/work.hpp"
 
 namespace bufscope {
 namespace {

@@ -1,11 +1,12 @@
 #include "inspector/buffer/buffer_page.hpp"
 
+#include "common/widgets.hpp"
 #include "core/text.hpp"
 #include "inspector/buffer/cell_editor.hpp"
 #include "inspector/buffer/compare_bar.hpp"
+#include "inspector/buffer/controls.hpp"
 #include "inspector/buffer/find_bar.hpp"
 #include "inspector/buffer/format_bar.hpp"
-#include "inspector/buffer/legend.hpp"
 #include "inspector/buffer/model/patcher.hpp"
 #include "inspector/pictures/histogram_view.hpp"
 #include "inspector/pictures/overview_strip.hpp"
@@ -30,20 +31,15 @@ BufferPage::BufferPage(BufferSource& source, const BufferInfo& buffer, QWidget* 
     state_->setObjectName("view_state");
     mistake_->setObjectName("view_mistake");
     summary_->setObjectName("view_summary");
-    auto* footer = new QHBoxLayout;
-    footer->setContentsMargins(8, 3, 8, 3);
-    footer->addWidget(summary_, 1);
-    footer->addWidget(legend_);
-    auto* layout = new QVBoxLayout(this);
-    layout->setContentsMargins(0, 3, 0, 0);
-    layout->setSpacing(0);
-    for (QWidget* bar : std::initializer_list<QWidget*>{make_top_bar(), format_, find_, compare_}) {
-        layout->addWidget(bar);
-    }
-    layout->addWidget(make_views(), 1);
-    layout->addWidget(state_);
-    layout->addWidget(mistake_);
-    layout->addLayout(footer);
+    setLayout(vbox({make_top_bar(),
+                    format_,
+                    find_,
+                    compare_,
+                    {make_views(), 1},
+                    state_,
+                    mistake_,
+                    hbox({{summary_, 1}, legend_}, {8, 3, 8, 3})},
+                   {0, 3, 0, 0}));
     connect_editing();
 
     const auto focus_view = [this] { views_->currentWidget()->setFocus(); };

@@ -1,5 +1,6 @@
 #include "inspector/buffer/byte_grid.hpp"
 
+#include "common/widgets.hpp"
 #include "core/amount.hpp"
 #include "session/model/strings.hpp"
 
@@ -27,6 +28,7 @@ ByteGrid::ByteGrid(Inspection& inspection, QWidget* parent)
         viewport()->update();
     });
     connect(verticalScrollBar(), &QScrollBar::actionTriggered, this, &ByteGrid::follow_scroll_bar);
+    provide_tooltips(viewport(), [this](QPoint at) { return tooltip(at); });
     arrange();
 }
 

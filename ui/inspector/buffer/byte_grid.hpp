@@ -30,7 +30,6 @@ signals:
 
 protected:
     bool event(QEvent* event) override;
-    bool viewportEvent(QEvent* event) override;
     void paintEvent(QPaintEvent* event) override;
     void resizeEvent(QResizeEvent* event) override;
     void wheelEvent(QWheelEvent* event) override;
@@ -42,6 +41,7 @@ protected:
 
 private:
     void arrange();
+    QString tooltip(QPoint at) const;
     void watch_visible();
     void scroll_to(std::uint64_t row);
     void scroll_sideways(std::uint64_t byte);

@@ -1,6 +1,5 @@
 // The grid's cursor and selection, by keyboard and by mouse.
 #include "inspector/buffer/byte_grid.hpp"
-
 #include "session/model/strings.hpp"
 
 #include <QKeyEvent>
@@ -108,20 +107,15 @@ void ByteGrid::mouseDoubleClickEvent(QMouseEvent* event) {
     }
 }
 
-bool ByteGrid::viewportEvent(QEvent* event) {
-    if (event->type() != QEvent::ToolTip) {
-        return QAbstractScrollArea::viewportEvent(event);
-    }
-    // Only a value that its cell had to cut, or a pair, has more to say.
-    const auto* help = static_cast<QHelpEvent*>(event);
-    const GridColumn& column = column_at(help->pos());
-    const std::uint64_t byte = row_start_at(help->pos()) + column.span.start;
+/// Only a value that its cell had to cut, or a pair, has more to say.
+QString ByteGrid::tooltip(QPoint at) const {
+    const GridColumn& column = column_at(at);
+    const std::uint64_t byte = row_start_at(at) + column.span.start;
     QString text = cell_text(inspection_, view_, column.pane, byte);
     if (inspection_.reference() != nullptr) {
         text += " against " + reference_text(inspection_, view_, column.pane, byte);
     }
-    QToolTip::showText(help->globalPos(), text.size() > column.width ? text : QString(), viewport());
-    return true;
+    return text.size() > column.width ? text : QString();
 }
 
 } // namespace bufscope::ui

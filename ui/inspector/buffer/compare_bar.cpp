@@ -1,5 +1,6 @@
 #include "inspector/buffer/compare_bar.hpp"
 
+#include "common/widgets.hpp"
 #include "core/errors.hpp"
 #include "core/text.hpp"
 #include "inspector/buffer/controls.hpp"
@@ -40,9 +41,7 @@ CompareBar::CompareBar(Inspection& inspection)
     other_->lineEdit()->setPlaceholderText("Compare with");
     other_->setSizeAdjustPolicy(QComboBox::AdjustToMinimumContentsLengthWithIcon);
     other_->setMinimumContentsLength(9);
-    for (QWidget* control : std::initializer_list<QWidget*>{action_button(snapshot_), other_, atol_, rtol_}) {
-        layout_->addWidget(control);
-    }
+    add_items(*layout_, {action_button(snapshot_), other_, atol_, rtol_});
     finish_layout();
     snapshot_->setEnabled(inspection.source().session() != nullptr);
     setFocusProxy(other_);

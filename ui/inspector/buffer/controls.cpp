@@ -1,6 +1,8 @@
 #include "inspector/buffer/controls.hpp"
 
 #include "common/theme.hpp"
+#include "common/widgets.hpp"
+#include "inspector/buffer/grid_painter.hpp"
 
 #include <QAction>
 #include <QHBoxLayout>
@@ -52,6 +54,15 @@ protected:
     }
 };
 
+constexpr std::array<std::pair<const char*, Contents::Mark>, 4> legend_entries{{
+    {"written", Contents::Mark::written},
+    {"maybe written", Contents::Mark::possibly_written},
+    {"read", Contents::Mark::read},
+    {"never written", Contents::Mark::none},
+}};
+constexpr int legend_padding = 14;
+constexpr int legend_gap = 5;
+
 } // namespace
 
 QWidget* word_dropping_bar() {
@@ -60,9 +71,8 @@ QWidget* word_dropping_bar() {
 
 QHBoxLayout* bar_layout(QWidget* bar) {
     bar->setMinimumWidth(1);
-    auto* layout = new QHBoxLayout(bar);
-    layout->setContentsMargins(6, 0, 6, 3);
-    layout->setSpacing(4);
+    QHBoxLayout* layout = hbox({}, {6, 0, 6, 3}, 4);
+    bar->setLayout(layout);
     return layout;
 }
 
@@ -92,6 +102,39 @@ QAction* make_action(QObject* owner, const QString& icon, const QString& text, c
     const QString shortcut = action->shortcut().toString(QKeySequence::NativeText);
     action->setToolTip((tip.isEmpty() ? action->iconText() : tip) + (shortcut.isEmpty() ? "" : " (" + shortcut + ")"));
     return action;
+}
+
+Legend::Legend(QWidget* parent) : QWidget(parent) {
+    setFont(scaled_font(font(), 0.9));
+    setAccessibleName("Key to the marks");
+    setToolTip("What the last command, or the selected log row, did to the bytes.\n"
+               "A kernel, a mapping or pending work may have written its range.\n"
+               "Bytes that no command has written may hold anything.");
+}
+
+QSize Legend::sizeHint() const {
+    int width = 0;
+    for (const auto& [text, mark] : legend_entries) {
+        width += fontMetrics().horizontalAdvance(text) + legend_padding + legend_gap;
+    }
+    return {width, fontMetrics().height() + 4};
+}
+
+void Legend::paintEvent(QPaintEvent* /*event*/) {
+    const Colours colours(palette());
+    QPainter painter(this);
+    int left = legend_gap;
+    for (const auto& [text, mark] : legend_entries) {
+        const QRect box(left, 0, fontMetrics().horizontalAdvance(text) + legend_padding, height());
+        paint_mark(painter, box, mark, colours);
+        QFont style = font();
+        style.setBold(mark == Contents::Mark::written);
+        style.setItalic(mark == Contents::Mark::none);
+        painter.setFont(style);
+        painter.setPen(mark == Contents::Mark::none ? colours.muted : colours.text);
+        painter.drawText(box, Qt::AlignCenter, text);
+        left += box.width() + legend_gap;
+    }
 }
 
 } // namespace bufscope::ui

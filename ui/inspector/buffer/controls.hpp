@@ -2,6 +2,7 @@
 #pragma once
 
 #include <QString>
+#include <QWidget>
 
 class QAction;
 class QHBoxLayout;
@@ -22,5 +23,16 @@ QAction* make_action(QObject* owner, const QString& icon, const QString& text, c
 
 /// A bar whose buttons keep only their icons when it is too short for their words.
 QWidget* word_dropping_bar();
+
+/// The key to the marks in a grid.
+class Legend : public QWidget {
+public:
+    explicit Legend(QWidget* parent = nullptr);
+
+    QSize sizeHint() const override;
+
+protected:
+    void paintEvent(QPaintEvent* event) override;
+};
 
 } // namespace bufscope::ui

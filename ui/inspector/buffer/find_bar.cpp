@@ -1,6 +1,7 @@
 #include "inspector/buffer/find_bar.hpp"
 
 #include "common/labels.hpp"
+#include "common/widgets.hpp"
 #include "core/errors.hpp"
 #include "inspector/buffer/controls.hpp"
 #include "session/model/strings.hpp"
@@ -33,9 +34,7 @@ FindBar::FindBar(Inspection& inspection)
       text_(text_box("What to find", {}, {}, "Values in a row: 1.5 -2 3")) {
     mode_->setAccessibleName("Kind of search");
     mode_->addItems({"Values", "Range", "NaN", "Infinity", "Bytes"});
-    layout_->addWidget(plain_label("Find"));
-    layout_->addWidget(mode_);
-    layout_->addWidget(text_);
+    add_items(*layout_, {plain_label("Find"), mode_, text_});
     finish_layout();
     connect(mode_, &QComboBox::currentIndexChanged, this, &FindBar::follow_mode);
     connect(&inspection.hits(), &LiveQuery::answered, this, &FindBar::take_answer);

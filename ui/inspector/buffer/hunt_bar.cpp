@@ -1,6 +1,7 @@
 #include "inspector/buffer/hunt_bar.hpp"
 
 #include "common/labels.hpp"
+#include "common/widgets.hpp"
 #include "inspector/buffer/controls.hpp"
 #include "session/model/strings.hpp"
 
@@ -30,10 +31,7 @@ void HuntBar::finish_layout() {
     QAction* close = make_action(this, "close", "Stop looking for a " + noun_, "", "Close (Esc)");
     connect(close, &QAction::triggered, this, &HuntBar::dismiss);
     status_->setSizePolicy(QSizePolicy::Ignored, QSizePolicy::Preferred);
-    layout_->addWidget(status_, 1);
-    for (QAction* action : {steps_[1], steps_[0], close}) {
-        layout_->addWidget(action_button(action));
-    }
+    add_items(*layout_, {{status_, 1}, action_button(steps_[1]), action_button(steps_[0]), action_button(close)});
 }
 
 void HuntBar::open() {

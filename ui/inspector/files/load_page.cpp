@@ -2,6 +2,7 @@
 
 #include "common/code_view.hpp"
 #include "common/theme.hpp"
+#include "common/widgets.hpp"
 #include "core/values.hpp"
 #include "language/op.hpp"
 #include "session/model/strings.hpp"
@@ -57,19 +58,11 @@ LoadPage::LoadPage(Session& session, const QString& path, bool eager, QWidget* p
     start_->setReadOnly(true);
     start_->hide();
 
-    auto* views = new QHBoxLayout;
-    views->addWidget(start_, 1);
-    views->addWidget(values_, 1);
-    auto* layout = new QVBoxLayout(this);
-    layout->setContentsMargins(0, 0, 0, 0);
-    layout->setSpacing(0);
     grid_ = new QGridLayout;
     grid_->setContentsMargins(8, 6, 8, 8);
     grid_->setHorizontalSpacing(8);
     grid_->setVerticalSpacing(2);
-    layout->addLayout(grid_);
-    layout->addWidget(status_);
-    layout->addLayout(views, 1);
+    setLayout(vbox({grid_, status_, {hbox({{start_, 1}, {values_, 1}}), 1}}));
     format_field_ = make_field({"format", "Format"});
     make_fields();
     connect(format_field_, &QComboBox::currentTextChanged, this, [this](const QString& name) {

@@ -3,7 +3,7 @@
 #include "core/values.hpp"
 #include "kernels/numeric.h"
 #include "session/model/strings.hpp"
-#include "session/properties/model/analysis_sheet.hpp"
+#include "session/properties/model/sheet.hpp"
 
 #include <QMouseEvent>
 #include <QPainter>

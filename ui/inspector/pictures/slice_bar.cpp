@@ -1,6 +1,7 @@
 #include "inspector/pictures/slice_bar.hpp"
 
 #include "common/labels.hpp"
+#include "common/widgets.hpp"
 #include "core/amount.hpp"
 #include "session/model/strings.hpp"
 
@@ -19,16 +20,8 @@ SliceBar::SliceBar(Inspection& inspection, const ImageView& image)
     place_->setMaximumWidth(fontMetrics().horizontalAdvance("000,000,000") + 12);
     slider_->setAccessibleName("Slices");
     lane_->setAccessibleName("Lane");
-    auto* row = new QHBoxLayout(slices_);
-    row->setContentsMargins(0, 0, 0, 0);
-    row->addWidget(plain_label("Slice"));
-    row->addWidget(place_);
-    row->addWidget(slider_, 1);
-    auto* layout = new QHBoxLayout(this);
-    layout->setContentsMargins(8, 3, 8, 0);
-    layout->addWidget(slices_, 100);
-    layout->addWidget(lane_);
-    layout->addStretch(1);
+    slices_->setLayout(hbox({plain_label("Slice"), place_, {slider_, 1}}));
+    setLayout(hbox({{slices_, 100}, lane_, Gap{.stretch = 1}}, {8, 3, 8, 0}));
     connect(place_, &QLineEdit::returnPressed, this, &SliceBar::choose_typed);
     connect(slider_, &QSlider::valueChanged, this, [this](int step) { choose(step * slices_per_step()); });
     connect(lane_, &QComboBox::currentIndexChanged, this,

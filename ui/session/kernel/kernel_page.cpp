@@ -1,11 +1,12 @@
 #include "session/kernel/kernel_page.hpp"
 
 #include "apis/api.hpp"
+#include "common/passing_layout.hpp"
 #include "common/theme.hpp"
+#include "common/widgets.hpp"
 #include "language/script.hpp"
 #include "session/model/strings.hpp"
 #include "session/model/vocabulary.hpp"
-#include "tools/measure/enlarge_button.hpp"
 
 #include <QComboBox>
 #include <QLineEdit>
@@ -40,29 +41,22 @@ KernelPage::KernelPage(Session& session, const QString& path, QWidget* parent)
     build_log_->setFont(scaled_font(fixed_font(), 0.92));
     build_log_->setFrameShape(QFrame::NoFrame);
 
-    auto* controls = new QHBoxLayout;
-    controls->setContentsMargins(8, 4, 6, 4);
-    controls->setSpacing(6);
-    controls->addWidget(plain_label("Name"));
-    controls->addWidget(name_, 1);
-    controls->addWidget(plain_label("Entry"));
-    controls->addWidget(entry_, 2);
-    controls->addWidget(plain_label("On"));
-    controls->addWidget(device_);
-    controls->addWidget(build_);
-    controls->addWidget(launch_);
-    controls->addWidget(make_save_button());
-    controls->addWidget(new EnlargeButton);
+    QHBoxLayout* controls = hbox({plain_label("Name"),
+                                  {name_, 1},
+                                  plain_label("Entry"),
+                                  {entry_, 2},
+                                  plain_label("On"),
+                                  device_,
+                                  build_,
+                                  launch_,
+                                  make_save_button(),
+                                  new EnlargeButton},
+                                 {8, 4, 6, 4}, 6);
     auto* halves = new QSplitter;
     halves->addWidget(source_);
     halves->addWidget(build_log_);
     halves->setSizes({650, 350});
-    auto* layout = new QVBoxLayout(this);
-    layout->setContentsMargins(0, 0, 0, 0);
-    layout->setSpacing(0);
-    layout->addLayout(controls);
-    layout->addWidget(halves, 1);
-    layout->addWidget(notice_);
+    setLayout(vbox({controls, {halves, 1}, notice_}));
     setFocusProxy(source_);
 
     connect(device_, &QComboBox::currentTextChanged, this, &KernelPage::follow_device);
@@ -134,7 +128,7 @@ std::string KernelPage::text() const {
 
 EditorPage::FileType KernelPage::file_type() const {
     const bool cuda = path().isEmpty() ? text().find("__global__") != std::string::npos : path().endsWith(".cu");
-    return {"Kernels (*.cl *.cu)", entry_->text().trimmed() + (cuda ? ".cu" : ".cl")};
+    return {{cuda ? "Kernels (*.cu *.cl)" : "Kernels (*.cl *.cu)"}, entry_->text().trimmed() + (cuda ? ".cu" : ".cl")};
 }
 
 void KernelPage::mark_saved() {
@@ -151,13 +145,9 @@ bool KernelPage::run() {
     const std::string file = path().isEmpty() || has_unsaved_work() ? inline_kernel : title().toStdString();
     const Command command{
         "kernel", {name, file, entry_->text().trimmed().toStdString()}, {{"on", device()->id}, {"source", text()}}};
-    try {
-        parse_command(to_text(command));
-    } catch (const Error& error) {
-        notice_->complain(failure_text(error));
-        return true;
+    if (notice_->attempt([&] { parse_command(to_text(command)); })) {
+        build(command);
     }
-    build(command);
     return true;
 }
 

@@ -2,7 +2,8 @@
 
 #include "common/labels.hpp"
 #include "common/theme.hpp"
-#include "session/log/paced_log_model.hpp"
+#include "common/widgets.hpp"
+#include "session/model/log_model.hpp"
 #include "session/model/strings.hpp"
 #include "session/model/throttle.hpp"
 
@@ -77,13 +78,8 @@ LogPanel::LogPanel(BufferSource& source, QWidget* parent)
 
     auto* notice = new Notice;
     notice->setObjectName("console_notice");
-    auto* layout = new QVBoxLayout(this);
-    layout->setContentsMargins(0, 0, 0, 0);
-    layout->setSpacing(2);
-    layout->addWidget(table_, 1);
     warning_->setObjectName("log_warning");
-    layout->addWidget(warning_);
-    layout->addWidget(notice);
+    setLayout(vbox({{table_, 1}, warning_, notice}, {}, 2));
     setFocusProxy(table_);
     if (console_ != nullptr) {
         add_console(notice);
@@ -129,6 +125,8 @@ LogPanel::LogPanel(BufferSource& source, QWidget* parent)
             emit row_activated(selected_row());
         }
     });
+    on_restyle(this, [this] { fit_columns(); });
+    on_events(this, {QEvent::Resize}, [this] { drop_columns(); });
 }
 
 void LogPanel::add_console(Notice* notice) {
@@ -166,22 +164,11 @@ void LogPanel::fit_numbers() {
     }
 }
 
-void LogPanel::resizeEvent(QResizeEvent* /*event*/) {
-    drop_columns();
-}
-
 /// In a narrow log the command and its result matter most, and Properties has the rest.
 void LogPanel::drop_columns() {
     const int room = width() / fontMetrics().horizontalAdvance('0');
     table_->setColumnHidden(LogModel::route_column, room < 66);
     table_->setColumnHidden(LogModel::device_column, room < 54);
-}
-
-void LogPanel::changeEvent(QEvent* event) {
-    if (event->type() == QEvent::FontChange) {
-        fit_columns();
-    }
-    QWidget::changeEvent(event);
 }
 
 void LogPanel::show_warning() {

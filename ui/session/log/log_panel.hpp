@@ -31,10 +31,6 @@ signals:
     /// By a double click or Enter.
     void row_activated(int row);
 
-protected:
-    void resizeEvent(QResizeEvent* event) override;
-    void changeEvent(QEvent* event) override;
-
 private:
     void add_actions();
     void add_console(Notice* notice);

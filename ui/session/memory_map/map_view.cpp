@@ -1,14 +1,22 @@
 #include "session/memory_map/map_view.hpp"
 
+#include "common/labels.hpp"
 #include "common/theme.hpp"
+#include "common/widgets.hpp"
 #include "session/model/strings.hpp"
 #include "session/model/throttle.hpp"
+#include "session/timeline/dock_enlarger.hpp"
 #include "session/timeline/timeline_marks.hpp"
+#include "shell/window/shell.hpp"
+#include "tools/charts/result_chart.hpp"
 
 #include <QKeyEvent>
 #include <QPainter>
 #include <QScrollBar>
+#include <QTabWidget>
+#include <QToolButton>
 #include <QToolTip>
+#include <QVBoxLayout>
 
 namespace bufscope::ui {
 namespace {
@@ -85,6 +93,13 @@ MemoryMapView::MemoryMapView(const BufferSource& source, QWidget* parent)
     setHorizontalScrollBarPolicy(Qt::ScrollBarAlwaysOff);
     connect(&source, &BufferSource::inventory_changed, rebuild_soon_, &Throttle::request);
     connect(&source.log(), &LogModel::standings_changed, rebuild_soon_, &Throttle::request);
+    on_restyle(this, [this] { lay_out(); });
+    on_events(viewport(), {QEvent::Resize}, [this] { lay_out(); });
+    on_events(viewport(), {QEvent::Show}, [this] { rebuild(); });
+    provide_tooltips(viewport(), [this](QPoint at) {
+        const MapChip* chip = chip_at(at);
+        return chip != nullptr ? chip->title + "  " + chip->detail : scene_.steps.join('\n');
+    });
 }
 
 void MemoryMapView::mark_row(int row) {
@@ -156,31 +171,6 @@ const MapChip* MemoryMapView::chip_at(QPointF point) const {
     return placed == nullptr ? nullptr : &placed->chip;
 }
 
-bool MemoryMapView::viewportEvent(QEvent* event) {
-    if (event->type() == QEvent::Show) {
-        rebuild();
-    } else if (event->type() == QEvent::ToolTip) {
-        const auto* help = static_cast<QHelpEvent*>(event);
-        const MapChip* chip = chip_at(help->pos());
-        QToolTip::showText(help->globalPos(),
-                           plain_tooltip(chip != nullptr ? chip->title + "  " + chip->detail : scene_.steps.join('\n')),
-                           viewport());
-        return true;
-    }
-    return QAbstractScrollArea::viewportEvent(event);
-}
-
-void MemoryMapView::resizeEvent(QResizeEvent* /*event*/) {
-    lay_out();
-}
-
-void MemoryMapView::changeEvent(QEvent* event) {
-    if (event->type() == QEvent::FontChange) {
-        lay_out();
-    }
-    QAbstractScrollArea::changeEvent(event);
-}
-
 void MemoryMapView::mousePressEvent(QMouseEvent* event) {
     if (const MapChip* chip = chip_at(event->position()); chip != nullptr && chip->has_contents()) {
         emit buffer_chosen(QString(chip->title));
@@ -200,6 +190,26 @@ void MemoryMapView::keyPressEvent(QKeyEvent* event) {
             return;
         }
     }
+}
+
+void add_memory_map_feature(Shell& shell) {
+    auto* view = new MemoryMapView(*shell.session);
+    auto* caption = new Caption;
+    QToolButton* larger = tool_button(shell.findChild<DockEnlarger*>());
+    QWidget* panel = widget_of(vbox({{view, 1}, hbox({{caption, 1}, larger}, {4, 0, 0, 0})}));
+    panel->setFocusProxy(view);
+
+    shell.timing->insertTab(2, panel, "Memory map");
+    shell.add_timing_entry("&Memory map", QKeySequence("Shift+F8"), panel);
+    shell.add_timing_entry("&Bandwidth chart", {}, shell.timing->findChild<BandwidthChart*>());
+    QObject::connect(&shell, &Shell::log_row_marked, view, &MemoryMapView::mark_row);
+    QObject::connect(view, &MemoryMapView::row_chosen, &shell, &Shell::log_row_requested);
+    QObject::connect(view, &MemoryMapView::buffer_chosen, &shell,
+                     [&shell](const QString& name) { shell.workspace->show_buffer(name.toStdString()); });
+    QObject::connect(view, &MemoryMapView::redrawn, caption, [view, caption] {
+        caption->setText(view->scene().heading);
+        caption->setToolTip(plain_tooltip(view->scene().heading));
+    });
 }
 
 } // namespace bufscope::ui

@@ -1,6 +1,5 @@
 #pragma once
 
-#include "log/numbering.hpp"
 #include "log/replay_plan.hpp"
 #include "session/model/session.hpp"
 

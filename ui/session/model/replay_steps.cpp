@@ -1,7 +1,6 @@
 // Running a replay's plan.
-#include "session/model/replay.hpp"
-
 #include "inspector/buffer/model/contents.hpp"
+#include "session/model/replay.hpp"
 #include "session/model/strings.hpp"
 
 namespace bufscope::ui {
@@ -68,9 +67,9 @@ void Replay::advance() {
         }
         const ReplayStep& step = plan_.steps[next_];
         in_step_ = true;
-        if (step.way == ReplayStep::HopList::stand_in) {
+        if (step.way == ReplayStep::Method::stand_in) {
             stand_ins_.assign(step.stand_ins.begin(), step.stand_ins.end());
-        } else if (step.way != ReplayStep::HopList::skip) {
+        } else if (step.way != ReplayStep::Method::skip) {
             const LogEntry& entry = session_.log().entry(step.row);
             send(entry.result.replay.value_or(entry.op.command), true);
             return;
@@ -106,7 +105,7 @@ void Replay::take(const Result& result, bool genuine) {
         finish(Outcome::End::cancelled);
         return;
     }
-    if (result.error && step.way != ReplayStep::HopList::repeat_for_order) {
+    if (result.error && step.way != ReplayStep::Method::repeat_for_order) {
         if (++failure_count_ <= max_named_failures) {
             failures_.push_back(QString("Row %1 failed this time: ").arg(step.row + 1) +
                                 shortened(result.error->message, 200).section('\n', 0, 0) + '.');
@@ -149,7 +148,7 @@ void Replay::cancel() {
     cancelling_ = true;
     if (waiting_.isActive()) {
         advance();
-    } else if (request_ && reached_ >= 0 && plan_.steps[next_].way != ReplayStep::HopList::stand_in) {
+    } else if (request_ && reached_ >= 0 && plan_.steps[next_].way != ReplayStep::Method::stand_in) {
         session_.link_.client()->cancel(*request_);
     }
 }

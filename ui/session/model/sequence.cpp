@@ -1,15 +1,8 @@
 #include "session/model/sequence.hpp"
 
-#include "language/script.hpp"
-
 namespace bufscope::ui {
 
-Sequence::Sequence(Session& session, QObject* parent)
-    : QObject(parent), session_(session), announcement_(this, 40, [this] {
-          if (running()) {
-              emit advanced();
-          }
-      }) {
+Sequence::Sequence(Session& session, QObject* parent) : QObject(parent), session_(session) {
     timer_.setSingleShot(true);
     connect(&timer_, &QTimer::timeout, this, &Sequence::send_next);
     connect(&session, &Session::cancelled, this, &Sequence::stop);
@@ -20,9 +13,8 @@ Sequence::Sequence(Session& session, QObject* parent)
     });
 }
 
-void Sequence::load(std::vector<Command> commands, std::filesystem::path folder) {
+void Sequence::load(std::vector<Command> commands) {
     commands_ = std::move(commands);
-    folder_ = std::move(folder);
     next_ = 0;
 }
 
@@ -30,13 +22,6 @@ void Sequence::run(std::chrono::milliseconds pause) {
     if (!running()) {
         carry_on_ = true;
         timer_.setInterval(pause);
-        send_next();
-    }
-}
-
-void Sequence::step() {
-    if (!running()) {
-        carry_on_ = false;
         send_next();
     }
 }
@@ -54,16 +39,8 @@ void Sequence::send_next() {
         emit stopped(std::nullopt);
         return;
     }
-    Command command = commands_[next_];
-    try {
-        include_files(command, folder_);
-    } catch (const Error& error) {
-        emit stopped(Failure{.code = error.code(), .message = error.what()});
-        return;
-    }
     waiting_ = true;
-    announcement_.request();
-    session_.run(command, this, [this](const Result& result) { take(result); });
+    session_.run(commands_[next_], this, [this](const Result& result) { take(result); });
 }
 
 void Sequence::take(const Result& result) {

@@ -1,7 +1,8 @@
 #pragma once
 
 #include "session/model/session.hpp"
-#include "session/model/throttle.hpp"
+
+#include <QTimer>
 
 namespace bufscope::ui {
 
@@ -11,11 +12,9 @@ class Sequence : public QObject {
 public:
     explicit Sequence(Session& session, QObject* parent = nullptr);
 
-    /// `folder` is where the commands' relative paths start.
-    void load(std::vector<Command> commands, std::filesystem::path folder = {});
+    void load(std::vector<Command> commands);
     /// Runs the rest, waiting for `pause` between commands.
     void run(std::chrono::milliseconds pause = {});
-    void step();
     /// Stops after the present command.
     void stop();
 
@@ -25,9 +24,7 @@ public:
     std::size_t size() const { return commands_.size(); }
 
 signals:
-    /// The position has moved, and it is still running. Not emitted for every command of a fast run.
-    void advanced();
-    /// It is no longer running: at the end, after a step, when told to stop, or with a failure.
+    /// It is no longer running: at the end, when told to stop, or with a failure.
     void stopped(const std::optional<bufscope::Failure>& failure);
 
 private:
@@ -36,12 +33,10 @@ private:
 
     Session& session_;
     std::vector<Command> commands_;
-    std::filesystem::path folder_;
     std::size_t next_ = 0;
     bool waiting_ = false;
     bool carry_on_ = false;
     QTimer timer_;
-    Throttle announcement_;
 };
 
 } // namespace bufscope::ui

@@ -48,4 +48,12 @@ QString capitalised(QString text) {
     return text;
 }
 
+QString failure_text(const Failure& failure) {
+    return to_qt(to_string(failure.code)) + ": " + to_qt(failure.message);
+}
+
+QString failure_text(const Error& error) {
+    return failure_text(Failure{error.code(), error.what()});
+}
+
 } // namespace bufscope::ui

@@ -1,5 +1,7 @@
 #pragma once
 
+#include "language/result.hpp"
+
 #include <QString>
 #include <QStringList>
 
@@ -21,5 +23,8 @@ QString grouped(std::uint64_t number);
 /// Those between two digits stay, so that "3 17" is refused rather than read as 317.
 QString without_blanks(QString text);
 QString capitalised(QString text);
+/// "code: message"
+QString failure_text(const Failure& failure);
+QString failure_text(const Error& error);
 
 } // namespace bufscope::ui

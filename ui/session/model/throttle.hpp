@@ -8,8 +8,8 @@ namespace bufscope::ui {
 /// A script changes things faster than they can be drawn or read.
 class Throttle : public QTimer {
 public:
-    template <class Action>
-    Throttle(QObject* owner, int milliseconds, Action action) : QTimer(owner) {
+    template <class Owner, class Action>
+    Throttle(Owner* owner, int milliseconds, Action action) : QTimer(owner) {
         setSingleShot(true);
         setInterval(milliseconds);
         connect(this, &QTimer::timeout, owner, std::move(action));

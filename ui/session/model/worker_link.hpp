@@ -1,7 +1,7 @@
 #pragma once
 
 #include "client/client.hpp"
-#include "client/discovery_progress.hpp"
+#include "client/discovery.hpp"
 
 #include <QObject>
 

@@ -1,6 +1,7 @@
 #include "session/operation/field.hpp"
 
 #include "common/theme.hpp"
+#include "common/widgets.hpp"
 #include "language/script.hpp"
 #include "session/model/strings.hpp"
 #include "session/model/vocabulary.hpp"
@@ -73,9 +74,7 @@ Field::Field(const Description& command, const Parameter& parameter, bool is_opt
     setObjectName(to_qt(parameter.name));
     setToolTip(plain_tooltip(to_qt(parameter.help)));
     setFocusProxy(editor);
-    auto* layout = new QHBoxLayout(this);
-    layout->setContentsMargins(0, 0, 0, 0);
-    layout->addWidget(editor);
+    setLayout(hbox({editor}));
 }
 
 QString Field::label() const {

@@ -1,6 +1,7 @@
 #include "session/operation/form.hpp"
 
 #include "common/labels.hpp"
+#include "common/widgets.hpp"
 #include "session/model/strings.hpp"
 #include "session/model/vocabulary.hpp"
 
@@ -77,11 +78,7 @@ Form::Form(const Session& session, const Description& description, QWidget* pare
     more_->setIconSize({9, 9});
     more_->setToolButtonStyle(Qt::ToolButtonTextBesideIcon);
     // The switch changes what every field means, so it is never folded away.
-    auto* switches = new QHBoxLayout;
-    plain->addRow(switches);
-    switches->addWidget(more_);
-    switches->addStretch();
-    switches->addWidget(unchecked_);
+    plain->addRow(hbox({more_, spring, unchecked_}));
     unchecked_->setVisible(description.unchecked == Description::Unchecked::optional);
     plain->addRow(folded_);
     folded_->hide();

@@ -1,6 +1,7 @@
 #include "session/operation/operation_panel.hpp"
 
 #include "common/theme.hpp"
+#include "common/widgets.hpp"
 #include "core/text.hpp"
 #include "language/script.hpp"
 #include "session/model/strings.hpp"
@@ -38,30 +39,16 @@ OperationPanel::OperationPanel(Session& session, QWidget* parent)
     line_->setTextInteractionFlags(Qt::TextSelectableByMouse);
     verdict_->setObjectName("verdict");
 
-    auto* sheet = new QWidget;
-    auto* column = new QVBoxLayout(sheet);
-    column->setContentsMargins(8, 0, 8, 0);
-    column->addWidget(help_);
-    column->addStretch();
+    QWidget* sheet = widget_of(vbox({help_, spring}, {8, 0, 8, 0}, -1));
     scroller_->setWidget(sheet);
     scroller_->setWidgetResizable(true);
     scroller_->setFrameShape(QFrame::NoFrame);
     scroller_->setFocusPolicy(Qt::NoFocus);
     scroller_->setHorizontalScrollBarPolicy(Qt::ScrollBarAlwaysOff);
 
-    auto* head = new QHBoxLayout;
-    head->setContentsMargins(8, 4, 8, 0);
-    head->addWidget(chooser_, 1);
-    head->addWidget(run_);
-    auto* foot = new QVBoxLayout;
-    foot->setContentsMargins(8, 0, 8, 4);
-    foot->addWidget(line_);
-    foot->addWidget(verdict_);
-    auto* layout = new QVBoxLayout(this);
-    layout->setContentsMargins(0, 0, 0, 0);
-    layout->addLayout(head);
-    layout->addWidget(scroller_, 1);
-    layout->addLayout(foot);
+    QHBoxLayout* head = hbox({{chooser_, 1}, run_}, {8, 4, 8, 0});
+    QVBoxLayout* foot = vbox({line_, verdict_}, {8, 0, 8, 4}, -1);
+    setLayout(vbox({head, {scroller_, 1}, foot}, {}, -1));
 
     soon_.setSingleShot(true);
     soon_.setInterval(60);

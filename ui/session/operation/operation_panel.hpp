@@ -5,7 +5,6 @@
 
 #include <QTimer>
 
-class QComboBox;
 class QScrollArea;
 
 namespace bufscope::ui {

@@ -1,5 +1,6 @@
 #include "session/properties/cursor_panel.hpp"
 
+#include "common/widgets.hpp"
 #include "core/values.hpp"
 #include "session/model/strings.hpp"
 
@@ -64,12 +65,8 @@ Sheet cursor_sheet(const BufferSource& source, const BufferPage& page) {
 
 } // namespace
 
-CursorPanel::CursorPanel(const BufferSource& source, QWidget* parent) : SheetView(parent), source_(source) {
-    setAccessibleName("At the cursor");
-    // Laying out the sheet takes longer than painting the view, so it waits until that is done.
-    soon_.setSingleShot(true);
-    soon_.setInterval(25);
-    connect(&soon_, &QTimer::timeout, this, &CursorPanel::refresh);
+CursorPanel::CursorPanel(const BufferSource& source) : SheetView("At the cursor"), source_(source) {
+    on_events(this, {QEvent::Show}, [this] { refresh(); });
 }
 
 void CursorPanel::follow(BufferPage* page) {
@@ -83,11 +80,6 @@ void CursorPanel::follow(BufferPage* page) {
             connect(&page->inspection(), &Inspection::settings_changed, &soon_, qOverload<>(&QTimer::start))};
     }
     soon_.start();
-}
-
-void CursorPanel::showEvent(QShowEvent* event) {
-    SheetView::showEvent(event);
-    refresh();
 }
 
 void CursorPanel::refresh() {

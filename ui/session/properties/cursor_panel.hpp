@@ -9,13 +9,10 @@ namespace bufscope::ui {
 class CursorPanel : public SheetView {
     Q_OBJECT
 public:
-    explicit CursorPanel(const BufferSource& source, QWidget* parent = nullptr);
+    explicit CursorPanel(const BufferSource& source);
 
     /// Null when no buffer is in front.
     void follow(BufferPage* page);
-
-protected:
-    void showEvent(QShowEvent* event) override;
 
 private:
     void refresh();
@@ -23,7 +20,8 @@ private:
     const BufferSource& source_;
     QPointer<BufferPage> page_;
     std::array<QMetaObject::Connection, 2> connections_;
-    QTimer soon_;
+    /// Laying out the sheet takes longer than painting the view, so it waits until that is done.
+    Throttle soon_{this, 25, &CursorPanel::refresh};
 };
 
 } // namespace bufscope::ui

@@ -1,10 +1,10 @@
 #include "session/properties/properties_panel.hpp"
 
 #include "common/theme.hpp"
+#include "common/widgets.hpp"
 #include "session/model/strings.hpp"
 
 #include <QEvent>
-#include <QScrollBar>
 
 namespace bufscope::ui {
 namespace {
@@ -21,11 +21,11 @@ QString call_html(const Sheet::Row& call, const QString& muted) {
 
 } // namespace
 
-SheetView::SheetView(QWidget* parent) : QTextBrowser(parent) {
-    setOpenLinks(false);
+SheetView::SheetView(const QString& name) : RichText(name, 7) {
+    setFrameShape(StyledPanel);
     setTabChangesFocus(true);
     setHorizontalScrollBarPolicy(Qt::ScrollBarAlwaysOff);
-    document()->setDocumentMargin(7);
+    on_restyle(this, [this] { render_sheet(true); });
 }
 
 void SheetView::show_sheet(Sheet sheet) {
@@ -68,30 +68,14 @@ void SheetView::render_sheet(bool keep_position) {
             html += QString("<p style='%1'>%2</p>").arg(style, value);
         }
     }
-    html += in_table ? "</table>" : "";
-    if (html != html_) {
-        const int position = keep_position ? verticalScrollBar()->value() : 0;
-        setHtml(html_ = html);
-        verticalScrollBar()->setValue(position);
-    }
+    show_markup(html + (in_table ? "</table>" : ""), keep_position);
 }
 
-void SheetView::changeEvent(QEvent* event) {
-    QTextBrowser::changeEvent(event);
-    if (event->type() == QEvent::PaletteChange || event->type() == QEvent::FontChange) {
-        render_sheet(true);
-    }
-}
-
-PropertiesPanel::PropertiesPanel(BufferSource& source, QWidget* parent) : SheetView(parent), source_(source) {
-    setAccessibleName("Properties");
+PropertiesPanel::PropertiesPanel(BufferSource& source) : SheetView("Properties"), source_(source) {
     connect(this, &QTextBrowser::anchorClicked, this, [this](const QUrl& link) {
         const QStringList parts = link.path().split('/');
         emit place_chosen(parts.value(0), parts.value(1).toULongLong(), parts.value(2).toULongLong());
     });
-    soon_.setSingleShot(true);
-    soon_.setInterval(50);
-    connect(&soon_, &QTimer::timeout, this, &PropertiesPanel::refresh);
     connect(&source, &BufferSource::inventory_changed, &soon_, qOverload<>(&QTimer::start));
     connect(&source, &BufferSource::state_changed, &soon_, qOverload<>(&QTimer::start));
 }

@@ -1,35 +1,30 @@
 #pragma once
 
+#include "common/labels.hpp"
+#include "session/model/throttle.hpp"
 #include "session/properties/model/sheet.hpp"
-
-#include <QTextBrowser>
-#include <QTimer>
 
 namespace bufscope::ui {
 
 /// Shows a sheet, wrapped to the panel's width and open to copying.
-class SheetView : public QTextBrowser {
+class SheetView : public RichText {
     Q_OBJECT
 public:
-    explicit SheetView(QWidget* parent = nullptr);
+    explicit SheetView(const QString& name);
 
     void show_sheet(Sheet sheet);
-
-protected:
-    void changeEvent(QEvent* event) override;
 
 private:
     void render_sheet(bool keep_position);
 
     Sheet sheet_;
-    QString html_;
 };
 
 /// The facts about whatever was chosen last, kept up to date. Without a choice, about the device in use.
 class PropertiesPanel : public SheetView {
     Q_OBJECT
 public:
-    explicit PropertiesPanel(BufferSource& source, QWidget* parent = nullptr);
+    explicit PropertiesPanel(BufferSource& source);
 
     void show_subject(const Subject& subject);
     void show_log_row(int row);
@@ -44,7 +39,7 @@ private:
     BufferSource& source_;
     Subject subject_;
     std::optional<int> row_;
-    QTimer soon_;
+    Throttle soon_{this, 50, &PropertiesPanel::refresh};
 };
 
 } // namespace bufscope::ui

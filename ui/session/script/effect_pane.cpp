@@ -1,5 +1,6 @@
 #include "session/script/effect_pane.hpp"
 
+#include "common/widgets.hpp"
 #include "session/model/strings.hpp"
 #include "session/stepping/model/effects.hpp"
 
@@ -11,17 +12,9 @@ namespace bufscope::ui {
 EffectPane::EffectPane(BufferSource& source, QWidget* parent)
     : QWidget(parent), source_(source), caption_(new Caption) {
     caption_->setObjectName("effect_caption");
-    auto* open = new QToolButton;
-    open->setText("Open its tab");
-    open->setAutoRaise(true);
-    auto* heading = new QHBoxLayout;
-    heading->setContentsMargins(8, 0, 2, 0);
-    heading->addWidget(caption_, 1);
-    heading->addWidget(open);
-    auto* layout = new QVBoxLayout(this);
-    layout->setContentsMargins(0, 0, 0, 0);
-    layout->setSpacing(0);
-    layout->addLayout(heading);
+    QToolButton* open = tool_button({}, "Open its tab");
+    QHBoxLayout* heading = hbox({{caption_, 1}, open}, {8, 0, 2, 0});
+    setLayout(vbox({heading}));
     hide();
     connect(open, &QToolButton::clicked, this, [this] { emit tab_requested(inspection_->buffer().name); });
     connect(&source, &BufferSource::inventory_changed, this, [this] {

@@ -1,6 +1,7 @@
 #include "session/script/script_editor.hpp"
 
 #include "common/theme.hpp"
+#include "common/widgets.hpp"
 #include "session/model/strings.hpp"
 #include "session/script/model/script_line.hpp"
 
@@ -71,6 +72,7 @@ ScriptEditor::ScriptEditor(Session& session, std::string_view text, const std::f
             viewport()->update();
         }
     });
+    provide_tooltips(viewport(), [this](QPoint at) { return remark(cursorForPosition(at).block()).text.left(2000); });
 }
 
 void ScriptEditor::mark_next_line(bool go_there) {
@@ -173,16 +175,6 @@ void ScriptEditor::paintEvent(QPaintEvent* event) {
         painter.setPen(tint);
         painter.drawText(QPointF(left + letter / 2.0, tag.top() + words.ascent()), text);
     }
-}
-
-bool ScriptEditor::viewportEvent(QEvent* event) {
-    if (event->type() != QEvent::ToolTip) {
-        return CodeView::viewportEvent(event);
-    }
-    const auto* help = static_cast<QHelpEvent*>(event);
-    QToolTip::showText(help->globalPos(), plain_tooltip(remark(cursorForPosition(help->pos()).block()).text.left(2000)),
-                       this);
-    return true;
 }
 
 } // namespace bufscope::ui

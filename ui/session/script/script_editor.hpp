@@ -36,7 +36,6 @@ signals:
 protected:
     void paintEvent(QPaintEvent* event) override;
     void resizeEvent(QResizeEvent* event) override;
-    bool viewportEvent(QEvent* event) override;
 
     // In script_editor_input.cpp.
     bool event(QEvent* event) override;

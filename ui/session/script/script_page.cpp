@@ -1,6 +1,7 @@
 #include "session/script/script_page.hpp"
 
 #include "common/theme.hpp"
+#include "common/widgets.hpp"
 #include "session/model/strings.hpp"
 #include "session/script/effect_pane.hpp"
 #include "session/script/script_editor.hpp"
@@ -35,12 +36,7 @@ ScriptPage::ScriptPage(Session& session, std::string_view text, const QString& p
     halves->addWidget(effect_);
     halves->setCollapsible(0, false);
     halves->setSizes({600, 400});
-    auto* layout = new QVBoxLayout(this);
-    layout->setContentsMargins(0, 0, 0, 0);
-    layout->setSpacing(0);
-    layout->addLayout(make_controls());
-    layout->addWidget(halves, 1);
-    layout->addWidget(notice_);
+    setLayout(vbox({make_controls(), {halves, 1}, notice_}));
     setFocusProxy(editor_);
 
     connect(&editor_->run(), &ScriptRun::changed, this, &ScriptPage::update_state);
@@ -74,14 +70,9 @@ ScriptPage::~ScriptPage() {
 }
 
 QHBoxLayout* ScriptPage::make_controls() {
-    auto* controls = new QHBoxLayout;
-    controls->setContentsMargins(4, 3, 4, 3);
-    controls->setSpacing(2);
+    QHBoxLayout* controls = hbox({}, {4, 3, 4, 3}, 2);
     const auto add_button = [controls](QAction* action) {
-        auto* button = new QToolButton;
-        button->setDefaultAction(action);
-        button->setToolButtonStyle(Qt::ToolButtonTextBesideIcon);
-        button->setAutoRaise(true);
+        QToolButton* button = tool_button(action, Qt::ToolButtonTextBesideIcon);
         // The row must not hold a small window open.
         button->setSizePolicy(QSizePolicy::Maximum, QSizePolicy::Fixed);
         button->setMinimumWidth(28);

@@ -31,7 +31,7 @@ signals:
 
 protected:
     std::string text() const override;
-    FileType file_type() const override { return {"Bufscope scripts (*.bufscope)", "script.bufscope"}; }
+    FileType file_type() const override { return {{"Bufscope scripts (*.bufscope)"}, "script.bufscope"}; }
     void mark_saved() override;
     void complain(const QString& message) override;
 

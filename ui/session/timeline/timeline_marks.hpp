@@ -2,6 +2,7 @@
 #pragma once
 
 #include "common/theme.hpp"
+#include "session/timeline/timeline_frame.hpp"
 
 #include <QPainterPath>
 
@@ -19,5 +20,10 @@ void paint_cut_text(QPainter& painter, const QRectF& room, const QString& text, 
 void paint_race_sign(QPainter& painter, QPointF centre, double size, const QColor& colour, const Colours& colours);
 /// With a head of this length at its end.
 void paint_arrow(QPainter& painter, const QPainterPath& path, const QPen& pen, double head);
+
+/// Hatches wherever the axis leaves out enough time to be seen.
+void paint_shortened_time(QPainter& painter, const TimelineFrame& frame, const Colours& colours);
+/// Above the tracks. A folded axis has no even ticks, so it gets a yardstick, and then as much of the key as fits.
+void paint_scale_and_key(QPainter& painter, const TimelineFrame& frame, const Colours& colours, bool any_inferred);
 
 } // namespace bufscope::ui

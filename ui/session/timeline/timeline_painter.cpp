@@ -2,7 +2,6 @@
 
 #include "session/model/strings.hpp"
 #include "session/timeline/timeline_marks.hpp"
-#include "session/timeline/timeline_scale.hpp"
 #include "tools/charts/looks.hpp"
 
 #include <QPainter>

@@ -1,49 +1,37 @@
 #include "session/timeline/timeline_panel.hpp"
 
 #include "common/labels.hpp"
+#include "common/question.hpp"
 #include "common/theme.hpp"
+#include "common/widgets.hpp"
 #include "core/text.hpp"
 #include "session/model/strings.hpp"
+#include "session/timeline/dock_enlarger.hpp"
+#include "shell/window/shell.hpp"
 
 #include <QFileDialog>
+#include <QMainWindow>
 #include <QMenu>
+#include <QStatusBar>
 #include <QToolButton>
 #include <QVBoxLayout>
 
 namespace bufscope::ui {
 
 TimelinePanel::TimelinePanel(TimelineModel& model, QAction* enlarge, QWidget* parent)
-    : QWidget(parent), model_(model), view_(new TimelineView(model)), caption_(new Caption), races_(new QToolButton) {
+    : QWidget(parent), model_(model), view_(new TimelineView(model)), caption_(new Caption),
+      races_(tool_button("problem", "Races", "Go to the next command that is in a race (R)")) {
     add_actions();
     caption_->setObjectName("timeline_caption");
     races_->setObjectName("timeline_races");
-    races_->setIcon(line_icon("problem"));
-    races_->setToolButtonStyle(Qt::ToolButtonTextBesideIcon);
-    races_->setToolTip("Go to the next command that is in a race (R)");
     connect(races_, &QToolButton::clicked, this, [this] { view_->choose_next_race(true); });
-    auto* larger = new QToolButton;
-    larger->setDefaultAction(enlarge);
-    auto* more = new QToolButton;
-    more->setIcon(line_icon("more"));
-    more->setAccessibleName("Timeline menu");
-    more->setToolTip("Zoom, pauses and export");
+    QToolButton* more = tool_button("more", {}, "Zoom, pauses and export", "Timeline menu");
     // Not the panel's child: with a menu as its first, `setFocusProxy` cuts the panel out of the Tab key's round.
     more->setMenu(new QMenu(more));
     more->menu()->addActions(view_->actions());
     more->setPopupMode(QToolButton::InstantPopup);
 
-    auto* below = new QHBoxLayout;
-    below->setContentsMargins(4, 0, 0, 0);
-    below->addWidget(caption_, 1);
-    for (QToolButton* button : {races_, larger, more}) {
-        button->setAutoRaise(true);
-        below->addWidget(button);
-    }
-    auto* layout = new QVBoxLayout(this);
-    layout->setContentsMargins(0, 0, 0, 0);
-    layout->setSpacing(0);
-    layout->addWidget(view_, 1);
-    layout->addLayout(below);
+    setLayout(vbox({{view_, 1}, hbox({{caption_, 1}, races_, tool_button(enlarge), more}, {4, 0, 0, 0})}));
     setFocusProxy(view_);
     connect(&model, &TimelineModel::changed, this, &TimelinePanel::refresh);
     refresh();
@@ -87,13 +75,29 @@ void TimelinePanel::refresh() {
 }
 
 void TimelinePanel::choose_and_export() {
-    QFileDialog dialog(window(), "Export the timeline", {}, "Chrome trace JSON (*.json)");
-    dialog.setAcceptMode(QFileDialog::AcceptSave);
-    dialog.setDefaultSuffix("json");
-    dialog.selectFile("timeline.json");
-    if (dialog.exec() == QDialog::Accepted) {
-        model_.export_trace(dialog.selectedFiles().front());
+    const QString path =
+        ask_where_to_save(this, "Export the timeline", "timeline.json", {"Chrome trace JSON (*.json)"});
+    if (!path.isEmpty()) {
+        model_.export_trace(path);
     }
+}
+
+void add_timeline_feature(Shell& shell) {
+    auto* enlarge = new DockEnlarger(shell);
+    auto* model = new TimelineModel(*shell.session, &shell);
+    auto* panel = new TimelinePanel(*model, enlarge);
+    shell.timing->insertTab(1, panel, "Timeline");
+    shell.export_menu->addAction(panel->export_action());
+    shell.view_menu->addSeparator();
+    shell.view_menu->addAction(enlarge);
+    shell.add_timing_entry("&Operations chart", {}, shell.timing->widget(0));
+    shell.add_timing_entry("T&imeline", QKeySequence("F8"), panel);
+    QObject::connect(&shell, &Shell::log_row_marked, panel, &TimelinePanel::mark_row);
+    QObject::connect(&panel->view(), &TimelineView::row_chosen, &shell, &Shell::log_row_requested);
+    QObject::connect(model, &TimelineModel::exported, &shell, [&shell](const QString& path, const QString& problem) {
+        problem.isEmpty() ? shell.window->statusBar()->showMessage("Saved " + path, 5000)
+                          : shell.problems->complain(problem);
+    });
 }
 
 } // namespace bufscope::ui

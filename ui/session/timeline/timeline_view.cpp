@@ -1,5 +1,6 @@
 #include "session/timeline/timeline_view.hpp"
 
+#include "common/widgets.hpp"
 #include "core/text.hpp"
 #include "session/model/strings.hpp"
 #include "session/timeline/timeline_painter.hpp"
@@ -47,6 +48,9 @@ TimelineView::TimelineView(const TimelineModel& model, QWidget* parent) : QAbstr
     setFocusPolicy(Qt::StrongFocus);
     setHorizontalScrollBarPolicy(Qt::ScrollBarAlwaysOff);
     connect(&model, &TimelineModel::changed, this, &TimelineView::fit_tracks);
+    on_restyle(this, [this] { fit_tracks(); });
+    on_events(viewport(), {QEvent::Resize}, [this] { fit_tracks(); });
+    provide_tooltips(viewport(), [this](QPoint at) { return timeline_tooltip(model_, frame(), at); });
 }
 
 const timeline::Folding& TimelineView::folding() const {
@@ -189,25 +193,8 @@ void TimelineView::paintEvent(QPaintEvent* /*event*/) {
 bool TimelineView::viewportEvent(QEvent* event) {
     if (event->type() == QEvent::Show) {
         fit_tracks();
-    } else if (event->type() == QEvent::ToolTip) {
-        const auto* help = static_cast<QHelpEvent*>(event);
-        const QString text = timeline_tooltip(model_, frame(), help->pos());
-        QToolTip::showText(help->globalPos(), text.isEmpty() ? text : plain_tooltip(text), viewport(),
-                           QRect(help->pos() - QPoint(3, 3), QSize(7, 7)));
-        return true;
     }
     return QAbstractScrollArea::viewportEvent(event);
-}
-
-void TimelineView::resizeEvent(QResizeEvent* /*event*/) {
-    fit_tracks();
-}
-
-void TimelineView::changeEvent(QEvent* event) {
-    if (event->type() == QEvent::FontChange) {
-        fit_tracks();
-    }
-    QAbstractScrollArea::changeEvent(event);
 }
 
 void TimelineView::mousePressEvent(QMouseEvent* event) {

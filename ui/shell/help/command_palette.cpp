@@ -1,5 +1,7 @@
 #include "shell/help/command_palette.hpp"
 
+#include "common/widgets.hpp"
+
 #include <QHeaderView>
 #include <QKeyEvent>
 #include <QLineEdit>
@@ -26,11 +28,8 @@ CommandPalette::CommandPalette(const QMenuBar& menus, QWidget* parent)
     matches_->header()->setSectionResizeMode(0, QHeaderView::Stretch);
     auto* frame = new QFrame;
     frame->setFrameShape(QFrame::Box);
-    auto* inside = new QVBoxLayout(frame);
-    inside->addWidget(words_);
-    inside->addWidget(matches_);
-    (new QVBoxLayout(this))->addWidget(frame);
-    layout()->setContentsMargins(0, 0, 0, 0);
+    frame->setLayout(vbox({words_, matches_}, style_margins, -1));
+    setLayout(vbox({frame}));
     resize((QSize(40, 22) * fontMetrics().height()).boundedTo(parent->size()));
     move(parent->mapToGlobal(QPoint((parent->width() - width()) / 2, menus.height())));
     connect(words_, &QLineEdit::textChanged, this, &CommandPalette::show_matches);

@@ -1,4 +1,3 @@
-#include "shell/help/help_feature.hpp"
 
 #include "shell/help/command_palette.hpp"
 #include "shell/help/manual_page.hpp"

@@ -1,9 +1,10 @@
 #include "shell/help/manual_page.hpp"
 
 #include "common/labels.hpp"
+#include "common/passing_layout.hpp"
 #include "common/theme.hpp"
+#include "common/widgets.hpp"
 #include "shell/help/manual_view.hpp"
-#include "tools/measure/enlarge_button.hpp"
 
 #include <QAction>
 #include <QApplication>
@@ -22,18 +23,14 @@ ManualPage::ManualPage(QWidget* parent)
         action->setToolTip(text + " (" + keys.toString(QKeySequence::NativeText) + ")");
         return action;
     };
-    auto* bar = new QHBoxLayout;
-    bar->setContentsMargins(4, 4, 4, 4);
-    bar->setSpacing(4);
+    QHBoxLayout* bar = hbox({}, {4, 4, 4, 4}, 4);
     for (const int step : {-1, 1}) {
         QAction* action = add_key(step < 0 ? "Back" : "Forward", QKeySequence(step < 0 ? "Alt+Left" : "Alt+Right"),
                                   [this, step] { view_->go(step); });
         action->setIconText(step < 0 ? "←" : "→");
         connect(view_, &ManualView::moved, action, [this, action, step] { action->setEnabled(view_->can_go(step)); });
-        auto* button = new QToolButton;
-        button->setDefaultAction(action);
+        QToolButton* button = tool_button(action);
         button->setAccessibleName(action->text());
-        button->setAutoRaise(true);
         bar->addWidget(button);
     }
     add_key("Find", QKeySequence::Find, [this] {
@@ -55,15 +52,8 @@ ManualPage::ManualPage(QWidget* parent)
     search_field_->setPlaceholderText("Find in this page (Ctrl+F)");
     search_field_->setClearButtonEnabled(true);
     count_->setObjectName("manual_matches");
-    bar->addWidget(pages, 3);
-    bar->addWidget(search_field_, 2);
-    bar->addWidget(count_);
-    bar->addWidget(new EnlargeButton);
-    auto* layout = new QVBoxLayout(this);
-    layout->setContentsMargins(0, 0, 0, 0);
-    layout->setSpacing(0);
-    layout->addLayout(bar);
-    layout->addWidget(view_, 1);
+    add_items(*bar, {{pages, 3}, {search_field_, 2}, count_, new EnlargeButton});
+    setLayout(vbox({bar, {view_, 1}}));
     setFocusProxy(view_);
 
     connect(pages, &QComboBox::activated, this, [this, pages] { view_->open(QUrl(pages->currentData().toString())); });

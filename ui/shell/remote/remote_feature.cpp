@@ -1,4 +1,3 @@
-#include "shell/remote/remote_feature.hpp"
 
 #include "client/remote.hpp"
 #include "session/model/strings.hpp"

@@ -2,7 +2,9 @@
 
 #include "common/labels.hpp"
 #include "common/theme.hpp"
+#include "common/widgets.hpp"
 #include "session/model/strings.hpp"
+#include "session/model/vocabulary.hpp"
 
 #include <QAbstractButton>
 #include <QKeyEvent>
@@ -80,20 +82,9 @@ WelcomePage::WelcomePage(Session& session, QWidget* parent) : Page(parent) {
     auto* lesson = new Card("lesson", "Take a lesson", "Predict, run it here, and learn why. No GPU is needed.");
     auto* device = new Caption;
     device->setSizePolicy(QSizePolicy::Ignored, QSizePolicy::Fixed);
-    auto* column = new QVBoxLayout;
-    column->addStretch(2);
-    column->addLayout(heading);
-    column->addSpacing(10);
-    column->addWidget(tour);
-    column->addWidget(measure);
-    column->addWidget(lesson);
-    column->addSpacing(4);
-    column->addWidget(device);
-    column->addStretch(3);
-    auto* layout = new QHBoxLayout(this);
-    layout->addStretch();
-    layout->addLayout(column);
-    layout->addStretch();
+    QVBoxLayout* column =
+        vbox({Gap{.stretch = 2}, heading, Gap{10}, tour, measure, lesson, Gap{4}, device, Gap{.stretch = 3}}, {}, -1);
+    setLayout(hbox({spring, column, spring}, style_margins));
 
     setFocusProxy(tour);
 
@@ -111,6 +102,21 @@ WelcomePage::WelcomePage(Session& session, QWidget* parent) : Page(parent) {
     connect(&session, &Session::state_changed, this, follow);
     connect(&session, &Session::inventory_changed, this, follow);
     follow();
+}
+
+std::vector<Command> five_operations(const Inventory& inventory) {
+    const std::string a = unused_name(inventory).toStdString();
+    const std::string m = unused_name(inventory, "mapped").toStdString();
+    return {
+        {"alloc", {a, "i32", "24"}},
+        {"write", {a, "1", "2", "3", "4", "5", "6", "7", "8"}},
+        {"fill", {a + "[8:12]", "7", "-1"}},
+        {"map", {m, a + "[4:8]", "rw"}},
+        {"write", {m, "50", "60", "70", "80"}},
+        {"unmap", {m}},
+        {"read", {a + "[:8]"}},
+        {"copy", {a + "[:8]", a + "[12:20]"}},
+    };
 }
 
 } // namespace bufscope::ui

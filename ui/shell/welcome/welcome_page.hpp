@@ -1,6 +1,8 @@
 #pragma once
 
 #include "common/page.hpp"
+#include "language/command.hpp"
+#include "language/result.hpp"
 #include "session/model/session.hpp"
 
 namespace bufscope::ui {
@@ -16,5 +18,8 @@ signals:
     void measurement_requested();
     void lessons_requested();
 };
+
+/// Write, fill, copy, map and read on one small buffer, under names that are still free.
+std::vector<Command> five_operations(const Inventory& inventory);
 
 } // namespace bufscope::ui

@@ -1,5 +1,6 @@
 #include "shell/window/documents.hpp"
 
+#include "common/editor_page.hpp"
 #include "common/question.hpp"
 #include "language/script.hpp"
 #include "session/kernel/kernel_page.hpp"
@@ -19,6 +20,23 @@ Editor* page_of_file(const Workspace& workspace, const QString& path) {
     const QList<Editor*> open = workspace.findChildren<Editor*>();
     const auto found = std::ranges::find_if(open, [&](const Editor* page) { return page->shows_file(path); });
     return found != open.end() ? *found : nullptr;
+}
+
+constexpr auto unsaved_results = "These results are in no file. To keep them, cancel and save them from their page.";
+
+QStringList names_of(const std::vector<Documents::Work>& all, std::function<bool()> Documents::Work::* state) {
+    QStringList names;
+    for (const Documents::Work& work : all) {
+        if (work.*state && (work.*state)()) {
+            names.push_back(work.name);
+        }
+    }
+    return names;
+}
+
+/// An empty list needs no question.
+bool agrees_to_all(const QString& problem, const QStringList& list, const QString& go_on, QWidget* window) {
+    return list.isEmpty() || agrees(problem + "\n\n" + list.join('\n'), go_on, window);
 }
 
 } // namespace
@@ -41,16 +59,14 @@ void Documents::open(const QString& path) {
 }
 
 void Documents::open_text(const QString& path) {
-    try {
+    notice_.attempt([&] {
         if (const QString suffix = QFileInfo(path).suffix().toLower(); suffix == "cl" || suffix == "cu") {
             show_kernel(path);
         } else {
             show_script(read_script_text(path), path);
         }
         workspace_.currentWidget()->setFocus();
-    } catch (const Error& error) {
-        notice_.complain(failure_text(error));
-    }
+    });
 }
 
 void Documents::show_script(std::string_view text, const QString& path) {
@@ -122,10 +138,7 @@ void Documents::save_kernels_and_log() {
 
 bool Documents::save(const QString& path) {
     std::vector<std::string> lines = session_.replay().history().script_lines();
-    try {
-        write_script(path, lines);
-    } catch (const Error& error) {
-        notice_.complain(failure_text(error));
+    if (!notice_.attempt([&] { write_script(path, lines); })) {
         return false;
     }
     notice_.clear();
@@ -136,11 +149,10 @@ bool Documents::save(const QString& path) {
 }
 
 bool Documents::choose_and_save() {
-    QFileDialog dialog(notice_.window(), "Save the log as a script", {}, "Bufscope scripts (*.bufscope)");
-    dialog.setAcceptMode(QFileDialog::AcceptSave);
-    dialog.setDefaultSuffix("bufscope");
-    dialog.selectFile(path_.isEmpty() ? "session.bufscope" : path_);
-    return dialog.exec() == QDialog::Accepted && save(dialog.selectedFiles().front());
+    const QString path =
+        ask_where_to_save(&notice_, "Save the log as a script", path_.isEmpty() ? "session.bufscope" : path_,
+                          {"Bufscope scripts (*.bufscope)"});
+    return !path.isEmpty() && save(path);
 }
 
 bool Documents::may_lose_log() {
@@ -152,6 +164,41 @@ bool Documents::may_lose_log() {
                                               "Save the log as a script?\nIt can rebuild this session's buffers.",
                                               QMessageBox::Save | QMessageBox::Discard | QMessageBox::Cancel);
     return answer == QMessageBox::Discard || (answer == QMessageBox::Save && choose_and_save());
+}
+
+// These questions stop nothing, since a later one may yet keep the window open. The workers end with their owners.
+
+bool Documents::may_change_devices() {
+    std::vector<Work> bound = work_;
+    std::erase_if(bound, [](const Work& work) { return !work.bound_to_devices; });
+    return agrees_to_all(unsaved_results, names_of(bound, &Work::unsaved), "&Discard", notice_.window()) &&
+           may_lose_log();
+}
+
+// Nothing is stopped here, since a later question may yet keep the window open. The workers end with their owners.
+bool Documents::may_quit() {
+    QStringList running = names_of(work_, &Work::running);
+    if (session_.busy()) {
+        running.push_front(shortened(session_.activity().toStdString(), 100));
+    }
+    if (!agrees_to_all("This has not ended yet:", running, "&Stop and quit", notice_.window()) ||
+        !agrees_to_all(unsaved_results, names_of(work_, &Work::unsaved), "&Discard and quit", notice_.window())) {
+        return false;
+    }
+    // A running script may open and close tabs while a question waits.
+    QList<QPointer<EditorPage>> pages;
+    for (int index = 0; index < workspace_.count(); ++index) {
+        pages.push_back(qobject_cast<EditorPage*>(workspace_.widget(index)));
+    }
+    for (const QPointer<EditorPage>& page : pages) {
+        if (page && page->has_unsaved_work()) {
+            workspace_.setCurrentWidget(page);
+            if (!page->may_close()) {
+                return false;
+            }
+        }
+    }
+    return may_lose_log();
 }
 
 } // namespace bufscope::ui

@@ -3,8 +3,6 @@
 #include "session/script/examples.hpp"
 #include "shell/window/workspace.hpp"
 
-class QMenu;
-
 namespace bufscope::ui {
 
 /// Opens files, saves buffers and the log, and asks before unsaved work is lost.

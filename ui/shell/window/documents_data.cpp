@@ -1,15 +1,55 @@
 // Loading and saving buffers.
-#include "shell/window/documents.hpp"
-
+#include "common/question.hpp"
 #include "core/text.hpp"
+#include "files/files.hpp"
 #include "inspector/files/load_page.hpp"
-#include "inspector/files/save_dialog.hpp"
+#include "language/command.hpp"
 #include "session/model/strings.hpp"
+#include "shell/window/documents.hpp"
 
 #include <QDir>
 #include <QFileDialog>
+#include <QMessageBox>
+#include <QPushButton>
+#include <QString>
 
 namespace bufscope::ui {
+namespace {
+
+/// Empty if the user cancels. A name without an extension gets that of the chosen format.
+QString choose_save_path(QWidget* window, const QString& title, const QString& proposed_path) {
+    QFileDialog dialog(window, title);
+    dialog.setAcceptMode(QFileDialog::AcceptSave);
+    // Some desktops would ask about the name before it has its extension.
+    dialog.setOption(QFileDialog::DontConfirmOverwrite);
+    dialog.setNameFilters({"NumPy array (*.npy)", "Safetensors (*.safetensors)", "Comma-separated text (*.csv)",
+                           "Tab-separated text (*.tsv)", "Raw bytes (*.bin)"});
+    dialog.selectFile(proposed_path);
+    if (dialog.exec() != QDialog::Accepted) {
+        return {};
+    }
+    const QString path = dialog.selectedFiles().front();
+    return QFileInfo(path).suffix().isEmpty() ? path + dialog.selectedNameFilter().section('*', 1).chopped(1) : path;
+}
+
+/// The `save`, with overwrite=yes only if the file exists and the user agrees. Empty if they refuse.
+std::optional<Command> confirmed_save(QWidget* window, const std::string& range, const QString& path) {
+    const QFileInfo file(path);
+    Command save{"save", {range, file.absoluteFilePath().toStdString()}};
+    if (file.isFile()) {
+        const bool merges = files::format_of(path.toStdString()) == files::Format::safetensors;
+        const QString problem =
+            merges ? " exists. Save into it? A tensor with this buffer's name is replaced, and the others are kept."
+                   : " exists. Replace it?";
+        if (!agrees(file.fileName() + problem, merges ? "&Save into it" : "&Replace", window)) {
+            return std::nullopt;
+        }
+        save.set_option("overwrite", "yes");
+    }
+    return save;
+}
+
+} // namespace
 
 void Documents::open_data(const QString& path, bool eager) {
     const QString file = QFileInfo(path).fileName();

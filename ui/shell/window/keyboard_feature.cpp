@@ -1,4 +1,3 @@
-#include "shell/window/keyboard_feature.hpp"
 
 #include "common/theme.hpp"
 #include "shell/window/shell.hpp"

@@ -1,35 +1,96 @@
 #include "shell/window/main_window.hpp"
 
+#include "common/labels.hpp"
+#include "common/widgets.hpp"
 #include "session/log/log_panel.hpp"
+#include "session/model/session.hpp"
 #include "session/model/strings.hpp"
+#include "session/model/throttle.hpp"
 #include "session/operation/operation_panel.hpp"
 #include "session/properties/cursor_panel.hpp"
 #include "shell/devices/device_panel.hpp"
-#include "shell/help/help_feature.hpp"
-#include "shell/remote/remote_feature.hpp"
-#include "shell/welcome/model/tour.hpp"
 #include "shell/welcome/welcome_page.hpp"
-#include "shell/window/activity_bar.hpp"
 #include "shell/window/documents.hpp"
-#include "shell/window/keyboard_feature.hpp"
 #include "shell/window/recovery_banner.hpp"
 #include "shell/window/reference_page.hpp"
 #include "shell/window/shell.hpp"
-#include "tools/charts/bandwidth_chart.hpp"
 #include "tools/charts/operations_chart.hpp"
+#include "tools/charts/result_chart.hpp"
 #include "tools/measure/measure_page.hpp"
 
 #include <QApplication>
 #include <QCloseEvent>
 #include <QDockWidget>
+#include <QHBoxLayout>
 #include <QMimeData>
+#include <QProgressBar>
 #include <QPushButton>
 #include <QScreen>
 #include <QSettings>
+#include <QStatusBar>
+#include <QTimer>
+#include <QToolButton>
 #include <QVBoxLayout>
 
 namespace bufscope::ui {
 namespace {
+
+/// The status bar: the device in use, and for long work its progress and a way to cancel it.
+class ActivityBar : public QStatusBar {
+public:
+    explicit ActivityBar(Session& session, QWidget* parent = nullptr);
+};
+
+ActivityBar::ActivityBar(Session& session, QWidget* parent) : QStatusBar(parent) {
+    static constexpr int steps = 1000;
+    auto* activity = new Caption;
+    activity->setAlignment(Qt::AlignRight | Qt::AlignVCenter);
+    QProgressBar* progress = thin_progress_bar("Progress", 160);
+    QToolButton* cancel = tool_button({}, "Cancel (Esc)");
+    QWidget* work = widget_of(hbox({activity, progress, cancel}, {0, 0, 8, 0}));
+    auto* device = new Caption;
+    device->setAccessibleName("Device in use");
+    device->setContentsMargins(0, 0, 6, 0);
+    // The bar keeps its height when work starts, so that nothing above it moves.
+    device->setMinimumHeight(cancel->sizeHint().height());
+    addPermanentWidget(work);
+    addPermanentWidget(device);
+    setSizeGripEnabled(false);
+    work->hide();
+
+    // Most commands end before anyone could read about them.
+    auto* patience = new QTimer(this);
+    patience->setSingleShot(true);
+    patience->setInterval(200);
+    connect(patience, &QTimer::timeout, work, &QWidget::show);
+    // New text lays out and paints the whole window, which takes far longer than most commands do.
+    auto* caption = new Throttle(this, 150, [&session, activity] { activity->setText(session.activity().left(60)); });
+    connect(&session, &Session::activity_changed, this, [&session, work, caption, progress, patience] {
+        caption->request();
+        if (!session.busy()) {
+            patience->stop();
+            work->hide();
+        } else if (work->isHidden() && !patience->isActive()) {
+            progress->setRange(0, 0);
+            patience->start();
+        }
+    });
+    connect(&session, &Session::progressed, this, [progress](double fraction) {
+        progress->setRange(0, steps);
+        progress->setValue(static_cast<int>(fraction * steps));
+    });
+    connect(cancel, &QToolButton::clicked, &session, &Session::cancel);
+    const auto name_device = [&session, device] {
+        const DeviceInfo* used = session.ready() ? session.device(session.inventory().current_device) : nullptr;
+        device->setText(used != nullptr       ? to_qt(used->id + " · " + used->name)
+                        : session.replaying() ? "Replaying…"
+                        : session.state() == Session::State::starting
+                            ? (session.settings().remote ? "Connecting…" : "Starting…")
+                            : "No worker");
+    };
+    connect(&session, &Session::state_changed, this, name_device);
+    connect(&session, &Session::inventory_changed, this, name_device);
+}
 
 /// Raise it when docks come or go, so that an older arrangement is not restored.
 constexpr int layout_version = 1;
@@ -81,15 +142,10 @@ void MainWindow::place_centre() {
     auto* recovery = new RecoveryBanner(session_);
     problems_ = shell_->problems = new Notice;
     problems_->setObjectName("problems");
-    connect(problems_->add_button("&Dismiss"), &QPushButton::clicked, problems_, &Notice::clear);
+    problems_->add_dismiss_button();
     documents_ = shell_->documents = new Documents(session_, *workspace_, *problems_, this);
     setCentralWidget(new QWidget);
-    auto* layout = new QVBoxLayout(centralWidget());
-    layout->setContentsMargins(0, 0, 0, 0);
-    layout->setSpacing(0);
-    layout->addWidget(recovery);
-    layout->addWidget(problems_);
-    layout->addWidget(workspace_, 1);
+    centralWidget()->setLayout(vbox({recovery, problems_, {workspace_, 1}}));
 
     connect(recovery, &RecoveryBanner::empty_restart_requested, this, &MainWindow::restart_empty);
     connect(workspace_, &Workspace::emptied, this, &MainWindow::show_welcome);
@@ -130,9 +186,10 @@ void MainWindow::place_docks() {
 }
 
 void MainWindow::add_features() {
-    for (const auto add_feature : {add_stepping_feature, add_export_feature, add_timeline_feature,
-                                   add_memory_map_feature, add_check_feature, add_memtest_feature, add_lessons_feature,
-                                   add_drivers_feature, add_remote_feature, add_help_feature, add_keyboard_feature}) {
+    for (const auto add_feature :
+         {add_stepping_feature, add_export_feature, add_timeline_feature, add_memory_map_feature, add_check_feature,
+          add_memtest_feature, add_lessons_feature, add_presentation_feature, add_drivers_feature, add_remote_feature,
+          add_help_feature, add_keyboard_feature}) {
         add_feature(*shell_);
     }
 }
@@ -179,11 +236,7 @@ void MainWindow::show_welcome() {
 }
 
 void MainWindow::show_reference() {
-    if (auto* open = workspace_->findChild<ReferencePage*>()) {
-        workspace_->setCurrentWidget(open);
-    } else {
-        workspace_->add_page(new ReferencePage, "script", "Commands");
-    }
+    shell_->show_page<ReferencePage>("script", "Commands", [] { return new ReferencePage; });
 }
 
 MeasurePage* MainWindow::show_measure_page() {

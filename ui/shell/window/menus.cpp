@@ -1,11 +1,10 @@
 // The main window's menus, toolbar and shortcuts.
-#include "shell/window/main_window.hpp"
-
 #include "session/log/log_panel.hpp"
 #include "session/model/strings.hpp"
 #include "session/operation/operation_panel.hpp"
 #include "shell/devices/device_panel.hpp"
 #include "shell/window/documents.hpp"
+#include "shell/window/main_window.hpp"
 #include "shell/window/shell.hpp"
 
 #include <QActionGroup>
@@ -34,9 +33,7 @@ void add_theme_menu(QMenu& view) {
         action->setChecked(theme == saved);
         group->addAction(action);
     }
-    if (static_cast<Theme>(saved) != Theme::system) {
-        apply_theme(static_cast<Theme>(saved));
-    }
+    apply_theme(static_cast<Theme>(saved));
 }
 
 } // namespace

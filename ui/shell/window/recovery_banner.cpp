@@ -69,7 +69,7 @@ std::optional<int> guilty_row(const History& history) {
 
 RecoveryBanner::RecoveryBanner(Session& session, QWidget* parent)
     : Notice(parent), session_(session), replay_(add_button("Restart and &replay")),
-      restart_(add_button("Restart empty")), calls_(add_button("Show driver calls")), dismiss_(add_button("&Dismiss")) {
+      restart_(add_button("Restart empty")), calls_(add_button("Show driver calls")), dismiss_(add_dismiss_button()) {
     connect(&session, &Session::state_changed, this, &RecoveryBanner::follow_state);
     connect(&session.replay(), &Replay::ended, this, &RecoveryBanner::report_replay);
     connect(replay_, &QPushButton::clicked, &session.replay(), &Replay::recover);
@@ -85,7 +85,6 @@ RecoveryBanner::RecoveryBanner(Session& session, QWidget* parent)
             show->trigger();
         }
     });
-    connect(dismiss_, &QPushButton::clicked, this, &Notice::clear);
 }
 
 void RecoveryBanner::offer(const QList<QPushButton*>& buttons) {

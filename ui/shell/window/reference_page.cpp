@@ -1,12 +1,13 @@
 #include "shell/window/reference_page.hpp"
 
+#include "common/labels.hpp"
 #include "common/theme.hpp"
+#include "common/widgets.hpp"
 #include "language/description.hpp"
 #include "session/model/strings.hpp"
 #include "session/model/vocabulary.hpp"
 
 #include <QRegularExpression>
-#include <QTextBrowser>
 #include <QVBoxLayout>
 
 namespace bufscope::ui {
@@ -52,14 +53,9 @@ ReferencePage::ReferencePage(QWidget* parent) : Page(parent) {
         }
         html += command_html(command);
     }
-    auto* text = new QTextBrowser;
-    text->setAccessibleName("Command reference");
-    text->setFrameShape(QFrame::NoFrame);
-    text->document()->setDocumentMargin(14);
-    text->setHtml(html);
-    auto* layout = new QVBoxLayout(this);
-    layout->setContentsMargins(0, 0, 0, 0);
-    layout->addWidget(text);
+    auto* text = new RichText("Command reference", 14);
+    text->show_markup(html);
+    setLayout(vbox({text}, {}, -1));
     setFocusProxy(text);
 }
 

@@ -1,8 +1,10 @@
 #include "shell/window/shell.hpp"
 
 #include "session/model/strings.hpp"
+#include "shell/window/main_window.hpp"
 
 #include <QAction>
+#include <QMenu>
 #include <QToolBar>
 
 namespace bufscope::ui {
@@ -11,6 +13,15 @@ void Shell::add_tool(QAction* action, const QString& text, const QString& help) 
     action->setIconText(text);
     action->setToolTip(plain_tooltip(help + " (" + action->shortcut().toString(QKeySequence::NativeText) + ")"));
     toolbar->addAction(action);
+}
+
+void Shell::add_timing_entry(const QString& text, const QKeySequence& keys, QWidget* tab) const {
+    view_menu->addAction(text, keys, tab, [this, tab] {
+        bring_forward(timing);
+        timing->setCurrentWidget(tab);
+        tab->window()->setAttribute(Qt::WA_KeyboardFocusChange);
+        tab->setFocus(Qt::ShortcutFocusReason);
+    });
 }
 
 QAction* Shell::needs_worker(QAction* action) const {

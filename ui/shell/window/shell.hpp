@@ -34,6 +34,8 @@ public:
     }
     /// Puts the action on the toolbar.
     void add_tool(QAction* action, const QString& text, const QString& help) const;
+    /// Adds an entry to the View menu that shows a tab of the Timing dock and gives it the keyboard.
+    void add_timing_entry(const QString& text, const QKeySequence& keys, QWidget* tab) const;
     /// The action is enabled only while there is a worker.
     QAction* needs_worker(QAction* action) const;
 
@@ -64,9 +66,15 @@ signals:
 void add_check_feature(Shell& shell);
 void add_drivers_feature(Shell& shell);
 void add_export_feature(Shell& shell);
+void add_help_feature(Shell& shell);
+/// What holds on every page: the focus can be seen, and Return presses the button that has it.
+void add_keyboard_feature(Shell& shell);
 void add_lessons_feature(Shell& shell);
 void add_memory_map_feature(Shell& shell);
 void add_memtest_feature(Shell& shell);
+/// The switch that enlarges all type and charts, for a projector.
+void add_presentation_feature(Shell& shell);
+void add_remote_feature(Shell& shell);
 void add_stepping_feature(Shell& shell);
 void add_timeline_feature(Shell& shell);
 

@@ -1,5 +1,6 @@
 #include "shell/window/workspace.hpp"
 
+#include "common/widgets.hpp"
 #include "session/model/strings.hpp"
 #include "session/stepping/model/effects.hpp"
 
@@ -45,12 +46,9 @@ Workspace::Workspace(BufferSource& source, QWidget* parent) : QTabWidget(parent)
 
 void Workspace::add_page(Page* page, const QString& icon, const QString& title) {
     const int index = addTab(page, line_icon(icon), QString(title).replace('&', "&&"));
-    auto* close = new QToolButton;
-    close->setIcon(line_icon("close"));
-    close->setAutoRaise(true);
+    QToolButton* close = tool_button("close", {}, {}, "Close " + title);
     close->setFixedSize(18, 18);
     close->setFocusPolicy(Qt::NoFocus);
-    close->setAccessibleName("Close " + title);
     connect(close, &QToolButton::clicked, this, [this, page] { close_page(indexOf(page)); });
     tabBar()->setTabButton(index, QTabBar::RightSide, close);
     connect(page, &QWidget::windowTitleChanged, this,

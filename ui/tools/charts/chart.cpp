@@ -1,6 +1,7 @@
 #include "tools/charts/chart.hpp"
 
 #include "common/labels.hpp"
+#include "common/widgets.hpp"
 #include "tools/charts/axes.hpp"
 #include "tools/charts/looks.hpp"
 
@@ -11,10 +12,7 @@ namespace bufscope::ui {
 Chart::Chart(const Axis& x, const Axis& y, Legend legend, const QString& empty_text, QWidget* parent)
     : QWidget(parent), plot_(new QCustomPlot), rings_(plot_->addGraph()), empty_text_(new Caption(empty_text)),
       legend_(legend) {
-    auto* layout = new QVBoxLayout(this);
-    layout->setContentsMargins(0, 0, 0, 0);
-    layout->addWidget(plot_);
-    layout->addWidget(empty_text_);
+    setLayout(vbox({plot_, empty_text_}, {}, -1));
     empty_text_->setAlignment(Qt::AlignCenter);
     setFocusPolicy(Qt::TabFocus);
     setBackgroundRole(QPalette::Base);
@@ -40,6 +38,8 @@ Chart::Chart(const Axis& x, const Axis& y, Legend legend, const QString& empty_t
         }
     });
     restyle();
+    on_restyle(this, [this] { restyle(); });
+    on_events(this, {QEvent::Show}, [this] { draw(); });
 }
 
 void Chart::place_legend() {
@@ -262,16 +262,6 @@ void Chart::draw() {
     }
     plot_->setBufferDevicePixelRatio(devicePixelRatioF());
     plot_->replot();
-}
-
-void Chart::changeEvent(QEvent* event) {
-    if (event->type() == QEvent::PaletteChange || event->type() == QEvent::FontChange) {
-        restyle();
-    }
-}
-
-void Chart::showEvent(QShowEvent* /*event*/) {
-    draw();
 }
 
 } // namespace bufscope::ui

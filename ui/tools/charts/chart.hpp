@@ -71,8 +71,6 @@ protected:
     /// Keeps the zoom and the mark, for data that is about to come back.
     void remove_series();
 
-    void changeEvent(QEvent* event) override;
-    void showEvent(QShowEvent* event) override;
     /// Arrows walk the points, + and - zoom, and 0 fits.
     void keyPressEvent(QKeyEvent* event) override;
 

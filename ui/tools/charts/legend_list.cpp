@@ -42,7 +42,6 @@ LegendList::LegendList(QWidget* parent) : QListWidget(parent) {
     setSelectionMode(NoSelection);
     setHorizontalScrollBarPolicy(Qt::ScrollBarAlwaysOff);
     setTextElideMode(Qt::ElideMiddle);
-    keep_check_boxes_visible(*this);
     connect(this, &QListWidget::itemChanged, this, [this](const QListWidgetItem* item) {
         choices_[item->data(legend_key_role).toString()] = item->checkState() == Qt::Checked;
         emit toggled();

@@ -1,29 +1,6 @@
 #include "tools/charts/looks.hpp"
 
-#include <QAbstractItemView>
-#include <QStyledItemDelegate>
-
 namespace bufscope::ui {
-namespace {
-
-class CheckBoxDelegate : public QStyledItemDelegate {
-public:
-    using QStyledItemDelegate::QStyledItemDelegate;
-
-protected:
-    void initStyleOption(QStyleOptionViewItem* option, const QModelIndex& index) const override {
-        QStyledItemDelegate::initStyleOption(option, index);
-        if (const Colours colours(option->palette); colours.dark) {
-            option->palette.setColor(QPalette::Window, colours.muted);
-        }
-    }
-};
-
-} // namespace
-
-void keep_check_boxes_visible(QAbstractItemView& view) {
-    view.setItemDelegate(new CheckBoxDelegate(&view));
-}
 
 QColor series_colour(int colour, const Colours& colours) {
     return blend(QColor(report::colour_of(colour)), Qt::white, colours.dark ? 0.25F : 0);

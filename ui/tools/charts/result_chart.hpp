@@ -1,6 +1,7 @@
 #pragma once
 
 #include "tools/charts/chart.hpp"
+#include "tools/measure/measurement_model.hpp"
 
 namespace bufscope::ui {
 
@@ -22,6 +23,16 @@ private:
     const Measurement* measurement_at(const QString& line, double x) const;
 
     report::Plot shown_;
+};
+
+/// The main series of the first run's `transfer`, drawn as the points arrive.
+class BandwidthChart : public ResultChart {
+    Q_OBJECT
+public:
+    explicit BandwidthChart(const MeasurementModel& model, QWidget* parent = nullptr);
+
+private:
+    void follow(const MeasurementModel& model);
 };
 
 } // namespace bufscope::ui

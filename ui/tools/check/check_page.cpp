@@ -1,5 +1,6 @@
 #include "tools/check/check_page.hpp"
 
+#include "common/passing_layout.hpp"
 #include "common/question.hpp"
 #include "common/theme.hpp"
 #include "session/model/strings.hpp"
@@ -8,7 +9,6 @@
 #include "shell/window/shell.hpp"
 #include "tools/check/area_grid.hpp"
 #include "tools/check/findings_view.hpp"
-#include "tools/measure/enlarge_button.hpp"
 
 #include <QCheckBox>
 #include <QComboBox>
@@ -21,34 +21,20 @@
 namespace bufscope::ui {
 
 CheckPage::CheckPage(Shell& shell, CheckRuns& runs, const QTemporaryDir& scratch, QWidget* parent)
-    : Page(parent), shell_(shell), runs_(runs), scratch_(scratch), start_(new QPushButton), source_(new QComboBox),
+    : RunPage("check", parent), shell_(shell), runs_(runs), scratch_(scratch), source_(new QComboBox),
       against_(new QComboBox), seconds_(new QSpinBox), seed_(new QSpinBox), large_(new QCheckBox("Large")),
-      include_data_(new QCheckBox("Include data")), save_(new QToolButton), grid_(new AreaGrid(runs)),
-      findings_(new FindingsView(runs)), progress_(new QProgressBar), status_(new Caption), notice_(new Notice) {
+      include_data_(new QCheckBox("Include data")),
+      save_(tool_button("save", "Save…", "Save the report, with each finding's script, C file and Markdown",
+                        "Save the report")),
+      grid_(new AreaGrid(runs)), findings_(new FindingsView(runs)),
+      progress_(thin_progress_bar("Progress of the check", 8 * fontMetrics().height())) {
     notice_->setObjectName("check_notice");
     status_->setObjectName("check_status");
-    progress_->setAccessibleName("Progress of the check");
-    progress_->setRange(0, 1000);
-    progress_->setTextVisible(false);
-    progress_->setFixedSize(8 * fontMetrics().height(), fontMetrics().height() * 2 / 3);
-    auto* footer = new QHBoxLayout;
-    footer->setContentsMargins(6, 2, 6, 2);
-    footer->setSpacing(8);
-    footer->addWidget(progress_);
-    footer->addWidget(status_, 1);
-    auto* layout = new QVBoxLayout(this);
-    layout->setContentsMargins(0, 0, 0, 0);
-    layout->setSpacing(0);
-    layout->addLayout(make_toolbar());
-    layout->addWidget(notice_);
-    layout->addWidget(grid_);
-    layout->addSpacing(3);
-    layout->addWidget(findings_, 1);
-    layout->addLayout(footer);
-    setFocusProxy(start_);
+    set_up_tools();
+    lay_out({source_, against_, seconds_, seed_, large_, include_data_, spring, save_},
+            {notice_, grid_, Gap{3}, {findings_, 1}, hbox({progress_, {status_, 1}}, {6, 2, 6, 2}, 8)});
 
-    connect(notice_->add_button("&Dismiss"), &QPushButton::clicked, notice_, &Notice::clear);
-    connect(start_, &QPushButton::clicked, this, [this] { runs_.running() ? runs_.cancel() : void(run()); });
+    on_events(this, {QEvent::Show}, [this] { list_sources(); });
     connect(source_, &QComboBox::currentIndexChanged, this, &CheckPage::update_controls);
     connect(save_, &QToolButton::clicked, this, [this] {
         if (const QString folder = QFileDialog::getExistingDirectory(this, "Save the report in a folder");
@@ -67,9 +53,7 @@ CheckPage::CheckPage(Shell& shell, CheckRuns& runs, const QTemporaryDir& scratch
     list_second_devices();
 }
 
-QLayout* CheckPage::make_toolbar() {
-    start_->setAccessibleName("Start or cancel the check");
-    start_->setMinimumWidth(5 * fontMetrics().height() + 10);
+void CheckPage::set_up_tools() {
     source_->setAccessibleName("What to check");
     against_->setAccessibleName("What to compare the script with");
     for (QComboBox* box : {source_, against_}) {
@@ -91,27 +75,6 @@ QLayout* CheckPage::make_toolbar() {
     seed_->setFixedWidth(fontMetrics().horizontalAdvance("seed 00000") + 30);
     large_->setToolTip("Add cases at the 2 GiB and 4 GiB boundaries, which need that much memory");
     include_data_->setToolTip("Let a finding hold the values of the files that the script loads");
-    save_->setText("Save…");
-    save_->setAccessibleName("Save the report");
-    save_->setIcon(line_icon("save"));
-    save_->setToolTip("Save the report, with each finding's script, C file and Markdown");
-    save_->setToolButtonStyle(Qt::ToolButtonTextBesideIcon);
-    save_->setAutoRaise(true);
-    auto* row = new QHBoxLayout;
-    row->setContentsMargins(6, 4, 6, 4);
-    row->setSpacing(6);
-    for (QWidget* control :
-         std::initializer_list<QWidget*>{start_, source_, against_, seconds_, seed_, large_, include_data_}) {
-        row->addWidget(control);
-    }
-    row->addStretch();
-    row->addWidget(save_);
-    row->addWidget(new EnlargeButton);
-    return row;
-}
-
-void CheckPage::showEvent(QShowEvent* /*event*/) {
-    list_sources();
 }
 
 void CheckPage::list_sources() {
@@ -142,29 +105,26 @@ void CheckPage::list_second_devices() {
 }
 
 void CheckPage::update_controls() {
-    const bool running = runs_.running(), own_script = source_->currentIndex() > 0;
-    start_->setText(running ? "Cancel" : "Check");
-    if (start_->icon().isNull() || source_->isEnabled() == running) {
-        start_->setIcon(line_icon(running ? "stop" : "run"));
-    }
+    const bool own_script = source_->currentIndex() > 0;
+    update_start_button("Check");
     for (QWidget* control :
          std::initializer_list<QWidget*>{source_, against_, seconds_, seed_, large_, include_data_}) {
-        control->setEnabled(!running);
+        control->setEnabled(!running());
     }
     against_->setVisible(own_script);
     include_data_->setVisible(own_script);
     seed_->setVisible(!own_script);
     large_->setVisible(!own_script);
-    progress_->setVisible(running);
+    progress_->setVisible(running());
     QStringList lines;
     for (const DeviceCheck& device : runs_.devices()) {
-        if (running ? device.state == DeviceCheck::State::running : device.state >= DeviceCheck::State::ended) {
+        if (running() ? device.state == DeviceCheck::State::running : device.state >= DeviceCheck::State::ended) {
             lines.push_back(to_qt(device.outcome.device.id) + ": " + device.summary().simplified());
             progress_->setValue(static_cast<int>(1000 * device.fraction));
         }
     }
     status_->setText(lines.join("  ·  "));
-    save_->setEnabled(!running &&
+    save_->setEnabled(!running() &&
                       std::ranges::count(runs_.devices(), DeviceCheck::State::ended, &DeviceCheck::state) > 0);
 }
 
@@ -196,16 +156,14 @@ bool CheckPage::run() {
     } else if (grid_->ticked().empty()) {
         notice_->complain("Tick a device to check.");
     } else if (const std::vector<std::string> ids = grid_->ticked(); may_replace_findings(ids)) {
-        try {
+        notice_->attempt([&] {
             const check::Request request = make_request();
             std::vector<std::string> opened = ids;
             opened.push_back(request.against);
             when_devices_are_free(session, opened, this, [this, &session, request, ids](Session::Suspension held) {
                 runs_.start(session.settings(), session.discovery().value(), request, ids, std::move(held));
             });
-        } catch (const Error& error) {
-            notice_->complain(failure_text(error));
-        }
+        });
     }
     return true;
 }

@@ -1,17 +1,15 @@
 #pragma once
 
 #include "common/labels.hpp"
-#include "common/page.hpp"
 #include "tools/check/model/check_runs.hpp"
+#include "tools/measure/run_page.hpp"
 
 #include <QPointer>
 
 class QCheckBox;
 class QComboBox;
-class QProgressBar;
 class QSpinBox;
 class QTemporaryDir;
-class QToolButton;
 
 namespace bufscope::ui {
 
@@ -21,7 +19,7 @@ class ScriptPage;
 class Shell;
 
 /// Runs `check`, and shows what it finds. The results outlast the page.
-class CheckPage : public Page {
+class CheckPage : public RunPage {
     Q_OBJECT
 public:
     /// Scripts that it hands on go to `scratch`.
@@ -36,11 +34,10 @@ public:
     /// Makes a new folder in it for each device.
     void save_reports(const QString& folder);
 
-protected:
-    void showEvent(QShowEvent* event) override;
-
 private:
-    QLayout* make_toolbar();
+    bool running() const override { return runs_.running(); }
+    void cancel() override { runs_.cancel(); }
+    void set_up_tools();
     void list_sources();
     void list_second_devices();
     void update_controls();
@@ -53,7 +50,6 @@ private:
     CheckRuns& runs_;
     const QTemporaryDir& scratch_;
     std::vector<QPointer<ScriptPage>> scripts_; ///< As `source_` lists them, after the cases and the log.
-    QPushButton* start_;
     QComboBox *source_, *against_;
     QSpinBox *seconds_, *seed_;
     QCheckBox *large_, *include_data_;
@@ -61,8 +57,6 @@ private:
     AreaGrid* grid_;
     FindingsView* findings_;
     QProgressBar* progress_;
-    Caption* status_;
-    Notice* notice_;
 };
 
 } // namespace bufscope::ui

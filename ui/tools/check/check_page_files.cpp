@@ -1,16 +1,16 @@
 // The scripts that the Check page hands on, and the reports that it saves.
-#include "tools/check/check_page.hpp"
-
 #include "core/errors.hpp"
 #include "core/text.hpp"
+#include "files/atomic_file.hpp"
 #include "language/script.hpp"
 #include "session/model/replay.hpp"
 #include "session/model/strings.hpp"
 #include "session/script/script_page.hpp"
 #include "shell/window/documents.hpp"
 #include "shell/window/shell.hpp"
+#include "tools/check/check_page.hpp"
+#include "tools/check/finding_text.hpp"
 #include "tools/check/findings_view.hpp"
-#include "tools/check/model/finding_script.hpp"
 
 #include <QCheckBox>
 #include <QComboBox>
@@ -36,7 +36,7 @@ QString write_scratch_script(const QTemporaryDir& scratch, const QString& name, 
     }
     const QDir folder(new_check_folder(scratch.path(), "script"));
     folder.mkpath(".");
-    write_script_text(folder.filePath(name), text);
+    files::write_text(folder.filePath(name).toStdString(), text);
     return folder.filePath(name);
 }
 
@@ -84,17 +84,15 @@ check::Request CheckPage::make_request() {
 
 void CheckPage::open_finding() {
     const check::Finding& finding = *findings_->current_finding();
-    try {
+    notice_->attempt([&] {
         const std::string text =
             finding_script(finding, findings_->current_device()->outcome.device.id, shell_.session->inventory());
         shell_.documents->open(write_scratch_script(scratch_, to_qt(finding.name) + ".bufscope", text));
-    } catch (const Error& error) {
-        notice_->complain(failure_text(error));
-    }
+    });
 }
 
 void CheckPage::save_reports(const QString& folder) {
-    try {
+    notice_->attempt([&] {
         QStringList reports;
         for (const DeviceCheck& device : runs_.devices()) {
             if (device.state == DeviceCheck::State::ended) {
@@ -105,9 +103,7 @@ void CheckPage::save_reports(const QString& folder) {
         }
         runs_.mark_saved();
         notice_->inform("Saved " + reports.join(", "));
-    } catch (const Error& error) {
-        notice_->complain(failure_text(error));
-    }
+    });
 }
 
 } // namespace bufscope::ui

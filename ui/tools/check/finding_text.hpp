@@ -1,6 +1,7 @@
 // Rich text about a check. All that comes from a driver or a user is escaped.
 #pragma once
 
+#include "check/check.hpp"
 #include "common/theme.hpp"
 #include "tools/check/model/check_runs.hpp"
 
@@ -15,5 +16,9 @@ QString check_introduction_html(const Colours& colours);
 QString cases_left_text(const DeviceCheck& device, const check::Tally& tally);
 /// How an area's cases went, and how many are left.
 QString tally_text(const DeviceCheck& device, const check::Tally& tally);
+
+/// The finding's script for a worker that already holds `inventory`: on its device, with names that are free, and with
+/// what went wrong as a comment under the line where it does.
+std::string finding_script(const check::Finding& finding, const std::string& device_id, const Inventory& inventory);
 
 } // namespace bufscope::ui

@@ -1,6 +1,7 @@
 #include "tools/check/findings_view.hpp"
 
 #include "common/code_view.hpp"
+#include "common/widgets.hpp"
 #include "session/model/strings.hpp"
 #include "tools/check/finding_text.hpp"
 
@@ -23,8 +24,13 @@ constexpr int row_device_role = Qt::UserRole, row_finding_role = Qt::UserRole + 
 } // namespace
 
 FindingsView::FindingsView(const CheckRuns& runs, QWidget* parent)
-    : QSplitter(parent), runs_(runs), list_(new QListWidget), tabs_(new QTabBar), open_(new QToolButton),
-      copy_(new QToolButton), pages_(new QStackedWidget), words_(new QTextBrowser), code_(new CodeView) {
+    : QSplitter(parent), runs_(runs), list_(new QListWidget),
+      tabs_(flat_tabs("Forms of the finding", {"Finding", "Script", "C file", "Markdown"})),
+      open_(tool_button("script", "Open as script",
+                        "Open the script in a tab, to run it or step through it on its device")),
+      copy_(tool_button("copy", "Copy", "Copy the script or the C file if it is in front, else Markdown for a tracker",
+                        "Copy the finding")),
+      pages_(new QStackedWidget), words_(new QTextBrowser), code_(new CodeView) {
     list_->setAccessibleName("Findings");
     list_->setWordWrap(true);
     list_->setSpacing(2);
@@ -59,16 +65,10 @@ FindingsView::FindingsView(const CheckRuns& runs, QWidget* parent)
         list_findings();
     });
     list_findings();
+    on_restyle(this, [this] { show_current(); });
 }
 
 QWidget* FindingsView::make_detail() {
-    tabs_->setAccessibleName("Forms of the finding");
-    tabs_->setDocumentMode(true);
-    tabs_->setExpanding(false);
-    tabs_->setDrawBase(false);
-    for (const char* title : {"Finding", "Script", "C file", "Markdown"}) {
-        tabs_->addTab(title);
-    }
     words_->setAccessibleName("The finding in words");
     words_->setOpenLinks(false);
     words_->document()->setDocumentMargin(7);
@@ -76,27 +76,7 @@ QWidget* FindingsView::make_detail() {
     code_->setReadOnly(true);
     pages_->addWidget(words_);
     pages_->addWidget(code_);
-    auto* row = new QHBoxLayout;
-    row->setContentsMargins(0, 0, 6, 0);
-    row->addWidget(tabs_, 0, Qt::AlignBottom);
-    row->addStretch();
-    for (const auto& [button, icon, text] : {std::tuple{open_, "script", "Open as script"}, {copy_, "copy", "Copy"}}) {
-        button->setIcon(line_icon(icon));
-        button->setText(text);
-        button->setToolButtonStyle(Qt::ToolButtonTextBesideIcon);
-        button->setAutoRaise(true);
-        row->addWidget(button);
-    }
-    copy_->setAccessibleName("Copy the finding");
-    copy_->setToolTip("Copy the script or the C file if it is in front, else Markdown for a tracker");
-    open_->setToolTip("Open the script in a tab, to run it or step through it on its device");
-    auto* detail = new QWidget;
-    auto* layout = new QVBoxLayout(detail);
-    layout->setContentsMargins(0, 0, 0, 0);
-    layout->setSpacing(0);
-    layout->addLayout(row);
-    layout->addWidget(pages_, 1);
-    return detail;
+    return widget_of(vbox({hbox({{tabs_, 0, Qt::AlignBottom}, spring, open_, copy_}, {0, 0, 6, 0}), {pages_, 1}}));
 }
 
 const DeviceCheck* FindingsView::current_device() const {
@@ -217,13 +197,6 @@ void FindingsView::show_current() {
                                              : check_introduction_html(colours);
     if (std::exchange(shown_html_, html) != html) {
         words_->setHtml(html);
-    }
-}
-
-void FindingsView::changeEvent(QEvent* event) {
-    QSplitter::changeEvent(event);
-    if (event->type() == QEvent::PaletteChange) {
-        show_current();
     }
 }
 

@@ -30,9 +30,6 @@ signals:
     void script_requested();
     void copied(const QString& what);
 
-protected:
-    void changeEvent(QEvent* event) override;
-
 private:
     QWidget* make_detail();
     void list_findings();

@@ -23,7 +23,7 @@ public:
         setObjectName("failed_drivers");
         connect(switch_off_, &QPushButton::clicked, this, [this] { switch_drivers(failed_drivers(), false); });
         connect(calls_, &QPushButton::clicked, show_trace, &QAction::trigger);
-        connect(add_button("&Dismiss"), &QPushButton::clicked, this, &Notice::clear);
+        add_dismiss_button();
         connect(shell.session, &Session::state_changed, this, &DriverNotice::show_failures);
     }
 

@@ -1,9 +1,10 @@
 #include "tools/drivers/trace_page.hpp"
 
+#include "common/passing_layout.hpp"
 #include "common/theme.hpp"
+#include "common/widgets.hpp"
 #include "files/atomic_file.hpp"
 #include "session/model/strings.hpp"
-#include "tools/measure/enlarge_button.hpp"
 
 #include <bufscope/error.hpp>
 
@@ -80,12 +81,7 @@ TracePage::TracePage(std::shared_ptr<const CallTrace> trace, QWidget* parent)
     words_->setPlaceholderText("Filter by call, result or command");
     words_->setClearButtonEnabled(true);
     only_failures_->setToolTip("Calls that gave an error or have not returned, and lost workers");
-    auto* save_button = new QToolButton;
-    save_button->setText("Save…");
-    save_button->setIcon(line_icon("save"));
-    save_button->setToolTip("Save the rows that are shown, as text");
-    save_button->setToolButtonStyle(Qt::ToolButtonTextBesideIcon);
-    save_button->setAutoRaise(true);
+    QToolButton* save_button = tool_button("save", "Save…", "Save the rows that are shown, as text");
     detail_->setAccessibleName("The selected call in full");
     detail_->setReadOnly(true);
     detail_->setTabChangesFocus(true);
@@ -94,24 +90,12 @@ TracePage::TracePage(std::shared_ptr<const CallTrace> trace, QWidget* parent)
     detail_->hide();
     make_table();
 
-    auto* row = new QHBoxLayout;
-    row->setContentsMargins(6, 4, 6, 4);
-    row->setSpacing(8);
-    row->addWidget(words_, 3);
-    row->addWidget(only_failures_);
-    row->addWidget(count_, 3);
-    row->addWidget(save_button);
-    row->addWidget(new EnlargeButton);
-    auto* layout = new QVBoxLayout(this);
-    layout->setContentsMargins(0, 0, 0, 0);
-    layout->setSpacing(0);
-    layout->addLayout(row);
-    layout->addWidget(table_, 1);
-    layout->addWidget(detail_);
-    layout->addWidget(notice_);
+    QHBoxLayout* row =
+        hbox({{words_, 3}, only_failures_, {count_, 3}, save_button, new EnlargeButton}, {6, 4, 6, 4}, 8);
+    setLayout(vbox({row, {table_, 1}, detail_, notice_}));
     setFocusProxy(table_);
 
-    connect(notice_->add_button("&Dismiss"), &QPushButton::clicked, notice_, &Notice::clear);
+    notice_->add_dismiss_button();
     connect(words_, &QLineEdit::textChanged, this, &TracePage::apply_filter);
     connect(only_failures_, &QCheckBox::toggled, this, &TracePage::apply_filter);
     connect(table_->selectionModel(), &QItemSelectionModel::selectionChanged, this, &TracePage::describe);
@@ -129,6 +113,7 @@ TracePage::TracePage(std::shared_ptr<const CallTrace> trace, QWidget* parent)
     });
     timer->start(200);
     describe();
+    on_events(this, {QEvent::FontChange, QEvent::Resize}, [this] { fit_columns(); });
 }
 
 void TracePage::make_table() {
@@ -145,16 +130,6 @@ void TracePage::make_table() {
     header->setDefaultAlignment(Qt::AlignLeft);
     header->setHighlightSections(false);
     header->setSectionResizeMode(TraceModel::call, QHeaderView::Stretch);
-}
-
-void TracePage::changeEvent(QEvent* event) {
-    if (event->type() == QEvent::FontChange) {
-        fit_columns();
-    }
-}
-
-void TracePage::resizeEvent(QResizeEvent* /*event*/) {
-    fit_columns();
 }
 
 void TracePage::fit_columns() {
@@ -246,12 +221,10 @@ void TracePage::save(const QString& path) {
     for (int row = 0; row < filter_->rowCount(); ++row) {
         text += format.lines(shown_entry(row));
     }
-    try {
+    notice_->attempt([&] {
         files::write_text(path.toStdString(), text);
         notice_->inform("Saved " + path);
-    } catch (const Error& error) {
-        notice_->complain(error.what());
-    }
+    });
 }
 
 } // namespace bufscope::ui

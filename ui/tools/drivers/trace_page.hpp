@@ -24,10 +24,6 @@ public:
     /// The rows that the filter lets through, as `--trace` writes them.
     void save(const QString& path);
 
-protected:
-    void changeEvent(QEvent* event) override;
-    void resizeEvent(QResizeEvent* event) override;
-
 private:
     void make_table();
     void fit_columns();

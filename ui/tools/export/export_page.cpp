@@ -1,40 +1,33 @@
 #include "tools/export/export_page.hpp"
 
+#include "apis/api.hpp"
+#include "common/passing_layout.hpp"
+#include "common/question.hpp"
 #include "common/theme.hpp"
+#include "common/widgets.hpp"
 #include "files/atomic_file.hpp"
 #include "session/model/strings.hpp"
-#include "tools/measure/enlarge_button.hpp"
+#include "shell/window/shell.hpp"
 
 #include <QApplication>
 #include <QClipboard>
 #include <QComboBox>
 #include <QFileDialog>
+#include <QMenu>
 #include <QPushButton>
 #include <QScrollBar>
 #include <QTextBlock>
 #include <QVBoxLayout>
 
 namespace bufscope::ui {
-namespace {
-
-QToolButton* export_button(const QString& icon, const QString& text, const QString& help) {
-    auto* button = new QToolButton;
-    button->setText(text);
-    button->setIcon(line_icon(icon));
-    button->setToolTip(help);
-    button->setToolButtonStyle(Qt::ToolButtonTextBesideIcon);
-    button->setAutoRaise(true);
-    button->setEnabled(false);
-    return button;
-}
-
-} // namespace
 
 ExportPage::ExportPage(const LogModel& log, ProgramTarget target, QWidget* parent)
     : Page(parent), log_(log), target_(new QComboBox), caption_(new Caption),
-      copy_(export_button("copy", "Copy all", "Copy the whole program")),
-      save_(export_button("save", "Save…", "Save the program as a file")), code_(new CodeView), notice_(new Notice),
+      copy_(tool_button("copy", "Copy all", "Copy the whole program")),
+      save_(tool_button("save", "Save…", "Save the program as a file")), code_(new CodeView), notice_(new Notice),
       show_problem_(notice_->add_button("Show the row")) {
+    copy_->setEnabled(false);
+    save_->setEnabled(false);
     target_->addItems({"OpenCL", "CUDA", "Bufscope C++"});
     target_->setAccessibleName("Language");
     target_->setCurrentIndex(static_cast<int>(target));
@@ -44,25 +37,10 @@ ExportPage::ExportPage(const LogModel& log, ProgramTarget target, QWidget* paren
     code_->setTabChangesFocus(true);
     code_->dim_comments("//");
 
-    auto* row = new QHBoxLayout;
-    row->setContentsMargins(6, 4, 6, 4);
-    row->setSpacing(8);
-    row->addWidget(target_);
-    row->addWidget(caption_, 1);
-    row->addWidget(copy_);
-    row->addWidget(save_);
-    row->addWidget(new EnlargeButton);
-    auto* layout = new QVBoxLayout(this);
-    layout->setContentsMargins(0, 0, 0, 0);
-    layout->setSpacing(0);
-    layout->addLayout(row);
-    layout->addWidget(notice_);
-    layout->addWidget(code_, 1);
+    QHBoxLayout* row = hbox({target_, {caption_, 1}, copy_, save_, new EnlargeButton}, {6, 4, 6, 4}, 8);
+    setLayout(vbox({row, notice_, {code_, 1}}));
     setFocusProxy(target_);
 
-    soon_.setSingleShot(true);
-    soon_.setInterval(200);
-    connect(&soon_, &QTimer::timeout, this, &ExportPage::make);
     connect(&log, &LogModel::finished, this, &ExportPage::mark_stale);
     connect(&log, &LogModel::standings_changed, this, &ExportPage::mark_stale);
     connect(&making_, &QFutureWatcherBase::finished, this, &ExportPage::take_program);
@@ -101,9 +79,7 @@ void ExportPage::hideEvent(QHideEvent* event) {
 
 void ExportPage::mark_stale() {
     stale_ = true;
-    if (!soon_.isActive()) {
-        soon_.start();
-    }
+    soon_.request();
 }
 
 void ExportPage::make() {
@@ -163,12 +139,10 @@ void ExportPage::show_row(int row) {
 
 void ExportPage::choose_and_save() {
     const QString suffix = target() == ProgramTarget::cpp ? "cpp" : "c";
-    QFileDialog dialog(this, "Save the program", {}, "Source files (*." + suffix + ")");
-    dialog.setAcceptMode(QFileDialog::AcceptSave);
-    dialog.setDefaultSuffix(suffix);
-    dialog.selectFile(path_.endsWith('.' + suffix) ? path_ : to_qt(shown_.program.file_name));
-    if (dialog.exec() == QDialog::Accepted) {
-        save(dialog.selectedFiles().front());
+    const QString proposed = path_.endsWith('.' + suffix) ? path_ : to_qt(shown_.program.file_name);
+    const QString path = ask_where_to_save(this, "Save the program", proposed, {"Source files (*." + suffix + ")"});
+    if (!path.isEmpty()) {
+        save(path);
     }
 }
 
@@ -184,12 +158,30 @@ void ExportPage::write_file() {
         notice_->complain(made.problem);
         return;
     }
-    try {
+    notice_->attempt([&] {
         files::write_text(path_.toStdString(), made.program.source);
         notice_->inform("Saved " + path_ + ". Build it with: " + to_qt(made.program.build_command));
-    } catch (const Error& error) {
-        notice_->complain(capitalised(error.what()));
-    }
+    });
+}
+
+void add_export_feature(Shell& shell) {
+    const auto show = [&shell] {
+        shell.show_page<ExportPage>("script", "Program", [&shell] {
+            const ApiInfo& api = api_of(shell.session->inventory().current_device);
+            auto* page = new ExportPage(shell.session->log(), api.program_target);
+            QObject::connect(&shell, &Shell::log_row_marked, page, [&shell, page](int row) {
+                // Choosing a row has brought its buffer to the front, but whoever reads the program wants its calls.
+                if (row >= 0 && page->was_just_left()) {
+                    shell.workspace->setCurrentWidget(page);
+                }
+                page->show_row(row);
+            });
+            QObject::connect(page, &ExportPage::row_requested, &shell, &Shell::log_row_requested);
+            return page;
+        });
+    };
+    shell.export_menu->addAction("The log as a &program…", QKeySequence("Ctrl+Shift+E"), &shell, show)
+        ->setStatusTip("A stand-alone OpenCL, CUDA or C++ program that does what the log did");
 }
 
 } // namespace bufscope::ui

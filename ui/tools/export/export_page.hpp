@@ -3,10 +3,10 @@
 #include "common/code_view.hpp"
 #include "common/labels.hpp"
 #include "common/page.hpp"
+#include "session/model/throttle.hpp"
 #include "tools/export/model/log_program.hpp"
 
 #include <QFutureWatcher>
-#include <QTimer>
 
 class QComboBox;
 class QToolButton;
@@ -52,7 +52,7 @@ private:
     CodeView* code_;
     Notice* notice_;
     QPushButton* show_problem_;
-    QTimer soon_;
+    Throttle soon_{this, 200, &ExportPage::make};
     QFutureWatcher<LogProgram> making_, saving_;
     LogProgram shown_;
     QString path_;

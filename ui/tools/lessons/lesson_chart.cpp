@@ -2,6 +2,7 @@
 
 #include "common/labels.hpp"
 #include "common/theme.hpp"
+#include "common/widgets.hpp"
 #include "session/model/strings.hpp"
 #include "tools/charts/legend_list.hpp"
 #include "tools/charts/result_chart.hpp"
@@ -29,21 +30,16 @@ LessonChart::LessonChart(LessonRun& run, QWidget* parent)
     origin_->setObjectName("lesson_chart_origin");
     chart_->setAccessibleName("Chart of the lesson's experiment");
     chart_->setFocusPolicy(Qt::StrongFocus);
-    auto* beside = new QHBoxLayout;
-    beside->addWidget(chart_, 1);
-    beside->addWidget(legend_);
-    auto* layout = new QVBoxLayout(this);
-    layout->setSpacing(2);
     for (QLabel* label : {title_, origin_}) {
         label->setWordWrap(true);
         label->setMinimumWidth(1);
-        layout->addWidget(label);
     }
-    layout->addLayout(beside, 1);
+    setLayout(vbox({title_, origin_, {hbox({{chart_, 1}, legend_}), 1}}, style_margins, 2));
     connect(&run, &LessonRun::changed, this, &LessonChart::take_points);
     connect(&run, &LessonRun::point_measured, this, &LessonChart::take_points);
     connect(legend_, &LegendList::toggled, this, &LessonChart::draw_points);
     take_points();
+    on_restyle(this, [this] { QTimer::singleShot(0, this, &LessonChart::draw_points); });
 }
 
 bool LessonChart::run() {
@@ -109,12 +105,6 @@ void LessonChart::draw_points() {
     legend_->apply_to(plot);
     legend_->setVisible(legend_->count() > 1);
     chart_->show_plot(std::move(plot));
-}
-
-void LessonChart::changeEvent(QEvent* event) {
-    if (event->type() == QEvent::PaletteChange || event->type() == QEvent::FontChange) {
-        QTimer::singleShot(0, this, &LessonChart::draw_points);
-    }
 }
 
 } // namespace bufscope::ui

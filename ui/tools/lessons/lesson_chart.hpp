@@ -18,9 +18,6 @@ public:
 
     bool run() override;
 
-protected:
-    void changeEvent(QEvent* event) override;
-
 private:
     void take_points();
     void draw_points();

@@ -1,5 +1,7 @@
 #include "tools/lessons/lesson_dock.hpp"
 
+#include "common/widgets.hpp"
+
 #include <QCloseEvent>
 #include <QMainWindow>
 #include <QSettings>
@@ -17,6 +19,7 @@ LessonDock::LessonDock(QMainWindow& window) : QDockWidget("Lesson", &window), wi
     setObjectName("Lesson");
     window.addDockWidget(Qt::RightDockWidgetArea, this);
     hide();
+    on_events(this, {QEvent::FontChange}, [this] { QTimer::singleShot(0, this, &LessonDock::resize_to_fit); });
 }
 
 void LessonDock::present() {
@@ -111,13 +114,6 @@ void LessonDock::closeEvent(QCloseEvent* event) {
             window_.resizeDocks({form, properties}, {window_.height() * 48 / 100, window_.height() * 40 / 100},
                                 Qt::Vertical);
         }
-    }
-}
-
-void LessonDock::changeEvent(QEvent* event) {
-    QDockWidget::changeEvent(event);
-    if (event->type() == QEvent::FontChange) {
-        QTimer::singleShot(0, this, &LessonDock::resize_to_fit);
     }
 }
 

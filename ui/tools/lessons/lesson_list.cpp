@@ -1,6 +1,7 @@
 #include "tools/lessons/lesson_list.hpp"
 
 #include "common/labels.hpp"
+#include "common/widgets.hpp"
 #include "lessons/explanation.hpp"
 #include "lessons/library.hpp"
 #include "session/model/strings.hpp"
@@ -42,11 +43,7 @@ LessonList::LessonList(QWidget* parent) : QWidget(parent), list_(new QListWidget
         label->setMinimumSize(1, 1);
     }
     auto* from_file = new QPushButton("Open a lesson file…");
-    auto* layout = new QVBoxLayout(this);
-    layout->addWidget(lead);
-    layout->addWidget(list_, 1);
-    layout->addWidget(summary_);
-    layout->addWidget(from_file, 0, Qt::AlignLeft);
+    setLayout(vbox({lead, {list_, 1}, summary_, {from_file, 0, Qt::AlignLeft}}, style_margins, -1));
 
     const auto choose = [this](const QListWidgetItem* item) { emit chosen(item->data(lesson_name_role).toString()); };
     connect(list_, &QListWidget::itemClicked, this, choose);

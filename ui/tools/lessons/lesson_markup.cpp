@@ -20,14 +20,6 @@ QString code_line_markup(const QString& inner) {
 
 } // namespace
 
-QString tinted_markup(const QColor& colour, const QString& inner) {
-    return "<span style='color:" + colour.name() + "'>" + inner + "</span>";
-}
-
-QString escaped_markup(std::string_view text) {
-    return to_qt(text).toHtmlEscaped();
-}
-
 QString prose_markup(std::string_view text) {
     static const QRegularExpression before_unit(R"((?<=\d) (?=(B|[KMG]iB|GB/s|[nµm]?s)\b))");
     return escaped_markup(text).replace(before_unit, "&nbsp;");

@@ -2,16 +2,14 @@
 // here, so none can bring a tag, a link or a picture with it.
 #pragma once
 
+#include "common/labels.hpp"
 #include "common/theme.hpp"
 #include "lessons/lesson.hpp"
 #include "lessons/observation.hpp"
 
 namespace bufscope::ui {
 
-/// `inner` is markup already.
-QString tinted_markup(const QColor& colour, const QString& inner);
-QString escaped_markup(std::string_view text);
-/// The same, and a figure stays on one line with its unit.
+/// Escaped, and a figure stays on one line with its unit.
 QString prose_markup(std::string_view text);
 /// Without a paragraph around it.
 QString spans_markup(const lessons::Block& block, const Colours& colours);

@@ -2,6 +2,7 @@
 
 #include "common/labels.hpp"
 #include "common/theme.hpp"
+#include "common/widgets.hpp"
 #include "session/model/strings.hpp"
 #include "shell/devices/device_box.hpp"
 #include "tools/lessons/lesson_list.hpp"
@@ -17,14 +18,6 @@
 namespace bufscope::ui {
 namespace {
 
-QToolButton* lesson_tool(const QString& text, const QString& help) {
-    auto* button = new QToolButton;
-    button->setText(text);
-    button->setToolTip(help);
-    button->setAutoRaise(true);
-    return button;
-}
-
 bool is_return_key(const QKeyEvent& event) {
     return event.key() == Qt::Key_Return || event.key() == Qt::Key_Enter;
 }
@@ -34,18 +27,14 @@ bool is_return_key(const QKeyEvent& event) {
 LessonPanel::LessonPanel(Session& session, LessonRun& run, QWidget* parent)
     : QWidget(parent), session_(session), run_(run), refusal_(new Notice), pages_(new QStackedWidget),
       list_(new LessonList), view_(new StepView(run)), title_(plain_label()), place_(new Caption),
-      device_(new DeviceBox), back_(lesson_tool("", "The step before")),
-      ahead_(lesson_tool("", "The step after, without running this one")), repeat_(new QPushButton("Measure again")),
-      go_(new QPushButton) {
+      device_(new DeviceBox), back_(tool_button({}, "", "The step before")),
+      ahead_(tool_button({}, "", "The step after, without running this one")),
+      repeat_(new QPushButton("Measure again")), go_(new QPushButton) {
     refusal_->setObjectName("lesson_refusal");
-    connect(refusal_->add_button("&Dismiss"), &QPushButton::clicked, refusal_, &Notice::clear);
+    refusal_->add_dismiss_button();
     pages_->addWidget(list_);
     pages_->addWidget(make_lesson_page());
-    auto* layout = new QVBoxLayout(this);
-    layout->setContentsMargins(0, 0, 0, 0);
-    layout->setSpacing(0);
-    layout->addWidget(refusal_);
-    layout->addWidget(pages_, 1);
+    setLayout(vbox({refusal_, {pages_, 1}}));
 
     // Later, or the Return that chose the lesson would go on to run its first step.
     connect(list_, &LessonList::chosen, this, &LessonPanel::open, Qt::QueuedConnection);
@@ -55,8 +44,8 @@ LessonPanel::LessonPanel(Session& session, LessonRun& run, QWidget* parent)
 }
 
 QWidget* LessonPanel::make_lesson_page() {
-    QToolButton* all = lesson_tool("All lessons", "Back to the list");
-    QToolButton* again = lesson_tool("Start again", "From the first step. A lesson's file is read again.");
+    QToolButton* all = tool_button({}, "All lessons", "Back to the list");
+    QToolButton* again = tool_button({}, "Start again", "From the first step. A lesson's file is read again.");
     device_->setAccessibleName("Device of the lesson");
     device_->setToolTip("The device that runs the lesson. Choosing another starts it again.");
     device_->setFocusPolicy(Qt::StrongFocus);
@@ -69,27 +58,9 @@ QWidget* LessonPanel::make_lesson_page() {
     ahead_->setArrowType(Qt::RightArrow);
     ahead_->setAccessibleName("Following step");
     go_->setObjectName("lesson_go");
-    auto* top = new QHBoxLayout;
-    top->setContentsMargins(4, 2, 4, 0);
-    top->addWidget(all);
-    top->addWidget(again);
-    top->addWidget(device_, 1);
-    auto* bottom = new QHBoxLayout;
-    bottom->setContentsMargins(4, 0, 6, 4);
-    bottom->addWidget(back_);
-    bottom->addWidget(place_);
-    bottom->addWidget(ahead_);
-    bottom->addStretch();
-    bottom->addWidget(repeat_);
-    bottom->addWidget(go_);
-    auto* page = new QWidget;
-    auto* layout = new QVBoxLayout(page);
-    layout->setContentsMargins(0, 0, 0, 0);
-    layout->setSpacing(5);
-    layout->addLayout(top);
-    layout->addWidget(title_);
-    layout->addWidget(view_, 1);
-    layout->addLayout(bottom);
+    QHBoxLayout* top = hbox({all, again, {device_, 1}}, {4, 2, 4, 0});
+    QHBoxLayout* bottom = hbox({back_, place_, ahead_, spring, repeat_, go_}, {4, 0, 6, 4});
+    QWidget* page = widget_of(vbox({top, title_, {view_, 1}, bottom}, {}, 5));
 
     connect(all, &QToolButton::clicked, this, &LessonPanel::show_list);
     connect(again, &QToolButton::clicked, this, &LessonPanel::start_again);

@@ -1,6 +1,5 @@
 #include "common/theme.hpp"
 #include "session/log/log_panel.hpp"
-#include "shell/presentation/presentation.hpp"
 #include "shell/window/shell.hpp"
 #include "tools/lessons/lesson_chart.hpp"
 #include "tools/lessons/lesson_dock.hpp"
@@ -70,7 +69,6 @@ void add_lessons_feature(Shell& shell) {
     QAction* leave = shell.tools_menu->addAction("Cl&ose the lessons", dock, &QWidget::close);
     leave->setEnabled(false);
     QObject::connect(dock->toggleViewAction(), &QAction::toggled, leave, &QAction::setEnabled);
-    add_presentation_mode(shell);
 }
 
 } // namespace bufscope::ui

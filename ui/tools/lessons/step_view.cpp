@@ -1,6 +1,7 @@
 #include "tools/lessons/step_view.hpp"
 
 #include "common/labels.hpp"
+#include "common/widgets.hpp"
 #include "session/model/strings.hpp"
 #include "tools/lessons/lesson_markup.hpp"
 
@@ -54,19 +55,13 @@ StepView::StepView(LessonRun& run, QWidget* parent) : QScrollArea(parent), run_(
     setHorizontalScrollBarPolicy(Qt::ScrollBarAlwaysOff);
     setBackgroundRole(QPalette::Base);
     connect(&run, &LessonRun::changed, this, &StepView::rebuild);
+    on_restyle(this, [this] { QTimer::singleShot(0, this, &StepView::rebuild); });
 }
 
 void StepView::choose(int choice) {
     if (QAbstractButton* button = choices_ != nullptr ? choices_->button(choice) : nullptr) {
         button->click();
         ensureWidgetVisible(button);
-    }
-}
-
-void StepView::changeEvent(QEvent* event) {
-    QScrollArea::changeEvent(event);
-    if (event->type() == QEvent::PaletteChange || event->type() == QEvent::FontChange) {
-        QTimer::singleShot(0, this, &StepView::rebuild);
     }
 }
 
@@ -176,10 +171,7 @@ void StepView::add_question(const lessons::Prompt& prompt, const std::vector<std
         } else if (progress.guess == i && !answers.empty()) {
             markup += " &nbsp;" + tinted_markup(colours.muted, "your&nbsp;prediction");
         }
-        auto* row = new QHBoxLayout;
-        row->setSpacing(2);
-        row->addWidget(button, 0, Qt::AlignTop);
-        row->addWidget(new RichTextLabel(markup, button), 1);
+        QHBoxLayout* row = hbox({{button, 0, Qt::AlignTop}, {new RichTextLabel(markup, button), 1}}, {}, 2);
         column_->addLayout(row);
     }
     connect(choices_, &QButtonGroup::idToggled, this, [this](int choice, bool ticked) {

@@ -19,9 +19,6 @@ public:
     /// Ticks a choice, counted from 0, if the step still asks for one.
     void choose(int choice);
 
-protected:
-    void changeEvent(QEvent* event) override;
-
 private:
     void rebuild();
     void add_step();

@@ -4,11 +4,11 @@
 
 #include <QWidget>
 
-class QTextBrowser;
 class QToolButton;
 
 namespace bufscope::ui {
 
+class RichText;
 class SampleChart;
 
 /// Below the chart: what the results mean, or one point in full with its samples.
@@ -28,7 +28,7 @@ signals:
 
 private:
     SampleChart* samples_;
-    QTextBrowser* text_;
+    RichText* text_;
     QToolButton* close_;
     QString meaning_;
 };

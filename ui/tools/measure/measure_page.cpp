@@ -1,12 +1,12 @@
 #include "tools/measure/measure_page.hpp"
 
+#include "common/passing_layout.hpp"
 #include "common/question.hpp"
 #include "common/theme.hpp"
 #include "core/amount.hpp"
 #include "core/text.hpp"
 #include "report/figures.hpp"
 #include "session/model/strings.hpp"
-#include "tools/measure/enlarge_button.hpp"
 #include "tools/measure/plan_panel.hpp"
 #include "tools/measure/result_view.hpp"
 
@@ -41,24 +41,25 @@ std::vector<std::uint64_t> parse_sizes(QString text) {
 } // namespace
 
 MeasurePage::MeasurePage(Session& session, MeasurementModel& model, RequestQueue& queue, QWidget* parent)
-    : RunPage(parent), session_(session), model_(model), queue_(queue), sizes_(new QLineEdit), plan_(new PlanPanel),
-      results_(new ResultView(model)) {
+    : RunPage("measurement", parent), session_(session), model_(model), queue_(queue),
+      tabs_(flat_tabs("Experiments with results", {"Choose"})), views_(new QStackedWidget), sizes_(new QLineEdit),
+      plan_(new PlanPanel), results_(new ResultView(model)) {
     notice_->setObjectName("measure_notice");
-    tabs_->setAccessibleName("Experiments with results");
-    tabs_->addTab("Choose");
     views_->addWidget(plan_);
     views_->addWidget(results_);
-    auto* tab_row = new QHBoxLayout;
-    tab_row->setContentsMargins(6, 0, 0, 0);
-    tab_row->addWidget(tabs_, 1, Qt::AlignBottom);
-    tab_row->addWidget(results_->controls());
     QSizePolicy policy = results_->controls()->sizePolicy();
     policy.setRetainSizeWhenHidden(true);
     results_->controls()->setSizePolicy(policy);
-    fill_toolbar();
-    rows_->addLayout(tab_row);
-    rows_->addWidget(views_, 1);
-    rows_->addWidget(notice_);
+    sizes_->setAccessibleName("Sizes");
+    sizes_->setPlaceholderText("All sizes, or 4KiB,1MiB");
+    sizes_->setToolTip("The sizes to measure, separated by commas. Without any, a sweep that suits the device.");
+    sizes_->setMaximumWidth(11 * fontMetrics().height());
+    connect(sizes_, &QLineEdit::returnPressed, this, &MeasurePage::run);
+    lay_out({{sizes_, 1},
+             {status_, 1},
+             menu_button("open", "Runs", &MeasurePage::list_runs),
+             menu_button("save", "Export", &MeasurePage::list_exports)},
+            {hbox({{tabs_, 1, Qt::AlignBottom}, results_->controls()}, {6, 0, 0, 0}), {views_, 1}, notice_});
 
     const auto list_devices = [this] {
         plan_->list_devices(session_.catalog(), to_qt(session_.inventory().current_device));
@@ -79,35 +80,17 @@ MeasurePage::MeasurePage(Session& session, MeasurementModel& model, RequestQueue
     tabs_->setCurrentIndex(1);
 }
 
-void MeasurePage::fill_toolbar() {
-    start_->setAccessibleName("Start or cancel the measurement");
-    start_->setMinimumWidth(6 * fontMetrics().height());
-    sizes_->setAccessibleName("Sizes");
-    sizes_->setPlaceholderText("All sizes, or 4KiB,1MiB");
-    sizes_->setToolTip("The sizes to measure, separated by commas. Without any, a sweep that suits the device.");
-    sizes_->setMaximumWidth(11 * fontMetrics().height());
-    toolbar_->addWidget(sizes_, 1);
-    toolbar_->addWidget(status_, 1);
-    const auto add_menu = [&](const QString& title, const QString& icon, void (MeasurePage::*fill)(QMenu*)) {
-        auto* button = new QToolButton;
-        button->setText(title);
-        button->setIcon(line_icon(icon));
-        button->setToolButtonStyle(Qt::ToolButtonTextBesideIcon);
-        button->setPopupMode(QToolButton::InstantPopup);
-        button->setAutoRaise(true);
-        auto* menu = new QMenu(button);
-        button->setMenu(menu);
+QToolButton* MeasurePage::menu_button(const QString& icon, const QString& title, void (MeasurePage::*fill)(QMenu*)) {
+    QToolButton* button = tool_button(icon, title);
+    auto* menu = new QMenu(button);
+    button->setPopupMode(QToolButton::InstantPopup);
+    button->setMenu(menu);
+    (this->*fill)(menu);
+    connect(menu, &QMenu::aboutToShow, this, [this, menu, fill] {
+        menu->clear();
         (this->*fill)(menu);
-        connect(menu, &QMenu::aboutToShow, this, [this, menu, fill] {
-            menu->clear();
-            (this->*fill)(menu);
-        });
-        toolbar_->addWidget(button);
-    };
-    add_menu("Runs", "open", &MeasurePage::list_runs);
-    add_menu("Export", "save", &MeasurePage::list_exports);
-    toolbar_->addWidget(new EnlargeButton);
-    connect(sizes_, &QLineEdit::returnPressed, this, &MeasurePage::run);
+    });
+    return button;
 }
 
 void MeasurePage::choose_device(const QString& id) {
@@ -115,7 +98,7 @@ void MeasurePage::choose_device(const QString& id) {
 }
 
 bool MeasurePage::run() {
-    attempt([&] {
+    notice_->attempt([&] {
         const std::vector<BenchRequest> requests = plan_->requests(parse_sizes(sizes_->text()));
         if (requests.empty()) {
             tabs_->setCurrentIndex(0);

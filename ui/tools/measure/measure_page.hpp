@@ -5,6 +5,7 @@
 
 class QLineEdit;
 class QMenu;
+class QStackedWidget;
 
 namespace bufscope::ui {
 
@@ -28,7 +29,7 @@ public:
 private:
     bool running() const override { return session_.measuring(); }
     void cancel() override { session_.cancel(); }
-    void fill_toolbar();
+    QToolButton* menu_button(const QString& icon, const QString& title, void (MeasurePage::*fill)(QMenu*));
     void list_runs(QMenu* menu);
     void list_exports(QMenu* menu);
     void update_tabs();
@@ -41,6 +42,8 @@ private:
     Session& session_;
     MeasurementModel& model_;
     RequestQueue& queue_;
+    QTabBar* tabs_;
+    QStackedWidget* views_;
     QLineEdit* sizes_;
     PlanPanel* plan_;
     ResultView* results_;

@@ -1,20 +1,65 @@
 // The Measure page's Runs and Export menus.
-#include "tools/measure/measure_page.hpp"
-
+#include "common/question.hpp"
 #include "core/errors.hpp"
 #include "core/text.hpp"
 #include "files/atomic_file.hpp"
 #include "report/export.hpp"
 #include "report/json.hpp"
+#include "report/svg.hpp"
 #include "session/model/strings.hpp"
-#include "tools/measure/picture_files.hpp"
+#include "tools/measure/measure_page.hpp"
 #include "tools/measure/result_view.hpp"
 
+#include <QBuffer>
 #include <QFileDialog>
+#include <QImage>
 #include <QMenu>
+#include <QPainter>
+#include <QPdfWriter>
+#include <QSvgRenderer>
 #include <QTabBar>
 
 namespace bufscope::ui {
+namespace {
+
+constexpr int tallest_drawing = 8000;
+
+QSize checked_size(const report::Drawing& drawing) {
+    if (drawing.height > tallest_drawing) {
+        refuse(ErrorCode::too_large, "the chart has too many series for one picture: hide some, or export CSV");
+    }
+    return {report::Drawing::width, drawing.height};
+}
+
+/// All pictures come from the SVG, so they look alike, and are on white in any theme.
+void paint_drawing(const report::Drawing& drawing, QPaintDevice& device) {
+    QPainter painter(&device);
+    QSvgRenderer(QByteArray::fromStdString(report::to_svg({&drawing, 1}))).render(&painter);
+}
+
+/// These throw `too-large` for a drawing that is too tall.
+std::string to_png(const report::Drawing& drawing) {
+    // With an alpha channel, Qt leaves out the coloured fringes that suit only one screen.
+    QImage image(2 * checked_size(drawing), QImage::Format_ARGB32_Premultiplied);
+    image.fill(Qt::white);
+    paint_drawing(drawing, image);
+    QBuffer buffer;
+    image.save(&buffer, "PNG");
+    return buffer.data().toStdString();
+}
+
+std::string to_pdf(const report::Drawing& drawing) {
+    QBuffer buffer;
+    buffer.open(QIODevice::WriteOnly);
+    QPdfWriter writer(&buffer);
+    writer.setCreator("Bufscope");
+    writer.setPageSize(QPageSize(checked_size(drawing), {}, QPageSize::ExactMatch));
+    writer.setPageMargins({});
+    paint_drawing(drawing, writer);
+    return buffer.data().toStdString();
+}
+
+} // namespace
 
 void MeasurePage::list_runs(QMenu* menu) {
     menu->addAction("&Open a saved report…", this, [this] {
@@ -35,7 +80,8 @@ void MeasurePage::list_runs(QMenu* menu) {
 void MeasurePage::list_exports(QMenu* menu) {
     const auto add = [&](const QString& title, const QString& suffix, bool enabled) {
         const auto choose = [this, suffix] {
-            if (const QString path = ask_where_to_save("Export", "bufscope." + suffix, {{suffix.toUpper(), suffix}});
+            if (const QString path =
+                    ask_where_to_save(this, "Export", "bufscope." + suffix, {suffix.toUpper() + " (*." + suffix + ")"});
                 !path.isEmpty()) {
                 export_to(path);
             }
@@ -54,7 +100,7 @@ void MeasurePage::list_exports(QMenu* menu) {
 }
 
 void MeasurePage::open_report(const QString& path) {
-    attempt([&] {
+    notice_->attempt([&] {
         report::Run opened = report::read_report(path.toStdString());
         if (opened.results.empty()) {
             refuse(ErrorCode::bad_file, "the report {} has no results", quote(opened.name));
@@ -72,7 +118,7 @@ void MeasurePage::open_report(const QString& path) {
 }
 
 void MeasurePage::export_to(const QString& path) {
-    attempt([&] {
+    notice_->attempt([&] {
         const QString suffix = QFileInfo(path).suffix().toLower();
         const std::vector<report::Run> runs = model_.runs();
         const std::optional<report::Drawing> drawing = results_->drawing();

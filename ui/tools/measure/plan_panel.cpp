@@ -1,9 +1,9 @@
 #include "tools/measure/plan_panel.hpp"
 
 #include "common/theme.hpp"
+#include "common/widgets.hpp"
 #include "core/experiments.hpp"
 #include "session/model/strings.hpp"
-#include "tools/measure/tick_list.hpp"
 
 #include <QAction>
 #include <QHBoxLayout>
@@ -54,11 +54,7 @@ PlanPanel::PlanPanel(QWidget* parent)
         add_tick_row(experiments_, to_qt(experiment.name), to_qt(experiment.question),
                      &experiment == &experiments().front());
     }
-    auto* layout = new QHBoxLayout(this);
-    layout->setContentsMargins(0, 0, 0, 0);
-    layout->setSpacing(4);
-    layout->addWidget(experiments_, 3);
-    layout->addWidget(devices_, 1);
+    setLayout(hbox({{experiments_, 3}, {devices_, 1}}, {}, 4));
     connect(experiments_, &QTreeWidget::itemChanged, this, &PlanPanel::changed);
     connect(devices_, &QTreeWidget::itemChanged, this, &PlanPanel::changed);
 }

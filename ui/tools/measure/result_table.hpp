@@ -1,12 +1,22 @@
 #pragma once
 
-#include "common/roomy_delegate.hpp"
 #include "tools/measure/result_table_model.hpp"
 
 #include <QHeaderView>
+#include <QStyledItemDelegate>
 #include <QTreeView>
 
 namespace bufscope::ui {
+
+/// Keeps columns of figures apart.
+class RoomyDelegate : public QStyledItemDelegate {
+public:
+    using QStyledItemDelegate::QStyledItemDelegate;
+
+    QSize sizeHint(const QStyleOptionViewItem& option, const QModelIndex& index) const override {
+        return QStyledItemDelegate::sizeHint(option, index) + QSize(8, 3);
+    }
+};
 
 /// Shows a `report::Table`.
 class ResultTable : public QTreeView {

@@ -1,5 +1,6 @@
 #include "tools/measure/result_view.hpp"
 
+#include "common/widgets.hpp"
 #include "tools/charts/legend_list.hpp"
 #include "tools/charts/matrix_view.hpp"
 #include "tools/charts/result_chart.hpp"
@@ -43,6 +44,8 @@ ResultView::ResultView(const MeasurementModel& model, QWidget* parent)
     };
     connect(table_->selectionModel(), &QItemSelectionModel::currentRowChanged, this, choose);
     connect(table_, &QTreeView::clicked, this, choose);
+    // It waits until the children have their new palettes too.
+    on_events(this, {QEvent::PaletteChange}, [this] { QTimer::singleShot(0, this, &ResultView::refresh); });
 }
 
 QWidget* ResultView::make_controls() {
@@ -51,11 +54,7 @@ QWidget* ResultView::make_controls() {
     quantity_->setToolTip("Bandwidth counts the payload once; traffic counts the device's reads and writes.");
     presentation_->setAccessibleName("Show as");
     presentation_->addItems({"Log chart", "Linear chart", "Table", "Fits"});
-    auto* controls = new QWidget;
-    auto* layout = new QHBoxLayout(controls);
-    layout->setContentsMargins(6, 0, 6, 2);
-    layout->addWidget(quantity_);
-    layout->addWidget(presentation_);
+    QWidget* controls = widget_of(hbox({quantity_, presentation_}, {6, 0, 6, 2}));
     connect(quantity_, &QComboBox::currentIndexChanged, this, [this] {
         quantity_chosen_ = true;
         refresh();
@@ -69,13 +68,7 @@ QWidget* ResultView::make_chart_page() {
     chart_->setAccessibleDescription("Arrow keys choose a point, + and - zoom, and 0 shows all again.");
     chart_->setFocusPolicy(Qt::StrongFocus);
 
-    auto* page = new QWidget;
-    auto* layout = new QHBoxLayout(page);
-    layout->setContentsMargins(0, 0, 0, 0);
-    layout->setSpacing(0);
-    layout->addWidget(chart_, 1);
-    layout->addWidget(legend_);
-    return page;
+    return widget_of(hbox({{chart_, 1}, legend_}, {}, 0));
 }
 
 void ResultView::show_experiment(const std::string& name) {
@@ -145,14 +138,6 @@ void ResultView::resizeEvent(QResizeEvent* event) {
         const int line = fontMetrics().lineSpacing();
         const int text_height = std::clamp(height() / 5, 4 * line + 6, 8 * line);
         setSizes({height() - handleWidth() - text_height, text_height});
-    }
-}
-
-void ResultView::changeEvent(QEvent* event) {
-    QSplitter::changeEvent(event);
-    if (event->type() == QEvent::PaletteChange) {
-        // By then the children have their new palettes too.
-        QTimer::singleShot(0, this, &ResultView::refresh);
     }
 }
 

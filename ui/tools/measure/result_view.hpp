@@ -31,7 +31,6 @@ public:
 
 protected:
     void resizeEvent(QResizeEvent* event) override;
-    void changeEvent(QEvent* event) override;
 
 private:
     enum Presentation { log_chart, linear_chart, point_table, fit_table };

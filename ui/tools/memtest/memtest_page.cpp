@@ -1,17 +1,19 @@
 #include "tools/memtest/memtest_page.hpp"
 
+#include "common/passing_layout.hpp"
 #include "common/question.hpp"
 #include "common/theme.hpp"
 #include "core/amount.hpp"
 #include "core/errors.hpp"
-#include "core/memtest_names.hpp"
+#include "core/memtest.hpp"
 #include "core/text.hpp"
 #include "files/atomic_file.hpp"
 #include "report/memtest.hpp"
 #include "session/model/strings.hpp"
 #include "shell/devices/device_box.hpp"
 #include "shell/devices/exclusive_cards.hpp"
-#include "tools/measure/enlarge_button.hpp"
+#include "shell/window/documents.hpp"
+#include "shell/window/shell.hpp"
 #include "tools/memtest/address_map.hpp"
 #include "tools/memtest/bit_chart.hpp"
 #include "tools/memtest/record_view.hpp"
@@ -22,6 +24,7 @@
 #include <QFileInfo>
 #include <QGridLayout>
 #include <QLineEdit>
+#include <QMenu>
 #include <QProgressBar>
 #include <QPushButton>
 #include <QSpinBox>
@@ -31,25 +34,21 @@
 namespace bufscope::ui {
 
 MemtestPage::MemtestPage(Session& session, MemtestRun& test, QWidget* parent)
-    : RunPage(parent), session_(session), test_(test), device_(new DeviceBox), size_(new QLineEdit),
-      save_(new QToolButton), passes_(new QSpinBox), loop_(new QCheckBox("Loop")),
-      stop_(new QCheckBox("Stop at first error")), fade_(new QDoubleSpinBox), progress_(new QProgressBar),
-      list_(new MemoryTestList), records_(new RecordView(test.result())), verdict_(new VerdictView(test)) {
+    : RunPage("memory test", parent), session_(session), test_(test),
+      tabs_(flat_tabs("Views of the test", {"Overview", "Errors"})), device_(new DeviceBox), size_(new QLineEdit),
+      save_(tool_button("save", "Save…", "Save the report as text or JSON", "Save the report")), passes_(new QSpinBox),
+      loop_(new QCheckBox("Loop")), stop_(new QCheckBox("Stop at first error")), fade_(new QDoubleSpinBox),
+      progress_(thin_progress_bar("Progress of this pass", 5 * fontMetrics().height())), list_(new MemoryTestList),
+      records_(new RecordView(test.result())), verdict_(new VerdictView(test)) {
     notice_->setObjectName("memtest_notice");
-    progress_->setAccessibleName("Progress of this pass");
-    progress_->setTextVisible(false);
-    progress_->setRange(0, 1000);
-    progress_->setFixedSize(5 * fontMetrics().height(), 10);
-    fill_toolbar();
-    rows_->addLayout(make_options());
-    rows_->addWidget(notice_);
-    views_->addWidget(make_overview());
-    views_->addWidget(records_);
-    rows_->addWidget(views_, 2);
-    rows_->addSpacing(1);
-    rows_->addWidget(verdict_, 1);
+    auto* views = new QStackedWidget;
+    views->addWidget(make_overview());
+    views->addWidget(records_);
+    set_up_tools();
+    lay_out({{device_, 1}, size_, progress_, {status_, 1}, save_},
+            {make_options(), notice_, {views, 2}, Gap{1}, {verdict_, 1}});
 
-    connect(tabs_, &QTabBar::currentChanged, views_, &QStackedWidget::setCurrentIndex);
+    connect(tabs_, &QTabBar::currentChanged, views, &QStackedWidget::setCurrentIndex);
     connect(&session, &Session::state_changed, this, &MemtestPage::list_devices);
     connect(&session, &Session::cancelled, this, [this] {
         if (isVisible()) { // Esc in another tab must not end a night's test.
@@ -63,9 +62,7 @@ MemtestPage::MemtestPage(Session& session, MemtestRun& test, QWidget* parent)
     refresh();
 }
 
-void MemtestPage::fill_toolbar() {
-    start_->setAccessibleName("Start or cancel the memory test");
-    start_->setMinimumWidth(5 * fontMetrics().height());
+void MemtestPage::set_up_tools() {
     device_->setAccessibleName("Device to test");
     device_->setMinimumContentsLength(10);
     device_->setMaximumWidth(20 * fontMetrics().height());
@@ -74,21 +71,10 @@ void MemtestPage::fill_toolbar() {
     size_->setToolTip("How much memory to test, such as 4GiB. Without a size, most of what is free.");
     size_->setFixedWidth(fontMetrics().horizontalAdvance(size_->placeholderText()) + fontMetrics().height());
     status_->setAccessibleName("State of the test");
-    save_->setText("Save…");
-    save_->setAccessibleName("Save the report");
-    save_->setToolTip("Save the report as text or JSON");
-    save_->setIcon(line_icon("save"));
-    save_->setToolButtonStyle(Qt::ToolButtonTextBesideIcon);
-    save_->setAutoRaise(true);
-    toolbar_->addWidget(device_, 1);
-    toolbar_->addWidget(size_);
-    toolbar_->addWidget(progress_);
-    toolbar_->addWidget(status_, 1);
-    toolbar_->addWidget(save_);
-    toolbar_->addWidget(new EnlargeButton);
     connect(size_, &QLineEdit::returnPressed, this, &MemtestPage::run);
     connect(save_, &QToolButton::clicked, this, [this] {
-        if (const QString path = ask_where_to_save("Save the report", "memtest", {{"Text", "txt"}, {"JSON", "json"}});
+        if (const QString path =
+                ask_where_to_save(this, "Save the report", "memtest", {"Text (*.txt)", "JSON (*.json)"});
             !path.isEmpty()) {
             save_report(path);
         }
@@ -96,9 +82,6 @@ void MemtestPage::fill_toolbar() {
 }
 
 QLayout* MemtestPage::make_options() {
-    tabs_->setAccessibleName("Views of the test");
-    tabs_->addTab("Overview");
-    tabs_->addTab("Errors");
     passes_->setAccessibleName("Passes");
     passes_->setPrefix("Passes: ");
     passes_->setRange(1, 9999);
@@ -109,15 +92,8 @@ QLayout* MemtestPage::make_options() {
     fade_->setSuffix(" s");
     fade_->setDecimals(0);
     fade_->setRange(0, max_fade_seconds);
-    auto* row = new QHBoxLayout;
-    row->setContentsMargins(6, 0, 6, 0);
-    row->setSpacing(8);
-    row->addWidget(tabs_, 1, Qt::AlignBottom);
-    for (QWidget* option : std::initializer_list<QWidget*>{passes_, loop_, stop_, fade_}) {
-        row->addWidget(option);
-    }
     connect(loop_, &QCheckBox::toggled, passes_, &QWidget::setDisabled);
-    return row;
+    return hbox({{tabs_, 1, Qt::AlignBottom}, passes_, loop_, stop_, fade_}, {6, 0, 6, 0}, 8);
 }
 
 QWidget* MemtestPage::make_overview() {
@@ -183,7 +159,7 @@ bool MemtestPage::run() {
         (test_.unsaved() && !agrees("The last test's errors are in no file.", "&Replace them", this))) {
         return true;
     }
-    attempt([&] {
+    notice_->attempt([&] {
         const MemtestRequest wanted = request();
         when_devices_are_free(session_, {wanted.device}, this,
                               [this, wanted](Session::Suspension suspension) { start(wanted, std::move(suspension)); });
@@ -192,7 +168,7 @@ bool MemtestPage::run() {
 }
 
 void MemtestPage::start(const MemtestRequest& request, Session::Suspension suspension) {
-    attempt([&] {
+    notice_->attempt([&] {
         test_.start(session_.settings(), session_.discovery().value(), request, std::move(suspension));
         notice_->clear();
         start_->setFocus();
@@ -238,13 +214,29 @@ void MemtestPage::refresh() {
 
 void MemtestPage::save_report(const QString& path) {
     const MemtestUpdate& result = test_.result();
-    attempt([&] {
+    notice_->attempt([&] {
         files::write_text(path.toStdString(), path.endsWith(".json", Qt::CaseInsensitive)
                                                   ? report::memtest_json(result)
                                                   : report::memtest_text(result, result.records.size()));
         test_.mark_saved();
         status_->setText("Saved " + QFileInfo(path).fileName());
     });
+}
+
+void add_memtest_feature(Shell& shell) {
+    // It outlives its page, so that closing the tab waits for no worker and loses no result.
+    auto* test = new MemtestRun(shell.session);
+    shell.documents->add_work(
+        {"The memory test", [test] { return test->running(); }, [test] { return test->unsaved(); }});
+    const auto make_page = [&shell, test] {
+        auto* page = new MemtestPage(*shell.session, *test);
+        // It is queued, since the page is half destroyed by then and must not hear of the cancel.
+        QObject::connect(page, &QObject::destroyed, test, &MemtestRun::cancel, Qt::QueuedConnection);
+        return page;
+    };
+    shell.tools_menu->addAction(
+        line_icon("memtest"), "Test the &memory…", QKeySequence("Ctrl+Shift+M"), &shell,
+        [&shell, make_page] { shell.show_page<MemtestPage>("memtest", "Memory test", make_page); });
 }
 
 } // namespace bufscope::ui

@@ -7,9 +7,7 @@
 class QCheckBox;
 class QDoubleSpinBox;
 class QLineEdit;
-class QProgressBar;
 class QSpinBox;
-class QToolButton;
 
 namespace bufscope::ui {
 
@@ -32,7 +30,7 @@ public:
 private:
     bool running() const override { return test_.running(); }
     void cancel() override { test_.cancel(); }
-    void fill_toolbar();
+    void set_up_tools();
     QLayout* make_options();
     QWidget* make_overview();
     void list_devices();
@@ -44,6 +42,7 @@ private:
 
     Session& session_;
     MemtestRun& test_;
+    QTabBar* tabs_;
     DeviceBox* device_;
     QLineEdit* size_;
     QToolButton* save_;

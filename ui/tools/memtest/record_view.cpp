@@ -1,6 +1,7 @@
 #include "tools/memtest/record_view.hpp"
 
 #include "common/theme.hpp"
+#include "common/widgets.hpp"
 #include "core/text.hpp"
 #include "report/memtest.hpp"
 #include "session/model/strings.hpp"
@@ -21,15 +22,8 @@ RecordView::RecordView(const MemtestUpdate& result)
     table_->header()->setFont(font());
     table_->header()->setResizeContentsPrecision(50);
     setFocusProxy(table_);
-    auto* line = new QHBoxLayout;
-    line->setContentsMargins(8, 3, 6, 3);
-    line->addWidget(caption_, 1);
-    line->addWidget(all_);
-    auto* layout = new QVBoxLayout(this);
-    layout->setContentsMargins(0, 0, 0, 0);
-    layout->setSpacing(0);
-    layout->addLayout(line);
-    layout->addWidget(table_, 1);
+    QHBoxLayout* line = hbox({{caption_, 1}, all_}, {8, 3, 6, 3});
+    setLayout(vbox({line, {table_, 1}}));
     connect(all_, &QPushButton::clicked, this, [this] {
         table_->setFocus();
         show_only({});

@@ -1,6 +1,5 @@
 #include "tools/memtest/test_list.hpp"
 
-#include "core/memtest_names.hpp"
 #include "report/figures.hpp"
 #include "report/memtest.hpp"
 #include "session/model/strings.hpp"

@@ -1,7 +1,7 @@
 #pragma once
 
+#include "common/widgets.hpp"
 #include "core/memtest.hpp"
-#include "tools/measure/tick_list.hpp"
 
 namespace bufscope::ui {
 

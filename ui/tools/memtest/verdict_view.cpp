@@ -1,24 +1,21 @@
 #include "tools/memtest/verdict_view.hpp"
 
 #include "common/theme.hpp"
+#include "common/widgets.hpp"
 #include "report/memtest.hpp"
 #include "session/model/strings.hpp"
 
 #include <QAbstractTextDocumentLayout>
-#include <QEvent>
-#include <QScrollBar>
 #include <QtMath>
 
 namespace bufscope::ui {
 
-VerdictView::VerdictView(const MemtestRun& run) : run_(run) {
-    setAccessibleName("What the test found");
-    setFrameShape(QFrame::NoFrame);
+VerdictView::VerdictView(const MemtestRun& run) : RichText("What the test found", 6), run_(run) {
     setMinimumHeight(2 * fontMetrics().height());
     setSizePolicy(QSizePolicy::Expanding, QSizePolicy::Maximum);
-    document()->setDocumentMargin(6);
     connect(document()->documentLayout(), &QAbstractTextDocumentLayout::documentSizeChanged, this,
             &QWidget::updateGeometry);
+    on_restyle(this, [this] { refresh(); });
 }
 
 QSize VerdictView::sizeHint() const {
@@ -55,19 +52,7 @@ void VerdictView::refresh() {
         }
         add(report::memtest_heading(result), colours.muted);
     }
-    // Setting the text drops the user's selection and place.
-    if (std::exchange(html_, html) != html) {
-        const int place = verticalScrollBar()->value();
-        setHtml(html);
-        verticalScrollBar()->setValue(place);
-    }
-}
-
-void VerdictView::changeEvent(QEvent* event) {
-    QTextBrowser::changeEvent(event);
-    if (event->type() == QEvent::PaletteChange) {
-        refresh();
-    }
+    show_markup(html);
 }
 
 } // namespace bufscope::ui

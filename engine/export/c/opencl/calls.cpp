@@ -1,7 +1,8 @@
-// OpenCL's calls, with the arguments that backends/opencl/direct*.cpp give them.
+// OpenCL's calls, with the arguments that backends/opencl/direct.cpp give them.
+#include "apis/calls.hpp"
+#include "apis/opencl_calls.hpp"
 #include "core/errors.hpp"
 #include "core/text.hpp"
-#include "export/c/opencl/flags.hpp"
 #include "export/c/writer.hpp"
 #include "export/targets.hpp"
 
@@ -67,10 +68,13 @@ public:
             refuse(ErrorCode::unsupported, "OpenCL has no {} memory", to_string(request.kind));
         }
         need(request.host_access == Access::read_write ? 110 : 120);
+        const std::uint64_t meant = apis::opencl_buffer_flags(request.kernel_access, request.host_access, request.kind,
+                                                              request.from.has_value());
         Made made = buffer(request.name, "clCreateBuffer",
                            fmt::format("context, {}, {}, {}",
-                                       request.flags ? spelled_flags(*request.flags) : buffer_flags(request), size,
-                                       request.from ? request.from->text() : "NULL"));
+                                       request.flags ? apis::opencl_flags_text(*request.flags)
+                                                     : constant_text(meant, apis::cl_memory_flags),
+                                       size, request.from ? request.from->text() : "NULL"));
         // With such flags, ordinary commands go through a copy, which is always allowed.
         const bool restricts_host = to_lower(request.flags.value_or("")).find("cl_mem_host_") != std::string::npos;
         made.host_access = restricts_host ? Access::none : request.host_access;
@@ -88,7 +92,7 @@ public:
         out_.line("const cl_buffer_region {} = {};", region, sizes_text(std::array{start.offset_bytes, bytes}));
         return buffer(name, "clCreateSubBuffer",
                       fmt::format("{}, {}, CL_BUFFER_CREATE_TYPE_REGION, &{}", start.base,
-                                  flags ? spelled_flags(*flags) : "0", region));
+                                  flags ? apis::opencl_flags_text(*flags) : "0", region));
     }
 
     Handle make_queue(const std::string& name, Order order, bool timed) override {
@@ -174,7 +178,8 @@ public:
 
     void map(const Enqueue& how, const std::string& pointer, const Place& place, std::uint64_t bytes, MapMode mode,
              const std::optional<std::string>& given) override {
-        const std::string flags = given ? spelled_flags(*given) : map_flags(mode);
+        const std::string flags =
+            given ? apis::opencl_flags_text(*given) : constant_text(apis::opencl_map_flags(mode), apis::cl_map_modes);
         need(flags.find("INVALIDATE") != std::string::npos ? 120 : 110);
         if (is_object(place)) {
             create("unsigned char *", pointer, "clEnqueueMapBuffer",
@@ -271,10 +276,10 @@ public:
         if (keeps_status()) {
             return;
         }
-        const std::string compared = key == Key::flags ? fmt::format("found & ({0}), {0}", spelled_flags(wanted))
-                                     : key == Key::size || key == Key::offset
-                                         ? "found, " + wanted
-                                         : fmt::format("(uintptr_t)found, (uintptr_t)({})", wanted);
+        const std::string compared =
+            key == Key::flags ? fmt::format("found & ({0}), {0}", apis::opencl_flags_text(wanted))
+            : key == Key::size || key == Key::offset ? "found, " + wanted
+                                                     : fmt::format("(uintptr_t)found, (uintptr_t)({})", wanted);
         out_.line("expect_number({}, {});", out_.label(question), compared);
     }
 
@@ -330,7 +335,8 @@ private:
                 fine ? "fine-grained shared virtual memory" : "shared virtual memory");
         const std::string variable = out_.name("buf", request.name);
         out_.define("unsigned char *", variable,
-                    fmt::format("(unsigned char *)clSVMAlloc(context, {}{}, {}, 0)", kernel_flag(request.kernel_access),
+                    fmt::format("(unsigned char *)clSVMAlloc(context, {}{}, {}, 0)",
+                                constant_text(apis::opencl_buffer_flags(request.kernel_access), apis::cl_memory_flags),
                                 fine ? " | CL_MEM_SVM_FINE_GRAIN_BUFFER" : "", size));
         call(variable + " ? CL_SUCCESS : CL_MEM_OBJECT_ALLOCATION_FAILURE");
         return {{Place::Space::pointer, variable}, {}, {fmt::format("clSVMFree(context, {});", variable)}};

@@ -1,9 +1,9 @@
 #include "inspector/buffer/model/reference.hpp"
 
 #include "core/amount.hpp"
-#include "core/conversion.hpp"
 #include "core/errors.hpp"
 #include "core/layout.hpp"
+#include "core/rules.hpp"
 #include "core/text.hpp"
 
 #include <cmath>

@@ -1,8 +1,7 @@
-#include "session/properties/model/analysis_sheet.hpp"
-
 #include "core/amount.hpp"
 #include "inspector/buffer/model/addressing.hpp"
 #include "session/model/strings.hpp"
+#include "session/properties/model/sheet.hpp"
 
 #include <QLocale>
 

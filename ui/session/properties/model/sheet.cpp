@@ -1,17 +1,44 @@
 #include "session/properties/model/sheet.hpp"
 
 #include "apis/api.hpp"
+#include "apis/calls.hpp"
 #include "core/amount.hpp"
+#include "core/catalog.hpp"
 #include "core/text.hpp"
+#include "language/result.hpp"
 #include "session/model/strings.hpp"
-#include "session/properties/model/analysis_sheet.hpp"
-#include "session/properties/model/call_sheet.hpp"
 #include "shell/devices/device_model.hpp"
 
 #include <QLocale>
 
 namespace bufscope::ui {
 namespace {
+
+/// The calls that do the work, each with its arguments by name, and then the rest as they were traced.
+void add_calls(Sheet& sheet, const Result& result) {
+    using Style = Sheet::Row::Style;
+    std::vector<Sheet::Row> work, bookkeeping;
+    for (const DriverCall& call : result.calls) {
+        if (is_bookkeeping(call)) {
+            bookkeeping.push_back({{}, to_qt(call_lines({&call, 1}).front()), Style::code});
+            continue;
+        }
+        Sheet::Row row{to_qt(call.name), to_qt(to_text(call.outcome.value_or(CallOutcome{}))), Style::call};
+        for (const auto& [name, value] : explain_arguments(call)) {
+            row.arguments.emplace_back(to_qt(name), shortened(value));
+        }
+        work.push_back(std::move(row));
+    }
+    for (const std::string& line : call_lines({}, result.calls_left_out)) {
+        work.push_back({{}, to_qt(line), Style::code});
+    }
+    for (const auto& [heading, rows] : {std::pair{"Driver calls", &work}, {"Timing and bookkeeping", &bookkeeping}}) {
+        if (!rows->empty()) {
+            sheet.add(Style::heading, heading);
+            sheet.rows.insert(sheet.rows.end(), rows->begin(), rows->end());
+        }
+    }
+}
 
 using RowStyle = Sheet::Row::Style;
 
@@ -108,7 +135,8 @@ Sheet buffer_sheet(const BufferInfo& buffer, const DeviceInfo* device) {
     sheet.add("Allocation", exact_size(buffer.allocation_bytes));
     sheet.add("Starts at", "byte " + grouped(buffer.layout.offset_bytes) + " of it");
     sheet.add("Guard", buffer.guard_bytes > 0 ? exact_size(buffer.guard_bytes) + " on each side" : "none");
-    sheet.add("Access", to_qt("kernels " + buffer.kernel_access + ", host " + buffer.host_access));
+    sheet.add("Access", to_qt(fmt::format("kernels {}, host {}", to_string(buffer.kernel_access),
+                                          to_string(buffer.host_access))));
     sheet.add("Byte order", buffer.little_endian ? "little-endian" : "big-endian");
     if (buffer.role != BufferInfo::Role::mapping) {
         sheet.add("Mapped", buffer.mapped ? "yes" : "no");

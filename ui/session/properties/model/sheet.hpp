@@ -29,4 +29,8 @@ struct Sheet {
 Sheet subject_sheet(const BufferSource& source, const Subject& subject);
 Sheet log_sheet(const LogEntry& entry, int row);
 
+std::vector<Sheet::Row> stats_rows(const Stats& stats);
+/// Adds what `stats`, `histogram`, `find` or `compare` found. Each position is a link.
+void add_analysis(Sheet& sheet, const Analysis& analysis, const Result::Subject& subject);
+
 } // namespace bufscope::ui

@@ -28,7 +28,6 @@ ScriptFile parse_script(std::string text, std::filesystem::path folder);
 /// The two together.
 ScriptFile read_script(const QString& path);
 /// Replaces the file completely or not at all. Throws `bad-file`.
-void write_script_text(const QString& path, const std::string& text);
 void write_script(const QString& path, const std::vector<std::string>& lines);
 
 } // namespace bufscope::ui

@@ -1,6 +1,6 @@
 #include "tools/memtest/model/memtest_run.hpp"
 
-#include "core/memtest_names.hpp"
+#include "core/memtest.hpp"
 
 namespace bufscope::ui {
 

@@ -1,4 +1,3 @@
-#include "shell/presentation/presentation.hpp"
 
 #include "shell/window/shell.hpp"
 
@@ -66,7 +65,7 @@ void set_dock_fonts(const QMainWindow& window, const QFont& font) {
 
 } // namespace
 
-void add_presentation_mode(Shell& shell) {
+void add_presentation_feature(Shell& shell) {
     QAction* action = shell.view_menu->addAction("Pre&sentation mode");
     action->setShortcut(Qt::Key_F12);
     action->setStatusTip("Larger type and charts, for a projector");

@@ -1,0 +1,48 @@
+// The rules of operations that need no device. The engine applies them as it runs, and the model without running.
+#pragma once
+
+#include "core/layout.hpp"
+
+#include <bufscope/options.hpp>
+
+#include <string>
+
+namespace bufscope {
+
+/// A value is a lane, or a whole complex number.
+constexpr std::uint64_t value_bytes(Type type) {
+    return type.complex ? type.bytes() : type.lane_bytes();
+}
+
+/// What `bytes` of one type take when `copy` converts them to another. Refuses to drop imaginary parts.
+std::uint64_t converted_bytes(Type from, std::uint64_t bytes, Type to);
+void check_whole_elements(std::uint64_t bytes, Type type);
+void check_host_access(Access access, bool writes, std::string_view operation);
+/// `role` is the option that names the host's side, such as "from=".
+void check_host_type(Type host, Type other, std::string_view role);
+void check_fill_pattern(std::uint64_t pattern_bytes, std::uint64_t range_bytes, Type type);
+/// Returns the number of items in a group.
+std::uint64_t check_grid(const Grid& grid);
+void check_histogram(std::uint64_t bins, std::optional<double> min, std::optional<double> max);
+void check_tolerances(double atol, double rtol);
+
+[[noreturn]] void refuse_gaps(std::string_view what);
+/// The same bytes as another type or shape. If they have gaps, each row is reinterpreted on its own.
+Layout view_layout(Layout layout, Type type, std::vector<std::uint64_t> shape, std::vector<std::uint64_t> stride_bytes);
+/// The layout's offset counts from `address`, and includes a guard of `guard_bytes`.
+void check_view_alignment(const Layout& layout, Type type, std::uint64_t address, std::uint64_t guard_bytes = 0);
+
+/// The rectangle with each pitch of 0 replaced by the packed one.
+Rect with_pitches(Rect rect);
+/// One side of a rectangle, as a layout of bytes within `room_bytes`. `name` is that side's, for messages.
+Layout rect_layout(const Rect::Side& side, const std::array<std::uint64_t, 3>& size, std::uint64_t room_bytes,
+                   std::string_view name);
+
+/// What `find bytes=` looks for. The mask has no bits where the pattern has `?`.
+struct BytePattern {
+    static BytePattern parse(const std::string& text);
+
+    std::vector<std::byte> wanted, mask;
+};
+
+} // namespace bufscope
