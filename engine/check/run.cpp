@@ -1,6 +1,5 @@
 #include "check/blocking_client.hpp"
 #include "check/finding_set.hpp"
-#include "core/catalog.hpp"
 #include "core/errors.hpp"
 #include "core/text.hpp"
 

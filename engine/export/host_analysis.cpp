@@ -4,8 +4,6 @@
 #include "export/host_work.hpp"
 #include "model/resolve.hpp"
 
-#include <algorithm>
-
 namespace bufscope::code {
 namespace {
 

@@ -1,6 +1,5 @@
 #include "files/dtype.hpp"
 
-#include "core/amount.hpp"
 #include "core/errors.hpp"
 #include "core/text.hpp"
 #include "core/values.hpp"

@@ -1,5 +1,4 @@
 // Loading a tensor from a .safetensors file, and saving one among those that the file has.
-#include "core/amount.hpp"
 #include "core/errors.hpp"
 #include "core/text.hpp"
 #include "core/trace.hpp"

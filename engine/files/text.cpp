@@ -1,5 +1,4 @@
 // The second reading of a text, which turns its cells into elements.
-#include "core/text.hpp"
 #include "core/errors.hpp"
 #include "core/values.hpp"
 #include "files/cells.hpp"

@@ -1,4 +1,3 @@
-#include "core/errors.hpp"
 #include "inspect/keys.hpp"
 #include "inspect/scanner.hpp"
 

@@ -2,7 +2,6 @@
 
 #include "core/amount.hpp"
 #include "core/errors.hpp"
-#include "core/trace.hpp"
 #include "inspect/scanner.hpp"
 #include "memory/look.hpp"
 

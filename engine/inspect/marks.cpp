@@ -5,8 +5,6 @@
 #include "core/trace.hpp"
 #include "inspect/scanner.hpp"
 
-#include <cmath>
-
 namespace bufscope::inspect {
 namespace {
 

@@ -1,7 +1,6 @@
 #include "inspect/scanner.hpp"
 
 #include "backends/builtin.hpp"
-#include "backends/lanes.hpp"
 #include "core/amount.hpp"
 #include "core/rules.hpp"
 #include "core/trace.hpp"

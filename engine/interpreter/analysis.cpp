@@ -3,7 +3,6 @@
 #include "core/rules.hpp"
 #include "core/text.hpp"
 #include "core/trace.hpp"
-#include "core/values.hpp"
 #include "inspect/inspect.hpp"
 #include "interpreter/call.hpp"
 #include "interpreter/interpreter.hpp"

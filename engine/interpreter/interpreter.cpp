@@ -2,7 +2,6 @@
 
 #include "core/errors.hpp"
 #include "core/text.hpp"
-#include "core/trace.hpp"
 #include "interpreter/call.hpp"
 #include "interpreter/schedule.hpp"
 #include "memory/look.hpp"

@@ -1,6 +1,5 @@
 #include "lessons/symbol_table.hpp"
 
-#include "core/amount.hpp"
 #include "core/errors.hpp"
 #include "core/text.hpp"
 #include "report/figures.hpp"

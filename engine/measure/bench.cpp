@@ -1,7 +1,6 @@
 #include "measure/bench.hpp"
 
 #include "core/errors.hpp"
-#include "core/experiments.hpp"
 #include "core/text.hpp"
 #include "memory/state.hpp"
 

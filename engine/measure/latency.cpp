@@ -4,7 +4,6 @@
 #include "measure/series.hpp"
 
 #include <algorithm>
-#include <numeric>
 #include <random>
 
 namespace bufscope::measure {

@@ -1,5 +1,4 @@
 // The user's kernels.
-#include "core/amount.hpp"
 #include "core/errors.hpp"
 #include "core/values.hpp"
 #include "memory/allocate.hpp"

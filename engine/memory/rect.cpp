@@ -1,5 +1,4 @@
 // Copies of 2-D and 3-D blocks.
-#include "core/amount.hpp"
 #include "core/errors.hpp"
 #include "core/trace.hpp"
 #include "memory/plan.hpp"

@@ -2,8 +2,6 @@
 #include "core/errors.hpp"
 #include "memory/plan.hpp"
 
-#include <algorithm>
-
 namespace bufscope::detail {
 
 std::vector<Touch> Operand::touches() const {

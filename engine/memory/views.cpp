@@ -4,8 +4,6 @@
 #include "core/rules.hpp"
 #include "memory/allocate.hpp"
 
-#include <algorithm>
-
 namespace bufscope {
 namespace {
 

@@ -3,7 +3,6 @@
 #include "core/errors.hpp"
 #include "model/outline.hpp"
 
-#include <algorithm>
 #include <utility>
 
 namespace bufscope::outline {

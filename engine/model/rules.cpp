@@ -4,7 +4,6 @@
 #include "model/resolve.hpp"
 
 #include <algorithm>
-#include <cmath>
 
 namespace bufscope::outline {
 namespace {

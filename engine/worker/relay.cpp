@@ -2,7 +2,6 @@
 // bytes, their driver calls and how they ended.
 #include "client/call_reader.hpp"
 #include "client/transport.hpp"
-#include "core/errors.hpp"
 #include "worker/reply_channel.hpp"
 #include "worker/worker.hpp"
 

@@ -84,6 +84,32 @@ private slots:
         QCOMPARE(ordered.race_count(), 0U);
     }
 
+    void work_given_up_before_the_row_of_its_gate_is_in_no_race() {
+        TwoThreads source(3001);
+        const TimelineModel model(source);
+        const auto add = [&](const std::string& line, const Schedule& schedule) {
+            const int row = source.log().append({.op = parse_command(line).value()});
+            source.log().finish(row, {.schedule = schedule});
+            return row;
+        };
+        add("gate g", {.act = Schedule::Act::make_gate, .event = "g"});
+        for (const char* queue : {"up", "down"}) {
+            Schedule fill{.act = Schedule::Act::work,
+                          .queue = queue,
+                          .blocking = false,
+                          .after = {"g"},
+                          .accesses = {{1, Touch::Access::written, {0, 64}}},
+                          .moments = {.issued = 5000, .returned = 5100}};
+            const int row = add("fill a 1 event=none after=g", fill);
+            EVENTUALLY(model.current());
+            fill.moments.ended = 6000;
+            source.log().finish(row, {.schedule = fill});
+        }
+        add("free g", {.act = Schedule::Act::open_gate, .event = "g"});
+        EVENTUALLY(model.current());
+        QCOMPARE(model.race_count(), 0U);
+    }
+
     void the_memory_map_shows_the_buffer_and_the_route() {
         const TwoThreads source(2500);
         const MapScene scene = MapSceneBuilder(source).scene(-1);

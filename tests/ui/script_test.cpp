@@ -262,9 +262,9 @@ private slots:
         Documents& documents = bench.window.documents();
         const QWidget& problems = bench.find<QWidget>("problems");
         documents.open(folder_.filePath("missing.bufscope"));
-        QVERIFY(problems.accessibleName().contains("cannot open"));
+        QVERIFY(problems.accessibleName().contains("No such file"));
         documents.open(folder_.path());
-        QVERIFY(problems.accessibleName().contains("not a regular file"));
+        QVERIFY(problems.accessibleName().contains("is a folder"));
         QVERIFY(!documents.save(folder_.filePath("no/such/folder.bufscope")));
         QVERIFY(problems.accessibleName().contains("bad-file"));
         documents.open(write("newer.bufscope", "bufscope 2\n"));

@@ -1,7 +1,6 @@
 #include "common/editor_page.hpp"
 
 #include "common/question.hpp"
-#include "common/theme.hpp"
 #include "common/widgets.hpp"
 #include "files/atomic_file.hpp"
 #include "session/model/strings.hpp"

@@ -2,7 +2,6 @@
 
 #include "common/theme.hpp"
 #include "session/model/strings.hpp"
-#include "tools/charts/looks.hpp"
 
 #include <QHeaderView>
 #include <QHelpEvent>

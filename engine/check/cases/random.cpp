@@ -1,6 +1,5 @@
 // Random sequences. Lines are proposed freely, and the model keeps those that have defined behaviour.
 #include "check/cases/cases.hpp"
-#include "core/text.hpp"
 
 #include <algorithm>
 #include <random>

@@ -4,7 +4,6 @@
 #include "check/model/prediction.hpp"
 #include "check/words.hpp"
 #include "core/amount.hpp"
-#include "core/errors.hpp"
 #include "core/text.hpp"
 #include "files/files.hpp"
 

@@ -1,8 +1,6 @@
 // What the OpenCL API specification says.
 #include "check/model/step.hpp"
 #include "check/opencl/flags.hpp"
-#include "core/amount.hpp"
-#include "core/text.hpp"
 
 #include <fmt/core.h>
 

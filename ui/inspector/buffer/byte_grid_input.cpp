@@ -1,9 +1,7 @@
 // The grid's cursor and selection, by keyboard and by mouse.
 #include "inspector/buffer/byte_grid.hpp"
-#include "session/model/strings.hpp"
 
 #include <QKeyEvent>
-#include <QToolTip>
 
 namespace bufscope::ui {
 

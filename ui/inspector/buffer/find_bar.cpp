@@ -7,7 +7,6 @@
 #include "session/model/strings.hpp"
 
 #include <QComboBox>
-#include <QHBoxLayout>
 #include <QLineEdit>
 #include <QRegularExpression>
 

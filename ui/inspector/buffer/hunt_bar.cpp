@@ -6,9 +6,7 @@
 #include "session/model/strings.hpp"
 
 #include <QAction>
-#include <QHBoxLayout>
 #include <QKeyEvent>
-#include <QToolButton>
 
 namespace bufscope::ui {
 

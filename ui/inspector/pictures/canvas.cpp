@@ -3,10 +3,8 @@
 #include "common/widgets.hpp"
 #include "session/model/strings.hpp"
 
-#include <QHelpEvent>
 #include <QPainter>
 #include <QPainterPath>
-#include <QToolTip>
 
 #include <algorithm>
 #include <array>

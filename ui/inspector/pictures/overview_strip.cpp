@@ -1,6 +1,5 @@
 #include "inspector/pictures/overview_strip.hpp"
 
-#include "core/amount.hpp"
 #include "session/model/strings.hpp"
 
 #include <QMouseEvent>

@@ -13,8 +13,6 @@
 #include <QPushButton>
 #include <QRegularExpression>
 #include <QSplitter>
-#include <QToolButton>
-#include <QVBoxLayout>
 
 namespace bufscope::ui {
 

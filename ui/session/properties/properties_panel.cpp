@@ -4,8 +4,6 @@
 #include "common/widgets.hpp"
 #include "session/model/strings.hpp"
 
-#include <QEvent>
-
 namespace bufscope::ui {
 namespace {
 

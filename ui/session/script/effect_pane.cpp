@@ -5,7 +5,6 @@
 #include "session/stepping/model/effects.hpp"
 
 #include <QToolButton>
-#include <QVBoxLayout>
 
 namespace bufscope::ui {
 

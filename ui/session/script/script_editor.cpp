@@ -6,10 +6,8 @@
 #include "session/script/model/script_line.hpp"
 
 #include <QCompleter>
-#include <QHelpEvent>
 #include <QPainter>
 #include <QStringListModel>
-#include <QToolTip>
 
 namespace bufscope::ui {
 namespace {

@@ -11,7 +11,6 @@
 #include <QPushButton>
 #include <QSplitter>
 #include <QToolButton>
-#include <QVBoxLayout>
 
 namespace bufscope::ui {
 namespace {

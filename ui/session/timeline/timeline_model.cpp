@@ -113,6 +113,14 @@ void TimelineModel::add_row(int row) {
         timeline_.add(number, result.schedule, thread);
     }
     for (timeline::Race& found : finder_.add(number, result, thread)) {
+        // The news that work was given up may come before the row that gave it up.
+        const auto never_ran = [this](const timeline::Race::Party& party) {
+            return timeline::was_skipped(log_.entry(static_cast<int>(party.number) - 1).result.schedule.moments);
+        };
+        if (never_ran(found.first) || never_ran(found.second)) {
+            reconsider_->request();
+            continue;
+        }
         const auto race = std::make_shared<const timeline::Race>(std::move(found));
         ++(race->meant() ? expected_race_count_ : race_count_);
         for (const std::size_t party : {race->first.number, race->second.number}) {

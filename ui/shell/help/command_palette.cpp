@@ -8,7 +8,6 @@
 #include <QMenuBar>
 #include <QRegularExpression>
 #include <QTreeWidget>
-#include <QVBoxLayout>
 
 namespace bufscope::ui {
 

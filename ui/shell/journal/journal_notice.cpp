@@ -6,7 +6,6 @@
 #include "shell/window/shell.hpp"
 
 #include <QBoxLayout>
-#include <QDateTime>
 #include <QMainWindow>
 #include <QPushButton>
 

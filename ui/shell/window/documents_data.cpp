@@ -1,7 +1,6 @@
 // Loading and saving buffers.
 #include "common/question.hpp"
 #include "core/text.hpp"
-#include "files/files.hpp"
 #include "inspector/files/load_page.hpp"
 #include "language/command.hpp"
 #include "session/model/strings.hpp"
@@ -9,8 +8,6 @@
 
 #include <QDir>
 #include <QFileDialog>
-#include <QMessageBox>
-#include <QPushButton>
 #include <QString>
 
 namespace bufscope::ui {

@@ -8,7 +8,6 @@
 #include "session/model/vocabulary.hpp"
 
 #include <QRegularExpression>
-#include <QVBoxLayout>
 
 namespace bufscope::ui {
 namespace {

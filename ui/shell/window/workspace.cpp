@@ -8,8 +8,6 @@
 #include <QTabBar>
 #include <QToolButton>
 
-#include <algorithm>
-
 namespace bufscope::ui {
 namespace {
 

@@ -3,7 +3,6 @@
 #include "session/model/strings.hpp"
 #include "tools/charts/looks.hpp"
 
-#include <QAction>
 #include <QPainter>
 
 namespace bufscope::ui {

@@ -1,8 +1,6 @@
 #include "tools/check/check_page.hpp"
 
-#include "common/passing_layout.hpp"
 #include "common/question.hpp"
-#include "common/theme.hpp"
 #include "session/model/strings.hpp"
 #include "session/script/script_page.hpp"
 #include "shell/devices/exclusive_cards.hpp"
@@ -13,10 +11,7 @@
 #include <QCheckBox>
 #include <QComboBox>
 #include <QFileDialog>
-#include <QProgressBar>
-#include <QPushButton>
 #include <QSpinBox>
-#include <QVBoxLayout>
 
 namespace bufscope::ui {
 

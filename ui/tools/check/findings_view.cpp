@@ -12,7 +12,6 @@
 #include <QTabBar>
 #include <QTextBrowser>
 #include <QToolButton>
-#include <QVBoxLayout>
 
 namespace bufscope::ui {
 namespace {

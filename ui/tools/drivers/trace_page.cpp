@@ -6,20 +6,16 @@
 #include "files/atomic_file.hpp"
 #include "session/model/strings.hpp"
 
-#include <bufscope/error.hpp>
-
 #include <QApplication>
 #include <QCheckBox>
 #include <QFileDialog>
 #include <QHeaderView>
 #include <QLineEdit>
 #include <QPlainTextEdit>
-#include <QPushButton>
 #include <QScrollBar>
 #include <QSortFilterProxyModel>
 #include <QTableView>
 #include <QTimer>
-#include <QVBoxLayout>
 
 namespace bufscope::ui {
 

@@ -7,9 +7,7 @@
 #include "tools/charts/legend_list.hpp"
 #include "tools/charts/result_chart.hpp"
 
-#include <QEvent>
 #include <QTimer>
-#include <QVBoxLayout>
 
 namespace bufscope::ui {
 namespace {

@@ -10,7 +10,6 @@
 #include <QListWidget>
 #include <QPushButton>
 #include <QStyledItemDelegate>
-#include <QVBoxLayout>
 
 namespace bufscope::ui {
 namespace {

@@ -1,7 +1,6 @@
 #include "tools/lessons/lesson_markup.hpp"
 
 #include "core/text.hpp"
-#include "session/model/strings.hpp"
 
 #include <QRegularExpression>
 

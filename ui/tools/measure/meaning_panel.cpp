@@ -10,7 +10,6 @@
 #include "session/model/strings.hpp"
 #include "tools/charts/looks.hpp"
 
-#include <QHBoxLayout>
 #include <QPainter>
 #include <QToolButton>
 

@@ -1,9 +1,6 @@
 #include "tools/measure/measure_page.hpp"
 
-#include "common/passing_layout.hpp"
 #include "common/question.hpp"
-#include "common/theme.hpp"
-#include "core/amount.hpp"
 #include "core/text.hpp"
 #include "report/figures.hpp"
 #include "session/model/strings.hpp"
@@ -17,7 +14,6 @@
 #include <QStackedWidget>
 #include <QTabBar>
 #include <QToolButton>
-#include <QVBoxLayout>
 
 namespace bufscope::ui {
 namespace {

@@ -17,7 +17,6 @@
 #include <QPainter>
 #include <QPdfWriter>
 #include <QSvgRenderer>
-#include <QTabBar>
 
 namespace bufscope::ui {
 namespace {

@@ -6,7 +6,6 @@
 #include "session/model/strings.hpp"
 
 #include <QAction>
-#include <QHBoxLayout>
 #include <QHeaderView>
 
 namespace bufscope::ui {

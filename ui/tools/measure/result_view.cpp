@@ -9,7 +9,6 @@
 
 #include <QComboBox>
 #include <QEvent>
-#include <QHBoxLayout>
 #include <QStackedWidget>
 #include <QStandardItemModel>
 #include <QTimer>

@@ -2,13 +2,8 @@
 
 #include "common/passing_layout.hpp"
 #include "common/theme.hpp"
-#include "session/model/log_model.hpp"
 
-#include <QBoxLayout>
-#include <QFileDialog>
 #include <QPushButton>
-#include <QStackedWidget>
-#include <QTabBar>
 
 namespace bufscope::ui {
 

@@ -1,9 +1,7 @@
 #include "tools/memtest/memtest_page.hpp"
 
-#include "common/passing_layout.hpp"
 #include "common/question.hpp"
 #include "common/theme.hpp"
-#include "core/amount.hpp"
 #include "core/errors.hpp"
 #include "core/memtest.hpp"
 #include "core/text.hpp"
@@ -25,7 +23,6 @@
 #include <QGridLayout>
 #include <QLineEdit>
 #include <QMenu>
-#include <QProgressBar>
 #include <QPushButton>
 #include <QSpinBox>
 #include <QStackedWidget>

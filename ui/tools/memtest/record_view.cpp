@@ -8,7 +8,6 @@
 #include "tools/measure/result_table.hpp"
 
 #include <QPushButton>
-#include <QVBoxLayout>
 
 #include <algorithm>
 

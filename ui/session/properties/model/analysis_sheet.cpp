@@ -1,5 +1,4 @@
 #include "core/amount.hpp"
-#include "inspector/buffer/model/addressing.hpp"
 #include "session/model/strings.hpp"
 #include "session/properties/model/sheet.hpp"
 

@@ -1,6 +1,5 @@
 #include "tools/check/model/check_runs.hpp"
 
-#include "session/model/log_model.hpp"
 #include "session/model/strings.hpp"
 
 #include <algorithm>
