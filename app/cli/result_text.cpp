@@ -5,6 +5,7 @@
 #include "core/values.hpp"
 #include "language/analysis_text.hpp"
 #include "language/result.hpp"
+#include "language/script.hpp"
 #include "report/json_values.hpp"
 
 #include <fmt/core.h>
@@ -178,11 +179,7 @@ void print_json(std::size_t number, const Result& result, std::span<const timeli
 
 void print_text(std::size_t number, const Result& result, bool show_calls) {
     constexpr std::size_t column = 36;
-    Command shown = result.replay.value_or(Command{});
-    // A kernel's source is too long for a line, and the options after it are dropped with it.
-    shown.options.erase(std::ranges::find(shown.options, "source", [](const auto& option) { return option.first; }),
-                        shown.options.end());
-    const std::string command = result.replay ? to_text(shown).substr(0, 200) : "";
+    const std::string command = result.replay ? line_without_source(*result.replay).substr(0, 200) : "";
     std::string outcome = result.summary;
     if (const std::optional<Report>& report = result.report) {
         outcome +=

@@ -4,7 +4,6 @@
 #include "apis/calls.hpp"
 #include "core/trace.hpp"
 
-#include <array>
 #include <type_traits>
 
 namespace bufscope::backend {

@@ -129,7 +129,7 @@ private:
         }
         const std::string device = result.buffer ? result.buffer->device : "";
         const bool shared = second && second->buffer && second->buffer->device == device;
-        if (shared && device != "host") {
+        if (shared && !names_host(device)) {
             refuse_line(line_,
                         {ErrorCode::bad_value,
                          fmt::format("both runs would use {0} here, and {0} cannot be compared with itself", device)});

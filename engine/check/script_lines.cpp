@@ -83,14 +83,14 @@ const DeviceInfo& place_script(std::vector<ScriptLine>& lines, const Catalog& ca
     std::set<std::string> drivers;
     for (const ScriptLine& line : lines) {
         if (const std::string& id = named.emplace_back(named_device(line.op.command, catalog));
-            !id.empty() && id != "host") {
+            !id.empty() && !names_host(id)) {
             drivers.insert(id);
         }
     }
     // A log starts with the device of its session. Where that is the host, the work may still be on another.
     std::string own = !lines.empty() && lines[0].op.is<op::Use>() ? named[0] : "";
-    if ((own.empty() || own == "host") && !drivers.empty()) {
-        own = drivers.size() == 1 && (own == "host" || request.device.empty()) ? *drivers.begin() : "";
+    if ((own.empty() || names_host(own)) && !drivers.empty()) {
+        own = drivers.size() == 1 && (names_host(own) || request.device.empty()) ? *drivers.begin() : "";
     }
     const DeviceInfo& device = starting_device(catalog, request.device.empty() ? own : request.device);
     const std::string other = request.against.empty() ? "" : find_device(catalog, request.against).id;
@@ -104,8 +104,8 @@ const DeviceInfo& place_script(std::vector<ScriptLine>& lines, const Catalog& ca
     }
     for (std::size_t i = 0; i < lines.size(); ++i) {
         // Other mentions of the host ask for host memory, which both runs need.
-        const bool moves = named[i] == "host" ? own == "host" && lines[i].op.is<op::Use>()
-                                              : !named[i].empty() && (named[i] == own || named[i] == device.id);
+        const bool moves = names_host(named[i]) ? names_host(own) && lines[i].op.is<op::Use>()
+                                                : !named[i].empty() && (named[i] == own || named[i] == device.id);
         if (moves) {
             lines[i].op.pin_device(device.id);
             lines[i] = {lines[i].number, lines[i].op.command, other};

@@ -1,5 +1,7 @@
 #include "export/listing.hpp"
 
+#include "language/script.hpp"
+
 #include <algorithm>
 #include <tuple>
 #include <unordered_map>
@@ -19,9 +21,7 @@ std::string Listing::name(const std::string& prefix, const std::string& given) {
 
 void Listing::begin(std::size_t script_line, const Command& command, std::string_view remark) {
     constexpr std::size_t longest = 100;
-    Command shown = command;
-    std::erase_if(shown.options, [](const auto& option) { return option.first == "source"; });
-    std::string text = to_text(shown);
+    std::string text = line_without_source(command);
     if (text.size() > longest) {
         std::size_t end = longest;
         while (end > 0 && (static_cast<unsigned char>(text[end]) & 0xc0U) == 0x80) { // Inside a character.

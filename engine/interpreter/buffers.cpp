@@ -1,4 +1,5 @@
 // The commands that make, move and free buffers.
+#include "apis/api.hpp"
 #include "core/catalog.hpp"
 #include "core/errors.hpp"
 #include "core/text.hpp"
@@ -48,8 +49,7 @@ void run_use(Call& call, const op::Use& use) {
     // The device stays closed, so that a card gets no context until it is used.
     const std::string spelling =
         to_lower(use.device) == "default" ? call.names.defaults().device : to_lower(use.device);
-    const DeviceInfo device =
-        spelling == "host" || spelling == "cpu" ? Device::host().info() : find_device(catalog(), spelling);
+    const DeviceInfo device = names_host(spelling) ? Device::host().info() : find_device(catalog(), spelling);
     call.op.pin_device(call.result.device = device.id);
     call.result.summary = fmt::format("{} ({})", device.id, device.name);
     if (!call.dry_run) {

@@ -105,7 +105,7 @@ inline Parameter new_name(Reader read, Role made = Role::buffer) {
 /// An option with a value for each of its words.
 template <class Owner, class T>
 Parameter choice(T Owner::* member, std::string key,
-                 std::type_identity_t<std::vector<std::pair<std::string, T>>> values, std::string help) {
+                 const std::type_identity_t<std::vector<std::pair<std::string, T>>>& values, std::string help) {
     const auto read = [member, values](Op& op, const std::string& word) {
         member_of(op, member) = std::ranges::find(values, word, &std::pair<std::string, T>::first)->second;
     };

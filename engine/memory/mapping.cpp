@@ -121,7 +121,7 @@ Event submit_mapping(const MappingState& state, bool unmapping, const How& how) 
     const Touch::Access access = unmapping && state.writes() ? Touch::Access::possibly_written : Touch::Access::read;
     Operation operation{unmapping ? "unmap" : "map",
                         state.range.bytes,
-                        {{.piece = state.range, .access = access, .exclusive = state.writes()}},
+                        {{.piece = state.range, .access = access, .exclusive = state.writes(), .being_mapped = true}},
                         state.staged ? staged_plan(state, unmapping) : driver_plan(state, unmapping),
                         state.range.allocation().device};
     if (unmapping) {
@@ -168,7 +168,7 @@ Mapping::Mapping(const AnyBuffer& range, MapMode mode, const How& how)
     if (state.writes()) {
         check_host_access(state.range.allocation().placement.host_access, true, "a map for writing");
     }
-    detail::check_usable({state.range, state.writes() ? Touch::Access::written : Touch::Access::read}, "map");
+    detail::check_usable({.piece = state.range, .exclusive = state.writes(), .being_mapped = true}, "map");
     state.staged = detail::needs_staging(state.range, how.via);
     if (how.tuning.dry_run) {
         const std::scoped_lock lock(state.range.allocation().owner().map_mutex);

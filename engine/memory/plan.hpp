@@ -25,6 +25,7 @@ struct Operand {
 
     /// It is ordered like a write, though it writes nothing yet: a map for writing.
     bool exclusive = false;
+    bool being_mapped = false; ///< Or unmapped, so the other maps of its buffer are no obstacle.
 
     bool writes() const { return exclusive || access != Touch::Access::read; }
     /// Its bytes in its own allocation.

@@ -20,7 +20,7 @@ void check_usable(const Operand& operand, std::string_view operation) {
     if (operand.writes() && allocation.read_only != nullptr) {
         refuse(ErrorCode::access_denied, "{} cannot write here: {}", operation, allocation.read_only);
     }
-    if (!allocation.owner().has_maps || operation == "map" || operation == "unmap") {
+    if (!allocation.owner().has_maps || operand.being_mapped) {
         return;
     }
     const std::scoped_lock lock(allocation.owner().map_mutex);

@@ -1,6 +1,5 @@
 #include "model/outline.hpp"
 
-#include "apis/api.hpp"
 #include "core/amount.hpp"
 #include "core/catalog.hpp"
 #include "core/errors.hpp"

@@ -2,6 +2,7 @@
 // rules about maps, access and order.
 #pragma once
 
+#include "apis/api.hpp"
 #include "core/array_stream.hpp"
 #include "core/layout.hpp"
 #include "core/rules.hpp"
@@ -66,7 +67,7 @@ struct Root {
     std::optional<MapMode> map_mode; ///< Set for a mapping, whose device is the host.
     bool unchecked = false;
 
-    bool on_host() const { return device == "host"; }
+    bool on_host() const { return names_host(device); }
 };
 
 struct Buffer {

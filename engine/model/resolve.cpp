@@ -1,6 +1,5 @@
 #include "model/resolve.hpp"
 
-#include "apis/api.hpp"
 #include "core/errors.hpp"
 #include "core/values.hpp"
 

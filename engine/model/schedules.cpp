@@ -56,7 +56,7 @@ Schedule Schedules::work_of(const Op& op, const Resolved& resolved) const {
     if (op.queue) {
         const std::string& owner = entry_named(queues_, work.queue, "queue");
         const auto is_owners = [&](const RangeUse& use) { return use.part.buffer->root->device == owner; };
-        if (!host_by_default_ && !uses.empty() && (owner == "host") != (work.device == "host") &&
+        if (!host_by_default_ && !uses.empty() && names_host(owner) != names_host(work.device) &&
             std::ranges::none_of(uses, is_owners)) {
             refuse(ErrorCode::unsupported, "the queue {} belongs to another device than this {}", work.queue,
                    op.name());
@@ -65,7 +65,7 @@ Schedule Schedules::work_of(const Op& op, const Resolved& resolved) const {
     }
     require_free_name(signals_.contains(work.event) && signal(work.event).is_gate, "gate", work.event);
     const bool unmaps = op.is<op::Unmap>();
-    work.unchecked = (op.command.unchecked || (unmaps && uses[1].backing().unchecked)) && work.device != "host";
+    work.unchecked = (op.command.unchecked || (unmaps && uses[1].backing().unchecked)) && !names_host(work.device);
     work.finishes_queue = work.unchecked && work.blocking && !op.is<op::Read, op::Write, op::Map, op::Expect>();
     if (resolved.made && op.from) {
         // The host copies `from=` at once, behind no other work.

@@ -167,6 +167,7 @@ TEST(SavedText, ReadsBackWithoutOptions) {
         const std::string type = *rc::gen::element<std::string>("i64", "i64", "f64");
         const std::uint64_t counted = *rc::gen::element<std::uint64_t>(0, 0, 1, columns, 2 * columns);
         std::vector<std::string> values;
+        values.reserve(rows * columns);
         for (std::uint64_t i = 0; i < rows * columns; ++i) {
             values.push_back(
                 i < counted     ? std::to_string(i)

@@ -2,7 +2,7 @@
 
 #include "session/log/console.hpp"
 #include "session/model/vocabulary.hpp"
-#include "shell/window/reference_page.hpp"
+#include "shell/help/manual_view.hpp"
 
 namespace bufscope::ui::test {
 
@@ -39,7 +39,8 @@ private slots:
         bench.enter("help fill");
         QVERIFY(bench.find<QWidget>("console_notice").accessibleName().startsWith("fill RANGE VALUE"));
         bench.enter("help");
-        QVERIFY(bench.find<ReferencePage>().isVisible());
+        QVERIFY(bench.find<ManualView>().isVisible());
+        QVERIFY(bench.find<ManualView>().toPlainText().contains("fill RANGE VALUE"));
     }
 
     void completes_by_role() {

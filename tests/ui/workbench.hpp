@@ -1,6 +1,7 @@
 #pragma once
 
 #include "session/operation/operation_panel.hpp"
+#include "session/script/model/script_file.hpp"
 #include "shell/window/main_window.hpp"
 #include "shell/window/workspace.hpp"
 
@@ -26,6 +27,10 @@ inline constexpr int patience_ms = 30000;
 
 /// $BUFSCOPE_DEVICE, or else the host.
 std::string test_device();
+
+inline ScriptFile read_script(const QString& path) {
+    return parse_script(read_script_text(path), std::filesystem::absolute(path.toStdString()).parent_path());
+}
 
 /// A real window on a real worker, used through its widgets. A step that cannot be taken throws.
 class Workbench {

@@ -27,7 +27,8 @@ Decision ask_to_keep(const QString& problem, const QString& keep, const QString&
                                                   : Decision::cancel;
 }
 
-QString ask_where_to_save(QWidget* parent, const QString& title, const QString& proposed, const QStringList& filters) {
+QString ask_where_to_save(QWidget* parent, const QString& title, const QString& proposed, const QStringList& filters,
+                          bool confirm) {
     QFileDialog dialog(parent->window(), title, {}, filters.join(";;"));
     const auto follow_filter = [&dialog](const QString& filter) {
         dialog.setDefaultSuffix(filter.section("*.", 1, 1).chopped(1));
@@ -35,6 +36,7 @@ QString ask_where_to_save(QWidget* parent, const QString& title, const QString& 
     follow_filter(filters.front());
     QObject::connect(&dialog, &QFileDialog::filterSelected, &dialog, follow_filter);
     dialog.setAcceptMode(QFileDialog::AcceptSave);
+    dialog.setOption(QFileDialog::DontConfirmOverwrite, !confirm);
     dialog.selectFile(proposed);
     return dialog.exec() == QDialog::Accepted ? dialog.selectedFiles().front() : QString();
 }

@@ -12,7 +12,8 @@ enum class Decision { keep, lose, cancel };
 Decision ask_to_keep(const QString& problem, const QString& keep, const QString& lose, QWidget* parent);
 
 /// Filters are such as "Text (*.txt)". The chosen one's first suffix completes a name that has none. Empty if the user
-/// cancels.
-QString ask_where_to_save(QWidget* parent, const QString& title, const QString& proposed, const QStringList& filters);
+/// cancels. Without `confirm`, the caller asks before it replaces a file.
+QString ask_where_to_save(QWidget* parent, const QString& title, const QString& proposed, const QStringList& filters,
+                          bool confirm = true);
 
 } // namespace bufscope::ui

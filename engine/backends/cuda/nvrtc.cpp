@@ -65,8 +65,9 @@ const Nvrtc& nvrtc_for(Target target) {
     static auto& loaded = *new std::map<std::string, Nvrtc>;
     const std::scoped_lock lock(mutex);
     std::string first_error;
-    for (const std::string name : {"libnvrtc.so.13", "libnvrtc.so.12", BUFSCOPE_CUDA_LIBRARY_DIR "/libnvrtc.so",
-                                   "/usr/local/cuda/lib64/libnvrtc.so", "libnvrtc.so.11.2"}) {
+    const char* const of_the_build = BUFSCOPE_CUDA_LIBRARY_DIR "/libnvrtc.so";
+    for (const std::string name :
+         {"libnvrtc.so.13", "libnvrtc.so.12", of_the_build, "/usr/local/cuda/lib64/libnvrtc.so", "libnvrtc.so.11.2"}) {
         try {
             const Nvrtc& nvrtc = loaded.try_emplace(name, name).first->second;
             if (nvrtc.architecture_for(target) != 0) {

@@ -6,7 +6,6 @@
 
 #include <bufscope/options.hpp>
 
-#include <map>
 #include <set>
 
 namespace bufscope::check {

@@ -202,7 +202,7 @@ void CWriter::write(const op::Advise& advise) {
 
 void CWriter::write(const op::Prefetch& prefetch) {
     const Operand range = managed_operand(resolved_.uses[0].part);
-    const auto work = [this, range, to_host = outline_.device(prefetch.device) == "host"](const Enqueue& how) {
+    const auto work = [this, range, to_host = names_host(outline_.device(prefetch.device))](const Enqueue& how) {
         api_.traits.prefetches_pointers ? api_.migrate(how, range.place(), range.part.bytes, to_host)
                                         : out_.note("The driver moves shared virtual memory by itself.");
     };

@@ -31,7 +31,7 @@ void start_at_first_byte(Listing& out, Api& api, Place& place, const Operand& op
 
 void CWriter::write(const op::Kernel& kernel) {
     const std::string device = outline_.target_device(op_);
-    if (device == "host") {
+    if (names_host(device)) {
         refuse(ErrorCode::unsupported, "the host cannot build kernels");
     }
     kernels_[kernel.name] = {queues_.owned(api_.make_kernel(kernel, kernel_source(out_, kernel))), device};

@@ -85,7 +85,7 @@ void Queues::add_queue(const Step& step, const op::Queue& asked) {
         return;
     }
     Queue& queue = *(queues_[asked.name] = std::make_shared<Queue>(Queue{asked.name, asked.order}));
-    if (step.schedule.device != "host") {
+    if (!names_host(step.schedule.device)) {
         driver_queue_of(queue, step.op.command.unchecked, asked.timed);
     }
 }
@@ -131,7 +131,8 @@ EventPointer Queues::submit(const Step& step, Job job) {
     const Schedule& schedule = step.schedule;
     const bool unchecked = job.unchecked;
     const auto named = queues_.find(schedule.queue);
-    std::shared_ptr<Queue> queue = named != queues_.end() ? named->second : defaults_.at(job.device == "host" ? 1 : 0);
+    std::shared_ptr<Queue> queue =
+        named != queues_.end() ? named->second : defaults_.at(names_host(job.device) ? 1 : 0);
     EventPointer made = schedule.blocking ? nullptr : owned(Event{});
     Held work{&step, std::move(job), std::move(queue), events_named(schedule.after), made};
     if (made) {
@@ -161,7 +162,7 @@ void Queues::run(const Held& work) {
     const auto& [step, job, queue, after, event] = work;
     const Schedule& schedule = step->schedule;
     const bool unchecked = job.unchecked;
-    DriverQueue* driver_queue = job.device == "host" ? queue->drivers[0] : &driver_queue_of(*queue, unchecked);
+    DriverQueue* driver_queue = names_host(job.device) ? queue->drivers[0] : &driver_queue_of(*queue, unchecked);
     Enqueue how{driver_queue != nullptr ? driver_queue->variable : ""};
     for (const EventPointer& earlier : after) {
         if (!job.is_one_call || earlier->unchecked != unchecked || earlier->variable.empty()) {

@@ -184,7 +184,7 @@ bool CWriter::write_unchecked(const op::CopyRect& copy) {
 bool CWriter::write_unchecked(const op::Prefetch& prefetch) {
     const Operand range = without_gaps(operand(0));
     return !range.place().on_host() && submit_unchecked({range}, [&](const Enqueue& how) {
-        api_.migrate(how, range.place(), range.part.bytes, outline_.device(prefetch.device) == "host");
+        api_.migrate(how, range.place(), range.part.bytes, names_host(outline_.device(prefetch.device)));
     });
 }
 
@@ -202,14 +202,14 @@ bool CWriter::write_unchecked(const op::Launch& launch) {
 }
 
 bool CWriter::write_unchecked(const op::Marker& marker) {
-    if (step_->schedule.device == "host") {
+    if (names_host(step_->schedule.device)) {
         refuse(ErrorCode::unsupported, "the host has no driver to ask");
     }
     return submit_unchecked({}, [&](const Enqueue& how) { api_.marker(how, marker.is_barrier); });
 }
 
 bool CWriter::write_unchecked(const op::Gate& gate) {
-    queues_.add_gate(gate.name, outline_.device("default") != "host");
+    queues_.add_gate(gate.name, !names_host(outline_.device("default")));
     return true;
 }
 

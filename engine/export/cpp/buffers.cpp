@@ -71,7 +71,7 @@ std::string LibraryWriter::write(const op::Use& use) {
     if (expects_error_) {
         return "(void)" + found + ";";
     }
-    if (is_new && spelling != "host") {
+    if (is_new && !names_host(spelling)) {
         out_.define("const Device ", devices_[spelling] = out_.name("device"), found);
     }
     return "";

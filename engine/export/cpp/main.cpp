@@ -108,9 +108,9 @@ std::string LibraryWriter::range(const outline::Part& used) const {
 }
 
 std::string LibraryWriter::device(const std::string& spelling) {
-    const std::string found = spelling == "default" ? "Device::get_default()"
-                              : spelling == "host"  ? "Device::host()"
-                                                    : fmt::format("Device::find({})", string_literal(spelling));
+    const std::string found = spelling == "default"  ? "Device::get_default()"
+                              : names_host(spelling) ? "Device::host()"
+                                                     : fmt::format("Device::find({})", string_literal(spelling));
     return expects_error_ && !devices_.contains(spelling) ? found : devices_.emplace(spelling, found).first->second;
 }
 

@@ -86,7 +86,7 @@ void CompareBar::take_snapshot(const std::string& device) {
             show();
             other_->setCurrentIndex(other_->findText(name));
             start(false);
-        } else if (result.error->code == ErrorCode::out_of_memory && on != "host") {
+        } else if (result.error->code == ErrorCode::out_of_memory && !names_host(on)) {
             emit no_room_for_snapshot(failure_text(*result.error));
         } else {
             emit inspection_.complained(failure_text(*result.error));

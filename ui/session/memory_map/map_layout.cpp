@@ -76,7 +76,7 @@ double MapLayout::fill_box(const MapBox& box, const QRectF& room) {
     const auto needed = static_cast<std::size_t>(std::ranges::count_if(box.chips, &MapChip::on_route));
     // The newest are kept.
     std::size_t to_skip = box.chips.size() - std::clamp(places, needed, box.chips.size());
-    boxes.push_back({box.device == "host" ? "Host" : to_qt(box.device), box.detail, room, to_skip});
+    boxes.push_back({names_host(box.device) ? "Host" : to_qt(box.device), box.detail, room, to_skip});
     double y = room.top() + box_header * line;
     bool parent_shown = false;
     for (const MapChip& chip : box.chips) {

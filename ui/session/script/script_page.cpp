@@ -170,9 +170,7 @@ void ScriptPage::update_notice() {
     } else if (const QTextBlock edited = run.first_edited(); edited.isValid()) {
         subject = edited;
         notice_->inform(line_number_text(edited) + " has changed since it ran. Run to here on it takes it back.");
-    } else if (run.has_begun() && next.isValid()) {
-        notice_->clear();
-    } else if (run.has_begun()) {
+    } else if (run.has_begun() && !next.isValid()) {
         const ScriptRun::Doubt doubt = run.first_doubt();
         subject = doubt.line;
         doubt_ = doubt.reason;
@@ -184,11 +182,10 @@ void ScriptPage::update_notice() {
             notice_->inform(words);
         }
     } else {
-        const bool own = path().isEmpty() || has_unsaved_work();
+        const QString advice = path().isEmpty() || has_unsaved_work() ? "F10 runs one line. "
+                                                                      : "Read the script first if it is not yours. ";
         notice_->inform(
-            QString("Nothing runs until you say so. %1%2")
-                .arg(own ? "F10 runs one line. " : "Read the script first if it is not yours. ", script.why_read_only())
-                .trimmed());
+            run.has_begun() ? "" : ("Nothing runs until you say so. " + advice + script.why_read_only()).trimmed());
     }
     noticed_line_ = subject.blockNumber();
     show_line_->setVisible(subject.isValid());

@@ -1,4 +1,4 @@
-
+#include "session/log/log_panel.hpp"
 #include "shell/help/command_palette.hpp"
 #include "shell/help/manual_page.hpp"
 #include "shell/help/manual_view.hpp"
@@ -14,12 +14,17 @@ namespace {
 /// By the name of a class, so that no feature has to know of the manual.
 QString manual_topic(const QWidget* widget) {
     static const QHash<QString, QString> topics{
-        {"BufferPage", "inspector.md"},    {"CheckPage", "checking.md"},
-        {"ExportPage", "export.md"},       {"KernelPage", "window.md#scripts-and-kernels"},
-        {"LessonChart", "lessons.md"},     {"LessonDock", "lessons.md"},
-        {"LoadPage", "files.md"},          {"MeasurePage", "measuring.md"},
-        {"MemtestPage", "memtest.md"},     {"ReferencePage", "scripts.md"},
-        {"ScriptPage", "stepping.md"},     {"TracePage", "containment.md#the-trace-of-driver-calls"},
+        {"BufferPage", "inspector.md"},
+        {"CheckPage", "checking.md"},
+        {"ExportPage", "export.md"},
+        {"KernelPage", "window.md#scripts-and-kernels"},
+        {"LessonChart", "lessons.md"},
+        {"LessonDock", "lessons.md"},
+        {"LoadPage", "files.md"},
+        {"MeasurePage", "measuring.md"},
+        {"MemtestPage", "memtest.md"},
+        {"ScriptPage", "stepping.md"},
+        {"TracePage", "containment.md#the-trace-of-driver-calls"},
         {"WelcomePage", "first-steps.md"},
     };
     for (; widget != nullptr; widget = widget->parentWidget()) {
@@ -30,10 +35,14 @@ QString manual_topic(const QWidget* widget) {
     return {};
 }
 
+ManualView& manual_view(Shell& shell) {
+    return shell.show_page<ManualPage>("lesson", "Manual", [] { return new ManualPage; })->view();
+}
+
 void show_manual(Shell& shell) {
     QString topic = manual_topic(QApplication::focusWidget());
     topic = topic.isEmpty() ? manual_topic(shell.workspace->currentWidget()) : topic;
-    ManualView& view = shell.show_page<ManualPage>("lesson", "Manual", [] { return new ManualPage; })->view();
+    ManualView& view = manual_view(shell);
     const QUrl link(topic.isEmpty() && view.path().isEmpty() ? "README.md" : topic);
     // Someone who goes to and fro between a tab and its page keeps their place.
     if (!link.isEmpty() && link.path() != view.path()) {
@@ -50,7 +59,11 @@ void add_help_feature(Shell& shell) {
     manual->setStatusTip("Help on the tab in front");
     QObject::connect(manual, &QAction::triggered, &shell, [&shell] { show_manual(shell); });
     auto* menu = shell.window->findChild<QMenu*>("help");
-    menu->insertAction(menu->actions().value(0), manual);
+    auto* reference = new QAction("&Command reference", &shell);
+    reference->setShortcut(QKeySequence("Shift+F1"));
+    QObject::connect(reference, &QAction::triggered, [&shell] { manual_view(shell).open(QUrl("docs/commands.md")); });
+    QObject::connect(shell.log->console(), &Console::reference_requested, reference, &QAction::trigger);
+    menu->insertActions(menu->actions().value(0), {manual, reference});
 
     auto* palette = new QAction("Command &palette…", &shell);
     palette->setObjectName("command_palette");

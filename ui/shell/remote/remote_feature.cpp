@@ -1,4 +1,3 @@
-
 #include "client/remote.hpp"
 #include "session/model/strings.hpp"
 #include "shell/remote/connect_dialog.hpp"

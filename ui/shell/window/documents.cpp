@@ -166,8 +166,6 @@ bool Documents::may_lose_log() {
     return answer == QMessageBox::Discard || (answer == QMessageBox::Save && choose_and_save());
 }
 
-// These questions stop nothing, since a later one may yet keep the window open. The workers end with their owners.
-
 bool Documents::may_change_devices() {
     std::vector<Work> bound = work_;
     std::erase_if(bound, [](const Work& work) { return !work.bound_to_devices; });

@@ -13,22 +13,6 @@
 namespace bufscope::ui {
 namespace {
 
-/// Empty if the user cancels. A name without an extension gets that of the chosen format.
-QString choose_save_path(QWidget* window, const QString& title, const QString& proposed_path) {
-    QFileDialog dialog(window, title);
-    dialog.setAcceptMode(QFileDialog::AcceptSave);
-    // Some desktops would ask about the name before it has its extension.
-    dialog.setOption(QFileDialog::DontConfirmOverwrite);
-    dialog.setNameFilters({"NumPy array (*.npy)", "Safetensors (*.safetensors)", "Comma-separated text (*.csv)",
-                           "Tab-separated text (*.tsv)", "Raw bytes (*.bin)"});
-    dialog.selectFile(proposed_path);
-    if (dialog.exec() != QDialog::Accepted) {
-        return {};
-    }
-    const QString path = dialog.selectedFiles().front();
-    return QFileInfo(path).suffix().isEmpty() ? path + dialog.selectedNameFilter().section('*', 1).chopped(1) : path;
-}
-
 /// The `save`, with overwrite=yes only if the file exists and the user agrees. Empty if they refuse.
 std::optional<Command> confirmed_save(QWidget* window, const std::string& range, const QString& path) {
     const QFileInfo file(path);
@@ -96,7 +80,10 @@ void Documents::choose_and_save_buffer(bool only_selection) {
     const std::string name = page->contents().buffer().name;
     const std::string range = only_selection ? page->selected_range() : name;
     const QString path =
-        choose_save_path(notice_.window(), "Save " + to_qt(range), QDir(folder_).absoluteFilePath(to_qt(name)));
+        ask_where_to_save(&notice_, "Save " + to_qt(range), QDir(folder_).absoluteFilePath(to_qt(name)),
+                          {"NumPy array (*.npy)", "Safetensors (*.safetensors)", "Comma-separated text (*.csv)",
+                           "Tab-separated text (*.tsv)", "Raw bytes (*.bin)"},
+                          false);
     if (!path.isEmpty()) {
         folder_ = QFileInfo(path).absolutePath();
         save_range(range, path);

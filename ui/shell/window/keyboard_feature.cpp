@@ -1,4 +1,3 @@
-
 #include "common/theme.hpp"
 #include "shell/window/shell.hpp"
 

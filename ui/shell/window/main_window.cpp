@@ -12,7 +12,6 @@
 #include "shell/welcome/welcome_page.hpp"
 #include "shell/window/documents.hpp"
 #include "shell/window/recovery_banner.hpp"
-#include "shell/window/reference_page.hpp"
 #include "shell/window/shell.hpp"
 #include "tools/charts/operations_chart.hpp"
 #include "tools/charts/result_chart.hpp"
@@ -33,12 +32,8 @@ namespace bufscope::ui {
 namespace {
 
 /// The status bar: the device in use, and for long work its progress and a way to cancel it.
-class ActivityBar : public QStatusBar {
-public:
-    explicit ActivityBar(Session& session, QWidget* parent = nullptr);
-};
-
-ActivityBar::ActivityBar(Session& session, QWidget* parent) : QStatusBar(parent) {
+QStatusBar* make_activity_bar(Session& session) {
+    auto* bar = new QStatusBar;
     static constexpr int steps = 1000;
     auto* activity = new Caption;
     activity->setAlignment(Qt::AlignRight | Qt::AlignVCenter);
@@ -50,19 +45,19 @@ ActivityBar::ActivityBar(Session& session, QWidget* parent) : QStatusBar(parent)
     device->setContentsMargins(0, 0, 6, 0);
     // The bar keeps its height when work starts, so that nothing above it moves.
     device->setMinimumHeight(cancel->sizeHint().height());
-    addPermanentWidget(work);
-    addPermanentWidget(device);
-    setSizeGripEnabled(false);
+    bar->addPermanentWidget(work);
+    bar->addPermanentWidget(device);
+    bar->setSizeGripEnabled(false);
     work->hide();
 
     // Most commands end before anyone could read about them.
-    auto* patience = new QTimer(this);
+    auto* patience = new QTimer(bar);
     patience->setSingleShot(true);
     patience->setInterval(200);
-    connect(patience, &QTimer::timeout, work, &QWidget::show);
+    QObject::connect(patience, &QTimer::timeout, work, &QWidget::show);
     // New text lays out and paints the whole window, which takes far longer than most commands do.
-    auto* caption = new Throttle(this, 150, [&session, activity] { activity->setText(session.activity().left(60)); });
-    connect(&session, &Session::activity_changed, this, [&session, work, caption, progress, patience] {
+    auto* caption = new Throttle(bar, 150, [&session, activity] { activity->setText(session.activity().left(60)); });
+    QObject::connect(&session, &Session::activity_changed, bar, [&session, work, caption, progress, patience] {
         caption->request();
         if (!session.busy()) {
             patience->stop();
@@ -72,11 +67,11 @@ ActivityBar::ActivityBar(Session& session, QWidget* parent) : QStatusBar(parent)
             patience->start();
         }
     });
-    connect(&session, &Session::progressed, this, [progress](double fraction) {
+    QObject::connect(&session, &Session::progressed, bar, [progress](double fraction) {
         progress->setRange(0, steps);
         progress->setValue(static_cast<int>(fraction * steps));
     });
-    connect(cancel, &QToolButton::clicked, &session, &Session::cancel);
+    QObject::connect(cancel, &QToolButton::clicked, &session, &Session::cancel);
     const auto name_device = [&session, device] {
         const DeviceInfo* used = session.ready() ? session.device(session.inventory().current_device) : nullptr;
         device->setText(used != nullptr       ? to_qt(used->id + " · " + used->name)
@@ -85,8 +80,9 @@ ActivityBar::ActivityBar(Session& session, QWidget* parent) : QStatusBar(parent)
                             ? (session.settings().remote ? "Connecting…" : "Starting…")
                             : "No worker");
     };
-    connect(&session, &Session::state_changed, this, name_device);
-    connect(&session, &Session::inventory_changed, this, name_device);
+    QObject::connect(&session, &Session::state_changed, bar, name_device);
+    QObject::connect(&session, &Session::inventory_changed, bar, name_device);
+    return bar;
 }
 
 /// Raise it when docks come or go, so that an older arrangement is not restored.
@@ -113,7 +109,7 @@ MainWindow::MainWindow(Session& session, QWidget* parent)
     shell_->measurements = &measurements_;
     setWindowIcon(application_icon());
     setAcceptDrops(true);
-    setStatusBar(new ActivityBar(session));
+    setStatusBar(make_activity_bar(session));
     resize(QSize(1440, 860).boundedTo(screen()->availableSize() - frame_allowance).expandedTo({1000, 640}));
     place_centre();
     place_docks();
@@ -230,10 +226,6 @@ void MainWindow::show_welcome() {
     });
     connect(page, &WelcomePage::lessons_requested, this, [this] { emit shell_->lesson_requested({}); });
     workspace_->add_page(page, "run", "Welcome");
-}
-
-void MainWindow::show_reference() {
-    shell_->show_page<ReferencePage>("script", "Commands", [] { return new ReferencePage; });
 }
 
 MeasurePage* MainWindow::show_measure_page() {

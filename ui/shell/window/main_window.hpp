@@ -60,7 +60,6 @@ private:
     void restart_empty();
     void reset_layout();
     void show_welcome();
-    void show_reference();
     MeasurePage* show_measure_page();
 
     Session& session_;

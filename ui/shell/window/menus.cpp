@@ -161,7 +161,6 @@ void MainWindow::add_help_menu() {
     QMenu* menu = menuBar()->addMenu("&Help");
     menu->setObjectName("help");
     menu->addAction("&Welcome", this, &MainWindow::show_welcome);
-    menu->addAction("&Command reference", QKeySequence("Shift+F1"), this, &MainWindow::show_reference);
     menu->addAction("&About Bufscope", this, [this] {
         auto* about =
             new QMessageBox(QMessageBox::NoIcon, "About Bufscope",

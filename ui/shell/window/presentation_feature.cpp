@@ -1,4 +1,3 @@
-
 #include "shell/window/shell.hpp"
 
 #include <QAbstractItemView>

@@ -34,8 +34,7 @@ QString loss_cause(const Loss& loss) {
         }
     }
     // A driver's output may be longer than the window has room for.
-    text = shortened(text.toStdString(), 500);
-    return text;
+    return shortened(text.toStdString(), 500);
 }
 
 /// A failed driver has a banner of its own, with buttons in place of the command line's advice.

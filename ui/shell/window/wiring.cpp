@@ -91,7 +91,6 @@ void MainWindow::connect_commands() {
     connect(documents_, &Documents::form_requested, this, &MainWindow::open_form);
     connect(operation_, &OperationPanel::ran, this, &MainWindow::show_outcome);
     connect(log_->console(), &Console::ran, this, &MainWindow::show_outcome);
-    connect(log_->console(), &Console::reference_requested, this, &MainWindow::show_reference);
     connect(&session_, &Session::measured, &measurements_, &MeasurementModel::append);
     connect(&session_, &Session::devices_found, &measurements_, &MeasurementModel::keep);
     documents_->add_work({"The measurements", {}, [this] { return measurements_.unsaved(); }});

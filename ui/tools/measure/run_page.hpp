@@ -4,8 +4,6 @@
 #include "common/page.hpp"
 #include "common/widgets.hpp"
 
-#include <functional>
-
 namespace bufscope::ui {
 
 /// A page that starts and cancels long work.

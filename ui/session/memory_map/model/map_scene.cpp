@@ -58,7 +58,7 @@ std::pair<QString, QString> words_for_stop(const HopPoint& point) {
     case HopPoint::Sort::temporary:
         return {"temporary", "buffer"};
     case HopPoint::Sort::kernel:
-        return {point.device == "host" ? "threads" : "kernel", ""};
+        return {names_host(point.device) ? "threads" : "kernel", ""};
     default:
         return {"pages", "of managed memory"};
     }
@@ -191,7 +191,7 @@ MapScene MapSceneBuilder::scene(int row) const {
     }
     for (MapBox& box : scene.boxes) {
         const DeviceInfo* device = source_.device(box.device);
-        box.detail = device == nullptr || box.device == "host"
+        box.detail = device == nullptr || names_host(box.device)
                          ? QString()
                          : (device->unified_memory ? "shares host memory · " : "") + to_qt(device->name);
     }

@@ -6,8 +6,6 @@
 #include "files/files.hpp"
 #include "language/script.hpp"
 
-#include <QFileInfo>
-
 #include <algorithm>
 #include <sstream>
 
@@ -50,10 +48,6 @@ ScriptFile parse_script(std::string text, std::filesystem::path folder) {
         script.flaw_line = static_cast<int>(reader.line());
     }
     return script;
-}
-
-ScriptFile read_script(const QString& path) {
-    return parse_script(read_script_text(path), QFileInfo(path).filesystemAbsolutePath());
 }
 
 void write_script(const QString& path, const std::vector<std::string>& lines) {

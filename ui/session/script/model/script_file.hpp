@@ -25,8 +25,6 @@ struct ScriptFile {
 /// Throws `bad-file` or `too-large`, also for a newer version. It reads no command but the first.
 std::string read_script_text(const QString& path);
 ScriptFile parse_script(std::string text, std::filesystem::path folder);
-/// The two together.
-ScriptFile read_script(const QString& path);
 /// Replaces the file completely or not at all. Throws `bad-file`.
 void write_script(const QString& path, const std::vector<std::string>& lines);
 
