@@ -77,7 +77,11 @@ private slots:
                     nameless << QString(focused->metaObject()->className()) + " in " +
                                     focused->parent()->metaObject()->className();
                 }
-                QTest::keyClick(focused, Qt::Key_Backtab, Qt::ShiftModifier);
+                // A page of the manual first goes through its links.
+                const int stops = focused->inherits("bufscope::ui::ManualView") ? 20 : 1;
+                for (int stop = 0; stop < stops && focused->hasFocus(); ++stop) {
+                    QTest::keyClick(focused, Qt::Key_Backtab, Qt::ShiftModifier);
+                }
             }
             if (!seen.contains(bench.find<LogPanel>().console())) {
                 traps << trail;

@@ -100,6 +100,7 @@ void style_manual(QTextDocument& document, const Colours& colours) {
         if (format.fontFixedPitch() || run.blockFormat().hasProperty(QTextFormat::BlockCodeLanguage)) {
             change.setFontFamilies({fixed_font().family()});
             change.setFontPointSize(document.defaultFont().pointSizeF());
+            change.setFontWeight(run.blockFormat().headingLevel() > 0 ? QFont::Bold : format.fontWeight());
         }
         if (change.propertyCount() > 0) {
             run.mergeCharFormat(change);
