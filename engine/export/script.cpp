@@ -1,12 +1,12 @@
 #include "export/script.hpp"
 
 #include "core/errors.hpp"
+#include "language/script.hpp"
 #include "model/dry_run.hpp"
 
 #include <fmt/format.h>
 
 #include <algorithm>
-#include <filesystem>
 #include <utility>
 
 namespace bufscope::code {
@@ -101,22 +101,6 @@ std::vector<std::string> PrivateData::remarks() const {
         remarks.emplace_back("A fault that needs the real values will not show: export --include-data includes them.");
     }
     return remarks;
-}
-
-/// Leaves only the words that a program needs and that say nothing of the user's files.
-void remove_paths(Op& op) {
-    std::vector<std::string>& words = op.command.arguments;
-    if (op.is<op::Load, op::Save>()) {
-        static const std::set<std::string_view> kept{"on",    "kind", "kernel", "host", "guard",
-                                                     "pitch", "via",  "queue",  "after"};
-        words = {words.empty() ? "" : words[0], "FILE"};
-        std::erase_if(op.command.options, [](const auto& option) { return !kept.contains(option.first); });
-    } else if (op.is<op::Kernel>() && words.size() > 1) {
-        words[1] = std::filesystem::path(words[1]).filename().string();
-    }
-    if (auto* save = std::get_if<op::Save>(&op.body)) {
-        *save = {save->range, "FILE"};
-    }
 }
 
 /// Export cannot handle every file that `run` can.

@@ -11,6 +11,7 @@
 #include <cstdlib>
 #include <cstring>
 #include <fstream>
+#include <set>
 
 namespace bufscope {
 namespace {
@@ -137,6 +138,21 @@ std::string self_contained_line(const Command& command) {
 std::string line_without_source(Command command) {
     command.erase_option("source");
     return to_text(command);
+}
+
+void remove_paths(Op& op) {
+    std::vector<std::string>& words = op.command.arguments;
+    if (op.is<op::Load, op::Save>()) {
+        static const std::set<std::string_view> kept{"on",    "kind", "kernel", "host", "guard",
+                                                     "pitch", "via",  "queue",  "after"};
+        words = {words.empty() ? "" : words[0], "FILE"};
+        std::erase_if(op.command.options, [](const auto& option) { return !kept.contains(option.first); });
+    } else if (op.is<op::Kernel>() && words.size() > 1) {
+        words[1] = std::filesystem::path(words[1]).filename().string();
+    }
+    if (auto* save = std::get_if<op::Save>(&op.body)) {
+        *save = {save->range, "FILE"};
+    }
 }
 
 bool streams_file(const Op& op) {

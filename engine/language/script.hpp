@@ -45,6 +45,8 @@ inline constexpr const char* inline_kernel = "inline";
 std::string self_contained_line(const Command& command);
 /// The command's line without a kernel's text.
 std::string line_without_source(Command command);
+/// Leaves only the words that say nothing of the user's files.
+void remove_paths(Op& op);
 
 /// Whether the command reads or writes a file while it runs. The client serves it that file, unless it is remote.
 bool streams_file(const Op& op);
