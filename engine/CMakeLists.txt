@@ -22,6 +22,8 @@ target_link_libraries(bufscope_backends PRIVATE ${CMAKE_DL_LIBS})
 target_compile_options(bufscope_backends PRIVATE -fno-trapping-math -fopenmp-simd)
 # Its 225 loops take as long to compile as the rest of the layer, and seldom change.
 set_source_files_properties(backends/host/convert.cpp PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)
+# Unoptimised, a scan of 4 GiB takes a quarter of an hour.
+set_source_files_properties(backends/host/scan.cpp PROPERTIES COMPILE_OPTIONS $<$<CONFIG:Debug>:-O2> SKIP_PRECOMPILE_HEADERS ON)
 function(embed_kernels library)
     list(TRANSFORM ARGN REPLACE ".+" "${CMAKE_CURRENT_SOURCE_DIR}/kernels/\\0.h")
     bufscope_embed(bufscope_backends ${library}_source ${ARGN})
