@@ -80,7 +80,7 @@ public:
         }
         check_outputs(bench);
         const auto saved = bench.baseline ? std::optional(report::read_report(*bench.baseline)) : std::nullopt;
-        discovery_ = discover(options.worker);
+        discovery_ = discover_for(options.device, options.worker);
         const DeviceInfo* device = saved && options.device.empty() && std::getenv("BUFSCOPE_DEVICE") == nullptr
                                        ? report::Baseline::device_in(*saved, discovery_.catalog)
                                        : nullptr;

@@ -100,7 +100,7 @@ void run_check(const Options& options, CheckArguments arguments, Verdict& verdic
     if (time.count() != 0) {
         settings.discovery_timeout = std::min(settings.discovery_timeout, std::max(time / 2, milliseconds(3000)));
     }
-    const Discovery discovery = discover(settings);
+    const Discovery discovery = discover_for(options.device, settings);
     if (time.count() != 0) {
         request.time =
             std::max(milliseconds(1), time - std::chrono::ceil<milliseconds>(std::chrono::steady_clock::now() - start));

@@ -34,6 +34,8 @@ CLI::Validator seconds_validator();
 /// For an error before the action of `memtest` runs: with --json, that prints a document however it ends.
 void print_refused_memtest(const Options& options, const Error& error);
 
+/// Discovery for a subcommand that works on the device which the user chose. Throws as `require_stable_id` does.
+Discovery discover_for(std::string_view device, const WorkerSettings& settings);
 void list_devices(const Options& options, Verdict& verdict);
 /// The experiments and their questions, for `bench --help`.
 std::string experiments_help();

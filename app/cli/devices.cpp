@@ -78,6 +78,12 @@ Json driver_problem_json(const Problem& problem) {
 
 } // namespace
 
+Discovery discover_for(std::string_view device, const WorkerSettings& settings) {
+    Discovery discovery = discover(settings);
+    require_stable_id(discovery.catalog, device);
+    return discovery;
+}
+
 void list_devices(const Options& options, Verdict& verdict) {
     Catalog catalog = discover(options.worker).catalog;
     if (!options.device.empty()) {

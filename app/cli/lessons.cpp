@@ -95,7 +95,7 @@ void run_lesson(const Options& options, const LessonOptions& wanted, Verdict& ve
         }
         record.emplace(wanted.record, false);
     }
-    const Discovery discovery = discover(options.worker);
+    const Discovery discovery = discover_for(options.device, options.worker);
     Runner runner(bundle.lesson, discovery.catalog, starting_device(discovery.catalog, options.device).id);
     Client client(options.worker, discovery, runner.device().id, {});
     if (!options.json) {

@@ -48,7 +48,7 @@ std::optional<Failure> memtest_in_worker(const Options& options, MemtestRequest 
     catch_interrupt();
     WorkerSettings settings = options.worker;
     settings.interrupted = interrupted;
-    const Discovery discovery = discover(settings);
+    const Discovery discovery = discover_for(options.device, settings);
     result.set_device(starting_device(discovery.catalog, options.device));
     request.device = result.device;
     const auto take = [&](MemtestUpdate update) {

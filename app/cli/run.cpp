@@ -100,7 +100,7 @@ class ScriptPrinter {
 public:
     ScriptPrinter(const Options& options, bool show_calls, RunWatcher& watcher, Verdict& verdict)
         : json_(options.json), show_calls_(show_calls), watcher_(watcher), verdict_(verdict),
-          client_(options.worker, discover(options.worker), options.device,
+          client_(options.worker, discover_for(options.device, options.worker), options.device,
                   {.lost = [this](const Loss& loss) { update([&] { loss_ = loss.failure; }); },
                    .completed = [this](RequestId id,
                                        const Result& result) { update([&] { completions_[id] = result; }); }}) {}

@@ -40,6 +40,21 @@ const DeviceInfo* first_gpu(const Catalog& catalog) {
                           : first_device(catalog, [](const DeviceInfo& device) { return api_of(device).has_driver; });
 }
 
+bool is_number_of_device(std::string_view text) {
+    return !text.empty() && text.find_first_not_of("0123456789.") == std::string::npos;
+}
+
+/// `requested`, else $BUFSCOPE_DEVICE. Empty if neither names a device.
+std::string_view chosen_device(std::string_view requested) {
+    const char* variable = std::getenv("BUFSCOPE_DEVICE");
+    for (const std::string_view choice : {requested, std::string_view(variable != nullptr ? variable : "")}) {
+        if (!choice.empty() && to_lower(choice) != "default") {
+            return choice;
+        }
+    }
+    return "";
+}
+
 const DeviceInfo* match_device(const Catalog& catalog, const std::string& spelling) {
     if (spelling == "gpu") {
         return first_gpu(catalog);
@@ -47,9 +62,8 @@ const DeviceInfo* match_device(const Catalog& catalog, const std::string& spelli
     const std::size_t colon = spelling.find(':');
     const std::string backend = names_host(spelling) ? std::string(apis::host.name) : spelling.substr(0, colon);
     const std::string part = colon == std::string::npos ? "" : spelling.substr(colon + 1);
-    const bool numbered = !part.empty() && part.find_first_not_of("0123456789.") == std::string::npos;
     return first_device(catalog, [&](const DeviceInfo& device) {
-        if (numbered) {
+        if (is_number_of_device(part)) {
             return device.id == spelling || device.id == spelling + ".0";
         }
         const std::string names =
@@ -160,17 +174,25 @@ const DeviceInfo& find_device(const Catalog& catalog, std::string_view spelling)
 }
 
 const DeviceInfo& starting_device(const Catalog& catalog, std::string_view requested) {
-    const char* variable = std::getenv("BUFSCOPE_DEVICE");
-    for (const std::string_view choice : {requested, std::string_view(variable != nullptr ? variable : "")}) {
-        if (!choice.empty() && to_lower(choice) != "default") {
-            return find_device(catalog, choice);
-        }
+    if (const std::string_view choice = chosen_device(requested); !choice.empty()) {
+        return find_device(catalog, choice);
     }
     const DeviceInfo* gpu = first_gpu(catalog);
     if (gpu == nullptr || !is_listed_first(*gpu)) {
         require_working_drivers(catalog, "gpu", "no device was named, and the default one cannot be found");
     }
     return gpu != nullptr ? *gpu : find_device(catalog, apis::host.name);
+}
+
+void require_stable_id(const Catalog& catalog, std::string_view requested) {
+    const std::vector<std::string> parts = split(to_lower(chosen_device(requested)), ':');
+    if (parts.size() == 2 && api_of(parts[0]).has_platforms && is_number_of_device(parts[1])) {
+        require_working_drivers(
+            catalog, parts[0],
+            fmt::format(
+                "give part of the device's name instead of its number, as in {}:NAME. The numbers may have shifted",
+                parts[0]));
+    }
 }
 
 const std::vector<std::string>& kind_names() {

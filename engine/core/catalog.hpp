@@ -25,6 +25,8 @@ const DeviceInfo& find_device(const Catalog& catalog, std::string_view spelling)
 /// `requested` if it is not empty, else $BUFSCOPE_DEVICE, else "gpu". It is the host only if no driver has a device
 /// and none has failed. Throws as `find_device` does.
 const DeviceInfo& starting_device(const Catalog& catalog, std::string_view requested);
+/// Throws a failed driver's problem if that device is given by a number which the failure may have passed to another.
+void require_stable_id(const Catalog& catalog, std::string_view requested);
 
 const std::vector<std::string>& kind_names();
 Kind parse_kind(std::string_view text);

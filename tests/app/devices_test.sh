@@ -33,12 +33,15 @@ STAND_IN_OPENCL_FAILS=1 prints 2 'libtwin.so|Twins.*CL_OUT_OF_RESOURCES' run one
 STAND_IN_OPENCL_FAILS=1 prints 2 'the list may lack devices' devices
 echo "$bin/libbroken_icd.so" >vendors/b.icd
 for words in 'run one.bufscope' memtest check 'bench transfer' devices 'run one.bufscope --device gpu' \
-    'run one.bufscope --device opencl' 'run one.bufscope --device opencl:broken'; do
+    'run one.bufscope --device opencl' 'run one.bufscope --device opencl:broken' \
+    {'run one.bufscope',memtest,check,'bench transfer','lessons 1'}' --device opencl:0.0'; do
     # shellcheck disable=SC2086 # They are several words.
     prints 3 'libbroken_icd.so.*SIGKILL' $words
 done
 prints 0 'on host' run one.bufscope --device host
 prints 0 Twins devices --device opencl:twins
+BUFSCOPE_DEVICE=opencl:0 prints 3 'numbers may have shifted' memtest
+prints 2 'opened the card on bus 1' run one.bufscope --device opencl:0.0 --disable-driver broken
 prints 0 'on host' run one.bufscope --disable-driver opencl
 
 # Drivers that share a platform name, in an order that is not the loader's, and one of them named twice.
