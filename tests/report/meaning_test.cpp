@@ -3,6 +3,7 @@
 #include "report/meaning.hpp"
 #include "report/points.hpp"
 
+#include <algorithm>
 #include <cmath>
 
 namespace bufscope::test {

@@ -1,4 +1,5 @@
 // The panels on a log that no worker wrote, as they will get it from a program of several threads.
+#include "session/model/strings.hpp"
 #include "workbench.hpp"
 
 #include "session/memory_map/model/map_scene.hpp"

@@ -1,4 +1,5 @@
 // Finding and comparing, and the manual's walk-through.
+#include "session/model/strings.hpp"
 #include "workbench.hpp"
 
 #include "common/labels.hpp"

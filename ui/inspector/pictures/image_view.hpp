@@ -3,6 +3,8 @@
 #include "inspector/pictures/canvas.hpp"
 #include "inspector/pictures/model/raster.hpp"
 
+#include <QPointer>
+
 namespace bufscope::ui {
 
 /// The slice that holds the cursor, as a heat map or in colour. During a comparison the reference stands beside it.

@@ -3,6 +3,7 @@
 #include "common/labels.hpp"
 #include "common/theme.hpp"
 #include "common/widgets.hpp"
+#include "session/model/session.hpp"
 #include "session/model/strings.hpp"
 #include "session/model/throttle.hpp"
 #include "session/timeline/dock_enlarger.hpp"

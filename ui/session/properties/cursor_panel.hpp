@@ -3,6 +3,8 @@
 #include "inspector/buffer/buffer_page.hpp"
 #include "session/properties/properties_panel.hpp"
 
+#include <QPointer>
+
 namespace bufscope::ui {
 
 /// The bytes at a buffer's cursor, read as each type.

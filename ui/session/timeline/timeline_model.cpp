@@ -7,6 +7,7 @@
 #include "session/model/throttle.hpp"
 
 #include <QDeadlineTimer>
+#include <QPointer>
 
 #include <algorithm>
 

@@ -5,6 +5,7 @@
 #include "common/theme.hpp"
 #include "common/widgets.hpp"
 #include "core/text.hpp"
+#include "session/model/session.hpp"
 #include "session/model/strings.hpp"
 #include "session/timeline/dock_enlarger.hpp"
 #include "shell/window/shell.hpp"

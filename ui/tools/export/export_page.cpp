@@ -6,6 +6,7 @@
 #include "common/theme.hpp"
 #include "common/widgets.hpp"
 #include "files/atomic_file.hpp"
+#include "session/model/session.hpp"
 #include "session/model/strings.hpp"
 #include "shell/window/shell.hpp"
 

@@ -10,6 +10,7 @@
 #include "shell/devices/device_model.hpp"
 
 #include <QLocale>
+#include <fmt/core.h>
 
 namespace bufscope::ui {
 namespace {

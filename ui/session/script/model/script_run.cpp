@@ -2,6 +2,7 @@
 
 #include "language/script.hpp"
 #include "session/model/replay.hpp"
+#include "session/model/strings.hpp"
 
 #include <QTextCursor>
 #include <QTextDocument>
