@@ -87,6 +87,7 @@ struct ApiInfo {
     const DriverLoader* loader = nullptr; ///< Set if it has platforms.
     /// The name of the status that reports an error which ECC could not correct. Empty if it has none.
     std::string_view uncorrectable_status = {};
+    std::string_view prefetch_call = {}; ///< The function that moves managed memory, if it has that kind.
 
     /// There is one of each.
     friend bool operator==(const ApiInfo& a, const ApiInfo& b) { return &a == &b; }

@@ -80,6 +80,7 @@ constinit const ApiInfo cuda{.name = "cuda",
                              .functions = cuda_functions,
                              .pins_host_memory = true,
                              .counts_kernel_arguments = false,
-                             .uncorrectable_status = "CUDA_ERROR_ECC_UNCORRECTABLE"};
+                             .uncorrectable_status = "CUDA_ERROR_ECC_UNCORRECTABLE",
+                             .prefetch_call = "cuMemPrefetchAsync"};
 
 } // namespace bufscope::apis

@@ -65,8 +65,7 @@ constexpr Constants cl_part_types{Constants::Form::choice, cl_part_names, true};
 constexpr Constants cl_queue_flags{Constants::Form::flags, cl_queue_names, true};
 constexpr Constants cl_migration_flags{Constants::Form::flags, cl_migration_names};
 
-/// A number has no name.
-Constant flag_named(const std::string& word) {
+std::uint64_t flag_named(const std::string& word) {
     std::vector known(cl_memory_names.begin(), cl_memory_names.end() - 1); // The last is only for clSVMAlloc.
     known.insert(known.end(), cl_map_names.begin(), cl_map_names.end());
     const auto found =
@@ -76,11 +75,13 @@ Constant flag_named(const std::string& word) {
         std::ranges::transform(known, names.begin(), &Constant::name);
         refuse(ErrorCode::bad_value, "{} is not a flag of a buffer or a map{}", quote(word), suggestion(word, names));
     }
-    return found != known.end() ? *found : Constant{parse_count(word)};
+    return found != known.end() ? found->value : parse_count(word);
 }
 
 } // namespace
 
+constexpr std::uint64_t cl_uses_host_pointer = CL_MEM_USE_HOST_PTR, cl_map_discards = CL_MAP_WRITE_INVALIDATE_REGION;
+constexpr std::uint64_t cl_limits_host = CL_MEM_HOST_WRITE_ONLY | CL_MEM_HOST_READ_ONLY | CL_MEM_HOST_NO_ACCESS;
 constexpr Constants cl_memory_flags{Constants::Form::flags, cl_memory_names, true};
 constexpr Constants cl_map_modes{Constants::Form::flags, cl_map_names, true};
 
@@ -171,18 +172,9 @@ std::string opencl_status_name(std::int32_t status) {
 std::uint64_t parse_opencl_flags(std::string_view flags) {
     std::uint64_t bits = 0;
     for (const std::string& word : split(flags, ',')) {
-        bits |= flag_named(word).value;
+        bits |= flag_named(word);
     }
     return bits;
-}
-
-std::string opencl_flags_text(std::string_view flags) {
-    std::vector<std::string> words = split(flags, ',');
-    for (std::string& word : words) {
-        const auto [value, name] = flag_named(word);
-        word = name.empty() ? fmt::format("{:#x}", value) : std::string(name);
-    }
-    return join(words, " | ");
 }
 
 std::uint64_t opencl_buffer_flags(Access kernel, Access host_access, Kind kind, bool from) {

@@ -35,7 +35,7 @@ struct Map {
     Place place;
     std::uint64_t bytes;
     MapMode mode;
-    std::optional<std::string> flags;
+    std::optional<std::uint64_t> flags;
     std::byte** pointer; ///< Receives the result.
 };
 struct Unmap {
@@ -88,16 +88,15 @@ enum class Question { size, offset, flags, parent, pointer };
 class Driver {
 public:
     virtual ~Driver() = default;
-    /// `flags` are names or numbers, separated by commas.
-    virtual std::shared_ptr<Memory> allocate(const Request& request, const std::optional<std::string>& flags) = 0;
-    virtual std::shared_ptr<Memory> sub(Place start, std::uint64_t bytes, const std::optional<std::string>& flags) = 0;
+    /// `flags` replace those that the request means.
+    virtual std::shared_ptr<Memory> allocate(const Request& request, std::optional<std::uint64_t> flags) = 0;
+    virtual std::shared_ptr<Memory> sub(Place start, std::uint64_t bytes, std::optional<std::uint64_t> flags) = 0;
     virtual std::unique_ptr<Queue> make_queue(Order order, bool timed) = 0;
     virtual std::shared_ptr<Event> make_gate() = 0;
     /// Throws `unsupported` if the driver's interface has no such call.
     virtual std::string_view call_name(const Work& work) const = 0;
     /// A handle or a pointer comes as its number.
     virtual std::uint64_t ask(const Memory& memory, Question question) = 0;
-    virtual std::uint64_t parse_flags(const std::string& flags) const = 0;
 };
 
 } // namespace bufscope::backend::direct

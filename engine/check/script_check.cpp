@@ -68,7 +68,7 @@ private:
             // New buffers get the same contents on both devices, so that bytes which a kernel leaves alone compare too.
             const auto* alloc = op.as<op::Alloc>();
             const bool initialises = other_ != nullptr && launches && alloc != nullptr && !op.from &&
-                                     op.command.expected_error.empty() && closed_gates.empty();
+                                     !op.command.expected_error && closed_gates.empty();
             if (const auto* gate = op.as<op::Gate>()) {
                 closed_gates.insert(gate->name);
             } else if (op.is<op::Open, op::Free>() && !op.mistake) {
@@ -115,7 +115,7 @@ private:
     /// Runs a line on one device or on both. Unless it is `literal`, the model is the judge of its `expect-error`.
     std::pair<Result, std::optional<Result>> submit(ScriptLine line, bool literal) {
         if (!literal) {
-            line.op.command.expected_error.clear();
+            line.op.command.expected_error.reset();
         }
         Result result = worker_.run(line.op);
         std::optional<Result> second =
@@ -150,7 +150,7 @@ private:
         }
         const Step step = predict(op);
         const bool undefined = step.verdict == Step::Verdict::skipped, claims = step.is_claim();
-        const bool must_fail = !op.command.expected_error.empty();
+        const bool must_fail = op.command.expected_error.has_value();
         if (op.is<op::Attach>()) {
             refuse_line(line_, {ErrorCode::unsupported, "attach cannot be checked: " + step.reason});
         }

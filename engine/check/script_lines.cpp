@@ -6,7 +6,6 @@
 #include "core/text.hpp"
 #include "language/script.hpp"
 
-#include <algorithm>
 #include <fstream>
 
 namespace bufscope::check {
@@ -15,7 +14,7 @@ namespace {
 /// Empty if the command names no device, or only the one in use. A device that is not here goes by its spelling.
 std::string named_device(const Command& command, const Catalog& catalog) {
     // Under `expect-error` the words need not fit any description.
-    std::string word = command.expected_error.empty() ? word_for(command, Role::device) : "";
+    std::string word = command.expected_error ? "" : word_for(command, Role::device);
     if (word.empty() || to_lower(word) == "default") {
         return "";
     }
@@ -41,13 +40,11 @@ void refuse_line(std::size_t line, const Failure& failure) {
 }
 
 void require_expected_refusal(const ScriptLine& line, const Result& result) {
-    const std::string& expected = line.op.command.expected_error;
-    const std::vector<std::string> words = split(to_lower(expected), ':');
-    if (!result.error || words[0] != to_string(result.error->code) ||
-        (words.size() > 1 && std::ranges::count(split(words[1], ','), to_lower(result.error->native)) == 0)) {
+    const ExpectedError& expected = line.op.command.expected_error.value();
+    if (!result.error || !expected.accepts(result.error->code, result.error->native)) {
         const std::string outcome = result.error ? "gave " + result.error->native : "succeeded";
-        refuse_line(line.number,
-                    {ErrorCode::mismatch, fmt::format("expected {}, but {} {}", expected, line.op.name(), outcome)});
+        refuse_line(line.number, {ErrorCode::mismatch,
+                                  fmt::format("expected {}, but {} {}", expected.text(), line.op.name(), outcome)});
     }
 }
 
@@ -118,7 +115,7 @@ Command read_like(const Op& expect) {
     const Command& words = expect.command;
     const Range& range = expect.as<op::Expect>()->range;
     const std::string part = words.unchecked ? range.text : range.name + "[0:+1]";
-    return with_options_of({"read", {part}, {}, "", words.unchecked, words.expects_race}, words);
+    return with_options_of({"read", {part}, {}, {}, words.unchecked, words.expects_race}, words);
 }
 
 } // namespace bufscope::check

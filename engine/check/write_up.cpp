@@ -2,6 +2,7 @@
 
 #include "check/private_data.hpp"
 #include "check/words.hpp"
+#include "core/errors.hpp"
 #include "core/text.hpp"
 #include "export/program.hpp"
 
@@ -14,7 +15,9 @@ namespace {
 Command with_expectation(const Step& step) {
     Command command = step.op.command;
     if (step.forbidden()) {
-        command.expected_error = (step.api->info.has_driver ? "driver:" : "") + join(step.statuses, ",");
+        command.expected_error = step.api->info.has_driver
+                                     ? ExpectedError{ErrorCode::driver, step.statuses}
+                                     : ExpectedError{parse_error_code(step.statuses.front()).value()};
     }
     return command;
 }
@@ -167,7 +170,7 @@ void shorten(Reproduction& repro, BlockingClient& worker, const Model& blank, Cl
         for (std::size_t i = 0; i < test_case.finished; ++i) {
             if (i >= test_case.own) {
                 whole.push_back(test_case.steps[i].op.command);
-            } else if (test_case.steps[i].forbidden() == candidate[i].expected_error.empty()) {
+            } else if (test_case.steps[i].forbidden() != candidate[i].expected_error.has_value()) {
                 return false;
             }
         }

@@ -137,7 +137,7 @@ private:
         if (expect.finite) {
             out_.line("problem = problem ? problem : not_finite({}, {});", numbers_, count_);
         }
-        if (op_.command.expected_error == "mismatch") {
+        if (op_.command.expects(ErrorCode::mismatch)) {
             out_.line("if (!problem)\n    fail(\"%s holds the values that it should not\", {});", label_);
         } else {
             out_.line("if (problem)\n    fail(\"%s: %s\", {}, problem);", label_);

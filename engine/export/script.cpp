@@ -120,21 +120,21 @@ public:
 
     void follow(const Command& command, std::size_t line) {
         Step& step = script_.steps.emplace_back(Step{{}, script_.steps.size(), line, command});
-        const std::string& expected = command.expected_error;
+        const std::optional<ExpectedError>& expected = command.expected_error;
         outline::DryRun::Checked checked;
         try {
             checked = check(step);
         } catch (const Error& error) {
-            step.refused = to_string(error.code()) == expected && !is_limit_of_export(step.op, error);
+            step.refused = expected && expected->accepts(error.code(), "") && !is_limit_of_export(step.op, error);
             if (!step.refused) {
-                throw expected.empty()
+                throw !expected
                     ? error
-                    : Error(error.code(), fmt::format("expected {}, but {}", expected, error.what()));
+                    : Error(error.code(), fmt::format("expected {}, but {}", expected->text(), error.what()));
             }
             return;
         }
-        step.refused = expected == "deadlock" && dry_run_.schedules().would_deadlock(checked.schedule);
-        step.runs = !step.refused && (expected.empty() || outline::fails_after_running(step.op));
+        step.refused = command.expects(ErrorCode::deadlock) && dry_run_.schedules().would_deadlock(checked.schedule);
+        step.runs = !step.refused && (!expected || outline::fails_after_running(step.op));
         if (step.runs) {
             commit(step, checked);
         }
@@ -165,7 +165,7 @@ private:
         if (const auto* load = step.op.as<op::Load>()) {
             step.file = files_.inspect(*load, step.line);
         } else if (const auto* save = step.op.as<op::Save>();
-                   save != nullptr && step.op.command.expected_error == "bad-file") {
+                   save != nullptr && step.op.command.expects(ErrorCode::bad_file)) {
             files_.require_writable(*save);
         }
         return dry_run_.check(step.op, step.loaded());
@@ -236,7 +236,7 @@ void refuse_uncheckable_error(const Op& op) {
     refuse(ErrorCode::unsupported,
            "expected {}, but this {} breaks no rule that export knows, and the program could not check it. If `run` "
            "accepts the line, remove it before exporting",
-           op.command.expected_error, op.name());
+           op.command.expected_error.value().text(), op.name());
 }
 
 } // namespace bufscope::code

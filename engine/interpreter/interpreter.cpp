@@ -1,7 +1,6 @@
 #include "interpreter/interpreter.hpp"
 
 #include "core/errors.hpp"
-#include "core/text.hpp"
 #include "interpreter/call.hpp"
 #include "interpreter/schedule.hpp"
 #include "memory/look.hpp"
@@ -82,24 +81,16 @@ void dispatch(Call& call) {
     }
 }
 
-bool is_expected(const Failure& error, const std::string& expected) {
-    constexpr std::string_view prefix = "driver:";
-    return expected.starts_with(prefix)
-               ? !error.native.empty() && std::ranges::count(split(to_lower(expected.substr(prefix.size())), ','),
-                                                             to_lower(error.native)) != 0
-               : expected == to_string(error.code);
-}
-
-void judge_expected_error(Result& result, const std::string& expected) {
+void judge_expected_error(Result& result, const ExpectedError& expected) {
     const std::optional<Failure> error = std::exchange(result.error, std::nullopt);
     if (error && error->code == ErrorCode::crashed) {
         result.error = error;
-    } else if (error && is_expected(*error, expected)) {
+    } else if (error && expected.accepts(error->code, error->native)) {
         result.summary = "refused as expected: " + error->message;
     } else {
         const std::string outcome =
             error ? fmt::format("failed with {}: {}", to_string(error->code), error->message) : "succeeded";
-        result.error = {ErrorCode::mismatch, fmt::format("expected {}, but {} {}", expected, result.op, outcome),
+        result.error = {ErrorCode::mismatch, fmt::format("expected {}, but {} {}", expected.text(), result.op, outcome),
                         error ? error->native : "", true};
     }
     result.op = "expect-error";
@@ -152,9 +143,9 @@ Result Interpreter::run(const Command& command, std::shared_ptr<Observer> observ
     Result& result = call.result;
     recorder->copy_calls_to(result);
     const bool had_effect = result.ok() || call.failed_after_running;
-    const std::string outcome(result.error ? to_string(result.error->code) : "");
-    if (!command.expected_error.empty()) {
-        judge_expected_error(result, command.expected_error);
+    const auto outcome = result.error ? std::optional(ExpectedError{result.error->code}) : std::nullopt;
+    if (command.expected_error) {
+        judge_expected_error(result, *command.expected_error);
     }
     if (result.ok() || had_effect) {
         call.op.command.expected_error = result.ok() ? command.expected_error : outcome;

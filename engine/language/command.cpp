@@ -8,23 +8,25 @@
 #include "language/words.hpp"
 
 #include <algorithm>
+#include <boost/algorithm/string/case_conv.hpp>
 
 namespace bufscope {
 namespace {
 
-std::string parse_expected_error(const std::string& text) {
-    std::string lower = to_lower(text);
+ExpectedError parse_expected_error(const std::string& text) {
+    const std::string lower = to_lower(text);
     if (lower.starts_with("driver:") && lower.size() > 7) {
-        return "driver:" + text.substr(7);
+        return {ErrorCode::driver, split(boost::to_upper_copy(text.substr(7), std::locale::classic()), ',')};
     }
-    if (!parse_error_code(lower)) {
+    const std::optional<ErrorCode> known = parse_error_code(lower);
+    if (!known) {
         std::vector<std::string> codes;
         for (int code = 0; code <= static_cast<int>(ErrorCode::cancelled); ++code) {
             codes.emplace_back(to_string(static_cast<ErrorCode>(code)));
         }
         refuse(ErrorCode::syntax, "{} is no error code{}", quote(text), suggestion(text, codes));
     }
-    return lower;
+    return {*known};
 }
 
 std::size_t count_listed(const std::string& text) {
@@ -153,7 +155,7 @@ Command command_with_expected_error(std::span<Word> words) {
     if (words.size() < 3 || is_keyword(words[2], "expect-error")) {
         refuse(ErrorCode::syntax, "write expect-error CODE COMMAND…; it does not nest");
     }
-    const std::string expected = parse_expected_error(words[1].text);
+    const ExpectedError expected = parse_expected_error(words[1].text);
     const std::span inner = words.subspan(2);
     // In the order of `to_text`, so that the worker meets the same mistake first.
     std::ranges::stable_partition(inner.subspan(1), [](const Word& word) { return word.key.empty(); });
@@ -162,7 +164,7 @@ Command command_with_expected_error(std::span<Word> words) {
         command.expected_error = expected;
         return command;
     } catch (const Error& error) {
-        if (to_string(error.code()) != expected) {
+        if (!expected.accepts(error.code(), "")) {
             throw;
         }
     }
@@ -180,6 +182,15 @@ Command command_with_expected_error(std::span<Word> words) {
 }
 
 } // namespace
+
+bool ExpectedError::accepts(ErrorCode its_code, std::string_view its_status) const {
+    return statuses.empty() ? its_code == code
+                            : !its_status.empty() && std::ranges::count(statuses, to_lower(its_status), to_lower) != 0;
+}
+
+std::string ExpectedError::text() const {
+    return std::string(to_string(code)) + (statuses.empty() ? "" : ":" + join(statuses, ","));
+}
 
 std::optional<std::string> Command::option(std::string_view key) const {
     for (const auto& [name, value] : options) {
@@ -241,7 +252,7 @@ Command checked_command(const Command& command) {
 
 std::string to_text(const Command& command) {
     std::string text = command.expects_race ? "expect-race " : "";
-    text += command.expected_error.empty() ? "" : "expect-error " + as_word(command.expected_error) + " ";
+    text += command.expected_error ? "expect-error " + as_word(command.expected_error->text()) + " " : "";
     text += (command.unchecked ? "unchecked " : "") + as_word(command.op);
     for (const std::string& argument : command.arguments) {
         text += " " + as_word(argument);

@@ -1,5 +1,7 @@
 #pragma once
 
+#include <bufscope/error.hpp>
+
 #include <optional>
 #include <string>
 #include <string_view>
@@ -8,15 +10,29 @@
 
 namespace bufscope {
 
+/// The failure that `expect-error` asks for.
+struct ExpectedError {
+    ErrorCode code = ErrorCode::driver;
+    std::vector<std::string> statuses =
+        {}; ///< A driver's, in capitals. If there are any, they decide and not the code.
+
+    bool accepts(ErrorCode its_code, std::string_view its_status) const;
+    /// As a script spells it: "overlap", or "driver:A,B".
+    std::string text() const;
+
+    friend bool operator==(const ExpectedError&, const ExpectedError&) = default;
+};
+
 /// Everything that a user does. Words are kept as typed: what they mean depends on the buffers they name.
 struct Command {
     std::string op;
     std::vector<std::string> arguments;
     std::vector<std::pair<std::string, std::string>> options;
-    std::string expected_error; ///< Set by a leading `expect-error CODE`.
-    bool unchecked = false;     ///< It goes straight to the driver: see docs/unchecked.md.
-    bool expects_race = false;  ///< Set by a leading `expect-race`.
+    std::optional<ExpectedError> expected_error; ///< Set by a leading `expect-error CODE`.
+    bool unchecked = false;                      ///< It goes straight to the driver: see docs/unchecked.md.
+    bool expects_race = false;                   ///< Set by a leading `expect-race`.
 
+    bool expects(ErrorCode code) const { return expected_error && expected_error->code == code; }
     std::optional<std::string> option(std::string_view key) const;
     void set_option(const std::string& key, std::string value);
     void erase_option(std::string_view key);

@@ -74,7 +74,7 @@ struct Op {
     std::optional<Range> from;
     std::optional<double> atol, rtol;
 
-    std::optional<std::string> flags; ///< For the driver, which alone knows their names.
+    std::optional<std::uint64_t> flags; ///< Given to the driver as they are.
     /// The first option that only a driver takes, and the first that no single driver call can heed.
     const Parameter *driver_option = nullptr, *own_option = nullptr;
 };

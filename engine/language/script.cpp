@@ -182,7 +182,7 @@ void include_files(Command& command, const std::filesystem::path& folder) {
         }
     } catch (const Error& error) {
         // A kernel without its source is `bad-file` in the worker, which is then what `expect-error` sees.
-        if (error.code() != ErrorCode::bad_file || command.expected_error != to_string(error.code())) {
+        if (error.code() != ErrorCode::bad_file || !command.expects(ErrorCode::bad_file)) {
             throw;
         }
     }

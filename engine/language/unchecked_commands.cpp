@@ -1,5 +1,7 @@
 // What `unchecked` adds to the language.
+#include "apis/opencl_calls.hpp"
 #include "core/errors.hpp"
+#include "core/text.hpp"
 #include "language/parameters.hpp"
 
 #include <algorithm>
@@ -10,6 +12,15 @@ namespace {
 void check_pause(const Op& op) {
     if (constexpr std::uint64_t max_ms = 10000; std::get<op::Pause>(op.body).milliseconds > max_ms) {
         refuse(ErrorCode::too_large, "a pause lasts at most {} ms", max_ms);
+    }
+}
+
+void read_answer(Op& op, const std::string& word) {
+    using Key = op::ExpectInfo::Key;
+    if (auto& info = std::get<op::ExpectInfo>(op.body); info.key != Key::parent && info.key != Key::pointer) {
+        info.number = info.key == Key::flags ? apis::parse_opencl_flags(word) : Amount::parse(word).number;
+    } else if (to_lower(word) != "none") {
+        info.range = Range::parse(word);
     }
 }
 
@@ -37,14 +48,14 @@ std::vector<Description> driver_commands() {
           required(choice(&ExpectInfo::key, "KEY",
                           {{"size", Key::size}, {"offset", Key::offset}, {"flags", Key::flags}, {"parent", Key::parent}, {"pointer", Key::pointer}},
                           "The question")),
-          argument(into(&ExpectInfo::value), "VALUE", Role::text, "Bytes; flags; a name; the host range at whose start the pointer is; or `none`")},
+          argument(read_answer, "VALUE", Role::text, "Bytes; flags; a name; the host range at whose start the pointer is; or `none`")},
          {}, looks},
     };
 }
 
 Parameters driver_options(std::string_view name) {
     if (name == "alloc" || name == "sub" || name == "map") {
-        return {option(into(&Op::flags), "flags", Role::text, "OpenCL's flags, by name and joined by commas, instead of those that the other words mean")};
+        return {option([](Op& op, const std::string& word) { op.flags = apis::parse_opencl_flags(word); }, "flags", Role::text, "OpenCL's flags, by name and joined by commas, instead of those that the other words mean")};
     }
     if (name == "unmap") {
         return {option(into(&op::Unmap::shift_bytes), "shift", Role::number, "Bytes to add to the pointer, which makes it one that no map gave")};

@@ -115,7 +115,7 @@ Observation::Line line_of(const Command& command, const Result& result) {
     std::string outcome = result.error    ? result.error->message
                           : result.values ? Value{Unit::code, 0, values_text(result, false)}.shown()
                                           : result.summary;
-    const bool has_output = result.error || result.values || result.analysis || !command.expected_error.empty();
+    const bool has_output = result.error || result.values || result.analysis || command.expected_error;
     if (const std::optional<Report>& report = result.report; report && !has_output) {
         outcome += fmt::format("{}{} ({})", report->main_call.empty() ? "" : " by ", report->main_call,
                                to_string(report->route));

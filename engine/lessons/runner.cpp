@@ -57,7 +57,7 @@ bool has_name(const Inventory& inventory, const std::string& name) {
 }
 
 void LessonResources::record(const Op& op, const Result& result) {
-    if (!result.ok() || !op.command.expected_error.empty()) {
+    if (!result.ok() || op.command.expected_error) {
         return;
     }
     for (const Effects::Mention& mention : op.effects.mentions) {
@@ -119,7 +119,7 @@ std::string Runner::reason_to_skip(const Step& step) const {
     const ApiInfo& api = api_of(device_);
     for (const Action& action : step.actions) {
         const Op op(action.command);
-        if (action.may_fail || !op.command.expected_error.empty() || op.on) {
+        if (action.may_fail || op.command.expected_error || op.on) {
             continue;
         }
         if (op.is<op::Kernel>() && !device_.user_kernels.available) {
@@ -155,7 +155,7 @@ void Runner::choose_names(Plan& plan, const Inventory& inventory) const {
                     chosen = fmt::format("{}_{}", name.substr(0, 190), number);
                 }
                 plan.names[name] = chosen;
-                if (!made && plan.skip_reason.empty() && action.command.expected_error.empty()) {
+                if (!made && plan.skip_reason.empty() && !action.command.expected_error) {
                     plan.skip_reason = fmt::format("it needs {} from an earlier step, which could not run here", name);
                 }
             }
@@ -216,8 +216,8 @@ void Runner::begin(std::size_t step, const Inventory& inventory) {
 
 bool Runner::needs_preview() const {
     const Op op(plan_.actions[action_].command);
-    return route_.empty() && !op.via && has_option(op, "via") && op.command.expected_error.empty() &&
-           !streams_file(op) && !op.is<op::Generate>();
+    return route_.empty() && !op.via && has_option(op, "via") && !op.command.expected_error && !streams_file(op) &&
+           !op.is<op::Generate>();
 }
 
 Command Runner::command_for(const Op& op) const {
@@ -268,7 +268,7 @@ void Runner::take(const Result& result) {
 void Runner::take_run(const Result& result) {
     const Action& action = plan_.actions[action_++];
     own_.record(action.command, result);
-    if (result.ok() && action.command.expected_error.empty()) {
+    if (result.ok() && !action.command.expected_error) {
         const Op written(lesson_.steps[step_].actions[action_ - 1].command);
         for (const auto& [role, use, range] : written.effects.mentions) {
             if (use == Use::makes) {

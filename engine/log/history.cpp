@@ -19,7 +19,7 @@ Effect effect_of(const LogEntry& entry) {
         return Effect::orders;
     }
     // An expected error is a refusal, unless the work can have run first and then overrun its guards.
-    const bool refused = !entry.op.command.expected_error.empty() && result.ok() && !entry.running;
+    const bool refused = entry.op.command.expected_error && result.ok() && !entry.running;
     return refused && !effects.unguarded && !entry.op.is<op::Unmap>() ? Effect::none : Effect::changes;
 }
 

@@ -47,7 +47,7 @@ std::optional<std::vector<Command>> AttachedMemory::harmless_part(const LogEntry
         return std::nullopt;
     }
     Command rest = op.command;
-    rest.expected_error.clear();
+    rest.expected_error.reset();
     if (const auto* map = op.as<op::Map>()) {
         if (!names(map->range) || (map->mode == MapMode::read && !op.flags)) {
             return std::nullopt;
@@ -77,7 +77,7 @@ void AttachedMemory::pass(const LogEntry& entry) {
     if (!made) {
         // Any other name that is freed has no buffer of the same name beside it.
         const Effects::Mention* ended = op.effects.first(Use::ends);
-        if (ended != nullptr && effect_of(entry) == Effect::changes && op.command.expected_error.empty()) {
+        if (ended != nullptr && effect_of(entry) == Effect::changes && !op.command.expected_error) {
             names_.erase(ended->range.name);
         }
         return;
@@ -180,7 +180,7 @@ private:
         const bool guilty = history_.at(row).losses >= (op.effects.unguarded ? 1 : 2) ||
                             (entry.result.error && entry.result.error->code == ErrorCode::crashed);
         if (effect == Effect::none) {
-            const bool orders = unfinished_ > 0 && entry.result.ok() && op.command.expected_error.empty() &&
+            const bool orders = unfinished_ > 0 && entry.result.ok() && !op.command.expected_error &&
                                 !op.effects.acts_outside_worker && !op.is<op::Pause>() && !guilty;
             return {row, orders ? Method::repeat_for_order : Method::skip};
         }

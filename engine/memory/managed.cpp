@@ -1,4 +1,5 @@
 // Hints for managed memory.
+#include "apis/api.hpp"
 #include "core/errors.hpp"
 #include "memory/allocate.hpp"
 #include "memory/plan.hpp"
@@ -23,7 +24,7 @@ Event prefetch(const AnyBuffer& range, const Device& where, const How& how) {
                where.id());
     }
     const detail::Piece piece = range;
-    const std::string_view call = "cuMemPrefetchAsync";
+    const std::string_view call = api_of(range.device().info()).prefetch_call;
     const auto run = [piece, to_host](backend::Queue& queue) { queue.prefetch(piece.place(), piece.bytes, to_host); };
     return detail::submit({"prefetch",
                            piece.bytes,

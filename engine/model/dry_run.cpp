@@ -98,9 +98,8 @@ void DryRun::find_races(std::size_t line, const Op& op, const Checked& checked) 
 }
 
 bool fails_after_running(const Op& op) {
-    const std::string& expected = op.command.expected_error;
-    return op.is<op::Wait>() || (op.is<op::Expect>() && expected == "mismatch") ||
-           (op.is<op::Launch>() && expected == "out-of-range");
+    return op.is<op::Wait>() || (op.is<op::Expect>() && op.command.expects(ErrorCode::mismatch)) ||
+           (op.is<op::Launch>() && op.command.expects(ErrorCode::out_of_range));
 }
 
 } // namespace bufscope::outline

@@ -1,5 +1,6 @@
 #include "model/outline.hpp"
 
+#include "apis/opencl_calls.hpp"
 #include "core/amount.hpp"
 #include "core/catalog.hpp"
 #include "core/errors.hpp"
@@ -140,7 +141,7 @@ Root Outline::placed(const Op& op, Root like, Type type) const {
     if (op.from) {
         like.from = range(*op.from, like.unchecked);
     }
-    const bool uses = op.flags ? to_lower(*op.flags).find("use_host_ptr") != std::string::npos
+    const bool uses = op.flags ? (*op.flags & apis::cl_uses_host_pointer) != 0
                                : like.kind == Kind::use_host_ptr || like.kind == Kind::registered;
     like.over = uses ? like.from : std::nullopt;
     return like;

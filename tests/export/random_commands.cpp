@@ -52,9 +52,9 @@ private:
         if (!error) {
             outline_.apply(command);
         } else if (error->code != ErrorCode::unsupported) {
-            command.expected_error = to_string(error->code);
+            command.expected_error = ExpectedError{error->code};
         }
-        if (!error || !command.expected_error.empty()) {
+        if (!error || command.expected_error) {
             commands.push_back(command);
         }
         return !error;

@@ -53,6 +53,15 @@ TEST(ExportVerdict, RefusesWithTheLine) {
     }
 }
 
+TEST(ExportVerdict, HostMemoryOutlivesABufferWhoseFlagsUseItByNameOrByNumber) {
+    for (const std::string flags : {"CL_MEM_USE_HOST_PTR", "8", "CL_MEM_COPY_HOST_PTR", "0x20"}) {
+        const std::string script = "alloc h u8 64 on=host\nunchecked alloc a u8 64 from=h flags=" + flags;
+        const std::string source = export_program(commands_in(script + "\nfree h\nfill a 1"), {}).source;
+        const bool uses = flags == "CL_MEM_USE_HOST_PTR" || flags == "8";
+        EXPECT_EQ(source.find("munmap(host_h") > source.find("clEnqueueFillBuffer(queue"), uses) << flags;
+    }
+}
+
 TEST(ExportVerdict, KnowsTheRulesThatRunKeeps) {
     for (const auto& [start, last] : std::vector<std::pair<std::string, std::string>>{
              {"", "read b"},

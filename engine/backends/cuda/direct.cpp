@@ -176,14 +176,14 @@ public:
         cu().DeviceGet(&id_, ordinal_of(device.info));
     }
 
-    std::shared_ptr<Memory> allocate(const Request& request, const std::optional<std::string>& flags) override {
+    std::shared_ptr<Memory> allocate(const Request& request, std::optional<std::uint64_t> flags) override {
         if (flags || (request.from != nullptr && !uses_host_memory(request.kind))) {
             refuse_absent(flags ? "flags for an allocation" : "call that copies into memory as it allocates it");
         }
         return device_.allocate(request);
     }
     std::shared_ptr<Memory> sub(Place /*start*/, std::uint64_t /*bytes*/,
-                                const std::optional<std::string>& /*flags*/) override {
+                                std::optional<std::uint64_t> /*flags*/) override {
         refuse_absent("sub-buffers");
     }
 
@@ -217,8 +217,6 @@ public:
         cu().MemGetAddressRange(nullptr, &bytes, memory.address);
         return bytes;
     }
-
-    std::uint64_t parse_flags(const std::string& /*flags*/) const override { refuse_absent("flags for an allocation"); }
 
 private:
     Device& device_;

@@ -124,8 +124,7 @@ struct DirectEnqueuer : Enqueuer {
     }
 
     void operator()(const direct::Map& work) {
-        *work.pointer = map(work.place, work.bytes,
-                            work.flags ? apis::parse_opencl_flags(*work.flags) : apis::opencl_map_flags(work.mode));
+        *work.pointer = map(work.place, work.bytes, work.flags.value_or(apis::opencl_map_flags(work.mode)));
     }
 
     void operator()(const direct::Migrate& work) {
@@ -186,17 +185,17 @@ public:
     explicit DirectDriver(Device& device)
         : device_(device), context_(static_cast<cl_context>(device.context)), version_(version_of(device.info)) {}
 
-    std::shared_ptr<Memory> allocate(const Request& request, const std::optional<std::string>& given) override {
+    std::shared_ptr<Memory> allocate(const Request& request, std::optional<std::uint64_t> given) override {
         if (request.kind == Kind::svm_coarse || request.kind == Kind::svm_fine || request.kind == Kind::pinned) {
             return device_.allocate(request);
         }
-        const cl_mem_flags flags = given ? parse_flags(*given) : buffer_flags(request);
+        const cl_mem_flags flags = given.value_or(buffer_flags(request));
         return memory_of(create_buffer(context_, flags, request.bytes, request.from), flags, request.bytes,
                          request.from, device_.info.unified_memory);
     }
 
-    std::shared_ptr<Memory> sub(Place start, std::uint64_t bytes, const std::optional<std::string>& given) override {
-        const cl_mem_flags flags = given ? parse_flags(*given) : 0;
+    std::shared_ptr<Memory> sub(Place start, std::uint64_t bytes, std::optional<std::uint64_t> given) override {
+        const cl_mem_flags flags = given.value_or(0);
         const std::array<std::size_t, 2> region{start.offset_bytes, bytes}; // A cl_buffer_region.
         cl_mem part = cl().CreateSubBuffer.create(buffer_of(start), flags, CL_BUFFER_CREATE_TYPE_REGION,
                                                   shown_sizes(region.data(), 2));
@@ -228,8 +227,6 @@ public:
         return query<std::uint64_t>(cl().GetMemObjectInfo, static_cast<cl_mem>(memory.object),
                                     keys.at(static_cast<std::size_t>(question)));
     }
-
-    std::uint64_t parse_flags(const std::string& flags) const override { return apis::parse_opencl_flags(flags); }
 
 private:
     Device& device_;

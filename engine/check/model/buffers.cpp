@@ -44,7 +44,7 @@ void Prediction::predict(const op::Alloc& /*alloc*/) {
     const outline::BufferPointer buffer = make();
     const outline::Root& root = *buffer->root;
     const Part whole = outline::all_of(buffer);
-    step_.flags = op_.flags ? apis::parse_opencl_flags(*op_.flags) : flags_meant(root);
+    step_.flags = op_.flags.value_or(flags_meant(root));
     runs_on(root.device);
     skip_if(!device_->kinds.at(static_cast<std::size_t>(root.kind)).available, "it has no {} memory",
             to_string(root.kind));
@@ -74,7 +74,7 @@ void Prediction::predict(const op::Alloc& /*alloc*/) {
 void Prediction::predict(const op::Sub& sub) {
     const Part part = operand(sub.range);
     name_call(Area::sub_buffer, {Call::sub_buffer});
-    const std::uint64_t parent = flags_of(*part.buffer), own = apis::parse_opencl_flags(op_.flags.value_or("0"));
+    const std::uint64_t parent = flags_of(*part.buffer), own = op_.flags.value_or(0);
     step_.flags = own | (parent & mem::placement);
     for (const std::uint64_t group : {mem::kernel_access, mem::host_access}) {
         step_.flags |= (own & group) == 0 ? parent & group : 0;
@@ -175,7 +175,7 @@ void Prediction::predict(const op::Map& map) {
         reads || (map.mode == MapMode::write && (!step_.on_driver || step_.api->version(*device_) >= 12));
     need(fetches && !reads ? 12 : 10, "");
     if (op_.flags) {
-        const std::uint64_t flags = apis::parse_opencl_flags(*op_.flags);
+        const std::uint64_t flags = *op_.flags;
         skip_if(flags <= mem::map_discard, "valid flags are given by the mode");
         need(flags < 2 * mem::map_discard ? 12 : 10, "CL_MAP_WRITE_INVALIDATE_REGION");
         violate(rules::map_flags);
@@ -233,7 +233,7 @@ void Prediction::predict(const op::ExpectInfo& info) {
     const Part part = of_mapping ? *named->root->over : outline::all_of(named);
     const outline::Root& root = *part.buffer->root;
     const op::ExpectInfo::Key key = info.key;
-    const bool is_sub = named->role == BufferRole::sub_buffer, none = to_lower(info.value) == "none";
+    const bool is_sub = named->role == BufferRole::sub_buffer, none = !info.range;
     runs_on(root.device);
     require_driver();
     step_.rule = &rules::answers;
@@ -245,19 +245,19 @@ void Prediction::predict(const op::ExpectInfo& info) {
             "the model knows only the buffers that unchecked commands made");
     need((key == flags && is_sub) || (key == pointer && none) ? 12 : 10, "this answer");
     const auto points_there = [&] {
-        if (none || !root.over) {
+        if (!info.range || !root.over) {
             return none && !root.over && !of_mapping;
         }
-        const Part there = outline_.range(Range::parse(info.value), true);
+        const Part there = outline_.range(*info.range, true);
         return there.buffer->root == root.over->buffer->root &&
                there.root_offset() == root.over->root_offset() + part.root_offset();
     };
     // A sub-buffer inherits the flags about its host pointer too, but need not report them.
     const std::uint64_t reported = flags_of(*named) & ~(is_sub ? mem::placement : 0);
-    const bool holds = key == size     ? Amount::parse(info.value).number == named->bytes
-                       : key == offset ? Amount::parse(info.value).number == named->handle_offset_bytes
-                       : key == flags  ? (apis::parse_opencl_flags(info.value) & ~reported) == 0
-                       : key == parent ? (is_sub ? named->parent == outline_.find(info.value) : none)
+    const bool holds = key == size     ? info.number == named->bytes
+                       : key == offset ? info.number == named->handle_offset_bytes
+                       : key == flags  ? (info.number & ~reported) == 0
+                       : key == parent ? (is_sub ? !none && named->parent == outline_.find(info.range->name) : none)
                                        : points_there();
     skip_if(!holds, "the specification does not promise this answer");
 }

@@ -17,7 +17,7 @@ Model::Model(const Catalog& catalog, const DeviceInfo& device, Mode mode)
 
 Step Model::predict(Op op) const {
     Step step{.op = std::move(op)};
-    step.op.command.expected_error.clear();
+    step.op.command.expected_error.reset();
     try {
         Prediction(*this, step).run();
     } catch (const Error& error) {

@@ -4,7 +4,6 @@
 #include "core/text.hpp"
 
 #include <algorithm>
-#include <cctype>
 #include <utility>
 
 namespace bufscope::code {
@@ -28,34 +27,32 @@ void Api::call(const std::string& text) {
 }
 
 bool Api::attempt(const Op& op, const std::function<void()>& work) {
-    keeping_ = expects_driver_error(op);
+    keeping_ = op.command.expects(ErrorCode::driver);
     work();
     if (!std::exchange(keeping_, false)) {
         return true;
     }
-    judge_status(op.command.expected_error);
+    judge_status(op.command.expected_error.value());
     return false;
 }
 
-void Api::judge_status(const std::string& expected) {
+void Api::judge_status(const ExpectedError& expected) {
     if (!std::exchange(status_set_, false)) {
         out_.line("fail({});", out_.label("a driver's error was expected, but no driver is asked"));
         return;
     }
-    const std::size_t colon = expected.find(':');
-    if (colon == std::string::npos) {
+    if (expected.statuses.empty()) {
         out_.line("EXPECT_STATUS(status != {});", traits.info.success);
         return;
     }
     std::vector<std::string> choices;
-    for (std::string name : split(expected.substr(colon + 1), ',')) {
-        std::ranges::transform(name, name.begin(), [](unsigned char c) { return static_cast<char>(std::toupper(c)); });
+    for (const std::string& name : expected.statuses) {
         if (std::string condition = status_is(name); !condition.empty()) {
             choices.push_back(std::move(condition));
         }
     }
     if (choices.empty()) {
-        refuse(ErrorCode::unsupported, "{} names no status that a call of {} gives", quote(expected),
+        refuse(ErrorCode::unsupported, "{} names no status that a call of {} gives", quote(expected.text()),
                traits.info.title);
     }
     out_.line("EXPECT_STATUS({});", join(choices, " || "));

@@ -37,7 +37,7 @@ struct Request {
     std::uint64_t bytes = 0;
     Access kernel_access = Access::read_write, host_access = Access::read_write;
     std::optional<Place> from = {};
-    std::optional<std::string> flags = {};
+    std::optional<std::uint64_t> flags = {};
     std::optional<std::uint64_t> beyond_largest = {};
 };
 
@@ -98,7 +98,7 @@ public:
 
     virtual Made allocate(const Request& request) = 0;
     virtual Made sub(const std::string& name, const Place& start, std::uint64_t bytes,
-                     const std::optional<std::string>& flags) = 0;
+                     std::optional<std::uint64_t> flags) = 0;
     virtual Handle make_queue(const std::string& name, Order order, bool timed) = 0;
     virtual Handle make_gate(const std::string& name) = 0;
     /// `source` is the variable that holds its text. Refuses a kernel in another language.
@@ -109,7 +109,7 @@ public:
     virtual void copy_block(const Enqueue& how, const Place& from, const Place& to, const Rect& rect) = 0;
     virtual void fill(const Enqueue& how, const Place& to, std::uint64_t bytes, const Lanes& pattern) = 0;
     virtual void map(const Enqueue& how, const std::string& pointer, const Place& place, std::uint64_t bytes,
-                     MapMode mode, const std::optional<std::string>& flags) = 0;
+                     MapMode mode, std::optional<std::uint64_t> flags) = 0;
     virtual void unmap(const Enqueue& how, const Place& place, const Place& pointer) = 0;
     virtual void migrate(const Enqueue& how, const Place& place, std::uint64_t bytes, bool to_host) = 0;
     virtual void advise(const Place& place, std::uint64_t bytes, Advice advice) = 0;
@@ -141,13 +141,9 @@ protected:
     std::vector<std::string> requirements_;
 
 private:
-    void judge_status(const std::string& expected);
+    void judge_status(const ExpectedError& expected);
 
     bool keeping_ = false, status_set_ = false;
 };
-
-inline bool expects_driver_error(const Op& op) {
-    return op.command.expected_error.starts_with("driver");
-}
 
 } // namespace bufscope::code

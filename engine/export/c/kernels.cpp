@@ -66,7 +66,7 @@ void CWriter::write(const op::Launch& launch) {
             guarded.emplace(buffer.part.buffer->root->name, object);
         }
     }
-    const bool must_overrun = !op_.command.expected_error.empty(), rearms = must_overrun || !op_.blocks();
+    const bool must_overrun = op_.command.expected_error.has_value(), rearms = must_overrun || !op_.blocks();
     if (must_overrun && guarded.empty()) {
         refuse_uncheckable_error(op_);
     }
@@ -100,7 +100,7 @@ void CWriter::write(const op::Launch& launch) {
 }
 
 void CWriter::write(const op::Wait& /*wait*/) {
-    const bool must_overrun = op_.command.expected_error == "out-of-range";
+    const bool must_overrun = op_.command.expects(ErrorCode::out_of_range);
     if (!judge_overruns(queues_.wait(*step_), must_overrun) && must_overrun) {
         out_.line("fail({});", out_.label("an overrun was expected, but this work has no guards"));
     }

@@ -10,14 +10,14 @@ namespace {
 
 /// Whether the expected error comes of running the command, and not of Bufscope's rules.
 bool fails_by_running(const Op& op) {
-    const std::string& expected = op.command.expected_error;
-    if (expected == "mismatch" && op.is<op::ExpectEvent, op::ExpectTimes, op::ExpectInfo>()) {
+    if (op.command.expects(ErrorCode::mismatch) && op.is<op::ExpectEvent, op::ExpectTimes, op::ExpectInfo>()) {
         refuse(ErrorCode::unsupported, "a program cannot expect {} to be wrong: expect what is right instead",
                op.name());
     }
-    return (expects_driver_error(op) && (op.command.unchecked || op.is<op::Wait, op::Open, op::Unmap>())) ||
-           (expected == "mismatch" && op.is<op::Expect>()) ||
-           (expected == "out-of-range" && !op.command.unchecked && op.is<op::Launch, op::Wait>());
+    return (op.command.expects(ErrorCode::driver) &&
+            (op.command.unchecked || op.is<op::Wait, op::Open, op::Unmap>())) ||
+           (op.command.expects(ErrorCode::mismatch) && op.is<op::Expect>()) ||
+           (op.command.expects(ErrorCode::out_of_range) && !op.command.unchecked && op.is<op::Launch, op::Wait>());
 }
 
 } // namespace
@@ -29,7 +29,7 @@ void CWriter::write(const Body& /*body*/) {
 
 void CWriter::write_command() {
     const op::Body& body = step_->op.body;
-    if (!op_.command.expected_error.empty() && !fails_by_running(op_)) {
+    if (op_.command.expected_error && !fails_by_running(op_)) {
         refuse_uncheckable_error(op_);
     }
     resolved_ = resolve(outline_, op_, step_->loaded());
@@ -44,9 +44,9 @@ void CWriter::write_command() {
         op_.command.unchecked = false;
         resolved_ = resolve(outline_, op_, nullptr);
     }
-    if (expects_driver_error(op_) && !op_.is<op::Queue, op::Wait, op::Open>()) {
+    if (op_.command.expects(ErrorCode::driver) && !op_.is<op::Queue, op::Wait, op::Open>()) {
         refuse(ErrorCode::unsupported, "this {} makes no driver call that could give {}", op_.name(),
-               quote(op_.command.expected_error));
+               quote(op_.command.expected_error.value().text()));
     }
     is_analysis(op_) ? write_analysis() : std::visit([this](const auto& each) { this->write(each); }, body);
 }

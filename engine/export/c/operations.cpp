@@ -146,7 +146,7 @@ void CWriter::write(const op::Expect& expect) {
 void CWriter::check_values(const op::Expect& expect, const std::function<std::string(const std::string&)>& fetch) {
     const outline::Part& range = resolved_.uses[0].part;
     const Lanes wanted = Lanes::parse(range.type(), expect.values);
-    const bool must_differ = op_.command.expected_error == "mismatch";
+    const bool must_differ = op_.command.expects(ErrorCode::mismatch);
     const std::string label = out_.label(expect.range.text);
     if (wanted.bytes.size() != range.bytes) {
         if (!must_differ) {

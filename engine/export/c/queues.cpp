@@ -80,7 +80,7 @@ Enqueue Queues::at_once() {
 }
 
 void Queues::add_queue(const Step& step, const op::Queue& asked) {
-    if (expects_driver_error(step.op)) {
+    if (step.op.command.expects(ErrorCode::driver)) {
         api_.attempt(step.op, [&] { api_.make_queue(asked.name, asked.order, asked.timed); });
         return;
     }
@@ -149,7 +149,7 @@ EventPointer Queues::submit(const Step& step, Job job) {
         made->held = true;
         held_.emplace(step.index, std::move(work));
     }
-    if (!made || expects_driver_error(step.op)) {
+    if (!made || step.op.command.expects(ErrorCode::driver)) {
         return nullptr;
     }
     if (!schedule.event.empty()) {

@@ -1,6 +1,7 @@
 // Unchecked commands: each is the call that interpreter/unchecked makes for it.
+#include "apis/calls.hpp"
+#include "apis/opencl_calls.hpp"
 #include "core/errors.hpp"
-#include "core/text.hpp"
 #include "export/c/writer.hpp"
 
 namespace bufscope::code {
@@ -254,13 +255,12 @@ bool CWriter::write_unchecked(const op::ExpectTimes& expect) {
 bool CWriter::write_unchecked(const op::ExpectInfo& expect) {
     using Key = op::ExpectInfo::Key;
     const Key key = expect.key;
-    const std::string& text = expect.value;
     const bool is_mapping = outline_.buffer(expect.name)->root->map_mode.has_value();
     const Place place = objects_.at(expect.name)->place;
-    const auto named = [&] { return without_gaps(operand(outline_.range(Range::parse(text), true), false)); };
-    const std::string wanted = key == Key::flags                        ? text
-                               : key == Key::size || key == Key::offset ? size_text(Amount::parse(text).number)
-                               : to_lower(text) == "none"               ? "NULL"
+    const auto named = [&] { return without_gaps(operand(outline_.range(expect.range.value(), true), false)); };
+    const std::string wanted = key == Key::flags ? constant_text(expect.number, apis::cl_memory_flags)
+                               : key == Key::size || key == Key::offset ? size_text(expect.number)
+                               : !expect.range                          ? "NULL"
                                : key == Key::parent                     ? named().place().base
                                                                         : host_pointer(named(), 0).text();
     api_.attempt(op_, [&] {

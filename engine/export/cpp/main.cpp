@@ -44,7 +44,7 @@ std::string LibraryWriter::statements() {
 
 /// Empty if the command cannot be written as calls that give its error.
 std::string LibraryWriter::refused_statements() {
-    if (op().command.expected_error == "syntax" || is_analysis(op()) ||
+    if (op().command.expects(ErrorCode::syntax) || is_analysis(op()) ||
         op().is<op::Free, op::Move, op::Gate, op::Open, op::Queue, op::Handle, op::Load, op::Save, op::Pause,
                 op::Kernel>()) {
         return "";
@@ -57,9 +57,9 @@ std::string LibraryWriter::refused_statements() {
 }
 
 void LibraryWriter::write_step() {
-    std::string code = op().command.expected_error;
+    const std::optional<ExpectedError>& expected = op().command.expected_error;
     // Such an expectation checks for its own mismatch.
-    expects_error_ = !code.empty() && !(code == "mismatch" && op().is<op::Expect>() && is_analysis(op()));
+    expects_error_ = expected && !(expected->code == ErrorCode::mismatch && op().is<op::Expect>() && is_analysis(op()));
     if (op().command.unchecked && !op().is<op::Use, op::Free, op::View, op::Kernel, op::Pause>()) {
         refuse(ErrorCode::unsupported, "the library always keeps its rules: export unchecked {} to opencl or cuda",
                op().name());
@@ -78,13 +78,8 @@ void LibraryWriter::write_step() {
         out_.note("Bufscope refuses this before it reaches the library.");
         return;
     }
-    if (const std::size_t colon = code.find(':'); colon != std::string::npos) {
-        const auto natives = code.begin() + static_cast<std::ptrdiff_t>(colon);
-        std::transform(natives, code.end(), natives,
-                       [](unsigned char c) { return static_cast<char>(std::toupper(c)); });
-    }
-    out_.line("expect_error({}, {}, [&] {{\n    {}\n}});", out_.label(op().name()), string_literal(code),
-              join(split(text, '\n'), "\n    "));
+    out_.line("expect_error({}, {}, [&] {{\n    {}\n}});", out_.label(op().name()),
+              string_literal(expected.value().text()), join(split(text, '\n'), "\n    "));
 }
 
 const std::string& LibraryWriter::Variables::at(const std::string& name) const {

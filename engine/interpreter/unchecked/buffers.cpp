@@ -176,24 +176,18 @@ bool unchecked_unmap(Call& call, const op::Unmap& op) {
 
 bool expect_info(Call& call, const op::ExpectInfo& op) {
     using Question = direct::Question;
-    const std::string &name = op.name, &text = op.value;
-    const NamedBuffer named = call.names.buffers.at(name);
+    const NamedBuffer named = call.names.buffers.at(op.name);
     const detail::Piece piece = named.buffer;
     const auto question = static_cast<Question>(op.key);
     const bool of_mapping = named.unchecked_mapping && question == Question::pointer;
     direct::Driver& driver =
         unchecked_work(call.names).driver(of_mapping ? named.unchecked_mapping->range.engine() : piece.engine());
-    const std::uint64_t wanted = [&]() -> std::uint64_t {
-        if (question == Question::size || question == Question::offset || question == Question::flags) {
-            return question == Question::flags ? driver.parse_flags(text) : Amount::parse(text).number;
-        }
-        if (to_lower(text) == "none") {
-            return 0;
-        }
-        const LooseRange other(call, Range::parse(text));
-        return reinterpret_cast<std::uintptr_t>(question == Question::parent ? other.place().memory->object
-                                                                             : other.host_pointer(0));
-    }();
+    std::uint64_t wanted = op.number;
+    if (op.range) {
+        const LooseRange other(call, *op.range);
+        wanted = reinterpret_cast<std::uintptr_t>(question == Question::parent ? other.place().memory->object
+                                                                               : other.host_pointer(0));
+    }
     if (call.dry_run) {
         return true;
     }
@@ -204,7 +198,7 @@ bool expect_info(Call& call, const op::ExpectInfo& op) {
             return question <= Question::offset ? std::to_string(value) : fmt::format("{:#x}", value);
         };
         refuse(ErrorCode::mismatch, "the driver gives {} as the {} of {}, where {} is {}", shown(found),
-               call.op.command.arguments[1], name, quote(text), shown(wanted));
+               call.op.command.arguments[1], op.name, quote(call.op.command.arguments[2]), shown(wanted));
     }
     call.result.summary = "as expected";
     return true;

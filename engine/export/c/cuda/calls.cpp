@@ -94,7 +94,7 @@ public:
     }
 
     Made sub(const std::string& /*name*/, const Place& /*start*/, std::uint64_t /*bytes*/,
-             const std::optional<std::string>& /*flags*/) override {
+             std::optional<std::uint64_t> /*flags*/) override {
         cuda_lacks("sub-buffers");
     }
 
@@ -169,7 +169,7 @@ public:
     }
 
     void map(const Enqueue& /*how*/, const std::string& /*pointer*/, const Place& /*place*/, std::uint64_t /*bytes*/,
-             MapMode /*mode*/, const std::optional<std::string>& /*flags*/) override {
+             MapMode /*mode*/, std::optional<std::uint64_t> /*flags*/) override {
         cuda_lacks("call that maps");
     }
     void unmap(const Enqueue& /*how*/, const Place& /*place*/, const Place& /*pointer*/) override {

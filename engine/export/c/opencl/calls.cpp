@@ -72,17 +72,16 @@ public:
                                                               request.from.has_value());
         Made made = buffer(request.name, "clCreateBuffer",
                            fmt::format("context, {}, {}, {}",
-                                       request.flags ? apis::opencl_flags_text(*request.flags)
-                                                     : constant_text(meant, apis::cl_memory_flags),
-                                       size, request.from ? request.from->text() : "NULL"));
+                                       constant_text(request.flags.value_or(meant), apis::cl_memory_flags), size,
+                                       request.from ? request.from->text() : "NULL"));
         // With such flags, ordinary commands go through a copy, which is always allowed.
-        const bool restricts_host = to_lower(request.flags.value_or("")).find("cl_mem_host_") != std::string::npos;
+        const bool restricts_host = (request.flags.value_or(0) & apis::cl_limits_host) != 0;
         made.host_access = restricts_host ? Access::none : request.host_access;
         return made;
     }
 
     Made sub(const std::string& name, const Place& start, std::uint64_t bytes,
-             const std::optional<std::string>& flags) override {
+             std::optional<std::uint64_t> flags) override {
         require_object(start, "clCreateSubBuffer");
         if (start.offset_bytes % 4096 != 0) {
             require(fmt::format("({}) % (device_number(CL_DEVICE_MEM_BASE_ADDR_ALIGN) / 8) == 0", offset(start)),
@@ -92,7 +91,7 @@ public:
         out_.line("const cl_buffer_region {} = {};", region, sizes_text(std::array{start.offset_bytes, bytes}));
         return buffer(name, "clCreateSubBuffer",
                       fmt::format("{}, {}, CL_BUFFER_CREATE_TYPE_REGION, &{}", start.base,
-                                  flags ? apis::opencl_flags_text(*flags) : "0", region));
+                                  constant_text(flags.value_or(0), apis::cl_memory_flags), region));
     }
 
     Handle make_queue(const std::string& name, Order order, bool timed) override {
@@ -177,10 +176,10 @@ public:
     }
 
     void map(const Enqueue& how, const std::string& pointer, const Place& place, std::uint64_t bytes, MapMode mode,
-             const std::optional<std::string>& given) override {
-        const std::string flags =
-            given ? apis::opencl_flags_text(*given) : constant_text(apis::opencl_map_flags(mode), apis::cl_map_modes);
-        need(flags.find("INVALIDATE") != std::string::npos ? 120 : 110);
+             std::optional<std::uint64_t> given) override {
+        const std::uint64_t bits = given.value_or(apis::opencl_map_flags(mode));
+        const std::string flags = constant_text(bits, apis::cl_map_modes);
+        need((bits & apis::cl_map_discards) != 0 ? 120 : 110);
         if (is_object(place)) {
             create("unsigned char *", pointer, "clEnqueueMapBuffer",
                    arguments_of(how, {place.base, flag(how), flags, offset(place), size_text(bytes)}));
@@ -276,10 +275,10 @@ public:
         if (keeps_status()) {
             return;
         }
-        const std::string compared =
-            key == Key::flags ? fmt::format("found & ({0}), {0}", apis::opencl_flags_text(wanted))
-            : key == Key::size || key == Key::offset ? "found, " + wanted
-                                                     : fmt::format("(uintptr_t)found, (uintptr_t)({})", wanted);
+        const std::string compared = key == Key::flags ? fmt::format("found & ({0}), {0}", wanted)
+                                     : key == Key::size || key == Key::offset
+                                         ? "found, " + wanted
+                                         : fmt::format("(uintptr_t)found, (uintptr_t)({})", wanted);
         out_.line("expect_number({}, {});", out_.label(question), compared);
     }
 

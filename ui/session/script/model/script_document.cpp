@@ -107,7 +107,7 @@ ScriptDocument::Reading ScriptDocument::read(const QTextBlock& line) const {
             return {.command = ScriptReader(input).next()};
         }
         std::optional<Command> command = parse_command(line_text(line));
-        if (command && command->expected_error.empty()) {
+        if (command && !command->expected_error) {
             check_type_words(*command);
         }
         return {.command = std::move(command)};

@@ -121,7 +121,7 @@ void declare_names(const QString& line, Inventory& names) {
         return; // The editor marks that line.
     }
     for (const Effects::Mention& mention : op.effects.mentions) {
-        if (mention.use != Use::makes || !op.command.expected_error.empty()) {
+        if (mention.use != Use::makes || op.command.expected_error) {
             continue;
         }
         const std::string& name = mention.range.name;
