@@ -4,6 +4,7 @@
 
 #include <fmt/core.h>
 
+#include <atomic>
 #include <csignal>
 #include <filesystem>
 #include <thread>
@@ -18,6 +19,8 @@ namespace {
 
 /// The vendors folder, after its files. They are listed early, since a hung driver may hold the allocator's lock.
 std::vector<std::string> leftovers;
+/// A request that follows a reply must see the bytes which that reply announced, on whichever thread it runs.
+std::atomic<unsigned> replies_sent;
 
 } // namespace
 
@@ -31,6 +34,7 @@ ReplyChannel::ReplyChannel(int descriptor) : descriptor_(descriptor) {
 }
 
 void ReplyChannel::send(const wire::Reply& reply, std::span<const std::byte> payload) {
+    replies_sent.fetch_add(1, std::memory_order_release);
     wire::for_each_frame(wire::encode(reply), [this](const wire::Bytes& frame) { put(frame); }, payload);
 }
 
@@ -52,6 +56,7 @@ int read_requests(int descriptor, const std::function<void(wire::Request)>& take
         for (ssize_t count = 0;
              (count = ::read(descriptor, block.data(), block.size())) != 0 && (count > 0 || errno == EINTR);) {
             for (wire::Bytes& message : reassembler.feed(std::span(block).first(count > 0 ? count : 0))) {
+                std::ignore = replies_sent.load(std::memory_order_acquire);
                 take(wire::decode_request(std::move(message)));
             }
         }

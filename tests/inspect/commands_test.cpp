@@ -196,9 +196,9 @@ TEST_P(Analysing, WorkOfSeveralStepsMissesNothing) {
 }
 
 TEST_P(Analysing, IndexesPassTwoToThe32) {
-#ifdef __SANITIZE_THREAD__
-    GTEST_SKIP() << "the sanitizer's shadow memory would be several times the buffer";
-#endif
+    if (thread_sanitizer) {
+        GTEST_SKIP() << "the sanitizer's shadow memory would be several times the buffer";
+    }
     constexpr std::uint64_t count = (1ULL << 32) + 4096;
     if (device.info().max_alloc_bytes < count || Device::host().free_bytes().value_or(0) < 2 * count) {
         GTEST_SKIP() << "no room for 4 GiB";

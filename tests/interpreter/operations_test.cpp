@@ -298,9 +298,9 @@ TEST_P(Operations, CopiesReachEveryOtherDevice) {
 }
 
 TEST_P(Operations, OffsetsPassFourGibibytes) {
-#ifdef __SANITIZE_THREAD__
-    GTEST_SKIP() << "the sanitizer's shadow memory would be several times the buffer";
-#endif
+    if (thread_sanitizer) {
+        GTEST_SKIP() << "the sanitizer's shadow memory would be several times the buffer";
+    }
     if (device.info().max_alloc_bytes < 5ULL << 30 || Device::host().free_bytes() < 10ULL << 30) {
         GTEST_SKIP() << "no room for a buffer over 4 GiB";
     }

@@ -26,6 +26,9 @@ TEST_P(Lessons, OneChoiceComesTrueInEveryStep) {
         {"five-operations", "01221"}, {"bytes-and-types", "11022"}, {"forgotten-wait", "1.12"}, {"off-by-one", "0111"}};
     lessons::LessonResources leftovers;
     for (const lessons::Lesson& lesson : lessons::builtin_lessons()) {
+        if (thread_sanitizer && lesson.name == "forgotten-wait") {
+            continue; // It races on purpose.
+        }
         lessons::Runner runner(lesson, catalog(), device.id(), leftovers);
         const bool impossible = (is("host") && (lesson.name == "coalescing" || lesson.name == "off-by-one")) ||
                                 (!has(Kind::managed) && lesson.name == "caches-and-managed");

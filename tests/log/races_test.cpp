@@ -58,6 +58,16 @@ TEST(Races, AgreeWithBruteForce) {
 
 ON_EVERY_DEVICE(RacesOnDrivers);
 
+/// For scripts that race on purpose.
+class RacingScripts : public OnDevice {
+    void SetUp() override {
+        if (thread_sanitizer) {
+            GTEST_SKIP() << "the sanitizer would report the script's own race";
+        }
+    }
+};
+INSTANTIATE_TEST_SUITE_P(Devices, RacingScripts, testing::ValuesIn(device_ids()), device_test_name);
+
 using RacePairs = std::vector<std::pair<std::size_t, std::size_t>>;
 
 RacePairs races_in(Interpreter& interpreter, const std::string& lines) {
@@ -87,7 +97,7 @@ void expect_believable_times(const timeline::Timeline& drawn) {
     }
 }
 
-TEST_P(RacesOnDrivers, ARaceThatIsMeantHidesNoOther) {
+TEST_P(RacingScripts, ARaceThatIsMeantHidesNoOther) {
     const auto findings = [&](const std::string& lines) {
         WatchedRun watched(interpreter);
         watched.run(lines + "\nwait").finish();
@@ -118,7 +128,7 @@ TEST_P(RacesOnDrivers, InterleavedViewsAndRectanglesDoNotRace) {
 
 TEST_P(RacesOnDrivers, RandomScriptsHaveTheModelsRacesAndElseItsBytes) {
     run("alloc b0 u8 64\nalloc b1 u8 64\nalloc b2 u8 64 on=host");
-    for (unsigned seed = 0; seed < 24 && !HasFatalFailure(); ++seed) {
+    for (unsigned seed = 0; seed < 24 && !HasFatalFailure(); seed += thread_sanitizer ? 2 : 1) { // The odd ones race.
         const bool careful = seed % 2 == 0;
         const RaceModel model({device.id(), device.info().out_of_order_queues.available, false, careful}, seed, 36);
         run("fill b0 0\nfill b1 0\nfill b2 0");
@@ -137,7 +147,7 @@ TEST_P(RacesOnDrivers, RandomScriptsHaveTheModelsRacesAndElseItsBytes) {
     }
 }
 
-TEST_P(RacesOnDrivers, AForgottenWaitIsExplainedAndItsAdviceCuresIt) {
+TEST_P(RacingScripts, AForgottenWaitIsExplainedAndItsAdviceCuresIt) {
     WatchedRun watched(interpreter);
     watched.run("alloc a i32 64\nalloc b i32 64\nqueue q\nfill a 0");
     watched.run("fill a[8:24] 5 event=filled\ncopy a[16:32] b queue=q event=copied\nwait").finish();
@@ -149,7 +159,7 @@ TEST_P(RacesOnDrivers, AForgottenWaitIsExplainedAndItsAdviceCuresIt) {
               RacePairs{});
 }
 
-TEST_P(RacesOnDrivers, AFreedBufferKeepsItsNameWhileItsWorkWaits) {
+TEST_P(RacingScripts, AFreedBufferKeepsItsNameWhileItsWorkWaits) {
     WatchedRun watched(interpreter);
     watched
         .run("alloc a u8 8\nmove a host\nmove a host\nqueue q on=host\ngate g\nfill a[:4] 1 event=e after=g\n"
@@ -159,7 +169,7 @@ TEST_P(RacesOnDrivers, AFreedBufferKeepsItsNameWhileItsWorkWaits) {
     EXPECT_EQ(watched.races[0].place, "a[2:4]");
 }
 
-TEST_P(RacesOnDrivers, BytesCountAndNotNames) {
+TEST_P(RacingScripts, BytesCountAndNotNames) {
     run("alloc a i32 64\nview v a[32:] u8\nalloc p u8 8,8\nalloc s u8 8,8\nqueue q\nfill a 0\nfill s 0");
     EXPECT_EQ(races_in(interpreter, "fill v 1 event=e\nread a[63] queue=q"), (RacePairs{{0, 1}}));
     EXPECT_EQ(races_in(interpreter, "fill v 1 event=e\nread a[31] queue=q"), RacePairs{});
@@ -170,7 +180,7 @@ TEST_P(RacesOnDrivers, BytesCountAndNotNames) {
     EXPECT_EQ(races_in(interpreter, left + right + "3,0,0"), (RacePairs{{0, 1}}));
 }
 
-TEST_P(RacesOnDrivers, WhatBufscopeOrdersUnaskedIsNoRace) {
+TEST_P(RacingScripts, WhatBufscopeOrdersUnaskedIsNoRace) {
     run("alloc a i32 64\nqueue q\nfill a 0");
     EXPECT_EQ(races_in(interpreter, "fill a 1 event=e queue=q\nclone c a\nfill a 2"), RacePairs{});
     EXPECT_EQ(races_in(interpreter, "map m a rw event=e queue=q\nfill m 3 event=f\nunmap m\nread a"), RacePairs{});

@@ -11,6 +11,12 @@
 
 namespace bufscope::test {
 
+#ifdef __SANITIZE_THREAD__
+inline constexpr bool thread_sanitizer = true;
+#else
+inline constexpr bool thread_sanitizer = false;
+#endif
+
 /// The devices to test: those in $BUFSCOPE_TEST_DEVICES, separated by commas, or all that are present.
 std::vector<std::string> device_ids();
 
