@@ -2,6 +2,7 @@
 #include "core/errors.hpp"
 #include "memory/scheduler.hpp"
 
+#include <algorithm>
 #include <thread>
 
 namespace bufscope {
@@ -16,12 +17,13 @@ void drain_at_exit() {
     std::unique_lock lock(scheduler().mutex);
     scheduler().exiting = true;
     scheduler().changed.notify_all();
-    scheduler().changed.wait(lock, [] { return scheduler().threads == 0; });
+    std::ranges::for_each(scheduler().threads, &std::condition_variable::notify_one);
+    scheduler().changed.wait(lock, [] { return scheduler().threads.empty(); });
 }
 
 void post_callback(std::function<void()> callback) {
     scheduler().callbacks.push_back(std::move(callback));
-    scheduler().keep_stepping(scheduler().calling_back, [](std::unique_lock<std::mutex>& lock) {
+    scheduler().keep_stepping(scheduler().caller, [](std::unique_lock<std::mutex>& lock) {
         if (scheduler().callbacks.empty()) {
             return Step::empty;
         }
@@ -32,7 +34,6 @@ void post_callback(std::function<void()> callback) {
         lock.lock();
         return Step::worked;
     });
-    scheduler().changed.notify_all();
 }
 
 void throw_failure(EventState& event) {
@@ -49,12 +50,14 @@ Scheduler& scheduler() {
     return instance;
 }
 
-void Scheduler::keep_stepping(bool& running, std::function<Step(std::unique_lock<std::mutex>&)> step) {
-    if (running) {
-        return;
+void Scheduler::keep_stepping(std::condition_variable*& running,
+                              std::function<Step(std::unique_lock<std::mutex>&)> step) {
+    if (running != nullptr) {
+        return running->notify_one();
     }
     [[maybe_unused]] static const int registered = std::atexit(drain_at_exit);
-    std::thread([this, &running, step = std::move(step)]() mutable {
+    std::list<std::condition_variable> fresh(1);
+    std::thread([this, own = fresh.begin(), &running, step = std::move(step)]() mutable {
         std::unique_lock lock(mutex);
         for (Clock::time_point busy = Clock::now();;) {
             const Step outcome = step(lock);
@@ -63,18 +66,18 @@ void Scheduler::keep_stepping(bool& running, std::function<Step(std::unique_lock
             } else if (exiting || (outcome == Step::empty && Clock::now() - busy >= linger)) {
                 break;
             } else {
-                changed.wait_for(lock, linger);
+                (outcome == Step::empty ? *own : changed).wait_for(lock, linger);
             }
         }
-        running = false;
+        running = nullptr;
         lock.unlock();
         step = nullptr;
         lock.lock();
-        --threads;
+        threads.erase(own);
         changed.notify_all();
     }).detach();
-    running = true;
-    ++threads;
+    threads.splice(threads.end(), fresh);
+    running = &threads.back();
 }
 
 void rethrow_failure(const Event& event) {

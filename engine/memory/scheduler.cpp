@@ -123,17 +123,15 @@ void execute(QueueState& queue, Job job, bool to_end, Lock& lock) {
     job.event->device = &queue.device;
     job.event->native = std::move(native);
     queue.in_flight.push_back(std::move(job));
-    if (!queue.has_completer) {
-        scheduler().keep_stepping(queue.has_completer,
-                                  [self = queue.shared_from_this()](Lock& held) { return complete_next(*self, held); });
-    }
+    scheduler().keep_stepping(queue.completer,
+                              [self = queue.shared_from_this()](Lock& held) { return complete_next(*self, held); });
     scheduler().changed.notify_all();
 }
 
 Step dispatch_next(QueueState& queue, Lock& lock);
 
 void start_dispatcher(QueueState& queue) {
-    scheduler().keep_stepping(queue.has_dispatcher,
+    scheduler().keep_stepping(queue.dispatcher,
                               [self = queue.shared_from_this()](Lock& lock) { return dispatch_next(*self, lock); });
     scheduler().changed.notify_all();
 }

@@ -22,13 +22,13 @@ struct Scheduler {
     std::mutex mutex;
     std::condition_variable changed;
     std::deque<std::function<void()>> callbacks;
-    bool calling_back = false;
-    unsigned threads = 0;
+    std::list<std::condition_variable> threads; ///< Each waits on its own while it has no work at all.
+    std::condition_variable* caller = nullptr;
     bool exiting = false;
 
     /// Starts a thread that calls `step` until it has been empty for a while. `step` holds the lock, and may drop
-    /// it meanwhile. `running` says whether there is such a thread. Needs the lock.
-    void keep_stepping(bool& running, std::function<Step(std::unique_lock<std::mutex>&)> step);
+    /// it meanwhile. If `running` already points to such a thread, it wakes that one. Needs the lock.
+    void keep_stepping(std::condition_variable*& running, std::function<Step(std::unique_lock<std::mutex>&)> step);
 };
 
 Scheduler& scheduler();
@@ -88,8 +88,8 @@ struct QueueState : std::enable_shared_from_this<QueueState> {
     std::list<Job> in_flight;
     EventPointer completing;
     std::size_t backlog = 0;
-    std::vector<EventPointer> failures; ///< Of non-blocking work, for `finish`.
-    bool has_dispatcher = false, has_completer = false;
+    std::vector<EventPointer> failures;                                  ///< Of non-blocking work, for `finish`.
+    std::condition_variable *dispatcher = nullptr, *completer = nullptr; ///< See `Scheduler::keep_stepping`.
 };
 
 /// While it lives, it hears of the work that its thread queues. Its functions run under the scheduler's lock.
