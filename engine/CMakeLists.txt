@@ -61,7 +61,7 @@ bufscope_layer(model USES log)
 bufscope_layer(export USES model files)
 bufscope_layer(check USES export client FOLDERS cases cuda model opencl)
 bufscope_layer(lessons USES report log client)
-foreach(layer client model export log check lessons)
+foreach(layer model export check lessons)
     bufscope_optimise_lightly(bufscope_${layer})
 endforeach()
 

@@ -3,7 +3,7 @@
 #include <fmt/format.h>
 
 #include <algorithm>
-#include <map>
+#include <unordered_map>
 
 namespace bufscope {
 namespace {
@@ -13,7 +13,7 @@ using Purpose = DriverFunction::Purpose;
 /// A function that no API describes has no parameters.
 const DriverFunction& function_of(const DriverCall& call) {
     static const auto& functions = *new auto([] {
-        std::map<std::string_view, DriverFunction> all{{}};
+        std::unordered_map<std::string_view, DriverFunction> all{{"", {}}};
         for (const ApiInfo* api : apis::all()) {
             for (const DriverFunction& function : api->functions()) {
                 all.emplace(function.name, function);
@@ -22,7 +22,7 @@ const DriverFunction& function_of(const DriverCall& call) {
         return all;
     }());
     const auto found = functions.find(call.name);
-    return (found != functions.end() ? found : functions.begin())->second;
+    return found != functions.end() ? found->second : functions.at("");
 }
 
 DriverParameter parameter_of(const DriverCall& call, std::size_t index) {

@@ -115,13 +115,14 @@ public:
     Connection& operator=(const Connection&) = delete;
 
     RequestId ask(decltype(wire::Request::body) body, OpenRequest request) {
-        if (auto* run = std::get_if<wire::Run>(&body); run != nullptr && streams_file(run->command)) {
+        request.bounds = AnswerBounds(body);
+        if (auto* run = std::get_if<wire::Run>(&body); run != nullptr && streams_file(*request.bounds.op())) {
             include_files(run->command, {});
+            request.bounds = AnswerBounds(body);
             if (!has_remote_file(run->command)) {
                 request.file = std::make_shared<FileJob>(run->command, run->preview);
             }
         }
-        request.bounds = AnswerBounds(body);
         std::unique_lock lock(mutex_);
         const RequestId id = ++last_id_;
         if (const auto* run = std::get_if<wire::Run>(&body); run != nullptr && !run->preview) {

@@ -51,7 +51,7 @@ void pack(Bytes& out, const T& value) {
     } else if constexpr (has_members<T>) {
         boost::pfr::for_each_field(value, [&](const auto& member) { pack(out, member); });
     } else if constexpr (std::is_enum_v<T> || std::is_same_v<T, bool>) {
-        pack(out, static_cast<std::uint8_t>(value));
+        out.push_back(static_cast<std::uint8_t>(value));
     } else if constexpr (!std::is_empty_v<T>) {
         static_assert(std::is_arithmetic_v<T>);
         append_raw(out, &value, sizeof value);
@@ -87,7 +87,8 @@ public:
             blanks[choice(blanks.size() - 1)](value);
             std::visit([this](auto& held) { this->unpack(held); }, value);
         } else if constexpr (is_a<T, std::vector>) {
-            for (auto left = next<std::uint32_t>(); left > 0; --left) {
+            auto left = next<std::uint32_t>();
+            for (value.reserve(std::min(left, 128U)); left > 0; --left) { // A damaged length must not cost memory.
                 unpack(value.emplace_back());
             }
         } else if constexpr (is_a<T, std::pair>) {

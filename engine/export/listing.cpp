@@ -2,7 +2,6 @@
 
 #include "language/script.hpp"
 
-#include <algorithm>
 #include <tuple>
 #include <unordered_map>
 #include <utility>

@@ -71,7 +71,7 @@ struct Marker { bool is_barrier = false; };
 struct Pause { std::uint64_t milliseconds = 0; };
 struct ExpectEvent { enum class State { done, pending, failed }; std::string event; State state = State::done; };
 struct ExpectTimes { std::vector<std::string> events; std::uint64_t apart_ms = 0; };
-/// What `value` is depends on the key, and only the driver's back end can read flags.
+/// The answer is `number`, or for a parent or a pointer `range`, which is empty for `none`.
 struct ExpectInfo { enum class Key { size, offset, flags, parent, pointer }; std::string name; Key key = Key::size; std::uint64_t number = 0; std::optional<Range> range; };
 // clang-format on
 

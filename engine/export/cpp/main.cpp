@@ -5,7 +5,6 @@
 #include "export/targets.hpp"
 
 #include <algorithm>
-#include <cctype>
 
 namespace bufscope::embedded {
 std::string_view library_helpers();
