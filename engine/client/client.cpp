@@ -265,9 +265,8 @@ private:
         if (const auto* progress = std::get_if<wire::Progress>(&reply.body);
             progress != nullptr && listener_.progress && &requests == &commands_) {
             listener_.progress(reply.id, progress->done, progress->total);
-        } else if (const auto* completed = std::get_if<wire::Completed>(&reply.body);
-                   completed != nullptr && listener_.completed) {
-            listener_.completed(reply.id, completed->result);
+        } else if (auto* completed = std::get_if<wire::Completed>(&reply.body); completed && listener_.completed) {
+            listener_.completed(reply.id, std::move(completed->result));
         } else if (is_open && found->second.file && std::holds_alternative<wire::FileAsk>(reply.body)) {
             serve_file(found->second.file, std::move(reply));
         } else if (is_open && found->second.handle(reply)) {

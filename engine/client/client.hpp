@@ -42,7 +42,7 @@ public:
         std::function<void(const Loss&)> lost;
         std::function<void(RequestId, std::uint64_t done, std::uint64_t total)> progress;
         /// The final result of a command whose first result was `pending`.
-        std::function<void(RequestId, const Result&)> completed;
+        std::function<void(RequestId, Result)> completed;
     };
 
     /// Starts the worker on `starting_device(discovery.catalog, device)`. Throws as that does, or `crashed`.

@@ -49,6 +49,7 @@ void Log::finish(int row, Result result) {
     if (result.buffer) {
         makers_.try_emplace(result.buffer->allocation, row);
     }
+    target.script_line = result.replay ? self_contained_line(*result.replay) : "";
     target.result = std::move(result);
     target.running = false;
 }
@@ -72,8 +73,8 @@ void Log::set_standings(const std::vector<LogEntry::Standing>& standings) {
 std::vector<std::string> Log::script_lines() const {
     std::vector<std::string> lines;
     for (int row = first_live_row_; row <= last_live_row_; ++row) {
-        if (const Result& result = entry(row).result; is_live(row) && result.replay) {
-            lines.push_back(self_contained_line(*result.replay));
+        if (is_live(row) && !entry(row).script_line.empty()) {
+            lines.push_back(entry(row).script_line);
         }
     }
     return lines;

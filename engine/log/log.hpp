@@ -23,6 +23,7 @@ struct LogEntry {
     HostThread thread = {};
     std::vector<std::string> call_stack = {}; ///< The innermost frame first. Bufscope's own commands have none.
     std::string text = {};                    ///< The start of its line, which may be megabytes long.
+    std::string script_line = {};             ///< Of `result.replay`. Kept, since the journal asks for it often.
     bool running = true;
     std::uint64_t lanes_read = 0; ///< Before `result.values` was cut.
     Standing standing = Standing::live;
