@@ -1,8 +1,10 @@
 # QCustomPlot's imported target names PrintSupport without finding it.
 find_package(Qt6 REQUIRED COMPONENTS Widgets Svg PrintSupport)
 set(CMAKE_AUTOMOC ON)
-# The moc of Qt 6.4 cannot parse libstdc++'s <compare> unless another standard header comes first.
-set(CMAKE_AUTOMOC_MOC_OPTIONS --include cstddef)
+# The moc of Qt 6.4 cannot parse libstdc++'s <compare> unless another standard header comes first. It lists an
+# --include among its inputs as written, so that must be a file's full path, or moc runs again in every build.
+file(CONFIGURE OUTPUT moc_first.hpp CONTENT "#include <cstddef>\n")
+set(CMAKE_AUTOMOC_MOC_OPTIONS --include ${CMAKE_CURRENT_BINARY_DIR}/moc_first.hpp)
 
 # The models know the worker's client and no widget.
 bufscope_sources(models session/model/*.cpp */*/*_model.cpp */*/model/*.cpp)
