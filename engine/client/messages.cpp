@@ -16,6 +16,11 @@ template <template <class...> class Template, class... Parameters>
 constexpr bool is_a<Template<Parameters...>, Template> = true;
 
 template <class T>
+constexpr bool is_array = false;
+template <class T, std::size_t Size>
+constexpr bool is_array<std::array<T, Size>> = true;
+
+template <class T>
 constexpr bool is_bytes = std::is_same_v<T, std::string> || std::is_same_v<T, std::vector<std::byte>>;
 
 template <class T>
@@ -42,6 +47,10 @@ void pack(Bytes& out, const T& value) {
         std::visit([&](const auto& held) { pack(out, held); }, value);
     } else if constexpr (is_a<T, std::vector>) {
         pack(out, static_cast<std::uint32_t>(value.size()));
+        for (const auto& item : value) {
+            pack(out, item);
+        }
+    } else if constexpr (is_array<T>) {
         for (const auto& item : value) {
             pack(out, item);
         }
@@ -90,6 +99,10 @@ public:
             auto left = next<std::uint32_t>();
             for (value.reserve(std::min(left, 128U)); left > 0; --left) { // A damaged length must not cost memory.
                 unpack(value.emplace_back());
+            }
+        } else if constexpr (is_array<T>) {
+            for (auto& item : value) {
+                unpack(item);
             }
         } else if constexpr (is_a<T, std::pair>) {
             unpack(value.first);

@@ -37,7 +37,7 @@ struct CallPageDelta {
 namespace bufscope::wire {
 
 /// The first bytes that each side sends. Change its number with any change to a message.
-inline constexpr std::string_view greeting = "bufscope protocol 9\n";
+inline constexpr std::string_view greeting = "bufscope protocol 10\n";
 
 using Bytes = std::vector<std::uint8_t>;
 

@@ -31,6 +31,10 @@ constexpr auto last_of(MemtestUpdate::State /*any*/) { return MemtestUpdate::Sta
 constexpr auto last_of(MemtestFinding::Cause /*any*/) { return MemtestFinding::Cause::unknown; }
 constexpr auto last_of(Driver::State /*any*/) { return Driver::State::disabled; }
 constexpr auto last_of(FileAsk::Step /*any*/) { return FileAsk::Step::commit; }
+constexpr auto last_of(KernelParameter::Form /*any*/) { return KernelParameter::Form::sampler; }
+constexpr auto last_of(Simulation::Space /*any*/) { return Simulation::Space::constant; }
+constexpr auto last_of(Simulation::Access::Kind /*any*/) { return Simulation::Access::Kind::atomic; }
+constexpr auto last_of(Simulation::Error::Kind /*any*/) { return Simulation::Error::Kind::barrier_divergence; }
 // clang-format on
 
 inline bool is_valid_shape(const std::vector<std::uint64_t>& shape, std::uint64_t bytes) {
@@ -73,6 +77,21 @@ inline bool is_valid(const Values& values) {
 
 inline bool is_valid(const Result& result) {
     return is_valid_shape(result.subject.shape, 1);
+}
+
+inline bool is_valid(const Simulation::Memory& memory) {
+    return memory.cell_elements > 0 && memory.cells.size() <= Simulation::max_cells &&
+           is_valid_shape(memory.shape, memory.type.bytes());
+}
+
+inline bool is_valid(const Simulation& simulation) {
+    const auto fits = [&](const Simulation::Access& access) {
+        return access.memory < simulation.memories.size() && access.requests > 0 && access.transactions > 0 &&
+               access.ideal_transactions > 0 && access.width_bytes > 0 && access.width_bytes <= 16;
+    };
+    return simulation.warp > 0 && simulation.warp <= SimulationOptions::max_warp &&
+           std::ranges::min(simulation.global) > 0 && std::ranges::min(simulation.local) > 0 &&
+           std::ranges::all_of(simulation.accesses, fits);
 }
 
 inline bool is_valid(const Measurement& point) {

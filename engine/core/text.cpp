@@ -143,6 +143,24 @@ std::string counted(std::uint64_t count, std::string_view noun, std::string_view
                             : fmt::format("{} {}", count, plural);
 }
 
+std::string with_commas(std::uint64_t number) {
+    return number < 1000 ? std::to_string(number) : fmt::format("{},{:03}", with_commas(number / 1000), number % 1000);
+}
+
+std::string threads_text(std::span<const std::uint64_t> sizes) {
+    while (sizes.size() > 1 && sizes.back() == 1) {
+        sizes = sizes.first(sizes.size() - 1);
+    }
+    std::uint64_t threads = 1;
+    std::vector<std::string> factors;
+    for (const std::uint64_t size : sizes) {
+        threads *= size;
+        factors.push_back(std::to_string(size));
+    }
+    return with_commas(threads) + (threads == 1 ? " thread" : " threads") +
+           (sizes.size() > 1 ? " (" + join(factors, " × ") + ")" : "");
+}
+
 std::string without_formula(std::string_view text) {
     return (text.find_first_of("=+-@\t\r") == 0 ? "'" : "") + std::string(text);
 }

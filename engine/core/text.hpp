@@ -24,6 +24,10 @@ std::string suggestion(std::string_view text, std::span<const std::string> candi
 
 /// "1 point", "2 points". `plural` is for a noun that does not just add an s.
 std::string counted(std::uint64_t count, std::string_view noun, std::string_view plural = {});
+/// "65,536"
+std::string with_commas(std::uint64_t number);
+/// "1,024 threads", or "77,824 threads (304 × 256)". Sizes of 1 at the end are left out.
+std::string threads_text(std::span<const std::uint64_t> sizes);
 
 /// A spreadsheet would run text that starts like a formula, unless an apostrophe leads.
 std::string without_formula(std::string_view text);

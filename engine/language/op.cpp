@@ -164,6 +164,7 @@ void read_word(op::KernelArgument& into, const std::string& word) {
         into.range = Range::parse(word);
         return;
     }
+    into.form = op::KernelArgument::Form::typed;
     into.type = Type::parse(word.substr(0, colon));
     const std::vector<std::string> lanes = split(word.substr(colon + 1), ',');
     if (lanes.size() != into.type.lanes) {

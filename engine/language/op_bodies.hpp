@@ -3,8 +3,10 @@
 
 #include "core/amount.hpp"
 #include "core/analysis.hpp"
+#include "core/simulation.hpp"
 
 #include <bufscope/file_options.hpp>
+#include <bufscope/kernel_facts.hpp>
 #include <bufscope/options.hpp>
 
 #include <variant>
@@ -22,11 +24,23 @@ struct Extent {
     std::optional<std::uint64_t> beyond_largest;
 };
 
-/// A range, or else a value.
 struct KernelArgument {
+    /// As in `a[4:]`, `u32:7`, `250`, `local:4KiB`, `bytes:01ff` and `sampler:linear,repeat`.
+    enum class Form { range, typed, number, local, bytes, sampler };
+
+    Form form = Form::range;
     std::optional<Range> range;
     Type type;
     std::vector<std::byte> value;
+    Values words; ///< Of a number, whose type is its parameter's.
+    std::uint64_t local_bytes = 0;
+    Sampler sampler;
+};
+
+/// A CUDA kernel's `__constant__` variable, and the range that is copied into it before the launch.
+struct KernelConstant {
+    std::string variable;
+    Range range;
 };
 
 // clang-format off
@@ -64,8 +78,9 @@ struct Queue { std::string name; Order order = Order::in; bool timed = true; };
 struct Gate { std::string name; };
 struct Open { std::string name; bool as_failed = false; };
 struct Wait { std::vector<std::string> events; /**< None for all work. */ };
-struct Kernel { std::string name, file, entry; std::optional<std::string> source; };
-struct Launch { std::string kernel; std::vector<KernelArgument> arguments; Grid grid; };
+struct Kernel { std::string name, file, entry; std::optional<std::string> source; BuildOptions options; };
+struct Launch { std::string kernel; std::vector<KernelArgument> arguments; Grid grid; std::vector<KernelConstant> constants; std::optional<std::uint64_t> repeat; };
+struct Simulate { Launch launch; SimulationOptions options; };
 
 struct Marker { bool is_barrier = false; };
 struct Pause { std::uint64_t milliseconds = 0; };
@@ -76,9 +91,9 @@ struct ExpectInfo { enum class Key { size, offset, flags, parent, pointer }; std
 // clang-format on
 
 /// The first stands for a word that is not a command.
-using Body =
-    std::variant<std::monostate, Use, Alloc, Free, View, Sub, Clone, Move, Attach, Handle, Prefetch, Advise, Write,
-                 Read, Map, Unmap, Fill, Generate, Copy, CopyRect, Expect, Stats, Histogram, Find, Compare, Load, Save,
-                 Queue, Gate, Open, Wait, Kernel, Launch, Marker, Pause, ExpectEvent, ExpectTimes, ExpectInfo>;
+using Body = std::variant<std::monostate, Use, Alloc, Free, View, Sub, Clone, Move, Attach, Handle, Prefetch, Advise,
+                          Write, Read, Map, Unmap, Fill, Generate, Copy, CopyRect, Expect, Stats, Histogram, Find,
+                          Compare, Load, Save, Queue, Gate, Open, Wait, Kernel, Launch, Simulate, Marker, Pause,
+                          ExpectEvent, ExpectTimes, ExpectInfo>;
 
 } // namespace bufscope::op

@@ -2,10 +2,12 @@
 
 #include "core/analysis.hpp"
 #include "core/layout.hpp"
+#include "core/simulation.hpp"
 #include "language/command.hpp"
 #include "language/schedule.hpp"
 
 #include <bufscope/error.hpp>
+#include <bufscope/kernel_facts.hpp>
 #include <bufscope/options.hpp>
 #include <bufscope/type.hpp>
 
@@ -51,6 +53,14 @@ struct Values {
     std::vector<std::byte> bytes;
 };
 
+struct LaunchTimes {
+    std::vector<double> samples_ns; ///< One for each launch after the warm-up.
+    double median_ns = 0;
+    double spread = 0;       ///< As a share of the median, and as `bench` gives it.
+    std::uint64_t bytes = 0; ///< What GB/s counts: each range once.
+    bool device_clock = false;
+};
+
 struct Result {
     /// The buffer whose range was analysed.
     struct Subject {
@@ -81,6 +91,12 @@ struct Result {
     std::string device;
     /// A kernel's build log, whether or not it was built.
     std::string build_log;
+    /// The kernel was built for Bufscope's emulator, or ran in it, since its device cannot run its language.
+    bool emulated = false;
+    /// What `launch repeat=` measured.
+    std::optional<LaunchTimes> times;
+    /// Set by `simulate`, even if it found errors.
+    std::optional<Simulation> simulation;
     /// What `handle` gives, such as {"cl_mem", "0x55d0…"}.
     std::vector<std::pair<std::string, std::string>> handles;
     /// Its indexes count from the start of the buffer, rather than of the range. It has no density.
@@ -104,6 +120,7 @@ struct Inventory {
         /// Queue: "in order", "out of order". Event: "pending", "done", "failed". Gate: "closed", "open".
         /// Kernel: its entry point.
         std::string state;
+        std::optional<std::vector<KernelParameter>> parameters = {}; ///< A kernel's, if they are known.
     };
 
     std::string current_device;

@@ -91,7 +91,8 @@ public:
     }
 
     void operator()(const op::Launch& launch) {
-        const auto& [global, local] = launch.grid;
+        const auto& global = launch.grid.global;
+        const auto& local = launch.grid.local;
         if (global.size() > 3 || (!local.empty() && local.size() != global.size())) {
             refuse(ErrorCode::bad_value, "global= takes one to three sizes, and local= as many");
         }

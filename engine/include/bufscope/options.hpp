@@ -23,6 +23,8 @@ enum class Data { iota, random, address };
 struct Grid {
     std::vector<std::uint64_t> global;
     std::vector<std::uint64_t> local = {};
+    std::vector<std::uint64_t> offset = {}; ///< For OpenCL: the first work item's global index.
+    std::uint64_t shared_bytes = 0;         ///< For CUDA: the size of the `extern __shared__` array.
 };
 
 /// A block as OpenCL counts it: x and width in bytes, and a byte at z·slice + y·row + x.
