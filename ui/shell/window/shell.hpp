@@ -14,6 +14,9 @@ class LogPanel;
 class MeasurementModel;
 class Notice;
 
+/// The pictures of a simulation: one warp's request, or who touched each element of a buffer.
+enum class KernelPicture { warp, buffer };
+
 /// It and all that it points to live as long as the window.
 class Shell : public QObject {
     Q_OBJECT
@@ -60,6 +63,9 @@ signals:
     void log_row_marked(int row);
     /// An empty path asks for the list of lessons.
     void lesson_requested(const QString& path);
+    /// Emit it to bring a kernel's source to the front, with its latest simulation if it has one. `kernel` is its name
+    /// in the log, or empty for the latest. Line 0 leaves the choice of an access to the page. The focus stays.
+    void kernel_requested(const QString& kernel, int line, bufscope::ui::KernelPicture picture);
 };
 
 // Each is defined in its feature's folder.
