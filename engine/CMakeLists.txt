@@ -70,7 +70,7 @@ add_library(Bufscope::bufscope ALIAS bufscope_library)
 # As an object of its own, it makes only the programs that load or save need libzip.
 set_source_files_properties(library/files.cpp PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)
 
-bufscope_layer(interpreter USES language library FOLDERS unchecked)
+bufscope_layer(interpreter USES language library measure FOLDERS unchecked)
 bufscope_layer(worker USES interpreter memtest client)
 
 bufscope_sources(setups */setup.cmake)

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <bufscope/facts.hpp>
+#include <bufscope/kernel_facts.hpp>
 
 #include <cstdint>
 #include <map>
@@ -47,6 +48,7 @@ struct DriverFunction {
 enum class ProgramTarget { opencl, cuda, cpp };
 
 struct KernelLanguage {
+    Language id;
     std::string_view title;     ///< "OpenCL C"
     std::string_view extension; ///< ".cl"
     std::string_view starter;   ///< A small kernel for an empty editor.

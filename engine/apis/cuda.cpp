@@ -8,7 +8,7 @@ namespace {
 constexpr std::array cuda_kinds{Kind::ordinary, Kind::pinned, Kind::write_combined, Kind::registered, Kind::mapped,
                                 Kind::managed,  Kind::pool};
 
-constexpr KernelLanguage cuda_cpp{"CUDA", ".cu", R"(// launch k a f32:2 global=256
+constexpr KernelLanguage cuda_cpp{Language::cuda, "CUDA", ".cu", R"(// launch k a f32:2 global=256
 extern "C" __global__ void scale(float* data,
                                  float factor) {
     size_t i = blockIdx.x;
@@ -56,6 +56,8 @@ std::vector<DriverFunction> cuda_functions() {
          {"function", "grid_x", "grid_y", "grid_z", "block_x", "block_y", "block_z", "shared_bytes", "stream",
           "arguments", "extra"},
          queues},
+        {"cuFuncSetAttribute", {"function", "attribute", "value"}},
+        {"cuModuleGetGlobal", {"pointer", "size", "module", "name"}},
         {"cuStreamCreate", {"stream", {"flags", &cuda_stream_flags}}},
         {"cuStreamSynchronize", {"stream"}, waits},
         {"cuStreamWaitEvent", {"stream", "event", "flags"}},

@@ -16,7 +16,7 @@ constexpr DriverLoader icd_loader{"libOpenCL.so.1", opencl_libraries, "Portable 
 
 } // namespace
 
-constexpr KernelLanguage opencl_c{"OpenCL C", ".cl", R"(// launch k a f32:2 global=256
+constexpr KernelLanguage opencl_c{Language::opencl, "OpenCL C", ".cl", R"(// launch k a f32:2 global=256
 __kernel void scale(__global float* data,
                     float factor) {
     size_t i = get_global_id(0);

@@ -139,6 +139,8 @@ std::vector<DriverFunction> opencl_functions() {
         enqueue("clEnqueueNDRangeKernel", {"queue", "kernel", "dimensions", "offset", "global", "local"}),
         {"clSetKernelArg", {"kernel", "index", "size", "value"}},
         {"clSetKernelArgSVMPointer", {"kernel", "index", "pointer"}},
+        {"clCreateSampler",
+         {"context", "normalized", {"addressing", &hexadecimal}, {"filter", &hexadecimal}, "status"}},
         {"clCreateProgramWithSource", {"context", "count", "sources", "lengths", "status"}},
         {"clBuildProgram", {"program", "device_count", "devices", "options", "callback", "user_data"}},
         {"clCreateKernel", {"program", "name", "status"}},

@@ -25,7 +25,8 @@ void Queue::prefetch(Place /*place*/, std::uint64_t /*bytes*/, bool /*to_host*/)
     refuse(ErrorCode::unsupported, "this device has no managed memory");
 }
 
-std::shared_ptr<Kernel> Device::compile(const std::string& /*source*/, const std::string& /*entry*/) {
+std::shared_ptr<Kernel> Device::compile(const std::string& /*source*/, const std::string& /*entry*/,
+                                        std::span<const std::string> /*options*/) {
     refuse(ErrorCode::unsupported, "{} cannot build kernels: {}", info.id, info.user_kernels.reason);
 }
 

@@ -3,6 +3,7 @@
 
 #include "backends/tasks.hpp"
 
+#include <bufscope/kernel_facts.hpp>
 #include <bufscope/options.hpp>
 
 #include <functional>
@@ -64,24 +65,25 @@ public:
 };
 
 struct Argument {
-    Place place; ///< A buffer, if it has memory. Else the value below.
-    std::vector<std::byte> value;
-    unsigned lanes = 1;
+    Place place;                  ///< A buffer, if it has memory. Else local memory, a sampler or the value.
+    std::vector<std::byte> value; ///< With its padding.
     std::uint64_t span_bytes = 0; ///< Of a buffer.
+    std::uint64_t local_bytes = 0;
+    std::optional<Sampler> sampler = {};
 };
 
 class Kernel {
 public:
-    struct Parameter {
-        std::optional<bool> is_buffer;
-        std::optional<std::uint64_t> bytes;
-    };
-
     virtual ~Kernel() = default;
+    /// The memory of a CUDA kernel's `__constant__` variable. Null if there is none of this name.
+    virtual std::shared_ptr<Memory> variable(const std::string& /*name*/) { return nullptr; }
 
     std::string build_log;
-    std::optional<std::vector<Parameter>> parameters; ///< As far as the driver tells.
+    std::optional<std::vector<KernelParameter>> parameters; ///< As far as the driver tells.
     std::uint64_t max_group_items = 0;
+    std::vector<std::uint64_t> required_group; ///< Three sizes, if the source demands them.
+    /// The local memory that its own arrays take, and the most that a work-group may have.
+    std::uint64_t own_local_bytes = 0, max_local_bytes = UINT64_MAX;
 };
 
 /// One thread at a time uses a queue. An operation is `begin`, any calls, then `end`; its calls run in order.
@@ -125,7 +127,8 @@ public:
     /// Builds the task's kernel, so that the building is not timed as part of it.
     virtual void prepare(const Task& /*task*/) {}
 
-    virtual std::shared_ptr<Kernel> compile(const std::string& source, const std::string& entry);
+    virtual std::shared_ptr<Kernel> compile(const std::string& source, const std::string& entry,
+                                            std::span<const std::string> options);
     virtual std::shared_ptr<Memory> attach(std::span<const std::byte> ipc_handle);
     virtual void advise(Place place, std::uint64_t bytes, Advice advice);
     /// For unchecked commands.

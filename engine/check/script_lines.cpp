@@ -60,6 +60,10 @@ std::vector<ScriptLine> read_lines(const std::filesystem::path& path) {
             }
             include_files(*command, path.parent_path());
             Op op = *command;
+            if (op.is<op::Simulate>()) {
+                refuse(ErrorCode::unsupported,
+                       "simulate tests a kernel and not a driver: use `run`, or remove the line");
+            }
             if (const auto* generate = op.as<op::Generate>(); generate != nullptr && !generate->seed) {
                 op.pin_seed(reader.line());
             } else if (const auto* kernel = op.as<op::Kernel>(); kernel != nullptr && kernel->source) {

@@ -59,6 +59,12 @@ std::uint64_t check_grid(const Grid& grid) {
         (!grid.local.empty() && grid.local.size() != grid.global.size())) {
         refuse(ErrorCode::bad_value, "global= takes one to three sizes, and local= as many");
     }
+    if (!grid.offset.empty() && grid.offset.size() != grid.global.size()) {
+        refuse(ErrorCode::bad_value, "offset= takes as many numbers as global=");
+    }
+    for (std::size_t i = 0; i < grid.offset.size(); ++i) {
+        checked_add(grid.offset[i], grid.global[i]);
+    }
     std::uint64_t group = 1, items = 1;
     for (std::size_t i = 0; i < grid.global.size(); ++i) {
         const std::uint64_t local = grid.local.empty() ? 1 : grid.local[i];
@@ -70,6 +76,15 @@ std::uint64_t check_grid(const Grid& grid) {
         items = checked_multiply(items, grid.global[i]);
     }
     return group;
+}
+
+std::uint64_t guard_bytes_for(const Layout& layout, std::uint64_t asked_bytes) {
+    if (asked_bytes == 0 || layout.shape.size() < 2) {
+        return asked_bytes;
+    }
+    const std::uint64_t row_bytes =
+        layout.contiguous() ? layout.shape.back() * layout.element_bytes : layout.stride_bytes[layout.shape.size() - 2];
+    return std::max(asked_bytes, row_bytes);
 }
 
 void check_histogram(std::uint64_t bins, std::optional<double> min, std::optional<double> max) {

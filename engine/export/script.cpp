@@ -134,7 +134,8 @@ public:
             return;
         }
         step.refused = command.expects(ErrorCode::deadlock) && dry_run_.schedules().would_deadlock(checked.schedule);
-        step.runs = !step.refused && (!expected || outline::fails_after_running(step.op));
+        step.runs =
+            !step.refused && !step.op.is<op::Simulate>() && (!expected || outline::fails_after_running(step.op));
         if (step.runs) {
             commit(step, checked);
         }
@@ -209,7 +210,11 @@ void at_line(std::size_t line, const std::function<void()>& work) {
 void Script::write_each(Listing& listing, const std::function<void(const Step&)>& write) const {
     for (const Step& step : steps) {
         listing.begin(step.line, step.op.command);
-        at_line(step.line, [&] { write(step); });
+        if (step.op.is<op::Simulate>()) {
+            listing.note("Only Bufscope can simulate a kernel, and that changes no buffer, so it is left out.");
+        } else {
+            at_line(step.line, [&] { write(step); });
+        }
     }
 }
 

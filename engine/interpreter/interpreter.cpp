@@ -213,7 +213,7 @@ Inventory Interpreter::inventory() {
         return named.gate ? Named({name, "", named.event.done() ? "open" : "closed"}) : std::nullopt;
     });
     all.kernels = list_names(names_->kernels, [](const std::string& name, const Kernel& kernel) {
-        return Named({name, kernel.device().id(), kernel.entry()});
+        return Named({name, kernel.device().id(), kernel.entry(), kernel.parameters()});
     });
     return all;
 }

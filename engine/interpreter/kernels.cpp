@@ -1,7 +1,7 @@
 // The commands for the user's kernels.
 #include "core/errors.hpp"
 #include "core/text.hpp"
-#include "interpreter/call.hpp"
+#include "interpreter/kernel_arguments.hpp"
 
 namespace bufscope {
 namespace {
@@ -19,7 +19,7 @@ void run_kernel(Call& call, const op::Kernel& op) {
         refuse(ErrorCode::bad_file, "the file {} could not be read", quote(op.file));
     }
     try {
-        const Kernel kernel(device, *op.source, op.entry);
+        const Kernel kernel(device, *op.source, op.entry, op.options);
         call.result.build_log = kernel.build_log();
         call.names.kernels.put(op.name, kernel);
     } catch (const Error& error) {
@@ -33,15 +33,11 @@ void run_kernel(Call& call, const op::Kernel& op) {
 
 void run_launch(Call& call, const op::Launch& op) {
     const Kernel kernel = call.names.kernels.at(op.kernel);
-    std::vector<KernelArgument> arguments;
-    arguments.reserve(op.arguments.size());
-    for (const op::KernelArgument& argument : op.arguments) {
-        arguments.push_back(argument.range ? KernelArgument(call.range(*argument.range).part)
-                                           : KernelArgument(argument.type, argument.value));
-    }
+    const std::vector<KernelArgument> arguments =
+        kernel_arguments(call, op, kernel.entry(), kernel.parameters(), kernel.language());
     call.result.schedule.is_launch = true;
-    call.ran(kernel.launch(arguments, op.grid, call.how()));
-    call.result.summary = format_shape(op.grid.global) + " items";
+    call.ran(kernel.launch(arguments, op.grid, call.how(), kernel_constants(call, op)));
+    call.result.summary = threads_text(op.grid.global);
 }
 
 } // namespace

@@ -52,8 +52,8 @@ Parameters placement_options() {
 const std::vector<Description>& descriptions() {
     static const std::vector<Description> all = [] {
         std::vector<Description> list;
-        for (const auto& part :
-             {buffer_commands(), operation_commands(), analysis_commands(), file_commands(), work_commands()}) {
+        for (const auto& part : {buffer_commands(), operation_commands(), analysis_commands(), file_commands(),
+                                 work_commands(), kernel_commands()}) {
             list.insert(list.end(), part.begin(), part.end());
         }
         add_unchecked_forms(list);

@@ -23,11 +23,6 @@ void add_mentions(Op& op, const Parameter& parameter, const std::string& word, s
         mentions.push_back(
             {Role::buffer, parameter.repeats && position % 2 == 1 ? Use::writes : parameter.use, Range::parse(word)});
         break;
-    case Role::kernel_argument:
-        if (const std::optional<Range>& range = std::get<op::Launch>(op.body).arguments.back().range) {
-            mentions.push_back({Role::buffer, Use::may_write, *range});
-        }
-        break;
     case Role::buffer:
     case Role::queue:
     case Role::event:
@@ -153,24 +148,6 @@ void read_word(std::vector<std::uint64_t>& into, const std::string& word) {
 
 void read_word(std::vector<std::byte>& into, const std::string& word) {
     into = from_hex(word);
-}
-
-void read_word(op::KernelArgument& into, const std::string& word) {
-    const std::size_t colon = word.find(':');
-    if (colon == std::string::npos || word.find('[') < colon) {
-        if (word.find_first_of("0123456789+-.") == 0) {
-            refuse(ErrorCode::syntax, "the value {} needs a type, as in u32:7 or f32:0.5", quote(word));
-        }
-        into.range = Range::parse(word);
-        return;
-    }
-    into.form = op::KernelArgument::Form::typed;
-    into.type = Type::parse(word.substr(0, colon));
-    const std::vector<std::string> lanes = split(word.substr(colon + 1), ',');
-    if (lanes.size() != into.type.lanes) {
-        refuse(ErrorCode::bad_value, "{} takes {} values, not {}", into.type.name(), into.type.lanes, lanes.size());
-    }
-    into.value = parse_values(into.type, lanes);
 }
 
 } // namespace bufscope

@@ -16,7 +16,6 @@ void read_word(Kind& into, const std::string& word);
 void read_word(op::Amounts& into, const std::string& word);
 void read_word(std::vector<std::uint64_t>& into, const std::string& word);
 void read_word(std::vector<std::byte>& into, const std::string& word);
-void read_word(op::KernelArgument& into, const std::string& word);
 
 template <class T>
     requires requires { T::parse(""); }
@@ -137,6 +136,7 @@ std::vector<Description> operation_commands();
 std::vector<Description> analysis_commands();
 std::vector<Description> file_commands();
 std::vector<Description> work_commands();
+std::vector<Description> kernel_commands();
 /// Marks those that `unchecked` takes, gives them its options, and adds the commands that only it has.
 void add_unchecked_forms(std::vector<Description>& all);
 

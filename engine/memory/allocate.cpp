@@ -40,8 +40,8 @@ void size_blueprint(Blueprint& plan, const Placement& placement) {
         plan.request.row_bytes = row_bytes;
         plan.request.rows = placement.guard_bytes == 0 ? rows : 0;
     }
-    plan.back_guard_bytes = placement.guard_bytes;
-    layout.offset_bytes = round_up(placement.guard_bytes, std::max(guard_alignment, info.sub_alignment_bytes));
+    plan.back_guard_bytes = guard_bytes_for(layout, placement.guard_bytes);
+    layout.offset_bytes = round_up(plan.back_guard_bytes, std::max(guard_alignment, info.sub_alignment_bytes));
     plan.request.bytes = checked_add(checked_add(layout.offset_bytes, payload), plan.back_guard_bytes);
 }
 

@@ -1,28 +1,49 @@
 // The user's kernels.
+#include "apis/api.hpp"
+#include "core/amount.hpp"
 #include "core/errors.hpp"
+#include "core/text.hpp"
 #include "core/values.hpp"
 #include "memory/allocate.hpp"
-#include "memory/plan.hpp"
+#include "memory/kernel_arguments.hpp"
+
+#include <fmt/format.h>
 
 namespace bufscope {
 namespace detail {
 
 namespace {
 
-void check_parameter(const KernelState& kernel, std::size_t index, const KernelArgument& argument) {
-    if (!kernel.built->parameters) {
-        return;
+/// Gives the grid with the size of a work-group that the source demands, if it demands one.
+Grid checked_grid(const KernelState& kernel, Grid grid) {
+    if (const std::vector<std::uint64_t>& required = kernel.built->required_group; !required.empty()) {
+        std::vector<std::uint64_t> given = grid.local.empty() ? required : grid.local;
+        given.resize(grid.global.size(), 1);
+        grid.local = grid.local.empty() ? given : grid.local;
+        given.resize(required.size(), 1);
+        if (given != required) {
+            refuse(ErrorCode::bad_value, "{} demands work-groups of {} with reqd_work_group_size", kernel.entry,
+                   threads_text(required));
+        }
     }
-    const backend::Kernel::Parameter& parameter = kernel.built->parameters->at(index);
-    const bool is_buffer = argument.buffer.has_value();
-    if (parameter.is_buffer.value_or(is_buffer) != is_buffer) {
-        refuse(ErrorCode::bad_value, "parameter {} of {} is {}", index + 1, kernel.entry,
-               is_buffer ? "a value: give it as u32:7 or the like" : "a pointer: give it a buffer");
+    if (const std::uint64_t group = check_grid(grid); group > kernel.built->max_group_items) {
+        refuse(ErrorCode::bad_value, "a group of {} items is too large: {} allows {}", group, kernel.entry,
+               kernel.built->max_group_items);
     }
-    const std::uint64_t bytes = is_buffer ? sizeof(std::uint64_t) : argument.value.size();
-    if (parameter.bytes.value_or(bytes) != bytes) {
-        refuse(ErrorCode::bad_value, "parameter {} of {} has {} B, but the {} given has {} B", index + 1, kernel.entry,
-               *parameter.bytes, is_buffer ? "pointer" : argument.type.name(), bytes);
+    return grid;
+}
+
+void check_local_memory(const KernelState& kernel, std::span<const KernelArgument> arguments, const Grid& grid) {
+    const backend::Kernel& built = *kernel.built;
+    std::uint64_t bytes = checked_add(built.own_local_bytes, grid.shared_bytes);
+    for (const KernelArgument& argument : arguments) {
+        bytes = checked_add(bytes, argument.local_bytes);
+    }
+    if (bytes > built.max_local_bytes) {
+        refuse(ErrorCode::too_large, "{} needs {} B of {} memory{}, but a work-group on {} has at most {} B",
+               kernel.entry, with_commas(bytes), kernel.language == Language::cuda ? "shared" : "local",
+               built.own_local_bytes == 0 ? "" : fmt::format(" ({} B for its own arrays)", built.own_local_bytes),
+               kernel.device->info().id, with_commas(built.max_local_bytes));
     }
 }
 
@@ -43,9 +64,38 @@ Operand buffer_operand(const KernelState& kernel, std::size_t index, const AnyBu
     }
     // A kernel gets a pitched buffer's start, and does its own stepping.
     check_sub_buffer(piece.region->whole() && !piece.contiguous() ? buffer.slice(0, 1) : buffer);
-    const bool writes = piece.allocation().placement.kernel_access != Access::read;
-    return {piece, writes ? Touch::Access::possibly_written : Touch::Access::read};
+    return {piece, access_of(kernel.built->parameters, index, piece)};
 }
+
+/// The copy of a range into a `__constant__` variable.
+struct ConstantCopy {
+    ConstantCopy(const KernelState& kernel, const KernelConstant& constant)
+        : source(constant.range), target(kernel.built->variable(constant.variable)) {
+        const std::string name = quote(constant.variable);
+        if (!target) {
+            refuse(ErrorCode::no_such_name, "the source has no __constant__ variable {}", name);
+        }
+        if (source.bytes == 0 || source.bytes > target->bytes) {
+            refuse(ErrorCode::out_of_range, "{} takes 1 to {} B, but its range has {} B", name, target->bytes,
+                   source.bytes);
+        }
+        if (!source.contiguous()) {
+            refuse_gaps("constant=");
+        }
+        if (&source.engine() != kernel.device && !source.engine().is_host) {
+            refuse(ErrorCode::unsupported, "the range for {} is on {}: move it to the host or to {}", name,
+                   source.engine().info().id, kernel.device->info().id);
+        }
+    }
+
+    void run(backend::Queue& queue) const {
+        source.engine().is_host ? queue.write({target.get(), 0}, source.host(), source.bytes)
+                                : queue.copy(source.root_place(), {target.get(), 0}, source.bytes);
+    }
+
+    Piece source;
+    std::shared_ptr<backend::Memory> target;
+};
 
 } // namespace
 
@@ -62,14 +112,15 @@ std::vector<Hop> launch_hops(std::span<const Operand> operands, const DeviceStat
 
 } // namespace detail
 
-Kernel::Kernel(const Device& device, const std::string& source, const std::string& entry) {
+Kernel::Kernel(const Device& device, const std::string& source, const std::string& entry, const BuildOptions& options) {
     const Ability& ability = device.info().user_kernels;
     if (!ability.available) {
         refuse(ErrorCode::unsupported, "{} cannot build kernels: {}", device.id(), ability.reason);
     }
     detail::DeviceState& state = detail::Inside::of(device);
-    state_ =
-        std::make_shared<detail::KernelState>(detail::KernelState{&state, entry, state.driver->compile(source, entry)});
+    state_ = std::make_shared<detail::KernelState>(
+        detail::KernelState{&state, entry, source, options, api_of(device.info()).language.id,
+                            state.driver->compile(source, entry, options.arguments)});
 }
 
 Device Kernel::device() const {
@@ -84,34 +135,48 @@ const std::string& Kernel::build_log() const {
     return state_->built->build_log;
 }
 
-Event Kernel::launch(const std::vector<KernelArgument>& arguments, const Grid& grid, const How& how) const {
-    if (const std::uint64_t group = check_grid(grid); group > state_->built->max_group_items) {
-        refuse(ErrorCode::bad_value, "a group of {} items is too large: {} allows {}", group, entry(),
-               state_->built->max_group_items);
-    }
-    if (const auto& parameters = state_->built->parameters; parameters && parameters->size() != arguments.size()) {
-        refuse(ErrorCode::bad_value, "{} takes {} arguments, not {}", entry(), parameters->size(), arguments.size());
-    }
+Language Kernel::language() const {
+    return state_->language;
+}
+
+const KernelParameters& Kernel::parameters() const {
+    return state_->built->parameters;
+}
+
+Event Kernel::launch(const std::vector<KernelArgument>& arguments, const Grid& grid, const How& how,
+                     const std::vector<KernelConstant>& constants) const {
+    const Grid whole_grid = detail::checked_grid(*state_, grid);
+    check_launch_options(grid, !constants.empty(), language());
+    detail::check_arguments(entry(), parameters(), arguments, language());
+    detail::check_local_memory(*state_, arguments, grid);
     detail::Operation operation{.name = "kernel " + entry(), .device = state_->device};
     std::vector<backend::Argument> raw;
     for (std::size_t i = 0; i < arguments.size(); ++i) {
-        detail::check_parameter(*state_, i, arguments[i]);
         if (arguments[i].buffer) {
             operation.operands.push_back(detail::buffer_operand(*state_, i, *arguments[i].buffer));
             const detail::Piece& piece = operation.operands.back().piece;
             raw.push_back({.place = piece.root_place(), .span_bytes = piece.region->layout.span_bytes()});
             continue;
         }
-        raw.push_back({.value = arguments[i].value, .lanes = arguments[i].type.lanes});
+        raw.push_back(detail::value_argument(arguments[i], language()));
         if (!state_->device->info().little_endian) {
             swap_lanes(raw.back().value, arguments[i].type.lane_bytes());
         }
     }
-    operation.plan = {state_->device, Route::kernel, state_->device->driver->kernel_call(),
-                      [kernel = state_, raw = std::move(raw), grid](backend::Queue& queue) {
-                          queue.launch(*kernel->built, raw, grid);
-                      },
-                      launch_hops(operation.operands, *state_->device)};
+    std::vector<detail::ConstantCopy> copies;
+    copies.reserve(constants.size());
+    for (const KernelConstant& constant : constants) {
+        operation.operands.push_back({copies.emplace_back(*state_, constant).source});
+    }
+    operation.plan = {
+        state_->device, Route::kernel, state_->device->driver->kernel_call(),
+        [kernel = state_, raw = std::move(raw), copies = std::move(copies), whole_grid](backend::Queue& queue) {
+            for (const detail::ConstantCopy& constant : copies) {
+                constant.run(queue);
+            }
+            queue.launch(*kernel->built, raw, whole_grid);
+        },
+        launch_hops(operation.operands, *state_->device)};
     return submit(std::move(operation), how);
 }
 

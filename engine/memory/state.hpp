@@ -139,6 +139,9 @@ struct Piece {
 struct KernelState {
     DeviceState* device;
     std::string entry;
+    std::string source;
+    BuildOptions options;
+    Language language;
     std::shared_ptr<backend::Kernel> built;
 };
 

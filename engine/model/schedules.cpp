@@ -121,6 +121,9 @@ Schedule Schedules::control_of(const Op& op) const {
 }
 
 Schedule Schedules::schedule_of(const Op& op, const Resolved& resolved) const {
+    if (const auto* simulate = op.as<op::Simulate>()) {
+        entry_named(kernels_, simulate->launch.kernel, "kernel");
+    }
     Schedule schedule =
         !resolved.uses.empty() || op.is<op::Launch, op::Marker>() ? work_of(op, resolved) : control_of(op);
     for (const std::string& earlier : schedule.after) {

@@ -19,6 +19,9 @@ int attribute(CUdevice device, CUdevice_attribute name);
 
 class CuKernel : public Kernel {
 public:
+    std::shared_ptr<Memory> variable(const std::string& name) override;
+
+    CUcontext context = nullptr;
     std::shared_ptr<CUmod_st> module;
     CUfunction function = nullptr;
 };
@@ -30,7 +33,8 @@ public:
     Context(CUcontext context, CUdevice id);
 
     /// Builds the user's kernel with NVRTC.
-    std::shared_ptr<CuKernel> compile(const std::string& source, const std::string& entry) const;
+    std::shared_ptr<CuKernel> compile(const std::string& source, const std::string& entry,
+                                      std::span<const std::string> options) const;
     CuKernel& builtin(const BuiltinLaunch& launch);
     /// What the driver really loads, which discovery can only predict.
     const Ability& builtin_kernels() const { return builtin_kernels_; }

@@ -53,8 +53,9 @@ public:
     std::string_view kernel_call() const override { return info.builtin_kernels.available ? "cuLaunchKernel" : ""; }
     void prepare(const Task& task) override { context_->builtin(builtin_launch(task)); }
 
-    std::shared_ptr<Kernel> compile(const std::string& source, const std::string& entry) override {
-        return context_->compile(source, entry);
+    std::shared_ptr<Kernel> compile(const std::string& source, const std::string& entry,
+                                    std::span<const std::string> options) override {
+        return context_->compile(source, entry, options);
     }
     std::shared_ptr<Memory> attach(std::span<const std::byte> ipc_handle) override {
         const Current current(context_->handle);

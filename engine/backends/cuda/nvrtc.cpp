@@ -100,7 +100,8 @@ std::string nvrtc_obstacle(Target target) {
     }
 }
 
-Cubin compile_cubin(Target target, const std::string& source, const std::string& entry) {
+Cubin compile_cubin(Target target, const std::string& source, const std::string& entry,
+                    std::span<const std::string> options) {
     using Program = Nvrtc::Program;
     const Nvrtc& api = nvrtc_for(target);
     Program program = nullptr;
@@ -113,8 +114,12 @@ Cubin compile_cubin(Target target, const std::string& source, const std::string&
     // A name expression finds the kernel whether or not it is extern "C".
     api.entry<Program, const char*>("nvrtcAddNameExpression")(program, entry.c_str());
     const std::string architecture = fmt::format("-arch=sm_{}", api.architecture_for(target));
-    const char* option = architecture.c_str();
-    const int status = api.entry<Program, int, const char**>("nvrtcCompileProgram")(program, 1, &option);
+    std::vector<const char*> words{architecture.c_str()};
+    for (const std::string& option : options) {
+        words.push_back(option.c_str());
+    }
+    const int status = api.entry<Program, int, const char**>("nvrtcCompileProgram")(
+        program, static_cast<int>(words.size()), words.data());
     std::string log = api.fetch(program, "nvrtcGetProgramLogSize", "nvrtcGetProgramLog");
     std::erase(log, '\0');
     if (status != 0 && log.find("__nv_name_map") != std::string::npos &&

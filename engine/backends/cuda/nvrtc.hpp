@@ -1,6 +1,7 @@
 // NVRTC, the CUDA toolkit's run-time compiler. Of the installed versions, the newest that suits the target is used.
 #pragma once
 
+#include <span>
 #include <string>
 
 namespace bufscope::backend::cuda {
@@ -29,6 +30,7 @@ struct Cubin {
 };
 
 /// Throws `bad-file` with the log, `no-such-name` for a wrong entry, or `unsupported` with the obstacle.
-Cubin compile_cubin(Target target, const std::string& source, const std::string& entry);
+Cubin compile_cubin(Target target, const std::string& source, const std::string& entry,
+                    std::span<const std::string> options = {});
 
 } // namespace bufscope::backend::cuda

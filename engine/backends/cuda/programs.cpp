@@ -70,11 +70,28 @@ Context::Context(CUcontext context, CUdevice id) : handle(context), device(id) {
     builtin_kernels_.available = false;
 }
 
-std::shared_ptr<CuKernel> Context::compile(const std::string& source, const std::string& entry) const {
-    const Cubin cubin = compile_cubin(target_of(device), source, entry);
+std::shared_ptr<Memory> CuKernel::variable(const std::string& name) {
+    const Current current(context);
+    CUdeviceptr pointer = 0;
+    std::size_t bytes = 0;
+    if (cu().ModuleGetGlobal.attempt(&pointer, &bytes, module.get(), name.c_str()) != CUDA_SUCCESS) {
+        return nullptr;
+    }
+    return std::make_shared<CuMemory>(context, pointer, bytes, [kept = module] {});
+}
+
+std::shared_ptr<CuKernel> Context::compile(const std::string& source, const std::string& entry,
+                                           std::span<const std::string> options) const {
+    const Cubin cubin = compile_cubin(target_of(device), source, entry, options);
     const Current current(handle);
     auto kernel = find_kernel(load_module(handle, cubin.image.data()), cubin.symbol.c_str());
+    kernel->context = handle;
     kernel->build_log = cubin.log;
+    int own_bytes = 0;
+    cu().FuncGetAttribute(&own_bytes, CU_FUNC_ATTRIBUTE_SHARED_SIZE_BYTES, kernel->function);
+    kernel->own_local_bytes = own_bytes;
+    kernel->max_local_bytes = std::max(attribute(device, CU_DEVICE_ATTRIBUTE_MAX_SHARED_MEMORY_PER_BLOCK),
+                                       attribute(device, CU_DEVICE_ATTRIBUTE_MAX_SHARED_MEMORY_PER_BLOCK_OPTIN));
     if (cu().FuncGetParamInfo.present()) {
         kernel->parameters.emplace();
         for (std::size_t offset = 0, size = 0;
@@ -103,7 +120,7 @@ CuKernel& Context::builtin(const BuiltinLaunch& launch) {
     if (!kernel) {
         const Current current(handle);
         kernel = loads_fatbins_ ? find_kernel(fatbin_module(launch.library), name.c_str())
-                                : compile(builtin_source(launch), name);
+                                : compile(builtin_source(launch), name, {});
     }
     return *kernel;
 }

@@ -211,8 +211,15 @@ void enqueue_launch(CUstream stream, Kernel& kernel, std::span<const Argument> a
         }
         blocks[i] = static_cast<unsigned>(grid.global[i] / block[i]);
     }
-    cu().LaunchKernel(static_cast<CuKernel&>(kernel).function, blocks[0], blocks[1], blocks[2], block[0], block[1],
-                      block[2], 0, stream, parameters.data(), nullptr);
+    CUfunction function = static_cast<CuKernel&>(kernel).function;
+    // A kernel gets more than this only if it asks. It asks for all there is, so that launches need not take turns.
+    if (constexpr std::uint64_t usual_bytes = 48 << 10; kernel.own_local_bytes + grid.shared_bytes > usual_bytes) {
+        cu().FuncSetAttribute(function, CU_FUNC_ATTRIBUTE_MAX_DYNAMIC_SHARED_SIZE_BYTES,
+                              static_cast<int>(kernel.max_local_bytes - kernel.own_local_bytes));
+    }
+    cu().LaunchKernel(function, blocks[0], blocks[1], blocks[2], block[0], block[1], block[2],
+                      static_cast<unsigned>(std::min<std::uint64_t>(grid.shared_bytes, UINT32_MAX)), stream,
+                      parameters.data(), nullptr);
 }
 
 std::unique_ptr<Queue> create_queue(std::shared_ptr<Context> context) {

@@ -117,7 +117,9 @@ struct Table {
     BUFSCOPE_CU(ModuleLoadData, );
     BUFSCOPE_CU(ModuleUnload, );
     BUFSCOPE_CU(ModuleGetFunction, );
+    BUFSCOPE_CU(ModuleGetGlobal, _v2);
     BUFSCOPE_CU(FuncGetAttribute, );
+    BUFSCOPE_CU(FuncSetAttribute, );
     BUFSCOPE_CU(LaunchKernel, );
     BUFSCOPE_CU_AS(EventElapsedTime, float*, CUevent, CUevent);
     BUFSCOPE_CU_AS(MemAdvise, CUdeviceptr, std::size_t, CUmem_advise, CUdevice);

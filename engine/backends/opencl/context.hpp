@@ -21,10 +21,18 @@ int version_of(const DeviceInfo& info);
 
 class ClKernel : public Kernel {
 public:
+    /// Sets an argument that is not a buffer, and gives the driver's status. `target` is `handle` or a copy of it.
+    cl_int set_value(cl_kernel target, cl_uint index, const Argument& argument);
+
+    cl_context context = nullptr; ///< The program keeps it alive.
     Owned<cl_program> program;
     std::string entry;
     Owned<cl_kernel> handle;
     std::mutex mutex; ///< Arguments are state of the kernel, so setting them and launching must not interleave.
+
+private:
+    /// By their settings. A kernel does not retain its arguments.
+    std::map<std::tuple<bool, Sampler::Addressing, bool>, Owned<cl_sampler>> samplers_;
 };
 
 class Context {
@@ -32,7 +40,10 @@ public:
     Context(Owned<cl_context> owned, cl_device_id id, const DeviceInfo& info);
 
     std::shared_ptr<ClKernel> build(const std::string& source, const std::string& entry,
-                                    bool describe_parameters) const;
+                                    const std::string& options) const;
+    /// Builds the user's kernel, and reads its parameters and limits.
+    std::shared_ptr<ClKernel> compile(const std::string& source, const std::string& entry,
+                                      std::span<const std::string> options) const;
     /// Builds it on first use.
     ClKernel& builtin(const BuiltinLaunch& launch);
 

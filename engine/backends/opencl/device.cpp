@@ -81,8 +81,9 @@ public:
     }
     void prepare(const Task& task) override { context_->builtin(builtin_launch(task)); }
 
-    std::shared_ptr<Kernel> compile(const std::string& source, const std::string& entry) override {
-        return context_->build(source, entry, true);
+    std::shared_ptr<Kernel> compile(const std::string& source, const std::string& entry,
+                                    std::span<const std::string> options) override {
+        return context_->compile(source, entry, options);
     }
     std::unique_ptr<direct::Driver> open_direct() override { return create_direct_driver(*this); }
     bool corrects_errors() const override {

@@ -138,8 +138,9 @@ struct DirectEnqueuer : Enqueuer {
         for (cl_uint i = 0; i < work.arguments.size(); ++i) {
             const Argument& argument = work.arguments[i];
             if (argument.place.memory == nullptr) {
-                cl().SetKernelArg(kernel.handle.get(), i, argument.value.size(),
-                                  shown_bytes(argument.value.data(), argument.value.size()));
+                if (const cl_int status = kernel.set_value(kernel.handle.get(), i, argument); status != CL_SUCCESS) {
+                    fail("clSetKernelArg", status);
+                }
             } else if (is_svm(*argument.place.memory)) {
                 cl().SetKernelArgSVMPointer(kernel.handle.get(), i, svm_of(argument.place));
             } else {

@@ -63,7 +63,8 @@ struct Enqueuer {
 
     /// The kernel's arguments have been set.
     void launch(cl_kernel kernel, const Grid& grid) {
-        call_and_finish(cl().EnqueueNDRangeKernel, kernel, static_cast<cl_uint>(grid.global.size()), nullptr,
+        call_and_finish(cl().EnqueueNDRangeKernel, kernel, static_cast<cl_uint>(grid.global.size()),
+                        shown_sizes(grid.offset.empty() ? nullptr : grid.offset.data(), grid.offset.size()),
                         shown_sizes(grid.global.data(), grid.global.size()),
                         shown_sizes(grid.local.empty() ? nullptr : grid.local.data(), grid.local.size()));
     }

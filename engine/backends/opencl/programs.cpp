@@ -5,21 +5,6 @@
 namespace bufscope::backend::opencl {
 namespace {
 
-std::vector<Kernel::Parameter> parameters_of(cl_kernel kernel, bool described) {
-    std::vector<Kernel::Parameter> parameters(query<cl_uint>(cl().GetKernelInfo, kernel, CL_KERNEL_NUM_ARGS));
-    for (cl_uint i = 0; described && i < parameters.size(); ++i) {
-        const auto space = try_query<cl_uint>(cl().GetKernelArgInfo, kernel, i, CL_KERNEL_ARG_ADDRESS_QUALIFIER);
-        if (space == CL_KERNEL_ARG_ADDRESS_LOCAL) {
-            refuse(ErrorCode::unsupported, "parameter {} is in local memory: declare a __local array inside the kernel",
-                   i + 1);
-        }
-        if (space) {
-            parameters[i].is_buffer = *space != CL_KERNEL_ARG_ADDRESS_PRIVATE;
-        }
-    }
-    return parameters;
-}
-
 /// What kernels/real.h and lane.h need to know of the device.
 std::string arithmetic_of(cl_device_id device) {
     if (query_text(cl().GetDeviceInfo, device, CL_DEVICE_EXTENSIONS).find("cl_khr_fp64") == std::string::npos) {
@@ -37,6 +22,26 @@ std::string builtin_source(const BuiltinLaunch& launch, cl_device_id device) {
 
 } // namespace
 
+cl_int ClKernel::set_value(cl_kernel target, cl_uint index, const Argument& argument) {
+    if (const std::optional<Sampler>& wanted = argument.sampler) {
+        Owned<cl_sampler>& sampler = samplers_[{wanted->normalized, wanted->addressing, wanted->linear}];
+        if (!sampler) {
+            // OpenCL's addressing modes are in the order of ours.
+            sampler = own(cl().CreateSampler.create(context, wanted->normalized ? CL_TRUE : CL_FALSE,
+                                                    CL_ADDRESS_NONE + static_cast<cl_uint>(wanted->addressing),
+                                                    wanted->linear ? CL_FILTER_LINEAR : CL_FILTER_NEAREST),
+                          cl().ReleaseSampler);
+        }
+        cl_sampler made = sampler.get();
+        return cl().SetKernelArg.attempt(target, index, sizeof(cl_sampler), static_cast<const void*>(&made));
+    }
+    if (argument.value.empty()) {
+        return cl().SetKernelArg.attempt(target, index, argument.local_bytes, nullptr);
+    }
+    return cl().SetKernelArg.attempt(target, index, argument.value.size(),
+                                     shown_bytes(argument.value.data(), argument.value.size()));
+}
+
 Context::Context(Owned<cl_context> owned, cl_device_id id, const DeviceInfo& info)
     : handle(std::move(owned)), device(id), version(version_of(info)), quirks(info) {
     if (quirks.has_no_locks) {
@@ -45,16 +50,21 @@ Context::Context(Owned<cl_context> owned, cl_device_id id, const DeviceInfo& inf
 }
 
 std::shared_ptr<ClKernel> Context::build(const std::string& source, const std::string& entry,
-                                         bool describe_parameters) const {
+                                         const std::string& options) const {
     const char* text = source.c_str();
     const auto program = own(cl().CreateProgramWithSource.create(handle.get(), 1, &text, nullptr), cl().ReleaseProgram);
-    const bool described = describe_parameters && version >= 12;
-    const char* options = described ? "-cl-kernel-arg-info" : "";
-    const cl_int status = cl().BuildProgram.attempt(program.get(), 1, &device, options, nullptr, nullptr);
+    const cl_int status = cl().BuildProgram.attempt(program.get(), 1, &device, options.c_str(), nullptr, nullptr);
     auto kernel = std::make_shared<ClKernel>();
+    kernel->context = handle.get();
     kernel->program = program;
     kernel->entry = entry;
     kernel->build_log = trim(query_text(cl().GetProgramBuildInfo, program.get(), device, CL_PROGRAM_BUILD_LOG));
+    if (status == CL_INVALID_BUILD_OPTIONS || status == CL_INVALID_COMPILER_OPTIONS) {
+        throw Error(ErrorCode::bad_value,
+                    fmt::format("the driver does not take these build options{}{}",
+                                kernel->build_log.empty() ? "" : ":\n", kernel->build_log),
+                    apis::opencl_status_name(status));
+    }
     if (status != CL_SUCCESS) {
         throw Error(status == CL_BUILD_PROGRAM_FAILURE ? ErrorCode::bad_file : ErrorCode::driver,
                     fmt::format("the kernel does not build:\n{}", kernel->build_log), apis::opencl_status_name(status));
@@ -67,7 +77,6 @@ std::shared_ptr<ClKernel> Context::build(const std::string& source, const std::s
         }
         throw Error(ErrorCode::no_such_name, fmt::format("the source has no kernel {}", quote(entry)), error.native());
     }
-    kernel->parameters = parameters_of(kernel->handle.get(), described);
     kernel->max_group_items =
         query<std::size_t>(cl().GetKernelWorkGroupInfo, kernel->handle.get(), device, CL_KERNEL_WORK_GROUP_SIZE);
     return kernel;
@@ -80,7 +89,7 @@ ClKernel& Context::builtin(const BuiltinLaunch& launch) {
     const std::scoped_lock build_lock(building); // A view's kernel can take seconds, and must not hold up the others.
     if (!kernel) {
         try {
-            kernel = build(builtin_source(launch, device), launch.name(), false);
+            kernel = build(builtin_source(launch, device), launch.name(), "");
         } catch (const Error& error) {
             throw Error(ErrorCode::driver,
                         fmt::format("Bufscope's own {} failed, so try via=staged: {}", launch.name(), error.what()),

@@ -134,7 +134,7 @@ public:
                 : own_kernel.handle;
         std::vector<Owned<cl_mem>> sub_buffers;
         for (cl_uint i = 0; i < arguments.size(); ++i) {
-            set_argument(handle.get(), i, arguments, sub_buffers);
+            set_argument(own_kernel, handle.get(), i, arguments, sub_buffers);
         }
         calls_.launch(handle.get(), grid);
     }
@@ -162,22 +162,18 @@ private:
         return create_buffer(context_->handle.get(), CL_MEM_READ_WRITE, bytes);
     }
 
-    static void set_argument(cl_kernel kernel, cl_uint index, std::span<const Argument> arguments,
+    static void set_argument(ClKernel& owner, cl_kernel kernel, cl_uint index, std::span<const Argument> arguments,
                              std::vector<Owned<cl_mem>>& sub_buffers) {
         const Argument& argument = arguments[index];
         const Place place = argument.place;
         if (place.memory == nullptr) {
-            std::vector<std::byte> value = argument.value;
-            value.resize(argument.lanes == 3 ? value.size() / 3 * 4
-                                             : value.size()); // Three lanes take the room of four.
-            const cl_int status =
-                cl().SetKernelArg.attempt(kernel, index, value.size(), shown_bytes(value.data(), value.size()));
+            const cl_int status = owner.set_value(kernel, index, argument);
             if (status == CL_INVALID_ARG_SIZE) {
                 throw Error(
                     ErrorCode::bad_value,
                     fmt::format(
                         "argument {} has {} B, which is not the size of the kernel's parameter: change its type",
-                        index + 1, value.size()),
+                        index + 1, argument.value.size()),
                     apis::opencl_status_name(status));
             }
             if (status != CL_SUCCESS) {

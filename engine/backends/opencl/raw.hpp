@@ -158,6 +158,8 @@ struct Table {
     BUFSCOPE_CL(GetKernelInfo);
     BUFSCOPE_CL(GetKernelArgInfo);
     BUFSCOPE_CL(GetKernelWorkGroupInfo);
+    BUFSCOPE_CL(CreateSampler);
+    BUFSCOPE_CL(ReleaseSampler);
     BUFSCOPE_CL(SetKernelArg);
     BUFSCOPE_CL(SetKernelArgSVMPointer);
 };

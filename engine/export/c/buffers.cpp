@@ -65,7 +65,8 @@ void CWriter::allocate() {
                               to_string(request.kind)));
     }
     // Only a kernel can overrun a buffer, so memory that no kernel uses goes without guards.
-    const std::uint64_t back = root.on_host() || root.over ? 0 : root.guard_bytes;
+    const std::uint64_t back =
+        root.on_host() || root.over ? 0 : guard_bytes_for(resolved_.made->layout, root.guard_bytes);
     const std::uint64_t front = round_up(back, front_guard_step);
     request.bytes = checked_add(request.bytes, checked_add(front, back));
     request.name += back == 0 ? "" : "_with_guards";

@@ -39,7 +39,7 @@ void CWriter::write(const op::Kernel& kernel) {
 
 std::vector<Argument> CWriter::launch_arguments(const op::Launch& launch, std::vector<Operand>& buffers) const {
     std::vector<Argument> arguments;
-    for (auto [range, type, value] : launch.arguments) {
+    for (auto [form, range, type, value, words, local_bytes, sampler] : launch.arguments) {
         if (range) {
             buffers.push_back(operand(outline_.range(*range), resolved_.uses[buffers.size()].writes));
             arguments.push_back({buffers.back().place()});

@@ -59,7 +59,7 @@ std::string LibraryWriter::write(const op::Prefetch& prefetch) {
 
 std::string LibraryWriter::write(const op::Launch& launch) {
     std::vector<std::string> arguments;
-    for (const auto& [buffer, type, value] : launch.arguments) {
+    for (const auto& [form, buffer, type, value, words, local_bytes, sampler] : launch.arguments) {
         const std::string lanes = Lanes{type.scalar, value}.text();
         const bool is_plain = type.lanes == 1 && !is_small_float(type.scalar) && type.scalar != Scalar::boolean;
         arguments.push_back(

@@ -20,8 +20,8 @@ struct Placement {
     bool pitched = false; ///< Pad the rows of a shape.
     Access kernel_access = Access::read_write;
     Access host_access = Access::read_write; ///< Applies only to `read`, `write` and `map`.
-    /// At least this many bytes on both sides are checked after each operation that writes the buffer. An overrun
-    /// fails that operation with `out-of-range`.
+    /// At least this many bytes on both sides, and at least a row of a shape, are checked after each operation that
+    /// writes the buffer. An overrun fails that operation with `out-of-range`.
     std::uint64_t guard_bytes = 0;
 };
 

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <bufscope/any_buffer.hpp>
+#include <bufscope/kernel_facts.hpp>
 
 namespace bufscope {
 
@@ -42,18 +43,38 @@ Event copy_rect(const AnyBuffer& source, const AnyBuffer& target, const Rect& re
 Event prefetch(const AnyBuffer& range, const Device& where, const How& how = {});
 void advise(const AnyBuffer& range, Advice advice);
 
-/// A buffer, or a scalar or vector by value.
+/// A buffer, a scalar or vector by value, a struct, local memory or a sampler.
 struct KernelArgument {
-    KernelArgument(AnyBuffer range) : buffer(std::move(range)) {}
-    KernelArgument(Type value_type, std::span<const std::byte> bytes)
-        : type(value_type), value(bytes.begin(), bytes.end()) {}
+    KernelArgument(AnyBuffer range) : form(KernelParameter::Form::pointer), buffer(std::move(range)) {}
+    KernelArgument(Type value_type, std::span<const std::byte> lanes)
+        : type(value_type), value(lanes.begin(), lanes.end()) {}
     template <class T>
         requires requires { TypeOf<T>::value; }
     KernelArgument(const T& given) : KernelArgument(type_of<T>, std::as_bytes(std::span(&given, 1))) {}
+    KernelArgument(Sampler given) : form(KernelParameter::Form::sampler), sampler(given) {}
 
+    /// A struct, laid out as the kernel has it, with its padding.
+    static KernelArgument bytes(std::span<const std::byte> given);
+    template <class T>
+        requires std::is_trivially_copyable_v<T>
+    static KernelArgument structure(const T& given) {
+        return bytes(std::as_bytes(std::span(&given, 1)));
+    }
+    /// For an OpenCL kernel's `__local` pointer.
+    static KernelArgument local(std::uint64_t size_bytes);
+
+    KernelParameter::Form form = KernelParameter::Form::value;
     std::optional<AnyBuffer> buffer;
     Type type;
     std::vector<std::byte> value;
+    std::uint64_t local_bytes = 0;
+    Sampler sampler;
+};
+
+/// A CUDA kernel's `__constant__` variable, and the bytes that are copied to its start before a launch.
+struct KernelConstant {
+    std::string variable;
+    AnyBuffer range;
 };
 
 /// Your own kernel: OpenCL C on an OpenCL device, CUDA C++ on a CUDA one.
@@ -61,12 +82,17 @@ class Kernel {
 public:
     /// Throws `bad-file`, with the build log in the message, if the source does not build; `no-such-name` if it lacks
     /// the entry; and `unsupported` if the device has no kernel language.
-    Kernel(const Device& device, const std::string& source, const std::string& entry);
+    Kernel(const Device& device, const std::string& source, const std::string& entry, const BuildOptions& options = {});
 
     Device device() const;
     const std::string& entry() const;
+    Language language() const;
     const std::string& build_log() const;
-    Event launch(const std::vector<KernelArgument>& arguments, const Grid& grid, const How& how = {}) const;
+    /// Empty if the driver does not even tell their number.
+    const std::optional<std::vector<KernelParameter>>& parameters() const;
+    /// Throws `bad-value` for an argument that does not suit its parameter.
+    Event launch(const std::vector<KernelArgument>& arguments, const Grid& grid, const How& how = {},
+                 const std::vector<KernelConstant>& constants = {}) const;
 
 private:
     friend detail::Inside;

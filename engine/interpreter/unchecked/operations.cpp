@@ -4,7 +4,9 @@
 #include "core/text.hpp"
 #include "core/values.hpp"
 #include "interpreter/call.hpp"
+#include "interpreter/kernel_arguments.hpp"
 #include "interpreter/unchecked/work.hpp"
+#include "memory/kernel_arguments.hpp"
 
 namespace bufscope {
 namespace {
@@ -168,19 +170,31 @@ bool unchecked_launch(Call& call, const op::Launch& op) {
         (!launch.grid.local.empty() && launch.grid.local.size() != launch.grid.global.size())) {
         refuse(ErrorCode::bad_value, "global= takes one to three sizes, and local= as many");
     }
+    if (!op.grid.offset.empty() && op.grid.offset.size() != op.grid.global.size()) {
+        refuse(ErrorCode::bad_value, "offset= takes as many numbers as global=");
+    }
+    check_launch_options(op.grid, false, kernel.language());
     detail::DeviceState& device = detail::Inside::of(kernel.device());
     std::vector<detail::Operand> operands;
-    for (const op::KernelArgument& argument : op.arguments) {
-        if (!argument.range) {
-            launch.arguments.push_back({.value = argument.value});
+    for (const KernelArgument& argument :
+         kernel_arguments(call, op, kernel.entry(), kernel.parameters(), kernel.language())) {
+        const std::size_t index = launch.arguments.size();
+        if (!argument.buffer) {
+            // This refuses only what the API has no call for.
+            check_argument(kernel.entry(), index, {}, {argument.form}, kernel.language());
+            launch.arguments.push_back(detail::value_argument(argument, kernel.language()));
+            if (op.arguments[index].form == op::KernelArgument::Form::typed) {
+                launch.arguments.back().value = argument.value; // The driver gets the size that was typed.
+            }
             continue;
         }
-        const detail::Piece piece = call.range(*argument.range).part;
+        const detail::Piece piece = *argument.buffer;
         if (&piece.engine() != &device) {
-            refuse(ErrorCode::unsupported, "{} is no memory of {}", quote(argument.range->text), device.info().id);
+            refuse(ErrorCode::unsupported, "{} is no memory of {}", quote(op.arguments[index].range.value().text),
+                   device.info().id);
         }
         launch.arguments.push_back({piece.place()});
-        operands.push_back({piece, Touch::Access::possibly_written});
+        operands.push_back({piece, detail::access_of(kernel.parameters(), index, piece)});
     }
     // Such a driver would read as many arguments as the kernel has, past the end of those given.
     if (const auto& parameters = launch.kernel->parameters;
@@ -188,9 +202,8 @@ bool unchecked_launch(Call& call, const op::Launch& op) {
         refuse(ErrorCode::bad_value, "{} takes {} arguments, not {}", kernel.entry(), parameters->size(),
                launch.arguments.size());
     }
-    const std::string items = format_shape(launch.grid.global);
     issue(call, {&device, std::move(launch), 0, std::move(operands)});
-    call.result.summary = items + " items";
+    call.result.summary = threads_text(op.grid.global);
     return true;
 }
 

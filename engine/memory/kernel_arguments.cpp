@@ -1,0 +1,62 @@
+#include "memory/kernel_arguments.hpp"
+
+#include "core/errors.hpp"
+
+namespace bufscope {
+
+KernelArgument KernelArgument::bytes(std::span<const std::byte> given) {
+    KernelArgument argument(Type{}, given);
+    argument.form = KernelParameter::Form::structure;
+    return argument;
+}
+
+KernelArgument KernelArgument::local(std::uint64_t size_bytes) {
+    KernelArgument argument(Type{}, {});
+    argument.form = KernelParameter::Form::local;
+    argument.local_bytes = size_bytes;
+    return argument;
+}
+
+namespace detail {
+
+void check_arguments(std::string_view entry, const KernelParameters& parameters,
+                     std::span<const KernelArgument> arguments, Language language) {
+    using Form = KernelParameter::Form;
+    check_argument_count(entry, parameters, arguments.size());
+    for (std::size_t i = 0; i < arguments.size(); ++i) {
+        const KernelArgument& argument = arguments[i];
+        check_argument(entry, i, parameters ? parameters->at(i) : KernelParameter{},
+                       {argument.form, argument.type, argument.value.size()}, language);
+        if (argument.form == Form::value && argument.value.size() != argument.type.bytes()) {
+            refuse(ErrorCode::bad_value, "argument {} has {} B, but its type {} has {} B", i + 1, argument.value.size(),
+                   argument.type.name(), argument.type.bytes());
+        }
+        if ((argument.form == Form::local && argument.local_bytes == 0) ||
+            (argument.form == Form::structure && argument.value.empty())) {
+            refuse(ErrorCode::bad_value, "argument {} needs at least one byte", i + 1);
+        }
+        if (argument.sampler.addressing >= Sampler::Addressing::repeat && !argument.sampler.normalized) {
+            refuse(ErrorCode::bad_value, "argument {} is a sampler that repeats, which needs normalized coordinates",
+                   i + 1);
+        }
+    }
+}
+
+backend::Argument value_argument(const KernelArgument& argument, Language language) {
+    backend::Argument raw{.value = argument.value, .local_bytes = argument.local_bytes};
+    if (argument.form == KernelParameter::Form::value) {
+        raw.value.resize(argument_bytes(argument.type, language));
+    } else if (argument.form == KernelParameter::Form::sampler) {
+        raw.sampler = argument.sampler;
+    }
+    return raw;
+}
+
+Touch::Access access_of(const KernelParameters& parameters, std::size_t index, const Piece& piece) {
+    const bool is_const = parameters && index < parameters->size() && (*parameters)[index].read_only;
+    return is_const || piece.allocation().placement.kernel_access == Access::read ? Touch::Access::read
+                                                                                  : Touch::Access::possibly_written;
+}
+
+} // namespace detail
+} // namespace bufscope
