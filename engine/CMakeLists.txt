@@ -33,6 +33,16 @@ embed_kernels(scan numeric dialect real lane scan scan_histogram scan_marks scan
 embed_kernels(probe numeric dialect probe)
 include(${PROJECT_SOURCE_DIR}/cmake/Cuda.cmake)
 
+# The emulator shares that library, since programs name the libraries that they link. It is optimised in every build.
+bufscope_sources(emulator_sources emulator/*.cpp)
+add_library(bufscope_emulator OBJECT ${emulator_sources})
+file(CREATE_LINK ${CMAKE_CURRENT_SOURCE_DIR}/emulator ${PROJECT_BINARY_DIR}/layers/backends/emulator SYMBOLIC)
+target_include_directories(bufscope_emulator PRIVATE ${PROJECT_BINARY_DIR}/layers/backends)
+target_link_libraries(bufscope_emulator PRIVATE bufscope_core)
+target_compile_options(bufscope_emulator PRIVATE -O2 -ffp-contract=off)
+bufscope_embed(bufscope_emulator cuda_prelude ${CMAKE_CURRENT_SOURCE_DIR}/emulator/cuda_prelude.cuh)
+target_sources(bufscope_backends PRIVATE $<TARGET_OBJECTS:bufscope_emulator>)
+
 bufscope_layer(memory USES backends)
 
 bufscope_layer(inspect USES memory)

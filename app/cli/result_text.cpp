@@ -7,6 +7,7 @@
 #include "language/result.hpp"
 #include "language/script.hpp"
 #include "report/json_values.hpp"
+#include "simulation_text.hpp"
 
 #include <fmt/core.h>
 #include <fmt/format.h>
@@ -150,6 +151,9 @@ void print_json(std::size_t number, const Result& result, std::span<const timeli
     for (const auto& [key, text] : result.handles) {
         line["handles"][key] = text;
     }
+    if (result.simulation) {
+        line.update(simulation_json(*result.simulation));
+    }
     for (const timeline::Race& race : races) {
         const std::string message = explain(race, "line");
         line["races"].push_back({{"kind", race.possible() ? "possible-race" : "race"},
@@ -200,6 +204,9 @@ void print_text(std::size_t number, const Result& result, bool show_calls) {
     }
     if (result.analysis) {
         print_analysis(*result.analysis, result.subject);
+    }
+    if (result.simulation) {
+        print_simulation(*result.simulation);
     }
     if (result.values) {
         fmt::print("      ");

@@ -7,6 +7,7 @@
 #include "log/chrome_trace.hpp"
 #include "log/races.hpp"
 #include "result_text.hpp"
+#include "simulation_text.hpp"
 #include "verdict.hpp"
 
 #include <CLI/CLI.hpp>
@@ -193,6 +194,9 @@ private:
                 print_json(line.number, line.result, races);
             } else if (line.result.ok()) {
                 print_text(line.number, line.result, show_calls_);
+            } else if (line.result.simulation) {
+                fmt::print("{:>4}  simulate: {}\n", line.number, simulation_summary(*line.result.simulation));
+                print_simulation(*line.result.simulation);
             }
             if (line.result.error) {
                 failed_ = true;

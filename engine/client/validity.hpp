@@ -34,7 +34,7 @@ constexpr auto last_of(FileAsk::Step /*any*/) { return FileAsk::Step::commit; }
 constexpr auto last_of(KernelParameter::Form /*any*/) { return KernelParameter::Form::sampler; }
 constexpr auto last_of(Simulation::Space /*any*/) { return Simulation::Space::constant; }
 constexpr auto last_of(Simulation::Access::Kind /*any*/) { return Simulation::Access::Kind::atomic; }
-constexpr auto last_of(Simulation::Error::Kind /*any*/) { return Simulation::Error::Kind::barrier_divergence; }
+constexpr auto last_of(Simulation::Error::Kind /*any*/) { return Simulation::Error::Kind::misaligned; }
 // clang-format on
 
 inline bool is_valid_shape(const std::vector<std::uint64_t>& shape, std::uint64_t bytes) {

@@ -78,6 +78,20 @@ std::uint64_t check_grid(const Grid& grid) {
     return group;
 }
 
+std::array<std::uint64_t, 3> group_size(const Grid& grid, std::uint64_t max_items) {
+    std::array<std::uint64_t, 3> block{1, 1, 1};
+    std::uint64_t room = std::min<std::uint64_t>(max_items, 256);
+    for (std::size_t i = 0; i < grid.global.size(); ++i) {
+        block[i] = grid.local.empty() ? std::min({room, grid.global[i], i == 2 ? 64 : room}) : grid.local[i];
+        block[i] = std::max<std::uint64_t>(block[i], 1);
+        while (grid.global[i] % block[i] != 0) {
+            --block[i];
+        }
+        room /= block[i];
+    }
+    return block;
+}
+
 std::uint64_t guard_bytes_for(const Layout& layout, std::uint64_t asked_bytes) {
     if (asked_bytes == 0 || layout.shape.size() < 2) {
         return asked_bytes;

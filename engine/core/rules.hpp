@@ -23,6 +23,8 @@ void check_host_type(Type host, Type other, std::string_view role);
 void check_fill_pattern(std::uint64_t pattern_bytes, std::uint64_t range_bytes, Type type);
 /// Returns the number of items in a group.
 std::uint64_t check_grid(const Grid& grid);
+/// `local`, or else a size that divides `global`, since exactly the items asked for must run.
+std::array<std::uint64_t, 3> group_size(const Grid& grid, std::uint64_t max_items);
 /// The guard that a buffer gets. With a shape it is at least a row, since that is how far a wrong row index reaches.
 std::uint64_t guard_bytes_for(const Layout& layout, std::uint64_t asked_bytes);
 void check_histogram(std::uint64_t bins, std::optional<double> min, std::optional<double> max);

@@ -24,7 +24,7 @@ std::string_view to_string(Simulation::Access::Kind kind) {
 }
 
 std::string_view to_string(Simulation::Error::Kind kind) {
-    return std::array{"out-of-bounds", "race", "uninitialized", "barrier-divergence"}.at(
+    return std::array{"out-of-bounds", "race", "uninitialized", "barrier-divergence", "misaligned"}.at(
         static_cast<std::size_t>(kind));
 }
 

@@ -85,7 +85,7 @@ struct Simulation {
 
     /// All of one kind at one place in the source.
     struct Error {
-        enum class Kind { out_of_bounds, race, uninitialized, barrier_divergence };
+        enum class Kind { out_of_bounds, race, uninitialized, barrier_divergence, misaligned };
 
         Kind kind = Kind::out_of_bounds;
         std::string file;

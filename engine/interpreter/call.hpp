@@ -65,6 +65,7 @@ Handlers buffer_handlers();
 Handlers operation_handlers();
 Handlers ordering_handlers();
 Handlers kernel_handlers();
+Handlers simulation_handlers();
 Handlers analysis_handlers();
 Handlers file_handlers();
 

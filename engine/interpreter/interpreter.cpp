@@ -57,6 +57,7 @@ void dispatch(Call& call) {
         all.merge(operation_handlers());
         all.merge(ordering_handlers());
         all.merge(kernel_handlers());
+        all.merge(simulation_handlers());
         all.merge(analysis_handlers());
         all.merge(file_handlers());
         return all;

@@ -8,9 +8,6 @@ namespace {
 
 void run_kernel(Call& call, const op::Kernel& op) {
     const Device device = call.target_device();
-    if (!device.info().user_kernels.available) {
-        refuse(ErrorCode::unsupported, "{} cannot build kernels: {}", device.id(), device.info().user_kernels.reason);
-    }
     call.result.summary = fmt::format("{} on {}", op.entry, device.id());
     if (call.dry_run) {
         return;
@@ -21,6 +18,7 @@ void run_kernel(Call& call, const op::Kernel& op) {
     try {
         const Kernel kernel(device, *op.source, op.entry, op.options);
         call.result.build_log = kernel.build_log();
+        call.result.emulated = kernel.emulated();
         call.names.kernels.put(op.name, kernel);
     } catch (const Error& error) {
         const std::string_view message = error.what(); // The log follows its first line.
@@ -36,6 +34,7 @@ void run_launch(Call& call, const op::Launch& op) {
     const std::vector<KernelArgument> arguments =
         kernel_arguments(call, op, kernel.entry(), kernel.parameters(), kernel.language());
     call.result.schedule.is_launch = true;
+    call.result.emulated = kernel.emulated();
     call.ran(kernel.launch(arguments, op.grid, call.how(), kernel_constants(call, op)));
     call.result.summary = threads_text(op.grid.global);
 }

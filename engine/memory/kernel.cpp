@@ -2,9 +2,11 @@
 #include "apis/api.hpp"
 #include "core/amount.hpp"
 #include "core/errors.hpp"
+#include "core/kernel_language.hpp"
 #include "core/text.hpp"
 #include "core/values.hpp"
 #include "memory/allocate.hpp"
+#include "memory/emulation.hpp"
 #include "memory/kernel_arguments.hpp"
 
 #include <fmt/format.h>
@@ -43,7 +45,7 @@ void check_local_memory(const KernelState& kernel, std::span<const KernelArgumen
         refuse(ErrorCode::too_large, "{} needs {} B of {} memory{}, but a work-group on {} has at most {} B",
                kernel.entry, with_commas(bytes), kernel.language == Language::cuda ? "shared" : "local",
                built.own_local_bytes == 0 ? "" : fmt::format(" ({} B for its own arrays)", built.own_local_bytes),
-               kernel.device->info().id, with_commas(built.max_local_bytes));
+               kernel.emulated ? "a GPU" : kernel.device->info().id, with_commas(built.max_local_bytes));
     }
 }
 
@@ -99,6 +101,17 @@ struct ConstantCopy {
 
 } // namespace
 
+Grid check_launch(const KernelState& kernel, const LaunchRequest& request) {
+    Grid grid = checked_grid(kernel, request.grid);
+    check_launch_options(grid, !request.constants.empty(), kernel.language);
+    check_arguments(kernel.entry, kernel.built->parameters, request.arguments, kernel.language);
+    check_local_memory(kernel, request.arguments, grid);
+    for (const KernelConstant& constant : request.constants) {
+        [[maybe_unused]] const ConstantCopy checked(kernel, constant);
+    }
+    return grid;
+}
+
 std::vector<Hop> launch_hops(std::span<const Operand> operands, const DeviceState& device) {
     const HopPoint kernel{HopPoint::Sort::kernel, device.info().id};
     std::vector<Hop> hops;
@@ -113,14 +126,23 @@ std::vector<Hop> launch_hops(std::span<const Operand> operands, const DeviceStat
 } // namespace detail
 
 Kernel::Kernel(const Device& device, const std::string& source, const std::string& entry, const BuildOptions& options) {
-    const Ability& ability = device.info().user_kernels;
-    if (!ability.available) {
-        refuse(ErrorCode::unsupported, "{} cannot build kernels: {}", device.id(), ability.reason);
+    const DeviceInfo& info = device.info();
+    const Language own = api_of(info).language.id;
+    detail::KernelState state{&detail::Inside::of(device), entry, source, options, language_of(source, options, own)};
+    state.emulated = state.language != own || !info.user_kernels.available;
+    if (!state.emulated) {
+        state.built = state.device->driver->compile(source, entry, options.arguments);
+    } else if (const std::string obstacle = emulator::obstacle(); !obstacle.empty()) {
+        refuse(ErrorCode::unsupported, "{} cannot build this kernel, since {}; and {}", device.id(),
+               state.language == own ? info.user_kernels.reason : "it is in another language", obstacle);
+    } else {
+        state.built = std::make_shared<detail::EmulatedKernel>(state);
     }
-    detail::DeviceState& state = detail::Inside::of(device);
-    state_ = std::make_shared<detail::KernelState>(
-        detail::KernelState{&state, entry, source, options, api_of(device.info()).language.id,
-                            state.driver->compile(source, entry, options.arguments)});
+    state_ = std::make_shared<detail::KernelState>(std::move(state));
+}
+
+bool Kernel::emulated() const {
+    return state_->emulated;
 }
 
 Device Kernel::device() const {
@@ -145,10 +167,7 @@ const KernelParameters& Kernel::parameters() const {
 
 Event Kernel::launch(const std::vector<KernelArgument>& arguments, const Grid& grid, const How& how,
                      const std::vector<KernelConstant>& constants) const {
-    const Grid whole_grid = detail::checked_grid(*state_, grid);
-    check_launch_options(grid, !constants.empty(), language());
-    detail::check_arguments(entry(), parameters(), arguments, language());
-    detail::check_local_memory(*state_, arguments, grid);
+    const Grid whole_grid = detail::check_launch(*state_, {arguments, grid, constants});
     detail::Operation operation{.name = "kernel " + entry(), .device = state_->device};
     std::vector<backend::Argument> raw;
     for (std::size_t i = 0; i < arguments.size(); ++i) {
@@ -167,6 +186,11 @@ Event Kernel::launch(const std::vector<KernelArgument>& arguments, const Grid& g
     copies.reserve(constants.size());
     for (const KernelConstant& constant : constants) {
         operation.operands.push_back({copies.emplace_back(*state_, constant).source});
+    }
+    if (emulated()) {
+        operation.plan = detail::plan_emulated_launch(*state_, {arguments, whole_grid, constants});
+        operation.plan.hops = launch_hops(operation.operands, detail::host_state());
+        return submit(std::move(operation), how);
     }
     operation.plan = {
         state_->device, Route::kernel, state_->device->driver->kernel_call(),

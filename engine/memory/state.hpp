@@ -143,6 +143,8 @@ struct KernelState {
     BuildOptions options;
     Language language;
     std::shared_ptr<backend::Kernel> built;
+    bool emulated = false;                                           ///< `built` is an `EmulatedKernel`.
+    mutable std::shared_ptr<backend::Kernel> for_emulator = nullptr; ///< See `in_emulator`.
 };
 
 /// The way between the public handles and their state.

@@ -1,5 +1,6 @@
 #include "backends/cuda/context.hpp"
 #include "core/errors.hpp"
+#include "core/rules.hpp"
 
 #include <cmath>
 #include <cstring>
@@ -14,21 +15,6 @@ Word pattern_word(std::span<const std::byte> pattern) {
     Word word = 0;
     std::memcpy(&word, pattern.data(), sizeof word);
     return word;
-}
-
-/// As OpenCL does, run exactly the items asked for: the block must divide them.
-std::array<std::uint64_t, 3> block_for(const Grid& grid, std::uint64_t max_items) {
-    std::array<std::uint64_t, 3> block{1, 1, 1};
-    std::uint64_t room = std::min<std::uint64_t>(max_items, 256);
-    for (std::size_t i = 0; i < grid.global.size(); ++i) {
-        block[i] = grid.local.empty() ? std::min({room, grid.global[i], i == 2 ? 64 : room}) : grid.local[i];
-        block[i] = std::max<std::uint64_t>(block[i], 1);
-        while (grid.global[i] % block[i] != 0) {
-            --block[i];
-        }
-        room /= block[i];
-    }
-    return block;
 }
 
 class CuQueue : public Queue {
@@ -201,7 +187,7 @@ void enqueue_launch(CUstream stream, Kernel& kernel, std::span<const Argument> a
         parameters[i] =
             is_buffer ? static_cast<void*>(&pointers[i]) : const_cast<std::byte*>(arguments[i].value.data());
     }
-    const std::array<std::uint64_t, 3> block = block_for(grid, kernel.max_group_items);
+    const std::array<std::uint64_t, 3> block = group_size(grid, kernel.max_group_items);
     std::array<unsigned, 3> blocks{1, 1, 1};
     for (std::size_t i = 0; i < grid.global.size(); ++i) {
         const std::uint64_t limit = i == 0 ? max_blocks : 65535;

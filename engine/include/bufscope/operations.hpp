@@ -77,16 +77,17 @@ struct KernelConstant {
     AnyBuffer range;
 };
 
-/// Your own kernel: OpenCL C on an OpenCL device, CUDA C++ on a CUDA one.
+/// Your own kernel, in OpenCL C or CUDA C++. If the device cannot compile its language, it is emulated on the CPU.
 class Kernel {
 public:
     /// Throws `bad-file`, with the build log in the message, if the source does not build; `no-such-name` if it lacks
-    /// the entry; and `unsupported` if the device has no kernel language.
+    /// the entry; and `unsupported` if it must be emulated and cannot be.
     Kernel(const Device& device, const std::string& source, const std::string& entry, const BuildOptions& options = {});
 
     Device device() const;
     const std::string& entry() const;
     Language language() const;
+    bool emulated() const;
     const std::string& build_log() const;
     /// Empty if the driver does not even tell their number.
     const std::optional<std::vector<KernelParameter>>& parameters() const;

@@ -165,6 +165,9 @@ bool unchecked_prefetch(Call& call, const op::Prefetch& op) {
 
 bool unchecked_launch(Call& call, const op::Launch& op) {
     const Kernel kernel = call.names.kernels.at(op.kernel);
+    if (kernel.emulated()) {
+        refuse(ErrorCode::unsupported, "{} is emulated, so no driver runs it: launch it without unchecked", op.kernel);
+    }
     direct::Launch launch{detail::Inside::of(kernel).built.get(), {}, op.grid};
     if (launch.grid.global.size() > 3 ||
         (!launch.grid.local.empty() && launch.grid.local.size() != launch.grid.global.size())) {

@@ -1,0 +1,210 @@
+#include "emulator/hazards.hpp"
+
+#include "core/errors.hpp"
+#include "core/text.hpp"
+
+#include <limits>
+
+namespace bufscope::emulator {
+namespace {
+
+constexpr std::uint64_t max_shadow_bytes = std::uint64_t{4} << 30U;
+
+[[noreturn]] void refuse_size() {
+    refuse(ErrorCode::too_large,
+           "the simulator keeps a record of every word that is touched, and these work-groups need over {} for it: "
+           "give groups= a smaller number, or the kernel smaller sizes",
+           format_bytes(max_shadow_bytes));
+}
+
+std::uint32_t saturating_sum(std::uint32_t a, std::uint32_t b) {
+    return a + std::min(b, ~a);
+}
+
+} // namespace
+
+void Hazards::begin_group(const Simulation::Index& id) {
+    if ((groups_.size() + 1) * machine_.group_threads >= std::numeric_limits<std::int32_t>::max()) {
+        refuse(ErrorCode::too_large, "the simulator runs at most 2 billion threads: give groups= a smaller number");
+    }
+    first_thread_ = static_cast<std::uint32_t>(groups_.size() * machine_.group_threads + 1);
+    groups_.push_back(id);
+}
+
+void Hazards::pass_barrier(bool orders_local, bool orders_global) {
+    for (const auto& [visit, index, offset] : early_reads_) {
+        const Region& region = machine_.regions[index];
+        const Site& site = machine_.program.sites[visit.site];
+        const auto written_by_another = [&, thread = visit.thread](const History& history) {
+            return history.writer.thread >= first_thread_ && history.writer.thread != thread &&
+                   machine_.program.sites[history.writer.site].update == nullptr;
+        };
+        if (std::ranges::none_of(histories_at(region, offset, site.bytes), written_by_another)) {
+            machine_.report(Simulation::Error::Kind::uninitialized, site.position, visit.thread - first_thread_, 1,
+                            [&, at = offset] {
+                                return fmt::format("reads {}, which no thread of its work-group has written",
+                                                   region.element_text(at));
+                            });
+        }
+    }
+    early_reads_.clear();
+    local_epoch_ += orders_local ? 1 : 0;
+    global_epoch_ += orders_global ? 1 : 0;
+}
+
+/// It stops at the end of a line, which only a misaligned `vload` or `vstore` crosses.
+std::span<History> Hazards::histories_at(const Region& region, std::uint64_t offset, std::uint64_t bytes) {
+    constexpr std::uint64_t words = Shadow::line_bytes / Shadow::word_bytes;
+    offset += region.start_bytes;
+    Shadow::Line& line = shadows_[region.store].line_at(offset);
+    const bool whole_words = (offset | bytes) % Shadow::word_bytes == 0;
+    if (line.size() < (whole_words ? words : Shadow::line_bytes)) {
+        Shadow::Line finer(whole_words ? words : Shadow::line_bytes);
+        for (std::size_t i = 0; i < finer.size() && !line.empty(); ++i) {
+            finer[i] = line[i / Shadow::word_bytes];
+        }
+        line = std::move(finer);
+        machine_.work += 2 * line.size();
+        if ((shadow_bytes_ += line.size() * sizeof(History)) > max_shadow_bytes) {
+            refuse_size();
+        }
+    }
+    const std::uint64_t first = offset % Shadow::line_bytes, shift = line.size() == words ? 2 : 0;
+    return {&line[first >> shift], std::min(bytes, Shadow::line_bytes - first) >> shift};
+}
+
+void Hazards::record(const Warp& warp, const Request& request) {
+    constexpr std::size_t max_early_reads = 1 << 20;
+    const Region& region = machine_.regions[request.region];
+    const Site& site = machine_.program.sites[request.site];
+    const bool local = region.space == Space::local;
+    const bool counts = !local || groups_.size() == 1;
+    const std::uint32_t reads = counts && site.kind != Simulation::Access::Kind::store ? 1 : 0;
+    const std::uint32_t writes = counts && site.kind != Simulation::Access::Kind::load ? 1 : 0;
+    for_each_lane(request.valid, [&](unsigned lane) {
+        const Visit now{first_thread_ + warp.first_thread + lane, request.site, local ? local_epoch_ : global_epoch_};
+        const std::uint64_t offset = request.offsets[lane];
+        const std::uint64_t room = Shadow::line_bytes - (region.start_bytes + offset) % Shadow::line_bytes;
+        bool any_set = false, all_set = true, raced = false;
+        for (std::uint64_t done = 0; done < site.bytes; done += done == 0 ? room : site.bytes) {
+            for (History& history : histories_at(region, offset + done, site.bytes - done)) {
+                const bool set = history.writer.thread >= first_thread_;
+                any_set = any_set || set;
+                all_set = all_set && set;
+                history.first_thread = history.first_thread == 0 && counts ? now.thread : history.first_thread;
+                history.reads = saturating_sum(history.reads, reads);
+                history.writes = saturating_sum(history.writes, writes);
+                if (const Visit rival = add_visit(history, now, local, (request.changes >> lane & 1U) != 0);
+                    rival.thread != 0 && !std::exchange(raced, true)) {
+                    report_race(rival, now, region, request.offsets[lane]);
+                }
+            }
+        }
+        if (local && site.kind != Simulation::Access::Kind::store && early_reads_.size() < max_early_reads &&
+            !(site.unset == Site::Unset::any_byte ? all_set : any_set)) {
+            early_reads_.push_back({now, request.region, request.offsets[lane]});
+        }
+    });
+}
+
+Visit Hazards::add_visit(History& history, const Visit& now, bool local, bool changes) const {
+    // Nothing orders two groups, but each has local memory of its own.
+    const auto unordered = [&](const Visit& other) {
+        return other.thread < first_thread_ ? other.thread != 0 && !local
+                                            : other.epoch == now.epoch && other.thread != now.thread;
+    };
+    const std::vector<Site>& sites = machine_.program.sites;
+    const Simulation::Access::Kind kind = sites[now.site].kind;
+    Visit rival;
+    if (kind == Simulation::Access::Kind::load) {
+        history.readers[unordered(history.readers[0]) ? 1 : 0] = now;
+        return unordered(history.writer) ? history.writer : rival;
+    }
+    for (const Visit& reader : history.readers) {
+        rival = unordered(reader) ? reader : rival;
+    }
+    // Atomics go together, and so do stores of the same value. The earlier one stays, as the rival of later reads.
+    if (unordered(history.writer) && sites[history.writer.site].kind == kind &&
+        (kind == Simulation::Access::Kind::atomic || !changes)) {
+        return rival;
+    }
+    rival = unordered(history.writer) ? history.writer : rival;
+    history.writer = now;
+    return rival;
+}
+
+void Hazards::report_race(const Visit& earlier, const Visit& now, const Region& region, std::int64_t offset) {
+    const std::vector<Site>& sites = machine_.program.sites;
+    // The read is where the wrong value shows.
+    const bool swapped = sites[earlier.site].kind == Simulation::Access::Kind::load;
+    const Visit &first = swapped ? earlier : now, &second = swapped ? now : earlier;
+    const Site &site = sites[first.site], &other = sites[second.site];
+    const Simulation::Index item = index_of(first);
+    machine_.errors.add(Simulation::Error::Kind::race, site.position, other.position.line, item, 1, [&] {
+        return fmt::format("{} {} {}, which {} {} on line {}, {}", machine_.thread_text(item), verb_of(site),
+                           region.element_text(offset), machine_.thread_text(index_of(second)), verb_of(other),
+                           other.position.line,
+                           earlier.thread < first_thread_ ? "in another work-group"
+                           : region.space == Space::local || machine_.program.language == Language::cuda
+                               ? "with no barrier between them"
+                               : "with no barrier for global memory between them");
+    });
+    machine_.work += 4;
+}
+
+Simulation::Index Hazards::index_of(const Visit& visit) const {
+    return machine_.global_index(groups_[(visit.thread - 1) / machine_.group_threads],
+                                 (visit.thread - 1) % machine_.group_threads);
+}
+
+void Hazards::add_cells(const Region& region, Simulation::Memory& memory) const {
+    const std::uint64_t element_bytes = region.type.bytes();
+    const auto for_each_element = [&](const auto& see) {
+        shadows_[region.store].for_each([&](std::uint64_t offset, std::uint64_t bytes, const History& history) {
+            for (std::uint64_t at = offset - region.start_bytes, step = 0; history.first_thread != 0 && step < bytes;
+                 step += element_bytes) {
+                if (at + step < region.bytes) {
+                    see((at + step) / element_bytes, history);
+                }
+            }
+        });
+    };
+    std::uint64_t first = std::numeric_limits<std::uint64_t>::max(), last = 0;
+    for_each_element([&](std::uint64_t element, const History& /*history*/) {
+        first = std::min(first, element);
+        last = element;
+    });
+    if (first > last) {
+        return;
+    }
+    // A power of two keeps a cell within one row of the usual matrix.
+    memory.cell_elements = 1;
+    while (last / memory.cell_elements - first / memory.cell_elements >= Simulation::max_cells) {
+        memory.cell_elements *= 2;
+    }
+    memory.first_element = first - first % memory.cell_elements;
+    memory.cells.resize((last - memory.first_element) / memory.cell_elements + 1);
+    std::vector<std::uint32_t> earliest(memory.cells.size(), ~0U);
+    // An element of several words counts as often as its busiest word.
+    std::uint64_t current = last + 1;
+    History busiest;
+    for_each_element([&](std::uint64_t element, const History& history) {
+        busiest = std::exchange(current, element) == element ? busiest : History{};
+        const std::uint64_t index = (element - memory.first_element) / memory.cell_elements;
+        Simulation::Memory::Cell& cell = memory.cells[index];
+        cell.reads = saturating_sum(cell.reads, history.reads - std::min(history.reads, busiest.reads));
+        cell.writes = saturating_sum(cell.writes, history.writes - std::min(history.writes, busiest.writes));
+        busiest.reads = std::max(busiest.reads, history.reads);
+        busiest.writes = std::max(busiest.writes, history.writes);
+        earliest[index] = std::min(earliest[index], history.first_thread);
+    });
+    for (std::size_t i = 0; i < earliest.size(); ++i) {
+        const Simulation::Index index = earliest[i] == ~0U ? machine_.offset : index_of({earliest[i]});
+        for (std::size_t axis = 3; axis-- > 0;) {
+            memory.cells[i].thread =
+                memory.cells[i].thread * machine_.global[axis] + index[axis] - machine_.offset[axis];
+        }
+    }
+}
+
+} // namespace bufscope::emulator
