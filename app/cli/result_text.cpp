@@ -6,6 +6,7 @@
 #include "language/analysis_text.hpp"
 #include "language/result.hpp"
 #include "language/script.hpp"
+#include "report/figures.hpp"
 #include "report/json_values.hpp"
 #include "simulation_text.hpp"
 
@@ -104,6 +105,28 @@ void print_values(const Values& values, bool json) {
     }
 }
 
+std::optional<double> gbps_of(const LaunchTimes& times) {
+    return times.bytes != 0 && times.median_ns > 0 ? std::optional(static_cast<double>(times.bytes) / times.median_ns)
+                                                   : std::nullopt;
+}
+
+void add_times(Json& line, const LaunchTimes& times) {
+    line.update({{"median_ns", times.median_ns},
+                 {"samples_ns", times.samples_ns},
+                 {"spread", times.spread},
+                 {"clock", times.device_clock ? "device" : "host"},
+                 {"bytes", times.bytes},
+                 {"gbps", or_null(gbps_of(times))}});
+}
+
+std::string times_text(const LaunchTimes& times) {
+    const std::optional<double> gbps = gbps_of(times);
+    return fmt::format(
+        "median {} ±{} of {} by the {} clock{}", format_duration(times.median_ns), report::format_percent(times.spread),
+        counted(times.samples_ns.size(), "run"), times.device_clock ? "device's" : "host's",
+        gbps ? fmt::format(", {} GB/s for {}", report::format_number(*gbps), format_bytes(times.bytes)) : "");
+}
+
 void add_report(Json& line, const Report& report) {
     const Stamps& stamps = report.stamps;
     line.update({{"device", report.device},
@@ -130,6 +153,12 @@ void print_json(std::size_t number, const Result& result, std::span<const timeli
         }
     } else if (result.report) {
         add_report(line, *result.report);
+    }
+    if (result.times) {
+        add_times(line, *result.times);
+    }
+    if (result.emulated) {
+        line["emulated"] = true;
     }
     if (const std::optional<BufferInfo>& buffer = result.buffer) {
         line.update({{"type", buffer->type.name()},
@@ -184,13 +213,17 @@ void print_json(std::size_t number, const Result& result, std::span<const timeli
 void print_text(std::size_t number, const Result& result, bool show_calls) {
     constexpr std::size_t column = 36;
     const std::string command = result.replay ? line_without_source(*result.replay).substr(0, 200) : "";
-    std::string outcome = result.summary;
+    std::string outcome = result.summary + (result.emulated && !result.simulation ? ", emulated" : "");
     if (const std::optional<Report>& report = result.report) {
         outcome +=
             fmt::format("  {}{}{}", to_string(report->route), report->main_call.empty() ? "" : " ", report->main_call);
-        outcome +=
-            report->host_ns ? "  host " + format_duration(static_cast<double>(*report->host_ns)) : "  did not end";
-        outcome += report->device_ns ? "  device " + format_duration(static_cast<double>(*report->device_ns)) : "";
+        if (result.times) {
+            outcome += "  " + times_text(*result.times);
+        } else {
+            outcome +=
+                report->host_ns ? "  host " + format_duration(static_cast<double>(*report->host_ns)) : "  did not end";
+            outcome += report->device_ns ? "  device " + format_duration(static_cast<double>(*report->device_ns)) : "";
+        }
         outcome += report->notes.empty() ? "" : "  (" + join(report->notes, "; ") + ")";
     }
     fmt::print("{:>4}  {:<{}}{}\n", number, printable(command), outcome.empty() ? 0 : column,

@@ -212,6 +212,13 @@ void check_argument(std::string_view entry, std::size_t index, const KernelParam
         !(is_data(parameter.form) && is_data(argument.form))) {
         fail(advice_for(parameter));
     }
+    if ((argument.form == ParameterForm::local && argument.local_bytes == 0) ||
+        (argument.form == ParameterForm::structure && argument.bytes == 0)) {
+        fail("needs at least one byte");
+    }
+    if (argument.sampler.addressing >= Sampler::Addressing::repeat && !argument.sampler.normalized) {
+        fail("is given a sampler that repeats, which needs normalized coordinates");
+    }
     const bool typed = argument.form == ParameterForm::value;
     const std::optional<Type> wanted = parameter.form == ParameterForm::value ? parameter.type : std::nullopt;
     const std::string instead = wanted ? fmt::format(": leave out the type, or write {}:", wanted->name()) : "";

@@ -31,6 +31,8 @@ struct ArgumentFacts {
     KernelParameter::Form form = KernelParameter::Form::pointer;
     Type type = {};          ///< Of a value.
     std::uint64_t bytes = 0; ///< Of a structure.
+    std::uint64_t local_bytes = 0;
+    Sampler sampler = {};
 };
 
 void check_argument_count(std::string_view entry, const KernelParameters& parameters, std::size_t given);

@@ -1,7 +1,9 @@
 // The commands for the user's kernels.
+#include "core/build_options.hpp"
 #include "core/errors.hpp"
 #include "core/text.hpp"
 #include "interpreter/kernel_arguments.hpp"
+#include "interpreter/repeat.hpp"
 
 namespace bufscope {
 namespace {
@@ -16,7 +18,7 @@ void run_kernel(Call& call, const op::Kernel& op) {
         refuse(ErrorCode::bad_file, "the file {} could not be read", quote(op.file));
     }
     try {
-        const Kernel kernel(device, *op.source, op.entry, op.options);
+        const Kernel kernel(device, *op.source, op.entry, without_relative_folders(op.options));
         call.result.build_log = kernel.build_log();
         call.result.emulated = kernel.emulated();
         call.names.kernels.put(op.name, kernel);
@@ -37,6 +39,9 @@ void run_launch(Call& call, const op::Launch& op) {
     call.result.emulated = kernel.emulated();
     call.ran(kernel.launch(arguments, op.grid, call.how(), kernel_constants(call, op)));
     call.result.summary = threads_text(op.grid.global);
+    if (op.repeat && !call.dry_run) {
+        repeat_launch(call, kernel, arguments, op);
+    }
 }
 
 } // namespace

@@ -63,6 +63,9 @@ void ScheduleRecorder::submitted(const detail::Job& job, const detail::QueueStat
         schedule_.moments.queued = nanoseconds_now();
     }
     last_ = job.event;
+    if (schedule_.is_launch && jobs_ > 1) {
+        return; // It is the same launch again, or work that times it.
+    }
     for (const detail::Operand& operand : job.operation.operands) {
         add_accesses(schedule_.accesses, operand);
     }

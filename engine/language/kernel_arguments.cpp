@@ -46,7 +46,8 @@ std::vector<op::KernelArgument> typed_arguments(const op::Launch& launch, std::s
 ArgumentFacts facts_of(const op::KernelArgument& argument) {
     using enum KernelParameter::Form;
     constexpr std::array forms{pointer, value, value, local, structure, sampler};
-    return {forms.at(static_cast<std::size_t>(argument.form)), argument.type, argument.value.size()};
+    return {forms.at(static_cast<std::size_t>(argument.form)), argument.type, argument.value.size(),
+            argument.local_bytes, argument.sampler};
 }
 
 } // namespace bufscope

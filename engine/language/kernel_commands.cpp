@@ -125,6 +125,14 @@ void read_groups(Op& op, const std::string& word) {
     std::get<op::Simulate>(op.body).options.groups = to_lower(word) == "all" ? UINT64_MAX : parse_count(word);
 }
 
+void check_kernel_words(const Op& op) {
+    // NVRTC puts the entry into a line of the source.
+    if (const std::string& entry = std::get<op::Kernel>(op.body).entry;
+        entry.find_first_of("\n\r#;") != std::string::npos) {
+        refuse(ErrorCode::syntax, "{} is not the name of a function", quote(entry));
+    }
+}
+
 void check_launch_words(const Op& op) {
     constexpr std::uint64_t max_repeat = 10000;
     const std::optional<std::uint64_t>& repeat = std::get<op::Launch>(op.body).repeat;
@@ -179,7 +187,8 @@ std::vector<Description> kernel_commands() {
           argument(into(&Kernel::entry), "ENTRY", Role::text, "The kernel function")},
          {device_option(), option(read_build_options, "options", Role::text, "The compiler's options, such as \"-DTILE=16 -I inc\""),
           choice(read_language, "language", {"auto", "opencl", "cuda"}, "With `auto`, the source's keywords decide"),
-          option(into(&Kernel::source), "source", Role::text, "The source text, instead of the file's. The log keeps it")}},
+          option(into(&Kernel::source), "source", Role::text, "The source text, instead of the file's. The log keeps it")},
+         Description::Nature::changes, check_kernel_words},
         {Launch{}, "launch", group, "Runs your kernel.", "launch k a 2 global=1024", launch_words(),
          all_of({grid_options(),
                  {only_checked(option(into(&Launch::repeat), "repeat", Role::number, "Run it once to warm up, and then time this many more runs"))},

@@ -1,9 +1,11 @@
 #include "language/script.hpp"
 
 #include "core/amount.hpp"
+#include "core/build_options.hpp"
 #include "core/errors.hpp"
 #include "core/regular_file.hpp"
 #include "core/text.hpp"
+#include "language/includes.hpp"
 #include "language/words.hpp"
 
 #include <algorithm>
@@ -163,7 +165,7 @@ bool has_remote_file(const Op& op) {
     return streamed_path(op).starts_with(remote_prefix);
 }
 
-void include_files(Command& command, const std::filesystem::path& folder) {
+void include_files(Command& command, const std::filesystem::path& folder, bool confined) {
     const Description* description = find_description(command.op);
     if (description == nullptr) {
         return;
@@ -177,8 +179,13 @@ void include_files(Command& command, const std::filesystem::path& folder) {
         command.arguments.at(file - description->arguments.begin()) = absolute_path(path, folder);
     }
     try {
-        if (const auto* kernel = op.as<op::Kernel>(); kernel != nullptr && !op.mistake && !kernel->source) {
-            command.set_option("source", read_kernel_source(kernel->file, folder));
+        if (const auto* kernel = op.as<op::Kernel>(); kernel != nullptr && !op.mistake) {
+            const std::filesystem::path base = absolute_path(".", folder);
+            const IncludeSearch search{std::filesystem::path(absolute_path(kernel->file, folder)).parent_path(),
+                                       include_folders(kernel->options), base, confined ? base : ""};
+            command.set_option(
+                "source",
+                expand_includes(kernel->source ? *kernel->source : read_kernel_source(kernel->file, folder), search));
         }
     } catch (const Error& error) {
         // A kernel without its source is `bad-file` in the worker, which is then what `expect-error` sees.

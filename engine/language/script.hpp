@@ -57,9 +57,9 @@ bool has_remote_file(const Op& op);
 /// A relative path starts at `folder`, and "~/" at the home folder.
 std::string absolute_path(const std::string& typed, const std::filesystem::path& folder);
 
-/// Puts the text of a kernel's file into the command, since the worker opens no file of the user's, and makes the path
-/// of a `load` or `save` absolute, so that the log replays anywhere. A relative path starts at `folder`. Throws
-/// `bad-file` or `too-large`.
-void include_files(Command& command, const std::filesystem::path& folder);
+/// Puts the text of a kernel's file, and of the files that it includes, into the command, since the worker opens no
+/// file of the user's. Makes the path of a `load` or `save` absolute, so that the log replays anywhere. A relative path
+/// starts at `folder`, and a `confined` kernel includes no file outside that. Throws `bad-file` or `too-large`.
+void include_files(Command& command, const std::filesystem::path& folder, bool confined = false);
 
 } // namespace bufscope

@@ -3,6 +3,7 @@
 #include "core/amount.hpp"
 #include "core/errors.hpp"
 #include "core/text.hpp"
+#include "language/includes.hpp"
 #include "language/script.hpp"
 #include "language/words.hpp"
 
@@ -63,6 +64,9 @@ void require_harmless(const Op& op) {
         kernel != nullptr && (to_lower(kernel->file) != "lesson" || kernel->source)) {
         refuse(ErrorCode::syntax, "a lesson's kernel is in its opencl and cuda blocks: write kernel {} lesson {}",
                kernel->name, as_word(kernel->entry.substr(0, 100)));
+    }
+    if (const auto* kernel = op.as<op::Kernel>()) {
+        require_fileless_options(kernel->options);
     }
     if (const auto* load = op.as<op::Load>(); load != nullptr && (load->file.find('/') != std::string::npos ||
                                                                   to_lower(load->file).starts_with(remote_prefix))) {

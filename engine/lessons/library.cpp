@@ -3,6 +3,7 @@
 #include "core/errors.hpp"
 #include "core/text.hpp"
 #include "files/files.hpp"
+#include "language/script.hpp"
 #include "lessons/explanation.hpp"
 #include "lessons/recording.hpp"
 #include "report/json.hpp"
@@ -44,11 +45,22 @@ void require_in_folder(const std::filesystem::path& folder, const std::string& n
     }
 }
 
+void require_own_includes(const Lesson& lesson, const Step& with_sources, Command kernel) {
+    for (const KernelBlock& block : kernel_blocks) {
+        kernel.set_option("source", with_sources.*block.source);
+        include_files(kernel, lesson.folder, true);
+    }
+}
+
 void require_own_files(const Lesson& lesson) {
+    const Step* with_sources = nullptr;
     for (const Step& step : lesson.steps) {
+        with_sources = step.sources().empty() ? with_sources : &step;
         for (const Action& action : step.actions) {
             if (const Op op(action.command); op.is<op::Load>()) {
                 at_line(action.line, [&] { require_in_folder(lesson.folder, op.as<op::Load>()->file); });
+            } else if (op.is<op::Kernel>() && with_sources != nullptr) {
+                at_line(action.line, [&] { require_own_includes(lesson, *with_sources, action.command); });
             }
         }
     }

@@ -233,7 +233,7 @@ Command Runner::command_for(const Op& op) const {
     if (!device_in_use_ && !op.is<op::Clone>() && !op.on && has_option(op, "on")) {
         command.set_option("on", device_.id);
     }
-    include_files(command, lesson_.folder);
+    include_files(command, lesson_.folder, true);
     return command;
 }
 

@@ -26,18 +26,11 @@ void check_arguments(std::string_view entry, const KernelParameters& parameters,
     for (std::size_t i = 0; i < arguments.size(); ++i) {
         const KernelArgument& argument = arguments[i];
         check_argument(entry, i, parameters ? parameters->at(i) : KernelParameter{},
-                       {argument.form, argument.type, argument.value.size()}, language);
+                       {argument.form, argument.type, argument.value.size(), argument.local_bytes, argument.sampler},
+                       language);
         if (argument.form == Form::value && argument.value.size() != argument.type.bytes()) {
             refuse(ErrorCode::bad_value, "argument {} has {} B, but its type {} has {} B", i + 1, argument.value.size(),
                    argument.type.name(), argument.type.bytes());
-        }
-        if ((argument.form == Form::local && argument.local_bytes == 0) ||
-            (argument.form == Form::structure && argument.value.empty())) {
-            refuse(ErrorCode::bad_value, "argument {} needs at least one byte", i + 1);
-        }
-        if (argument.sampler.addressing >= Sampler::Addressing::repeat && !argument.sampler.normalized) {
-            refuse(ErrorCode::bad_value, "argument {} is a sampler that repeats, which needs normalized coordinates",
-                   i + 1);
         }
     }
 }
@@ -50,6 +43,21 @@ backend::Argument value_argument(const KernelArgument& argument, Language langua
         raw.sampler = argument.sampler;
     }
     return raw;
+}
+
+void check_alignment(std::string_view entry, const KernelParameters& parameters, std::size_t index,
+                     const Piece& piece) {
+    if (!parameters || !parameters->at(index).type) {
+        return;
+    }
+    const KernelParameter& parameter = parameters->at(index);
+    const Type type = *parameter.type;
+    const std::uint64_t alignment = type.lanes == 3 ? type.lane_bytes() : std::min<std::uint64_t>(type.bytes(), 16);
+    const backend::Place place = piece.root_place();
+    if ((place.memory->address + place.offset_bytes) % alignment != 0) {
+        refuse(ErrorCode::misaligned, "{} needs a range that starts at a multiple of {} B",
+               parameter_label(entry, index, parameter), alignment);
+    }
 }
 
 Touch::Access access_of(const KernelParameters& parameters, std::size_t index, const Piece& piece) {

@@ -285,6 +285,14 @@ BufferPointer Outline::preview(const Op& op, const ArrayInfo* loaded) const {
     return std::make_shared<const Buffer>(std::move(*made));
 }
 
+const Kernel& Outline::kernel(const std::string& name) const {
+    const auto found = kernels_.find(name);
+    if (found == kernels_.end()) {
+        refuse(ErrorCode::no_such_name, "there is no kernel {}", quote(name));
+    }
+    return *found->second;
+}
+
 BufferPointer Outline::apply(const Op& op, const ArrayInfo* loaded) {
     BufferPointer made = preview(op, loaded);
     if (made) {
@@ -294,6 +302,8 @@ BufferPointer Outline::apply(const Op& op, const ArrayInfo* loaded) {
     } else if (const auto* use = op.as<op::Use>()) {
         device_ = device(use->device);
         via_ = op.via.value_or(Route::automatic);
+    } else if (const auto* built = op.as<op::Kernel>()) {
+        kernels_[built->name] = std::make_shared<const Kernel>(*built);
     } else if (const Effects::Mention* ended = op.effects.first(Use::ends)) {
         if (op.is<op::Unmap>()) {
             mapping(ended->range.name);

@@ -7,6 +7,7 @@
 #include "core/layout.hpp"
 #include "core/rules.hpp"
 #include "language/op.hpp"
+#include "model/kernel.hpp"
 
 #include <bufscope/options.hpp>
 
@@ -126,6 +127,9 @@ public:
     /// An `unchecked` range has no bounds, and its arithmetic wraps.
     Part range(const Range& range, bool unchecked = false) const;
 
+    /// Throws `no-such-name`.
+    const Kernel& kernel(const std::string& name) const;
+
     /// A spelling as `Root::device` has it.
     std::string device(const std::string& spelling) const;
     /// That of the command's `on=`, or else the one in use.
@@ -149,6 +153,7 @@ private:
     std::string device_;
     Route via_ = Route::automatic;
     std::map<std::string, BufferPointer> buffers_;
+    std::map<std::string, std::shared_ptr<const Kernel>> kernels_;
     std::size_t roots_made_ = 0, buffers_made_ = 0;
 };
 

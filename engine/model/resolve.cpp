@@ -96,11 +96,15 @@ public:
         if (global.size() > 3 || (!local.empty() && local.size() != global.size())) {
             refuse(ErrorCode::bad_value, "global= takes one to three sizes, and local= as many");
         }
-        for (const op::KernelArgument& argument : launch.arguments) {
-            if (argument.range) {
-                const Part part = range(*argument.range);
-                use(part, part.buffer->root->kernel_access != Access::read);
+        const Kernel& kernel = outline_.kernel(launch.kernel);
+        for (std::size_t i = 0; i < launch.arguments.size(); ++i) {
+            if (const std::optional<Range>& given = launch.arguments[i].range) {
+                const Part part = range(*given);
+                use(part, part.buffer->root->kernel_access != Access::read && !kernel.only_reads(i));
             }
+        }
+        for (const op::KernelConstant& constant : launch.constants) {
+            use(range(constant.range), false);
         }
     }
 

@@ -165,6 +165,9 @@ void check_rules(const Outline& outline, const Op& op, const Resolved& resolved,
         refuse(ErrorCode::syntax, "width= and items= shape a kernel copy: add via=kernel");
     }
     check_tolerances(op.atol.value_or(0), op.rtol.value_or(0));
+    if (const auto* launch = op.as<op::Launch>(); launch != nullptr && !op.command.unchecked) {
+        outline.kernel(launch->kernel).check(*launch);
+    }
     std::visit(RuleCheck(op, resolved, route, host_by_default), op.body);
     if (op.kind > Kind::locked && resolved.made->root->on_host()) {
         refuse(ErrorCode::unsupported, "the host has no {} memory", to_string(*op.kind));

@@ -1,6 +1,7 @@
 #include "report/figures.hpp"
 
 #include "apis/api.hpp"
+#include "core/quantile.hpp"
 #include "core/text.hpp"
 
 #include <fmt/core.h>
@@ -33,19 +34,14 @@ CurveModel model_of(std::string_view experiment) {
 Scatter scatter_of(const Measurement& point) {
     std::vector<double> sorted = point.samples_ns;
     std::ranges::sort(sorted);
-    const auto quantile = [&](double share) {
-        const double place = share * static_cast<double>(sorted.size() - 1);
-        const auto below = static_cast<std::size_t>(place);
-        return std::lerp(sorted[below], sorted[std::min(below + 1, sorted.size() - 1)], place - std::floor(place));
-    };
-    const double middle = sorted.empty() ? 0 : quantile(0.5);
+    const double middle = sorted.empty() ? 0 : quantile(sorted, 0.5);
     if (middle <= 0) {
         return {};
     }
     const std::size_t trimmed = std::min(samples_to_trim(sorted.size()), (sorted.size() - 1) / 4);
     return {.fastest = sorted.front() / middle,
-            .lower = quantile(0.25) / middle,
-            .upper = quantile(0.75) / middle,
+            .lower = quantile(sorted, 0.25) / middle,
+            .upper = quantile(sorted, 0.75) / middle,
             .slowest = sorted.back() / middle,
             .low = sorted[trimmed] / middle,
             .high = sorted[sorted.size() - 1 - trimmed] / middle};

@@ -46,8 +46,9 @@ TEST(ExportVerdict, RefusesWithTheLine) {
              {a + "expect-error overlap fill a 1 2 3", cuda, "2 bad-pattern: expected overlap, but"},
              {a + "expect-error out-of-range stats a", cpp, "2 unsupported: expected out-of-range, but"},
              {a + "expect-error deadlock wait", opencl, "2 unsupported: expected deadlock, but"},
-             {a + "kernel k k.cl k source='kernel void k() {}'\nexpect-error out-of-range launch k a global=8", opencl,
-              "3 unsupported: expected out-of-range, but"}}) {
+             {a + "kernel k k.cl k source='kernel void k(global int* a) {}'\nexpect-error out-of-range launch k a "
+                  "global=8",
+              opencl, "3 unsupported: expected out-of-range, but"}}) {
         const std::string refusal = export_refusal(script, {.target = target});
         EXPECT_TRUE(refusal.starts_with(start)) << script << "\ngave " << refusal;
     }

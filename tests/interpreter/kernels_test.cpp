@@ -16,8 +16,7 @@ std::string kernel_line(bool cuda) {
 
 TEST_P(Kernels, RunWithBuffersScalarsAndVectors) {
     if (!device.info().user_kernels.available) {
-        run("expect-error unsupported " + kernel_line(false));
-        return;
+        GTEST_SKIP() << device.info().user_kernels.reason;
     }
     run(kernel_line(is("cuda")) + R"(
         alloc a f32 2048

@@ -1,9 +1,13 @@
 #include "backends/cuda/nvrtc.hpp"
 
+#include "backends/cuda/signature.hpp"
 #include "backends/raw.hpp"
+#include "core/build_options.hpp"
+#include "core/declared_parameters.hpp"
 #include "core/errors.hpp"
 #include "core/text.hpp"
 
+#include <algorithm>
 #include <functional>
 #include <map>
 #include <memory>
@@ -85,6 +89,74 @@ const Nvrtc& nvrtc_for(Target target) {
            version_text(target.driver_version));
 }
 
+/// One run of the compiler.
+class NvrtcBuild {
+public:
+    using Program = Nvrtc::Program;
+
+    /// `names` are the expressions whose symbols will be asked for. They find a kernel whether or not it is extern "C".
+    NvrtcBuild(const Nvrtc& api, const std::string& source, const std::vector<std::string>& names,
+               const std::vector<std::string>& options)
+        : api_(api) {
+        const std::span<const char* const> headers = cuda_standard_headers();
+        const std::vector<const char*> texts(headers.size(), cuda_standard_header_text());
+        Program program = nullptr;
+        if (api.entry<Program*, const char*, const char*, int, const char* const*, const char* const*>(
+                "nvrtcCreateProgram")(&program, source.c_str(), "kernel.cu", static_cast<int>(headers.size()),
+                                      texts.data(), headers.data()) != 0) {
+            refuse(ErrorCode::driver, "nvrtcCreateProgram failed");
+        }
+        program_.reset(program, [&api](Program owned) { api.entry<Program*>("nvrtcDestroyProgram")(&owned); });
+        for (const std::string& name : names) {
+            api.entry<Program, const char*>("nvrtcAddNameExpression")(program, name.c_str());
+        }
+        std::vector<const char*> words(options.size());
+        std::ranges::transform(options, words.begin(), [](const std::string& option) { return option.c_str(); });
+        status = api.entry<Program, int, const char**>("nvrtcCompileProgram")(program, static_cast<int>(words.size()),
+                                                                              words.data());
+        log = api.fetch(program, "nvrtcGetProgramLogSize", "nvrtcGetProgramLog");
+        std::erase(log, '\0');
+        log = std::string(trim(log));
+    }
+
+    /// Null if it did not build.
+    const char* symbol(const std::string& name) const {
+        const char* found = nullptr;
+        const auto ask = api_.entry<Program, const char*, const char**>("nvrtcGetLoweredName");
+        return status == 0 && ask(program_.get(), name.c_str(), &found) == 0 ? found : nullptr;
+    }
+
+    Cubin cubin(const std::string& entry) const {
+        constexpr int invalid_option = 5;
+        if (status == invalid_option) {
+            refuse(ErrorCode::bad_value, "NVRTC does not take these build options:\n{}", log);
+        }
+        if (status != 0 && log.find("__nv_name_map") != std::string::npos &&
+            log.find("): error") > log.find("__nv_name_map")) {
+            refuse(ErrorCode::no_such_name, "the source has no kernel {}{}", quote(entry),
+                   log.find("template") < log.find('\n') ? ". A template needs its arguments, as in \"k<float, 16>\""
+                                                         : "");
+        }
+        const char* found = symbol(entry);
+        if (found == nullptr) {
+            refuse(ErrorCode::bad_file, "the kernel does not build:\n{}", log);
+        }
+        Cubin made{api_.fetch(program_.get(), "nvrtcGetCUBINSize", "nvrtcGetCUBIN"), found, log};
+        if (made.image.empty()) {
+            refuse(ErrorCode::bad_value,
+                   "with these build options NVRTC makes no machine code: leave out -arch and -dlto");
+        }
+        return made;
+    }
+
+    int status = 0;
+    std::string log;
+
+private:
+    const Nvrtc& api_;
+    std::shared_ptr<void> program_;
+};
+
 } // namespace
 
 std::string version_text(int version) {
@@ -102,36 +174,24 @@ std::string nvrtc_obstacle(Target target) {
 
 Cubin compile_cubin(Target target, const std::string& source, const std::string& entry,
                     std::span<const std::string> options) {
-    using Program = Nvrtc::Program;
     const Nvrtc& api = nvrtc_for(target);
-    Program program = nullptr;
-    if (api.entry<Program*, const char*, const char*, int, const char**, const char**>("nvrtcCreateProgram")(
-            &program, source.c_str(), "kernel.cu", 0, nullptr, nullptr) != 0) {
-        refuse(ErrorCode::driver, "nvrtcCreateProgram failed");
+    std::vector<std::string> words = joined_options(options);
+    words.insert(words.begin(), fmt::format("-arch=sm_{}", api.architecture_for(target)));
+    // For the toolkit's own headers, such as cuda_fp16.h.
+    words.insert(words.end(), {"-I" BUFSCOPE_CUDA_LIBRARY_DIR "/../include", "-I/usr/local/cuda/include"});
+    const std::string probe = signature_probe_name(entry);
+    const NvrtcBuild probed(api, source + std::string(signature_probe_source()), {entry, probe}, words);
+    const char* signature = probed.symbol(probe);
+    // Without the probe, the log has only the user's errors, and a kernel that the probe does not suit still builds.
+    Cubin cubin = signature != nullptr ? probed.cubin(entry) : NvrtcBuild(api, source, {entry}, words).cubin(entry);
+    cubin.parameters = signature != nullptr ? probed_parameters(signature) : std::nullopt;
+    const KernelParameters declared = declared_parameters(source, entry, options, Language::cuda);
+    if (cubin.parameters && declared && declared->size() == cubin.parameters->size()) {
+        for (std::size_t i = 0; i < declared->size(); ++i) {
+            (*cubin.parameters)[i].name = (*declared)[i].name;
+        }
     }
-    const std::shared_ptr<void> owner(program,
-                                      [&](Program owned) { api.entry<Program*>("nvrtcDestroyProgram")(&owned); });
-    // A name expression finds the kernel whether or not it is extern "C".
-    api.entry<Program, const char*>("nvrtcAddNameExpression")(program, entry.c_str());
-    const std::string architecture = fmt::format("-arch=sm_{}", api.architecture_for(target));
-    std::vector<const char*> words{architecture.c_str()};
-    for (const std::string& option : options) {
-        words.push_back(option.c_str());
-    }
-    const int status = api.entry<Program, int, const char**>("nvrtcCompileProgram")(
-        program, static_cast<int>(words.size()), words.data());
-    std::string log = api.fetch(program, "nvrtcGetProgramLogSize", "nvrtcGetProgramLog");
-    std::erase(log, '\0');
-    if (status != 0 && log.find("__nv_name_map") != std::string::npos &&
-        log.find("): error") > log.find("__nv_name_map")) {
-        refuse(ErrorCode::no_such_name, "the source has no kernel {}", quote(entry));
-    }
-    const char* symbol = nullptr;
-    if (status != 0 ||
-        api.entry<Program, const char*, const char**>("nvrtcGetLoweredName")(program, entry.c_str(), &symbol) != 0) {
-        refuse(ErrorCode::bad_file, "the kernel does not build:\n{}", trim(log));
-    }
-    return {api.fetch(program, "nvrtcGetCUBINSize", "nvrtcGetCUBIN"), symbol, std::string(trim(log))};
+    return cubin;
 }
 
 } // namespace bufscope::backend::cuda

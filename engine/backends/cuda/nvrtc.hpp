@@ -1,6 +1,8 @@
 // NVRTC, the CUDA toolkit's run-time compiler. Of the installed versions, the newest that suits the target is used.
 #pragma once
 
+#include "core/kernel_parameters.hpp"
+
 #include <span>
 #include <string>
 
@@ -27,9 +29,11 @@ struct Cubin {
     std::string image;
     std::string symbol; ///< Of the entry.
     std::string log;
+    KernelParameters parameters = {};
 };
 
-/// Throws `bad-file` with the log, `no-such-name` for a wrong entry, or `unsupported` with the obstacle.
+/// Throws `bad-file` with the log, `no-such-name` for a wrong entry, `bad-value` for a wrong option, or `unsupported`
+/// with the obstacle.
 Cubin compile_cubin(Target target, const std::string& source, const std::string& entry,
                     std::span<const std::string> options = {});
 

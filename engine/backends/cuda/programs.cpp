@@ -1,4 +1,5 @@
 #include "backends/cuda/context.hpp"
+#include "core/build_options.hpp"
 #include "core/errors.hpp"
 
 #include <algorithm>
@@ -74,7 +75,8 @@ std::shared_ptr<Memory> CuKernel::variable(const std::string& name) {
     const Current current(context);
     CUdeviceptr pointer = 0;
     std::size_t bytes = 0;
-    if (cu().ModuleGetGlobal.attempt(&pointer, &bytes, module.get(), name.c_str()) != CUDA_SUCCESS) {
+    if (cu().ModuleGetGlobal.attempt(&pointer, &bytes, module.get(), cuda_variable_symbol(name).c_str()) !=
+        CUDA_SUCCESS) {
         return nullptr;
     }
     return std::make_shared<CuMemory>(context, pointer, bytes, [kept = module] {});
@@ -92,7 +94,8 @@ std::shared_ptr<CuKernel> Context::compile(const std::string& source, const std:
     kernel->own_local_bytes = own_bytes;
     kernel->max_local_bytes = std::max(attribute(device, CU_DEVICE_ATTRIBUTE_MAX_SHARED_MEMORY_PER_BLOCK),
                                        attribute(device, CU_DEVICE_ATTRIBUTE_MAX_SHARED_MEMORY_PER_BLOCK_OPTIN));
-    if (cu().FuncGetParamInfo.present()) {
+    kernel->parameters = cubin.parameters;
+    if (!kernel->parameters && cu().FuncGetParamInfo.present()) {
         kernel->parameters.emplace();
         for (std::size_t offset = 0, size = 0;
              cu().FuncGetParamInfo.untraced()(kernel->function, kernel->parameters->size(), &offset, &size) ==

@@ -2,6 +2,8 @@
 #include "core/errors.hpp"
 #include "core/text.hpp"
 
+#include <charconv>
+
 namespace bufscope::backend::opencl {
 namespace {
 
@@ -18,6 +20,29 @@ std::string arithmetic_of(cl_device_id device) {
 std::string builtin_source(const BuiltinLaunch& launch, cl_device_id device) {
     return fmt::format("{}{}\n{}", launch.library == Library::scan ? arithmetic_of(device) : "", launch.prelude,
                        launch.source());
+}
+
+/// Gives each position at the start of a log's line as the source's last #line before it has it.
+std::string with_presumed_lines(const std::string& log, const std::string& source) {
+    const std::vector<std::string> source_lines = split(source, '\n');
+    std::vector<std::string> lines = split(log, '\n');
+    for (std::string& line : lines) {
+        constexpr std::string_view file = "input.cl:", directive = "#line ";
+        std::size_t number = 0;
+        const char* rest = line.starts_with(file)
+                               ? std::from_chars(&line[file.size()], line.data() + line.size(), number).ptr
+                               : nullptr;
+        for (std::size_t above = std::min(number, source_lines.size()); above-- > 0;) {
+            const std::string& text = source_lines[above];
+            const std::vector<std::string> parts = split(text, '"');
+            if (std::size_t first = 0; text.starts_with(directive) && parts.size() == 3) {
+                std::from_chars(&text[directive.size()], text.data() + text.size(), first);
+                line = fmt::format("{}:{}{}", parts[1], first + number - above - 2, rest);
+                break;
+            }
+        }
+    }
+    return join(lines, "\n");
 }
 
 } // namespace
@@ -59,6 +84,9 @@ std::shared_ptr<ClKernel> Context::build(const std::string& source, const std::s
     kernel->program = program;
     kernel->entry = entry;
     kernel->build_log = trim(query_text(cl().GetProgramBuildInfo, program.get(), device, CL_PROGRAM_BUILD_LOG));
+    if (quirks.ignores_line_directives && !kernel->build_log.empty()) {
+        kernel->build_log = with_presumed_lines(kernel->build_log, source);
+    }
     if (status == CL_INVALID_BUILD_OPTIONS || status == CL_INVALID_COMPILER_OPTIONS) {
         throw Error(ErrorCode::bad_value,
                     fmt::format("the driver does not take these build options{}{}",

@@ -162,12 +162,19 @@ private:
         return create_buffer(context_->handle.get(), CL_MEM_READ_WRITE, bytes);
     }
 
-    static void set_argument(ClKernel& owner, cl_kernel kernel, cl_uint index, std::span<const Argument> arguments,
-                             std::vector<Owned<cl_mem>>& sub_buffers) {
+    void set_argument(ClKernel& owner, cl_kernel kernel, cl_uint index, std::span<const Argument> arguments,
+                      std::vector<Owned<cl_mem>>& sub_buffers) const {
         const Argument& argument = arguments[index];
         const Place place = argument.place;
         if (place.memory == nullptr) {
-            const cl_int status = owner.set_value(kernel, index, argument);
+            cl_int status = owner.set_value(kernel, index, argument);
+            if (status == CL_INVALID_ARG_SIZE && context_->quirks.drops_struct_padding && owner.parameters &&
+                owner.parameters->at(index).bytes == argument.value.size()) {
+                for (Argument cut = argument; status == CL_INVALID_ARG_SIZE && cut.value.size() > 1;) {
+                    cut.value.pop_back();
+                    status = owner.set_value(kernel, index, cut);
+                }
+            }
             if (status == CL_INVALID_ARG_SIZE) {
                 throw Error(
                     ErrorCode::bad_value,

@@ -17,6 +17,8 @@ Quirks::Quirks(const DeviceInfo& info) {
         simulated = true;
         // Version 21.10 runs work on the thread that flushes or waits, and crashes when another releases an event.
         has_no_locks = true;
+        // Version 21.10 gives every position as input.cl:LINE.
+        ignores_line_directives = true;
     }
     if (info.platform == "NVIDIA CUDA") {
         // Driver 580 faults on a 1-byte fill at an offset of 2 GiB. At 4 GiB it reports success and fills nothing
@@ -34,6 +36,8 @@ Quirks::Quirks(const DeviceInfo& info) {
     if (rusticl_22) {
         // Now and then it gives CL_INVALID_VALUE for an unmap that has the unfinished map in its wait list.
         unmap_needs_ended_map = true;
+        // It gives CL_INVALID_ARG_SIZE for the 12 bytes of a struct of two ints and a char, and takes 9.
+        drops_struct_padding = true;
         false_clock = "this driver's time stamps are the constants 0, 1, 2 and 3";
     }
 }

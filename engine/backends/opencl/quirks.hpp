@@ -26,6 +26,10 @@ struct Quirks {
     bool rect_needs_whole_slices = false;
     /// A kernel object that has had an SVM pointer as an argument cannot be used again.
     bool svm_spoils_kernels = false;
+    /// It wants a struct argument without the padding at its end.
+    bool drops_struct_padding = false;
+    /// Its build logs count the lines of the whole source, whatever #line says.
+    bool ignores_line_directives = false;
     /// Its compiler cannot build the kernels of kernels/scan.h.
     bool cannot_scan = false;
     /// These three are those of `Device`.

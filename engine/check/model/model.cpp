@@ -79,7 +79,7 @@ void Model::commit_names(const Step& step) {
     } else if (const auto* pause = op.as<op::Pause>()) {
         order_.pause(pause->milliseconds);
     } else if (const auto* kernel = op.as<op::Kernel>()) {
-        kernels_[kernel->name] = kernel->source == copying_kernel;
+        kernels_[kernel->name] = kernel->source == copying_kernel && kernel->options.arguments.empty();
     } else if (const auto* wait = op.as<op::Wait>(); wait != nullptr && wait->events.empty()) {
         for (const auto& [event, work] : order_.events()) {
             if (!order_.ended(*work)) {

@@ -312,15 +312,22 @@ void Prediction::predict(const op::Prefetch& prefetch) {
 
 void Prediction::predict(const op::Launch& launch) {
     std::vector<Range> ranges;
-    for (const op::KernelArgument& argument : launch.arguments) {
-        if (argument.range) {
-            ranges.push_back(*argument.range);
+    std::vector<bool> only_read;
+    const auto kernel = model_.kernels_.find(launch.kernel);
+    const bool is_built = kernel != model_.kernels_.end();
+    for (std::size_t i = 0; i < launch.arguments.size(); ++i) {
+        if (const std::optional<Range>& range = launch.arguments[i].range) {
+            ranges.push_back(*range);
+            only_read.push_back(is_built && outline_.kernel(launch.kernel).only_reads(i));
         }
+    }
+    for (const op::KernelConstant& constant : launch.constants) {
+        ranges.push_back(constant.range);
+        only_read.push_back(true);
     }
     const std::vector<Part> parts = operands(ranges);
     name_call(Area::read_write, {Call::launch});
-    const auto kernel = model_.kernels_.find(launch.kernel);
-    if (kernel != model_.kernels_.end() && kernel->second && parts.size() == 2) {
+    if (is_built && kernel->second && parts.size() == 2 && launch.grid.offset.empty()) {
         const std::uint64_t items = launch.grid.global.at(0);
         skip_if(items > std::min(parts[0].bytes, parts[1].bytes) || parts[0].buffer->root == parts[1].buffer->root ||
                     (flags_of(*parts[0].buffer) & mem::write_only) != 0 ||
@@ -330,9 +337,11 @@ void Prediction::predict(const op::Launch& launch) {
     } else if (strict_) {
         skip_step("the model does not know this kernel");
     } else {
-        for (const Part& part : parts) {
-            (flags_of(*part.buffer) & mem::read_only) != 0 ? use(part, false)
-                                                           : store(part, part.bytes, Contents::from({}, part.bytes));
+        for (std::size_t i = 0; i < parts.size(); ++i) {
+            const Part& part = parts[i];
+            only_read[i] || (flags_of(*part.buffer) & mem::read_only) != 0
+                ? use(part, false)
+                : store(part, part.bytes, Contents::from({}, part.bytes));
         }
     }
     enqueue();

@@ -26,6 +26,14 @@ void Api::call(const std::string& text) {
     }
 }
 
+void Api::call_repeatedly(std::uint64_t times, const std::string& text, const std::string& finish_text) {
+    if (times != 0) {
+        out_.note("That was the warm-up. Bufscope times each of these runs.");
+        out_.line("for (int run = 0; run < {}; ++run) {{\n    CHECK({});\n    CHECK({});\n}}", times, text,
+                  finish_text);
+    }
+}
+
 bool Api::attempt(const Op& op, const std::function<void()>& work) {
     keeping_ = op.command.expects(ErrorCode::driver);
     work();

@@ -56,10 +56,12 @@ struct Enqueue {
     bool timed = false;
 };
 
-/// A buffer or a value.
+/// A buffer, local memory, a sampler or a value.
 struct Argument {
     std::optional<Place> place;
     Lanes value = {};
+    std::uint64_t local_bytes = 0;
+    std::optional<Sampler> sampler = {};
 };
 
 struct ApiTraits {
@@ -71,8 +73,6 @@ struct ApiTraits {
     bool has_unordered_queues = false;
     bool copies_blocks_at_pointers = false;
     bool prefetches_pointers = false;
-    /// A kernel's argument of three lanes takes the room of four.
-    bool pads_three_lanes = false;
     bool gates_have_times = false;
 
     Kind nearest(Kind kind) const { return nearest_kinds.contains(kind) ? nearest_kinds.at(kind) : kind; }
@@ -101,7 +101,7 @@ public:
                      std::optional<std::uint64_t> flags) = 0;
     virtual Handle make_queue(const std::string& name, Order order, bool timed) = 0;
     virtual Handle make_gate(const std::string& name) = 0;
-    /// `source` is the variable that holds its text. Refuses a kernel in another language.
+    /// `source` is the variable that holds its text.
     virtual Handle make_kernel(const op::Kernel& asked, const std::string& source) = 0;
 
     /// At most one side is the host's.
@@ -113,8 +113,11 @@ public:
     virtual void unmap(const Enqueue& how, const Place& place, const Place& pointer) = 0;
     virtual void migrate(const Enqueue& how, const Place& place, std::uint64_t bytes, bool to_host) = 0;
     virtual void advise(const Place& place, std::uint64_t bytes, Advice advice) = 0;
+    /// With `repeat`, the work blocks, and then runs that many times more.
     virtual void launch(const Enqueue& how, const std::string& kernel, std::span<const Argument> arguments,
-                        const Grid& grid) = 0;
+                        const Grid& grid, std::uint64_t repeat) = 0;
+    /// The address of a kernel's `__constant__` variable, which must have room for `bytes`.
+    virtual Place variable(const std::string& kernel, const std::string& name, std::uint64_t bytes) = 0;
     virtual void marker(const Enqueue& how, bool is_barrier) = 0;
 
     virtual void open(const Handle& gate, bool failed) = 0;
@@ -132,6 +135,8 @@ public:
 protected:
     /// The call that the command stands for.
     void call(const std::string& text);
+    /// Makes a call that many times, each after the one before has ended.
+    void call_repeatedly(std::uint64_t times, const std::string& text, const std::string& finish_text);
     /// Counts a call that has set `status` by itself.
     void status_is_set() { status_set_ = true; }
     /// The condition that `status` is the one of this name, which is in upper case. Empty if no call gives it.

@@ -1,5 +1,6 @@
 // The commands for the user's kernels, and the verdicts on their guards.
 #include "core/errors.hpp"
+#include "core/kernel_language.hpp"
 #include "core/text.hpp"
 #include "export/c/writer.hpp"
 
@@ -34,20 +35,37 @@ void CWriter::write(const op::Kernel& kernel) {
     if (names_host(device)) {
         refuse(ErrorCode::unsupported, "the host cannot build kernels");
     }
+    if (const Language own = api_.traits.info.language.id;
+        language_of(kernel.source.value(), kernel.options, own) != own) {
+        const ApiInfo& other = own == Language::cuda ? apis::opencl : apis::cuda;
+        refuse(ErrorCode::unsupported, "the kernel {} is written in {}: export to {} or cpp, or give it in {}",
+               kernel.name, other.language.title, other.name, api_.traits.info.language.title);
+    }
     kernels_[kernel.name] = {queues_.owned(api_.make_kernel(kernel, kernel_source(out_, kernel))), device};
 }
 
 std::vector<Argument> CWriter::launch_arguments(const op::Launch& launch, std::vector<Operand>& buffers) const {
     std::vector<Argument> arguments;
-    for (auto [form, range, type, value, words, local_bytes, sampler] : launch.arguments) {
-        if (range) {
-            buffers.push_back(operand(outline_.range(*range), resolved_.uses[buffers.size()].writes));
+    const Language language = api_.traits.info.language.id;
+    check_launch_options(launch.grid, !launch.constants.empty(), language);
+    if (!launch.grid.offset.empty() && launch.grid.offset.size() != launch.grid.global.size()) {
+        refuse(ErrorCode::bad_value, "offset= takes as many numbers as global=");
+    }
+    using Form = op::KernelArgument::Form;
+    for (op::KernelArgument& given : outline_.kernel(launch.kernel).arguments(launch)) {
+        if (given.range) {
+            buffers.push_back(operand(outline_.range(*given.range), resolved_.uses[buffers.size()].writes));
             arguments.push_back({buffers.back().place()});
-        } else {
-            const bool padded = type.lanes == 3 && api_.traits.pads_three_lanes && !op_.command.unchecked;
-            value.resize(value.size() + (padded ? type.lane_bytes() : 0));
-            arguments.push_back({std::nullopt, {type.scalar, std::move(value)}});
+            continue;
         }
+        const bool as_typed = op_.command.unchecked && launch.arguments[arguments.size()].form == Form::typed;
+        if (given.form == Form::typed && !as_typed) {
+            given.value.resize(argument_bytes(given.type, language));
+        }
+        arguments.push_back({std::nullopt,
+                             {given.type.scalar, std::move(given.value), given.form == Form::bytes},
+                             given.local_bytes,
+                             given.form == Form::sampler ? std::optional(given.sampler) : std::nullopt});
     }
     return arguments;
 }
@@ -62,15 +80,24 @@ void CWriter::write(const op::Launch& launch) {
             refuse(ErrorCode::unsupported, "{} is in the host's memory, which this kernel cannot reach",
                    buffer.part.buffer->name);
         }
-        if (const Object* object = guarded_around(buffer.object.get())) {
+        if (const Object* object = guarded_around(buffer.object.get()); object != nullptr && buffer.writes) {
             guarded.emplace(buffer.part.buffer->root->name, object);
         }
+    }
+    std::vector<std::pair<std::string, Operand>> constants;
+    for (const op::KernelConstant& constant : launch.constants) {
+        buffers.push_back(operand(outline_.range(constant.range), false));
+        if (!buffers.back().part.contiguous()) {
+            refuse_gaps("constant=");
+        }
+        constants.emplace_back(constant.variable, buffers.back());
     }
     const bool must_overrun = op_.command.expected_error.has_value(), rearms = must_overrun || !op_.blocks();
     if (must_overrun && guarded.empty()) {
         refuse_uncheckable_error(op_);
     }
     const std::string overrun = guarded.empty() ? "" : out_.name("overrun");
+    const std::uint64_t repeat = must_overrun ? 0 : launch.repeat.value_or(0); // An overrun ends the runs.
     const auto work = [=, this, grid = launch.grid](const Enqueue& how) {
         std::vector<Argument> given = arguments;
         auto buffer = buffers.begin();
@@ -79,7 +106,11 @@ void CWriter::write(const op::Launch& launch) {
                 start_at_first_byte(out_, api_, *argument.place, *buffer++);
             }
         }
-        api_.launch(how, kernel.handle->variable, given, grid);
+        for (const auto& [name, from] : constants) {
+            api_.copy(how, from.place(), api_.variable(kernel.handle->variable, name, from.part.bytes),
+                      from.part.bytes);
+        }
+        api_.launch(how, kernel.handle->variable, given, grid, repeat);
         std::vector<std::string> counts;
         for (const auto& [name, object] : guarded) {
             counts.push_back(inspect_guards(how, *object, name));
@@ -91,7 +122,8 @@ void CWriter::write(const op::Launch& launch) {
             out_.define("size_t ", overrun, join(counts, " + "));
         }
     };
-    const EventPointer event = queues_.submit(*step_, {buffers, kernel.device, guarded.empty(), work, kernel.handle});
+    const bool is_one_call = guarded.empty() && constants.empty() && repeat == 0;
+    const EventPointer event = queues_.submit(*step_, {buffers, kernel.device, is_one_call, work, kernel.handle});
     if (event && !overrun.empty()) {
         unjudged_.emplace_back(event, overrun);
     } else if (!overrun.empty()) {

@@ -198,7 +198,7 @@ bool CWriter::write_unchecked(const op::Launch& launch) {
             refuse(ErrorCode::unsupported, "{} is no memory of the device", buffer.part.buffer->name);
         }
     }
-    const auto work = [&](const Enqueue& how) { api_.launch(how, kernel->variable, arguments, launch.grid); };
+    const auto work = [&](const Enqueue& how) { api_.launch(how, kernel->variable, arguments, launch.grid, 0); };
     return submit_unchecked(buffers, work, kernel);
 }
 

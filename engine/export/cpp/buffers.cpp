@@ -180,10 +180,4 @@ std::string LibraryWriter::write(const op::Open& open) {
     return events_.at(open.name) + ".open();";
 }
 
-std::string LibraryWriter::write(const op::Kernel& kernel) {
-    const std::string source = kernel_source(out_, kernel);
-    return fmt::format("Kernel {}({}, {}, {});", declare(kernels_, "kernel", kernel.name),
-                       device(outline_.target_device(op())), source, string_literal(kernel.entry));
-}
-
 } // namespace bufscope::code

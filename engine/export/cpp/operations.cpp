@@ -57,22 +57,6 @@ std::string LibraryWriter::write(const op::Prefetch& prefetch) {
     return issue(fmt::format("prefetch({}, {}{})", range(part(0)), device(outline_.device(prefetch.device)), how()));
 }
 
-std::string LibraryWriter::write(const op::Launch& launch) {
-    std::vector<std::string> arguments;
-    for (const auto& [form, buffer, type, value, words, local_bytes, sampler] : launch.arguments) {
-        const std::string lanes = Lanes{type.scalar, value}.text();
-        const bool is_plain = type.lanes == 1 && !is_small_float(type.scalar) && type.scalar != Scalar::boolean;
-        arguments.push_back(
-            buffer     ? range(*buffer)
-            : is_plain ? fmt::format("{}{{{}}}", c_type(type.scalar), lanes)
-                       : fmt::format("typed<{}>({}, {{{}}})", c_type(type.scalar), string_literal(type.name()), lanes));
-    }
-    const Grid& grid = launch.grid;
-    return issue(fmt::format("{}.launch({{{}}}, {{.global = {}{}}}{})", kernels_.at(launch.kernel),
-                             join(arguments, ", "), sizes_text(grid.global),
-                             grid.local.empty() ? "" : ", .local = " + sizes_text(grid.local), how()));
-}
-
 std::string LibraryWriter::write(const op::Wait& wait) {
     std::vector<std::string> waits;
     for (const std::string& name : wait.events) {

@@ -183,8 +183,10 @@ bool unchecked_launch(Call& call, const op::Launch& op) {
          kernel_arguments(call, op, kernel.entry(), kernel.parameters(), kernel.language())) {
         const std::size_t index = launch.arguments.size();
         if (!argument.buffer) {
-            // This refuses only what the API has no call for.
-            check_argument(kernel.entry(), index, {}, {argument.form}, kernel.language());
+            if (kernel.language() == Language::cuda && argument.value.empty()) {
+                refuse(ErrorCode::unsupported, "argument {} is not a buffer or a value, and CUDA takes nothing else",
+                       index + 1);
+            }
             launch.arguments.push_back(detail::value_argument(argument, kernel.language()));
             if (op.arguments[index].form == op::KernelArgument::Form::typed) {
                 launch.arguments.back().value = argument.value; // The driver gets the size that was typed.

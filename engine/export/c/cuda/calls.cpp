@@ -1,4 +1,5 @@
 // The calls of CUDA's driver interface, with the arguments that backends/cuda/direct.cpp gives them.
+#include "core/build_options.hpp"
 #include "core/errors.hpp"
 #include "core/text.hpp"
 #include "export/c/writer.hpp"
@@ -116,14 +117,31 @@ public:
     }
 
     Handle make_kernel(const op::Kernel& asked, const std::string& source) override {
-        if (has_identifier(*asked.source, {"kernel", "__kernel"}) &&
-            asked.source->find("__global__") == std::string::npos) {
-            refuse(ErrorCode::unsupported,
-                   "the kernel {} is written in OpenCL C: export to opencl or cpp, or give it in CUDA", asked.name);
+        const auto list = [&](const char* wanted, std::vector<std::string> words) {
+            if (words.empty()) {
+                return std::string("NULL");
+            }
+            std::string name = out_.name(wanted, asked.name);
+            std::ranges::transform(words, words.begin(), string_literal);
+            out_.global(fmt::format("static const char *const {}[] = {{{}, NULL}};", name, join(words, ", ")));
+            return name;
+        };
+        std::vector<std::string> headers;
+        std::ranges::copy_if(cuda_standard_headers(), std::back_inserter(headers), [&](const std::string& header) {
+            return asked.source->find(header + '>') != std::string::npos ||
+                   asked.source->find(header + '"') != std::string::npos;
+        });
+        const std::string text = headers.empty() ? "NULL" : out_.name("header", asked.name);
+        if (!headers.empty()) {
+            out_.global(fmt::format(
+                "// NVRTC has no standard headers, and this stands in for them.\nstatic const char {}[] ={};", text,
+                string_lines(cuda_standard_header_text())));
         }
+        const std::string options = list("options", without_relative_folders(asked.options).arguments);
         const std::string kernel = out_.name("kernel", asked.name);
         out_.define("struct compiled ", kernel,
-                    fmt::format("build_kernel({}, {})", source, string_literal(asked.entry)));
+                    fmt::format("build_kernel({}, {}, {}, {}, {})", source, string_literal(asked.entry), options,
+                                list("headers", headers), text));
         return {kernel, "", {fmt::format("CHECK(cuModuleUnload({}.module));", kernel)}};
     }
 
@@ -194,10 +212,13 @@ public:
         }
     }
 
-    void launch(const Enqueue& how, const std::string& kernel, std::span<const Argument> arguments,
-                const Grid& grid) override {
+    void launch(const Enqueue& how, const std::string& kernel, std::span<const Argument> arguments, const Grid& grid,
+                std::uint64_t repeat) override {
         std::vector<std::string> addresses;
-        for (const auto& [place, value] : arguments) {
+        for (const auto& [place, value, local_bytes, sampler] : arguments) {
+            if (!place && value.bytes.empty()) {
+                cuda_lacks("local: or sampler: arguments");
+            }
             if (!place) {
                 addresses.push_back("(void *)" + out_.constants("value", value));
             } else if (place->offset_bytes == 0) {
@@ -220,9 +241,22 @@ public:
                        limit);
             }
         }
-        enqueue(how, fmt::format("cuLaunchKernel({}.function, {}, {}, {}, {}, {}, {}, 0, {}, {}, NULL)", kernel,
-                                 blocks[0], blocks[1], blocks[2], block[0], block[1], block[2], how.queue,
-                                 addresses.empty() ? "NULL" : "arguments"));
+        if (grid.shared_bytes != 0) {
+            out_.line("allow_shared_bytes({}.function, {});", kernel, size_text(grid.shared_bytes));
+        }
+        const std::string text = fmt::format("cuLaunchKernel({}.function, {}, {}, {}, {}, {}, {}, {}, {}, {}, NULL)",
+                                             kernel, blocks[0], blocks[1], blocks[2], block[0], block[1], block[2],
+                                             std::min<std::uint64_t>(grid.shared_bytes, UINT32_MAX), how.queue,
+                                             addresses.empty() ? "NULL" : "arguments");
+        enqueue(how, text);
+        call_repeatedly(repeat, text, fmt::format("cuStreamSynchronize({})", how.queue));
+    }
+
+    Place variable(const std::string& kernel, const std::string& name, std::uint64_t bytes) override {
+        const std::string pointer = out_.local("constant");
+        out_.line("CUdeviceptr {} = kernel_variable({}.module, {}, {});", pointer, kernel,
+                  string_literal(cuda_variable_symbol(name)), size_text(bytes));
+        return {Place::Space::pointer, pointer};
     }
 
     void marker(const Enqueue& how, bool /*is_barrier*/) override { enqueue(how, ""); }

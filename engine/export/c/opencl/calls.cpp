@@ -1,6 +1,7 @@
 // OpenCL's calls, with the arguments that backends/opencl/direct.cpp give them.
 #include "apis/calls.hpp"
 #include "apis/opencl_calls.hpp"
+#include "core/build_options.hpp"
 #include "core/errors.hpp"
 #include "core/text.hpp"
 #include "export/c/writer.hpp"
@@ -30,7 +31,6 @@ ApiTraits opencl_traits() {
             .max_pattern_bytes = 128,
             .has_map_calls = true,
             .has_unordered_queues = true,
-            .pads_three_lanes = true,
             .gates_have_times = true};
 }
 
@@ -114,12 +114,10 @@ public:
     }
 
     Handle make_kernel(const op::Kernel& asked, const std::string& source) override {
-        if (has_identifier(*asked.source, {"__global__"}) && asked.source->find("kernel void") == std::string::npos) {
-            refuse(ErrorCode::unsupported,
-                   "the kernel {} is written in CUDA: export to cuda or cpp, or give it in OpenCL C", asked.name);
-        }
         const std::string kernel = out_.name("kernel", asked.name);
-        out_.define("cl_kernel ", kernel, fmt::format("build_kernel({}, {})", source, string_literal(asked.entry)));
+        out_.define("cl_kernel ", kernel,
+                    fmt::format("build_kernel({}, {}, {})", source, string_literal(asked.entry),
+                                string_literal(opencl_options(without_relative_folders(asked.options).arguments))));
         return {kernel, "", {fmt::format("CHECK(clReleaseKernel({}));", kernel)}};
     }
 
@@ -210,11 +208,16 @@ public:
         out_.note("OpenCL takes no such hint.");
     }
 
-    void launch(const Enqueue& how, const std::string& kernel, std::span<const Argument> arguments,
-                const Grid& grid) override {
+    void launch(const Enqueue& how, const std::string& kernel, std::span<const Argument> arguments, const Grid& grid,
+                std::uint64_t repeat) override {
         for (std::size_t i = 0; i < arguments.size(); ++i) {
             const std::optional<Place>& place = arguments[i].place;
-            if (!place) {
+            if (arguments[i].sampler) {
+                call(fmt::format("clSetKernelArg({}, {}, sizeof(cl_sampler), &{})", kernel, i,
+                                 sampler(*arguments[i].sampler)));
+            } else if (!place && arguments[i].value.bytes.empty()) {
+                call(fmt::format("clSetKernelArg({}, {}, {}, NULL)", kernel, i, size_text(arguments[i].local_bytes)));
+            } else if (!place) {
                 const std::string value = out_.constants("value", arguments[i].value);
                 call(fmt::format("clSetKernelArg({0}, {1}, sizeof {2}, {2})", kernel, i, value));
             } else if (!is_object(*place)) {
@@ -226,9 +229,16 @@ public:
                        "clSetKernelArg takes a buffer from its first byte: make a sub-buffer with sub");
             }
         }
-        enqueue(how, "clEnqueueNDRangeKernel",
-                {kernel, std::to_string(grid.global.size()), "NULL", sizes("global", grid.global),
-                 grid.local.empty() ? "NULL" : sizes("local", grid.local)});
+        const std::vector<std::string> words{
+            kernel, std::to_string(grid.global.size()), grid.offset.empty() ? "NULL" : sizes("offset", grid.offset),
+            sizes("global", grid.global), grid.local.empty() ? "NULL" : sizes("local", grid.local)};
+        enqueue(how, "clEnqueueNDRangeKernel", words);
+        call_repeatedly(repeat, fmt::format("clEnqueueNDRangeKernel({})", arguments_of({how.queue}, words)),
+                        fmt::format("clFinish({})", how.queue));
+    }
+
+    Place variable(const std::string& /*kernel*/, const std::string& /*name*/, std::uint64_t /*bytes*/) override {
+        refuse(ErrorCode::unsupported, "OpenCL cannot fill a kernel's variable");
     }
 
     void marker(const Enqueue& how, bool is_barrier) override {
@@ -318,6 +328,16 @@ private:
         }
         out_.define(type, variable, type.ends_with('*') ? "(" + type + ")" + text : text);
         out_.line("check(status, \"{}\", __LINE__);", function);
+    }
+
+    std::string sampler(const Sampler& wanted) {
+        constexpr std::array modes{"NONE", "CLAMP_TO_EDGE", "CLAMP", "REPEAT", "MIRRORED_REPEAT"};
+        std::string name = out_.local("sampler");
+        out_.line("cl_sampler {} = make_sampler({}, CL_ADDRESS_{}, CL_FILTER_{});", name,
+                  wanted.normalized ? "CL_TRUE" : "CL_FALSE", modes.at(static_cast<std::size_t>(wanted.addressing)),
+                  wanted.linear ? "LINEAR" : "NEAREST");
+        out_.finally(fmt::format("CHECK(clReleaseSampler({}));", name));
+        return name;
     }
 
     Made buffer(const std::string& name, const char* function, const std::string& arguments) {

@@ -1,0 +1,3 @@
+#pragma once
+typedef REAL real;
+#include "step.h"
