@@ -57,7 +57,7 @@ struct Simulation {
 
         std::uint32_t warp = 0; ///< Its lane 0 is thread `warp * Simulation::warp` of the group, x changing fastest.
         std::uint64_t iteration = 0; ///< How many requests this warp had made of this access before.
-        std::uint32_t transactions = 0;
+        std::uint32_t transactions = 0, ideal_transactions = 0;
         std::vector<Lane> lanes = {}; ///< The active ones.
     };
 

@@ -62,7 +62,7 @@ void Tracer::record(const Warp& warp, const Request& request) {
     }
     const std::uint64_t iteration = access.warp_requests[warp.number]++;
     if (iteration - simulation_.first_iteration < simulation_.kept_iterations) {
-        Simulation::Request kept{warp.number, iteration, cost.transactions};
+        Simulation::Request kept{warp.number, iteration, cost.transactions, cost.ideal_transactions};
         for_each_lane(request.lanes, [&](unsigned lane) {
             kept.lanes.push_back({static_cast<std::uint8_t>(lane), cost.passes[lane], request.offsets[lane]});
         });
