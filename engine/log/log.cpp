@@ -52,6 +52,35 @@ void Log::finish(int row, Result result) {
     target.script_line = result.replay ? self_contained_line(*result.replay) : "";
     target.result = std::move(result);
     target.running = false;
+    if (target.result.simulation) {
+        limit_pictures(row);
+    }
+}
+
+void Log::limit_pictures(int row) {
+    std::size_t bytes = 0;
+    const Simulation& latest = *entry(row).result.simulation;
+    for (const Simulation::Memory& memory : latest.memories) {
+        bytes += std::span(memory.cells).size_bytes();
+    }
+    for (const Simulation::Access& access : latest.accesses) {
+        for (const Simulation::Request& request : access.kept) {
+            bytes += sizeof(request) + std::span(request.lanes).size_bytes();
+        }
+    }
+    pictures_.emplace_back(row, bytes);
+    picture_bytes_ += bytes;
+    for (; picture_bytes_ > LogEntry::max_picture_bytes && pictures_.size() > 1; pictures_.pop_front()) {
+        picture_bytes_ -= pictures_.front().second;
+        if (auto& old = entries_[static_cast<std::size_t>(pictures_.front().first)].result.simulation) {
+            for (Simulation::Memory& memory : old->memories) {
+                memory.cells = std::vector<Simulation::Memory::Cell>();
+            }
+            for (Simulation::Access& access : old->accesses) {
+                access.kept = std::vector<Simulation::Request>();
+            }
+        }
+    }
 }
 
 void Log::set_standings(const std::vector<LogEntry::Standing>& standings) {

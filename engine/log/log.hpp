@@ -18,6 +18,9 @@ struct LogEntry {
     /// A `read` may return far more than anyone looks at, and the log lives for the whole session.
     static constexpr std::size_t max_kept_lanes = 256;
 
+    /// For the requests and cells of all simulations together. Past it, the oldest keep only their counts and errors.
+    static constexpr std::size_t max_picture_bytes = 16 << 20;
+
     Op op;
     Result result = {}; ///< With the driver calls and the times.
     HostThread thread = {};
@@ -67,7 +70,11 @@ private:
         Touch touch;
     };
 
+    void limit_pictures(int row);
+
     std::deque<LogEntry> entries_;
+    std::deque<std::pair<int, std::size_t>> pictures_; ///< The rows that still have one, with its bytes.
+    std::size_t picture_bytes_ = 0;
     std::map<std::uint64_t, std::vector<Write>> writes_; ///< By allocation, in the order of their rows.
     std::map<std::uint64_t, int> makers_;
     int first_live_row_ = 0, last_live_row_ = -1;

@@ -115,6 +115,8 @@ private slots:
         bench.click("Launch…");
         bench.click("Run");
         bench.settle();
+        QCOMPARE(bench.find<Workspace>().currentWidget(), &bench.find<KernelPage>());
+        bench.find<Workspace>().show_buffer("a");
         EVENTUALLY_EQUAL(bench.shown(Pane::values, 0, 4), "2 4 6 8");
 
         bench.find<Workspace>().setCurrentWidget(&bench.find<KernelPage>());

@@ -65,9 +65,14 @@ void CodeView::mark_line(int line, bool failed, bool go_there) {
     gutter_->update();
 }
 
+void CodeView::set_right_margin(int width) {
+    right_margin_ = width;
+    place_gutter();
+}
+
 void CodeView::place_gutter() {
     const int width = fontMetrics().horizontalAdvance(QString::number(std::max(blockCount(), 10)) + "    ");
-    setViewportMargins(width, 0, 0, 0);
+    setViewportMargins(width, 0, right_margin_, 0);
     gutter_->setGeometry(0, 0, width, height());
 }
 
@@ -107,7 +112,7 @@ void CodeView::paint_gutter() {
         const QString mark = line != marked_line_ ? "" : failed_ ? "✗ " : "▶ ";
         painter.setPen(mark.isEmpty() ? colours.muted : failed_ ? colours.error : colours.accent);
         painter.drawText(QRectF(0, top, gutter_->width() - 6, fontMetrics().height()), Qt::AlignRight,
-                         mark + QString::number(line));
+                         mark + (number_of(line) > 0 ? QString::number(number_of(line)) : QString()));
     }
 }
 

@@ -1,6 +1,7 @@
 #include "session/model/session.hpp"
 
 #include "core/catalog.hpp"
+#include "language/script.hpp"
 #include "session/model/replay.hpp"
 #include "session/model/strings.hpp"
 
@@ -68,6 +69,7 @@ void Session::start_with(WorkerSettings settings) {
 }
 
 void Session::drop_worker(std::function<void()> gone) {
+    log_attempt();
     link_.stop([this, gone = std::move(gone)] { link_.queued<>(gone)(); });
     replay_->forget_worker();
     abandon_work({.code = ErrorCode::cancelled, .message = "the worker was restarted"});
@@ -148,6 +150,7 @@ void Session::release_held(const std::optional<Failure>& failure) {
 }
 
 void Session::stop_with(State state, Loss loss) {
+    log_attempt();
     state_ = state;
     loss_ = std::move(loss);
     replay_->take_loss();
@@ -209,6 +212,7 @@ void Session::send(const Command& command, Reply reply, bool in_series) {
         }
         return;
     }
+    log_attempt();
     const int row = log().append({command});
     replay_->note_command(row);
     const auto take = [this, row](Result result) {
@@ -352,6 +356,7 @@ void Session::end_measurement(const std::optional<Failure>& failure) {
 }
 
 void Session::cancel() {
+    log_attempt();
     if (ready()) {
         for (const auto& [row, open] : open_) {
             if (log().entry(row).running) {
@@ -377,7 +382,7 @@ QString Session::activity() const {
     }
     // In a series, the earlier rows only wait for an inventory.
     return open_.empty()
-               ? QString()
+               ? (attempt_ ? shortened(line_without_source(attempt_->command)) : QString())
                : shortened(
                      log().entry(open_.rbegin()->second.in_series ? open_.rbegin()->first : open_.begin()->first).text);
 }

@@ -34,6 +34,8 @@ public:
     /// By the time of `reply`, the inventory shows its effect. While a new worker starts, the command waits for it.
     /// While the session `lacks_device`, `use` starts it.
     void run(const Command& command, QObject* receiver = nullptr, Reply reply = {});
+    /// For a command that the window gives by itself. If it is refused, it has changed nothing, and gets no row.
+    void attempt(const Command& command, QObject* receiver, Reply reply);
     /// For a long series of commands: `reply` comes with the result, and the inventory follows only now and then.
     void run_in_series(const Command& command, QObject* receiver, Reply reply);
     /// Calls `then` once the inventory shows every command that has ended.
@@ -53,7 +55,7 @@ public:
     /// The state is `starting` meanwhile, and the inventory is that of before.
     bool replaying() const { return replaying_; }
     bool measuring() const override { return measurement_.has_value(); }
-    bool busy() const override { return !open_.empty() || !held_.empty() || measuring() || replaying(); }
+    bool busy() const override { return !open_.empty() || !held_.empty() || attempt_ || measuring() || replaying(); }
     /// What the worker is doing, while `busy()`.
     QString activity() const;
     /// Why the state is `lost` or `failed_to_start`.
@@ -88,6 +90,11 @@ private:
         Reply reply;
         bool in_series = false;
     };
+    struct Attempt {
+        Command command;
+        OpenCommand open;
+        std::optional<int> row = {};
+    };
     /// What waits for one inventory.
     struct Batch {
         std::vector<int> rows;
@@ -115,6 +122,10 @@ private:
     void decline(std::function<void()> answer);
     void release_declined();
 
+    // In session_attempt.cpp.
+    /// Gives the attempt that is under way its row now, so that the log keeps the worker's order.
+    void log_attempt();
+
     // In session_replay.cpp.
     void resume();
     void begin_replay(bool restart);
@@ -133,6 +144,7 @@ private:
     Loss loss_;
     std::unique_ptr<Replay> replay_;
     std::map<int, OpenCommand> open_;
+    std::shared_ptr<Attempt> attempt_;
     std::map<RequestId, int> pending_rows_;
     Batch waiting_;
     std::optional<Batch> asked_;

@@ -1,5 +1,6 @@
 #include "session/operation/field.hpp"
 
+#include "common/labels.hpp"
 #include "common/theme.hpp"
 #include "common/widgets.hpp"
 #include "language/script.hpp"
@@ -27,6 +28,44 @@ bool has_list(const Parameter& parameter) {
     default:
         return !parameter.repeats;
     }
+}
+
+/// What a script puts before an argument of this form.
+QString argument_prefix(KernelParameter::Form form) {
+    using enum KernelParameter::Form;
+    return form == local ? "local:" : form == structure ? "bytes:" : form == sampler ? "sampler:" : "";
+}
+
+Parameter describe_argument(const KernelParameter& taken, std::size_t number) {
+    // In the order of the forms.
+    static constexpr std::array help{"A buffer, or a value such as u32:7",
+                                     "A buffer or a range",
+                                     "A size, such as 4KiB",
+                                     "A number",
+                                     "Its bytes in hex",
+                                     "An image",
+                                     "Such as linear,repeat"};
+    using enum KernelParameter::Form;
+    const bool has_lanes = taken.form == value && taken.type && taken.type->lanes > 1;
+    return {.name = taken.name.empty() ? "Argument " + std::to_string(number) : taken.name,
+            .role = taken.form == pointer || taken.form == image || taken.form == unknown ? Role::kernel_argument
+                                                                                          : Role::number,
+            .help = has_lanes ? std::to_string(taken.type->lanes) + " numbers with commas"
+                              : help.at(static_cast<std::size_t>(taken.form))};
+}
+
+/// Those of the parameter's own type, or all that the device has if there are none.
+QStringList suitable_buffers(const KernelParameter& taken, const Inventory& inventory, const DeviceInfo* device) {
+    QStringList usable, alike;
+    for (const BufferInfo& buffer : inventory.buffers) {
+        if (buffer.role != BufferInfo::Role::mapping && (device == nullptr || buffer.device == device->id)) {
+            usable.push_back(to_qt(buffer.name));
+            if (taken.type && buffer.type.scalar == taken.type->scalar) {
+                alike.push_back(usable.back());
+            }
+        }
+    }
+    return alike.isEmpty() ? usable : alike;
 }
 
 } // namespace
@@ -76,7 +115,26 @@ Field::Field(const Description& command, const Parameter& parameter, bool is_opt
     setLayout(hbox({editor}));
 }
 
+Field::Field(const Description& command, const KernelParameter& taken, std::size_t number)
+    : Field(command, describe_argument(taken, number), false) {
+    taken_ = taken;
+    const QString declared = shortened(taken.declared, 60);
+    focusProxy()->setAccessibleName(label());
+    focusProxy()->setAccessibleDescription(declared + ". " + to_qt(parameter_.help));
+    setToolTip(plain_tooltip(declared + '\n' + to_qt(parameter_.help)));
+    auto* row = static_cast<QHBoxLayout*>(layout());
+    auto* type = new Caption(declared);
+    for (QWidget* half : {focusProxy(), static_cast<QWidget*>(type)}) {
+        half->setSizePolicy(QSizePolicy::Ignored, QSizePolicy::Fixed);
+    }
+    row->setStretch(0, 1);
+    row->addWidget(type, 1);
+}
+
 QString Field::label() const {
+    if (taken_) {
+        return shortened(parameter_.name, 24);
+    }
     const QString name = capitalised(to_qt(parameter_.name).toLower());
     return parameter_.repeats && parameter_.role != Role::range ? name + 's' : name;
 }
@@ -91,7 +149,8 @@ QString Field::text() const {
 
 void Field::set_text(const QString& text) {
     if (line_ != nullptr) {
-        line_->setText(text);
+        const QString prefix = taken_ ? argument_prefix(taken_->form) : QString();
+        line_->setText(text.startsWith(prefix) ? text.mid(prefix.size()) : text);
     } else {
         list_->setCurrentIndex(std::max(0, list_->findText(text)));
     }
@@ -105,6 +164,9 @@ std::vector<std::string> Field::words() const {
     const bool verbatim = parameter_.role == Role::file || parameter_.role == Role::text;
     if (!verbatim) {
         typed.replace(spaces_after_comma, ",");
+    }
+    if (taken_ && !typed.isEmpty() && !typed.contains(':')) {
+        typed.prepend(argument_prefix(taken_->form));
     }
     if (!parameter_.repeats) {
         return typed.isEmpty() ? std::vector<std::string>() : std::vector{typed.toStdString()};
@@ -121,7 +183,8 @@ void Field::offer(const Session& session, const DeviceInfo* device) {
     if (list_ == nullptr) {
         return;
     }
-    QStringList entries = candidates(parameter_, session.catalog(), session.inventory());
+    QStringList entries = taken_ ? suitable_buffers(*taken_, session.inventory(), device)
+                                 : candidates(parameter_, session.catalog(), session.inventory());
     if (is_option_ && line_ == nullptr) {
         // Not the same as the first choice: `use` sets a route, and a clone inherits what is not given.
         entries.prepend("(not set)");

@@ -69,6 +69,13 @@ Form::Form(const Session& session, const Description& description, QWidget* pare
             if (parameter.role == Role::device) {
                 connect(made, &Field::changed, this, &Form::offer_lists);
             }
+            if (parameter.role == Role::kernel_argument) {
+                arguments_ = new ArgumentFields(session, description, *made, *plain);
+                connect(arguments_, &ArgumentFields::changed, this, &Form::changed);
+                connect(arguments_, &ArgumentFields::submitted, this, &Form::submitted);
+                connect(fields_.front(), &Field::changed, this, &Form::follow_kernel);
+                connect(unchecked_, &QCheckBox::toggled, this, &Form::follow_kernel);
+            }
         }
     }
     more_->setText("More options");
@@ -99,10 +106,34 @@ Form::Form(const Session& session, const Description& description, QWidget* pare
 
 Field* Form::field(std::string_view name) const {
     const auto found = std::ranges::find_if(fields_, [&](const Field* each) { return each->parameter().name == name; });
-    return found != fields_.end() ? *found : nullptr;
+    return found != fields_.end() ? *found : arguments_ != nullptr ? arguments_->field(name) : nullptr;
+}
+
+QList<QWidget*> Form::tab_stops() const {
+    QList<QWidget*> stops;
+    const auto add_fields = [&](bool folded) {
+        for (Field* each : fields_) {
+            if (folded_->isAncestorOf(each) != folded) {
+                continue;
+            }
+            stops.push_back(each->focusProxy());
+            if (each->parameter().role == Role::kernel_argument) {
+                for (const Field* argument : arguments_->fields()) {
+                    stops.push_back(argument->focusProxy());
+                }
+            }
+        }
+    };
+    add_fields(false);
+    stops << more_ << unchecked_;
+    add_fields(true);
+    return stops;
 }
 
 Field* Form::missing_field() const {
+    if (Field* argument = arguments_ != nullptr ? arguments_->missing_field() : nullptr) {
+        return argument;
+    }
     const auto found = std::ranges::find_if(
         fields_, [](const Field* each) { return each->parameter().required && each->words().empty(); });
     return found != fields_.end() ? *found : nullptr;
@@ -115,7 +146,8 @@ Command Form::command() const {
         if (each->parameter().only_unchecked && !command.unchecked) {
             continue;
         }
-        for (std::string& word : each->words()) {
+        const bool passes_arguments = each->parameter().role == Role::kernel_argument;
+        for (std::string& word : passes_arguments ? arguments_->words() : each->words()) {
             if (each->is_option()) {
                 command.set_option(each->parameter().name, std::move(word));
             } else {
@@ -127,8 +159,11 @@ Command Form::command() const {
 }
 
 void Form::fill(const Command& start) {
+    unchecked_->setChecked(start.unchecked);
     for (std::size_t at = 0; at < std::min(start.arguments.size(), description_.arguments.size()); ++at) {
-        if (!start.arguments[at].empty()) {
+        if (fields_[at]->parameter().role == Role::kernel_argument) {
+            arguments_->set_words(to_qt(start.arguments).mid(static_cast<qsizetype>(at)));
+        } else if (!start.arguments[at].empty()) {
             fields_[at]->set_text(proposed_[fields_[at]] = to_qt(start.arguments[at]));
         }
     }
@@ -137,7 +172,6 @@ void Form::fill(const Command& start) {
             option->set_text(to_qt(value));
         }
     }
-    unchecked_->setChecked(start.unchecked);
     follow_inventory();
     unfold_if_used();
 }
@@ -171,8 +205,18 @@ void Form::offer_lists() {
     }
 }
 
+void Form::follow_kernel() {
+    // An unchecked launch may pass anything.
+    if (arguments_ != nullptr &&
+        arguments_->follow(unchecked_->isChecked() ? "" : fields_.front()->text().toStdString())) {
+        emit rearranged();
+        emit changed();
+    }
+}
+
 void Form::follow_inventory() {
     offer_lists();
+    follow_kernel();
     for (Field* each : fields_) {
         // An empty field that once had a proposal was emptied on purpose.
         const bool untouched = each->text() == proposed_.value(each);

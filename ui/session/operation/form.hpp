@@ -1,6 +1,6 @@
 #pragma once
 
-#include "session/operation/field.hpp"
+#include "session/operation/argument_fields.hpp"
 
 class QCheckBox;
 class QToolButton;
@@ -15,6 +15,8 @@ public:
 
     const Description& description() const { return description_; }
     Field* field(std::string_view name) const;
+    /// In the order in which they are shown.
+    QList<QWidget*> tab_stops() const;
     /// The first field that must be filled and is not.
     Field* missing_field() const;
     /// The fields as they stand, unchecked.
@@ -32,16 +34,20 @@ public:
 signals:
     void changed();
     void submitted();
+    /// Fields have come or gone.
+    void rearranged();
 
 private:
     QString proposal(const Field& field) const;
     bool still_fits(const Field& field) const;
     void offer_lists();
+    void follow_kernel();
     void unfold_if_used();
 
     const Session& session_;
     const Description& description_;
     std::vector<Field*> fields_;
+    ArgumentFields* arguments_ = nullptr; ///< If the command passes arguments to a kernel.
     QHash<const Field*, QString> proposed_;
     QWidget* folded_;
     QToolButton* more_;

@@ -94,13 +94,14 @@ void OperationPanel::show_form(const Description& description) {
         connect(kept, &Form::changed, this, &OperationPanel::check);
         connect(kept, &Form::submitted, this, &OperationPanel::run);
         // New widgets join the end of the window's focus chain; these belong between the chooser and Run.
-        QWidget* previous = chooser_;
-        for (QWidget* child : kept->findChildren<QWidget*>()) {
-            if ((child->focusPolicy() & Qt::TabFocus) != 0 && child->focusProxy() == nullptr &&
-                child->window() == window()) {
-                setTabOrder(std::exchange(previous, child), child);
+        const auto order_tabs = [this, form = kept] {
+            QWidget* previous = chooser_;
+            for (QWidget* stop : form->tab_stops()) {
+                setTabOrder(std::exchange(previous, stop), stop);
             }
-        }
+        };
+        order_tabs();
+        connect(kept, &Form::rearranged, this, order_tabs);
     }
     form_ = kept;
     form_->show();
@@ -136,7 +137,9 @@ std::optional<Command> OperationPanel::checked_command() {
     line_->setText(shortened(text, 120));
     if (const Field* missing = form_->missing_field()) {
         line_->setText(to_qt(form_->description().usage()));
-        verdict_->inform(missing->label() + " is needed, as in: " + to_qt(form_->description().example));
+        verdict_->inform(missing->label() + (missing->is_kernel_parameter()
+                                                 ? " is needed. " + to_qt(missing->parameter().help) + '.'
+                                                 : " is needed, as in: " + to_qt(form_->description().example)));
         return std::nullopt;
     }
     try {
@@ -200,7 +203,8 @@ void OperationPanel::run() {
         if (result.error) {
             verdict_->complain(failure_text(*result.error));
         } else {
-            const QString said = result.report ? route_sentence(*result.report) : to_qt(result.summary);
+            const QString said = result.report && !result.times && !result.emulated ? route_sentence(*result.report)
+                                                                                    : to_qt(result.summary);
             verdict_->inform((result.pending ? "✓ Started. " : "✓ Done. ") + said);
         }
     });

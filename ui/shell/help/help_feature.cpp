@@ -17,7 +17,7 @@ QString manual_topic(const QWidget* widget) {
         {"BufferPage", "inspector.md"},
         {"CheckPage", "checking.md"},
         {"ExportPage", "export.md"},
-        {"KernelPage", "window.md#scripts-and-kernels"},
+        {"KernelPage", "kernel-editor.md"},
         {"LessonChart", "lessons.md"},
         {"LessonDock", "lessons.md"},
         {"LoadPage", "files.md"},

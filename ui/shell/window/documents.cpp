@@ -108,11 +108,15 @@ void Documents::show_kernel(const QString& path) {
     auto* page = page_of_file<KernelPage>(workspace_, path);
     if (page == nullptr) {
         page = new KernelPage(session_, path);
-        connect(page, &KernelPage::form_requested, this, &Documents::form_requested);
-        workspace_.add_page(page, "kernel", page->title());
+        add_kernel_page(page);
     }
     workspace_.setCurrentWidget(page);
     page->setFocus();
+}
+
+void Documents::add_kernel_page(KernelPage* page) {
+    connect(page, &KernelPage::form_requested, this, &Documents::form_requested);
+    workspace_.add_page(page, "kernel", page->title());
 }
 
 void Documents::new_kernel() {

@@ -5,6 +5,8 @@
 
 namespace bufscope::ui {
 
+class KernelPage;
+
 /// Opens files, saves buffers and the log, and asks before unsaved work is lost.
 class Documents : public QObject {
     Q_OBJECT
@@ -20,6 +22,8 @@ public:
     void choose_and_load();
     void add_examples(QMenu& menu);
     void new_kernel();
+    /// Gives the page a tab, and brings it to the front.
+    void add_kernel_page(KernelPage* page);
     void new_script();
     /// Opens the commands that are in effect as a new script.
     void edit_log();

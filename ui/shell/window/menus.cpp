@@ -124,7 +124,7 @@ void MainWindow::add_command_menu(QToolBar& tools) {
     shell_->add_tool(shell_->needs_worker(measure), "Measure", "Measure bandwidth and latency");
     QAction* kernel =
         menu->addAction(line_icon("kernel"), "New &kernel", QKeySequence("Ctrl+K"), documents_, &Documents::new_kernel);
-    shell_->add_tool(shell_->needs_worker(kernel), "Kernel", "Write and build a kernel");
+    shell_->add_tool(shell_->needs_worker(kernel), "Kernel", "Write, build and simulate a kernel");
 }
 
 void MainWindow::add_view_menu() {

@@ -75,6 +75,8 @@ void add_export_feature(Shell& shell);
 void add_help_feature(Shell& shell);
 /// What holds on every page: the focus can be seen, and Return presses the button that has it.
 void add_keyboard_feature(Shell& shell);
+/// Shows each simulation in a kernel's page, and the times of repeated launches in a chart.
+void add_kernel_feature(Shell& shell);
 void add_lessons_feature(Shell& shell);
 void add_memory_map_feature(Shell& shell);
 void add_memtest_feature(Shell& shell);

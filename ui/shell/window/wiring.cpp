@@ -124,11 +124,12 @@ void MainWindow::run_command(const Command& command) {
 void MainWindow::show_outcome(const Command& command, const Result& result) {
     if (result.analysis) {
         workspace_->show_subject(result);
-    } else {
+    } else if (!Op(command).is<op::Launch, op::Simulate>()) {
+        // A launch has no one target, so the tab that the user is watching stays in front.
         workspace_->show_effect(command, result);
     }
     // What these commands answer is too long for a row of the log.
-    if (result.values || result.analysis || !result.handles.empty() || !result.build_log.empty()) {
+    if (result.values || result.analysis || !result.handles.empty() || !result.build_log.empty() || result.times) {
         int row = session_.log().rowCount() - 1;
         while (row > 0 && session_.log().entry(row).op.command != command) {
             --row;

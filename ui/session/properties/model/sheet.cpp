@@ -6,6 +6,8 @@
 #include "core/catalog.hpp"
 #include "core/text.hpp"
 #include "language/result.hpp"
+#include "session/kernel/model/launch_figures.hpp"
+#include "session/kernel/model/simulation_words.hpp"
 #include "session/model/strings.hpp"
 #include "shell/devices/device_model.hpp"
 
@@ -153,6 +155,13 @@ Sheet named_sheet(const QString& noun, const std::vector<Inventory::Named>& thin
     Sheet sheet{noun + ' ' + to_qt(name)};
     sheet.add(noun == "Kernel" ? "Entry" : "State", to_qt(thing->state));
     sheet.add("Device", thing->device.empty() ? "any" : to_qt(thing->device));
+    if (thing->parameters && !thing->parameters->empty()) {
+        sheet.add(RowStyle::heading, "Parameters");
+        for (const KernelParameter& parameter : *thing->parameters) {
+            sheet.add(parameter.name.empty() ? "?" : shortened(parameter.name, 24),
+                      parameter.declared.empty() ? "unknown" : shortened(parameter.declared));
+        }
+    }
     return sheet;
 }
 
@@ -168,6 +177,27 @@ void add_report(Sheet& sheet, const Report& report, bool pending) {
                    pending ? "the work is pending" : "no trustworthy device clock timed it");
     for (const std::string& note : report.notes) {
         sheet.add("Note", to_qt(note));
+    }
+}
+
+void add_times(Sheet& sheet, const LaunchTimes& times) {
+    const LaunchFigures figures(times);
+    sheet.add("Median", figures.median);
+    sheet.add("Spread", figures.spread);
+    add_or_unknown(sheet, "Rate",
+                   figures.rate.isEmpty() ? "" : figures.rate + ", counting " + to_qt(format_bytes(times.bytes)),
+                   "there are no bytes or no time to divide");
+    sheet.add("Timed", figures.method);
+}
+
+void add_simulation(Sheet& sheet, const Simulation& simulation) {
+    for (const Simulation::Error& error : simulation.errors) {
+        sheet.add(RowStyle::paragraph, "✗ " + capitalised(to_qt(error_text(error))));
+    }
+    for (const Simulation::Access& access : simulation.accesses) {
+        const AccessVerdict verdict = verdict_of(simulation, access);
+        sheet.add(RowStyle::paragraph,
+                  grade_mark(verdict.grade) + ' ' + access_title(simulation, access) + " · " + to_qt(verdict.text));
     }
 }
 
@@ -236,6 +266,15 @@ Sheet log_sheet(const LogEntry& entry, int row) {
         // A handle has no spaces to wrap at, so it gets the whole width.
         sheet.add(RowStyle::heading, to_qt(label));
         sheet.add(RowStyle::code, to_qt(handle));
+    }
+    if (result.emulated) {
+        sheet.add("Emulated", "the kernel runs on the CPU, since its device cannot run its language");
+    }
+    if (result.times) {
+        add_times(sheet, *result.times);
+    }
+    if (result.simulation) {
+        add_simulation(sheet, *result.simulation);
     }
     if (result.report) {
         add_report(sheet, *result.report, result.pending);

@@ -1,0 +1,241 @@
+#include "session/kernel/kernel_editor.hpp"
+
+#include "common/theme.hpp"
+#include "common/widgets.hpp"
+#include "session/kernel/model/source_syntax.hpp"
+#include "session/kernel/picture_painter.hpp"
+
+#include <QApplication>
+#include <QMouseEvent>
+#include <QPainter>
+#include <QScrollBar>
+#include <QSyntaxHighlighter>
+
+namespace bufscope::ui {
+
+class KernelHighlighter : public QSyntaxHighlighter {
+public:
+    explicit KernelHighlighter(QPlainTextEdit* view) : QSyntaxHighlighter(view->document()), view_(view) {}
+
+    void set_language(Language language) {
+        if (std::exchange(language_, language) != language) {
+            // The language follows the text, and so may change in the middle of an edit.
+            QMetaObject::invokeMethod(this, &QSyntaxHighlighter::rehighlight, Qt::QueuedConnection);
+        }
+    }
+
+protected:
+    void highlightBlock(const QString& text) override {
+        using Sort = SyntaxSpan::Sort;
+        const Colours colours(view_->palette());
+        const QColor violet(QRgb{colours.dark ? 0xcba6ffU : 0x7a35c4U}),
+            teal(QRgb{colours.dark ? 0x5fd0d8U : 0x00737dU});
+        // In the order of the sorts.
+        const std::array inks{colours.muted, violet, colours.accent,   colours.accent,
+                              violet,        teal,   colours.infinity, colours.bookmark};
+        bool in_comment = previousBlockState() == 1;
+        for (const SyntaxSpan& token : syntax_spans(text, language_, in_comment)) {
+            if (token.sort < Sort::name) {
+                QTextCharFormat format;
+                format.setForeground(inks.at(static_cast<std::size_t>(token.sort)));
+                format.setFontItalic(token.sort == Sort::comment);
+                if (token.sort == Sort::keyword || token.sort == Sort::qualifier) {
+                    format.setFontWeight(QFont::Bold);
+                }
+                setFormat(static_cast<int>(token.start), static_cast<int>(token.length), format);
+            }
+        }
+        setCurrentBlockState(in_comment ? 1 : 0);
+    }
+
+private:
+    QPlainTextEdit* view_;
+    Language language_ = Language::opencl;
+};
+
+namespace {
+constexpr int tag_gap = 4;
+} // namespace
+
+KernelEditor::KernelEditor() : highlighter_(new KernelHighlighter(this)), margin_(new QWidget(this)) {
+    setAccessibleName("Kernel source");
+    margin_->setAccessibleName("Verdicts");
+    margin_->installEventFilter(this);
+    margin_->hide();
+    connect(this, &QPlainTextEdit::updateRequest, margin_, qOverload<>(&QWidget::update));
+    on_events(this, {QEvent::PaletteChange}, [this] { highlighter_->rehighlight(); });
+    on_events(this, {QEvent::FontChange}, [this] { place_margin(); });
+    on_events(this, {QEvent::Resize}, [this] { place_margin(); });
+    on_events(viewport(), {QEvent::Resize, QEvent::Move}, [this] {
+        const QRect text = viewport()->geometry();
+        margin_->setGeometry(text.right() + 1, text.top(), viewportMargins().right(), text.height());
+    });
+    provide_tooltips(margin_, [this](QPoint at) {
+        for (const Tag& tag : tags()) {
+            if (tag.box.contains(at)) {
+                return (tag.stale ? "Before the last edit: " : "") + tag.full_text;
+            }
+        }
+        return QString();
+    });
+}
+
+void KernelEditor::set_language(Language language) {
+    highlighter_->set_language(language);
+}
+
+void KernelEditor::show_notes(const std::vector<MarginNote>& notes) {
+    notes_.clear();
+    for (const MarginNote& note : notes) {
+        if (const QTextBlock line = document()->findBlockByNumber(note.line - 1); line.isValid()) {
+            notes_.push_back({note, QTextCursor(line)});
+        }
+    }
+    place_margin();
+}
+
+void KernelEditor::set_stale(bool stale) {
+    stale_ = stale;
+    margin_->update();
+}
+
+void KernelEditor::show_complaint(int line, const QString& message) {
+    if (line != 0 || complaint_.line != 0) {
+        complaint_ = {.line = line, .wordings = {message}};
+        place_margin();
+    }
+}
+
+void KernelEditor::mark_access(std::optional<std::size_t> access) {
+    marked_access_ = access;
+    margin_->update();
+}
+
+void KernelEditor::reveal(int line) {
+    QScrollBar& bar = *verticalScrollBar();
+    const int shown = std::max(1, viewport()->height() / fontMetrics().lineSpacing());
+    if (line > 0 && (line - 1 < bar.value() || line > bar.value() + shown)) {
+        bar.setValue(line - 1 - shown / 2);
+    }
+}
+
+QFont KernelEditor::tag_font() const {
+    QFont font = QApplication::font();
+    font.setPointSizeF(this->font().pointSizeF() * 0.95);
+    font.setBold(true);
+    return font;
+}
+
+int KernelEditor::tag_width(const QString& text) const {
+    return QFontMetrics(tag_font()).horizontalAdvance("✗ " + text) + 3 * tag_gap;
+}
+
+void KernelEditor::place_margin() {
+    std::map<int, int> widths;
+    for (const auto& [note, place] : notes_) {
+        widths[place.blockNumber() + 1] += tag_width(note.wordings.front()) + tag_gap;
+    }
+    if (complaint_.line != 0) {
+        widths[complaint_.line] = tag_width(complaint_.wordings.front()) + tag_gap;
+    }
+    int wanted = 0;
+    qsizetype longest = 0;
+    for (const auto& [line, width] : widths) {
+        wanted = std::max(wanted, width + tag_gap);
+        longest = std::max(longest, document()->findBlockByNumber(line - 1).text().size());
+    }
+    // The lines that have notes stay whole, if that leaves the margin a fair share.
+    const int code = viewportMargins().left() + verticalScrollBar()->sizeHint().width() +
+                     qCeil(static_cast<double>(std::min<qsizetype>(longest, 200) + 2) *
+                           QFontMetricsF(font()).horizontalAdvance('0'));
+    const int width = std::min(wanted, std::clamp(this->width() - code, this->width() * 3 / 10, this->width() * 3 / 5));
+    set_right_margin(width);
+    margin_->setVisible(width > 0);
+    margin_->update();
+}
+
+void KernelEditor::add_tags(std::vector<Tag>& tags, const std::vector<const MarginNote*>& notes, int top,
+                            bool stale) const {
+    const auto wording = [](const MarginNote* note, qsizetype level) { return note->wordings.value(level); };
+    const auto width_at = [&](qsizetype level) {
+        int total = tag_gap;
+        for (const MarginNote* note : notes) {
+            total += tag_width(wording(note, level)) + tag_gap;
+        }
+        return total;
+    };
+    // Past the shortest wording only the mark is left. A lone note is rather cut short.
+    const qsizetype last = notes.front()->wordings.size() - (notes.size() == 1 ? 1 : 0);
+    qsizetype level = 0;
+    while (level < last && width_at(level) > margin_->width()) {
+        ++level;
+    }
+    int left = tag_gap;
+    for (const MarginNote* note : notes) {
+        const int width = std::min(tag_width(wording(note, level)), margin_->width() - left - tag_gap);
+        const QString text = (stale ? "?" : grade_mark(note->grade)) + ' ' + wording(note, level);
+        tags.push_back({QRect(left, top, std::max(width, 0), fontMetrics().height()), text.trimmed(),
+                        note->wordings.front(), note->grade, note->access, stale});
+        left += width + tag_gap;
+    }
+}
+
+std::vector<KernelEditor::Tag> KernelEditor::tags() const {
+    std::map<int, std::vector<const MarginNote*>> by_line;
+    for (const auto& [note, place] : notes_) {
+        by_line[place.blockNumber() + 1].push_back(&note);
+    }
+    by_line[complaint_.line] = {&complaint_};
+    std::vector<Tag> tags;
+    for (QTextBlock block = firstVisibleBlock(); block.isValid(); block = block.next()) {
+        const int top = qRound(blockBoundingGeometry(block).translated(contentOffset()).top());
+        if (top > viewport()->height()) {
+            break;
+        }
+        if (const auto found = by_line.find(block.blockNumber() + 1); found != by_line.end()) {
+            add_tags(tags, found->second, top, stale_ && found->first != complaint_.line);
+        }
+    }
+    return tags;
+}
+
+void KernelEditor::paint_margin() {
+    const Colours colours(palette());
+    QPainter painter(margin_);
+    painter.fillRect(margin_->rect(), blend(colours.base, colours.text, 0.04F));
+    painter.setRenderHint(QPainter::Antialiasing);
+    for (const Tag& tag : tags()) {
+        const QColor ink = tag.stale ? colours.muted : grade_colour(tag.grade, colours);
+        const bool marked = tag.access && tag.access == marked_access_ && !tag.stale;
+        QFont font = tag_font();
+        font.setStrikeOut(tag.stale);
+        painter.setFont(font);
+        painter.setPen(Qt::NoPen);
+        painter.setBrush(marked ? ink : blend(colours.base, ink, 0.14F));
+        painter.drawRoundedRect(QRectF(tag.box).adjusted(0, 0.5, 0, -0.5), 4, 4);
+        painter.setPen(marked ? colours.base : ink);
+        const QRect room = tag.box.adjusted(tag_gap + 1, 0, 0, 0);
+        painter.drawText(room, Qt::AlignVCenter, QFontMetrics(font).elidedText(tag.text, Qt::ElideRight, room.width()));
+    }
+}
+
+bool KernelEditor::eventFilter(QObject* watched, QEvent* event) {
+    if (watched == margin_ && event->type() == QEvent::Paint) {
+        paint_margin();
+        return true;
+    }
+    if (watched == margin_ && event->type() == QEvent::MouseButtonPress) {
+        for (const Tag& tag : tags()) {
+            if (tag.access && tag.box.contains(static_cast<QMouseEvent*>(event)->position().toPoint())) {
+                emit access_chosen(*tag.access);
+            }
+        }
+        return true;
+    }
+    if (watched == margin_ && event->type() == QEvent::Wheel) {
+        return QApplication::sendEvent(viewport(), event);
+    }
+    return CodeView::eventFilter(watched, event);
+}
+
+} // namespace bufscope::ui
