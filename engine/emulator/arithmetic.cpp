@@ -1,5 +1,6 @@
 #include "emulator/arithmetic.hpp"
 
+#include "emulator/machine.hpp"
 #include "kernels/numeric.h"
 
 #include <algorithm>
@@ -182,7 +183,10 @@ const std::map<std::string_view, Formula>& formulas() {
 #undef FORMULA2
 
 template <class T>
-constexpr Handler run_formula = lanewise([](Lane x) { return bits_of(static_cast<T>(reinterpret_cast<Formula>(x.immediate)(as<T>(x.a), as<T>(x.b), as<T>(x.c)))); });
+void run_formula(Warp& warp, const Step& step) {
+    warp.machine->work += std::popcount(warp.active);
+    lanewise([](Lane x) { return bits_of(static_cast<T>(reinterpret_cast<Formula>(x.immediate)(as<T>(x.a), as<T>(x.b), as<T>(x.c)))); })(warp, step);
+}
 
 template <class T>
 constexpr Handler run_comparison = lanewise([](Lane x) {

@@ -6,6 +6,7 @@
 #include "core/trace.hpp"
 #include "emulator/tracer.hpp"
 
+#include <chrono>
 #include <limits>
 #include <numeric>
 
@@ -15,6 +16,8 @@ namespace {
 constexpr std::uint64_t unlimited = std::numeric_limits<std::uint64_t>::max();
 /// In the machine's units of work. Sampling stops at the first, and a single group may go on until the second.
 constexpr std::uint64_t sample_work = 24'000'000, group_work = 20 * sample_work;
+/// A slow or busy computer stops sooner.
+constexpr std::chrono::milliseconds sample_time(1100);
 constexpr std::uint64_t max_group_bytes = 1 << 30;
 
 /// Visits every group once, in an order of which any beginning is a fair sample. The corners of the grid come first,
@@ -155,10 +158,13 @@ Simulation Kernel::simulate(const Launch& launch, const SimulationOptions& optio
         run(chosen_group(machine, options.group));
         return tracer.finish();
     }
+    const auto start = std::chrono::steady_clock::now();
     GroupOrder order(machine);
     const std::uint64_t most = std::min(options.groups.value_or(unlimited), machine.groups);
     for (std::uint64_t done = 0, reported = 0; done < most; ++done) {
-        if (!options.groups && done > 0 && machine.work + machine.work / done > sample_work) {
+        const auto elapsed = std::chrono::steady_clock::now() - start;
+        if (!options.groups && done > 0 &&
+            (machine.work + machine.work / done > sample_work || elapsed + elapsed / done > sample_time)) {
             break;
         }
         if (machine.work - reported > sample_work) {

@@ -10,13 +10,6 @@ namespace {
 
 constexpr std::uint64_t max_shadow_bytes = std::uint64_t{4} << 30U;
 
-[[noreturn]] void refuse_size() {
-    refuse(ErrorCode::too_large,
-           "the simulator keeps a record of every word that is touched, and these work-groups need over {} for it: "
-           "give groups= a smaller number, or the kernel smaller sizes",
-           format_bytes(max_shadow_bytes));
-}
-
 std::uint32_t saturating_sum(std::uint32_t a, std::uint32_t b) {
     return a + std::min(b, ~a);
 }
@@ -35,11 +28,14 @@ void Hazards::pass_barrier(bool orders_local, bool orders_global) {
     for (const auto& [visit, index, offset] : early_reads_) {
         const Region& region = machine_.regions[index];
         const Site& site = machine_.program.sites[visit.site];
-        const auto written_by_another = [&, thread = visit.thread](const History& history) {
-            return history.writer.thread >= first_thread_ && history.writer.thread != thread &&
-                   machine_.program.sites[history.writer.site].update == nullptr;
-        };
-        if (std::ranges::none_of(histories_at(region, offset, site.bytes), written_by_another)) {
+        bool raced = false;
+        for_each_history(shadows_[region.store], region.start_bytes + offset, site.bytes,
+                         [&, thread = visit.thread](const History& history) {
+                             raced =
+                                 raced || (history.writer.thread >= first_thread_ && history.writer.thread != thread &&
+                                           machine_.program.sites[history.writer.site].update == nullptr);
+                         });
+        if (!raced) {
             machine_.report(Simulation::Error::Kind::uninitialized, site.position, visit.thread - first_thread_, 1,
                             [&, at = offset] {
                                 return fmt::format("reads {}, which no thread of its work-group has written",
@@ -52,85 +48,95 @@ void Hazards::pass_barrier(bool orders_local, bool orders_global) {
     global_epoch_ += orders_global ? 1 : 0;
 }
 
-/// It stops at the end of a line, which only a misaligned `vload` or `vstore` crosses.
-std::span<History> Hazards::histories_at(const Region& region, std::uint64_t offset, std::uint64_t bytes) {
-    constexpr std::uint64_t words = Shadow::line_bytes / Shadow::word_bytes;
-    offset += region.start_bytes;
-    Shadow::Line& line = shadows_[region.store].line_at(offset);
-    const bool whole_words = (offset | bytes) % Shadow::word_bytes == 0;
-    if (line.size() < (whole_words ? words : Shadow::line_bytes)) {
-        Shadow::Line finer(whole_words ? words : Shadow::line_bytes);
-        for (std::size_t i = 0; i < finer.size() && !line.empty(); ++i) {
-            finer[i] = line[i / Shadow::word_bytes];
-        }
-        line = std::move(finer);
-        machine_.work += 2 * line.size();
-        if ((shadow_bytes_ += line.size() * sizeof(History)) > max_shadow_bytes) {
-            refuse_size();
-        }
+void Hazards::refine(Shadow::Line& line, std::size_t histories) {
+    Shadow::Line finer(histories);
+    for (std::size_t i = 0; i < finer.size() && !line.empty(); ++i) {
+        finer[i] = line[i / Shadow::word_bytes];
     }
-    const std::uint64_t first = offset % Shadow::line_bytes, shift = line.size() == words ? 2 : 0;
-    return {&line[first >> shift], std::min(bytes, Shadow::line_bytes - first) >> shift};
+    line = std::move(finer);
+    machine_.work += 2 * histories;
+    shadow_bytes_ += histories * sizeof(History);
+    if (shadow_bytes_ > max_shadow_bytes) {
+        refuse(ErrorCode::too_large,
+               "the simulator keeps a record of every word that is touched, and these work-groups need over {} for it: "
+               "give groups= a smaller number, or the kernel smaller sizes",
+               format_bytes(max_shadow_bytes));
+    }
+}
+
+template <class See>
+void Hazards::for_each_history(Shadow& shadow, std::uint64_t offset, std::uint64_t bytes, const See& see) {
+    constexpr std::uint64_t words = Shadow::line_bytes / Shadow::word_bytes;
+    const std::uint64_t needed = (offset | bytes) % Shadow::word_bytes == 0 ? words : Shadow::line_bytes;
+    for (const std::uint64_t end = offset + bytes; offset < end;) {
+        Shadow::Line& line = shadow.line_at(offset);
+        if (line.size() < needed) [[unlikely]] {
+            refine(line, needed);
+        }
+        const unsigned shift = line.size() == words ? 2 : 0;
+        see(line[offset % Shadow::line_bytes >> shift]);
+        offset += 1U << shift;
+    }
 }
 
 void Hazards::record(const Warp& warp, const Request& request) {
     constexpr std::size_t max_early_reads = 1 << 20;
+    using Kind = Simulation::Access::Kind;
     const Region& region = machine_.regions[request.region];
     const Site& site = machine_.program.sites[request.site];
-    const bool local = region.space == Space::local;
-    const bool counts = !local || groups_.size() == 1;
-    const std::uint32_t reads = counts && site.kind != Simulation::Access::Kind::store ? 1 : 0;
-    const std::uint32_t writes = counts && site.kind != Simulation::Access::Kind::load ? 1 : 0;
+    Shadow& shadow = shadows_[region.store];
+    const Kind kind = site.kind;
+    const bool local = region.space == Space::local, counts = !local || groups_.size() == 1;
+    const std::uint32_t first_thread = first_thread_, epoch = local ? local_epoch_ : global_epoch_;
     for_each_lane(request.valid, [&](unsigned lane) {
-        const Visit now{first_thread_ + warp.first_thread + lane, request.site, local ? local_epoch_ : global_epoch_};
-        const std::uint64_t offset = request.offsets[lane];
-        const std::uint64_t room = Shadow::line_bytes - (region.start_bytes + offset) % Shadow::line_bytes;
-        bool any_set = false, all_set = true, raced = false;
-        for (std::uint64_t done = 0; done < site.bytes; done += done == 0 ? room : site.bytes) {
-            for (History& history : histories_at(region, offset + done, site.bytes - done)) {
-                const bool set = history.writer.thread >= first_thread_;
-                any_set = any_set || set;
-                all_set = all_set && set;
-                history.first_thread = history.first_thread == 0 && counts ? now.thread : history.first_thread;
-                history.reads = saturating_sum(history.reads, reads);
-                history.writes = saturating_sum(history.writes, writes);
-                if (const Visit rival = add_visit(history, now, local, (request.changes >> lane & 1U) != 0);
-                    rival.thread != 0 && !std::exchange(raced, true)) {
-                    report_race(rival, now, region, request.offsets[lane]);
-                }
+        const Visit now{first_thread + warp.first_thread + lane, request.site, epoch};
+        bool any_set = false, all_set = true;
+        Visit rival;
+        for_each_history(shadow, region.start_bytes + request.offsets[lane], site.bytes, [&](History& history) {
+            const bool set = history.writer.thread >= first_thread;
+            any_set |= set;
+            all_set &= set;
+            if (counts) {
+                history.first_thread = history.first_thread == 0 ? now.thread : history.first_thread;
+                history.reads += kind != Kind::store && history.reads != ~0U ? 1 : 0;
+                history.writes += kind != Kind::load && history.writes != ~0U ? 1 : 0;
             }
+            if (kind == Kind::load) {
+                history.readers[is_unordered(history.readers[0], now, local) ? 1 : 0] = now;
+                rival = is_unordered(history.writer, now, local) ? history.writer : rival;
+            } else {
+                add_write(history, now, local, (request.changes >> lane & 1U) != 0, rival);
+            }
+        });
+        if (rival.thread != 0) [[unlikely]] {
+            report_race(rival, now, region, request.offsets[lane]);
         }
-        if (local && site.kind != Simulation::Access::Kind::store && early_reads_.size() < max_early_reads &&
-            !(site.unset == Site::Unset::any_byte ? all_set : any_set)) {
+        if (local && kind != Kind::store && !(site.unset == Site::Unset::any_byte ? all_set : any_set) &&
+            early_reads_.size() < max_early_reads) [[unlikely]] {
             early_reads_.push_back({now, request.region, request.offsets[lane]});
         }
     });
 }
 
-Visit Hazards::add_visit(History& history, const Visit& now, bool local, bool changes) const {
+bool Hazards::is_unordered(const Visit& earlier, const Visit& now, bool local) const {
     // Nothing orders two groups, but each has local memory of its own.
-    const auto unordered = [&](const Visit& other) {
-        return other.thread < first_thread_ ? other.thread != 0 && !local
-                                            : other.epoch == now.epoch && other.thread != now.thread;
-    };
-    const std::vector<Site>& sites = machine_.program.sites;
-    const Simulation::Access::Kind kind = sites[now.site].kind;
-    Visit rival;
-    if (kind == Simulation::Access::Kind::load) {
-        history.readers[unordered(history.readers[0]) ? 1 : 0] = now;
-        return unordered(history.writer) ? history.writer : rival;
-    }
+    return earlier.thread < first_thread_ ? earlier.thread != 0 && !local
+                                          : earlier.epoch == now.epoch && earlier.thread != now.thread;
+}
+
+void Hazards::add_write(History& history, const Visit& now, bool local, bool changes, Visit& rival) const {
     for (const Visit& reader : history.readers) {
-        rival = unordered(reader) ? reader : rival;
+        rival = is_unordered(reader, now, local) ? reader : rival;
     }
-    // Atomics go together, and so do stores of the same value. The earlier one stays, as the rival of later reads.
-    if (unordered(history.writer) && sites[history.writer.site].kind == kind &&
-        (kind == Simulation::Access::Kind::atomic || !changes)) {
-        return rival;
+    if (is_unordered(history.writer, now, local)) {
+        // Atomics go together, and so do stores of the same value. The earlier one stays, as the rival of later reads.
+        const Site& site = machine_.program.sites[now.site];
+        if (machine_.program.sites[history.writer.site].kind == site.kind && (site.update != nullptr || !changes)) {
+            return;
+        }
+        rival = history.writer;
     }
-    rival = unordered(history.writer) ? history.writer : rival;
     history.writer = now;
-    return rival;
 }
 
 void Hazards::report_race(const Visit& earlier, const Visit& now, const Region& region, std::int64_t offset) {

@@ -25,9 +25,12 @@ private:
         std::int64_t offset = 0;
     };
 
-    std::span<History> histories_at(const Region& region, std::uint64_t offset, std::uint64_t bytes);
-    /// Returns the visit that it races with, if any.
-    Visit add_visit(History& history, const Visit& now, bool local, bool changes) const;
+    void refine(Shadow::Line& line, std::size_t histories);
+    template <class See>
+    void for_each_history(Shadow& shadow, std::uint64_t offset, std::uint64_t bytes, const See& see);
+    bool is_unordered(const Visit& earlier, const Visit& now, bool local) const;
+    /// Sets `rival` if the write races with an earlier visit.
+    void add_write(History& history, const Visit& now, bool local, bool changes, Visit& rival) const;
     void report_race(const Visit& earlier, const Visit& now, const Region& region, std::int64_t offset);
     Simulation::Index index_of(const Visit& visit) const;
 

@@ -61,7 +61,7 @@ public:
                 const std::function<std::string()>& what, std::uint32_t other_line = 0);
 
     /// For memory.cpp: checks each request of a step, and has `move` carry out its valid lanes.
-    template <class Move>
+    template <unsigned Bytes, class Move>
     void access(Warp& warp, const Step& step, const Move& move);
 
     const Program& program;
@@ -83,6 +83,8 @@ private:
     void run_warp(Warp& warp, std::uint64_t work_limit);
     /// Lets the waiting threads go on. Returns false if all have ended.
     bool pass_barrier();
+    /// Takes those of the lanes that point into the same region as the first.
+    void aim(Request& request, const std::uint64_t* addresses, Mask lanes) const;
     void report_bad_addresses(const Warp& warp, const Request& request);
     void check_thread_memory(const Warp& warp, const Request& request);
 

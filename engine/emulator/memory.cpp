@@ -11,97 +11,107 @@ namespace {
 using Bits = std::array<std::uint64_t, 2>;
 using ErrorKind = Simulation::Error::Kind;
 
-/// One lane's bytes. `Bytes` is their number if that is known here, and otherwise 0.
+/// The bytes of a request's lanes. `Bytes` is how many each has if that is known here, and otherwise 0.
 template <unsigned Bytes>
-struct Cursor {
-    Bits read() const {
+struct Direct {
+    Bits read(unsigned lane, std::int64_t offset) const {
         Bits value{};
-        if (data != nullptr) {
-            std::memcpy(value.data(), data, Bytes != 0 ? Bytes : bytes);
-        } else {
-            copy->read(offset, value.data(), Bytes != 0 ? Bytes : bytes);
-        }
+        std::memcpy(value.data(), data + lane * stride + offset, Bytes != 0 ? Bytes : bytes);
         return value;
     }
-    void write(const Bits& value) const {
-        if (data != nullptr) {
-            std::memcpy(data, value.data(), Bytes != 0 ? Bytes : bytes);
-        } else {
-            copy->write(offset, value.data(), Bytes != 0 ? Bytes : bytes);
-        }
+    void write(unsigned lane, std::int64_t offset, const Bits& value) const {
+        std::memcpy(data + lane * stride + offset, value.data(), Bytes != 0 ? Bytes : bytes);
     }
 
     std::byte* data;
-    PagedCopy* copy;
-    std::uint64_t offset;
+    std::uint64_t stride; ///< From one thread's own memory to the next's.
+    unsigned bytes;
+};
+
+template <unsigned Bytes>
+struct Paged {
+    Bits read(unsigned /*lane*/, std::int64_t offset) const {
+        Bits value{};
+        copy.read(start + offset, value.data(), Bytes != 0 ? Bytes : bytes);
+        return value;
+    }
+    void write(unsigned /*lane*/, std::int64_t offset, const Bits& value) const {
+        copy.write(start + offset, value.data(), Bytes != 0 ? Bytes : bytes);
+    }
+
+    PagedCopy& copy;
+    std::uint64_t start;
     unsigned bytes;
 };
 
 template <unsigned Bytes>
 void run_load(Warp& warp, const Step& step) {
     std::uint64_t *low = warp.lanes_of(step.out[0]), *high = warp.lanes_of(step.out[1]);
-    warp.machine->access(warp, step, [=](unsigned lane, const auto& locate, bool valid) {
-        const Bits value = valid ? locate(Cursor<Bytes>{}).read() : Bits{};
-        low[lane] = value[0];
-        if (Bytes == 0 || Bytes > 8) {
-            high[lane] = value[1]; // For 8 bytes or fewer, this writes 0 to register 0.
-        }
-        return false;
+    warp.machine->access<Bytes>(warp, step, [=](Request& request, const auto memory) {
+        const auto give = [=](unsigned lane, const Bits& value) {
+            low[lane] = value[0];
+            if (Bytes == 0 || Bytes > 8) {
+                high[lane] = value[1]; // For 8 bytes or fewer, this writes 0 to register 0.
+            }
+        };
+        for_each_lane(request.valid, [&](unsigned lane) { give(lane, memory.read(lane, request.offsets[lane])); });
+        for_each_lane(request.lanes & ~request.valid, [&](unsigned lane) { give(lane, {}); });
     });
 }
 
 template <unsigned Bytes>
 void run_store(Warp& warp, const Step& step) {
     const std::uint64_t *low = warp.lanes_of(step.in[1]), *high = warp.lanes_of(step.in[2]);
-    warp.machine->access(warp, step, [=](unsigned lane, const auto& locate, bool valid) {
-        if (!valid) {
-            return false;
-        }
-        const Cursor<Bytes> cursor = locate(Cursor<Bytes>{});
-        const Bits old = cursor.read();
-        cursor.write({low[lane], high[lane]});
-        return old[0] != low[lane] || old[1] != high[lane];
+    warp.machine->access<Bytes>(warp, step, [=](Request& request, const auto memory) {
+        Mask changes = 0;
+        for_each_lane(request.valid, [&](unsigned lane) {
+            const Bits old = memory.read(lane, request.offsets[lane]);
+            memory.write(lane, request.offsets[lane], {low[lane], high[lane]});
+            changes |= Mask{old[0] != low[lane] || old[1] != high[lane]} << lane;
+        });
+        request.changes = changes;
     });
 }
 
 } // namespace
 
-template <class Move>
+void Machine::aim(Request& request, const std::uint64_t* addresses, Mask lanes) const {
+    const Site& site = program.sites[request.site];
+    const std::uint64_t index = addresses[std::countr_zero(lanes)] >> Array::index_shift;
+    request.region = index < regions.size() ? static_cast<std::uint32_t>(index) : 0;
+    const Region& region = regions[request.region];
+    const bool allowed =
+        region.bytes >= site.bytes && (site.kind == Simulation::Access::Kind::load || !region.read_only);
+    const std::uint64_t origin = Array::origin(index) + region.base_bytes, odd_bits = site.alignment - 1;
+    const std::uint64_t end = allowed ? region.bytes - site.bytes + 1 : 0;
+    Mask bad = 0, elsewhere = 0;
+    for_each_lane(lanes, [&](unsigned lane) {
+        const std::uint64_t address = addresses[lane], at = address - origin;
+        request.offsets[lane] = static_cast<std::int64_t>(at);
+        if (at >= end || (address & odd_bits) != 0) [[unlikely]] {
+            (address >> Array::index_shift == index ? bad : elsewhere) |= Mask{1} << lane;
+        }
+    });
+    request.lanes = lanes & ~elsewhere;
+    request.valid = request.lanes & ~bad;
+}
+
+template <unsigned Bytes, class Move>
 void Machine::access(Warp& warp, const Step& step, const Move& move) {
-    const Site& site = program.sites[step.immediate];
-    const std::uint64_t* addresses = warp.lanes_of(step.in[0]);
+    const unsigned bytes = program.sites[step.immediate].bytes;
     Request request;
     request.site = static_cast<std::uint32_t>(step.immediate);
     for (Mask rest = warp.active; rest != 0; rest &= ~request.lanes) {
-        const std::uint64_t index = addresses[std::countr_zero(rest)] >> Array::index_shift;
-        request.region = index < regions.size() ? static_cast<std::uint32_t>(index) : 0;
+        aim(request, warp.lanes_of(step.in[0]), rest);
         const Region& region = regions[request.region];
-        const bool allowed =
-            region.bytes >= site.bytes && (site.kind == Simulation::Access::Kind::load || !region.read_only);
-        const std::uint64_t origin = Array::origin(index) + region.base_bytes, last = region.bytes - site.bytes;
-        const std::uint64_t stride = region.space == Space::thread ? thread_bytes_ : 0, odd_bits = site.alignment - 1;
-        Mask lanes = 0, valid = 0, changes = 0;
-        for_each_lane(rest, [&](unsigned lane) {
-            const std::uint64_t address = addresses[lane], at = address - origin;
-            if (address >> Array::index_shift != index) {
-                return;
-            }
-            const bool fits = allowed && at <= last && (address & odd_bits) == 0;
-            const auto locate = [&](auto cursor) {
-                std::byte* data =
-                    region.data == nullptr ? nullptr : region.data + (warp.first_thread + lane) * stride + at;
-                return cursor = {data, region.copy, region.start_bytes + at, site.bytes};
-            };
-            request.offsets[lane] = static_cast<std::int64_t>(at);
-            lanes |= Mask{1} << lane;
-            valid |= Mask{fits} << lane;
-            changes |= Mask{move(lane, locate, fits)} << lane;
-        });
-        request.lanes = lanes;
-        request.valid = valid;
-        request.changes = changes;
+        const std::uint64_t stride = region.space == Space::thread ? thread_bytes_ : 0;
+        if (region.copy != nullptr) {
+            move(request, Paged<Bytes>{*region.copy, region.start_bytes, bytes});
+        } else {
+            move(request, Direct<Bytes>{region.data + warp.first_thread * stride, stride, bytes});
+        }
         work += 4;
-        if (valid != lanes) {
+        if (request.valid != request.lanes) {
             report_bad_addresses(warp, request);
         }
         if (tracer != nullptr && region.space == Space::thread) {
@@ -146,7 +156,7 @@ void Machine::report_bad_addresses(const Warp& warp, const Request& request) {
 void Machine::check_thread_memory(const Warp& warp, const Request& request) {
     const Site& site = program.sites[request.site];
     const Region& region = regions[request.region];
-    work += 6;
+    work += 12;
     for_each_lane(request.valid, [&](unsigned lane) {
         const std::uint64_t thread = warp.first_thread + lane;
         const std::span set(&thread_memory_set_[thread * thread_bytes_ + region.start_bytes + request.offsets[lane]],
@@ -186,15 +196,13 @@ void run_atomic(Warp& warp, const Step& step) {
     const Site::Update update = warp.machine->program.sites[step.immediate].update;
     const std::uint64_t *value = warp.lanes_of(step.in[1]), *other = warp.lanes_of(step.in[2]);
     std::uint64_t* result = warp.lanes_of(step.out[0]);
-    warp.machine->access(warp, step, [=](unsigned lane, const auto& locate, bool valid) {
-        std::uint64_t old = 0;
-        if (valid) {
-            const Cursor<0> cursor = locate(Cursor<0>{});
-            old = cursor.read()[0];
-            cursor.write({update(old, value[lane], other[lane])});
-        }
-        result[lane] = old;
-        return true;
+    warp.machine->access<0>(warp, step, [=](Request& request, const auto memory) {
+        for_each_lane(request.valid, [&](unsigned lane) {
+            const std::uint64_t old = memory.read(lane, request.offsets[lane])[0];
+            memory.write(lane, request.offsets[lane], {update(old, value[lane], other[lane])});
+            result[lane] = old;
+        });
+        for_each_lane(request.lanes & ~request.valid, [&](unsigned lane) { result[lane] = 0; });
     });
 }
 

@@ -15,17 +15,21 @@ public:
         : storage_(storage), work_(work), pages_((storage.bytes + page_bytes - 1) / page_bytes) {}
 
     void read(std::uint64_t offset, void* target, std::size_t bytes) {
-        const std::size_t first = std::min(bytes, page_bytes - offset % page_bytes);
-        std::memcpy(target, at(offset), first);
-        if (first < bytes) {
-            std::memcpy(static_cast<std::byte*>(target) + first, at(offset + first), bytes - first);
+        if (offset % page_bytes + bytes <= page_bytes) [[likely]] {
+            std::memcpy(target, at(offset), bytes);
+            return;
+        }
+        for (std::size_t i = 0; i < bytes; ++i) {
+            static_cast<std::byte*>(target)[i] = *at(offset + i);
         }
     }
     void write(std::uint64_t offset, const void* source, std::size_t bytes) {
-        const std::size_t first = std::min(bytes, page_bytes - offset % page_bytes);
-        std::memcpy(at(offset), source, first);
-        if (first < bytes) {
-            std::memcpy(at(offset + first), static_cast<const std::byte*>(source) + first, bytes - first);
+        if (offset % page_bytes + bytes <= page_bytes) [[likely]] {
+            std::memcpy(at(offset), source, bytes);
+            return;
+        }
+        for (std::size_t i = 0; i < bytes; ++i) {
+            *at(offset + i) = static_cast<const std::byte*>(source)[i];
         }
     }
 
@@ -33,14 +37,16 @@ private:
     static constexpr std::uint64_t page_bytes = 16 << 10, work_per_page = 2000;
 
     std::byte* at(std::uint64_t offset) {
-        auto& page = pages_[offset / page_bytes];
-        if (!page) {
-            page = std::make_unique<std::array<std::byte, page_bytes>>();
-            const std::uint64_t start = offset - offset % page_bytes;
-            storage_.read(start, std::span(*page).first(std::min(page_bytes, storage_.bytes - start)));
-            work_ += work_per_page;
+        if (!pages_[offset / page_bytes]) [[unlikely]] {
+            fetch(offset / page_bytes);
         }
-        return page->data() + offset % page_bytes;
+        return pages_[offset / page_bytes]->data() + offset % page_bytes;
+    }
+    [[gnu::noinline]] void fetch(std::uint64_t page) {
+        pages_[page] = std::make_unique<std::array<std::byte, page_bytes>>();
+        const std::uint64_t start = page * page_bytes;
+        storage_.read(start, std::span(*pages_[page]).first(std::min(page_bytes, storage_.bytes - start)));
+        work_ += work_per_page;
     }
 
     const Storage& storage_;
