@@ -213,9 +213,21 @@ Compiled run_clang(const std::string& source, const BuildOptions& options) {
                           : std::vector<std::string>{"-x", "cl", "-target", "spir64", "-cl-std=CL1.2",
                                                      "-cl-kernel-arg-info", "-fgnu89-inline"},
                       std::back_inserter(arguments));
-    std::ranges::copy(accepted_options(options.arguments), std::back_inserter(arguments));
+    std::string macros; // They come after the prelude, so that a name such as T cannot change it.
+    for (const std::string& option : accepted_options(options.arguments)) {
+        const std::string macro = option.substr(2, option.find_first_of("\r\n") - 2);
+        const std::size_t equals = macro.find('=');
+        if (option.starts_with("-D")) {
+            macros += fmt::format("#define {} {}\n\n", macro.substr(0, equals),
+                                  equals == std::string::npos ? "1" : macro.substr(equals + 1));
+        } else if (option.starts_with("-U")) {
+            macros += fmt::format("#undef {}\n\n", macro);
+        } else {
+            arguments.push_back(option);
+        }
+    }
     arguments.insert(arguments.end(), {"-o", "-", "-"});
-    folder.write("input", fmt::format("#line 1 \"{}\"\n{}\n", main_file, source));
+    folder.write("input", fmt::format("#line 1 \"options\"\n{}#line 1 \"{}\"\n{}\n", macros, main_file, source));
     const bool built = folder.run(std::move(arguments));
     return {built ? std::optional(folder.read("output")) : std::nullopt, std::string(trim(folder.read("log")))};
 }

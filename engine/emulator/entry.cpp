@@ -20,9 +20,10 @@ std::string cuda_probe(const std::string& entry) {
     return fmt::format(R"(
 template <int, class> __device__ void __bs_parameter() {{}}
 template <int> __device__ void __bs_parameters(void (*)()) {{}}
-template <int I, class First, class... Rest> __device__ void __bs_parameters(void (*)(First, Rest...)) {{
-    __bs_parameter<I, First>();
-    __bs_parameters<I + 1>(static_cast<void (*)(Rest...)>(nullptr));
+template <int __bs_index, class __bs_first, class... __bs_rest>
+__device__ void __bs_parameters(void (*)(__bs_first, __bs_rest...)) {{
+    __bs_parameter<__bs_index, __bs_first>();
+    __bs_parameters<__bs_index + 1>(static_cast<void (*)(__bs_rest...)>(nullptr));
 }}
 extern "C" {{ __device__ auto __bs_entry = &{}; }}
 __device__ void __bs_describe() {{ __bs_parameters<0>(__bs_entry); }}

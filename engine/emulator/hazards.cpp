@@ -4,6 +4,7 @@
 #include "core/text.hpp"
 
 #include <limits>
+#include <utility>
 
 namespace bufscope::emulator {
 namespace {
@@ -32,8 +33,7 @@ void Hazards::pass_barrier(bool orders_local, bool orders_global) {
         for_each_history(shadows_[region.store], region.start_bytes + offset, site.bytes,
                          [&, thread = visit.thread](const History& history) {
                              raced =
-                                 raced || (history.writer.thread >= first_thread_ && history.writer.thread != thread &&
-                                           machine_.program.sites[history.writer.site].update == nullptr);
+                                 raced || (history.writer.thread >= first_thread_ && history.writer.thread != thread);
                          });
         if (!raced) {
             machine_.report(Simulation::Error::Kind::uninitialized, site.position, visit.thread - first_thread_, 1,
@@ -93,7 +93,7 @@ void Hazards::record(const Warp& warp, const Request& request) {
         bool any_set = false, all_set = true;
         Visit rival;
         for_each_history(shadow, region.start_bytes + request.offsets[lane], site.bytes, [&](History& history) {
-            const bool set = history.writer.thread >= first_thread;
+            const bool set = std::max(history.writer.thread, history.updater.thread) >= first_thread;
             any_set |= set;
             all_set &= set;
             if (counts) {
@@ -103,6 +103,7 @@ void Hazards::record(const Warp& warp, const Request& request) {
             }
             if (kind == Kind::load) {
                 history.readers[is_unordered(history.readers[0], now, local) ? 1 : 0] = now;
+                rival = is_unordered(history.updater, now, local) ? history.updater : rival;
                 rival = is_unordered(history.writer, now, local) ? history.writer : rival;
             } else {
                 add_write(history, now, local, (request.changes >> lane & 1U) != 0, rival);
@@ -128,15 +129,15 @@ void Hazards::add_write(History& history, const Visit& now, bool local, bool cha
     for (const Visit& reader : history.readers) {
         rival = is_unordered(reader, now, local) ? reader : rival;
     }
-    if (is_unordered(history.writer, now, local)) {
-        // Atomics go together, and so do stores of the same value. The earlier one stays, as the rival of later reads.
-        const Site& site = machine_.program.sites[now.site];
-        if (machine_.program.sites[history.writer.site].kind == site.kind && (site.update != nullptr || !changes)) {
-            return;
-        }
-        rival = history.writer;
+    // Atomics go together, and so do stores of the same value. The earlier one stays, as the rival of later reads.
+    const bool atomic = machine_.program.sites[now.site].update != nullptr;
+    Visit &like = atomic ? history.updater : history.writer, &unlike = atomic ? history.writer : history.updater;
+    rival = is_unordered(unlike, now, local) ? unlike : rival;
+    if (!is_unordered(like, now, local)) {
+        like = now;
+    } else if (!atomic && changes) {
+        rival = std::exchange(like, now);
     }
-    history.writer = now;
 }
 
 void Hazards::report_race(const Visit& earlier, const Visit& now, const Region& region, std::int64_t offset) {

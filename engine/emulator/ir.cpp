@@ -67,12 +67,10 @@ void Unit::flatten(Value kernel) const {
                                        llvm().CreateEnumAttribute(context_.get(), attribute_kind("alwaysinline"), 0));
         }
     }
-    // None of these adds, moves or removes an access. The last gives each loop one way back, where a warp's threads
-    // meet.
+    // None of these adds, moves or removes an access.
     const std::shared_ptr<OpaquePassOptions> options(llvm().CreatePassBuilderOptions(),
                                                      llvm().DisposePassBuilderOptions);
-    if (llvm().RunPasses(module, "globaldce,always-inline,function(lower-switch,loop-simplify)", nullptr,
-                         options.get()) != nullptr) {
+    if (llvm().RunPasses(module, "globaldce,always-inline,function(lower-switch)", nullptr, options.get()) != nullptr) {
         refuse(ErrorCode::unsupported, "this version of LLVM lacks a pass that the emulator needs: install clang-19");
     }
 }

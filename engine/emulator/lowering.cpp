@@ -27,6 +27,11 @@ void Lowering::lower(const ir::Unit& unit, ir::Value kernel, Program& program) {
     for (const auto& [index, successors] : lowering.successors_) {
         program.blocks[index].next = lowering.block_numbers_.at(successors[0]);
         program.blocks[index].otherwise = lowering.block_numbers_.at(successors[1]);
+        for (const std::uint32_t target : {program.blocks[index].next, program.blocks[index].otherwise}) {
+            if (target <= index) {
+                program.blocks[target].loop_end = static_cast<std::uint32_t>(index);
+            }
+        }
     }
     pack_registers(program);
 }

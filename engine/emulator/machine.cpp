@@ -17,19 +17,24 @@ Simulation::Index unflatten(std::uint64_t flat, const Simulation::Index& sizes) 
     return {flat % sizes[0], flat / sizes[0] % sizes[1], flat / sizes[0] / sizes[1]};
 }
 
-void add_branch(std::vector<Warp::Branch>& branches, std::uint32_t block, Mask lanes) {
-    if (lanes == 0) {
+void add_branch(std::vector<Warp::Branch>& branches, const Warp::Branch& added) {
+    if (added.lanes == 0) {
         return;
     }
+    const auto order = [](const Warp::Branch& branch) { return std::pair(branch.rank, branch.block); };
     auto place = branches.end();
-    while (place != branches.begin() && (place - 1)->block <= block) {
+    while (place != branches.begin() && order(*(place - 1)) <= order(added)) {
         --place;
     }
-    if (place != branches.end() && place->block == block) {
-        place->lanes |= lanes;
+    if (place != branches.end() && order(*place) == order(added)) {
+        place->lanes |= added.lanes;
     } else {
-        branches.insert(place, {block, lanes});
+        branches.insert(place, added);
     }
+}
+
+Warp::Branch jump(const Program& program, std::uint32_t from, std::uint32_t to, Mask lanes) {
+    return {to, lanes, to > from ? 2 * to : 2 * program.blocks[to].loop_end + 1};
 }
 
 void set_lanes(Warp& warp, Register index, std::uint64_t value) {
@@ -184,7 +189,7 @@ void Machine::run_group(const Index& id, std::uint64_t work_limit) {
 
 void Machine::run_warp(Warp& warp, std::uint64_t work_limit) {
     while (!warp.ready.empty()) {
-        const auto [index, lanes] = warp.ready.back();
+        const auto [index, lanes, rank] = warp.ready.back();
         warp.ready.pop_back();
         warp.active = lanes;
         const Block& block = program.blocks[index];
@@ -193,10 +198,10 @@ void Machine::run_warp(Warp& warp, std::uint64_t work_limit) {
         }
         if (block.end == Block::End::jump || block.end == Block::End::branch) {
             const Mask taken = block.end == Block::End::jump ? lanes : warp.taken;
-            add_branch(warp.ready, block.next, taken);
-            add_branch(warp.ready, block.otherwise, lanes & ~taken);
+            add_branch(warp.ready, jump(program, index, block.next, taken));
+            add_branch(warp.ready, jump(program, index, block.otherwise, lanes & ~taken));
         } else if (block.end == Block::End::barrier) {
-            add_branch(warp.waiting, index, lanes);
+            add_branch(warp.waiting, {index, lanes});
         } else if (block.end == Block::End::unreachable) {
             refuse(ErrorCode::bad_value, "line {}: {} left a function without returning a value", block.position.line,
                    thread_text(global_index(group, warp.first_thread + std::countr_zero(lanes))));
@@ -229,7 +234,7 @@ bool Machine::pass_barrier() {
         Mask here = 0;
         for (const Warp::Branch& branch : warp.waiting) {
             here |= branch.block == barrier ? branch.lanes : 0;
-            add_branch(warp.ready, program.blocks[branch.block].next, branch.lanes);
+            add_branch(warp.ready, jump(program, branch.block, program.blocks[branch.block].next, branch.lanes));
         }
         warp.waiting.clear();
         arrived += std::popcount(here);

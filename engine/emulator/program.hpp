@@ -31,6 +31,7 @@ struct Warp {
     struct Branch {
         std::uint32_t block = 0;
         Mask lanes = 0;
+        std::uint32_t rank = 0; ///< The lowest runs first.
     };
 
     std::uint64_t* lanes_of(Register index) { return registers.data() + std::size_t{index} * width; }
@@ -42,7 +43,7 @@ struct Warp {
     Mask taken = 0; ///< Of the active lanes, those for which the block's condition holds.
     std::vector<std::uint64_t> registers;
     std::vector<Mask> assigned;  ///< For each variable in a register, the lanes that have given it a value.
-    std::vector<Branch> ready;   ///< The earliest block last.
+    std::vector<Branch> ready;   ///< The lowest rank last.
     std::vector<Branch> waiting; ///< At the barrier that ends their block.
 };
 
@@ -92,6 +93,8 @@ struct Block {
     std::vector<Step> steps = {};
     End end = End::exit;
     std::uint32_t next = 0, otherwise = 0;
+    /// The last block that jumps back to this one. Threads that go round again early, as by `continue`, wait there.
+    std::uint32_t loop_end = 0;
     bool orders_local = true, orders_global = true; ///< Of a barrier.
     Position position = {};                         ///< Of its end.
 };

@@ -17,7 +17,7 @@ struct Visit {
 
 /// Who has touched a word, or a byte.
 struct History {
-    Visit writer;
+    Visit writer, updater; ///< By a store, and by an atomic.
     /// Two threads are enough, since a later writer is the same thread as at most one of them.
     std::array<Visit, 2> readers;
     std::uint32_t reads = 0, writes = 0, first_thread = 0;

@@ -105,7 +105,7 @@ TEST_F(EmulatorRefusal, TellsAWrongEntryFromAWrongSource) {
 
 TEST_F(EmulatorRefusal, GivesClangOnlyOptionsThatChangeTheSource) {
     const std::string source = "__global__ void k(int* a) { *a = N; }";
-    EXPECT_TRUE(build(source, "options=\"-D N=2 --use_fast_math -O3\"").ok());
+    EXPECT_TRUE(build(source, "options=\"-D N=2 -DT=16 -DI -Dx=y --use_fast_math -O3\"").ok());
     EXPECT_EQ(build(source, "options=\"-DN=2 -fplugin=x.so\"").error.value().code, ErrorCode::unsupported);
 }
 

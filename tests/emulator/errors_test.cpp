@@ -46,7 +46,7 @@ TEST_F(SimulatedErrors, AMissingBarrierIsARaceWhicheverWarpRunsFirst) {
 
 TEST_F(SimulatedErrors, NoBarrierOrdersTwoGroups) {
     EXPECT_EQ(errors(cuda_kernel("__syncthreads(); if (t == 0) a[0] += 1;"), "a b global=64 local=32"),
-              "line 2: race: thread 0 reads a[0], which thread 32 writes on line 2, in another work-group (2 times)");
+              "line 2: race: thread 32 reads a[0], which thread 0 writes on line 2, in another work-group (2 times)");
     EXPECT_NE(errors(cuda_kernel("a[i] = 1 + i;\nfloat x = b[i + 1];"), "a a global=64 local=32"), "");
     EXPECT_EQ(errors(cuda_kernel("a[i] = 1 + b[i];"), "a a global=64 local=32"), "");
 }
@@ -67,6 +67,9 @@ TEST_F(SimulatedErrors, SharingIsNotAlwaysARace) {
     EXPECT_EQ(errors(cuda_kernel("a[32] = 0; ((char*)a)[i] = t;"), "a b global=128 local=64"), "");
     EXPECT_NE(errors(cuda_kernel("a[0] = t;"), "a b global=2"), "");
     EXPECT_NE(errors(cuda_kernel("if (t == 0) a[0] = 0; atomicAdd(a, 1);"), "a b global=2"), "");
+    const std::string clears_then_adds = cuda_kernel("if (i == 0) a[0] = 0; __syncthreads(); atomicAdd(a, 1);");
+    EXPECT_EQ(errors(clears_then_adds, "a b global=64 local=64"), "");
+    EXPECT_NE(errors(clears_then_adds, "a b global=64 local=32"), "");
 }
 
 TEST_F(SimulatedErrors, ReadsOfMemoryWithoutAValue) {
