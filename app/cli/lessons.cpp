@@ -8,6 +8,7 @@
 
 #include <CLI/CLI.hpp>
 
+#include <algorithm>
 #include <future>
 #include <iostream>
 
@@ -18,6 +19,7 @@ using lessons::Runner;
 
 struct LessonOptions {
     std::string name, record;
+    std::string language;
     bool ask = false, show = false, recorded = false;
 };
 
@@ -96,7 +98,10 @@ void run_lesson(const Options& options, const LessonOptions& wanted, Verdict& ve
         record.emplace(wanted.record, false);
     }
     const Discovery discovery = discover_for(options.device, options.worker);
-    Runner runner(bundle.lesson, discovery.catalog, starting_device(discovery.catalog, options.device).id);
+    const auto* block = std::ranges::find(lessons::kernel_blocks, wanted.language,
+                                          [](const lessons::KernelBlock& each) { return each.api->name; });
+    Runner runner(bundle.lesson, discovery.catalog, starting_device(discovery.catalog, options.device).id, {},
+                  block != lessons::kernel_blocks.end() ? std::optional(block->language) : std::nullopt);
     Client client(options.worker, discovery, runner.device().id, {});
     if (!options.json) {
         print_introduction(runner);
@@ -145,6 +150,9 @@ Action lessons_command(CLI::App& command) {
     CLI::Option* name = command.add_option("NAME", wanted->name, "A lesson's name or number, or a Markdown file");
     command.add_flag("--ask", wanted->ask, "Wait for your prediction before each step runs")->needs(name);
     command.add_flag("--recorded", wanted->recorded, "Add to each step what was recorded on a GPU")->needs(name);
+    command.add_option("--language", wanted->language, "The kernels' language. One that the device lacks is emulated")
+        ->transform(CLI::IsMember({"cuda", "opencl"}, CLI::ignore_case))
+        ->needs(name);
     CLI::Option* record =
         command.add_option("--record", wanted->record, "Save what this device gives, as NAME.recorded.json");
     record->needs(name)->type_name("FILE");

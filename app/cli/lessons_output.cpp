@@ -86,6 +86,11 @@ void print_lesson_list(bool json) {
 
 void print_introduction(const lessons::Runner& runner) {
     fmt::print("# {}\n\nOn {} ({})\n", printable(runner.lesson().title), runner.device().id, runner.device().name);
+    if (runner.lesson().offers_languages()) {
+        fmt::print("The kernels are in {}{}. --language chooses cuda or opencl.\n",
+                   lessons::kernel_block_of(runner.language()).api->title,
+                   lessons::emulates(runner.device(), runner.language()) ? ", emulated" : "");
+    }
     print_blocks(introduction_of(runner.lesson(), runner.transcript().device));
 }
 
@@ -97,7 +102,13 @@ void print_prompt(const lessons::Runner& runner, std::size_t step, const lessons
     for (const lessons::Action& action : plan.actions) {
         commands += to_text(action.command) + (action.comment.empty() ? "" : "  # " + action.comment) + '\n';
     }
-    for (const std::string& code : {plan.kernel, commands}) {
+    // An explanation and the simulator name lines by their numbers.
+    std::string kernel;
+    std::size_t number = 0;
+    for (const std::string& line : split(plan.kernel.substr(0, plan.kernel.find_last_not_of('\n') + 1), '\n')) {
+        kernel += plan.kernel.empty() ? "" : fmt::format("{:>2}{}{}\n", ++number, line.empty() ? "" : "  ", line);
+    }
+    for (const std::string& code : {kernel, commands}) {
         if (!code.empty()) {
             fmt::print("\n");
             print_indented(code);
@@ -171,6 +182,7 @@ void print_lesson_json(const lessons::LessonBundle& bundle, const lessons::Trans
     const Json entry{{"name", lesson.name},
                      {"title", lesson.title},
                      {"device", transcript.machine.devices.front().id},
+                     {"language", transcript.device.at("device.language")},
                      {"introduction", blocks_json(introduction_of(lesson, transcript.device))},
                      {"steps", steps}};
     fmt::print("{}\n", json_text({{"format", 1}, {"lessons", Json::array({entry})}}, 2));

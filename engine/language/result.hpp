@@ -61,6 +61,12 @@ struct LaunchTimes {
     bool device_clock = false;
 };
 
+/// How far from a buffer's ends its guards were changed.
+struct GuardDamage {
+    std::uint64_t allocation = 0;
+    std::uint64_t before_bytes = 0, after_bytes = 0;
+};
+
 struct Result {
     /// The buffer whose range was analysed.
     struct Subject {
@@ -97,6 +103,8 @@ struct Result {
     std::optional<LaunchTimes> times;
     /// Set by `simulate`, even if it found errors.
     std::optional<Simulation> simulation;
+    /// Set if the command overran a guard. The guard's pattern has been put back since.
+    std::optional<GuardDamage> overrun;
     /// What `handle` gives, such as {"cl_mem", "0x55d0…"}.
     std::vector<std::pair<std::string, std::string>> handles;
     /// Its indexes count from the start of the buffer, rather than of the range. It has no density.

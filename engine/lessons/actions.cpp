@@ -1,6 +1,7 @@
 #include "lessons/actions.hpp"
 
 #include "core/amount.hpp"
+#include "core/catalog.hpp"
 #include "core/errors.hpp"
 #include "core/text.hpp"
 #include "language/includes.hpp"
@@ -75,8 +76,17 @@ void require_harmless(const Op& op) {
     }
 }
 
-/// "-> seen", "-> cut, may fail", or any other comment.
-void read_comment(Action& action, std::string_view comment) {
+/// "-> seen", "-> cut, may fail", "else kind=svm-fine,ordinary", or any other comment.
+void read_comment(Action& action, std::string_view comment, int version) {
+    if (constexpr std::string_view lead = "else kind="; version >= 2 && comment.starts_with(lead)) {
+        if (!Op(action.command).kind) {
+            refuse(ErrorCode::syntax, "# else kind= belongs after a command that has kind=");
+        }
+        for (const std::string& kind : split(comment.substr(lead.size()), ',')) {
+            action.other_kinds.push_back(parse_kind(trim(kind)));
+        }
+        return;
+    }
     if (!comment.starts_with("->")) {
         action.comment = comment;
         return;
@@ -113,7 +123,20 @@ void visit_names(Command& command, const std::function<void(std::string&, bool)>
     }
 }
 
-std::optional<Action> parse_action(std::string_view line, std::set<std::string>& names) {
+void require_made(const std::string& name, const std::set<std::string>& names) {
+    if (!names.contains(name)) {
+        const std::vector<std::string> known(names.begin(), names.end());
+        refuse(ErrorCode::no_such_name, "the lesson has made nothing called {} up to here{}", quote(name),
+               suggestion(name, known));
+    }
+}
+
+bool is_timed_launch(const Op& op) {
+    const auto* launch = op.as<op::Launch>();
+    return launch != nullptr && launch->repeat;
+}
+
+std::optional<Action> parse_action(std::string_view line, std::set<std::string>& names, int version) {
     std::optional<Command> command = parse_command(line);
     if (!command) {
         return std::nullopt;
@@ -125,16 +148,14 @@ std::optional<Action> parse_action(std::string_view line, std::set<std::string>&
     visit_names(bare, [&](const std::string& name, bool makes) {
         if (makes) {
             made.push_back(name);
-        } else if (!names.contains(name)) {
-            const std::vector<std::string> known(names.begin(), names.end());
-            refuse(ErrorCode::no_such_name, "the lesson has made nothing called {} up to here{}", quote(name),
-                   suggestion(name, known));
+        } else {
+            require_made(name, names);
         }
     });
     names.insert(made.begin(), made.end());
     Action action{.command = std::move(*command)};
     if (const std::size_t hash = line.find('#'); hash != std::string_view::npos) {
-        read_comment(action, trim(line.substr(hash + 1)));
+        read_comment(action, trim(line.substr(hash + 1)), version);
     }
     return action;
 }

@@ -10,9 +10,14 @@ namespace bufscope::lessons {
 /// Calls `visit` for each name in the command, which may change it. `made` says that the command makes the name.
 void visit_names(Command& command, const std::function<void(std::string& name, bool made)>& visit);
 
+/// Throws `no-such-name` unless the name is among those that the lesson has made.
+void require_made(const std::string& name, const std::set<std::string>& names);
+
+bool is_timed_launch(const Op& op);
+
 /// One line of a `bufscope` block; empty if it has no command. `names` are those that the lesson has made so far.
 /// Refuses what could reach beyond the lesson's own names, device and folder.
-std::optional<Action> parse_action(std::string_view line, std::set<std::string>& names);
+std::optional<Action> parse_action(std::string_view line, std::set<std::string>& names, int version);
 
 /// The text of a `bench` block.
 BenchBlock parse_bench(std::string_view text);

@@ -118,7 +118,7 @@ Explanation explanation_of(const Lesson& lesson, std::size_t step, const Transcr
 }
 
 std::string plain_text(const Block& block, bool ticks) {
-    std::string text;
+    std::string text = block.kind == Block::Kind::picture ? "Picture: " : "";
     for (const Span& span : block.spans) {
         const bool ticked = ticks && span.style == Span::Style::code && block.kind != Block::Kind::code;
         text += ticked ? '`' + span.text + '`' : span.text;

@@ -26,7 +26,7 @@ Prompt prompt_of(const Lesson& lesson, std::size_t step, const Transcript& trans
 /// The transcript must have the step.
 Explanation explanation_of(const Lesson& lesson, std::size_t step, const Transcript& transcript);
 
-/// Without styles. With `ticks`, code keeps its backticks.
+/// Without styles. With `ticks`, code keeps its backticks. A picture gives its description.
 std::string plain_text(const Block& block, bool ticks = false);
 /// "NVIDIA H100 80GB HBM3 (cuda:0, driver 580.1), 2026-12-25"
 std::string origin_of(const Transcript& transcript);

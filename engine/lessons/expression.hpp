@@ -18,6 +18,7 @@ struct Value {
     std::string text = {};
     double spread = 0;        ///< The uncertainty of a measured figure, relative to it.
     std::string missing = {}; ///< Why there is no value. What is computed from it is missing too.
+    std::string label = {};   ///< Set if this is a command's result, by its bare name.
 
     bool is_text() const { return unit == Unit::text || unit == Unit::code; }
     /// With its unit, and to three significant digits unless it is a whole number.

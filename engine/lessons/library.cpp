@@ -8,6 +8,8 @@
 #include "lessons/recording.hpp"
 #include "report/json.hpp"
 
+#include <algorithm>
+
 namespace bufscope::embedded {
 std::string_view lesson_files();
 }
@@ -17,13 +19,13 @@ namespace {
 
 constexpr std::string_view recording_suffix = ".recorded.json";
 
-/// By name, without the number that orders the files. setup.cmake packs them.
+/// By name, without the number that orders the lessons and their recordings. setup.cmake packs them.
 const std::vector<std::pair<std::string, std::string_view>>& packed_files() {
     static const auto files = [] {
         std::vector<std::pair<std::string, std::string_view>> found;
         for (std::string_view rest = embedded::lesson_files(); !rest.empty();) {
             const std::string_view file = rest.substr(0, rest.find('\x1e', 1));
-            const std::size_t name = file.find('-') + 1, text = file.find('\n') + 1;
+            const std::size_t name = file.find_first_not_of("0123456789-", 1), text = file.find('\n') + 1;
             found.emplace_back(file.substr(name, text - name - 1), file.substr(text));
             rest.remove_prefix(file.size());
         }
@@ -66,6 +68,21 @@ void require_own_files(const Lesson& lesson) {
     }
 }
 
+/// `read` gives the bytes of a file of the lesson.
+void read_pictures(Lesson& lesson, const std::function<std::string(const std::string&)>& read) {
+    for (auto& entry : lesson.pictures) {
+        at_line(entry.second.line, [&] {
+            entry.second.bytes = read(entry.first);
+            check_picture(entry.first, entry.second);
+        });
+    }
+}
+
+std::string packed_file(const std::string& name) {
+    const auto found = std::ranges::find(packed_files(), name, [](const auto& file) { return file.first; });
+    return found != packed_files().end() ? std::string(found->second) : "";
+}
+
 } // namespace
 
 bool LessonBundle::recorded(std::size_t step) const {
@@ -74,7 +91,7 @@ bool LessonBundle::recorded(std::size_t step) const {
 }
 
 bool LessonBundle::worth_comparing(std::size_t step, const Transcript& transcript) const {
-    return recorded(step) && (lesson.steps[step].bench || explanation_of(lesson, step, transcript).answers !=
+    return recorded(step) && (lesson.steps[step].measures() || explanation_of(lesson, step, transcript).answers !=
                                                               explanation_of(lesson, step, *recording).answers);
 }
 
@@ -85,6 +102,7 @@ const std::vector<Lesson>& builtin_lessons() {
             if (name.ends_with(".md")) {
                 parsed.push_back(parse_lesson(text));
                 parsed.back().name = name.substr(0, name.size() - 3);
+                read_pictures(parsed.back(), packed_file);
             }
         }
         return parsed;
@@ -100,10 +118,9 @@ LessonBundle open_lesson(const std::string& name) {
             continue;
         }
         LessonBundle bundle{lesson};
-        for (const auto& [file, text] : packed_files()) {
-            if (file == lesson.name + std::string(recording_suffix)) {
-                bundle.recording = parse_recording(text, file, lesson);
-            }
+        const std::string file = lesson.name + std::string(recording_suffix);
+        if (const std::string text = packed_file(file); !text.empty()) {
+            bundle.recording = parse_recording(text, file, lesson);
         }
         return bundle;
     }
@@ -124,6 +141,10 @@ LessonBundle read_lesson(const std::filesystem::path& path) {
         bundle.lesson = parse_lesson(text);
         bundle.lesson.folder = path.parent_path();
         require_own_files(bundle.lesson);
+        read_pictures(bundle.lesson, [&](const std::string& file) {
+            require_in_folder(path.parent_path(), file);
+            return files::read_start(path.parent_path() / file, max_picture_bytes + 1);
+        });
     } catch (const Error& error) {
         refuse(error.code(), "{}, {}", quote(path.filename().string()), error.what());
     }

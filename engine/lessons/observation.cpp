@@ -3,8 +3,9 @@
 #include "apis/api.hpp"
 #include "core/text.hpp"
 #include "core/values.hpp"
+#include "lessons/lesson.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 
@@ -18,12 +19,14 @@ const std::map<std::string, Unit>& fields_of(std::string_view label) {
     static const std::map<std::string, Unit> device{
         {"name", Unit::text},    {"id", Unit::code},     {"backend", Unit::text},   {"gpu", Unit::truth},
         {"bus", Unit::truth},    {"host", Unit::truth},  {"kernels", Unit::truth},  {"managed", Unit::truth},
-        {"memory", Unit::bytes}, {"cache", Unit::bytes}, {"alignment", Unit::bytes}};
+        {"memory", Unit::bytes}, {"cache", Unit::bytes}, {"alignment", Unit::bytes}, {"language", Unit::text},
+ {"emulated", Unit::truth}, {"svm", Unit::truth}};
     static const std::map<std::string, Unit> result{
         {"", Unit::code},       {"hex", Unit::code},     {"call", Unit::code},    {"route", Unit::text},
         {"bytes", Unit::bytes}, {"time", Unit::time},    {"ok", Unit::truth},     {"error", Unit::text},
         {"pitch", Unit::bytes}, {"count", Unit::number}, {"zeros", Unit::number}, {"nans", Unit::number},
-        {"min", Unit::code},    {"max", Unit::code},     {"sum", Unit::code},     {"differing", Unit::number}};
+        {"min", Unit::code},    {"max", Unit::code},     {"sum", Unit::code},     {"differing", Unit::number},
+ {"median", Unit::time}, {"rate", Unit::rate}, {"spread", Unit::number}};
     return label == "device" ? device : result;
 }
 
@@ -60,10 +63,23 @@ bool is_simulator(const DeviceInfo& device) {
     return device.platform == "Oclgrind";
 }
 
-Facts device_facts(const DeviceInfo& device) {
+Language default_language(const DeviceInfo& device) {
+    const auto* own = std::ranges::find(kernel_blocks, api_of(device).name,
+                                        [](const KernelBlock& block) { return block.api->name; });
+    return own != kernel_blocks.end() ? own->language : Language::cuda;
+}
+
+bool emulates(const DeviceInfo& device, Language language) {
+    return !device.user_kernels.available || *kernel_block_of(language).api != api_of(device);
+}
+
+Facts device_facts(const DeviceInfo& device, std::optional<Language> language) {
+    const Language chosen = language.value_or(default_language(device));
     const auto flag = [](bool holds) { return holds ? "1" : "0"; };
-    const bool managed = std::ranges::any_of(
-        device.kinds, [](const KindInfo& kind) { return kind.kind == Kind::managed && kind.available; });
+    const auto has = [&](Kind wanted) {
+        return std::ranges::any_of(device.kinds,
+                                   [&](const KindInfo& kind) { return kind.kind == wanted && kind.available; });
+    };
     return {{"device.name", device.name},
             {"device.id", device.id},
             {"device.backend", device.backend},
@@ -71,7 +87,10 @@ Facts device_facts(const DeviceInfo& device) {
             {"device.bus", flag(device.gpu && !device.unified_memory)},
             {"device.host", flag(!api_of(device).has_driver)},
             {"device.kernels", flag(device.user_kernels.available)},
-            {"device.managed", flag(managed)},
+            {"device.managed", flag(has(Kind::managed))},
+            {"device.svm", flag(has(Kind::svm_fine))},
+            {"device.language", std::string(kernel_block_of(chosen).api->name)},
+            {"device.emulated", flag(emulates(device, chosen))},
             {"device.memory", std::to_string(device.memory_bytes)},
             {"device.cache", std::to_string(device.cache_bytes)},
             {"device.alignment", std::to_string(device.sub_alignment_bytes)}};
@@ -101,6 +120,11 @@ void add_facts(Facts& facts, const std::string& label, const Result& result) {
         fields["call"] = report->main_call;
         fields["time"] = report->host_ns ? std::to_string(*report->host_ns) : "";
     }
+    if (result.times && !result.emulated && result.times->median_ns > 0) {
+        fields["median"] = fmt::to_string(result.times->median_ns);
+        fields["rate"] = fmt::to_string(static_cast<double>(result.times->bytes) / result.times->median_ns);
+        fields["spread"] = fmt::to_string(result.times->spread);
+    }
     if (result.analysis) {
         add_analysis(fields, *result.analysis);
     }
@@ -112,6 +136,14 @@ void add_facts(Facts& facts, const std::string& label, const Result& result) {
 }
 
 Observation::Line line_of(const Command& command, const Result& result) {
+    if (result.simulation) {
+        const std::size_t errors = result.simulation->errors.size();
+        return {to_text(command),
+                simulation_summary(*result.simulation) + (errors > 0 ? "; " + counted(errors, "error") : ""), true};
+    }
+    if (result.times) {
+        return {to_text(command), result.summary, true};
+    }
     std::string outcome = result.error    ? result.error->message
                           : result.values ? Value{Unit::code, 0, values_text(result, false)}.shown()
                                           : result.summary;

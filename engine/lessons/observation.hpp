@@ -23,6 +23,8 @@ struct Observation {
     std::vector<Line> lines;
     Facts facts;
     std::vector<Measurement> points;
+    /// By label, with their totals alone, and with the buffers under the lesson's own names. No recording holds them.
+    std::map<std::string, Simulation> simulations;
     std::vector<std::string> notes;
     std::string skipped; ///< Why the device cannot run the step.
     std::optional<Failure> failure;
@@ -40,7 +42,13 @@ struct Transcript {
 /// Oclgrind interprets its kernels, so its timings say nothing about hardware.
 bool is_simulator(const DeviceInfo& device);
 
-Facts device_facts(const DeviceInfo& device);
+/// What the device compiles. For the host, which emulates both, that is the language which most courses teach.
+Language default_language(const DeviceInfo& device);
+/// Whether its kernels in this language run in Bufscope's emulator.
+bool emulates(const DeviceInfo& device, Language language);
+
+/// Without a language, that is the device's default.
+Facts device_facts(const DeviceInfo& device, std::optional<Language> language = std::nullopt);
 void add_facts(Facts& facts, const std::string& label, const Result& result);
 Observation::Line line_of(const Command& command, const Result& result);
 

@@ -10,11 +10,12 @@
 namespace bufscope::lessons {
 namespace {
 
-void check_version(std::string_view comment) {
+/// Empty for another comment than the version line.
+std::optional<int> version_in(std::string_view comment) {
     constexpr std::string_view lead = "bufscope lesson";
     const std::string text = to_lower(trim(comment));
     if (!text.starts_with(lead)) {
-        return;
+        return std::nullopt;
     }
     const std::string_view number = trim(std::string_view(text).substr(lead.size()));
     if (number.empty() || number.find_first_not_of("0123456789") != std::string_view::npos ||
@@ -25,6 +26,7 @@ void check_version(std::string_view comment) {
         refuse(ErrorCode::bad_file, "this is a version {} lesson, and this Bufscope reads up to version {}: upgrade it",
                parse_count(number), lesson_version);
     }
+    return static_cast<int>(parse_count(number));
 }
 
 /// Takes `{if …}` and its like off the front of the text.
@@ -66,9 +68,10 @@ public:
             if (element.kind == Element::Kind::heading && element.mark == "##") {
                 end_step();
             }
-            const bool by_line =
-                element.kind == Element::Kind::fence && (element.mark == "bufscope" || element.mark == "figures");
-            if (by_line) {
+            const bool fenced = element.kind == Element::Kind::fence;
+            if (fenced && element.mark == "view" && version_ >= 2) {
+                at_line(element.line, [&] { take_view(element); });
+            } else if (fenced && (element.mark == "bufscope" || element.mark == "figures")) {
                 at_line(element.line, [&] { require_place_for(element); });
                 read_lines(element);
             } else {
@@ -92,7 +95,7 @@ private:
     void take(const Element& element) {
         if (element.kind == Element::Kind::comment) {
             if (lesson_.steps.empty()) {
-                check_version(element.text);
+                version_ = version_in(element.text).value_or(version_);
             }
         } else if (lesson_.title.empty()) {
             if (element.kind != Element::Kind::heading || element.mark != "#") {
@@ -110,9 +113,29 @@ private:
             const Condition condition =
                 checked(take_condition(text), element.line, part_ == Part::explanation).value_or(Condition{});
             const bool item = element.kind == Element::Kind::item;
+            if (const auto link = version_ >= 2 && !item ? parse_picture_link(text) : std::nullopt) {
+                take_picture(*link, condition, element.line);
+                return;
+            }
             add({item ? Block::Kind::item : Block::Kind::paragraph, spans_of(text), element.mark, condition},
                 element.line);
         }
+    }
+
+    void take_picture(const PictureLink& link, const Condition& condition, std::size_t line) {
+        lesson_.pictures.try_emplace(link.file, Picture{line, link.format});
+        if (lesson_.pictures.size() > max_pictures) {
+            refuse(ErrorCode::too_large, "a lesson has at most {} pictures", max_pictures);
+        }
+        add({Block::Kind::picture, spans_of(link.description), link.file, condition}, line);
+    }
+
+    /// It may name what the step's later commands make, so it is read at the step's end.
+    void take_view(const Element& fence) {
+        if (lesson_.steps.empty() || view_) {
+            refuse(ErrorCode::syntax, "a view block belongs in a ## step, and a step has at most one");
+        }
+        view_ = fence;
     }
 
     void take_heading(const Element& heading) {
@@ -188,7 +211,7 @@ private:
     }
 
     void take_action(const std::string& line, std::size_t number) {
-        if (std::optional<Action> action = parse_action(line, names_)) {
+        if (std::optional<Action> action = parse_action(line, names_, version_)) {
             if (step().actions.size() == max_step_commands) {
                 refuse(ErrorCode::too_large, "a step has at most {} commands", max_step_commands);
             }
@@ -270,6 +293,12 @@ private:
         for (const Action& action : step().actions) {
             at_line(action.line, [&] { end_action(action); });
         }
+        if (const std::optional<Element> view = std::exchange(view_, std::nullopt)) {
+            std::size_t number = view->line;
+            for (const std::string& line : split(view->text, '\n')) {
+                at_line(++number, [&] { parse_view_line(line, names_, step().focus); });
+            }
+        }
         symbols_.set_points(step().bench ? &*step().bench : nullptr);
         for (std::size_t i = 0; i < figure_lines_.size(); ++i) {
             at_line(figure_lines_[i], [&] { symbols_.add_figure(step().figures[i]); });
@@ -283,7 +312,7 @@ private:
 
     void end_action(const Action& action) {
         if (!action.label.empty()) {
-            symbols_.add_result(action.label);
+            symbols_.add_result(action);
         }
         if (Op(action.command).is<op::Kernel>()) {
             const auto latest = std::find_if(lesson_.steps.rbegin(), lesson_.steps.rend(),
@@ -302,6 +331,8 @@ private:
     std::set<std::string> names_;
     std::vector<Expression> deferred_;
     std::vector<std::size_t> figure_lines_;
+    std::optional<Element> view_;
+    int version_ = 1;
     std::size_t step_line_ = 0;
     Part part_ = Part::text;
     bool chained_ = false; ///< An {else} may come next.

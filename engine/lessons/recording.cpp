@@ -60,6 +60,11 @@ std::string recording_text(const Lesson& lesson, const Transcript& transcript) {
     Json steps = Json::array();
     for (std::size_t i = 0; i < lesson.steps.size(); ++i) {
         const std::optional<Observation>& seen = transcript.steps[i];
+        if (seen && !seen->failure && lesson.steps[i].simulates()) {
+            // The later steps' results hold only as long as this work comes before them.
+            steps.push_back({{"work", fingerprint_of(lesson.steps[i])}, {"results", 0}});
+            continue;
+        }
         if (!seen || seen->failure || !seen->skipped.empty() || !lesson.steps[i].runs()) {
             continue;
         }
@@ -91,6 +96,10 @@ Transcript parse_recording(std::string_view text, const std::string& name, const
     try {
         const Json all = Json::parse(text);
         transcript.device = recorded_facts(all.at("device"));
+        if (const auto backend = transcript.device.find("device.backend"); backend != transcript.device.end()) {
+            // A recording that names no language ran the device's own.
+            transcript.device.insert({{"device.language", backend->second}, {"device.emulated", "0"}});
+        }
         std::span<const Measurement> points = run.results;
         auto unmatched = works.begin();
         bool diverged = false; // Later commands then meet other buffers than they did.
@@ -106,8 +115,10 @@ Transcript parse_recording(std::string_view text, const std::string& name, const
             diverged = diverged || (work == works.end() ? !recorded.empty()
                                                         : std::any_of(step_of(unmatched), step_of(work), has_commands));
             if (work != works.end() && !(diverged && has_commands(*step_of(work)))) {
-                transcript.steps[static_cast<std::size_t>(work - works.begin())] =
-                    recorded_step(step, points.first(count));
+                if (!step_of(work)->simulates()) {
+                    transcript.steps[static_cast<std::size_t>(work - works.begin())] =
+                        recorded_step(step, points.first(count));
+                }
                 unmatched = work + 1;
             }
             points = points.subspan(count);

@@ -6,7 +6,7 @@
 
 namespace bufscope::lessons {
 
-/// Holds the steps that ran to their end.
+/// Holds the steps that ran to their end. Of one that simulates it holds only the work, even if that was skipped.
 std::string recording_text(const Lesson& lesson, const Transcript& transcript);
 
 /// A step whose work has changed since the recording is left out, so no explanation rests on another step's figures.

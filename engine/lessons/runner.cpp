@@ -17,10 +17,10 @@ bool has_option(const Op& op, std::string_view key) {
     return std::ranges::count(op.description->options, key, &Parameter::name) > 0;
 }
 
-/// The step's kernel in the language of this API, or else the first that the step has.
-const KernelBlock& kernel_block_for(const Step& step, const ApiInfo& api) {
+/// The step's kernel in this language, or else the one that the step has.
+const KernelBlock& kernel_block_for(const Step& step, Language language) {
     return *std::ranges::max_element(kernel_blocks, {}, [&](const KernelBlock& block) {
-        return std::pair(!(step.*block.source).empty(), *block.api == api);
+        return std::pair(!(step.*block.source).empty(), block.language == language);
     });
 }
 
@@ -49,94 +49,51 @@ Measurement by_host_clock(Measurement point) {
 
 } // namespace
 
-bool has_name(const Inventory& inventory, const std::string& name) {
-    return std::ranges::count(inventory.buffers, name, &BufferInfo::name) > 0 ||
-           std::ranges::any_of(
-               std::array{&inventory.queues, &inventory.events, &inventory.gates, &inventory.kernels},
-               [&](const auto* list) { return std::ranges::count(*list, name, &Inventory::Named::name) > 0; });
-}
-
-void LessonResources::record(const Op& op, const Result& result) {
-    if (!result.ok() || op.command.expected_error) {
-        return;
-    }
-    for (const Effects::Mention& mention : op.effects.mentions) {
-        if (mention.use == Use::makes) {
-            allocations_[mention.range.name].reset();
-        } else if (mention.use == Use::ends) {
-            allocations_.erase(mention.range.name);
-        }
-    }
-    if (result.buffer) {
-        allocations_[result.buffer->name] = result.buffer->allocation;
-    }
-}
-
-void LessonResources::take_over(const LessonResources& other) {
-    allocations_.insert(other.allocations_.begin(), other.allocations_.end());
-}
-
-bool LessonResources::owns(const std::string& name, const Inventory& inventory) const {
-    const auto made = allocations_.find(name);
-    const auto buffer = std::ranges::find(inventory.buffers, name, &BufferInfo::name);
-    return made != allocations_.end() &&
-           (buffer != inventory.buffers.end() ? made->second == buffer->allocation
-                                              : !made->second && has_name(inventory, name));
-}
-
-std::vector<Command> LessonResources::cleanup(const Inventory& inventory) const {
-    std::vector<Command> commands;
-    const auto add = [&](const char* op, const std::vector<Inventory::Named>& list, std::string_view state = {}) {
-        for (const Inventory::Named& named : list) {
-            if (owns(named.name, inventory) && (state.empty() || named.state == state)) {
-                commands.push_back({op, {named.name}});
-            }
-        }
-    };
-    add("open", inventory.gates, "closed");
-    add("wait", inventory.events, "pending");
-    for (const bool mappings : {true, false}) {
-        for (const BufferInfo& buffer : inventory.buffers) {
-            if (owns(buffer.name, inventory) && mappings == (buffer.role == BufferInfo::Role::mapping)) {
-                commands.push_back({mappings ? "unmap" : "free", {buffer.name}});
-            }
-        }
-    }
-    for (const auto* list : {&inventory.queues, &inventory.events, &inventory.gates, &inventory.kernels}) {
-        add("free", *list);
-    }
-    return commands;
-}
-
-Runner::Runner(Lesson lesson, const Catalog& catalog, const std::string& device_id, LessonResources leftovers)
-    : lesson_(std::move(lesson)), device_(find_device(catalog, device_id)), leftovers_(std::move(leftovers)) {
+Runner::Runner(Lesson lesson, const Catalog& catalog, const std::string& device_id, LessonResources leftovers,
+               std::optional<Language> language)
+    : lesson_(std::move(lesson)), device_(find_device(catalog, device_id)),
+      language_(language.value_or(default_language(device_))), leftovers_(std::move(leftovers)) {
     transcript_.machine.describe(catalog, device_.id, experiments().front());
-    transcript_.device = device_facts(device_);
+    transcript_.device = device_facts(device_, language_);
     transcript_.steps.resize(lesson_.steps.size());
 }
 
-std::string Runner::reason_to_skip(const Step& step) const {
-    const ApiInfo& api = api_of(device_);
-    for (const Action& action : step.actions) {
+std::string Runner::name_of(const std::string& name) const {
+    return names_.contains(name) ? names_.at(name) : "";
+}
+
+std::string Runner::reason_to_skip(const Step& step, const Plan& plan) const {
+    for (const Action& action : plan.actions) {
         const Op op(action.command);
         if (action.may_fail || op.command.expected_error || op.on) {
             continue;
-        }
-        if (op.is<op::Kernel>() && !device_.user_kernels.available) {
-            return fmt::format("{} cannot build kernels: {}", device_.id, device_.user_kernels.reason);
-        }
-        if (op.is<op::Kernel>() && *kernel_block_for(step, api).api != api) {
-            return fmt::format("the lesson has no {} version of its kernel", api.title);
         }
         for (const KindInfo& kind : device_.kinds) {
             if (!kind.available && op.kind == kind.kind) {
                 return fmt::format("{} has no {} memory: {}", device_.id, to_string(kind.kind), kind.explanation);
             }
         }
+        if (is_timed_launch(op) && emulates(device_, plan.language)) {
+            return fmt::format("{} is emulated on {}, and the emulator's times say nothing about a GPU",
+                               kernel_block_of(plan.language).api->title, device_.id);
+        }
     }
-    return step.bench && is_simulator(device_)
+    return step.measures() && is_simulator(device_)
                ? device_.id + " is a simulator, whose timings say nothing about hardware"
                : "";
+}
+
+bool Runner::has_kind(Kind kind) const {
+    return std::ranges::any_of(device_.kinds, [&](const KindInfo& own) { return own.kind == kind && own.available; });
+}
+
+void Runner::choose_kinds(Plan& plan) const {
+    for (Action& action : plan.actions) {
+        const auto other = std::ranges::find_if(action.other_kinds, [this](Kind kind) { return has_kind(kind); });
+        if (other != action.other_kinds.end() && !has_kind(*Op(action.command).kind)) {
+            action.command.set_option("kind", std::string(to_string(*other)));
+        }
+    }
 }
 
 void Runner::choose_names(Plan& plan, const Inventory& inventory) const {
@@ -185,9 +142,13 @@ void Runner::choose_sizes(Plan& plan, const BenchBlock& bench) const {
 
 Runner::Plan Runner::plan(std::size_t step, const Inventory& inventory) const {
     const Step& written = lesson_.steps[step];
-    Plan made{.actions = written.actions,
-              .kernel = written.*kernel_block_for(written, api_of(device_)).source,
-              .skip_reason = reason_to_skip(written)};
+    const KernelBlock& block = kernel_block_for(written, language_);
+    Plan made{.actions = written.actions, .kernel = written.*block.source, .language = block.language};
+    if (block.language != language_) {
+        made.notes.push_back(fmt::format("The lesson has this kernel only in {}.", block.api->title));
+    }
+    choose_kinds(made);
+    made.skip_reason = reason_to_skip(written, made);
     choose_names(made, inventory);
     if (written.bench) {
         choose_sizes(made, *written.bench);
@@ -223,7 +184,8 @@ bool Runner::needs_preview() const {
 Command Runner::command_for(const Op& op) const {
     Command command = op.command;
     if (const auto* kernel = op.as<op::Kernel>()) {
-        command.arguments = {kernel->name, fmt::format("lesson{}", api_of(device_).language.extension), kernel->entry};
+        const ApiInfo& api = *kernel_block_of(plan_.language).api;
+        command.arguments = {kernel->name, fmt::format("lesson{}", api.language.extension), kernel->entry};
         command.set_option("source", plan_.kernel);
     }
     // Spelled out in each command, since `use` would change what the user's own commands do.
@@ -290,16 +252,43 @@ void Runner::take_run(const Result& result) {
         seen().notes.push_back(fmt::format("This is a {}: {}", race.title(), explain(race, "line")));
     }
     running_ = action_ < plan_.actions.size() || plan_.bench.has_value();
-    if (const std::optional<Failure>& error = result.error) {
+    const Op op(action.command);
+    if (result.emulated && op.is<op::Launch>()) {
+        add_once(seen().notes, fmt::format("{} cannot run this kernel's language, so the kernel was emulated on the CPU.",
+                                           device_.id));
+    }
+    if (result.simulation) {
+        take_simulation(action.label, *result.simulation); // Its errors are shown, as races are.
+    } else if (const std::optional<Failure>& error = result.error) {
         const bool fatal = error->code == ErrorCode::crashed || error->code == ErrorCode::timed_out ||
                            error->code == ErrorCode::cancelled;
         if (error->code == ErrorCode::unsupported && !action.may_fail) {
             seen().skipped = error->message;
-            running_ = false;
+            // A simulation changes nothing, so the later steps can have all that this one makes.
+            running_ = running_ && op.is<op::Simulate>();
         } else if (fatal || !action.may_fail) {
             abandon(
                 {error->code, fmt::format("line {}: {}", action.line, error->message), error->native, error->finding});
         }
+    }
+}
+
+void Runner::take_simulation(const std::string& label, Simulation simulation) {
+    for (const Simulation::Error& error : simulation.errors) {
+        add_once(seen().notes, "The simulator reports, on " + error_text(error));
+    }
+    for (Simulation::Memory& memory : simulation.memories) {
+        memory.cells = {};
+        const auto own = std::ranges::find(names_, memory.name, [](const auto& pair) { return pair.second; });
+        if (own != names_.end() && !memory.parameter.empty()) {
+            memory.name = own->first;
+        }
+    }
+    for (Simulation::Access& access : simulation.accesses) {
+        access.kept = {};
+    }
+    if (!label.empty()) {
+        seen().simulations[label] = std::move(simulation);
     }
 }
 

@@ -4,6 +4,7 @@
 #include "language/result.hpp"
 #include "lessons/lesson.hpp"
 #include "lessons/observation.hpp"
+#include "lessons/resources.hpp"
 #include "log/races.hpp"
 
 #include <deque>
@@ -11,23 +12,6 @@
 
 namespace bufscope::lessons {
 
-bool has_name(const Inventory& inventory, const std::string& name);
-
-/// What a lesson has made in a worker. It touches nothing else, even if the user has since reused one of the names.
-class LessonResources {
-public:
-    /// Notes what a command made or freed.
-    void record(const Op& op, const Result& result);
-    void take_over(const LessonResources& other);
-
-    /// Whether the name still stands for what the lesson made.
-    bool owns(const std::string& name, const Inventory& inventory) const;
-    /// The commands that let its pending work end, and free it all.
-    std::vector<Command> cleanup(const Inventory& inventory) const;
-
-private:
-    std::map<std::string, std::optional<std::uint64_t>> allocations_; ///< Empty unless the name is a buffer's.
-};
 
 /// Runs a lesson on one device. It never waits: its caller asks what to send to the worker next, and brings
 /// back the answers.
@@ -36,7 +20,8 @@ public:
     /// What a step would do, to be shown before it runs.
     struct Plan {
         std::vector<Action> actions; ///< Under names that the user does not have.
-        std::string kernel;          ///< The source in the device's dialect.
+        std::string kernel;          ///< The source, in the chosen language if the step has that.
+        Language language = Language::opencl; ///< Of that source.
         std::optional<BenchRequest> bench;
         std::vector<std::string> notes;
         std::string skip_reason; ///< Why the device cannot run it.
@@ -51,8 +36,10 @@ public:
         BenchRequest bench = {};
     };
 
-    /// `leftovers` are what an earlier lesson made. They are freed when the first step runs.
-    Runner(Lesson lesson, const Catalog& catalog, const std::string& device_id, LessonResources leftovers = {});
+    /// `leftovers` are what an earlier lesson made. They are freed when the first step runs. Without a
+    /// `language`, the kernels are in the device's default one.
+    Runner(Lesson lesson, const Catalog& catalog, const std::string& device_id, LessonResources leftovers = {},
+           std::optional<Language> language = std::nullopt);
 
     Plan plan(std::size_t step, const Inventory& inventory) const;
     /// The steps before it must have run.
@@ -68,22 +55,29 @@ public:
 
     const Lesson& lesson() const { return lesson_; }
     const DeviceInfo& device() const { return device_; }
+    Language language() const { return language_; }
+    /// The worker's name for one of the lesson's. Empty unless it exists.
+    std::string name_of(const std::string& name) const;
     const Transcript& transcript() const { return transcript_; }
     /// With the leftovers that are still there.
     LessonResources resources() const;
 
 private:
-    std::string reason_to_skip(const Step& step) const;
+    std::string reason_to_skip(const Step& step, const Plan& plan) const;
+    bool has_kind(Kind kind) const;
+    void choose_kinds(Plan& plan) const;
     void choose_names(Plan& plan, const Inventory& inventory) const;
     void choose_sizes(Plan& plan, const BenchBlock& bench) const;
     Command command_for(const Op& op) const;
     /// Whether the driver's route is still to be asked about.
     bool needs_preview() const;
     void take_run(const Result& result);
+    void take_simulation(const std::string& label, Simulation simulation);
     Observation& seen() { return *transcript_.steps[step_]; }
 
     Lesson lesson_;
     DeviceInfo device_;
+    Language language_;
     Transcript transcript_;
     LessonResources own_, leftovers_;
     timeline::RaceFinder races_;

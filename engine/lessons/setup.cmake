@@ -3,9 +3,10 @@ find_library(MD4C_LIBRARY md4c REQUIRED)
 target_include_directories(bufscope_lessons SYSTEM PRIVATE ${MD4C_INCLUDE_DIR})
 target_link_libraries(bufscope_lessons PRIVATE ${MD4C_LIBRARY})
 
-# The built-in lessons and their recordings, as one text in which a record separator and a name precede each file.
+# The built-in lessons, pictures and recordings, as one text in which a record separator and a name precede each file.
 string(ASCII 30 separator)
-bufscope_sources(files ${PROJECT_SOURCE_DIR}/resources/lessons/*.md ${PROJECT_SOURCE_DIR}/resources/lessons/*.json)
+set(folder_of_lessons ${PROJECT_SOURCE_DIR}/resources/lessons)
+bufscope_sources(files ${folder_of_lessons}/*.md ${folder_of_lessons}/*.svg ${folder_of_lessons}/*.json)
 set(parts)
 foreach(file IN LISTS files)
     cmake_path(GET file FILENAME name)

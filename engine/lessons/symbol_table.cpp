@@ -2,6 +2,7 @@
 
 #include "core/errors.hpp"
 #include "core/text.hpp"
+#include "lessons/simulation_figures.hpp"
 #include "report/figures.hpp"
 #include "report/meaning.hpp"
 
@@ -37,7 +38,7 @@ std::string why_unusable(const Measurement& point) {
 } // namespace
 
 SymbolTable::SymbolTable(const Facts& device) {
-    add_result("device", device);
+    add_facts("device", device);
 }
 
 void SymbolTable::require_unused(const std::string& name) const {
@@ -46,13 +47,25 @@ void SymbolTable::require_unused(const std::string& name) const {
     }
 }
 
-void SymbolTable::add_result(const std::string& label, const Facts& facts) {
+void SymbolTable::add_facts(const std::string& label, const Facts& facts) {
     require_unused(label);
     for (const std::string& name : fact_names(label)) {
         const auto fact = facts.find(name);
         Value& value = values_[name] = fact_value(name, fact != facts.end() ? fact->second : "0");
         value.missing =
             fact != facts.end() ? "" : fmt::format("the lesson needs {}, which this run did not give", name);
+    }
+}
+
+void SymbolTable::add_result(const Action& action, const Observation* seen) {
+    static const Facts none;
+    const std::string& label = action.label;
+    add_facts(label, seen != nullptr ? seen->facts : none);
+    values_[label].label = label;
+    values_[label + ".median"].spread = values_[label + ".rate"].spread = values_[label + ".spread"].number;
+    if (Op(action.command).is<op::Simulate>()) {
+        simulations_[label] =
+            seen != nullptr && seen->simulations.contains(label) ? &seen->simulations.at(label) : nullptr;
     }
 }
 
@@ -78,7 +91,7 @@ void SymbolTable::add_step(const Step& step, const Observation* seen) {
     const Observation& observed = seen != nullptr ? *seen : nothing;
     for (const Action& action : step.actions) {
         if (!action.label.empty()) {
-            add_result(action.label, observed.facts);
+            add_result(action, seen);
         }
     }
     set_points(step.bench ? &*step.bench : nullptr, observed.points);
@@ -103,9 +116,16 @@ Value SymbolTable::look_up(const std::string& name) const {
 
 Value SymbolTable::call(const std::string& function, std::span<const Value> arguments) const {
     static const std::vector<std::string> functions{"count", "rate", "traffic", "time", "size", "best", "worst"};
+    if (std::ranges::count(simulation_functions(), function) > 0) {
+        const auto found = simulations_.find(arguments[0].label);
+        if (found == simulations_.end()) {
+            refuse(ErrorCode::syntax, "write {}(NAME, …), with the name of a simulate command's result", function);
+        }
+        return simulation_figure(function, found->second, arguments.subspan(1));
+    }
     if (std::ranges::count(functions, function) == 0) {
-        refuse(ErrorCode::no_such_name, "there is no function {}: there are {}", quote(function),
-               join(functions, ", "));
+        refuse(ErrorCode::no_such_name, "there is no function {}: there are {}, {}", quote(function),
+               join(functions, ", "), join(simulation_functions(), ", "));
     }
     if (function == "count") {
         return count_values(arguments);

@@ -14,8 +14,8 @@ Piece guard_of(const std::shared_ptr<Allocation>& allocation, bool back) {
     return flat_buffer(allocation, {}, back ? allocation->memory->bytes - bytes : 0, bytes);
 }
 
-/// Says what has changed, or nothing.
-std::string inspect_guard(const Piece& guard, bool back) {
+/// Says what has changed, or nothing, and how far from the buffer that reaches.
+std::pair<std::string, std::uint64_t> inspect_guard(const Piece& guard, bool back) {
     std::vector<std::byte> block(std::min(guard.bytes, staging_bytes));
     std::uint64_t changed = 0, reach = 0;
     for (std::uint64_t done = 0; done < guard.bytes; done += block.size()) {
@@ -28,9 +28,9 @@ std::string inspect_guard(const Piece& guard, bool back) {
             }
         }
     }
-    return changed == 0 ? ""
+    return {changed == 0 ? ""
                         : fmt::format("{} guard bytes, up to {} B {}", changed, reach,
-                                      back ? "past the end" : "before the start");
+                                      back ? "past the end" : "before the start"), reach};
 }
 
 } // namespace
@@ -52,8 +52,8 @@ void check_guards(const std::shared_ptr<Allocation>& allocation, std::string_vie
     if (allocation->driver_maps != 0) {
         return; // No device access is allowed yet. The last unmap checks.
     }
-    const std::string front = inspect_guard(guard_of(allocation, false), false);
-    const std::string back = inspect_guard(guard_of(allocation, true), true);
+    const auto [front, before_bytes] = inspect_guard(guard_of(allocation, false), false);
+    const auto [back, after_bytes] = inspect_guard(guard_of(allocation, true), true);
     if (front.empty() && back.empty()) {
         return;
     }
@@ -62,7 +62,7 @@ void check_guards(const std::shared_ptr<Allocation>& allocation, std::string_vie
         allocation->memory->bytes - allocation->front_guard_bytes - allocation->back_guard_bytes;
     throw Overrun(fmt::format("{} overran a buffer of {} B: it changed {}{}{}", culprit, bytes, front,
                               front.empty() || back.empty() ? "" : ", and ", back),
-                  allocation->id);
+                  allocation->id, before_bytes, after_bytes);
 }
 
 } // namespace bufscope::detail

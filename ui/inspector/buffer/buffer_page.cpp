@@ -9,6 +9,7 @@
 #include "inspector/buffer/format_bar.hpp"
 #include "inspector/buffer/model/patcher.hpp"
 #include "inspector/pictures/histogram_view.hpp"
+#include "inspector/pictures/layout_view.hpp"
 #include "inspector/pictures/overview_strip.hpp"
 #include "inspector/pictures/plot_view.hpp"
 #include "inspector/pictures/slice_bar.hpp"
@@ -76,7 +77,7 @@ QWidget* BufferPage::make_views() {
     auto* image = new ImageView(inspection_);
     auto* histogram = new HistogramView(inspection_);
     views_->addWidget(grid_);
-    for (Canvas* canvas : std::initializer_list<Canvas*>{image, histogram, new PlotView(inspection_)}) {
+    for (Canvas* canvas : std::initializer_list<Canvas*>{image, histogram, new PlotView(inspection_), new LayoutView(inspection_)}) {
         views_->addWidget(canvas);
         connect(canvas, &Canvas::scrolled, this, &BufferPage::follow_scrolling);
     }

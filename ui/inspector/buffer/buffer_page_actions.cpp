@@ -5,6 +5,7 @@
 #include "inspector/buffer/compare_bar.hpp"
 #include "inspector/buffer/controls.hpp"
 #include "inspector/buffer/find_bar.hpp"
+#include "inspector/pictures/layout_view.hpp"
 #include "session/model/strings.hpp"
 
 #include <QActionGroup>
@@ -34,7 +35,7 @@ QWidget* BufferPage::make_top_bar() {
     QHBoxLayout* layout = bar_layout(bar);
     layout->setSpacing(0);
     auto* group = new QActionGroup(this);
-    for (const char* name : {"Hex", "Values", "Records", "Image", "Histogram", "Plot"}) {
+    for (const char* name : {"Hex", "Values", "Records", "Image", "Histogram", "Plot", "Layout"}) {
         const auto number = static_cast<int>(group->actions().size());
         QAction* action = make_action(group, {}, name, qPrintable(QString("Alt+%1").arg(number + 1)));
         action->setCheckable(true);
@@ -44,6 +45,11 @@ QWidget* BufferPage::make_top_bar() {
         });
         layout->addWidget(action_button(action, Qt::ToolButtonTextOnly));
     }
+    const auto offer_layout = [this, button = layout->itemAt(layout->count() - 1)->widget()] {
+        button->setHidden(!LayoutView::suits(inspection_.buffer()));
+    };
+    connect(&contents(), &Contents::replaced, bar, offer_layout);
+    offer_layout();
     const auto check_view = [this, group] {
         group->actions()[static_cast<int>(inspection_.settings().view)]->setChecked(true);
     };

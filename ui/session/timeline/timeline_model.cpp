@@ -10,6 +10,7 @@
 #include <QPointer>
 
 #include <algorithm>
+#include <utility>
 
 namespace bufscope::ui {
 namespace {
@@ -73,6 +74,12 @@ void TimelineModel::follow_standings() {
     }
 }
 
+void TimelineModel::show_from(int row) {
+    if (std::exchange(first_shown_, row) != row) {
+        start_over();
+    }
+}
+
 void TimelineModel::start_over() {
     last_taken_ = -1;
     timeline_ = {};
@@ -103,14 +110,15 @@ void TimelineModel::add_row(int row) {
     const std::size_t number = static_cast<std::size_t>(row) + 1;
     const Result& result = log_.entry(row).result;
     const HostThread thread = log_.entry(row).thread;
+    const bool shown = row >= first_shown_;
     if (const auto given = given_.find(row);
-        given != given_.end() && given->second.issued != result.schedule.moments.issued) {
+        shown && given != given_.end() && given->second.issued != result.schedule.moments.issued) {
         Schedule schedule = result.schedule;
         schedule.moments.issued = given->second.issued;
         schedule.moments.returned = given->second.returned;
         schedule.moments.queued = given->second.queued;
         timeline_.add(number, schedule, thread);
-    } else {
+    } else if (shown) {
         timeline_.add(number, result.schedule, thread);
     }
     for (timeline::Race& found : finder_.add(number, result, thread)) {
@@ -123,7 +131,7 @@ void TimelineModel::add_row(int row) {
             continue;
         }
         const auto race = std::make_shared<const timeline::Race>(std::move(found));
-        ++(race->meant() ? expected_race_count_ : race_count_);
+        (race->meant() ? expected_race_count_ : race_count_) += shown ? 1 : 0;
         for (const std::size_t party : {race->first.number, race->second.number}) {
             RowRaces& all = races_[static_cast<int>(party) - 1];
             const auto is_milder = [&](const auto& other) { return level_of(*other) < level_of(*race); };
@@ -154,13 +162,12 @@ std::vector<int> TimelineModel::rivals_of(int row) const {
 }
 
 int TimelineModel::next_race(int row, bool forwards) const {
-    if (races_.empty()) {
+    const auto first = races_.lower_bound(first_shown_);
+    if (first == races_.end()) {
         return -1;
     }
-    const auto next = forwards ? races_.upper_bound(row) : races_.lower_bound(row);
-    return (forwards ? (next == races_.end() ? races_.begin() : next)
-                     : std::prev(next == races_.begin() ? races_.end() : next))
-        ->first;
+    const auto next = row < first_shown_ ? first : forwards ? races_.upper_bound(row) : races_.lower_bound(row);
+    return (forwards ? (next == races_.end() ? first : next) : std::prev(next == first ? races_.end() : next))->first;
 }
 
 bool TimelineModel::alarms(const timeline::Bar& bar) const {

@@ -17,6 +17,10 @@ public:
     /// It gives the log its warnings.
     explicit TimelineModel(BufferSource& source, QObject* parent = nullptr);
 
+    /// Leaves the rows before this one off the timeline and out of the counts. They keep their warnings in the log.
+    void show_from(int row);
+    int first_shown_row() const { return first_shown_; }
+
     const timeline::Timeline& timeline() const { return timeline_; }
     const LogEntry& entry_of(const timeline::Bar& bar) const { return log_.entry(static_cast<int>(bar.number) - 1); }
     /// Null if the row is not on the timeline.
@@ -73,7 +77,7 @@ private:
     std::map<int, RowRaces> races_;
     std::size_t race_count_ = 0, expected_race_count_ = 0;
     std::unordered_map<int, Given> given_;
-    int next_row_ = 0, last_taken_ = -1;
+    int next_row_ = 0, last_taken_ = -1, first_shown_ = 0;
     Throttle* announce_;
     Throttle* warn_;
     Throttle* go_on_;

@@ -21,18 +21,20 @@ namespace bufscope::ui {
 
 TimelinePanel::TimelinePanel(TimelineModel& model, QAction* enlarge, QWidget* parent)
     : QWidget(parent), model_(model), view_(new TimelineView(model)), caption_(new Caption),
-      races_(tool_button("problem", "Races", "Go to the next command that is in a race (R)")) {
+      races_(tool_button("problem", "Races", "Go to the next command that is in a race (R)")),
+      earlier_(tool_button({}, "Earlier rows", "Also show the commands from before this lesson")) {
     add_actions();
     caption_->setObjectName("timeline_caption");
     races_->setObjectName("timeline_races");
     connect(races_, &QToolButton::clicked, this, [this] { view_->choose_next_race(true); });
+    connect(earlier_, &QToolButton::clicked, this, [this] { model_.show_from(0); });
     QToolButton* more = tool_button("more", {}, "Zoom, pauses and export", "Timeline menu");
     // Not the panel's child: with a menu as its first, `setFocusProxy` cuts the panel out of the Tab key's round.
     more->setMenu(new QMenu(more));
     more->menu()->addActions(view_->actions());
     more->setPopupMode(QToolButton::InstantPopup);
 
-    setLayout(vbox({{view_, 1}, hbox({{caption_, 1}, races_, tool_button(enlarge), more}, {4, 0, 0, 0})}));
+    setLayout(vbox({{view_, 1}, hbox({{caption_, 1}, earlier_, races_, tool_button(enlarge), more}, {4, 0, 0, 0})}));
     setFocusProxy(view_);
     connect(&model, &TimelineModel::changed, this, &TimelinePanel::refresh);
     refresh();
@@ -67,10 +69,11 @@ void TimelinePanel::refresh() {
                                      : counted(races, "race") +
                                            (expected == 0 ? "" : ", " + std::to_string(expected) + " more expected")));
     races_->setVisible(races + expected > 0);
+    earlier_->setVisible(model_.first_shown_row() > 0);
     const int row = view_->marked_row();
     const timeline::Bar* bar = model_.bar_of(row);
     caption_->setText(bar != nullptr ? QString("Row %1 ").arg(row + 1) + TimelineModel::times_text(*bar)
-                      : row >= 0     ? QString("Row %1 is not in effect, or has not returned.").arg(row + 1)
+                      : row >= model_.first_shown_row() ? QString("Row %1 is not in effect, or has not returned.").arg(row + 1)
                                      : "Wheel to zoom, drag to pan, click a bar.");
     caption_->setToolTip(bar != nullptr ? plain_tooltip(model_.story(*bar)) : QString());
 }

@@ -26,7 +26,7 @@ private:
     TimelineModel& model_;
     TimelineView* view_;
     Caption* caption_;
-    QToolButton* races_;
+    QToolButton *races_, *earlier_;
     QAction* export_ = nullptr;
 };
 

@@ -32,10 +32,11 @@ void LessonDock::present() {
 }
 
 void LessonDock::prefer_dock(const QString& title) {
-    if (std::exchange(preferred_, title) == title) {
+    const QString before = std::exchange(preferred_, title);
+    if (before == title) {
         return;
     }
-    if (is_narrow()) {
+    if (is_narrow() || before == no_room || title == no_room) {
         hide_other_docks();
     }
     if (auto* timing = window_.findChild<QDockWidget*>("Timing"); title == "Timing" && !is_narrow()) {
@@ -67,7 +68,7 @@ void LessonDock::hide_other_docks() {
         if (dock == this || dock->isFloating()) {
             continue;
         }
-        if (area != window_.dockWidgetArea(this) && (!is_narrow() || name == preferred_)) {
+        if (area != window_.dockWidgetArea(this) && ((!is_narrow() && preferred_ != no_room) || name == preferred_)) {
             if (names.removeAll(name) > 0) {
                 show_dock(dock);
             }
@@ -101,6 +102,7 @@ void LessonDock::restore_dock(const QString& title) {
 void LessonDock::closeEvent(QCloseEvent* event) {
     QDockWidget::closeEvent(event);
     hide();
+    emit closed();
     const QStringList names = QSettings().value(hidden_docks_key).toStringList();
     QSettings().remove(hidden_docks_key);
     for (QDockWidget* dock : window_.findChildren<QDockWidget*>()) {

@@ -10,6 +10,9 @@ namespace bufscope::ui {
 class LessonDock : public QDockWidget {
     Q_OBJECT
 public:
+    /// For `prefer_dock`: none of the others stays, however wide the window is.
+    static constexpr const char* no_room = "none";
+
     explicit LessonDock(QMainWindow& window);
 
     void present();
@@ -18,6 +21,9 @@ public:
     void prefer_dock(const QString& title);
     /// Shows a dock that was hidden for the lesson, by its title. One that the user then closes stays closed.
     void restore_dock(const QString& title);
+
+signals:
+    void closed();
 
 protected:
     void closeEvent(QCloseEvent* event) override;

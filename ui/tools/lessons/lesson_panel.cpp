@@ -8,6 +8,7 @@
 #include "tools/lessons/lesson_list.hpp"
 #include "tools/lessons/step_view.hpp"
 
+#include <QComboBox>
 #include <QKeyEvent>
 #include <QPushButton>
 #include <QScrollBar>
@@ -26,7 +27,7 @@ bool is_return_key(const QKeyEvent& event) {
 LessonPanel::LessonPanel(Session& session, LessonRun& run, QWidget* parent)
     : QWidget(parent), session_(session), run_(run), refusal_(new Notice), pages_(new QStackedWidget),
       list_(new LessonList), view_(new StepView(run)), title_(plain_label()), place_(new Caption),
-      device_(new DeviceBox), back_(tool_button({}, "", "The step before")),
+      device_(new DeviceBox), language_(new QComboBox), back_(tool_button({}, "", "The step before")),
       ahead_(tool_button({}, "", "The step after, without running this one")),
       repeat_(new QPushButton("Measure again")), go_(new QPushButton) {
     refusal_->setObjectName("lesson_refusal");
@@ -48,6 +49,12 @@ QWidget* LessonPanel::make_lesson_page() {
     device_->setAccessibleName("Device of the lesson");
     device_->setToolTip("The device that runs the lesson. Choosing another starts it again.");
     device_->setFocusPolicy(Qt::StrongFocus);
+    language_->setAccessibleName("Language of the kernels");
+    language_->setToolTip("The language of the lesson's kernels. One that the device cannot compile is emulated.\n"
+                          "Choosing another starts the lesson again.");
+    for (const lessons::KernelBlock& block : lessons::kernel_blocks) {
+        language_->addItem(to_qt(block.api->title), static_cast<int>(block.language));
+    }
     title_->setFont(scaled_font(font(), 1.1, true));
     title_->setWordWrap(true);
     title_->setMinimumWidth(1);
@@ -59,7 +66,7 @@ QWidget* LessonPanel::make_lesson_page() {
     go_->setObjectName("lesson_go");
     QHBoxLayout* top = hbox({all, again, {device_, 1}}, {4, 2, 4, 0});
     QHBoxLayout* bottom = hbox({back_, place_, ahead_, spring, repeat_, go_}, {4, 0, 6, 4});
-    QWidget* page = widget_of(vbox({top, title_, {view_, 1}, bottom}, {}, 5));
+    QWidget* page = widget_of(vbox({top, hbox({{title_, 1}, language_}, {0, 0, 4, 0}), {view_, 1}, bottom}, {}, 5));
 
     connect(all, &QToolButton::clicked, this, &LessonPanel::show_list);
     connect(again, &QToolButton::clicked, this, &LessonPanel::start_again);
@@ -67,6 +74,13 @@ QWidget* LessonPanel::make_lesson_page() {
         const std::string id = device_->currentData().toString().toStdString();
         if (run_.runner() != nullptr && id != run_.runner()->device().id) {
             run_.start_again(id);
+        }
+    });
+    connect(language_, &QComboBox::activated, this, [this] {
+        const auto chosen = static_cast<Language>(language_->currentData().toInt());
+        if (run_.runner() != nullptr && chosen != run_.runner()->language()) {
+            run_.choose_language(chosen);
+            take_focus();
         }
     });
     connect(back_, &QToolButton::clicked, this, [this] { run_.go_to(run_.position() - 1); });
@@ -113,6 +127,10 @@ void LessonPanel::take_focus() {
 void LessonPanel::list_devices() {
     device_->list(session_.catalog());
     device_->setCurrentIndex(run_.runner() != nullptr ? device_->findData(to_qt(run_.runner()->device().id)) : -1);
+    language_->setVisible(run_.runner() != nullptr && run_.runner()->lesson().offers_languages());
+    if (run_.runner() != nullptr) {
+        language_->setCurrentIndex(language_->findData(static_cast<int>(run_.runner()->language())));
+    }
 }
 
 LessonPanel::MainAction LessonPanel::next_action() {

@@ -4,6 +4,7 @@
 
 #include <QWidget>
 
+class QComboBox;
 class QLabel;
 class QPushButton;
 class QStackedWidget;
@@ -56,6 +57,7 @@ private:
     StepView* view_;
     QLabel *title_, *place_;
     DeviceBox* device_;
+    QComboBox* language_;
     QToolButton *back_, *ahead_;
     QPushButton *repeat_, *go_;
 };

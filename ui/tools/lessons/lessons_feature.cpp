@@ -1,5 +1,7 @@
 #include "common/theme.hpp"
 #include "session/log/log_panel.hpp"
+#include "session/model/strings.hpp"
+#include "session/timeline/timeline_model.hpp"
 #include "shell/window/shell.hpp"
 #include "tools/lessons/lesson_chart.hpp"
 #include "tools/lessons/lesson_dock.hpp"
@@ -17,26 +19,60 @@ bool uses_queues(const lessons::Step& step) {
                                [](const lessons::Action& action) { return Op(action.command).queue.has_value(); });
 }
 
-/// The tabs follow the lesson: to the bytes of each command, the timeline of queues, and the chart of an experiment.
+/// The one that the step asks for, or else the timeline for a step with queues.
+std::optional<lessons::StepFocus::Panel> panel_of(const lessons::Step& step) {
+    return step.focus.panel || !uses_queues(step) ? step.focus.panel : lessons::StepFocus::Panel::timeline;
+}
+
+void show_panel(Shell& shell, const lessons::Step& step, LessonDock& dock) {
+    const std::optional<lessons::StepFocus::Panel> panel = panel_of(step);
+    // A kernel's picture needs the window's height, as a chart does.
+    dock.prefer_dock(panel ? "Timing" : step.focus.kernel ? LessonDock::no_room : step.bench ? "" : "Log");
+    for (int tab = 0; tab < shell.timing->count() && panel; ++tab) {
+        if (shell.timing->tabText(tab).startsWith(panel == lessons::StepFocus::Panel::timeline ? "Timeline"
+                                                                                               : "Memory map")) {
+            shell.timing->setCurrentIndex(tab);
+        }
+    }
+}
+
+void show_chosen_tab(Shell& shell, const lessons::Runner& runner, const lessons::StepFocus& focus) {
+    if (const std::string name = focus.kernel ? runner.name_of(focus.kernel->name) : ""; !name.empty()) {
+        const bool of_warp = focus.kernel->picture == lessons::StepFocus::Kernel::Picture::warp;
+        emit shell.kernel_requested(to_qt(name), focus.kernel->line,
+                                    of_warp ? KernelPicture::warp : KernelPicture::buffer);
+    } else if (BufferPage* page =
+                   focus.buffer ? shell.workspace->show_buffer(runner.name_of(focus.buffer->name)) : nullptr) {
+        constexpr std::array views{View::values, View::hex, View::image, View::layout};
+        page->inspection().change(
+            [&](ViewSettings& settings) { settings.view = views.at(static_cast<std::size_t>(focus.buffer->as)); });
+    }
+}
+
+/// The tabs follow the lesson: to the view that a step chooses, or else to the bytes of each command, the timeline of
+/// queues, and the chart of an experiment.
 void follow_lesson(Shell& shell, LessonRun& run, LessonDock& dock) {
-    QObject::connect(&run, &LessonRun::command_ran, shell.workspace, &Workspace::show_effect);
+    QObject::connect(&run, &LessonRun::command_ran, &shell, [&shell, &run](const Command& command, const Result& result) {
+        if (!run.step().focus.kernel) {
+            shell.workspace->show_effect(command, result);
+        }
+    });
     QObject::connect(&run, &LessonRun::changed, &shell, [&shell, &run, &dock] {
-        if (run.runner() == nullptr || !run.step().runs()) {
+        if (run.runner() == nullptr) {
             return;
         }
-        const bool queues = uses_queues(run.step());
-        dock.prefer_dock(run.step().bench ? "" : queues ? "Timing" : "Log");
-        for (int tab = 0; tab < shell.timing->count() && queues; ++tab) {
-            if (shell.timing->tabText(tab).startsWith("Timeline")) {
-                shell.timing->setCurrentIndex(tab);
-            }
-        }
-        if (!run.step().bench) {
-            return;
+        const lessons::Step& step = run.step();
+        if (step.runs() || step.focus.panel || step.focus.chooses_tab()) {
+            show_panel(shell, step, dock);
         }
         // The keyboard stays with the lesson.
         const QPointer<QWidget> focused = shell.window->focusWidget();
-        shell.show_page<LessonChart>("measure", "Lesson chart", [&run] { return new LessonChart(run); });
+        const bool ended = !step.runs() || (run.observation() != nullptr && !run.running());
+        if (ended && step.focus.chooses_tab()) {
+            show_chosen_tab(shell, *run.runner(), step.focus);
+        } else if (step.bench) {
+            shell.show_page<LessonChart>("measure", "Lesson chart", [&run] { return new LessonChart(run); });
+        }
         if (focused) {
             focused->setFocus();
         }
@@ -44,6 +80,16 @@ void follow_lesson(Shell& shell, LessonRun& run, LessonDock& dock) {
     QObject::connect(&run, &LessonRun::started, &shell, [&shell] {
         shell.workspace->close_page(shell.workspace->indexOf(shell.workspace->findChild<LessonChart*>()));
     });
+}
+
+/// An earlier lesson's commands, and its races, would be taken for this one's.
+void keep_timeline_to_lesson(Shell& shell, LessonRun& run, LessonDock& dock) {
+    const auto show_from = [&shell](int row) { shell.findChild<TimelineModel*>()->show_from(row); };
+    for (const auto signal : {&LessonRun::started, &LessonRun::began}) {
+        QObject::connect(&run, signal, &shell,
+                         [&shell, &dock, show_from] { show_from(dock.isHidden() ? 0 : shell.session->log().rowCount()); });
+    }
+    QObject::connect(&dock, &LessonDock::closed, &shell, [show_from] { show_from(0); });
 }
 
 } // namespace
@@ -54,6 +100,7 @@ void add_lessons_feature(Shell& shell) {
     auto* dock = new LessonDock(*shell.window);
     dock->setWidget(panel);
     follow_lesson(shell, *run, *dock);
+    keep_timeline_to_lesson(shell, *run, *dock);
     QObject::connect(&shell, &Shell::lesson_requested, panel, [dock, panel](const QString& path) {
         dock->present();
         path.isEmpty() ? panel->show_list() : panel->open(QFileInfo(path).absoluteFilePath());

@@ -4,6 +4,7 @@
 #include "common/widgets.hpp"
 #include "session/model/strings.hpp"
 #include "tools/lessons/lesson_markup.hpp"
+#include "tools/lessons/lesson_picture.hpp"
 
 #include <QApplication>
 #include <QButtonGroup>
@@ -99,13 +100,12 @@ void StepView::rebuild() {
 
 void StepView::add_step() {
     const lessons::Runner& runner = *run_.runner();
-    const Colours colours(palette());
     if (run_.position() == 0) {
-        add_markup(text_markup(introduction_of(runner.lesson(), runner.transcript().device), colours));
+        add_text(introduction_of(runner.lesson(), runner.transcript().device));
     }
     add_heading(QString("%1. ").arg(run_.position() + 1) + to_qt(run_.step().title), 1.15);
     const lessons::Prompt prompt = prompt_of(runner.lesson(), run_.position(), runner.transcript());
-    add_markup(text_markup(prompt.text, colours));
+    add_text(prompt.text);
     add_work(run_.plan());
     if (run_.observation() == nullptr || run_.running()) {
         add_question(prompt, {});
@@ -130,7 +130,7 @@ void StepView::add_work(const lessons::Runner::Plan& plan) {
     const Colours colours(palette());
     const lessons::Observation* seen = run_.observation();
     const std::vector<lessons::Observation::Line> none;
-    add_markup(plan.kernel.empty() ? QString() : code_markup(plan.kernel), colours.text);
+    add_markup(plan.kernel.empty() ? QString() : kernel_markup(plan.kernel, colours), colours.text);
     add_markup(commands_markup(plan.actions, seen != nullptr ? seen->lines : none, colours), colours.text);
     if (plan.bench) {
         add_markup(sentence_markup(lessons::describe_bench(*plan.bench)), colours.text);
@@ -152,7 +152,7 @@ void StepView::add_question(const lessons::Prompt& prompt, const std::vector<std
     const LessonRun::Progress& progress = run_.progress();
     QLabel* heading = add_heading("Predict", 1);
     first_unread_ = progress.plan && !run_.running() ? heading : nullptr;
-    add_markup(text_markup(prompt.question, colours));
+    add_text(prompt.question);
     for (std::size_t i = 0; i < prompt.choices.size(); ++i) {
         auto* button = new QRadioButton;
         button->setAccessibleName(to_qt(plain_text(prompt.choices[i])));
@@ -203,7 +203,7 @@ void StepView::add_outcome(const lessons::Explanation& explanation) {
                    "Start again to set them right.",
                    colours.infinity);
     }
-    add_markup(text_markup(explanation.text, colours));
+    add_text(explanation.text);
     add_notes(explanation.notes);
 }
 
@@ -222,8 +222,28 @@ void StepView::add_recording() {
     for (const std::size_t answer : explanation.answers) {
         add_markup("<b>What happened there:</b> " + spans_markup(prompt.choices[answer], colours));
     }
-    add_markup(text_markup(explanation.text, colours));
+    add_text(explanation.text);
     add_notes(explanation.notes);
+}
+
+void StepView::add_text(const lessons::Text& text) {
+    const Colours colours(palette());
+    for (auto start = text.begin(); start != text.end();) {
+        const auto block = std::ranges::find(start, text.end(), lessons::Block::Kind::picture, &lessons::Block::kind);
+        add_markup(text_markup({start, block}, colours));
+        if (block == text.end()) {
+            break;
+        }
+        const std::string description = plain_text(*block);
+        auto picture =
+            std::make_unique<LessonPicture>(run_.runner()->lesson().pictures.at(block->mark), to_qt(description));
+        if (picture->can_be_drawn()) {
+            column_->addWidget(picture.release());
+        } else {
+            add_markup(escaped_markup(block->mark + " is damaged, and cannot be drawn. " + description), colours.infinity);
+        }
+        start = block + 1;
+    }
 }
 
 QLabel* StepView::add_markup(const QString& markup, const QColor& tint) {

@@ -27,6 +27,7 @@ private:
     void add_outcome(const lessons::Explanation& explanation);
     void add_recording();
 
+    void add_text(const lessons::Text& text);
     QLabel* add_markup(const QString& markup, const QColor& tint = {});
     QLabel* add_heading(const QString& text, double scale);
     void add_notes(const std::vector<std::string>& notes);

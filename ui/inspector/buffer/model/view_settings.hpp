@@ -8,7 +8,7 @@
 
 namespace bufscope::ui {
 
-enum class View { hex, values, records, image, histogram, plot };
+enum class View { hex, values, records, image, histogram, plot, layout };
 enum class Colouring { heat, grey, rgb, rgba };
 
 /// How the user has chosen to see a buffer. Texts are as typed.

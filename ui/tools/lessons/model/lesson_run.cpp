@@ -1,8 +1,41 @@
 #include "tools/lessons/model/lesson_run.hpp"
 
+#include "session/model/strings.hpp"
 #include "tools/measure/measurement_model.hpp"
 
+#include <QSettings>
+
 namespace bufscope::ui {
+namespace {
+
+constexpr const char* lesson_language_key = "lessons/language";
+
+std::optional<Language> remembered_language() {
+    const std::string name = QSettings().value(lesson_language_key).toString().toStdString();
+    const auto* block = std::ranges::find(lessons::kernel_blocks, name,
+                                          [](const lessons::KernelBlock& each) { return each.api->name; });
+    return block != lessons::kernel_blocks.end() ? std::optional(block->language) : std::nullopt;
+}
+
+/// The elements in which two reads differ. Empty unless both gave all of the same run of bytes.
+std::optional<std::vector<Touch>> changes_between(const Result& before, const Result& after) {
+    const Touch &old_read = before.report->touched[0], &read = after.report->touched[0];
+    const std::vector<std::byte>&old_bytes = before.values->bytes, &bytes = after.values->bytes;
+    if (old_read.allocation != read.allocation || old_read.footprint != read.footprint ||
+        read.footprint.bytes != bytes.size() || old_bytes.size() != bytes.size()) {
+        return std::nullopt;
+    }
+    std::vector<Touch> changes;
+    const std::size_t step = after.values->type.bytes();
+    for (std::size_t at = 0; at + step <= bytes.size(); at += step) {
+        if (!std::equal(&bytes[at], &bytes[at] + step, &old_bytes[at])) {
+            changes.push_back({read.allocation, Touch::Access::written, {read.footprint.offset_bytes + at, step}});
+        }
+    }
+    return changes;
+}
+
+} // namespace
 
 LessonRun::LessonRun(Session& session, MeasurementModel& measurements, QObject* parent)
     : QObject(parent), session_(session), measurements_(measurements) {
@@ -32,7 +65,7 @@ void LessonRun::start_again(const std::string& device_id) {
     runner_.reset();
     if (session_.device(in_use) != nullptr) {
         runner_.emplace(bundle_->lesson, session_.catalog(), chosen_device_.empty() ? in_use : chosen_device_,
-                        std::move(leftovers));
+                        std::move(leftovers), remembered_language());
     }
     progress_.assign(bundle_->lesson.steps.size(), {});
     step_ = 0;
@@ -40,6 +73,11 @@ void LessonRun::start_again(const std::string& device_id) {
     disturbed_ = false;
     emit started();
     emit changed();
+}
+
+void LessonRun::choose_language(Language language) {
+    QSettings().setValue(lesson_language_key, to_qt(lessons::kernel_block_of(language).api->name));
+    start_again(chosen_device_);
 }
 
 void LessonRun::follow_session() {
@@ -133,6 +171,7 @@ void LessonRun::run() {
     runner_->begin(step_, session_.inventory());
     cancelled_ = false;
     last_written_.clear();
+    last_read_.reset();
     reply_context_ = std::make_unique<QObject>();
     emit changed();
     advance();
@@ -164,6 +203,9 @@ void LessonRun::send(const lessons::Runner::Request& request) {
         }
         advance();
     };
+    if (request.kind == Sort::run && last_row_ < 0) {
+        emit began();
+    }
     if (request.kind == Sort::preview) {
         session_.preview(request.command, reply_context_.get(), take);
     } else if (request.kind != Sort::measure) {
@@ -191,10 +233,17 @@ void LessonRun::announce(const Command& command, Result result) {
     if (result.report && !result.report->touched.empty()) {
         std::vector<Touch>& touched = result.report->touched;
         if (!result.values) {
+            last_read_ = last_written_.empty() ? last_read_ : std::nullopt;
             last_written_ = touched;
             std::erase_if(last_written_, [](const Touch& touch) { return touch.access == Touch::Access::read; });
-        } else if (!last_written_.empty() && last_written_[0].allocation == touched[0].allocation) {
-            touched = last_written_;
+        } else {
+            const std::optional<Result> before = std::exchange(last_read_, result);
+            const std::vector<Touch> written = std::exchange(last_written_, {});
+            const auto own = std::ranges::find(written, touched[0].allocation, &Touch::allocation);
+            if (own != written.end()) {
+                const bool uncertain = before && own->access == Touch::Access::possibly_written;
+                touched = (uncertain ? changes_between(*before, result) : std::nullopt).value_or(written);
+            }
         }
     }
     emit command_ran(command, result);

@@ -27,6 +27,8 @@ public:
     /// Neither of these runs anything. An empty `device_id` means the device in use.
     void open(lessons::LessonBundle bundle);
     void start_again(const std::string& device_id);
+    /// Remembers the choice for later lessons, and starts this one again.
+    void choose_language(Language language);
     void go_to(std::size_t step);
     void guess(std::size_t choice);
     void show_recording(bool shown);
@@ -54,7 +56,10 @@ signals:
     void started();
     /// Another step, or another stage of it.
     void changed();
+    /// What was left of the last lesson is gone, and this one's first command will be the log's next row.
+    void began();
     /// A read that looks at what the step has just written has those bytes for its touches, so that they stay marked.
+    /// If a kernel wrote them and the step had read them before, they are only the elements that have changed.
     void command_ran(const bufscope::Command& command, const bufscope::Result& result);
     void point_measured();
 
@@ -76,6 +81,7 @@ private:
     /// The receiver of the running step's replies. They are dropped with it.
     std::unique_ptr<QObject> reply_context_;
     std::vector<Touch> last_written_;
+    std::optional<Result> last_read_; ///< Of the running step, unless bytes have been written twice since.
     int last_row_ = -1; ///< Of the log, when the lesson's latest command ended.
     bool measuring_ = false, cancelled_ = false, disturbed_ = false;
 };
