@@ -13,13 +13,21 @@
 namespace bufscope::lessons {
 namespace {
 
+void visit_range(std::string& text, const std::function<void(std::string&, bool)>& visit) {
+    const std::size_t end = std::min(text.find('['), text.size());
+    std::string name(trim(text.substr(0, end)));
+    visit(name, false);
+    text.replace(0, end, name);
+}
+
+/// Of a `launch` or a `simulate`; otherwise null.
+const op::Launch* launch_of(const Op& op) {
+    const auto* simulate = op.as<op::Simulate>();
+    return simulate != nullptr ? &simulate->launch : op.as<op::Launch>();
+}
+
 void visit_word(const Parameter& parameter, std::string& word, const std::function<void(std::string&, bool)>& visit) {
-    const auto visit_start = [&](std::string& text) {
-        const std::size_t end = std::min(text.find('['), text.size());
-        std::string name(trim(text.substr(0, end)));
-        visit(name, false);
-        text.replace(0, end, name);
-    };
+    const auto visit_start = [&](std::string& text) { visit_range(text, visit); };
     switch (parameter.role) {
     case Role::new_name:
         if (parameter.made != Role::event || to_lower(word) != "none") {
@@ -32,11 +40,6 @@ void visit_word(const Parameter& parameter, std::string& word, const std::functi
         word = join(events, ",");
         break;
     }
-    case Role::kernel_argument:
-        if (word.find(':') >= word.find('[')) { // Else it is a typed value.
-            visit_start(word);
-        }
-        break;
     case Role::buffer:
     case Role::range:
     case Role::queue:
@@ -76,7 +79,7 @@ void require_harmless(const Op& op) {
     }
 }
 
-/// "-> seen", "-> cut, may fail", "else kind=svm-fine,ordinary", or any other comment.
+/// "-> seen", "-> cut, may fail", "else kind=svm-fine,default", or any other comment.
 void read_comment(Action& action, std::string_view comment, int version) {
     if (constexpr std::string_view lead = "else kind="; version >= 2 && comment.starts_with(lead)) {
         if (!Op(action.command).kind) {
@@ -115,11 +118,37 @@ std::vector<std::uint64_t> parse_bench_sizes(const std::string& text) {
 
 void visit_names(Command& command, const std::function<void(std::string&, bool)>& visit) {
     const Description& description = describe(command.op);
+    const Op op(command);
     for (std::size_t i = 0; i < command.arguments.size(); ++i) {
         visit_word(description.arguments[std::min(i, description.arguments.size() - 1)], command.arguments[i], visit);
     }
     for (auto& [key, word] : command.options) {
         visit_word(*std::ranges::find(description.options, key, &Parameter::name), word, visit);
+    }
+    if (const op::Launch* launch = launch_of(op)) {
+        for (std::size_t i = 0; i < launch->arguments.size(); ++i) {
+            if (launch->arguments[i].range) {
+                visit_range(command.arguments.at(i + 1), visit);
+            }
+        }
+        std::vector<std::string> constants;
+        for (op::KernelConstant constant : launch->constants) {
+            visit_range(constant.range.text, visit);
+            constants.push_back(constant.variable + ':' + constant.range.text);
+        }
+        if (!constants.empty()) {
+            command.set_option("constant", join(constants, ","));
+        }
+    }
+}
+
+void pass_constants_as_arguments(Command& command) {
+    const Op op(command);
+    if (const op::Launch* launch = launch_of(op)) {
+        for (const op::KernelConstant& constant : launch->constants) {
+            command.arguments.push_back(constant.range.text);
+        }
+        command.erase_option("constant");
     }
 }
 

@@ -10,6 +10,9 @@ namespace bufscope::lessons {
 /// Calls `visit` for each name in the command, which may change it. `made` says that the command makes the name.
 void visit_names(Command& command, const std::function<void(std::string& name, bool made)>& visit);
 
+/// CUDA has `__constant__` variables where OpenCL C has `constant` parameters, and one command serves both.
+void pass_constants_as_arguments(Command& command);
+
 /// Throws `no-such-name` unless the name is among those that the lesson has made.
 void require_made(const std::string& name, const std::set<std::string>& names);
 

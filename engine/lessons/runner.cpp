@@ -17,8 +17,10 @@ bool has_option(const Op& op, std::string_view key) {
     return std::ranges::count(op.description->options, key, &Parameter::name) > 0;
 }
 
-/// The step's kernel in this language, or else the one that the step has.
-const KernelBlock& kernel_block_for(const Step& step, Language language) {
+/// The latest kernel of these steps in this language, or else in the one that it has.
+const KernelBlock& kernel_block_for(std::span<const Step> steps, Language language) {
+    const Step& step = *std::find_if(steps.rbegin(), steps.rend() - 1,
+                                     [](const Step& each) { return !each.sources().empty(); });
     return *std::ranges::max_element(kernel_blocks, {}, [&](const KernelBlock& block) {
         return std::pair(!(step.*block.source).empty(), block.language == language);
     });
@@ -142,12 +144,17 @@ void Runner::choose_sizes(Plan& plan, const BenchBlock& bench) const {
 
 Runner::Plan Runner::plan(std::size_t step, const Inventory& inventory) const {
     const Step& written = lesson_.steps[step];
-    const KernelBlock& block = kernel_block_for(written, language_);
+    const KernelBlock& block = kernel_block_for(std::span(lesson_.steps).first(step + 1), language_);
     Plan made{.actions = written.actions, .kernel = written.*block.source, .language = block.language};
-    if (block.language != language_) {
+    if (block.language != language_ && !made.kernel.empty()) {
         made.notes.push_back(fmt::format("The lesson has this kernel only in {}.", block.api->title));
     }
     choose_kinds(made);
+    for (Action& action : made.actions) {
+        if (made.language == Language::opencl) {
+            pass_constants_as_arguments(action.command);
+        }
+    }
     made.skip_reason = reason_to_skip(written, made);
     choose_names(made, inventory);
     if (written.bench) {
@@ -186,6 +193,7 @@ Command Runner::command_for(const Op& op) const {
     if (const auto* kernel = op.as<op::Kernel>()) {
         const ApiInfo& api = *kernel_block_of(plan_.language).api;
         command.arguments = {kernel->name, fmt::format("lesson{}", api.language.extension), kernel->entry};
+        command.set_option("language", std::string(api.name));
         command.set_option("source", plan_.kernel);
     }
     // Spelled out in each command, since `use` would change what the user's own commands do.

@@ -111,7 +111,7 @@ TEST(LessonFormat, AMistakeIsRefusedWithItsLine) {
         std::string cause;
     };
     for (const auto& [from, to, line, cause] : std::vector<Mistake>{
-             {"lesson 1", "lesson 2", 1, "version 2"},
+             {"lesson 1", "lesson 3", 1, "version 3"},
              {"# Filling", "Filling", 2, "title"},
              {"{device.id}", "{seen}", 4, "nothing is called 'seen'"},
              {"{device.id}", "{device.id", 4, "not closed"},
@@ -242,19 +242,21 @@ TEST(LessonWords, AValueEqualsTheNumberThatItSpells) {
 }
 
 TEST(LessonRecording, BuiltInStepsHaveAPredictionBothDialectsAndAGpusResult) {
-    EXPECT_GE(lessons::builtin_lessons().size(), 12U);
+    EXPECT_GE(lessons::builtin_lessons().size(), 18U);
     for (const lessons::Lesson& lesson : lessons::builtin_lessons()) {
         const lessons::LessonBundle bundle = lessons::open_lesson(lesson.name);
-        ASSERT_TRUE(bundle.recording && bundle.recording->machine.devices.at(0).gpu) << lesson.name;
+        EXPECT_TRUE(bundle.recording && bundle.recording->machine.devices.at(0).gpu) << "record " << lesson.name;
         const bool has_kernel = std::ranges::any_of(lesson.steps, [](const auto& step) { return !step.cuda.empty(); });
         for (std::size_t i = 0; i < lesson.steps.size(); ++i) {
             const lessons::Step& step = lesson.steps[i];
             EXPECT_EQ(step.opencl.empty(), step.cuda.empty()) << step.title;
             EXPECT_EQ(step.runs(), !step.choices.empty()) << step.title;
-            // Not every device can show an experiment's effect, or run a kernel.
-            if (step.bench || (has_kernel && step.runs()) || bundle.recorded(i)) {
-                ASSERT_TRUE(bundle.recorded(i)) << "record " << lesson.name << " again, for: " << step.title;
-                EXPECT_EQ(explanation_of(lesson, i, *bundle.recording).answers.size(), 1U) << step.title;
+            EXPECT_EQ(std::ranges::count(step.opencl, '\n'), std::ranges::count(step.cuda, '\n')) << step.title;
+            EXPECT_FALSE(step.simulates() && step.measures()) << step.title;
+            // Not every device can show an experiment's effect, or run a kernel. All simulate alike.
+            if (step.bench || (has_kernel && step.runs() && !step.simulates()) || bundle.recorded(i)) {
+                EXPECT_TRUE(bundle.recorded(i) && explanation_of(lesson, i, *bundle.recording).answers.size() == 1)
+                    << "record " << lesson.name << " again, for: " << step.title;
             }
         }
     }

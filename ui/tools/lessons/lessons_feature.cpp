@@ -53,7 +53,9 @@ void show_chosen_tab(Shell& shell, const lessons::Runner& runner, const lessons:
 /// queues, and the chart of an experiment.
 void follow_lesson(Shell& shell, LessonRun& run, LessonDock& dock) {
     QObject::connect(&run, &LessonRun::command_ran, &shell, [&shell, &run](const Command& command, const Result& result) {
-        if (!run.step().focus.kernel) {
+        // A tab reads its buffer, which could be what makes a driver allocate it.
+        const lessons::Step& step = run.step();
+        if (step.focus.buffer ? run.observation()->lines.size() == step.actions.size() : !step.focus.kernel) {
             shell.workspace->show_effect(command, result);
         }
     });
