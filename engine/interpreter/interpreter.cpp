@@ -73,7 +73,9 @@ void dispatch(Call& call) {
     } catch (const detail::Overrun& overrun) {
         call.result.error = current_failure();
         name_victim(*call.result.error, call.names, overrun.allocation);
-        call.result.overrun = {overrun.allocation, overrun.before_bytes, overrun.after_bytes};
+        if (overrun.before_bytes + overrun.after_bytes > 0) {
+            call.result.overrun = {overrun.allocation, overrun.before_bytes, overrun.after_bytes};
+        }
         call.failed_after_running = true;
     } catch (...) {
         call.result.error = current_failure();

@@ -107,7 +107,7 @@ void check_guards(const std::shared_ptr<Allocation>& allocation, std::string_vie
 /// What `check_guards` throws: unlike a refusal, it comes after the work has been done.
 class Overrun : public Error {
 public:
-    Overrun(const std::string& message, std::uint64_t victim, std::uint64_t before, std::uint64_t after)
+    Overrun(const std::string& message, std::uint64_t victim, std::uint64_t before = 0, std::uint64_t after = 0)
         : Error(ErrorCode::out_of_range, message), allocation(victim), before_bytes(before), after_bytes(after) {}
 
     std::uint64_t allocation;
