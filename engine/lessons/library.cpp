@@ -92,7 +92,7 @@ bool LessonBundle::recorded(std::size_t step) const {
 
 bool LessonBundle::worth_comparing(std::size_t step, const Transcript& transcript) const {
     return recorded(step) && (lesson.steps[step].measures() || explanation_of(lesson, step, transcript).answers !=
-                                                              explanation_of(lesson, step, *recording).answers);
+                                                                   explanation_of(lesson, step, *recording).answers);
 }
 
 const std::vector<Lesson>& builtin_lessons() {

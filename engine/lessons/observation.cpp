@@ -17,16 +17,16 @@ constexpr std::size_t max_fact_lanes = 256;
 
 const std::map<std::string, Unit>& fields_of(std::string_view label) {
     static const std::map<std::string, Unit> device{
-        {"name", Unit::text},    {"id", Unit::code},     {"backend", Unit::text},   {"gpu", Unit::truth},
-        {"bus", Unit::truth},    {"host", Unit::truth},  {"kernels", Unit::truth},  {"managed", Unit::truth},
-        {"memory", Unit::bytes}, {"cache", Unit::bytes}, {"alignment", Unit::bytes}, {"language", Unit::text},
- {"emulated", Unit::truth}, {"svm", Unit::truth}};
+        {"name", Unit::text},      {"id", Unit::code},     {"backend", Unit::text},    {"gpu", Unit::truth},
+        {"bus", Unit::truth},      {"host", Unit::truth},  {"kernels", Unit::truth},   {"managed", Unit::truth},
+        {"memory", Unit::bytes},   {"cache", Unit::bytes}, {"alignment", Unit::bytes}, {"language", Unit::text},
+        {"emulated", Unit::truth}, {"svm", Unit::truth}};
     static const std::map<std::string, Unit> result{
         {"", Unit::code},       {"hex", Unit::code},     {"call", Unit::code},    {"route", Unit::text},
         {"bytes", Unit::bytes}, {"time", Unit::time},    {"ok", Unit::truth},     {"error", Unit::text},
         {"pitch", Unit::bytes}, {"count", Unit::number}, {"zeros", Unit::number}, {"nans", Unit::number},
         {"min", Unit::code},    {"max", Unit::code},     {"sum", Unit::code},     {"differing", Unit::number},
- {"median", Unit::time}, {"rate", Unit::rate}, {"spread", Unit::number}};
+        {"median", Unit::time}, {"rate", Unit::rate},    {"spread", Unit::number}};
     return label == "device" ? device : result;
 }
 
@@ -64,8 +64,8 @@ bool is_simulator(const DeviceInfo& device) {
 }
 
 Language default_language(const DeviceInfo& device) {
-    const auto* own = std::ranges::find(kernel_blocks, api_of(device).name,
-                                        [](const KernelBlock& block) { return block.api->name; });
+    const auto* own =
+        std::ranges::find(kernel_blocks, api_of(device).name, [](const KernelBlock& block) { return block.api->name; });
     return own != kernel_blocks.end() ? own->language : Language::cuda;
 }
 

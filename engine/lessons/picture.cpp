@@ -51,7 +51,8 @@ std::optional<PictureLink> parse_picture_link(std::string_view paragraph) {
     const std::size_t middle = paragraph.find("](");
     if (middle == std::string_view::npos || paragraph.find("](", middle + 1) != std::string_view::npos ||
         !paragraph.ends_with(')') || trim(paragraph.substr(2, middle - 2)).empty()) {
-        refuse(ErrorCode::syntax, "a picture is a paragraph of its own, with a description: ![What it shows](file.svg)");
+        refuse(ErrorCode::syntax,
+               "a picture is a paragraph of its own, with a description: ![What it shows](file.svg)");
     }
     PictureLink link{std::string(trim(paragraph.substr(2, middle - 2))),
                      std::string(trim(paragraph.substr(middle + 2, paragraph.size() - middle - 3)))};

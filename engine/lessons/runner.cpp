@@ -19,8 +19,8 @@ bool has_option(const Op& op, std::string_view key) {
 
 /// The latest kernel of these steps in this language, or else in the one that it has.
 const KernelBlock& kernel_block_for(std::span<const Step> steps, Language language) {
-    const Step& step = *std::find_if(steps.rbegin(), steps.rend() - 1,
-                                     [](const Step& each) { return !each.sources().empty(); });
+    const Step& step =
+        *std::find_if(steps.rbegin(), steps.rend() - 1, [](const Step& each) { return !each.sources().empty(); });
     return *std::ranges::max_element(kernel_blocks, {}, [&](const KernelBlock& block) {
         return std::pair(!(step.*block.source).empty(), block.language == language);
     });
@@ -262,8 +262,9 @@ void Runner::take_run(const Result& result) {
     running_ = action_ < plan_.actions.size() || plan_.bench.has_value();
     const Op op(action.command);
     if (result.emulated && op.is<op::Launch>()) {
-        add_once(seen().notes, fmt::format("{} cannot run this kernel's language, so the kernel was emulated on the CPU.",
-                                           device_.id));
+        add_once(
+            seen().notes,
+            fmt::format("{} cannot run this kernel's language, so the kernel was emulated on the CPU.", device_.id));
     }
     if (result.simulation) {
         take_simulation(action.label, *result.simulation); // Its errors are shown, as races are.

@@ -12,15 +12,14 @@
 
 namespace bufscope::lessons {
 
-
 /// Runs a lesson on one device. It never waits: its caller asks what to send to the worker next, and brings
 /// back the answers.
 class Runner {
 public:
     /// What a step would do, to be shown before it runs.
     struct Plan {
-        std::vector<Action> actions; ///< Under names that the user does not have.
-        std::string kernel;          ///< The source, in the chosen language if the step has that.
+        std::vector<Action> actions;          ///< Under names that the user does not have.
+        std::string kernel;                   ///< The source, in the chosen language if the step has that.
         Language language = Language::opencl; ///< Of that source.
         std::optional<BenchRequest> bench;
         std::vector<std::string> notes;

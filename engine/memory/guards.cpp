@@ -29,8 +29,9 @@ std::pair<std::string, std::uint64_t> inspect_guard(const Piece& guard, bool bac
         }
     }
     return {changed == 0 ? ""
-                        : fmt::format("{} guard bytes, up to {} B {}", changed, reach,
-                                      back ? "past the end" : "before the start"), reach};
+                         : fmt::format("{} guard bytes, up to {} B {}", changed, reach,
+                                       back ? "past the end" : "before the start"),
+            reach};
 }
 
 } // namespace

@@ -15,19 +15,43 @@ fi
 
 lessons 0 '"format": 1' --json
 mapfile -t names < <(jq -r '.lessons[] | select(.title) | .name' out)
-holds test "${#names[@]}" -ge 12
+holds test "${#names[@]}" -ge 18
+"$cli" lessons missing-barrier --device host >out 2>&1
+has_clang=$(grep -q 'needs Clang' out || echo yes)
 for name in "${names[@]}"; do
     lessons 0 '"explained"' "$name" --json
-    # PoCL lacks only managed memory.
-    holds jq -e '.lessons[0].steps | map(select(.status != "text")) | all(
+    # PoCL lacks only the page faults of managed memory.
+    holds jq -e --arg clang "$has_clang" '.lessons[0].steps | map(select(.status != "text")) |
+        map(select($clang == "yes" or (.reason // "" | test("needs Clang") | not))) | all(
         (.results == [] or (.recorded.on | test("NVIDIA"))) and (.results | all(.device == "opencl:0.0")) and
         if .status == "explained" then (.answers | length == 1) and (.explanation | join("") | test("^[^{}]+$"))
-        else .status == "skipped" and (.reason | test("no managed memory")) and .explanation == [] end)' out
+        else .status == "skipped" and .title == "What the faults cost" and .explanation == [] end)' out
 done
 
-lessons 2 'everything was skipped' off-by-one --device host
+if [[ $has_clang ]]; then
+    lessons 0 'The kernels are in CUDA, emulated' missing-barrier --language CUDA
+    holds grep '__syncthreads' out
+    holds grep '^Note: The simulator reports, on line 5: race' out
+    holds grep '^Picture: Without a barrier' out
+    lessons 0 '"language": "opencl"' bank-conflicts --device host --language opencl --json
+    holds jq -e '.lessons[0].steps | map(.status) == ["explained", "explained", "explained", "explained", "skipped", "text"]' out
+fi
+lessons 2 'fortran' tiling --language fortran
+lessons 0 'This is fine-grained SVM' caches-and-managed
+
+BUFSCOPE_CLANG=./no-clang lessons 2 'everything was skipped' off-by-one --device host
 holds grep '^### Recorded on NVIDIA .* None of this is from your machine' out
-holds grep 'cannot be shown here: host cannot build kernels' out
+holds grep 'package clang' <(tr -s ' \n' ' ' <out)
+# A recording needs no simulator, and a step builds on one that could not simulate.
+cp "${sample%1.md}"2.{md,svg} .
+BUFSCOPE_CLANG=./no-clang lessons 0 'It holds .3 3 3 3' version2.md --record version2.recorded.json
+lessons 0 '"recorded"' version2.md --show --json
+holds jq -e '.lessons[0].steps | map(has("recorded")) == [false, true]' out
+mkdir pictures
+mv version2.md pictures
+lessons 2 "line 4: .*version2.svg" pictures/version2.md
+ln -s ../version2.svg pictures
+lessons 2 "line 4: .*'version2.svg' leads to another folder" pictures/version2.md
 lessons 2 "did you mean 'overlap'" overlpa
 
 cp "$sample" mine.md

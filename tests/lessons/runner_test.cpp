@@ -32,7 +32,8 @@ std::string lack_of_simulator(Interpreter& interpreter, const std::string& devic
 
 /// Runs each step that has commands. Gives the choice that came true in each, or "-" for a time that was not taken.
 std::string lesson_answers(Interpreter& interpreter, lessons::Runner& runner) {
-    const bool timed = !lessons::emulates(runner.device(), runner.language()) && !lessons::is_simulator(runner.device());
+    const bool timed =
+        !lessons::emulates(runner.device(), runner.language()) && !lessons::is_simulator(runner.device());
     std::string answers;
     for (std::size_t i = 0; i < runner.lesson().steps.size(); ++i) {
         if (const lessons::Step& step = runner.lesson().steps[i]; !step.actions.empty()) {
@@ -101,8 +102,8 @@ TEST_P(Lessons, OneChoiceComesTrueInEveryStep) {
         if (thread_sanitizer && lesson.name == "forgotten-wait") {
             continue; // It races on purpose.
         }
-        if (!can_simulate &&
-            (std::ranges::any_of(lesson.steps, &lessons::Step::simulates) || (is("host") && lesson.offers_languages()))) {
+        if (!can_simulate && (std::ranges::any_of(lesson.steps, &lessons::Step::simulates) ||
+                              (is("host") && lesson.offers_languages()))) {
             continue; // The tests above are skipped with the reason.
         }
         lessons::Runner runner(lesson, catalog(), device.id(), leftovers);

@@ -92,8 +92,13 @@ TEST(LessonFigures, OfASimulationAreFiltered) {
     using Access = Simulation::Access;
     const auto access = [](std::uint32_t line, Access::Kind kind, std::uint32_t memory, std::uint64_t transactions,
                            std::uint64_t ideal) {
-        return Access{.line = line, .kind = kind, .memory = memory, .requests = 2, .transactions = transactions,
-                      .ideal_transactions = ideal, .used_bytes = 256};
+        return Access{.line = line,
+                      .kind = kind,
+                      .memory = memory,
+                      .requests = 2,
+                      .transactions = transactions,
+                      .ideal_transactions = ideal,
+                      .used_bytes = 256};
     };
     lessons::Observation seen;
     Simulation& run = seen.simulations["run"];
@@ -104,18 +109,17 @@ TEST(LessonFigures, OfASimulationAreFiltered) {
                   {.kind = Simulation::Error::Kind::race, .line = 5}};
     lessons::SymbolTable symbols;
     symbols.add_step(lessons::parse_lesson(second_sample()).steps[0], &seen);
-    for (const auto& [expression, expected] :
-         std::map<std::string, double>{{"requests(run)", 8},
-                                       {"transactions(run, \"global\")", 64},
-                                       {"transactions(run, \"load\")", 72},
-                                       {"per_request(run, \"a\", 5)", 28},
-                                       {"efficiency(run, \"a\", \"load\")", 100},
-                                       {"efficiency(run, \"a\")", 25},
-                                       {"conflicts(run, \"tile\", \"load\")", 32},
-                                       {"conflicts(run, \"local\", 3)", 1},
-                                       {"errors(run)", 2},
-                                       {"errors(run, \"race\", 4)", 0},
-                                       {"error_line(run, \"race\")", 5}}) {
+    for (const auto& [expression, expected] : std::map<std::string, double>{{"requests(run)", 8},
+                                                                            {"transactions(run, \"global\")", 64},
+                                                                            {"transactions(run, \"load\")", 72},
+                                                                            {"per_request(run, \"a\", 5)", 28},
+                                                                            {"efficiency(run, \"a\", \"load\")", 100},
+                                                                            {"efficiency(run, \"a\")", 25},
+                                                                            {"conflicts(run, \"tile\", \"load\")", 32},
+                                                                            {"conflicts(run, \"local\", 3)", 1},
+                                                                            {"errors(run)", 2},
+                                                                            {"errors(run, \"race\", 4)", 0},
+                                                                            {"error_line(run, \"race\")", 5}}) {
         EXPECT_DOUBLE_EQ(symbols.evaluate(expression).number, expected) << expression;
         EXPECT_EQ(symbols.evaluate(expression).missing, "") << expression;
     }
@@ -148,7 +152,8 @@ TEST(LessonRecording, NeedsNoSimulation) {
     EXPECT_FALSE(read.steps.at(0));
     EXPECT_EQ(read.steps.at(1).value().facts.at("seen"), "3");
     EXPECT_EQ(read.device.at("device.language"), "cuda");
-    EXPECT_FALSE(parse_recording(text, "x.json", lessons::parse_lesson(second_sample("later i32", "later f32"))).steps[1]);
+    EXPECT_FALSE(
+        parse_recording(text, "x.json", lessons::parse_lesson(second_sample("later i32", "later f32"))).steps[1]);
 }
 
 TEST(LessonCommands, OnlyRangesAmongAKernelsArgumentsAreNames) {

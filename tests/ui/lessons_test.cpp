@@ -1,11 +1,14 @@
 #include "workbench.hpp"
 
+#include "inspector/pictures/layout_view.hpp"
+#include "session/timeline/timeline_model.hpp"
 #include "shell/window/documents.hpp"
 #include "shell/window/shell.hpp"
 #include "tools/charts/result_chart.hpp"
 #include "tools/lessons/lesson_chart.hpp"
 #include "tools/lessons/lesson_dock.hpp"
 #include "tools/lessons/lesson_panel.hpp"
+#include "tools/lessons/lesson_picture.hpp"
 #include "tools/lessons/step_view.hpp"
 
 #include <QApplication>
@@ -125,12 +128,85 @@ private slots:
 
     void a_step_that_cannot_run_shows_the_recording() {
         Workbench bench("host");
+        const QByteArray chosen = qgetenv("BUFSCOPE_CLANG");
+        qputenv("BUFSCOPE_CLANG", "./no-clang");
+        bench.session.start();
+        bench.settle();
+        qputenv("BUFSCOPE_CLANG", chosen);
         open_lesson(bench, "off-by-one");
-        bench.click("Show the recording");
-        QVERIFY(step_text(bench).contains("cannot be shown here: host cannot build kernels"));
+        run_step(bench);
+        QVERIFY(step_text(bench).contains("needs Clang: install the package"));
         QVERIFY(step_text(bench).contains("Nothing below was run on your machine"));
         QVERIFY(step_text(bench).contains("0 1 4 9 16"));
-        QCOMPARE(bench.session.log().rowCount(), 1);
+    }
+
+    void the_language_is_remembered_and_a_picture_is_drawn() {
+        Workbench bench("host");
+        open_lesson(bench, "rows-and-columns");
+        QVERIFY(step_text(bench).contains("__global__ void by_rows"));
+        QVERIFY(bench.find<LessonPicture>().accessibleName().startsWith("Picture: A matrix"));
+        bench.set("Language of the kernels", "OpenCL");
+        QVERIFY(step_text(bench).contains("kernel void by_rows"));
+        bench.find<LessonPanel>().open("tiling");
+        QVERIFY(step_text(bench).contains("kernel void simple"));
+        for (const lessons::Lesson& lesson : lessons::builtin_lessons()) {
+            for (const auto& [file, picture] : lesson.pictures) {
+                QVERIFY2(LessonPicture(picture, {}).can_be_drawn(), file.c_str());
+            }
+        }
+        QVERIFY(!LessonPicture({.bytes = "<svg><"}, {}).can_be_drawn());
+    }
+
+    void a_kernel_marks_only_the_elements_that_it_changed() {
+        Workbench bench;
+        open_lesson(bench, "coalescing");
+        run_step(bench);
+        if (step_text(bench).contains("needs Clang")) {
+            QSKIP("there is no Clang");
+        }
+        QCOMPARE(bench.page().inspection().settings().view, View::values);
+        for (std::uint64_t i = 0; i < 24; ++i) {
+            QCOMPARE(bench.page().contents().mark(4 * i), i % 3 == 0 ? Contents::Mark::written : Contents::Mark::none);
+        }
+    }
+
+    void padding_and_an_overrun_guard_are_shown() {
+        Workbench bench;
+        open_lesson(bench, "pitch-and-alignment");
+        run_step(bench);
+        const auto described = [&] { return bench.page().findChild<LayoutView*>()->accessibleDescription(); };
+        EVENTUALLY(described().contains("20 B of data and"));
+        QVERIFY(bench.page().findChild<LayoutView*>()->isVisible());
+
+        open_lesson(bench, "off-by-one");
+        if (bench.find<LessonRun>().runner()->transcript().device.at("device.emulated") == "1") {
+            QSKIP("the emulator stops a write before it reaches a guard");
+        }
+        for (int press = 0; press < 5; ++press) {
+            run_step(bench);
+        }
+        EVENTUALLY(described().contains("up to 4 B past the end"));
+        run_step(bench);
+        run_step(bench);
+        EVENTUALLY(described().startsWith("The guards hold"));
+    }
+
+    void a_race_leaves_the_timeline_with_its_lesson() {
+        Workbench bench;
+        open_lesson(bench, "forgotten-wait");
+        for (int press = 0; press < 3; ++press) {
+            run_step(bench);
+        }
+        const TimelineModel& timeline = bench.find<TimelineModel>();
+        EVENTUALLY(timeline.race_count() > 0);
+        bench.find<LessonPanel>().open("bytes-and-types");
+        run_step(bench);
+        EVENTUALLY(timeline.current());
+        QCOMPARE(timeline.race_count(), 0U);
+        QCOMPARE(timeline.next_race(-1, true), -1);
+        QVERIFY(timeline.entry_of(timeline.timeline().bars().at(0)).text.starts_with("alloc x"));
+        bench.find<LessonDock>().close();
+        EVENTUALLY(timeline.race_count() > 0);
     }
 
     void escape_cancels_an_experiment() {

@@ -77,7 +77,8 @@ QWidget* BufferPage::make_views() {
     auto* image = new ImageView(inspection_);
     auto* histogram = new HistogramView(inspection_);
     views_->addWidget(grid_);
-    for (Canvas* canvas : std::initializer_list<Canvas*>{image, histogram, new PlotView(inspection_), new LayoutView(inspection_)}) {
+    for (Canvas* canvas :
+         std::initializer_list<Canvas*>{image, histogram, new PlotView(inspection_), new LayoutView(inspection_)}) {
         views_->addWidget(canvas);
         connect(canvas, &Canvas::scrolled, this, &BufferPage::follow_scrolling);
     }

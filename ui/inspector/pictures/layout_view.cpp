@@ -39,14 +39,16 @@ std::optional<GuardDamage> latest_damage(const Log& log, std::uint64_t allocatio
         if (log.is_live(row) && result.overrun && result.overrun->allocation == allocation) {
             return result.overrun;
         }
-        if (result.buffer && result.buffer->allocation == allocation && result.buffer->role == BufferInfo::Role::buffer) {
+        if (result.buffer && result.buffer->allocation == allocation &&
+            result.buffer->role == BufferInfo::Role::buffer) {
             break;
         }
     }
     return std::nullopt;
 }
 
-void paint_band(QPainter& painter, const QRectF& room, const QColor& tint, const QString& text, const Colours& colours) {
+void paint_band(QPainter& painter, const QRectF& room, const QColor& tint, const QString& text,
+                const Colours& colours) {
     const QColor ground = blend(colours.base, tint, 0.12F);
     painter.fillRect(room, ground);
     painter.fillRect(room, QBrush(blend(colours.base, tint, 0.5F), Qt::BDiagPattern));
@@ -118,7 +120,8 @@ QString LayoutView::description() const {
                                         : damage_->after_bytes == 0 ? before
                                                                     : before + " and " + after));
     } else if (buffer.guard_bytes > 0) {
-        sentences.emplace_back("The guards hold a pattern, which is checked after each command that writes the buffer.");
+        sentences.emplace_back(
+            "The guards hold a pattern, which is checked after each command that writes the buffer.");
     }
     return to_qt(join(sentences, " "));
 }
@@ -144,9 +147,9 @@ void LayoutView::paint_row(QPainter& painter, const Colours& colours, const Grid
     const std::uint64_t first = row * grid.width, length = std::min(grid.width, buffer.count() - first);
     const double digit = fontMetrics().horizontalAdvance('0');
     painter.setPen(colours.muted);
-    painter.drawText(QRectF(0, top, grid.margin - digit, grid.line), Qt::AlignRight | Qt::AlignVCenter,
-                     fit_value(QString::number(buffer.layout.root_offset(first) - buffer.layout.offset_bytes),
-                               layout_offset_width));
+    painter.drawText(
+        QRectF(0, top, grid.margin - digit, grid.line), Qt::AlignRight | Qt::AlignVCenter,
+        fit_value(QString::number(buffer.layout.root_offset(first) - buffer.layout.offset_bytes), layout_offset_width));
     QRectF cell(grid.margin, top, grid.cell, grid.line);
     for (std::uint64_t column = 0; column < std::min(length, grid.columns); ++column, cell.translate(grid.cell, 0)) {
         const std::uint64_t start = (first + column) * buffer.type.bytes();
@@ -169,7 +172,8 @@ void LayoutView::paint_row(QPainter& painter, const Colours& colours, const Grid
     const bool last = row + 1 == grid.rows;
     if (last && buffer.guard_bytes > 0) {
         paint_guard(painter, colours, rest, true);
-    } else if (const std::uint64_t padding = last ? tail_bytes(buffer) : row_padding_bytes(buffer.layout); padding > 0) {
+    } else if (const std::uint64_t padding = last ? tail_bytes(buffer) : row_padding_bytes(buffer.layout);
+               padding > 0) {
         paint_band(painter, rest, colours.muted, "padding, " + to_qt(format_bytes(padding)), colours);
     }
 }

@@ -73,8 +73,9 @@ void TimelinePanel::refresh() {
     const int row = view_->marked_row();
     const timeline::Bar* bar = model_.bar_of(row);
     caption_->setText(bar != nullptr ? QString("Row %1 ").arg(row + 1) + TimelineModel::times_text(*bar)
-                      : row >= model_.first_shown_row() ? QString("Row %1 is not in effect, or has not returned.").arg(row + 1)
-                                     : "Wheel to zoom, drag to pan, click a bar.");
+                      : row >= model_.first_shown_row()
+                          ? QString("Row %1 is not in effect, or has not returned.").arg(row + 1)
+                          : "Wheel to zoom, drag to pan, click a bar.");
     caption_->setToolTip(bar != nullptr ? plain_tooltip(model_.story(*bar)) : QString());
 }
 

@@ -74,7 +74,8 @@ QString kernel_markup(std::string_view source, const Colours& colours) {
     QString markup;
     int number = 0;
     for (const std::string& line : split(source.substr(0, source.find_last_not_of('\n') + 1), '\n')) {
-        markup += code_line_markup(tinted_markup(colours.muted, QString("%1 ").arg(++number, 2)) + escaped_markup(line));
+        markup +=
+            code_line_markup(tinted_markup(colours.muted, QString("%1 ").arg(++number, 2)) + escaped_markup(line));
     }
     return markup;
 }

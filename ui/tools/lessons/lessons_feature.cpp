@@ -52,13 +52,14 @@ void show_chosen_tab(Shell& shell, const lessons::Runner& runner, const lessons:
 /// The tabs follow the lesson: to the view that a step chooses, or else to the bytes of each command, the timeline of
 /// queues, and the chart of an experiment.
 void follow_lesson(Shell& shell, LessonRun& run, LessonDock& dock) {
-    QObject::connect(&run, &LessonRun::command_ran, &shell, [&shell, &run](const Command& command, const Result& result) {
-        // A tab reads its buffer, which could be what makes a driver allocate it.
-        const lessons::Step& step = run.step();
-        if (step.focus.buffer ? run.observation()->lines.size() == step.actions.size() : !step.focus.kernel) {
-            shell.workspace->show_effect(command, result);
-        }
-    });
+    QObject::connect(
+        &run, &LessonRun::command_ran, &shell, [&shell, &run](const Command& command, const Result& result) {
+            // A tab reads its buffer, which could be what makes a driver allocate it.
+            const lessons::Step& step = run.step();
+            if (step.focus.buffer ? run.observation()->lines.size() == step.actions.size() : !step.focus.kernel) {
+                shell.workspace->show_effect(command, result);
+            }
+        });
     QObject::connect(&run, &LessonRun::changed, &shell, [&shell, &run, &dock] {
         if (run.runner() == nullptr) {
             return;
@@ -88,8 +89,9 @@ void follow_lesson(Shell& shell, LessonRun& run, LessonDock& dock) {
 void keep_timeline_to_lesson(Shell& shell, LessonRun& run, LessonDock& dock) {
     const auto show_from = [&shell](int row) { shell.findChild<TimelineModel*>()->show_from(row); };
     for (const auto signal : {&LessonRun::started, &LessonRun::began}) {
-        QObject::connect(&run, signal, &shell,
-                         [&shell, &dock, show_from] { show_from(dock.isHidden() ? 0 : shell.session->log().rowCount()); });
+        QObject::connect(&run, signal, &shell, [&shell, &dock, show_from] {
+            show_from(dock.isHidden() ? 0 : shell.session->log().rowCount());
+        });
     }
     QObject::connect(&dock, &LessonDock::closed, &shell, [show_from] { show_from(0); });
 }

@@ -240,7 +240,8 @@ void StepView::add_text(const lessons::Text& text) {
         if (picture->can_be_drawn()) {
             column_->addWidget(picture.release());
         } else {
-            add_markup(escaped_markup(block->mark + " is damaged, and cannot be drawn. " + description), colours.infinity);
+            add_markup(escaped_markup(block->mark + " is damaged, and cannot be drawn. " + description),
+                       colours.infinity);
         }
         start = block + 1;
     }

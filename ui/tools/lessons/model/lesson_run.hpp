@@ -82,7 +82,7 @@ private:
     std::unique_ptr<QObject> reply_context_;
     std::vector<Touch> last_written_;
     std::optional<Result> last_read_; ///< Of the running step, unless bytes have been written twice since.
-    int last_row_ = -1; ///< Of the log, when the lesson's latest command ended.
+    int last_row_ = -1;               ///< Of the log, when the lesson's latest command ended.
     bool measuring_ = false, cancelled_ = false, disturbed_ = false;
 };
 
