@@ -84,6 +84,7 @@ public:
     std::vector<std::uint64_t> required_group; ///< Three sizes, if the source demands them.
     /// The local memory that its own arrays take, and the most that a work-group may have.
     std::uint64_t own_local_bytes = 0, max_local_bytes = UINT64_MAX;
+    bool needs_shared_bytes = false; ///< It surely has an `extern __shared__` array.
 };
 
 /// One thread at a time uses a queue. An operation is `begin`, any calls, then `end`; its calls run in order.

@@ -94,14 +94,11 @@ public:
     }
 
     KernelParameters parameters_of(std::string_view entry) {
-        const std::size_t angle = std::min(entry.find('<'), entry.size());
-        TokenTexts path = texts_of(entry.substr(0, angle));
-        std::erase(path, ":");
-        const std::optional<std::size_t> name = path.empty() ? std::nullopt : find_definition(path);
+        const std::optional<std::size_t> name = find_definition(entry);
         if (!name) {
             return std::nullopt;
         }
-        bind_template(*name, texts_of(entry.substr(angle)));
+        bind_template(*name, texts_of(entry.substr(std::min(entry.find('<'), entry.size()))));
         TokenTexts list;
         expand(between(*name + 1, closing_bracket(tokens_, *name + 1)), list, 0);
         std::vector<KernelParameter> parameters;
@@ -113,6 +110,20 @@ public:
             parameters.push_back(*parameter);
         }
         return expansions_ > max_expansions ? std::nullopt : std::optional(parameters);
+    }
+
+    bool has_dynamic_shared(std::string_view entry) const {
+        const std::optional<std::size_t> name = find_definition(entry);
+        int depth = 1;
+        // After a directive, the compiler may skip anything.
+        for (std::size_t i = name ? closing_bracket(tokens_, *name + 1) + 2 : tokens_.size();
+             depth > 0 && i + 1 < tokens_.size() && tokens_[i] != "#"; ++i) {
+            depth += tokens_[i] == "{" ? 1 : tokens_[i] == "}" ? -1 : 0;
+            if (depth == 1 && tokens_[i] == "extern" && tokens_[i + 1] == "__shared__") {
+                return true;
+            }
+        }
+        return false;
     }
 
 private:
@@ -165,10 +176,12 @@ private:
     }
 
     /// The index of the function's name, if just one definition can be meant.
-    std::optional<std::size_t> find_definition(const TokenTexts& path) const {
+    std::optional<std::size_t> find_definition(std::string_view entry) const {
+        TokenTexts path = texts_of(entry.substr(0, entry.find('<')));
+        std::erase(path, ":");
         std::vector<std::size_t> anywhere, in_scope;
         TokenTexts scopes; // One for each open brace: a namespace's name, or nothing.
-        for (std::size_t i = 0; i + 1 < tokens_.size(); ++i) {
+        for (std::size_t i = 0; !path.empty() && i + 1 < tokens_.size(); ++i) {
             if (tokens_[i] == "{") {
                 scopes.push_back(i >= 2 && tokens_[i - 2] == "namespace" ? tokens_[i - 1] : "");
             } else if (tokens_[i] == "}" && !scopes.empty()) {
@@ -288,6 +301,10 @@ private:
 KernelParameters declared_parameters(std::string_view source, std::string_view entry,
                                      std::span<const std::string> options, Language language) {
     return DeclarationReader(source, options, language).parameters_of(entry);
+}
+
+bool declares_dynamic_shared(std::string_view source, std::string_view entry) {
+    return DeclarationReader(source, {}, Language::cuda).has_dynamic_shared(entry);
 }
 
 } // namespace bufscope

@@ -14,4 +14,7 @@ namespace bufscope {
 KernelParameters declared_parameters(std::string_view source, std::string_view entry,
                                      std::span<const std::string> options, Language language);
 
+/// Whether a CUDA kernel's own body surely declares an `extern __shared__` array.
+bool declares_dynamic_shared(std::string_view source, std::string_view entry);
+
 } // namespace bufscope

@@ -37,6 +37,10 @@ Grid checked_grid(const KernelState& kernel, Grid grid) {
 
 void check_local_memory(const KernelState& kernel, std::span<const KernelArgument> arguments, const Grid& grid) {
     const backend::Kernel& built = *kernel.built;
+    if (built.needs_shared_bytes && grid.shared_bytes == 0) {
+        refuse(ErrorCode::bad_value, "{} has an extern __shared__ array: give its size, as in shared=4KiB",
+               kernel.entry);
+    }
     std::uint64_t bytes = checked_add(built.own_local_bytes, grid.shared_bytes);
     for (const KernelArgument& argument : arguments) {
         bytes = checked_add(bytes, argument.local_bytes);
@@ -44,7 +48,9 @@ void check_local_memory(const KernelState& kernel, std::span<const KernelArgumen
     if (bytes > built.max_local_bytes) {
         refuse(ErrorCode::too_large, "{} needs {} B of {} memory{}, but a work-group on {} has at most {} B",
                kernel.entry, with_commas(bytes), kernel.language == Language::cuda ? "shared" : "local",
-               built.own_local_bytes == 0 ? "" : fmt::format(" ({} B for its own arrays)", built.own_local_bytes),
+               built.own_local_bytes == 0
+                   ? ""
+                   : fmt::format(" ({} B for its own arrays)", with_commas(built.own_local_bytes)),
                kernel.emulated ? "a GPU" : kernel.device->info().id, with_commas(built.max_local_bytes));
     }
 }

@@ -62,6 +62,14 @@ TEST(KernelParameters, AreReadFromTheSource) {
     EXPECT_EQ(declared_summary("__global__ void k(void) {}", cuda), "");
 }
 
+TEST(KernelParameters, DynamicSharedMemoryCountsOnlyInTheEntrysOwnBody) {
+    const std::string source = "__global__ void a() { if (1) {} }\n__global__ void b() { extern __shared__ int t[]; }\n"
+                               "__global__ void c() {\n#if 0\nextern __shared__ int t[];\n#endif\n}";
+    EXPECT_FALSE(declares_dynamic_shared(source, "a"));
+    EXPECT_TRUE(declares_dynamic_shared(source, "b"));
+    EXPECT_FALSE(declares_dynamic_shared(source, "c"));
+}
+
 TEST(KernelParameters, AreNotGuessed) {
     using enum Language;
     EXPECT_EQ(

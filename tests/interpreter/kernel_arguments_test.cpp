@@ -98,7 +98,11 @@ TEST_P(KernelArguments, NeedNoMoreLocalMemoryThanThereIs) {
         run(fmt::format("fill a 0\n{0}4\nexpect a 3\nexpect-error too-large {0}1GiB", launch));
         if (!is("host")) {
             run(fmt::format("fill a 0\nunchecked {}4\nexpect a 3", launch));
+            run("expect-error bad-value launch k a global=1");
         }
+        build(cuda, "G int* a",
+              std::string(cuda ? "__shared__" : "local") + " int own[5000]; own[a[0]] = 4; a[0] = own[AT + 3];");
+        run("launch k a global=1\nexpect a 4");
     }
 }
 

@@ -1,5 +1,6 @@
 #include "backends/cuda/context.hpp"
 #include "core/build_options.hpp"
+#include "core/declared_parameters.hpp"
 #include "core/errors.hpp"
 
 #include <algorithm>
@@ -89,6 +90,7 @@ std::shared_ptr<CuKernel> Context::compile(const std::string& source, const std:
     auto kernel = find_kernel(load_module(handle, cubin.image.data()), cubin.symbol.c_str());
     kernel->context = handle;
     kernel->build_log = cubin.log;
+    kernel->needs_shared_bytes = declares_dynamic_shared(source, entry);
     int own_bytes = 0;
     cu().FuncGetAttribute(&own_bytes, CU_FUNC_ATTRIBUTE_SHARED_SIZE_BYTES, kernel->function);
     kernel->own_local_bytes = own_bytes;

@@ -38,6 +38,8 @@ Quirks::Quirks(const DeviceInfo& info) {
         unmap_needs_ended_map = true;
         // It gives CL_INVALID_ARG_SIZE for the 12 bytes of a struct of two ints and a char, and takes 9.
         drops_struct_padding = true;
+        // CL_KERNEL_LOCAL_MEM_SIZE is 40,000 for an array of 20,000 B, which runs within its limit of 32 KiB.
+        doubles_local_size = true;
         false_clock = "this driver's time stamps are the constants 0, 1, 2 and 3";
     }
 }

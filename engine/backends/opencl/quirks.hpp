@@ -30,6 +30,8 @@ struct Quirks {
     bool drops_struct_padding = false;
     /// Its build logs count the lines of the whole source, whatever #line says.
     bool ignores_line_directives = false;
+    /// It gives twice the size of a kernel's own arrays in local memory.
+    bool doubles_local_size = false;
     /// Its compiler cannot build the kernels of kernels/scan.h.
     bool cannot_scan = false;
     /// These three are those of `Device`.

@@ -176,6 +176,7 @@ std::shared_ptr<ClKernel> Context::compile(const std::string& source, const std:
     kernel->parameters = read_parameters(*this, *kernel, source, options);
     cl_kernel built = kernel->handle.get();
     kernel->own_local_bytes = query<cl_ulong>(cl().GetKernelWorkGroupInfo, built, device, CL_KERNEL_LOCAL_MEM_SIZE);
+    kernel->own_local_bytes /= quirks.doubles_local_size ? 2 : 1;
     kernel->max_local_bytes = query<cl_ulong>(cl().GetDeviceInfo, device, CL_DEVICE_LOCAL_MEM_SIZE);
     const auto required = try_query<std::array<std::size_t, 3>>(cl().GetKernelWorkGroupInfo, built, device,
                                                                 CL_KERNEL_COMPILE_WORK_GROUP_SIZE);
