@@ -181,7 +181,7 @@ TEST(ExportVerdict, AProgramLosesNoValueAndNoTensorInAFile) {
 TEST(ExportReproducer, HasNoPathAndNoneOfAFilesValues) {
     const Folder folder;
     folder.write("patients.csv", "age,income\n41,987654\n");
-    folder.write("hidden.cl", "kernel void k(global long *a) {}");
+    folder.write("hidden.cl", "kernel void k(global long *a, global long *c) {}");
     const std::string start = "load a patients.csv column=income\nkernel k hidden.cl k\nclone b a\n";
     const Commands commands =
         commands_in(start + "save b patients.npy\nexpect-error bad-file load c patients.bin", folder.path);
