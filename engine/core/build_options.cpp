@@ -78,7 +78,7 @@ typedef unsigned long long uintptr_t;
 #define DBL_MAX 0x1.fffffffffffffp1023
 #define INT_MAX 0x7fffffff
 #define INT_MIN (-INT_MAX - 1)
-#define UINT_MAX 0xffffffffu
+#define UINT_MAX 0xffffffff
 #endif
 )";
 }

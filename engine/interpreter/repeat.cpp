@@ -37,17 +37,17 @@ std::uint64_t distinct_bytes(const std::vector<Touch>& touches) {
 void repeat_launch(Call& call, const Kernel& kernel, const std::vector<KernelArgument>& arguments,
                    const op::Launch& op) {
     const std::uint64_t runs = op.repeat.value();
-    const std::shared_ptr<Observer> observer = current_observer();
+    Observer& observer = *current_observer();
     const std::optional<Queue> queue = call.how().queue;
     Report report = call.result.report.value();
     std::uint64_t done = 0;
     const Measurement point = measure::time_runs(kernel.device(), *call.result.report, runs, [&](How how) {
-        if (observer->cancelled()) {
+        if (observer.cancelled()) {
             refuse(ErrorCode::cancelled, "it was cancelled after {} of {} timed runs", done, runs);
         }
         how.queue = queue;
         report = kernel.launch(arguments, op.grid, how).report(); // The warm-up has filled the constants.
-        observer->progress(++done, runs);
+        observer.progress(++done, runs);
         return report;
     });
     std::vector<double> sorted = point.samples_ns;

@@ -67,6 +67,13 @@ TEST_F(Nvrtc, BuildsTheDeviceTestsKernels) {
     }
 }
 
+TEST_F(Nvrtc, FindsTheToolkitsHeaders) {
+    EXPECT_EQ(signature("#include <stdint.h>\n#include <cooperative_groups.h>\n"
+                        "__global__ void k(int32_t* a) { *a = cooperative_groups::this_thread_block().size(); }",
+                        "k"),
+              "int* a (i32, 0)");
+}
+
 TEST_F(Nvrtc, NamesAVariableAsWeExpect) {
     const std::string image =
         backend::cuda::compile_cubin(target,

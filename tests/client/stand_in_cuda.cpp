@@ -103,7 +103,8 @@ int cuGetErrorName(int code, const char** text) {
 }
 
 int cuDeviceGetAttribute(int* value, int attribute, int) {
-    const std::map<int, int> attributes{{20, std::getenv("STAND_IN_CUDA_LOCK") != nullptr ? 3 : 0},
+    const std::map<int, int> attributes{{8, 48 << 10},
+                                        {20, std::getenv("STAND_IN_CUDA_LOCK") != nullptr ? 3 : 0},
                                         {75, number("STAND_IN_CUDA_SM") / 10},
                                         {76, number("STAND_IN_CUDA_SM") % 10}};
     return give(value, attributes.contains(attribute) ? attributes.at(attribute) : 0);

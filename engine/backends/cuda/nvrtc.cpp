@@ -177,8 +177,10 @@ Cubin compile_cubin(Target target, const std::string& source, const std::string&
     const Nvrtc& api = nvrtc_for(target);
     std::vector<std::string> words = joined_options(options);
     words.insert(words.begin(), fmt::format("-arch=sm_{}", api.architecture_for(target)));
-    // For the toolkit's own headers, such as cuda_fp16.h.
-    words.insert(words.end(), {"-I" BUFSCOPE_CUDA_LIBRARY_DIR "/../include", "-I/usr/local/cuda/include"});
+    // For the toolkit's own headers, such as cuda_fp16.h. From CUDA 13, its C++ library has a folder of its own.
+    for (const std::string folder : {BUFSCOPE_CUDA_LIBRARY_DIR "/../include", "/usr/local/cuda/include"}) {
+        words.insert(words.end(), {"-I" + folder, "-I" + folder + "/cccl"});
+    }
     const std::string probe = signature_probe_name(entry);
     const NvrtcBuild probed(api, source + std::string(signature_probe_source()), {entry, probe}, words);
     const char* signature = probed.symbol(probe);
