@@ -24,6 +24,9 @@ struct Constants {
     Form form = Form::choice;
     std::span<const Constant> names = {};
     bool in_c = false; ///< The call's C text has the names too, and not only its explanation.
+    /// If the parameter points to a structure: its C type, and how many of its first members these name.
+    std::string_view structure = {};
+    std::size_t named_members = 0;
 };
 
 inline constexpr Constants hexadecimal{Constants::Form::hexadecimal};

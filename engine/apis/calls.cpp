@@ -33,6 +33,14 @@ DriverParameter parameter_of(const DriverCall& call, std::size_t index) {
 /// `constants` may be null.
 std::string argument_text(const CallArgument& argument, const Constants* constants) {
     if (const auto* sizes = std::get_if<std::vector<std::uint64_t>>(&argument.contents)) {
+        if (constants != nullptr && !constants->structure.empty()) {
+            std::vector<std::string> members;
+            for (const std::uint64_t member : *sizes) {
+                members.push_back(members.size() < constants->named_members ? constant_text(member, *constants)
+                                                                            : std::to_string(member));
+            }
+            return fmt::format("&({}){{{}}}", constants->structure, fmt::join(members, ", "));
+        }
         return fmt::format("(size_t[]){{{}}}", fmt::join(*sizes, ", "));
     }
     if (const auto* bytes = std::get_if<std::vector<std::uint8_t>>(&argument.contents)) {

@@ -8,8 +8,8 @@
 namespace bufscope::apis {
 namespace {
 
-constexpr std::array opencl_kinds{Kind::ordinary,     Kind::pinned,     Kind::alloc_host_ptr,
-                                  Kind::use_host_ptr, Kind::svm_coarse, Kind::svm_fine};
+constexpr std::array opencl_kinds{Kind::ordinary,   Kind::pinned,   Kind::alloc_host_ptr, Kind::use_host_ptr,
+                                  Kind::svm_coarse, Kind::svm_fine, Kind::image,          Kind::image_array};
 
 constexpr DriverLoader icd_loader{"libOpenCL.so.1", opencl_libraries, "Portable Computing Language", "pocl",
                                   "The package pocl-opencl-icd has one for any CPU"};

@@ -1,6 +1,7 @@
 // The functions, constants and statuses of OpenCL, from its headers alone.
 #include "apis/opencl_calls.hpp"
 
+#include "apis/opencl_images.hpp"
 #include "core/amount.hpp"
 #include "core/errors.hpp"
 #include "core/text.hpp"
@@ -27,6 +28,9 @@ constexpr std::array cl_question_names{
     N(CL_DEVICE_VERSION), N(CL_EVENT_COMMAND_EXECUTION_STATUS), N(CL_KERNEL_ARG_ADDRESS_QUALIFIER),
     N(CL_KERNEL_NUM_ARGS), N(CL_KERNEL_WORK_GROUP_SIZE), N(CL_PROGRAM_BUILD_LOG), N(CL_MEM_ASSOCIATED_MEMOBJECT),
     N(CL_MEM_CONTEXT), N(CL_MEM_FLAGS), N(CL_MEM_HOST_PTR), N(CL_MEM_OFFSET), N(CL_MEM_SIZE), N(CL_MEM_TYPE),
+    N(CL_DEVICE_IMAGE_SUPPORT), N(CL_DEVICE_IMAGE2D_MAX_WIDTH), N(CL_DEVICE_IMAGE2D_MAX_HEIGHT),
+    N(CL_DEVICE_IMAGE3D_MAX_WIDTH), N(CL_DEVICE_IMAGE3D_MAX_HEIGHT), N(CL_DEVICE_IMAGE3D_MAX_DEPTH),
+    N(CL_DEVICE_IMAGE_MAX_ARRAY_SIZE),
     N(CL_PROFILING_COMMAND_QUEUED), N(CL_PROFILING_COMMAND_SUBMIT), N(CL_PROFILING_COMMAND_START),
     N(CL_PROFILING_COMMAND_END), N(CL_PROFILING_COMMAND_COMPLETE)};
 constexpr std::array cl_memory_names{
@@ -48,7 +52,8 @@ constexpr std::array cl_status_names{
     N(CL_INVALID_EVENT_WAIT_LIST), N(CL_INVALID_EVENT), N(CL_INVALID_OPERATION), N(CL_INVALID_BUFFER_SIZE),
     N(CL_INVALID_GLOBAL_WORK_SIZE), N(CL_INVALID_PROPERTY), N(CL_INVALID_COMPILER_OPTIONS),
     N(CL_INVALID_LINKER_OPTIONS), N(CL_INVALID_DEVICE_QUEUE), N(CL_MAX_SIZE_RESTRICTION_EXCEEDED),
-    N(CL_PLATFORM_NOT_FOUND_KHR)};
+    N(CL_IMAGE_FORMAT_MISMATCH), N(CL_IMAGE_FORMAT_NOT_SUPPORTED), N(CL_INVALID_IMAGE_FORMAT_DESCRIPTOR),
+    N(CL_INVALID_IMAGE_SIZE), N(CL_INVALID_IMAGE_DESCRIPTOR), N(CL_PLATFORM_NOT_FOUND_KHR)};
 // clang-format on
 constexpr std::array cl_map_names{N(CL_MAP_READ), N(CL_MAP_WRITE), N(CL_MAP_WRITE_INVALIDATE_REGION)};
 constexpr std::array cl_queue_names{N(CL_QUEUE_OUT_OF_ORDER_EXEC_MODE_ENABLE), N(CL_QUEUE_PROFILING_ENABLE)};
@@ -59,7 +64,6 @@ constexpr std::array cl_migration_names{N(CL_MIGRATE_MEM_OBJECT_HOST)};
 #undef N
 
 constexpr Constants cl_questions{Constants::Form::choice, cl_question_names, true};
-constexpr Constants cl_truths{Constants::Form::choice, cl_truth_names, true};
 constexpr Constants cl_device_types{Constants::Form::choice, cl_device_names, true};
 constexpr Constants cl_part_types{Constants::Form::choice, cl_part_names, true};
 constexpr Constants cl_queue_flags{Constants::Form::flags, cl_queue_names, true};
@@ -83,6 +87,7 @@ std::uint64_t flag_named(const std::string& word) {
 constexpr std::uint64_t cl_uses_host_pointer = CL_MEM_USE_HOST_PTR, cl_map_discards = CL_MAP_WRITE_INVALIDATE_REGION;
 constexpr std::uint64_t cl_limits_host = CL_MEM_HOST_WRITE_ONLY | CL_MEM_HOST_READ_ONLY | CL_MEM_HOST_NO_ACCESS;
 constexpr Constants cl_memory_flags{Constants::Form::flags, cl_memory_names, true};
+constexpr Constants cl_truths{Constants::Form::choice, cl_truth_names, true};
 constexpr Constants cl_map_modes{Constants::Form::flags, cl_map_names, true};
 
 std::vector<DriverFunction> opencl_functions() {
@@ -96,7 +101,7 @@ std::vector<DriverFunction> opencl_functions() {
         parameters.insert(parameters.end(), {{"question", &cl_questions}, "size", "value", "size_needed"});
         return DriverFunction{name, std::move(parameters), DriverFunction::Purpose::bookkeeping};
     };
-    return {
+    std::vector<DriverFunction> all{
         {"clCreateBuffer", {"context", {"flags", &cl_memory_flags}, "size", "host_ptr", "status"}},
         {"clCreateSubBuffer", {"buffer", {"flags", &cl_memory_flags}, {"type", &cl_part_types}, "region", "status"}},
         {"clCreateCommandQueue", {"context", "device", {"properties", &cl_queue_flags}, "status"}},
@@ -164,6 +169,8 @@ std::vector<DriverFunction> opencl_functions() {
         {"clRetainContext", {}, bookkeeping},
         {"clRetainMemObject", {}, bookkeeping},
     };
+    std::ranges::move(opencl_image_functions(), std::back_inserter(all));
+    return all;
 }
 
 std::string opencl_status_name(std::int32_t status) {

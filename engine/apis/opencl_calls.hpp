@@ -17,6 +17,6 @@ std::uint64_t opencl_buffer_flags(Access kernel, Access host_access = Access::re
 std::uint64_t opencl_map_flags(MapMode mode);
 
 extern const std::uint64_t cl_uses_host_pointer, cl_limits_host, cl_map_discards;
-extern const Constants cl_memory_flags, cl_map_modes;
+extern const Constants cl_memory_flags, cl_map_modes, cl_truths;
 
 } // namespace bufscope::apis

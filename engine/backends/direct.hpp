@@ -56,7 +56,21 @@ struct Marker {
     bool is_barrier;
 };
 
-using Work = std::variant<Write, Read, Fill, Copy, CopyRect, Map, Unmap, Migrate, Launch, Marker>;
+struct FillPixels {
+    Memory* image;
+    PixelRegion region;
+    FillColor color;
+};
+struct MapPixels {
+    Memory* image;
+    PixelRegion region;
+    MapMode mode;
+    std::optional<std::uint64_t> flags;
+    MappedPixels* mapped; ///< Receives the result.
+};
+
+using Work = std::variant<Write, Read, Fill, Copy, CopyRect, Map, Unmap, Migrate, Launch, Marker, PixelCopy, FillPixels,
+                          MapPixels>;
 
 class Event {
 public:

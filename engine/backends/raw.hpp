@@ -36,6 +36,15 @@ inline Shown<const void> shown_bytes(const void* bytes, std::size_t count) {
     return {bytes, count};
 }
 
+/// A structure that the driver reads through a pointer. The trace has its first members.
+template <class T>
+struct ShownMembers {
+    const T* pointer;
+    std::vector<std::uint64_t> members;
+
+    operator const T*() const { return pointer; }
+};
+
 template <class T>
 CallValue raw_value(const T& value) {
     if constexpr (requires { value.pointer; }) {
@@ -53,6 +62,10 @@ CallValue raw_value(const T& value) {
 template <class T>
 CallArgument call_argument(const T& value) {
     return {raw_value(value)};
+}
+template <class T>
+CallArgument call_argument(const ShownMembers<T>& structure) {
+    return {raw_value(structure), structure.members};
 }
 CallArgument call_argument(const Shown<const std::size_t>& sizes);
 CallArgument call_argument(const Shown<const void>& bytes);

@@ -25,6 +25,18 @@ void Queue::prefetch(Place /*place*/, std::uint64_t /*bytes*/, bool /*to_host*/)
     refuse(ErrorCode::unsupported, "this device has no managed memory");
 }
 
+void Queue::copy_pixels(const PixelCopy& /*copy*/) {
+    refuse(ErrorCode::unsupported, "this device has no images");
+}
+
+void Queue::fill_pixels(Memory& /*image*/, const PixelRegion& /*region*/, const FillColor& /*color*/) {
+    refuse(ErrorCode::unsupported, "this device has no images");
+}
+
+MappedPixels Queue::map_pixels(Memory& /*image*/, const PixelRegion& /*region*/, MapMode /*mode*/) {
+    refuse(ErrorCode::unsupported, "this device has no images");
+}
+
 std::shared_ptr<Kernel> Device::compile(const std::string& /*source*/, const std::string& /*entry*/,
                                         std::span<const std::string> /*options*/) {
     refuse(ErrorCode::unsupported, "{} cannot build kernels: {}", info.id, info.user_kernels.reason);

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "backends/tasks.hpp"
+#include "core/image.hpp"
 
 #include <bufscope/kernel_facts.hpp>
 #include <bufscope/options.hpp>
@@ -49,7 +50,37 @@ struct Request {
     Access kernel_access = Access::read_write;
     Access host_access = Access::read_write;
     std::byte* from = nullptr; ///< To use if `uses_host_memory(kind)`, else to copy; only if `Device::creates_from`.
+    std::optional<ImageInfo> image = {}; ///< An image takes only the calls for pixels, `unmap`, and launches.
 };
+
+/// Copies a region of an image to or from another image, a buffer or host memory.
+struct PixelCopy {
+    struct Side {
+        Place place = {};                       ///< Without memory, this side is `host`.
+        std::optional<Coordinates> origin = {}; ///< Set for an image.
+        std::byte* host = nullptr;
+        std::uint64_t row_pitch = 0, slice_pitch = 0; ///< Of host memory. 0 means packed.
+    };
+
+    Side source, target;
+    Coordinates size;
+    std::uint64_t bytes;
+};
+
+struct MappedPixels {
+    std::byte* pointer = nullptr;
+    std::uint64_t row_pitch = 0, slice_pitch = 0;
+};
+
+enum class PixelCall { write, read, copy, to_buffer, from_buffer, fill, map };
+
+inline PixelCall call_for(const PixelCopy& copy) {
+    if (copy.source.origin && copy.target.origin) {
+        return PixelCall::copy;
+    }
+    return copy.source.origin ? (copy.target.place.memory != nullptr ? PixelCall::to_buffer : PixelCall::read)
+                              : (copy.source.place.memory != nullptr ? PixelCall::from_buffer : PixelCall::write);
+}
 
 constexpr bool uses_host_memory(Kind kind) {
     return kind == Kind::use_host_ptr || kind == Kind::registered;
@@ -107,6 +138,11 @@ public:
     virtual void run(const Task& task) = 0;
     virtual void launch(Kernel& kernel, std::span<const Argument> arguments, const Grid& grid);
     virtual void prefetch(Place place, std::uint64_t bytes, bool to_host);
+
+    // For devices that have images.
+    virtual void copy_pixels(const PixelCopy& copy);
+    virtual void fill_pixels(Memory& image, const PixelRegion& region, const FillColor& color);
+    virtual MappedPixels map_pixels(Memory& image, const PixelRegion& region, MapMode mode);
 };
 
 /// The calls' names are empty where the driver cannot do it, so that one question gives both ability and label.
@@ -125,6 +161,10 @@ public:
     virtual std::string_view copy_call(const Memory& source, const Memory& target, Device& owner) = 0;
     virtual std::string_view rect_call(const RectTask& rect) const = 0;
     virtual std::string_view kernel_call() const = 0;
+    /// Only `fill` and `map` may be missing on a device that has images.
+    virtual std::string_view pixel_call(PixelCall /*call*/, const ImageInfo& /*image*/) const { return ""; }
+    /// Why the driver cannot make the request's image, whatever its size. Empty if it can.
+    virtual std::string image_obstacle(const Request& /*request*/) const { return "it has no images"; }
     /// Builds the task's kernel, so that the building is not timed as part of it.
     virtual void prepare(const Task& /*task*/) {}
 

@@ -24,6 +24,7 @@ constexpr std::array<AreaText, all_areas.size()> area_texts{{
     {"limits", "Sizes of zero and beyond the largest buffer, offsets that overflow, and the 2 and 4 GiB boundaries"},
     {"events", "Work waits for its wait list, its queue and barriers, and events tell the truth"},
     {"timing", "Time stamps are in order and believable, and are refused where there are none"},
+    {"image", "Images of every sort and format keep their pixels through each call, and bad regions are refused"},
 }};
 
 } // namespace

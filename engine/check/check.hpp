@@ -13,10 +13,11 @@ namespace bufscope::check {
 
 using Script = std::vector<Command>;
 
-enum class Area { read_write, fill, copy, rect, sub_buffer, map, access, limits, events, timing };
+enum class Area { read_write, fill, copy, rect, sub_buffer, map, access, limits, events, timing, image };
 
-inline constexpr std::array all_areas{Area::read_write, Area::fill,   Area::copy,   Area::rect,   Area::sub_buffer,
-                                      Area::map,        Area::access, Area::limits, Area::events, Area::timing};
+inline constexpr std::array all_areas{Area::read_write, Area::fill,   Area::copy,   Area::rect,
+                                      Area::sub_buffer, Area::map,    Area::access, Area::limits,
+                                      Area::events,     Area::timing, Area::image};
 
 /// "read-write", "sub-buffer"…
 std::string_view area_name(Area area);

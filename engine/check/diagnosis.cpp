@@ -29,11 +29,16 @@ public:
         std::optional<Fault> fault = out_of_order();
         fault = fault ? fault : wrong_length(likeliest, true);
         fault = fault ? fault : wrong_length(suspects_, true);
-        fault = fault ? fault : aliased();
-        fault = fault ? fault : one_bit();
-        fault = fault ? fault : wrong_length(suspects_, false);
-        fault = fault ? fault : wrong_length({last_}, false);
-        return fault ? *fault : blame(last_writer(seen_.begin() + wrong_.first[0]), "wrong", "gives wrong bytes", "");
+        // An image call that takes other bytes than it should would look like bad memory, or like an earlier
+        // call that did nothing.
+        const std::size_t writer = last_writer(seen_.begin() + wrong_.first[0]);
+        if (steps_[writer].family != Area::image) {
+            fault = fault ? fault : aliased();
+            fault = fault ? fault : one_bit();
+            fault = fault ? fault : wrong_length(suspects_, false);
+            fault = fault ? fault : wrong_length({last_}, false);
+        }
+        return fault ? *fault : blame(writer, "wrong", "gives wrong bytes", "");
     }
 
 private:

@@ -96,8 +96,11 @@ bool is_droppable(const Parameter& option, const Op& op) {
            (option.role == Role::kind && op.command.unchecked) || (op.is<op::CopyRect>() && !option.required);
 }
 
-/// Another driver may need a wider alignment than this one.
+/// Another driver may need a wider alignment than this one, or have larger images.
 bool is_portable(const Step& step) {
+    if (step.rule == &rules::huge_image) {
+        return std::ranges::max(step.made->layout.shape) >= portable_huge_extent;
+    }
     const auto* sub = step.op.as<op::Sub>();
     return sub == nullptr || step.rule == &rules::misaligned_sub ||
            sub->range.start.value_or(Amount()).number % portable_alignment == 0;

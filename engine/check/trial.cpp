@@ -43,7 +43,11 @@ std::string failed_call(const Result& result) {
 }
 
 /// A forbidden call that was let through may have damaged the driver, or made a name that the model does not have.
+/// Wrong pixels may come of a call that wrote outside its image.
 bool damages_worker(const Step& step, const Deviation& deviation) {
+    if (!deviation.bytes.empty() && step.shown->buffer->root->image) {
+        return true;
+    }
     return step.forbidden() && deviation.status.empty() && (step.rule->harmful || step.op.effects.has(Use::makes));
 }
 

@@ -24,8 +24,9 @@ Command with_expectation(const Step& step) {
 
 /// Commands that fail where a `read` gave wrong bytes.
 Script expectation_of_bytes(const Step& read, const Bytes& actual, bool narrow) {
-    constexpr std::uint64_t max_whole_bytes = 32, window_bytes = 16;
+    constexpr std::uint64_t max_whole_bytes = 32;
     const outline::Part& part = *read.shown;
+    const std::uint64_t window_bytes = part.buffer->root->image ? 0 : 16; // One image call cannot run on past a row.
     const Type type = part.type();
     const Contents::Sample expected = read.expected.sample(0, actual.size());
     const auto is_known = [&](std::uint64_t at, std::uint64_t bytes) {

@@ -16,7 +16,8 @@ constexpr auto last_of(bool /*any*/) { return true; }
 constexpr auto last_of(ErrorCode /*any*/) { return ErrorCode::cancelled; }
 constexpr auto last_of(Scalar /*any*/) { return Scalar::f8e5m2; }
 constexpr auto last_of(Access /*any*/) { return Access::none; }
-constexpr auto last_of(Kind /*any*/) { return Kind::pool; }
+constexpr auto last_of(Kind /*any*/) { return Kind::image_array; }
+constexpr auto last_of(Channels /*any*/) { return Channels::argb; }
 constexpr auto last_of(Route /*any*/) { return Route::zero_copy; }
 constexpr auto last_of(Measurement::Outcome /*any*/) { return Measurement::Outcome::failed; }
 constexpr auto last_of(CallValue::Form /*any*/) { return CallValue::Form::integer; }
@@ -56,6 +57,10 @@ inline bool is_valid(const Layout& layout) {
     } catch (const Error&) {
         return false;
     }
+}
+
+inline bool is_valid(const ImageInfo& image) {
+    return image.shape.size() > (image.layered ? 1U : 0U) && image.shape.size() <= 3;
 }
 
 inline bool is_valid(const BufferInfo& buffer) {

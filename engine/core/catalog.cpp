@@ -197,8 +197,8 @@ void require_stable_id(const Catalog& catalog, std::string_view requested) {
 
 const std::vector<std::string>& kind_names() {
     static const std::vector<std::string> names{
-        "default",  "pinned",         "huge",       "locked", "alloc-host-ptr", "use-host-ptr", "svm-coarse",
-        "svm-fine", "write-combined", "registered", "mapped", "managed",        "pool"};
+        "default",        "pinned",     "huge",   "locked",  "alloc-host-ptr", "use-host-ptr", "svm-coarse", "svm-fine",
+        "write-combined", "registered", "mapped", "managed", "pool",           "image",        "image-array"};
     return names;
 }
 

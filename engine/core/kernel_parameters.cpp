@@ -84,7 +84,7 @@ std::string advice_for(const KernelParameter& parameter) {
     case ParameterForm::local:
         return "points to local memory: give its size, as in local:4KiB";
     case ParameterForm::image:
-        return "is an image: give it one";
+        return "is an image: give it one that was made with kind=image or kind=image-array";
     case ParameterForm::sampler:
         return "is a sampler: give it one, as in sampler:linear,repeat";
     case ParameterForm::structure:

@@ -42,7 +42,7 @@ bool has_room_for_temporaries(const DeviceState& engine) {
 /// Whether the engine's kernels can read it where it lies.
 bool is_direct(const Subject& subject, const DeviceState& engine) {
     const detail::Piece& piece = subject.piece;
-    return piece.contiguous() && &piece.engine() == &engine && !piece.allocation().swapped &&
+    return piece.linear() && &piece.engine() == &engine && !piece.allocation().swapped &&
            (engine.is_host || piece.allocation().placement.kernel_access != Access::write) &&
            backend::bytes_to_alignment(piece.root_place(), subject.type.lane_bytes()) == 0;
 }

@@ -46,6 +46,11 @@ How Call::how() const {
 
 Placement Call::placement(Placement base, Type type) const {
     base.kind = op.kind.value_or(base.kind);
+    if (is_image(base.kind)) { // It inherits no padding.
+        base.pitched = false;
+        base.guard_bytes = 0;
+    }
+    base.format = image_format(op, base.kind, base.format);
     base.pitched = op.pitched.value_or(base.pitched);
     base.kernel_access = op.kernel_access.value_or(base.kernel_access);
     base.host_access = op.host_access.value_or(base.host_access);

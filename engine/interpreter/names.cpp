@@ -57,7 +57,8 @@ BufferInfo describe_buffer(const std::string& name, const NamedBuffer& named) {
             .host_access = allocation.placement.host_access,
             .little_endian = !allocation.swapped,
             .mapped = allocation.owner().has_maps,
-            .record = named.loaded ? named.loaded->record : ""};
+            .record = named.loaded ? named.loaded->record : "",
+            .image = allocation.image};
 }
 
 } // namespace bufscope

@@ -1,4 +1,5 @@
 // The list of commands, and the options that several of them share.
+#include "core/image.hpp"
 #include "core/text.hpp"
 #include "language/parameters.hpp"
 
@@ -40,12 +41,19 @@ Parameters tolerance_options(std::string atol_help) {
 // clang-format off
 Parameters placement_options() {
     using enum Access;
+    std::vector<std::pair<std::string, std::optional<Channels>>> orders;
+    for (int order = 0; order <= static_cast<int>(Channels::argb); ++order) {
+        orders.emplace_back(to_string(static_cast<Channels>(order)), static_cast<Channels>(order));
+    }
     return {device_option(),
             option(into(&Op::kind), "kind", Role::kind, "The kind of memory"),
             choice(&Op::kernel_access, "kernel", {{"rw", read_write}, {"read", read}, {"write", write}}, "What kernels may do with it"),
             choice(&Op::host_access, "host", {{"rw", read_write}, {"read", read}, {"write", write}, {"none", none}},
                    "What `read`, `write` and `map` may do with it"),
-            only_checked(option(into(&Op::guard), "guard", Role::amount, "At least this much checked memory on both sides"))};
+            only_checked(option(into(&Op::guard), "guard", Role::amount, "At least this much checked memory on both sides")),
+            choice(&Op::normalized, "normalized", {{"no", false}, {"yes", true}},
+                   "For an image of 8- or 16-bit integers: kernels see floats from 0 or -1 to 1"),
+            choice(&Op::channels, "channels", orders, "For an image: what its lanes mean to a kernel. `auto` is r, rg or rgba")};
 }
 // clang-format on
 

@@ -2,6 +2,7 @@
 
 #include "core/catalog.hpp"
 #include "core/errors.hpp"
+#include "core/image.hpp"
 #include "core/text.hpp"
 #include "core/values.hpp"
 #include "language/parameters.hpp"
@@ -113,6 +114,13 @@ void copy_ordering(const Op& op, Command& target) {
             target.set_option(option.name, *word);
         }
     }
+}
+
+ImageFormat image_format(const Op& op, Kind kind, ImageFormat base) {
+    if (!is_image(kind) && (op.normalized || op.channels)) {
+        refuse_image_format(kind);
+    }
+    return {op.normalized.value_or(base.normalized), op.channels.value_or(base.channels)};
 }
 
 void require_driver_options(const Op& op) {

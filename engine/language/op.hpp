@@ -71,6 +71,8 @@ struct Op {
     std::optional<bool> pitched;
     std::optional<Access> kernel_access, host_access;
     std::optional<Amount> guard;
+    std::optional<bool> normalized;
+    std::optional<Channels> channels;
     std::optional<Range> from;
     std::optional<double> atol, rtol;
 
@@ -81,6 +83,9 @@ struct Op {
 
 /// Gives a command the event, the wait list and the queue of `op`.
 void copy_ordering(const Op& op, Command& target);
+
+/// What `normalized=` and `channels=` make of a format. Refuses them for a kind that is not an image.
+ImageFormat image_format(const Op& op, Kind kind, ImageFormat base);
 
 /// Throws `unsupported` for an option that no single driver call can heed.
 void require_driver_options(const Op& op);

@@ -1,6 +1,7 @@
 #pragma once
 
 #include "core/analysis.hpp"
+#include "core/image.hpp"
 #include "core/layout.hpp"
 #include "core/simulation.hpp"
 #include "language/command.hpp"
@@ -42,6 +43,7 @@ struct BufferInfo {
     bool little_endian = true;
     bool mapped = false;
     std::string record; ///< As `Record::text` gives it, if the buffer was loaded from a structured array.
+    std::optional<ImageInfo> image = {}; ///< Set if its allocation is an image.
 
     std::uint64_t count() const { return layout.count(); }
     std::uint64_t bytes() const { return count() * type.bytes(); }

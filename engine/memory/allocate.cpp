@@ -63,6 +63,18 @@ void check_room(const Blueprint& plan) {
     }
 }
 
+void add_image(Blueprint& plan, Type type, const Placement& placement) {
+    const DeviceInfo& info = plan.device->info();
+    check_image_padding(placement.pitched, placement.guard_bytes);
+    const ImageInfo& image =
+        plan.request.image.emplace(describe_image(type, plan.layout.shape, placement.kind, placement.format));
+    check_image_size(image, info);
+    if (const std::string obstacle = plan.device->driver->image_obstacle(plan.request); !obstacle.empty()) {
+        refuse(ErrorCode::unsupported, "{} cannot make a {} of {}{}: {}", info.id, image.name(),
+               image.format.normalized ? "normalized " : "", type.name(), obstacle);
+    }
+}
+
 Blueprint draw_up(Type type, std::vector<std::uint64_t> shape, const Placement& placement) {
     check_type(type);
     Blueprint plan{
@@ -83,6 +95,9 @@ Blueprint draw_up(Type type, std::vector<std::uint64_t> shape, const Placement& 
     if (placement.kernel_access == Access::none) {
         refuse(ErrorCode::bad_value, "kernel access is read, write or both");
     }
+    if (is_image(placement.kind)) {
+        add_image(plan, type, placement);
+    }
     try {
         size_blueprint(plan, placement);
     } catch (const Error& error) {
@@ -96,6 +111,7 @@ AnyBuffer build(Blueprint plan, Type type, const Placement& placement, std::shar
     auto allocation = std::make_shared<Allocation>(*plan.device, plan.device->driver->allocate(plan.request));
     allocation->enrol();
     allocation->underlying = std::move(underlying);
+    allocation->image = std::move(plan.request.image);
     allocation->placement = placement;
     allocation->placement.on = Inside::device(*plan.device);
     allocation->counted_bytes = plan.device->is_host || !lives_on_host(placement.kind) ? allocation->memory->bytes : 0;
@@ -247,7 +263,10 @@ Placement detail::placement_like(const AnyBuffer& original, const Device& device
     Placement placement = original.placement();
     placement.on = device;
     placement.pitched = placement.pitched && original.shape().size() > 1;
-    if (!device.info().kinds.at(static_cast<std::size_t>(placement.kind)).available) {
+    // A part of an image, or its bytes as another type, is not an image.
+    const std::optional<ImageInfo>& image = Piece(original).allocation().image;
+    if (!device.info().kinds.at(static_cast<std::size_t>(placement.kind)).available ||
+        (image && (image->type != original.type() || image->shape != original.shape()))) {
         placement.kind = Kind::ordinary;
     }
     return placement;

@@ -7,6 +7,7 @@
 #include "core/trace.hpp"
 #include "core/values.hpp"
 #include "memory/fast_path.hpp"
+#include "memory/images.hpp"
 
 #include <algorithm>
 #include <numeric>
@@ -105,7 +106,7 @@ void run_staged_generate(const Piece& target, const backend::GenerateTask& whole
 
 Plan plan_generate(const Piece& target, backend::GenerateTask task, const How& how) {
     const std::uint64_t lane = target.type().lane_bytes();
-    if (!target.contiguous()) {
+    if (!target.linear()) {
         return plan_packed({}, 1, target, lane, how,
                            [task](const Piece&, const Piece& to, std::uint64_t first, const How& step) {
                                backend::GenerateTask part = task;
@@ -140,7 +141,12 @@ Event submit_writing(const char* name, const Piece& target, Plan plan, const How
 Plan plan_fill(const Piece& range, Bytes pattern, const How& how) {
     // The order does not matter if all elements get the same bytes.
     const Piece target = range.type().bytes() % pattern.size() == 0 ? range.in_address_order() : range;
-    if (!target.contiguous()) {
+    if (target.in_image() && (how.via == Route::automatic || how.via == Route::driver)) {
+        if (std::optional<Plan> plan = plan_pixel_fill(target, pattern)) {
+            return std::move(*plan);
+        }
+    }
+    if (!target.linear()) {
         const std::uint64_t unit = std::lcm(pattern.size(), target.type().lane_bytes());
         return plan_packed({}, 1, target, unit, how,
                            [pattern](const Piece&, const Piece& to, std::uint64_t, const How& step) {

@@ -71,8 +71,10 @@ Operand buffer_operand(const KernelState& kernel, std::size_t index, const AnyBu
                index + 1, piece.engine().info().id, kernel.device->info().id);
     }
     // A kernel gets a pitched buffer's start, and does its own stepping.
-    check_sub_buffer(piece.region->whole() && !piece.contiguous() ? buffer.slice(0, 1) : buffer);
-    check_alignment(kernel.entry, kernel.built->parameters, index, piece);
+    if (!piece.in_image()) {
+        check_sub_buffer(piece.region->whole() && !piece.contiguous() ? buffer.slice(0, 1) : buffer);
+        check_alignment(kernel.entry, kernel.built->parameters, index, piece);
+    }
     return {piece, access_of(kernel.built->parameters, index, piece)};
 }
 

@@ -1,6 +1,7 @@
 #include "memory/kernel_arguments.hpp"
 
 #include "core/errors.hpp"
+#include "core/image_argument.hpp"
 
 namespace bufscope {
 
@@ -25,8 +26,18 @@ void check_arguments(std::string_view entry, const KernelParameters& parameters,
     check_argument_count(entry, parameters, arguments.size());
     for (std::size_t i = 0; i < arguments.size(); ++i) {
         const KernelArgument& argument = arguments[i];
-        check_argument(entry, i, parameters ? parameters->at(i) : KernelParameter{},
-                       {argument.form, argument.type, argument.value.size(), argument.local_bytes, argument.sampler},
+        const KernelParameter parameter = parameters ? parameters->at(i) : KernelParameter{};
+        const bool is_image = argument.buffer && Piece(*argument.buffer).in_image();
+        if (is_image) {
+            const Piece piece = *argument.buffer;
+            const Allocation& owner = piece.allocation();
+            check_image_argument(entry, i, parameter, *owner.image,
+                                 piece.contiguous() && piece.bytes == owner.memory->bytes,
+                                 owner.placement.kernel_access);
+        }
+        check_argument(entry, i, parameter,
+                       {is_image ? Form::image : argument.form, argument.type, argument.value.size(),
+                        argument.local_bytes, argument.sampler},
                        language);
         if (argument.form == Form::value && argument.value.size() != argument.type.bytes()) {
             refuse(ErrorCode::bad_value, "argument {} has {} B, but its type {} has {} B", i + 1, argument.value.size(),

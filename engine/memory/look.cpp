@@ -2,6 +2,7 @@
 
 #include "backends/backends.hpp"
 #include "backends/host/loops.hpp"
+#include "memory/images.hpp"
 #include "memory/scheduler.hpp"
 
 #include <algorithm>
@@ -18,9 +19,13 @@ constexpr std::uint64_t bytes_per_call = 16 << 10;
 
 /// Gathers into host memory without a kernel, since looking should not build or allocate on the device. Runs that lie
 /// close together are read in one call, gaps and all.
-void read_runs(backend::Queue& queue, StridedTask task) {
+void read_runs(backend::Queue& queue, const Allocation& allocation, StridedTask task) {
+    const auto read = [&](std::byte* target, std::uint64_t bytes) {
+        allocation.image ? look_at_pixels(queue, allocation, {task.source.offset_bytes, bytes}, target)
+                         : queue.read(task.source, target, bytes);
+    };
     if (task.axes.empty()) {
-        queue.read(task.source, task.target.memory->host + task.target.offset_bytes, task.bytes);
+        read(task.target.memory->host + task.target.offset_bytes, task.bytes);
         return;
     }
     std::uint64_t span = task.bytes, runs = 1;
@@ -30,7 +35,7 @@ void read_runs(backend::Queue& queue, StridedTask task) {
     }
     if (span <= std::min(max_span_bytes, runs * bytes_per_call)) {
         std::vector<std::byte> all(span);
-        queue.read(task.source, all.data(), span);
+        read(all.data(), span);
         queue.finish();
         const std::shared_ptr<backend::Memory> fetched = backend::host::borrow(all.data(), span);
         task.source = {fetched.get()};
@@ -45,7 +50,7 @@ void read_runs(backend::Queue& queue, StridedTask task) {
     second.target = task.target + widest->count * widest->target_pitch;
     for (StridedTask* half : {&task, &second}) {
         std::erase_if(half->axes, [](const StridedTask::Axis& axis) { return axis.count == 1; });
-        read_runs(queue, std::move(*half));
+        read_runs(queue, allocation, std::move(*half));
     }
 }
 
@@ -117,7 +122,7 @@ Look look(const AnyBuffer& buffer, const Strip& wanted, bool force) {
     whole.engine().views.run(*whole.engine().driver, [&](backend::Queue& queue) {
         backend::Place target{memory.get()};
         for (const Footprint& footprint : footprints) {
-            read_runs(queue, packing_task(*allocation.memory, footprint, target, true));
+            read_runs(queue, allocation, packing_task(*allocation.memory, footprint, target, true));
             target.offset_bytes += size_of(footprint);
         }
     });

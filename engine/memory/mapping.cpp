@@ -1,5 +1,6 @@
 #include "backends/backends.hpp"
 #include "core/errors.hpp"
+#include "memory/images.hpp"
 #include "memory/scheduler.hpp"
 
 namespace bufscope {
@@ -12,6 +13,7 @@ struct MappingState {
     std::optional<AnyBuffer> host; ///< The mapped bytes. Without staging, its pointer comes when the map has run.
     EventPointer event;
     bool open = false;
+    std::shared_ptr<MappedImage> image = nullptr;
 
     bool writes() const { return mode != MapMode::read; }
     bool needs_bytes(bool unmapping) const { return unmapping ? writes() : mode != MapMode::discard; }
@@ -39,8 +41,9 @@ void check_map(const MappingState& state) {
     }
 }
 
-bool needs_staging(const Piece& range, Route via) {
-    const bool mappable = range.contiguous() && range.allocation().memory->map_route != Route::staged;
+bool needs_staging(const MappingState& state, Route via) {
+    const Piece& range = state.range;
+    const bool mappable = state.image || (range.linear() && range.allocation().memory->map_route != Route::staged);
     if (via == Route::kernel || (via == Route::driver && !mappable)) {
         refuse(ErrorCode::unsupported, "{} maps this range on {}: use via=auto, which copies it to the host and back",
                via == Route::kernel ? "no kernel" : "no driver call", range.allocation().device->info().id);
@@ -70,7 +73,13 @@ Plan staged_plan(const MappingState& state, bool unmapping) {
 Plan driver_plan(const MappingState& state, bool unmapping) {
     const Piece range = state.range;
     const backend::Memory& memory = *range.allocation().memory;
-    Plan plan{&range.engine(), memory.map_route, range.engine().driver->map_call(memory, unmapping)};
+    const backend::Device& driver = *range.engine().driver;
+    Plan plan{state.image ? &host_state() : &range.engine(), memory.map_route,
+              state.image && !unmapping ? driver.pixel_call(backend::PixelCall::map, *range.allocation().image)
+                                        : driver.map_call(memory, unmapping)};
+    if (state.image && !state.image->has_one_row() && !unmapping) {
+        plan.notes = {"unless the driver's rows lie one after another, the mapping is a packed copy of them"};
+    }
     plan.stamps_cover_work = false;
     const bool zero_copy = plan.route == Route::zero_copy;
     const bool copies = !zero_copy && state.needs_bytes(unmapping);
@@ -80,15 +89,17 @@ Plan driver_plan(const MappingState& state, bool unmapping) {
                     copies ? call : call + (call.empty() ? "" : ": ") + (zero_copy ? "zero-copy" : "nothing is copied"),
                     copies ? Hop::Load::bytes : Hop::Load::nothing);
     const Piece host = *state.host;
-    plan.run = [range, host, unmapping, mode = state.mode](backend::Queue& queue) {
+    plan.run = [range, host, unmapping, mode = state.mode, image = state.image](backend::Queue& queue) {
         backend::Memory& mapped = *host.allocation().memory;
         if (!unmapping) {
-            mapped.host = queue.map(range.place(), range.bytes, mode) - host.root_place().offset_bytes;
+            const std::uint64_t lead = host.root_place().offset_bytes;
+            mapped.host =
+                (image ? image->map(lead, kept_alignment) : queue.map(range.place(), range.bytes, mode)) - lead;
             mapped.address = reinterpret_cast<std::uintptr_t>(mapped.host);
             ++range.allocation().driver_maps;
         } else if (mapped.host != nullptr) {
             --range.allocation().driver_maps;
-            queue.unmap(range.place(), host.host());
+            image ? image->unmap() : queue.unmap(range.place(), host.host());
         }
     };
     return plan;
@@ -169,7 +180,8 @@ Mapping::Mapping(const AnyBuffer& range, MapMode mode, const How& how)
         check_host_access(state.range.allocation().placement.host_access, true, "a map for writing");
     }
     detail::check_usable({.piece = state.range, .exclusive = state.writes(), .being_mapped = true}, "map");
-    state.staged = detail::needs_staging(state.range, how.via);
+    state.image = state.range.in_image() ? detail::MappedImage::of(state.range, mode) : nullptr;
+    state.staged = detail::needs_staging(state, how.via);
     if (how.tuning.dry_run) {
         const std::scoped_lock lock(state.range.allocation().owner().map_mutex);
         detail::check_map(state);

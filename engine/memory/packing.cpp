@@ -2,7 +2,7 @@
 #include "core/amount.hpp"
 #include "core/errors.hpp"
 #include "core/trace.hpp"
-#include "memory/plan.hpp"
+#include "memory/images.hpp"
 
 #include <algorithm>
 
@@ -79,25 +79,17 @@ Plan plan_footprint(const Piece& gapped, const Footprint& footprint, const Piece
                          {.via = how.via == Route::driver ? Route::driver : Route::automatic, .tuning = how.tuning});
 }
 
-/// One side of the work: the range itself if it has no gaps, else a temporary that stands in for a step of it.
+/// One side of the work: the range itself, or a packed temporary that stands in for a step of it.
 class PackedSide {
 public:
-    PackedSide(Piece range, std::uint64_t unit_bytes, bool is_source)
-        : range_(std::move(range)), unit_bytes_(unit_bytes), is_source_(is_source) {
-        if (gapped()) {
-            // Until the work runs, the same memory without its flags lets routes be chosen without allocating.
-            auto likeness = std::make_shared<Allocation>(range_.engine(), range_.allocation().memory);
-            likeness->stands_in = true;
-            likeness->placement = {};
-            likeness->swapped = range_.allocation().swapped;
-            temporary_ = flat_buffer(std::move(likeness), {range_.type().scalar}, 0, 0);
-        }
-    }
+    PackedSide(Piece range, std::uint64_t unit_bytes, bool is_source, bool packs)
+        : range_(std::move(range)), unit_bytes_(unit_bytes), is_source_(is_source),
+          temporary_(packs ? stand_in_for(range_) : Piece()) {}
 
-    bool gapped() const { return range_.region && !range_.contiguous(); }
+    bool packs() const { return temporary_.region != nullptr; }
 
     void make_temporary(std::uint64_t units) {
-        if (gapped()) {
+        if (packs()) {
             // No driver call copies between shared virtual memory and other kinds.
             const Kind kind = range_.allocation().placement.kind;
             // A whole buffer may take another route than the part of one that the plan was made for, hence the + 1.
@@ -110,15 +102,15 @@ public:
     }
 
     Piece step(std::uint64_t first, std::uint64_t units) const {
-        return gapped() ? temporary_.part(0, units * unit_bytes_)
-                        : range_.part(first * unit_bytes_, units * unit_bytes_);
+        return packs() ? temporary_.part(0, units * unit_bytes_)
+                       : range_.part(first * unit_bytes_, units * unit_bytes_);
     }
 
     /// What gathers a step of a source into its temporary, or scatters a step of a target from it.
     Plan move(std::uint64_t first, std::uint64_t units, const How& how) const {
-        return gapped() ? plan_packing(range_.part(first * unit_bytes_, units * unit_bytes_), step(first, units),
-                                       is_source_, how)
-                        : plan_nothing();
+        return packs() ? plan_packing(range_.part(first * unit_bytes_, units * unit_bytes_), step(first, units),
+                                      is_source_, how)
+                       : plan_nothing();
     }
 
 private:
@@ -129,6 +121,15 @@ private:
 };
 
 } // namespace
+
+Piece stand_in_for(const Piece& piece) {
+    // It is the same memory without its flags, and never an image.
+    auto likeness = std::make_shared<Allocation>(piece.engine(), piece.allocation().memory);
+    likeness->stands_in = true;
+    likeness->placement = {};
+    likeness->swapped = piece.allocation().swapped;
+    return flat_buffer(std::move(likeness), {piece.type().scalar}, 0, 0);
+}
 
 backend::StridedTask packing_task(backend::Memory& gapped, const Footprint& footprint, backend::Place packed,
                                   bool gathers) {
@@ -143,6 +144,9 @@ backend::StridedTask packing_task(backend::Memory& gapped, const Footprint& foot
 }
 
 Plan plan_packing(const Piece& gapped, const Piece& packed, bool gathers, const How& how) {
+    if (gapped.in_image()) {
+        return plan_pixel_packing(gapped, packed, gathers, how);
+    }
     std::vector<Plan> plans;
     std::uint64_t done = 0;
     for (const Footprint& footprint : gapped.footprints()) {
@@ -157,7 +161,11 @@ Plan plan_packing(const Piece& gapped, const Piece& packed, bool gathers, const 
 
 Plan plan_packed(const Piece& source, std::uint64_t source_unit, const Piece& target, std::uint64_t target_unit,
                  const How& how, const PackedStep& make) {
-    const PackedSide from(source, source_unit, true), to(target, target_unit, false);
+    const auto has_gaps = [](const Piece& piece) { return piece.region && !piece.in_image() && !piece.contiguous(); };
+    // Once the other side is packed, an image's calls may take that temporary, so it may need none of its own.
+    const bool packs_source = has_gaps(source) || (source.region && source.in_image() && !has_gaps(target));
+    const bool packs_target = has_gaps(target) || (target.in_image() && !packs_source);
+    const PackedSide from(source, source_unit, true, packs_source), to(target, target_unit, false, packs_target);
     const How step_how{.via = how.via, .width_bytes = how.width_bytes, .items = how.items};
     How trial = step_how;
     trial.tuning.dry_run = true;
@@ -167,12 +175,13 @@ Plan plan_packed(const Piece& source, std::uint64_t source_unit, const Piece& ta
     Plan plan = make(from.step(0, step), to.step(0, step), 0, trial);
     plan.engine = &host_state();
     for (const PackedSide* side : {&from, &to}) {
-        if (side->gapped()) {
+        if (side->packs()) {
             const Plan move = side->move(0, step, trial);
             plan.route = std::max(plan.route, move.route); // The least direct of its steps.
             const bool gathers = side == &from;
-            plan.notes.push_back(fmt::format("the {} has gaps, so it passed through a packed temporary by {}",
-                                             gathers ? "source" : "target", move.main_call));
+            plan.notes.push_back(
+                fmt::format("the {} {}, so it passed through a packed temporary by {}", gathers ? "source" : "target",
+                            (gathers ? source : target).in_image() ? "is an image" : "has gaps", move.main_call));
             plan.hops.insert(gathers ? plan.hops.begin() : plan.hops.end(), move.hops.begin(), move.hops.end());
         }
     }

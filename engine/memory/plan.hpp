@@ -94,8 +94,12 @@ void store(const Piece& target, const std::byte* source);
 backend::StridedTask packing_task(backend::Memory& gapped, const Footprint& footprint, backend::Place packed,
                                   bool gathers);
 
-/// For ranges with gaps: works in steps through packed temporaries. `make` plans one step, which starts at `first`
-/// units. A unit is `source_unit` bytes of the source, which may be empty, and `target_unit` bytes of the target.
+/// An empty range that stands for a temporary buffer on the piece's device, so that routes can be chosen without one.
+Piece stand_in_for(const Piece& piece);
+
+/// For ranges with gaps or in images: works in steps through packed temporaries. `make` plans one step, which starts at
+/// `first` units. A unit is `source_unit` bytes of the source, which may be empty, and `target_unit` bytes of the
+/// target.
 using PackedStep = std::function<Plan(const Piece& source, const Piece& target, std::uint64_t first, const How& how)>;
 Plan plan_packed(const Piece& source, std::uint64_t source_unit, const Piece& target, std::uint64_t target_unit,
                  const How& how, const PackedStep& make);

@@ -47,7 +47,9 @@ Piece spanned_bytes(const AnyBuffer& range) {
 }
 
 Block locate(const Piece& all, const Rect::Side& given, const std::array<std::uint64_t, 3>& size, bool target) {
-    Layout layout = rect_layout(given, size, all.bytes, target ? "target" : "source");
+    const std::optional<ImageInfo>& image = all.allocation().image;
+    Layout layout =
+        rect_layout(image ? in_image(*image, given, size) : given, size, all.bytes, target ? "target" : "source");
     const Piece span = all.part(layout.offset_bytes, layout.span_bytes());
     const RectTask::Side side{{}, layout.stride_bytes[1], layout.stride_bytes[0]};
     layout.offset_bytes = span.root_place().offset_bytes;
@@ -107,12 +109,14 @@ Event copy_rect(const AnyBuffer& source, const AnyBuffer& target, const Rect& re
     // Between devices the block is packed first, so that it crosses in one piece and not row by row.
     const bool staged =
         how.via == Route::staged || (how.via == Route::automatic && &from.span.engine() != &to.span.engine());
+    const bool has_image = from.span.in_image() || to.span.in_image();
     return detail::submit(
         {"copy-rect",
          width * height * depth,
          {{from.bytes}, {to.bytes, Touch::Access::written}},
-         staged ? detail::plan_copy(from.bytes, to.bytes, true, {.via = Route::staged, .tuning = how.tuning})
-                : detail::plan_rect(from.span, to.span, {from.side, to.side, width, height, depth}, how),
+         has_image ? detail::plan_copy(from.bytes, to.bytes, true, {.via = how.via, .tuning = how.tuning})
+         : staged  ? detail::plan_copy(from.bytes, to.bytes, true, {.via = Route::staged, .tuning = how.tuning})
+                   : detail::plan_rect(from.span, to.span, {from.side, to.side, width, height, depth}, how),
          &detail::Inside::of(leader.device())},
         how);
 }

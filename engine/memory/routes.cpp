@@ -5,6 +5,7 @@
 #include "core/errors.hpp"
 #include "core/trace.hpp"
 #include "core/values.hpp"
+#include "memory/images.hpp"
 #include "memory/pinned_staging.hpp"
 
 namespace bufscope::detail {
@@ -195,7 +196,13 @@ Plan plan_copy(const Piece& source, const Piece& target, bool as_bytes, const Ho
     const bool converts = !as_bytes && source.type().scalar != target.type().scalar;
     const bool reorders = converts || (!as_bytes && source.type().lane_bytes() > 1 &&
                                        source.allocation().swapped != target.allocation().swapped);
-    if (!source.contiguous() || !target.contiguous()) {
+    if ((source.in_image() || target.in_image()) && !reorders &&
+        (how.via == Route::automatic || how.via == Route::driver)) {
+        if (std::optional<Plan> plan = plan_pixel_copy(source, target)) {
+            return std::move(*plan);
+        }
+    }
+    if (!source.linear() || !target.linear()) {
         return plan_packed(source, as_bytes ? 1 : source.type().lane_bytes(), target,
                            as_bytes ? 1 : target.type().lane_bytes(), how,
                            [as_bytes](const Piece& from, const Piece& to, std::uint64_t /*first*/, const How& step) {

@@ -74,6 +74,7 @@ struct Allocation {
     std::uint64_t base_offset_bytes = 0;
     std::shared_ptr<backend::Memory> memory;
     Placement placement;
+    std::optional<ImageInfo> image;  ///< If it is set, only memory/images.hpp may hand the memory to a queue.
     std::uint64_t counted_bytes = 0; ///< Its share of `allocated_bytes`.
     std::uint64_t front_guard_bytes = 0, back_guard_bytes = 0;
     bool stands_in = false;          ///< For a temporary that is made only when the plan runs.
@@ -117,6 +118,9 @@ struct Piece {
     DeviceState& engine() const { return allocation().engine(); }
     Type type() const { return region->type; }
     bool contiguous() const { return region->layout.contiguous(); }
+    bool in_image() const { return allocation().image.has_value(); }
+    /// One run of a buffer, which is what the calls and kernels for buffers take.
+    bool linear() const { return contiguous() && !in_image(); }
     Piece part(std::uint64_t offset, std::uint64_t size) const { return {region, offset_bytes + offset, size}; }
     /// In the order of the elements, and counted from `base_bytes` before the root allocation.
     std::vector<Footprint> footprints(std::uint64_t base_bytes = 0) const;

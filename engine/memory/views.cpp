@@ -96,6 +96,9 @@ AnyBuffer AnyBuffer::sub_buffer() const {
 
 void detail::check_sub_buffer(const AnyBuffer& range) {
     const Region& region = *Inside::of(range);
+    if (region.allocation->image) {
+        refuse_image_sub_buffer();
+    }
     if (!region.layout.contiguous()) {
         refuse_gaps("a sub-buffer");
     }

@@ -112,6 +112,8 @@ BufferPointer Outline::mapping(const std::string& name) const {
 
 Part Outline::range(const Range& range, bool unchecked) const {
     const BufferPointer whole = buffer(range.name);
+    // A view of an image may have gaps, since one call takes a rectangle.
+    unchecked = unchecked && !(whole->root->image && !whole->layout.contiguous());
     if (unchecked && range.index.size() < 2) {
         return unbounded_range(whole, range);
     }
@@ -134,6 +136,11 @@ Root Outline::placed(const Op& op, Root like, Type type) const {
     like.unchecked = op.command.unchecked;
     like.device = op.on ? device(*op.on) : like.device;
     like.kind = op.kind.value_or(like.kind);
+    if (is_image(like.kind)) { // It inherits no padding.
+        like.pitched = false;
+        like.guard_bytes = 0;
+    }
+    like.format = image_format(op, like.kind, like.format);
     like.pitched = op.pitched.value_or(like.pitched);
     like.kernel_access = op.kernel_access.value_or(like.kernel_access);
     like.host_access = op.host_access.value_or(like.host_access);
@@ -156,6 +163,10 @@ Buffer Outline::allocate(Root root, Type type, std::vector<std::uint64_t> shape)
     }
     if (root.from && root.from->bytes < made.bytes && !root.unchecked) {
         refuse(ErrorCode::out_of_range, "the buffer needs {} B, but from= has only {} B", made.bytes, root.from->bytes);
+    }
+    if (is_image(root.kind) && !root.on_host()) {
+        check_image_padding(root.pitched, root.guard_bytes);
+        root.image = describe_image(type, layout.shape, root.kind, root.format);
     }
     if (root.pitched) {
         if (layout.shape.size() < 2 || made.bytes == 0) {
@@ -187,9 +198,13 @@ Buffer Outline::make_clone(const Op& op, const Part& original, const std::option
               .kernel_access = old.kernel_access,
               .host_access = old.host_access,
               .guard_bytes = old.guard_bytes,
-              .pitched = old.pitched && original.shape().size() > 1};
+              .pitched = old.pitched && original.shape().size() > 1,
+              .format = old.format};
     // Kinds belong to the host or to devices, and only pinned memory to both.
     like.kind = like.on_host() == old.on_host() ? old.kind : Kind::ordinary;
+    if (old.image && (old.image->type != original.type() || old.image->shape != original.shape())) {
+        like.kind = Kind::ordinary;
+    }
     Buffer twin = allocate(placed(op, std::move(like), original.type()), original.type(), original.shape());
     twin.array = original.whole() ? original.buffer->array : nullptr;
     return twin;
@@ -231,6 +246,9 @@ Buffer Outline::make(const Op& op, const op::Attach& attach) const {
 
 Buffer Outline::make(const Op& op, const op::Sub& sub) const {
     const Part part = range(sub.range, op.command.unchecked);
+    if (part.buffer->root->image && !op.command.unchecked) {
+        refuse_image_sub_buffer();
+    }
     if (!part.contiguous()) {
         refuse_gaps("a sub-buffer");
     }

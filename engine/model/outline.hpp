@@ -4,6 +4,7 @@
 
 #include "apis/api.hpp"
 #include "core/array_stream.hpp"
+#include "core/image.hpp"
 #include "core/layout.hpp"
 #include "core/rules.hpp"
 #include "language/op.hpp"
@@ -67,6 +68,8 @@ struct Root {
     std::optional<Part> over;
     std::optional<MapMode> map_mode; ///< Set for a mapping, whose device is the host.
     bool unchecked = false;
+    ImageFormat format = {};
+    std::optional<ImageInfo> image = {};
 
     bool on_host() const { return names_host(device); }
 };

@@ -93,7 +93,9 @@ Footprint block_in(const Part& range, const Rect::Side& side, const std::array<s
     if (!range.buffer->layout.contiguous() && !range.whole()) {
         refuse(ErrorCode::unsupported, "copy-rect takes a buffer with gaps only whole");
     }
-    Layout layout = rect_layout(side, size, range.whole() ? range.buffer->layout.span_bytes() : range.bytes, "buffer");
+    const std::optional<ImageInfo>& image = range.buffer->root->image;
+    Layout layout = rect_layout(image ? in_image(*image, side, size) : side, size,
+                                range.whole() ? range.buffer->layout.span_bytes() : range.bytes, "buffer");
     layout.offset_bytes += range.root_offset();
     return layout.footprints(0, layout.count()).front();
 }

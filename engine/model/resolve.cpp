@@ -51,9 +51,8 @@ public:
     void operator()(const op::CopyRect& copy) {
         const Part source = range(copy.source);
         transfer(source, range(copy.target));
-        const Rect rect = with_pitches(copy.rect);
-        keep_block(resolved_.uses[0], rect.source, rect);
-        keep_block(resolved_.uses[1], rect.target, rect);
+        keep_block(resolved_.uses[0], copy.rect.source, copy.rect);
+        keep_block(resolved_.uses[1], copy.rect.target, copy.rect);
     }
 
     void operator()(const op::Map& map) { use(*resolved_.made->root->over, map.mode != MapMode::read); }

@@ -1,4 +1,5 @@
 #include "core/errors.hpp"
+#include "core/image_argument.hpp"
 #include "core/text.hpp"
 #include "core/values.hpp"
 #include "model/resolve.hpp"
@@ -157,6 +158,24 @@ private:
     const bool host_by_default_;
 };
 
+/// `Kernel::check` takes any range for an image, since it does not know what the names are.
+void check_images_of(const Outline& outline, const op::Launch& launch) {
+    const Kernel& kernel = outline.kernel(launch.kernel);
+    for (std::size_t i = 0; i < launch.arguments.size(); ++i) {
+        if (!launch.arguments[i].range) {
+            continue;
+        }
+        const Part part = outline.range(*launch.arguments[i].range);
+        const KernelParameter parameter = kernel.parameters ? kernel.parameters->at(i) : KernelParameter{};
+        if (const Root& root = *part.buffer->root; root.image) {
+            check_image_argument(kernel.entry, i, parameter, *root.image, part.contiguous() && part.bytes == root.bytes,
+                                 root.kernel_access);
+        } else if (parameter.form == KernelParameter::Form::image) {
+            check_argument(kernel.entry, i, parameter, {KernelParameter::Form::pointer}, Language::opencl);
+        }
+    }
+}
+
 } // namespace
 
 void check_rules(const Outline& outline, const Op& op, const Resolved& resolved, bool host_by_default) {
@@ -167,6 +186,12 @@ void check_rules(const Outline& outline, const Op& op, const Resolved& resolved,
     check_tolerances(op.atol.value_or(0), op.rtol.value_or(0));
     if (const auto* launch = op.as<op::Launch>(); launch != nullptr && !op.command.unchecked) {
         outline.kernel(launch->kernel).check(*launch);
+        check_images_of(outline, *launch);
+    }
+    const auto in_an_image = [](const RangeUse& use) { return use.part.buffer->root->image && use.part.bytes != 0; };
+    if (route == Route::kernel && !op.command.unchecked && std::ranges::any_of(resolved.uses, in_an_image) &&
+        op.is<op::Write, op::Read, op::Fill, op::Generate, op::Copy, op::CopyRect, op::Map>()) {
+        refuse(ErrorCode::unsupported, "Bufscope's own kernels do not reach an image: use via=auto");
     }
     std::visit(RuleCheck(op, resolved, route, host_by_default), op.body);
     if (op.kind > Kind::locked && resolved.made->root->on_host()) {

@@ -65,6 +65,41 @@ TEST_P(DriverCheck, FindsWhatThisDriverIsKnownFor) {
     EXPECT_NE(finding->reproducer, "");
 }
 
+TEST_P(DriverCheck, ADeviceWithoutImagesSkipsTheirArea) {
+    if (has(Kind::image)) {
+        GTEST_SKIP() << "it has images";
+    }
+    const check::Outcome outcome = checked({.device = device.id(), .areas = {Area::image}});
+    EXPECT_FALSE(outcome.complete());
+    ASSERT_EQ(outcome.skips.size(), 1U);
+    EXPECT_EQ(outcome.skips[0].reason, "it has no images: only OpenCL has it");
+}
+
+TEST_P(DriverCheck, FindsThatOclgrindCopiesOverlappingPixels) {
+    if (!device.info().driver_version.starts_with("Oclgrind 21.10")) {
+        GTEST_SKIP() << "it needs the clEnqueueCopyImage of Oclgrind 21.10";
+    }
+    const check::Outcome outcome = checked({.device = device.id(), .sequences = 20, .areas = {Area::image}});
+    EXPECT_GT(outcome.tallies.at(0).passed, 200U);
+    const auto overlap = std::ranges::find(
+        outcome.findings, "clEnqueueCopyImage accepts regions of one image that overlap", &check::Finding::summary);
+    ASSERT_NE(overlap, outcome.findings.end()) << check::markdown(outcome);
+    EXPECT_EQ(stopping_line(device.id(), overlap->script()), overlap->line()) << overlap->script();
+    for (const check::Finding& finding : outcome.findings) {
+        EXPECT_NE(finding.reproducer, "") << finding.summary;
+    }
+}
+
+TEST_P(DriverCheck, FollowsAScriptWithImages) {
+    if (!has(Kind::image_array)) {
+        GTEST_SKIP() << "it needs images and their arrays";
+    }
+    const check::Outcome outcome =
+        checked({.device = device.id(), .script = test_file("export/scripts/images.bufscope")});
+    EXPECT_GT(outcome.cases, 40U);
+    EXPECT_TRUE(outcome.findings.empty()) << check::markdown(outcome);
+}
+
 TEST_P(DriverCheck, NamesTheCallThatCrashedWithTheDriversLastWords) {
     if (device.info().platform != "rusticl" || !device.info().driver_version.starts_with("22.3")) {
         GTEST_SKIP() << "it needs the panic of Rusticl 22.3";

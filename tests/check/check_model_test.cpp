@@ -32,6 +32,13 @@ const Catalog& paper_catalog() {
         for (const std::size_t cuda : {2, 6}) {
             all.devices[cuda].kinds = with_absent_kinds({{Kind::ordinary}, {Kind::pinned}, {Kind::managed}});
         }
+        for (DeviceInfo& device : all.devices) {
+            if (device.backend == "opencl") {
+                device.kinds =
+                    with_absent_kinds({{Kind::ordinary}, {Kind::pinned}, {Kind::image}, {Kind::image_array}});
+                device.image_limits = {8192, 8192, 2048, 2048, 2048, 2048};
+            }
+        }
         all.devices[2].extensions = {"concurrent-managed-access"};
         return all;
     }();
@@ -179,6 +186,31 @@ TEST(CheckFindings, SayWhereTheSpecificationIsSilentOrVague) {
     EXPECT_FALSE(finding("fill b[1:+4] 1 2", {.kind = Kind::wrong_status}).specified);
     EXPECT_TRUE(finding("fill b[1:+4] 1 2", {.kind = Kind::wrong_status}, "opencl:3.0").specified);
     EXPECT_TRUE(finding("fill b[1:+5] 1 2", {.kind = Kind::wrong_status}).specified);
+}
+
+TEST(CheckModel, JudgesTheRegionsAndFormatsOfImages) {
+    for (const auto& [line, wanted] :
+         {std::pair("copy-rect a b size=8,2 src=12,2", "clEnqueueCopyImage"),
+          {"copy-rect a b size=8,2 src=16,2", "clEnqueueCopyImage CL_INVALID_VALUE"},
+          {"copy-rect a b size=4,1,1 dst=0,0,1", "clEnqueueCopyImage CL_INVALID_VALUE"},
+          {"copy-rect a a size=8,2 dst=4,1", "clEnqueueCopyImage CL_MEM_COPY_OVERLAP"},
+          {"copy-rect a a size=8,2 dst=8,1", "clEnqueueCopyImage"},
+          {"copy a n", "clEnqueueCopyImage CL_IMAGE_FORMAT_MISMATCH"},
+          {"copy a c", "clEnqueueCopyImageToBuffer"},
+          {"copy a c[4:]", "clEnqueueCopyImageToBuffer CL_INVALID_VALUE"},
+          {"fill a[15:+10] 1 2 3 4", "clEnqueueFillImage CL_INVALID_VALUE"},
+          {"alloc huge u8x4 8193 kind=image", "clCreateImage CL_INVALID_IMAGE_SIZE CL_INVALID_IMAGE_DESCRIPTOR"},
+          {"read a[3:+4]", "one call takes one rectangle of whole pixels"}}) {
+        const check::Case asked = check::predict_case(
+            paper_model("opencl:0.0"),
+            paper_script(std::string("alloc a u8x4 4,5 kind=image; alloc b u8x4 4,5 kind=image; alloc c u8 80; "
+                                     "alloc n u8x4 4,5 kind=image normalized=yes; ") +
+                         line));
+        const check::Step& step = asked.steps.at(asked.own - 1);
+        EXPECT_EQ(asked.skip_reason.empty() ? std::string(trim(step.call + " " + join(step.statuses, " ")))
+                                            : asked.skip_reason,
+                  wanted);
+    }
 }
 
 TEST(CheckModel, KnowsOnlyTheBytesThatWereWritten) {

@@ -56,6 +56,19 @@ TEST_P(Exported, ReadsWhatBufscopeReads) {
     reference.expect_same_reads(ran(BuiltProgram(reference.commands, {.target = target()})));
 }
 
+TEST_P(Exported, ImagesReadWhatBufscopeReads) {
+    if (!is_main_driver() || !has(Kind::image)) {
+        GTEST_SKIP() << "one driver of each kind stands for all, and it needs images";
+    }
+    for (const char* name : {"images", "image-calls"}) {
+        Reference reference(device.id());
+        reference.add(export_script(name, target()));
+        const BuiltProgram built(reference.commands, {.target = target()});
+        reference.expect_same_reads(ran(built));
+        built.compile_as_cpp();
+    }
+}
+
 TEST_P(Exported, ARandomScriptReadsWhatTheHostReads) {
     if (device.info().platform == "Clover") {
         GTEST_SKIP() << "the program needs OpenCL 1.2";
@@ -242,6 +255,16 @@ TEST_P(Exported, TheLibrarysProgramReadsWhatBufscopeReads) {
             commands_in(fmt::format("alloc a u8 4 kind={}\nfill a 5\nclone b a on=host\nclone c b on=default\nread c",
                                     is("cuda") ? "mapped" : "alloc-host-ptr")));
     }
+    const BuiltProgram built(reference.commands, {.target = ProgramTarget::cpp});
+    reference.expect_same_reads(built.run("", "BUFSCOPE_DEVICE=" + device.id()));
+}
+
+TEST_P(Exported, ALibraryProgramWithImagesReadsWhatBufscopeReads) {
+    if (!is_main_driver() || !has(Kind::image)) {
+        GTEST_SKIP() << "one driver of each kind stands for all, and it needs images";
+    }
+    Reference reference(device.id());
+    reference.add(export_script("images", target()));
     const BuiltProgram built(reference.commands, {.target = ProgramTarget::cpp});
     reference.expect_same_reads(built.run("", "BUFSCOPE_DEVICE=" + device.id()));
 }

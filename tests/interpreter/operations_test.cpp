@@ -148,6 +148,9 @@ TEST_P(Operations, EveryKindWorksOrSaysWhyNot) {
             run("expect-error unsupported " + alloc);
             continue;
         }
+        if (is_image(kind.kind)) {
+            continue; // memory/images_test.cpp has them, with the shapes and formats that they need.
+        }
         run("generate h iota\n" + alloc + R"(
             expect a[62:] 62 63
             fill a[:6] 7 8 9

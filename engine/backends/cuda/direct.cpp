@@ -161,6 +161,9 @@ struct CallNamer {
     std::string_view operator()(const direct::Marker& /*work*/) const { return "cuEventRecord"; }
     std::string_view operator()(const direct::Map& /*work*/) const { refuse_absent("call that maps"); }
     std::string_view operator()(const direct::Unmap& /*work*/) const { refuse_absent("call that unmaps"); }
+    std::string_view operator()(const PixelCopy& /*work*/) const { refuse_absent("OpenCL images"); }
+    std::string_view operator()(const direct::FillPixels& /*work*/) const { refuse_absent("OpenCL images"); }
+    std::string_view operator()(const direct::MapPixels& /*work*/) const { refuse_absent("OpenCL images"); }
     std::string_view operator()(const direct::Fill& work) const {
         const std::string_view name = memset_name(work.pattern.size());
         if (name.empty()) {

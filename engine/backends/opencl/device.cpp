@@ -1,5 +1,5 @@
 #include "backends/backends.hpp"
-#include "backends/opencl/context.hpp"
+#include "backends/opencl/images.hpp"
 #include "core/catalog.hpp"
 #include "core/errors.hpp"
 
@@ -74,6 +74,15 @@ public:
                        !context_->quirks.faulty_rect
                    ? "clEnqueueCopyBufferRect"
                    : "";
+    }
+
+    std::string_view pixel_call(PixelCall call, const ImageInfo& image) const override {
+        const bool faulty =
+            call == PixelCall::map && image.layered && image.dimensions() == 1 && context_->quirks.faulty_1d_array_map;
+        return faulty || (call == PixelCall::fill && context_->version < 12) ? "" : pixel_call_name(call);
+    }
+    std::string image_obstacle(const Request& request) const override {
+        return find_image_obstacle(*context_, request);
     }
 
     std::string_view kernel_call() const override {

@@ -1,6 +1,6 @@
 // OpenCL's calls, with nothing in between.
 #include "apis/opencl_calls.hpp"
-#include "backends/opencl/enqueuer.hpp"
+#include "backends/opencl/images.hpp"
 #include "core/errors.hpp"
 
 namespace bufscope::backend::opencl {
@@ -96,6 +96,15 @@ struct CallNamer {
     CallAndVersion operator()(const direct::Marker& work) const {
         return {work.is_barrier ? "clEnqueueBarrierWithWaitList" : "clEnqueueMarkerWithWaitList", 12};
     }
+    CallAndVersion operator()(const PixelCopy& work) const {
+        const CallAndVersion call{pixel_call_name(call_for(work)), 10};
+        const Memory* other = (work.source.origin ? work.target : work.source).place.memory;
+        return other == nullptr ? call : by_memory(other, call, "");
+    }
+    CallAndVersion operator()(const direct::FillPixels& /*work*/) const {
+        return {pixel_call_name(PixelCall::fill), 12};
+    }
+    CallAndVersion operator()(const direct::MapPixels& /*work*/) const { return {pixel_call_name(PixelCall::map), 10}; }
 };
 
 struct DirectEnqueuer : Enqueuer {
@@ -104,6 +113,12 @@ struct DirectEnqueuer : Enqueuer {
     void operator()(const direct::Fill& work) { fill(work.target, work.bytes, work.pattern); }
     void operator()(const direct::Copy& work) { copy(work.source, work.target, work.bytes); }
     void operator()(const direct::Unmap& work) { unmap({work.memory}, work.pointer); }
+    void operator()(const PixelCopy& work) { enqueue_pixel_copy(*this, work); }
+    void operator()(const direct::FillPixels& work) { enqueue_pixel_fill(*this, *work.image, work.region, work.color); }
+    void operator()(const direct::MapPixels& work) {
+        *work.mapped =
+            enqueue_pixel_map(*this, *work.image, work.region, work.flags.value_or(apis::opencl_map_flags(work.mode)));
+    }
 
     void operator()(const direct::CopyRect& work) {
         Rect::Side from = work.rect.source, to = work.rect.target;
@@ -191,6 +206,10 @@ public:
             return device_.allocate(request);
         }
         const cl_mem_flags flags = given.value_or(buffer_flags(request));
+        if (request.image) {
+            return memory_of(create_image(context_, version_, flags, *request.image, request.from), flags,
+                             request.bytes, request.from, false);
+        }
         return memory_of(create_buffer(context_, flags, request.bytes, request.from), flags, request.bytes,
                          request.from, device_.info.unified_memory);
     }

@@ -1,6 +1,6 @@
 #include "backends/backends.hpp"
 #include "backends/nvml.hpp"
-#include "backends/opencl/context.hpp"
+#include "backends/opencl/images.hpp"
 #include "core/catalog.hpp"
 #include "core/environment.hpp"
 #include "core/errors.hpp"
@@ -46,7 +46,7 @@ std::vector<KindInfo> offered_kinds(cl_device_id device, int version) {
             version < 20 ? "it needs OpenCL 2.0" : "this device does not offer this form of shared virtual memory";
         return KindInfo{kind, (svm & bit) != 0, (svm & bit) != 0 ? explanation : reason};
     };
-    return with_absent_kinds({
+    return {
         {Kind::ordinary, true, "a plain buffer, placed by the driver; with from=, CL_MEM_COPY_HOST_PTR"},
         {Kind::pinned, true, "host memory for fast transfers: a CL_MEM_ALLOC_HOST_PTR buffer that stays mapped"},
         {Kind::alloc_host_ptr, true,
@@ -57,7 +57,7 @@ std::vector<KindInfo> offered_kinds(cl_device_id device, int version) {
                "one address for host and device; the host must map it"),
         shared(Kind::svm_fine, CL_DEVICE_SVM_FINE_GRAIN_BUFFER,
                "one address for host and device, coherent without mapping"),
-    });
+    };
 }
 
 void add_platform(Catalog& catalog, cl_platform_id platform) {
@@ -155,7 +155,9 @@ DeviceInfo describe_device(cl_device_id device) {
         std::max(fact<cl_uint>(device, CL_DEVICE_MEM_BASE_ADDR_ALIGN) / 8, 1U);
     info.cache_bytes = fact<cl_ulong>(device, CL_DEVICE_GLOBAL_MEM_CACHE_SIZE);
     info.cache_line_bytes = fact<cl_uint>(device, CL_DEVICE_GLOBAL_MEM_CACHELINE_SIZE);
-    info.kinds = offered_kinds(device, version_of(info));
+    std::vector<KindInfo> kinds = offered_kinds(device, version_of(info));
+    info.image_limits = describe_images(device, version_of(info), kinds);
+    info.kinds = with_absent_kinds(kinds);
     if (fact<cl_bool>(device, CL_DEVICE_COMPILER_AVAILABLE) == 0) {
         info.user_kernels = info.builtin_kernels = {false, "this driver has no compiler"};
     }

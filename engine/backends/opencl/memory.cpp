@@ -1,5 +1,5 @@
 #include "backends/host/pages.hpp"
-#include "backends/opencl/context.hpp"
+#include "backends/opencl/images.hpp"
 #include "core/errors.hpp"
 
 namespace bufscope::backend::opencl {
@@ -64,6 +64,11 @@ void allocate_pinned(ClMemory& memory, const Context& context, std::uint64_t byt
 void allocate_buffer(ClMemory& memory, const Context& context, Request request) {
     // Host access flags came with 1.2. Before it, only Bufscope's own rule binds.
     memory.host_access = request.host_access = context.version >= 12 ? request.host_access : Access::read_write;
+    if (request.image) {
+        memory.buffer = create_image(context.handle.get(), context.version, buffer_flags(request), *request.image);
+        memory.map_route = Route::driver; // A driver that tiles its images copies them even in unified memory.
+        return;
+    }
     if (request.kind == Kind::use_host_ptr) {
         if (request.from == nullptr) {
             auto pages = std::make_shared<host::Pages>(request.bytes, Kind::ordinary);

@@ -1,4 +1,4 @@
-#include "backends/opencl/enqueuer.hpp"
+#include "backends/opencl/images.hpp"
 #include "core/errors.hpp"
 
 #include <algorithm>
@@ -105,9 +105,22 @@ public:
     }
 
     std::byte* map(Place place, std::uint64_t bytes, MapMode mode) override {
-        return calls_.map(
-            place, bytes,
-            apis::opencl_map_flags(mode == MapMode::discard && context_->version < 12 ? MapMode::write : mode));
+        return calls_.map(place, bytes, map_flags(mode));
+    }
+
+    void copy_pixels(const PixelCopy& copy) override {
+        if (context_->quirks.faulty_image_copy_offset &&
+            copy.source.place.offset_bytes + copy.target.place.offset_bytes != 0) {
+            enqueue_pixel_copy_from_start(calls_, copy, scratch_buffer(copy.bytes));
+        } else {
+            enqueue_pixel_copy(calls_, copy);
+        }
+    }
+    void fill_pixels(Memory& image, const PixelRegion& region, const FillColor& color) override {
+        enqueue_pixel_fill(calls_, image, region, color);
+    }
+    MappedPixels map_pixels(Memory& image, const PixelRegion& region, MapMode mode) override {
+        return enqueue_pixel_map(calls_, image, region, map_flags(mode));
     }
 
     void unmap(Place place, std::byte* pointer) override {
@@ -151,6 +164,10 @@ private:
             cl().Finish(calls_.queue);
         }
         calls_.queue = wanted.get();
+    }
+
+    cl_map_flags map_flags(MapMode mode) const {
+        return apis::opencl_map_flags(mode == MapMode::discard && context_->version < 12 ? MapMode::write : mode);
     }
 
     static bool denies_host(const Memory& memory, Access wanted) {

@@ -9,6 +9,8 @@ Quirks::Quirks(const DeviceInfo& info) {
     }
     // It refuses interleaved blocks, such as two columns of one array, with CL_MEM_COPY_OVERLAP.
     faulty_rect = info.platform == "Clover";
+    // Version 22.3 counts the offset in pixels.
+    faulty_image_copy_offset = info.platform == "Clover";
     // Version 22.3 aborts in clBuildProgram at any atomic, crashes at a structure initialised with constants, and
     // without those takes some 20 s for each kernel.
     cannot_scan = info.platform == "Clover";
@@ -40,6 +42,8 @@ Quirks::Quirks(const DeviceInfo& info) {
         drops_struct_padding = true;
         // CL_KERNEL_LOCAL_MEM_SIZE is 40,000 for an array of 20,000 B, which runs within its limit of 32 KiB.
         doubles_local_size = true;
+        // A map that starts at a later layer shows other pixels.
+        faulty_1d_array_map = true;
         false_clock = "this driver's time stamps are the constants 0, 1, 2 and 3";
     }
 }

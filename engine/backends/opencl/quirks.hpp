@@ -22,6 +22,9 @@ struct Quirks {
     /// Two threads must never be in it at once.
     bool has_no_locks = false;
     bool faulty_rect = false;
+    /// Its copies between an image and a buffer are right only at the buffer's start.
+    bool faulty_image_copy_offset = false;
+    bool faulty_1d_array_map = false;
     /// It wants room for a block's whole slices, where the specification asks only for the bytes touched.
     bool rect_needs_whole_slices = false;
     /// A kernel object that has had an SVM pointer as an argument cannot be used again.

@@ -5,6 +5,7 @@
 #include "backends/raw.hpp"
 
 #define CL_TARGET_OPENCL_VERSION 300
+#define CL_USE_DEPRECATED_OPENCL_1_1_APIS
 #define CL_USE_DEPRECATED_OPENCL_1_2_APIS
 #include <CL/cl.h>
 #include <CL/cl_ext.h>
@@ -138,6 +139,17 @@ struct Table {
     BUFSCOPE_CL(EnqueueBarrierWithWaitList);
     BUFSCOPE_CL(EnqueueMapBuffer);
     BUFSCOPE_CL(EnqueueUnmapMemObject);
+    BUFSCOPE_CL(GetSupportedImageFormats);
+    BUFSCOPE_CL(CreateImage);
+    BUFSCOPE_CL(CreateImage2D);
+    BUFSCOPE_CL(CreateImage3D);
+    BUFSCOPE_CL(EnqueueWriteImage);
+    BUFSCOPE_CL(EnqueueReadImage);
+    BUFSCOPE_CL(EnqueueFillImage);
+    BUFSCOPE_CL(EnqueueCopyImage);
+    BUFSCOPE_CL(EnqueueCopyImageToBuffer);
+    BUFSCOPE_CL(EnqueueCopyBufferToImage);
+    BUFSCOPE_CL(EnqueueMapImage);
     BUFSCOPE_CL(EnqueueSVMMemcpy);
     BUFSCOPE_CL(EnqueueSVMMemFill);
     BUFSCOPE_CL(EnqueueSVMMap);

@@ -84,6 +84,7 @@ std::vector<Draft> systematic_cases(const DeviceInfo& device, const Request& req
     add_access_cases(all);
     add_limit_cases(all, request.large);
     add_event_cases(all);
+    add_image_cases(all);
     add_size_cases(all, request.largest_bytes);
 
     std::map<Area, std::size_t> turns;

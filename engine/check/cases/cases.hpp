@@ -12,6 +12,8 @@ namespace bufscope::check {
 
 /// A sub-buffer's origin that every driver must take, so that a reproducer is legal on all of them.
 inline constexpr std::uint64_t portable_alignment = 4096;
+/// An extent of an image that is beyond every driver's limits.
+inline constexpr std::uint64_t portable_huge_extent = 1 << 20;
 /// From here on, a small range's end overflows.
 inline constexpr std::uint64_t last_offsets = 0 - portable_alignment;
 
@@ -28,6 +30,23 @@ struct Variant {
 
 /// Those that the device offers. The first is plain memory.
 std::vector<Variant> variants_of(const DeviceInfo& device);
+
+/// An image for a case.
+struct ImageSpec {
+    std::vector<std::uint64_t> shape;
+    bool layered = false;
+    std::string type = "u8x4";
+    std::string format = {}; ///< Its options.
+
+    /// The width, height and depth of all of it, in pixels.
+    Coordinates size() const;
+    std::uint64_t pixel_bytes() const { return Type::parse(type).bytes(); }
+    std::uint64_t bytes() const { return size()[0] * size()[1] * size()[2] * pixel_bytes(); }
+    std::string title() const;
+};
+
+/// One of each sort, with odd extents.
+std::vector<ImageSpec> image_sorts();
 
 /// A case before the model has predicted it.
 struct Draft {
@@ -66,6 +85,8 @@ struct Draft {
     Draft& buffer(std::string_view name, std::uint64_t bytes, const Variant& variant = {});
     /// The same with zeros, which cost less.
     Draft& zeroed_buffer(std::string_view name, std::uint64_t bytes, const Variant& variant = {});
+    /// An image with its own random pixels, which come from NAME_data.
+    Draft& image(std::string_view name, const ImageSpec& spec, std::string_view options = "");
     /// Asks for an event's state, where the specification promises it.
     Draft& expect_event(std::string_view name, std::string_view state) {
         return line("expect-event {} {}", name, state).if_possible();
@@ -102,6 +123,7 @@ void add_map_cases(CaseList& all);
 void add_access_cases(CaseList& all);
 void add_limit_cases(CaseList& all, bool large);
 void add_event_cases(CaseList& all);
+void add_image_cases(CaseList& all);
 void add_size_cases(CaseList& all, std::uint64_t largest_bytes);
 
 /// The areas take turns, so that a short run reaches all of them. The large cases follow, from the smallest up.

@@ -3,9 +3,13 @@
 
 #include <algorithm>
 #include <random>
+#include <span>
 
 namespace bufscope::check {
 namespace {
+
+/// Only a sequence of the area `image` has images.
+constexpr std::span buffer_areas = std::span(all_areas).first<all_areas.size() - 1>();
 
 class RandomSequence {
 public:
@@ -18,7 +22,7 @@ public:
     Draft write() {
         start();
         for (std::uint64_t left = 6 + below(14), tries = 0; left > 0 && tries < 100; ++tries) {
-            left -= act(one_in(2) ? draft_.area : pick(all_areas)) ? 1 : 0;
+            left -= act(one_in(2) ? draft_.area : pick(buffer_areas)) ? 1 : 0;
         }
         for (const Command& command : model_.finishing_commands()) {
             offer(command, true);
@@ -113,9 +117,58 @@ private:
         for (const Draft::Line& line : setting.lines) {
             offer(line.command, true);
         }
+        if (draft_.area == Area::image) {
+            make_images();
+        }
         if (draft_.area == Area::events || one_in(4)) {
             has_queue_ = (one_in(2) && offer("unchecked queue q order=out")) || offer("unchecked queue q");
         }
+    }
+
+    void make_images() {
+        ImageSpec spec = pick(image_sorts());
+        spec.type = word({"u8x4", "i16x4", "u32x4"});
+        for (const std::string_view name : {"p", "q"}) {
+            for (std::uint64_t& extent : spec.shape) {
+                extent = 2 + near_edges(spec.shape.size() == 3 ? 7 : 30);
+            }
+            staging_.insert(fmt::format("{}_data", name));
+            for (Draft setting; const Draft::Line& line : setting.image(name, spec).lines) {
+                offer(line.command, false);
+            }
+        }
+    }
+
+    /// A region of an image is copied to or from any other memory, or a run of its pixels is filled or mapped.
+    bool use_image(const Buffer& other) {
+        const auto images = named([](const Buffer& each) { return each.root->image.has_value(); });
+        if (images.empty()) {
+            return false;
+        }
+        const outline::BufferPointer image = pick(images), partner = one_in(2) ? pick(images) : nullptr;
+        const Coordinates room = image->root->image->size();
+        const std::uint64_t pixel = image->type.bytes();
+        if (one_in(3)) {
+            const std::uint64_t unit = pick(std::array<std::uint64_t, 3>{1, room[0], room[0] * room[1]});
+            const std::uint64_t units = image->bytes / pixel / unit, first = below(units);
+            const std::string range =
+                fmt::format("{}[{}:+{}]", image->name, first * unit, (1 + near_edges(units - first - 1)) * unit);
+            return one_in(2) ? enqueue(fmt::format("fill {} {} 2 3 4", range, below(100)))
+                             : offer(fmt::format("unchecked map m{} {} rw", draft_.lines.size(), range)) && map(other);
+        }
+        Rect rect;
+        for (std::size_t axis = 0; axis < 3; ++axis) {
+            const std::uint64_t theirs = partner ? partner->root->image->size().at(axis) : room.at(axis);
+            const std::uint64_t size = 1 + near_edges(std::min(room.at(axis), theirs) - 1),
+                                unit = axis == 0 ? pixel : 1;
+            rect.size.at(axis) = size * unit;
+            rect.source.origin.at(axis) = near_edges(room.at(axis) - size) * unit;
+            rect.target.origin.at(axis) = partner ? near_edges(theirs - size) * unit : 0;
+        }
+        const std::string name = partner ? partner->name : one_in(2) ? "h" : other.name;
+        return one_in(2) ? enqueue(fmt::format("copy-rect {} {} {}", image->name, name, block_options(rect)))
+                         : enqueue(fmt::format("copy-rect {} {} {}", name, image->name,
+                                               block_options({rect.size, rect.target, rect.source})));
     }
 
     void verify(const Buffer& buffer) {
@@ -173,7 +226,8 @@ private:
     }
 
     bool act(Area area) {
-        const std::vector<outline::BufferPointer> buffers = named(on_device);
+        const std::vector<outline::BufferPointer> buffers =
+            named([](const Buffer& buffer) { return on_device(buffer) && !buffer.root->image; });
         const outline::BufferPointer a = pick(buffers), b = one_in(4) ? a : pick(buffers);
         const outline::BufferPointer host = model_.outline().buffer("h");
         const std::uint64_t bytes = length(*a, area == Area::copy ? *b : *host), at = place(*a, bytes);
@@ -195,6 +249,8 @@ private:
         }
         case Area::map:
             return map(*a);
+        case Area::image:
+            return use_image(*a);
         case Area::events:
             return order();
         case Area::timing: {

@@ -16,12 +16,14 @@ struct Step;
 struct Call {
     // clang-format off
     enum Action { alloc, sub_buffer, map, unmap, buffer_info, write, read, fill, copy, write_rect, read_rect, copy_rect,
-                  prefetch, launch, queue, gate, open, wait_all, wait, marker, barrier, event_state, event_times };
+                  prefetch, launch, queue, gate, open, wait_all, wait, marker, barrier, event_state, event_times,
+                  alloc_2d, alloc_3d };
     // clang-format on
 
     Action action;
     Kind kind = Kind::ordinary;
     std::uint64_t pattern_bytes = 0;
+    Kind target_kind = Kind::ordinary; ///< Of a copy, whose `kind` is its source's.
 };
 
 /// A function, with the first version of the API that has it: 12 for 1.2.

@@ -48,7 +48,7 @@ void Prediction::predict(const op::Alloc& /*alloc*/) {
     runs_on(root.device);
     skip_if(!device_->kinds.at(static_cast<std::size_t>(root.kind)).available, "it has no {} memory",
             to_string(root.kind));
-    name_call(Area::limits, {Call::alloc, root.kind});
+    root.image ? check_new_image(*buffer) : name_call(Area::limits, {Call::alloc, root.kind});
     if (judged_) {
         const bool plain = !is_shared(whole) && !in_host_memory(whole) && root.kind != Kind::pool;
         skip_if(!step_.on_driver && root.beyond_largest, "only a driver reports a largest buffer");
@@ -56,7 +56,7 @@ void Prediction::predict(const op::Alloc& /*alloc*/) {
         violate_if(plain && step_.api->forbids(rules::host_pointer) &&
                        root.from.has_value() != ((step_.flags & (mem::use_host | mem::copy_host)) != 0),
                    rules::host_pointer);
-        if (root.bytes == 0 || root.bytes > device_->max_alloc_bytes) {
+        if (!root.image && (root.bytes == 0 || root.bytes > device_->max_alloc_bytes)) {
             skip_if(step_.on_driver && (!plain || (root.kind == Kind::managed && root.bytes != 0)),
                     "this kind of memory has no rule for such a size");
             violate(root.bytes == 0 ? rules::empty_buffer : rules::huge_buffer);
@@ -181,13 +181,14 @@ void Prediction::predict(const op::Map& map) {
         violate(rules::map_flags);
     }
     if (judged_) {
-        part.bytes == 0 ? violate(rules::empty_map) : check_bounds(part, part.bytes);
+        part.bytes == 0 && !calls_on_image(part) ? violate(rules::empty_map) : check_bounds(part, part.bytes);
         check_host_access(part, reads, writes);
         for (const outline::BufferPointer& other : model_.mappings_of(part.buffer->root->id)) {
             const Part& mapped = *other->root->over;
             const bool other_writes = other->root->map_mode != MapMode::read;
             const bool overlaps = part.root_offset() < mapped.root_offset() + mapped.bytes &&
                                   mapped.root_offset() < part.root_offset() + part.bytes;
+            skip_if(!part.contiguous() || !mapped.contiguous(), "the model does not compare maps that have gaps");
             skip_if(is_shared(part) || (overlaps && writes != other_writes),
                     "the behaviour is undefined for these two maps together");
             violate_if(overlaps && writes, rules::map_overlap);
@@ -241,6 +242,7 @@ void Prediction::predict(const op::ExpectInfo& info) {
     const Area family = of_mapping ? Area::map : is_sub ? Area::sub_buffer : Area::access;
     name_call(family, {of_mapping ? Call::map : Call::buffer_info, root.kind});
     need(key == offset || key == parent ? 11 : 10, step_.call);
+    skip_if(root.image.has_value(), "the model knows no answers about an image");
     skip_if(is_shared(part) || !root.unchecked || named->role == BufferRole::view || (of_mapping && key != pointer),
             "the model knows only the buffers that unchecked commands made");
     need((key == flags && is_sub) || (key == pointer && none) ? 12 : 10, "this answer");

@@ -64,7 +64,7 @@ std::vector<outline::Part> Prediction::operands(const std::vector<Range>& ranges
 }
 
 void Prediction::name_call(Area family, const Call& call) {
-    step_.family = family;
+    step_.family = is_image(call.kind) || is_image(call.target_kind) ? Area::image : family;
     if (step_.on_driver) {
         const Function function = step_.api->function(step_, call);
         step_.call = function.name;
@@ -105,6 +105,10 @@ void Prediction::add_trait_if(bool condition, std::string_view trait) {
 
 void Prediction::check_bounds(const Part& part, std::uint64_t bytes) {
     const outline::Buffer& buffer = *part.buffer;
+    if (calls_on_image(part) && !op_.is<op::Launch>()) {
+        skip_if(op_.is<op::Sub>(), "an image has no sub-buffers");
+        return check_pixels(part, pixels_of(part.piece(0, bytes)));
+    }
     skip_if(bytes == 0, "versions disagree about a transfer of 0 bytes");
     if (part.start_bytes <= buffer.bytes && bytes <= buffer.bytes - part.start_bytes) {
         add_trait_if(part.root_offset() + bytes > 1ULL << 31, traits::far);
@@ -157,7 +161,11 @@ void Prediction::use(const Part& part, bool writes, bool checks_maps) {
     // A driver may touch a transfer's host memory from the moment of the call, whatever the transfer waits for.
     skip_if(step_.on_driver && checks_maps && in_host_memory(part) && order_.uses_unfinished(root.id, !writes),
             "an unfinished transfer still owns its host memory");
-    if (!in_host_memory(part)) {
+    if (root.image) {
+        step_.traits.insert(
+            {root.image->name(), root.image->type.name(), std::string(to_string(root.image->format.channels))});
+        add_trait_if(root.image->format.normalized, "normalized");
+    } else if (!in_host_memory(part)) {
         step_.traits.emplace(to_string(root.kind));
         add_trait_if(part.buffer->role == outline::Buffer::Role::sub_buffer, traits::sub_buffer);
     }

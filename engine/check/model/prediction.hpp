@@ -1,4 +1,4 @@
-// Predicts one step. Its parts are in buffers.cpp, transfers.cpp and events.cpp.
+// Predicts one step. Its parts are in buffers.cpp, transfers.cpp, images.cpp and events.cpp.
 #pragma once
 
 #include "check/model/model.hpp"
@@ -74,6 +74,21 @@ private:
     void check_host_side(const Part& part, std::uint64_t bytes);
     void check_overlap(const Part& source, const Part& target, bool overlap);
     Extent block(const Part& part, const Rect::Side& side, const Rect& rect, bool host_side, bool transfer);
+
+    // images.cpp
+    struct Pixels {
+        std::array<std::uint64_t, 3> origin{}, size{};
+    };
+    /// Whether the step is one of the driver's image calls on this range.
+    bool calls_on_image(const Part& part) const { return step_.on_driver && part.buffer->root->image; }
+    void check_new_image(const outline::Buffer& image);
+    /// Skips a range that is not one rectangle of whole pixels.
+    static Pixels pixels_of(const Part& part);
+    void check_pixels(const Part& part, const Pixels& pixels);
+    void check_image_pair(const Part& source, const Pixels& from, const Part& target, const Pixels& to);
+    void check_fill_color(const Part& target, const Bytes& pattern);
+    void copy_image_rect(const Part& source, const Part& target, const Rect& rect);
+    Extent linear_rect(const Part& part, const Rect::Side& side, const Rect& rect, const Part& image);
 
     // events.cpp
     void predict(const op::Queue& queue);

@@ -35,6 +35,9 @@ inline constexpr Rule tight_block{.id = "tight-block", .subject = "a block that 
     .text = "Programs expect a block to be in bounds if all the bytes that it touches are.",
     .doubt = "The specification is vague here: it refuses a region that is \"out of bounds\", and does not say whether "
              "the padding after the last row counts."};
+inline constexpr Rule required_format{"required-format", "an image that every device must have",
+    "A device that has images has all their sorts, in CL_RGBA with each integer, CL_UNORM_INT8, CL_UNORM_INT16, "
+    "CL_HALF_FLOAT and CL_FLOAT.", "Minimum List of Supported Image Formats"};
 inline constexpr Rule early_unmap{"early-unmap", "the pointer of a map that it is ordered after",
     "An unmap takes any pointer that a map of the buffer returned, and a map returns its pointer when it is enqueued.",
     "Unmapping Mapped Memory Objects"};
@@ -118,6 +121,20 @@ inline constexpr Rule uneven_slice{.id = "slice-pitch", .subject = "a slice pitc
 // Before 3.1, only a copy in which both the row pitches and the slice pitches differ is refused.
 inline constexpr Rule unequal_pitches{.id = "unequal-pitches", .subject = "unequal pitches within one buffer",
     .text = "A copy within one buffer has the same pitches on both sides."};
+
+inline constexpr Rule image_bounds{.id = "image-bounds", .subject = "a region that runs out of its image",
+    .text = "A region that is out of its image's bounds is refused. Along an axis that the image lacks, the origin is 0 "
+            "and the size is 1.", .harmful = true};
+inline constexpr Rule empty_region{.id = "empty-region", .subject = "a region with an extent of 0",
+    .text = "A region of an image whose width, height or depth is 0 is refused.", .harmful = true};
+inline constexpr Rule empty_image{.id = "empty-image", .subject = "an image with an extent of 0",
+    .text = "An image's width, and each other extent that it has, is at least 1."};
+inline constexpr Rule huge_image{.id = "huge-image", .subject = "an image beyond the device's limits",
+    .text = "An image with an extent beyond the largest that the device reports is refused."};
+inline constexpr Rule format_mismatch{.id = "format-mismatch", .subject = "images of different formats",
+    .text = "A copy between images is refused unless they have the same channel order and channel type."};
+inline constexpr Rule image_overlap{.id = "image-overlap", .subject = "regions of one image that overlap",
+    .text = "A copy within one image is refused if its source and target share pixels."};
 
 inline constexpr Rule misaligned_sub{.id = "misaligned", .subject = "an origin that is not aligned",
     .text = "A sub-buffer's origin is a multiple of CL_DEVICE_MEM_BASE_ADDR_ALIGN."};

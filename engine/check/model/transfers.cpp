@@ -163,6 +163,11 @@ void Prediction::predict(const op::Fill& fill) {
     Bytes pattern = parse_values(target.type(), fill.values);
     const std::uint64_t width = pattern.size();
     name_call(Area::fill, {Call::fill, kind_of(target), width});
+    if (calls_on_image(target)) {
+        check_fill_color(target, pattern);
+        store(target, target.bytes, Contents::repeating(std::move(pattern), target.bytes + 4096));
+        return enqueue();
+    }
     step_.traits.insert(fmt::format("pattern of {}", width));
     violate_if(judged_ && (!std::has_single_bit(width) || width > 128), rules::pattern_size);
     const bool uneven = target.bytes % width != 0, misaligned = judged_ && target.handle_offset() % width != 0;
@@ -196,14 +201,16 @@ void Prediction::predict(const op::Copy& copy) {
     std::vector<Part> parts = operands(target_first);
     std::swap(parts[0], parts[1]);
     const Part &source = parts[0], &target = parts[1];
-    name_call(Area::copy, {Call::copy, kind_of(source)});
+    name_call(Area::copy, {Call::copy, kind_of(source), 0, kind_of(target)});
     skip_if(step_.on_driver &&
                 (is_shared(source) != is_shared(target) || in_host_memory(source) || in_host_memory(target)),
             "no one call copies between these kinds of memory");
     for (std::size_t i = 0; i < parts.size(); i += 2) {
         transfer(parts[i], parts[i + 1]);
     }
-    if (judged_) {
+    if (calls_on_image(source) && calls_on_image(target)) {
+        check_image_pair(source, pixels_of(source), target, pixels_of(target.piece(0, source.bytes)));
+    } else if (judged_) {
         const std::uint64_t from = source.root_offset(), to = target.root_offset();
         check_overlap(source, target, std::min(from - to, to - from) < source.bytes);
     }
@@ -255,6 +262,9 @@ Extent Prediction::block(const Part& part, const Rect::Side& side, const Rect& r
 void Prediction::predict(const op::CopyRect& copy) {
     const std::vector<Part> parts = operands({copy.target, copy.source});
     const Part &target = parts[0], &source = parts[1];
+    if (calls_on_image(source) || calls_on_image(target)) {
+        return copy_image_rect(source, target, copy.rect);
+    }
     const bool from_host = step_.on_driver && in_host_memory(source),
                to_host = step_.on_driver && in_host_memory(target);
     name_call(Area::rect, {from_host ? Call::write_rect : to_host ? Call::read_rect : Call::copy_rect});
@@ -262,7 +272,14 @@ void Prediction::predict(const op::CopyRect& copy) {
     if (from_host || to_host) {
         check_host_access(to_host ? source : target, to_host, from_host);
     }
-    const Rect rect = with_pitches(copy.rect);
+    Rect rect = with_pitches(copy.rect);
+    for (const auto& [part, side] : {std::pair(&source, &Rect::source), {&target, &Rect::target}}) {
+        const std::optional<ImageInfo>& image = part->buffer->root->image;
+        if (image && (copy.rect.*side).row_pitch == 0 && (copy.rect.*side).slice_pitch == 0) {
+            (rect.*side).row_pitch = image->size()[0] * image->type.bytes();
+            (rect.*side).slice_pitch = (rect.*side).row_pitch * image->size()[1];
+        }
+    }
     step_.traits.emplace(rect.size[2] > 1 ? "3-D" : "flat");
     use(source, false);
     use(target, true);

@@ -24,6 +24,16 @@ std::string cite_opencl(const DeviceInfo& device, const Rule& rule, const std::s
 // clang-format off
 Function opencl_function(const Step& /*step*/, const Call& call) {
     using enum Call::Action;
+    static const std::map<Call::Action, Function> for_images{
+        {alloc, {"clCreateImage", 12}}, {alloc_2d, {"clCreateImage2D"}}, {alloc_3d, {"clCreateImage3D"}},
+        {write, {"clEnqueueWriteImage"}}, {read, {"clEnqueueReadImage"}}, {fill, {"clEnqueueFillImage", 12}},
+        {map, {"clEnqueueMapImage"}}};
+    if (call.action == copy && (is_image(call.kind) || is_image(call.target_kind))) {
+        return {!is_image(call.kind) ? "clEnqueueCopyBufferToImage" : is_image(call.target_kind) ? "clEnqueueCopyImage" : "clEnqueueCopyImageToBuffer"};
+    }
+    if (is_image(call.kind) && for_images.contains(call.action)) {
+        return for_images.at(call.action);
+    }
     static const std::map<Call::Action, std::string> for_svm{
         {alloc, "clSVMAlloc"}, {map, "clEnqueueSVMMap"}, {unmap, "clEnqueueSVMUnmap"}, {fill, "clEnqueueSVMMemFill"},
         {write, "clEnqueueSVMMemcpy"}, {read, "clEnqueueSVMMemcpy"}, {copy, "clEnqueueSVMMemcpy"}};
@@ -53,10 +63,14 @@ std::vector<Refusal> opencl_refusals() {
             {{value}, {&empty_map, &pattern_size, &pattern_offset, &pattern_rest, &pattern_both}, 12},
             {{value}, {&empty_block, &row_pitch, &unequal_pitches, &slice_pitch, &short_slice, &uneven_slice}, 12},
             {{value}, {&svm_pattern_offset, &svm_pattern_rest}, 20},
+            {{value}, {&image_bounds}},
+            {{value}, {&empty_region}, 12},
+            {{"CL_INVALID_IMAGE_SIZE", "CL_INVALID_IMAGE_DESCRIPTOR"}, {&empty_image, &huge_image}},
+            {{"CL_IMAGE_FORMAT_MISMATCH"}, {&format_mismatch}},
             {{size}, {&empty_buffer}},
             {{size, value}, {&empty_sub}, 11},
             {{size}, {&huge_buffer}, 30}, // Before 3.0 a driver only "may" refuse it.
-            {{overlaps}, {&overlap}},
+            {{overlaps}, {&overlap, &image_overlap}},
             {{overlaps}, {&sibling_overlap}, 12},
             {{"CL_MISALIGNED_SUB_BUFFER_OFFSET", value}, {&misaligned_sub}, 11},
             {{"CL_INVALID_MEM_OBJECT"}, {&nested_sub}, 11},
@@ -82,7 +96,8 @@ const ApiRules& opencl_rules() {
                               .wait = "clWaitForEvents",
                               .finish = "clFinish",
                               .flush = "clFlush",
-                              .untested = {"images, samplers and pipes", "SVM atomics and system SVM",
+                              .untested = {"large images, and kernels' reads and writes of images",
+                                           "samplers and pipes", "SVM atomics and system SVM",
                                            "extensions, and sharing with graphics APIs",
                                            "invalid handles and null pointers"},
                               .keeps_freed_buffers = true,

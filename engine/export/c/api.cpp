@@ -16,6 +16,21 @@ std::string Place::text() const {
     return fmt::format("{} {} {}", base, wrapped ? '-' : '+', size_text(wrapped ? 0 - offset_bytes : offset_bytes));
 }
 
+void Api::copy_pixels(const Enqueue& /*how*/, const PixelSide& /*from*/, const PixelSide& /*to*/,
+                      const Coordinates& /*size*/) {
+    refuse(ErrorCode::unsupported, "{} has no OpenCL images", traits.info.title);
+}
+
+void Api::fill_pixels(const Enqueue& /*how*/, const Place& /*to*/, const ImageInfo& /*image*/,
+                      const PixelRegion& /*region*/, const FillColor& /*color*/) {
+    refuse(ErrorCode::unsupported, "{} has no OpenCL images", traits.info.title);
+}
+
+void Api::map_pixels(const Enqueue& /*how*/, const Place& /*place*/, const MappedRegion& /*mapped*/, MapMode /*mode*/,
+                     std::optional<std::uint64_t> /*flags*/) {
+    refuse(ErrorCode::unsupported, "{} has no OpenCL images", traits.info.title);
+}
+
 void Api::call(const std::string& text) {
     if (!keeping_) {
         out_.line("CHECK({});", text);

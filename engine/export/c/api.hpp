@@ -3,6 +3,7 @@
 #pragma once
 
 #include "apis/api.hpp"
+#include "core/image.hpp"
 #include "export/listing.hpp"
 #include "language/op.hpp"
 
@@ -29,6 +30,7 @@ struct Made {
     std::optional<Place> host = {}; ///< The same bytes, where the host may use them without a map.
     std::vector<std::string> release = {};
     Access host_access = Access::read_write; ///< What the driver lets reads and writes do.
+    std::optional<ImageInfo> image = {};
 };
 
 struct Request {
@@ -39,6 +41,20 @@ struct Request {
     std::optional<Place> from = {};
     std::optional<std::uint64_t> flags = {};
     std::optional<std::uint64_t> beyond_largest = {};
+    std::optional<ImageInfo> image = {};
+};
+
+/// One side of the copy of a region of an image.
+struct PixelSide {
+    Place place;
+    std::optional<Coordinates> origin = {};       ///< Set for an image.
+    std::uint64_t row_pitch = 0, slice_pitch = 0; ///< Of host memory. 0 means packed.
+};
+
+/// The variables that the map of a region defines.
+struct MappedRegion {
+    PixelRegion region;
+    std::string pointer, row_pitch, slice_pitch;
 };
 
 /// The variables of an event, a gate or a kernel, and the statements that release it.
@@ -119,6 +135,13 @@ public:
     /// The address of a kernel's `__constant__` variable, which must have room for `bytes`.
     virtual Place variable(const std::string& kernel, const std::string& name, std::uint64_t bytes) = 0;
     virtual void marker(const Enqueue& how, bool is_barrier) = 0;
+
+    // For the APIs that have images.
+    virtual void copy_pixels(const Enqueue& how, const PixelSide& from, const PixelSide& to, const Coordinates& size);
+    virtual void fill_pixels(const Enqueue& how, const Place& to, const ImageInfo& image, const PixelRegion& region,
+                             const FillColor& color);
+    virtual void map_pixels(const Enqueue& how, const Place& place, const MappedRegion& mapped, MapMode mode,
+                            std::optional<std::uint64_t> flags);
 
     virtual void open(const Handle& gate, bool failed) = 0;
     virtual void flush(const std::string& queue) = 0;

@@ -24,7 +24,7 @@ Made allocate_on_host(Listing& out, const outline::Root& root) {
 enum class MapRoute { driver, in_place, staged };
 
 MapRoute map_route(const ApiTraits& traits, const Operand& range) {
-    if (!range.part.contiguous() || range.part.bytes == 0) {
+    if (!range.part.contiguous() || range.part.bytes == 0 || range.object->image) {
         return MapRoute::staged;
     }
     if (range.object->host || traits.nearest(range.part.buffer->root->kind) == Kind::managed) {
@@ -60,6 +60,7 @@ void CWriter::allocate() {
         refuse(ErrorCode::bad_value, "from= needs memory on the host, and {} is not", from->part.buffer->name);
     }
     Request request{root.name, api_.traits.nearest(root.kind), root.bytes, root.kernel_access, root.host_access};
+    request.image = root.image;
     if (request.kind != root.kind && !root.on_host()) {
         out_.note(fmt::format("There is no {} memory here, and {} is the nearest kind.", to_string(root.kind),
                               to_string(request.kind)));
@@ -148,6 +149,9 @@ void CWriter::write(const op::Free& free) {
 }
 
 void CWriter::write(const op::Map& map) {
+    if (map_image(map)) {
+        return;
+    }
     const Operand range = operand(0);
     const Place pointer{Place::Space::host, out_.name("map", map.name)};
     const ObjectPointer object = objects_[map.name] =
@@ -177,6 +181,9 @@ void CWriter::write(const op::Unmap& unmap) {
     const Operand mapping = operand(resolved_.uses[1].part, true);
     const Operand range{resolved_.uses[0].part, mapping.object->parent, resolved_.uses[0].writes};
     objects_.erase(unmap.name);
+    if (unmap_image(range, mapping, 0)) {
+        return;
+    }
     const MapRoute route = map_route(api_.traits, range);
     const auto work = [this, range, mapping, route](const Enqueue& how) {
         if (route == MapRoute::driver) {

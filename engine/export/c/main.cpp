@@ -38,7 +38,8 @@ void CWriter::write_command() {
         if (!op_.is<op::Use>()) {
             require_driver_options(op_);
         }
-        if (std::visit([this](const auto& each) { return this->write_unchecked(each); }, body)) {
+        if (write_unchecked_on_image() ||
+            std::visit([this](const auto& each) { return this->write_unchecked(each); }, body)) {
             return;
         }
         op_.command.unchecked = false;

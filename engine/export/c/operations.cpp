@@ -22,7 +22,7 @@ Lanes shortest_period(Lanes pattern) {
 /// Whether every driver takes this side of a block as it was given.
 bool is_plain_block(const ApiTraits& traits, const Operand& range, const Span& block, const Rect::Side& side,
                     const std::array<std::uint64_t, 3>& size) {
-    return side.origin[0] + size[0] <= side.row_pitch &&
+    return !block.image && side.origin[0] + size[0] <= side.row_pitch &&
            (side.origin[1] + size[1]) * side.row_pitch <= side.slice_pitch &&
            (range.object->place.space != Place::Space::object ||
             block.footprints[0].offset_bytes + size[2] * side.slice_pitch <= range.object->bytes) &&
@@ -57,11 +57,15 @@ void CWriter::write(const op::Read& read) {
 void CWriter::write(const op::Fill& fill) {
     const Operand target = operand(0);
     const Lanes given = Lanes::parse(target.part.type(), fill.values);
+    if (fill_image(target, given)) {
+        return;
+    }
     const std::uint64_t bytes = target.part.bytes;
     const auto driver_takes = [&](const Lanes& lanes) {
         const std::uint64_t size = lanes.bytes.size();
-        return bytes != 0 && !target.object->host && target.part.contiguous() && std::has_single_bit(size) &&
-               size <= api_.traits.max_pattern_bytes && target.place().offset_bytes % size == 0;
+        return bytes != 0 && !target.object->host && !target.object->image && target.part.contiguous() &&
+               std::has_single_bit(size) && size <= api_.traits.max_pattern_bytes &&
+               target.place().offset_bytes % size == 0;
     };
     const Lanes pattern = driver_takes(given) ? given : shortest_period(given);
     const bool direct = driver_takes(pattern);
@@ -116,8 +120,8 @@ void CWriter::write(const op::Copy& copy) {
 void CWriter::write(const op::CopyRect& copy) {
     const Operand from = operand(0), to = operand(1);
     const Rect rect = with_pitches(copy.rect);
-    const Span source = Span::of(from, {block_in(from.part, rect.source, rect.size)});
-    const Span target = Span::of(to, {block_in(to.part, rect.target, rect.size)});
+    const Span source = Span::of(from, {block_in(from.part, copy.rect.source, rect.size)});
+    const Span target = Span::of(to, {block_in(to.part, copy.rect.target, rect.size)});
     const bool is_plain =
         is_plain_block(api_.traits, from, source, rect.source, rect.size) &&
         is_plain_block(api_.traits, to, target, rect.target, rect.size) && !(from.object->host && to.object->host) &&

@@ -14,9 +14,10 @@ namespace bufscope::code {
 struct Object : Made {
     std::uint64_t bytes = 0;
     std::shared_ptr<Object> parent = nullptr;
-    bool is_inside_parent = false;      ///< Else the parent is only what it needs to stay alive.
-    std::uint64_t parent_offset = 0;    ///< Where it starts in the parent that it is inside.
-    std::uint64_t back_guard_bytes = 0; ///< If not 0, the parent's other bytes are its guards.
+    bool is_inside_parent = false;         ///< Else the parent is only what it needs to stay alive.
+    std::uint64_t parent_offset = 0;       ///< Where it starts in the parent that it is inside.
+    std::uint64_t back_guard_bytes = 0;    ///< If not 0, the parent's other bytes are its guards.
+    std::vector<MappedRegion> mapped = {}; ///< Set for the packed copy of what the driver mapped of an image.
 
     /// The allocation that it lies in, and its offset there.
     std::pair<const Object*, std::uint64_t> outermost() const {

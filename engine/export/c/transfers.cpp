@@ -72,7 +72,8 @@ Span Span::in(const Object& object, std::uint64_t offset_bytes, std::uint64_t by
             root->host.value_or(root->place) + start,
             root->bytes - start,
             {Footprint{offset_bytes, bytes}},
-            object.host_access};
+            object.host_access,
+            object.image};
 }
 
 Span Span::of(const Operand& operand, std::vector<Footprint> footprints) {
@@ -189,6 +190,10 @@ void Transfers::copy_scattered(const Enqueue& how, const Span& spread, const Spa
 }
 
 bool Transfers::is_one_call(const Span& from, const Span& to) const {
+    if (from.image || to.image) {
+        const auto regions = paired_regions(from, to);
+        return from.bytes() != 0 && regions && regions->front().size() == 1;
+    }
     return from.bytes() != 0 && !(from.start.on_host() && to.start.on_host()) && !is_scattered(from, to) &&
            !is_scattered(to, from) && !needs_the_host(from, to) && !is_closed_to_the_host(from, to) &&
            rows_between(from, to).size() == 1;
@@ -198,6 +203,9 @@ void Transfers::copy(const Enqueue& how, const Span& from, const Span& to) {
     const std::uint64_t bytes = from.bytes();
     if (bytes == 0) {
         return;
+    }
+    if (from.image || to.image) {
+        return copy_pixels(how, from, to);
     }
     const bool gathers = is_scattered(from, to), scatters = is_scattered(to, from);
     if (scatters && !to.start.on_host()) {

@@ -8,11 +8,12 @@ namespace bufscope::code {
 /// Bytes to be moved, in their order.
 struct Span {
     Place start; ///< Of the memory that the footprints count from.
-    /// The same place in its allocation. PoCL 3.1 crashes if a block is copied to or from a sub-buffer.
+    /// The same place in its allocation. PoCL 3.1 crashes if a block or an image is copied to or from a sub-buffer.
     Place start_for_blocks;
     std::uint64_t room_bytes = 0; ///< From there to the allocation's end; 0 for an array of the program's own.
     std::vector<Footprint> footprints;
     Access host_access = Access::read_write;
+    std::optional<ImageInfo> image = {};
 
     static Span of(const Operand& operand) { return of(operand, operand.part.footprints()); }
     /// The footprints count from the start of the operand's root allocation.
@@ -47,6 +48,11 @@ private:
     std::vector<Rows> rows_between(const Span& from, const Span& to) const;
     void copy_rows(const Enqueue& how, const Span& from, const Span& to, const Rows& move);
     void copy_scattered(const Enqueue& how, const Span& spread, const Span& packed, bool scatters);
+
+    // images.cpp
+    /// The regions on both sides, if image calls copy straight from one to the other.
+    static std::optional<std::array<PixelRegions, 2>> paired_regions(const Span& from, const Span& to);
+    void copy_pixels(const Enqueue& how, const Span& from, const Span& to);
 
     Listing& out_;
     Api& api_;

@@ -20,6 +20,16 @@ bool has_room(const Operand& range, std::uint64_t bytes) {
     return range.part.start_bytes <= size && bytes <= size - range.part.start_bytes;
 }
 
+EventPointer drivers_event(const Queues& queues, const std::string& name) {
+    EventPointer event = queues.event(name);
+    if (!event->unchecked) {
+        refuse(ErrorCode::unsupported, "{} is no driver's event: only unchecked work on a device has one", name);
+    }
+    return event;
+}
+
+} // namespace
+
 Place host_pointer(const Operand& range, std::uint64_t bytes) {
     const std::string& name = range.part.buffer->name;
     if (!range.object->host || !range.part.buffer->layout.contiguous()) {
@@ -32,16 +42,6 @@ Place host_pointer(const Operand& range, std::uint64_t bytes) {
     return range.host_place();
 }
 
-EventPointer drivers_event(const Queues& queues, const std::string& name) {
-    EventPointer event = queues.event(name);
-    if (!event->unchecked) {
-        refuse(ErrorCode::unsupported, "{} is no driver's event: only unchecked work on a device has one", name);
-    }
-    return event;
-}
-
-} // namespace
-
 bool CWriter::submit_unchecked(std::vector<Operand> used, Write work, std::shared_ptr<void> kept) {
     queues_.submit(*step_, {std::move(used), "default", true, std::move(work), std::move(kept), true});
     return true;
@@ -52,8 +52,8 @@ bool CWriter::write_unchecked(const op::Alloc& alloc) {
     if (root.on_host()) {
         return false;
     }
-    Request request{root.name,        root.kind, root.bytes, root.kernel_access,
-                    root.host_access, {},        op_.flags,  root.beyond_largest};
+    Request request{root.name, root.kind, root.bytes,          root.kernel_access, root.host_access,
+                    {},        op_.flags, root.beyond_largest, root.image};
     Object object{.bytes = root.bytes};
     if (root.from) {
         const Operand from = operand(*root.from, false);
@@ -106,9 +106,10 @@ bool CWriter::write_unchecked(const op::Unmap& unmap) {
     if (step_->runs) {
         objects_.erase(unmap.name);
     }
-    return submit_unchecked({range, mapping}, [&](const Enqueue& how) {
-        api_.unmap(how, range.place(), mapping.place() + unmap.shift_bytes);
-    });
+    return unmap_image(range, mapping, unmap.shift_bytes) ||
+           submit_unchecked({range, mapping}, [&](const Enqueue& how) {
+               api_.unmap(how, range.place(), mapping.place() + unmap.shift_bytes);
+           });
 }
 
 bool CWriter::write_unchecked(const op::Write& written) {

@@ -9,6 +9,9 @@ namespace bufscope::code {
 /// All of a program but its head and its helpers. `api` writes into `out`.
 std::string c_main(Listing& out, Api& api, const Script& script, const ProgramOptions& options);
 
+/// For an unchecked call. Refuses what is not host memory, and `bytes` that run out of it.
+Place host_pointer(const Operand& range, std::uint64_t bytes);
+
 class CWriter {
 public:
     CWriter(Listing& listing, Api& api, const Script& script, bool is_reproducer)
@@ -85,6 +88,12 @@ private:
     bool write_unchecked(const op::ExpectEvent& expect);
     bool write_unchecked(const op::ExpectTimes& expect);
     bool write_unchecked(const op::ExpectInfo& expect);
+
+    // images.cpp. Each gives false if the ordinary way is to be taken.
+    bool fill_image(const Operand& target, const Lanes& pattern);
+    bool map_image(const op::Map& map);
+    bool unmap_image(const Operand& range, const Operand& mapping, std::uint64_t shift_bytes);
+    bool write_unchecked_on_image();
 
     Operand operand(const outline::Part& part, bool writes) const;
     /// One of the step's uses.

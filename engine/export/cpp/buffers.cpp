@@ -25,7 +25,10 @@ std::string LibraryWriter::placement(bool names_device, const std::string& origi
     if (names_device || root.device != "default") {
         fields.push_back(".on = " + on);
     }
-    if (!original.empty() && has_kinds_) {
+    // A part of an image is not an image.
+    const bool leaves_image =
+        !root.image && op().is<op::Clone>() && outline_.buffer(op().as<op::Clone>()->range.name)->root->image;
+    if (!original.empty() && has_kinds_ && !leaves_image) {
         fields.push_back(fmt::format(".kind = kind_for({}, {})", original, on));
     } else if (root.kind != Kind::ordinary) {
         has_kinds_ = true;
@@ -42,6 +45,10 @@ std::string LibraryWriter::placement(bool names_device, const std::string& origi
     }
     if (root.guard_bytes != 0) {
         fields.push_back(".guard_bytes = " + size_text(root.guard_bytes));
+    }
+    if (root.image && root.format != ImageFormat{}) {
+        fields.push_back(fmt::format(".format = {{.normalized = {}, .channels = Channels::{}}}", root.format.normalized,
+                                     to_string(root.image->format.channels)));
     }
     return fields.empty() ? "" : "{" + join(fields, ", ") + "}";
 }

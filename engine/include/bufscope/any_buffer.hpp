@@ -23,6 +23,7 @@ struct Placement {
     /// At least this many bytes on both sides, and at least a row of a shape, are checked after each operation that
     /// writes the buffer. An overrun fails that operation with `out-of-range`.
     std::uint64_t guard_bytes = 0;
+    ImageFormat format = {}; ///< Applies only to the kinds `image` and `image_array`.
 };
 
 /// Elements of a type known at run time, in an allocation that lives as long as any buffer over it or work on it.

@@ -29,6 +29,8 @@ enum class Kind {
     mapped,
     managed,
     pool,
+    image,       ///< OpenCL's image of one to three dimensions, by its shape. The last extent is x.
+    image_array, ///< Layers of 1-D or 2-D images. The first extent counts the layers.
 };
 
 /// How bytes move. `automatic` is only asked for, and `zero_copy` only reported.
@@ -47,6 +49,13 @@ struct KindInfo {
 struct Ability {
     bool available = true;
     std::string reason; ///< Why not.
+};
+
+/// The largest images, in pixels. All are 0 on a device without images.
+struct ImageLimits {
+    std::uint64_t width = 0, height = 0; ///< Of 1-D and 2-D images, and of arrays of them.
+    std::uint64_t width_3d = 0, height_3d = 0, depth_3d = 0;
+    std::uint64_t layers = 0;
 };
 
 struct DeviceInfo {
@@ -78,6 +87,7 @@ struct DeviceInfo {
     Ability builtin_kernels;
     std::string uuid;       ///< As 8-4-4-4-12 hexadecimal digits. Empty if the driver does not tell.
     bool exclusive = false; ///< Only one process at a time can use it.
+    ImageLimits image_limits = {};
 };
 
 /// A driver that is missing or failed, or a platform without devices.

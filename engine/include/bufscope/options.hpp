@@ -19,6 +19,18 @@ enum class Advice { read_mostly, prefer_device, prefer_host, accessed_by_device,
 /// Random floats are uniform in [0, 1).
 enum class Data { iota, random, address };
 
+/// What the lanes of an image's pixel mean to a kernel. `by_lanes` is r, rg or rgba.
+enum class Channels { by_lanes, r, a, intensity, luminance, rg, ra, rgba, bgra, argb };
+
+/// The element type gives the rest of an image's format.
+struct ImageFormat {
+    /// Kernels see 8- and 16-bit integers as floats from 0 or -1 to 1. All other operations see the integers.
+    bool normalized = false;
+    Channels channels = Channels::by_lanes;
+
+    friend bool operator==(const ImageFormat&, const ImageFormat&) = default;
+};
+
 /// Work items in one to three dimensions. Without `local`, the size of a group is chosen for you.
 struct Grid {
     std::vector<std::uint64_t> global;

@@ -47,6 +47,9 @@ bool unchecked_alloc(Call& call, const op::Alloc& op) {
                              .bytes = asked_bytes(op.extent, type, device.info()),
                              .kernel_access = placement.kernel_access,
                              .host_access = placement.host_access};
+    if (is_image(placement.kind)) {
+        request.image = describe_image(type, shape_of(op.extent.shape, type), placement.kind, placement.format);
+    }
     std::optional<LooseRange> from;
     if (call.op.from) {
         request.from = from.emplace(call, *call.op.from).host_pointer(request.bytes);
@@ -59,6 +62,8 @@ bool unchecked_alloc(Call& call, const op::Alloc& op) {
         device, unchecked_work(call.names).driver(device).allocate(request, call.op.flags));
     allocation->enrol();
     allocation->placement.kind = placement.kind;
+    allocation->placement.format = placement.format;
+    allocation->image = request.image;
     allocation->counted_bytes = allocation->in_host_memory() ? 0 : request.bytes;
     device.allocated_bytes += allocation->counted_bytes;
     const backend::Memory& memory = *allocation->memory;
@@ -100,9 +105,8 @@ void enter_mapping(const UncheckedMapping& mapping, bool open) {
     const std::scoped_lock lock(owner.map_mutex);
     std::erase_if(owner.maps, [&](const detail::Allocation::Mapped& map) { return map.owner == &mapping; });
     if (open) {
-        const std::uint64_t start =
-            mapping.range.allocation().base_offset_bytes + mapping.range.root_place().offset_bytes;
-        owner.maps.push_back({&mapping, mapping.range.bytes, {{start, mapping.range.bytes}}, mapping.writes});
+        owner.maps.push_back({&mapping, mapping.range.bytes,
+                              mapping.range.footprints(mapping.range.allocation().base_offset_bytes), mapping.writes});
     }
     owner.has_maps = !owner.maps.empty();
 }
@@ -113,7 +117,6 @@ bool unchecked_map(Call& call, const op::Map& op) {
         return false;
     }
     call.names.buffers.require_unused(op.name);
-    const MapMode mode = op.mode;
     const detail::Operand mapped = range.operand(Touch::Access::read, range.bytes);
     // Whatever a driver maps beyond the buffer stays out of reach.
     const auto host =
@@ -121,28 +124,12 @@ bool unchecked_map(Call& call, const op::Map& op) {
     const AnyBuffer view = loose_buffer(host, range.whole.type(), 0, mapped.piece.bytes);
     unchecked_work(call.names)
         .issue(call, {&range.engine(),
-                      direct::Map{range.place(), range.bytes, mode, call.op.flags, &host->memory->host},
+                      direct::Map{range.place(), range.bytes, op.mode, call.op.flags, &host->memory->host},
                       range.bytes,
                       {mapped, {view, Touch::Access::written}}});
-    if (call.dry_run) {
-        return true;
+    if (!call.dry_run) {
+        name_unchecked_mapping(call, op, mapped.piece, view);
     }
-    if (host->memory->host == nullptr) {
-        refuse(ErrorCode::mismatch, "the map succeeded, but its pointer is null");
-    }
-    host->memory->address = reinterpret_cast<std::uintptr_t>(host->memory->host);
-    host->underlying = range.whole.region;
-    host->enrol();
-    const bool copies = mode != MapMode::discard;
-    call.result.schedule.hops =
-        detail::HopList(point_of(mapped.piece))
-            .go(detail::point_of(view), call.result.report->main_call + (copies ? "" : ": nothing is copied"),
-                copies ? Hop::Load::bytes : Hop::Load::nothing);
-    const auto mapping = std::make_shared<UncheckedMapping>(UncheckedMapping{mapped.piece, mode != MapMode::read});
-    enter_mapping(*mapping, true);
-    call.name_buffer(
-        op.name,
-        {.buffer = view, .role = BufferInfo::Role::mapping, .parent = range.name, .unchecked_mapping = mapping});
     return true;
 }
 
@@ -205,6 +192,26 @@ bool expect_info(Call& call, const op::ExpectInfo& op) {
 }
 
 } // namespace
+
+void name_unchecked_mapping(Call& call, const op::Map& op, const detail::Piece& range, const AnyBuffer& view) {
+    detail::Allocation& host = detail::Piece(view).allocation();
+    if (host.memory->host == nullptr) {
+        refuse(ErrorCode::mismatch, "the map succeeded, but its pointer is null");
+    }
+    host.memory->address = reinterpret_cast<std::uintptr_t>(host.memory->host);
+    host.underlying = range.region;
+    host.enrol();
+    const bool copies = op.mode != MapMode::discard;
+    call.result.schedule.hops =
+        detail::HopList(point_of(range))
+            .go(detail::point_of(view), call.result.report->main_call + (copies ? "" : ": nothing is copied"),
+                copies ? Hop::Load::bytes : Hop::Load::nothing);
+    const auto mapping = std::make_shared<UncheckedMapping>(UncheckedMapping{range, op.mode != MapMode::read});
+    enter_mapping(*mapping, true);
+    call.name_buffer(
+        op.name,
+        {.buffer = view, .role = BufferInfo::Role::mapping, .parent = op.range.name, .unchecked_mapping = mapping});
+}
 
 UncheckedHandlers unchecked_buffer_handlers() {
     return handler_table(unchecked_alloc, unchecked_sub, unchecked_map, unchecked_unmap, expect_info);

@@ -37,6 +37,14 @@ void settle(Call& call) {
     }
 }
 
+bool names_image(const Call& call) {
+    return std::ranges::any_of(call.op.effects.mentions, [&](const Effects::Mention& mention) {
+        const std::optional<NamedBuffer> named =
+            mention.role == Role::buffer ? call.names.buffers.find(mention.range.name) : std::nullopt;
+        return named && detail::Piece(named->buffer).in_image();
+    });
+}
+
 bool run_on_driver(Call& call) {
     static const UncheckedHandlers handlers = [] {
         UncheckedHandlers all = unchecked_buffer_handlers();
@@ -44,8 +52,11 @@ bool run_on_driver(Call& call) {
         all.merge(unchecked_event_handlers());
         return all;
     }();
-    const auto handler = handlers.find(body_type(call.op));
-    if (handler == handlers.end()) {
+    static const UncheckedHandlers for_images = unchecked_image_handlers();
+    const UncheckedHandlers& table =
+        for_images.contains(body_type(call.op)) && names_image(call) ? for_images : handlers;
+    const auto handler = table.find(body_type(call.op));
+    if (handler == table.end()) {
         return false;
     }
     require_driver_options(call.op);

@@ -71,12 +71,16 @@ void describe_schedule(Schedule& schedule, const UncheckedStep& step, const Repo
     schedule.unchecked = true;
     schedule.device = report.device;
     // These have blocking forms, and the others block by finishing their queue.
-    schedule.finishes_queue = blocks && !is_one_of<direct::Read, direct::Write, direct::Map>(step.work);
+    const auto* pixels = std::get_if<backend::PixelCopy>(&step.work);
+    const bool has_blocking_form = is_one_of<direct::Read, direct::Write, direct::Map, direct::MapPixels>(step.work) ||
+                                   (pixels != nullptr && call_for(*pixels) <= backend::PixelCall::read);
+    schedule.finishes_queue = blocks && !has_blocking_form;
     schedule.is_launch = is_one_of<direct::Launch>(step.work);
     schedule.accesses = report.touched;
     if (schedule.is_launch) {
         schedule.hops = launch_hops(step.operands, *step.device);
-    } else if (!report.touched.empty() && !is_one_of<direct::Map, direct::Unmap, direct::Migrate>(step.work)) {
+    } else if (!report.touched.empty() &&
+               !is_one_of<direct::Map, direct::MapPixels, direct::Unmap, direct::Migrate>(step.work)) {
         Hop hop{{HopPoint::Sort::command}, {HopPoint::Sort::command}, report.main_call};
         for (const detail::Operand& operand : step.operands) {
             (operand.writes() ? hop.to : hop.from) = point_of(operand.piece);

@@ -123,5 +123,10 @@ using UncheckedHandlers = HandlerTable<bool>;
 UncheckedHandlers unchecked_buffer_handlers();
 UncheckedHandlers unchecked_operation_handlers();
 UncheckedHandlers unchecked_event_handlers();
+/// For commands that name an image. They come before the others.
+UncheckedHandlers unchecked_image_handlers();
+
+/// Names the host memory that the driver gave for a range.
+void name_unchecked_mapping(Call& call, const op::Map& op, const detail::Piece& range, const AnyBuffer& view);
 
 } // namespace bufscope

@@ -129,6 +129,10 @@ Sheet buffer_sheet(const BufferInfo& buffer, const DeviceInfo* device) {
         }
     }
     sheet.add("Kind", kind);
+    if (const std::optional<ImageInfo>& image = buffer.image) {
+        sheet.add("Image", to_qt(fmt::format("{}, channels {}{}", image->name(), to_string(image->format.channels),
+                                             image->format.normalized ? ", normalized" : "")));
+    }
     if (!buffer.parent.empty()) {
         sheet.add("Made from", to_qt(buffer.parent));
     }
