@@ -51,6 +51,12 @@ void name_victim(Failure& failure, const Names& names, std::uint64_t allocation)
     }
 }
 
+/// The emulator stops a stray access before it changes anything.
+std::optional<GuardDamage> damage_of(const detail::Overrun& overrun) {
+    const GuardDamage damage{overrun.allocation, overrun.before_bytes, overrun.after_bytes};
+    return damage.before_bytes + damage.after_bytes > 0 ? std::optional(damage) : std::nullopt;
+}
+
 void dispatch(Call& call) {
     static const Handlers handlers = [] {
         Handlers all = buffer_handlers();
@@ -73,9 +79,7 @@ void dispatch(Call& call) {
     } catch (const detail::Overrun& overrun) {
         call.result.error = current_failure();
         name_victim(*call.result.error, call.names, overrun.allocation);
-        if (overrun.before_bytes + overrun.after_bytes > 0) {
-            call.result.overrun = {overrun.allocation, overrun.before_bytes, overrun.after_bytes};
-        }
+        call.result.overrun = damage_of(overrun);
         call.failed_after_running = true;
     } catch (...) {
         call.result.error = current_failure();
@@ -169,6 +173,9 @@ Result Interpreter::run(const Command& command, std::shared_ptr<Observer> observ
             try {
                 detail::rethrow_failure(event);
                 last.values = take ? std::optional(take()) : std::nullopt;
+            } catch (const detail::Overrun& overrun) {
+                last.error = current_failure();
+                last.overrun = damage_of(overrun);
             } catch (...) {
                 last.error = current_failure();
             }

@@ -288,6 +288,9 @@ void Numbering::apply(Result& result) const {
     if (result.buffer) {
         apply(result.buffer->allocation);
     }
+    if (result.overrun) {
+        apply(result.overrun->allocation);
+    }
     result.schedule.for_each_allocation([this](std::uint64_t& number) { apply(number); });
 }
 

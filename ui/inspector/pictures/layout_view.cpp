@@ -5,6 +5,8 @@
 #include "inspector/buffer/grid_painter.hpp"
 #include "session/model/strings.hpp"
 
+#include <fmt/core.h>
+
 #include <QPainter>
 
 #include <algorithm>

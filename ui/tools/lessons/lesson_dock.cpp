@@ -36,7 +36,9 @@ void LessonDock::prefer_dock(const QString& title) {
     if (before == title) {
         return;
     }
-    if (is_narrow() || before == no_room || title == no_room) {
+    if (before == no_room || title == no_room) {
+        resize_to_fit();
+    } else if (is_narrow()) {
         hide_other_docks();
     }
     if (auto* timing = window_.findChild<QDockWidget*>("Timing"); title == "Timing" && !is_narrow()) {
@@ -52,7 +54,8 @@ bool LessonDock::is_narrow() const {
 void LessonDock::resize_to_fit() {
     hide_other_docks();
     if (!isHidden()) {
-        window_.resizeDocks({this}, {std::min(29 * fontMetrics().height(), window_.width() * 45 / 100)},
+        const int lines = preferred_ == no_room ? 33 : 29; // A kernel's lines should not wrap.
+        window_.resizeDocks({this}, {std::min(lines * fontMetrics().height(), window_.width() * 45 / 100)},
                             Qt::Horizontal);
     }
 }

@@ -29,6 +29,7 @@ LessonPanel::LessonPanel(Session& session, LessonRun& run, QWidget* parent)
       list_(new LessonList), view_(new StepView(run)), title_(plain_label()), place_(new Caption),
       device_(new DeviceBox), language_(new QComboBox), back_(tool_button({}, "", "The step before")),
       ahead_(tool_button({}, "", "The step after, without running this one")),
+      question_(tool_button({}, "Question below", "Scroll down to the prediction (Page Down)")),
       repeat_(new QPushButton("Measure again")), go_(new QPushButton) {
     refusal_->setObjectName("lesson_refusal");
     refusal_->add_dismiss_button();
@@ -65,7 +66,7 @@ QWidget* LessonPanel::make_lesson_page() {
     ahead_->setAccessibleName("Following step");
     go_->setObjectName("lesson_go");
     QHBoxLayout* top = hbox({all, again, {device_, 1}}, {4, 2, 4, 0});
-    QHBoxLayout* bottom = hbox({back_, place_, ahead_, spring, repeat_, go_}, {4, 0, 6, 4});
+    QHBoxLayout* bottom = hbox({back_, place_, ahead_, spring, question_, repeat_, go_}, {4, 0, 6, 4});
     QWidget* page = widget_of(vbox({top, hbox({{title_, 1}, language_}, {0, 0, 4, 0}), {view_, 1}, bottom}, {}, 5));
 
     connect(all, &QToolButton::clicked, this, &LessonPanel::show_list);
@@ -85,6 +86,16 @@ QWidget* LessonPanel::make_lesson_page() {
     });
     connect(back_, &QToolButton::clicked, this, [this] { run_.go_to(run_.position() - 1); });
     connect(ahead_, &QToolButton::clicked, this, [this] { run_.go_to(run_.position() + 1); });
+    QScrollBar* bar = view_->verticalScrollBar();
+    const auto point_to_question = [this] { question_->setVisible(view_->hides_question()); };
+    question_->setArrowType(Qt::DownArrow);
+    question_->setToolButtonStyle(Qt::ToolButtonTextBesideIcon);
+    question_->setFocusPolicy(Qt::NoFocus);
+    question_->hide();
+    connect(bar, &QScrollBar::valueChanged, this, point_to_question);
+    connect(bar, &QScrollBar::rangeChanged, this, point_to_question);
+    connect(&run_, &LessonRun::changed, this, point_to_question);
+    connect(question_, &QToolButton::clicked, this, [bar] { bar->setValue(bar->maximum()); });
     connect(repeat_, &QPushButton::clicked, this, [this] {
         go_->setFocus();
         run_.run();

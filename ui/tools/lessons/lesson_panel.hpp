@@ -58,7 +58,7 @@ private:
     QLabel *title_, *place_;
     DeviceBox* device_;
     QComboBox* language_;
-    QToolButton *back_, *ahead_;
+    QToolButton *back_, *ahead_, *question_;
     QPushButton *repeat_, *go_;
 };
 

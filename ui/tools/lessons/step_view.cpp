@@ -66,6 +66,12 @@ void StepView::choose(int choice) {
     }
 }
 
+bool StepView::hides_question() const {
+    const QScrollBar& bar = *verticalScrollBar();
+    return choices_ != nullptr && !choices_->buttons().isEmpty() && choices_->button(0)->isEnabled() &&
+           bar.maximum() - bar.value() > fontMetrics().height();
+}
+
 void StepView::rebuild() {
     const int scrolled = verticalScrollBar()->value();
     if (isAncestorOf(QApplication::focusWidget())) {

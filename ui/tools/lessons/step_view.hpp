@@ -18,6 +18,8 @@ public:
 
     /// Ticks a choice, counted from 0, if the step still asks for one.
     void choose(int choice);
+    /// Whether the step waits for a prediction, and its choices end below what is in view.
+    bool hides_question() const;
 
 private:
     void rebuild();
