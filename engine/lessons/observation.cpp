@@ -142,7 +142,10 @@ Observation::Line line_of(const Command& command, const Result& result) {
                 simulation_summary(*result.simulation) + (errors > 0 ? "; " + counted(errors, "error") : ""), true};
     }
     if (result.times) {
-        return {to_text(command), result.summary, true};
+        return {
+            to_text(command),
+            fmt::format("median {}{}", format_duration(result.times->median_ns), result.emulated ? ", emulated" : ""),
+            true};
     }
     std::string outcome = result.error    ? result.error->message
                           : result.values ? Value{Unit::code, 0, values_text(result, false)}.shown()
