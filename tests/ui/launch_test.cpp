@@ -33,6 +33,7 @@ private slots:
         QVERIFY(form.field("x")->focusProxy()->accessibleDescription().contains("const float*"));
         QCOMPARE(form.missing_field(), form.field("t"));
         QVERIFY(form.field("ARGUMENT")->isHidden());
+        EVENTUALLY(form.field("t")->isVisible());
         form.field("y")->setFocus();
         Workbench::key(Qt::Key_Tab);
         QVERIFY(form.field("t")->hasFocus());

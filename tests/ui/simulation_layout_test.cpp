@@ -43,9 +43,9 @@ class SimulationLayoutTest : public QObject {
     static double wasted_share(const WarpLayout& layout) {
         double wasted = 0, all = 0;
         for (const Block& block : layout.blocks) {
-            all += block.sort == Block::Sort::sector ? block.box.width() : 0;
+            all += block.sort == Block::Sort::sector ? block.box.width() * block.box.height() : 0;
             for (const QRectF& box : block.wasted) {
-                wasted += box.width();
+                wasted += box.width() * box.height();
             }
         }
         return wasted / all;
@@ -100,6 +100,11 @@ private slots:
         wide.accesses[0].kept[0].ideal_transactions = 2;
         QCOMPARE(laid_out(wide).headline, "No bank conflict: 2 passes");
         QCOMPARE(laid_out(wide).words.size(), 64U);
+        // Lanes 0 and 16 share a bank without a conflict, as they are in different halves.
+        wide.accesses[0].kept[0].lanes = {{0, 0, 0}, {1, 0, 8}, {2, 1, 136}, {16, 2, 128}};
+        const WarpLayout halves = laid_out(wide);
+        QCOMPARE(halves.headline, "Bank conflict: 3 passes instead of 2");
+        QVERIFY(halves.threads[1].conflicts && halves.threads[2].conflicts && !halves.threads[16].conflicts);
     }
 
     void constant_memory_has_a_block_for_each_address() {

@@ -26,10 +26,11 @@ class SimulationTest : public QObject {
     out[(left + y) * n + top + x] = tile[x][y];
 }
 )";
-    static constexpr auto product = R"(__kernel void product(__global const float* a, __global float* b, int n) {
+    static constexpr auto running_sum =
+        R"(__kernel void running_sum(__global const float* a, __global float* b, int n) {
     int row = get_global_id(0), column = get_global_id(1);
     float sum = 0;
-    for (int i = 0; i <= column; ++i)
+    for (int i = column - column % 8; i <= column; ++i)
         sum += a[row * n + i];
     b[row * n + column] = sum;
 }
@@ -104,13 +105,13 @@ private slots:
         QVERIFY(editor(bench).hasFocus());
 
         bench.click("Enlarge");
-        bench.prepare({"kernel p \"" + write("product.cl", product) + "\" product",
-                       "simulate p a b 128 global=128,128 local=32,8"});
+        bench.prepare({"kernel p \"" + write("sum.cl", running_sum) + "\" running_sum",
+                       "simulate p a b 128 global=128,128 local=32,8 groups=all"});
         QCOMPARE(view(bench).headline(), "✗ 32 sectors: 128 of 1,024 bytes are used");
         bench.click("Enlarge");
         take_picture(front(bench), "kernel-sectors.png");
         front(bench).picture().show_buffer(true);
-        QCOMPARE(view(bench).headline(), "a, f32 (128, 128): 1,056,768 reads, 0 writes");
+        QCOMPARE(view(bench).headline(), "a, f32 (128, 128): 73,728 reads, 0 writes");
         take_picture(front(bench).picture(), "kernel-buffer.png");
     }
 
@@ -245,7 +246,7 @@ private slots:
         QVERIFY(editor(bench).toPlainText().contains("__global__"));
         bench.click("Simulate…");
         bench.settle();
-        QCOMPARE(dynamic_cast<QLabel&>(bench.labelled("How the kernel runs")).text(), "Emulated on the CPU");
+        QCOMPARE(dynamic_cast<QLabel&>(bench.labelled("How the kernel runs")).text(), "Emulated");
         bench.click("Run");
         bench.settle();
         QCOMPARE(view(bench).headline(), "✓ 4 sectors: all 128 bytes are used");

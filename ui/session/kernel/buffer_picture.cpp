@@ -151,7 +151,7 @@ private:
     QColor heat(const Colours& colours, std::uint64_t count) const {
         const auto amount = static_cast<float>(std::log(static_cast<double>(count)) /
                                                std::log(static_cast<double>(std::max<std::uint64_t>(most_, 32))));
-        const QColor cool(QRgb{colours.dark ? 0x3f5f8aU : 0xffe3a1U}), warm(QRgb{0xee8434});
+        const QColor cool(QRgb{colours.dark ? 0x5b45a8U : 0xffe3a1U}), warm(QRgb{colours.dark ? 0xe8603cU : 0xee8434U});
         const QColor hot(QRgb{colours.dark ? 0xfff0b3U : 0x8c1515U});
         return amount < 0.5F ? blend(cool, warm, 2 * amount) : blend(warm, hot, 2 * amount - 1);
     }
@@ -261,15 +261,15 @@ private:
         const auto key = [&](const Panel& panel, const QString& title, const QStringList& lines) {
             painter.text(panel.title, title, 0.9, colours.text, Qt::AlignLeft, true);
             QRectF row = panel.title;
-            for (const QString& line : panel.key_beside ? lines : QStringList{lines.join(", ")}) {
+            for (const QString& line : panel.key_beside ? lines : QStringList{lines.join(". ")}) {
                 row.translate(0, 1.15 * unit);
                 painter.text(row, line, 0.75, colours.text);
             }
             return row.translated(0, 1.5 * unit);
         };
         key(panels_[0], "Who came first",
-            by_group_ ? QStringList{"Colour: work-group", "darker: later thread"}
-                      : QStringList{"Colour: warp", "darker: later lane"});
+            by_group_ ? QStringList{"Colour: work-group", "Darker: later thread"}
+                      : QStringList{"Colour: warp", "Darker: later lane"});
         const QString range = most_ == 0        ? "0"
                               : least_ == most_ ? grouped(most_)
                                                 : grouped(least_) + " to " + grouped(most_);

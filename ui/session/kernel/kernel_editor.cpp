@@ -119,6 +119,31 @@ void KernelEditor::reveal(int line) {
     }
 }
 
+int KernelEditor::longest_line() const {
+    qsizetype longest = 0;
+    for (const auto& [note, place] : notes_) {
+        for (int line = place.blockNumber() - 8; line <= place.blockNumber() + 2; ++line) {
+            // A comment may as well be cut.
+            longest = std::max(
+                longest,
+                document()->findBlockByNumber(line).text().left(100).section("//", 0, 0).replace('\t', "    ").size());
+        }
+    }
+    return static_cast<int>(longest);
+}
+
+void KernelEditor::fit_type(QSize room) {
+    constexpr int gutter_and_verdicts = 42;
+    const QFontMetricsF usual(fixed_font());
+    const double by_width = room.width() / (usual.horizontalAdvance('0') * (longest_line() + gutter_and_verdicts));
+    const double by_height = (room.height() - 10) / (usual.lineSpacing() * std::min(blockCount(), 12));
+    // Type shrinks only from a projector's size.
+    const double least = std::clamp(15 / usual.lineSpacing(), 0.7, 1.0);
+    const double factor = room.isEmpty() ? 1 : std::clamp(std::min(by_width, std::max(by_height, 0.85)), least, 2.0);
+    setFont(scaled_font(fixed_font(), factor));
+    setTabStopDistance(fontMetrics().horizontalAdvance("    "));
+}
+
 QFont KernelEditor::tag_font() const {
     QFont font = QApplication::font();
     font.setPointSizeF(this->font().pointSizeF() * 0.95);
@@ -139,15 +164,12 @@ void KernelEditor::place_margin() {
         widths[complaint_.line] = tag_width(complaint_.wordings.front()) + tag_gap;
     }
     int wanted = 0;
-    qsizetype longest = 0;
     for (const auto& [line, width] : widths) {
         wanted = std::max(wanted, width + tag_gap);
-        longest = std::max(longest, document()->findBlockByNumber(line - 1).text().size());
     }
-    // The lines that have notes stay whole, if that leaves the margin a fair share.
+    // The code stays whole, if that leaves the margin a fair share.
     const int code = viewportMargins().left() + verticalScrollBar()->sizeHint().width() +
-                     qCeil(static_cast<double>(std::min<qsizetype>(longest, 200) + 2) *
-                           QFontMetricsF(font()).horizontalAdvance('0'));
+                     qCeil((longest_line() + 1) * QFontMetricsF(font()).horizontalAdvance('0'));
     const int width = std::min(wanted, std::clamp(this->width() - code, this->width() * 3 / 10, this->width() * 3 / 5));
     set_right_margin(width);
     margin_->setVisible(width > 0);

@@ -30,6 +30,8 @@ public:
     /// The compiler's complaint, which is never stale since the next edit removes it. Line 0 is none.
     void show_complaint(int line, const QString& message);
     void mark_access(std::optional<std::size_t> access);
+    /// Chooses type with which the code and short verdicts fill so much room. An empty size gives the usual type.
+    void fit_type(QSize room);
     /// Scrolls to the line, and leaves the cursor alone.
     void reveal(int line);
 
@@ -50,6 +52,8 @@ private:
         QTextCursor place;
     };
 
+    /// Of the lines with notes and those around them, in characters.
+    int longest_line() const;
     QFont tag_font() const;
     int tag_width(const QString& text) const;
     void add_tags(std::vector<Tag>& tags, const std::vector<const MarginNote*>& notes, int top, bool stale) const;

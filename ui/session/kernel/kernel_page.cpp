@@ -27,7 +27,7 @@ KernelPage::KernelPage(Session& session, const QString& path, QWidget* parent)
       kept_bytes_(path.isEmpty() ? "" : read_kernel_source(path.toStdString(), ".")),
       kernel_(*new LiveKernel(session, this)), name_(new QLineEdit(unused_name(session.inventory(), "k"))),
       options_(new QLineEdit), entry_(new QComboBox), language_(new QComboBox), device_(new QComboBox),
-      settings_(tool_button({}, "Settings", "Show the kernel's name, language, build options and device")),
+      settings_(tool_button("more", "Settings", "Show the kernel's name, language, build options and device")),
       state_(new Caption), source_(new KernelEditor), build_log_(new QPlainTextEdit),
       picture_(new PicturePanel(kernel_)), halves_(new QSplitter(Qt::Vertical)), notice_(new Notice),
       showing_starter_(path.isEmpty()) {
@@ -65,7 +65,8 @@ QWidget* KernelPage::make_buttons() {
     entry_->setCompleter(nullptr);
     entry_->setInsertPolicy(QComboBox::NoInsert);
     entry_->setSizeAdjustPolicy(QComboBox::AdjustToMinimumContentsLengthWithIcon);
-    entry_->setMinimumContentsLength(6);
+    entry_->setMinimumContentsLength(5);
+    state_->setFont(scaled_font(font(), 0.85));
     state_->setAccessibleName("How the kernel runs");
     state_->setSizePolicy(QSizePolicy::Ignored, QSizePolicy::Preferred);
     QToolButton* build = tool_button("kernel", "Build", "Build the kernel, and repeat its simulation (Ctrl+Return)");
@@ -74,14 +75,15 @@ QWidget* KernelPage::make_buttons() {
     settings_->setCheckable(true);
     settings_->setChecked(true);
     QWidget* row = widget_of(
-        hbox({{entry_, 2}, build, simulate, launch, {state_, 3}, settings_, make_save_button(), new EnlargeButton},
+        hbox({{entry_, 1}, build, simulate, launch, {state_, 4}, settings_, make_save_button(), new EnlargeButton},
              {6, 3, 4, 3}, 3));
     row->setMinimumWidth(1);
-    on_events(row, {QEvent::Resize, QEvent::FontChange}, [=] {
+    on_events(row, {QEvent::Resize, QEvent::FontChange}, [=, this] {
         const bool roomy = row->width() > 40 * row->fontMetrics().height();
         for (QToolButton* button : {build, simulate, launch}) {
             button->setToolButtonStyle(roomy ? Qt::ToolButtonTextBesideIcon : Qt::ToolButtonTextOnly);
         }
+        settings_->setToolButtonStyle(roomy ? Qt::ToolButtonTextBesideIcon : Qt::ToolButtonIconOnly);
     });
     connect(build, &QToolButton::clicked, this, &KernelPage::run);
     connect(simulate, &QToolButton::clicked, this, [this] { request_form("simulate"); });
@@ -256,8 +258,9 @@ void KernelPage::show_build(const Result& result, bool asked) {
         source_->mark_line(line, true, asked);
         source_->show_complaint(line, message);
     } else {
-        state_->setText(result.emulated ? "Emulated on the CPU" : "");
-        state_->setToolTip(result.emulated ? "The device cannot run this language, so Bufscope's emulator does" : "");
+        state_->setText(result.emulated ? "Emulated" : "");
+        state_->setToolTip(
+            result.emulated ? "The device cannot run this language, so Bufscope's emulator runs it on the CPU" : "");
     }
     if (!asked || (result.ok() && kernel_.simulation())) {
         notice_->clear();

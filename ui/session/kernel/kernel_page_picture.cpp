@@ -92,10 +92,10 @@ void KernelPage::show_simulation() {
     const bool shown = kernel_.simulation() != nullptr;
     source_->show_notes(shown ? margin_notes(*kernel_.simulation(), kernel_.outline().lines)
                               : std::vector<MarginNote>());
-    if (shown != std::exchange(has_picture_, shown) && shown) {
+    if (shown != std::exchange(has_picture_, shown)) {
         // The picture needs the height.
         notice_->clear();
-        settings_->setChecked(false);
+        settings_->setChecked(settings_->isChecked() && !shown);
         share_height();
     }
 }
@@ -120,13 +120,13 @@ void KernelPage::mark_access() {
 }
 
 void KernelPage::share_height() {
+    const int all = halves_->height(), most = all * 38 / 100;
+    source_->fit_type(has_picture_ ? QSize(halves_->width(), most) : QSize());
     if (!has_picture_) {
         return;
     }
     if (!height_chosen_) {
-        const int all = halves_->height();
-        const int code =
-            std::min((source_->blockCount() + 1) * source_->fontMetrics().lineSpacing() + 8, all * 36 / 100);
+        const int code = std::min(std::max(source_->blockCount(), 4) * source_->fontMetrics().lineSpacing() + 12, most);
         halves_->setSizes({code, all - code});
     }
     if (!source_->hasFocus()) {

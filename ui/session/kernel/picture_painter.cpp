@@ -11,7 +11,7 @@ QColor grade_colour(AccessVerdict::Grade grade, const Colours& colours) {
 
 PictureFrame::PictureFrame(const QRectF& whole, double font_pixels)
     : unit(std::max(
-          {std::min(whole.width() / 46, whole.height() / 17), std::min(font_pixels, whole.height() / 14), 1.0})) {
+          {std::min(whole.width() / 46, whole.height() / 17), std::min(font_pixels, whole.height() / 13), 1.0})) {
     const QRectF inside = whole.adjusted(0.7 * unit, 0.25 * unit, -0.7 * unit, -0.15 * unit);
     headline = {inside.topLeft(), QSizeF(inside.width(), 1.7 * unit)};
     detail = {headline.bottomLeft(), QSizeF(inside.width(), 1.2 * unit)};

@@ -110,7 +110,7 @@ void PicturePanel::take_simulation() {
 void PicturePanel::show_status() {
     const Colours colours(palette());
     const bool stale = kernel_.stale();
-    view_->set_status(kernel_.status(), stale);
+    view_->set_status(kernel_.status(), stale, kernel_.working());
     QPalette tinted = palette();
     tinted.setColor(QPalette::Base, blend(colours.base, colours.error, stale ? 0 : 0.1F));
     tinted.setColor(QPalette::Text, colours.error);

@@ -51,8 +51,9 @@ void PictureView::show_buffer(bool buffer) {
     refresh();
 }
 
-void PictureView::set_status(const QString& status, bool stale) {
-    if (status != status_ || stale != stale_) {
+void PictureView::set_status(const QString& status, bool stale, bool working) {
+    if (status != status_ || stale != stale_ || working != working_) {
+        working_ = working;
         status_ = status;
         stale_ = stale;
         drawn_ = {};
@@ -71,6 +72,9 @@ QString PictureView::headline() const {
     if (cursor_.access() == nullptr) {
         return "The kernel touched no memory";
     }
+    if (working_) {
+        return "Simulating…";
+    }
     if (shows_buffer_) {
         return "No element is recorded. Ctrl+Return simulates again";
     }
@@ -87,7 +91,7 @@ QString PictureView::place_text() const {
     return access_title(simulation, *cursor_.access()) + QString(" · warp %1 of work-group ").arg(cursor_.warp()) +
            index_name(simulation, simulation.first_group) +
            (cursor_.iterations() > 1
-                ? QString(" · iteration %1 of 0 to %2").arg(cursor_.iteration()).arg(cursor_.iterations() - 1)
+                ? QString(" · iteration %1 (0 to %2)").arg(cursor_.iteration()).arg(cursor_.iterations() - 1)
                 : "");
 }
 

@@ -16,7 +16,7 @@ public:
     void refresh();
     void show_buffer(bool buffer);
     /// A stale picture is faded under its status. For a current one, the status takes the second line.
-    void set_status(const QString& status, bool stale);
+    void set_status(const QString& status, bool stale, bool working);
     /// As SVG if the name ends so, and otherwise as PNG. `source_line` stands above it. Throws `bad-file`.
     void save(const QString& path, const QString& source_line) const;
 
@@ -49,7 +49,7 @@ private:
     const SimulationCursor& cursor_;
     std::unique_ptr<SimulationPicture> picture_;
     QPixmap drawn_; ///< All but what is pointed at. A buffer takes too long to draw for each move of the mouse.
-    bool shows_buffer_ = false, stale_ = false;
+    bool shows_buffer_ = false, stale_ = false, working_ = false;
     QString status_, pointed_text_;
     std::optional<SimulationPicture::Part> pointed_;
     int zoom_ = 0, wheel_ = 0;

@@ -97,13 +97,13 @@ private:
         }
         if (space_ == Simulation::Space::global) {
             for (const WarpLayout::Thread& thread : layout_.threads) {
-                if (thread.bytes.width() > 0.5 * painter.unit) {
+                if (std::min(thread.bytes.width(), thread.bytes.height()) > 0.5 * painter.unit) {
                     painter.outline(thread.bytes, blend(colours.accent, colours.base, 0.6F), 0.03);
                 }
             }
             for (const Block& block : layout_.blocks) {
                 if (block.sort == Block::Sort::sector) {
-                    painter.outline(block.box, colours.text, 0.05);
+                    painter.outline(block.box, colours.muted, 0.05);
                 }
             }
         }
@@ -189,7 +189,7 @@ private:
     std::vector<PicturePainter::LegendEntry> legend(const Colours& colours) const {
         using Swatch = PicturePainter::Swatch;
         if (space_ == Simulation::Space::local) {
-            return {{Swatch::none, {}, "Threads, then banks, then a row for each pass"}};
+            return {{Swatch::none, {}, "Under the banks, each row is one pass"}};
         }
         if (space_ == Simulation::Space::constant) {
             return {{Swatch::none, {}, "Constant memory gives one address at a time"}};

@@ -48,6 +48,7 @@ private:
     using Lane = Simulation::Request::Lane;
     using Block = WarpLayout::Block;
     using Grade = AccessVerdict::Grade;
+    using WordLanes = std::map<std::pair<int, int>, std::vector<int>>; ///< By bank and pass.
     static constexpr std::int64_t sector_bytes = Simulation::sector_bytes, bank_bytes = Simulation::bank_bytes;
     static constexpr int banks = Simulation::banks;
 
@@ -142,9 +143,12 @@ private:
         }
         const auto bytes_box = [&](std::int64_t sector, std::int64_t first, std::int64_t end) {
             const QRectF& box = layout_.blocks[blocks.at(sector)].box;
-            const double byte = box.width() / sector_bytes;
-            return QRectF(box.left() + static_cast<double>(first) * byte, box.top(),
-                          static_cast<double>(end - first) * byte, box.height());
+            const double from = static_cast<double>(first) / sector_bytes,
+                         share = static_cast<double>(end - first) / sector_bytes;
+            // In a narrow sector the bytes run downwards, since they would be too thin to see.
+            return box.width() < 0.7 * box.height()
+                       ? QRectF(box.left(), box.top() + from * box.height(), box.width(), share * box.height())
+                       : QRectF(box.left() + from * box.width(), box.top(), share * box.width(), box.height());
         };
         for (const auto& [sector, used] : sectors_) {
             for (std::int64_t first = 0, end = 0; first < sector_bytes; first = end + 1) {
@@ -170,8 +174,23 @@ private:
                            grouped(moved) + " bytes are used";
     }
 
+    /// A warp's wide accesses are served by halves or quarters, whose lanes conflict only among themselves.
+    static std::set<int> banks_in_conflict(const WordLanes& lanes_of_words, int lanes_together) {
+        std::map<std::pair<int, int>, int> pass_of_part;
+        std::set<int> found;
+        for (const auto& [place, lanes] : lanes_of_words) {
+            for (const int lane : lanes) {
+                if (pass_of_part.try_emplace({place.first, lane / lanes_together}, place.second).first->second !=
+                    place.second) {
+                    found.insert(place.first);
+                }
+            }
+        }
+        return found;
+    }
+
     void place_banks() {
-        std::map<std::pair<int, int>, std::vector<int>> lanes_of_words;
+        WordLanes lanes_of_words;
 
         const auto bank_of = [](std::int64_t word) {
             return static_cast<int>(word - floor_quotient(word, banks) * banks);
@@ -190,6 +209,12 @@ private:
         const double stack_height = std::min(layout_.passes * 1.1 * head, (room_.height() - 2 * head) * 0.7);
         const double row = stack_height / std::max(layout_.passes, 1);
         layout_.stack = {room_.left(), room_.bottom() - stack_height, room_.width(), stack_height};
+        std::set<int> in_conflict;
+        // Some loads are served by larger parts of the warp.
+        for (int together = 128 / std::max(static_cast<int>(access_.width_bytes), 4);
+             passes > ideal && in_conflict.empty() && together <= banks; together *= 2) {
+            in_conflict = banks_in_conflict(lanes_of_words, together);
+        }
         std::array<std::uint64_t, banks> depths{};
         for (const auto& [place, lanes] : lanes_of_words) {
             ++depths.at(static_cast<std::size_t>(place.first));
@@ -201,13 +226,13 @@ private:
                  QRectF(room_.left() + (bank + 0.05) * step, layout_.stack.top() - 1.1 * head, 0.9 * step, head),
                  QString::number(bank),
                  QString("Bank %1 ").arg(bank) + (depth == 0 ? "is idle" : "serves " + to_qt(counted(depth, "word"))),
-                 depth > 0, passes > ideal && (depth > ideal || depth == std::ranges::max(depths))});
+                 depth > 0, in_conflict.contains(bank)});
         }
         for (const auto& [place, lanes] : lanes_of_words) {
             const auto [bank, pass] = place;
             const Block& block = layout_.blocks[static_cast<std::size_t>(bank)];
             const QRectF box(block.box.left(), layout_.stack.top() + pass * row, block.box.width(),
-                             row - std::min(0.2 * row, 0.1 * unit_));
+                             row - std::min(0.35 * row, 0.1 * unit_));
             layout_.words.push_back({box, bank, pass, block.conflicts, lanes});
         }
         for (const Lane& lane : request_.lanes) {
