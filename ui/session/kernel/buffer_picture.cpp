@@ -128,9 +128,9 @@ private:
     static std::uint64_t touches(const Cell& cell) { return std::uint64_t{cell.reads} + cell.writes; }
     static QColor untouched(const Colours& colours) { return blend(colours.base, colours.text, 0.07F); }
 
-    /// Okabe and Ito's hues, which colour-blind readers can tell apart. `shade` runs from 0 for light to 1 for dark.
+    /// Neighbours get different hues. `shade` runs from 0 for light to 1 for dark.
     static QColor family_colour(std::uint64_t family, double shade) {
-        static constexpr std::array<QRgb, 7> hues{0x0072b2, 0xe69f00, 0x009e73, 0xcc79a7, 0x56b4e9, 0xd55e00, 0xc9bd2a};
+        static constexpr std::array<QRgb, 7> hues{0x0072b2, 0xe69f00, 0x009e73, 0xcc79a7, 0x7f62c4, 0xd55e00, 0xc9bd2a};
         const QColor hue(hues.at(family % hues.size()));
         return blend(blend(hue, Qt::white, 0.65F), blend(hue, Qt::black, 0.15F), static_cast<float>(shade));
     }

@@ -133,10 +133,10 @@ int KernelEditor::longest_line() const {
 }
 
 void KernelEditor::fit_type(QSize room) {
-    constexpr int gutter_and_verdicts = 42;
+    constexpr int gutter_and_verdicts = 50;
     const QFontMetricsF usual(fixed_font());
     const double by_width = room.width() / (usual.horizontalAdvance('0') * (longest_line() + gutter_and_verdicts));
-    const double by_height = (room.height() - 10) / (usual.lineSpacing() * std::min(blockCount(), 12));
+    const double by_height = (room.height() - 14) / 1.06 / (usual.lineSpacing() * std::min(blockCount(), 12));
     // Type shrinks only from a projector's size.
     const double least = std::clamp(15 / usual.lineSpacing(), 0.7, 1.0);
     const double factor = room.isEmpty() ? 1 : std::clamp(std::min(by_width, std::max(by_height, 0.85)), least, 2.0);
@@ -169,8 +169,8 @@ void KernelEditor::place_margin() {
     }
     // The code stays whole, if that leaves the margin a fair share.
     const int code = viewportMargins().left() + verticalScrollBar()->sizeHint().width() +
-                     qCeil((longest_line() + 1) * QFontMetricsF(font()).horizontalAdvance('0'));
-    const int width = std::min(wanted, std::clamp(this->width() - code, this->width() * 3 / 10, this->width() * 3 / 5));
+                     (longest_line() + 2) * qCeil(QFontMetricsF(font()).horizontalAdvance('0'));
+    const int width = std::min(wanted, std::clamp(this->width() - code, this->width() / 4, this->width() * 3 / 5));
     set_right_margin(width);
     margin_->setVisible(width > 0);
     margin_->update();
@@ -178,24 +178,33 @@ void KernelEditor::place_margin() {
 
 void KernelEditor::add_tags(std::vector<Tag>& tags, const std::vector<const MarginNote*>& notes, int top,
                             bool stale) const {
-    const auto wording = [](const MarginNote* note, qsizetype level) { return note->wordings.value(level); };
-    const auto width_at = [&](qsizetype level) {
+    std::map<const MarginNote*, qsizetype> levels;
+    const auto wording = [&](const MarginNote* note) { return note->wordings.value(levels[note]); };
+    const auto too_wide = [&] {
         int total = tag_gap;
         for (const MarginNote* note : notes) {
-            total += tag_width(wording(note, level)) + tag_gap;
+            total += tag_width(wording(note)) + tag_gap;
         }
-        return total;
+        return total > margin_->width();
     };
-    // Past the shortest wording only the mark is left. A lone note is rather cut short.
-    const qsizetype last = notes.front()->wordings.size() - (notes.size() == 1 ? 1 : 0);
-    qsizetype level = 0;
-    while (level < last && width_at(level) > margin_->width()) {
-        ++level;
+    // A fault keeps its brief verdict for as long as others can give way.
+    const auto turn = [&](const MarginNote* note) {
+        constexpr qsizetype brief = 2;
+        const bool good = note->grade == AccessVerdict::Grade::good;
+        return std::tuple(wording(note).isEmpty(), !good && levels[note] >= brief, levels[note], !good);
+    };
+    while (too_wide()) {
+        // Past the shortest wording only the mark is left. A lone note is rather cut short.
+        const MarginNote* next = std::ranges::min(notes, {}, turn);
+        if (levels[next] >= next->wordings.size() - (notes.size() == 1 ? 1 : 0)) {
+            break;
+        }
+        ++levels[next];
     }
     int left = tag_gap;
     for (const MarginNote* note : notes) {
-        const int width = std::min(tag_width(wording(note, level)), margin_->width() - left - tag_gap);
-        const QString text = (stale ? "?" : grade_mark(note->grade)) + ' ' + wording(note, level);
+        const int width = std::min(tag_width(wording(note)), margin_->width() - left - tag_gap);
+        const QString text = (stale ? "?" : grade_mark(note->grade)) + ' ' + wording(note);
         tags.push_back({QRect(left, top, std::max(width, 0), fontMetrics().height()), text.trimmed(),
                         note->wordings.front(), note->grade, note->access, stale});
         left += width + tag_gap;

@@ -65,7 +65,7 @@ QWidget* KernelPage::make_buttons() {
     entry_->setCompleter(nullptr);
     entry_->setInsertPolicy(QComboBox::NoInsert);
     entry_->setSizeAdjustPolicy(QComboBox::AdjustToMinimumContentsLengthWithIcon);
-    entry_->setMinimumContentsLength(5);
+    entry_->setMinimumContentsLength(6);
     state_->setFont(scaled_font(font(), 0.85));
     state_->setAccessibleName("How the kernel runs");
     state_->setSizePolicy(QSizePolicy::Ignored, QSizePolicy::Preferred);

@@ -126,7 +126,8 @@ void KernelPage::share_height() {
         return;
     }
     if (!height_chosen_) {
-        const int code = std::min(std::max(source_->blockCount(), 4) * source_->fontMetrics().lineSpacing() + 12, most);
+        const int code =
+            std::min(std::max(source_->blockCount(), 4) * source_->fontMetrics().lineSpacing() * 21 / 20 + 14, most);
         halves_->setSizes({code, all - code});
     }
     if (!source_->hasFocus()) {
