@@ -235,6 +235,7 @@ private slots:
             words += reader.readNext() == QXmlStreamReader::Characters ? reader.text().toString() : QString();
         }
         QVERIFY(!reader.hasError() && words.contains("// <b>&") && words.contains("32-way bank conflict"));
+        QVERIFY(file.seek(0) && file.readAll().contains(", sans-serif\""));
         QVERIFY_THROWS_EXCEPTION(Error, view(bench).save(folder_.filePath("missing/a.svg"), {}));
     }
 

@@ -6,6 +6,7 @@
 #include "session/kernel/model/simulation_words.hpp"
 #include "session/model/strings.hpp"
 
+#include <QApplication>
 #include <QBuffer>
 #include <QKeyEvent>
 #include <QSvgGenerator>
@@ -169,6 +170,13 @@ void PictureView::save(const QString& path, const QString& source_line) const {
         svg.setTitle("What a kernel does to memory");
         svg.setDescription("Simulated by Bufscope");
         paint_export(svg, 1, source_line);
+        // Qt writes its own name for a font, such as "Sans Serif", for which a browser falls back on a serif.
+        for (const auto& [used, generic] :
+             {std::pair{QApplication::font(), "sans-serif"}, {fixed_font(), "monospace"}}) {
+            const auto attribute = [](const QString& names) { return ("font-family=\"" + names + '"').toUtf8(); };
+            bytes.buffer().replace(attribute(used.family()),
+                                   attribute(QFontInfo(used).family().toHtmlEscaped() + ", " + generic));
+        }
     } else {
         // With an alpha channel, Qt leaves out the coloured fringes that suit only one screen.
         QImage image(2 * exported_size, QImage::Format_ARGB32_Premultiplied);
