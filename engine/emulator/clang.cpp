@@ -1,5 +1,6 @@
 #include "emulator/clang.hpp"
 
+#include "core/build_options.hpp"
 #include "core/environment.hpp"
 #include "core/errors.hpp"
 #include "core/text.hpp"
@@ -116,7 +117,6 @@ const Toolchain& toolchain() {
 
 /// Only what changes the meaning of the source reaches Clang, whose other options can write files and load plugins.
 std::vector<std::string> accepted_options(const std::vector<std::string>& given) {
-    static const std::vector<std::string_view> with_value{"-D", "-U", "-I"};
     static const std::vector<std::string_view> passed{
         "-D", "-U", "-I", "-std=", "--std=", "-cl-std=", "-cl-single-precision-constant"};
     static const std::vector<std::string_view> tuning{"-cl-",
@@ -137,18 +137,16 @@ std::vector<std::string> accepted_options(const std::vector<std::string>& given)
                                                       "-restrict",
                                                       "-extra-device-vectorization"};
     std::vector<std::string> options;
-    for (auto word = given.begin(); word != given.end(); ++word) {
-        const std::string_view single_dash = std::string_view(*word).substr(word->starts_with("--") ? 1 : 0);
-        if (std::ranges::count(with_value, *word) != 0 && word + 1 != given.end()) {
-            options.push_back(*word + *(word + 1));
-            ++word;
-        } else if (std::ranges::count(with_value, *word) != 0) {
-            refuse(ErrorCode::bad_value, "the build option {} needs a value after it", quote(*word));
-        } else if (std::ranges::any_of(passed, [&](std::string_view start) { return word->starts_with(start); })) {
-            options.push_back(*word);
+    for (const std::string& word : joined_options(given)) {
+        const std::string_view single_dash = std::string_view(word).substr(word.starts_with("--") ? 1 : 0);
+        if (word == "-D" || word == "-U" || word == "-I") {
+            refuse(ErrorCode::bad_value, "the build option {} needs a value after it", word);
+        }
+        if (std::ranges::any_of(passed, [&](std::string_view start) { return word.starts_with(start); })) {
+            options.push_back(word);
         } else if (std::ranges::none_of(tuning,
                                         [&](std::string_view start) { return single_dash.starts_with(start); })) {
-            refuse(ErrorCode::unsupported, "the emulator does not take the build option {}", quote(*word));
+            refuse(ErrorCode::unsupported, "the emulator does not take the build option {}", quote(word));
         }
     }
     return options;
@@ -156,10 +154,10 @@ std::vector<std::string> accepted_options(const std::vector<std::string>& given)
 
 std::vector<std::string> cuda_options(const ScratchFolder& folder) {
     // Textbook kernels include these out of habit. What they need from them is in the prelude.
-    for (const char* header :
-         {"cuda.h", "cuda_runtime.h", "cuda_runtime_api.h", "device_launch_parameters.h", "device_functions.h",
-          "vector_types.h", "math_constants.h", "math.h", "cmath", "stdio.h", "cstdio", "stdlib.h", "cstdlib",
-          "cstdint", "cstddef", "cfloat", "climits", "assert.h"}) {
+    std::vector headers{"cuda_runtime.h", "cuda_runtime_api.h", "device_launch_parameters.h", "device_functions.h",
+                        "vector_types.h", "math_constants.h"};
+    std::ranges::copy(cuda_standard_headers(), std::back_inserter(headers));
+    for (const char* header : headers) {
         folder.write(std::string("include/") + header, "");
     }
     return {"-x",
@@ -173,7 +171,7 @@ std::vector<std::string> cuda_options(const ScratchFolder& folder) {
             "-std=c++17",
             "-ffp-contract=on",
             "-Wno-c++11-narrowing",
-            "-isystem",
+            "-idirafter",
             folder.file("include"),
             "-include",
             folder.write("include/prelude.h", embedded::cuda_prelude())};

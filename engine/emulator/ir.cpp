@@ -3,9 +3,7 @@
 #include "backends/raw.hpp"
 #include "core/errors.hpp"
 
-#include <cxxabi.h>
-
-#include <cstdlib>
+#include <boost/core/demangle.hpp>
 
 namespace bufscope::emulator::ir {
 namespace {
@@ -207,11 +205,8 @@ Type member_type(Type aggregate, unsigned index) {
 }
 
 std::string demangled(const std::string& symbol) {
-    if (!symbol.starts_with("_Z")) {
-        return symbol; // A plain name such as "f" would be read as a type.
-    }
-    const std::shared_ptr<char> name(abi::__cxa_demangle(symbol.c_str(), nullptr, nullptr, nullptr), std::free);
-    return name ? name.get() : symbol;
+    // A plain name such as "f" would be read as a type.
+    return symbol.starts_with("_Z") ? boost::core::demangle(symbol.c_str()) : symbol;
 }
 
 } // namespace bufscope::emulator::ir

@@ -43,8 +43,8 @@ std::string local_name(ir::Value value) {
 /// A kernel's array is "kernel(int)::tile" in CUDA, and "kernel.tile" in OpenCL.
 std::string variable_name(ir::Value variable) {
     std::string name = ir::demangled(ir::name_of(variable));
-    if (const std::size_t scope = name.rfind("::"); scope != std::string::npos) {
-        return name.substr(scope + 2);
+    if (const std::size_t scope = name.rfind(")::"); scope != std::string::npos) {
+        return name.substr(scope + 3);
     }
     name.erase(0, name.find('.') + 1);
     return name.substr(0, name.find('.'));
