@@ -1,4 +1,5 @@
 find_package(nlohmann_json REQUIRED)
+find_package(Boost 1.75 REQUIRED)
 find_path(FAST_FLOAT_INCLUDE_DIR fast_float/fast_float.h REQUIRED)
 find_path(OPENCL_INCLUDE_DIR CL/cl.h REQUIRED)
 
@@ -62,7 +63,6 @@ bufscope_optimise_lightly(bufscope_report)
 target_link_libraries(bufscope_report PUBLIC nlohmann_json::nlohmann_json)
 target_compile_definitions(bufscope_report PRIVATE BUFSCOPE_VERSION="${PROJECT_VERSION}")
 bufscope_layer(client USES language files)
-find_package(Boost 1.75 REQUIRED)
 target_link_libraries(bufscope_client PRIVATE Boost::headers)
 
 bufscope_layer(log USES language)

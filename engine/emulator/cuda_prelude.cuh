@@ -23,6 +23,7 @@
 typedef unsigned short ushort;
 typedef unsigned int uint;
 typedef unsigned long ulong;
+typedef long clock_t;
 
 #define INFINITY __builtin_inff()
 #define NAN __builtin_nanf("")
