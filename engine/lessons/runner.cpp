@@ -67,6 +67,10 @@ std::string Runner::name_of(const std::string& name) const {
 std::string Runner::reason_to_skip(const Step& step, const Plan& plan) const {
     for (const Action& action : plan.actions) {
         const Op op(action.command);
+        if (is_timed_launch(op) && emulates(device_, plan.language)) {
+            return fmt::format("{} is emulated on {}, and the emulator's times say nothing about a GPU",
+                               kernel_block_of(plan.language).api->title, device_.id);
+        }
         if (action.may_fail || op.command.expected_error || op.on) {
             continue;
         }
@@ -74,10 +78,6 @@ std::string Runner::reason_to_skip(const Step& step, const Plan& plan) const {
             if (!kind.available && op.kind == kind.kind) {
                 return fmt::format("{} has no {} memory: {}", device_.id, to_string(kind.kind), kind.explanation);
             }
-        }
-        if (is_timed_launch(op) && emulates(device_, plan.language)) {
-            return fmt::format("{} is emulated on {}, and the emulator's times say nothing about a GPU",
-                               kernel_block_of(plan.language).api->title, device_.id);
         }
     }
     return step.measures() && is_simulator(device_)

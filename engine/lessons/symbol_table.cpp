@@ -49,11 +49,13 @@ void SymbolTable::require_unused(const std::string& name) const {
 
 void SymbolTable::add_facts(const std::string& label, const Facts& facts) {
     require_unused(label);
+    const auto error = facts.find(label + ".error");
     for (const std::string& name : fact_names(label)) {
         const auto fact = facts.find(name);
         Value& value = values_[name] = fact_value(name, fact != facts.end() ? fact->second : "0");
-        value.missing =
-            fact != facts.end() ? "" : fmt::format("the lesson needs {}, which this run did not give", name);
+        value.missing = fact != facts.end()    ? ""
+                        : error != facts.end() ? error->second
+                                               : fmt::format("the lesson needs {}, which this run did not give", name);
     }
 }
 

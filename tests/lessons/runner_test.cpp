@@ -37,6 +37,10 @@ std::string lesson_answers(Interpreter& interpreter, lessons::Runner& runner) {
     std::string answers;
     for (std::size_t i = 0; i < runner.lesson().steps.size(); ++i) {
         if (const lessons::Step& step = runner.lesson().steps[i]; !step.actions.empty()) {
+            if (step.measures() && timed && !runner.device().gpu) {
+                answers += '-'; // Some CPU drivers take minutes. app/lessons_test.sh times them on PoCL.
+                continue;
+            }
             const lessons::Explanation explanation = run_lesson_step(interpreter, runner, i);
             const bool skipped = step.measures() && !timed;
             SCOPED_TRACE(step.title + ": " + explanation.reason);

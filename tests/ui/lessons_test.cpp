@@ -145,7 +145,7 @@ private slots:
         open_lesson(bench, "rows-and-columns");
         QVERIFY(step_text(bench).contains("__global__ void by_rows"));
         QVERIFY(bench.find<LessonPicture>().accessibleName().startsWith("Picture: A matrix"));
-        bench.set("Language of the kernels", "OpenCL");
+        QTest::keyClick(&bench.labelled("Language of the kernels"), Qt::Key_Up);
         QVERIFY(step_text(bench).contains("kernel void by_rows"));
         bench.find<LessonPanel>().open("tiling");
         QVERIFY(step_text(bench).contains("kernel void simple"));
