@@ -81,6 +81,8 @@ void run_program(int argc, char** argv, cli::Verdict& verdict) {
     add("bench", "Measure a device", cli::bench_command);
     add("check", "Hold a driver to its specification", cli::check_command);
     const CLI::App* memtest = add("memtest", "Test the memory itself", cli::memtest_command);
+    add("capture", "Run an OpenCL program, and record what it does with memory", cli::capture_command);
+    add("summary", "Print a capture's findings and totals", cli::summary_command);
     add("export", "Print a script as a stand-alone program", cli::export_command);
     add("lessons", "List the lessons, or run one", cli::lessons_command);
 

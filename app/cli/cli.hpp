@@ -22,6 +22,8 @@ using Action = std::function<void(const Options&, Verdict&)>;
 
 // Each adds its own arguments to `command`.
 Action bench_command(CLI::App& command);
+Action capture_command(CLI::App& command);
+Action summary_command(CLI::App& command);
 Action check_command(CLI::App& command);
 Action export_command(CLI::App& command);
 Action lessons_command(CLI::App& command);

@@ -30,7 +30,7 @@ int Verdict::conclude() {
     if (first_skip_ && !ran_ && !crashed_ && !found_ && !unfinished_) {
         fail({ErrorCode::unsupported, "everything was skipped: " + *first_skip_});
     }
-    return crashed_ ? 3 : found_ ? 1 : unfinished_ ? 2 : 0;
+    return program_status_ != 0 ? program_status_ : crashed_ ? 3 : found_ ? 1 : unfinished_ ? 2 : 0;
 }
 
 } // namespace bufscope::cli

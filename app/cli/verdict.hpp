@@ -17,12 +17,15 @@ public:
     /// Notes something that the device cannot do, and that was not asked for by name. It counts as a failure only if
     /// nothing else runs. What was asked for by name is for `fail`.
     void skipped(std::string reason);
+    /// Notes the status of the user's own program, which outranks all else unless it is 0.
+    void pass_on(int status) { program_status_ = status; }
 
     /// Gives the exit status, and first says so if nothing ran.
     int conclude();
 
 private:
     bool crashed_ = false, found_ = false, unfinished_ = false, ran_ = false;
+    int program_status_ = 0;
     std::optional<std::string> first_skip_;
 };
 

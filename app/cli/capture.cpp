@@ -1,0 +1,155 @@
+// The subcommands `capture` and `summary`.
+#include "capture/collector.hpp"
+#include "capture/injection.hpp"
+#include "capture_output.hpp"
+#include "cli.hpp"
+#include "core/amount.hpp"
+#include "core/errors.hpp"
+#include "core/text.hpp"
+#include "language/script.hpp"
+
+#include <CLI/CLI.hpp>
+#include <nlohmann/json.hpp>
+
+#include <set>
+
+namespace bufscope::cli {
+namespace {
+
+using capture::Finding;
+
+void read_launches(const std::string& text, capture::Settings& settings) {
+    const std::vector<std::string> ends = split(text, ':');
+    if (ends.size() == 2) {
+        settings.first_launch = ends[0].empty() ? 0 : parse_count(ends[0]);
+        settings.end_launch = ends[1].empty() ? UINT64_MAX : parse_count(ends[1]);
+    }
+    if (ends.size() != 2 || settings.first_launch >= settings.end_launch) {
+        refuse(ErrorCode::bad_value, "--launches takes a range such as 100:110, and {} is not one", quote(text));
+    }
+}
+
+/// The fingerprints in an earlier `--json`.
+std::set<std::string> known_findings(const std::string& path) {
+    constexpr std::uintmax_t most_bytes = 64 << 20;
+    std::ifstream file = open_input(path);
+    if (std::filesystem::file_size(path) > most_bytes) {
+        refuse(ErrorCode::too_large, "the file of --known has at most {}", format_bytes(most_bytes));
+    }
+    std::set<std::string> known;
+    try {
+        const auto document = nlohmann::json::parse(file);
+        for (const nlohmann::json& finding : document.at("findings")) {
+            known.insert(finding.at("fingerprint").get<std::string>());
+        }
+    } catch (const nlohmann::json::exception&) {
+        refuse(ErrorCode::bad_file, "{} is not the output of summary --json", quote(path));
+    }
+    return known;
+}
+
+/// Notes what keeps the capture from vouching for the whole run.
+void judge_completeness(const capture::Summary& summary, Verdict& verdict) {
+    if (!summary.damage.empty()) {
+        verdict.fail({ErrorCode::bad_file, summary.damage + ". The summary is of what comes before that"});
+    } else if (!summary.ending) {
+        verdict.fail(
+            {ErrorCode::bad_file, "the capture is cut off, or still being written. The summary is of what it has"});
+    } else if (summary.processes == 0) {
+        verdict.fail(
+            {ErrorCode::unsupported,
+             fmt::format("no OpenCL call was seen. Either {} makes none, or it has an OpenCL loader of its own "
+                         "that ignores layers",
+                         quote(summary.settings.program))});
+    }
+}
+
+} // namespace
+
+Action capture_command(CLI::App& command) {
+    const auto* program = command.add_option("PROGRAM")
+                              ->description("The program and its arguments, after --")
+                              ->required()
+                              ->expected(1, -1)
+                              ->allow_extra_args()
+                              ->take_all();
+    const auto* out =
+        command.add_option("--out")->description("The file to write, if not PROGRAM.bufcap")->type_name("FILE");
+    auto* contents = command.add_flag("--contents")->description("Store the buffers' bytes and the kernels");
+    const auto* checksums = command.add_flag("--checksums")->description("Hash transfers of over 1 MiB too");
+    const auto* launches = command.add_option("--launches")
+                               ->description("Store contents only from launch A up to launch B, counted from 0")
+                               ->type_name("A:B")
+                               ->needs(contents);
+    const auto* most = command.add_option("--max-contents")
+                           ->description("The most contents to store for a process: 8GiB unless given")
+                           ->type_name("SIZE")
+                           ->needs(contents);
+    const CLI::Option* timeout = command.get_option("--timeout");
+    return [=](const Options& options, Verdict& verdict) {
+        if (options.worker.remote || !options.device.empty()) {
+            refuse(ErrorCode::unsupported, "capture runs the program here, on the devices that it chooses itself");
+        }
+        capture::Request request{
+            .command = program->results(),
+            .libraries = capture::libraries_beside(options.worker.program),
+            .timeout = options.worker.timeout,
+            .ends_hang = timeout->count() != 0,
+            .notice = [](const std::string& text) { fmt::print(stderr, "bufscope-cli: {}\n", text); }};
+        request.settings = {request.command.at(0), contents->as<bool>(), checksums->as<bool>()};
+        request.file = out->count() != 0 ? out->as<std::string>()
+                                         : std::filesystem::path(request.command[0]).filename().string() + ".bufcap";
+        if (launches->count() != 0) {
+            read_launches(launches->as<std::string>(), request.settings);
+        }
+        if (most->count() != 0) {
+            request.settings.max_contents_bytes = Amount::parse(most->as<std::string>()).bytes({});
+        }
+        const capture::Collected collected = capture::collect(request);
+        verdict.pass_on(collected.ending.timed_out ? 0 : static_cast<int>(collected.ending.exit_status));
+        const capture::Summary summary = capture::summarise(request.file);
+        // Standard output is the program's.
+        options.json ? print_summary_json(summary) : print_summary(stderr, summary, request.file, false);
+        if (!collected.problem.empty()) {
+            verdict.fail({ErrorCode::bad_file, collected.problem});
+        } else if (collected.ending.timed_out) {
+            verdict.fail({ErrorCode::timed_out, "a call did not return within --timeout, so the program was ended"});
+        } else {
+            judge_completeness(summary, verdict);
+        }
+        if (!summary.findings.empty() && summary.findings[0].severity() == Finding::Severity::error) {
+            verdict.found();
+        }
+    };
+}
+
+Action summary_command(CLI::App& command) {
+    const auto* file = command.add_option("FILE")->description("A .bufcap file")->required();
+    const auto* fail_on = command.add_option("--fail-on")
+                              ->description("Also fail on these kinds of finding, such as leak,possible-race")
+                              ->type_name("KIND,…")
+                              ->delimiter(',')
+                              ->take_all();
+    const auto* known = command.add_option("--known")
+                            ->description("Findings that an earlier --json lists do not fail")
+                            ->type_name("FILE");
+    return [=](const Options& options, Verdict& verdict) {
+        std::set<Finding::Kind> failing;
+        for (const std::string& word : fail_on->results()) {
+            failing.insert(capture::parse_finding_kind(word));
+        }
+        const std::set<std::string> accepted =
+            known->count() != 0 ? known_findings(known->as<std::string>()) : std::set<std::string>{};
+        const capture::Summary summary = capture::summarise(file->as<std::string>());
+        options.json ? print_summary_json(summary) : print_summary(stdout, summary, file->as<std::string>(), true);
+        judge_completeness(summary, verdict);
+        for (const Finding& finding : summary.findings) {
+            if ((finding.severity() == Finding::Severity::error || failing.contains(finding.kind)) &&
+                !accepted.contains(fingerprint_of(finding))) {
+                verdict.found();
+            }
+        }
+    };
+}
+
+} // namespace bufscope::cli

@@ -1,0 +1,144 @@
+#include "capture_output.hpp"
+
+#include "core/text.hpp"
+#include "report/json_values.hpp"
+
+#include <fmt/core.h>
+
+namespace bufscope::cli {
+namespace {
+
+using capture::Finding;
+
+report::Json stack_json(const capture::Stack& stack) {
+    report::Json frames = report::Json::array();
+    for (const capture::Frame& frame : stack.frames) {
+        frames.push_back(
+            {{"function", frame.function}, {"file", frame.file}, {"line", frame.line}, {"module", frame.module}});
+    }
+    return frames;
+}
+
+std::string cost_text(const Finding& finding) {
+    std::vector<std::string> parts;
+    if (finding.count > 1) {
+        parts.push_back(with_commas(finding.count) + " times");
+    }
+    if (finding.count > 1 && finding.bytes != 0) {
+        parts.push_back(format_bytes(finding.bytes) + " in all");
+    }
+    if (finding.severity() == Finding::Severity::waste) {
+        parts.push_back(format_duration(static_cast<double>(finding.time_ns)) + " in the calls");
+    }
+    return parts.empty() ? "" : " (" + join(parts, ", ") + ")";
+}
+
+/// As far as `main`.
+std::string stack_text(const capture::Stack& stack) {
+    constexpr std::size_t most_frames = 12, widest = 120;
+    std::string text;
+    for (const capture::Frame& frame : std::span(stack.frames).first(std::min(stack.frames.size(), most_frames))) {
+        const std::string function = frame.function.substr(0, std::min(frame.function.find('(', 1), widest));
+        text += frame.line != 0 ? fmt::format("    {}  {}:{}\n", function, frame.file, frame.line)
+                                : fmt::format("    {}\n", place_text(frame));
+        if (frame.function == "main") {
+            break;
+        }
+    }
+    return text;
+}
+
+std::string totals_text(const capture::Summary& summary) {
+    const auto number = [](std::uint64_t count, const char* one, const char* many) {
+        return fmt::format("{} {}", with_commas(count), count == 1 ? one : many);
+    };
+    const std::string ending = !summary.ending ? "did not end within the capture"
+                               : summary.ending->signal != 0
+                                   ? fmt::format("died of signal {}", summary.ending->signal)
+                                   : fmt::format("exited with status {}", summary.ending->exit_status);
+    return fmt::format("{} {}. {}{}, {} at the peak; {}; {} written and {} read{}{}.\n", summary.settings.program,
+                       ending, summary.processes > 1 ? number(summary.processes, "process", "processes") + "; " : "",
+                       number(summary.allocations, "allocation", "allocations"), format_bytes(summary.peak_bytes),
+                       number(summary.launches, "launch", "launches"), format_bytes(summary.written_bytes),
+                       format_bytes(summary.read_bytes), summary.devices.empty() ? "" : ", on ",
+                       join(summary.devices, " and "));
+}
+
+} // namespace
+
+void print_summary(std::FILE* stream, const capture::Summary& summary, const std::string& path, bool in_full) {
+    constexpr std::size_t short_findings = 8, listed_kernels = 10;
+    const std::size_t shown = in_full ? summary.findings.size() : std::min(summary.findings.size(), short_findings);
+    std::string text = in_full ? "" : "\n";
+    for (const Finding& finding : std::span(summary.findings).first(shown)) {
+        text += fmt::format("{}: {}: {}: {}{}\n{}", place_text(finding.stack), to_string(finding.severity()),
+                            to_string(finding.kind), finding.summary, cost_text(finding),
+                            in_full ? stack_text(finding.stack) : "");
+    }
+    if (shown < summary.findings.size()) {
+        text += fmt::format("and {}\n", counted(summary.findings.size() - shown, "more finding"));
+    } else if (shown == 0 && summary.processes != 0) {
+        text += "Nothing was found.\n";
+    }
+    for (const std::string& gap : summary.gaps) {
+        text += fmt::format("Note: {}.\n", gap);
+    }
+    text += totals_text(summary);
+    for (const auto& kernel :
+         std::span(summary.kernels).first(in_full ? std::min(summary.kernels.size(), listed_kernels) : 0)) {
+        text += fmt::format("    {}: {}{}\n", kernel.name, counted(kernel.launches, "launch", "launches"),
+                            kernel.device_ns != 0
+                                ? ", " + format_duration(static_cast<double>(kernel.device_ns)) + " on the device"
+                                : "");
+    }
+    if (!in_full) {
+        text += fmt::format("For the stacks, run: bufscope-cli summary {}\n", path);
+    }
+    fmt::print(stream, "{}", printable(text));
+}
+
+void print_summary_json(const capture::Summary& summary) {
+    report::Json findings = report::Json::array(), kernels = report::Json::array();
+    for (const Finding& finding : summary.findings) {
+        findings.push_back({{"kind", to_string(finding.kind)},
+                            {"severity", to_string(finding.severity())},
+                            {"summary", place_text(finding.stack) + ": " + finding.summary},
+                            {"count", finding.count},
+                            {"bytes", finding.bytes},
+                            {"time_ns", finding.time_ns},
+                            {"kernel", finding.kernel.empty() ? report::Json() : report::Json(finding.kernel)},
+                            {"fingerprint", fingerprint_of(finding)},
+                            {"stack", stack_json(finding.stack)},
+                            {"other_stack", stack_json(finding.other_stack)}});
+    }
+    for (const auto& [name, launches, device_ns] : summary.kernels) {
+        kernels.push_back({{"name", name}, {"launches", launches}, {"device_ns", device_ns}});
+    }
+    const report::Json document{
+        {"format", 1},
+        {"program", summary.settings.program},
+        {"exit_status", summary.ending ? report::Json(summary.ending->exit_status) : report::Json()},
+        {"complete", summary.ending.has_value()},
+        {"processes", summary.processes},
+        {"calls", summary.calls},
+        {"allocations", summary.allocations},
+        {"launches", summary.launches},
+        {"peak_bytes", summary.peak_bytes},
+        {"written_bytes", summary.written_bytes},
+        {"read_bytes", summary.read_bytes},
+        {"devices", summary.devices},
+        {"kernels", std::move(kernels)},
+        {"gaps", summary.gaps},
+        {"findings", std::move(findings)}};
+    fmt::print("{}\n", report::json_text(document));
+}
+
+std::string fingerprint_of(const Finding& finding) {
+    const capture::Frame* own = own_frame(finding.stack);
+    const capture::Frame frame = own != nullptr ? *own : capture::Frame{};
+    return fmt::format("{} {} {} {}", to_string(finding.kind),
+                       std::filesystem::path(frame.file.empty() ? frame.module : frame.file).filename().string(),
+                       frame.function, finding.kernel);
+}
+
+} // namespace bufscope::cli

@@ -1,0 +1,95 @@
+// The part of an injected library that no API is particular to. It prints nothing, and if the collector has gone it
+// drops its events and lets the program run on.
+#pragma once
+
+#include "capture/encoding.hpp"
+#include "capture/ring.hpp"
+
+#include <map>
+#include <mutex>
+#include <span>
+#include <unordered_map>
+
+namespace bufscope::capture::guest {
+
+/// One for each process. A forked child gets a new one, and none is ever destroyed, since a program may call its driver
+/// from any destructor.
+class Recorder {
+public:
+    /// `api` is as `ApiInfo::name`.
+    explicit Recorder(const char* api);
+
+    /// Whether a collector started this process.
+    static bool wanted();
+    const Settings& settings() const { return settings_; }
+    void mark_exit();
+
+    // The rest needs `mutex`. A driver is never called under it, since the driver's callbacks call the program.
+    std::mutex mutex;
+
+    /// Gives the number of what the event makes.
+    template <class T>
+    Id emit(const T& event) {
+        write(encoder_.record(event));
+        return ++counts_[std::is_same_v<T, Gate> ? tag_of<Work> : tag_of<T>];
+    }
+    /// For text that lasts as long as the process.
+    Id name(const char* text);
+    /// Each reason is told once.
+    void gap(const std::string& reason, bool hides_calls);
+    /// The blobs that hold these bytes, or nothing once the limit on contents has been reached.
+    std::optional<std::vector<Id>> store(std::string_view bytes);
+    bool is_full() const { return stored_bytes_ > settings_.max_contents_bytes; }
+
+    // These take `mutex` themselves.
+    /// This thread's stack, from the caller of the driver's library on.
+    Id stack();
+    /// This thread's. Null if there are too many threads.
+    Ring::Slot* slot();
+
+private:
+    void write(std::string_view bytes);
+
+    Settings settings_;
+    std::string settings_path_;
+    Ring* ring_ = nullptr;
+    bool collector_gone_ = false;
+    std::uint64_t known_taken_ = 0;
+    Encoder encoder_;
+    std::array<Id, std::variant_size_v<Event>> counts_{};
+    std::unordered_map<const char*, Id> names_;
+    std::unordered_map<std::uint64_t, Id> stacks_; ///< By the hash of their addresses.
+    std::map<std::pair<std::uint64_t, std::uint64_t>, Id> blobs_;
+    std::uint64_t stored_bytes_ = 0;
+    std::vector<std::string> gaps_;
+};
+
+/// While it lives, the collector can see that this thread is in the call.
+class CallScope {
+public:
+    enum class Detail { with_stack, without_stack };
+
+    CallScope(Recorder& recorder, const char* function, Detail detail = Detail::with_stack);
+    ~CallScope();
+    CallScope(const CallScope&) = delete;
+    CallScope& operator=(const CallScope&) = delete;
+
+    void name_kernel(Id kernel) const;
+    /// Takes the stack, if that has not been done.
+    void add_stack();
+    /// The first time, it notes that the call has returned.
+    const Call& returned();
+    const Call& so_far() const { return call_; }
+
+private:
+    Recorder& recorder_;
+    Call call_;
+    Ring::Slot* slot_; ///< Null in a call from inside another, as a callback makes.
+};
+
+/// Never 0.
+std::uint64_t hash_of(std::string_view bytes);
+/// Copies memory that the program may have freed by mistake. Empty if it cannot be read.
+std::string read_own_memory(std::uint64_t address, std::uint64_t bytes);
+
+} // namespace bufscope::capture::guest

@@ -1,0 +1,78 @@
+#include "capture/injection.hpp"
+
+#include "apis/api.hpp"
+#include "capture/ring.hpp"
+#include "core/environment.hpp"
+#include "core/errors.hpp"
+#include "core/text.hpp"
+
+#include <dlfcn.h>
+#include <link.h>
+#include <unistd.h>
+
+#include <fstream>
+#include <map>
+
+namespace bufscope::capture {
+namespace {
+
+constexpr const char* layers_variable = "OPENCL_LAYERS";
+
+bool takes_layers(const std::filesystem::path& loader) {
+    std::ifstream file(loader, std::ios::binary);
+    const std::string bytes{std::istreambuf_iterator<char>(file), {}};
+    return bytes.find(layers_variable) != std::string::npos;
+}
+
+/// The loader in CUDA's toolkit ignores layers. Where programs get that one, this gives the system's.
+std::string better_loader() {
+    const std::string name(apis::with_loader().loader->library);
+    void* loader = dlopen(name.c_str(), RTLD_LAZY | RTLD_LOCAL); // It loads no driver until it is called.
+    const link_map* module = nullptr;
+    if (loader == nullptr || dlinfo(loader, RTLD_DI_LINKMAP, &module) != 0 || takes_layers(module->l_name)) {
+        return "";
+    }
+    for (const char* folder : {"/usr/lib/" BUFSCOPE_LIBRARY_ARCHITECTURE, "/usr/lib64", "/usr/lib"}) {
+        if (const std::filesystem::path other = std::filesystem::path(folder) / name; takes_layers(other)) {
+            return other;
+        }
+    }
+    refuse(ErrorCode::unsupported,
+           "the OpenCL loader {} ignores layers, which a capture needs: install the package ocl-icd-libopencl1",
+           quote(module->l_name));
+}
+
+} // namespace
+
+std::vector<std::string> injecting_environment(const std::filesystem::path& libraries,
+                                               const std::filesystem::path& folder) {
+    const std::filesystem::path layer = libraries / "libbufscope_opencl_layer.so";
+    if (!std::filesystem::exists(layer)) {
+        refuse(ErrorCode::unsupported, "{} is missing: install Bufscope again", quote(layer.string()));
+    }
+    const auto added_to = [](const char* variable, const std::string& item) {
+        const std::string own = variable_or(variable, "");
+        return std::pair(variable, own.empty() ? item : own + ":" + item);
+    };
+    // The last layer is the nearest to the program.
+    std::map<std::string, std::string> changed{{folder_variable, folder}, added_to(layers_variable, layer)};
+    if (const std::string loader = better_loader(); !loader.empty()) {
+        changed.insert(added_to("LD_PRELOAD", loader));
+    }
+    std::vector<std::string> environment;
+    for (char** entry = environ; *entry != nullptr; ++entry) {
+        if (const std::string text = *entry; !changed.contains(text.substr(0, text.find('=')))) {
+            environment.push_back(text);
+        }
+    }
+    for (const auto& [name, value] : changed) {
+        environment.push_back(fmt::format("{}={}", name, value));
+    }
+    return environment;
+}
+
+std::filesystem::path libraries_beside(const std::filesystem::path& program) {
+    return (program.parent_path() / BUFSCOPE_CAPTURE_LIBRARIES).lexically_normal();
+}
+
+} // namespace bufscope::capture

@@ -1,0 +1,136 @@
+#include "capture/objects.hpp"
+
+#include "core/errors.hpp"
+#include "core/footprint.hpp"
+
+#include <algorithm>
+#include <filesystem>
+
+namespace bufscope::capture {
+namespace {
+
+[[noreturn]] void refuse_contradiction() {
+    refuse(ErrorCode::bad_file, "the capture is damaged: an event refers to something that no earlier event made");
+}
+
+template <class T>
+const T& numbered(const std::vector<T>& all, Id id) {
+    if (id >= all.size()) {
+        refuse_contradiction();
+    }
+    return all[id];
+}
+
+std::string file_name(const std::string& path) {
+    return std::filesystem::path(path).filename();
+}
+
+} // namespace
+
+void Objects::add(const Event& event) {
+    const auto add_to = [&]<class T>(std::vector<T>& all) {
+        if (const T* made = std::get_if<T>(&event)) {
+            all.push_back(*made);
+        }
+    };
+    if (std::holds_alternative<Work>(event) || std::holds_alternative<Gate>(event)) {
+        ++last_work;
+    } else if (const auto* made = std::get_if<Memory>(&event)) {
+        constexpr std::uint64_t largest = std::uint64_t{1} << 56U;
+        if (made->parent > last_memory || std::max(made->bytes, made->offset_bytes) > largest) {
+            refuse_contradiction();
+        }
+        Memory& kept = memory_[++last_memory] = *made;
+        if (const Memory* parent = memory(kept.parent); parent != nullptr && parent->parent != 0) {
+            kept.offset_bytes = std::min(kept.offset_bytes + parent->offset_bytes, largest);
+            kept.parent = parent->parent;
+        }
+    } else if (const auto* release = std::get_if<Release>(&event)) {
+        memory_.erase(release->memory);
+    } else if (const auto* text = std::get_if<Name>(&event)) {
+        names_.push_back(text->text);
+    } else if (const auto* first = std::get_if<Process>(&event)) {
+        process_ = *first;
+    } else {
+        add_to(stacks_);
+        add_to(devices_);
+        add_to(queues_);
+        add_to(programs_);
+        add_to(kernels_);
+    }
+}
+
+const std::string& Objects::name(Id id) const {
+    return numbered(names_, id);
+}
+
+const Stack& Objects::stack(Id id) const {
+    return numbered(stacks_, id);
+}
+
+const Device& Objects::device(Id id) const {
+    return numbered(devices_, id);
+}
+
+const Queue& Objects::queue(Id id) const {
+    return numbered(queues_, id);
+}
+
+const Program& Objects::program(Id id) const {
+    return numbered(programs_, id);
+}
+
+const Kernel& Objects::kernel(Id id) const {
+    return numbered(kernels_, id);
+}
+
+const Memory* Objects::memory(Id id) const {
+    const auto found = memory_.find(id);
+    return found != memory_.end() ? &found->second : nullptr;
+}
+
+std::optional<Objects::Place> Objects::place_of(const Span& span) const {
+    // A faulty driver may have accepted any range at all.
+    if (span.footprint.bytes == 0 || span.footprint.repeats.size() > 2 || !is_in_address_order(span.footprint)) {
+        return std::nullopt;
+    }
+    Place place{span.memory, span.footprint};
+    const Memory* own = memory(span.memory);
+    if (span.memory == 0) {
+        return place;
+    }
+    if (own == nullptr || span.footprint.end() > own->bytes || (own->parent != 0 && memory(own->parent) == nullptr)) {
+        return std::nullopt;
+    }
+    place.root = own->parent != 0 ? own->parent : span.memory;
+    place.footprint.offset_bytes += own->offset_bytes;
+    return place;
+}
+
+const Frame* own_frame(const Stack& stack) {
+    const auto is_installed = [](const Frame& frame) {
+        const std::string& path = frame.module.empty() || frame.file.starts_with("/usr/") ? frame.file : frame.module;
+        return path.starts_with("/usr/include/") || path.starts_with("/usr/lib") || path.starts_with('<') ||
+               path.find("-packages/") != std::string::npos || frame.file.find("/CL/") != std::string::npos;
+    };
+    const auto rank = [&](const Frame& frame) {
+        return (is_installed(frame) ? 0 : 4) + (frame.line != 0 ? 2 : 0) + (frame.function.empty() ? 0 : 1);
+    };
+    return stack.frames.empty() ? nullptr : &*std::ranges::max_element(stack.frames, {}, rank);
+}
+
+std::string place_text(const Frame& frame) {
+    if (frame.line != 0) {
+        return fmt::format("{}:{}", file_name(frame.file), frame.line);
+    }
+    return frame.function.empty() ? fmt::format("{}+{:#x}", file_name(frame.module), frame.offset)
+                                  : fmt::format("{} in {}", frame.function.substr(0, frame.function.find('(', 1)),
+                                                file_name(frame.module));
+}
+
+std::string place_text(const Stack& stack) {
+    const Frame* frame = own_frame(stack);
+    return frame != nullptr ? place_text(*frame) : "an unknown place";
+}
+
+} // namespace bufscope::capture

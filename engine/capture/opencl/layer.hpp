@@ -1,0 +1,179 @@
+// The OpenCL layer that a capture injects. Each file hooks one group of calls, and all share this state.
+#pragma once
+
+#include "capture/guest/recorder.hpp"
+
+#define CL_TARGET_OPENCL_VERSION 300
+#define CL_USE_DEPRECATED_OPENCL_1_0_APIS
+#define CL_USE_DEPRECATED_OPENCL_1_1_APIS
+#define CL_USE_DEPRECATED_OPENCL_1_2_APIS
+#include <CL/cl_layer.h>
+
+#include <deque>
+#include <memory>
+
+namespace bufscope::capture::opencl {
+
+using guest::CallScope;
+
+/// The next layer, or the loader. The layer's own calls go straight there.
+extern cl_icd_dispatch next;
+
+struct KnownMemory {
+    struct Map {
+        Footprint bytes, host;
+        bool writes;
+    };
+
+    Id id = 0;
+    Memory::Sort sort = Memory::Sort::buffer;
+    std::uint64_t bytes = 0, flags = 0;
+    void* handle = nullptr; ///< The cl_mem, or the SVM address.
+    std::optional<Memory::Image> image = {};
+    std::shared_ptr<KnownMemory> parent = nullptr;
+    std::uint64_t references = 1, children = 0;
+    bool released = false; ///< The driver may have destroyed it.
+    Id release_stack = 0;
+    bool host_shares = false;
+    bool stored = false; ///< Of a root: the contents so far tell all its bytes.
+    std::vector<Map> maps = {};
+
+    KnownMemory& root() { return parent ? parent->root() : *this; }
+    bool is_svm() const { return sort == Memory::Sort::coarse_svm || sort == Memory::Sort::fine_svm; }
+};
+using MemoryRef = std::shared_ptr<KnownMemory>;
+
+/// Work that has not been seen to end. The layer holds a reference to its event.
+struct Pending {
+    cl_event event = nullptr;
+    Id work = 0;
+};
+
+/// Such work that is a write or a read, and did not block.
+struct PendingTransfer {
+    cl_event event = nullptr;
+    Call call = {};
+    bool reads = false;
+    std::uint64_t host_address = 0, host_bytes = 0;
+    /// Of a write's bytes at its call, or 1 for a read that is to be hashed at its end. 0 if neither is of use.
+    std::uint64_t hash = 0;
+};
+
+struct KnownQueue {
+    Id id = 0;
+    bool hides_profiling = false;                     ///< The layer turned it on, and the program did not.
+    std::vector<cl_queue_properties> properties = {}; ///< As the program gave them.
+    std::deque<Pending> pending = {};
+};
+
+struct KnownEvent {
+    Id work = 0;
+    std::uint64_t references = 1;
+    bool hides_profiling = false, known_ended = false, is_closed_gate = false;
+};
+
+struct KnownProgram {
+    Program::Form form = Program::Form::other;
+    std::vector<Id> blobs = {};
+    Id id = 0;                               ///< Of its last build.
+    std::optional<std::string> options = {}; ///< The program's own, if the layer added to them.
+    std::map<std::string, Id> kernels = {};
+};
+
+struct KnownKernel {
+    struct Argument {
+        Work::Argument given;
+        MemoryRef memory = nullptr;
+        std::uint64_t offset_bytes = 0; ///< Of an SVM pointer.
+    };
+
+    Id id = 0;
+    std::vector<Argument> arguments = {};
+    std::vector<MemoryRef> indirect = {};
+};
+
+/// Its tables need `recorder.mutex`. A handle that the driver uses again replaces its old entry.
+struct State {
+    guest::Recorder recorder{"opencl"};
+    std::unordered_map<cl_device_id, Id> devices;
+    std::unordered_map<cl_command_queue, KnownQueue> queues;
+    std::unordered_map<cl_event, KnownEvent> events;
+    std::unordered_map<cl_mem, MemoryRef> memories;
+    std::map<const char*, MemoryRef> svm; ///< Only live blocks, since the host may get a freed block's address.
+    std::unordered_map<const void*, MemoryRef> freed_svm;
+    std::unordered_map<cl_program, KnownProgram> programs;
+    std::unordered_map<cl_kernel, KnownKernel> kernel_objects;
+    std::deque<Kernel> kernels; ///< By number, from 1.
+    std::unordered_map<cl_sampler, std::string> samplers;
+    std::map<Id, PendingTransfer> transfers; ///< By work. Only so many are followed at a time.
+    bool harvesting = false;                 ///< One thread at a time asks the driver about pending work.
+    bool lost_a_read = false;                ///< One that is not followed may still be on its way.
+    std::uint64_t launches = 0, closed_gates = 0, since_harvest = 0;
+    bool has_system_svm = false;         ///< A device takes any of the host's addresses.
+    bool extensions_make_memory = false; ///< A handle that looks released may then be a new object's.
+};
+
+State& state();
+
+inline std::unique_lock<std::mutex> lock_state() {
+    return std::unique_lock(state().recorder.mutex);
+}
+
+/// Records the call if it failed, and gives the status back.
+cl_int check(CallScope& call, cl_int status, std::uint64_t bytes = 0, Id kernel = 0);
+const char* status_name(cl_int status);
+
+/// Runs a call that reports its status through its last argument. `make` gets a place for that.
+template <class Make>
+auto create(CallScope& call, cl_int* status, std::uint64_t bytes, const Make& make) {
+    cl_int own = CL_SUCCESS;
+    const auto made = make(&own);
+    call.returned();
+    check(call, own, bytes);
+    if (status != nullptr) {
+        *status = own;
+    }
+    return made;
+}
+
+/// 0 if the driver does not tell.
+template <class T, class Function, class... Keys>
+T ask(Function function, Keys... keys) {
+    T value{};
+    return function(keys..., sizeof value, &value, nullptr) == CL_SUCCESS ? value : T{};
+}
+
+template <class Function, class... Keys>
+std::string ask_text(Function function, Keys... keys) {
+    std::size_t size = 0;
+    std::string text(function(keys..., 0, nullptr, &size) == CL_SUCCESS ? size : 0, '\0');
+    return function(keys..., text.size(), text.data(), nullptr) == CL_SUCCESS ? text.c_str() : "";
+}
+
+/// Answers a query with these bytes.
+cl_int answer(std::string_view bytes, std::size_t room, void* value, std::size_t* size);
+
+// memory.cpp. These take the lock themselves.
+/// Records a misuse if it has been released. Null unless it is live.
+MemoryRef use_memory(CallScope& call, cl_mem handle, Id kernel = 0);
+void report_released(CallScope& call, const KnownMemory& memory, Id kernel = 0);
+/// For an address that can only be SVM's: its block, or null. It records a misuse if that is a freed block's start.
+MemoryRef check_svm(CallScope& call, const void* address);
+void release_svm(const Call& call, void* pointer);
+/// With the lock: the SVM block that has this address, or null.
+MemoryRef find_svm(const void* address);
+
+// queues.cpp. These take the lock themselves.
+/// Records the ends of the work that has ended.
+void harvest();
+/// Finds writes whose bytes the host has changed too early.
+void check_pending_writes();
+/// With the lock: the work that these events stand for.
+std::vector<WorkId> works_of(std::span<const cl_event> events);
+
+void hook_queues(cl_icd_dispatch& table);
+void hook_memory(cl_icd_dispatch& table);
+void hook_transfers(cl_icd_dispatch& table);
+void hook_kernels(cl_icd_dispatch& table);
+
+} // namespace bufscope::capture::opencl

@@ -1,0 +1,8 @@
+find_library(OPENCL_LIBRARY OpenCL)
+if(OPENCL_LIBRARY)
+    add_executable(capture_subject capture/subject.cpp)
+    target_include_directories(capture_subject SYSTEM PRIVATE ${OPENCL_INCLUDE_DIR})
+    target_compile_options(capture_subject PRIVATE -O0 -g -fno-sanitize=all)
+    target_link_options(capture_subject PRIVATE -fno-sanitize=all)
+    target_link_libraries(capture_subject PRIVATE ${OPENCL_LIBRARY} Threads::Threads)
+endif()

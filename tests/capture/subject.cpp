@@ -1,0 +1,248 @@
+// A program for capture_test.sh to capture. Its argument names what it does. A comment marks each line that a finding
+// must name.
+#define CL_TARGET_OPENCL_VERSION 300
+#define CL_USE_DEPRECATED_OPENCL_1_2_APIS
+#include <CL/cl.h>
+
+#include <unistd.h>
+
+#include <array>
+#include <atomic>
+#include <csignal>
+#include <cstdio>
+#include <cstdlib>
+#include <map>
+#include <string>
+#include <thread>
+#include <vector>
+
+namespace {
+
+constexpr std::size_t count = 1024, bytes = count * sizeof(float);
+const char* source = "kernel void twice(global const float* in, global float* out) {"
+                     "    out[get_global_id(0)] = 2 * in[get_global_id(0)]; }"
+                     "kernel void wild(global float* out) { out[(size_t)1 << 44] = 1; }";
+
+cl_device_id device = nullptr;
+cl_context context = nullptr;
+cl_command_queue queue = nullptr;
+cl_program program = nullptr;
+std::array<float, count> data{1, 2, 3}, result{};
+
+void require(bool condition) {
+    if (!condition) {
+        std::exit(99);
+    }
+}
+
+cl_command_queue new_queue(cl_command_queue_properties properties = 0) {
+    return clCreateCommandQueue(context, device, properties, nullptr);
+}
+
+void start() {
+    cl_platform_id platform = nullptr;
+    if (clGetPlatformIDs(1, &platform, nullptr) != 0 ||
+        clGetDeviceIDs(platform, CL_DEVICE_TYPE_ALL, 1, &device, nullptr) != 0) {
+        std::exit(77);
+    }
+    context = clCreateContext(nullptr, 1, &device, nullptr, nullptr, nullptr);
+    queue = new_queue();
+}
+
+cl_mem filled_buffer() {
+    return clCreateBuffer(context, CL_MEM_COPY_HOST_PTR, bytes, data.data(), nullptr);
+}
+
+cl_kernel kernel_with(const char* name, std::initializer_list<cl_mem> buffers) {
+    if (program == nullptr) {
+        program = clCreateProgramWithSource(context, 1, &source, nullptr, nullptr);
+        require(clBuildProgram(program, 0, nullptr, "-DOWN", nullptr, nullptr) == CL_SUCCESS);
+    }
+    cl_kernel kernel = clCreateKernel(program, name, nullptr);
+    for (cl_uint index = 0; const cl_mem& buffer : buffers) {
+        clSetKernelArg(kernel, index++, sizeof(cl_mem), &buffer);
+    }
+    return kernel;
+}
+
+// They are macros, so that the innermost frame is the line that uses them.
+#define NEW_BUFFER() clCreateBuffer(context, 0, bytes, nullptr, nullptr)
+#define WRITE(on, buffer, blocking, ...) clEnqueueWriteBuffer(on, buffer, blocking, 0, bytes, data.data(), __VA_ARGS__)
+#define READ(on, buffer, blocking, ...) clEnqueueReadBuffer(on, buffer, blocking, 0, bytes, result.data(), __VA_ARGS__)
+#define LAUNCH(on, kernel, ...) clEnqueueNDRangeKernel(on, kernel, 1, nullptr, &count, nullptr, __VA_ARGS__)
+#define ALONE 0, nullptr, nullptr
+
+/// Every way in which a program can order two queues.
+void correct() {
+    cl_command_queue other = new_queue();
+    cl_mem in = NEW_BUFFER(), out = NEW_BUFFER();
+    cl_kernel kernel = kernel_with("twice", {in, out});
+    std::array<cl_event, 4> events{};
+    WRITE(queue, in, CL_FALSE, 0, nullptr, events.data());
+    clFlush(queue);
+    LAUNCH(other, kernel, 1, events.data(), &events[1]);
+    clFlush(other);
+    for (cl_int status = CL_QUEUED; status != CL_COMPLETE;) {
+        clGetEventInfo(events[1], CL_EVENT_COMMAND_EXECUTION_STATUS, sizeof status, &status, nullptr);
+    }
+    READ(queue, out, CL_FALSE, 0, nullptr, &events[2]);
+    static std::atomic<bool> arrived = false;
+    clSetEventCallback(events[2], CL_COMPLETE, [](cl_event, cl_int, void*) { arrived = true; }, nullptr);
+    clFlush(queue);
+    while (!arrived) {
+    }
+    require(result[2] == 6);
+    LAUNCH(other, kernel, ALONE);
+    clFinish(other);
+    std::thread([&] { LAUNCH(queue, kernel, 0, nullptr, &events[3]); }).join();
+    clWaitForEvents(1, &events[3]);
+    void* mapped = clEnqueueMapBuffer(other, out, CL_TRUE, CL_MAP_READ, 0, bytes, ALONE, nullptr);
+    std::printf("%g\n", static_cast<float*>(mapped)[1]);
+    clEnqueueUnmapMemObject(other, out, mapped, ALONE);
+    clFinish(other);
+    clReleaseMemObject(in);
+    clReleaseMemObject(out);
+}
+
+/// What the capture changes must not show.
+void unchanged() {
+    cl_command_queue_properties properties = 1;
+    clGetCommandQueueInfo(queue, CL_QUEUE_PROPERTIES, sizeof properties, &properties, nullptr);
+    cl_mem in = filled_buffer(), out = NEW_BUFFER();
+    cl_event event = nullptr;
+    LAUNCH(queue, kernel_with("twice", {in, out}), 0, nullptr, &event);
+    clFinish(queue);
+    cl_ulong stamp = 0;
+    std::array<char, 100> options{};
+    clGetProgramBuildInfo(program, device, CL_PROGRAM_BUILD_OPTIONS, options.size(), options.data(), nullptr);
+    std::printf("%lu %d %s\n", properties,
+                clGetEventProfilingInfo(event, CL_PROFILING_COMMAND_END, sizeof stamp, &stamp, nullptr),
+                options.data());
+}
+
+void shapes() {
+    const cl_image_format format{CL_RGBA, CL_UNSIGNED_INT8};
+    const cl_image_desc shape{CL_MEM_OBJECT_IMAGE2D, 32, 32};
+    const cl_buffer_region half{bytes / 2, bytes / 2};
+    const std::array<std::size_t, 3> origin{}, size{16, 32, 1};
+    cl_mem image = clCreateImage(context, 0, &format, &shape, nullptr, nullptr), whole = NEW_BUFFER();
+    cl_mem part = clCreateSubBuffer(whole, 0, CL_BUFFER_CREATE_TYPE_REGION, &half, nullptr);
+    void* svm = clSVMAlloc(context, CL_MEM_READ_WRITE, bytes, 0);
+    clEnqueueWriteImage(queue, image, CL_FALSE, origin.data(), size.data(), 128, 0, data.data(), ALONE);
+    clEnqueueCopyImageToBuffer(queue, image, whole, origin.data(), size.data(), half.origin, ALONE);
+    clReleaseMemObject(whole);
+    clEnqueueReadBuffer(queue, part, CL_TRUE, 0, bytes / 2, result.data(), ALONE);
+    clEnqueueSVMMemcpy(queue, CL_FALSE, svm, result.data(), bytes, ALONE);
+    clEnqueueSVMMemcpy(queue, CL_TRUE, data.data(), svm, bytes, ALONE);
+    require(data[2] == 3);
+    clReleaseMemObject(image);
+    clReleaseMemObject(part);
+    clSVMFree(context, svm);
+}
+
+void races() {
+    cl_command_queue other = new_queue();
+    cl_mem in = filled_buffer(), out = filled_buffer();
+    WRITE(queue, in, CL_FALSE, ALONE);
+    READ(other, in, CL_TRUE, ALONE); // race
+    LAUNCH(queue, kernel_with("twice", {in, out}), ALONE);
+    READ(other, out, CL_TRUE, ALONE); // possible-race
+    clFinish(queue);
+}
+
+void host_races() {
+    cl_mem buffer = filled_buffer();
+    cl_event gate = clCreateUserEvent(context, nullptr);
+    cl_command_queue other = new_queue();
+    WRITE(queue, buffer, CL_FALSE, 1, &gate, nullptr); // changed source
+    data[0] = 5;
+    clFinish(other);
+    clSetUserEventStatus(gate, CL_COMPLETE);
+    clFinish(queue);
+    clEnqueueMapBuffer(queue, buffer, CL_TRUE, CL_MAP_WRITE, 0, bytes, ALONE, nullptr);
+    READ(queue, buffer, CL_TRUE, ALONE); // still mapped
+}
+
+void warnings() {
+    for (int i = 0; i < 3; ++i) {
+        cl_mem buffer = NEW_BUFFER();        // leak
+        READ(queue, buffer, CL_TRUE, ALONE); // unwritten-read
+    }
+    clCreateBuffer(context, 0, 0, nullptr, nullptr); // failed-call
+}
+
+void waste() {
+    cl_mem in = NEW_BUFFER(), out = NEW_BUFFER();
+    clReleaseMemObject(NEW_BUFFER()); // unused-allocation
+    cl_kernel kernel = kernel_with("twice", {in, out});
+    WRITE(queue, in, CL_TRUE, ALONE); // unused-transfer
+    data[0] = 7;
+    WRITE(queue, in, CL_TRUE, ALONE);
+    LAUNCH(queue, kernel, ALONE);
+    WRITE(queue, in, CL_TRUE, ALONE); // duplicate-transfer
+    READ(queue, out, CL_FALSE, ALONE);
+    clFinish(queue);
+    clEnqueueWriteBuffer(queue, out, CL_TRUE, 0, bytes, result.data(), ALONE); // round-trip
+    for (int i = 0; i < 10; ++i) {
+        cl_mem scratch = NEW_BUFFER(); // repeated-allocation
+        clEnqueueCopyBuffer(queue, in, scratch, 0, 0, bytes, ALONE);
+        clReleaseMemObject(scratch);
+    }
+    clFinish(queue);
+    clReleaseMemObject(in);
+    clReleaseMemObject(out);
+}
+
+/// The gate keeps the buffer alive in the driver, so the mistake does no harm.
+void use_after_release() {
+    cl_mem buffer = filled_buffer();
+    cl_event gate = clCreateUserEvent(context, nullptr);
+    WRITE(queue, buffer, CL_FALSE, 1, &gate, nullptr);
+    clReleaseMemObject(buffer);
+    READ(queue, buffer, CL_FALSE, ALONE); // use-after-free
+    clSetUserEventStatus(gate, CL_COMPLETE);
+    clFinish(queue);
+}
+
+void crash() {
+    cl_event gate = clCreateUserEvent(context, nullptr);
+    LAUNCH(queue, kernel_with("wild", {filled_buffer()}), 1, &gate, nullptr);
+    std::thread([=] {
+        usleep(300'000);
+        clSetUserEventStatus(gate, CL_COMPLETE);
+    }).detach();
+    clFinish(queue); // crash
+}
+
+void hang() {
+    cl_event gate = clCreateUserEvent(context, nullptr);
+    READ(queue, filled_buffer(), CL_TRUE, 1, &gate, nullptr); // hang
+}
+
+void many_calls() {
+    cl_mem buffer = filled_buffer();
+    for (int i = 0; i < 300'000; ++i) {
+        clEnqueueReadBuffer(queue, buffer, CL_TRUE, 0, 4, result.data(), ALONE);
+    }
+    std::puts("done");
+}
+
+} // namespace
+
+int main(int argc, char** argv) {
+    require(argc == 2);
+    const std::map<std::string, void (*)()> modes{{"correct", correct},
+                                                  {"unchanged", unchanged},
+                                                  {"shapes", shapes},
+                                                  {"races", races},
+                                                  {"host-races", host_races},
+                                                  {"warnings", warnings},
+                                                  {"waste", waste},
+                                                  {"use-after-release", use_after_release},
+                                                  {"crash", crash},
+                                                  {"hang", hang},
+                                                  {"killed", [] { filled_buffer(), raise(SIGKILL); }},
+                                                  {"orphan", [] { kill(getppid(), SIGKILL), many_calls(); }}};
+    start();
+    modes.at(argv[1])();
+}
