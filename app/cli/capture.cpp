@@ -61,6 +61,8 @@ void judge_completeness(const capture::Summary& summary, Verdict& verdict) {
              fmt::format("no OpenCL call was seen. Either {} makes none, or it has an OpenCL loader of its own "
                          "that ignores layers",
                          quote(summary.settings.program))});
+    } else if (summary.settings.find_nan && summary.nan_checks == 0) {
+        verdict.fail({ErrorCode::unsupported, "--find-nan could check no launch"});
     }
 }
 
@@ -76,6 +78,7 @@ Action capture_command(CLI::App& command) {
     const auto* out =
         command.add_option("--out")->description("The file to write, if not PROGRAM.bufcap")->type_name("FILE");
     auto* contents = command.add_flag("--contents")->description("Store the buffers' bytes and the kernels");
+    const auto* find_nan = command.add_flag("--find-nan")->description("Name the first kernel that makes a NaN");
     const auto* checksums = command.add_flag("--checksums")->description("Hash transfers of over 1 MiB too");
     const auto* launches = command.add_option("--launches")
                                ->description("Store contents only from launch A up to launch B, counted from 0")
@@ -96,7 +99,7 @@ Action capture_command(CLI::App& command) {
             .timeout = options.worker.timeout,
             .ends_hang = timeout->count() != 0,
             .notice = [](const std::string& text) { fmt::print(stderr, "bufscope-cli: {}\n", text); }};
-        request.settings = {request.command.at(0), contents->as<bool>(), checksums->as<bool>()};
+        request.settings = {request.command.at(0), contents->as<bool>(), checksums->as<bool>(), find_nan->as<bool>()};
         request.file = out->count() != 0 ? out->as<std::string>()
                                          : std::filesystem::path(request.command[0]).filename().string() + ".bufcap";
         if (launches->count() != 0) {

@@ -83,6 +83,13 @@ void print_summary(std::FILE* stream, const capture::Summary& summary, const std
     for (const std::string& gap : summary.gaps) {
         text += fmt::format("Note: {}.\n", gap);
     }
+    if (summary.settings.find_nan) {
+        text += fmt::format(
+            "--find-nan checked {} of {} launches{}.\n", with_commas(summary.nan_checks), with_commas(summary.launches),
+            summary.nan_checks < summary.launches
+                ? fmt::format(", and could not check {}", with_commas(summary.launches - summary.nan_checks))
+                : "");
+    }
     text += totals_text(summary);
     for (const auto& kernel :
          std::span(summary.kernels).first(in_full ? std::min(summary.kernels.size(), listed_kernels) : 0)) {
@@ -123,6 +130,7 @@ void print_summary_json(const capture::Summary& summary) {
         {"calls", summary.calls},
         {"allocations", summary.allocations},
         {"launches", summary.launches},
+        {"unchecked_launches", summary.launches - std::min(summary.nan_checks, summary.launches)},
         {"peak_bytes", summary.peak_bytes},
         {"written_bytes", summary.written_bytes},
         {"read_bytes", summary.read_bytes},

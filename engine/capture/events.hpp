@@ -239,6 +239,17 @@ struct Gap {
     bool hides_calls = false; ///< Otherwise only contents are missing.
 };
 
+/// A launch whose buffers have been scanned for NaNs.
+struct NanCheck {
+    WorkId work = {};
+    Id stack = 0, kernel = 0;
+    bool inherited = false; ///< It made NaNs, but its inputs had some.
+    /// If it made NaNs from inputs without any: in which argument, how many, and the first one's index if that is
+    /// known.
+    std::uint64_t argument = 0, count = 0;
+    std::optional<std::uint64_t> first = {};
+};
+
 /// The last event, from the collector.
 struct ProcessEnd {
     struct InFlight {
@@ -253,12 +264,12 @@ struct ProcessEnd {
 };
 
 using Event = std::variant<Process, Name, Stack, Device, Queue, Blob, Program, Kernel, Memory, Release, Work, Gate,
-                           OpenGate, Wait, Ended, Failed, Misuse, Contents, Gap, ProcessEnd>;
+                           OpenGate, Wait, Ended, Failed, Misuse, Contents, Gap, NanCheck, ProcessEnd>;
 
 /// How the capture was made. It is the file's first chunk.
 struct Settings {
     std::string program; ///< Without its arguments, which may hold secrets.
-    bool contents = false, checksums = false;
+    bool contents = false, checksums = false, find_nan = false;
     /// Contents are kept from the first of these launches of a process up to, but not including, the second.
     std::uint64_t first_launch = 0, end_launch = UINT64_MAX;
     std::uint64_t max_contents_bytes = std::uint64_t{8} << 30U; ///< For each process, before compression.

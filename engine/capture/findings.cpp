@@ -48,7 +48,7 @@ Finding::Kind parse_finding_kind(std::string_view text) {
 }
 
 void FindingSet::add(const Occurrence& occurrence, const std::function<std::string()>& summary) {
-    const auto& [kind, stack, bytes, time_ns, kernel, other_stack, detail, count] = occurrence;
+    const auto& [kind, stack, bytes, time_ns, kernel, other_stack, detail, count, work] = occurrence;
     Finding& finding = groups_[{kind, stack, kernel, other_stack, detail}];
     if (finding.count == 0) {
         finding = {.kind = kind,
@@ -56,7 +56,7 @@ void FindingSet::add(const Occurrence& occurrence, const std::function<std::stri
                    .kernel = objects_.kernel(kernel).name,
                    .stack = objects_.stack(stack),
                    .other_stack = objects_.stack(other_stack),
-                   .work = objects_.last_work};
+                   .work = work != 0 ? work : objects_.last_work};
     }
     finding.count += count;
     finding.bytes += bytes;

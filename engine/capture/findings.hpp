@@ -61,6 +61,7 @@ public:
         Id kernel = 0, other_stack = 0;
         Id detail = 0; ///< Anything else that keeps two groups apart.
         std::uint64_t count = 1;
+        Id work = 0; ///< If it is not the latest.
     };
 
     explicit FindingSet(const Objects& objects) : objects_(objects) {}

@@ -211,6 +211,26 @@ private:
                      });
     }
 
+    void see(const NanCheck& check) {
+        ++totals_.nan_checks;
+        const Kernel& kernel = objects.kernel(check.kernel);
+        if (check.inherited && check.count == 0 && !has_nan_ && !std::exchange(told_of_inherited_nan_, true)) {
+            add_once(totals_.gaps, fmt::format("kernel {} at {} made NaNs from inputs that already had some",
+                                               kernel.name, place_text(objects.stack(check.stack))));
+        }
+        if (check.count == 0 || std::exchange(has_nan_, true)) {
+            return;
+        }
+        findings.add(
+            {.kind = Finding::Kind::nan, .stack = check.stack, .kernel = check.kernel, .work = check.work.value}, [&] {
+                const std::string name =
+                    check.argument < kernel.parameters.size() ? kernel.parameters[check.argument].name : "";
+                return fmt::format("kernel {} wrote {} to {}, and its inputs had none{}", kernel.name,
+                                   counted(check.count, "NaN"), name,
+                                   check.first ? fmt::format("; the first is value {}", *check.first) : "");
+            });
+    }
+
     void see(const Gap& gap) {
         add_once(totals_.gaps, gap.reason);
         collisions_.sees_all_calls = collisions_.sees_all_calls && !gap.hides_calls;
@@ -232,6 +252,7 @@ private:
     Collisions collisions_{objects, findings};
     std::map<Id, Running> running_; ///< The launches that have not been seen to end.
     Call last_call_;
+    bool has_nan_ = false, told_of_inherited_nan_ = false;
     std::uint64_t held_bytes_ = 0, closed_gates_ = 0;
 };
 

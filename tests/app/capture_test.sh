@@ -57,6 +57,13 @@ prints 2 'not a kind' summary c.bufcap --fail-on leek
 captures 0 'all(.findings[]; .severity == "waste")' -- "$subject" waste
 for kind in unused-allocation unused-transfer duplicate-transfer round-trip repeated-allocation; do found $kind; done
 
+captures 1 '.unchecked_launches == 1 and [.findings[] | select(.kind == "nan") | .kernel] == ["root"]' --find-nan -- "$subject" nans
+found nan
+holds grep 'wrote 1 NaN to out, and its inputs had none; the first is value 2' err
+captures 0 '.unchecked_launches == 0 and .findings == []' --find-nan --contents -- "$subject" correct
+captures 2 .complete --find-nan -- "$subject" shapes
+holds grep 'could check no launch' err
+
 # How the program ends.
 captures 139 '.exit_status == 139 and .findings[0].kernel == "wild" and all(.findings[]; .kind != "leak")' -- "$subject" crash
 found crash

@@ -21,7 +21,12 @@ namespace {
 constexpr std::size_t count = 1024, bytes = count * sizeof(float);
 const char* source = "kernel void twice(global const float* in, global float* out) {"
                      "    out[get_global_id(0)] = 2 * in[get_global_id(0)]; }"
-                     "kernel void wild(global float* out) { out[(size_t)1 << 44] = 1; }";
+                     "kernel void wild(global float* out) { out[(size_t)1 << 44] = 1; }"
+                     "typedef float real;"
+                     "kernel void root(global const real* in, global real* out) { out[get_global_id(0)] = sqrt(1 - "
+                     "in[get_global_id(0)] / 4); }"
+                     "kernel void minus_one(global int* out) { out[get_global_id(0)] = -1; }"
+                     "kernel void opaque(global void* out) {}";
 
 cl_device_id device = nullptr;
 cl_context context = nullptr;
@@ -204,6 +209,25 @@ void use_after_release() {
     clFinish(queue);
 }
 
+/// Only `root` makes a NaN. The integers' bits look like NaNs too.
+void nans() {
+    cl_command_queue other = new_queue(CL_QUEUE_OUT_OF_ORDER_EXEC_MODE_ENABLE);
+    cl_mem in = filled_buffer(), middle = NEW_BUFFER(), integers = NEW_BUFFER();
+    cl_mem out = clCreateBuffer(context, CL_MEM_WRITE_ONLY, bytes, nullptr, nullptr);
+    std::array<cl_event, 2> events{};
+    LAUNCH(queue, kernel_with("minus_one", {integers}), ALONE);
+    LAUNCH(queue, kernel_with("twice", {in, middle}), 0, nullptr, events.data());
+    clFlush(queue);
+    LAUNCH(other, kernel_with("root", {middle, out}), 1, events.data(), &events[1]); // nan
+    clWaitForEvents(1, &events[1]);
+    LAUNCH(queue, kernel_with("root", {middle, in}), ALONE);
+    LAUNCH(queue, kernel_with("opaque", {in}), ALONE);
+    clFinish(queue);
+    cl_mem_flags flags = 0;
+    clGetMemObjectInfo(out, CL_MEM_FLAGS, sizeof flags, &flags, nullptr);
+    require(flags == CL_MEM_WRITE_ONLY);
+}
+
 void crash() {
     cl_event gate = clCreateUserEvent(context, nullptr);
     LAUNCH(queue, kernel_with("wild", {filled_buffer()}), 1, &gate, nullptr);
@@ -239,6 +263,7 @@ int main(int argc, char** argv) {
                                                   {"warnings", warnings},
                                                   {"waste", waste},
                                                   {"use-after-release", use_after_release},
+                                                  {"nans", nans},
                                                   {"crash", crash},
                                                   {"hang", hang},
                                                   {"killed", [] { filled_buffer(), raise(SIGKILL); }},

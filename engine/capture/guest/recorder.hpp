@@ -75,6 +75,8 @@ public:
     CallScope& operator=(const CallScope&) = delete;
 
     void name_kernel(Id kernel) const;
+    /// Leaves the time so far, which was the capture's own work, out of the call's.
+    void begin_again() { call_.began.value = monotonic_ns(); }
     /// Takes the stack, if that has not been done.
     void add_stack();
     /// The first time, it notes that the call has returned.

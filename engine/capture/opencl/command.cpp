@@ -1,5 +1,7 @@
 #include "capture/opencl/command.hpp"
 
+#include "capture/opencl/nan_scan.hpp"
+
 namespace bufscope::capture::opencl {
 
 Footprint block_at(std::uint64_t offset_bytes, std::array<std::uint64_t, 3> size, std::uint64_t row_pitch,
@@ -47,6 +49,16 @@ void Command::prepare() {
         keeps_contents_ = keeps_contents();
         store_before();
     }
+    if (state().recorder.settings().find_nan) {
+        if (!waits_.empty()) {
+            NanScan::hold_back(queue_, waits_);
+        }
+        work.call = call.so_far();
+        scan_ = kernel != nullptr ? NanScan::begin(queue_, kernel, work, memories_, waits_) : nullptr;
+    }
+    if (state().recorder.settings().contents || scan_) {
+        call.begin_again();
+    }
 }
 
 std::string_view Command::hashed_bytes() const {
@@ -73,17 +85,22 @@ cl_int Command::finish(cl_int status) {
         *event_ = own_event_;
     }
     // This reference is for as long as this call needs the event, since another thread may harvest it.
-    const bool holds = own_event_ != nullptr && keeps_contents_;
+    const bool holds = own_event_ != nullptr && (keeps_contents_ || scan_);
     for (int more = (event_ != nullptr ? 1 : 0) + (holds ? 1 : 0); own_event_ != nullptr && more > 0; --more) {
         next.clRetainEvent(own_event_);
     }
     const bool harvests = record(later && !bytes.empty());
     if (holds) {
-        store_after();
+        if (scan_) {
+            NanScan::end(scan_, id_, own_event_);
+        }
+        if (keeps_contents_) {
+            store_after();
+        }
         next.clReleaseEvent(own_event_);
     }
     if (harvests) {
-        harvest();
+        harvest(work.blocking);
     }
     return status;
 }
@@ -119,6 +136,11 @@ bool Command::record(bool hash_later) {
     const bool transfers = work.act == Work::Act::write || work.act == Work::Act::read;
     const PendingTransfer transfer = transfers ? compare_with_pending(hash_later) : PendingTransfer{};
     id_ = known.recorder.emit(work);
+    for (std::size_t i = 0; i < memories_.size(); ++i) {
+        if (memories_[i] && work.uses[i].access != Access::read) {
+            ++memories_[i]->root().changes;
+        }
+    }
     known.launches += work.act == Work::Act::launch ? 1 : 0;
     if (own_event_ == nullptr) {
         return false;

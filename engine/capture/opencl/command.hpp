@@ -28,6 +28,7 @@ public:
 
     CallScope call;
     Work work;
+    cl_kernel kernel = nullptr; ///< Of a launch.
 
 private:
     void prepare();
@@ -50,6 +51,7 @@ private:
     cl_event own_event_ = nullptr;
     std::vector<MemoryRef> memories_; ///< One for each use.
     Id id_ = 0;
+    std::shared_ptr<NanScan> scan_;
     bool keeps_contents_ = false;
     std::string given_; ///< What an unmap gives, which is gone after it.
 };

@@ -16,9 +16,13 @@ cl_program create_program(const char* function, Program::Form form, cl_int* stat
     CallScope call(state().recorder, function);
     cl_program program = create(call, status, 0, make);
     if (program != nullptr) {
-        const std::string bytes = state().recorder.settings().contents ? text() : std::string();
+        const Settings& settings = state().recorder.settings();
+        const std::string bytes = settings.contents || settings.find_nan ? text() : std::string();
         const auto lock = lock_state();
-        state().programs[program] = {form, state().recorder.store(bytes).value_or(std::vector<Id>{})};
+        state().programs[program] = {
+            .form = form,
+            .blobs = state().recorder.store(settings.contents ? bytes : "").value_or(std::vector<Id>{}),
+            .source = settings.find_nan && form == Program::Form::source ? bytes : ""};
     }
     return program;
 }
@@ -47,6 +51,7 @@ cl_int build_program(const char* function, cl_program program, const char* optio
             state().recorder.emit(Program{known.form, known.blobs, state().recorder.settings().contents ? given : ""});
         known.options = adds ? std::optional(given) : std::nullopt;
         known.kernels.clear();
+        known.probed_types.clear();
     }
     lock.unlock();
     return check(call, build(adds ? ("-cl-kernel-arg-info " + given).c_str() : options));
@@ -126,7 +131,7 @@ cl_int set_argument(cl_kernel handle, cl_uint index, std::size_t bytes, const vo
     }
     lock.lock();
     KnownKernel::Argument& argument = kernel->arguments[index] = {{Form::memory}, std::move(memory)};
-    if (!argument.memory && state().recorder.settings().contents) {
+    if (!argument.memory && (state().recorder.settings().contents || state().recorder.settings().find_nan)) {
         const auto sampler = state().samplers.find(static_cast<cl_sampler>(word));
         argument.given = sampler != state().samplers.end() ? Work::Argument{Form::sampler, sampler->second}
                          : value != nullptr ? Work::Argument{Form::value, {static_cast<const char*>(value), bytes}}
@@ -170,6 +175,7 @@ void use_arguments(Command& command, cl_kernel handle) {
     }
     const KnownKernel& kernel = found->second;
     const std::vector<Kernel::Parameter>& parameters = state().kernels[kernel.id - 1].parameters;
+    command.kernel = handle;
     command.call.name_kernel(command.work.kernel = kernel.id);
     std::vector<MemoryRef> released;
     for (std::size_t i = 0; i < parameters.size() + kernel.indirect.size(); ++i) {

@@ -19,6 +19,19 @@ using guest::CallScope;
 /// The next layer, or the loader. The layer's own calls go straight there.
 extern cl_icd_dispatch next;
 
+class NanScan;
+struct NanCount;
+/// Of a float type: 16, 32 or 64. 0 for any other type that is known.
+using RealBits = int;
+inline constexpr RealBits unknown_type = -1;
+
+/// The layer's own program that counts NaNs. It is null if it does not build.
+struct Scanner {
+    cl_context context = nullptr;
+    cl_program program = nullptr;
+    bool on_cpu = false;
+};
+
 struct KnownMemory {
     struct Map {
         Footprint bytes, host;
@@ -37,6 +50,10 @@ struct KnownMemory {
     bool host_shares = false;
     bool stored = false; ///< Of a root: the contents so far tell all its bytes.
     std::vector<Map> maps = {};
+    std::uint64_t changes = 0; ///< Of a root: how often it may have been written.
+    /// The last scan, with the root's `changes` at that time, and the offset and the type that it scanned.
+    std::shared_ptr<const NanCount> nan_count = nullptr;
+    std::tuple<std::uint64_t, std::uint64_t, RealBits> counted = {};
 
     KnownMemory& root() { return parent ? parent->root() : *this; }
     bool is_svm() const { return sort == Memory::Sort::coarse_svm || sort == Memory::Sort::fine_svm; }
@@ -78,6 +95,8 @@ struct KnownProgram {
     Id id = 0;                               ///< Of its last build.
     std::optional<std::string> options = {}; ///< The program's own, if the layer added to them.
     std::map<std::string, Id> kernels = {};
+    std::string source = {}; ///< Only to find NaNs, as are the types.
+    std::map<std::string, RealBits> probed_types = {};
 };
 
 struct KnownKernel {
@@ -105,9 +124,11 @@ struct State {
     std::unordered_map<cl_kernel, KnownKernel> kernel_objects;
     std::deque<Kernel> kernels; ///< By number, from 1.
     std::unordered_map<cl_sampler, std::string> samplers;
-    std::map<Id, PendingTransfer> transfers; ///< By work. Only so many are followed at a time.
-    bool harvesting = false;                 ///< One thread at a time asks the driver about pending work.
-    bool lost_a_read = false;                ///< One that is not followed may still be on its way.
+    std::map<std::pair<cl_context, cl_device_id>, Scanner> scanners;
+    std::deque<std::shared_ptr<NanScan>> scans; ///< Those that have not been collected, in the order of their launches.
+    std::map<Id, PendingTransfer> transfers;    ///< By work. Only so many are followed at a time.
+    bool harvesting = false;                    ///< One thread at a time asks the driver about pending work.
+    bool lost_a_read = false;                   ///< One that is not followed may still be on its way.
     std::uint64_t launches = 0, closed_gates = 0, since_harvest = 0;
     bool has_system_svm = false;         ///< A device takes any of the host's addresses.
     bool extensions_make_memory = false; ///< A handle that looks released may then be a new object's.
@@ -150,6 +171,12 @@ std::string ask_text(Function function, Keys... keys) {
     return function(keys..., text.size(), text.data(), nullptr) == CL_SUCCESS ? text.c_str() : "";
 }
 
+inline cl_int status_of(cl_event event) {
+    cl_int status = CL_QUEUED;
+    next.clGetEventInfo(event, CL_EVENT_COMMAND_EXECUTION_STATUS, sizeof status, &status, nullptr);
+    return status;
+}
+
 /// Answers a query with these bytes.
 cl_int answer(std::string_view bytes, std::size_t room, void* value, std::size_t* size);
 
@@ -164,8 +191,8 @@ void release_svm(const Call& call, void* pointer);
 MemoryRef find_svm(const void* address);
 
 // queues.cpp. These take the lock themselves.
-/// Records the ends of the work that has ended.
-void harvest();
+/// Records the ends of the work that has ended. `after_wait` says that the program has just learnt of some.
+void harvest(bool after_wait);
 /// Finds writes whose bytes the host has changed too early.
 void check_pending_writes();
 /// With the lock: the work that these events stand for.

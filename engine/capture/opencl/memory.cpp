@@ -22,14 +22,16 @@ Memory::Image image_of(cl_mem handle, cl_mem_object_type type) {
 MemoryRef add_memory(Memory made, void* handle, const MemoryRef& parent) {
     made.parent = parent ? parent->id : 0;
     const auto lock = lock_state();
-    const auto known = std::make_shared<KnownMemory>(KnownMemory{.id = state().recorder.emit(made),
-                                                                 .sort = made.sort,
-                                                                 .bytes = made.bytes,
-                                                                 .flags = made.flags,
-                                                                 .handle = handle,
-                                                                 .image = made.image,
-                                                                 .parent = parent,
-                                                                 .host_shares = made.host_shares});
+    const auto known =
+        std::make_shared<KnownMemory>(KnownMemory{.id = state().recorder.emit(made),
+                                                  .sort = made.sort,
+                                                  .bytes = made.bytes,
+                                                  .flags = made.flags,
+                                                  .handle = handle,
+                                                  .image = made.image,
+                                                  .parent = parent,
+                                                  .host_shares = made.host_shares,
+                                                  .changes = made.has_contents || made.host_shares ? 1U : 0U});
     if (parent) {
         ++parent->children;
     }
@@ -37,6 +39,29 @@ MemoryRef add_memory(Memory made, void* handle, const MemoryRef& parent) {
         return state().svm[static_cast<const char*>(handle)] = known;
     }
     return state().memories[static_cast<cl_mem>(handle)] = known;
+}
+
+constexpr cl_mem_flags kernel_flags = CL_MEM_READ_WRITE | CL_MEM_WRITE_ONLY | CL_MEM_READ_ONLY;
+
+/// The kernels that count NaNs must be allowed to read an output.
+cl_mem_flags readable(cl_mem_flags flags) {
+    const bool changes = state().recorder.settings().find_nan && (flags & kernel_flags) == CL_MEM_WRITE_ONLY;
+    return changes ? (flags & ~kernel_flags) | CL_MEM_READ_WRITE : flags;
+}
+
+cl_int memory_info(cl_mem handle, cl_mem_info name, std::size_t room, void* value, std::size_t* size) {
+    CallScope call(state().recorder, "clGetMemObjectInfo", CallScope::Detail::without_stack);
+    const cl_int status = next.clGetMemObjectInfo(handle, name, room, value, size);
+    if (name == CL_MEM_FLAGS && status == CL_SUCCESS && value != nullptr) {
+        const auto lock = lock_state();
+        if (const auto known = state().memories.find(handle); known != state().memories.end() &&
+                                                              !known->second->released &&
+                                                              readable(known->second->flags) != known->second->flags) {
+            auto& flags = *static_cast<cl_mem_flags*>(value);
+            flags = (flags & ~kernel_flags) | CL_MEM_WRITE_ONLY;
+        }
+    }
+    return status;
 }
 
 /// With contents, those of new memory are stored before its first use.
@@ -57,7 +82,9 @@ cl_mem create_memory(const char* function, Memory made, cl_mem parent_handle, cl
     } else if (made.sort == Sort::sub_buffer || made.sort == Sort::foreign) {
         made.bytes = ask<std::size_t>(next.clGetMemObjectInfo, handle, CL_MEM_SIZE);
         made.offset_bytes = parent ? ask<std::size_t>(next.clGetMemObjectInfo, handle, CL_MEM_OFFSET) : 0;
-        made.flags = ask<cl_mem_flags>(next.clGetMemObjectInfo, handle, CL_MEM_FLAGS);
+        const cl_mem_flags access = (made.flags & kernel_flags) != 0 || !parent ? made.flags : parent->flags;
+        const auto told = ask<cl_mem_flags>(next.clGetMemObjectInfo, handle, CL_MEM_FLAGS);
+        made.flags = parent ? (told & ~kernel_flags) | (access & kernel_flags) : told;
     }
     add_memory(made, handle, parent);
     return handle;
@@ -187,19 +214,22 @@ void hook_memory(cl_icd_dispatch& table) {
     using Format = const cl_image_format*;
     using Size = std::size_t;
     table.clCreateBuffer = [](cl_context context, cl_mem_flags flags, Size bytes, void* host, cl_int* status) {
-        return create_memory("clCreateBuffer", {.bytes = bytes, .flags = flags}, nullptr, status,
-                             [&](cl_int* own) { return next.clCreateBuffer(context, flags, bytes, host, own); });
+        return create_memory("clCreateBuffer", {.bytes = bytes, .flags = flags}, nullptr, status, [&](cl_int* own) {
+            return next.clCreateBuffer(context, readable(flags), bytes, host, own);
+        });
     };
     table.clCreateBufferWithProperties = [](cl_context context, Properties list, cl_mem_flags flags, Size bytes,
                                             void* host, cl_int* status) {
         return create_memory(
-            "clCreateBufferWithProperties", {.bytes = bytes, .flags = flags}, nullptr, status,
-            [&](cl_int* own) { return next.clCreateBufferWithProperties(context, list, flags, bytes, host, own); });
+            "clCreateBufferWithProperties", {.bytes = bytes, .flags = flags}, nullptr, status, [&](cl_int* own) {
+                return next.clCreateBufferWithProperties(context, list, readable(flags), bytes, host, own);
+            });
     };
     table.clCreateSubBuffer = [](cl_mem parent, cl_mem_flags flags, cl_buffer_create_type type, const void* region,
                                  cl_int* status) {
-        return create_memory("clCreateSubBuffer", {.sort = Sort::sub_buffer}, parent, status,
-                             [&](cl_int* own) { return next.clCreateSubBuffer(parent, flags, type, region, own); });
+        return create_memory("clCreateSubBuffer", {.sort = Sort::sub_buffer}, parent, status, [&](cl_int* own) {
+            return next.clCreateSubBuffer(parent, readable(flags), type, region, own);
+        });
     };
     table.clCreateImage = [](cl_context context, cl_mem_flags flags, Format format, const cl_image_desc* shape,
                              void* host, cl_int* status) {
@@ -246,6 +276,7 @@ void hook_memory(cl_icd_dispatch& table) {
     FOREIGN(clCreateFromGLRenderbuffer);
     FOREIGN(clCreateFromEGLImageKHR);
 #undef FOREIGN
+    table.clGetMemObjectInfo = memory_info;
     table.clRetainMemObject = retain_memory;
     table.clReleaseMemObject = release_memory;
     table.clSVMAlloc = allocate_svm;

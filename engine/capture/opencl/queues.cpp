@@ -1,16 +1,11 @@
 // Queues, events and waits. The layer turns profiling on for every queue, and hides that from the program.
 #include "capture/opencl/command.hpp"
+#include "capture/opencl/nan_scan.hpp"
 
 namespace bufscope::capture::opencl {
 namespace {
 
 constexpr auto without_stack = CallScope::Detail::without_stack;
-
-cl_int status_of(cl_event event) {
-    cl_int status = CL_QUEUED;
-    next.clGetEventInfo(event, CL_EVENT_COMMAND_EXECUTION_STATUS, sizeof status, &status, nullptr);
-    return status;
-}
 
 void add_queue(cl_command_queue handle, cl_device_id device, cl_command_queue_properties asked, bool profiled,
                std::vector<cl_queue_properties> properties) {
@@ -106,7 +101,7 @@ void note_seen_ended(CallScope& call, cl_event event) {
     lock.lock();
     state().recorder.emit(Wait{call.returned(), 0, {{work}}});
     lock.unlock();
-    harvest();
+    harvest(true);
 }
 
 cl_int wait_for(const char* function, cl_command_queue queue, std::span<const cl_event> events, const auto& wait) {
@@ -120,7 +115,7 @@ cl_int wait_for(const char* function, cl_command_queue queue, std::span<const cl
         state().recorder.emit(
             Wait{call.returned(), known != state().queues.end() ? known->second.id : 0, works_of(events)});
     }
-    harvest();
+    harvest(true);
     return status;
 }
 
@@ -253,7 +248,8 @@ std::vector<WorkId> works_of(std::span<const cl_event> events) {
     return works;
 }
 
-void harvest() {
+void harvest(bool after_wait) {
+    NanScan::collect(after_wait);
     auto lock = lock_state();
     if (std::exchange(state().harvesting, true)) {
         return;
@@ -317,7 +313,7 @@ void hook_queues(cl_icd_dispatch& table) {
     table.clGetCommandQueueInfo = queue_info;
     table.clReleaseCommandQueue = [](cl_command_queue queue) {
         CallScope call(state().recorder, "clReleaseCommandQueue", without_stack);
-        harvest();
+        harvest(true);
         return check(call, next.clReleaseCommandQueue(queue));
     };
     table.clFinish = [](cl_command_queue queue) {

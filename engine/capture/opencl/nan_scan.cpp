@@ -1,0 +1,238 @@
+#include "capture/opencl/nan_scan.hpp"
+
+#include <cstring>
+
+namespace bufscope::capture::opencl {
+namespace {
+
+/// A CPU wants each work item to take a run of elements, and a GPU wants neighbours to take neighbours.
+constexpr const char* scan_source = R"(
+#define SCAN(name, T, magnitude, infinity) \
+kernel void name(global const T* data, ulong size, ulong run, global uint* results, uint slot) { \
+    const ulong start = get_global_id(0) * run, end = min(size, start + run), step = get_global_size(0); \
+    uint count = 0; \
+    if (run > 1) for (ulong i = start; i < end; ++i) count += (data[i] & magnitude) > infinity; \
+    else for (ulong i = start; i < size; i += step) count += (data[i] & magnitude) > infinity; \
+    if (count == 0) return; \
+    ulong first = start; \
+    while (first < size && (data[first] & magnitude) <= infinity) first += run > 1 ? 1 : step; \
+    atomic_add(results + 2 * slot, count); \
+    atomic_min(results + 2 * slot + 1, (uint)min(first, (ulong)0xffffffff)); \
+}
+SCAN(scan16, ushort, 0x7fff, 0x7c00)
+SCAN(scan32, uint, 0x7fffffff, 0x7f800000)
+SCAN(scan64, ulong, 0x7fffffffffffffff, 0x7ff0000000000000)
+)";
+
+Scanner scanner_for(cl_command_queue queue) {
+    auto* context = ask<cl_context>(next.clGetCommandQueueInfo, queue, CL_QUEUE_CONTEXT);
+    auto* device = ask<cl_device_id>(next.clGetCommandQueueInfo, queue, CL_QUEUE_DEVICE);
+    auto lock = lock_state();
+    if (const auto known = state().scanners.find({context, device}); known != state().scanners.end()) {
+        return known->second;
+    }
+    lock.unlock();
+    const Scanner made{context, build_own_program(context, device, scan_source, ""),
+                       ask<cl_device_type>(next.clGetDeviceInfo, device, CL_DEVICE_TYPE) == CL_DEVICE_TYPE_CPU};
+    lock.lock();
+    return state().scanners[{context, device}] = made;
+}
+
+bool has_nan(const std::string& value, RealBits bits) {
+    const std::uint64_t infinity = bits == 16 ? 0x7c00 : bits == 32 ? 0x7f800000 : 0x7ff0000000000000;
+    for (std::size_t at = 0, bytes = bits / 8; at + bytes <= value.size(); at += bytes) {
+        std::uint64_t lane = 0;
+        std::memcpy(&lane, &value[at], bytes);
+        if ((lane & ~(std::uint64_t{1} << (bits - 1))) > infinity) {
+            return true;
+        }
+    }
+    return false;
+}
+
+} // namespace
+
+std::shared_ptr<NanScan> NanScan::begin(cl_command_queue queue, cl_kernel kernel, const Work& work,
+                                        std::span<const MemoryRef> memories, std::span<const cl_event> waits) {
+    // The scans order more than the program does, which behind a user event could deadlock.
+    if (const auto lock = lock_state();
+        work.kernel == 0 || state().closed_gates != 0 || !state().queues.contains(queue)) {
+        return nullptr;
+    }
+    const std::vector<RealBits> types = real_types(queue, kernel, work.kernel);
+    const auto scan = std::make_shared<NanScan>();
+    scan->check_ = {.stack = work.call.stack, .kernel = work.kernel};
+    for (std::size_t i = 0; i < work.uses.size(); ++i) {
+        const RealBits bits = work.uses[i].argument < types.size() ? types[work.uses[i].argument] : unknown_type;
+        if (bits == unknown_type || memories[i]->image) {
+            return nullptr;
+        }
+        if (bits != 0) {
+            scan->buffers_.push_back({memories[i], work.uses[i], bits});
+        }
+    }
+    if (std::ranges::all_of(scan->buffers_,
+                            [](const Buffer& each) { return each.use.access == Work::Use::Access::read; })) {
+        scan->buffers_.clear(); // It writes no float.
+        return scan;
+    }
+    scan->queue_ = queue;
+    scan->scanner_ = scanner_for(queue);
+    scan->out_of_order_ = (ask<cl_command_queue_properties>(next.clGetCommandQueueInfo, queue, CL_QUEUE_PROPERTIES) &
+                           CL_QUEUE_OUT_OF_ORDER_EXEC_MODE_ENABLE) != 0;
+    scan->counts_ = std::make_shared<std::vector<NanCount>>(2 * scan->buffers_.size());
+    scan->results_ = {next.clCreateBuffer(scan->scanner_.context, CL_MEM_COPY_HOST_PTR,
+                                          scan->counts_->size() * sizeof(NanCount), scan->counts_->data(), nullptr),
+                      next.clReleaseMemObject};
+    auto lock = lock_state();
+    const std::vector<KnownKernel::Argument>& arguments = state().kernel_objects[kernel].arguments;
+    for (std::size_t i = 0; i < arguments.size(); ++i) {
+        scan->given_nan_ = scan->given_nan_ || (types[i] > 0 && has_nan(arguments[i].given.value, types[i]));
+    }
+    for (Buffer& buffer : scan->buffers_) {
+        const KnownMemory &memory = *buffer.memory, &root = buffer.memory->root();
+        buffer.had_contents = root.changes != 0;
+        if (!root.host_shares &&
+            memory.counted == std::tuple(root.changes, buffer.use.span.footprint.offset_bytes, buffer.bits)) {
+            buffer.before = memory.nan_count;
+        }
+    }
+    lock.unlock();
+    for (Buffer& buffer : scan->buffers_) {
+        buffer.before = buffer.before ? buffer.before : scan->count(buffer, waits);
+    }
+    scan->order();
+    return scan->failed_ ? nullptr : scan;
+}
+
+std::shared_ptr<const NanCount> NanScan::count(const Buffer& buffer, std::span<const cl_event> waits) {
+    constexpr std::uint64_t cpu_run = 16384, gpu_group = 64, gpu_items = 1 << 18;
+    const Footprint& bytes = buffer.use.span.footprint;
+    const std::uint64_t size = bytes.bytes / (buffer.bits / 8), run = scanner_.on_cpu ? cpu_run : 1;
+    const std::size_t local = scanner_.on_cpu ? 1 : gpu_group;
+    const std::size_t global = scanner_.on_cpu ? size / run + 1 : (std::min(size, gpu_items) / local + 1) * local;
+    const auto slot = static_cast<cl_uint>(used_counts_++);
+    // A kernel object of its own needs no lock.
+    const Held kernel(
+        scanner_.program != nullptr && results_
+            ? next.clCreateKernel(scanner_.program, ("scan" + std::to_string(buffer.bits)).c_str(), nullptr)
+            : nullptr,
+        next.clReleaseKernel);
+    void* data = buffer.memory->handle;
+    failed_ = failed_ || !kernel ||
+              !(buffer.memory->is_svm()
+                    ? next.clSetKernelArgSVMPointer(kernel.get(), 0, static_cast<char*>(data) + bytes.offset_bytes) ==
+                          CL_SUCCESS
+                    : set_own_argument(kernel.get(), 0, data)) ||
+              !set_own_argument(kernel.get(), 1, size) || !set_own_argument(kernel.get(), 2, run) ||
+              !set_own_argument(kernel.get(), 3, results_.get()) || !set_own_argument(kernel.get(), 4, slot) ||
+              next.clEnqueueNDRangeKernel(queue_, kernel.get(), 1, nullptr, &global, &local,
+                                          static_cast<cl_uint>(waits.size()), waits.empty() ? nullptr : waits.data(),
+                                          nullptr) != CL_SUCCESS;
+    return {counts_, &(*counts_)[slot]};
+}
+
+void NanScan::order() const {
+    if (out_of_order_) {
+        next.clEnqueueBarrierWithWaitList(queue_, 0, nullptr, nullptr);
+    }
+}
+
+void NanScan::end(const std::shared_ptr<NanScan>& scan, Id work, cl_event launch) {
+    scan->check_.work = {work};
+    if (scan->buffers_.empty()) {
+        const auto lock = lock_state();
+        state().recorder.emit(scan->check_);
+        return;
+    }
+    scan->order();
+    for (Buffer& buffer : scan->buffers_) {
+        buffer.after = buffer.use.access == Work::Use::Access::read ? nullptr : scan->count(buffer, {});
+    }
+    scan->order();
+    cl_event read = nullptr;
+    if (scan->failed_ ||
+        next.clEnqueueReadBuffer(scan->queue_, scan->results_.get(), CL_FALSE, 0, scan->used_counts_ * sizeof(NanCount),
+                                 scan->counts_->data(), 0, nullptr, &read) != CL_SUCCESS) {
+        return;
+    }
+    next.clRetainEvent(launch);
+    scan->launch_ = {launch, next.clReleaseEvent};
+    scan->read_ = {read, next.clReleaseEvent};
+    const auto lock = lock_state();
+    for (const Buffer& buffer : scan->buffers_) {
+        const bool overlaps_output = std::ranges::any_of(scan->buffers_, [&](const Buffer& other) {
+            return other.after && &other.memory->root() == &buffer.memory->root();
+        });
+        if (buffer.after || !overlaps_output) {
+            buffer.memory->counted = {buffer.memory->root().changes, buffer.use.span.footprint.offset_bytes,
+                                      buffer.bits};
+            buffer.memory->nan_count = buffer.after ? buffer.after : buffer.before;
+        }
+    }
+    state().scans.push_back(scan);
+}
+
+void NanScan::hold_back(cl_command_queue queue, std::span<const cl_event> waits) {
+    std::vector<std::shared_ptr<NanScan>> awaited;
+    auto lock = lock_state();
+    std::ranges::copy_if(state().scans, std::back_inserter(awaited), [&](const auto& scan) {
+        return scan->queue_ != queue && std::ranges::find(waits, scan->launch_.get()) != waits.end();
+    });
+    lock.unlock();
+    for (const auto& scan : awaited) {
+        cl_event read = scan->read_.get();
+        next.clFlush(scan->queue_);
+        next.clEnqueueBarrierWithWaitList(queue, 1, &read, nullptr);
+    }
+}
+
+NanCheck NanScan::verdict() const {
+    NanCheck check = check_;
+    const auto has_nan = [](const Buffer& buffer) { return buffer.before->count != 0; };
+    for (const Buffer& output : buffers_) {
+        // New memory may hold anything, so the NaNs that an output starts with count only once something has written
+        // it.
+        const bool inputs_have = given_nan_ || std::ranges::any_of(buffers_, [&](const Buffer& input) {
+                                     return has_nan(input) && (&input != &output || input.had_contents);
+                                 });
+        if (!output.after || output.after->count <= output.before->count || check.count != 0) {
+            continue;
+        }
+        check.inherited = inputs_have;
+        if (!inputs_have) {
+            check.argument = output.use.argument;
+            check.count = output.after->count - output.before->count;
+            check.first = has_nan(output) || output.after->first == UINT32_MAX
+                              ? std::nullopt
+                              : std::optional<std::uint64_t>(output.after->first);
+        }
+    }
+    return check;
+}
+
+void NanScan::collect(bool waits) {
+    for (auto lock = lock_state(); !state().scans.empty(); lock.lock()) {
+        std::shared_ptr<NanScan> scan = state().scans.front();
+        lock.unlock();
+        cl_event read = scan->read_.get();
+        if (waits && status_of(scan->launch_.get()) == CL_COMPLETE) {
+            next.clWaitForEvents(1, &read);
+        }
+        const cl_int status = status_of(read);
+        if (status > CL_COMPLETE) {
+            return;
+        }
+        lock.lock();
+        if (!state().scans.empty() && state().scans.front() == scan) {
+            state().scans.pop_front();
+            if (status == CL_COMPLETE) {
+                state().recorder.emit(scan->verdict());
+            }
+        }
+        lock.unlock(); // The last reference releases its objects.
+        scan = nullptr;
+    }
+}
+
+} // namespace bufscope::capture::opencl
