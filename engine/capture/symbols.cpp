@@ -1,23 +1,18 @@
 #include "capture/symbols.hpp"
 
+#include <boost/core/demangle.hpp>
 #include <dwarf.h>
 #include <elfutils/libdwfl.h>
 
-#include <cxxabi.h>
-
 #include <algorithm>
-#include <cstdlib>
 #include <filesystem>
 
 namespace bufscope::capture {
 namespace {
 
 std::string readable(const char* symbol) {
-    if (symbol == nullptr || !std::string_view(symbol).starts_with("_Z")) {
-        return symbol != nullptr ? symbol : "";
-    }
-    const std::shared_ptr<char> name(abi::__cxa_demangle(symbol, nullptr, nullptr, nullptr), std::free);
-    return name ? name.get() : symbol;
+    const std::string name = symbol != nullptr ? symbol : "";
+    return name.starts_with("_Z") ? boost::core::demangle(symbol) : name;
 }
 
 std::shared_ptr<Dwfl> open_module(const std::string& path) {
