@@ -112,15 +112,13 @@ TEST_P(KernelArguments, FillOnlyConstantsThatExistAndHaveRoom) {
     }
     build(true, "int* a", "a[AT] = one + filter::two[AT];",
           "__constant__ int one; namespace filter { __constant__ int two[2]; }");
-    // The emulator knows a variable without its namespace.
-    run(fmt::format(R"(alloc a i32 2
+    run(R"(alloc a i32 2
            alloc c i32 2,2
            write c 1 20 300 4000
-           launch k a global=2 constant=one:c[0,1],{}two:c[2:] repeat=2
+           launch k a global=2 constant=one:c[0,1],filter::two:c[2:] repeat=2
            expect a 320 4020
            expect-error no-such-name launch k a global=2 constant=three:c
-           expect-error out-of-range launch k a global=2 constant=one:c)",
-                    is("cuda") ? "filter::" : ""));
+           expect-error out-of-range launch k a global=2 constant=one:c)");
 }
 
 TEST_P(KernelArguments, ThatAreConstAreOnlyRead) {
