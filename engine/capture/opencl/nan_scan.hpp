@@ -12,7 +12,7 @@ using HeldObject = std::unique_ptr<Object, cl_int (*)(Object*)>;
 /// It owns one reference, if the handle is not null.
 template <class Object>
 struct Held : HeldObject<Object> {
-    Held(Object* handle, cl_int (*release)(Object*)) : HeldObject<Object>(handle, release) {}
+    Held(Object* handle, cl_int (*drop)(Object*)) : HeldObject<Object>(handle, drop) {}
 };
 
 /// One scan's answer, as its kernel writes it.
