@@ -154,8 +154,9 @@ std::vector<std::string> accepted_options(const std::vector<std::string>& given)
 
 std::vector<std::string> cuda_options(const ScratchFolder& folder) {
     // Textbook kernels include these out of habit. What they need from them is in the prelude.
-    std::vector headers{"cuda_runtime.h", "cuda_runtime_api.h", "device_launch_parameters.h", "device_functions.h",
-                        "vector_types.h", "math_constants.h"};
+    std::vector headers{"cuda_runtime.h",     "cuda_runtime_api.h", "device_launch_parameters.h",
+                        "device_functions.h", "vector_types.h",     "algorithm",
+                        "math_constants.h"};
     std::ranges::copy(cuda_standard_headers(), std::back_inserter(headers));
     for (const char* header : headers) {
         folder.write(std::string("include/") + header, "");
@@ -171,6 +172,7 @@ std::vector<std::string> cuda_options(const ScratchFolder& folder) {
             "-std=c++17",
             "-ffp-contract=on",
             "-Wno-c++11-narrowing",
+            "-Wno-pragma-once-outside-header",
             "-idirafter",
             folder.file("include"),
             "-include",

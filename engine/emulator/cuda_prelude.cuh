@@ -25,6 +25,7 @@ typedef unsigned int uint;
 typedef unsigned long ulong;
 typedef long clock_t;
 
+#define assert(condition) ((condition) ? (void)0 : __builtin_unreachable())
 #define INFINITY __builtin_inff()
 #define NAN __builtin_nanf("")
 #define CUDART_INF_F INFINITY
@@ -221,7 +222,7 @@ __BS_BEYOND(__match_any_sync) __BS_BEYOND(__reduce_add_sync) __BS_BEYOND(__syncw
 __BS_BEYOND(__syncthreads_count) __BS_BEYOND(__syncthreads_and) __BS_BEYOND(__syncthreads_or)
 __BS_BEYOND(__threadfence) __BS_BEYOND(__threadfence_block) __BS_BEYOND(__threadfence_system)
 __BS_BEYOND(tex1D) __BS_BEYOND(tex1Dfetch) __BS_BEYOND(tex2D) __BS_BEYOND(tex3D)
-__BS_BEYOND(clock) __BS_BEYOND(clock64) __BS_BEYOND(assert) __BS_BEYOND(__trap) __BS_BEYOND(free)
+__BS_BEYOND(clock) __BS_BEYOND(clock64) __BS_BEYOND(__trap) __BS_BEYOND(free)
 __device__ void* malloc(size_t);
 namespace __bs { template <class... Arguments> __device__ int printf(const char*, Arguments...); }
 using __bs::printf;

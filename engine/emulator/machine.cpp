@@ -203,8 +203,8 @@ void Machine::run_warp(Warp& warp, std::uint64_t work_limit) {
         } else if (block.end == Block::End::barrier) {
             add_branch(warp.waiting, {index, lanes});
         } else if (block.end == Block::End::unreachable) {
-            refuse(ErrorCode::bad_value, "line {}: {} left a function without returning a value", block.position.line,
-                   thread_text(global_index(group, warp.first_thread + std::countr_zero(lanes))));
+            refuse(ErrorCode::bad_value, "line {}: {} failed an assert, or left a function without returning a value",
+                   block.position.line, thread_text(global_index(group, warp.first_thread + std::countr_zero(lanes))));
         }
         work += block.steps.size() + 1;
         if (work < next_checkpoint_) {

@@ -94,6 +94,12 @@ TEST_F(EmulatorRefusal, NamesWhatItDoesNotCover) {
     EXPECT_NE(header.error.value().message.find("cooperative_groups.h"), std::string::npos);
 }
 
+TEST_F(EmulatorRefusal, StopsAtAFailedAssert) {
+    ASSERT_TRUE(build("#include <cassert>\n__global__ void k() { assert(threadIdx.x < 3); }").ok());
+    EXPECT_TRUE(attempt("launch k global=3").ok());
+    EXPECT_TRUE(attempt("launch k global=4").error.value().message.starts_with("line 2: thread 3 failed an assert"));
+}
+
 TEST_F(EmulatorRefusal, TellsAWrongEntryFromAWrongSource) {
     EXPECT_EQ(build("__global__ void other() {}").error.value().code, ErrorCode::no_such_name);
     EXPECT_EQ(build("__global__ void other() {} __device__ void k() {}").error.value().code, ErrorCode::no_such_name);
