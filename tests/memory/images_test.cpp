@@ -168,6 +168,17 @@ TEST_P(Images, AnyRangeBehavesAsInPlainMemory) {
     }
 }
 
+TEST_P(Images, OneLayerCopiesToAnother) {
+    for (const char* shape : {"2,6,7", "2,42"}) {
+        if (!made(fmt::format("alloc a u8x4 {} kind=image-array", shape))) {
+            GTEST_SKIP() << "it has no arrays of images";
+        }
+        run("generate a random seed=1\ncopy a[:42] a[42:]");
+        EXPECT_EQ(bytes_of("a[42:]"), bytes_of("a[:42]")) << shape;
+        run("free a");
+    }
+}
+
 TEST_P(Images, EachOperationIsTheDriversImageCall) {
     const std::string created = calls_of("alloc a u8x4 6,10 kind=image normalized=yes")->text;
     EXPECT_NE(created.find("&(cl_image_format){CL_RGBA, CL_UNORM_INT8}"), std::string::npos) << created;

@@ -150,6 +150,26 @@ void enqueue_pixel_copy_from_start(Enqueuer& calls, PixelCopy copy, Owned<cl_mem
     }
 }
 
+bool is_1d_array_and_buffer(const PixelCopy& copy) {
+    const PixelCall call = call_for(copy);
+    return (call == PixelCall::to_buffer || call == PixelCall::from_buffer) &&
+           query<cl_mem_object_type>(cl().GetMemObjectInfo,
+                                     buffer_of((copy.source.origin ? copy.source : copy.target).place),
+                                     CL_MEM_TYPE) == CL_MEM_OBJECT_IMAGE1D_ARRAY;
+}
+
+void enqueue_pixel_copy_by_layers(Enqueuer& calls, PixelCopy copy) {
+    const std::uint64_t layers = std::exchange(copy.size[1], 1);
+    PixelCopy::Side& image = copy.source.origin ? copy.source : copy.target;
+    PixelCopy::Side& buffer = copy.source.origin ? copy.target : copy.source;
+    copy.bytes /= layers;
+    for (std::uint64_t layer = 0; layer < layers; ++layer) {
+        enqueue_pixel_copy(calls, copy);
+        ++(*image.origin)[1];
+        buffer.place.offset_bytes += copy.bytes;
+    }
+}
+
 void enqueue_pixel_fill(Enqueuer& calls, Memory& image, const PixelRegion& region, const FillColor& color) {
     calls.call_and_finish(cl().EnqueueFillImage, buffer_of({&image}), shown_bytes(color.data(), sizeof color),
                           shown_coordinates(region.origin), shown_coordinates(region.size));

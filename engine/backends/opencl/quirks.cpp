@@ -30,6 +30,10 @@ Quirks::Quirks(const DeviceInfo& info) {
         svm_spoils_kernels = true;
         // Driver 580 gives CL_INVALID_VALUE for the rows of a pitched buffer that ends with its last row's last byte.
         rect_needs_whole_slices = true;
+        // Driver 580 gives CL_INVALID_VALUE for two layers.
+        faulty_1d_array_copy = true;
+        // Driver 580 reports success for a copy to the same place in another layer, and does nothing.
+        faulty_copy_within_image = true;
         // OpenCL leaves it undefined. Driver 580 gives the right bytes, as CUDA must.
         writes_from_many_queues = true;
         // Driver 580 fills at half the memory's speed with a pattern of 4 bytes, and slower with others.

@@ -25,6 +25,9 @@ struct Quirks {
     /// Its copies between an image and a buffer are right only at the buffer's start.
     bool faulty_image_copy_offset = false;
     bool faulty_1d_array_map = false;
+    /// A copy between a 1-D array and a buffer must take one layer at a time.
+    bool faulty_1d_array_copy = false;
+    bool faulty_copy_within_image = false;
     /// It wants room for a block's whole slices, where the specification asks only for the bytes touched.
     bool rect_needs_whole_slices = false;
     /// A kernel object that has had an SVM pointer as an argument cannot be used again.
