@@ -3,7 +3,7 @@ find_package(nlohmann_json REQUIRED)
 
 bufscope_sources(sources cli/*.cpp)
 add_executable(bufscope-cli cli_main.cpp ${sources})
-target_link_libraries(bufscope-cli PRIVATE bufscope_worker bufscope_check bufscope_lessons bufscope_capture
+target_link_libraries(bufscope-cli PRIVATE bufscope_worker bufscope_check bufscope_lessons bufscope_capture bufscope_replay
     CLI11::CLI11 nlohmann_json::nlohmann_json)
 target_compile_definitions(bufscope-cli PRIVATE BUFSCOPE_VERSION="${PROJECT_VERSION}")
 bufscope_optimise_lightly(bufscope-cli)

@@ -83,7 +83,8 @@ void run_program(int argc, char** argv, cli::Verdict& verdict) {
     const CLI::App* memtest = add("memtest", "Test the memory itself", cli::memtest_command);
     add("capture", "Run an OpenCL program, and record what it does with memory", cli::capture_command);
     add("summary", "Print a capture's findings and totals", cli::summary_command);
-    add("export", "Print a script as a stand-alone program", cli::export_command);
+    add("replay", "Run a capture again, and find the command that goes wrong", cli::replay_command);
+    add("export", "Print a script or a capture as a stand-alone program", cli::export_command);
     add("lessons", "List the lessons, or run one", cli::lessons_command);
 
     const CLI::App* commands = app.add_subcommand("commands", "Print the reference of script commands");

@@ -28,6 +28,7 @@ Action check_command(CLI::App& command);
 Action export_command(CLI::App& command);
 Action lessons_command(CLI::App& command);
 Action memtest_command(CLI::App& command);
+Action replay_command(CLI::App& command);
 Action run_command(CLI::App& command);
 
 /// CLI11's own range lets NaN through.

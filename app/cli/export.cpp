@@ -1,7 +1,10 @@
+#include "capture/file.hpp"
 #include "cli.hpp"
 #include "core/errors.hpp"
+#include "core/text.hpp"
 #include "export/program.hpp"
 #include "language/script.hpp"
+#include "replay/replay.hpp"
 
 #include <CLI/CLI.hpp>
 
@@ -43,13 +46,36 @@ void export_script(const std::string& path, const ProgramOptions& options, const
     }
 }
 
+bool is_capture(const std::string& path) {
+    std::string start(capture::file_signature.size(), '\0');
+    return path != "-" && open_input(path).read(start.data(), std::ssize(start)) && start == capture::file_signature;
+}
+
+/// Without `options`, it prints a script.
+void export_capture(const std::string& path, std::optional<ProgramOptions> options, const std::string& device) {
+    if (!device.empty()) {
+        refuse(ErrorCode::bad_value, "an exported capture names no device: choose one when you run it");
+    }
+    const replay::Exported exported = replay::export_capture(path);
+    if (exported.commands.size() > max_exported_commands && options) {
+        refuse(ErrorCode::too_large, "export takes at most {} commands", max_exported_commands);
+    }
+    if (options) {
+        options->comment = exported.comment;
+    }
+    std::cout << (options ? export_program(exported.commands, *options, exported.lines).source : exported.script)
+              << std::flush;
+}
+
 } // namespace
 
 Action export_command(CLI::App& command) {
     const auto* script =
-        command.add_option("SCRIPT")->description("A .bufscope file, or - for standard input")->required();
-    const auto* target =
-        command.add_option("--to")->description("opencl, cuda or cpp")->type_name("TARGET")->required();
+        command.add_option("SCRIPT")->description("A .bufscope or .bufcap file, or - for standard input")->required();
+    const auto* target = command.add_option("--to")
+                             ->description("opencl, cuda or cpp; for a capture also script")
+                             ->type_name("TARGET")
+                             ->required();
     auto* reproducer = command.add_flag("--reproducer")
                            ->description("For a driver's bug report: exit with 1 on any failure or a hang");
     const auto* include_data =
@@ -58,6 +84,13 @@ Action export_command(CLI::App& command) {
             ->needs(reproducer);
     return [=](const Options& options, Verdict& verdict) {
         const auto path = script->as<std::string>();
+        if (to_lower(target->as<std::string>()) == "script") {
+            if (!is_capture(path) || reproducer->as<bool>()) {
+                refuse(ErrorCode::bad_value, "--to script takes a capture, and no --reproducer");
+            }
+            export_capture(path, std::nullopt, options.device);
+            return;
+        }
         const std::string name = path == "-" ? "a script" : std::filesystem::path(path).filename().string();
         const ProgramOptions chosen{.target = parse_program_target(target->as<std::string>()),
                                     .comment = fmt::format("Exported by Bufscope from {}.", name),
@@ -66,7 +99,8 @@ Action export_command(CLI::App& command) {
         if (chosen.reproducer && chosen.target == ProgramTarget::cpp) {
             refuse(ErrorCode::bad_value, "a reproducer calls the driver itself: use --to opencl or --to cuda");
         }
-        export_script(path, chosen, options.device, verdict);
+        is_capture(path) ? export_capture(path, chosen, options.device)
+                         : export_script(path, chosen, options.device, verdict);
     };
 }
 

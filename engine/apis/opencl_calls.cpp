@@ -130,6 +130,7 @@ std::vector<DriverFunction> opencl_functions() {
         {"clSetKernelArgSVMPointer", {"kernel", "index", "pointer"}},
         {"clCreateSampler",
          {"context", "normalized", {"addressing", &hexadecimal}, {"filter", &hexadecimal}, "status"}},
+        {"clCreateProgramWithBinary", {"context", "count", "devices", "lengths", "binaries", "statuses", "status"}},
         {"clCreateProgramWithSource", {"context", "count", "sources", "lengths", "status"}},
         {"clBuildProgram", {"program", "device_count", "devices", "options", "callback", "user_data"}},
         {"clCreateKernel", {"program", "name", "status"}},

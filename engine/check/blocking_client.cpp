@@ -131,4 +131,17 @@ Peek BlockingClient::peek(const PeekRequest& request) {
     return std::move(peek_.value());
 }
 
+Inventory BlockingClient::inventory() {
+    check_deadline();
+    if (!client_) {
+        return {};
+    }
+    inventory_.reset();
+    client_->inventory([this](Inventory names) { update([&] { inventory_ = std::move(names); }); });
+    std::unique_lock lock(mutex_);
+    await(lock, context_.deadline() - Clock::now(), [&] { return inventory_.has_value(); });
+    check_link();
+    return std::move(inventory_.value());
+}
+
 } // namespace bufscope::check

@@ -52,6 +52,8 @@ public:
     std::vector<Result> run(std::span<const Op> ops, bool all_slow);
     Result run(const Op& op) { return std::move(run({&op, 1}, true).front()); }
     Peek peek(const PeekRequest& request);
+    /// It is empty if the worker is gone.
+    Inventory inventory();
     /// The next command gets a fresh worker.
     void drop();
     void check_deadline() const { context_.check_deadline(); }
@@ -82,6 +84,7 @@ private:
     std::condition_variable_any changed_;
     std::vector<Result> results_;
     std::optional<Peek> peek_;
+    std::optional<Inventory> inventory_;
     std::optional<Loss> loss_;
     std::unique_ptr<Client> client_; ///< Last, since its thread writes what is above.
 };

@@ -1,5 +1,6 @@
 #include "backends/opencl/context.hpp"
 #include "core/errors.hpp"
+#include "core/kernel_binary.hpp"
 #include "core/text.hpp"
 
 #include <charconv>
@@ -45,6 +46,17 @@ std::string with_presumed_lines(const std::string& log, const std::string& sourc
     return join(lines, "\n");
 }
 
+cl_program create_program(cl_context context, cl_device_id device, const std::string& source) {
+    if (!holds_binary(source)) {
+        const char* text = source.c_str();
+        return cl().CreateProgramWithSource.create(context, 1, &text, nullptr);
+    }
+    const std::vector<std::byte> binary = binary_in(source);
+    const auto* start = reinterpret_cast<const unsigned char*>(binary.data());
+    const std::size_t bytes = binary.size();
+    return cl().CreateProgramWithBinary.create(context, 1, &device, &bytes, &start, nullptr);
+}
+
 } // namespace
 
 cl_int ClKernel::set_value(cl_kernel target, cl_uint index, const Argument& argument) {
@@ -76,8 +88,7 @@ Context::Context(Owned<cl_context> owned, cl_device_id id, const DeviceInfo& inf
 
 std::shared_ptr<ClKernel> Context::build(const std::string& source, const std::string& entry,
                                          const std::string& options) const {
-    const char* text = source.c_str();
-    const auto program = own(cl().CreateProgramWithSource.create(handle.get(), 1, &text, nullptr), cl().ReleaseProgram);
+    const auto program = own(create_program(handle.get(), device, source), cl().ReleaseProgram);
     const cl_int status = cl().BuildProgram.attempt(program.get(), 1, &device, options.c_str(), nullptr, nullptr);
     auto kernel = std::make_shared<ClKernel>();
     kernel->context = handle.get();

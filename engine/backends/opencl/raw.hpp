@@ -162,6 +162,7 @@ struct Table {
     BUFSCOPE_CL(GetEventProfilingInfo);
     BUFSCOPE_CL(ReleaseEvent);
     BUFSCOPE_CL(CreateProgramWithSource);
+    BUFSCOPE_CL(CreateProgramWithBinary);
     BUFSCOPE_CL(BuildProgram);
     BUFSCOPE_CL(GetProgramBuildInfo);
     BUFSCOPE_CL(ReleaseProgram);

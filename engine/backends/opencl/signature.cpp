@@ -3,6 +3,7 @@
 #include "core/build_options.hpp"
 #include "core/declared_parameters.hpp"
 #include "core/errors.hpp"
+#include "core/kernel_binary.hpp"
 
 #include <algorithm>
 
@@ -156,7 +157,7 @@ std::vector<KernelParameter> read_parameters(const Context& context, const ClKer
         }
     }
     try {
-        if (!unsure.empty()) {
+        if (!unsure.empty() && !holds_binary(source)) {
             TypeProbe(context).complete(unsure, source, opencl_options(options));
         }
     } catch (const Error&) {

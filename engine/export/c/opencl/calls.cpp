@@ -4,6 +4,7 @@
 #include "apis/opencl_images.hpp"
 #include "core/build_options.hpp"
 #include "core/errors.hpp"
+#include "core/kernel_binary.hpp"
 #include "core/text.hpp"
 #include "core/values.hpp"
 #include "export/c/writer.hpp"
@@ -119,7 +120,8 @@ public:
     Handle make_kernel(const op::Kernel& asked, const std::string& source) override {
         const std::string kernel = out_.name("kernel", asked.name);
         out_.define("cl_kernel ", kernel,
-                    fmt::format("build_kernel({}, {}, {})", source, string_literal(asked.entry),
+                    fmt::format("{}({}, {}, {})", holds_binary(asked.source.value()) ? "load_kernel" : "build_kernel",
+                                source, string_literal(asked.entry),
                                 string_literal(opencl_options(without_relative_folders(asked.options).arguments))));
         return {kernel, "", {fmt::format("CHECK(clReleaseKernel({}));", kernel)}};
     }

@@ -1,0 +1,158 @@
+// The subcommand `replay`.
+#include "replay/replay.hpp"
+
+#include "capture/objects.hpp"
+#include "cli.hpp"
+#include "core/catalog.hpp"
+#include "core/errors.hpp"
+#include "core/text.hpp"
+#include "long_work.hpp"
+#include "report/json_values.hpp"
+
+#include <CLI/CLI.hpp>
+
+#include <cmath>
+#include <thread>
+
+namespace bufscope::cli {
+namespace {
+
+using ReplayKind = replay::Difference::Kind;
+
+report::Json text_or_null(const std::string& text) {
+    return text.empty() ? report::Json() : report::Json(text);
+}
+
+report::Json replay_difference_json(const replay::Difference& difference) {
+    constexpr std::array kinds{"wrong-bytes", "crash", "hang"};
+    report::Json stack = report::Json::array();
+    for (const capture::Frame& frame : difference.stack.frames) {
+        stack.push_back({{"function", frame.function}, {"file", frame.file}, {"line", frame.line}});
+    }
+    const bool has_bytes = difference.kind == ReplayKind::wrong_bytes;
+    return {{"kind", kinds.at(static_cast<std::size_t>(difference.kind))},
+            {"summary", place_text(difference.stack) + ": " + difference.summary},
+            {"device", difference.device},
+            {"process", difference.process},
+            {"command", difference.command},
+            {"op", difference.op},
+            {"call", difference.call},
+            {"kernel", text_or_null(difference.kernel)},
+            {"buffer", text_or_null(difference.buffer)},
+            {"parameter", text_or_null(difference.parameter)},
+            {"type", text_or_null(difference.type)},
+            {"differing", difference.differing},
+            {"first_byte", has_bytes ? report::Json(difference.first_byte) : report::Json()},
+            {"expected", text_or_null(difference.expected)},
+            {"actual", text_or_null(difference.actual)},
+            {"script", text_or_null(difference.script)},
+            {"reproducer", text_or_null(difference.reproducer)},
+            {"script_commands", difference.kept_commands},
+            {"stack", std::move(stack)}};
+}
+
+void print_replay_json(const replay::Outcome& outcome) {
+    report::Json omissions = report::Json::array();
+    for (const auto& [reason, commands, place] : outcome.omissions) {
+        omissions.push_back({{"reason", reason}, {"commands", commands}, {"place", text_or_null(place)}});
+    }
+    const report::Json document{
+        {"format", 1},
+        {"device", outcome.device.id},
+        {"against", outcome.against ? report::Json(outcome.against->id) : report::Json()},
+        {"commands", outcome.commands},
+        {"compared_bytes", outcome.compared_bytes},
+        {"complete", outcome.omissions.empty()},
+        {"difference", outcome.difference ? replay_difference_json(*outcome.difference) : report::Json()},
+        {"not_replayed", std::move(omissions)},
+        {"notes", outcome.notes}};
+    fmt::print("{}\n", report::json_text(document));
+}
+
+void print_replay(const replay::Outcome& outcome) {
+    const std::string reference = outcome.against ? outcome.against->id : "the capture";
+    std::string text;
+    if (const std::optional<replay::Difference>& difference = outcome.difference) {
+        text = fmt::format("{}: {}.\n", place_text(difference->stack), difference->summary);
+        if (difference->kind == ReplayKind::wrong_bytes) {
+            text += fmt::format("  At byte {}, the {} is {} on {}, and {} {} {}.\n", difference->first_byte,
+                                difference->type.empty() ? "byte" : difference->type, difference->actual,
+                                difference->device, difference->expected, outcome.against ? "on" : "in", reference);
+        }
+        if (!difference->script.empty()) {
+            text += fmt::format("  Script: {}, with {} of the program\n", difference->script.string(),
+                                counted(difference->kept_commands, "command"));
+            text += difference->reproducer.empty()
+                        ? ""
+                        : fmt::format("  C file: {}; build it with {}\n", difference->reproducer.string(),
+                                      difference->build_command);
+            text += "  These files hold the program's kernels and data.\n";
+        }
+    }
+    for (const std::string& note : outcome.notes) {
+        text += "Note: " + note + "\n";
+    }
+    text += fmt::format("Replayed {} on {} ({}), and compared {} with {}{}.\n", counted(outcome.commands, "command"),
+                        outcome.device.id, outcome.device.name, format_bytes(outcome.compared_bytes), reference,
+                        outcome.difference          ? ""
+                        : outcome.omissions.empty() ? ": no difference"
+                                                    : ", but not everything could be replayed");
+    fmt::print("{}", printable(text));
+}
+
+void judge_replay(const replay::Outcome& outcome, Verdict& verdict) {
+    for (const auto& [reason, commands, place] : outcome.omissions) {
+        const std::string more = commands > 1 ? fmt::format(" ({})", counted(commands, "command")) : "";
+        verdict.fail({ErrorCode::unsupported, commands == 0 ? reason : fmt::format("not replayed{}: {}", more, reason)},
+                     place.empty() ? "" : place + ": ");
+    }
+    if (outcome.difference && outcome.difference->kind == ReplayKind::wrong_bytes) {
+        verdict.found();
+    } else if (outcome.difference) {
+        const bool crashed = outcome.difference->kind == ReplayKind::crash;
+        verdict.fail({crashed ? ErrorCode::crashed : ErrorCode::timed_out,
+                      fmt::format("the driver of {} {}", outcome.difference->device, crashed ? "crashed" : "hung")});
+    }
+}
+
+} // namespace
+
+Action replay_command(CLI::App& command) {
+    const auto request = std::make_shared<replay::Request>();
+    command.add_option("FILE", request->file, "A .bufcap file with contents. Its kernels will run")->required();
+    command.add_option("--against", request->against, "Compare with this device, not with what the program read")
+        ->type_name("DEVICE");
+    command.add_option("--atol", request->tolerance.atol, "A float may be atol + rtol·abs(reference) away")
+        ->type_name("X");
+    command.add_option("--rtol", request->tolerance.rtol, "Both are 0 unless given")->type_name("X");
+    command
+        .add_option(
+            "--out", request->folder,
+            "The folder for a difference's script and C file; by default ./bufscope-replay. Nothing is replaced")
+        ->type_name("DIR");
+    return [request](const Options& options, Verdict& verdict) {
+        for (const double tolerance : {request->tolerance.atol, request->tolerance.rtol}) {
+            if (!std::isfinite(tolerance) || tolerance < 0) {
+                refuse(ErrorCode::bad_value, "--atol and --rtol take finite numbers from 0 up");
+            }
+        }
+        request->device = options.device;
+        const Discovery discovery = discover_for(options.device, options.worker);
+        if (!request->against.empty()) {
+            require_stable_id(discovery.catalog, request->against);
+        }
+        catch_interrupt();
+        const std::stop_source stop;
+        const std::jthread watcher([&stop](const std::stop_token& done) {
+            while (!done.stop_requested() && !interrupted()) {
+                rest(std::chrono::milliseconds(100));
+            }
+            std::stop_source(stop).request_stop();
+        });
+        const replay::Outcome outcome = replay::run(options.worker, discovery, *request, stop.get_token());
+        options.json ? print_replay_json(outcome) : print_replay(outcome);
+        judge_replay(outcome, verdict);
+    };
+}
+
+} // namespace bufscope::cli

@@ -1,0 +1,19 @@
+// From a deviation to its words, its script and its C file.
+#pragma once
+
+#include "replay/pass.hpp"
+
+namespace bufscope::replay {
+
+Difference describe(const Setting& setting, const Deviation& deviation);
+
+/// Finds the shortest run of steps up to the deviation that still shows it in a fresh worker, and writes its files.
+void write_up(const Setting& setting, const Deviation& deviation, const std::set<std::size_t>& omitted,
+              Difference& difference, Outcome& outcome);
+
+/// For the top of a file that holds parts of a capture.
+std::string privacy_warning(const Recording& recording);
+/// Puts the step's call and its place in the program above its commands.
+void introduce(ScriptSink& script, const Process& process, std::size_t step);
+
+} // namespace bufscope::replay

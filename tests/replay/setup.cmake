@@ -1,0 +1,8 @@
+find_library(OPENCL_LIBRARY OpenCL)
+if(OPENCL_LIBRARY)
+    add_executable(replay_subject replay/subject.cpp)
+    target_include_directories(replay_subject SYSTEM PRIVATE ${OPENCL_INCLUDE_DIR})
+    target_compile_options(replay_subject PRIVATE -O0 -g -fno-sanitize=all)
+    target_link_options(replay_subject PRIVATE -fno-sanitize=all)
+    target_link_libraries(replay_subject PRIVATE ${OPENCL_LIBRARY})
+endif()
