@@ -3,6 +3,7 @@
 #include "core/build_options.hpp"
 #include "core/environment.hpp"
 #include "core/errors.hpp"
+#include "core/scratch_folder.hpp"
 #include "core/text.hpp"
 #include "emulator/emulator.hpp"
 #include "emulator/ir.hpp"
@@ -26,27 +27,12 @@ namespace {
 
 namespace fs = std::filesystem;
 
-/// A private folder for one run of the compiler.
-class ScratchFolder {
+/// The files of one run of the compiler.
+class CompilerFolder : ScratchFolder {
 public:
-    ScratchFolder() {
-        std::string name = fs::path(variable_or("TMPDIR", "/tmp")) / "bufscope-XXXXXX";
-        if (mkdtemp(name.data()) == nullptr) {
-            refuse(ErrorCode::unsupported, "cannot make the temporary folder {}: {}", quote(name),
-                   std::strerror(errno));
-        }
-        path_ = name;
-    }
-    ~ScratchFolder() {
-        std::error_code ignored;
-        fs::remove_all(path_, ignored);
-    }
-    ScratchFolder(const ScratchFolder&) = delete;
-    ScratchFolder& operator=(const ScratchFolder&) = delete;
-
-    std::string file(const std::string& name) const { return path_ / name; }
+    std::string file(const std::string& name) const { return path() / name; }
     std::string write(const std::string& name, std::string_view text) const {
-        fs::create_directories((path_ / name).parent_path());
+        fs::create_directories((path() / name).parent_path());
         if (!(std::ofstream(file(name), std::ios::binary) << text << std::flush)) {
             refuse(ErrorCode::unsupported, "cannot write {}: {}", quote(file(name)), std::strerror(errno));
         }
@@ -73,9 +59,6 @@ public:
         }
         return status == 0;
     }
-
-private:
-    fs::path path_;
 };
 
 struct Toolchain {
@@ -89,7 +72,7 @@ Toolchain find_toolchain() {
     std::string problem = chosen.empty() ? "" : fmt::format(" (BUFSCOPE_CLANG is {})", quote(chosen));
     for (const std::string& clang :
          chosen.empty() ? std::vector<std::string>{"clang-19", "clang"} : std::vector<std::string>{chosen}) {
-        const ScratchFolder folder;
+        const CompilerFolder folder;
         if (!folder.run({clang, "-print-resource-dir"})) {
             continue;
         }
@@ -152,7 +135,7 @@ std::vector<std::string> accepted_options(const std::vector<std::string>& given)
     return options;
 }
 
-std::vector<std::string> cuda_options(const ScratchFolder& folder) {
+std::vector<std::string> cuda_options(const CompilerFolder& folder) {
     // Textbook kernels include these out of habit. What they need from them is in the prelude.
     std::vector headers{"cuda_runtime.h",     "cuda_runtime_api.h", "device_launch_parameters.h",
                         "device_functions.h", "vector_types.h",     "algorithm",
@@ -195,7 +178,7 @@ std::string obstacle() {
 }
 
 Compiled run_clang(const std::string& source, const BuildOptions& options) {
-    const ScratchFolder folder;
+    const CompilerFolder folder;
     std::vector<std::string> arguments{toolchain().clang,
                                        "-c",
                                        "-emit-llvm",

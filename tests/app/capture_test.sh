@@ -4,7 +4,7 @@ source_file=$(realpath "$(dirname "$0")/../capture/subject.cpp")
 # shellcheck source=tests/app/common.sh
 source "$(dirname "$0")/common.sh"
 subject=$(dirname "$cli")/capture_subject
-export OCL_ICD_VENDORS=pocl.icd
+export OCL_ICD_VENDORS=pocl.icd XDG_RUNTIME_DIR=$work
 ulimit -c 0
 "$subject" correct >/dev/null || exit 77
 

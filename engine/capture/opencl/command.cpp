@@ -42,8 +42,10 @@ void Command::use_address(const void* address, Footprint footprint, Access acces
 }
 
 void Command::prepare() {
-    if (work.blocking || work.act == Work::Act::write) {
+    if (work.blocking) {
         check_pending_writes();
+    } else if (work.act == Work::Act::write) { // Hashing every pending write for each new one would take too long.
+        check_pending_writes(work.uses[0].span.footprint.offset_bytes);
     }
     if (state().recorder.settings().contents) {
         keeps_contents_ = keeps_contents();

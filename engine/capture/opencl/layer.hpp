@@ -193,8 +193,8 @@ MemoryRef find_svm(const void* address);
 // queues.cpp. These take the lock themselves.
 /// Records the ends of the work that has ended. `after_wait` says that the program has just learnt of some.
 void harvest(bool after_wait);
-/// Finds writes whose bytes the host has changed too early.
-void check_pending_writes();
+/// Finds writes whose bytes the host has changed too early: among all, or those from this address.
+void check_pending_writes(std::optional<std::uint64_t> host_address = {});
 /// With the lock: the work that these events stand for.
 std::vector<WorkId> works_of(std::span<const cl_event> events);
 

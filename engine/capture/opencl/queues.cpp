@@ -281,14 +281,15 @@ void harvest(bool after_wait) {
     state().harvesting = false;
 }
 
-void check_pending_writes() {
+void check_pending_writes(std::optional<std::uint64_t> host_address) {
     auto lock = lock_state();
     if (state().transfers.empty() || state().lost_a_read || std::exchange(state().harvesting, true)) {
         return;
     }
     const std::map<Id, PendingTransfer> transfers = state().transfers;
     for (const auto& [work, transfer] : transfers) {
-        if (transfer.reads || transfer.hash == 0) {
+        if (transfer.reads || transfer.hash == 0 ||
+            host_address.value_or(transfer.host_address) != transfer.host_address) {
             continue;
         }
         lock.unlock();

@@ -28,7 +28,9 @@ ImageView::ImageView(Inspection& inspection)
 }
 
 void ImageView::follow_settings() {
-    raster_ = Raster::make(inspection_.frame(), inspection_.settings().colouring);
+    const std::optional<ImageInfo>& image = inspection_.buffer().image;
+    raster_ = Raster::make(inspection_.frame(), inspection_.settings().colouring,
+                           image ? image->format.channels : Channels::by_lanes);
     Reference* reference = inspection_.reference();
     // Between different types, only the buffer's own values have counterparts.
     const bool comparable = reference != nullptr && !reference->mixed() &&

@@ -17,7 +17,9 @@ QRgb level_colour(Colouring colouring, double share) {
     return colouring == Colouring::heat ? heat_colour(share) : qRgb(grey, grey, grey);
 }
 
-QImage tiles_image(const Tiles& tiles, const ViewSettings& settings, unsigned lanes, const Colours& colours) {
+QImage tiles_image(const Tiles& tiles, const ViewSettings& settings, const Raster& raster, const Colours& colours) {
+    const unsigned lanes = raster.pixel.lanes;
+    const auto [red, green, blue, alpha] = raster.colour_lanes;
     std::array<QRgb, 256> ramp{};
     for (std::size_t level = 0; level < ramp.size(); ++level) {
         ramp[level] = level_colour(settings.colouring, static_cast<double>(level) / 255);
@@ -30,12 +32,12 @@ QImage tiles_image(const Tiles& tiles, const ViewSettings& settings, unsigned la
     const QRgb infinity = colours.infinity.rgb();
     for (std::size_t at = 0; at < tiles.flags.size(); ++at, levels += lanes) {
         const std::byte flags = tiles.flags[at];
-        pixels[at] =
-            (flags & Tiles::has_nan) != std::byte{}   ? nan
-            : (flags & Tiles::has_inf) != std::byte{} ? infinity
-            : settings.colouring < Colouring::rgb
-                ? ramp[levels[lane]]
-                : qRgba(levels[0], levels[1], levels[2], settings.colouring == Colouring::rgba ? levels[3] : 255);
+        pixels[at] = (flags & Tiles::has_nan) != std::byte{}   ? nan
+                     : (flags & Tiles::has_inf) != std::byte{} ? infinity
+                     : settings.colouring < Colouring::rgb
+                         ? ramp[levels[lane]]
+                         : qRgba(levels[red], levels[green], levels[blue],
+                                 settings.colouring == Colouring::rgba ? levels[alpha] : 255);
     }
     return image;
 }
@@ -63,7 +65,7 @@ void ImageView::paint_piece(QPainter& painter, const Colours& colours, const Pic
     }
     const QRectF source(0, 0, static_cast<double>(place->width) / static_cast<double>(asked.tile_width),
                         static_cast<double>(place->height) / static_cast<double>(asked.tile_height));
-    painter.drawImage(target, tiles_image(tiles, inspection_.settings(), raster_.pixel.lanes, colours), source);
+    painter.drawImage(target, tiles_image(tiles, inspection_.settings(), raster_, colours), source);
     if (shows_numbers()) {
         return;
     }

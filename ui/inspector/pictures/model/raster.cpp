@@ -7,7 +7,7 @@
 
 namespace bufscope::ui {
 
-Raster Raster::make(const Frame& frame, Colouring colouring) {
+Raster Raster::make(const Frame& frame, Colouring colouring, Channels order) {
     Raster raster{.pixel = frame.type, .pitch = frame.pitch, .count = frame.count, .slices = frame.shape};
     auto& shape = raster.slices;
     const unsigned channels = colouring == Colouring::rgba ? 4 : colouring == Colouring::rgb ? 3 : 1;
@@ -22,6 +22,9 @@ Raster Raster::make(const Frame& frame, Colouring colouring) {
             channels == 3
                 ? "RGB needs three values for each pixel: choose a type such as u8x3, or a shape that ends in 3 or 4."
                 : "RGBA needs four values for each pixel: choose a type such as u8x4, or a shape that ends in 4.";
+    }
+    if (raster.pixel.lanes == 4 && (order == Channels::bgra || order == Channels::argb)) {
+        raster.colour_lanes = order == Channels::bgra ? std::array{2U, 1U, 0U, 3U} : std::array{1U, 2U, 3U, 0U};
     }
     if (shape.size() == 1) {
         raster.pitch = std::bit_ceil(static_cast<std::uint64_t>(std::ceil(std::sqrt(raster.count))));

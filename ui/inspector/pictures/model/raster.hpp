@@ -7,13 +7,14 @@ namespace bufscope::ui {
 /// A frame as a stack of pictures, its slices.
 struct Raster {
     Type pixel;
-    std::uint64_t width = 1, height = 1, pitch = 1; ///< In pixels.
-    std::uint64_t count = 0;                        ///< The pixels in the buffer, a pitch's padding among them.
-    std::vector<std::uint64_t> slices;              ///< The leading extents.
-    std::string problem;                            ///< Why it cannot be drawn.
+    std::uint64_t width = 1, height = 1, pitch = 1;   ///< In pixels.
+    std::uint64_t count = 0;                          ///< The pixels in the buffer, a pitch's padding among them.
+    std::vector<std::uint64_t> slices;                ///< The leading extents.
+    std::string problem;                              ///< Why it cannot be drawn.
+    std::array<unsigned, 4> colour_lanes{0, 1, 2, 3}; ///< Of red, green, blue and alpha.
 
     /// A flat frame is folded into about a square. For RGB, a last extent of 3 or 4 becomes the pixel's lanes.
-    static Raster make(const Frame& frame, Colouring colouring);
+    static Raster make(const Frame& frame, Colouring colouring, Channels order = Channels::by_lanes);
 
     std::uint64_t slice_count() const;
     std::uint64_t slice_pixels() const { return height * pitch; }
