@@ -31,7 +31,7 @@ constexpr std::array cl_question_names{
     N(CL_MEM_CONTEXT), N(CL_MEM_FLAGS), N(CL_MEM_HOST_PTR), N(CL_MEM_OFFSET), N(CL_MEM_SIZE), N(CL_MEM_TYPE),
     N(CL_DEVICE_IMAGE_SUPPORT), N(CL_DEVICE_IMAGE2D_MAX_WIDTH), N(CL_DEVICE_IMAGE2D_MAX_HEIGHT),
     N(CL_DEVICE_IMAGE3D_MAX_WIDTH), N(CL_DEVICE_IMAGE3D_MAX_HEIGHT), N(CL_DEVICE_IMAGE3D_MAX_DEPTH),
-    N(CL_DEVICE_IMAGE_MAX_ARRAY_SIZE),
+    N(CL_DEVICE_IMAGE_MAX_ARRAY_SIZE), N(CL_IMAGE_FORMAT),
     N(CL_PROFILING_COMMAND_QUEUED), N(CL_PROFILING_COMMAND_SUBMIT), N(CL_PROFILING_COMMAND_START),
     N(CL_PROFILING_COMMAND_END), N(CL_PROFILING_COMMAND_COMPLETE)};
 constexpr std::array cl_memory_names{
@@ -142,6 +142,7 @@ std::vector<DriverFunction> opencl_functions() {
         query("clGetDeviceInfo", {"device"}),
         query("clGetContextInfo", {"context"}),
         query("clGetMemObjectInfo", {"buffer"}),
+        query("clGetImageInfo", {"image"}),
         query("clGetEventInfo", {"event"}),
         query("clGetEventProfilingInfo", {"event"}),
         query("clGetProgramBuildInfo", {"program", "device"}),

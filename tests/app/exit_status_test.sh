@@ -79,7 +79,7 @@ prints 2 '.' check gated.bufscope --out found
 prints 2 '.' check --seconds 0.01 --device host
 prints 2 '.' bench managed --device host
 prints 2 'coyp' bench transfer --sizes 4KiB --series 'read,coyp'
-prints 2 'skipped' lessons off-by-one --device host
+BUFSCOPE_CLANG=missing prints 2 'skipped' lessons off-by-one --device host
 script rectangle 'alloc a u8 64' 'alloc b u8 64' 'copy-rect a b size=2,2,2 via=driver'
 BUFSCOPE_FAULT=crash prints 3 'crashed' run rectangle.bufscope
 

@@ -43,8 +43,8 @@ echo '{"format": 2}' | tee new.json >lesson.recorded.json
 refused 'new.json.*newer format 2' '' bench --baseline new.json
 cp "$tests/lessons/version1.md" lesson.md
 refused 'lesson.recorded.json.*newer format 2' '' lessons lesson.md
-echo '<!-- bufscope lesson 2 -->' >new.md
-refused 'new.md.*version 2 lesson' '' lessons new.md
+echo '<!-- bufscope lesson 3 -->' >new.md
+refused 'new.md.*version 3 lesson' '' lessons new.md
 
 refused 'quote the path' 'alloc a u8 1\nsave a out#1.npy' run -
 refused 'new.bufscope.*--trace did not' '' devices --trace new.bufscope

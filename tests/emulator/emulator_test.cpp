@@ -43,7 +43,7 @@ TEST_P(Emulation, OpenClBuiltinsAgreeWithTheDriver) {
     on_both("integers", "a b global=64 local=16", "a2 b2 global=64 local=16");
     run("expect b2 from=b");
     run("fill a 7 7 7 7\nfill a2 7 7 7 7");
-    on_both("shared_work", "b local:160 a global=80 local=40 offset=5", "b2 local:160 a2 global=80 local=40 offset=5");
+    on_both("shared_work", "b local:80 a global=80 local=20 offset=5", "b2 local:80 a2 global=80 local=20 offset=5");
     run("expect b2 from=b");
 }
 

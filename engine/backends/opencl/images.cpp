@@ -150,24 +150,38 @@ void enqueue_pixel_copy_from_start(Enqueuer& calls, PixelCopy copy, Owned<cl_mem
     }
 }
 
-bool is_1d_array_and_buffer(const PixelCopy& copy) {
-    const PixelCall call = call_for(copy);
-    return (call == PixelCall::to_buffer || call == PixelCall::from_buffer) &&
-           query<cl_mem_object_type>(cl().GetMemObjectInfo,
-                                     buffer_of((copy.source.origin ? copy.source : copy.target).place),
-                                     CL_MEM_TYPE) == CL_MEM_OBJECT_IMAGE1D_ARRAY;
+bool copies_1d_array(const PixelCopy& copy) {
+    const auto is_array = [](const PixelCopy::Side& side) {
+        return side.origin && query<cl_mem_object_type>(cl().GetMemObjectInfo, buffer_of(side.place), CL_MEM_TYPE) ==
+                                  CL_MEM_OBJECT_IMAGE1D_ARRAY;
+    };
+    return copy.source.place.memory != nullptr && copy.target.place.memory != nullptr &&
+           (is_array(copy.source) || is_array(copy.target));
 }
 
-void enqueue_pixel_copy_by_layers(Enqueuer& calls, PixelCopy copy) {
-    const std::uint64_t layers = std::exchange(copy.size[1], 1);
-    PixelCopy::Side& image = copy.source.origin ? copy.source : copy.target;
-    PixelCopy::Side& buffer = copy.source.origin ? copy.target : copy.source;
-    copy.bytes /= layers;
-    for (std::uint64_t layer = 0; layer < layers; ++layer) {
-        enqueue_pixel_copy(calls, copy);
-        ++(*image.origin)[1];
-        buffer.place.offset_bytes += copy.bytes;
+void enqueue_1d_array_copy(Enqueuer& calls, cl_context context, const PixelCopy& copy) {
+    const auto enqueue = [&](PixelCopy part) {
+        const std::uint64_t layers = call_for(part) == PixelCall::copy ? std::exchange(part.size[1], 1) : 1;
+        enqueue_pixel_copy(calls, part);
+        for (std::uint64_t layer = 1; layer < layers; ++layer) {
+            ++(*part.source.origin)[1];
+            ++(*part.target.origin)[1];
+            enqueue_pixel_copy(calls, part);
+        }
+    };
+    if (call_for(copy) == PixelCall::copy) {
+        enqueue(copy);
+        return;
     }
+    const Place array = (copy.source.origin ? copy.source : copy.target).place;
+    const auto format = query<cl_image_format>(cl().GetImageInfo, buffer_of(array), CL_IMAGE_FORMAT);
+    const cl_image_desc description{CL_MEM_OBJECT_IMAGE2D, copy.size[0], copy.size[1]};
+    const std::shared_ptr<Memory> scratch = memory_of(
+        own(cl().CreateImage.create(context, CL_MEM_READ_WRITE, &format, &description, nullptr), cl().ReleaseMemObject),
+        CL_MEM_READ_WRITE, copy.bytes, nullptr, false);
+    const PixelCopy::Side between{{scratch.get()}, Coordinates{}};
+    enqueue({copy.source, between, copy.size, copy.bytes});
+    enqueue({between, copy.target, copy.size, copy.bytes});
 }
 
 void enqueue_pixel_fill(Enqueuer& calls, Memory& image, const PixelRegion& region, const FillColor& color) {

@@ -15,9 +15,10 @@ std::string_view pixel_call_name(PixelCall call);
 void enqueue_pixel_copy(Enqueuer& calls, const PixelCopy& copy);
 /// The same between an image and a buffer, through the start of a scratch buffer.
 void enqueue_pixel_copy_from_start(Enqueuer& calls, PixelCopy copy, Owned<cl_mem> scratch);
-bool is_1d_array_and_buffer(const PixelCopy& copy);
-/// For such a copy: one call for each layer.
-void enqueue_pixel_copy_by_layers(Enqueuer& calls, PixelCopy copy);
+/// Whether it is between a 1-D array and a buffer or an image.
+bool copies_1d_array(const PixelCopy& copy);
+/// Such a copy as one between images for each layer. A buffer's side goes through a scratch 2-D image.
+void enqueue_1d_array_copy(Enqueuer& calls, cl_context context, const PixelCopy& copy);
 void enqueue_pixel_fill(Enqueuer& calls, Memory& image, const PixelRegion& region, const FillColor& color);
 MappedPixels enqueue_pixel_map(Enqueuer& calls, Memory& image, const PixelRegion& region, cl_map_flags flags);
 

@@ -24,11 +24,11 @@ std::string builtin_source(const BuiltinLaunch& launch, cl_device_id device) {
 }
 
 /// Gives each position at the start of a log's line as the source's last #line before it has it.
-std::string with_presumed_lines(const std::string& log, const std::string& source) {
+std::string with_presumed_lines(const std::string& log, const std::string& source, const std::string& file) {
     const std::vector<std::string> source_lines = split(source, '\n');
     std::vector<std::string> lines = split(log, '\n');
     for (std::string& line : lines) {
-        constexpr std::string_view file = "input.cl:", directive = "#line ";
+        constexpr std::string_view directive = "#line ";
         std::size_t number = 0;
         const char* rest = line.starts_with(file)
                                ? std::from_chars(&line[file.size()], line.data() + line.size(), number).ptr
@@ -95,8 +95,8 @@ std::shared_ptr<ClKernel> Context::build(const std::string& source, const std::s
     kernel->program = program;
     kernel->entry = entry;
     kernel->build_log = trim(query_text(cl().GetProgramBuildInfo, program.get(), device, CL_PROGRAM_BUILD_LOG));
-    if (quirks.ignores_line_directives && !kernel->build_log.empty()) {
-        kernel->build_log = with_presumed_lines(kernel->build_log, source);
+    if (!quirks.whole_source_name.empty() && !kernel->build_log.empty()) {
+        kernel->build_log = with_presumed_lines(kernel->build_log, source, quirks.whole_source_name + ":");
     }
     if (status == CL_INVALID_BUILD_OPTIONS || status == CL_INVALID_COMPILER_OPTIONS) {
         throw Error(ErrorCode::bad_value,

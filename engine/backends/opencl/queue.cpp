@@ -115,8 +115,8 @@ public:
                 memory_of(scratch_buffer(copy.bytes), CL_MEM_READ_WRITE, copy.bytes, nullptr, false);
             copy_pixels({copy.source, {{scratch.get()}}, copy.size, copy.bytes});
             copy_pixels({{{scratch.get()}}, copy.target, copy.size, copy.bytes});
-        } else if (quirks.faulty_1d_array_copy && copy.size[1] > 1 && is_1d_array_and_buffer(copy)) {
-            enqueue_pixel_copy_by_layers(calls_, copy);
+        } else if (quirks.faulty_1d_array_copy && copies_1d_array(copy)) {
+            enqueue_1d_array_copy(calls_, context_->handle.get(), copy);
         } else if (quirks.faulty_image_copy_offset &&
                    copy.source.place.offset_bytes + copy.target.place.offset_bytes != 0) {
             enqueue_pixel_copy_from_start(calls_, copy, scratch_buffer(copy.bytes));

@@ -20,7 +20,7 @@ Quirks::Quirks(const DeviceInfo& info) {
         // Version 21.10 runs work on the thread that flushes or waits, and crashes when another releases an event.
         has_no_locks = true;
         // Version 21.10 gives every position as input.cl:LINE.
-        ignores_line_directives = true;
+        whole_source_name = "input.cl";
     }
     if (info.platform == "NVIDIA CUDA") {
         // Driver 580 faults on a 1-byte fill at an offset of 2 GiB. At 4 GiB it reports success and fills nothing
@@ -30,7 +30,9 @@ Quirks::Quirks(const DeviceInfo& info) {
         svm_spoils_kernels = true;
         // Driver 580 gives CL_INVALID_VALUE for the rows of a pitched buffer that ends with its last row's last byte.
         rect_needs_whole_slices = true;
-        // Driver 580 gives CL_INVALID_VALUE for two layers.
+        // Driver 580 gives every position as <kernel>:LINE.
+        whole_source_name = "<kernel>";
+        // Driver 580 gives CL_INVALID_VALUE.
         faulty_1d_array_copy = true;
         // Driver 580 reports success for a copy to the same place in another layer, and does nothing.
         faulty_copy_within_image = true;

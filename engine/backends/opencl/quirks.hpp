@@ -25,7 +25,7 @@ struct Quirks {
     /// Its copies between an image and a buffer are right only at the buffer's start.
     bool faulty_image_copy_offset = false;
     bool faulty_1d_array_map = false;
-    /// A copy between a 1-D array and a buffer must take one layer at a time.
+    /// It refuses copies between a 1-D array and a buffer, and of several of its layers to or from a 2-D image.
     bool faulty_1d_array_copy = false;
     bool faulty_copy_within_image = false;
     /// It wants room for a block's whole slices, where the specification asks only for the bytes touched.
@@ -34,8 +34,8 @@ struct Quirks {
     bool svm_spoils_kernels = false;
     /// It wants a struct argument without the padding at its end.
     bool drops_struct_padding = false;
-    /// Its build logs count the lines of the whole source, whatever #line says.
-    bool ignores_line_directives = false;
+    /// If its build logs count the lines of the whole source, whatever #line says: the name that they give it.
+    std::string whole_source_name;
     /// It gives twice the size of a kernel's own arrays in local memory.
     bool doubles_local_size = false;
     /// Its compiler cannot build the kernels of kernels/scan.h.

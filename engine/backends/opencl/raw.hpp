@@ -140,6 +140,7 @@ struct Table {
     BUFSCOPE_CL(EnqueueMapBuffer);
     BUFSCOPE_CL(EnqueueUnmapMemObject);
     BUFSCOPE_CL(GetSupportedImageFormats);
+    BUFSCOPE_CL(GetImageInfo);
     BUFSCOPE_CL(CreateImage);
     BUFSCOPE_CL(CreateImage2D);
     BUFSCOPE_CL(CreateImage3D);
