@@ -21,6 +21,7 @@ has_clang=$(grep -q 'needs Clang' out || echo yes)
 for name in "${names[@]}"; do
     lessons 0 '"explained"' "$name" --json
     # PoCL lacks only the page faults of managed memory.
+    # shellcheck disable=SC2016 # The variable is jq's.
     holds jq -e --arg clang "$has_clang" '.lessons[0].steps | map(select(.status != "text")) |
         map(select($clang == "yes" or (.reason // "" | test("needs Clang") | not))) | all(
         (.results == [] or (.recorded.on | test("NVIDIA"))) and (.results | all(.device == "opencl:0.0")) and

@@ -260,7 +260,7 @@ TEST_P(Exported, TheLibrarysProgramReadsWhatBufscopeReads) {
 }
 
 TEST_P(Exported, ALibraryProgramWithImagesReadsWhatBufscopeReads) {
-    if (!is_main_driver() || !has(Kind::image)) {
+    if (!is_main_driver() || !has(Kind::image) || !has_library_compiler()) {
         GTEST_SKIP() << "one driver of each kind stands for all, and it needs images";
     }
     Reference reference(device.id());

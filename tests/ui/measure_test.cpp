@@ -126,8 +126,13 @@ private slots:
         bench.measure("4KiB");
         const MeasurementModel& model = *bench.find<Shell>().measurements;
         for (const auto& [button, kept] : {std::pair("cancel", 0U), std::pair("lose", 0U), std::pair("save", 1U)}) {
-            QCOMPARE(Workbench::answer({button}, [&] { bench.measure_page().run(); }).size(), 1);
-            QCOMPARE(bench.session.measuring(), QString(button) != "cancel");
+            bool started = false; // So short a measurement may end while the window gets its focus back.
+            const auto run = [&] {
+                bench.measure_page().run();
+                started = bench.session.measuring();
+            };
+            QCOMPARE(Workbench::answer({button}, run).size(), 1);
+            QCOMPARE(started, QString(button) != "cancel");
             bench.settle();
             QCOMPARE(model.others().size(), kept);
         }

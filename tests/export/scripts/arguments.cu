@@ -1,6 +1,6 @@
-#include <stdint.h>
-#include <math_for_tests.h>
 #include "include/step.h"
+#include <math_for_tests.h>
+#include <stdint.h>
 
 extern "C" __global__ void advance(real* out, const real* __restrict__ in, real bias, Step step, uint2 where) {
     uint32_t i = blockIdx.x * blockDim.x + threadIdx.x;
