@@ -41,9 +41,9 @@ std::uint64_t Stream::drain() {
     incoming_.append(&ring_->bytes[at], first).append(ring_->bytes.data(), count - first);
     ring_->taken.store(taken + count, std::memory_order_release);
     std::string_view rest = incoming_;
-    for (const char* start = rest.data(); const std::optional<std::string_view> record = take_record(rest);
-         start = rest.data()) {
-        add(*record, {start, rest.data()});
+    for (std::string_view before = rest; const std::optional<std::string_view> record = take_record(rest);
+         before = rest) {
+        add(*record, before.substr(0, before.size() - rest.size()));
     }
     incoming_.erase(0, rest.size() <= max_record_bytes ? incoming_.size() - rest.size() : incoming_.size());
     return count;

@@ -140,7 +140,9 @@ private:
         if (work.act == Work::Act::launch) {
             ++totals_.launches;
             Summary::KernelTotal& total = kernels[work.kernel];
-            total.name = total.launches++ == 0 ? objects.kernel(work.kernel).name : std::move(total.name);
+            if (total.launches++ == 0) {
+                total.name = objects.kernel(work.kernel).name;
+            }
             running_.emplace_hint(running_.end(), objects.last_work, Running{work.kernel, work.call.stack});
         } else if ((work.act == Work::Act::write || work.act == Work::Act::read) && !work.uses.empty()) {
             const Footprint& bytes = work.uses[0].span.footprint;

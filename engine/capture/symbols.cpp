@@ -105,12 +105,13 @@ std::vector<Frame> Symbols::resolve(const Frame& frame) {
         dwarf_getsrcfiles(unit, &files, nullptr);
         std::vector<Dwarf_Die> calls;
         add_inlined_calls(unit, frame.offset - bias, calls);
-        for (auto call = calls.rbegin(); call != calls.rend(); ++call) {
-            const char* symbol = text_attribute(&*call, DW_AT_linkage_name);
-            frames.back().function = readable(symbol != nullptr ? symbol : text_attribute(&*call, DW_AT_name));
-            const char* file = dwarf_filesrc(files, number_attribute(&*call, DW_AT_call_file), nullptr, nullptr);
+        std::ranges::reverse(calls);
+        for (Dwarf_Die& call : calls) {
+            const char* symbol = text_attribute(&call, DW_AT_linkage_name);
+            frames.back().function = readable(symbol != nullptr ? symbol : text_attribute(&call, DW_AT_name));
+            const char* file = dwarf_filesrc(files, number_attribute(&call, DW_AT_call_file), nullptr, nullptr);
             frames.push_back(
-                {"", full_path(unit, file), number_attribute(&*call, DW_AT_call_line), frame.module, frame.offset});
+                {"", full_path(unit, file), number_attribute(&call, DW_AT_call_line), frame.module, frame.offset});
         }
     }
     GElf_Off inside = 0;

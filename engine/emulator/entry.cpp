@@ -37,7 +37,10 @@ Compiled compile_entry(const std::string& source, const std::string& entry, cons
     if (compiled.bitcode) {
         return compiled;
     }
-    if (cuda && (compiled = run_clang(source, options)).bitcode) {
+    if (cuda) {
+        compiled = run_clang(source, options); // The fault may be the entry's name alone.
+    }
+    if (compiled.bitcode) {
         refuse_entry(entry);
     }
     refuse(ErrorCode::bad_file, "the kernel does not build:\n{}{}", compiled.log,

@@ -248,9 +248,9 @@ TEST_P(Images, FillsAreExactInEveryFormat) {
                 }
                 ++formats;
                 for (std::size_t first = 0; first < words.size(); ++first) {
-                    std::vector<std::string> pixel;
+                    std::vector<std::string> pixel(lanes);
                     for (unsigned lane = 0; lane < lanes; ++lane) {
-                        pixel.push_back(words[(first + lane) % words.size()]);
+                        pixel[lane] = words[(first + lane) % words.size()];
                     }
                     run("fill a " + join(pixel, " "));
                     EXPECT_EQ(to_hex(bytes_of("a[5]")), to_hex(parse_values(type, pixel)))

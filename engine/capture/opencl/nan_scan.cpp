@@ -60,7 +60,7 @@ std::shared_ptr<NanScan> NanScan::begin(cl_command_queue queue, cl_kernel kernel
         return nullptr;
     }
     const std::vector<RealBits> types = real_types(queue, kernel, work.kernel);
-    const auto scan = std::make_shared<NanScan>();
+    auto scan = std::make_shared<NanScan>();
     scan->check_ = {.stack = work.call.stack, .kernel = work.kernel};
     for (std::size_t i = 0; i < work.uses.size(); ++i) {
         const RealBits bits = work.uses[i].argument < types.size() ? types[work.uses[i].argument] : unknown_type;

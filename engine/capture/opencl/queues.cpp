@@ -199,9 +199,11 @@ cl_int open_gate(cl_event event, cl_int result) {
 cl_int count_event(const char* function, cl_event event, int change, cl_int (*pass)(cl_event)) {
     CallScope call(state().recorder, function, without_stack);
     auto lock = lock_state();
-    if (const auto known = state().events.find(event);
-        known != state().events.end() && (known->second.references += change) == 0) {
-        state().events.erase(known);
+    if (const auto known = state().events.find(event); known != state().events.end()) {
+        known->second.references += change;
+        if (known->second.references == 0) {
+            state().events.erase(known);
+        }
     }
     lock.unlock();
     return check(call, pass(event));
