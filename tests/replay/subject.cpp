@@ -93,8 +93,8 @@ void transfers() {
     ok(clEnqueueUnmapMemObject(queue, a, mapped, 0, nullptr, nullptr)); // unmap
     launch(kernel("step_up", a));
     const Sizes at{4, 1, 1}, zero{}, size{8, 3, 2};
-    ok(clEnqueueCopyBufferRect(queue, a, c, at.data(), zero.data(), size.data(), 32, 128, 8, 64, 0, nullptr,
-                               nullptr)); // copy-rect
+    const std::size_t *from = at.data(), *to = zero.data();
+    ok(clEnqueueCopyBufferRect(queue, a, c, from, to, size.data(), 32, 128, 8, 64, 0, nullptr, nullptr)); // copy-rect
     ok(clEnqueueWriteBufferRect(queue, c, CL_TRUE, at.data(), zero.data(), size.data(), 64, 256, 0, 0, &host[9], 0,
                                 nullptr, nullptr));
     const std::array<char, 64> pattern{1, 2, 3};
