@@ -46,7 +46,8 @@ QString outcome_text(const LogEntry& entry) {
     if (result.values) {
         return values_text(*result.values, entry.lanes_read);
     }
-    const QString summary = result.summary.empty() ? "Done" : to_qt(result.summary);
+    const QString summary =
+        result.summary.empty() ? "Done" : to_qt(result.summary + (result.emulated ? ", emulated" : ""));
     return result.pending ? "Pending… " + to_qt(result.summary) : summary;
 }
 
