@@ -35,10 +35,15 @@ struct Call {
 };
 
 struct Frame {
+    /// Among its frames of code, a framework's stack has the operators that are running, such as `aten::add`, and the
+    /// layer of the model, such as `blocks.7.attn`. Those have only a `function`.
+    enum class Sort { code, operation, layer };
+
     std::string function, file; ///< Either may be unknown.
     std::uint64_t line = 0;
     std::string module = {};  ///< The program or library. Empty for Python.
     std::uint64_t offset = 0; ///< In that module.
+    Sort sort = Sort::code;
 
     friend auto operator<=>(const Frame&, const Frame&) = default;
 };
@@ -108,8 +113,20 @@ struct Kernel {
 };
 
 struct Memory {
-    /// `foreign` is a pipe, or another API's object.
-    enum class Sort { buffer, sub_buffer, image, coarse_svm, fine_svm, foreign };
+    enum class Sort {
+        buffer,
+        sub_buffer,
+        image,
+        coarse_svm,
+        fine_svm,
+        foreign, ///< A pipe, or memory that another API or process owns.
+        pinned,  ///< Of the host.
+        managed,
+        pooled,
+        physical,  ///< Commands reach it only through the `addresses` that it is mapped to.
+        addresses, ///< A reserved range, which holds no memory itself.
+        block,     ///< A part of its parent that a framework's allocator has handed out, as for a tensor.
+    };
     struct Image {
         std::uint64_t type = 0, channel_order = 0, channel_type = 0; ///< The API's constants.
         std::uint64_t pixel_bytes = 0;
@@ -126,6 +143,26 @@ struct Memory {
     bool has_contents = false;      ///< It starts with the host's data.
     bool host_shares = false;       ///< The host may use its bytes without any call.
     std::optional<Image> image = {};
+    Id device = 0; ///< If it belongs to one.
+};
+
+/// What a framework keeps in a block. It comes once for a block, when that is first known.
+struct Tensor {
+    Id memory = 0;
+    Id type = 0; ///< A `Name`: as `--type` spells it, or the framework's word if Bufscope has no such type.
+    std::vector<std::uint64_t> shape = {};
+};
+
+/// What the driver says of a whole device, with the share of other processes.
+struct DeviceMemory {
+    Time time;
+    Id device = 0;
+    std::uint64_t used_bytes = 0, total_bytes = 0;
+};
+
+/// A step of training or of inference has ended. Steps count from 0.
+struct Step {
+    Time time;
 };
 
 /// The program has given up its last reference.
@@ -233,6 +270,13 @@ struct Contents {
     std::vector<Id> blobs = {};
 };
 
+/// With checksums or contents: the hash of what a launch left in memory that it may have written.
+struct Digest {
+    WorkId work;
+    std::uint64_t argument = 0; ///< As in `Work::Use`.
+    std::uint64_t hash = 0;
+};
+
 /// Something that the capture cannot follow, in a sentence. Findings that need every call are not made after it.
 struct Gap {
     std::string reason;
@@ -263,8 +307,9 @@ struct ProcessEnd {
     std::vector<InFlight> in_flight = {};
 };
 
-using Event = std::variant<Process, Name, Stack, Device, Queue, Blob, Program, Kernel, Memory, Release, Work, Gate,
-                           OpenGate, Wait, Ended, Failed, Misuse, Contents, Gap, NanCheck, ProcessEnd>;
+using Event =
+    std::variant<Process, Name, Stack, Device, Queue, Blob, Program, Kernel, Memory, Release, Work, Gate, OpenGate,
+                 Wait, Ended, Failed, Misuse, Contents, Gap, NanCheck, ProcessEnd, Tensor, DeviceMemory, Step, Digest>;
 
 /// How the capture was made. It is the file's first chunk.
 struct Settings {
@@ -286,9 +331,10 @@ struct Ending {
 // An enum cannot be stored until it is listed here.
 // clang-format off
 constexpr auto last_of(bool /*any*/) { return true; }
+constexpr auto last_of(Frame::Sort /*any*/) { return Frame::Sort::layer; }
 constexpr auto last_of(Program::Form /*any*/) { return Program::Form::other; }
 constexpr auto last_of(Kernel::Parameter::Space /*any*/) { return Kernel::Parameter::Space::local; }
-constexpr auto last_of(Memory::Sort /*any*/) { return Memory::Sort::foreign; }
+constexpr auto last_of(Memory::Sort /*any*/) { return Memory::Sort::block; }
 constexpr auto last_of(Work::Act /*any*/) { return Work::Act::other; }
 constexpr auto last_of(Work::Use::Access /*any*/) { return Work::Use::Access::overwrites; }
 constexpr auto last_of(Work::Argument::Form /*any*/) { return Work::Argument::Form::sampler; }

@@ -47,6 +47,12 @@ void Objects::add(const Event& event) {
         }
     } else if (const auto* release = std::get_if<Release>(&event)) {
         memory_.erase(release->memory);
+        tensors_.erase(release->memory);
+    } else if (const auto* held = std::get_if<Tensor>(&event)) {
+        if (name(held->type).empty() || !memory_.contains(held->memory)) {
+            refuse_contradiction();
+        }
+        tensors_[held->memory] = *held;
     } else if (const auto* text = std::get_if<Name>(&event)) {
         names_.push_back(text->text);
     } else if (const auto* first = std::get_if<Process>(&event)) {
@@ -89,6 +95,11 @@ const Memory* Objects::memory(Id id) const {
     return found != memory_.end() ? &found->second : nullptr;
 }
 
+const Tensor* Objects::tensor(Id id) const {
+    const auto found = tensors_.find(id);
+    return found != tensors_.end() ? &found->second : nullptr;
+}
+
 std::optional<Objects::Place> Objects::place_of(const Span& span) const {
     // A faulty driver may have accepted any range at all.
     if (span.footprint.bytes == 0 || span.footprint.repeats.size() > 2 || !is_in_address_order(span.footprint)) {
@@ -114,12 +125,23 @@ const Frame* own_frame(const Stack& stack) {
                path.find("-packages/") != std::string::npos || frame.file.find("/CL/") != std::string::npos;
     };
     const auto rank = [&](const Frame& frame) {
+        if (frame.sort != Frame::Sort::code) {
+            return -1;
+        }
         return (is_installed(frame) ? 0 : 4) + (frame.line != 0 ? 2 : 0) + (frame.function.empty() ? 0 : 1);
     };
     return stack.frames.empty() ? nullptr : &*std::ranges::max_element(stack.frames, {}, rank);
 }
 
+std::string_view innermost(const Stack& stack, Frame::Sort sort) {
+    const auto found = std::ranges::find(stack.frames, sort, &Frame::sort);
+    return found != stack.frames.end() ? std::string_view(found->function) : std::string_view();
+}
+
 std::string place_text(const Frame& frame) {
+    if (frame.sort != Frame::Sort::code) {
+        return frame.function;
+    }
     if (frame.line != 0) {
         return fmt::format("{}:{}", file_name(frame.file), frame.line);
     }

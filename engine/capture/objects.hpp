@@ -30,6 +30,8 @@ public:
     const Kernel& kernel(Id id) const;
     /// Null if it has been released.
     const Memory* memory(Id id) const;
+    /// Null unless it is a live block whose tensor is known.
+    const Tensor* tensor(Id id) const;
     const std::unordered_map<Id, Memory>& live_memory() const { return memory_; }
     /// Empty if the memory has been released, or the span has no bytes or is not within it.
     std::optional<Place> place_of(const Span& span) const;
@@ -47,15 +49,19 @@ private:
     std::vector<Program> programs_{1};
     std::vector<Kernel> kernels_{1};
     std::unordered_map<Id, Memory> memory_;
+    std::unordered_map<Id, Tensor> tensors_;
 };
 
 /// Whether the memory has bytes of its own, which the program asked for.
 inline bool is_allocation(const Memory& memory) {
-    return memory.parent == 0 && memory.sort != Memory::Sort::sub_buffer && memory.sort != Memory::Sort::foreign;
+    return memory.parent == 0 && memory.sort != Memory::Sort::sub_buffer && memory.sort != Memory::Sort::foreign &&
+           memory.sort != Memory::Sort::addresses;
 }
 
 /// The frame that a person would look at: the innermost that has a line, and is not in an installed library or header.
 const Frame* own_frame(const Stack& stack);
+/// The name of the innermost operator or layer. Empty if there is none.
+std::string_view innermost(const Stack& stack, Frame::Sort sort);
 /// "solver.c:88", or else a function and its module.
 std::string place_text(const Frame& frame);
 /// Of its own frame.
