@@ -144,6 +144,8 @@ struct Memory {
     bool host_shares = false;       ///< The host may use its bytes without any call.
     std::optional<Image> image = {};
     Id device = 0; ///< If it belongs to one.
+    /// A framework's allocator took it from the driver, to hand out as blocks. What no block uses of it is cached.
+    bool is_segment = false;
 };
 
 /// What a framework keeps in a block. It comes once for a block, when that is first known.

@@ -35,6 +35,9 @@ FileWriter::FileWriter(const std::filesystem::path& path, const Settings& settin
     if (std::filesystem::is_regular_file(path)) {
         fchmod(descriptor_, 0600); // It may have been there before.
     }
+    struct flock lock{};
+    lock.l_type = F_WRLCK;
+    fcntl(descriptor_, F_OFD_SETLK, &lock); // It only tells `is_being_written`, so it may fail.
     ZSTD_CCtx_setParameter(static_cast<ZSTD_CCtx*>(compressor_.get()), ZSTD_c_checksumFlag, 1);
     ZSTD_CCtx_setParameter(static_cast<ZSTD_CCtx*>(compressor_.get()), ZSTD_c_compressionLevel, 1);
     append(fmt::format("{}{}\n", file_signature, file_version));
@@ -72,6 +75,18 @@ void FileWriter::append(std::string_view bytes) {
         }
         bytes.remove_prefix(static_cast<std::size_t>(std::max<ssize_t>(written, 0)));
     }
+}
+
+bool is_being_written(const std::filesystem::path& path) {
+    const int descriptor = open(path.c_str(), O_RDONLY | O_NONBLOCK | O_CLOEXEC);
+    if (descriptor < 0) {
+        return false;
+    }
+    struct flock lock{};
+    lock.l_type = F_RDLCK;
+    const bool locked = fcntl(descriptor, F_OFD_GETLK, &lock) == 0 && lock.l_type != F_UNLCK;
+    close(descriptor);
+    return locked;
 }
 
 struct FileReader::Header {

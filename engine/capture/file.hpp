@@ -38,6 +38,9 @@ private:
     std::shared_ptr<void> compressor_;
 };
 
+/// Whether a `FileWriter` of any process has this file open.
+bool is_being_written(const std::filesystem::path& path);
+
 class FileReader {
 public:
     using See = std::function<void(std::size_t process, Event& event)>;

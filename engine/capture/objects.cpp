@@ -118,13 +118,14 @@ std::optional<Objects::Place> Objects::place_of(const Span& span) const {
     return place;
 }
 
+bool is_installed(const Frame& frame) {
+    const std::string& path = frame.module.empty() || frame.file.starts_with("/usr/") ? frame.file : frame.module;
+    return path.starts_with("/usr/include/") || path.starts_with("/usr/lib") || path.starts_with('<') ||
+           path.find("-packages/") != std::string::npos || frame.file.find("/CL/") != std::string::npos;
+}
+
 const Frame* own_frame(const Stack& stack) {
-    const auto is_installed = [](const Frame& frame) {
-        const std::string& path = frame.module.empty() || frame.file.starts_with("/usr/") ? frame.file : frame.module;
-        return path.starts_with("/usr/include/") || path.starts_with("/usr/lib") || path.starts_with('<') ||
-               path.find("-packages/") != std::string::npos || frame.file.find("/CL/") != std::string::npos;
-    };
-    const auto rank = [&](const Frame& frame) {
+    const auto rank = [](const Frame& frame) {
         if (frame.sort != Frame::Sort::code) {
             return -1;
         }
