@@ -63,6 +63,11 @@ void judge_completeness(const capture::Summary& summary, Verdict& verdict) {
                          quote(summary.settings.program))});
     } else if (summary.settings.find_nan && summary.nan_checks == 0) {
         verdict.fail({ErrorCode::unsupported, "--find-nan could check no launch"});
+    } else if (summary.hides_calls && !summary.settings.from_snapshot) {
+        verdict.fail({ErrorCode::unsupported, "some calls were hidden from the capture, so it could not check all"});
+    } else if (summary.contents_at_limit) {
+        verdict.fail(
+            {ErrorCode::too_large, "the contents reached their limit. Raise --max-contents, or use --launches"});
     }
 }
 

@@ -71,6 +71,13 @@ struct Stack {
     std::vector<Frame> frames;
 };
 
+inline constexpr std::size_t max_stack_frames = 1024;
+
+/// A stack as a file holds it: the numbers of `Frame` events. It counts among the `Stack`s.
+struct FrameList {
+    std::vector<Id> frames;
+};
+
 struct Device {
     std::string name, platform, driver_version;
     bool has_bus = false; ///< It is a GPU with memory of its own.
@@ -274,15 +281,25 @@ struct Contents {
 
 /// With checksums or contents: the hash of what a launch left in memory that it may have written.
 struct Digest {
+    /// The bytes that nothing seems to have written yet, which may hold anything.
+    struct Unwritten {
+        std::uint64_t rest_hash = 0; ///< The hash with zeros in their place.
+        std::uint64_t mask_hash = 0; ///< Of a mask that has 1 for each of them, and 0 for the other bytes.
+        std::vector<Id> mask = {};   ///< Its blobs, only with contents.
+    };
+
     WorkId work;
     std::uint64_t argument = 0; ///< As in `Work::Use`.
-    std::uint64_t hash = 0;
+    std::uint64_t hash = 0;     ///< 0 says that the launch has no output at all.
+    Id type = 0;                ///< The `Name` of its floats as `--type` spells it, if the parameter does not tell.
+    std::optional<Unwritten> unwritten = {};
 };
 
 /// Something that the capture cannot follow, in a sentence. Findings that need every call are not made after it.
 struct Gap {
     std::string reason;
     bool hides_calls = false; ///< Otherwise only contents are missing.
+    bool at_limit = false;    ///< They are missing since they reached their limit.
 };
 
 /// A launch whose buffers have been scanned for NaNs.
@@ -309,9 +326,9 @@ struct ProcessEnd {
     std::vector<InFlight> in_flight = {};
 };
 
-using Event =
-    std::variant<Process, Name, Stack, Device, Queue, Blob, Program, Kernel, Memory, Release, Work, Gate, OpenGate,
-                 Wait, Ended, Failed, Misuse, Contents, Gap, NanCheck, ProcessEnd, Tensor, DeviceMemory, Step, Digest>;
+using Event = std::variant<Process, Name, Stack, Device, Queue, Blob, Program, Kernel, Memory, Release, Work, Gate,
+                           OpenGate, Wait, Ended, Failed, Misuse, Contents, Gap, NanCheck, ProcessEnd, Tensor,
+                           DeviceMemory, Step, Digest, Frame, FrameList>;
 
 /// How the capture was made. It is the file's first chunk.
 struct Settings {
@@ -320,6 +337,7 @@ struct Settings {
     /// Contents are kept from the first of these launches of a process up to, but not including, the second.
     std::uint64_t first_launch = 0, end_launch = UINT64_MAX;
     std::uint64_t max_contents_bytes = std::uint64_t{8} << 30U; ///< For each process, before compression.
+    bool from_snapshot = false; ///< It is a framework's own record of its allocator, and `program` names that file.
 };
 
 /// The file's last chunk.

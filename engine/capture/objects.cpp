@@ -5,6 +5,7 @@
 
 #include <algorithm>
 #include <filesystem>
+#include <mutex>
 
 namespace bufscope::capture {
 namespace {
@@ -13,8 +14,7 @@ namespace {
     refuse(ErrorCode::bad_file, "the capture is damaged: an event refers to something that no earlier event made");
 }
 
-template <class T>
-const T& numbered(const std::vector<T>& all, Id id) {
+const auto& numbered(const auto& all, Id id) {
     if (id >= all.size()) {
         refuse_contradiction();
     }
@@ -57,8 +57,21 @@ void Objects::add(const Event& event) {
         names_.push_back(text->text);
     } else if (const auto* first = std::get_if<Process>(&event)) {
         process_ = *first;
+    } else if (const auto* one = std::get_if<Frame>(&event)) {
+        frames_.push_back(*one);
+    } else if (const auto* list = std::get_if<FrameList>(&event)) {
+        if (list->frames.size() > max_stack_frames ||
+            std::ranges::any_of(list->frames, [this](Id id) { return id >= frames_.size(); })) {
+            refuse_contradiction();
+        }
+        frame_lists_.push_back(*list);
+    } else if (const auto* whole = std::get_if<Stack>(&event)) {
+        frame_lists_.emplace_back();
+        for (const Frame& each : whole->frames) {
+            frame_lists_.back().frames.push_back(frames_.size());
+            frames_.push_back(each);
+        }
     } else {
-        add_to(stacks_);
         add_to(devices_);
         add_to(queues_);
         add_to(programs_);
@@ -71,7 +84,22 @@ const std::string& Objects::name(Id id) const {
 }
 
 const Stack& Objects::stack(Id id) const {
-    return numbered(stacks_, id);
+    static std::mutex mutex; // Several threads may read.
+    const std::vector<Id>& frames = frames_of(id);
+    const std::scoped_lock lock(mutex);
+    Stack& whole = stacks_[id];
+    for (std::size_t i = whole.frames.size(); i < frames.size(); ++i) {
+        whole.frames.push_back(frames_[frames[i]]);
+    }
+    return whole;
+}
+
+const std::vector<Id>& Objects::frames_of(Id stack) const {
+    return numbered(frame_lists_, stack).frames;
+}
+
+const Frame& Objects::frame(Id id) const {
+    return numbered(frames_, id);
 }
 
 const Device& Objects::device(Id id) const {

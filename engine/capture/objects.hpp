@@ -4,6 +4,7 @@
 
 #include "capture/events.hpp"
 
+#include <deque>
 #include <unordered_map>
 
 namespace bufscope::capture {
@@ -23,7 +24,11 @@ public:
     const Process& process() const { return process_; }
     /// Empty for 0, here and below.
     const std::string& name(Id id) const;
+    /// It is put together at the first call, and then kept. What goes through all stacks uses `frames_of` instead.
     const Stack& stack(Id id) const;
+    /// The innermost first.
+    const std::vector<Id>& frames_of(Id stack) const;
+    const Frame& frame(Id id) const;
     const Device& device(Id id) const;
     const Queue& queue(Id id) const;
     const Program& program(Id id) const;
@@ -43,7 +48,9 @@ public:
 private:
     Process process_;
     std::vector<std::string> names_{1};
-    std::vector<Stack> stacks_{1};
+    std::deque<Frame> frames_{1};
+    std::vector<FrameList> frame_lists_{1};
+    mutable std::unordered_map<Id, Stack> stacks_;
     std::vector<Device> devices_{1};
     std::vector<Queue> queues_{1};
     std::vector<Program> programs_{1};

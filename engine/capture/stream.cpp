@@ -59,7 +59,7 @@ void Stream::add(std::string_view record, std::string_view whole) {
     } else if (const auto* blob = std::get_if<Blob>(&event)) {
         file_.add(Chunk::blob, number_, blob->bytes);
     } else if (const auto* stack = std::get_if<Stack>(&event)) {
-        chunk_ += Encoder().record(symbols_.resolve(*stack));
+        stacks_.write(*stack, symbols_, chunk_);
     } else {
         names_.push_back(std::get<Name>(event).text);
         chunk_ += whole;

@@ -2,7 +2,7 @@
 
 #include "capture/file.hpp"
 #include "capture/ring.hpp"
-#include "capture/symbols.hpp"
+#include "capture/stack_writer.hpp"
 
 namespace bufscope::capture {
 
@@ -32,6 +32,7 @@ private:
     std::size_t number_;
     FileWriter& file_;
     Symbols& symbols_;
+    StackWriter stacks_;
     int descriptor_ = -1;
     Ring* ring_ = nullptr;
     std::string incoming_, chunk_;

@@ -102,7 +102,7 @@ private:
 
     void called(const Call& call) {
         objects.name(call.function);
-        objects.stack(call.stack);
+        objects.frames_of(call.stack);
         last_call_ = call.stack != 0 ? call : last_call_;
         ++totals_.calls;
     }
@@ -235,6 +235,8 @@ private:
 
     void see(const Gap& gap) {
         add_once(totals_.gaps, gap.reason);
+        totals_.hides_calls = totals_.hides_calls || gap.hides_calls;
+        totals_.contents_at_limit = totals_.contents_at_limit || gap.at_limit;
         collisions_.sees_all_calls = collisions_.sees_all_calls && !gap.hides_calls;
         follow_order();
     }

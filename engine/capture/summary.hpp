@@ -24,7 +24,8 @@ struct Summary {
     std::vector<std::string> devices;
     std::vector<KernelTotal> kernels; ///< The longest running first.
     std::vector<std::string> gaps;
-    std::vector<Finding> findings; ///< The worst kind first, and then the most bytes.
+    bool hides_calls = false, contents_at_limit = false; ///< Of any of the gaps.
+    std::vector<Finding> findings;                       ///< The worst kind first, and then the most bytes.
 };
 
 /// Takes a capture's events in the file's order.

@@ -15,27 +15,45 @@ std::string readable(const char* symbol) {
     return name.starts_with("_Z") ? boost::core::demangle(symbol) : name;
 }
 
-std::shared_ptr<Dwfl> open_module(const std::string& path) {
-    // The standard search for debug files would also ask servers on the network.
-    static const Dwfl_Callbacks callbacks{nullptr, dwfl_build_id_find_debuginfo, dwfl_offline_section_address, nullptr};
-    std::shared_ptr<Dwfl> session(dwfl_begin(&callbacks), dwfl_end);
-    dwfl_report_elf(session.get(), "", path.c_str(), -1, 0, true);
-    dwfl_report_end(session.get(), nullptr, nullptr);
-    return session;
-}
-
-/// Clang leaves out the table by which libdw would find it.
-Dwarf_Die* unit_at(Dwfl_Module* module, Dwarf_Addr address, Dwarf_Addr& bias) {
-    Dwarf_Die* unit = dwfl_module_addrdie(module, address, &bias);
-    if (unit != nullptr && dwarf_haspc(unit, address - bias) > 0) {
-        return unit;
-    }
-    for (unit = nullptr; (unit = dwfl_module_nextcu(module, unit, &bias)) != nullptr;) {
-        if (dwarf_haspc(unit, address - bias) > 0) {
-            break;
+/// Things with ranges of addresses. libdw's own searches go through a whole module for each address.
+template <class T>
+class AddressIndex {
+public:
+    void add(Dwarf_Addr start, Dwarf_Addr end, T item) {
+        if (start < end) {
+            ranges_.push_back({start, end, item});
         }
     }
-    return unit;
+    /// Among those with one start, the last to have been added wins.
+    void sort() { std::ranges::stable_sort(ranges_, {}, &Range::start); }
+    T* find(Dwarf_Addr address) {
+        constexpr int most_nested = 8;
+        auto range = std::ranges::upper_bound(ranges_, address, {}, &Range::start);
+        for (int tried = 0; tried < most_nested && range != ranges_.begin(); ++tried) {
+            if (address < (--range)->end) {
+                return &range->item;
+            }
+        }
+        return nullptr;
+    }
+
+private:
+    struct Range {
+        Dwarf_Addr start, end;
+        T item;
+    };
+
+    std::vector<Range> ranges_;
+};
+
+/// Every stack ends in the C library, whose debug file would take longer to unpack than many programs run.
+int find_debug_file(Dwfl_Module* module, void** data, const char* name, Dwarf_Addr base, const char* path,
+                    const char* link, GElf_Word checksum, char** found) {
+    const std::string file = std::filesystem::path(path != nullptr ? path : "").filename();
+    // The standard search would also ask servers on the network.
+    return file.starts_with("libc.so") || file.starts_with("ld-linux")
+               ? -1
+               : dwfl_build_id_find_debuginfo(module, data, name, base, path, link, checksum, found);
 }
 
 const char* text_attribute(Dwarf_Die* entry, unsigned name) {
@@ -74,51 +92,78 @@ void add_inlined_calls(Dwarf_Die* parent, Dwarf_Addr address, std::vector<Dwarf_
 
 } // namespace
 
-Stack Symbols::resolve(const Stack& stack) {
-    Stack resolved;
-    for (const Frame& frame : stack.frames) {
-        std::vector<Frame>& known = known_[frame];
-        if (known.empty()) {
-            known = frame.module.empty() ? std::vector{frame} : resolve(frame);
+class Symbols::Module {
+public:
+    explicit Module(const std::string& path) {
+        Dwfl_Module* module = dwfl_report_elf(session_.get(), "", path.c_str(), -1, 0, true);
+        dwfl_report_end(session_.get(), nullptr, nullptr);
+        if (module == nullptr) {
+            return;
         }
-        std::ranges::copy(known, std::back_inserter(resolved.frames));
+        // A table has its local symbols first, so a global name wins over its local aliases.
+        for (int i = 1, count = dwfl_module_getsymtab(module); i < count; ++i) {
+            GElf_Sym symbol;
+            GElf_Addr start = 0;
+            const char* name = dwfl_module_getsym_info(module, i, &symbol, &start, nullptr, nullptr, nullptr);
+            const int type = name != nullptr && symbol.st_shndx != SHN_UNDEF ? GELF_ST_TYPE(symbol.st_info) : STT_FILE;
+            if (type == STT_FUNC || type == STT_GNU_IFUNC || type == STT_NOTYPE) {
+                functions_.add(start, start + symbol.st_size, name);
+            }
+        }
+        functions_.sort();
+        // Clang leaves out the table of the units' addresses.
+        for (Dwarf_Die* unit = nullptr; (unit = dwfl_module_nextcu(module, unit, &bias_)) != nullptr;) {
+            Dwarf_Addr base = 0, start = 0, end = 0;
+            for (std::ptrdiff_t at = 0; (at = dwarf_ranges(unit, at, &base, &start, &end)) > 0;) {
+                units_.add(start, start != 0 ? end : 0, *unit); // Code that the linker dropped is at 0.
+            }
+        }
+        units_.sort();
     }
-    return resolved;
-}
 
-std::vector<Frame> Symbols::resolve(const Frame& frame) {
-    std::shared_ptr<Dwfl>& session = modules_[frame.module];
-    session = session ? session : open_module(frame.module);
-    Dwfl_Module* module = dwfl_addrmodule(session.get(), frame.offset);
-    std::vector frames{frame};
-    if (module == nullptr) {
+    std::vector<Frame> resolve(const Frame& frame) {
+        std::vector frames{frame};
+        const Dwarf_Addr address = frame.offset - bias_;
+        if (Dwarf_Die* unit = units_.find(address)) {
+            Dwarf_Line* line = dwarf_getsrc_die(unit, address);
+            int number = 0;
+            dwarf_lineno(line, &number);
+            frames[0].file = full_path(unit, dwarf_linesrc(line, nullptr, nullptr));
+            frames[0].line = static_cast<std::uint64_t>(number);
+            Dwarf_Files* files = nullptr;
+            dwarf_getsrcfiles(unit, &files, nullptr);
+            std::vector<Dwarf_Die> calls;
+            add_inlined_calls(unit, address, calls);
+            std::ranges::reverse(calls);
+            for (Dwarf_Die& call : calls) {
+                const char* symbol = text_attribute(&call, DW_AT_linkage_name);
+                frames.back().function = readable(symbol != nullptr ? symbol : text_attribute(&call, DW_AT_name));
+                const char* file = dwarf_filesrc(files, number_attribute(&call, DW_AT_call_file), nullptr, nullptr);
+                frames.push_back(
+                    {"", full_path(unit, file), number_attribute(&call, DW_AT_call_line), frame.module, frame.offset});
+            }
+        }
+        const char* const* name = functions_.find(frame.offset);
+        frames.back().function = readable(name != nullptr ? *name : nullptr);
         return frames;
     }
-    Dwarf_Addr bias = 0;
-    if (Dwarf_Die* unit = unit_at(module, frame.offset, bias)) {
-        Dwarf_Line* line = dwarf_getsrc_die(unit, frame.offset - bias);
-        int number = 0;
-        dwarf_lineno(line, &number);
-        frames[0].file = full_path(unit, dwarf_linesrc(line, nullptr, nullptr));
-        frames[0].line = static_cast<std::uint64_t>(number);
-        Dwarf_Files* files = nullptr;
-        dwarf_getsrcfiles(unit, &files, nullptr);
-        std::vector<Dwarf_Die> calls;
-        add_inlined_calls(unit, frame.offset - bias, calls);
-        std::ranges::reverse(calls);
-        for (Dwarf_Die& call : calls) {
-            const char* symbol = text_attribute(&call, DW_AT_linkage_name);
-            frames.back().function = readable(symbol != nullptr ? symbol : text_attribute(&call, DW_AT_name));
-            const char* file = dwarf_filesrc(files, number_attribute(&call, DW_AT_call_file), nullptr, nullptr);
-            frames.push_back(
-                {"", full_path(unit, file), number_attribute(&call, DW_AT_call_line), frame.module, frame.offset});
-        }
+
+private:
+    static constexpr Dwfl_Callbacks callbacks{nullptr, find_debug_file, dwfl_offline_section_address, nullptr};
+
+    std::unique_ptr<Dwfl, void (*)(Dwfl*)> session_{dwfl_begin(&callbacks), dwfl_end};
+    AddressIndex<const char*> functions_;
+    AddressIndex<Dwarf_Die> units_;
+    Dwarf_Addr bias_ = 0;
+};
+
+std::vector<Frame> Symbols::resolve(const Frame& frame) {
+    if (frame.module.empty()) {
+        return {frame};
     }
-    GElf_Off inside = 0;
-    GElf_Sym symbol;
-    const char* name = dwfl_module_addrinfo(module, frame.offset, &inside, &symbol, nullptr, nullptr, nullptr);
-    frames.back().function = name != nullptr && inside < symbol.st_size ? readable(name) : "";
-    return frames;
+    std::shared_ptr<Module>& module = modules_[frame.module];
+    module = module ? module : std::make_shared<Module>(frame.module);
+    return module->resolve(frame);
 }
 
 } // namespace bufscope::capture

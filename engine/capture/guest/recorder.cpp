@@ -106,10 +106,10 @@ Id Recorder::name(const char* text) {
     return id != 0 ? id : id = emit(Name{text});
 }
 
-void Recorder::gap(const std::string& reason, bool hides_calls) {
+void Recorder::gap(const std::string& reason, bool hides_calls, bool at_limit) {
     if (std::ranges::find(gaps_, reason) == gaps_.end()) {
         gaps_.push_back(reason);
-        emit(Gap{reason, hides_calls});
+        emit(Gap{reason, hides_calls, at_limit});
     }
 }
 
@@ -121,7 +121,7 @@ std::optional<std::vector<Id>> Recorder::store(std::string_view bytes) {
         Id& id = blobs_[{hash.low64, hash.high64}];
         stored_bytes_ += id == 0 ? piece.size() : 0;
         if (is_full()) {
-            gap("contents stop where they reached the limit of --max-contents", false);
+            gap("contents stop where they reached the limit of --max-contents", false, true);
             return std::nullopt;
         }
         blobs.push_back(id != 0 ? id : id = emit(Blob{std::string(piece)}));

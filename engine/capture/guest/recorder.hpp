@@ -36,7 +36,7 @@ public:
     /// For text that lasts as long as the process.
     Id name(const char* text);
     /// Each reason is told once.
-    void gap(const std::string& reason, bool hides_calls);
+    void gap(const std::string& reason, bool hides_calls, bool at_limit = false);
     /// The blobs that hold these bytes, or nothing once the limit on contents has been reached.
     std::optional<std::vector<Id>> store(std::string_view bytes);
     bool is_full() const { return stored_bytes_ > settings_.max_contents_bytes; }
