@@ -71,6 +71,7 @@ bool Recorder::wanted() {
 
 Recorder::Recorder(const char* api) {
     static const std::string* const folder = new std::string(getenv(folder_variable)); // The program may clear it.
+    folder_ = *folder;
     settings_path_ = *folder + "/" + settings_file;
     ring_ = read_settings(settings_path_, settings_) ? make_ring(*folder) : nullptr;
     collector_gone_ = ring_ == nullptr;
@@ -81,6 +82,10 @@ void Recorder::mark_exit() {
     if (ring_ != nullptr) {
         ring_->exited = true;
     }
+}
+
+bool Recorder::has_collector() const {
+    return is_locked(settings_path_);
 }
 
 void Recorder::write(std::string_view bytes) {

@@ -23,6 +23,8 @@ public:
     static bool wanted();
     const Settings& settings() const { return settings_; }
     void mark_exit();
+    const std::string& folder() const { return folder_; }
+    bool has_collector() const;
 
     // The rest needs `mutex`. A driver is never called under it, since the driver's callbacks call the program.
     std::mutex mutex;
@@ -51,7 +53,7 @@ private:
     void write(std::string_view bytes);
 
     Settings settings_;
-    std::string settings_path_;
+    std::string folder_, settings_path_;
     Ring* ring_ = nullptr;
     bool collector_gone_ = false;
     std::uint64_t known_taken_ = 0;
