@@ -91,6 +91,9 @@ void run_program(int argc, char** argv, cli::Verdict& verdict) {
     const CLI::App* worker =
         app.add_subcommand("worker", "Serve a window or a command line on standard input and output");
     const CLI::App* relay = app.add_subcommand("relay", "The same for one on another machine: --remote starts it");
+    std::string inside;
+    CLI::App* attend = app.add_subcommand("attend", "Serve a live capture on standard input and output");
+    attend->add_option("--inside", inside, "Join them to the socket of a stopped program")->type_name("SOCKET");
 
     try {
         app.parse(argc, argv);
@@ -107,6 +110,10 @@ void run_program(int argc, char** argv, cli::Verdict& verdict) {
     }
     if (relay->parsed()) {
         serve_relay();
+    }
+    if (attend->parsed()) {
+        cli::attend_command(options, inside);
+        return;
     }
     if (commands->parsed()) {
         std::cout << reference_markdown();

@@ -1,12 +1,14 @@
 // The subcommands `capture` and `summary`.
 #include "capture/collector.hpp"
 #include "capture/injection.hpp"
+#include "capture_live.hpp"
 #include "capture_output.hpp"
 #include "cli.hpp"
 #include "core/amount.hpp"
 #include "core/errors.hpp"
 #include "core/text.hpp"
 #include "language/script.hpp"
+#include "live/live_program.hpp"
 
 #include <CLI/CLI.hpp>
 #include <nlohmann/json.hpp>
@@ -93,10 +95,11 @@ Action capture_command(CLI::App& command) {
                            ->description("The most contents to store for a process: 8GiB unless given")
                            ->type_name("SIZE")
                            ->needs(contents);
+    const CaptureRunner run_program = add_live_options(command);
     const CLI::Option* timeout = command.get_option("--timeout");
     return [=](const Options& options, Verdict& verdict) {
-        if (options.worker.remote || !options.device.empty()) {
-            refuse(ErrorCode::unsupported, "capture runs the program here, on the devices that it chooses itself");
+        if (!options.device.empty()) {
+            refuse(ErrorCode::unsupported, "capture takes no --device, since the program chooses its devices itself");
         }
         capture::Request request{
             .command = program->results(),
@@ -113,11 +116,12 @@ Action capture_command(CLI::App& command) {
         if (most->count() != 0) {
             request.settings.max_contents_bytes = Amount::parse(most->as<std::string>()).bytes({});
         }
-        const capture::Collected collected = capture::collect(request);
+        const CaptureRun run = run_program(options, request, verdict);
+        const capture::Collected& collected = run.collected;
         verdict.pass_on(collected.ending.timed_out ? 0 : static_cast<int>(collected.ending.exit_status));
-        const capture::Summary summary = capture::summarise(request.file);
+        const capture::Summary summary = capture::summarise(run.file);
         // Standard output is the program's.
-        options.json ? print_summary_json(summary) : print_summary(stderr, summary, request.file, false);
+        options.json ? print_summary_json(summary, run.stops) : print_summary(stderr, summary, request.file, false);
         if (!collected.problem.empty()) {
             verdict.fail({ErrorCode::bad_file, collected.problem});
         } else if (collected.ending.timed_out) {
@@ -148,7 +152,8 @@ Action summary_command(CLI::App& command) {
         }
         const std::set<std::string> accepted =
             known->count() != 0 ? known_findings(known->as<std::string>()) : std::set<std::string>{};
-        const capture::Summary summary = capture::summarise(file->as<std::string>());
+        const capture::Summary summary =
+            capture::summarise(live::FetchedFile(options.worker, file->as<std::string>()).path());
         options.json ? print_summary_json(summary) : print_summary(stdout, summary, file->as<std::string>(), true);
         judge_completeness(summary, verdict);
         for (const Finding& finding : summary.findings) {

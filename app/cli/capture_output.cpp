@@ -10,15 +10,6 @@ namespace {
 
 using capture::Finding;
 
-report::Json stack_json(const capture::Stack& stack) {
-    report::Json frames = report::Json::array();
-    for (const capture::Frame& frame : stack.frames) {
-        frames.push_back(
-            {{"function", frame.function}, {"file", frame.file}, {"line", frame.line}, {"module", frame.module}});
-    }
-    return frames;
-}
-
 std::string cost_text(const Finding& finding) {
     std::vector<std::string> parts;
     if (finding.count > 1) {
@@ -31,21 +22,6 @@ std::string cost_text(const Finding& finding) {
         parts.push_back(format_duration(static_cast<double>(finding.time_ns)) + " in the calls");
     }
     return parts.empty() ? "" : " (" + join(parts, ", ") + ")";
-}
-
-/// As far as `main`.
-std::string stack_text(const capture::Stack& stack) {
-    constexpr std::size_t most_frames = 12, widest = 120;
-    std::string text;
-    for (const capture::Frame& frame : std::span(stack.frames).first(std::min(stack.frames.size(), most_frames))) {
-        const std::string function = frame.function.substr(0, std::min(frame.function.find('(', 1), widest));
-        text += frame.line != 0 ? fmt::format("    {}  {}:{}\n", function, frame.file, frame.line)
-                                : fmt::format("    {}\n", place_text(frame));
-        if (frame.function == "main") {
-            break;
-        }
-    }
-    return text;
 }
 
 std::string totals_text(const capture::Summary& summary) {
@@ -65,6 +41,29 @@ std::string totals_text(const capture::Summary& summary) {
 }
 
 } // namespace
+
+report::Json stack_json(const capture::Stack& stack) {
+    report::Json frames = report::Json::array();
+    for (const capture::Frame& frame : stack.frames) {
+        frames.push_back(
+            {{"function", frame.function}, {"file", frame.file}, {"line", frame.line}, {"module", frame.module}});
+    }
+    return frames;
+}
+
+std::string stack_text(const capture::Stack& stack) {
+    constexpr std::size_t most_frames = 12, widest = 120;
+    std::string text;
+    for (const capture::Frame& frame : std::span(stack.frames).first(std::min(stack.frames.size(), most_frames))) {
+        const std::string function = frame.function.substr(0, std::min(frame.function.find('(', 1), widest));
+        text += frame.line != 0 ? fmt::format("    {}  {}:{}\n", function, frame.file, frame.line)
+                                : fmt::format("    {}\n", place_text(frame));
+        if (frame.function == "main") {
+            break;
+        }
+    }
+    return text;
+}
 
 void print_summary(std::FILE* stream, const capture::Summary& summary, const std::string& path, bool in_full) {
     constexpr std::size_t short_findings = 8, listed_kernels = 10;
@@ -104,7 +103,7 @@ void print_summary(std::FILE* stream, const capture::Summary& summary, const std
     fmt::print(stream, "{}", printable(text));
 }
 
-void print_summary_json(const capture::Summary& summary) {
+void print_summary_json(const capture::Summary& summary, const report::Json& stops) {
     report::Json findings = report::Json::array(), kernels = report::Json::array();
     for (const Finding& finding : summary.findings) {
         findings.push_back({{"kind", to_string(finding.kind)},
@@ -121,23 +120,25 @@ void print_summary_json(const capture::Summary& summary) {
     for (const auto& [name, launches, device_ns] : summary.kernels) {
         kernels.push_back({{"name", name}, {"launches", launches}, {"device_ns", device_ns}});
     }
-    const report::Json document{
-        {"format", 1},
-        {"program", summary.settings.program},
-        {"exit_status", summary.ending ? report::Json(summary.ending->exit_status) : report::Json()},
-        {"complete", summary.ending.has_value()},
-        {"processes", summary.processes},
-        {"calls", summary.calls},
-        {"allocations", summary.allocations},
-        {"launches", summary.launches},
-        {"unchecked_launches", summary.launches - std::min(summary.nan_checks, summary.launches)},
-        {"peak_bytes", summary.peak_bytes},
-        {"written_bytes", summary.written_bytes},
-        {"read_bytes", summary.read_bytes},
-        {"devices", summary.devices},
-        {"kernels", std::move(kernels)},
-        {"gaps", summary.gaps},
-        {"findings", std::move(findings)}};
+    report::Json document{{"format", 1},
+                          {"program", summary.settings.program},
+                          {"exit_status", summary.ending ? report::Json(summary.ending->exit_status) : report::Json()},
+                          {"complete", summary.ending.has_value()},
+                          {"processes", summary.processes},
+                          {"calls", summary.calls},
+                          {"allocations", summary.allocations},
+                          {"launches", summary.launches},
+                          {"unchecked_launches", summary.launches - std::min(summary.nan_checks, summary.launches)},
+                          {"peak_bytes", summary.peak_bytes},
+                          {"written_bytes", summary.written_bytes},
+                          {"read_bytes", summary.read_bytes},
+                          {"devices", summary.devices},
+                          {"kernels", std::move(kernels)},
+                          {"gaps", summary.gaps},
+                          {"findings", std::move(findings)}};
+    if (!stops.empty()) {
+        document["stops"] = stops;
+    }
     fmt::print("{}\n", report::json_text(document));
 }
 

@@ -31,6 +31,9 @@ Action memtest_command(CLI::App& command);
 Action replay_command(CLI::App& command);
 Action run_command(CLI::App& command);
 
+/// The far end of a live capture, or with `inside` of a worker in a stopped program.
+void attend_command(const Options& options, const std::string& inside);
+
 /// CLI11's own range lets NaN through.
 CLI::Validator seconds_validator();
 

@@ -1,9 +1,11 @@
 #include "capture/file.hpp"
 #include "cli.hpp"
+#include "core/amount.hpp"
 #include "core/errors.hpp"
 #include "core/text.hpp"
 #include "export/program.hpp"
 #include "language/script.hpp"
+#include "live/live_program.hpp"
 #include "replay/replay.hpp"
 
 #include <CLI/CLI.hpp>
@@ -51,12 +53,20 @@ bool is_capture(const std::string& path) {
     return path != "-" && open_input(path).read(start.data(), std::ssize(start)) && start == capture::file_signature;
 }
 
+/// Empty for the first NaN's.
+std::optional<std::uint64_t> launch_number(const std::string& text) {
+    return to_lower(text) == "nan" ? std::nullopt : std::optional(parse_count(text));
+}
+
 /// Without `options`, it prints a script.
-void export_capture(const std::string& path, std::optional<ProgramOptions> options, const std::string& device) {
+void export_capture(const std::string& path, const CLI::Option& launch, std::optional<ProgramOptions> options,
+                    const std::string& device) {
     if (!device.empty()) {
         refuse(ErrorCode::bad_value, "an exported capture names no device: choose one when you run it");
     }
-    const replay::Exported exported = replay::export_capture(path);
+    const replay::Exported exported = launch.count() != 0
+                                          ? replay::export_launch(path, launch_number(launch.as<std::string>()))
+                                          : replay::export_capture(path);
     if (exported.commands.size() > max_exported_commands && options) {
         refuse(ErrorCode::too_large, "export takes at most {} commands", max_exported_commands);
     }
@@ -82,13 +92,34 @@ Action export_command(CLI::App& command) {
         command.add_flag("--include-data")
             ->description("Put loaded files' real values into the reproducer, in place of generated ones")
             ->needs(reproducer);
+    auto* launch =
+        command.add_option("--launch")
+            ->description("Of a capture, only this launch or the one that made the first NaN, with its inputs")
+            ->type_name("N|nan");
+    const auto* folder =
+        command.add_option("--out")
+            ->description("Put that launch's script in this folder, with its inputs as files of any size")
+            ->type_name("DIR")
+            ->needs(launch);
     return [=](const Options& options, Verdict& verdict) {
-        const auto path = script->as<std::string>();
+        const live::FetchedFile file(options.worker, script->as<std::string>());
+        const std::string path = file.path();
+        if (launch->count() != 0 && !is_capture(path)) {
+            refuse(ErrorCode::bad_value, "--launch takes a capture");
+        }
+        if (folder->count() != 0) {
+            if (to_lower(target->as<std::string>()) != "script" || reproducer->as<bool>()) {
+                refuse(ErrorCode::bad_value, "--out writes a script: give --to script, and no --reproducer");
+            }
+            const auto number = launch_number(launch->as<std::string>());
+            fmt::print("{}\n", printable(replay::save_launch(path, number, folder->as<std::string>()).string()));
+            return;
+        }
         if (to_lower(target->as<std::string>()) == "script") {
             if (!is_capture(path) || reproducer->as<bool>()) {
                 refuse(ErrorCode::bad_value, "--to script takes a capture, and no --reproducer");
             }
-            export_capture(path, std::nullopt, options.device);
+            export_capture(path, *launch, std::nullopt, options.device);
             return;
         }
         const std::string name = path == "-" ? "a script" : std::filesystem::path(path).filename().string();
@@ -99,7 +130,7 @@ Action export_command(CLI::App& command) {
         if (chosen.reproducer && chosen.target == ProgramTarget::cpp) {
             refuse(ErrorCode::bad_value, "a reproducer calls the driver itself: use --to opencl or --to cuda");
         }
-        is_capture(path) ? export_capture(path, chosen, options.device)
+        is_capture(path) ? export_capture(path, *launch, chosen, options.device)
                          : export_script(path, chosen, options.device, verdict);
     };
 }

@@ -6,6 +6,7 @@
 #include "core/catalog.hpp"
 #include "core/errors.hpp"
 #include "core/text.hpp"
+#include "live/live_program.hpp"
 #include "long_work.hpp"
 #include "report/json_values.hpp"
 
@@ -136,6 +137,8 @@ Action replay_command(CLI::App& command) {
                 refuse(ErrorCode::bad_value, "--atol and --rtol take finite numbers from 0 up");
             }
         }
+        const live::FetchedFile file(options.worker, request->file);
+        request->file = file.path();
         request->device = options.device;
         const Discovery discovery = discover_for(options.device, options.worker);
         if (!request->against.empty()) {

@@ -32,25 +32,27 @@ std::string json_number(const std::optional<Number>& number) {
     return json_number(number ? fmt::to_string(*number) : "");
 }
 
-void print_positions(const Result::Subject& subject, const std::vector<std::uint64_t>& first, std::uint64_t count) {
+void print_positions(std::FILE* out, const Result::Subject& subject, const std::vector<std::uint64_t>& first,
+                     std::uint64_t count) {
     std::string line;
     for (std::size_t i = 0; i < std::min(first.size(), positions_in_text); ++i) {
         line += " " + position_text(subject, first[i]);
     }
     if (count > 1) {
-        fmt::print("     {}{}\n", line, count > positions_in_text ? " …" : "");
+        fmt::print(out, "     {}{}\n", line, count > positions_in_text ? " …" : "");
     }
 }
 
 /// A run of empty bins is one line.
-void print_bars(const Histogram& histogram) {
+void print_bars(std::FILE* out, const Histogram& histogram) {
     const std::vector<std::uint64_t>& counts = histogram.counts;
     const std::uint64_t most = std::max<std::uint64_t>(std::ranges::max(counts), 1);
     for (std::size_t bin = 0, end = 1; bin < counts.size(); bin = end++) {
         for (; counts[bin] == 0 && end < counts.size() && counts[end] == 0; ++end) {
         }
-        fmt::print("      {:>13.7g} to {:<13.7g} {:>{}} {}\n", histogram.edges[bin], histogram.edges[end], counts[bin],
-                   fmt::to_string(most).size(), std::string((counts[bin] * bar_length + most - 1) / most, '#'));
+        fmt::print(out, "      {:>13.7g} to {:<13.7g} {:>{}} {}\n", histogram.edges[bin], histogram.edges[end],
+                   counts[bin], fmt::to_string(most).size(),
+                   std::string((counts[bin] * bar_length + most - 1) / most, '#'));
     }
 }
 
@@ -78,30 +80,34 @@ std::string analysis_json(const Analysis& analysis) {
 }
 
 /// The lines under the summary.
-void print_analysis(const Analysis& analysis, const Result::Subject& subject) {
+void print_analysis(std::FILE* out, const Analysis& analysis, const Result::Subject& subject) {
     if (const auto* histogram = std::get_if<Histogram>(&analysis)) {
-        print_bars(*histogram);
+        print_bars(out, *histogram);
     } else if (const auto* matches = std::get_if<Matches>(&analysis)) {
-        print_positions(subject, matches->first, matches->count);
+        print_positions(out, subject, matches->first, matches->count);
     } else if (const auto* comparison = std::get_if<Comparison>(&analysis)) {
-        print_positions(subject, comparison->first, comparison->differing);
+        print_positions(out, subject, comparison->first, comparison->differing);
     }
 }
 
 constexpr std::size_t max_values_in_text = 1024;
 
 /// Printed value by value: as JSON objects, a large read would take sixteen times its size.
-void print_values(const Values& values, bool json) {
+void print_values(std::FILE* out, const Values& values, bool json) {
     const std::size_t lane = values.type.lane_bytes();
     const std::size_t count = values.bytes.size() / lane;
     const std::size_t shown = json ? count : std::min(count, max_values_in_text);
     for (std::size_t i = 0; i < shown; ++i) {
         const std::string text = format_lane(values.type.scalar, &values.bytes[i * lane]);
         const char* mark = json && (text.ends_with("nan") || text.ends_with("inf")) ? "\"" : "";
-        fmt::print("{}{}{}{}{}", i == 0 ? "" : json ? "," : " ", mark, text, json && text == "-0" ? ".0" : "", mark);
+        fmt::print(out, "{}{}{}{}{}",
+                   i == 0 ? ""
+                   : json ? ","
+                          : " ",
+                   mark, text, json && text == "-0" ? ".0" : "", mark);
     }
     if (shown < count) {
-        fmt::print(" … and {} more, which --json gives", count - shown);
+        fmt::print(out, " … and {} more, which --json gives", count - shown);
     }
 }
 
@@ -204,13 +210,13 @@ void print_json(std::size_t number, const Result& result, std::span<const timeli
     if (result.values) {
         text.pop_back();
         fmt::print("{},\"values\":[", text);
-        print_values(*result.values, true);
+        print_values(stdout, *result.values, true);
         text = "]}";
     }
     fmt::print("{}\n", text);
 }
 
-void print_text(std::size_t number, const Result& result, bool show_calls) {
+void print_text(std::size_t number, const Result& result, bool show_calls, std::FILE* out) {
     constexpr std::size_t column = 36;
     const std::string command = result.replay ? line_without_source(*result.replay).substr(0, 200) : "";
     std::string outcome = result.summary + (result.emulated && !result.simulation ? ", emulated" : "");
@@ -226,25 +232,25 @@ void print_text(std::size_t number, const Result& result, bool show_calls) {
         }
         outcome += report->notes.empty() ? "" : "  (" + join(report->notes, "; ") + ")";
     }
-    fmt::print("{:>4}  {:<{}}{}\n", number, printable(command), outcome.empty() ? 0 : column,
+    fmt::print(out, "{:>4}  {:<{}}{}\n", number, printable(command), outcome.empty() ? 0 : column,
                outcome.empty() ? "" : "  " + printable(outcome));
     for (const std::string& call :
          show_calls ? call_lines(result.calls, result.calls_left_out) : std::vector<std::string>{}) {
-        fmt::print("        {}\n", printable(call));
+        fmt::print(out, "        {}\n", printable(call));
     }
     if (!result.build_log.empty()) {
         fmt::print(stderr, "{}\n", printable(result.build_log));
     }
     if (result.analysis) {
-        print_analysis(*result.analysis, result.subject);
+        print_analysis(out, *result.analysis, result.subject);
     }
     if (result.simulation) {
         print_simulation(*result.simulation);
     }
     if (result.values) {
-        fmt::print("      ");
-        print_values(*result.values, false);
-        fmt::print("\n");
+        fmt::print(out, "      ");
+        print_values(out, *result.values, false);
+        fmt::print(out, "\n");
     }
 }
 

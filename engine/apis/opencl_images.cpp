@@ -28,6 +28,38 @@ constexpr std::array cl_image_type_names{
 constexpr Constants cl_formats{Constants::Form::choice, cl_format_names, true, "cl_image_format", 2};
 constexpr Constants cl_image_types{Constants::Form::choice, cl_image_type_names, true, "cl_image_desc", 1};
 
+bool find_format(ImageInfo& image, const OpenClImage& told) {
+    using enum Scalar;
+    for (int order = static_cast<int>(Channels::r); order <= static_cast<int>(Channels::argb); ++order) {
+        const auto channels = static_cast<Channels>(order);
+        const unsigned lanes = channels >= Channels::rgba ? 4 : channels >= Channels::rg ? 2 : 1;
+        for (const Scalar scalar : {u8, i8, u16, i16, u32, i32, f16, f32}) {
+            for (const bool normalized : {false, scalar <= i16}) {
+                image.type = {scalar, lanes};
+                image.format = {normalized, channels};
+                const std::array<Constant, 2> format = opencl_image_format(image);
+                if (format[0].value == told.channel_order && format[1].value == told.channel_type) {
+                    return image.type.bytes() == told.pixel_bytes;
+                }
+            }
+        }
+    }
+    return false;
+}
+
+bool find_shape(ImageInfo& image, const OpenClImage& told) {
+    for (const bool layered : {false, true}) {
+        for (std::ptrdiff_t extents = layered ? 2 : 1; extents <= 3; ++extents) {
+            image.layered = layered;
+            image.shape.assign(told.size.rend() - extents, told.size.rend());
+            if (opencl_image_type(image).value == told.type) {
+                return true;
+            }
+        }
+    }
+    return false;
+}
+
 } // namespace
 
 std::array<Constant, 2> opencl_image_format(const ImageInfo& image) {
@@ -73,5 +105,10 @@ std::vector<DriverFunction> opencl_image_functions() {
     };
 }
 // clang-format on
+
+std::optional<ImageInfo> opencl_image_of(const OpenClImage& told) {
+    ImageInfo image;
+    return find_format(image, told) && find_shape(image, told) ? std::optional(image) : std::nullopt;
+}
 
 } // namespace bufscope::apis

@@ -13,6 +13,14 @@ Constant opencl_image_type(const ImageInfo& image);
 /// The width, height, depth and layers of a cl_image_desc. Those that the image does not have are 0.
 std::array<std::uint64_t, 4> opencl_image_extents(const ImageInfo& image);
 
+/// An image as its driver describes it. The layers of an array are its last dimension.
+struct OpenClImage {
+    std::uint64_t type = 0, channel_order = 0, channel_type = 0, pixel_bytes = 0;
+    Coordinates size = {};
+};
+/// Empty for a sort or a format that Bufscope does not have.
+std::optional<ImageInfo> opencl_image_of(const OpenClImage& told);
+
 std::vector<DriverFunction> opencl_image_functions();
 
 } // namespace bufscope::apis

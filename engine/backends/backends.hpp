@@ -15,6 +15,15 @@
 
 namespace bufscope::backend {
 
+/// Memory of the program that this code is a guest in, by its API's own handles.
+struct Loan {
+    std::uint64_t context = 0, device = 0; ///< With CUDA, context 0 is the device's primary one.
+    std::uint64_t object = 0;              ///< The cl_mem, if there is one.
+    std::uint64_t address = 0, bytes = 0;  ///< With an `object`, the address is an offset in that.
+    Kind kind = Kind::ordinary;            ///< For what the driver cannot be asked.
+    std::optional<ImageInfo> image = {};
+};
+
 struct Backend {
     const ApiInfo* api;
     /// It never throws: what went wrong is a problem in its catalog. Devices that are numbered by platform have no ids
@@ -22,6 +31,8 @@ struct Backend {
     Catalog (*discover)();
     /// Opens the device that has this description. Of several that do, it passes over `twins_before`.
     std::shared_ptr<Device> (*open)(const DeviceInfo& info, std::size_t twins_before);
+    /// Null if the API has no handles. The id of a new device in the result may be taken.
+    Foreign (*borrow)(const Loan& loan, const FindContext& find) = nullptr;
 };
 
 const Backend& backend_of(const ApiInfo& api);
@@ -44,12 +55,16 @@ namespace opencl {
 Catalog discover();
 std::shared_ptr<Device> open(const DeviceInfo& info, std::size_t twins_before);
 Foreign wrap(void* cl_mem_handle, Ownership ownership, const FindContext& find);
+Foreign borrow(const Loan& loan, const FindContext& find);
+/// Before any call: makes the calls go to this `cl_icd_dispatch`, rather than to the loader.
+void use_table(const void* table);
 } // namespace opencl
 
 namespace cuda {
 Catalog discover();
 std::shared_ptr<Device> open(const DeviceInfo& info, std::size_t twins_before);
 Foreign wrap(std::uintptr_t pointer, Ownership ownership, const FindContext& find);
+Foreign borrow(const Loan& loan, const FindContext& find);
 } // namespace cuda
 
 /// Gives what `create_context` does. A card in exclusive mode gets three seconds to become free, since a worker that

@@ -11,8 +11,8 @@
 namespace bufscope::backend {
 
 const Backend& backend_of(const ApiInfo& api) {
-    static constexpr std::array backends{Backend{&apis::cuda, cuda::discover, cuda::open},
-                                         Backend{&apis::opencl, opencl::discover, opencl::open},
+    static constexpr std::array backends{Backend{&apis::cuda, cuda::discover, cuda::open, cuda::borrow},
+                                         Backend{&apis::opencl, opencl::discover, opencl::open, opencl::borrow},
                                          Backend{&apis::host, [] { return Catalog{{host::describe()}}; }, host::open}};
     return *std::ranges::find(backends, &api, &Backend::api);
 }

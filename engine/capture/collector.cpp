@@ -1,5 +1,6 @@
 #include "capture/collector.hpp"
 
+#include "capture/control_folder.hpp"
 #include "capture/injection.hpp"
 #include "capture/stream.hpp"
 #include "core/environment.hpp"
@@ -49,7 +50,8 @@ public:
         std::vector<fs::path> found;
         std::error_code ignored;
         for (const fs::directory_entry& entry : fs::directory_iterator(path, ignored)) {
-            if ((entry.path().extension() == ring_extension) == ready && entry.path().filename() != settings_file) {
+            if ((entry.path().extension() == ring_extension) == ready && entry.path().filename() != settings_file &&
+                entry.path().filename() != live_folder) {
                 found.push_back(entry);
             }
         }
@@ -98,7 +100,8 @@ std::vector<char*> pointers_to(std::vector<std::string>& words) {
     return pointers;
 }
 
-pid_t start(std::vector<std::string> command, std::vector<std::string> environment, const sigset_t& mask) {
+pid_t start(std::vector<std::string> command, std::vector<std::string> environment, const sigset_t& mask,
+            const std::array<int, 3>& streams) {
     sigset_t ignored_here;
     sigemptyset(&ignored_here);
     sigaddset(&ignored_here, SIGXFSZ);
@@ -107,9 +110,17 @@ pid_t start(std::vector<std::string> command, std::vector<std::string> environme
     posix_spawnattr_setsigmask(&attributes, &mask);
     posix_spawnattr_setsigdefault(&attributes, &ignored_here);
     posix_spawnattr_setflags(&attributes, POSIX_SPAWN_SETSIGMASK | POSIX_SPAWN_SETSIGDEF);
+    posix_spawn_file_actions_t actions;
+    posix_spawn_file_actions_init(&actions);
+    for (int stream = 0; stream < std::ssize(streams); ++stream) {
+        if (streams.at(stream) >= 0) {
+            posix_spawn_file_actions_adddup2(&actions, streams.at(stream), stream);
+        }
+    }
     pid_t child = 0;
-    const int cause = posix_spawnp(&child, command.at(0).c_str(), nullptr, &attributes, pointers_to(command).data(),
+    const int cause = posix_spawnp(&child, command.at(0).c_str(), &actions, &attributes, pointers_to(command).data(),
                                    pointers_to(environment).data());
+    posix_spawn_file_actions_destroy(&actions);
     posix_spawnattr_destroy(&attributes);
     if (cause != 0) {
         refuse(ErrorCode::bad_file, "cannot run {}: {}", quote(command[0]), std::strerror(cause));
@@ -121,15 +132,24 @@ class Collector {
 public:
     explicit Collector(const Request& request)
         : request_(request), folder_(request.settings),
-          environment_(injecting_environment(request.libraries, folder_.path)), file_(request.file, request.settings) {}
+          environment_(injecting_environment(request.libraries, folder_.path)), file_(request.file, request.settings),
+          control_(ControlFolder::make(folder_.path, {request.settings, fs::absolute(request.file)},
+                                       request.before_start != nullptr)) {}
 
     Collected run() {
         using namespace std::chrono_literals;
         constexpr std::uint64_t busy_bytes = 256 << 10, chore_interval_ns = 250'000'000;
+        if (request_.before_start) {
+            request_.before_start(folder_.path);
+        }
         const std::uint64_t began = monotonic_ns();
-        program_ = start(request_.command, environment_, signals_.before);
+        program_ = start(request_.command, environment_, signals_.before, request_.streams);
         for (std::uint64_t chores = began; program_runs_ || !streams_.empty();) {
             reap();
+            if (const int asked = control_.page().signal.exchange(0); asked != 0) {
+                send(asked);
+                let_answer(asked);
+            }
             const bool busy = drain() >= busy_bytes;
             if (monotonic_ns() - chores > chore_interval_ns) {
                 chores = monotonic_ns();
@@ -181,6 +201,7 @@ private:
             const bool is_program = stream.process() == static_cast<std::uint64_t>(program_);
             const bool ended = !stream.is_alive() && !(is_program && program_runs_);
             bytes += stream.drain();
+            stream.excuse_until(control_.page().stopped_ns);
             if (ended) {
                 const auto last =
                     std::ranges::find(streams_.rbegin(), streams_.rend(), stream.process(), &Stream::process);
@@ -211,9 +232,18 @@ private:
     }
 
     /// A terminal sends its signals to the program too.
-    void pass_on(const siginfo_t& signal) const {
+    void pass_on(const siginfo_t& signal) {
         if (signal.si_signo != SIGCHLD && (signal.si_code != SI_KERNEL || !program_runs_)) {
             send(signal.si_signo);
+        }
+        let_answer(signal.si_signo);
+    }
+
+    /// A program that handles a request to end can do so only if it is not stopped.
+    void let_answer(int signal) {
+        if ((signal == SIGINT || signal == SIGTERM || signal == SIGHUP || signal == SIGQUIT) &&
+            !control_.stopped_processes().empty()) {
+            control_.give({});
         }
     }
 
@@ -235,6 +265,7 @@ private:
     RingFolder folder_;
     std::vector<std::string> environment_;
     FileWriter file_;
+    ControlFolder control_;
     Symbols symbols_;
     std::list<Stream> streams_;
     std::size_t processes_ = 0;

@@ -18,6 +18,11 @@ struct Request {
     std::chrono::milliseconds timeout{60'000};
     bool ends_hang = false;
     std::function<void(const std::string&)> notice = [](const std::string&) {};
+    /// The program's standard input, output and error. For -1 it gets this process's.
+    std::array<int, 3> streams = {-1, -1, -1};
+    /// If it is set, it is told the folder through which the program can be stopped, and the program starts after that.
+    /// A thread that it starts has the signals blocked that the collector passes on.
+    std::function<void(const std::filesystem::path&)> before_start = nullptr;
 };
 
 struct Collected {

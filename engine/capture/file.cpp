@@ -25,19 +25,23 @@ constexpr std::size_t header_bytes = 8;
 
 } // namespace
 
-FileWriter::FileWriter(const std::filesystem::path& path, const Settings& settings)
-    : path_(path), compressor_(ZSTD_createCCtx(), ZSTD_freeCCtx) {
+int create_file(const std::filesystem::path& path) {
     files::require_replaceable(path, file_signature, "--out");
-    descriptor_ = open(path.c_str(), O_WRONLY | O_CREAT | O_TRUNC | O_CLOEXEC, 0600);
-    if (const int cause = errno; descriptor_ < 0) {
-        refuse(ErrorCode::bad_file, "cannot write {}: {}", quote(path_), std::strerror(cause));
+    const int descriptor = open(path.c_str(), O_WRONLY | O_CREAT | O_TRUNC | O_CLOEXEC, 0600);
+    if (const int cause = errno; descriptor < 0) {
+        refuse(ErrorCode::bad_file, "cannot write {}: {}", quote(path.string()), std::strerror(cause));
     }
     if (std::filesystem::is_regular_file(path)) {
-        fchmod(descriptor_, 0600); // It may have been there before.
+        fchmod(descriptor, 0600); // It may have been there before.
     }
     struct flock lock{};
     lock.l_type = F_WRLCK;
-    fcntl(descriptor_, F_OFD_SETLK, &lock); // It only tells `is_being_written`, so it may fail.
+    fcntl(descriptor, F_OFD_SETLK, &lock); // It only tells `is_being_written`, so it may fail.
+    return descriptor;
+}
+
+FileWriter::FileWriter(const std::filesystem::path& path, const Settings& settings)
+    : path_(path), descriptor_(create_file(path)), compressor_(ZSTD_createCCtx(), ZSTD_freeCCtx) {
     ZSTD_CCtx_setParameter(static_cast<ZSTD_CCtx*>(compressor_.get()), ZSTD_c_checksumFlag, 1);
     ZSTD_CCtx_setParameter(static_cast<ZSTD_CCtx*>(compressor_.get()), ZSTD_c_compressionLevel, 1);
     append(fmt::format("{}{}\n", file_signature, file_version));

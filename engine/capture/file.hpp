@@ -17,9 +17,13 @@ inline constexpr std::size_t max_processes = 65536;
 
 enum class Chunk : std::uint8_t { settings, events, blob, ending };
 
+/// Gives the descriptor of an empty file that only its owner can read. It replaces no file but a capture. Throws
+/// `bad-file`.
+int create_file(const std::filesystem::path& path);
+
 class FileWriter {
 public:
-    /// Only its owner can read the file. It replaces no file but a capture. Throws `bad-file`.
+    /// Throws as `create_file` does.
     FileWriter(const std::filesystem::path& path, const Settings& settings);
     ~FileWriter();
     FileWriter(const FileWriter&) = delete;

@@ -2,6 +2,7 @@
 //
 // The collector's folder has a folder `live_folder` with these files:
 //   control     A `ControlPage`. Whoever gives orders holds a shared lock on it, and without one no process stops.
+//   subject     The `Subject`.
 //   order       The latest `Order`, for every process.
 //   ID.stop     The `Stop` of the process with that id, which locks the file for as long as it stays there.
 //   ID.socket   Meanwhile, each connection to this gets a worker inside that process.
@@ -14,7 +15,7 @@
 namespace bufscope::capture {
 
 inline constexpr const char* live_folder = "live";
-inline constexpr const char *control_file = "control", *order_file = "order";
+inline constexpr const char *control_file = "control", *order_file = "order", *subject_file = "subject";
 inline constexpr const char *stop_extension = ".stop", *socket_extension = ".socket";
 
 struct ControlPage {
@@ -22,6 +23,16 @@ struct ControlPage {
     std::atomic<std::uint64_t> order;
     /// When a process was last seen to be stopped. No call counts as waiting before that.
     std::atomic<std::uint64_t> stopped_ns;
+    /// A signal for the collector to send to the program.
+    std::atomic<int> signal;
+    /// Set before the program starts if orders are likely, so that it keeps what a `Repeat` needs.
+    bool may_stop;
+};
+
+/// What is being captured.
+struct Subject {
+    Settings settings;
+    std::string file; ///< The capture's absolute path.
 };
 
 /// It lets every stopped process go on, and stops each process at most once.
@@ -63,19 +74,21 @@ struct Array {
     std::vector<std::uint64_t> shape = {}, stride_bytes = {};
     Memory::Sort sort = Memory::Sort::buffer; ///< Only OpenCL's is used: CUDA's driver is asked.
     std::optional<Memory::Image> image = {};
-    Id memory = 0; ///< Its number in the capture, if it has one.
+    Id memory = 0;       ///< Its number in the capture, if it has one.
+    bool mapped = false; ///< The program has it mapped for writing, so the host may have newer bytes.
 };
 
 /// What it takes to write a launch as a script.
 struct Repeat {
     struct Input {
-        Id memory = 0;           ///< Among `events`.
+        Id memory = 0;           ///< Among `objects`.
         std::uint64_t array = 0; ///< The index of the array that has all its bytes, as they were before the launch.
     };
 
     std::string program; ///< Its source or its binary.
-    /// The records of a capture that has only this launch, up to its `Work`. Their `Program` has the first blobs.
-    std::string events;
+    /// The records of a capture that has only this launch: those before its `Work`, and the rest. Their `Program` has
+    /// the first blobs, and the stop's stack is to follow `objects`.
+    std::string objects, work;
     std::vector<Input> inputs = {};
 };
 

@@ -80,7 +80,7 @@ std::vector<ProcessEnd::InFlight> Stream::in_flight() const {
     std::vector<ProcessEnd::InFlight> calls;
     for (const Ring::Slot& slot : ring_->slots) {
         if (const Id function = slot.function.load(std::memory_order_acquire); function != 0) {
-            const std::uint64_t began = slot.began;
+            const std::uint64_t began = std::max(slot.began.load(), excused_ns_);
             calls.push_back({function, slot.stack, slot.kernel, slot.thread, monotonic_ns() - began});
         }
     }

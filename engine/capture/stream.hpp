@@ -22,6 +22,8 @@ public:
     void flush();
     /// Drains it for the last time.
     void finish(std::uint64_t signal);
+    /// No call has waited before this time, since the program was stopped on purpose.
+    void excuse_until(std::uint64_t ns) { excused_ns_ = ns; }
     /// The calls that its threads are in.
     std::vector<ProcessEnd::InFlight> in_flight() const;
     std::string name(Id id) const { return id - 1 < names_.size() ? names_[id - 1] : "a call"; }
@@ -35,6 +37,7 @@ private:
     StackWriter stacks_;
     int descriptor_ = -1;
     Ring* ring_ = nullptr;
+    std::uint64_t excused_ns_ = 0;
     std::string incoming_, chunk_;
     std::vector<std::string> names_;
 };

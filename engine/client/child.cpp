@@ -72,7 +72,7 @@ std::vector<std::string> Child::own_environment() {
     return variables;
 }
 
-Child::Child(Plan plan) : title_(std::move(plan.title)), is_launcher_(plan.is_launcher) {
+Child::Child(Plan plan) : title_(std::move(plan.title)), is_launcher_(plan.is_launcher), lives_on_(plan.lives_on) {
     // A socket rather than two pipes, since writing to it can be told not to raise SIGPIPE.
     std::array<int, 2> ends{-1, -1}, printed{};
     if (socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, ends.data()) != 0 || pipe2(printed.data(), O_CLOEXEC) != 0) {
@@ -150,7 +150,10 @@ Ending Child::stop() {
             status = await_exit(std::chrono::seconds(1));
         }
     }
-    if (!status) {
+    if (lives_on_) {
+        shutdown(socket_, SHUT_RDWR);
+        status = await_exit(std::chrono::milliseconds(100));
+    } else if (!status) {
         kill(is_launcher_ ? id_ : -id_, SIGKILL);
         status = await_exit(std::chrono::seconds(2));
     }

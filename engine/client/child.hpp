@@ -19,6 +19,8 @@ public:
         /// A launcher may ask for a password at the terminal, and gets time to hand back what it holds. A worker has a
         /// process group of its own, and is killed with all that its drivers have started.
         bool is_launcher = false;
+        /// It is never killed, since it has the user's program to see to. It only loses its pipe.
+        bool lives_on = false;
     };
 
     /// Throws `crashed` if the program cannot be started.
@@ -43,7 +45,7 @@ private:
     std::optional<int> await_exit(std::chrono::milliseconds timeout) const;
 
     std::string title_;
-    bool is_launcher_;
+    bool is_launcher_, lives_on_;
     int id_ = 0;
     int socket_ = -1;
     int waker_ = -1;

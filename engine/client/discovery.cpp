@@ -160,6 +160,13 @@ Discovery discover(const WorkerSettings& settings) {
 
 Discovery discover(const WorkerSettings& settings, const std::function<void(DiscoveryProgress)>& progressed) {
     Discovery found;
+    if (!settings.inside.empty()) {
+        wire::Reply reply = ask_new_worker(settings, {}, wire::Probe{}, "entering the program");
+        if (!std::holds_alternative<Catalog>(reply.body)) {
+            refuse(ErrorCode::crashed, "the worker inside the program did not list its devices");
+        }
+        return {std::get<Catalog>(std::move(reply.body))};
+    }
     std::vector<std::string> disabled = settings.disabled_drivers;
     if (settings.remote) {
         wire::Hello hello = settings.remote->connect(settings.interrupted);

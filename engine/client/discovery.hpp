@@ -30,6 +30,9 @@ struct WorkerSettings {
     std::shared_ptr<Remote> remote = nullptr;
     /// Discovery asks this from its threads, and ends with `cancelled` once it says yes. It may be null.
     std::function<bool()> interrupted = nullptr;
+    /// The socket of a stopped program. If it is set, the workers run inside that program, and discovery gives its
+    /// devices.
+    std::string inside = {};
 
     static std::filesystem::path default_program();
     static std::vector<std::string> default_disabled_drivers();

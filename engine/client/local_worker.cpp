@@ -76,9 +76,18 @@ private:
 
 } // namespace
 
-std::unique_ptr<Transport> start_local_worker(const std::filesystem::path& program,
-                                              std::span<const std::string> libraries, CallReader& calls) {
-    auto worker = std::make_unique<LocalWorker>(program, std::make_unique<VendorsFolder>(libraries), calls);
+std::unique_ptr<Transport> start_local_worker(const std::filesystem::path& program, const wire::Spawn& spawn,
+                                              CallReader& calls) {
+    std::unique_ptr<Child> worker;
+    if (spawn.attendant) {
+        worker = std::make_unique<Child>(
+            Child::Plan{"the collector", {program, "attend"}, Child::own_environment(), {}, false, true});
+    } else if (!spawn.inside.empty()) {
+        worker = std::make_unique<Child>(Child::Plan{
+            "the way into the program", {program, "attend", "--inside=" + spawn.inside}, Child::own_environment()});
+    } else {
+        worker = std::make_unique<LocalWorker>(program, std::make_unique<VendorsFolder>(spawn.libraries), calls);
+    }
     calls.set_process(worker->process_id());
     return worker;
 }

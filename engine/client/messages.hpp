@@ -37,7 +37,7 @@ struct CallPageDelta {
 namespace bufscope::wire {
 
 /// The first bytes that each side sends. Change its number with any change to a message.
-inline constexpr std::string_view greeting = "bufscope protocol 10\n";
+inline constexpr std::string_view greeting = "bufscope protocol 11\n";
 
 using Bytes = std::vector<std::uint8_t>;
 
@@ -68,7 +68,9 @@ struct FileAnswer {
 
 /// To a relay. Its id stands for the new worker from then on.
 struct Spawn {
-    std::vector<std::string> libraries;
+    std::vector<std::string> libraries = {}; ///< Its OpenCL loader sees only these.
+    std::string inside = {};                 ///< As in `WorkerSettings`.
+    bool attendant = false; ///< It is not a worker but `bufscope-cli attend`, which runs or follows a capture.
 };
 /// To a relay: the payload is for that worker.
 struct Pass {};

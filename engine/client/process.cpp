@@ -22,9 +22,14 @@ std::string last_output(std::string_view printed) {
 
 } // namespace
 
+std::unique_ptr<Transport> start_worker(const WorkerSettings& settings, const wire::Spawn& spawn, CallReader& calls) {
+    return settings.remote ? settings.remote->start_worker(spawn, calls)
+                           : start_local_worker(settings.program, spawn, calls);
+}
+
 WorkerProcess::WorkerProcess(const WorkerSettings& settings, std::span<const std::string> libraries)
-    : calls_(settings.trace), transport_(settings.remote ? settings.remote->start_worker(libraries, calls_)
-                                                         : start_local_worker(settings.program, libraries, calls_)) {
+    : calls_(settings.trace),
+      transport_(start_worker(settings, {{libraries.begin(), libraries.end()}, settings.inside}, calls_)) {
     transport_->put({wire::greeting.begin(), wire::greeting.end()});
 }
 

@@ -9,9 +9,9 @@ namespace {
 
 class RemoteWorker : public Transport {
 public:
-    RemoteWorker(std::shared_ptr<RemoteLink> link, std::span<const std::string> libraries, CallReader& calls)
+    RemoteWorker(std::shared_ptr<RemoteLink> link, const wire::Spawn& spawn, CallReader& calls)
         : link_(std::move(link)), calls_(calls), channel_(link_->open_channel()) {
-        link_->send({channel_, wire::Spawn{{libraries.begin(), libraries.end()}}});
+        link_->send({channel_, spawn});
     }
     ~RemoteWorker() override {
         RemoteWorker::stop();
@@ -103,9 +103,9 @@ std::vector<Driver> Remote::drivers() const {
     return drivers_;
 }
 
-std::unique_ptr<Transport> Remote::start_worker(std::span<const std::string> libraries, CallReader& calls) {
+std::unique_ptr<Transport> Remote::start_worker(const wire::Spawn& spawn, CallReader& calls) {
     calls.mirror({});
-    return std::make_unique<RemoteWorker>(link(false), libraries, calls);
+    return std::make_unique<RemoteWorker>(link(false), spawn, calls);
 }
 
 } // namespace bufscope

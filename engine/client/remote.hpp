@@ -4,13 +4,13 @@
 #include "client/remote_address.hpp"
 
 #include <mutex>
-#include <span>
 
 namespace bufscope {
 
 namespace wire {
 struct Hello;
-}
+struct Spawn;
+} // namespace wire
 class CallReader;
 class Transport;
 class RemoteLink;
@@ -30,7 +30,7 @@ public:
     /// Those that the far side had when it was last reached. It does not wait.
     std::vector<Driver> drivers() const;
     /// It does not wait: if the link is lost, the transport ends with the reason.
-    std::unique_ptr<Transport> start_worker(std::span<const std::string> libraries, CallReader& calls);
+    std::unique_ptr<Transport> start_worker(const wire::Spawn& spawn, CallReader& calls);
 
 private:
     std::shared_ptr<RemoteLink> link(bool renew);

@@ -49,15 +49,14 @@ std::string from_far_home(std::string words) {
     return words;
 }
 
-/// ssh joins its command's words, and the login shell of the far side cuts them apart again.
-std::string far_shell_word(const std::string& word) {
+} // namespace
+
+std::string shell_word(const std::string& word) {
     if (!word.empty() && has_only(word, "._-/:,+@")) {
         return word;
     }
     return "'" + join(split(word, '\''), R"('\'')") + "'";
 }
-
-} // namespace
 
 std::string RemoteAddress::name() const {
     return host.empty() || launcher.empty() ? host + launcher : launcher + " on " + host;
@@ -75,7 +74,8 @@ std::vector<std::string> RemoteAddress::arguments() const {
         return words;
     }
     check_host_name(host);
-    std::ranges::transform(words, words.begin(), far_shell_word);
+    // ssh joins its command's words, and the login shell of the far side cuts them apart again.
+    std::ranges::transform(words, words.begin(), shell_word);
     return {"ssh", "-T", "-x", "-oRemoteCommand=none", "-oClearAllForwardings=yes", "--", host, join(words, " ")};
 }
 

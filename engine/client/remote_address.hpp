@@ -24,4 +24,7 @@ struct RemoteAddress {
     friend bool operator==(const RemoteAddress&, const RemoteAddress&) = default;
 };
 
+/// In quotes, if a shell needs them to read it as one word.
+std::string shell_word(const std::string& word);
+
 } // namespace bufscope

@@ -33,8 +33,10 @@ public:
     virtual int process_id() const = 0;
 };
 
-/// Starts `program worker`, whose OpenCL loader sees only these libraries. Throws `crashed` if it cannot be started.
-std::unique_ptr<Transport> start_local_worker(const std::filesystem::path& program,
-                                              std::span<const std::string> libraries, CallReader& calls);
+/// Starts `program`, which is `bufscope-cli`, on this machine. Throws `crashed` if it cannot be started.
+std::unique_ptr<Transport> start_local_worker(const std::filesystem::path& program, const wire::Spawn& spawn,
+                                              CallReader& calls);
+/// The same on the settings' machine.
+std::unique_ptr<Transport> start_worker(const WorkerSettings& settings, const wire::Spawn& spawn, CallReader& calls);
 
 } // namespace bufscope

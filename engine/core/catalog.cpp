@@ -63,7 +63,7 @@ const DeviceInfo* match_device(const Catalog& catalog, const std::string& spelli
     const std::string backend = names_host(spelling) ? std::string(apis::host.name) : spelling.substr(0, colon);
     const std::string part = colon == std::string::npos ? "" : spelling.substr(colon + 1);
     return first_device(catalog, [&](const DeviceInfo& device) {
-        if (is_number_of_device(part)) {
+        if (is_number_of_device(part) || device.id == spelling) {
             return device.id == spelling || device.id == spelling + ".0";
         }
         const std::string names =

@@ -204,6 +204,10 @@ Peek Interpreter::peek(const PeekRequest& request) {
     }
 }
 
+void Interpreter::attach(const std::string& name, const AnyBuffer& buffer) {
+    names_->buffers.put(name, {buffer, BufferInfo::Role::attached});
+}
+
 Inventory Interpreter::inventory() {
     using Named = std::optional<Inventory::Named>;
     Inventory all{names_->defaults().device};

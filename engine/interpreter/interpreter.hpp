@@ -8,6 +8,7 @@
 
 namespace bufscope {
 
+class AnyBuffer;
 class FileAccess;
 struct Names;
 
@@ -29,6 +30,8 @@ public:
     /// Progress and cancelling go through the thread's observer.
     Answer query(const Query& request);
     Inventory inventory();
+    /// Names a buffer that no command made.
+    void attach(const std::string& name, const AnyBuffer& buffer);
 
 private:
     std::unique_ptr<Names> names_;

@@ -7,6 +7,7 @@
 #include "core/errors.hpp"
 #include "core/rules.hpp"
 #include "core/text.hpp"
+#include "memory/loans.hpp"
 #include "memory/registry.hpp"
 #include "memory/scheduler.hpp"
 
@@ -200,6 +201,27 @@ AnyBuffer borrow_host(std::span<const std::byte> bytes, Type type) {
     auto memory = backend::host::borrow(const_cast<std::byte*>(bytes.data()), bytes.size());
     return flat_buffer(std::make_shared<Allocation>(host_state(), std::move(memory)), type, 0,
                        bytes.size() / type.bytes());
+}
+
+AnyBuffer borrow(const ApiInfo& api, const backend::Loan& loan) {
+    const auto borrow_memory = backend::backend_of(api).borrow;
+    if (borrow_memory == nullptr) {
+        refuse(ErrorCode::unsupported, "the memory of {} cannot be borrowed", api.name);
+    }
+    static std::mutex mutex; // A context is opened once.
+    const std::scoped_lock lock(mutex);
+    backend::Foreign foreign = borrow_memory(loan, find_context);
+    if (std::string& id = foreign.device->info.id; !find_context(foreign.device->context)) {
+        const std::vector<Device> open = open_devices();
+        const auto twins = std::ranges::count_if(open, [&](const Device& each) { return each.id().starts_with(id); });
+        id += std::ranges::count(open, id, &Device::id) != 0 ? fmt::format("-{}", twins + 1) : "";
+    }
+    const AnyBuffer bytes = adopt(std::move(foreign), {}).slice(0, loan.bytes);
+    Allocation& allocation = Piece(bytes).allocation();
+    allocation.read_only = "it is the program's own memory, so work on a clone of it";
+    allocation.image = loan.image;
+    allocation.placement.format = loan.image ? loan.image->format : ImageFormat{};
+    return bytes;
 }
 
 void check_host_side(const Piece& piece, Type other, std::string_view role) {

@@ -44,6 +44,9 @@ public:
             add_work(std::move(*work));
         } else if (auto* contents = std::get_if<Contents>(&event)) {
             add_contents(std::move(*contents));
+        } else if (const auto* check = std::get_if<capture::NanCheck>(&event);
+                   check != nullptr && check->count != 0 && steps_.contains(check->work.value)) {
+            process.steps[steps_[check->work.value]].nan_argument = check->argument;
         }
     }
 
@@ -58,12 +61,14 @@ public:
 
 private:
     void add_work(Work work) {
+        const std::uint64_t launch = launches_;
+        launches_ += work.act == Work::Act::launch ? 1 : 0;
         std::erase_if(work.uses,
                       [](const Work::Use& use) { return use.span.memory == 0 || use.span.footprint.bytes == 0; });
         if (!moves_bytes(work)) {
             return;
         }
-        Step step{std::move(work)};
+        Step step{.work = std::move(work), .launch = launch};
         for (const Work::Use& use : step.work.uses) {
             if (auto baseline = baselines_.extract(process.place(use.span).root)) {
                 step.baselines.push_back(std::move(baseline.mapped()));
@@ -99,6 +104,7 @@ private:
 
     std::map<Id, Contents> baselines_;          ///< By root, until a step uses it.
     std::unordered_map<Id, std::size_t> steps_; ///< By work.
+    std::uint64_t launches_ = 0;
 };
 
 } // namespace

@@ -15,7 +15,9 @@ struct Step {
     std::vector<capture::Contents> written;   ///< What the capture says that it wrote.
     /// What the program could see of it, which a replay therefore compares.
     std::vector<capture::Contents> seen;
-    std::vector<Id> released; ///< Between this step and the next.
+    std::vector<Id> released;                       ///< Between this step and the next.
+    std::uint64_t launch = 0;                       ///< How many launches the process had made before it.
+    std::optional<std::uint64_t> nan_argument = {}; ///< Where it made NaNs from inputs without any.
 
     /// Whether the command itself brings bytes to the host.
     bool receives() const { return work.act == capture::Work::Act::read || work.act == capture::Work::Act::map; }

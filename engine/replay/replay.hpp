@@ -84,4 +84,11 @@ struct Exported {
 /// Throws if any part of the capture cannot be expressed.
 Exported export_capture(const std::filesystem::path& file);
 
+/// One launch with its inputs: the one with this number, or else the first that made a NaN. The data goes into the
+/// script itself. Throws if there is no such launch, or it cannot be expressed.
+Exported export_launch(const std::filesystem::path& file, std::optional<std::uint64_t> launch);
+/// The same as a script and its data files, of any size, in a folder. It replaces no file. Gives the script's path.
+std::filesystem::path save_launch(const std::filesystem::path& file, std::optional<std::uint64_t> launch,
+                                  const std::filesystem::path& folder);
+
 } // namespace bufscope::replay

@@ -88,25 +88,13 @@ Ending try_script(const Setting& setting, const DeviceInfo& device, std::vector<
     return Ending::passes;
 }
 
-/// Nothing is replaced: if a name is taken, the files go to a new folder within this one.
-fs::path free_folder(const fs::path& wanted, std::vector<std::string> names) {
-    names.insert(names.end(), {script_name, reproducer_name});
-    fs::path folder = wanted;
-    const auto is_taken = [&](const std::string& name) { return fs::exists(fs::symlink_status(folder / name)); };
-    for (int run = 2; std::ranges::any_of(names, is_taken); ++run) {
-        folder = wanted / fmt::format("run-{}", run);
-    }
-    if (fs::create_directories(folder)) {
-        fs::permissions(folder, fs::perms::owner_all);
-    }
-    return folder;
-}
-
 void write_files(const Setting& setting, const ScriptSink& script, const DeviceInfo& device, Difference& difference,
                  Outcome& outcome) {
     const std::string comment = fmt::format("{}\n{}.\nSeen on {}, {}, driver {}.", privacy_warning(setting.recording),
                                             difference.summary, device.name, device.platform, device.driver_version);
-    const fs::path folder = free_folder(setting.request.folder, script.files);
+    std::vector<std::string> names = script.files;
+    names.insert(names.end(), {script_name, reproducer_name});
+    const fs::path folder = free_folder(setting.request.folder, names);
     for (const std::string& name : script.files) {
         fs::copy_file(setting.scratch / name, folder / name);
     }
@@ -136,6 +124,18 @@ void write_files(const Setting& setting, const ScriptSink& script, const DeviceI
 }
 
 } // namespace
+
+fs::path free_folder(const fs::path& wanted, const std::vector<std::string>& names) {
+    fs::path folder = wanted;
+    const auto is_taken = [&](const std::string& name) { return fs::exists(fs::symlink_status(folder / name)); };
+    for (int run = 2; std::ranges::any_of(names, is_taken); ++run) {
+        folder = wanted / fmt::format("run-{}", run);
+    }
+    if (fs::create_directories(folder)) {
+        fs::permissions(folder, fs::perms::owner_all);
+    }
+    return folder;
+}
 
 std::string privacy_warning(const Recording& recording) {
     return fmt::format("This file holds kernels and data of the program {}. Look before you share it.",

@@ -11,6 +11,8 @@ Difference describe(const Setting& setting, const Deviation& deviation);
 void write_up(const Setting& setting, const Deviation& deviation, const std::set<std::size_t>& omitted,
               Difference& difference, Outcome& outcome);
 
+/// Makes the folder for files of these names. Nothing is replaced: if a name is taken, it is a new one within `wanted`.
+std::filesystem::path free_folder(const std::filesystem::path& wanted, const std::vector<std::string>& names);
 /// For the top of a file that holds parts of a capture.
 std::string privacy_warning(const Recording& recording);
 /// Puts the step's call and its place in the program above its commands.

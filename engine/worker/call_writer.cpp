@@ -61,6 +61,9 @@ CallPage* inherit_call_page() {
 
 CallWriter::CallWriter(CallPage* page, std::function<void(const wire::Reply&)> send)
     : page_(page), send_(std::move(send)) {
+    if (page_ == nullptr) {
+        return;
+    }
     struct sigaction action = {};
     action.sa_sigaction = note_fault;
     action.sa_flags = static_cast<int>(SA_SIGINFO | SA_RESETHAND);

@@ -17,7 +17,7 @@ class RelayedWorker {
 public:
     RelayedWorker(ReplyChannel& replies, std::uint64_t channel, const wire::Spawn& spawn)
         : replies_(replies), channel_(channel),
-          transport_(start_local_worker(std::filesystem::read_symlink("/proc/self/exe"), spawn.libraries, calls_)) {}
+          transport_(start_local_worker(std::filesystem::read_symlink("/proc/self/exe"), spawn, calls_)) {}
 
     void put(wire::Bytes bytes) { transport_->put(std::move(bytes)); }
     void stop() { thread_.request_stop(); }

@@ -5,6 +5,7 @@
 #include <fmt/core.h>
 
 #include <atomic>
+#include <condition_variable>
 #include <csignal>
 #include <filesystem>
 #include <thread>
@@ -24,13 +25,16 @@ std::atomic<unsigned> replies_sent;
 
 } // namespace
 
-ReplyChannel::ReplyChannel(int descriptor) : descriptor_(descriptor) {
+ReplyChannel::ReplyChannel(int descriptor, bool is_guest) : descriptor_(descriptor), is_guest_(is_guest) {
     put({wire::greeting.begin(), wire::greeting.end()});
-    std::thread([this] {
-        for (;; std::this_thread::sleep_for(std::chrono::milliseconds(250))) {
+    heart_ = std::jthread([this](const std::stop_token& stop) {
+        std::mutex mutex;
+        std::condition_variable_any stopped;
+        std::unique_lock lock(mutex);
+        while (!stopped.wait_for(lock, stop, std::chrono::milliseconds(250), [&] { return stop.stop_requested(); })) {
             send({0, wire::Heartbeat{}});
         }
-    }).detach();
+    });
 }
 
 void ReplyChannel::send(const wire::Reply& reply, std::span<const std::byte> payload) {
@@ -43,23 +47,30 @@ void ReplyChannel::put(const wire::Bytes& bytes) {
     for (std::size_t done = 0; done < bytes.size();) {
         const ssize_t count = ::write(descriptor_, bytes.data() + done, bytes.size() - done);
         if (count < 0 && errno != EINTR) {
+            if (is_guest_) {
+                return;
+            }
             end_worker(0);
         }
         done += count > 0 ? count : 0;
     }
 }
 
-int read_requests(int descriptor, const std::function<void(wire::Request)>& take) {
+void pass_requests(int descriptor, const std::function<void(wire::Request)>& take) {
     wire::Reassembler reassembler;
     wire::Bytes block(1 << 18);
-    try {
-        for (ssize_t count = 0;
-             (count = ::read(descriptor, block.data(), block.size())) != 0 && (count > 0 || errno == EINTR);) {
-            for (wire::Bytes& message : reassembler.feed(std::span(block).first(count > 0 ? count : 0))) {
-                std::ignore = replies_sent.load(std::memory_order_acquire);
-                take(wire::decode_request(std::move(message)));
-            }
+    for (ssize_t count = 0;
+         (count = ::read(descriptor, block.data(), block.size())) != 0 && (count > 0 || errno == EINTR);) {
+        for (wire::Bytes& message : reassembler.feed(std::span(block).first(count > 0 ? count : 0))) {
+            std::ignore = replies_sent.load(std::memory_order_acquire);
+            take(wire::decode_request(std::move(message)));
         }
+    }
+}
+
+int read_requests(int descriptor, const std::function<void(wire::Request)>& take) {
+    try {
+        pass_requests(descriptor, take);
     } catch (const Error& error) {
         fmt::print(stderr, "bufscope worker: {}\n", error.what());
         return 2;

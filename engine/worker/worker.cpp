@@ -13,6 +13,7 @@
 #include "memtest/run.hpp"
 #include "worker/call_writer.hpp"
 #include "worker/client_file.hpp"
+#include "worker/guest.hpp"
 #include "worker/reply_channel.hpp"
 
 #include <atomic>
@@ -20,6 +21,7 @@
 #include <future>
 
 #include <fcntl.h>
+#include <sys/socket.h>
 #include <unistd.h>
 
 namespace bufscope {
@@ -54,10 +56,19 @@ private:
 
 class Server {
 public:
-    Server(int output, CallPage* page)
-        : replies_(output), calls_(page, [this](const wire::Reply& reply) { replies_.send(reply); }) {
-        call_recorder = &calls_;
+    /// `lent` is null unless it is a guest in another program.
+    Server(int output, CallPage* page, const Lent* lent = nullptr)
+        : output_(output), lent_(lent), replies_(output, lent != nullptr),
+          calls_(page, [this](const wire::Reply& reply) { replies_.send(reply); }) {}
+    ~Server() {
+        for (const auto& [id, reporter] : reporters_) {
+            handle(id, wire::Cancel{});
+        }
     }
+    Server(const Server&) = delete;
+    Server& operator=(const Server&) = delete;
+
+    CallRecorder& recorder() { return calls_; }
 
     void take(wire::Request request) {
         std::visit(
@@ -74,6 +85,31 @@ public:
     }
 
 private:
+    template <class Task>
+    void post(TaskThread& thread, Task task) {
+        thread.post([this, task = std::move(task)]() mutable {
+            try {
+                task();
+            } catch (const std::exception&) {
+                if (lent_ == nullptr) {
+                    throw;
+                }
+                shutdown(output_, SHUT_RDWR); // A guest must not end the process.
+            }
+        });
+    }
+
+    /// A guest runs nothing that could crash the program, or outlast its visit.
+    std::optional<Result> refusal_of(const Command& command) const {
+        const Op op = lent_ != nullptr ? Op(command) : Op();
+        if (!op.effects.unguarded && op.blocks() && !op.is<op::Kernel, op::Gate, op::Map, op::Attach>()) {
+            return std::nullopt;
+        }
+        return Result{command.op,
+                      Failure{ErrorCode::unsupported,
+                              "inside a program there are no kernels, maps, gates, events or unchecked commands"}};
+    }
+
     Interpreter& interpreter() {
         if (!interpreter_) {
             refuse(ErrorCode::crashed, "the client sent a request before its catalog");
@@ -94,31 +130,39 @@ private:
     void handle(std::uint64_t /*id*/, wire::Start start) {
         detail::adopt_catalog(std::move(start.catalog));
         interpreter_.emplace(std::move(start.device));
+        for (std::size_t i = 0; lent_ != nullptr && i < lent_->buffers.size(); ++i) {
+            interpreter_->attach(lent_->buffers[i].first, lent_->buffers[i].second);
+        }
     }
 
     void handle(std::uint64_t id, const wire::Probe& probe) {
-        commands_.post([this, id, probe, reporter = reporter_for(id)] {
+        post(commands_, [this, id, probe, reporter = reporter_for(id)] {
             const ObserverScope scope(reporter);
-            replies_.send({id, backend::backend_of(api_of(probe.backend)).discover()});
+            replies_.send(
+                {id, lent_ != nullptr ? lent_->catalog : backend::backend_of(api_of(probe.backend)).discover()});
         });
     }
 
     void handle(std::uint64_t id, const wire::ReadEcc& request) {
-        commands_.post([this, id, request] { replies_.send({id, memtest::read_ecc_counters(request.device)}); });
+        post(commands_, [this, id, request] { replies_.send({id, memtest::read_ecc_counters(request.device)}); });
     }
 
     void handle(std::uint64_t id, wire::Run run) {
-        if (run.preview) {
-            TaskThread& thread = streams_file(run.command) ? file_previews_ : views_;
-            thread.post(
-                [this, id, &engine = interpreter(), command = std::move(run.command), reporter = reporter_for(id)] {
-                    CommandFile own(command, true);
-                    replies_.send({id, engine.preview(command, reporter->file_for(command, own))});
-                });
+        if (const std::optional<Result> refusal = refusal_of(run.command)) {
+            replies_.send({id, *refusal});
             return;
         }
-        commands_.post([this, id, &engine = interpreter(), command = std::move(run.command),
-                        reporter = reporter_for(id)] {
+        if (run.preview) {
+            TaskThread& thread = streams_file(run.command) ? file_previews_ : views_;
+            post(thread,
+                 [this, id, &engine = interpreter(), command = std::move(run.command), reporter = reporter_for(id)] {
+                     CommandFile own(command, true);
+                     replies_.send({id, engine.preview(command, reporter->file_for(command, own))});
+                 });
+            return;
+        }
+        post(commands_, [this, id, &engine = interpreter(), command = std::move(run.command),
+                         reporter = reporter_for(id)] {
             if (reporter->cancel) {
                 replies_.send({id, Result{command.op, Failure{ErrorCode::cancelled, "cancelled before it started"}}});
                 return;
@@ -136,18 +180,18 @@ private:
     }
 
     void handle(std::uint64_t id, const PeekRequest& request) {
-        views_.post([this, id, &engine = interpreter(), request] { replies_.send({id, engine.peek(request)}); });
+        post(views_, [this, id, &engine = interpreter(), request] { replies_.send({id, engine.peek(request)}); });
     }
 
     void handle(std::uint64_t id, const Query& request) {
-        queries_.post([this, id, &engine = interpreter(), request, reporter = reporter_for(id, false)] {
+        post(queries_, [this, id, &engine = interpreter(), request, reporter = reporter_for(id, false)] {
             const ObserverScope scope(reporter);
             replies_.send({id, engine.query(request)});
         });
     }
 
     void handle(std::uint64_t id, wire::List /*request*/) {
-        views_.post([this, id, &engine = interpreter()] { replies_.send({id, engine.inventory()}); });
+        post(views_, [this, id, &engine = interpreter()] { replies_.send({id, engine.inventory()}); });
     }
 
     void handle(std::uint64_t id, const BenchRequest& request) {
@@ -160,20 +204,23 @@ private:
 
     template <class Request, class Work>
     void answer_in_parts(std::uint64_t id, const Request& request, Work work) {
-        commands_.post(
-            [this, id, work, &engine = interpreter(), request = request, reporter = reporter_for(id)]() mutable {
-                wire::Finished finished;
-                try {
-                    if (request.device.empty() || request.device == "default") {
-                        request.device = engine.inventory().current_device;
-                    }
-                    const ObserverScope scope(reporter);
-                    work(request, [&](const auto& part) { replies_.send({id, part}); });
-                } catch (...) {
-                    finished.failure = current_failure();
-                }
-                replies_.send({id, finished});
-            });
+        post(commands_,
+             [this, id, work, &engine = interpreter(), request = request, reporter = reporter_for(id)]() mutable {
+                 wire::Finished finished;
+                 try {
+                     if (lent_ != nullptr) {
+                         refuse(ErrorCode::unsupported, "a device cannot be measured or tested inside a program");
+                     }
+                     if (request.device.empty() || request.device == "default") {
+                         request.device = engine.inventory().current_device;
+                     }
+                     const ObserverScope scope(reporter);
+                     work(request, [&](const auto& part) { replies_.send({id, part}); });
+                 } catch (...) {
+                     finished.failure = current_failure();
+                 }
+                 replies_.send({id, finished});
+             });
     }
 
     void handle(std::uint64_t id, wire::Cancel /*request*/) {
@@ -183,6 +230,8 @@ private:
         }
     }
 
+    int output_;
+    const Lent* lent_;
     ReplyChannel replies_;
     CallWriter calls_;
     std::optional<Interpreter> interpreter_;
@@ -212,7 +261,13 @@ void serve_worker() {
     }
 
     Server& server = *new Server(output, page); // Never destroyed, since that would wait for a driver that hangs.
+    call_recorder = &server.recorder();
     end_worker(read_requests(input, [&](wire::Request request) { server.take(std::move(request)); }));
+}
+
+void serve_as_guest(int socket, const Lent& lent) {
+    Server server(socket, nullptr, &lent);
+    pass_requests(socket, [&](wire::Request request) { server.take(std::move(request)); });
 }
 
 } // namespace bufscope

@@ -24,4 +24,8 @@ Foreign wrap(std::uintptr_t /*pointer*/, Ownership /*ownership*/, const FindCont
     throw Error(ErrorCode::unsupported, absence);
 }
 
+Foreign borrow(const Loan& /*loan*/, const FindContext& /*find*/) {
+    throw Error(ErrorCode::unsupported, absence);
+}
+
 } // namespace bufscope::backend::cuda

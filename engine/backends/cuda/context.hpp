@@ -74,6 +74,8 @@ private:
 std::shared_ptr<Memory> allocate_memory(CUcontext context, const Request& request);
 std::shared_ptr<Memory> open_ipc_memory(CUcontext context, std::span<const std::byte> handle);
 Foreign adopt_memory(CUcontext context, CUdeviceptr pointer, Ownership ownership);
+/// It does not ask for the allocation's bounds, which for virtual memory take in addresses that are not mapped.
+Foreign adopt_range(CUcontext context, CUdeviceptr base, std::uint64_t bytes, Ownership ownership);
 
 class CuEvent : public Event {
 public:

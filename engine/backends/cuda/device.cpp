@@ -137,4 +137,17 @@ Foreign wrap(std::uintptr_t pointer, Ownership ownership, const FindContext& fin
     return foreign;
 }
 
+Foreign borrow(const Loan& loan, const FindContext& find) {
+    const auto device = static_cast<CUdevice>(loan.device);
+    CUcontext context = loan.context != 0 ? reinterpret_cast<CUcontext>(loan.context) : primary_context(device);
+    std::shared_ptr<Device> owner = find(context);
+    if (!owner) {
+        owner = std::make_shared<CuDevice>(describe_device(device), context, device);
+    }
+    const Current current(context);
+    Foreign foreign = adopt_range(context, loan.address, loan.bytes, Ownership::borrow);
+    foreign.device = std::move(owner);
+    return foreign;
+}
+
 } // namespace bufscope::backend::cuda

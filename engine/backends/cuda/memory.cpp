@@ -166,14 +166,20 @@ std::shared_ptr<Memory> open_ipc_memory(CUcontext context, std::span<const std::
 Foreign adopt_memory(CUcontext context, CUdeviceptr pointer, Ownership ownership) {
     const auto base = pointer_attribute<CUdeviceptr>(pointer, CU_POINTER_ATTRIBUTE_RANGE_START_ADDR);
     const auto bytes = pointer_attribute<std::size_t>(pointer, CU_POINTER_ATTRIBUTE_RANGE_SIZE);
-    const bool take = ownership == Ownership::take;
-    if (take && base != pointer) {
+    if (ownership == Ownership::take && base != pointer) {
         refuse(ErrorCode::bad_value, "only an allocation's start can be owned, and this pointer is {} B into one",
                pointer - base);
     }
-    Foreign foreign{.offset_bytes = pointer - base};
-    const bool managed = pointer_attribute<unsigned>(pointer, CU_POINTER_ATTRIBUTE_IS_MANAGED) != 0;
-    if (!managed && pointer_attribute<unsigned>(pointer, CU_POINTER_ATTRIBUTE_MEMORY_TYPE) == CU_MEMORYTYPE_HOST) {
+    Foreign foreign = adopt_range(context, base, bytes, ownership);
+    foreign.offset_bytes = pointer - base;
+    return foreign;
+}
+
+Foreign adopt_range(CUcontext context, CUdeviceptr base, std::uint64_t bytes, Ownership ownership) {
+    const bool take = ownership == Ownership::take;
+    Foreign foreign;
+    const bool managed = pointer_attribute<unsigned>(base, CU_POINTER_ATTRIBUTE_IS_MANAGED) != 0;
+    if (!managed && pointer_attribute<unsigned>(base, CU_POINTER_ATTRIBUTE_MEMORY_TYPE) == CU_MEMORYTYPE_HOST) {
         void* start = pointer_attribute<void*>(base, CU_POINTER_ATTRIBUTE_HOST_POINTER);
         const std::function<void()> release = [start] { cu().MemFreeHost.attempt(start); };
         foreign.memory = host_memory(context, start, bytes, take ? release : nullptr);

@@ -63,6 +63,8 @@ cl_mem_flags buffer_flags(const Request& request);
 std::shared_ptr<Memory> memory_of(Owned<cl_mem> buffer, cl_mem_flags flags, std::uint64_t bytes,
                                   const void* host_address, bool unified);
 std::shared_ptr<Memory> adopt_memory(Owned<cl_mem> buffer, bool unified);
+/// Memory that the caller keeps alive.
+std::shared_ptr<Memory> borrow_svm(std::uintptr_t address, std::uint64_t bytes, bool zero_copy);
 Owned<cl_mem> create_sub_buffer(cl_mem parent, std::uint64_t offset_bytes, std::uint64_t bytes);
 std::unique_ptr<direct::Driver> create_direct_driver(Device& device);
 std::unique_ptr<Queue> create_queue(std::shared_ptr<Context> context, Order order);

@@ -152,4 +152,31 @@ Foreign wrap(void* cl_mem_handle, Ownership ownership, const FindContext& find) 
     return foreign;
 }
 
+Foreign borrow(const Loan& loan, const FindContext& find) {
+    auto* context = reinterpret_cast<cl_context>(loan.context);
+    Foreign foreign{.device = find(context), .kind = loan.kind};
+    if (!foreign.device) {
+        auto* device = reinterpret_cast<cl_device_id>(loan.device);
+        DeviceInfo info = describe_device(device);
+        info.id = "opencl:program";
+        cl().RetainContext(context);
+        foreign.device = std::make_shared<ClDevice>(info, own(context, cl().ReleaseContext), device);
+    }
+    const bool unified = foreign.device->info.unified_memory;
+    if (loan.object == 0) {
+        foreign.memory = borrow_svm(loan.address, loan.bytes, unified || loan.kind == Kind::svm_fine);
+        return foreign;
+    }
+    auto* buffer = reinterpret_cast<cl_mem>(loan.object);
+    cl().RetainMemObject(buffer);
+    foreign.memory = adopt_memory(own(buffer, cl().ReleaseMemObject), unified);
+    foreign.offset_bytes = loan.address;
+    if (loan.image) { // Its size counts the driver's padding, and its host pointer has the program's pitch.
+        foreign.memory->bytes = loan.bytes;
+        foreign.memory->address = 0;
+        foreign.memory->map_route = Route::driver;
+    }
+    return foreign;
+}
+
 } // namespace bufscope::backend::opencl

@@ -142,4 +142,12 @@ std::shared_ptr<Memory> adopt_memory(Owned<cl_mem> buffer, bool unified) {
     return memory_of(std::move(buffer), flags, bytes, host_address, unified);
 }
 
+std::shared_ptr<Memory> borrow_svm(std::uintptr_t address, std::uint64_t bytes, bool zero_copy) {
+    auto memory = std::make_shared<ClMemory>();
+    memory->address = address;
+    memory->bytes = bytes;
+    memory->map_route = zero_copy ? Route::zero_copy : Route::driver;
+    return memory;
+}
+
 } // namespace bufscope::backend::opencl

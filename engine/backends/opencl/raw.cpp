@@ -1,5 +1,6 @@
 #include "backends/opencl/raw.hpp"
 
+#include "backends/backends.hpp"
 #include "core/errors.hpp"
 
 #include <atomic>
@@ -14,6 +15,7 @@ const void* driver_of(const void* object) {
 
 std::atomic<const void*> serialised_driver;
 std::mutex serialised_driver_mutex;
+std::atomic<const void*> given_table;
 
 } // namespace
 
@@ -28,9 +30,16 @@ std::unique_lock<std::mutex> lock_driver_of(const void* object) {
                : std::unique_lock<std::mutex>();
 }
 
-const SharedLibrary& loader() {
+void use_table(const void* table) {
+    given_table = table;
+}
+
+void* find_function(const char* name, std::size_t table_offset) {
+    if (const void* table = given_table) {
+        return static_cast<void* const*>(table)[table_offset / sizeof(void*)];
+    }
     static const SharedLibrary library({std::string(apis::opencl.loader->library)});
-    return library;
+    return library.find(name);
 }
 
 const Table& cl() {

@@ -9,13 +9,15 @@
 #define CL_USE_DEPRECATED_OPENCL_1_2_APIS
 #include <CL/cl.h>
 #include <CL/cl_ext.h>
+#include <CL/cl_icd.h>
 
 #include <memory>
 #include <mutex>
 
 namespace bufscope::backend::opencl {
 
-const SharedLibrary& loader();
+/// From the loader, or from this offset in the table that `use_table` gave. Null if there is none.
+void* find_function(const char* name, std::size_t table_offset);
 CallOutcome outcome_of(cl_int status);
 [[noreturn]] void fail(const char* call, cl_int status);
 
@@ -42,7 +44,8 @@ std::unique_lock<std::mutex> lock_for_call(const Count& count, Event* const& eve
 template <class Function>
 class Entry {
 public:
-    explicit Entry(const char* name) : name_(name), function_(reinterpret_cast<Function>(loader().find(name))) {}
+    Entry(const char* name, std::size_t table_offset)
+        : name_(name), function_(reinterpret_cast<Function>(find_function(name, table_offset))) {}
 
     /// Returns the status.
     template <class... Arguments>
@@ -103,7 +106,7 @@ private:
 // NOLINTBEGIN(bugprone-macro-parentheses): `name` is being declared.
 #define BUFSCOPE_CL(name)                                                                                              \
     Entry<decltype(&::cl##name)> name {                                                                                \
-        "cl" #name                                                                                                     \
+        "cl" #name, offsetof(cl_icd_dispatch, cl##name)                                                                \
     }
 // NOLINTEND(bugprone-macro-parentheses)
 

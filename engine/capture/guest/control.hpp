@@ -33,6 +33,7 @@ public:
     /// `opencl_table` is as in `WorkerHooks`.
     explicit Control(Recorder& recorder, const void* opencl_table = nullptr);
 
+    bool may_stop() const { return page_->may_stop; }
     /// Unless this says yes before a launch, there is nothing more to do for that launch.
     bool has_order() const { return page_->order.load(std::memory_order_relaxed) != 0; }
     /// Call it before the driver gets the launch. It may stop there. Says what is wanted once the driver has it.

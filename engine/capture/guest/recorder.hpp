@@ -28,10 +28,14 @@ public:
 
     // The rest needs `mutex`. A driver is never called under it, since the driver's callbacks call the program.
     std::mutex mutex;
+    NanCheck latest_nan; ///< The last that was emitted with a count.
 
     /// Gives the number of what the event makes.
     template <class T>
     Id emit(const T& event) {
+        if constexpr (std::is_same_v<T, NanCheck>) {
+            latest_nan = event.count != 0 ? event : latest_nan;
+        }
         write(encoder_.record(event));
         return ++counts_[std::is_same_v<T, Gate> ? tag_of<Work> : tag_of<T>];
     }

@@ -1,5 +1,6 @@
 #include "capture/opencl/command.hpp"
 
+#include "capture/opencl/launch_stop.hpp"
 #include "capture/opencl/nan_scan.hpp"
 
 namespace bufscope::capture::opencl {
@@ -42,6 +43,12 @@ void Command::use_address(const void* address, Footprint footprint, Access acces
 }
 
 void Command::prepare() {
+    if (kernel != nullptr && state().control.has_order()) {
+        stop_ = LaunchStop::begin(queue_, kernel, work, memories_, waits_);
+        call.begin_again();
+    } else if (kernel == nullptr && state().control.hold()) {
+        call.begin_again();
+    }
     if (work.blocking) {
         check_pending_writes();
     } else if (work.act == Work::Act::write) { // Hashing every pending write for each new one would take too long.
@@ -103,6 +110,9 @@ cl_int Command::finish(cl_int status) {
     }
     if (harvests) {
         harvest(work.blocking);
+    }
+    if (stop_) {
+        stop_->end(id_);
     }
     return status;
 }

@@ -4,6 +4,8 @@
 
 namespace bufscope::capture::opencl {
 
+class LaunchStop;
+
 /// One call that adds work to a queue.
 class Command {
 public:
@@ -52,6 +54,7 @@ private:
     std::vector<MemoryRef> memories_; ///< One for each use.
     Id id_ = 0;
     std::shared_ptr<NanScan> scan_;
+    std::shared_ptr<LaunchStop> stop_;
     bool keeps_contents_ = false;
     std::string given_; ///< What an unmap gives, which is gone after it.
 };

@@ -10,6 +10,12 @@ using Space = Kernel::Parameter::Space;
 using Form = Work::Argument::Form;
 constexpr auto no_stack = CallScope::Detail::without_stack;
 
+/// Whether their programs and their arguments' values are needed.
+bool keeps_kernels() {
+    const Settings& settings = state().recorder.settings();
+    return settings.contents || settings.find_nan || state().control.may_stop();
+}
+
 template <class Make, class Text>
 cl_program create_program(const char* function, Program::Form form, cl_int* status, const Make& make,
                           const Text& text) {
@@ -17,12 +23,12 @@ cl_program create_program(const char* function, Program::Form form, cl_int* stat
     cl_program program = create(call, status, 0, make);
     if (program != nullptr) {
         const Settings& settings = state().recorder.settings();
-        const std::string bytes = settings.contents || settings.find_nan ? text() : std::string();
+        const std::string bytes = keeps_kernels() ? text() : std::string();
         const auto lock = lock_state();
         state().programs[program] = {
             .form = form,
             .blobs = state().recorder.store(settings.contents ? bytes : "").value_or(std::vector<Id>{}),
-            .source = settings.find_nan && form == Program::Form::source ? bytes : ""};
+            .source = settings.find_nan || state().control.may_stop() ? bytes : ""};
     }
     return program;
 }
@@ -131,7 +137,7 @@ cl_int set_argument(cl_kernel handle, cl_uint index, std::size_t bytes, const vo
     }
     lock.lock();
     KnownKernel::Argument& argument = kernel->arguments[index] = {{Form::memory}, std::move(memory)};
-    if (!argument.memory && (state().recorder.settings().contents || state().recorder.settings().find_nan)) {
+    if (!argument.memory && keeps_kernels()) {
         const auto sampler = state().samplers.find(static_cast<cl_sampler>(word));
         argument.given = sampler != state().samplers.end() ? Work::Argument{Form::sampler, sampler->second}
                          : value != nullptr ? Work::Argument{Form::value, {static_cast<const char*>(value), bytes}}

@@ -1,7 +1,7 @@
 // The OpenCL layer that a capture injects. Each file hooks one group of calls, and all share this state.
 #pragma once
 
-#include "capture/guest/recorder.hpp"
+#include "capture/guest/control.hpp"
 
 #define CL_TARGET_OPENCL_VERSION 300
 #define CL_USE_DEPRECATED_OPENCL_1_0_APIS
@@ -48,6 +48,7 @@ struct KnownMemory {
     bool released = false; ///< The driver may have destroyed it.
     Id release_stack = 0;
     bool host_shares = false;
+    cl_context svm_context = nullptr;
     bool stored = false; ///< Of a root: the contents so far tell all its bytes.
     std::vector<Map> maps = {};
     std::uint64_t changes = 0; ///< Of a root: how often it may have been written.
@@ -95,7 +96,7 @@ struct KnownProgram {
     Id id = 0;                               ///< Of its last build.
     std::optional<std::string> options = {}; ///< The program's own, if the layer added to them.
     std::map<std::string, Id> kernels = {};
-    std::string source = {}; ///< Only to find NaNs, as are the types.
+    std::string source = {}; ///< Or its binary. Only to find NaNs, as are the types, or to stop.
     std::map<std::string, RealBits> probed_types = {};
 };
 
@@ -114,6 +115,7 @@ struct KnownKernel {
 /// Its tables need `recorder.mutex`. A handle that the driver uses again replaces its old entry.
 struct State {
     guest::Recorder recorder{"opencl"};
+    guest::Control control{recorder, &next};
     std::unordered_map<cl_device_id, Id> devices;
     std::unordered_map<cl_command_queue, KnownQueue> queues;
     std::unordered_map<cl_event, KnownEvent> events;

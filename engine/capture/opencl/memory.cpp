@@ -19,7 +19,7 @@ Memory::Image image_of(cl_mem handle, cl_mem_object_type type) {
              size(type == CL_MEM_OBJECT_IMAGE2D_ARRAY ? CL_IMAGE_ARRAY_SIZE : CL_IMAGE_DEPTH)}};
 }
 
-MemoryRef add_memory(Memory made, void* handle, const MemoryRef& parent) {
+MemoryRef add_memory(Memory made, void* handle, const MemoryRef& parent, cl_context svm_context = nullptr) {
     made.parent = parent ? parent->id : 0;
     const auto lock = lock_state();
     const auto known =
@@ -31,6 +31,7 @@ MemoryRef add_memory(Memory made, void* handle, const MemoryRef& parent) {
                                                   .image = made.image,
                                                   .parent = parent,
                                                   .host_shares = made.host_shares,
+                                                  .svm_context = svm_context,
                                                   .changes = made.has_contents || made.host_shares ? 1U : 0U});
     if (parent) {
         ++parent->children;
@@ -133,7 +134,7 @@ void* allocate_svm(cl_context context, cl_svm_mem_flags flags, std::size_t bytes
                     .bytes = bytes,
                     .flags = flags,
                     .host_shares = fine},
-                   block, nullptr);
+                   block, nullptr, context);
     } else { // It gives no status, so this may or may not be for want of memory.
         const auto lock = lock_state();
         state().recorder.emit(Failed{call.returned(), state().recorder.name("a null pointer"), false, bytes});
@@ -285,6 +286,7 @@ void hook_memory(cl_icd_dispatch& table) {
         CallScope call(state().recorder, "clSVMFree");
         check_svm(call, pointer);
         release_svm(call.so_far(), pointer);
+        state().control.hold();
         next.clSVMFree(context, pointer);
     };
 }

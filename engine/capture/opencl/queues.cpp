@@ -162,7 +162,9 @@ cl_int set_callback(cl_event event, cl_int when, void (*function)(cl_event, cl_i
             state().transfers.erase(callback->work); // The callback may free its host memory.
             state().recorder.emit(Wait{inside.returned(), 0, {{callback->work}}});
         }
+        ++guest::in_callbacks;
         callback->function(ended, status, callback->data);
+        --guest::in_callbacks;
     };
     auto* callback = new Callback{function, data, works[0].value};
     const cl_int status = next.clSetEventCallback(event, when, relay, callback);

@@ -92,7 +92,7 @@ std::vector<RealBits> real_types(cl_command_queue queue, cl_kernel handle, Id id
                         : probed != known.probed_types.end()               ? probed->second
                                                                            : unknown_type);
         if (types.back() == unknown_type && probed == known.probed_types.end() && !name.empty() &&
-            !name.starts_with("image") && !known.source.empty()) {
+            !name.starts_with("image") && known.form == Program::Form::source && !known.source.empty()) {
             unsure.push_back(name);
         }
     }

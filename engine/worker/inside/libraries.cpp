@@ -1,0 +1,37 @@
+// What the module has in place of shared libraries, of which a program may have other versions.
+#include "core/errors.hpp"
+#include "files/formats.hpp"
+
+#include <fmt/format-inl.h>
+
+// The compiled part of fmt. What another version needs beyond this comes from its shared library.
+#if FMT_VERSION < 110000
+FMT_BEGIN_NAMESPACE
+namespace detail {
+
+template dragonbox::decimal_fp<float> dragonbox::to_decimal(float) noexcept;
+template dragonbox::decimal_fp<double> dragonbox::to_decimal(double) noexcept;
+template locale_ref::locale_ref(const std::locale&);
+template std::locale locale_ref::get<std::locale>() const;
+template thousands_sep_result<char> thousands_sep_impl(locale_ref);
+template char decimal_point_impl(locale_ref);
+template void buffer<char>::append(const char*, const char*);
+template void vformat_to(buffer<char>&, string_view, format_args, locale_ref);
+
+} // namespace detail
+FMT_END_NAMESPACE
+#endif
+
+// These two need libzip, and only a `remote:` path leads here: the client reads all other files.
+namespace bufscope::files {
+
+std::vector<std::string> list_npz(const InputFile& /*file*/) {
+    refuse(ErrorCode::unsupported, "inside a program, a remote: file cannot be an .npz file");
+}
+
+std::unique_ptr<ArraySource> open_npz(const InputFile& file, const ReadOptions& /*options*/) {
+    list_npz(file);
+    return nullptr;
+}
+
+} // namespace bufscope::files

@@ -1,0 +1,8 @@
+find_library(OPENCL_LIBRARY OpenCL)
+if(OPENCL_LIBRARY)
+    add_executable(live_subject live/subject.cpp)
+    target_include_directories(live_subject SYSTEM PRIVATE ${OPENCL_INCLUDE_DIR})
+    target_compile_options(live_subject PRIVATE -O0 -g -fno-sanitize=all)
+    target_link_options(live_subject PRIVATE -fno-sanitize=all)
+    target_link_libraries(live_subject PRIVATE ${OPENCL_LIBRARY} Threads::Threads)
+endif()
