@@ -17,12 +17,12 @@ target_link_libraries(bufscope-tests PRIVATE bufscope_worker bufscope_check bufs
     GTest::gtest rapidcheck)
 add_dependencies(bufscope-tests bufscope-cli broken_icd)
 
-add_test(NAME engine COMMAND bufscope-tests --gtest_filter=-Devices/*)
+add_test(NAME engine COMMAND bufscope-tests --gtest_brief=1 --gtest_filter=-Devices/*)
 set_tests_properties(engine PROPERTIES ENVIRONMENT BUFSCOPE_TEST_DEVICES=host)
 
 # One suite, once for each driver. A driver that this machine lacks is a skip.
 function(test_driver name device)
-    add_test(NAME device.${name} COMMAND bufscope-tests --gtest_filter=Devices/*)
+    add_test(NAME device.${name} COMMAND bufscope-tests --gtest_brief=1 --gtest_filter=Devices/*)
     set_tests_properties(device.${name} PROPERTIES SKIP_RETURN_CODE 77 TIMEOUT 900
         ENVIRONMENT "BUFSCOPE_TEST_DEVICES=${device};${ARGN}")
 endfunction()

@@ -16,8 +16,10 @@ namespace {
 constexpr std::uint64_t unlimited = std::numeric_limits<std::uint64_t>::max();
 /// In the machine's units of work. Sampling stops at the first, and a single group may go on until the second.
 constexpr std::uint64_t sample_work = 24'000'000, group_work = 20 * sample_work;
-/// A slow or busy computer stops sooner.
+/// A slow or busy computer stops sooner, but never before this much work, so that the corners of a grid and all of a
+/// small one do not depend on the clock.
 constexpr std::chrono::milliseconds sample_time(1100);
+constexpr std::uint64_t least_sample_work = sample_work / 32;
 constexpr std::uint64_t max_group_bytes = 1 << 30;
 
 /// Visits every group once, in an order of which any beginning is a fair sample. The corners of the grid come first,
@@ -164,7 +166,8 @@ Simulation Kernel::simulate(const Launch& launch, const SimulationOptions& optio
     for (std::uint64_t done = 0, reported = 0; done < most; ++done) {
         const auto elapsed = std::chrono::steady_clock::now() - start;
         if (!options.groups && done > 0 &&
-            (machine.work + machine.work / done > sample_work || elapsed + elapsed / done > sample_time)) {
+            (machine.work + machine.work / done > sample_work ||
+             (machine.work > least_sample_work && elapsed + elapsed / done > sample_time))) {
             break;
         }
         if (machine.work - reported > sample_work) {
