@@ -69,7 +69,8 @@ int main(int argc, char** argv) {
                        {"trace", "Write each driver call to this file, with its status and duration.", "FILE"},
                        {"disable-driver", "Never load this driver: cuda, opencl, pocl and so on.", "NAME"}});
     parser.addPositionalArgument(
-        "FILE", "Data to load, or reports, scripts and kernels to show. None runs until you say so.", "[FILE...]");
+        "FILE", "Data to load, or captures, reports, scripts and kernels to show. None runs until you say so.",
+        "[FILE...]");
     {
         // Help and mistakes must not need a display.
         const QCoreApplication without_display(argc, argv);

@@ -152,14 +152,15 @@ bool is_installed(const Frame& frame) {
            path.find("-packages/") != std::string::npos || frame.file.find("/CL/") != std::string::npos;
 }
 
+int own_rank(const Frame& frame) {
+    if (frame.sort != Frame::Sort::code) {
+        return -1;
+    }
+    return (is_installed(frame) ? 0 : 4) + (frame.line != 0 ? 2 : 0) + (frame.function.empty() ? 0 : 1);
+}
+
 const Frame* own_frame(const Stack& stack) {
-    const auto rank = [](const Frame& frame) {
-        if (frame.sort != Frame::Sort::code) {
-            return -1;
-        }
-        return (is_installed(frame) ? 0 : 4) + (frame.line != 0 ? 2 : 0) + (frame.function.empty() ? 0 : 1);
-    };
-    return stack.frames.empty() ? nullptr : &*std::ranges::max_element(stack.frames, {}, rank);
+    return stack.frames.empty() ? nullptr : &*std::ranges::max_element(stack.frames, {}, own_rank);
 }
 
 std::string_view innermost(const Stack& stack, Frame::Sort sort) {

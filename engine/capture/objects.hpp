@@ -67,6 +67,8 @@ inline bool is_allocation(const Memory& memory) {
 
 /// Whether the frame's code is in an installed library or header, and so not the user's own.
 bool is_installed(const Frame& frame);
+/// A stack's own frame is the innermost of those with the highest rank.
+int own_rank(const Frame& frame);
 /// The frame that a person would look at: the innermost that has a line, and is not in an installed library or header.
 const Frame* own_frame(const Stack& stack);
 /// The name of the innermost operator or layer. Empty if there is none.

@@ -1,5 +1,6 @@
 #include "shell/window/documents.hpp"
 
+#include "capture/file.hpp"
 #include "common/editor_page.hpp"
 #include "common/question.hpp"
 #include "language/script.hpp"
@@ -20,6 +21,12 @@ Editor* page_of_file(const Workspace& workspace, const QString& path) {
     const QList<Editor*> open = workspace.findChildren<Editor*>();
     const auto found = std::ranges::find_if(open, [&](const Editor* page) { return page->shows_file(path); });
     return found != open.end() ? *found : nullptr;
+}
+
+bool starts_as_capture(const QString& path) {
+    QFile file(path);
+    return file.open(QIODevice::ReadOnly) &&
+           file.read(std::ssize(capture::file_signature)).toStdString() == capture::file_signature;
 }
 
 constexpr auto unsaved_results = "These results are in no file. To keep them, cancel and save them from their page.";
@@ -45,9 +52,18 @@ Documents::Documents(Session& session, Workspace& workspace, Notice& notice, QOb
     : QObject(parent), session_(session), workspace_(workspace), notice_(notice) {}
 
 void Documents::open(const QString& path) {
+    if (const QFileInfo file(path); file.isFile()) {
+        emit opened(file.absoluteFilePath());
+    }
+    show_file(path);
+}
+
+void Documents::show_file(const QString& path) {
     const QFileInfo file(path);
     const QString suffix = file.suffix().toLower();
-    if (suffix == "json") {
+    if (file.isFile() && (suffix == "bufcap" || starts_as_capture(path))) {
+        emit capture_requested(path);
+    } else if (suffix == "json") {
         emit report_requested(path);
     } else if (suffix == "md") {
         emit lesson_requested(path);
@@ -90,7 +106,8 @@ void Documents::edit_log() {
 
 void Documents::choose_and_open() {
     const QString filters = "All files (*);;Arrays and tables (*.npy *.npz *.safetensors *.csv *.tsv *.txt);;"
-                            "Scripts and kernels (*.bufscope *.cl *.cu);;Reports (*.json);;Lessons (*.md)";
+                            "Captures (*.bufcap *.pickle);;Scripts and kernels (*.bufscope *.cl *.cu);;"
+                            "Reports (*.json);;Lessons (*.md)";
     for (const QString& path : QFileDialog::getOpenFileNames(notice_.window(), "Open", folder_, filters)) {
         folder_ = QFileInfo(path).absolutePath();
         open(path);
@@ -100,7 +117,7 @@ void Documents::choose_and_open() {
 void Documents::add_examples(QMenu& menu) {
     for (const QString& name : examples_.names()) {
         const QString title = capitalised(QFileInfo(name).completeBaseName().replace('-', ' ').replace('_', ' '));
-        menu.addAction(line_icon("script"), title, this, [this, name] { open(examples_.path(name)); });
+        menu.addAction(line_icon("script"), title, this, [this, name] { show_file(examples_.path(name)); });
     }
 }
 

@@ -14,7 +14,7 @@ public:
     /// Failures go to `notice`, and dialogs open over its window.
     Documents(Session& session, Workspace& workspace, Notice& notice, QObject* parent = nullptr);
 
-    /// By extension: a script or a kernel, neither of which runs; a report; or else data.
+    /// By extension: a script or a kernel, neither of which runs; a report; a capture; or else data.
     void open(const QString& path);
     void choose_and_open();
     /// Shows what the file holds. With `eager`, it is loaded at once if there is nothing to choose.
@@ -49,11 +49,15 @@ public:
 
 signals:
     void saved(const QString& path);
+    /// With its absolute path.
+    void opened(const QString& path);
+    void capture_requested(const QString& path);
     void report_requested(const QString& path);
     void lesson_requested(const QString& path);
     void form_requested(const bufscope::Command& start);
 
 private:
+    void show_file(const QString& path);
     void open_text(const QString& path);
     bool choose_and_save();
     void show_kernel(const QString& path);

@@ -5,6 +5,7 @@
 #include "shell/devices/device_panel.hpp"
 #include "shell/window/documents.hpp"
 #include "shell/window/main_window.hpp"
+#include "shell/window/recent_files.hpp"
 #include "shell/window/shell.hpp"
 
 #include <QActionGroup>
@@ -61,7 +62,8 @@ void MainWindow::add_file_menu(QToolBar& tools) {
     menu->addAction(line_icon("script"), "New scri&pt", QKeySequence("Ctrl+J"), documents_, &Documents::new_script);
     QAction* open =
         menu->addAction(line_icon("open"), "&Open…", QKeySequence::Open, documents_, &Documents::choose_and_open);
-    shell_->add_tool(open, "Open", "Open data, a script, a kernel or a report");
+    shell_->add_tool(open, "Open", "Open data, a script, a kernel, a report or a capture");
+    add_recent_files_menu(*menu, *documents_);
     menu->addAction("&Load with options…", QKeySequence("Ctrl+Shift+O"), documents_, &Documents::choose_and_load);
     QMenu* examples = menu->addMenu("Open an &example");
     documents_->add_examples(*examples);

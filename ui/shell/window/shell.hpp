@@ -69,6 +69,7 @@ signals:
 };
 
 // Each is defined in its feature's folder.
+void add_capture_feature(Shell& shell);
 void add_check_feature(Shell& shell);
 void add_drivers_feature(Shell& shell);
 void add_export_feature(Shell& shell);

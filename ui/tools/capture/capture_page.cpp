@@ -1,0 +1,199 @@
+#include "tools/capture/capture_page.hpp"
+
+#include "common/labels.hpp"
+#include "common/widgets.hpp"
+#include "session/model/strings.hpp"
+#include "tools/capture/allocations_panel.hpp"
+#include "tools/capture/details_panel.hpp"
+#include "tools/capture/findings_list.hpp"
+#include "tools/capture/flame_view.hpp"
+#include "tools/capture/memory_chart.hpp"
+#include "tools/capture/model/capture_text.hpp"
+#include "tools/capture/track_view.hpp"
+
+#include <QCheckBox>
+#include <QComboBox>
+#include <QSplitter>
+#include <QTabWidget>
+
+namespace bufscope::ui {
+namespace {
+
+enum CaptureTab { flame_tab, allocations_tab, findings_tab };
+
+QSplitter* split_of(Qt::Orientation orientation, std::initializer_list<std::pair<QWidget*, int>> shares) {
+    auto* split = new QSplitter(orientation);
+    QList<int> sizes;
+    for (const auto& [widget, share] : shares) {
+        split->addWidget(widget);
+        sizes << 100 * share;
+    }
+    split->setSizes(sizes);
+    split->setChildrenCollapsible(false);
+    return split;
+}
+
+} // namespace
+
+CapturePage::CapturePage(const QString& path, bool live)
+    : model_(path, live), bars_(vbox({})), pools_(new QComboBox), grouping_(new QComboBox), totals_(new Caption),
+      progress_(thin_progress_bar("Reading the capture", 140)),
+      peak_(tool_button({}, "Peak", "Go to the moment with the most memory in use (P)", "Go to the peak")),
+      replay_(tool_button("run", "Replay…",
+                          "Run the capture's commands again on the device in use, and compare the results")),
+      problem_(new Notice), tabs_(new QTabWidget), details_(new DetailsPanel(model_)) {
+    problem_->setObjectName("capture_problem");
+    QLayout* top = make_top_bar();
+    views_ = make_views();
+    setLayout(vbox({bars_, top, problem_, {views_, 1000}, Gap{0, 1}}));
+
+    connect(&model_, &CaptureModel::status_changed, this, &CapturePage::follow_status);
+    connect(&model_, &CaptureModel::grew, this, &CapturePage::list_pools);
+    connect(&model_, &CaptureModel::selection_changed, this, &CapturePage::follow_selection);
+    connect(&model_, &CaptureModel::findings_changed, this, &CapturePage::follow_findings);
+    connect(details_, &DetailsPanel::bytes_requested, this, [this](capture::Id memory) {
+        bytes_live_ ? emit bytes_requested(model_.selection().process, memory) : emit stored_bytes_requested(memory);
+    });
+    list_pools();
+    follow_status();
+}
+
+CapturePage::~CapturePage() {
+    // The widgets look at the model until they are gone.
+    model_.disconnect();
+    tabs_->disconnect();
+    qDeleteAll(findChildren<QWidget*>(Qt::FindDirectChildrenOnly));
+}
+
+QLayout* CapturePage::make_top_bar() {
+    using Stack = profile::StackTable::Stack;
+    pools_->setAccessibleName("Process and device");
+    pools_->setSizeAdjustPolicy(QComboBox::AdjustToContents);
+    pools_->setMaximumWidth(22 * fontMetrics().height());
+    grouping_->setAccessibleName("Group the memory");
+    grouping_->addItems({"By call site", "By layer", "By operator"});
+    totals_->setAccessibleName("Totals of the capture");
+    connect(pools_, &QComboBox::activated, this, [this](int row) {
+        const auto [process, pool] = listed_pools_.at(static_cast<std::size_t>(row));
+        model_.select_pool(process, pool);
+    });
+    connect(grouping_, &QComboBox::currentIndexChanged, this, [this](int row) {
+        model_.group_by(std::array{&Stack::place, &Stack::layer, &Stack::operation}.at(static_cast<std::size_t>(row)));
+    });
+    QToolButton* all = tool_button({}, "Fit", "Show the whole run (0)", "Show the whole run");
+    connect(all, &QToolButton::clicked, &model_, &CaptureModel::show_all);
+    connect(peak_, &QToolButton::clicked, &model_, &CaptureModel::select_peak);
+    connect(replay_, &QToolButton::clicked, this, &CapturePage::replay_requested);
+    return hbox({pools_, grouping_, peak_, all, {totals_, 1}, progress_, replay_}, {6, 3, 6, 3}, 6);
+}
+
+QWidget* CapturePage::make_views() {
+    auto* chart = new MemoryChart(model_);
+    auto* flame = new FlameView(model_);
+    auto* allocations = new AllocationsPanel(model_);
+    auto* findings = new FindingsList(model_);
+    auto* all_frames = new QCheckBox("Library frames");
+    all_frames->setToolTip("Show the frames of installed libraries too, in the flame graph and the stack");
+    tabs_->setAccessibleName("Views of the capture");
+    tabs_->setDocumentMode(true);
+    tabs_->addTab(flame, "Flame graph");
+    tabs_->addTab(allocations, "Allocations");
+    tabs_->addTab(findings, "Findings");
+    tabs_->setCornerWidget(all_frames);
+    setFocusProxy(chart);
+
+    connect(tabs_, &QTabWidget::currentChanged, this, [this] { tab_is_chosen_ = true; });
+    connect(all_frames, &QCheckBox::toggled, flame, &FlameView::show_all_frames);
+    connect(all_frames, &QCheckBox::toggled, details_, &DetailsPanel::show_all_frames);
+    connect(allocations, &AllocationsPanel::activated, details_, &DetailsPanel::ask_for_bytes);
+    connect(findings, &QTreeWidget::activated, details_, &DetailsPanel::ask_for_bytes);
+    return split_of(
+        Qt::Horizontal,
+        {{split_of(Qt::Vertical, {{chart, 36}, {new TrackView(model_), 19}, {tabs_, 45}}), 70}, {details_, 30}});
+}
+
+bool CapturePage::is_outdated() const {
+    using enum CaptureModel::Status::State;
+    const CaptureModel::Status::State state = model_.status().state;
+    return state == stopped || (state == complete && FileStamp::of(model_.path().toStdString()) != stamp_);
+}
+
+void CapturePage::add_bar(QWidget* bar) {
+    bars_->addWidget(bar);
+}
+
+void CapturePage::set_bytes_live(bool live) {
+    bytes_live_ = live;
+    const std::optional<capture::Settings>& settings = model_.status().settings;
+    details_->offer_bytes(
+        live || (settings && settings->contents) ? QString() : "The capture holds no bytes. Capture with --contents");
+}
+
+void CapturePage::list_pools() {
+    const profile::Profile& profile = model_.profile();
+    std::vector<std::pair<std::size_t, std::size_t>> pools;
+    for (std::size_t process = 0; process < profile.processes().size(); ++process) {
+        for (std::size_t pool = 0; pool < profile.processes()[process].pools.size(); ++pool) {
+            pools.emplace_back(process, pool);
+        }
+    }
+    if (pools != listed_pools_) {
+        listed_pools_ = std::move(pools);
+        pools_->clear();
+        for (const auto& [process, pool] : listed_pools_) {
+            pools_->addItem(pool_name(profile, process, pool));
+        }
+    }
+    pools_->setVisible(listed_pools_.size() > 1);
+    grouping_->setVisible(profile.stacks().has_layers() || profile.stacks().has_operations());
+    follow_selection();
+}
+
+void CapturePage::follow_selection() {
+    const auto chosen =
+        std::ranges::find(listed_pools_, std::pair(model_.selection().process, model_.selection().pool));
+    pools_->setCurrentIndex(chosen != listed_pools_.end() ? static_cast<int>(chosen - listed_pools_.begin()) : -1);
+    totals_->setText(totals_text(model_));
+}
+
+void CapturePage::follow_status() {
+    using enum CaptureModel::Status::State;
+    const CaptureModel::Status& status = model_.status();
+    const bool shows_some = model_.profile().call_count() != 0;
+    stamp_ = FileStamp::of(model_.path().toStdString());
+    progress_->setVisible(status.state == loading);
+    progress_->setRange(0, status.settings ? 1000 : 0);
+    progress_->setValue(static_cast<int>(status.fraction * 1000));
+    replay_->setVisible(status.settings && status.settings->contents);
+    replay_->setEnabled(status.state != loading && status.state != growing);
+    if (status.state == stopped) {
+        problem_->complain(program_text(status.problem, 2000) +
+                           (shows_some ? ". What comes before that is shown." : "."));
+    } else if (status.state == cut) {
+        problem_->complain(
+            "The capture is cut off: its end is missing, so leaks and how the program ended may not be known.");
+    } else if (status.state == complete && !shows_some) {
+        problem_->inform("The capture saw no call of OpenCL or CUDA.");
+    } else {
+        problem_->clear();
+    }
+    views_->setVisible(status.settings || status.state != stopped);
+    set_bytes_live(bytes_live_);
+    follow_selection();
+}
+
+void CapturePage::follow_findings() {
+    const std::vector<capture::Finding>& findings = model_.summary()->findings;
+    const bool has_error = !findings.empty() && findings[0].severity() == capture::Finding::Severity::error;
+    tabs_->setTabText(findings_tab,
+                      "Findings (" + grouped(findings.size()) + (model_.summary_is_whole() ? ")" : " so far)"));
+    tabs_->setTabIcon(findings_tab, has_error ? line_icon("problem") : QIcon());
+    // What is wrong comes first, unless the user is already looking at something.
+    if (has_error && !tab_is_chosen_ && model_.at_peak() &&
+        model_.selection().subject == CaptureModel::Selection::Subject::nothing) {
+        tabs_->setCurrentIndex(findings_tab);
+        model_.select_finding(findings[0]);
+    }
+}
+
+} // namespace bufscope::ui
