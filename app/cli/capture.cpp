@@ -136,7 +136,8 @@ Action capture_command(CLI::App& command) {
 }
 
 Action summary_command(CLI::App& command) {
-    const auto* file = command.add_option("FILE")->description("A .bufcap file")->required();
+    const auto* file =
+        command.add_option("FILE")->description("A .bufcap file, or a memory snapshot of PyTorch's")->required();
     const auto* fail_on = command.add_option("--fail-on")
                               ->description("Also fail on these kinds of finding, such as leak,possible-race")
                               ->type_name("KIND,…")

@@ -28,6 +28,11 @@ std::string totals_text(const capture::Summary& summary) {
     const auto number = [](std::uint64_t count, const char* one, const char* many) {
         return fmt::format("{} {}", with_commas(count), count == 1 ? one : many);
     };
+    if (summary.settings.from_snapshot) {
+        return fmt::format("{} has {}, and {} at the peak{}{}.\n", summary.settings.program,
+                           number(summary.allocations, "segment", "segments"), format_bytes(summary.peak_bytes),
+                           summary.devices.empty() ? "" : ", on ", join(summary.devices, " and "));
+    }
     const std::string ending = !summary.ending ? "did not end within the capture"
                                : summary.ending->signal != 0
                                    ? fmt::format("died of signal {}", summary.ending->signal)
@@ -120,9 +125,10 @@ void print_summary_json(const capture::Summary& summary, const report::Json& sto
     for (const auto& [name, launches, device_ns] : summary.kernels) {
         kernels.push_back({{"name", name}, {"launches", launches}, {"device_ns", device_ns}});
     }
+    const bool has_status = summary.ending && !summary.settings.from_snapshot;
     report::Json document{{"format", 1},
                           {"program", summary.settings.program},
-                          {"exit_status", summary.ending ? report::Json(summary.ending->exit_status) : report::Json()},
+                          {"exit_status", has_status ? report::Json(summary.ending->exit_status) : report::Json()},
                           {"complete", summary.ending.has_value()},
                           {"processes", summary.processes},
                           {"calls", summary.calls},

@@ -1,4 +1,5 @@
 #include "capture/file.hpp"
+#include "capture/snapshot.hpp"
 #include "cli.hpp"
 #include "core/amount.hpp"
 #include "core/errors.hpp"
@@ -50,7 +51,8 @@ void export_script(const std::string& path, const ProgramOptions& options, const
 
 bool is_capture(const std::string& path) {
     std::string start(capture::file_signature.size(), '\0');
-    return path != "-" && open_input(path).read(start.data(), std::ssize(start)) && start == capture::file_signature;
+    return path != "-" && (capture::is_snapshot(path) || (open_input(path).read(start.data(), std::ssize(start)) &&
+                                                          start == capture::file_signature));
 }
 
 /// Empty for the first NaN's.

@@ -2,6 +2,7 @@
 
 #include "capture/collisions.hpp"
 #include "capture/data_flow.hpp"
+#include "capture/snapshot.hpp"
 #include "core/errors.hpp"
 #include "core/text.hpp"
 
@@ -315,7 +316,8 @@ Summary Analysis::summary(const FileReader& file) const {
 }
 
 Summary summarise(const std::filesystem::path& path) {
-    FileReader file(path);
+    const OpenedCapture opened(path);
+    FileReader file(opened.path());
     Analysis analysis;
     std::string damage;
     try {
