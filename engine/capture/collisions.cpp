@@ -119,10 +119,9 @@ void Collisions::order(const Event& event, const Call& call, Id kernel) {
     if (waiting_.size() > most_waiting) {
         waiting_.pop_front();
     }
-    for (Result result; has_concurrency_ && !waiting_.empty(); waiting_.pop_front()) {
+    for (; has_concurrency_ && !waiting_.empty(); waiting_.pop_front()) {
         auto& [number, schedule, thread] = waiting_.front();
-        result.schedule = std::move(schedule);
-        for (const timeline::Race& race : finder_.add(number, result, thread)) {
+        for (const timeline::Race& race : finder_.add(number, std::move(schedule), thread)) {
             report(race);
         }
     }

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "capture/findings.hpp"
-#include "log/races.hpp"
+#include "capture/recent_races.hpp"
 
 #include <deque>
 
@@ -45,7 +45,7 @@ private:
     /// One queue in order cannot race with itself, so until there is more the latest events only wait here.
     std::deque<std::tuple<std::size_t, Schedule, HostThread>> waiting_;
     bool has_concurrency_ = false;
-    timeline::RaceFinder finder_;
+    RecentRaces finder_;
     std::map<Caller, std::size_t> caller_numbers_;
     std::vector<Caller> callers_;
     std::size_t ordered_ = 0;

@@ -129,11 +129,11 @@ public:
         get(value);
         return ok_ && rest_.empty();
     }
-    /// Likewise for what `take_record` gives.
+    /// Likewise for what `take_record` gives. If `event` holds one of the same type, its lists' room is used again.
     bool record(std::string_view bytes, Event& event) {
         constexpr auto readers = []<std::size_t... I>(std::index_sequence<I...>) {
             return std::array{+[](Decoder& self, std::string_view rest, Event& into) {
-                return self.members(rest, into.emplace<I>());
+                return self.members(rest, into.index() == I ? std::get<I>(into) : into.emplace<I>());
             }...};
         }(std::make_index_sequence<std::variant_size_v<Event>>{});
         const std::uint64_t tag = take_number(bytes).value_or(readers.size());
@@ -168,10 +168,12 @@ private:
         if constexpr (std::is_enum_v<T> || std::is_same_v<T, bool>) {
             value = static_cast<T>(up_to(static_cast<std::uint64_t>(last_of(T{}))));
         } else if constexpr (requires { value.has_value(); }) {
+            value.reset();
             if (up_to(1) == 1) {
                 get(value.emplace(typename T::value_type{}));
             }
         } else if constexpr (requires { value.emplace_back(); }) {
+            value.clear();
             for (std::size_t left = length(); left > 0 && ok_; --left) {
                 get(value.emplace_back());
             }

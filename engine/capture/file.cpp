@@ -3,6 +3,7 @@
 #include "core/errors.hpp"
 #include "core/text.hpp"
 #include "files/atomic_file.hpp"
+#include "files/pickle.hpp"
 #include "language/script.hpp"
 
 #include <zstd.h>
@@ -106,6 +107,10 @@ FileReader::FileReader(const std::filesystem::path& path) : path_(path), input_(
     if (line.starts_with(file_signature)) {
         std::from_chars(line.data() + file_signature.size(), line.data() + line.size(), version);
     }
+    if (files::starts_as_pickle(line)) {
+        refuse(ErrorCode::unsupported, "{} is a pickle. PyTorch's snapshots open only in summary and in the window",
+               quote(path.string()));
+    }
     if (version < 1) {
         refuse(ErrorCode::bad_file, "{} is not a capture. Make one with: bufscope-cli capture -- PROGRAM",
                quote(path.string()));
@@ -176,9 +181,11 @@ bool FileReader::read_chunk(const See& see) {
     } else {
         decoders_.resize(std::max(decoders_.size(), header->process + 1));
         const std::string bytes = unpack(*header);
-        Event event;
+        std::array<Event, std::variant_size_v<Event>> events; // One of each type, so that few need new memory.
         for (std::string_view rest = bytes; !rest.empty();) {
-            if (!decoders_[header->process].record(take_record(rest).value_or(""), event)) {
+            const std::string_view record = take_record(rest).value_or("");
+            Event& event = events[(record.empty() ? 0U : static_cast<std::uint8_t>(record[0])) % events.size()];
+            if (!decoders_[header->process].record(record, event)) {
                 refuse_damage("an event cannot be read");
             }
             see(header->process, event);
