@@ -44,6 +44,18 @@ foreach(script IN LISTS scripts)
     set_tests_properties(app.${name} PROPERTIES SKIP_RETURN_CODE 77)
 endforeach()
 
+# A program for a test to capture. The test skips without it.
+find_library(OPENCL_LIBRARY OpenCL)
+function(opencl_subject name source)
+    if(OPENCL_LIBRARY)
+        add_executable(${name} ${source})
+        target_include_directories(${name} SYSTEM PRIVATE ${OPENCL_INCLUDE_DIR})
+        target_compile_options(${name} PRIVATE -O0 -g -fno-sanitize=all)
+        target_link_options(${name} PRIVATE -fno-sanitize=all)
+        target_link_libraries(${name} PRIVATE ${OPENCL_LIBRARY} Threads::Threads)
+    endif()
+endfunction()
+
 bufscope_sources(setups */setup.cmake)
 foreach(setup IN LISTS setups)
     include(${setup})

@@ -64,6 +64,34 @@ captures 0 '.unchecked_launches == 0 and .findings == []' --find-nan --contents 
 captures 2 .complete --find-nan -- "$subject" shapes
 holds grep 'could check no launch' err
 
+captures 1 '[.findings[] | select(.kind == "race") | .count] == [149]' -- "$subject" pipeline
+found race "racing pipeline"
+
+on_small_gpu() { OPENCL_LAYERS=$(dirname "$cli")/libsmall_gpu_layer.so "$@"; }
+on_small_gpu captures 1 '[.findings[] | select(.kind == "out-of-memory" or .kind == "pageable-transfer") | .bytes / 1048576] ==
+    [6, 2]' -- "$subject" small-gpu
+for kind in out-of-memory pageable-transfer; do found $kind; done
+holds grep 'of 6 MiB returned CL_MEM_OBJECT_ALLOCATION_FAILURE.* 4 MiB' err
+on_small_gpu captures 1 '[.findings[] | select(.kind == "nan") | .kernel] == ["root"]' --find-nan -- "$subject" nans
+holds grep 'wrote 1 NaN to out, and its inputs had none; the first is value 2' err
+
+# What is not whole is no pass.
+on_small_gpu captures 0 '.gaps == []' -- "$subject" looks-up
+on_small_gpu captures 2 '.gaps[0] | contains("clEnqueueDigitsEXT")' -- "$subject" extension
+prints 2 'calls were hidden' summary c.bufcap
+captures 2 '.findings == []' --contents --max-contents 6KiB -- "$subject" correct
+prints 2 'reached their limit' summary c.bufcap
+
+if OCL_ICD_VENDORS=rusticl.icd RUSTICL_ENABLE=llvmpipe LP_CL=1 "$subject" unchanged >/dev/null; then
+    on_rusticl() { OCL_ICD_VENDORS=rusticl.icd RUSTICL_ENABLE=llvmpipe LP_CL=1 "$@"; }
+    on_rusticl captures 0 '.findings == [] and .launches == 3 and .unchecked_launches == 0' --find-nan --contents -- "$subject" correct
+    on_rusticl captures 1 .complete -- "$subject" races
+    found race
+    on_rusticl captures 0 'all(.findings[]; .severity == "waste") and (.findings | length) == 5' -- "$subject" waste
+else
+    echo "skipped: Rusticl"
+fi
+
 # How the program ends.
 captures 139 '.exit_status == 139 and .findings[0].kernel == "wild" and all(.findings[]; .kind != "leak")' -- "$subject" crash
 found crash

@@ -243,6 +243,41 @@ void hang() {
     READ(queue, filled_buffer(), CL_TRUE, 1, &gate, nullptr); // hang
 }
 
+/// On a GPU with 8 MiB.
+void small_gpu() {
+    constexpr std::size_t large = 2 << 20;
+    std::vector<char> pageable(large);
+    cl_mem buffer = clCreateBuffer(context, 0, large, nullptr, nullptr);
+    cl_mem pinned = clCreateBuffer(context, CL_MEM_ALLOC_HOST_PTR, large, nullptr, nullptr);
+    void* mapped = clEnqueueMapBuffer(queue, pinned, CL_TRUE, CL_MAP_WRITE, 0, large, ALONE, nullptr);
+    clEnqueueWriteBuffer(queue, buffer, CL_TRUE, 0, large, pageable.data(), ALONE); // pageable-transfer
+    clEnqueueReadBuffer(queue, buffer, CL_TRUE, 0, large, mapped, ALONE);
+    READ(queue, buffer, CL_TRUE, ALONE);
+    clCreateBuffer(context, 0, 3 * large, nullptr, nullptr); // out-of-memory
+}
+
+auto* extension() {
+    cl_platform_id platform = nullptr;
+    clGetPlatformIDs(1, &platform, nullptr);
+    return reinterpret_cast<cl_int (*)(int, int, int, int, int, int, int, int, int)>(
+        clGetExtensionFunctionAddressForPlatform(platform, "clEnqueueDigitsEXT"));
+}
+
+/// One queue is always busy, for longer than the analysis keeps its commands. Each round has one race.
+void pipeline() {
+    const std::array queues{queue, new_queue()};
+    const std::array own{filled_buffer(), filled_buffer()};
+    cl_mem shared = filled_buffer();
+    for (std::size_t round = 0; round < 150; ++round) {
+        for (int i = 0; i < 1000; ++i) {
+            clEnqueueCopyBuffer(queues[round % 2], own[round % 2], own[round % 2], 0, 4, 4, ALONE);
+        }
+        clEnqueueCopyBuffer(queues[round % 2], own[round % 2], shared, 0, 0, 4, ALONE); // racing pipeline
+        clFinish(queues[1 - round % 2]);
+    }
+    clFinish(queues[1]);
+}
+
 void many_calls() {
     cl_mem buffer = filled_buffer();
     for (int i = 0; i < 300'000; ++i) {
@@ -255,19 +290,24 @@ void many_calls() {
 
 int main(int argc, char** argv) {
     require(argc == 2);
-    const std::map<std::string, void (*)()> modes{{"correct", correct},
-                                                  {"unchanged", unchanged},
-                                                  {"shapes", shapes},
-                                                  {"races", races},
-                                                  {"host-races", host_races},
-                                                  {"warnings", warnings},
-                                                  {"waste", waste},
-                                                  {"use-after-release", use_after_release},
-                                                  {"nans", nans},
-                                                  {"crash", crash},
-                                                  {"hang", hang},
-                                                  {"killed", [] { filled_buffer(), raise(SIGKILL); }},
-                                                  {"orphan", [] { kill(getppid(), SIGKILL), many_calls(); }}};
+    const std::map<std::string, void (*)()> modes{
+        {"correct", correct},
+        {"unchanged", unchanged},
+        {"shapes", shapes},
+        {"races", races},
+        {"host-races", host_races},
+        {"warnings", warnings},
+        {"waste", waste},
+        {"use-after-release", use_after_release},
+        {"nans", nans},
+        {"small-gpu", small_gpu},
+        {"pipeline", pipeline},
+        {"looks-up", [] { require(extension() != nullptr); }},
+        {"extension", [] { require(extension()(1, 2, 3, 4, 5, 6, 7, 8, 9) == -123456789); }},
+        {"crash", crash},
+        {"hang", hang},
+        {"killed", [] { filled_buffer(), raise(SIGKILL); }},
+        {"orphan", [] { kill(getppid(), SIGKILL), many_calls(); }}};
     start();
     modes.at(argv[1])();
 }

@@ -54,8 +54,8 @@ void Command::prepare() {
     } else if (work.act == Work::Act::write) { // Hashing every pending write for each new one would take too long.
         check_pending_writes(work.uses[0].span.footprint.offset_bytes);
     }
-    if (state().recorder.settings().contents) {
-        keeps_contents_ = keeps_contents();
+    if (wants_digests()) {
+        decide_on_contents();
         store_before();
     }
     if (state().recorder.settings().find_nan) {
@@ -65,7 +65,7 @@ void Command::prepare() {
         work.call = call.so_far();
         scan_ = kernel != nullptr ? NanScan::begin(queue_, kernel, work, memories_, waits_) : nullptr;
     }
-    if (state().recorder.settings().contents || scan_) {
+    if (keeps_contents_ || has_digests_ || scan_) {
         call.begin_again();
     }
 }
@@ -94,16 +94,21 @@ cl_int Command::finish(cl_int status) {
         *event_ = own_event_;
     }
     // This reference is for as long as this call needs the event, since another thread may harvest it.
-    const bool holds = own_event_ != nullptr && (keeps_contents_ || scan_);
+    const bool holds = own_event_ != nullptr && (keeps_contents_ || has_digests_ || scan_);
     for (int more = (event_ != nullptr ? 1 : 0) + (holds ? 1 : 0); own_event_ != nullptr && more > 0; --more) {
         next.clRetainEvent(own_event_);
     }
     const bool harvests = record(later && !bytes.empty());
+    if (wants_digests() && !has_digests_) {
+        follow_written();
+    }
     if (holds) {
         if (scan_) {
             NanScan::end(scan_, id_, own_event_);
         }
-        if (keeps_contents_) {
+        if (has_digests_) {
+            store_outputs();
+        } else if (keeps_contents_) {
             store_after();
         }
         next.clReleaseEvent(own_event_);

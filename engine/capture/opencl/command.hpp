@@ -43,9 +43,12 @@ private:
     bool record(bool hash_later);
 
     // contents.cpp
-    bool keeps_contents() const;
+    void decide_on_contents();
     void store_before();
     void store_after();
+    /// Reads a launch's outputs, for their digests and their contents.
+    void store_outputs();
+    void follow_written() const;
 
     cl_command_queue queue_;
     std::span<const cl_event> waits_;
@@ -55,12 +58,26 @@ private:
     Id id_ = 0;
     std::shared_ptr<NanScan> scan_;
     std::shared_ptr<LaunchStop> stop_;
-    bool keeps_contents_ = false;
-    std::string given_; ///< What an unmap gives, which is gone after it.
+    bool keeps_contents_ = false, has_digests_ = false;
+    std::map<std::size_t, std::string> before_; ///< By use: what a launch found in outputs with unwritten bytes.
+    std::string given_;                         ///< What an unmap gives, which is gone after it.
 };
 
 inline std::uint64_t address_of(const void* pointer) {
     return reinterpret_cast<std::uintptr_t>(pointer);
+}
+
+/// Gives the offset of each run.
+template <class Visit>
+void for_each_run(const Footprint& footprint, const Visit& visit, std::uint64_t base = 0, std::size_t outer = 0) {
+    if (outer == footprint.repeats.size()) {
+        visit(base + footprint.offset_bytes);
+        return;
+    }
+    const Footprint::Repeat& repeat = footprint.repeats[footprint.repeats.size() - 1 - outer];
+    for (std::uint64_t i = 0; i < repeat.count; ++i) {
+        for_each_run(footprint, visit, base + i * repeat.pitch_bytes, outer + 1);
+    }
 }
 
 /// A block of rows and slices. Pitches of 0 mean packed, as in OpenCL.

@@ -1,26 +1,19 @@
-// With --contents, the layer waits for each command, and stores the bytes that it used. It cannot while the program has
-// a user event that is not set, since the command may be waiting for that.
+// With --contents, the layer waits for each command, and stores the bytes that it used. With --checksums it waits for
+// each launch. It cannot while the program has a user event that is not set, since the command may be waiting for that.
 #include "capture/opencl/command.hpp"
+#include "capture/opencl/digests.hpp"
+#include "capture/opencl/nan_scan.hpp"
 
 namespace bufscope::capture::opencl {
 namespace {
 
 using Moment = Contents::Moment;
 
-void append_runs(std::string& bytes, std::uint64_t address, const Footprint& footprint, std::size_t depth) {
-    if (depth == 0) {
-        bytes.append(reinterpret_cast<const char*>(address), footprint.bytes);
-        return;
-    }
-    for (std::uint64_t i = 0; i < footprint.repeats[depth - 1].count; ++i) {
-        append_runs(bytes, address + i * footprint.repeats[depth - 1].pitch_bytes, footprint, depth - 1);
-    }
-}
-
 /// The bytes at these addresses, without the gaps.
 std::string gather(const Footprint& footprint, std::uint64_t base = 0) {
     std::string bytes;
-    append_runs(bytes, base + footprint.offset_bytes, footprint, footprint.repeats.size());
+    for_each_run(footprint,
+                 [&](std::uint64_t at) { bytes.append(reinterpret_cast<const char*>(base + at), footprint.bytes); });
     return bytes;
 }
 
@@ -102,21 +95,23 @@ void Command::give_pattern(const void* pattern, std::size_t bytes) {
     }
 }
 
-bool Command::keeps_contents() const {
+void Command::decide_on_contents() {
     const auto lock = lock_state();
     guest::Recorder& recorder = state().recorder;
     // What comes after the last launch that is wanted shows its results.
     const std::uint64_t launches = state().launches, end = recorder.settings().end_launch;
-    const bool wanted = launches >= recorder.settings().first_launch &&
+    const bool wanted = recorder.settings().contents && launches >= recorder.settings().first_launch &&
                         (launches < end || (launches == end && work.act != Work::Act::launch));
     if (wanted && state().closed_gates != 0) {
         recorder.gap("contents are missing for the commands that were given while a user event was not set", false);
     }
-    return wanted && state().closed_gates == 0 && !recorder.is_full() && state().queues.contains(queue_);
+    const bool may_wait = state().closed_gates == 0 && state().queues.contains(queue_);
+    keeps_contents_ = wanted && may_wait && !recorder.is_full();
+    has_digests_ = kernel != nullptr && (keeps_contents_ || (recorder.settings().checksums && may_wait));
 }
 
 void Command::store_before() {
-    if (keeps_contents_) {
+    if (keeps_contents_ || has_digests_) {
         next.clFinish(queue_);
         if (!waits_.empty()) {
             next.clWaitForEvents(static_cast<cl_uint>(waits_.size()), waits_.data());
@@ -128,6 +123,9 @@ void Command::store_before() {
         }
         KnownMemory& root = memories_[i]->root();
         const Work::Use& use = work.uses[i];
+        if (has_digests_ && use.access != Access::read && has_unwritten(root)) {
+            before_[i] = read_memory(queue_, *memories_[i], use.span.footprint).value_or("");
+        }
         if (!keeps_contents_) {
             set_stored(root, false);
         } else if (work.act == Work::Act::unmap) {
@@ -161,6 +159,59 @@ void Command::store_after() {
         }
         if (!stored) {
             set_stored(*memories_[i], false);
+        }
+    }
+}
+
+void Command::store_outputs() {
+    bool whole = next.clWaitForEvents(1, &own_event_) == CL_SUCCESS;
+    // Finding out what a typedef stands for takes a build, and only tolerances and unwritten bytes need it.
+    const std::vector<RealBits> types =
+        keeps_contents_ || !before_.empty() ? real_types(queue_, kernel, work.kernel) : std::vector<RealBits>();
+    auto lock = lock_state();
+    const std::vector<Kernel::Parameter>& parameters = state().kernels[work.kernel - 1].parameters;
+    lock.unlock();
+    std::vector<Digest> digests;
+    for (std::size_t i = 0; i < memories_.size(); ++i) {
+        const Work::Use& use = work.uses[i];
+        if (use.access == Access::read) {
+            continue;
+        }
+        const std::optional<std::string> bytes =
+            whole ? read_memory(queue_, *memories_[i], use.span.footprint) : std::nullopt;
+        if (!keeps_contents_ || !whole || !store_contents(Moment::result, id_, use.span, bytes)) {
+            set_stored(*memories_[i], false);
+        }
+        whole = bytes.has_value();
+        if (whole) {
+            const bool typed = use.argument < types.size();
+            digests.push_back(digest_of({*memories_[i], use.span.footprint.offset_bytes, before_[i], *bytes,
+                                         typed ? parameters[use.argument].type : std::string_view(),
+                                         typed ? types[use.argument] : unknown_type},
+                                        keeps_contents_));
+            digests.back().argument = use.argument;
+        }
+    }
+    if (!whole) { // With some of its digests, the launch would count as compared.
+        follow_written();
+        return;
+    }
+    digests.resize(std::max<std::size_t>(digests.size(), 1));
+    lock.lock();
+    for (Digest& digest : digests) {
+        digest.work = {id_};
+        state().recorder.emit(digest);
+    }
+}
+
+void Command::follow_written() const {
+    if (work.act == Work::Act::copy && memories_.at(0) && memories_.at(1)) {
+        mark_copied(*memories_[0], work.uses[0].span.footprint, *memories_[1], work.uses[1].span.footprint);
+        return;
+    }
+    for (std::size_t i = 0; i < memories_.size(); ++i) {
+        if (memories_[i] && work.uses[i].access != Access::read) {
+            mark_written(*memories_[i], work.uses[i].span.footprint);
         }
     }
 }

@@ -23,12 +23,12 @@ cl_program create_program(const char* function, Program::Form form, cl_int* stat
     cl_program program = create(call, status, 0, make);
     if (program != nullptr) {
         const Settings& settings = state().recorder.settings();
-        const std::string bytes = keeps_kernels() ? text() : std::string();
+        const std::string bytes = keeps_kernels() || settings.checksums ? text() : std::string();
         const auto lock = lock_state();
         state().programs[program] = {
             .form = form,
             .blobs = state().recorder.store(settings.contents ? bytes : "").value_or(std::vector<Id>{}),
-            .source = settings.find_nan || state().control.may_stop() ? bytes : ""};
+            .source = bytes};
     }
     return program;
 }

@@ -45,18 +45,6 @@ void watch(Result (*&entry)(Arguments...)) {
     entry = watched<Member, Name, Result, Arguments...>;
 }
 
-/// An extension's functions go straight to the driver.
-void note_extension(const char* name, const void* address) {
-    const std::string_view function = name != nullptr && address != nullptr ? name : "";
-    const auto has = [&](std::string_view part) { return function.find(part) != std::string_view::npos; };
-    const bool makes_memory = has("Alloc") || has("Import") || (has("Create") && (has("Buffer") || has("Image")));
-    if (makes_memory || has("clEnqueue")) {
-        const auto lock = lock_state();
-        state().extensions_make_memory |= makes_memory;
-        state().recorder.gap("the program asked for " + std::string(function) + ", whose calls are not captured", true);
-    }
-}
-
 void hook_others(cl_icd_dispatch& table) {
     // clang-format off
 #define WATCH(name) watch<&cl_icd_dispatch::name, #name>(table.name)
@@ -67,16 +55,6 @@ void hook_others(cl_icd_dispatch& table) {
     WATCH(clReleaseSampler); WATCH(clFlush); WATCH(clSetMemObjectDestructorCallback); WATCH(clUnloadPlatformCompiler);
 #undef WATCH
     // clang-format on
-    table.clGetExtensionFunctionAddress = [](const char* name) {
-        void* address = next.clGetExtensionFunctionAddress(name);
-        note_extension(name, address);
-        return address;
-    };
-    table.clGetExtensionFunctionAddressForPlatform = [](cl_platform_id platform, const char* name) {
-        void* address = next.clGetExtensionFunctionAddressForPlatform(platform, name);
-        note_extension(name, address);
-        return address;
-    };
 }
 
 [[gnu::destructor]] void note_exit() {
@@ -153,7 +131,7 @@ cl_int clInitLayer(cl_uint entries, const cl_icd_dispatch* target, cl_uint* own_
     *own_entries = std::min(entries, known);
     std::memcpy(&next, target, *own_entries * sizeof(void*));
     table = next;
-    for (const auto hook : {hook_others, hook_queues, hook_memory, hook_transfers, hook_kernels}) {
+    for (const auto hook : {hook_others, hook_extensions, hook_queues, hook_memory, hook_transfers, hook_kernels}) {
         hook(table);
     }
     *own = &table;

@@ -25,11 +25,12 @@ struct NanCount;
 using RealBits = int;
 inline constexpr RealBits unknown_type = -1;
 
-/// The layer's own program that counts NaNs. It is null if it does not build.
+/// What counts NaNs on one device.
 struct Scanner {
     cl_context context = nullptr;
-    cl_program program = nullptr;
-    bool on_cpu = false;
+    /// The layer's own, which is built when it is first needed. It is null if it does not build.
+    std::optional<cl_program> program = {};
+    bool on_cpu = false, runs_host_functions = false;
 };
 
 struct KnownMemory {
@@ -55,6 +56,10 @@ struct KnownMemory {
     /// The last scan, with the root's `changes` at that time, and the offset and the type that it scanned.
     std::shared_ptr<const NanCount> nan_count = nullptr;
     std::tuple<std::uint64_t, std::uint64_t, RealBits> counted = {};
+    std::uint64_t offset_bytes = 0; ///< In its parent.
+    /// Of a root, for digests: nothing has written any of it, or else a mask with 1 for each byte that nothing has.
+    bool is_new = false;
+    std::string unwritten = {};
 
     KnownMemory& root() { return parent ? parent->root() : *this; }
     bool is_svm() const { return sort == Memory::Sort::coarse_svm || sort == Memory::Sort::fine_svm; }
@@ -96,7 +101,7 @@ struct KnownProgram {
     Id id = 0;                               ///< Of its last build.
     std::optional<std::string> options = {}; ///< The program's own, if the layer added to them.
     std::map<std::string, Id> kernels = {};
-    std::string source = {}; ///< Or its binary. Only to find NaNs, as are the types, or to stop.
+    std::string source = {}; ///< Or its binary. Only for NaNs, digests and stops.
     std::map<std::string, RealBits> probed_types = {};
 };
 
@@ -137,6 +142,10 @@ struct State {
 };
 
 State& state();
+
+inline bool wants_digests() {
+    return state().recorder.settings().contents || state().recorder.settings().checksums;
+}
 
 inline std::unique_lock<std::mutex> lock_state() {
     return std::unique_lock(state().recorder.mutex);
@@ -200,6 +209,7 @@ void check_pending_writes(std::optional<std::uint64_t> host_address = {});
 /// With the lock: the work that these events stand for.
 std::vector<WorkId> works_of(std::span<const cl_event> events);
 
+void hook_extensions(cl_icd_dispatch& table);
 void hook_queues(cl_icd_dispatch& table);
 void hook_memory(cl_icd_dispatch& table);
 void hook_transfers(cl_icd_dispatch& table);

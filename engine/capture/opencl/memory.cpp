@@ -22,17 +22,19 @@ Memory::Image image_of(cl_mem handle, cl_mem_object_type type) {
 MemoryRef add_memory(Memory made, void* handle, const MemoryRef& parent, cl_context svm_context = nullptr) {
     made.parent = parent ? parent->id : 0;
     const auto lock = lock_state();
-    const auto known =
-        std::make_shared<KnownMemory>(KnownMemory{.id = state().recorder.emit(made),
-                                                  .sort = made.sort,
-                                                  .bytes = made.bytes,
-                                                  .flags = made.flags,
-                                                  .handle = handle,
-                                                  .image = made.image,
-                                                  .parent = parent,
-                                                  .host_shares = made.host_shares,
-                                                  .svm_context = svm_context,
-                                                  .changes = made.has_contents || made.host_shares ? 1U : 0U});
+    const auto known = std::make_shared<KnownMemory>(
+        KnownMemory{.id = state().recorder.emit(made),
+                    .sort = made.sort,
+                    .bytes = made.bytes,
+                    .flags = made.flags,
+                    .handle = handle,
+                    .image = made.image,
+                    .parent = parent,
+                    .host_shares = made.host_shares,
+                    .svm_context = svm_context,
+                    .changes = made.has_contents || made.host_shares ? 1U : 0U,
+                    .offset_bytes = made.offset_bytes,
+                    .is_new = wants_digests() && !made.has_contents && !made.host_shares});
     if (parent) {
         ++parent->children;
     }
@@ -97,6 +99,7 @@ void drop(const Call& call, KnownMemory& memory) {
         return;
     }
     memory.release_stack = call.stack;
+    std::string().swap(memory.unwritten);
     state().recorder.emit(Release{call, memory.id});
     if (memory.parent) {
         --memory.parent->children;

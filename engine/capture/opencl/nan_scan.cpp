@@ -1,6 +1,7 @@
 #include "capture/opencl/nan_scan.hpp"
 
 #include <cstring>
+#include <limits>
 
 namespace bufscope::capture::opencl {
 namespace {
@@ -24,30 +25,53 @@ SCAN(scan32, uint, 0x7fffffff, 0x7f800000)
 SCAN(scan64, ulong, 0x7fffffffffffffff, 0x7ff0000000000000)
 )";
 
-Scanner scanner_for(cl_command_queue queue) {
+/// With `for_host` it needs no program, if the device runs the host's functions.
+Scanner scanner_for(cl_command_queue queue, bool for_host) {
     auto* context = ask<cl_context>(next.clGetCommandQueueInfo, queue, CL_QUEUE_CONTEXT);
     auto* device = ask<cl_device_id>(next.clGetCommandQueueInfo, queue, CL_QUEUE_DEVICE);
     auto lock = lock_state();
-    if (const auto known = state().scanners.find({context, device}); known != state().scanners.end()) {
-        return known->second;
-    }
+    Scanner scanner = state().scanners[{context, device}];
     lock.unlock();
-    const Scanner made{context, build_own_program(context, device, scan_source, ""),
-                       ask<cl_device_type>(next.clGetDeviceInfo, device, CL_DEVICE_TYPE) == CL_DEVICE_TYPE_CPU};
-    lock.lock();
-    return state().scanners[{context, device}] = made;
+    if (scanner.program) {
+        return scanner;
+    }
+    scanner.context = context;
+    scanner.on_cpu = ask<cl_device_type>(next.clGetDeviceInfo, device, CL_DEVICE_TYPE) == CL_DEVICE_TYPE_CPU;
+    scanner.runs_host_functions =
+        scanner.on_cpu &&
+        (ask<cl_device_exec_capabilities>(next.clGetDeviceInfo, device, CL_DEVICE_EXECUTION_CAPABILITIES) &
+         CL_EXEC_NATIVE_KERNEL) != 0;
+    if (!for_host || !scanner.runs_host_functions) {
+        scanner.program = build_own_program(context, device, scan_source, "");
+        lock.lock();
+        state().scanners[{context, device}] = scanner;
+    }
+    return scanner;
 }
 
-bool has_nan(const std::string& value, RealBits bits) {
-    const std::uint64_t infinity = bits == 16 ? 0x7c00 : bits == 32 ? 0x7f800000 : 0x7ff0000000000000;
-    for (std::size_t at = 0, bytes = bits / 8; at + bytes <= value.size(); at += bytes) {
-        std::uint64_t lane = 0;
-        std::memcpy(&lane, &value[at], bytes);
-        if ((lane & ~(std::uint64_t{1} << (bits - 1))) > infinity) {
-            return true;
+template <class Bits>
+NanCount count_lanes(std::string_view bytes, Bits infinity) {
+    const auto is_nan = [&](std::size_t index) {
+        Bits lane = 0;
+        std::memcpy(&lane, bytes.data() + index * sizeof lane, sizeof lane);
+        return static_cast<Bits>(lane & std::numeric_limits<Bits>::max() >> 1U) > infinity;
+    };
+    NanCount found;
+    for (std::size_t i = 0; i < bytes.size() / sizeof(Bits); ++i) {
+        found.count += is_nan(i) ? 1 : 0;
+    }
+    if (found.count != 0) {
+        for (found.first = 0; found.first + 1 < bytes.size() / sizeof(Bits) && !is_nan(found.first);) {
+            ++found.first;
         }
     }
-    return false;
+    return found;
+}
+
+NanCount count_nans(std::string_view bytes, RealBits bits) {
+    return bits == 16   ? count_lanes<std::uint16_t>(bytes, 0x7c00)
+           : bits == 32 ? count_lanes<std::uint32_t>(bytes, 0x7f800000)
+                        : count_lanes<std::uint64_t>(bytes, 0x7ff0000000000000);
 }
 
 } // namespace
@@ -77,17 +101,25 @@ std::shared_ptr<NanScan> NanScan::begin(cl_command_queue queue, cl_kernel kernel
         return scan;
     }
     scan->queue_ = queue;
-    scan->scanner_ = scanner_for(queue);
+    const bool small = std::ranges::all_of(scan->buffers_, [](const Buffer& each) {
+        constexpr std::uint64_t one_core_bytes = 1 << 20;
+        return each.memory->sort == Memory::Sort::buffer && each.memory->bytes <= one_core_bytes;
+    });
+    scan->scanner_ = scanner_for(queue, small);
+    scan->on_host_ = small && scan->scanner_.runs_host_functions;
     scan->out_of_order_ = (ask<cl_command_queue_properties>(next.clGetCommandQueueInfo, queue, CL_QUEUE_PROPERTIES) &
                            CL_QUEUE_OUT_OF_ORDER_EXEC_MODE_ENABLE) != 0;
     scan->counts_ = std::make_shared<std::vector<NanCount>>(2 * scan->buffers_.size());
-    scan->results_ = {next.clCreateBuffer(scan->scanner_.context, CL_MEM_COPY_HOST_PTR,
-                                          scan->counts_->size() * sizeof(NanCount), scan->counts_->data(), nullptr),
+    scan->results_ = {scan->on_host_ ? nullptr
+                                     : next.clCreateBuffer(scan->scanner_.context, CL_MEM_COPY_HOST_PTR,
+                                                           scan->counts_->size() * sizeof(NanCount),
+                                                           scan->counts_->data(), nullptr),
                       next.clReleaseMemObject};
     auto lock = lock_state();
     const std::vector<KnownKernel::Argument>& arguments = state().kernel_objects[kernel].arguments;
     for (std::size_t i = 0; i < arguments.size(); ++i) {
-        scan->given_nan_ = scan->given_nan_ || (types[i] > 0 && has_nan(arguments[i].given.value, types[i]));
+        scan->given_nan_ =
+            scan->given_nan_ || (types[i] > 0 && count_nans(arguments[i].given.value, types[i]).count != 0);
     }
     for (Buffer& buffer : scan->buffers_) {
         const KnownMemory &memory = *buffer.memory, &root = buffer.memory->root();
@@ -106,30 +138,60 @@ std::shared_ptr<NanScan> NanScan::begin(cl_command_queue queue, cl_kernel kernel
 }
 
 std::shared_ptr<const NanCount> NanScan::count(const Buffer& buffer, std::span<const cl_event> waits) {
+    const auto slot = static_cast<cl_uint>(used_counts_++);
+    const std::shared_ptr<NanCount> result(counts_, &(*counts_)[slot]);
+    failed_ = failed_ || !(on_host_ ? count_on_host(buffer, result, waits) : count_in_kernel(buffer, slot, waits));
+    return result;
+}
+
+bool NanScan::count_on_host(const Buffer& buffer, const std::shared_ptr<NanCount>& result,
+                            std::span<const cl_event> waits) {
+    // The driver copies this, and puts the buffer's address in the place of its handle.
+    struct Job {
+        void* data;
+        std::size_t bytes;
+        RealBits bits;
+        std::shared_ptr<NanCount>* result; ///< The job may outlast the scan.
+    };
+    Job job{buffer.memory->handle, buffer.memory->bytes, buffer.bits, new std::shared_ptr(result)};
+    const auto run = [](void* given) {
+        const Job& own = *static_cast<const Job*>(given);
+        **own.result = count_nans({static_cast<const char*>(own.data), own.bytes}, own.bits);
+        delete own.result;
+    };
+    auto* handle = static_cast<cl_mem>(job.data);
+    const void* place = static_cast<const void*>(&job.data);
+    if (next.clEnqueueNativeKernel(queue_, run, &job, sizeof job, 1, &handle, &place,
+                                   static_cast<cl_uint>(waits.size()), waits.empty() ? nullptr : waits.data(),
+                                   nullptr) != CL_SUCCESS) {
+        delete job.result;
+        return false;
+    }
+    return true;
+}
+
+bool NanScan::count_in_kernel(const Buffer& buffer, cl_uint slot, std::span<const cl_event> waits) {
     constexpr std::uint64_t cpu_run = 16384, gpu_group = 64, gpu_items = 1 << 18;
     const Footprint& bytes = buffer.use.span.footprint;
     const std::uint64_t size = bytes.bytes / (buffer.bits / 8), run = scanner_.on_cpu ? cpu_run : 1;
     const std::size_t local = scanner_.on_cpu ? 1 : gpu_group;
     const std::size_t global = scanner_.on_cpu ? size / run + 1 : (std::min(size, gpu_items) / local + 1) * local;
-    const auto slot = static_cast<cl_uint>(used_counts_++);
+    cl_program program = scanner_.program.value_or(nullptr);
     // A kernel object of its own needs no lock.
-    const Held kernel(
-        scanner_.program != nullptr && results_
-            ? next.clCreateKernel(scanner_.program, ("scan" + std::to_string(buffer.bits)).c_str(), nullptr)
-            : nullptr,
-        next.clReleaseKernel);
+    const Held kernel(program != nullptr && results_
+                          ? next.clCreateKernel(program, ("scan" + std::to_string(buffer.bits)).c_str(), nullptr)
+                          : nullptr,
+                      next.clReleaseKernel);
     void* data = buffer.memory->handle;
-    failed_ = failed_ || !kernel ||
-              !(buffer.memory->is_svm()
-                    ? next.clSetKernelArgSVMPointer(kernel.get(), 0, static_cast<char*>(data) + bytes.offset_bytes) ==
-                          CL_SUCCESS
-                    : set_own_argument(kernel.get(), 0, data)) ||
-              !set_own_argument(kernel.get(), 1, size) || !set_own_argument(kernel.get(), 2, run) ||
-              !set_own_argument(kernel.get(), 3, results_.get()) || !set_own_argument(kernel.get(), 4, slot) ||
-              next.clEnqueueNDRangeKernel(queue_, kernel.get(), 1, nullptr, &global, &local,
-                                          static_cast<cl_uint>(waits.size()), waits.empty() ? nullptr : waits.data(),
-                                          nullptr) != CL_SUCCESS;
-    return {counts_, &(*counts_)[slot]};
+    return kernel &&
+           (buffer.memory->is_svm() ? next.clSetKernelArgSVMPointer(
+                                          kernel.get(), 0, static_cast<char*>(data) + bytes.offset_bytes) == CL_SUCCESS
+                                    : set_own_argument(kernel.get(), 0, data)) &&
+           set_own_argument(kernel.get(), 1, size) && set_own_argument(kernel.get(), 2, run) &&
+           set_own_argument(kernel.get(), 3, results_.get()) && set_own_argument(kernel.get(), 4, slot) &&
+           next.clEnqueueNDRangeKernel(queue_, kernel.get(), 1, nullptr, &global, &local,
+                                       static_cast<cl_uint>(waits.size()), waits.empty() ? nullptr : waits.data(),
+                                       nullptr) == CL_SUCCESS;
 }
 
 void NanScan::order() const {
@@ -152,8 +214,10 @@ void NanScan::end(const std::shared_ptr<NanScan>& scan, Id work, cl_event launch
     scan->order();
     cl_event read = nullptr;
     if (scan->failed_ ||
-        next.clEnqueueReadBuffer(scan->queue_, scan->results_.get(), CL_FALSE, 0, scan->used_counts_ * sizeof(NanCount),
-                                 scan->counts_->data(), 0, nullptr, &read) != CL_SUCCESS) {
+        (scan->on_host_ ? next.clEnqueueMarkerWithWaitList(scan->queue_, 0, nullptr, &read)
+                        : next.clEnqueueReadBuffer(scan->queue_, scan->results_.get(), CL_FALSE, 0,
+                                                   scan->used_counts_ * sizeof(NanCount), scan->counts_->data(), 0,
+                                                   nullptr, &read)) != CL_SUCCESS) {
         return;
     }
     next.clRetainEvent(launch);

@@ -1,5 +1,6 @@
 // With --find-nan, kernels of the layer's own count the NaNs in a launch's buffers before and after it. They run on the
-// program's queue, and their counts are collected later.
+// program's queue, and their counts are collected later. On a CPU, a function of the host's counts those of small
+// buffers, which saves a build for each context.
 #pragma once
 
 #include "capture/opencl/layer.hpp"
@@ -42,11 +43,13 @@ private:
     };
 
     std::shared_ptr<const NanCount> count(const Buffer& buffer, std::span<const cl_event> waits);
+    bool count_on_host(const Buffer& buffer, const std::shared_ptr<NanCount>& result, std::span<const cl_event> waits);
+    bool count_in_kernel(const Buffer& buffer, cl_uint slot, std::span<const cl_event> waits);
     void order() const;
     NanCheck verdict() const;
 
     cl_command_queue queue_ = nullptr;
-    bool out_of_order_ = false, failed_ = false, given_nan_ = false;
+    bool on_host_ = false, out_of_order_ = false, failed_ = false, given_nan_ = false;
     Scanner scanner_;
     NanCheck check_;
     std::vector<Buffer> buffers_;
