@@ -25,6 +25,7 @@ Action bench_command(CLI::App& command);
 Action capture_command(CLI::App& command);
 Action summary_command(CLI::App& command);
 Action check_command(CLI::App& command);
+Action diff_command(CLI::App& command);
 Action export_command(CLI::App& command);
 Action lessons_command(CLI::App& command);
 Action memtest_command(CLI::App& command);

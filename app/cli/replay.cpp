@@ -2,17 +2,15 @@
 #include "replay/replay.hpp"
 
 #include "capture/objects.hpp"
-#include "cli.hpp"
 #include "core/catalog.hpp"
 #include "core/errors.hpp"
 #include "core/text.hpp"
+#include "difference.hpp"
 #include "live/live_program.hpp"
 #include "long_work.hpp"
-#include "report/json_values.hpp"
 
 #include <CLI/CLI.hpp>
 
-#include <cmath>
 #include <thread>
 
 namespace bufscope::cli {
@@ -20,53 +18,20 @@ namespace {
 
 using ReplayKind = replay::Difference::Kind;
 
-report::Json text_or_null(const std::string& text) {
-    return text.empty() ? report::Json() : report::Json(text);
-}
-
-report::Json replay_difference_json(const replay::Difference& difference) {
-    constexpr std::array kinds{"wrong-bytes", "crash", "hang"};
-    report::Json stack = report::Json::array();
-    for (const capture::Frame& frame : difference.stack.frames) {
-        stack.push_back({{"function", frame.function}, {"file", frame.file}, {"line", frame.line}});
-    }
-    const bool has_bytes = difference.kind == ReplayKind::wrong_bytes;
-    return {{"kind", kinds.at(static_cast<std::size_t>(difference.kind))},
-            {"summary", place_text(difference.stack) + ": " + difference.summary},
-            {"device", difference.device},
-            {"process", difference.process},
-            {"command", difference.command},
-            {"op", difference.op},
-            {"call", difference.call},
-            {"kernel", text_or_null(difference.kernel)},
-            {"buffer", text_or_null(difference.buffer)},
-            {"parameter", text_or_null(difference.parameter)},
-            {"type", text_or_null(difference.type)},
-            {"differing", difference.differing},
-            {"first_byte", has_bytes ? report::Json(difference.first_byte) : report::Json()},
-            {"expected", text_or_null(difference.expected)},
-            {"actual", text_or_null(difference.actual)},
-            {"script", text_or_null(difference.script)},
-            {"reproducer", text_or_null(difference.reproducer)},
-            {"script_commands", difference.kept_commands},
-            {"stack", std::move(stack)}};
-}
-
 void print_replay_json(const replay::Outcome& outcome) {
     report::Json omissions = report::Json::array();
     for (const auto& [reason, commands, place] : outcome.omissions) {
         omissions.push_back({{"reason", reason}, {"commands", commands}, {"place", text_or_null(place)}});
     }
-    const report::Json document{
-        {"format", 1},
-        {"device", outcome.device.id},
-        {"against", outcome.against ? report::Json(outcome.against->id) : report::Json()},
-        {"commands", outcome.commands},
-        {"compared_bytes", outcome.compared_bytes},
-        {"complete", outcome.omissions.empty()},
-        {"difference", outcome.difference ? replay_difference_json(*outcome.difference) : report::Json()},
-        {"not_replayed", std::move(omissions)},
-        {"notes", outcome.notes}};
+    const report::Json document{{"format", 1},
+                                {"device", outcome.device.id},
+                                {"against", outcome.against ? report::Json(outcome.against->id) : report::Json()},
+                                {"commands", outcome.commands},
+                                {"compared_bytes", outcome.compared_bytes},
+                                {"complete", outcome.omissions.empty()},
+                                {"difference", difference_json(outcome.difference)},
+                                {"not_replayed", std::move(omissions)},
+                                {"notes", outcome.notes}};
     fmt::print("{}\n", report::json_text(document));
 }
 
@@ -123,20 +88,14 @@ Action replay_command(CLI::App& command) {
     command.add_option("FILE", request->file, "A .bufcap file with contents. Its kernels will run")->required();
     command.add_option("--against", request->against, "Compare with this device, not with what the program read")
         ->type_name("DEVICE");
-    command.add_option("--atol", request->tolerance.atol, "A float may be atol + rtol·abs(reference) away")
-        ->type_name("X");
-    command.add_option("--rtol", request->tolerance.rtol, "Both are 0 unless given")->type_name("X");
+    add_tolerance(command, request->tolerance);
     command
         .add_option(
             "--out", request->folder,
             "The folder for a difference's script and C file; by default ./bufscope-replay. Nothing is replaced")
         ->type_name("DIR");
     return [request](const Options& options, Verdict& verdict) {
-        for (const double tolerance : {request->tolerance.atol, request->tolerance.rtol}) {
-            if (!std::isfinite(tolerance) || tolerance < 0) {
-                refuse(ErrorCode::bad_value, "--atol and --rtol take finite numbers from 0 up");
-            }
-        }
+        require_valid(request->tolerance);
         const live::FetchedFile file(options.worker, request->file);
         request->file = file.path();
         request->device = options.device;

@@ -57,6 +57,29 @@ Tolerance Element::allowed(const Tolerance& tolerance) const {
                                      : Tolerance{};
 }
 
+Element image_element(const capture::Memory::Image& captured) {
+    const ImageInfo image = image_of(captured);
+    const int bits = static_cast<int>(8 * image.type.lane_bytes()) - (is_signed_integer(image.type.scalar) ? 1 : 0);
+    return {image.type, image.format.normalized ? std::ldexp(1, bits) - 1 : 0};
+}
+
+void for_each_wrong_lane(const WrongLane& run, const Tolerance& tolerance, std::string_view actual,
+                         std::string_view expected, const std::function<void(const WrongLane&)>& visit) {
+    const std::uint64_t size = run.element.lane().bytes(), stop = run.offset_bytes + run.same_bytes;
+    const bool has_padding = run.element.type && run.element.type->lanes == 3;
+    for (std::uint64_t at = run.offset_bytes; at < stop;) {
+        // What is left of a lane that the range cuts can only be compared as bytes.
+        const bool whole = at % size == 0 && stop - at >= size;
+        const std::uint64_t index = run.packed + at - run.offset_bytes;
+        const Element element = whole ? run.element : Element{};
+        if ((!has_padding || at / size % 4 != 3) &&
+            !lanes_agree(element, tolerance, &actual[index], &expected[index])) {
+            visit({at, index, element, whole && !has_padding ? stop - at : element.lane().bytes()});
+        }
+        at += element.lane().bytes();
+    }
+}
+
 const Comparison::Elements& Comparison::elements_of(Id root) const {
     static const Elements untyped{{0, {}}};
     const auto found = elements_.find(root);
@@ -77,9 +100,7 @@ void Comparison::assign(Id root, std::uint64_t start, std::uint64_t end, const E
 Element Comparison::argument_element(const Step& step, const capture::Work::Use& use,
                                      std::span<const KernelParameter> parameters) const {
     if (const std::optional<capture::Memory::Image>& captured = process_.memory(use.span.memory).image) {
-        const ImageInfo image = image_of(*captured);
-        const int bits = static_cast<int>(8 * image.type.lane_bytes()) - (is_signed_integer(image.type.scalar) ? 1 : 0);
-        return {image.type, image.format.normalized ? std::ldexp(1, bits) - 1 : 0};
+        return image_element(*captured);
     }
     if (use.argument < parameters.size() && parameters[use.argument].type) {
         return {parameters[use.argument].type};
@@ -134,20 +155,9 @@ void Comparison::for_each_wrong(const Place& place, std::string_view actual, std
         for (std::uint64_t at = start, end = start + bytes; at < end;) {
             const auto next = elements.upper_bound(at);
             const std::uint64_t stop = std::min(end, next != elements.end() ? next->first : end);
-            const Element& typed = std::prev(next)->second;
-            const std::uint64_t size = typed.lane().bytes();
-            const bool has_padding = typed.type && typed.type->lanes == 3;
-            while (at < stop) {
-                // What is left of a lane that the range cuts can only be compared as bytes.
-                const bool whole = at % size == 0 && stop - at >= size;
-                const std::uint64_t index = packed + at - start;
-                const Element element = whole ? typed : Element{};
-                if ((!has_padding || at / size % 4 != 3) &&
-                    !lanes_agree(element, tolerance_, &actual[index], &expected[index])) {
-                    visit({at, index, element, whole && !has_padding ? stop - at : element.lane().bytes()});
-                }
-                at += element.lane().bytes();
-            }
+            for_each_wrong_lane({at, packed + at - start, std::prev(next)->second, stop - at}, tolerance_, actual,
+                                expected, visit);
+            at = stop;
         }
     });
 }

@@ -25,6 +25,12 @@ struct WrongLane {
     std::uint64_t same_bytes = 0; ///< How far lanes of this type go on from here, without a gap or padding.
 };
 
+/// Throws `unsupported` for a format that scripts do not have.
+Element image_element(const capture::Memory::Image& captured);
+/// Compares the `same_bytes` of `run`, which all hold its element.
+void for_each_wrong_lane(const WrongLane& run, const Tolerance& tolerance, std::string_view actual,
+                         std::string_view expected, const std::function<void(const WrongLane&)>& visit);
+
 class Comparison {
 public:
     Comparison(const Process& process, Tolerance tolerance) : process_(process), tolerance_(tolerance) {}

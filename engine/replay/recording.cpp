@@ -1,5 +1,6 @@
 #include "replay/recording.hpp"
 
+#include "apis/api.hpp"
 #include "core/amount.hpp"
 #include "core/errors.hpp"
 #include "core/text.hpp"
@@ -141,15 +142,27 @@ bool Process::replaces_root(const Step& step, const Work::Use& use) const {
 }
 
 Recording::Recording(const std::filesystem::path& path) : reader_(path) {
-    if (!reader_.settings().contents) {
-        refuse(ErrorCode::unsupported, "{} has no contents, so it cannot be run: capture with --contents",
-               quote(path.string()));
-    }
+    const auto require_contents = [&] {
+        if (!reader_.settings().contents) {
+            refuse(ErrorCode::unsupported, "{} has no contents, so it cannot be run: capture with --contents",
+                   quote(path.string()));
+        }
+    };
     std::map<std::size_t, StepGatherer> gatherers;
     std::size_t events = 0;
     const auto see = [&](std::size_t index, capture::Event& event) {
         if (std::holds_alternative<Work>(event) && ++events > max_steps) {
             refuse(ErrorCode::too_large, "a replay takes at most {} commands", with_commas(max_steps));
+        }
+        if (const auto* first = std::get_if<capture::Process>(&event)) {
+            if (first->api != apis::opencl.name) {
+                refuse(ErrorCode::unsupported,
+                       "{} is a capture of {}, and replaying or exporting that is not supported. To compare two runs, "
+                       "use diff",
+                       quote(path.string()),
+                       first->api == apis::cuda.name ? std::string(apis::cuda.title) : quote(first->api));
+            }
+            require_contents();
         }
         if (const auto* gap = std::get_if<capture::Gap>(&event)) {
             gaps_.push_back(gap->reason);
@@ -168,6 +181,7 @@ Recording::Recording(const std::filesystem::path& path) : reader_(path) {
         }
         gaps_.emplace_back(error.what());
     }
+    require_contents();
     for (auto& [index, gatherer] : gatherers) {
         gatherer.finish();
         processes_.emplace_back(std::move(gatherer.process)).index = index;

@@ -33,7 +33,8 @@ struct Omission {
 };
 
 struct Difference {
-    enum class Kind { wrong_bytes, crash, hang };
+    /// `other_launch` is only between two captures: they launch different kernels, or one has ended.
+    enum class Kind { wrong_bytes, crash, hang, other_launch };
 
     Kind kind = Kind::wrong_bytes;
     std::uint64_t process = 0, command = 0; ///< Each counts from 0.
@@ -45,7 +46,7 @@ struct Difference {
 
     // For wrong bytes.
     std::string buffer, parameter; ///< Its name in the script, and in the kernel if it has one.
-    std::uint64_t differing = 0;   ///< Values where the type is known, and otherwise bytes.
+    std::uint64_t differing = 0;   ///< Values where the type is known, and otherwise bytes. 0 from checksums.
     std::uint64_t first_byte = 0;
     std::string type, expected, actual; ///< Of the first that differs. The type is empty if it is not known.
 

@@ -8,7 +8,7 @@ root=$here/../..
 fuzzer=${BUFSCOPE_FUZZER:-$root/build-fuzz/bin/bufscope-fuzz}
 seconds=${1:-600}
 targets=("${@:2}")
-((${#targets[@]} > 0)) || targets=(script range record npy csv lesson report protocol capture)
+((${#targets[@]} > 0)) || targets=(script range record npy csv lesson report protocol capture pickle)
 # Failed assertions and uncaught exceptions abort. The rest is for speed.
 export ASAN_OPTIONS=handle_abort=1:malloc_context_size=2:quarantine_size_mb=32
 export UBSAN_OPTIONS=print_stacktrace=1
@@ -24,7 +24,7 @@ for target in "${targets[@]}"; do
     [[ ! -f $here/words/$target.dict ]] || extra+=("-dict=$here/words/$target.dict")
     case $target in
     script | range | record) length=512 ;;
-    lesson | report | capture) length=4096 ;;
+    lesson | report | capture | pickle) length=4096 ;;
     *) length=2048 ;;
     esac
     "$fuzzer" "--target=$target" "$run/corpus" "${extra[@]}" "-artifact_prefix=$run/" -max_len=$length -timeout=60 \

@@ -23,6 +23,8 @@ bool report_target(std::string_view input);
 bool protocol_target(std::string_view input);
 /// A whole file, or else the events of one chunk, since a checksum would stop nearly every changed file.
 bool capture_target(std::string_view input);
+/// Any pickle, which is then also opened as a snapshot of PyTorch's.
+bool pickle_target(std::string_view input);
 
 /// Made afresh, since files would go stale with each change of the protocol.
 std::vector<std::string> protocol_seeds();
@@ -32,15 +34,16 @@ struct Target {
     bool (*run)(std::string_view input);
 };
 
-inline constexpr std::array<Target, 9> targets{{{"script", script_target},
-                                                {"range", range_target},
-                                                {"record", record_target},
-                                                {"npy", npy_target},
-                                                {"csv", csv_target},
-                                                {"lesson", lesson_target},
-                                                {"report", report_target},
-                                                {"protocol", protocol_target},
-                                                {"capture", capture_target}}};
+inline constexpr std::array<Target, 10> targets{{{"script", script_target},
+                                                 {"range", range_target},
+                                                 {"record", record_target},
+                                                 {"npy", npy_target},
+                                                 {"csv", csv_target},
+                                                 {"lesson", lesson_target},
+                                                 {"report", report_target},
+                                                 {"protocol", protocol_target},
+                                                 {"capture", capture_target},
+                                                 {"pickle", pickle_target}}};
 
 inline void ensure(bool holds, const char* promise) {
     if (!holds) {

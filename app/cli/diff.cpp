@@ -1,0 +1,72 @@
+// The subcommand `diff`.
+#include "replay/diff.hpp"
+
+#include "capture/objects.hpp"
+#include "core/errors.hpp"
+#include "core/text.hpp"
+#include "difference.hpp"
+#include "live/live_program.hpp"
+
+#include <CLI/CLI.hpp>
+
+namespace bufscope::cli {
+namespace {
+
+struct DiffRequest {
+    std::string first, second;
+    replay::Tolerance tolerance;
+};
+
+std::string run_comparison_text(const replay::RunComparison& comparison, const DiffRequest& request) {
+    const std::string launches = counted(comparison.compared_launches, "launch", "launches");
+    const bool exact = request.tolerance.atol == 0 && request.tolerance.rtol == 0;
+    const char* alike = exact ? "the same" : "within tolerance";
+    if (!comparison.difference) {
+        return fmt::format("The outputs of {} are {}{}.\n", launches, alike,
+                           comparison.omissions.empty() ? "" : ", but not everything could be compared");
+    }
+    const replay::Difference& difference = *comparison.difference;
+    std::string text = fmt::format("{}: {}.\n", place_text(difference.stack), difference.summary);
+    if (difference.differing != 0) {
+        text += fmt::format("  At byte {}, the {} is {} in {}, and {} in {}.\n", difference.first_byte,
+                            difference.type.empty() ? "byte" : difference.type, difference.actual, request.first,
+                            difference.expected, request.second);
+    }
+    return text + (comparison.compared_launches != 0
+                       ? fmt::format("Before it, the outputs of {} are {}.\n", launches, alike)
+                       : "");
+}
+
+void diff_captures(const DiffRequest& request, const Options& options, Verdict& verdict) {
+    const live::FetchedFile first(options.worker, request.first), second(options.worker, request.second);
+    const replay::RunComparison comparison = replay::compare_runs(first.path(), second.path(), request.tolerance);
+    const report::Json document{{"format", 1},
+                                {"compared_launches", comparison.compared_launches},
+                                {"unchecked_launches", comparison.unchecked_launches},
+                                {"complete", comparison.omissions.empty()},
+                                {"difference", difference_json(comparison.difference)},
+                                {"not_compared", comparison.omissions}};
+    fmt::print("{}",
+               options.json ? report::json_text(document) + "\n" : printable(run_comparison_text(comparison, request)));
+    for (const std::string& omission : comparison.omissions) {
+        verdict.fail({ErrorCode::unsupported, omission});
+    }
+    if (comparison.difference) {
+        verdict.found();
+    }
+}
+
+} // namespace
+
+Action diff_command(CLI::App& command) {
+    const auto request = std::make_shared<DiffRequest>();
+    command.add_option("A", request->first, "A capture that was made with --checksums or --contents")->required();
+    command.add_option("B", request->second, "Another, which is the reference")->required();
+    add_tolerance(command, request->tolerance);
+    return [request](const Options& options, Verdict& verdict) {
+        require_valid(request->tolerance);
+        diff_captures(*request, options, verdict);
+    };
+}
+
+} // namespace bufscope::cli
