@@ -1,12 +1,12 @@
 // OpenCL's calls, with the arguments that backends/opencl/direct.cpp give them.
 #include "apis/calls.hpp"
 #include "apis/opencl_calls.hpp"
-#include "apis/opencl_images.hpp"
 #include "core/build_options.hpp"
 #include "core/errors.hpp"
 #include "core/kernel_binary.hpp"
 #include "core/text.hpp"
 #include "core/values.hpp"
+#include "export/c/opencl/images.hpp"
 #include "export/c/writer.hpp"
 #include "export/targets.hpp"
 
@@ -37,9 +37,9 @@ ApiTraits opencl_traits() {
             .gates_have_times = true};
 }
 
-class OpenclApi : public Api {
+class OpenclApi : public OpenclImages {
 public:
-    OpenclApi(Listing& listing, unsigned version) : Api(listing, opencl_traits()), version_(version) {}
+    OpenclApi(Listing& listing, unsigned version) : OpenclImages(listing, opencl_traits(), version) {}
 
     std::vector<std::string> opening() const override {
         std::vector<std::string> lines{R"(open_device(argc > 1 ? argv[1] : "");)"};
@@ -202,55 +202,6 @@ public:
         }
     }
 
-    void copy_pixels(const Enqueue& how, const PixelSide& from, const PixelSide& to, const Coordinates& size) override {
-        const bool both = from.origin && to.origin;
-        const std::string source = from.origin ? sizes(both ? "src_origin" : "origin", *from.origin) : "";
-        const std::string goal = to.origin ? sizes(both ? "dst_origin" : "origin", *to.origin) : "";
-        const std::string region = sizes("region", size);
-        const auto host_side = [](const PixelSide& side) {
-            return fmt::format("{}, {}, {}", size_text(side.row_pitch), size_text(side.slice_pitch), side.place.text());
-        };
-        if (both) {
-            enqueue(how, "clEnqueueCopyImage", {from.place.base, to.place.base, source, goal, region});
-        } else if (from.place.on_host()) {
-            enqueue(how, "clEnqueueWriteImage", {to.place.base, flag(how), goal, region, host_side(from)}, true);
-        } else if (to.place.on_host()) {
-            enqueue(how, "clEnqueueReadImage", {from.place.base, flag(how), source, region, host_side(to)}, true);
-        } else if (from.origin) {
-            enqueue(how, "clEnqueueCopyImageToBuffer",
-                    {from.place.base, to.place.base, source, region, offset(to.place)});
-        } else {
-            enqueue(how, "clEnqueueCopyBufferToImage",
-                    {from.place.base, to.place.base, offset(from.place), goal, region});
-        }
-    }
-
-    void fill_pixels(const Enqueue& how, const Place& to, const ImageInfo& image, const PixelRegion& region,
-                     const FillColor& color) override {
-        need(120);
-        const Scalar scalar = image.type.scalar;
-        const std::span bytes = std::as_bytes(std::span(color));
-        const Lanes parts{image.format.normalized || is_float(scalar) ? Scalar::f32
-                          : is_signed_integer(scalar)                 ? Scalar::i32
-                                                                      : Scalar::u32,
-                          {bytes.begin(), bytes.end()}};
-        enqueue(
-            how, "clEnqueueFillImage",
-            {to.base, out_.constants("color", parts), sizes("origin", region.origin), sizes("region", region.size)});
-    }
-
-    void map_pixels(const Enqueue& how, const Place& place, const MappedRegion& mapped, MapMode mode,
-                    std::optional<std::uint64_t> given) override {
-        const std::uint64_t bits = given.value_or(apis::opencl_map_flags(mode));
-        need((bits & apis::cl_map_discards) != 0 ? 120 : 110);
-        out_.define("size_t ", mapped.row_pitch, "0");
-        out_.define("size_t ", mapped.slice_pitch, "0");
-        create("unsigned char *", mapped.pointer, "clEnqueueMapImage",
-               arguments_of(how, {place.base, flag(how), constant_text(bits, apis::cl_map_modes),
-                                  sizes("origin", mapped.region.origin), sizes("region", mapped.region.size),
-                                  "&" + mapped.row_pitch, "&" + mapped.slice_pitch}));
-    }
-
     void migrate(const Enqueue& how, const Place& place, std::uint64_t /*bytes*/, bool to_host) override {
         require_object(place, "clEnqueueMigrateMemObjects");
         need(120);
@@ -347,10 +298,6 @@ public:
     }
 
 private:
-    static bool is_object(const Place& place) { return place.space == Place::Space::object; }
-    static std::string flag(const Enqueue& how) { return how.blocking ? "CL_TRUE" : "CL_FALSE"; }
-    static std::string offset(const Place& place) { return size_text(place.offset_bytes); }
-
     static void require_object(const Place& place, std::string_view what) {
         if (!is_object(place)) {
             refuse(ErrorCode::unsupported, "{} takes a cl_mem, and this memory is none", what);
@@ -362,68 +309,6 @@ private:
                                name.find_first_not_of("0123456789", 1) == std::string::npos;
         const bool is_known = embedded::opencl_helpers().find("NAMED(" + name + ")") != std::string_view::npos;
         return is_number || is_known ? "status == " + name : "";
-    }
-
-    void need(unsigned version) { version_ = std::max(version_, version); }
-
-    std::string sizes(const char* name, std::span<const std::uint64_t> numbers) {
-        std::string array = out_.local(name);
-        out_.line("const size_t {}[] = {};", array, sizes_text(numbers));
-        return array;
-    }
-
-    void create(const std::string& type, const std::string& variable, const char* function,
-                const std::string& arguments) {
-        const std::string text = fmt::format("{}({}, &status)", function, arguments);
-        if (keeps_status()) {
-            out_.line("{};", text);
-            status_is_set();
-            return;
-        }
-        out_.define(type, variable, type.ends_with('*') ? "(" + type + ")" + text : text);
-        out_.line("check(status, \"{}\", __LINE__);", function);
-    }
-
-    std::string sampler(const Sampler& wanted) {
-        constexpr std::array modes{"NONE", "CLAMP_TO_EDGE", "CLAMP", "REPEAT", "MIRRORED_REPEAT"};
-        std::string name = out_.local("sampler");
-        out_.line("cl_sampler {} = make_sampler({}, CL_ADDRESS_{}, CL_FILTER_{});", name,
-                  wanted.normalized ? "CL_TRUE" : "CL_FALSE", modes.at(static_cast<std::size_t>(wanted.addressing)),
-                  wanted.linear ? "LINEAR" : "NEAREST");
-        out_.finally(fmt::format("CHECK(clReleaseSampler({}));", name));
-        return name;
-    }
-
-    Made buffer(const std::string& name, const char* function, const std::string& arguments) {
-        const std::string variable = out_.name("buf", name);
-        create("cl_mem ", variable, function, arguments);
-        return {{Place::Space::object, variable}, {}, {fmt::format("CHECK(clReleaseMemObject({}));", variable)}};
-    }
-
-    Made allocate_image(const Request& request, const std::string& flags, const std::string& from) {
-        const ImageInfo& image = request.image.value();
-        const auto [order, type] = apis::opencl_image_format(image);
-        const std::string_view sort = apis::opencl_image_type(image).name;
-        const auto [width, height, depth, layers] = apis::opencl_image_extents(image);
-        need(image.layered || image.dimensions() == 1 ? 120 : 110);
-        require("device_number(CL_DEVICE_IMAGE_SUPPORT) != 0", "images");
-        // Every device has the formats of four channels but the signed normalised ones, so a refusal of those is a
-        // fault.
-        if (image.format.channels != Channels::rgba ||
-            (image.format.normalized && is_signed_integer(image.type.scalar))) {
-            require(fmt::format("has_format({}, {}, {}, {})",
-                                constant_text(apis::opencl_buffer_flags(request.kernel_access), apis::cl_memory_flags),
-                                sort, order.name, type.name),
-                    fmt::format("{}s of {} and {}", image.name(), order.name, type.name));
-        }
-        const std::string format = out_.local("format"), description = out_.local("description");
-        out_.line("const cl_image_format {} = {{{}, {}}};", format, order.name, type.name);
-        out_.line("const cl_image_desc {} = image_description({}, {}, {}, {}, {});", description, sort,
-                  size_text(width), size_text(height), size_text(depth), size_text(layers));
-        Made made = buffer(request.name, version_ >= 120 ? "clCreateImage" : "create_image",
-                           fmt::format("context, {}, &{}, &{}, {}", flags, format, description, from));
-        made.image = image;
-        return made;
     }
 
     Made allocate_svm(const Request& request, const std::string& size) {
@@ -457,32 +342,6 @@ private:
                              made.place.base, pointer.base),
                  fmt::format("CHECK(clFinish({}));", queue.variable), queue.release.front(), made.release.front()}};
     }
-
-    /// Puts the queue before them, and the wait list and the event after.
-    std::string arguments_of(const Enqueue& how, std::vector<std::string> arguments) {
-        std::string list = how.waits.empty() ? "NULL" : "&" + how.waits.front();
-        if (how.waits.size() > 1) {
-            list = out_.local("after");
-            out_.line("const cl_event {}[] = {{{}}};", list, join(how.waits, ", "));
-        }
-        if (how.event != nullptr) {
-            out_.define("cl_event ", how.event->variable);
-            how.event->second.clear();
-            how.event->release = {fmt::format("CHECK(clReleaseEvent({}));", how.event->variable)};
-        }
-        arguments.insert(arguments.begin(), how.queue);
-        return fmt::format("{}, {}, {}, {}", join(arguments, ", "), how.waits.size(), list,
-                           how.event != nullptr ? "&" + how.event->variable : "NULL");
-    }
-
-    void enqueue(const Enqueue& how, const char* function, std::vector<std::string> arguments, bool has_flag = false) {
-        call(fmt::format("{}({})", function, arguments_of(how, std::move(arguments))));
-        if (how.blocking && !has_flag) {
-            finish(how.queue);
-        }
-    }
-
-    unsigned version_;
 };
 
 std::string opencl_build_command(const std::string& file, std::string_view /*helpers*/) {
