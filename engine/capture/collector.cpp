@@ -5,6 +5,7 @@
 #include "capture/stream.hpp"
 #include "core/environment.hpp"
 #include "core/errors.hpp"
+#include "core/scratch_folder.hpp"
 #include "core/text.hpp"
 
 #include <fcntl.h>
@@ -23,33 +24,24 @@ namespace {
 namespace fs = std::filesystem;
 
 /// Where the program's processes put their rings.
-class RingFolder {
+class RingFolder : public ScratchFolder {
 public:
-    explicit RingFolder(const Settings& settings) {
-        std::string name = variable_or("XDG_RUNTIME_DIR", variable_or("TMPDIR", "/tmp")) + "/bufscope-capture-XXXXXX";
+    explicit RingFolder(const Settings& settings)
+        : ScratchFolder(variable_or("XDG_RUNTIME_DIR", variable_or("TMPDIR", "/tmp"))),
+          lock_(open((path() / settings_file).c_str(), O_WRONLY | O_CREAT | O_CLOEXEC, 0600)) {
         const std::string bytes(Encoder().members(settings));
-        if (mkdtemp(name.data()) != nullptr) {
-            path = fs::absolute(name);
-            lock_ = open((path / settings_file).c_str(), O_WRONLY | O_CREAT | O_CLOEXEC, 0600);
-        }
         if (lock_ < 0 || flock(lock_, LOCK_EX) != 0 || write(lock_, bytes.data(), bytes.size()) != std::ssize(bytes)) {
-            refuse(ErrorCode::bad_file, "cannot write in the temporary folder {}: {}", quote(name),
+            refuse(ErrorCode::bad_file, "cannot write in the temporary folder {}: {}", quote(path().string()),
                    std::strerror(errno));
         }
     }
-    ~RingFolder() {
-        std::error_code ignored;
-        fs::remove_all(path, ignored);
-        close(lock_);
-    }
-    RingFolder(const RingFolder&) = delete;
-    RingFolder& operator=(const RingFolder&) = delete;
+    ~RingFolder() { close(lock_); }
 
     /// The rings that are ready, or else the files that never became one.
     std::vector<fs::path> files(bool ready) const {
         std::vector<fs::path> found;
         std::error_code ignored;
-        for (const fs::directory_entry& entry : fs::directory_iterator(path, ignored)) {
+        for (const fs::directory_entry& entry : fs::directory_iterator(path(), ignored)) {
             if ((entry.path().extension() == ring_extension) == ready && entry.path().filename() != settings_file &&
                 entry.path().filename() != live_folder) {
                 found.push_back(entry);
@@ -58,10 +50,8 @@ public:
         return found;
     }
 
-    fs::path path;
-
 private:
-    int lock_ = -1;
+    int lock_;
 };
 
 /// While it lives, the signals that would end this process wait to be taken instead.
@@ -132,15 +122,15 @@ class Collector {
 public:
     explicit Collector(const Request& request)
         : request_(request), folder_(request.settings),
-          environment_(injecting_environment(request.libraries, folder_.path)), file_(request.file, request.settings),
-          control_(ControlFolder::make(folder_.path, {request.settings, fs::absolute(request.file)},
+          environment_(injecting_environment(request.libraries, folder_.path())), file_(request.file, request.settings),
+          control_(ControlFolder::make(folder_.path(), {request.settings, fs::absolute(request.file)},
                                        request.before_start != nullptr)) {}
 
     Collected run() {
         using namespace std::chrono_literals;
         constexpr std::uint64_t busy_bytes = 256 << 10, chore_interval_ns = 250'000'000;
         if (request_.before_start) {
-            request_.before_start(folder_.path);
+            request_.before_start(folder_.path());
         }
         const std::uint64_t began = monotonic_ns();
         program_ = start(request_.command, environment_, signals_.before, request_.streams);
@@ -164,7 +154,7 @@ public:
         ending_.duration_ns = monotonic_ns() - began;
         if (!folder_.files(false).empty()) {
             problem_ = fmt::format("a process was not captured, since {} had no room for its events",
-                                   quote(folder_.path.parent_path().string()));
+                                   quote(folder_.path().parent_path().string()));
         }
         if (problem_.empty()) { // Without its last chunk, a file says that it is not complete.
             file_.add(Chunk::ending, 0, Encoder().members(ending_));

@@ -14,8 +14,8 @@ namespace bufscope {
 /// A temporary folder that only the user can open. It goes with all that is in it.
 class ScratchFolder {
 public:
-    ScratchFolder() {
-        std::string name = std::filesystem::path(variable_or("TMPDIR", "/tmp")) / "bufscope-XXXXXX";
+    explicit ScratchFolder(const std::filesystem::path& parent = variable_or("TMPDIR", "/tmp")) {
+        std::string name = std::filesystem::absolute(parent / "bufscope-XXXXXX");
         if (mkdtemp(name.data()) == nullptr) {
             refuse(ErrorCode::unsupported, "cannot make the temporary folder {}: {}", quote(name),
                    std::strerror(errno));
