@@ -48,8 +48,8 @@ done
 compares 1 '.compared_launches == 2 and .difference.kind == "other-launch"' checksums other
 prints 1 'shorter has no further launch, where checksums has kernel count' diff shorter checksums
 compares 2 '.difference == null and .unchecked_launches == 1 and (.complete | not)' checksums gated
-head -c -4 shorter >cut
-compares 2 '.difference == null and (.not_compared[0] | contains("cut off"))' checksums cut
+head -c -4 shorter >cut.bufcap
+compares 2 '.difference == null and (.not_compared[0] | contains("cut off"))' checksums cut.bufcap
 records plain --find-nan 0
 prints 2 'capture with --checksums or --contents' diff plain plain
 prints 2 'not a capture' diff checksums "$source_file"
