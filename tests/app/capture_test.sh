@@ -61,6 +61,8 @@ captures 1 '.unchecked_launches == 1 and [.findings[] | select(.kind == "nan") |
 found nan
 holds grep 'wrote 1 NaN to out, and its inputs had none; the first is value 2' err
 captures 0 '.unchecked_launches == 0 and .findings == []' --find-nan --contents -- "$subject" correct
+captures 1 '.unchecked_launches == 1 and .findings[0].kernel == "divide" and .gaps == []' --find-nan -- "$subject" struct-nans
+captures 0 '.launches == 1 and .unchecked_launches == 0' --find-nan -- "$subject" binary
 captures 2 .complete --find-nan -- "$subject" shapes
 holds grep 'could check no launch' err
 

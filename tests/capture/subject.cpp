@@ -19,14 +19,17 @@
 namespace {
 
 constexpr std::size_t count = 1024, bytes = count * sizeof(float);
-const char* source = "kernel void twice(global const float* in, global float* out) {"
-                     "    out[get_global_id(0)] = 2 * in[get_global_id(0)]; }"
-                     "kernel void wild(global float* out) { out[(size_t)1 << 44] = 1; }"
-                     "typedef float real;"
-                     "kernel void root(global const real* in, global real* out) { out[get_global_id(0)] = sqrt(1 - "
-                     "in[get_global_id(0)] / 4); }"
-                     "kernel void minus_one(global int* out) { out[get_global_id(0)] = -1; }"
-                     "kernel void opaque(global void* out) {}";
+const char* source =
+    "kernel void twice(global const float* in, global float* out) {"
+    "    out[get_global_id(0)] = 2 * in[get_global_id(0)]; }"
+    "kernel void wild(global float* out) { out[(size_t)1 << 44] = 1; }"
+    "typedef float real;"
+    "kernel void root(global const real* in, global real* out) { out[get_global_id(0)] = sqrt(1 - "
+    "in[get_global_id(0)] / 4); }"
+    "kernel void minus_one(global int* out) { out[get_global_id(0)] = -1; }"
+    "kernel void opaque(global void* out) {}"
+    "struct pair { int count; float value; };"
+    "kernel void divide(constant struct pair* in, global float* out) { out[0] = in->value / in->value; }";
 
 cl_device_id device = nullptr;
 cl_context context = nullptr;
@@ -228,6 +231,30 @@ void nans() {
     require(flags == CL_MEM_WRITE_ONLY);
 }
 
+/// The struct's type is not known. The first has bits that could be a NaN, and the second has none.
+void struct_nans() {
+    for (int count_given : {-1, 1}) {
+        std::array pair{count_given, 0};
+        cl_mem in = clCreateBuffer(context, CL_MEM_COPY_HOST_PTR, sizeof pair, pair.data(), nullptr);
+        LAUNCH(queue, kernel_with("divide", {in, filled_buffer()}), ALONE);
+    }
+    clFinish(queue);
+}
+
+/// Its kernels come from a binary, as from a cache.
+void from_binary() {
+    kernel_with("root", {});
+    std::size_t size = 0;
+    clGetProgramInfo(program, CL_PROGRAM_BINARY_SIZES, sizeof size, &size, nullptr);
+    std::vector<unsigned char> binary(size);
+    const unsigned char* start = binary.data();
+    clGetProgramInfo(program, CL_PROGRAM_BINARIES, sizeof start, static_cast<void*>(&start), nullptr);
+    program = clCreateProgramWithBinary(context, 1, &device, &size, &start, nullptr, nullptr);
+    require(clBuildProgram(program, 0, nullptr, "", nullptr, nullptr) == CL_SUCCESS);
+    LAUNCH(queue, kernel_with("twice", {filled_buffer(), filled_buffer()}), ALONE);
+    clFinish(queue);
+}
+
 void crash() {
     cl_event gate = clCreateUserEvent(context, nullptr);
     LAUNCH(queue, kernel_with("wild", {filled_buffer()}), 1, &gate, nullptr);
@@ -304,6 +331,8 @@ int main(int argc, char** argv) {
         {"pipeline", pipeline},
         {"looks-up", [] { require(extension() != nullptr); }},
         {"extension", [] { require(extension()(1, 2, 3, 4, 5, 6, 7, 8, 9) == -123456789); }},
+        {"struct-nans", struct_nans},
+        {"binary", from_binary},
         {"crash", crash},
         {"hang", hang},
         {"killed", [] { filled_buffer(), raise(SIGKILL); }},

@@ -48,9 +48,11 @@ cl_int build_program(const char* function, cl_program program, const char* optio
     const std::string given = options != nullptr ? options : "";
     auto lock = lock_state();
     const auto found = state().programs.find(program);
-    const bool from_source = found != state().programs.end() && found->second.form == Program::Form::source;
+    // PoCL's binaries have the types too, and it tells them only after a build with this option.
+    const bool has_types = found != state().programs.end() &&
+                           (found->second.form == Program::Form::source || found->second.form == Program::Form::binary);
     lock.unlock();
-    const bool adds = from_source && describes_parameters(program);
+    const bool adds = has_types && describes_parameters(program);
     if (lock.lock(); state().programs.contains(program)) { // A callback may make kernels before the build returns.
         KnownProgram& known = state().programs[program];
         known.id =

@@ -88,11 +88,12 @@ std::shared_ptr<NanScan> NanScan::begin(cl_command_queue queue, cl_kernel kernel
     scan->check_ = {.stack = work.call.stack, .kernel = work.kernel};
     for (std::size_t i = 0; i < work.uses.size(); ++i) {
         const RealBits bits = work.uses[i].argument < types.size() ? types[work.uses[i].argument] : unknown_type;
-        if (bits == unknown_type || memories[i]->image) {
+        const bool is_opaque = bits == unknown_type;
+        if ((is_opaque && work.uses[i].access != Work::Use::Access::read) || memories[i]->image) {
             return nullptr;
         }
-        if (bits != 0) {
-            scan->buffers_.push_back({memories[i], work.uses[i], bits});
+        if (bits != 0) { // The high half of a double's NaN is a float's NaN too.
+            scan->buffers_.push_back({memories[i], work.uses[i], is_opaque ? 32 : bits, is_opaque});
         }
     }
     if (std::ranges::all_of(scan->buffers_,
@@ -251,7 +252,7 @@ void NanScan::hold_back(cl_command_queue queue, std::span<const cl_event> waits)
     }
 }
 
-NanCheck NanScan::verdict() const {
+std::optional<NanCheck> NanScan::verdict() const {
     NanCheck check = check_;
     const auto has_nan = [](const Buffer& buffer) { return buffer.before->count != 0; };
     for (const Buffer& output : buffers_) {
@@ -272,7 +273,10 @@ NanCheck NanScan::verdict() const {
                               : std::optional<std::uint64_t>(output.after->first);
         }
     }
-    return check;
+    const bool unsure = check.inherited && std::ranges::any_of(buffers_, [&](const Buffer& input) {
+                            return input.is_opaque && has_nan(input);
+                        });
+    return unsure ? std::nullopt : std::optional(check);
 }
 
 void NanScan::collect(bool waits) {
@@ -290,8 +294,8 @@ void NanScan::collect(bool waits) {
         lock.lock();
         if (!state().scans.empty() && state().scans.front() == scan) {
             state().scans.pop_front();
-            if (status == CL_COMPLETE) {
-                state().recorder.emit(scan->verdict());
+            if (const std::optional<NanCheck> check = status == CL_COMPLETE ? scan->verdict() : std::nullopt) {
+                state().recorder.emit(*check);
             }
         }
         lock.unlock(); // The last reference releases its objects.

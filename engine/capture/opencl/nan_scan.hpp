@@ -38,6 +38,7 @@ private:
         MemoryRef memory;
         Work::Use use;
         RealBits bits = 0;
+        bool is_opaque = false; ///< An input of an unknown type. Without the bits of a NaN it has none.
         bool had_contents = false;
         std::shared_ptr<const NanCount> before = nullptr, after = nullptr;
     };
@@ -46,7 +47,8 @@ private:
     bool count_on_host(const Buffer& buffer, const std::shared_ptr<NanCount>& result, std::span<const cl_event> waits);
     bool count_in_kernel(const Buffer& buffer, cl_uint slot, std::span<const cl_event> waits);
     void order() const;
-    NanCheck verdict() const;
+    /// Empty if it made NaNs, and an opaque input may have had some.
+    std::optional<NanCheck> verdict() const;
 
     cl_command_queue queue_ = nullptr;
     bool on_host_ = false, out_of_order_ = false, failed_ = false, given_nan_ = false;
