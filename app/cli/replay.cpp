@@ -8,6 +8,7 @@
 #include "difference.hpp"
 #include "live/live_program.hpp"
 #include "long_work.hpp"
+#include "replay/outcome_text.hpp"
 
 #include <CLI/CLI.hpp>
 
@@ -35,42 +36,10 @@ void print_replay_json(const replay::Outcome& outcome) {
     fmt::print("{}\n", report::json_text(document));
 }
 
-void print_replay(const replay::Outcome& outcome) {
-    const std::string reference = outcome.against ? outcome.against->id : "the capture";
-    std::string text;
-    if (const std::optional<replay::Difference>& difference = outcome.difference) {
-        text = fmt::format("{}: {}.\n", place_text(difference->stack), difference->summary);
-        if (difference->kind == ReplayKind::wrong_bytes) {
-            text += fmt::format("  At byte {}, the {} is {} on {}, and {} {} {}.\n", difference->first_byte,
-                                difference->type.empty() ? "byte" : difference->type, difference->actual,
-                                difference->device, difference->expected, outcome.against ? "on" : "in", reference);
-        }
-        if (!difference->script.empty()) {
-            text += fmt::format("  Script: {}, with {} of the program\n", difference->script.string(),
-                                counted(difference->kept_commands, "command"));
-            text += difference->reproducer.empty()
-                        ? ""
-                        : fmt::format("  C file: {}; build it with {}\n", difference->reproducer.string(),
-                                      difference->build_command);
-            text += "  These files hold the program's kernels and data.\n";
-        }
-    }
-    for (const std::string& note : outcome.notes) {
-        text += "Note: " + note + "\n";
-    }
-    text += fmt::format("Replayed {} on {} ({}), and compared {} with {}{}.\n", counted(outcome.commands, "command"),
-                        outcome.device.id, outcome.device.name, format_bytes(outcome.compared_bytes), reference,
-                        outcome.difference          ? ""
-                        : outcome.omissions.empty() ? ": no difference"
-                                                    : ", but not everything could be replayed");
-    fmt::print("{}", printable(text));
-}
-
 void judge_replay(const replay::Outcome& outcome, Verdict& verdict) {
-    for (const auto& [reason, commands, place] : outcome.omissions) {
-        const std::string more = commands > 1 ? fmt::format(" ({})", counted(commands, "command")) : "";
-        verdict.fail({ErrorCode::unsupported, commands == 0 ? reason : fmt::format("not replayed{}: {}", more, reason)},
-                     place.empty() ? "" : place + ": ");
+    for (const replay::Omission& omission : outcome.omissions) {
+        verdict.fail({ErrorCode::unsupported, omission_text(omission)},
+                     omission.place.empty() ? "" : omission.place + ": ");
     }
     if (outcome.difference && outcome.difference->kind == ReplayKind::wrong_bytes) {
         verdict.found();
@@ -112,7 +81,7 @@ Action replay_command(CLI::App& command) {
             std::stop_source(stop).request_stop();
         });
         const replay::Outcome outcome = replay::run(options.worker, discovery, *request, stop.get_token());
-        options.json ? print_replay_json(outcome) : print_replay(outcome);
+        options.json ? print_replay_json(outcome) : fmt::print("{}", printable(outcome_text(outcome)));
         judge_replay(outcome, verdict);
     };
 }

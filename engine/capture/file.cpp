@@ -195,6 +195,19 @@ bool FileReader::read_chunk(const See& see) {
     return true;
 }
 
+void FileReader::skip_to_blob(std::size_t process, Id blob) {
+    while (blob_positions_[process].size() < blob) {
+        const std::optional<Header> header = header_at(position_);
+        if (!header) {
+            return;
+        }
+        if (header->kind == Chunk::blob) {
+            blob_positions_[header->process].push_back(position_);
+        }
+        position_ += header_bytes + header->packed_bytes;
+    }
+}
+
 std::string FileReader::contents(std::size_t process, const std::vector<Id>& blobs) {
     const std::vector<std::uint64_t>& positions = blob_positions_[process];
     std::string bytes;

@@ -59,6 +59,8 @@ public:
     /// Set once the last chunk has been read.
     const std::optional<Ending>& ending() const { return ending_; }
     std::uint64_t position() const { return position_; }
+    /// Passes the chunks up to this blob without reading their events. Only `contents` may be used afterwards.
+    void skip_to_blob(std::size_t process, Id blob);
     /// The bytes of these blobs of a process, one after another. Their chunks must have been passed.
     std::string contents(std::size_t process, const std::vector<Id>& blobs);
 

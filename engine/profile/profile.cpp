@@ -2,6 +2,7 @@
 
 #include "capture/objects.hpp"
 #include "core/errors.hpp"
+#include "core/footprint.hpp"
 #include "core/text.hpp"
 
 #include <algorithm>
@@ -11,6 +12,7 @@ namespace {
 
 /// Nine years. No sum of a few times and lengths overflows, whatever a damaged file holds.
 constexpr std::int64_t longest_ns = std::int64_t{1} << 58U;
+constexpr std::uint64_t largest_bytes = std::uint64_t{1} << 56U;
 
 float length_of(std::uint64_t nanoseconds) {
     return static_cast<float>(std::min<std::uint64_t>(nanoseconds, longest_ns));
@@ -89,13 +91,22 @@ public:
                                       ? parent.pool
                                       : pool_of(memory.device, memory.sort == capture::Memory::Sort::pinned);
         const Index call = add_call(memory.call, {.sort = Site::Sort::allocation});
-        process_.memory.push_back({.bytes = memory.bytes,
-                                   .made = call,
-                                   .stack = lookups_.stacks[memory.call.stack],
-                                   .parent = static_cast<Index>(memory.parent),
-                                   .pool = pool,
-                                   .sort_number = static_cast<std::uint8_t>(memory.sort),
-                                   .level = level});
+        if (memory.image) {
+            process_.images[process_.memory.size()] = *memory.image;
+        }
+        process_.memory.push_back(
+            {.bytes = std::min(memory.bytes, largest_bytes),
+             .offset_bytes =
+                 memory.parent != 0
+                     ? std::min(std::min(memory.offset_bytes, largest_bytes) + parent.offset_bytes, largest_bytes)
+                     : 0,
+             .made = call,
+             .stack = lookups_.stacks[memory.call.stack],
+             .parent = parent.parent != 0 ? parent.parent : static_cast<Index>(memory.parent),
+             .pool = pool,
+             .sort_number = static_cast<std::uint8_t>(memory.sort),
+             .level = level,
+             .host_shares = memory.host_shares || parent.host_shares});
         process_.pools[pool].has_allocator |= level == Level::block || level == Level::segment;
         add_change(call, process_.memory.size() - 1);
     }
@@ -116,6 +127,22 @@ public:
             process_.tensors.push_back({0, tensor.type, tensor.shape});
         }
         process_.memory[known_in(process_.memory, tensor.memory)].tensor = known->second;
+    }
+
+    void operator()(const capture::Contents& contents) {
+        using Moment = capture::Contents::Moment;
+        const auto& [memory, footprint] = contents.span;
+        const Process::Extent extent = process_.extent_of(known_in(process_.memory, memory));
+        if (contents.moment == Moment::received || footprint.bytes == 0 || footprint.repeats.size() > 2 ||
+            !is_in_address_order(footprint) || footprint.end() > extent.end - extent.start) {
+            return;
+        }
+        Patch patch{contents.moment,
+                    contents.moment == Moment::baseline ? process_.commands.size()
+                                                        : known_in(process_.commands, contents.work.value),
+                    memory, footprint, contents.blobs};
+        patch.footprint.offset_bytes += extent.start;
+        process_.patches[extent.root].push_back(std::move(patch));
     }
 
     void operator()(const capture::DeviceMemory& reading) {
@@ -265,7 +292,7 @@ private:
             }
             const Use kept{static_cast<Index>(use.span.memory),
                            static_cast<std::uint16_t>(std::min<std::uint64_t>(use.argument, UINT16_MAX)),
-                           use.access != capture::Work::Use::Access::read};
+                           use.access != capture::Work::Use::Access::read && work.act != capture::Work::Act::map};
             if (shares && (count == last.use_count || all[last.first_use + count] != kept)) {
                 stop_sharing();
             }
@@ -288,61 +315,6 @@ void Profile::add(std::size_t process, const capture::Event& event) {
         lookups_.resize(process + 1);
     }
     std::visit(Adder(*this, process), event);
-}
-
-Id Process::command_until(Index call) const {
-    return static_cast<Id>(std::ranges::upper_bound(commands.begin() + 1, commands.end(), call, {}, &Command::call) -
-                           commands.begin()) -
-           1;
-}
-
-Id Process::command_of(Index call) const {
-    return site_of(call).sort == Site::Sort::work ? command_until(call) : 0;
-}
-
-Id Process::memory_of(Index call) const {
-    const Site::Sort sort = site_of(call).sort;
-    const auto found = sort == Site::Sort::allocation
-                           ? std::ranges::lower_bound(memory.begin() + 1, memory.end(), call, {}, &Allocation::made)
-                       : sort == Site::Sort::release ? std::ranges::find(memory, call, &Allocation::released)
-                                                     : memory.end();
-    return found != memory.end() ? static_cast<Id>(found - memory.begin()) : 0;
-}
-
-Id Process::last_user(Id wanted, std::size_t call_count) const {
-    const Allocation& own = memory[wanted];
-    const auto end = static_cast<Index>(std::min<std::size_t>(call_count, own.released));
-    for (Id id = end > 0 ? command_until(end - 1) : 0; id != 0 && commands[id].call > own.made; --id) {
-        for (std::size_t i = 0; i < commands[id].use_count; ++i) {
-            if (const Index used = uses[commands[id].first_use + i].memory;
-                used == wanted || memory[used].parent == wanted) {
-                return id;
-            }
-        }
-    }
-    return 0;
-}
-
-std::vector<Use> Process::uses_of(Id command) const {
-    const auto first = uses.begin() + commands[command].first_use;
-    return {first, first + static_cast<std::ptrdiff_t>(commands[command].use_count)};
-}
-
-std::optional<Track::Span> Process::span_of(Id command) const {
-    const Command& own = commands[command];
-    if (!own.ended()) {
-        return std::nullopt;
-    }
-    const std::int64_t start = calls[own.call].start + static_cast<std::int64_t>(own.delay_ns);
-    return Track::Span{start, start + static_cast<std::int64_t>(own.duration_ns), own.call};
-}
-
-std::optional<Track::Span> Process::span_of(const Track& track, std::size_t slot) const {
-    if (slot >= track.items.size()) {
-        return std::nullopt;
-    }
-    const Index item = track.items[slot];
-    return track.on_host ? Track::Span{calls[item].start, calls[item].end(), item} : span_of(item);
 }
 
 } // namespace bufscope::profile

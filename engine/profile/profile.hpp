@@ -50,7 +50,7 @@ struct Command {
 struct Use {
     Index memory = 0;
     std::uint16_t argument = 0;
-    bool writes = false; ///< For a kernel, only that it may.
+    bool writes = false; ///< For a kernel, only that it may. What the host writes to a map counts at its unmap.
 
     friend bool operator==(const Use&, const Use&) = default;
 };
@@ -61,10 +61,12 @@ struct Allocation {
     enum class Level : std::uint8_t { driver, segment, block, part };
 
     std::uint64_t bytes = 0;
+    std::uint64_t offset_bytes = 0;  ///< In the parent, which has no parent itself.
     Index made = 0, released = none; ///< Calls.
     Index stack = 0, parent = 0, tensor = 0;
     std::uint8_t pool = 0, sort_number = 0;
     Level level = Level::part;
+    bool host_shares = false;
 
     capture::Memory::Sort sort() const { return static_cast<capture::Memory::Sort>(sort_number); }
     /// Whether it is in use after the process's first so many calls. A segment counts only through its blocks.
@@ -105,7 +107,24 @@ struct Track {
     SpanSummaries summaries = {};
 };
 
+/// `capture::Contents` that tell what memory held.
+struct Patch {
+    capture::Contents::Moment moment = capture::Contents::Moment::baseline;
+    Id command = 0; ///< That left the bytes. For a baseline, the first that can have found them.
+    Id memory = 0;
+    Footprint footprint = {}; ///< In the memory's root.
+    std::vector<Id> blobs = {};
+};
+
 struct Process {
+    /// Some memory's bytes, in the memory that owns them.
+    struct Extent {
+        Id root = 0;
+        std::uint64_t start = 0, end = 0;
+
+        bool meets(const Extent& other) const { return root == other.root && start < other.end && other.start < end; }
+    };
+
     std::uint64_t system_id = 0;
     std::string program, api;
     // These are numbered from 1, as in the capture.
@@ -124,6 +143,8 @@ struct Process {
     std::vector<Track> tracks;
     std::vector<std::int64_t> step_ends;
     std::map<Id, Id> failures; ///< The names of the statuses of commands that failed.
+    std::map<Id, capture::Memory::Image> images;
+    std::map<Id, std::vector<Patch>> patches; ///< By root, the oldest first.
 
     const Site& site_of(Index call) const { return sites[calls[call].site]; }
     /// The last command that was given by this call or before it, or 0.
@@ -136,7 +157,10 @@ struct Process {
     std::int64_t lifetime_ns(const Allocation& allocation) const {
         return std::max<std::int64_t>(calls[allocation.released].end() - calls[allocation.made].end(), 0);
     }
-    /// The last command among the first so many calls that uses this memory or a part of it, or 0.
+    Extent extent_of(Id wanted) const;
+    /// Whether the command has any memory that shares bytes with this.
+    bool is_used_by(Id wanted, Id command) const;
+    /// The last command among the first so many calls that uses it, or 0.
     Id last_user(Id wanted, std::size_t call_count) const;
     std::vector<Use> uses_of(Id command) const;
     /// When a command ran. Its start is its call's start and the delay that the device reports. Empty if it has not

@@ -1,5 +1,8 @@
 // bufscope-window-bench SIZE [SCREENSHOT]: how fast the real window shows a large buffer on $BUFSCOPE_DEVICE.
 // With $BUFSCOPE_LAUNCHER, such as "bufscope-slow-link 50", the worker is a remote one.
+// bufscope-window-bench FILE.bufcap|training: the same for a capture, or for a made-up training run of 10 million
+// calls.
+#include "../made_capture.hpp"
 #include "harness.hpp"
 
 #include "client/remote.hpp"
@@ -8,6 +11,7 @@
 #include "inspector/pictures/overview_strip.hpp"
 #include "shell/window/main_window.hpp"
 #include "shell/window/workspace.hpp"
+#include "tools/capture/capture_page.hpp"
 
 #include <QElapsedTimer>
 #include <QScrollBar>
@@ -15,6 +19,7 @@
 #include <sys/resource.h>
 
 #include <algorithm>
+#include <cmath>
 #include <cstdio>
 #include <random>
 
@@ -64,6 +69,12 @@ private:
     std::function<bool()> ready_;
     bool painted_ = false;
 };
+
+void print_peak_memory() {
+    rusage usage{};
+    getrusage(RUSAGE_SELF, &usage);
+    fmt::print("the window's peak RSS is {} MB\n", usage.ru_maxrss * 1024 / 1000000);
+}
 
 void run_line(Session& session, const std::string& line) {
     std::optional<Result> result;
@@ -180,18 +191,78 @@ bool run_bench(const std::string& size, const QString& screenshot) {
     const auto as_bytes = [&] { page.inspection().change([](ViewSettings& settings) { settings.type = {}; }); };
     print_times("overview as u8, first", {watch.until_painted(strip, as_bytes, current)});
     time_changes(session, strip, "u8");
-    rusage usage{};
-    getrusage(RUSAGE_SELF, &usage);
-    fmt::print("the window's peak RSS is {} MB\n", usage.ru_maxrss * 1024 / 1000000);
+    print_peak_memory();
     return visible;
+}
+
+QString made_training(const QDir& scratch) {
+    const QString path = scratch.filePath("training.bufcap");
+    capture::FileWriter file(path.toStdString(), {"python"});
+    test::MadeProcess process(file, 0, "python", "cuda");
+    test::make_training(process, "train.py", 48, 8673);
+    process.end();
+    test::end_capture(file);
+    return path;
+}
+
+bool run_capture_bench(const QString& path) {
+    Session session({}, "host");
+    MainWindow window(session);
+    window.resize(1440, 860);
+    window.show();
+    QElapsedTimer clock;
+    clock.start();
+    CapturePage& page = *show_capture(window.shell(), path);
+    CaptureModel& model = page.model();
+    const auto loaded = [&] { return model.status().state != CaptureModel::Status::State::loading; };
+    const auto reach = [&](const char* what, const std::function<bool()>& done) {
+        Stopwatch::wait([&] { return done() || !model.status().problem.empty(); });
+        window.repaint();
+        fmt::print("{}: after {:.2f} s\n", what, static_cast<double>(clock.elapsed()) / 1e3);
+    };
+    reach("the first picture", [&] { return model.history() != nullptr || loaded(); });
+    reach("the whole run", loaded);
+    reach("the findings", [&] { return model.summary_is_whole(); });
+    if (!model.status().problem.empty()) {
+        refuse(ErrorCode::bad_file, "{}", model.status().problem);
+    }
+    fmt::print("{} calls, read in {:.2f} s of this thread's time\n", with_commas(model.profile().call_count()),
+               thread_ms() / 1e3);
+
+    const auto time = [&](const std::string& what, int rounds, const std::function<void(int)>& act) {
+        std::vector<double> times;
+        for (int round = 0; round < rounds; ++round) {
+            clock.start();
+            act(round);
+            page.repaint();
+            times.push_back(static_cast<double>(clock.nsecsElapsed()) / 1e6);
+        }
+        print_times(what.c_str(), times);
+    };
+    const CaptureModel::Window all = model.window();
+    for (const double zoom : {2, 20, 200, 2000, 200000}) {
+        const double length = all.length / zoom;
+        time(fmt::format("a pan at zoom {}", zoom), 50,
+             [&](int round) { model.look_at({all.start + all.length / 4 + round * length / 200, length}); });
+    }
+    const auto choose = [&](int round) { model.select_time(std::llround(all.start + all.length * (round + 1) / 12)); };
+    time("a moment's flame graph", 10, choose);
+    page.findChild<QTabWidget*>()->setCurrentIndex(1);
+    time("a moment's allocations", 10, choose);
+    print_peak_memory();
+    return true;
 }
 
 } // namespace
 
 int main(int argc, char** argv) {
-    return bench_main(argc, argv, [](const QStringList& arguments, const QDir& /*scratch*/) {
+    return bench_main(argc, argv, [](const QStringList& arguments, const QDir& scratch) {
         if (arguments.size() < 2 || arguments.size() > 3) {
-            refuse(ErrorCode::syntax, "usage: bufscope-window-bench SIZE [SCREENSHOT], such as 64GiB window.png");
+            refuse(ErrorCode::syntax, "usage: bufscope-window-bench SIZE [SCREENSHOT], such as 64GiB window.png, or "
+                                      "bufscope-window-bench FILE.bufcap|training");
+        }
+        if (arguments[1] == "training" || arguments[1].endsWith(".bufcap")) {
+            return run_capture_bench(arguments[1] == "training" ? made_training(scratch) : arguments[1]);
         }
         return run_bench(arguments[1].toStdString(), arguments.value(2));
     });

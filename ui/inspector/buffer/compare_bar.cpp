@@ -83,15 +83,19 @@ void CompareBar::take_snapshot(const std::string& device) {
     const Command clone{"clone", {name.toStdString(), own}, {{"on", on}}};
     inspection_.source().session()->run(clone, this, [this, name, on](const Result& result) {
         if (result.ok()) {
-            show();
-            other_->setCurrentIndex(other_->findText(name));
-            start(false);
+            compare_with(name);
         } else if (result.error->code == ErrorCode::out_of_memory && !names_host(on)) {
             emit no_room_for_snapshot(failure_text(*result.error));
         } else {
             emit inspection_.complained(failure_text(*result.error));
         }
     });
+}
+
+void CompareBar::compare_with(const QString& name) {
+    show();
+    other_->setCurrentIndex(other_->findText(name));
+    start(false);
 }
 
 QString CompareBar::typed() const {

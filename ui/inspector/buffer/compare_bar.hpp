@@ -15,6 +15,8 @@ public:
 
     /// On the buffer's own device, unless one is given.
     void take_snapshot(const std::string& device = {});
+    /// Opens the bar and compares with this buffer, without a row in the log.
+    void compare_with(const QString& name);
     QAction* snapshot_action() const { return snapshot_; }
 
 signals:

@@ -2,11 +2,45 @@
 #include "shell/window/documents.hpp"
 #include "shell/window/shell.hpp"
 #include "tools/capture/capture_page.hpp"
+#include "tools/capture/contents_page.hpp"
+#include "tools/capture/replay_bar.hpp"
 
 #include <QFileInfo>
 #include <QMainWindow>
 
 namespace bufscope::ui {
+namespace {
+
+ContentsPage& contents_page_of(Shell& shell, CapturePage& capture) {
+    for (ContentsPage* open : shell.workspace->findChildren<ContentsPage*>()) {
+        if (open->capture() == &capture) {
+            return *open;
+        }
+    }
+    auto* page = new ContentsPage(capture, shell.session->settings());
+    shell.workspace->add_page(page, "buffer", "Contents");
+    return *page;
+}
+
+void connect_capture_page(Shell& shell, CapturePage& page) {
+    auto* replay = new ReplayBar(shell, page.model().path());
+    page.add_bar(replay);
+    QObject::connect(&page, &CapturePage::replay_requested, replay, &ReplayBar::ask);
+    QObject::connect(&page, &CapturePage::stored_bytes_requested, &page, [&shell, &page](capture::Id memory) {
+        ContentsPage& contents = contents_page_of(shell, page);
+        shell.workspace->setCurrentWidget(&contents);
+        contents.show_memory(memory);
+    });
+    QObject::connect(&page, &CapturePage::closing, &page, [&shell, &page] {
+        for (ContentsPage* open : shell.workspace->findChildren<ContentsPage*>()) {
+            if (open->capture() == &page) {
+                shell.workspace->close_page(shell.workspace->indexOf(open));
+            }
+        }
+    });
+}
+
+} // namespace
 
 CapturePage* show_capture(Shell& shell, const QString& path, bool live) {
     const QFileInfo file(path);
@@ -17,8 +51,11 @@ CapturePage* show_capture(Shell& shell, const QString& path, bool live) {
             page = open;
         }
     }
-    if (CapturePage* old = page; old == nullptr || live || old->is_outdated()) {
+    if (CapturePage* old = page; old == nullptr || live ||
+                                 old->model().status().state == CaptureModel::Status::State::stopped ||
+                                 old->has_changed()) {
         page = new CapturePage(file.absoluteFilePath(), live);
+        connect_capture_page(shell, *page);
         shell.workspace->add_page(page, "capture", file.fileName());
         shell.workspace->close_page(shell.workspace->indexOf(old));
     }
@@ -31,10 +68,15 @@ void add_capture_feature(Shell& shell) {
     QObject::connect(shell.documents, &Documents::capture_requested, &shell,
                      [&shell](const QString& path) { show_capture(shell, path); });
 
+    shell.documents->add_work(
+        {"The replay",
+         [&shell] { return std::ranges::any_of(shell.workspace->findChildren<ReplayBar*>(), &ReplayBar::running); }});
+
     // The docks come back before a kernel's page takes their room, and go after it has given that back.
     auto* room = new PictureRoom(*shell.window);
     const auto wants_room = [&shell] {
-        return qobject_cast<CapturePage*>(shell.workspace->currentWidget()) != nullptr;
+        const Page* page = shell.workspace->current_page();
+        return qobject_cast<const CapturePage*>(page) != nullptr || qobject_cast<const ContentsPage*>(page) != nullptr;
     };
     QObject::connect(shell.workspace, &Workspace::currentChanged, room, [room, wants_room] {
         if (!wants_room() && room->taken()) {

@@ -112,10 +112,18 @@ QWidget* CapturePage::make_views() {
         {{split_of(Qt::Vertical, {{chart, 36}, {new TrackView(model_), 19}, {tabs_, 45}}), 70}, {details_, 30}});
 }
 
-bool CapturePage::is_outdated() const {
+bool CapturePage::has_changed() const {
     using enum CaptureModel::Status::State;
     const CaptureModel::Status::State state = model_.status().state;
-    return state == stopped || (state == complete && FileStamp::of(model_.path().toStdString()) != stamp_);
+    return (state == stopped || state == complete) && FileStamp::of(model_.path().toStdString()) != stamp_;
+}
+
+bool CapturePage::may_close() {
+    if (close_guard && !close_guard()) {
+        return false;
+    }
+    emit closing();
+    return true;
 }
 
 void CapturePage::add_bar(QWidget* bar) {

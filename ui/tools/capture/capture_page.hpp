@@ -25,13 +25,13 @@ public:
     ~CapturePage() override;
 
     CaptureModel& model() { return model_; }
-    /// Whether it has stopped reading, and the file has changed since.
-    bool is_outdated() const;
+    /// Whether the file has changed since its reading ended.
+    bool has_changed() const;
     /// Puts a bar of controls at the top.
     void add_bar(QWidget* bar);
     /// While a program's own memory can be looked at, Show bytes emits `bytes_requested`.
     void set_bytes_live(bool live);
-    bool may_close() override { return !close_guard || close_guard(); }
+    bool may_close() override;
 
     std::function<bool()> close_guard;
 
@@ -40,6 +40,8 @@ signals:
     /// The same for the contents that the capture holds, at the selected moment.
     void stored_bytes_requested(bufscope::capture::Id memory);
     void replay_requested();
+    /// Its tab is about to close.
+    void closing();
 
 private:
     QLayout* make_top_bar();

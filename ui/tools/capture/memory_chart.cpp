@@ -58,7 +58,7 @@ std::vector<MemoryChart::KeyRow> MemoryChart::key() const {
         rows.push_back({std::nullopt, "Driver's total", driver});
         // The driver is asked only now and then, so its figure may be from before an allocation.
         if (driver >= stacked_bytes(bands)) {
-            rows.push_back({std::nullopt, "Context, other processes", driver - stacked_bytes(bands)});
+            rows.push_back({std::nullopt, "Context and others", driver - stacked_bytes(bands)});
         }
     }
     for (std::size_t band = History::band_count; band-- > 0;) {
@@ -283,7 +283,10 @@ QString MemoryChart::tooltip(QPointF position) const {
     }
     const std::optional<std::size_t> band = band_at(position);
     if (position.x() < plot().left()) {
-        return band ? band_name(model_, *band) + "\nClick to list its allocations" : QString();
+        return band ? band_name(model_, *band) + "\nClick to list its allocations"
+               : driver_bytes(model_.moment().time) != 0
+                   ? "The driver's total also has its context, its kernels' code and all other processes"
+                   : QString();
     }
     const Bands bands = column_at(position.x());
     return (band ? band_name(model_, *band) + ": " + bytes_text(bands.bytes[*band]) + '\n' : QString()) +

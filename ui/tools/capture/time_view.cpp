@@ -29,7 +29,7 @@ TimeView::TimeView(CaptureModel& model, const QString& name) : model_(model) {
 
 QRect TimeView::plot() const {
     // The two views line up whether or not one has a scroll bar.
-    const int left = std::min(14 * line(), width() / 3);
+    const int left = std::min(15 * line(), width() / 3);
     return {left, 0, std::max(width() - left - verticalScrollBar()->sizeHint().width(), 1), viewport()->height()};
 }
 

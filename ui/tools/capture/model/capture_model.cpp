@@ -42,13 +42,16 @@ void CaptureModel::catch_up() {
     }
     const bool chosen = pool_is_chosen_;
     use_pool(first ? std::get<1>(*first) : selection_.process, first ? std::get<2>(*first) : selection_.pool);
-    pool_is_chosen_ = chosen;
     if (history_) {
         const std::vector<profile::Index> groups = history_->groups();
         history_->catch_up();
         selection_.band = groups == history_->groups() ? selection_.band : std::nullopt;
     }
     emit grew();
+    if (selection_.subject == Selection::Subject::nothing && largest_stack() != selection_.stack) {
+        show_stack(Selection::Subject::nothing, 0);
+    }
+    pool_is_chosen_ = chosen;
     // The views of a huge capture must leave time for the rest of it to be read.
     catch_up_->setInterval(static_cast<int>(std::clamp<qint64>(8 * spent.elapsed(), 250, 5000)));
 }
@@ -83,7 +86,20 @@ profile::MemoryHistory::Bands CaptureModel::bands_now() const {
     return history_ ? history_->at(history_->position_after(moment().calls)) : profile::MemoryHistory::Bands{};
 }
 
+profile::Index CaptureModel::largest_stack() const {
+    if (!history_) {
+        return 0;
+    }
+    const std::size_t calls = moment().calls;
+    std::vector<std::uint64_t> bytes(profile_.stacks().size());
+    for (const profile::Allocation& each : process()->memory) {
+        bytes[each.stack] += each.pool == selection_.pool && each.held_after(calls) ? each.bytes : 0;
+    }
+    return static_cast<profile::Index>(std::ranges::max_element(bytes) - bytes.begin());
+}
+
 void CaptureModel::show_stack(Selection::Subject subject, profile::Index stack, profile::Index frame) {
+    stack = subject == Selection::Subject::nothing ? largest_stack() : stack;
     selection_.subject = subject;
     selection_.stack = stack;
     selection_.frame = frame != 0 ? frame : profile_.stacks()[stack].place;

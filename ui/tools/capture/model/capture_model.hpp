@@ -99,6 +99,8 @@ signals:
 private:
     void catch_up();
     void use_pool(std::size_t process, std::size_t pool);
+    /// Of those that hold memory at the moment.
+    profile::Index largest_stack() const;
     void go_to_call(std::size_t process, profile::Index call);
     void set_sites(const std::vector<profile::Index>& stacks, const QString& name);
     void show_stack(Selection::Subject subject, profile::Index stack, profile::Index frame = 0);

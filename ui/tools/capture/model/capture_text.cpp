@@ -39,7 +39,9 @@ Account describe_moment(const CaptureModel& model) {
                              bytes_text(bands.bytes[History::outside]) + " outside it"
                       << bytes_text(bands.bytes[History::cached]) + " more is cached";
     }
-    account.lines << "Select a finding, a call, a call site or an allocation to see its stack and its source.";
+    if (model.selection().stack != 0) {
+        account.lines << "The stack below holds the most.";
+    }
     return account;
 }
 
@@ -93,7 +95,7 @@ QString bytes_text(std::uint64_t bytes) {
 
 QString moment_text(const profile::Profile& profile, std::int64_t time) {
     return to_qt(profile::time_text(static_cast<double>(time - profile.start()),
-                                    static_cast<double>(profile.end() - profile.start()) / 1e5));
+                                    static_cast<double>(profile.end() - profile.start()) / 1e4));
 }
 
 QString selected_moment_text(const CaptureModel& model) {
@@ -167,6 +169,9 @@ QString band_name(const CaptureModel& model, std::size_t band) {
 
 QString use_name(const profile::Process& process, capture::Id command, const profile::Use& use) {
     const profile::Site& site = process.site_of(process.commands[command].call);
+    if (site.act == capture::Work::Act::map || site.act == capture::Work::Act::unmap) {
+        return "mapped";
+    }
     if (site.act != capture::Work::Act::launch) {
         return use.writes ? "target" : "source";
     }
