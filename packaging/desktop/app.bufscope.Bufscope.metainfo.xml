@@ -15,6 +15,7 @@
   <provides>
     <binary>bufscope</binary>
     <mediatype>text/x-bufscope</mediatype>
+    <mediatype>application/x-bufscope-capture</mediatype>
   </provides>
   <content_rating type="oars-1.1"/>
 </component>

@@ -6,4 +6,9 @@
     <icon name="bufscope"/>
     <glob pattern="*.bufscope"/>
   </mime-type>
+  <mime-type type="application/x-bufscope-capture">
+    <comment>Bufscope capture</comment>
+    <icon name="bufscope"/>
+    <glob pattern="*.bufcap"/>
+  </mime-type>
 </mime-info>

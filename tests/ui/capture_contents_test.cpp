@@ -1,10 +1,10 @@
 // A capture's stored contents in the inspector, and its replay.
-#include "made_capture.hpp"
-#include "session/model/strings.hpp"
 #include "workbench.hpp"
 
 #include "inspector/buffer/compare_bar.hpp"
 #include "inspector/buffer/grid_painter.hpp"
+#include "made_capture.hpp"
+#include "session/model/strings.hpp"
 #include "shell/window/documents.hpp"
 #include "tools/capture/capture_page.hpp"
 #include "tools/capture/contents_page.hpp"

@@ -1,8 +1,8 @@
 // A capture's page, on captures that the tests write.
-#include "made_capture.hpp"
 #include "workbench.hpp"
 
 #include "common/code_view.hpp"
+#include "made_capture.hpp"
 #include "profile/track_picture.hpp"
 #include "shell/window/documents.hpp"
 #include "tools/capture/capture_page.hpp"
