@@ -145,6 +145,13 @@ public:
         process_.patches[extent.root].push_back(std::move(patch));
     }
 
+    void operator()(const capture::Digest& digest) {
+        if (digest.type != 0 && digest.work.value != 0 && digest.work.value < process_.commands.size()) {
+            const Id kernel = process_.site_of(process_.commands[digest.work.value].call).kernel;
+            process_.resolved_types[{kernel, digest.argument}] = known_in(process_.names, digest.type);
+        }
+    }
+
     void operator()(const capture::DeviceMemory& reading) {
         std::vector<Pool::DriverReading>& all = process_.pools[pool_of(reading.device, false)].readings;
         all.push_back({std::max(time_of(reading.time), all.empty() ? INT64_MIN : all.back().time), reading.used_bytes,

@@ -144,6 +144,8 @@ struct Process {
     std::vector<std::int64_t> step_ends;
     std::map<Id, Id> failures; ///< The names of the statuses of commands that failed.
     std::map<Id, capture::Memory::Image> images;
+    /// By kernel and argument, the name of the type that its typedef stands for.
+    std::map<std::pair<Id, std::uint64_t>, Id> resolved_types;
     std::map<Id, std::vector<Patch>> patches; ///< By root, the oldest first.
 
     const Site& site_of(Index call) const { return sites[calls[call].site]; }

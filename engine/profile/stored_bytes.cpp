@@ -37,17 +37,42 @@ Id first_unstored(const Process& process, const Process::Extent& wanted, const s
     return 0;
 }
 
-std::optional<Type> parameter_type(const Process& process, Id memory, Id command) {
-    const Site& site = process.site_of(process.commands[command].call);
-    const std::vector<capture::Kernel::Parameter>& parameters = process.kernels[site.kernel].parameters;
+/// Empty for a framework's own word.
+std::optional<Type> type_named(const std::string& name) {
+    try {
+        return Type::parse(name);
+    } catch (const Error&) {
+        return std::nullopt;
+    }
+}
+
+std::optional<Type> argument_type(const Process& process, Id kernel, std::size_t argument) {
     const ApiInfo* api = find_api(process.api);
     const Language language = api != nullptr ? api->language.id : Language::opencl;
+    const std::vector<capture::Kernel::Parameter>& all = process.kernels[kernel].parameters;
+    const auto parameter = [&](std::size_t number) { return parameter_of_type(all[number].type, language); };
+    if (std::optional<Type> type = argument < all.size() ? parameter(argument).type : std::nullopt) {
+        type->lanes = static_cast<unsigned>(argument_bytes(*type, language) / type->lane_bytes());
+        return type;
+    }
+    // Only outputs are resolved, but an input mostly has the same typedef as one of them.
+    for (auto known = process.resolved_types.lower_bound({kernel, 0});
+         known != process.resolved_types.end() && known->first.first == kernel; ++known) {
+        const std::uint64_t output = known->first.second;
+        if (output == argument ||
+            (std::max<std::uint64_t>(output, argument) < all.size() && !all[output].type.empty() &&
+             base_type_name(parameter(output)) == base_type_name(parameter(argument)))) {
+            return type_named(process.names[known->second]);
+        }
+    }
+    return std::nullopt;
+}
+
+std::optional<Type> parameter_type(const Process& process, Id memory, Id command) {
+    const Id kernel = process.site_of(process.commands[command].call).kernel;
     for (const Use& use : process.uses_of(command)) {
-        if (use.memory == memory && use.argument < parameters.size()) {
-            if (std::optional<Type> type = parameter_of_type(parameters[use.argument].type, language).type) {
-                type->lanes = static_cast<unsigned>(argument_bytes(*type, language) / type->lane_bytes());
-                return type;
-            }
+        if (use.memory == memory && kernel != 0) {
+            return argument_type(process, kernel, use.argument);
         }
     }
     return std::nullopt;
@@ -55,19 +80,17 @@ std::optional<Type> parameter_type(const Process& process, Id memory, Id command
 
 /// Empty if it has neither a tensor nor an image format that Bufscope knows.
 std::optional<StoredLayout> declared_layout(const Process& process, Id memory) {
-    try {
-        if (const auto image = process.images.find(memory); image != process.images.end()) {
+    if (const auto image = process.images.find(memory); image != process.images.end()) {
+        try {
             const ImageInfo info = replay::image_of(image->second);
             return StoredLayout{info.type, info.shape};
+        } catch (const Error&) {
+            return std::nullopt;
         }
-        if (const Index tensor = process.memory[memory].tensor) {
-            return StoredLayout{Type::parse(process.names[process.tensors[tensor].type]),
-                                process.tensors[tensor].shape};
-        }
-    } catch (const Error&) {
-        return std::nullopt;
     }
-    return std::nullopt;
+    const capture::Tensor& tensor = process.tensors[process.memory[memory].tensor];
+    const std::optional<Type> type = tensor.type != 0 ? type_named(process.names[tensor.type]) : std::nullopt;
+    return type ? std::optional(StoredLayout{*type, tensor.shape}) : std::nullopt;
 }
 
 } // namespace
@@ -97,9 +120,13 @@ StoredBytes find_bytes(const Profile& profile, std::size_t process, Id memory, I
         return patch.footprint.repeats.empty() && patch.footprint.offset_bytes <= wanted.start &&
                patch.footprint.end() >= wanted.end;
     };
+    // What an earlier block left in the same place is not this one's.
+    const Id born = own.command_until(own.memory[memory].made) + 1;
+    const Id oldest = own.memory[memory].level == Allocation::Level::block ? born : 0;
     Id unstored = 0;
-    const auto base = std::ranges::find_if(std::views::reverse(all),
-                                           [&](const Patch& patch) { return has_come(patch) && has_all(patch); });
+    const auto base = std::ranges::find_if(std::views::reverse(all), [&](const Patch& patch) {
+        return patch.command >= oldest && has_come(patch) && has_all(patch);
+    });
     if (base != all.rend()) {
         std::ranges::copy_if(
             std::prev(base.base()), all.end(), std::back_inserter(stored.patches),
@@ -114,12 +141,12 @@ StoredBytes find_bytes(const Profile& profile, std::size_t process, Id memory, I
     const auto later = std::ranges::find_if(all, [&](const Patch& patch) {
         return !has_come(patch) && patch.moment == Moment::baseline && has_all(patch);
     });
-    if (later != all.end() && first_unstored(own, wanted, {}, last + 1, later->command - 1) == 0) {
+    if (later != all.end() && later->command <= own.command_until(own.memory[memory].released) &&
+        first_unstored(own, wanted, {}, last + 1, later->command - 1) == 0) {
         stored.patches = {*later};
         return stored;
     }
-    unstored = unstored != 0 ? unstored
-                             : first_unstored(own, wanted, all, own.command_until(own.memory[memory].made) + 1, last);
+    unstored = unstored != 0 ? unstored : first_unstored(own, wanted, all, born, last);
     stored.problem = unstored != 0 ? fmt::format("the capture does not have what {} (command {}) wrote there",
                                                  call_label(own, own.commands[unstored].call), with_commas(unstored))
                                    : "no command had written it yet, and the capture does not have what it held";

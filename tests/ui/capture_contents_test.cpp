@@ -111,7 +111,7 @@ private slots:
             const capture::Id root = process.kernel(
                 {0,
                  "root",
-                 {{"y", "float*", Parameter::Space::global}, {"x", "float*", Parameter::Space::global, true}}});
+                 {{"y", "real*", Parameter::Space::global}, {"x", "const real*", Parameter::Space::global, true}}});
             const capture::Span x{process.allocate({.bytes = 16, .has_contents = true}, 0), {0, 16}},
                 y{process.allocate({.bytes = 16}, 0), {0, 16}};
             process.add(capture::Tensor{y.memory, process.name("f32"), {2, 2}});
@@ -121,6 +121,7 @@ private slots:
             const capture::Id launch = process.give(
                 {.act = Act::launch, .uses = {{y, Access::may_write, 0}, {x, Access::read, 1}}, .kernel = root}, stack);
             process.store(Moment::result, launch, y, floats({2, NAN, 3, 2}));
+            process.add(capture::Digest{{launch}, 0, 1, process.name("f32")});
             process.add(capture::NanCheck{{launch}, stack, root, false, 0, 1, 1});
             process.end();
             end_capture(file);

@@ -157,6 +157,14 @@ private slots:
         QCOMPARE(subject(bench), "gelu_kernel");
         QTest::keyClick(&bench.labelled("Memory over time"), Qt::Key_Right);
         QCOMPARE(model.bands_now().in_use, (24 + 32 + 28) * mib);
+        bench.set("Process and device", "python 100: A GPU");
+        QCOMPARE(model.bands_now().in_use, 257 * mib);
+
+        show_tab(bench, 3);
+        auto& kernels = view<QTreeWidget>(bench, "Kernels");
+        kernels.setCurrentItem(kernels.findItems("gelu_kernel", Qt::MatchExactly).at(0));
+        QCOMPARE(kernels.currentItem()->text(1) + ' ' + kernels.currentItem()->text(3), "72 8.5 µs");
+        QCOMPARE(source_line(bench), 5);
     }
 
     void a_finding_leads_to_its_call_and_its_allocations() {
@@ -212,6 +220,15 @@ private slots:
         training("growing", 1);
         QFile::resize(path, 20);
         EVENTUALLY(model.status().state == State::stopped);
+    }
+
+    void a_snapshot_of_pytorch_opens_in_the_same_views() {
+        Workbench bench("host");
+        const QString path = QFINDTESTDATA("../fuzz/seeds/pickle/middle4.pickle");
+        const CaptureModel& model = open(bench, path);
+        QCOMPARE(problem(bench), "");
+        QCOMPARE(model.profile().call_count(), capture::summarise(path.toStdString()).calls);
+        QVERIFY2(key_of(bench).contains("Cached="), qPrintable(key_of(bench)));
     }
 
     void a_bad_file_gets_its_answer_in_place() {

@@ -15,7 +15,9 @@ namespace {
 QString manual_topic(const QWidget* widget) {
     static const QHash<QString, QString> topics{
         {"BufferPage", "inspector.md"},
+        {"CapturePage", "capture-window.md"},
         {"CheckPage", "checking.md"},
+        {"ContentsPage", "capture-window.md#looking-at-the-bytes"},
         {"ExportPage", "export.md"},
         {"KernelPage", "kernel-editor.md"},
         {"LessonChart", "lessons.md"},

@@ -61,7 +61,7 @@ void Documents::open(const QString& path) {
 void Documents::show_file(const QString& path) {
     const QFileInfo file(path);
     const QString suffix = file.suffix().toLower();
-    if (file.isFile() && (suffix == "bufcap" || starts_as_capture(path))) {
+    if (file.isFile() && (suffix == "bufcap" || suffix == "pickle" || suffix == "pkl" || starts_as_capture(path))) {
         emit capture_requested(path);
     } else if (suffix == "json") {
         emit report_requested(path);
@@ -106,7 +106,7 @@ void Documents::edit_log() {
 
 void Documents::choose_and_open() {
     const QString filters = "All files (*);;Arrays and tables (*.npy *.npz *.safetensors *.csv *.tsv *.txt);;"
-                            "Captures (*.bufcap *.pickle);;Scripts and kernels (*.bufscope *.cl *.cu);;"
+                            "Captures (*.bufcap *.pickle *.pkl);;Scripts and kernels (*.bufscope *.cl *.cu);;"
                             "Reports (*.json);;Lessons (*.md)";
     for (const QString& path : QFileDialog::getOpenFileNames(notice_.window(), "Open", folder_, filters)) {
         folder_ = QFileInfo(path).absolutePath();

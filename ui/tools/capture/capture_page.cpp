@@ -7,6 +7,7 @@
 #include "tools/capture/details_panel.hpp"
 #include "tools/capture/findings_list.hpp"
 #include "tools/capture/flame_view.hpp"
+#include "tools/capture/kernels_list.hpp"
 #include "tools/capture/memory_chart.hpp"
 #include "tools/capture/model/capture_text.hpp"
 #include "tools/capture/track_view.hpp"
@@ -19,7 +20,7 @@
 namespace bufscope::ui {
 namespace {
 
-enum CaptureTab { flame_tab, allocations_tab, findings_tab };
+constexpr int findings_tab = 2;
 
 QSplitter* split_of(Qt::Orientation orientation, std::initializer_list<std::pair<QWidget*, int>> shares) {
     auto* split = new QSplitter(orientation);
@@ -73,7 +74,7 @@ QLayout* CapturePage::make_top_bar() {
     grouping_->setAccessibleName("Group the memory");
     grouping_->addItems({"By call site", "By layer", "By operator"});
     totals_->setAccessibleName("Totals of the capture");
-    connect(pools_, &QComboBox::activated, this, [this](int row) {
+    connect(pools_, &QComboBox::currentIndexChanged, this, [this](int row) {
         const auto [process, pool] = listed_pools_.at(static_cast<std::size_t>(row));
         model_.select_pool(process, pool);
     });
@@ -99,6 +100,7 @@ QWidget* CapturePage::make_views() {
     tabs_->addTab(flame, "Flame graph");
     tabs_->addTab(allocations, "Allocations");
     tabs_->addTab(findings, "Findings");
+    tabs_->addTab(new KernelsList(model_), "Kernels");
     tabs_->setCornerWidget(all_frames);
     setFocusProxy(chart);
 
@@ -146,6 +148,7 @@ void CapturePage::list_pools() {
         }
     }
     if (pools != listed_pools_) {
+        const QSignalBlocker quiet(pools_);
         listed_pools_ = std::move(pools);
         pools_->clear();
         for (const auto& [process, pool] : listed_pools_) {
@@ -153,11 +156,15 @@ void CapturePage::list_pools() {
         }
     }
     pools_->setVisible(listed_pools_.size() > 1);
+    tabs_->setTabVisible(findings_tab + 1, std::ranges::any_of(profile.processes(), [](const profile::Process& each) {
+                             return each.kernels.size() > 1;
+                         }));
     grouping_->setVisible(profile.stacks().has_layers() || profile.stacks().has_operations());
     follow_selection();
 }
 
 void CapturePage::follow_selection() {
+    const QSignalBlocker quiet(pools_);
     const auto chosen =
         std::ranges::find(listed_pools_, std::pair(model_.selection().process, model_.selection().pool));
     pools_->setCurrentIndex(chosen != listed_pools_.end() ? static_cast<int>(chosen - listed_pools_.begin()) : -1);
@@ -178,8 +185,8 @@ void CapturePage::follow_status() {
         problem_->complain(program_text(status.problem, 2000) +
                            (shows_some ? ". What comes before that is shown." : "."));
     } else if (status.state == cut) {
-        problem_->complain(
-            "The capture is cut off: its end is missing, so leaks and how the program ended may not be known.");
+        problem_->complain("The capture is cut off. What comes before the cut is shown, but leaks and the program's "
+                           "end may be missing.");
     } else if (status.state == complete && !shows_some) {
         problem_->inform("The capture saw no call of OpenCL or CUDA.");
     } else {

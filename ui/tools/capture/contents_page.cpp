@@ -38,11 +38,11 @@ ContentsPage::ContentsPage(CapturePage& capture, const WorkerSettings& settings)
                     Gap{0, 1}}));
     setFocusProxy(memories_);
 
-    connect(memories_, &QComboBox::activated, this, [this] {
+    connect(memories_, &QComboBox::currentIndexChanged, this, [this] {
         memory_ = memories_->currentData().toULongLong();
         load();
     });
-    connect(side_, &QComboBox::activated, this, &ContentsPage::load);
+    connect(side_, &QComboBox::currentIndexChanged, this, &ContentsPage::load);
     connect(changes_, &QCheckBox::clicked, this, &ContentsPage::load);
     connect(earlier_->defaultAction(), &QAction::triggered, this, [this] { step(-1); });
     connect(later_->defaultAction(), &QAction::triggered, this, [this] { step(1); });
@@ -68,6 +68,7 @@ void ContentsPage::show_memory(capture::Id memory) {
     } else {
         command_ = process().last_user(memory, process().calls.size());
     }
+    const QSignalBlocker quiet(side_);
     // A kernel may have overwritten the input that led to its NaN.
     side_->setCurrentIndex(selection.finding && selection.finding->kind == capture::Finding::Kind::nan ? 0 : 1);
     load();
@@ -97,6 +98,7 @@ void ContentsPage::step(int direction) {
 
 void ContentsPage::describe() {
     const QString name = to_qt(profile::memory_name(memory_));
+    const QSignalBlocker quiet(memories_);
     memories_->clear();
     for (const profile::Use& use : process().uses_of(command_)) {
         memories_->addItem(to_qt(profile::memory_name(use.memory)) + " (" + use_name(process(), command_, use) + ')',

@@ -55,7 +55,7 @@ DetailsPanel::DetailsPanel(CaptureModel& model)
     split->setChildrenCollapsible(false);
     split->addWidget(stack_);
     split->addWidget(source_);
-    split->setSizes({1000, 1600});
+    split->setSizes({1000, 2200});
     setLayout(vbox({vbox({hbox({{title_, 1}, {bytes_, 0, Qt::AlignTop}}), lines_}, {6, 4, 6, 6}, 2),
                     related_,
                     Gap{3},
@@ -66,6 +66,7 @@ DetailsPanel::DetailsPanel(CaptureModel& model)
         describe();
         list_frames();
     });
+    on_restyle(this, [this] { list_frames(); });
     connect(&model, &CaptureModel::grew, this, &DetailsPanel::describe);
     connect(bytes_, &QPushButton::clicked, this, &DetailsPanel::ask_for_bytes);
     connect(related_, &QTreeWidget::itemActivated, this, [this](QTreeWidgetItem* item) {

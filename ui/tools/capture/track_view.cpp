@@ -156,7 +156,7 @@ void TrackView::paint_track(QPainter& painter, const Colours& colours, const Row
             return std::tuple(0, profile::Site::Sort::other, capture::Work::Act::other);
         }
         const profile::Site& site = process.site_of(column.call);
-        const float share = 0.3F + 0.7F * std::min(column.busy, 1.0F);
+        const float share = 0.45F + 0.55F * std::min(column.busy, 1.0F);
         return std::tuple(static_cast<int>(std::lround(share * static_cast<float>(room.height()))), site.sort,
                           site.act);
     };
@@ -166,8 +166,9 @@ void TrackView::paint_track(QPainter& painter, const Colours& colours, const Row
             ++end;
         }
         if (const int height = std::get<0>(look)) {
-            painter.fillRect(room.left() + static_cast<int>(at), room.bottom() + 1 - height, static_cast<int>(end - at),
-                             height, site_colour(process.site_of(picture.columns[at].call), colours));
+            painter.fillRect(room.left() + static_cast<int>(at), room.bottom() + 1 - height,
+                             std::max(static_cast<int>(end - at), 2), height,
+                             site_colour(process.site_of(picture.columns[at].call), colours));
         }
     }
     for (const profile::Track::Span& span : picture.bars) {

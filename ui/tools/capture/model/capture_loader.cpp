@@ -1,5 +1,6 @@
 #include "tools/capture/model/capture_loader.hpp"
 
+#include "capture/snapshot.hpp"
 #include "core/errors.hpp"
 #include "core/text.hpp"
 #include "log/file_stamp.hpp"
@@ -55,8 +56,10 @@ private:
             const bool may_come =
                 (owner_.live_ || capture::is_being_written(path_)) && (!file.exists || file.bytes < longest_start);
             try {
-                events_.emplace(path_);
-                findings_.emplace(path_);
+                const std::filesystem::path& capture = opened_.emplace(path_, stop_).path();
+                events_.emplace(capture);
+                findings_.emplace(capture);
+                path_ = capture;
                 status_.settings = events_->settings();
                 report(Status::State::loading);
                 return true;
@@ -172,6 +175,7 @@ private:
     std::filesystem::path path_;
     std::stop_token stop_;
     Status status_;
+    std::optional<capture::OpenedCapture> opened_;
     std::optional<capture::FileReader> events_, findings_;
     Batch* batch_ = nullptr;
     std::size_t sent_ = 0;

@@ -268,6 +268,28 @@ void CaptureModel::select_finding(const capture::Finding& finding) {
     show_stack(Selection::Subject::finding, stack);
 }
 
+void CaptureModel::select_longest_launch(const std::string& kernel) {
+    std::optional<Place> found;
+    float longest = -1;
+    for (std::size_t number = 0; number < profile_.processes().size(); ++number) {
+        const profile::Process& own = profile_.processes()[number];
+        std::vector<bool> launches_it;
+        for (const profile::Site& site : own.sites) {
+            launches_it.push_back(site.act == capture::Work::Act::launch && own.kernels[site.kernel].name == kernel);
+        }
+        for (auto each = own.commands.begin() + 1; each != own.commands.end(); ++each) {
+            if (each->duration_ns > longest && launches_it[own.calls[each->call].site]) {
+                longest = each->duration_ns;
+                found = {number, each->call};
+            }
+        }
+    }
+    if (found) {
+        select_call(found->process, found->call);
+        reveal(moment().time);
+    }
+}
+
 CaptureModel::Window CaptureModel::window() const {
     // The margin shows what happens in the last call.
     const double length = std::max(static_cast<double>(profile_.end() - profile_.start()), 100.0) * 1.02;

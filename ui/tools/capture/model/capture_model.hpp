@@ -76,6 +76,7 @@ public:
     /// The first of the stacks is shown, at `frame` unless that is 0. No stacks clear the choice.
     void select_sites(const std::vector<profile::Index>& stacks, profile::Index frame, const QString& name);
     void select_band(std::size_t band);
+    void select_longest_launch(const std::string& kernel);
     void select_finding(const capture::Finding& finding);
 
     /// All of the capture, unless the user has zoomed.

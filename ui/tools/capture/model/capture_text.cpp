@@ -109,7 +109,7 @@ QString totals_text(const CaptureModel& model) {
         return {};
     }
     const profile::Profile& profile = model.profile();
-    QString program = program_text(status.settings->program, 60);
+    QString program = program_text(std::filesystem::path(status.settings->program).filename().string(), 60);
     if (status.ending && !status.settings->from_snapshot) {
         program += status.ending->signal != 0 ? " died of signal " + QString::number(status.ending->signal)
                                               : " exited with status " + QString::number(status.ending->exit_status);
