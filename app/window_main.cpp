@@ -1,9 +1,12 @@
 // The window's arguments.
 #include "client/call_trace.hpp"
 #include "client/remote.hpp"
+#include "core/errors.hpp"
 #include "shell/journal/journal_notice.hpp"
 #include "shell/window/documents.hpp"
 #include "shell/window/main_window.hpp"
+#include "tools/capture/live_feature.hpp"
+#include "tools/capture/live_form.hpp"
 #include "tools/drivers/model/switches.hpp"
 
 #include <QApplication>
@@ -49,6 +52,36 @@ protected:
     }
 };
 
+void add_capture_options(QCommandLineParser& parser) {
+    parser.addOptions({{"capture", "Run the program that follows --, and show what it does with memory."},
+                       {"out", "With --capture: the file to write, if not PROGRAM.bufcap.", "FILE"},
+                       {"contents", "With --capture: store the buffers' bytes and the kernels."},
+                       {"find-nan", "With --capture: name the first kernel that makes a NaN."},
+                       {"stop-at", "With --capture: stop at this launch's number, kernel's name, or nan.", "PLACE"},
+                       {"attach", "Join a program that bufscope-cli capture --stop-at has stopped.", "FOLDER"}});
+}
+
+/// Throws for options that do not go together.
+std::optional<bufscope::live::Start> capture_asked_for(const QCommandLineParser& parser, bool is_remote) {
+    for (const char* option : {"out", "contents", "find-nan", "stop-at"}) {
+        if (parser.isSet(option) && !parser.isSet("capture")) {
+            bufscope::refuse(bufscope::ErrorCode::syntax, "--{} needs --capture", option);
+        }
+    }
+    if (parser.isSet("attach") && (parser.isSet("capture") || parser.value("attach").isEmpty())) {
+        bufscope::refuse(bufscope::ErrorCode::syntax, "--attach takes a folder, and no --capture");
+    }
+    if (!parser.isSet("capture")) {
+        return parser.isSet("attach")
+                   ? std::optional(bufscope::live::Start{.folder = parser.value("attach").toStdString()})
+                   : std::nullopt;
+    }
+    return bufscope::ui::CaptureWish{parser.positionalArguments(), {},
+                                     parser.value("out"),          parser.value("stop-at"),
+                                     parser.isSet("find-nan"),     parser.isSet("contents")}
+        .start(is_remote);
+}
+
 } // namespace
 
 int main(int argc, char** argv) {
@@ -68,13 +101,19 @@ int main(int argc, char** argv) {
                        {"remote-program", "bufscope-cli on the far side, if it is not on the path there.", "PATH"},
                        {"trace", "Write each driver call to this file, with its status and duration.", "FILE"},
                        {"disable-driver", "Never load this driver: cuda, opencl, pocl and so on.", "NAME"}});
+    add_capture_options(parser);
     parser.addPositionalArgument(
         "FILE", "Data to load, or captures, reports, scripts and kernels to show. None runs until you say so.",
         "[FILE...]");
+    // Qt takes options such as -style out of the arguments, wherever they are. Those after -- are another program's.
+    QStringList arguments;
+    std::transform(argv, argv + argc, std::back_inserter(arguments),
+                   [](const char* word) { return QString::fromLocal8Bit(word); });
+    argc = arguments.contains("--") ? static_cast<int>(arguments.indexOf("--")) : argc;
     {
         // Help and mistakes must not need a display.
         const QCoreApplication without_display(argc, argv);
-        if (!parser.parse(QCoreApplication::arguments())) {
+        if (!parser.parse(arguments)) {
             return refuse_arguments(parser.errorText());
         }
         if (parser.isSet("help") || parser.isSet("version")) {
@@ -95,9 +134,11 @@ int main(int argc, char** argv) {
         qEnvironmentVariableIsEmpty("QT_QPA_PLATFORM")) {
         return refuse_arguments("there is no display. Start it on a desktop or through `ssh -X`, or use bufscope-cli");
     }
+    std::optional<bufscope::live::Start> capture;
     try {
         const auto text = [&](const char* option) { return parser.value(option).toStdString(); };
         settings.remote = bufscope::reach({text("remote"), text("launcher"), text("remote-program")}, settings.timeout);
+        capture = capture_asked_for(parser, settings.remote != nullptr);
         for (const QString& word : parser.values("disable-driver").join(',').split(',', Qt::SkipEmptyParts)) {
             bufscope::disable_drivers(settings, {word.toStdString()});
         }
@@ -118,8 +159,11 @@ int main(int argc, char** argv) {
     StartupClock clock(window, session);
     session.start(); // First, so that the drivers are asked while the window is laid out.
     window.show();
-    for (const QString& path : parser.positionalArguments()) {
+    for (const QString& path : parser.isSet("capture") ? QStringList() : parser.positionalArguments()) {
         window.documents().open(path);
+    }
+    if (capture) {
+        bufscope::ui::follow_live(window.shell(), *capture);
     }
     const int status = QApplication::exec();
     const std::string problem = settings.trace->file_problem();

@@ -11,7 +11,8 @@ bufscope_sources(models session/model/*.cpp */*/*_model.cpp */*/model/*.cpp)
 list(REMOVE_DUPLICATES models)
 add_library(bufscope_ui_models STATIC ${models})
 target_include_directories(bufscope_ui_models PUBLIC ${CMAKE_CURRENT_SOURCE_DIR})
-target_link_libraries(bufscope_ui_models PUBLIC bufscope_check bufscope_lessons bufscope_log bufscope_profile Qt6::Gui)
+target_link_libraries(bufscope_ui_models PUBLIC bufscope_check bufscope_lessons bufscope_log bufscope_profile bufscope_live
+    Qt6::Gui)
 target_precompile_headers(bufscope_ui_models PRIVATE <QStandardItemModel> <QTimer> <filesystem> <thread>)
 
 bufscope_sources(widgets common/*.cpp */*/*.cpp)

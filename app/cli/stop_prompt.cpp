@@ -7,8 +7,6 @@
 #include "language/script.hpp"
 #include "result_text.hpp"
 
-#include <fmt/ranges.h>
-
 #include <poll.h>
 
 #include <csignal>
@@ -163,15 +161,11 @@ report::Json StopPrompt::list_buffers(bool all) {
             continue;
         }
         const BufferInfo& buffer = found->second;
-        // Bytes of an unknown type may be floats, so they are not said to have no NaN.
-        const bool has_type = !array.type.empty() || array.image;
         rows.push_back(
-            {array.name, live::role_text(array),
-             has_type ? fmt::format("{} ({})", buffer.type.name(), fmt::join(buffer.layout.shape, ", ")) : "unknown",
-             format_bytes(buffer.bytes())});
+            {array.name, live::role_text(array), live::type_text(array, buffer), format_bytes(buffer.bytes())});
         report::Json& item = listed.emplace_back(
             report::Json{{"name", array.name}, {"use", live::role_text(array)}, {"bytes", buffer.bytes()}});
-        if (has_type) {
+        if (live::has_type(array, buffer)) {
             rows.back().insert(rows.back().end(), {with_commas(stats->nans), with_commas(stats->infs), stats->min,
                                                    stats->max, stats->mean ? fmt::format("{:.6g}", *stats->mean) : ""});
             item.update({{"type", buffer.type.name()},
@@ -229,9 +223,6 @@ void StopPrompt::perform(const std::string& line) {
         const capture::Order order = word[0] == 's' ? capture::Order{capture::Order::Until::step}
                                      : rest.empty() ? capture::Order{}
                                                     : capture::parse_order(rest);
-        if (order.until == capture::Order::Until::nan && !state.subject.settings.find_nan) {
-            refuse(ErrorCode::unsupported, "to stop at a NaN, start the capture with --find-nan");
-        }
         worker_.reset();
         program_->give(order);
     } else if (text == "end" || text == "quit") {

@@ -36,6 +36,9 @@ void LiveProgram::ask(const Ask& ask) {
 }
 
 void LiveProgram::give(const capture::Order& order) {
+    if (order.until == capture::Order::Until::nan && !state_.subject.settings.find_nan) {
+        refuse(ErrorCode::unsupported, "to stop at a NaN, start the capture with --find-nan");
+    }
     outdated_order_ = state_.order.number;
     state_.stops.clear();
     state_.order = order;

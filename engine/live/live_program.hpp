@@ -23,12 +23,14 @@ public:
 
     /// Waits at most this long. The last news has the end, also if the way to the program is lost.
     std::vector<News> take(std::chrono::milliseconds timeout);
+    /// Some news has come in part.
+    bool is_receiving() const { return !incoming_.empty() && !end_; }
     /// As the latest news had them.
     const State& state() const { return state_; }
     const std::optional<End>& end() const { return end_; }
 
     // These count only after the first state.
-    /// After the first two, the stops are forgotten at once.
+    /// After the first two, the stops are forgotten at once. Throws `unsupported` for a NaN that is not looked for.
     void give(const capture::Order& order);
     void kill();
     void signal(int number);

@@ -5,6 +5,8 @@
 #include "core/scratch_folder.hpp"
 #include "replay/replay.hpp"
 
+#include <fmt/ranges.h>
+
 #include <future>
 
 namespace bufscope::live {
@@ -95,7 +97,7 @@ std::string where_text(const capture::Stop& stop) {
     return fmt::format("{} launch {}, kernel {}{}, at {}",
                        stop.moment == Moment::before  ? "before"
                        : stop.moment == Moment::after ? "after"
-                                                      : "at the first NaN, after",
+                                                      : "at a NaN, after",
                        stop.launch, stop.kernel.substr(0, longest_name), stop.kernel.size() > longest_name ? "…" : "",
                        capture::place_text(stop.stack));
 }
@@ -103,14 +105,23 @@ std::string where_text(const capture::Stop& stop) {
 std::string goal_text(const capture::Order& order) {
     using Until = capture::Order::Until;
     return order.until == Until::end      ? "its end"
-           : order.until == Until::nan    ? "the first NaN"
+           : order.until == Until::nan    ? "the next NaN"
            : order.until == Until::launch ? fmt::format("launch {}", order.launch)
            : order.until == Until::kernel ? "kernel " + order.kernel
                                           : "its next launch";
 }
 
+bool has_type(const capture::Array& array, const BufferInfo& buffer) {
+    return array.image || buffer.type != Type{} || array.type == buffer.type.name();
+}
+
+std::string type_text(const capture::Array& array, const BufferInfo& buffer) {
+    return has_type(array, buffer) ? fmt::format("{} ({})", buffer.type.name(), fmt::join(buffer.layout.shape, ", "))
+                                   : "unknown";
+}
+
 std::string role_text(const capture::Array& array) {
-    constexpr std::array words{"", "input", "output", "copy from before"};
+    constexpr std::array words{"", "input", "output", "earlier copy"};
     const std::string role = words.at(static_cast<std::size_t>(array.role));
     return role + (!array.mapped ? "" : role.empty() ? "mapped" : ", mapped");
 }

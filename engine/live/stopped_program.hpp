@@ -26,8 +26,12 @@ private:
 
 /// "before launch 3, kernel relax, at solver.c:12"
 std::string where_text(const capture::Stop& stop);
-/// What a running program is heading for, such as "kernel relax" or "the first NaN".
+/// What a running program is heading for, such as "kernel relax" or "the next NaN".
 std::string goal_text(const capture::Order& order);
+/// Bytes of an unknown type may be floats, so they must not be said to have no NaN.
+bool has_type(const capture::Array& array, const BufferInfo& buffer);
+/// "f32 (64, 64)", or "unknown".
+std::string type_text(const capture::Array& array, const BufferInfo& buffer);
 /// Such as "input" or "output, mapped". It may be empty.
 std::string role_text(const capture::Array& array);
 

@@ -66,7 +66,7 @@ prints 2 'is not a place to stop' capture --stop-at=-1 -- "$subject"
 
 # The first NaN, whose input was overwritten, and the script that repeats it: from the stop, and from the file.
 stops 1 'find y nan;expect y_before[17] 20;script stopped' --contents --stop-at nan -- "$subject"
-said 'Stopped at the first NaN, after launch 3, kernel divide'
+said 'Stopped at a NaN, after launch 3, kernel divide'
 said 'It wrote 1 NaN to y, and its inputs had none; the first is value 17'
 prints 0 launch.bufscope export c.bufcap --to script --launch nan --out filed
 "$cli" export c.bufcap --to script --launch nan >inline.bufscope

@@ -94,6 +94,8 @@ if "$cli" devices --remote server --device opencl:pocl >out 2>&1; then
     expect 3 'SIGSEGV.* in clEnqueueCopyBufferRect\(' 'alloc a u8 64\nalloc b u8 64\ncopy-rect a b size=2,2,2' \
         run - --remote server --device opencl:pocl --trace trace
     grep -q 'clCreateBuffer(.*, 64, ' trace || fail "the trace lacks the far side's calls"
+    expect 4 'result -1 typed here' 'typed here' capture --remote server --stop-at 1 -- "${cli%/*}/live_subject" steps 4
+    [[ $(wc -l <logins) == 1 && -s live_subject.bufcap ]] || fail "a capture should come here over one login"
     # In a namespace, the worker's process id means nothing here, as on another machine.
     apart="unshare --user --map-current-user --pid --fork --mount-proc"
     if $apart true 2>/dev/null; then

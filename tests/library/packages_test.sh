@@ -23,6 +23,7 @@ tar -xzf ./*.tar.gz -C "moved here" --strip-components=1
 for prefix in system/usr "moved here"; do
     printf 'alloc a u8 1\nfill a 1\nexpect a 1\n' | "$prefix/bin/bufscope-cli" run - --device host
     [[ $("$prefix/bin/bufscope-cli" lessons) == *off-by-one* ]]
+    [[ $(nm -D "$(find "$prefix/lib" -path '*/bufscope/libbufscope_worker.so')") == *bufscope_serve* ]]
 done
 [[ $(ldd "moved here/bin/bufscope-cli") == *"moved here/bin/../lib/libfmt"* ]]
 [[ $(zcat system/usr/share/man/man1/bufscope-cli.1.gz) == *'.SH MEMTEST'*'\-\-passes'* ]]

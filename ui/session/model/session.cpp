@@ -8,16 +8,6 @@
 namespace bufscope::ui {
 namespace {
 
-/// `call`, unless `receiver` is gone by then.
-template <class... Arguments>
-std::function<void(Arguments...)> while_alive(QObject* receiver, std::function<void(Arguments...)> call) {
-    return [alive = QPointer(receiver), call = std::move(call)](Arguments... arguments) {
-        if (alive && call) {
-            call(std::forward<Arguments>(arguments)...);
-        }
-    };
-}
-
 /// Ids shift as drivers come and go. Empty, which means the usual starting device, if it has gone.
 std::string id_now(const Catalog& catalog, const DeviceInfo& former) {
     std::string id;

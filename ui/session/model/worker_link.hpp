@@ -4,6 +4,7 @@
 #include "client/discovery.hpp"
 
 #include <QObject>
+#include <QPointer>
 
 #include <atomic>
 #include <list>
@@ -11,6 +12,16 @@
 #include <thread>
 
 namespace bufscope::ui {
+
+/// `call`, unless `receiver` is gone by then.
+template <class... Arguments>
+std::function<void(Arguments...)> while_alive(QObject* receiver, std::function<void(Arguments...)> call) {
+    return [alive = QPointer(receiver), call = std::move(call)](Arguments... arguments) {
+        if (alive && call) {
+            call(std::forward<Arguments>(arguments)...);
+        }
+    };
+}
 
 /// Owns the client, and carries its callbacks over to the interface thread. Nothing here waits for a worker.
 class WorkerLink : public QObject {

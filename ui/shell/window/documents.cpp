@@ -63,6 +63,8 @@ void Documents::show_file(const QString& path) {
     const QString suffix = file.suffix().toLower();
     if (file.isFile() && (suffix == "bufcap" || suffix == "pickle" || suffix == "pkl" || starts_as_capture(path))) {
         emit capture_requested(path);
+    } else if ((suffix == "bufcap" || suffix == "pickle") && path.startsWith(to_qt(remote_prefix))) {
+        emit far_capture_requested(path);
     } else if (suffix == "json") {
         emit report_requested(path);
     } else if (suffix == "md") {

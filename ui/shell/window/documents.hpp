@@ -53,6 +53,8 @@ signals:
     void opened(const QString& path);
     void capture_requested(const QString& path);
     void report_requested(const QString& path);
+    /// For a `remote:` path.
+    void far_capture_requested(const QString& path);
     void lesson_requested(const QString& path);
     void form_requested(const bufscope::Command& start);
 

@@ -79,6 +79,8 @@ void add_keyboard_feature(Shell& shell);
 /// Shows each simulation in a kernel's page, and the times of repeated launches in a chart.
 void add_kernel_feature(Shell& shell);
 void add_lessons_feature(Shell& shell);
+/// Starts a program under a capture, and stops it.
+void add_live_feature(Shell& shell);
 void add_memory_map_feature(Shell& shell);
 void add_memtest_feature(Shell& shell);
 /// The switch that enlarges all type and charts, for a projector.

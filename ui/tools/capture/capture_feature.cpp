@@ -3,6 +3,7 @@
 #include "shell/window/shell.hpp"
 #include "tools/capture/capture_page.hpp"
 #include "tools/capture/contents_page.hpp"
+#include "tools/capture/live_buffers_page.hpp"
 #include "tools/capture/replay_bar.hpp"
 
 #include <QFileInfo>
@@ -76,7 +77,9 @@ void add_capture_feature(Shell& shell) {
     auto* room = new PictureRoom(*shell.window);
     const auto wants_room = [&shell] {
         const Page* page = shell.workspace->current_page();
-        return qobject_cast<const CapturePage*>(page) != nullptr || qobject_cast<const ContentsPage*>(page) != nullptr;
+        return qobject_cast<const CapturePage*>(page) != nullptr ||
+               qobject_cast<const ContentsPage*>(page) != nullptr ||
+               qobject_cast<const LiveBuffersPage*>(page) != nullptr;
     };
     QObject::connect(shell.workspace, &Workspace::currentChanged, room, [room, wants_room] {
         if (!wants_room() && room->taken()) {
