@@ -1,6 +1,7 @@
 // The subcommands `capture` and `summary`.
 #include "capture/collector.hpp"
 #include "capture/injection.hpp"
+#include "capture/running_summary.hpp"
 #include "capture_live.hpp"
 #include "capture_output.hpp"
 #include "cli.hpp"
@@ -86,7 +87,8 @@ Action capture_command(CLI::App& command) {
         command.add_option("--out")->description("The file to write, if not PROGRAM.bufcap")->type_name("FILE");
     auto* contents = command.add_flag("--contents")->description("Store the buffers' bytes and the kernels");
     const auto* find_nan = command.add_flag("--find-nan")->description("Name the first kernel that makes a NaN");
-    const auto* checksums = command.add_flag("--checksums")->description("Hash transfers of over 1 MiB too");
+    const auto* checksums = command.add_flag("--checksums")
+                                ->description("Hash each launch's outputs for diff, and transfers of over 1 MiB");
     const auto* launches = command.add_option("--launches")
                                ->description("Store contents only from launch A up to launch B, counted from 0")
                                ->type_name("A:B")
@@ -116,10 +118,12 @@ Action capture_command(CLI::App& command) {
         if (most->count() != 0) {
             request.settings.max_contents_bytes = Amount::parse(most->as<std::string>()).bytes({});
         }
+        capture::RunningSummary running;
+        request.after_start = [&] { running.start(request.file); };
         const CaptureRun run = run_program(options, request, verdict);
         const capture::Collected& collected = run.collected;
         verdict.pass_on(collected.ending.timed_out ? 0 : static_cast<int>(collected.ending.exit_status));
-        const capture::Summary summary = capture::summarise(run.file);
+        const capture::Summary summary = running.finish(run.file);
         // Standard output is the program's.
         options.json ? print_summary_json(summary, run.stops) : print_summary(stderr, summary, request.file, false);
         if (!collected.problem.empty()) {

@@ -128,12 +128,13 @@ public:
 
     Collected run() {
         using namespace std::chrono_literals;
-        constexpr std::uint64_t busy_bytes = 256 << 10, chore_interval_ns = 250'000'000;
+        constexpr std::uint64_t busy_bytes = 256 << 10, chore_interval_ns = 50'000'000;
         if (request_.before_start) {
             request_.before_start(folder_.path());
         }
         const std::uint64_t began = monotonic_ns();
         program_ = start(request_.command, environment_, signals_.before, request_.streams);
+        request_.after_start();
         for (std::uint64_t chores = began; program_runs_ || !streams_.empty();) {
             reap();
             if (const int asked = control_.page().signal.exchange(0); asked != 0) {

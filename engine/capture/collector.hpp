@@ -23,6 +23,8 @@ struct Request {
     /// If it is set, it is told the folder through which the program can be stopped, and the program starts after that.
     /// A thread that it starts has the signals blocked that the collector passes on.
     std::function<void(const std::filesystem::path&)> before_start = nullptr;
+    /// It is called once the file has been made and the program has started. It may likewise start a thread.
+    std::function<void()> after_start = [] {};
 };
 
 struct Collected {
