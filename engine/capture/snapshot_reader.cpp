@@ -181,12 +181,12 @@ void SnapshotReader::for_each_held(const std::function<void(std::uint64_t, const
                        .bytes = bytes,
                        .stack = stack_of(segment["frames"])});
         Entries blocks(*this, list);
-        for (std::uint64_t offset = 0; std::optional<Entry> block = blocks.next(); offset += block->rounded_bytes) {
+        for (std::uint64_t offset = 0; std::optional<Entry> block = blocks.next();) {
             if (offset + block->rounded_bytes > bytes ||
                 (block->action != EntryAction::cached && block->bytes > block->rounded_bytes)) {
                 refuse_snapshot("a block does not fit in its segment");
             }
-            block->address = start + offset;
+            block->address = start + std::exchange(offset, offset + block->rounded_bytes);
             if (block->action == EntryAction::alloc) {
                 visit(device, *block);
             }
