@@ -14,7 +14,7 @@ bool is_snapshot(const std::filesystem::path& path);
 /// A capture, or a snapshot as a temporary capture that lasts as long as this does.
 class OpenedCapture {
 public:
-    /// A snapshot takes some seconds for each GB. Throws `bad-file` or `too-large` for one that cannot be read.
+    /// A snapshot takes some 20 s for each GB. Throws `bad-file` or `too-large` for one that cannot be read.
     explicit OpenedCapture(const std::filesystem::path& path, const std::stop_token& stop = {});
 
     /// For a `FileReader`.

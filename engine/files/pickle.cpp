@@ -5,18 +5,20 @@
 #include "files/pickle_scanner.hpp"
 
 #include <algorithm>
-#include <unordered_map>
+#include <utility>
 
 namespace bufscope::files {
 namespace {
 
-/// A slot that is fetched this often is kept to the end.
-constexpr std::uint8_t many_fetches = 255;
+/// A slot of the memo has the number of its fetches until it is filled, and then this bit and its value's place.
+constexpr std::uint32_t slot_is_filled = 1U << 31U;
+/// A value that is fetched this often is kept to the end.
+constexpr std::uint32_t many_fetches = slot_is_filled - 1;
 
 /// How often the pickle fetches each slot of its memo.
-std::vector<std::uint8_t> count_fetches(Input& input, const PickleOptions& options) {
+std::vector<std::uint32_t> count_fetches(Input& input, const PickleOptions& options) {
     PickleScanner scanner(input, options.offset_bytes, options.stop);
-    std::vector<std::uint8_t> fetches;
+    std::vector<std::uint32_t> fetches;
     for (auto each = scanner.next(); each.opcode != Opcode::stop; each = scanner.next()) {
         if (each.opcode == Opcode::memoize) {
             if (each.operand > fetches.size() + 1) { // Python 2 starts at 1.
@@ -37,7 +39,7 @@ std::vector<std::uint8_t> count_fetches(Input& input, const PickleOptions& optio
 class Unpickler {
 public:
     Unpickler(Input& input, const PickleOptions& options)
-        : options_(options), fetches_(count_fetches(input, options)),
+        : options_(options), slots_(count_fetches(input, options)),
           scanner_(input, options.offset_bytes, options.stop) {}
 
     Pickle run() {
@@ -50,6 +52,11 @@ public:
 
 private:
     using Kind = Pickled::Kind;
+
+    struct Remembered {
+        Pickled value;
+        std::uint32_t fetches_left = 0;
+    };
 
     void require_room(std::uint64_t more_bytes) const {
         if (*held_bytes_ + (stack_.size() + marks_.size() + 2 * memo_.size()) * sizeof(Pickled) + more_bytes >
@@ -121,6 +128,9 @@ private:
     /// Moves the values from `start` on off the stack. Only in a cycle does a value grow while it is inside another.
     void move_into(const Pickled& target, std::vector<Pickled>& place, std::size_t start) {
         Pickled::Body& body = *target.body;
+        if (place.empty() && (start == stack_.size() || stack_[start].kind != Kind::taken)) {
+            place.reserve(stack_.size() - start);
+        }
         for (Pickled& item : std::span(stack_).subspan(start)) {
             if (item.body) {
                 item.body->is_inside_another = true;
@@ -188,20 +198,31 @@ private:
     }
 
     void fetch(std::uint64_t slot) {
-        const auto found = memo_.find(slot);
-        if (found == memo_.end()) {
+        if (slot >= slots_.size() || slots_[slot] < slot_is_filled) {
             scanner_.refuse_damage("it refers to a value that it has not given");
         }
-        stack_.push_back(found->second);
-        if (fetches_[slot] != many_fetches && --fetches_[slot] == 0) {
-            memo_.erase(found);
+        Remembered& found = memo_[slots_[slot] - slot_is_filled];
+        stack_.push_back(found.value);
+        if (found.fetches_left != many_fetches && --found.fetches_left == 0) {
+            found.value = {};
+            free_places_.push_back(std::exchange(slots_[slot], 0));
         }
     }
 
     void remember(std::uint64_t slot) {
-        if (const Pickled& value = stack_[last(1)]; slot < fetches_.size() && fetches_[slot] != 0) {
-            memo_[slot] = value;
+        const Pickled& value = stack_[last(1)];
+        if (slot >= slots_.size() || slots_[slot] == 0) {
+            return;
         }
+        if (slots_[slot] < slot_is_filled) {
+            if (free_places_.empty()) {
+                free_places_.push_back(slot_is_filled + static_cast<std::uint32_t>(memo_.size()));
+                memo_.emplace_back();
+            }
+            memo_[free_places_.back() - slot_is_filled].fetches_left = std::exchange(slots_[slot], free_places_.back());
+            free_places_.pop_back();
+        }
+        memo_[slots_[slot] - slot_is_filled].value = value;
     }
 
     void perform(Opcode opcode, std::uint64_t operand) {
@@ -251,12 +272,13 @@ private:
     }
 
     const PickleOptions& options_;
-    std::vector<std::uint8_t> fetches_; ///< Those that are still to come.
+    std::vector<std::uint32_t> slots_;
     PickleScanner scanner_;
     std::shared_ptr<std::uint64_t> held_bytes_ = std::make_shared<std::uint64_t>(0);
     std::vector<Pickled> stack_;
     std::vector<std::size_t> marks_;
-    std::unordered_map<std::uint64_t, Pickled> memo_;
+    std::vector<Remembered> memo_;
+    std::vector<std::uint32_t> free_places_;
     std::int64_t taken_ = 0;
 };
 

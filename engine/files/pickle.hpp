@@ -46,23 +46,23 @@ struct Pickled {
 struct Pickled::Body {
     ~Body() { *held_bytes -= own_bytes; }
 
+    // What every reference to a value touches comes first, beside the count of references.
+    /// It starts as 0, and is for the reader's user. Everything that refers to this value shares it.
+    std::uint64_t note = 0;
+    std::uint32_t depth = 0;
+    bool is_inside_another = false;
+
     std::string text;
     std::vector<Pickled> items;
     /// Of an object: the function or class, its arguments, its keyword arguments and its state. Each may be None.
     std::vector<Pickled> recipe;
-    /// It starts as 0, and is for the reader's user. Everything that refers to this value shares it.
-    std::uint64_t note = 0;
-
-    // The rest is the reader's.
-    std::shared_ptr<std::uint64_t> held_bytes;
+    std::shared_ptr<std::uint64_t> held_bytes; ///< Of all the pickle's values.
     std::uint64_t own_bytes = 0;
-    std::uint32_t depth = 0;
-    bool is_inside_another = false;
 };
 
 struct PickleOptions {
     static constexpr std::uint32_t max_depth = 200;
-    static constexpr std::uint64_t max_memo = std::uint64_t{1} << 30U;
+    static constexpr std::uint64_t max_memo = std::uint64_t{1} << 28U;
 
     std::uint64_t offset_bytes = 0;
     /// Of the values that are held at one time.
