@@ -95,8 +95,8 @@ private:
         }
         const std::string bytes = scanner_.take_bytes();
         std::uint64_t number = !bytes.empty() && static_cast<std::uint8_t>(bytes.back()) >= 0x80 ? UINT64_MAX : 0;
-        for (auto byte = bytes.rbegin(); byte != bytes.rend(); ++byte) {
-            number = number << 8U | static_cast<std::uint8_t>(*byte);
+        for (std::size_t left = bytes.size(); left > 0; --left) {
+            number = number << 8U | static_cast<std::uint8_t>(bytes[left - 1]);
         }
         push_number(Kind::integer, number);
     }
@@ -203,7 +203,8 @@ private:
         }
         Remembered& found = memo_[slots_[slot] - slot_is_filled];
         stack_.push_back(found.value);
-        if (found.fetches_left != many_fetches && --found.fetches_left == 0) {
+        found.fetches_left -= found.fetches_left != many_fetches ? 1 : 0;
+        if (found.fetches_left == 0) {
             found.value = {};
             free_places_.push_back(std::exchange(slots_[slot], 0));
         }

@@ -124,6 +124,7 @@ void CapturedRun::add(LaunchingProcess& process, const capture::Work& work) {
     launch.is_checked = !work.uses.empty();
     for (const capture::Work::Use& use : work.uses) {
         if (use.access == capture::Work::Use::Access::read) {
+            launch.inputs |= use.argument < 64 ? std::uint64_t{1} << use.argument : 0;
             continue;
         }
         launch.is_checked = false;

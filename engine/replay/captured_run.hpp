@@ -31,6 +31,7 @@ public:
         Id work = 0, kernel = 0, queue = 0;
         std::uint64_t number = 0; ///< In its process, from 0.
         std::uint64_t step = 0;
+        std::uint64_t inputs = 0; ///< A bit for each of its first 64 arguments that it only reads.
         bool is_checked = false;
         std::vector<Output> outputs = {};
     };

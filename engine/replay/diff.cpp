@@ -103,17 +103,27 @@ private:
             return Agreement::diverges;
         }
         Agreement worst = one.is_checked && other.is_checked ? Agreement::same : Agreement::unchecked;
-        bool met = false;
-        auto next = other.outputs.begin();
+        const auto alone = [](const Output& output, const Launch& opposite) {
+            const bool is_input = output.argument < 64 && (opposite.inputs >> output.argument & 1U) != 0;
+            return output.hash == 0 || is_input ? Agreement::same : Agreement::unchecked;
+        };
+        std::vector<bool> met(other.outputs.size());
         for (const Output& output : one.outputs) {
-            const auto match = std::ranges::find(next, other.outputs.end(), output.argument, &Output::argument);
-            if (match != other.outputs.end() && worst < Agreement::differs) {
-                worst = std::max(worst, judge(output, *match));
-                next = match + 1;
-                met = true;
+            std::size_t match = 0;
+            while (match < met.size() && (met[match] || other.outputs[match].argument != output.argument)) {
+                ++match;
+            }
+            if (match == met.size()) {
+                worst = std::max(worst, alone(output, other));
+            } else if (worst < Agreement::differs) {
+                worst = std::max(worst, judge(output, other.outputs[match]));
+                met[match] = true;
             }
         }
-        return met || one.outputs.empty() == other.outputs.empty() ? worst : Agreement::unchecked;
+        for (std::size_t i = 0; i < met.size(); ++i) {
+            worst = met[i] ? worst : std::max(worst, alone(other.outputs[i], one));
+        }
+        return worst;
     }
 
     /// How well two threads match: wholly, then by the launches with equal outputs, then by those with equal kernels.
@@ -210,7 +220,7 @@ private:
     Agreement judge_output(const Pair& pair, const Launch& launch, const Output& one, const Output& other,
                            Difference& found) {
         Agreement agreement = by_hashes(one, other);
-        if (agreement <= Agreement::unchecked) {
+        if (one.hash == other.hash || (agreement <= Agreement::unchecked && !(has_values(one) && has_values(other)))) {
             return agreement;
         }
         const bool other_size = one.bytes != other.bytes && has_values(one) && has_values(other);

@@ -42,12 +42,13 @@ prints 2 'finite numbers' diff contents contents --atol -1
 for name in careless again; do VARIANT=careless records $name --checksums 0; done
 compares 1 '.difference.command == 0' careless again
 
-for variant in other shorter gated; do
+for variant in other shorter gated null spare; do
     VARIANT=$variant records $variant --checksums 0
 done
 compares 1 '.compared_launches == 2 and .difference.kind == "other-launch"' checksums other
 prints 1 'shorter has no further launch, where checksums has kernel count' diff shorter checksums
 compares 2 '.difference == null and .unchecked_launches == 1 and (.complete | not)' checksums gated
+compares 2 '.difference == null and .unchecked_launches == 1' null spare
 head -c -4 shorter >cut.bufcap
 compares 2 '.difference == null and (.not_compared[0] | contains("cut off"))' checksums cut.bufcap
 records plain --find-nan 0

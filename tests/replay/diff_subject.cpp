@@ -14,6 +14,7 @@ const char* source = "typedef float real;"
                      "kernel void start(global real* out) { out[get_global_id(0)] = get_global_id(0); }"
                      "kernel void drift(global const real* in, global real* out, real by) {"
                      "    size_t i = get_global_id(0); out[i] = in[i] + (i == 100 ? by : 0); }"
+                     "kernel void spare(global int* out, global int* more) { if (more) more[0] = 1; }"
                      "kernel void count(global int* out) { out[get_global_id(0)] += 1; }";
 
 void run(cl_context context, cl_device_id device, cl_program program, float by, const std::string& variant) {
@@ -38,7 +39,10 @@ void run(cl_context context, cl_device_id device, cl_program program, float by, 
     LAUNCH("drift", {0, 1, -1}); // drift
     clEnqueueCopyBuffer(queue, buffers[1], buffers[2], 0, 0, bytes, 0, nullptr, nullptr);
     cl_event gate = variant == "gated" ? clCreateUserEvent(context, nullptr) : nullptr;
-    if (variant == "other") {
+    buffers[0] = nullptr;
+    if (variant == "null" || variant == "spare") {
+        LAUNCH("spare", {2, variant == "null" ? 0 : 1});
+    } else if (variant == "other") {
         LAUNCH("start", {2});
     } else if (variant != "shorter") {
         LAUNCH("count", {2}); // count
