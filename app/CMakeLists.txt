@@ -8,6 +8,9 @@ target_link_libraries(bufscope-cli PRIVATE bufscope_worker bufscope_check bufsco
 target_compile_definitions(bufscope-cli PRIVATE BUFSCOPE_VERSION="${PROJECT_VERSION}")
 bufscope_optimise_lightly(bufscope-cli)
 add_dependencies(bufscope-cli bufscope_worker_module bufscope_opencl_layer)
+if(TARGET bufscope_cuda_capture)
+    add_dependencies(bufscope-cli bufscope_cuda_capture)
+endif()
 
 if(TARGET bufscope_ui)
     add_executable(bufscope window_main.cpp)

@@ -25,15 +25,20 @@ endforeach()
 list(GET architectures 0 oldest)
 list(JOIN architectures ",sm_" codes)
 list(JOIN architectures "," architectures)
-foreach(library builtin scan probe sweep)
+# bufscope_embed_fatbin(TARGET NAME.cu) compiles the kernels, and embeds them as NAME_fatbin.
+function(bufscope_embed_fatbin target source)
+    cmake_path(GET source STEM library)
     set(fatbin ${PROJECT_BINARY_DIR}/generated/${library}.fatbin)
     add_custom_command(OUTPUT ${fatbin}
         COMMAND ${CUDAToolkit_NVCC_EXECUTABLE} --fatbin -Wno-deprecated-gpu-targets -Werror all-warnings
             --gpu-architecture=compute_${oldest} --gpu-code=compute_${oldest},sm_${codes} -Xfatbin=-compress-all
-            -MD -MF ${fatbin}.d -o ${fatbin} ${CMAKE_CURRENT_SOURCE_DIR}/kernels/${library}.cu
+            -MD -MF ${fatbin}.d -o ${fatbin} ${CMAKE_CURRENT_SOURCE_DIR}/${source}
         DEPFILE ${fatbin}.d
         VERBATIM)
-    bufscope_embed(bufscope_backends ${library}_fatbin ${fatbin})
+    bufscope_embed(${target} ${library}_fatbin ${fatbin})
+endfunction()
+foreach(library builtin scan probe sweep)
+    bufscope_embed_fatbin(bufscope_backends kernels/${library}.cu)
 endforeach()
 bufscope_sources(sources backends/cuda/*.cpp)
 list(FILTER sources EXCLUDE REGEX /absent.cpp$)

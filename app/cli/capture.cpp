@@ -61,13 +61,15 @@ void judge_completeness(const capture::Summary& summary, Verdict& verdict) {
     } else if (summary.processes == 0) {
         verdict.fail(
             {ErrorCode::unsupported,
-             fmt::format("no OpenCL call was seen. Either {} makes none, or it has an OpenCL loader of its own "
-                         "that ignores layers",
-                         quote(summary.settings.program))});
-    } else if (summary.settings.find_nan && summary.nan_checks == 0) {
-        verdict.fail({ErrorCode::unsupported, "--find-nan could check no launch"});
+             "no OpenCL or CUDA call was seen. " +
+                 (summary.settings.obstacles.empty()
+                      ? fmt::format("Either {} makes none, or it has an OpenCL loader of its own that ignores layers",
+                                    quote(summary.settings.program))
+                      : join(summary.settings.obstacles, ". "))});
     } else if (summary.hides_calls && !summary.settings.from_snapshot) {
         verdict.fail({ErrorCode::unsupported, "some calls were hidden from the capture, so it could not check all"});
+    } else if (summary.settings.find_nan && summary.nan_checks == 0) {
+        verdict.fail({ErrorCode::unsupported, "--find-nan could check no launch"});
     } else if (summary.contents_at_limit) {
         verdict.fail(
             {ErrorCode::too_large, "the contents reached their limit. Raise --max-contents, or use --launches"});

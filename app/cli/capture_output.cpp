@@ -1,5 +1,6 @@
 #include "capture_output.hpp"
 
+#include "capture/first_nan.hpp"
 #include "core/text.hpp"
 #include "report/json_values.hpp"
 
@@ -45,6 +46,25 @@ std::string totals_text(const capture::Summary& summary) {
                        join(summary.devices, " and "));
 }
 
+std::string tensors_text(const capture::Summary& summary) {
+    const capture::MemoryParts& peak = summary.tensor_peak;
+    if (summary.tensors == 0) {
+        return "";
+    }
+    return fmt::format(
+        "{}{}. At their peak, tensors held {}, with {} cached and {} in other allocations{}.\n",
+        counted(summary.tensors, "tensor"), summary.steps != 0 ? " in " + counted(summary.steps, "step") : "",
+        format_bytes(peak.tensor_bytes), format_bytes(peak.cached_bytes), format_bytes(peak.outside_bytes),
+        peak.driver_bytes == 0
+            ? ""
+            : fmt::format(". Contexts, kernels' code and other processes held {}, which makes the driver's {}",
+                          format_bytes(peak.rest_bytes()), format_bytes(peak.driver_bytes)));
+}
+
+report::Json text_or_null(std::string_view text) {
+    return text.empty() ? report::Json() : report::Json(text);
+}
+
 } // namespace
 
 report::Json stack_json(const capture::Stack& stack) {
@@ -59,11 +79,19 @@ report::Json stack_json(const capture::Stack& stack) {
 std::string stack_text(const capture::Stack& stack) {
     constexpr std::size_t most_frames = 12, widest = 120;
     std::string text;
-    for (const capture::Frame& frame : std::span(stack.frames).first(std::min(stack.frames.size(), most_frames))) {
+    // In a long stack, a framework's own frames would crowd out the user's.
+    std::vector<capture::Frame> frames = stack.frames;
+    if (frames.size() > most_frames && !is_installed(*own_frame(stack))) {
+        std::erase_if(frames, [](const capture::Frame& frame) {
+            return frame.sort == capture::Frame::Sort::code && is_installed(frame);
+        });
+    }
+    for (const capture::Frame& frame : std::span(frames).first(std::min(frames.size(), most_frames))) {
         const std::string function = frame.function.substr(0, std::min(frame.function.find('(', 1), widest));
         text += frame.line != 0 ? fmt::format("    {}  {}:{}\n", function, frame.file, frame.line)
-                                : fmt::format("    {}\n", place_text(frame));
-        if (frame.function == "main") {
+                                : fmt::format("    {}{}\n", frame.sort == capture::Frame::Sort::layer ? "layer " : "",
+                                              place_text(frame));
+        if (frame.function == "main" && !frame.module.empty()) {
             break;
         }
     }
@@ -94,13 +122,17 @@ void print_summary(std::FILE* stream, const capture::Summary& summary, const std
                 ? fmt::format(", and could not check {}", with_commas(summary.launches - summary.nan_checks))
                 : "");
     }
-    text += totals_text(summary);
+    text += totals_text(summary) + tensors_text(summary);
     for (const auto& kernel :
          std::span(summary.kernels).first(in_full ? std::min(summary.kernels.size(), listed_kernels) : 0)) {
         text += fmt::format("    {}: {}{}\n", kernel.name, counted(kernel.launches, "launch", "launches"),
                             kernel.device_ns != 0
                                 ? ", " + format_duration(static_cast<double>(kernel.device_ns)) + " on the device"
                                 : "");
+    }
+    if (const auto nan = std::ranges::find(summary.findings, Finding::Kind::nan, &Finding::kind);
+        nan != summary.findings.end()) {
+        text += fmt::format("First NaN: {}.\n", capture::nan_headline(*nan));
     }
     if (!in_full) {
         text += fmt::format("For the stacks, run: bufscope-cli summary {}\n", path);
@@ -117,7 +149,11 @@ void print_summary_json(const capture::Summary& summary, const report::Json& sto
                             {"count", finding.count},
                             {"bytes", finding.bytes},
                             {"time_ns", finding.time_ns},
-                            {"kernel", finding.kernel.empty() ? report::Json() : report::Json(finding.kernel)},
+                            {"kernel", text_or_null(finding.kernel)},
+                            {"operator", text_or_null(innermost(finding.stack, capture::Frame::Sort::operation))},
+                            {"layer", text_or_null(innermost(finding.stack, capture::Frame::Sort::layer))},
+                            {"step", finding.step ? report::Json(*finding.step) : report::Json()},
+                            {"coordinates", finding.coordinates},
                             {"fingerprint", fingerprint_of(finding)},
                             {"stack", stack_json(finding.stack)},
                             {"other_stack", stack_json(finding.other_stack)}});
@@ -142,6 +178,15 @@ void print_summary_json(const capture::Summary& summary, const report::Json& sto
                           {"kernels", std::move(kernels)},
                           {"gaps", summary.gaps},
                           {"findings", std::move(findings)}};
+    if (const capture::MemoryParts& peak = summary.tensor_peak; summary.tensors != 0) {
+        document["tensors"] = summary.tensors;
+        document["steps"] = summary.steps;
+        document["tensor_peak"] = {{"tensor_bytes", peak.tensor_bytes},
+                                   {"cached_bytes", peak.cached_bytes},
+                                   {"outside_bytes", peak.outside_bytes},
+                                   {"rest_bytes", peak.rest_bytes()},
+                                   {"driver_bytes", peak.driver_bytes}};
+    }
     if (!stops.empty()) {
         document["stops"] = stops;
     }

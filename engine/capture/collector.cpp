@@ -118,11 +118,18 @@ pid_t start(std::vector<std::string> command, std::vector<std::string> environme
     return child;
 }
 
+Settings with_obstacles(const Request& request) {
+    Settings settings = request.settings;
+    settings.obstacles = obstacles(request.libraries);
+    return settings;
+}
+
 class Collector {
 public:
     explicit Collector(const Request& request)
         : request_(request), folder_(request.settings),
-          environment_(injecting_environment(request.libraries, folder_.path())), file_(request.file, request.settings),
+          environment_(injecting_environment(request.libraries, folder_.path())),
+          file_(request.file, with_obstacles(request)),
           control_(ControlFolder::make(folder_.path(), {request.settings, fs::absolute(request.file)},
                                        request.before_start != nullptr)) {}
 

@@ -32,16 +32,25 @@ Schedule work_schedule(const Work& work, const Objects& objects) {
                                                               : Schedule::Act::work,
                       .queue = std::to_string(work.queue),
                       .blocking = work.blocking,
-                      .is_launch = work.act == Work::Act::launch || work.act == Work::Act::other,
+                      .is_launch = (work.act == Work::Act::launch && !work.certain) || work.act == Work::Act::other,
                       .event = work.has_event ? std::to_string(objects.last_work) : "",
                       .after = event_names(work.after),
                       .moments = moments_of(work.call)};
     const bool maps = work.act == Work::Act::map || work.act == Work::Act::unmap;
     for (const Work::Use& use : work.uses) {
-        const std::optional<Objects::Place> place = objects.place_of(use.span);
+        std::optional<Objects::Place> place = objects.place_of(use.span);
         const bool writes = use.access != Work::Use::Access::read;
+        if (!place || (work.staged && !writes)) {
+            continue;
+        }
+        // Of an address inside an allocation, which may hold many arrays, only the first byte is known to be meant.
+        if (const Memory* memory = objects.memory(use.span.memory);
+            schedule.is_launch && use.span.footprint.offset_bytes != 0 && memory != nullptr && memory->device != 0 &&
+            memory->sort != Memory::Sort::block) {
+            place->footprint = {place->footprint.offset_bytes, 1};
+        }
         // The host's side of a map is no transfer's, and the end of a map for reading moves no bytes.
-        if (place && !(maps && place->root == 0) && (writes || work.act != Work::Act::unmap)) {
+        if (!(maps && place->root == 0) && (writes || work.act != Work::Act::unmap)) {
             schedule.accesses.push_back({place->root != 0 ? place->root : host_allocation,
                                          writes ? Touch::Access::written : Touch::Access::read, place->footprint});
         }
@@ -76,7 +85,7 @@ Schedule schedule_of(const Event& event, const Objects& objects) {
 
 void Collisions::add(const Event& event) {
     if (const auto* work = std::get_if<Work>(&event)) {
-        order(event, work->call, work->kernel);
+        order(event, work->call);
         check_maps(*work);
         if (work->blocking) {
             unawaited_.reset();
@@ -84,17 +93,20 @@ void Collisions::add(const Event& event) {
             unawaited_ = *work;
         }
     } else if (const auto* wait = std::get_if<Wait>(&event)) {
-        order(event, wait->call, 0);
+        order(event, wait->call);
         unawaited_.reset();
     } else if (const auto* gate = std::get_if<Gate>(&event)) {
-        order(event, gate->call, 0);
+        order(event, gate->call);
     } else if (const auto* opened = std::get_if<OpenGate>(&event)) {
-        order(event, opened->call, 0);
+        order(event, opened->call);
     } else if (const auto* queue = std::get_if<Queue>(&event)) {
         has_concurrency_ = has_concurrency_ || queue->out_of_order || objects_.last_queue() > 1;
-        order(event, {}, 0);
+        order(event, {});
     } else if (const auto* release = std::get_if<Release>(&event)) {
         maps_.erase(release->memory);
+        block_births_.erase(release->memory);
+    } else if (const auto* made = std::get_if<Memory>(&event); made != nullptr && made->sort == Memory::Sort::block) {
+        block_births_[objects_.last_memory] = ordered_;
     } else if (const auto* end = std::get_if<ProcessEnd>(&event);
                end != nullptr && end->clean && unawaited_ && sees_all_calls) {
         findings_.add(
@@ -105,9 +117,12 @@ void Collisions::add(const Event& event) {
     }
 }
 
-void Collisions::order(const Event& event, const Call& call, Id kernel) {
+void Collisions::order(const Event& event, const Call& call) {
     constexpr std::size_t most_waiting = 1024;
-    const auto [known, added] = caller_numbers_.try_emplace({call.function, call.stack, kernel}, callers_.size());
+    const auto* work = std::get_if<Work>(&event);
+    const auto [known, added] = caller_numbers_.try_emplace(
+        {call.function, call.stack, work != nullptr ? work->kernel : 0, work != nullptr ? work->queue : 0},
+        callers_.size());
     if (added) {
         callers_.push_back(known->first);
     }
@@ -122,19 +137,30 @@ void Collisions::order(const Event& event, const Call& call, Id kernel) {
     for (; has_concurrency_ && !waiting_.empty(); waiting_.pop_front()) {
         auto& [number, schedule, thread] = waiting_.front();
         for (const timeline::Race& race : finder_.add(number, std::move(schedule), thread)) {
-            report(race);
+            report(race, work);
         }
     }
 }
 
-void Collisions::report(const timeline::Race& race) {
+/// Whether the bytes are in a block that the allocator handed out after the first party had been given.
+bool Collisions::is_reuse(const timeline::Race& race, const Work& latest) const {
+    return std::ranges::any_of(latest.uses, [&](const Work::Use& use) {
+        const auto birth = block_births_.find(use.span.memory);
+        const std::optional<Objects::Place> place = objects_.place_of(use.span);
+        return birth != block_births_.end() && birth->second >= race.first.number >> caller_bits && place &&
+               place->root == race.allocation && place->footprint.covers(race.offset_bytes);
+    });
+}
+
+void Collisions::report(const timeline::Race& race, const Work* latest) {
     const auto caller_of = [&](const timeline::Race::Party& party) {
         return callers_[party.number % (1U << caller_bits)];
     };
     const Caller first = caller_of(race.first), second = caller_of(race.second);
     const auto deed = [&](const timeline::Race::Party& party, const Caller& caller) {
-        return fmt::format("{} on {} {}{}", findings_.subject(caller.function, caller.kernel), party.queue,
-                           party.is_launch ? "may " : "",
+        const std::string& queue = objects_.queue(caller.queue).name;
+        return fmt::format("{} on {} {}{}", findings_.subject(caller.function, caller.kernel),
+                           queue.empty() ? party.queue : queue, party.is_launch ? "may " : "",
                            party.writes      ? party.is_launch ? "write" : "writes"
                            : party.is_launch ? "read"
                                              : "reads");
@@ -145,10 +171,18 @@ void Collisions::report(const timeline::Race& race) {
                    .kernel = second.kernel != 0 ? second.kernel : first.kernel,
                    .other_stack = first.stack},
                   [&] {
-                      return fmt::format("{} {} of {} that {} at {}, and nothing orders them",
-                                         deed(race.second, second), format_bytes(race.bytes),
-                                         race.allocation == host_allocation ? "host memory" : "device memory",
-                                         deed(race.first, first), place_text(objects_.stack(first.stack)));
+                      const Memory* memory = objects_.memory(race.allocation);
+                      const bool on_host = race.allocation == host_allocation ||
+                                           (memory != nullptr && memory->sort == Memory::Sort::pinned);
+                      return fmt::format(
+                          "{} {}{} that {} at {}, and nothing orders them{}", deed(race.second, second),
+                          race.possible() && race.bytes == 1 ? "" : format_bytes(race.bytes) + " of ",
+                          on_host ? "host memory" : "device memory", deed(race.first, first),
+                          place_text(objects_.stack(first.stack)),
+                          latest != nullptr && is_reuse(race, *latest)
+                              ? ". The caching allocator reused that block while the other stream was still using it. "
+                                "Call record_stream on the tensor, or make the streams wait before it is freed"
+                              : "");
                   });
 }
 

@@ -26,7 +26,7 @@ public:
 
 private:
     struct Caller {
-        Id function = 0, stack = 0, kernel = 0;
+        Id function = 0, stack = 0, kernel = 0, queue = 0;
 
         friend auto operator<=>(const Caller&, const Caller&) = default;
     };
@@ -36,8 +36,9 @@ private:
         Id stack = 0;
     };
 
-    void order(const Event& event, const Call& call, Id kernel);
-    void report(const timeline::Race& race);
+    void order(const Event& event, const Call& call);
+    void report(const timeline::Race& race, const Work* latest);
+    bool is_reuse(const timeline::Race& race, const Work& latest) const;
     void check_maps(const Work& work);
 
     const Objects& objects_;
@@ -49,8 +50,9 @@ private:
     std::map<Caller, std::size_t> caller_numbers_;
     std::vector<Caller> callers_;
     std::size_t ordered_ = 0;
-    std::map<Id, std::vector<Mapped>> maps_; ///< By root.
-    std::optional<Work> unawaited_;          ///< The first read that did not block since the host last waited.
+    std::unordered_map<Id, std::size_t> block_births_; ///< What `ordered_` was when each live block was made.
+    std::map<Id, std::vector<Mapped>> maps_;           ///< By root.
+    std::optional<Work> unawaited_; ///< The first read that did not block since the host last waited.
 };
 
 } // namespace bufscope::capture

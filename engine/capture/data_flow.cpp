@@ -41,9 +41,11 @@ void add_run(std::map<std::uint64_t, std::uint64_t>& runs, std::uint64_t start, 
 std::string memory_text(const Memory& memory) {
     const bool svm = memory.sort == Memory::Sort::coarse_svm || memory.sort == Memory::Sort::fine_svm;
     return fmt::format("{} of {}",
-                       memory.image ? "an image"
-                       : svm        ? "an SVM block"
-                                    : "a buffer",
+                       memory.sort == Memory::Sort::image     ? "an image"
+                       : svm                                  ? "an SVM block"
+                       : memory.sort == Memory::Sort::pinned  ? "a pinned buffer"
+                       : memory.sort == Memory::Sort::managed ? "a managed buffer"
+                                                              : "a buffer",
                        format_bytes(memory.bytes));
 }
 
@@ -51,7 +53,8 @@ void DataFlow::add(const Memory& memory) {
     if (const auto parent = allocations_.find(memory.parent); parent != allocations_.end() && memory.image) {
         parent->second.followed = false; // The image's rows may have padding there.
     }
-    if (!is_allocation(memory)) {
+    has_framework_ = has_framework_ || memory.is_segment;
+    if (!is_allocation(memory) || has_framework_) {
         return;
     }
     Allocation& allocation = allocations_[objects_.last_memory];
@@ -81,15 +84,34 @@ void DataFlow::add(const Release& release) {
     if (const auto allocation = allocations_.extract(release.memory)) {
         const Memory& memory = *objects_.memory(release.memory);
         retire(memory, allocation.mapped());
+        if (release.abandoned) {
+            report_leak(memory);
+        }
         if (sites_.size() == most_sites) { // Sizes that never repeat would fill the table.
             sites_.clear();
         }
-        sites_[{memory.call.stack, memory.bytes}].released += memory.host_shares ? 0 : 1;
+        sites_[{memory.call.stack, memory.bytes}].released +=
+            memory.host_shares || memory.sort == Memory::Sort::pooled ? 0 : 1;
+    }
+}
+
+void DataFlow::add(const Escape& escape) {
+    const auto own = allocations_.find(escape.memory);
+    for (auto next = escape.memory == 0 ? allocations_.begin() : own;
+         next != allocations_.end() && (escape.memory == 0 || next == own); ++next) {
+        next->second.followed = false;
+    }
+}
+
+void DataFlow::report_leak(const Memory& memory) {
+    if (!has_framework_) {
+        findings_.add({Kind::leak, memory.call.stack, memory.bytes},
+                      [&] { return memory_text(memory) + " is never released"; });
     }
 }
 
 void DataFlow::retire(const Memory& memory, const Allocation& allocation) {
-    if (!allocation.followed || !order_is_known) {
+    if (!allocation.followed || !order_is_known || has_framework_) {
         return;
     }
     if (!allocation.used) {
@@ -247,7 +269,7 @@ void DataFlow::check_pageable(const Work& work) {
         mapped_.emplace(address, address + bytes);
     } else if (const auto own = mapped_.find(address); work.act == Act::unmap && own != mapped_.end()) {
         mapped_.erase(own);
-    } else if ((work.act == Act::write || work.act == Act::read) && bytes >= smallest_bytes &&
+    } else if ((work.act == Act::write || work.act == Act::read) && bytes >= smallest_bytes && host.memory == 0 &&
                objects_.device(objects_.queue(work.queue).device).has_bus) {
         if (const auto map = first_after(mapped_, address, std::identity());
             map == mapped_.end() || map->first > address) {
@@ -266,8 +288,7 @@ void DataFlow::add(const ProcessEnd& end) {
     for (const auto& [id, allocation] : allocations_) {
         const Memory& memory = *objects_.memory(id);
         retire(memory, allocation);
-        findings_.add({Kind::leak, memory.call.stack, memory.bytes},
-                      [&] { return memory_text(memory) + " is never released"; });
+        report_leak(memory);
     }
 }
 

@@ -12,6 +12,7 @@ public:
     void add(const Memory& memory);
     void add(const Release& release);
     void add(const Work& work);
+    void add(const Escape& escape);
     void add(const Ended& ended);
     void add(const ProcessEnd& end);
 
@@ -41,6 +42,7 @@ private:
     void check_repeat(const Transferred& earlier, const Transferred& now, std::uint64_t bytes);
     void check_pageable(const Work& work);
     void report_unused(const Transferred& transfer, std::uint64_t start, const char* fate);
+    void report_leak(const Memory& memory);
     void retire(const Memory& memory, const Allocation& allocation);
 
     const Objects& objects_;
@@ -50,6 +52,8 @@ private:
     std::multimap<std::uint64_t, std::uint64_t> mapped_; ///< The host addresses of maps, and their ends.
     /// Reads whose hash comes with their end: the allocation, the start, and what was there before.
     std::map<Id, std::tuple<Id, std::uint64_t, Transferred>> awaiting_hash_;
+    /// A framework keeps its own and its libraries' memory to the end, and its tensors are judged by `Holdings`.
+    bool has_framework_ = false;
 };
 
 /// "a buffer of 4 KiB"

@@ -86,6 +86,7 @@ struct Device {
 struct Queue {
     Id device = 0;
     bool out_of_order = false;
+    std::string name = {}; ///< Such as "the default stream". Without one it is "queue" and its number.
 };
 
 /// Up to `max_bytes` of contents. The same bytes are stored once.
@@ -117,6 +118,7 @@ struct Kernel {
     Id program = 0;
     std::string name;
     std::vector<Parameter> parameters = {};
+    std::string signature = {}; ///< Of a C++ kernel: its name with scopes, template arguments and parameters.
 };
 
 struct Memory {
@@ -178,6 +180,13 @@ struct Step {
 struct Release {
     Call call;
     Id memory = 0;
+    bool abandoned = false; ///< The program never freed it, and it has gone with its context.
+};
+
+/// Kernels may now reach this memory without being given it, as its address has been stored on the device. 0 stands for
+/// all that is live.
+struct Escape {
+    Id memory = 0;
 };
 
 /// A command that joined a queue.
@@ -213,6 +222,9 @@ struct Work {
     Id kernel = 0;
     std::vector<std::uint64_t> global = {}, local = {}, offset = {};
     std::vector<Argument> arguments = {};
+    bool staged = false;           ///< The driver had copied the host's bytes when the call returned.
+    bool certain = false;          ///< Of a launch: a framework has declared its uses, so they are more than possible.
+    std::uint64_t sample_hash = 0; ///< Of some pieces of a transfer that was too large for `hash`.
 };
 
 /// An event that the program itself completes.
@@ -248,6 +260,8 @@ struct Failed {
     bool out_of_memory = false;
     std::uint64_t bytes = 0; ///< Of an allocation.
     Id kernel = 0;
+    Id device = 0;      ///< Of an allocation, if that is known.
+    bool fatal = false; ///< Earlier work has faulted on the device, which is now lost to the process.
 };
 
 /// A mistake that only the process can see. For released memory it comes before the call, which may crash.
@@ -311,6 +325,19 @@ struct NanCheck {
     /// known.
     std::uint64_t argument = 0, count = 0;
     std::optional<std::uint64_t> first = {};
+
+    struct Origin {
+        Id stack = 0, kernel = 0;
+    };
+    std::uint64_t launches = 1; ///< A framework's operator, or a graph's replay, is checked as a whole.
+    /// What a framework tells of those NaNs: the step, the output's type and shape, and the first one's coordinates.
+    std::optional<std::uint64_t> step = {};
+    Id type = 0;
+    std::vector<std::uint64_t> shape = {}, coordinates = {};
+    bool is_one_run = false;  ///< They follow one another along the last axis.
+    bool of_operator = false; ///< `argument` counts the launch's uses, and not its parameters.
+    bool in_graph = false;
+    std::optional<Origin> infinity = {}; ///< The launch that made the infinities among its inputs.
 };
 
 /// The last event, from the collector.
@@ -328,7 +355,7 @@ struct ProcessEnd {
 
 using Event = std::variant<Process, Name, Stack, Device, Queue, Blob, Program, Kernel, Memory, Release, Work, Gate,
                            OpenGate, Wait, Ended, Failed, Misuse, Contents, Gap, NanCheck, ProcessEnd, Tensor,
-                           DeviceMemory, Step, Digest, Frame, FrameList>;
+                           DeviceMemory, Step, Digest, Frame, FrameList, Escape>;
 
 /// How the capture was made. It is the file's first chunk.
 struct Settings {
@@ -338,6 +365,7 @@ struct Settings {
     std::uint64_t first_launch = 0, end_launch = UINT64_MAX;
     std::uint64_t max_contents_bytes = std::uint64_t{8} << 30U; ///< For each process, before compression.
     bool from_snapshot = false; ///< It is a framework's own record of its allocator, and `program` names that file.
+    std::vector<std::string> obstacles = {}; ///< Why some API could not be captured on that machine.
 };
 
 /// The file's last chunk.

@@ -24,7 +24,8 @@ const std::vector<std::string>& kind_names() {
                                                 "round-trip",
                                                 "unused-allocation",
                                                 "repeated-allocation",
-                                                "pageable-transfer"};
+                                                "pageable-transfer",
+                                                "stall"};
     return names;
 }
 

@@ -27,6 +27,7 @@ struct Finding {
         unused_allocation,
         repeated_allocation,
         pageable_transfer,
+        stall,
     };
     enum class Severity { error, warning, waste };
 
@@ -39,6 +40,10 @@ struct Finding {
     Stack other_stack = {}; ///< Of the other party to a race, or of the release before a use.
     std::size_t process = 0;
     Id work = 0; ///< The last that the process had given, the first time.
+    /// Of a NaN: its step, and the first one's coordinates. If the NaNs fill that row, these are the row's.
+    std::optional<std::uint64_t> step = {};
+    std::vector<std::uint64_t> coordinates = {};
+    bool fills_row = false;
 
     Severity severity() const {
         return kind <= Kind::out_of_memory ? Severity::error : kind <= Kind::leak ? Severity::warning : Severity::waste;

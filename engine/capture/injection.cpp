@@ -12,11 +12,18 @@
 
 #include <fstream>
 #include <map>
+#include <optional>
 
 namespace bufscope::capture {
 namespace {
 
 constexpr const char* layers_variable = "OPENCL_LAYERS";
+constexpr const char *cuda_variable = "CUDA_INJECTION64_PATH", *cuda_library = "libbufscope_cuda_capture.so";
+
+bool other_cuda_tool() {
+    const std::filesystem::path library = variable_or(cuda_variable, "");
+    return !library.empty() && library.filename() != cuda_library;
+}
 
 bool takes_layers(const std::filesystem::path& loader) {
     std::ifstream file(loader, std::ios::binary);
@@ -24,8 +31,9 @@ bool takes_layers(const std::filesystem::path& loader) {
     return bytes.find(layers_variable) != std::string::npos;
 }
 
-/// The loader in CUDA's toolkit ignores layers. Where programs get that one, this gives the system's.
-std::string better_loader() {
+/// The loader in CUDA's toolkit ignores layers. Where programs get that one, this gives the system's, or nothing
+/// if there is none. It is empty where no other is needed.
+std::optional<std::string> better_loader() {
     const std::string name(apis::with_loader().loader->library);
     void* loader = dlopen(name.c_str(), RTLD_LAZY | RTLD_LOCAL); // It loads no driver until it is called.
     const link_map* module = nullptr;
@@ -34,12 +42,10 @@ std::string better_loader() {
     }
     for (const char* folder : {"/usr/lib/" BUFSCOPE_LIBRARY_ARCHITECTURE, "/usr/lib64", "/usr/lib"}) {
         if (const std::filesystem::path other = std::filesystem::path(folder) / name; takes_layers(other)) {
-            return other;
+            return other.string();
         }
     }
-    refuse(ErrorCode::unsupported,
-           "the OpenCL loader {} ignores layers, which a capture needs: install the package ocl-icd-libopencl1",
-           quote(module->l_name));
+    return std::nullopt;
 }
 
 } // namespace
@@ -56,8 +62,13 @@ std::vector<std::string> injecting_environment(const std::filesystem::path& libr
     };
     // The last layer is the nearest to the program.
     std::map<std::string, std::string> changed{{folder_variable, folder}, added_to(layers_variable, layer)};
-    if (const std::string loader = better_loader(); !loader.empty()) {
+    if (const std::string loader = better_loader().value_or(""); !loader.empty()) {
         changed.insert(added_to("LD_PRELOAD", loader));
+    }
+    // It is missing in a build without CUDA. Another tool's library keeps its place.
+    if (const std::filesystem::path cuda = libraries / cuda_library;
+        std::filesystem::exists(cuda) && !other_cuda_tool()) {
+        changed.emplace(cuda_variable, cuda);
     }
     std::vector<std::string> environment;
     for (char** entry = environ; *entry != nullptr; ++entry) {
@@ -69,6 +80,19 @@ std::vector<std::string> injecting_environment(const std::filesystem::path& libr
         environment.push_back(fmt::format("{}={}", name, value));
     }
     return environment;
+}
+
+std::vector<std::string> obstacles(const std::filesystem::path& libraries) {
+    std::vector<std::string> all;
+    if (!better_loader()) {
+        all.emplace_back("This machine's OpenCL loader ignores layers: install the package ocl-icd-libopencl1");
+    }
+    if (other_cuda_tool()) {
+        all.push_back(fmt::format("{} gives CUDA's calls to another tool: run without that tool", cuda_variable));
+    } else if (!std::filesystem::exists(libraries / cuda_library)) {
+        all.emplace_back("This Bufscope cannot capture CUDA, since it was built without CUDA's toolkit and CUPTI");
+    }
+    return all;
 }
 
 std::filesystem::path libraries_beside(const std::filesystem::path& program) {

@@ -11,6 +11,9 @@ namespace bufscope::capture {
 std::vector<std::string> injecting_environment(const std::filesystem::path& libraries,
                                                const std::filesystem::path& folder);
 
+/// Why some API cannot be captured on this machine, a sentence for each.
+std::vector<std::string> obstacles(const std::filesystem::path& libraries);
+
 /// Where the libraries are installed, or built, for this `bufscope-cli`.
 std::filesystem::path libraries_beside(const std::filesystem::path& program);
 

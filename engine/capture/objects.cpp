@@ -149,7 +149,9 @@ std::optional<Objects::Place> Objects::place_of(const Span& span) const {
 bool is_installed(const Frame& frame) {
     const std::string& path = frame.module.empty() || frame.file.starts_with("/usr/") ? frame.file : frame.module;
     return path.starts_with("/usr/include/") || path.starts_with("/usr/lib") || path.starts_with('<') ||
-           path.find("-packages/") != std::string::npos || frame.file.find("/CL/") != std::string::npos;
+           path.starts_with("/usr/local/cuda") || path.find("/lib/python3") != std::string::npos ||
+           path.find("/torchinductor_") != std::string::npos || path.find("-packages/") != std::string::npos ||
+           frame.file.find("/CL/") != std::string::npos;
 }
 
 int own_rank(const Frame& frame) {
@@ -166,6 +168,18 @@ const Frame* own_frame(const Stack& stack) {
 std::string_view innermost(const Stack& stack, Frame::Sort sort) {
     const auto found = std::ranges::find(stack.frames, sort, &Frame::sort);
     return found != stack.frames.end() ? std::string_view(found->function) : std::string_view();
+}
+
+std::string operation_text(const Stack& stack) {
+    std::string text(innermost(stack, Frame::Sort::operation));
+    const auto node = std::ranges::find_if(stack.frames, [](const Frame& frame) {
+        return frame.sort == Frame::Sort::operation && frame.function.find("Backward") != std::string::npos;
+    });
+    if (node != stack.frames.end() && node->function != text) {
+        text += " of " + node->function;
+    }
+    const std::string_view layer = innermost(stack, Frame::Sort::layer);
+    return layer.empty() ? text : fmt::format("{}{}layer {}", text, text.empty() ? "" : " in ", layer);
 }
 
 std::string place_text(const Frame& frame) {

@@ -73,6 +73,8 @@ int own_rank(const Frame& frame);
 const Frame* own_frame(const Stack& stack);
 /// The name of the innermost operator or layer. Empty if there is none.
 std::string_view innermost(const Stack& stack, Frame::Sort sort);
+/// "aten::mm of AddmmBackward0 in blocks.7.attn", as far as the stack tells. Empty without a framework.
+std::string operation_text(const Stack& stack);
 /// "solver.c:88", or else a function and its module.
 std::string place_text(const Frame& frame);
 /// Of its own frame.

@@ -17,9 +17,12 @@ private:
         }
     };
 
+    void drop_runtime(std::vector<Id>& frames) const;
+
     /// What each frame has become: the number of the first, and how many.
     std::unordered_map<Frame, std::pair<Id, std::size_t>, Hash> known_;
-    Id last_frame_ = 0;
+    /// For each frame from 1: its function, and whether it is part of CUDA's runtime.
+    std::vector<std::pair<std::string, bool>> functions_{1};
 };
 
 } // namespace bufscope::capture

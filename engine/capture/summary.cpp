@@ -2,12 +2,12 @@
 
 #include "capture/collisions.hpp"
 #include "capture/data_flow.hpp"
+#include "capture/failures.hpp"
+#include "capture/first_nan.hpp"
 #include "capture/snapshot.hpp"
+#include "capture/traffic.hpp"
 #include "core/errors.hpp"
 #include "core/text.hpp"
-
-#include <csignal>
-#include <cstring>
 
 namespace bufscope::capture {
 namespace {
@@ -17,15 +17,6 @@ void add_once(std::vector<std::string>& list, const std::string& text) {
     if (list.size() < most && std::ranges::find(list, text) == list.end()) {
         list.push_back(text);
     }
-}
-
-bool is_crash(std::uint64_t signal) {
-    return signal == SIGSEGV || signal == SIGBUS || signal == SIGABRT || signal == SIGILL || signal == SIGFPE ||
-           signal == SIGTRAP;
-}
-
-std::string signal_text(std::uint64_t signal) {
-    return fmt::format("signal {} ({})", signal, strsignal(static_cast<int>(signal)));
 }
 
 } // namespace
@@ -49,62 +40,15 @@ public:
     Objects objects;
     FindingSet findings{objects};
     std::map<Id, Summary::KernelTotal> kernels;
-    std::optional<ProcessEnd> end;
-
-    /// How it died, which depends on how the program ended.
-    std::optional<Finding> fate(const Ending& ending) const {
-        constexpr std::uint64_t long_call_ns = 2'000'000'000;
-        if (!end) {
-            return std::nullopt;
-        }
-        const auto longest = std::ranges::max_element(end->in_flight, {}, &ProcessEnd::InFlight::waited_ns);
-        const bool in_call = longest != end->in_flight.end();
-        // Only a process's parent learns its signal. A shell passes it on in its own status.
-        const std::uint64_t signal = end->signal != 0                          ? end->signal
-                                     : !end->clean && ending.exit_status > 128 ? ending.exit_status - 128
-                                                                               : 0;
-        const bool hung =
-            !is_crash(signal) && in_call && !end->clean && (ending.timed_out || longest->waited_ns >= long_call_ns);
-        if (!hung && !is_crash(end->signal) && !(is_crash(signal) && (in_call || !running_.empty()))) {
-            return std::nullopt;
-        }
-        const Running* launch = running_.empty() ? nullptr : &running_.begin()->second;
-        const Id kernel = in_call && longest->kernel != 0 ? longest->kernel : launch != nullptr ? launch->kernel : 0;
-        const Id stack = in_call && longest->stack != 0 ? longest->stack : launch != nullptr ? launch->stack : 0;
-        Finding finding{.kind = hung ? Finding::Kind::hang : Finding::Kind::crash,
-                        .count = 1,
-                        .time_ns = hung ? longest->waited_ns : 0,
-                        .kernel = objects.kernel(kernel).name,
-                        .stack = objects.stack(stack != 0 ? stack : last_call_.stack),
-                        .other_stack = objects.stack(launch != nullptr ? launch->stack : 0),
-                        .work = objects.last_work};
-        if (hung) {
-            finding.summary = fmt::format("{} had not returned after {}", objects.name(longest->function),
-                                          format_duration(static_cast<double>(longest->waited_ns)));
-        } else {
-            finding.summary = fmt::format("the process died of {} {}", signal_text(signal),
-                                          in_call ? "in " + objects.name(longest->function)
-                                          : last_call_.function != 0
-                                              ? "outside the driver's calls, after " + objects.name(last_call_.function)
-                                              : "outside the driver's calls");
-        }
-        if (launch != nullptr) {
-            finding.summary +=
-                fmt::format("; kernel {} from {} had not been seen to end", objects.kernel(launch->kernel).name,
-                            place_text(objects.stack(launch->stack)));
-        }
-        return finding;
-    }
+    std::optional<Finding> first_nan;
+    Holdings holdings{objects};
+    Failures failures{objects, holdings, findings};
 
 private:
-    struct Running {
-        Id kernel = 0, stack = 0;
-    };
-
     void called(const Call& call) {
         objects.name(call.function);
         objects.frames_of(call.stack);
-        last_call_ = call.stack != 0 ? call : last_call_;
+        failures.note_call(call);
         ++totals_.calls;
     }
 
@@ -117,22 +61,33 @@ private:
     void see(const Other& /*other*/) {}
 
     void see(const Device& device) { add_once(totals_.devices, device.name); }
-    void see(const Wait& wait) { called(wait.call); }
+    void see(const DeviceMemory& measured) { holdings.add(measured); }
+    void see(const Escape& escape) { flow_.add(escape); }
+
+    void see(const Step& /*step*/) {
+        holdings.end_step();
+        totals_.steps = std::max(totals_.steps, ++steps_);
+    }
+
+    void see(const Wait& wait) {
+        called(wait.call);
+        failures.add(wait);
+        traffic_.add(wait);
+    }
 
     void see(const Memory& memory) {
         called(memory.call);
-        if (is_allocation(memory)) {
-            ++totals_.allocations;
-            totals_.peak_bytes = std::max(totals_.peak_bytes, held_bytes_ += memory.bytes);
-        }
+        failures.add(memory);
+        holdings.add(memory);
+        totals_.allocations += is_allocation(memory) ? 1 : 0;
+        totals_.tensors += memory.sort == Memory::Sort::block ? 1 : 0;
+        totals_.peak_bytes = std::max(totals_.peak_bytes, holdings.held_bytes());
         flow_.add(memory);
     }
 
     void see(const Release& release) {
         called(release.call);
-        if (const Memory* memory = objects.memory(release.memory); memory != nullptr && is_allocation(*memory)) {
-            held_bytes_ -= memory->bytes;
-        }
+        holdings.add(release);
         flow_.add(release);
     }
 
@@ -144,12 +99,13 @@ private:
             if (total.launches++ == 0) {
                 total.name = objects.kernel(work.kernel).name;
             }
-            running_.emplace_hint(running_.end(), objects.last_work, Running{work.kernel, work.call.stack});
         } else if ((work.act == Work::Act::write || work.act == Work::Act::read) && !work.uses.empty()) {
             const Footprint& bytes = work.uses[0].span.footprint;
             (work.act == Work::Act::write ? totals_.written_bytes : totals_.read_bytes) += bytes.bytes * bytes.runs();
         }
+        failures.add(work);
         flow_.add(work);
+        traffic_.add(work);
     }
 
     void see(const Gate& gate) {
@@ -165,37 +121,15 @@ private:
     }
 
     void see(const Ended& ended) {
-        const auto launch = running_.extract(ended.work.value);
-        const Running own = launch ? launch.mapped() : Running{};
-        if (launch) {
-            kernels[own.kernel].device_ns += ended.duration_ns;
-        }
-        if (ended.failure != 0) {
-            findings.add(
-                {.kind = Finding::Kind::failed_call, .stack = own.stack, .kernel = own.kernel, .detail = ended.failure},
-                [&] {
-                    return fmt::format("{} ended with {}", launch ? findings.subject(0, own.kernel) : "a command",
-                                       objects.name(ended.failure));
-                });
+        if (const Id kernel = failures.add(ended); kernel != 0) {
+            kernels[kernel].device_ns += ended.duration_ns;
         }
         flow_.add(ended);
     }
 
     void see(const Failed& failed) {
         called(failed.call);
-        findings.add({.kind = failed.out_of_memory ? Finding::Kind::out_of_memory : Finding::Kind::failed_call,
-                      .stack = failed.call.stack,
-                      .bytes = failed.bytes,
-                      .time_ns = failed.call.duration_ns,
-                      .kernel = failed.kernel,
-                      .detail = failed.status},
-                     [&] {
-                         return fmt::format(
-                             "{}{}{} returned {}{}", objects.name(failed.call.function),
-                             failed.kernel != 0 ? " for " + findings.subject(0, failed.kernel) : "",
-                             failed.bytes != 0 ? " of " + format_bytes(failed.bytes) : "", objects.name(failed.status),
-                             failed.out_of_memory ? ", while the process held " + format_bytes(held_bytes_) : "");
-                     });
+        failures.add(failed);
     }
 
     void see(const Misuse& misuse) {
@@ -215,23 +149,16 @@ private:
     }
 
     void see(const NanCheck& check) {
-        ++totals_.nan_checks;
+        totals_.nan_checks += check.launches;
         const Kernel& kernel = objects.kernel(check.kernel);
-        if (check.inherited && check.count == 0 && !has_nan_ && !std::exchange(told_of_inherited_nan_, true)) {
+        if (check.inherited && check.count == 0 && !first_nan && !std::exchange(told_of_inherited_nan_, true)) {
             add_once(totals_.gaps, fmt::format("kernel {} at {} made NaNs from inputs that already had some",
                                                kernel.name, place_text(objects.stack(check.stack))));
         }
-        if (check.count == 0 || std::exchange(has_nan_, true)) {
+        if (check.count == 0 || first_nan) {
             return;
         }
-        findings.add(
-            {.kind = Finding::Kind::nan, .stack = check.stack, .kernel = check.kernel, .work = check.work.value}, [&] {
-                const std::string name =
-                    check.argument < kernel.parameters.size() ? kernel.parameters[check.argument].name : "";
-                return fmt::format("kernel {} wrote {} to {}, and its inputs had none{}", kernel.name,
-                                   counted(check.count, "NaN"), name,
-                                   check.first ? fmt::format("; the first is value {}", *check.first) : "");
-            });
+        first_nan = nan_finding(check, objects);
     }
 
     void see(const Gap& gap) {
@@ -248,17 +175,16 @@ private:
             objects.stack(call.stack);
             objects.kernel(call.kernel);
         }
-        end = last;
+        failures.add(last);
         flow_.add(last);
     }
 
     Summary& totals_;
     DataFlow flow_{objects, findings};
     Collisions collisions_{objects, findings};
-    std::map<Id, Running> running_; ///< The launches that have not been seen to end.
-    Call last_call_;
-    bool has_nan_ = false, told_of_inherited_nan_ = false;
-    std::uint64_t held_bytes_ = 0, closed_gates_ = 0;
+    Traffic traffic_{objects, findings};
+    bool told_of_inherited_nan_ = false;
+    std::uint64_t closed_gates_ = 0, steps_ = 0;
 };
 
 Analysis::Analysis() = default;
@@ -285,8 +211,16 @@ Summary Analysis::summary(const FileReader& file) const {
     std::map<std::tuple<Finding::Kind, std::string, std::string>, Finding> groups;
     for (std::size_t i = 0; i < processes_.size(); ++i) {
         std::vector<Finding> found = processes_[i]->findings.list();
-        if (std::optional<Finding> fate = processes_[i]->fate(all.ending.value_or(Ending{}))) {
-            found.push_back(std::move(*fate));
+        for (const std::optional<Finding>& one :
+             {processes_[i]->first_nan, processes_[i]->failures.fate(all.ending.value_or(Ending{}))}) {
+            if (one) {
+                found.push_back(*one);
+            }
+        }
+        std::ranges::move(processes_[i]->holdings.growth(), std::back_inserter(found));
+        if (const MemoryParts& peak = processes_[i]->holdings.peak();
+            peak.tensor_bytes > all.tensor_peak.tensor_bytes) {
+            all.tensor_peak = peak;
         }
         for (Finding& finding : found) {
             finding.process = i;

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "capture/file.hpp"
-#include "capture/findings.hpp"
+#include "capture/holdings.hpp"
 
 namespace bufscope::capture {
 
@@ -18,8 +18,10 @@ struct Summary {
     std::uint64_t processes = 0;
     std::uint64_t calls = 0; ///< Those that are recorded one by one.
     std::uint64_t allocations = 0, launches = 0;
-    std::uint64_t nan_checks = 0; ///< The launches that were scanned.
-    std::uint64_t peak_bytes = 0; ///< Of the process that held the most.
+    std::uint64_t nan_checks = 0;         ///< The launches that were scanned.
+    std::uint64_t peak_bytes = 0;         ///< Of the process that held the most.
+    std::uint64_t tensors = 0, steps = 0; ///< The steps are those of the process that took the most.
+    MemoryParts tensor_peak;
     std::uint64_t written_bytes = 0, read_bytes = 0;
     std::vector<std::string> devices;
     std::vector<KernelTotal> kernels; ///< The longest running first.

@@ -207,8 +207,12 @@ private:
     void report(JobId id, const Collision& collision) {
         const Touch& other = collision.other.touch;
         const Footprint run = first_shared_run(other.footprint, collision.own.footprint).value();
-        Race race{party(ordering_.job_at(collision.other.position), other), party(id, collision.own),
-                  place(other.allocation, run), other.allocation, run.bytes};
+        Race race{party(ordering_.job_at(collision.other.position), other),
+                  party(id, collision.own),
+                  place(other.allocation, run),
+                  other.allocation,
+                  run.bytes,
+                  run.offset_bytes};
         if (race.first.number > race.second.number) {
             std::swap(race.first, race.second);
         }

@@ -26,6 +26,7 @@ struct Race {
     Party first, second;                     ///< In the order of their numbers.
     std::string place;                       ///< Some of the bytes, such as "a[0:16]".
     std::uint64_t allocation = 0, bytes = 0; ///< Of that place.
+    std::uint64_t offset_bytes = 0;          ///< In that allocation.
 
     /// Only the kernel knows which of its arguments' bytes it touches.
     bool possible() const { return first.is_launch || second.is_launch; }

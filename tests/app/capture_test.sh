@@ -102,7 +102,7 @@ found hang
 captures 137 '.allocations == 1 and .findings == []' -- "$subject" killed
 captures 5 '.processes == 2 and .launches == 6' -- sh -c "'$subject' correct & '$subject' correct; wait; exit 5"
 captures 2 '.processes == 0' -- true
-holds grep 'no OpenCL call was seen' err
+holds grep 'no OpenCL or CUDA call was seen' err
 prints 2 'cannot run' capture --out c.bufcap -- ./missing
 echo precious >notes.txt
 prints 2 notes.txt capture --out notes.txt -- true

@@ -1,102 +1,160 @@
-// Reads the calling thread's Python frames through functions that every CPython since 3.9 exports. They need the GIL,
-// which the thread holds, or has only let go of for the length of this call.
-#include "capture/guest/stacks.hpp"
+// The frames are read straight from CPython's structures, and without the GIL. A thread's own frames cannot change
+// while it is in a call, and taking the GIL there could deadlock, since the caller may hold an allocator's lock.
+#include "capture/guest/python_frames.hpp"
 
-#include <dlfcn.h>
+#include "capture/guest/recorder.hpp"
+#include "capture/guest/symbol.hpp"
 
-#include <map>
-#include <mutex>
+#include <cstring>
 
 namespace bufscope::capture::guest {
 namespace {
 
-struct PyObject;
+/// Offsets in bytes, from the headers of each version's 64-bit build with a GIL. They do not change within a version.
+struct PythonLayout {
+    static constexpr int absent = -1;
 
-/// It converts to the address of the function of this name, and notes if there is none.
-struct PythonSymbol {
-    template <class Function>
-    operator Function*() const {
-        void* address = dlsym(RTLD_DEFAULT, name);
-        all_found = all_found && address != nullptr;
-        return reinterpret_cast<Function*>(address);
-    }
-
-    const char* name;
-    bool& all_found;
+    std::string_view version;
+    int top_frame, through;                       ///< In a thread's state, and then in its C frame if it has one.
+    int caller, code, instruction, locals, owner; ///< In a frame.
+    int file, name, bytecode;                     ///< In a code object.
+    int instruction_bytes = 0;                    ///< If `instruction` is an index, and not an address.
 };
 
-struct Python {
-    bool present = true;
-    int (*is_initialized)() = PythonSymbol{"Py_IsInitialized", present};
-    void* (*thread_state)() = PythonSymbol{"PyGILState_GetThisThreadState", present};
-    int (*take_lock)() = PythonSymbol{"PyGILState_Ensure", present};
-    void (*give_lock)(int) = PythonSymbol{"PyGILState_Release", present};
-    PyObject* (*top_frame)(void*) = PythonSymbol{"PyThreadState_GetFrame", present};
-    PyObject* (*caller)(PyObject*) = PythonSymbol{"PyFrame_GetBack", present};
-    PyObject* (*code)(PyObject*) = PythonSymbol{"PyFrame_GetCode", present};
-    int (*line)(PyObject*) = PythonSymbol{"PyFrame_GetLineNumber", present};
-    PyObject* (*attribute)(PyObject*, const char*) = PythonSymbol{"PyObject_GetAttrString", present};
-    const char* (*utf8)(PyObject*) = PythonSymbol{"PyUnicode_AsUTF8", present};
-    void (*drop)(PyObject*) = PythonSymbol{"Py_DecRef", present};
-    void (*take_error)(PyObject**, PyObject**, PyObject**) = PythonSymbol{"PyErr_Fetch", present};
-    void (*restore_error)(PyObject*, PyObject*, PyObject*) = PythonSymbol{"PyErr_Restore", present};
+constexpr int absent = PythonLayout::absent;
+constexpr std::array<PythonLayout, 7> python_layouts{{
+    {"3.9.", 24, absent, 24, 32, 104, 360, absent, 104, 112, absent, 1},
+    {"3.10.", 24, absent, 24, 32, 96, 352, absent, 104, 112, absent, 2},
+    {"3.11.", 56, 8, 48, 32, 56, 72, 69, 112, 120, 184},
+    {"3.12.", 56, 0, 8, 0, 56, 72, 70, 112, 120, 192},
+    {"3.13.", 72, absent, 8, 0, 56, 72, 70, 112, 120, 200},
+    {"3.14.", 72, absent, 8, 0, 56, 80, 74, 112, 120, 208},
+    {"3.15.", 72, absent, 8, 0, 56, 80, 74, 112, 120, 208},
+}};
 
-    std::string text_of(PyObject* object, const char* name) const {
-        PyObject* value = attribute(object, name);
-        const char* text = value != nullptr ? utf8(value) : nullptr;
-        std::string copy = text != nullptr ? text : "";
-        drop(value);
-        return copy;
+template <class T>
+T member_at(const char* object, int offset) {
+    T value;
+    std::memcpy(static_cast<void*>(&value), object + offset, sizeof value);
+    return value;
+}
+
+/// Since 3.14 a reference on the stack has flags in its low bits.
+const char* object_at(const char* object, int offset) {
+    return reinterpret_cast<const char*>(member_at<std::uintptr_t>(object, offset) & ~std::uintptr_t{7});
+}
+
+/// None of these functions needs the GIL.
+struct Interpreter {
+    const char* (*version)() = Symbol{"Py_GetVersion"};
+    int (*is_initialized)() = Symbol{"Py_IsInitialized"};
+    const char* (*thread_state)() = Symbol{"PyGILState_GetThisThreadState"};
+    int (*line_at)(const char*, int) = Symbol{"PyCode_Addr2Line"};
+    std::ptrdiff_t (*length)(const char*) = Symbol{"PyUnicode_GetLength"};
+    std::uint32_t (*character)(const char*, std::ptrdiff_t) = Symbol{"PyUnicode_ReadChar"};
+    const PythonLayout* layout = layout_of(version != nullptr ? version() : "");
+
+    static const PythonLayout* layout_of(std::string_view text) {
+        const auto* known =
+            std::ranges::find_if(python_layouts, [&](const auto& each) { return text.starts_with(each.version); });
+        return known != python_layouts.end() && text.find("free-threading") == text.npos ? known : nullptr;
+    }
+
+    /// Python's own functions for this allocate, and so need the GIL.
+    std::string utf8(const char* text) const {
+        std::string bytes;
+        for (std::ptrdiff_t i = 0, end = length(text); i < end; ++i) {
+            const std::uint32_t c = character(text, i);
+            const bool is_byte = c < 0x80 || (c >= 0xdc80 && c <= 0xdcff); // A path's bytes that were not UTF-8.
+            const unsigned more = is_byte ? 0 : c < 0x800 ? 1 : c < 0x10000 ? 2 : 3;
+            bytes += static_cast<char>(more == 0 ? c : 0xff80U >> more | c >> 6 * more);
+            for (unsigned left = more; left > 0; --left) {
+                bytes += static_cast<char>(0x80U | (c >> 6 * (left - 1) & 0x3fU));
+            }
+        }
+        return bytes;
     }
 };
 
-const Python& python() {
-    static const Python functions;
+const Interpreter& interpreter() {
+    static const Interpreter functions;
     return functions;
 }
 
-/// It keeps a reference to each code object that it has seen, so that no other takes its address.
-Frame* known_frame(PyObject* frame) {
-    static auto* const known = new std::map<std::pair<PyObject*, int>, Frame>;
-    static std::mutex mutex; // For a Python without a GIL.
-    const std::pair place(python().code(frame), python().line(frame));
-    std::unique_lock lock(mutex);
-    if (const auto found = known->find(place); found != known->end()) {
-        lock.unlock();
-        python().drop(place.first);
-        return &found->second;
+/// A code object may take the address of one that was freed, but hardly with the same two strings.
+struct CodePlace {
+    const char *code, *file, *name;
+    std::ptrdiff_t offset_bytes;
+
+    friend auto operator<=>(const CodePlace&, const CodePlace&) = default;
+};
+
+const PythonStack* intern_python_stack(std::span<const CodePlace> places) {
+    static auto* const stacks = new std::unordered_map<std::uint64_t, PythonStack>;
+    static auto* const frames = new std::map<CodePlace, Frame>;
+    static std::mutex mutex;
+    const std::uint64_t hash = hash_of({reinterpret_cast<const char*>(places.data()), places.size_bytes()});
+    const std::scoped_lock lock(mutex);
+    PythonStack& stack = (*stacks)[hash];
+    for (const CodePlace& place : places.subspan(stack.frames.size())) {
+        Frame& frame = (*frames)[place];
+        if (frame.file.empty()) {
+            const int line = interpreter().line_at(place.code, static_cast<int>(place.offset_bytes));
+            frame = {interpreter().utf8(place.name), interpreter().utf8(place.file),
+                     static_cast<std::uint64_t>(std::max(line, 0))};
+        }
+        if (frame.function == "_wrapped_call_impl" && frame.file.ends_with("torch/nn/modules/module.py")) {
+            stack.layer_calls.push_back(stack.frames.size());
+        }
+        stack.in_gradient_scaler = stack.in_gradient_scaler || frame.file.ends_with("/amp/grad_scaler.py");
+        stack.frames.push_back(&frame);
     }
-    lock.unlock();
-    Frame described{python().text_of(place.first, "co_name"), python().text_of(place.first, "co_filename"),
-                    static_cast<std::uint64_t>(std::max(place.second, 0))};
-    lock.lock();
-    return &known->try_emplace(place, std::move(described)).first->second;
+    return &stack;
 }
 
 } // namespace
 
 const void* python_address() {
-    return reinterpret_cast<const void*>(python().take_lock);
+    return reinterpret_cast<const void*>(interpreter().thread_state);
 }
 
-std::size_t take_python_frames(std::span<void*> frames) {
-    const Python& api = python();
-    if (!api.present || api.is_initialized() == 0 || api.thread_state() == nullptr) {
-        return 0;
+bool python_is_unknown() {
+    return interpreter().version != nullptr && interpreter().layout == nullptr;
+}
+
+PythonPosition python_position() {
+    constexpr std::size_t most_frames = 256;
+    constexpr char first_owner_without_code = 3;
+    const Interpreter& python = interpreter();
+    const char* thread = python.layout != nullptr && python.is_initialized() != 0 ? python.thread_state() : nullptr;
+    if (thread == nullptr) {
+        return {};
     }
-    const int lock = api.take_lock();
-    std::array<PyObject*, 3> error{}; // An object may be released while an exception is on its way.
-    api.take_error(error.data(), &error[1], &error[2]);
+    const PythonLayout& at = *python.layout;
+    std::array<CodePlace, most_frames> places;
+    std::array<const char*, most_frames> frames;
     std::size_t count = 0;
-    for (PyObject* frame = api.top_frame(api.thread_state()); frame != nullptr;) {
-        frames[count++] = known_frame(frame);
-        PyObject* next = count < frames.size() ? api.caller(frame) : nullptr;
-        api.drop(frame);
-        frame = next;
+    const char* frame = object_at(thread, at.top_frame);
+    for (frame = frame != nullptr && at.through != absent ? object_at(frame, at.through) : frame;
+         frame != nullptr && count < most_frames; frame = object_at(frame, at.caller)) {
+        if (at.owner == absent || frame[at.owner] < first_owner_without_code) {
+            const char* code = object_at(frame, at.code);
+            places[count] = {code, object_at(code, at.file), object_at(code, at.name),
+                             at.bytecode == absent
+                                 ? member_at<int>(frame, at.instruction) * at.instruction_bytes
+                                 : member_at<const char*>(frame, at.instruction) - code - at.bytecode};
+            frames[count++] = frame;
+        }
     }
-    api.restore_error(error[0], error[1], error[2]);
-    api.give_lock(lock);
-    return count;
+    if (count == 0) {
+        return {};
+    }
+    const PythonStack* stack = intern_python_stack(std::span(places).first(count));
+    if (stack->layer_calls.empty()) {
+        return {stack};
+    }
+    return {stack, object_at(frames[stack->layer_calls.front()], at.locals), // Its first local is `self`.
+            object_at(frames[stack->layer_calls.back()], at.locals)};
 }
 
 } // namespace bufscope::capture::guest

@@ -1,37 +1,45 @@
 #pragma once
 
-#include "capture/events.hpp"
+#include "capture/guest/python_frames.hpp"
 
 #include <span>
 #include <string_view>
 
 namespace bufscope::capture::guest {
 
-/// The calling thread's native and Python frames, as cheaply as they can be taken.
+/// All of a stack but its native frames. What it points to lasts as long as the process.
+struct Surroundings {
+    const PythonStack* python = nullptr;
+    const PythonStack* forward = nullptr; ///< In a backward pass: where the operator was called in the forward pass.
+    const Frame* layer = nullptr;
+    std::array<const Frame*, 8> operations = {}; ///< The innermost first, and then null.
+};
+
+/// A guest that follows a framework replaces it.
+inline Surroundings (*surroundings)() = [] { return Surroundings{python_position().stack}; };
+
+/// The calling thread's stack, as cheaply as it can be taken.
 class RawStack {
 public:
-    static constexpr std::size_t max_frames = 64; ///< Of each sort.
+    static constexpr std::size_t max_native_frames = 64;
 
     RawStack();
 
     /// The same for the same stack.
     std::string_view bytes() const {
-        return {reinterpret_cast<const char*>(frames_.data()), (native_ + python_) * sizeof(void*)};
+        return {reinterpret_cast<const char*>(this), sizeof surroundings_ + count_ * sizeof(void*)};
     }
     /// Native frames have only their module and offset. Python's replace the interpreter's own.
     Stack describe() const;
+    /// Whether a library with this in its path is among the callers.
+    bool passes_through(std::string_view library) const;
 
 private:
-    std::array<void*, 2 * max_frames> frames_; ///< Return addresses, and then pointers to Python's `Frame`s.
-    std::size_t native_ = 0, python_ = 0;
+    Surroundings surroundings_;
+    std::array<void*, max_native_frames> returns_;
+    std::size_t count_ = 0;
 };
 
 std::string program_path();
-
-// python_frames.cpp
-/// Returns how many it gave: none unless this thread is running Python. The frames last as long as the process.
-std::size_t take_python_frames(std::span<void*> frames);
-/// An address inside the Python interpreter, or null.
-const void* python_address();
 
 } // namespace bufscope::capture::guest

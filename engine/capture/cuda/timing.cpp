@@ -1,0 +1,105 @@
+// The device's times, which CUPTI brings in batches, some time after the work has ended.
+#include "capture/cuda/cupti.hpp"
+#include "capture/cuda/graph.hpp"
+
+namespace bufscope::capture::cuda {
+namespace {
+
+constexpr std::size_t activity_buffer_bytes = 256 << 10;
+
+struct Activity {
+    std::uint32_t call = 0;
+    std::uint64_t start = 0, end = 0;
+    const char* kernel = nullptr;
+};
+
+/// Later versions of these records begin in the same way.
+Activity activity_of(const CUpti_Activity& record) {
+    const auto of = [](const auto& typed) { return Activity{typed.correlationId, typed.start, typed.end}; };
+    if (record.kind == CUPTI_ACTIVITY_KIND_CONCURRENT_KERNEL) {
+        const auto& kernel = reinterpret_cast<const CUpti_ActivityKernel9&>(record);
+        return {kernel.correlationId, kernel.start, kernel.end, kernel.name};
+    }
+    return record.kind == CUPTI_ACTIVITY_KIND_MEMCPY   ? of(reinterpret_cast<const CUpti_ActivityMemcpy5&>(record))
+           : record.kind == CUPTI_ACTIVITY_KIND_MEMSET ? of(reinterpret_cast<const CUpti_ActivityMemset4&>(record))
+                                                       : Activity{};
+}
+
+/// A graph's nodes all have the number of the call that launched it, so a kernel is told by its name and its turn.
+std::optional<std::size_t> node_of(State::Timed& timed, const char* kernel) {
+    const std::vector<Command>& commands = timed.graph->commands;
+    std::optional<std::size_t> found;
+    for (std::size_t i = timed.first_open; kernel != nullptr && !found && i < commands.size(); ++i) {
+        if (!timed.ended[i] && commands[i].kernel != nullptr && commands[i].kernel->symbol == kernel) {
+            timed.ended[i] = true;
+            found = i;
+        }
+    }
+    while (timed.first_open < commands.size() &&
+           (timed.ended[timed.first_open] || commands[timed.first_open].kernel == nullptr)) {
+        ++timed.first_open;
+    }
+    return found;
+}
+
+void record_activity(const Activity& activity, std::uint64_t clock_lead_ns) {
+    const auto found = state().timed.find(activity.call);
+    const bool is_own = activity.kernel != nullptr && std::string_view(activity.kernel) == scan_kernel_name;
+    if (found == state().timed.end() || activity.start == 0 || activity.end < activity.start || is_own) {
+        return;
+    }
+    State::Timed& timed = found->second;
+    if (const std::optional<std::size_t> node = timed.graph ? node_of(timed, activity.kernel) : 0) {
+        const std::uint64_t start = activity.start - clock_lead_ns;
+        state().recorder.emit(Ended{.work = {timed.work + *node},
+                                    .delay_ns = start - std::min(start, timed.began),
+                                    .duration_ns = activity.end - activity.start});
+    }
+    if (!timed.graph || timed.first_open == timed.ended.size()) {
+        state().timed.erase(found);
+    }
+}
+
+void take_buffer(CUcontext /*context*/, std::uint32_t /*stream*/, std::uint8_t* buffer, std::size_t /*room*/,
+                 std::size_t used) {
+    std::uint64_t now = 0;
+    cupti().timestamp(&now);
+    const std::uint64_t clock_lead_ns = now - monotonic_ns();
+    for (CUpti_Activity* record = nullptr;
+         is_recording() && cupti().next_record(buffer, used, &record) == CUPTI_SUCCESS;) {
+        const auto lock = lock_state();
+        record_activity(activity_of(*record), clock_lead_ns);
+    }
+    delete[] buffer;
+}
+
+} // namespace
+
+void start_timing() {
+    cupti().give_buffers(
+        [](std::uint8_t** buffer, std::size_t* room, std::size_t* most_records) {
+            *buffer = new std::uint8_t[activity_buffer_bytes]();
+            *room = activity_buffer_bytes;
+            *most_records = 0;
+        },
+        take_buffer);
+    for (const CUpti_ActivityKind kind :
+         {CUPTI_ACTIVITY_KIND_CONCURRENT_KERNEL, CUPTI_ACTIVITY_KIND_MEMCPY, CUPTI_ACTIVITY_KIND_MEMSET}) {
+        cupti().enable_activity(kind);
+    }
+}
+
+void flush_times() {
+    cupti().flush(CUPTI_ACTIVITY_FLAG_FLUSH_FORCED);
+}
+
+void await_times(const DriverCall& call, Id work, std::shared_ptr<const Graph> graph) {
+    constexpr std::size_t most_awaited = 1 << 18;
+    if (state().timed.size() == most_awaited) { // Another tool has taken the times.
+        state().timed.clear();
+    }
+    const std::size_t nodes = graph ? graph->commands.size() : 0;
+    state().timed[call.number] = {work, call.scope.so_far().began.value, std::move(graph), std::vector<bool>(nodes)};
+}
+
+} // namespace bufscope::capture::cuda
