@@ -147,11 +147,14 @@ std::optional<Objects::Place> Objects::place_of(const Span& span) const {
 }
 
 bool is_installed(const Frame& frame) {
-    const std::string& path = frame.module.empty() || frame.file.starts_with("/usr/") ? frame.file : frame.module;
-    return path.starts_with("/usr/include/") || path.starts_with("/usr/lib") || path.starts_with('<') ||
-           path.starts_with("/usr/local/cuda") || path.find("/lib/python3") != std::string::npos ||
-           path.find("/torchinductor_") != std::string::npos || path.find("-packages/") != std::string::npos ||
-           frame.file.find("/CL/") != std::string::npos;
+    // Installed headers are compiled into the user's programs, and generated code lies among temporary files.
+    static constexpr std::array starts{"/usr/include/", "/usr/lib", "/usr/local/cuda", "<"};
+    static constexpr std::array parts{"-packages/", "/lib/python3", "/torchinductor_", "/CL/"};
+    const auto is_installed_path = [](const std::string& path) {
+        return std::ranges::any_of(starts, [&](const char* start) { return path.starts_with(start); }) ||
+               std::ranges::any_of(parts, [&](const char* part) { return path.find(part) != std::string::npos; });
+    };
+    return is_installed_path(frame.module) || is_installed_path(frame.file);
 }
 
 int own_rank(const Frame& frame) {

@@ -30,7 +30,10 @@ void StackWriter::drop_runtime(std::vector<Id>& frames) const {
     // The host's function of the same name as the kernel calls the stub, unless it was inlined.
     if (own != 0 && own < frames.size()) {
         const std::string &stub = functions_[frames[own - 1]].first, &caller = functions_[frames[own]].first;
-        std::string_view name = std::string_view(caller).substr(0, caller.find_first_of("<("));
+        constexpr std::string_view unnamed = "(anonymous namespace)";
+        const std::size_t scope = caller.find(unnamed),
+                          start = scope < caller.find('<') && scope == caller.find('(') ? scope + unnamed.size() : 0;
+        std::string_view name = std::string_view(caller).substr(start, caller.find_first_of("<(", start) - start);
         name.remove_prefix(name.find_last_of(": ") + 1);
         const bool is_kernel = stub.find(std::to_string(name.size()) + std::string(name)) != std::string::npos ||
                                stub.find(std::string(launch_stub) + std::string(name) + "<") != std::string::npos;

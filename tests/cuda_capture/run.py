@@ -154,7 +154,7 @@ def forward(t):
 @case("torch")
 def stop_at_nan(t):
     commands = t.folder / "commands"
-    commands.write_text("buffers\nstats self[1,3,20,:]\nstats self\n")
+    commands.write_text("buffers\nstats self[7808:7840]\n")
     t.capture(1, python("forward"), "--stop-at", "nan", "--commands", commands)
     assert "softmax_warp_forward" in t.told and "(2, 4, 32, 32)" in t.told
 

@@ -112,9 +112,9 @@ def scaler():
 
 
 def compiled():
-    function = torch.compile(lambda x: (x - 1).log() * 2)
+    function = torch.compile(lambda x: (x - 1).log() * 2)  # compiled
     for value in (2.0, 3.0, 0.0):
-        function(torch.full((4, 100), value, device="cuda"))  # compiled
+        function(torch.full((4, 100), value, device="cuda"))
 
 
 def triton_kernel():

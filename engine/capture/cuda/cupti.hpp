@@ -29,7 +29,7 @@ inline constexpr const char* cupti_variable = "BUFSCOPE_CUPTI";
 
 // timing.cpp
 void start_timing();
-/// Records the times of the work that has ended. Call it without the lock.
-void flush_times();
+/// Records the times of the work that has ended. The last time, it gives up on the rest. Call it without the lock.
+void flush_times(bool is_last = false);
 
 } // namespace bufscope::capture::cuda

@@ -63,12 +63,12 @@ inline const Driver& driver() {
     return functions;
 }
 
-/// While it lives, this thread's calls are the guest's, and go to this context.
+/// While it lives, this thread's calls are the guest's, and go to this context if it is not null.
 class OwnCalls {
 public:
     explicit OwnCalls(CUcontext context) {
         ++guest::own_calls;
-        if (driver().current_context(&before_) == CUDA_SUCCESS && before_ != context && context != nullptr) {
+        if (context != nullptr && driver().current_context(&before_) == CUDA_SUCCESS && before_ != context) {
             changed_ = driver().set_context(context) == CUDA_SUCCESS;
         }
     }

@@ -83,8 +83,6 @@ void record_failure(DriverCall& call, CUresult status) {
 }
 
 void end_context(CUcontext handle) {
-    finish_checks();
-    flush_times();
     CallScope call(state().recorder, "the end of the context");
     const auto lock = lock_state();
     if (const auto known = state().contexts.extract(handle)) {
@@ -140,6 +138,12 @@ void enable_hooks(CUpti_SubscriberHandle subscriber) {
     for (const auto add : {hook_allocations, hook_transfers, hook_streams, hook_launches, hook_graphs}) {
         add(hooks);
     }
+    for (const char* name : {"cuCtxDestroy", "cuDevicePrimaryCtxReset"}) {
+        hooks[name].before = [](DriverCall& /*call*/) {
+            finish_checks();
+            flush_times();
+        };
+    }
     std::map<std::string, CUpti_CallbackId> ids;
     for (CUpti_CallbackId id = 1; id < callback_limit; ++id) {
         if (const char* name = nullptr;
@@ -151,11 +155,13 @@ void enable_hooks(CUpti_SubscriberHandle subscriber) {
         const std::string name = full_name.substr(0, full_name.find('_'));
         // The first versions of these had 32-bit sizes, or other arguments.
         const bool is_obsolete = full_name.find("_v") == std::string::npos && ids.contains(name + "_v2") &&
+                                 name != "cuMemcpy" &&
                                  (name.starts_with("cuMemcpy") || name.starts_with("cuMemset") ||
                                   name.starts_with("cuMemAlloc") || name == "cuMemFree" || name.starts_with("cuArray"));
-        if (const auto hook = hooks.find(name); hook != hooks.end() && !is_obsolete) {
-            hooked_functions[id] = new HookedFunction{hook->second, name, full_name.find("_pt") != std::string::npos,
-                                                      name.ends_with("Async")};
+        if (const auto hook = hooks.find(name); hook != hooks.end()) {
+            hooked_functions[id] =
+                new HookedFunction{is_obsolete ? Hook{nullptr, note_hidden_call} : hook->second, name,
+                                   full_name.find("_pt") != std::string::npos, name.ends_with("Async")};
             cupti().enable_callback(1, subscriber, CUPTI_CB_DOMAIN_DRIVER_API, id);
         }
     }
@@ -185,7 +191,7 @@ std::string subscribe() {
 void end_process() {
     if (!forked) {
         finish_checks();
-        flush_times();
+        flush_times(true);
         state().recorder.mark_exit();
     }
 }
@@ -216,6 +222,11 @@ void start() {
 State& state() {
     static auto* const known = new State;
     return *known;
+}
+
+void note_hidden_call(DriverCall& call) {
+    const auto lock = lock_state();
+    state().recorder.gap(std::string("the program calls a form of ") + call.name + " that is not captured", true);
 }
 
 bool is_recording() {

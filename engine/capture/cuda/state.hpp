@@ -110,6 +110,7 @@ struct State {
     struct Timed {
         Id work = 0;
         std::uint64_t began = 0;
+        bool is_launch = false;
         std::shared_ptr<const Graph> graph = nullptr;
         std::vector<bool> ended = {}; ///< For each of the graph's commands.
         std::size_t first_open = 0;
@@ -183,6 +184,8 @@ struct Hook {
 /// By the function's name, without its version or the suffix for per-thread streams.
 using Hooks = std::map<std::string_view, Hook>;
 
+/// For a function whose work cannot be followed.
+void note_hidden_call(DriverCall& call);
 void hook_allocations(Hooks& hooks);
 void hook_transfers(Hooks& hooks);
 void hook_streams(Hooks& hooks);

@@ -49,6 +49,10 @@ void record_activity(const Activity& activity, std::uint64_t clock_lead_ns) {
         return;
     }
     State::Timed& timed = found->second;
+    // The copies that store contents have the number of the call that they are made in.
+    if (activity.kernel == nullptr && (timed.is_launch || state().recorder.settings().contents)) {
+        return;
+    }
     if (const std::optional<std::size_t> node = timed.graph ? node_of(timed, activity.kernel) : 0) {
         const std::uint64_t start = activity.start - clock_lead_ns;
         state().recorder.emit(Ended{.work = {timed.work + *node},
@@ -89,8 +93,8 @@ void start_timing() {
     }
 }
 
-void flush_times() {
-    cupti().flush(CUPTI_ACTIVITY_FLAG_FLUSH_FORCED);
+void flush_times(bool is_last) {
+    cupti().flush(is_last ? CUPTI_ACTIVITY_FLAG_FLUSH_FORCED : 0);
 }
 
 void await_times(const DriverCall& call, Id work, std::shared_ptr<const Graph> graph) {
@@ -99,7 +103,8 @@ void await_times(const DriverCall& call, Id work, std::shared_ptr<const Graph> g
         state().timed.clear();
     }
     const std::size_t nodes = graph ? graph->commands.size() : 0;
-    state().timed[call.number] = {work, call.scope.so_far().began.value, std::move(graph), std::vector<bool>(nodes)};
+    state().timed[call.number] = {work, call.scope.so_far().began.value, call.command.kernel != nullptr,
+                                  std::move(graph), std::vector<bool>(nodes)};
 }
 
 } // namespace bufscope::capture::cuda

@@ -257,10 +257,7 @@ void hook_transfers(Hooks& hooks) {
     for (const char* name : {"cuMemcpyAtoD", "cuMemcpyDtoA", "cuMemcpyAtoH", "cuMemcpyAtoHAsync",
                              "cuMemcpy3DBatchAsync", "cuMemBatchDecompressAsync", "cuLaunch", "cuLaunchGrid",
                              "cuLaunchGridAsync", "cuLaunchCooperativeKernelMultiDevice"}) {
-        hooks[name].after = [](DriverCall& call) {
-            const auto lock = lock_state();
-            state().recorder.gap(std::string("the program calls ") + call.name + ", which is not captured", true);
-        };
+        hooks[name].after = note_hidden_call;
     }
 }
 

@@ -21,6 +21,7 @@ struct Signature {
     const char* name = nullptr;
     bool has_schema = false;
     std::vector<std::pair<const char*, View::Role>> arguments;
+    std::size_t results = 0;
 };
 
 /// PyTorch runs operators even while a thread's variables are destroyed, so this is never freed.
@@ -51,7 +52,7 @@ const Signature& signature_of(const at::RecordFunction& function) {
         return known;
     }
     const auto schema = function.operator_schema();
-    known = {lasting(name), schema.has_value(), {}};
+    known = {lasting(name), schema.has_value(), {}, schema ? schema->returns().size() : 0};
     for (std::size_t i = 0; schema && i < schema->arguments().size(); ++i) {
         const c10::Argument& argument = schema->arguments()[i];
         const auto* alias = argument.alias_info();
@@ -65,6 +66,7 @@ const Signature& signature_of(const at::RecordFunction& function) {
     return known;
 }
 
+/// Any other may run Python code even to tell its device.
 bool is_plain(const c10::TensorImpl& tensor) {
     return tensor.has_storage() && !tensor.is_python_dispatch() && !tensor.is_nested() &&
            !tensor.has_symbolic_sizes_strides() && !tensor.key_set().has(c10::DispatchKey::Functionalize);
@@ -77,7 +79,7 @@ const char* data_of(const c10::TensorImpl& tensor) {
 
 bool describe_tensor(void* pointer, View& view) try {
     const auto& tensor = *static_cast<const c10::TensorImpl*>(pointer);
-    if (!tensor.is_cuda() || !is_plain(tensor) || tensor.dim() > static_cast<std::int64_t>(View::max_rank)) {
+    if (!is_plain(tensor) || !tensor.is_cuda() || tensor.dim() > static_cast<std::int64_t>(View::max_rank)) {
         return false;
     }
     const c10::ScalarType scalar = tensor.dtype().toScalarType();
@@ -98,7 +100,7 @@ bool may_hold_nan(const c10::TensorImpl& tensor) try {
     if (!c10::isFloatingType(scalar) && !c10::isComplexType(scalar)) {
         return false;
     }
-    const void* data = tensor.is_cpu() && is_plain(tensor) && tensor.numel() == 1 ? data_of(tensor) : nullptr;
+    const void* data = tensor.is_cpu() && tensor.numel() == 1 ? data_of(tensor) : nullptr;
     if (data != nullptr && scalar == c10::kDouble) {
         return std::isnan(*static_cast<const double*>(data));
     }
@@ -114,7 +116,7 @@ void add_views(const c10::IValue& value, const char* name, View::Role role, Reco
         if (!value.toTensor().defined()) {
             return;
         }
-        if (!tensor->is_cuda()) {
+        if (is_plain(*tensor) && !tensor->is_cuda()) {
             recorded.given_nan = recorded.given_nan || may_hold_nan(*tensor);
         } else if (!describe_tensor(tensor, view)) {
             recorded.complete = false;
@@ -150,9 +152,11 @@ std::unique_ptr<at::ObserverContext> begin_function(const at::RecordFunction& fu
                                            : Recorded::Sort::other;
     recorded.sequence = function.seqNr();
     recorded.thread = backward ? function.forwardThreadId() : function.threadId();
-    const auto inputs = function.inputs();
-    for (std::size_t i = 0; i < std::min(inputs.size(), signature.arguments.size()); ++i) {
-        add_views(inputs[i], signature.arguments[i].first, signature.arguments[i].second, recorded);
+    const auto inputs = function.inputs(); // TorchScript gives its whole stack, with the arguments on top.
+    const std::size_t count = std::min(inputs.size(), signature.arguments.size());
+    for (std::size_t i = 0; i < count; ++i) {
+        add_views(inputs[inputs.size() - count + i], signature.arguments[i].first, signature.arguments[i].second,
+                  recorded);
     }
     tell(observer.began, function, recorded);
     return nullptr;
@@ -161,8 +165,10 @@ std::unique_ptr<at::ObserverContext> begin_function(const at::RecordFunction& fu
 void end_function(const at::RecordFunction& function, at::ObserverContext* /*context*/) {
     Recorded recorded;
     recorded.threw = std::uncaught_exceptions() != 0;
-    for (const c10::IValue& output : function.outputs()) {
-        add_views(output, "output", View::Role::output, recorded);
+    const auto& outputs = function.outputs();
+    const std::size_t count = outputs.empty() ? 0 : std::min(outputs.size(), signature_of(function).results);
+    for (std::size_t i = outputs.size() - count; i < outputs.size(); ++i) {
+        add_views(outputs[i], "output", View::Role::output, recorded);
     }
     tell(observer.ended, function, recorded);
 }
