@@ -15,37 +15,6 @@ std::string readable(const char* symbol) {
     return name.starts_with("_Z") ? boost::core::demangle(symbol) : name;
 }
 
-/// Things with ranges of addresses. libdw's own searches go through a whole module for each address.
-template <class T>
-class AddressIndex {
-public:
-    void add(Dwarf_Addr start, Dwarf_Addr end, T item) {
-        if (start < end) {
-            ranges_.push_back({start, end, item});
-        }
-    }
-    /// Among those with one start, the last to have been added wins.
-    void sort() { std::ranges::stable_sort(ranges_, {}, &Range::start); }
-    T* find(Dwarf_Addr address) {
-        constexpr int most_nested = 8;
-        auto range = std::ranges::upper_bound(ranges_, address, {}, &Range::start);
-        for (int tried = 0; tried < most_nested && range != ranges_.begin(); ++tried) {
-            if (address < (--range)->end) {
-                return &range->item;
-            }
-        }
-        return nullptr;
-    }
-
-private:
-    struct Range {
-        Dwarf_Addr start, end;
-        T item;
-    };
-
-    std::vector<Range> ranges_;
-};
-
 /// Every stack ends in the C library, whose debug file would take longer to unpack than many programs run.
 int find_debug_file(Dwfl_Module* module, void** data, const char* name, Dwarf_Addr base, const char* path,
                     const char* link, GElf_Word checksum, char** found) {
@@ -91,6 +60,37 @@ void add_inlined_calls(Dwarf_Die* parent, Dwarf_Addr address, std::vector<Dwarf_
 }
 
 } // namespace
+
+/// Things with ranges of addresses. libdw's own searches go through a whole module for each address.
+template <class T>
+class AddressIndex {
+public:
+    void add(Dwarf_Addr start, Dwarf_Addr end, T item) {
+        if (start < end) {
+            ranges_.push_back({start, end, item});
+        }
+    }
+    /// Among those with one start, the last to have been added wins.
+    void sort() { std::ranges::stable_sort(ranges_, {}, &Range::start); }
+    T* find(Dwarf_Addr address) {
+        constexpr int most_nested = 8;
+        auto range = std::ranges::upper_bound(ranges_, address, {}, &Range::start);
+        for (int tried = 0; tried < most_nested && range != ranges_.begin(); ++tried) {
+            if (address < (--range)->end) {
+                return &range->item;
+            }
+        }
+        return nullptr;
+    }
+
+private:
+    struct Range {
+        Dwarf_Addr start, end;
+        T item;
+    };
+
+    std::vector<Range> ranges_;
+};
 
 class Symbols::Module {
 public:
