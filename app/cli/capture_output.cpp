@@ -52,9 +52,10 @@ std::string tensors_text(const capture::Summary& summary) {
         return "";
     }
     return fmt::format(
-        "{}{}. At their peak, tensors held {}, with {} cached and {} in other allocations{}.\n",
-        counted(summary.tensors, "tensor"), summary.steps != 0 ? " in " + counted(summary.steps, "step") : "",
-        format_bytes(peak.tensor_bytes), format_bytes(peak.cached_bytes), format_bytes(peak.outside_bytes),
+        "{}{}. At their peak, tensors held {}, with {} cached{}{}.\n", counted(summary.tensors, "tensor"),
+        summary.steps != 0 ? " in " + counted(summary.steps, "step") : "", format_bytes(peak.tensor_bytes),
+        format_bytes(peak.cached_bytes),
+        summary.hides_calls ? "" : " and " + format_bytes(peak.outside_bytes) + " in other allocations",
         peak.driver_bytes == 0
             ? ""
             : fmt::format(". Contexts, kernels' code and other processes held {}, which makes the driver's {}",
@@ -181,11 +182,12 @@ void print_summary_json(const capture::Summary& summary, const report::Json& sto
     if (const capture::MemoryParts& peak = summary.tensor_peak; summary.tensors != 0) {
         document["tensors"] = summary.tensors;
         document["steps"] = summary.steps;
-        document["tensor_peak"] = {{"tensor_bytes", peak.tensor_bytes},
-                                   {"cached_bytes", peak.cached_bytes},
-                                   {"outside_bytes", peak.outside_bytes},
-                                   {"rest_bytes", peak.rest_bytes()},
-                                   {"driver_bytes", peak.driver_bytes}};
+        document["tensor_peak"] = {
+            {"tensor_bytes", peak.tensor_bytes},
+            {"cached_bytes", peak.cached_bytes},
+            {"outside_bytes", summary.hides_calls ? report::Json() : report::Json(peak.outside_bytes)},
+            {"rest_bytes", peak.rest_bytes()},
+            {"driver_bytes", peak.driver_bytes}};
     }
     if (!stops.empty()) {
         document["stops"] = stops;

@@ -262,6 +262,7 @@ struct Failed {
     Id kernel = 0;
     Id device = 0;      ///< Of an allocation, if that is known.
     bool fatal = false; ///< Earlier work has faulted on the device, which is now lost to the process.
+    std::optional<std::uint64_t> free_bytes = {}; ///< On the device, where no `DeviceMemory` tells.
 };
 
 /// A mistake that only the process can see. For released memory it comes before the call, which may crash.

@@ -76,7 +76,9 @@ void Failures::add(const Failed& failed) {
                                              failed.kernel != 0 ? " for " + findings_.subject(0, failed.kernel) : "",
                                              failed.bytes != 0 ? " of " + format_bytes(failed.bytes) : "",
                                              objects_.name(failed.status));
-        return failed.out_of_memory ? what + ". " + holdings_.explanation(failed.device) : what;
+        const std::string room =
+            failed.free_bytes ? ". The device had " + format_bytes(*failed.free_bytes) + " free" : "";
+        return failed.out_of_memory ? what + ". " + holdings_.explanation(failed.device) + room : what;
     };
     // A framework's allocator has no status, and has already tried again.
     if (failed.out_of_memory && failed.status != 0 && failed.bytes != 0 && shortages_.size() < most_tries) {

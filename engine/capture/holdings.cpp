@@ -186,8 +186,8 @@ std::string Holdings::explanation(Id device) const {
         text += ". By layer: " + largest_holders(by_layer, "in");
     }
     if (has_tensors) {
-        text += fmt::format(". {} was cached{}. Other allocations held {}", format_bytes(parts.cached_bytes),
-                            fragments_text(device), format_bytes(parts.outside_bytes));
+        text += fmt::format(". {} was cached{}", format_bytes(parts.cached_bytes), fragments_text(device));
+        text += sees_all_calls ? ". Other allocations held " + format_bytes(parts.outside_bytes) : "";
     }
     if (parts.total_bytes != 0) {
         text += fmt::format(". Contexts, kernels' code and other processes held {}, and {} of {} was free",

@@ -37,6 +37,9 @@ public:
     /// The places whose tensors pile up.
     std::vector<Finding> growth() const;
 
+    /// Otherwise memory outside a framework's allocator may be missing.
+    bool sees_all_calls = true;
+
 private:
     struct DeviceTotals {
         std::uint64_t block_bytes = 0, segment_bytes = 0, outside_bytes = 0, driver_bytes = 0, total_bytes = 0;

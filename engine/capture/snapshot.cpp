@@ -171,10 +171,11 @@ private:
                       ? now_ns_ + microsecond
                       : std::max(now_ns_, std::min(entry.time_us - first_time_us_, longest_us) * microsecond);
         if (entry.action == Action::oom) {
-            events_.emit(Failed{.call = call("PyTorch's allocation", entry.stack),
-                                .status = name("OutOfMemoryError"),
+            events_.emit(Failed{.call = call("PyTorch's allocator", entry.stack),
                                 .out_of_memory = true,
-                                .bytes = entry.bytes});
+                                .bytes = entry.bytes,
+                                .device = devices_.at(device).id,
+                                .free_bytes = entry.address});
         }
         for_each_part(device, entry, [this](const Key& key, const Entry& part) {
             release(key, part.stack);

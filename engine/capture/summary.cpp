@@ -166,6 +166,7 @@ private:
         totals_.hides_calls = totals_.hides_calls || gap.hides_calls;
         totals_.contents_at_limit = totals_.contents_at_limit || gap.at_limit;
         collisions_.sees_all_calls = collisions_.sees_all_calls && !gap.hides_calls;
+        holdings.sees_all_calls = collisions_.sees_all_calls;
         follow_order();
     }
 

@@ -52,6 +52,7 @@ for protocol in 2 4 5; do
         ([.findings[] | [.kind, .bytes, (.stack | length)]] == [["out-of-memory", 64 * 1048576, 3]])' middle$protocol.pickle
 done
 prints 1 '^train.py:42: error: out-of-memory: .*64 MiB' summary middle4.pickle
+holds grep 'Tensors held 5 MiB: .* 19 MiB was cached.* The device had 1 MiB free' out
 holds grep 'middle of the run' out
 sums 0 '.findings == [] and .peak_bytes == 24 * 1048576 and any(.gaps[]; contains("no trace"))' state.pickle
 sums 1 '.peak_bytes == 60 * 1048576 and (.findings | length) == 1' expandable.pickle
