@@ -15,7 +15,7 @@
 namespace bufscope::cli {
 namespace {
 
-constexpr std::chrono::milliseconds moment(20);
+constexpr std::chrono::milliseconds news_interval(20);
 
 std::atomic<int> signal_to_pass = 0;
 
@@ -26,16 +26,16 @@ capture::Collected run_here(const Options& options, capture::Request request, co
     request.before_start = [&](const std::filesystem::path& folder) {
         program.emplace(options.worker, live::Start{.folder = folder, .order = order});
         while (program->state().folder.empty() && !program->end()) {
-            program->take(moment);
+            program->take(news_interval);
         }
         if (program->end()) {
             refuse(ErrorCode::unsupported, "the program cannot be stopped: {}", program->end()->failure);
         }
         prompting = std::jthread([&](const std::stop_token& stop) {
             while (!stop.stop_requested() && !program->end()) {
-                program->take(moment);
+                program->take(news_interval);
                 if (!program->state().stops.empty()) {
-                    prompt.serve(*program, [&] { program->take(moment); });
+                    prompt.serve(*program, [&] { program->take(news_interval); });
                 }
             }
             if (program->end() && !program->end()->failure.empty()) {
@@ -77,7 +77,7 @@ public:
 
 private:
     void exchange() {
-        for (const live::News& news : program_->take(moment)) {
+        for (const live::News& news : program_->take(news_interval)) {
             std::fwrite(news.output.data(), 1, news.output.size(), stdout);
             std::fflush(stdout);
             std::fwrite(news.errors.data(), 1, news.errors.size(), stderr);
@@ -126,7 +126,8 @@ CaptureRunner add_live_options(CLI::App& command) {
         request.settings.find_nan = request.settings.find_nan || order.until == Until::nan;
         StopPrompt prompt(commands->count() != 0 ? std::optional(commands->as<std::string>()) : std::nullopt, verdict);
         const std::optional<std::string> far_file = live::far_path(request.file);
-        CaptureRun run{.file = request.file = far_file.value_or(request.file)};
+        request.file = far_file.value_or(request.file);
+        CaptureRun run{.file = request.file};
         if (options.worker.remote) {
             if (far_file) {
                 run.scratch = std::make_unique<ScratchFolder>();

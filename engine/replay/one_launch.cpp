@@ -1,6 +1,5 @@
 // One launch of a capture as a script.
 #include "core/amount.hpp"
-#include "core/build_options.hpp"
 #include "core/declared_parameters.hpp"
 #include "core/errors.hpp"
 #include "core/scratch_folder.hpp"

@@ -7,8 +7,8 @@ subject=$(dirname "$cli")/live_subject
 export OCL_ICD_VENDORS=pocl.icd XDG_RUNTIME_DIR=$work
 "$subject" </dev/null >/dev/null || exit 77
 module=$(find "$(dirname "$cli")/.." -name libbufscope_worker.so | head -1)
-if ldd "$module" | grep -q 'san\.so'; then
-    echo "Skipped: a program without sanitizers cannot load a worker that has them"
+if [[ -z $module ]] && nm "$cli" | grep -E '__[at]san_init' >/dev/null; then
+    echo "Skipped: a build with sanitizers has no worker for a program to load"
     exit 77
 fi
 exec </dev/null

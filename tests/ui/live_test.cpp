@@ -56,7 +56,7 @@ private slots:
 
     void init() {
 #if defined(__SANITIZE_ADDRESS__) || defined(__SANITIZE_THREAD__)
-        QSKIP("A program without sanitizers cannot load a worker that has them");
+        QSKIP("A build with sanitizers has no worker for a program to load");
 #endif
         QProcess plain;
         plain.setStandardInputFile(QProcess::nullDevice());

@@ -127,7 +127,8 @@ void BufferPage::follow_settings() {
     }
     setFocusProxy(views_->currentWidget());
     strip_->setVisible(settings.overview);
-    legend_->setVisible(views_->currentWidget() == grid_ && inspection_.reference() == nullptr);
+    legend_->setVisible(views_->currentWidget() == grid_ && inspection_.reference() == nullptr &&
+                        inspection_.source().log().rowCount() != 0);
     follow_scrolling();
     update_state();
 }
