@@ -209,7 +209,7 @@ std::optional<std::string> StopPrompt::read_line(const std::function<void()>& wa
     if (unread_.empty() || !is_still_stopped()) {
         return std::nullopt;
     }
-    const std::string line = unread_.substr(0, unread_.find('\n'));
+    std::string line = unread_.substr(0, unread_.find('\n'));
     unread_.erase(0, line.size() + 1);
     ++line_;
     return line;

@@ -62,6 +62,8 @@ void LiveProgram::give_input(std::string bytes) {
 
 WorkerSettings LiveProgram::inside(const capture::Stop& stop) const {
     WorkerSettings settings = settings_;
+    // A short timeout is meant for the program's calls. A worker inside it may have to build its kernels first.
+    settings.discovery_timeout = settings.timeout = std::max(settings.timeout, WorkerSettings().timeout);
     settings.inside = capture::socket_of(state_.folder, stop);
     return settings;
 }
