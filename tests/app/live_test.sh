@@ -108,7 +108,11 @@ holds test "$tries" -le 100
 holds test "$(grep -c result out)" = 0
 disown $!
 kill -KILL $!
-await out result
+for _ in $(seq 600); do
+    [[ $(grep -c result out) == 2 ]] && break
+    sleep 0.05
+done
+holds test "$(grep -c result out)" = 2
 
 # On another machine, which here is only another process: streams, status, stops, files and signals.
 far=(--launcher env --remote-program "$cli")

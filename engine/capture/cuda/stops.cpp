@@ -15,7 +15,7 @@ Array array_of(const View& view, const KnownMemory& memory, std::string name, Ar
                 .device = static_cast<std::uint64_t>(memory.context->ordinal),
                 .address = view.address,
                 .bytes = extent_bytes(view),
-                .type = view.type->name,
+                .type = view.type == &unknown_bytes ? "" : view.type->name,
                 .memory = memory.id};
     for (std::uint32_t axis = 0; axis < view.rank; ++axis) {
         array.shape.push_back(view.shape[axis]);
