@@ -88,7 +88,7 @@ std::string stack_text(const capture::Stack& stack) {
         });
     }
     for (const capture::Frame& frame : std::span(frames).first(std::min(frames.size(), most_frames))) {
-        const std::string function = frame.function.substr(0, std::min(frame.function.find('(', 1), widest));
+        const std::string_view function = capture::without_parameters(frame.function).substr(0, widest);
         text += frame.line != 0 ? fmt::format("    {}  {}:{}\n", function, frame.file, frame.line)
                                 : fmt::format("    {}{}\n", frame.sort == capture::Frame::Sort::layer ? "layer " : "",
                                               place_text(frame));

@@ -116,8 +116,10 @@ std::vector<Finding> Holdings::growth() const {
     constexpr std::uint64_t fewest_rises = 3, fewest_without_steps = 10;
     std::vector<Finding> found;
     for (const auto& [id, site] : std::map(sites_.begin(), sites_.end())) {
+        // A snapshot is taken during the run, so what it has freed did not just go at the exit.
+        const bool is_held = sees_all_calls || site.count == site.kept_count;
         const bool grows = steps_ != 0 ? site.rises >= fewest_rises && !site.has_fallen
-                                       : site.is_steady && site.kept_count >= fewest_without_steps &&
+                                       : site.is_steady && is_held && site.kept_count >= fewest_without_steps &&
                                              is_called_directly(objects_.stack(id));
         if (grows) {
             const std::string source = operation_text(objects_.stack(id));

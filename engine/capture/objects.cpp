@@ -185,6 +185,14 @@ std::string operation_text(const Stack& stack) {
     return layer.empty() ? text : fmt::format("{}{}layer {}", text, text.empty() ? "" : " in ", layer);
 }
 
+std::string_view without_parameters(std::string_view function) {
+    std::size_t end = function.find('(', 1);
+    while (end != std::string_view::npos && function.substr(end).starts_with("(anonymous namespace)")) {
+        end = function.find('(', end + 1);
+    }
+    return function.substr(0, end);
+}
+
 std::string place_text(const Frame& frame) {
     if (frame.sort != Frame::Sort::code) {
         return frame.function;
@@ -192,9 +200,9 @@ std::string place_text(const Frame& frame) {
     if (frame.line != 0) {
         return fmt::format("{}:{}", file_name(frame.file), frame.line);
     }
-    return frame.function.empty() ? fmt::format("{}+{:#x}", file_name(frame.module), frame.offset)
-                                  : fmt::format("{} in {}", frame.function.substr(0, frame.function.find('(', 1)),
-                                                file_name(frame.module));
+    return frame.function.empty()
+               ? fmt::format("{}+{:#x}", file_name(frame.module), frame.offset)
+               : fmt::format("{} in {}", without_parameters(frame.function), file_name(frame.module));
 }
 
 std::string place_text(const Stack& stack) {

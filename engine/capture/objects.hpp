@@ -75,6 +75,7 @@ const Frame* own_frame(const Stack& stack);
 std::string_view innermost(const Stack& stack, Frame::Sort sort);
 /// "aten::mm of AddmmBackward0 in blocks.7.attn", as far as the stack tells. Empty without a framework.
 std::string operation_text(const Stack& stack);
+std::string_view without_parameters(std::string_view function);
 /// "solver.c:88", or else a function and its module.
 std::string place_text(const Frame& frame);
 /// Of its own frame.

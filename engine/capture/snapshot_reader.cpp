@@ -32,12 +32,14 @@ bool is_entry(const Pickled& dict) {
            (dict["action"].kind == Pickled::Kind::text || dict["state"].kind == Pickled::Kind::text);
 }
 
-/// The native frames that take the stack, allocate, and interpret Python are in every stack.
+/// The native frames that take the stack, allocate, dispatch operators and interpret Python are in every stack.
 bool is_machinery(std::string_view function, std::string_view file) {
-    const std::array parts{"torch::unwind::", "CapturedTraceback::gather", "gather_with_cpp", "CUDACachingAllocator::"};
+    const std::array parts{"torch::unwind::", "CapturedTraceback::gather", "gather_with_cpp", "CUDACachingAllocator::",
+                           "c10::impl::",     "c10::Dispatcher::",         "::redispatch(",   "at::detail::empty_",
+                           "__libc_"};
     return std::ranges::any_of(parts, [&](const char* part) { return function.find(part) != function.npos; }) ||
            function.starts_with("_Py") || function.starts_with("Py") || file.ends_with(".c") ||
-           (function.empty() || function == "??");
+           file.starts_with("Register") || function == "_start" || function.empty() || function == "??";
 }
 
 } // namespace

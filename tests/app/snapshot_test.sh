@@ -7,7 +7,7 @@ import os, pickle
 M = 1 << 20
 def frames(line):
     return [{"filename": "??", "line": 0, "name": "torch::unwind::unwind()"},
-            {"filename": "/pytorch/aten/Empty.cpp", "line": 7, "name": "at::empty(long)"},
+            {"filename": "/pytorch/aten/Empty.cpp", "line": 7, "name": "at::(anonymous namespace)::empty(long)"},
             {"filename": "/env/site-packages/torch/nn/linear.py", "line": 125, "name": "forward"},
             {"filename": "/work/train.py", "line": line, "name": "step"}]
 def entry(action, address, size, line=1):
@@ -33,6 +33,10 @@ dump("state.pickle", last, [])
 dump("expandable.pickle", [segment(A, [block(20 * M, "active_pending_free")], is_expandable=True)],
      [entry("segment_map", A + 20 * M, 40 * M), entry("alloc", A + 30 * M, 25 * M), entry("free_completed", A + 30 * M, 25 * M),
       entry("segment_unmap", A + 40 * M, 20 * M), entry("oom", 0, 90 * M), entry("segment_unmap", A + 20 * M, 20 * M)])
+for name, kept in ("piled", 12), ("freed", 0):
+    dump(f"{name}.pickle", [segment(A, [block(M, "active_allocated" if i < kept else "inactive") for i in range(12)])],
+         [{**entry("alloc", A + i * M, M - 8), "frames": frames(3)[3:]} for i in range(12)] +
+         [entry("free_completed", A + i * M, M - 8) for i in range(kept, 12)])
 dump("wrong.pickle", [{"address": A, "total_size": M, "blocks": [block(2 * M)]}])
 class Trap:
     def __reduce__(self):
@@ -53,9 +57,12 @@ for protocol in 2 4 5; do
 done
 prints 1 '^train.py:42: error: out-of-memory: .*64 MiB' summary middle4.pickle
 holds grep 'Tensors held 5 MiB: .* 19 MiB was cached.* The device had 1 MiB free' out
+holds grep -F 'at::(anonymous namespace)::empty in Empty.cpp' out
 holds grep 'middle of the run' out
 sums 0 '.findings == [] and .peak_bytes == 24 * 1048576 and any(.gaps[]; contains("no trace"))' state.pickle
 sums 1 '.peak_bytes == 60 * 1048576 and (.findings | length) == 1' expandable.pickle
+sums 0 '[.findings[] | [.kind, .count]] == [["leak", 12]]' piled.pickle
+sums 0 '.findings == []' freed.pickle
 sums 0 '.allocations == 0' trap.pickle
 holds test ! -e ran
 prints 2 'does not fit' summary wrong.pickle
