@@ -3,7 +3,7 @@
 namespace bufscope::capture {
 
 std::vector<timeline::Race> RecentRaces::add(std::size_t number, Schedule schedule, HostThread thread) {
-    constexpr std::size_t period = 16 * reach;
+    constexpr std::size_t period = 8 * reach; // A finder that grows further outgrows the CPU's caches.
     // Work behind a gate that the new finder had not seen would seem to run too early.
     if (!latest_.empty() || (++calls_ >= period && closed_gates_ == 0)) {
         latest_.push_back({number, schedule, thread});

@@ -9,7 +9,7 @@ namespace bufscope::capture {
 class RecentRaces {
 public:
     /// Calls that are further apart may not be compared.
-    static constexpr std::size_t reach = 8192;
+    static constexpr std::size_t reach = 4096;
 
     std::vector<timeline::Race> add(std::size_t number, Schedule schedule, HostThread thread);
 

@@ -66,7 +66,7 @@ captures 0 '.launches == 1 and .unchecked_launches == 0' --find-nan -- "$subject
 captures 2 .complete --find-nan -- "$subject" shapes
 holds grep 'could check no launch' err
 
-captures 1 '[.findings[] | select(.kind == "race") | .count] == [149]' -- "$subject" pipeline
+captures 1 '[.findings[] | select(.kind == "race") | .count] == [49]' -- "$subject" pipeline
 found race "racing pipeline"
 
 on_small_gpu() { OPENCL_LAYERS=$(dirname "$cli")/libsmall_gpu_layer.so "$@"; }

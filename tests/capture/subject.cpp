@@ -295,7 +295,7 @@ void pipeline() {
     const std::array queues{queue, new_queue()};
     const std::array own{filled_buffer(), filled_buffer()};
     cl_mem shared = filled_buffer();
-    for (std::size_t round = 0; round < 150; ++round) {
+    for (std::size_t round = 0; round < 50; ++round) {
         for (int i = 0; i < 1000; ++i) {
             clEnqueueCopyBuffer(queues[round % 2], own[round % 2], own[round % 2], 0, 4, 4, ALONE);
         }
