@@ -212,8 +212,17 @@ void use_after_release() {
     clFinish(queue);
 }
 
-/// Only `root` makes a NaN. The integers' bits look like NaNs too.
+/// Only `root` makes a NaN. The integers' bits look like NaNs too, as does what new buffers find in their memory.
 void nans() {
+    kernel_with("root", {});
+    std::vector<int> garbage(count, -1);
+    std::array<cl_mem, 64> earlier{};
+    for (cl_mem& buffer : earlier) {
+        buffer = clCreateBuffer(context, CL_MEM_COPY_HOST_PTR, bytes, garbage.data(), nullptr);
+    }
+    for (cl_mem buffer : earlier) {
+        clReleaseMemObject(buffer);
+    }
     cl_command_queue other = new_queue(CL_QUEUE_OUT_OF_ORDER_EXEC_MODE_ENABLE);
     cl_mem in = filled_buffer(), middle = NEW_BUFFER(), integers = NEW_BUFFER();
     cl_mem out = clCreateBuffer(context, CL_MEM_WRITE_ONLY, bytes, nullptr, nullptr);

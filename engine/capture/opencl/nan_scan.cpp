@@ -15,10 +15,19 @@ kernel void name(global const T* data, ulong size, ulong run, global uint* resul
     if (run > 1) for (ulong i = start; i < end; ++i) count += (data[i] & magnitude) > infinity; \
     else for (ulong i = start; i < size; i += step) count += (data[i] & magnitude) > infinity; \
     if (count == 0) return; \
-    ulong first = start; \
-    while (first < size && (data[first] & magnitude) <= infinity) first += run > 1 ? 1 : step; \
-    atomic_add(results + 2 * slot, count); \
-    atomic_min(results + 2 * slot + 1, (uint)min(first, (ulong)0xffffffff)); \
+    ulong first = 0xffffffff, first_plain = 0xffffffff; \
+    uint plain = 0; \
+    for (ulong i = start; i < (run > 1 ? end : size); i += run > 1 ? 1 : step) { \
+        if ((data[i] & magnitude) > infinity) first = min(first, i); \
+        if ((data[i] & magnitude) == (infinity | infinity >> 1) || data[i] == magnitude) { \
+            ++plain; \
+            first_plain = min(first_plain, i); \
+        } \
+    } \
+    atomic_add(results + 4 * slot, count); \
+    atomic_min(results + 4 * slot + 1, (uint)first); \
+    atomic_add(results + 4 * slot + 2, plain); \
+    atomic_min(results + 4 * slot + 3, (uint)first_plain); \
 }
 SCAN(scan16, ushort, 0x7fff, 0x7c00)
 SCAN(scan32, uint, 0x7fffffff, 0x7f800000)
@@ -51,18 +60,24 @@ Scanner scanner_for(cl_command_queue queue, bool for_host) {
 
 template <class Bits>
 NanCount count_lanes(std::string_view bytes, Bits infinity) {
-    const auto is_nan = [&](std::size_t index) {
-        Bits lane = 0;
-        std::memcpy(&lane, bytes.data() + index * sizeof lane, sizeof lane);
-        return static_cast<Bits>(lane & std::numeric_limits<Bits>::max() >> 1U) > infinity;
+    constexpr Bits magnitude = std::numeric_limits<Bits>::max() >> 1U;
+    const auto size = static_cast<cl_uint>(bytes.size() / sizeof(Bits));
+    const auto lane = [&](cl_uint index) {
+        Bits bits = 0;
+        std::memcpy(&bits, bytes.data() + std::size_t{index} * sizeof bits, sizeof bits);
+        return bits;
     };
     NanCount found;
-    for (std::size_t i = 0; i < bytes.size() / sizeof(Bits); ++i) {
-        found.count += is_nan(i) ? 1 : 0;
+    for (cl_uint i = 0; i < size; ++i) {
+        found.count += (lane(i) & magnitude) > infinity ? 1 : 0;
     }
-    if (found.count != 0) {
-        for (found.first = 0; found.first + 1 < bytes.size() / sizeof(Bits) && !is_nan(found.first);) {
-            ++found.first;
+    for (cl_uint i = 0; found.count != 0 && i < size; ++i) {
+        if ((lane(i) & magnitude) > infinity) {
+            found.first = std::min(found.first, i);
+        }
+        if ((lane(i) & magnitude) == (infinity | infinity >> 1U) || lane(i) == magnitude) {
+            ++found.plain_count;
+            found.first_plain = std::min(found.first_plain, i);
         }
     }
     return found;
@@ -261,16 +276,20 @@ std::optional<NanCheck> NanScan::verdict() const {
         const bool inputs_have = given_nan_ || std::ranges::any_of(buffers_, [&](const Buffer& input) {
                                      return has_nan(input) && (&input != &output || input.had_contents);
                                  });
-        if (!output.after || output.after->count <= output.before->count || check.count != 0) {
+        // The garbage that a kernel overwrites would make up for the NaNs that it adds.
+        const auto telling = [&](const NanCount& all) {
+            return !output.had_contents && has_nan(output) ? NanCount{all.plain_count, all.first_plain} : all;
+        };
+        const NanCount before = telling(*output.before), after = output.after ? telling(*output.after) : before;
+        if (after.count <= before.count || check.count != 0) {
             continue;
         }
         check.inherited = inputs_have;
         if (!inputs_have) {
             check.argument = output.use.argument;
-            check.count = output.after->count - output.before->count;
-            check.first = has_nan(output) || output.after->first == UINT32_MAX
-                              ? std::nullopt
-                              : std::optional<std::uint64_t>(output.after->first);
+            check.count = after.count - before.count;
+            check.first = before.count != 0 || after.first == UINT32_MAX ? std::nullopt
+                                                                         : std::optional<std::uint64_t>(after.first);
         }
     }
     const bool unsure = check.inherited && std::ranges::any_of(buffers_, [&](const Buffer& input) {

@@ -19,6 +19,8 @@ struct Held : HeldObject<Object> {
 /// One scan's answer, as its kernel writes it.
 struct NanCount {
     cl_uint count = 0, first = UINT32_MAX;
+    /// The same for those with the bits that arithmetic gives a new NaN, which garbage seldom has.
+    cl_uint plain_count = 0, first_plain = UINT32_MAX;
 };
 
 class NanScan {
