@@ -124,9 +124,12 @@ AllocationList list_allocations(const Profile& profile, const AllocationQuery& q
             keyed.resize(AllocationList::max_rows);
         }
     };
-    for (Index id = 1; id < process.memory.size(); ++id) {
+    const std::vector<Index> held =
+        query.held_after ? process.held_after(*query.held_after, query.pool) : std::vector<Index>();
+    for (std::size_t i = 0, count = query.held_after ? held.size() : process.memory.size() - 1; i < count; ++i) {
+        const Index id = query.held_after ? held[i] : static_cast<Index>(i + 1);
         const Allocation& each = process.memory[id];
-        if (each.pool != query.pool || (query.held_after && !each.held_after(*query.held_after)) ||
+        if (each.pool != query.pool ||
             (!query.stacks.empty() && (each.stack >= query.stacks.size() || !query.stacks[each.stack])) ||
             !std::ranges::all_of(words, [&](const FilterWord& word) { return word.matches(id, each); })) {
             continue;

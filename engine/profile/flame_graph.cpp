@@ -10,12 +10,11 @@ FlameGraph::FlameGraph(const Profile& profile, std::size_t process, const Memory
     : nodes{{.sort = Node::Sort::root}} {
     const Process& owner = profile.processes()[process];
     std::map<std::pair<std::size_t, Index>, std::pair<std::uint64_t, std::uint64_t>> held;
-    for (const Allocation& allocation : owner.memory) {
-        if (allocation.held_after(calls) && &owner.pools[allocation.pool] == &history.pool()) {
-            auto& [bytes, count] = held[{history.band_of(allocation), allocation.stack}];
-            bytes += allocation.bytes;
-            ++count;
-        }
+    for (const Index id : owner.held_after(calls, static_cast<std::size_t>(&history.pool() - owner.pools.data()))) {
+        const Allocation& allocation = owner.memory[id];
+        auto& [bytes, count] = held[{history.band_of(allocation), allocation.stack}];
+        bytes += allocation.bytes;
+        ++count;
     }
 
     std::map<std::tuple<Index, Node::Sort, Index>, Index> numbers;

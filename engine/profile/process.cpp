@@ -17,11 +17,40 @@ Id Process::command_of(Index call) const {
 
 Id Process::memory_of(Index call) const {
     const Site::Sort sort = site_of(call).sort;
-    const auto found = sort == Site::Sort::allocation
-                           ? std::ranges::lower_bound(memory.begin() + 1, memory.end(), call, {}, &Allocation::made)
-                       : sort == Site::Sort::release ? std::ranges::find(memory, call, &Allocation::released)
-                                                     : memory.end();
-    return found != memory.end() ? static_cast<Id>(found - memory.begin()) : 0;
+    if (sort == Site::Sort::allocation) {
+        const auto made = std::ranges::lower_bound(memory.begin() + 1, memory.end(), call, {}, &Allocation::made);
+        return static_cast<Id>(made - memory.begin());
+    }
+    if (sort != Site::Sort::release) {
+        return 0;
+    }
+    for (const Pool& pool : pools) {
+        const auto change = std::ranges::lower_bound(pool.changes, call, {}, &Pool::Change::call);
+        if (change != pool.changes.end() && change->call == call) {
+            return change->memory;
+        }
+    }
+    // A part is in no pool's changes.
+    const auto part = std::ranges::find(memory, call, &Allocation::released);
+    return part != memory.end() ? static_cast<Id>(part - memory.begin()) : 0;
+}
+
+std::vector<Index> Process::held_after(std::size_t call_count, std::size_t pool) const {
+    std::vector<Index> held;
+    for (std::size_t group = 0; group < releases.size(); ++group) {
+        if (const auto [unreleased, last_release] = releases[group]; unreleased == 0 && last_release < call_count) {
+            continue;
+        }
+        for (std::size_t id = group * memory_stride; id < std::min((group + 1) * memory_stride, memory.size()); ++id) {
+            if (memory[id].made >= call_count) {
+                return held;
+            }
+            if (memory[id].pool == pool && memory[id].held_after(call_count)) {
+                held.push_back(static_cast<Index>(id));
+            }
+        }
+    }
+    return held;
 }
 
 Process::Extent Process::extent_of(Id wanted) const {

@@ -64,7 +64,7 @@ public:
             frames.push_back(lookups_.frames[known_in(lookups_.frames, frame)]);
         }
         lookups_.stacks.push_back(profile_.stacks_.add(std::move(frames)));
-        lookups_.last_site.push_back(none);
+        lookups_.last_site.emplace_back();
     }
 
     void operator()(const capture::Stack& stack) {
@@ -108,7 +108,10 @@ public:
              .level = level,
              .host_shares = memory.host_shares || parent.host_shares});
         process_.pools[pool].has_allocator |= level == Level::block || level == Level::segment;
-        add_change(call, process_.memory.size() - 1);
+        const std::size_t id = process_.memory.size() - 1;
+        process_.releases.resize(id / Process::memory_stride + 1);
+        ++process_.releases.back().first;
+        add_change(call, id);
     }
 
     void operator()(const capture::Release& release) {
@@ -116,14 +119,19 @@ public:
         if (release.memory != 0 && release.memory < process_.memory.size() &&
             process_.memory[release.memory].released == none) {
             process_.memory[release.memory].released = call;
+            std::pair<Index, Index>& group = process_.releases[release.memory / Process::memory_stride];
+            group = {group.first - 1, call};
             add_change(call, release.memory);
         }
     }
 
     void operator()(const capture::Tensor& tensor) {
-        const auto [known, added] = lookups_.tensors.try_emplace({known_in(process_.names, tensor.type), tensor.shape},
-                                                                 static_cast<Index>(process_.tensors.size()));
-        if (added) {
+        auto known = lookups_.tensors.find(std::tie(tensor.type, tensor.shape));
+        if (known == lookups_.tensors.end()) {
+            known = lookups_.tensors
+                        .emplace(std::tuple(known_in(process_.names, tensor.type), tensor.shape),
+                                 static_cast<Index>(process_.tensors.size()))
+                        .first;
             process_.tensors.push_back({0, tensor.type, tensor.shape});
         }
         process_.memory[known_in(process_.memory, tensor.memory)].tensor = known->second;
@@ -234,8 +242,8 @@ private:
         site.stack = lookups_.stacks[known_in(lookups_.stacks, call.stack)];
         site.function = call.function;
         site.thread = call.thread;
-        Index& last = lookups_.last_site[call.stack];
-        if (last != none && process_.sites[last].key() == site.key()) {
+        Index& last = lookups_.last_site[call.stack].at(static_cast<std::size_t>(site.sort));
+        if (last < process_.sites.size() && process_.sites[last].key() == site.key()) {
             return last;
         }
         known_in(process_.names, std::max(site.function, site.status));

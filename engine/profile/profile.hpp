@@ -136,6 +136,10 @@ struct Process {
     std::deque<Allocation> memory{1};
     std::deque<Command> commands{1};
 
+    /// For each `memory_stride` of `memory`: how many have not been released, and the last call that released one.
+    static constexpr std::size_t memory_stride = 128;
+    std::vector<std::pair<Index, Index>> releases{1};
+
     std::vector<Site> sites;
     std::deque<Call> calls; ///< In the order in which they returned.
     std::deque<Use> uses;
@@ -159,6 +163,8 @@ struct Process {
     std::int64_t lifetime_ns(const Allocation& allocation) const {
         return std::max<std::int64_t>(calls[allocation.released].end() - calls[allocation.made].end(), 0);
     }
+    /// What a pool has in use after so many calls, as `Allocation::held_after` has it.
+    std::vector<Index> held_after(std::size_t call_count, std::size_t pool) const;
     Extent extent_of(Id wanted) const;
     /// Whether the command has any memory that shares bytes with this.
     bool is_used_by(Id wanted, Id command) const;
@@ -193,10 +199,11 @@ private:
     struct Lookups {
         std::vector<Index> frames{0}, stacks{0}; ///< By the capture's numbers.
         std::map<decltype(Site().key()), Index> sites;
-        std::vector<Index> last_site{none}; ///< By the capture's numbers of stacks.
-        std::vector<Index> last_command;    ///< By site.
+        /// By the capture's numbers of stacks, and by `Site::Sort`. Each is only a guess.
+        std::vector<std::array<Index, 6>> last_site{1};
+        std::vector<Index> last_command; ///< By site.
         std::map<std::pair<bool, std::uint64_t>, Index> tracks;
-        std::map<std::pair<Id, std::vector<std::uint64_t>>, Index> tensors;
+        std::map<std::tuple<Id, std::vector<std::uint64_t>>, Index, std::less<>> tensors;
     };
 
     std::deque<Process> processes_;

@@ -1,2 +1,2 @@
-# Its folder sorts after capture/, which it uses.
+#Its folder sorts after capture /, which it uses.
 bufscope_layer(profile USES replay)

@@ -305,6 +305,12 @@ private slots:
                               last = std::min(first + random() % 600, totals.size() - 1);
             const auto most = std::max_element(&totals[first], &totals[last] + 1);
             const profile::MemoryHistory::Bands bands = history->highest(first, last);
+            const std::vector<profile::Index> then = profile.processes()[0].held_after(first, 0);
+            QCOMPARE(std::accumulate(then.begin(), then.end(), std::uint64_t{0},
+                                     [&](std::uint64_t sum, profile::Index id) {
+                                         return sum + profile.processes()[0].memory[id].bytes;
+                                     }),
+                     totals[first]);
             QCOMPARE(bands.position, static_cast<std::size_t>(most - totals.data()));
             QCOMPARE(std::accumulate(bands.bytes.begin(), bands.bytes.end(), std::uint64_t{0}), *most);
         }

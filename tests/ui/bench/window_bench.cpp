@@ -212,13 +212,15 @@ bool run_capture_bench(const QString& path) {
     window.show();
     QElapsedTimer clock;
     clock.start();
+    const std::clock_t cpu_start = std::clock();
     CapturePage& page = *show_capture(window.shell(), path);
     CaptureModel& model = page.model();
     const auto loaded = [&] { return model.status().state != CaptureModel::Status::State::loading; };
     const auto reach = [&](const char* what, const std::function<bool()>& done) {
         Stopwatch::wait([&] { return done() || !model.status().problem.empty(); });
         window.repaint();
-        fmt::print("{}: after {:.2f} s\n", what, static_cast<double>(clock.elapsed()) / 1e3);
+        fmt::print("{}: after {:.2f} s, and {:.2f} s of CPU time\n", what, static_cast<double>(clock.elapsed()) / 1e3,
+                   static_cast<double>(std::clock() - cpu_start) / CLOCKS_PER_SEC);
     };
     reach("the first picture", [&] { return model.history() != nullptr || loaded(); });
     reach("the whole run", loaded);
@@ -226,8 +228,7 @@ bool run_capture_bench(const QString& path) {
     if (!model.status().problem.empty()) {
         refuse(ErrorCode::bad_file, "{}", model.status().problem);
     }
-    fmt::print("{} calls, read in {:.2f} s of this thread's time\n", with_commas(model.profile().call_count()),
-               thread_ms() / 1e3);
+    fmt::print("{} calls\n", with_commas(model.profile().call_count()));
 
     const auto time = [&](const std::string& what, int rounds, const std::function<void(int)>& act) {
         std::vector<double> times;

@@ -90,10 +90,9 @@ profile::Index CaptureModel::largest_stack() const {
     if (!history_) {
         return 0;
     }
-    const std::size_t calls = moment().calls;
     std::vector<std::uint64_t> bytes(profile_.stacks().size());
-    for (const profile::Allocation& each : process()->memory) {
-        bytes[each.stack] += each.pool == selection_.pool && each.held_after(calls) ? each.bytes : 0;
+    for (const profile::Index id : process()->held_after(moment().calls, selection_.pool)) {
+        bytes[process()->memory[id].stack] += process()->memory[id].bytes;
     }
     return static_cast<profile::Index>(std::ranges::max_element(bytes) - bytes.begin());
 }

@@ -47,20 +47,17 @@ Account describe_moment(const CaptureModel& model) {
 
 Account describe_sites(const CaptureModel& model) {
     const CaptureModel::Selection& selection = model.selection();
-    std::uint64_t held = 0, held_bytes = 0, ever = 0;
-    const std::size_t calls = model.moment().calls;
-    for (profile::Index id = 1; id < model.process()->memory.size(); ++id) {
-        const profile::Allocation& each = model.process()->memory[id];
-        if (each.pool == selection.pool && each.stack < selection.sites.size() && selection.sites[each.stack]) {
-            ++ever;
-            held += each.held_after(calls) ? 1 : 0;
-            held_bytes += each.held_after(calls) ? each.bytes : 0;
+    std::uint64_t count = 0, bytes = 0;
+    for (const profile::Index id : model.process()->held_after(model.moment().calls, selection.pool)) {
+        if (const profile::Allocation& each = model.process()->memory[id];
+            each.stack < selection.sites.size() && selection.sites[each.stack]) {
+            ++count;
+            bytes += each.bytes;
         }
     }
     Account account{selection.sites_name,
-                    {bytes_text(held_bytes) + " in " + so_many(held, "allocation", "allocations") + " at " +
-                         selected_moment_text(model),
-                     so_many(ever, "allocation", "allocations") + " in the whole run"}};
+                    {bytes_text(bytes) + " in " + so_many(count, "allocation", "allocations") + " at " +
+                     selected_moment_text(model)}};
     if (const auto stacks = std::ranges::count(selection.sites, true); stacks > 1) {
         account.lines << "The stack below is the largest of " + grouped(static_cast<std::uint64_t>(stacks)) + '.';
     }
