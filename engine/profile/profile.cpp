@@ -77,7 +77,9 @@ public:
     }
 
     void operator()(const capture::Failed& failed) {
-        add_call(failed.call, {.sort = Site::Sort::failure, .status = failed.status, .kernel = failed.kernel});
+        add_call(
+            failed.call,
+            {.sort = Site::Sort::failure, .status = failed.status, .kernel = failed.kernel, .device = failed.device});
     }
 
     void operator()(const capture::Memory& memory) {

@@ -20,12 +20,13 @@ struct Site {
     Sort sort = Sort::other;
     capture::Work::Act act = capture::Work::Act::other;
     Index stack = 0;
-    Id function = 0, status = 0; ///< Among the process's names. A failure has a status.
+    Id function = 0, status = 0; ///< Among the process's names. A driver's failure has a status.
     Id kernel = 0, queue = 0;
+    Id device = 0; ///< Of an allocation that failed.
     std::uint64_t thread = 0;
     Index thread_track = none, queue_track = none;
 
-    auto key() const { return std::tuple(sort, act, stack, function, status, kernel, queue, thread); }
+    auto key() const { return std::tuple(sort, act, stack, function, status, kernel, queue, device, thread); }
 };
 
 struct Call {

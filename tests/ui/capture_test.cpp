@@ -222,6 +222,25 @@ private slots:
         EVENTUALLY(model.status().state == State::stopped);
     }
 
+    void a_large_file_comes_whole_and_is_still_followed() {
+        const QString path = folder_.filePath("large.bufcap");
+        Workbench bench("host");
+        capture::FileWriter file(path.toStdString(), {"solver"});
+        MadeProcess process(file, 0, "solver", "opencl");
+        process.allocate({.bytes = mib}, 0);
+        for (std::size_t i = 0; i < CaptureLoader::preview_events; ++i) {
+            process.add(capture::Digest{});
+        }
+        process.allocate({.bytes = 2 * mib}, 0);
+        process.flush();
+        const CaptureModel& model = open(bench, path);
+        QCOMPARE(key_of(bench), "No call site=3");
+        process.allocate({.bytes = 4 * mib}, 0);
+        process.flush();
+        EVENTUALLY_EQUAL(key_of(bench), "No call site=7");
+        QCOMPARE(model.profile().call_count(), 3);
+    }
+
     void a_snapshot_of_pytorch_opens_in_the_same_views() {
         Workbench bench("host");
         const QString path = QFINDTESTDATA("../fuzz/seeds/pickle/middle4.pickle");

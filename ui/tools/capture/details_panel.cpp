@@ -43,7 +43,7 @@ DetailsPanel::DetailsPanel(CaptureModel& model)
     }
     const auto restyle = [this] {
         title_->setFont(scaled_font(font(), 1, true));
-        lines_->setMaximumHeight(9 * fontMetrics().lineSpacing());
+        lines_->setMaximumHeight(14 * fontMetrics().lineSpacing());
     };
     restyle();
     on_restyle(this, restyle);
@@ -113,6 +113,7 @@ void DetailsPanel::describe() {
     const Account account = describe_selection(model_);
     title_->setText(account.title);
     lines_->setText(account.lines.join('\n'));
+    lines_->setToolTip(lines_->text().size() > 400 ? plain_tooltip(lines_->text()) : QString());
     const bool nan = model_.selection().finding && model_.selection().finding->kind == capture::Finding::Kind::nan;
     bytes_->setText(nan ? "Show inputs" : "Show bytes");
     bytes_->setVisible(memory_to_show() != 0);

@@ -38,6 +38,11 @@ private:
     }
 
     void report(Status::State state) {
+        if (state != Status::State::loading) {
+            if (auto all = std::exchange(whole_, nullptr); all && event_count_ > preview_events) {
+                post([&owner = owner_, all] { owner.handlers_.replace(std::move(*all)); });
+            }
+        }
         status_.state = state;
         post([&owner = owner_, status = status_] { owner.report(status); });
     }
@@ -124,6 +129,12 @@ private:
 
     void add(std::size_t process, capture::Event& event) {
         constexpr std::size_t batch_events = 2048;
+        if (whole_) {
+            whole_->add(process, event);
+            if (++event_count_ > preview_events) {
+                return;
+            }
+        }
         while (batch_ == nullptr) {
             if (stop_.stop_requested()) {
                 return;
@@ -178,7 +189,8 @@ private:
     std::optional<capture::OpenedCapture> opened_;
     std::optional<capture::FileReader> events_, findings_;
     Batch* batch_ = nullptr;
-    std::size_t sent_ = 0;
+    std::size_t sent_ = 0, event_count_ = 0;
+    std::shared_ptr<profile::Profile> whole_ = std::make_shared<profile::Profile>(); ///< While it is loading.
     capture::Analysis analysis_;
     std::string damage_;
     bool unsummarised_ = true;

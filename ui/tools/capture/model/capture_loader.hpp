@@ -1,6 +1,7 @@
 #pragma once
 
 #include "capture/summary.hpp"
+#include "profile/profile.hpp"
 
 #include <QObject>
 #include <QSemaphore>
@@ -28,10 +29,16 @@ public:
         /// If it throws an `Error`, no more events come.
         std::function<void(std::size_t process, const capture::Event& event)> see;
         std::function<void()> saw_some;
+        /// Handing events to another thread is three times as slow as using them, so `see` gets only the start of a
+        /// large file. This then brings a profile of all of it, and `see` goes on with what the file gains.
+        std::function<void(profile::Profile)> replace;
         std::function<void(const Status&)> report;
         /// `whole` says that it has all that the file holds so far.
         std::function<void(std::shared_ptr<const capture::Summary>, bool whole)> summarise;
     };
+
+    /// How many events of a file come before `replace`.
+    static constexpr std::size_t preview_events = 50'000;
 
     /// With `live`, a program is known to be writing the file, which need not be there yet.
     CaptureLoader(std::filesystem::path path, bool live, Handlers handlers);

@@ -12,6 +12,13 @@ CaptureModel::CaptureModel(const QString& path, bool live)
       loader_(path.toStdString(), live,
               {.see = [this](std::size_t process, const capture::Event& event) { profile_.add(process, event); },
                .saw_some = [this] { catch_up_->request(); },
+               .replace =
+                   [this](profile::Profile all) {
+                       // It starts with what the old one had, so the selection stays right.
+                       history_.reset();
+                       profile_ = std::move(all);
+                       catch_up();
+                   },
                .report =
                    [this](const Status& status) {
                        status_ = status;
@@ -153,6 +160,9 @@ void CaptureModel::go_to_call(std::size_t process, profile::Index call) {
     const capture::Id memory = own.memory_of(call), command = own.command_of(call);
     if (memory != 0) {
         use_pool(process, own.memory[memory].pool);
+    } else if (const capture::Id device = own.site_of(call).device) {
+        const auto pool = std::ranges::find(own.pools, device, &profile::Pool::device);
+        use_pool(process, pool != own.pools.end() ? static_cast<std::size_t>(pool - own.pools.begin()) : 0);
     } else if (process != selection_.process) {
         const std::vector<profile::Use> uses = own.uses_of(command);
         use_pool(process, uses.empty() ? 0 : own.memory[uses.back().memory].pool);
@@ -259,7 +269,8 @@ void CaptureModel::select_finding(const capture::Finding& finding) {
         }
         set_sites(stacks, QString::fromStdString(place_text(finding.stack)));
     }
-    if (finding.kind == capture::Finding::Kind::leak && selection_.memory != 0) {
+    if (finding.kind == capture::Finding::Kind::leak && selection_.memory != 0 &&
+        process()->memory[selection_.memory].released == profile::none) {
         moment_ = {profile_.end(), process()->calls.size()};
         selection_.call.reset();
     }

@@ -25,6 +25,11 @@ QStringList framework_lines(const profile::StackTable& stacks, profile::Index st
     return parts.isEmpty() ? parts : QStringList(parts.join(" in "));
 }
 
+QString queue_name(const profile::Process& process, capture::Id queue) {
+    const std::string& name = process.queues[queue].name;
+    return name.empty() ? "queue " + QString::number(queue) : program_text(name, 60);
+}
+
 QString step_text(const profile::Process& process, std::int64_t time) {
     const auto step = std::ranges::lower_bound(process.step_ends, time) - process.step_ends.begin();
     return process.step_ends.empty() ? QString() : ", in step " + QString::number(step);
@@ -142,10 +147,12 @@ QString pool_name(const profile::Profile& profile, std::size_t process, std::siz
 
 QString track_name(const profile::Process& process, const profile::Track& track) {
     if (track.on_host) {
-        return track.number == process.system_id ? "Main thread" : "Thread " + QString::number(track.number);
+        return track.number == 0                   ? "Host"
+               : track.number == process.system_id ? "Main thread"
+                                                   : "Thread " + QString::number(track.number);
     }
     const QString device = program_text(process.devices[process.queues[track.number].device].name, 60);
-    return "Queue " + QString::number(track.number) + (device.isEmpty() ? "" : " · " + device);
+    return capitalised(queue_name(process, track.number)) + (device.isEmpty() ? "" : " · " + device);
 }
 
 QString band_name(const CaptureModel& model, std::size_t band) {
@@ -184,18 +191,19 @@ Account describe_call(const profile::Profile& profile, std::size_t process, prof
     const profile::Call& made = own.calls[call];
     const QString function = program_text(own.names[site.function]);
     Account account{program_text(profile::call_label(own, call)), framework_lines(profile.stacks(), site.stack)};
-    if (const QString kernel = program_text(own.kernels[site.kernel].name, 400);
+    const capture::Kernel& launched = own.kernels[site.kernel];
+    if (const QString kernel = program_text(launched.signature.empty() ? launched.name : launched.signature, 160);
         !kernel.isEmpty() && kernel != account.title) {
         account.lines << kernel;
     }
     if (site.sort == profile::Site::Sort::failure) {
-        account.lines << "Failed with " + program_text(own.names[site.status]);
+        account.lines << (site.status != 0 ? "Failed with " + program_text(own.names[site.status]) : "Failed");
     }
     account.lines << (function == account.title ? "Called" : function) + " at " + moment_text(profile, made.start) +
                          step_text(own, made.start) + "; " + lasting(made.duration_ns) + " on the host";
     if (const capture::Id id = own.command_of(call)) {
         const profile::Command& command = own.commands[id];
-        const QString queue = "queue " + QString::number(site.queue);
+        const QString queue = queue_name(own, site.queue);
         account.title += command.bytes != 0 ? " of " + bytes_text(command.bytes) : QString();
         account.lines << (own.failures.contains(id)
                               ? "Ended on " + queue + " with " + program_text(own.names[own.failures.at(id)])
