@@ -33,14 +33,15 @@ private:
     bool is_in(std::string_view text) const { return to_lower(text).find(word_) != std::string::npos; }
     bool kind_has_it(const Allocation& allocation) const {
         const std::string_view kind = kind_text(allocation);
-        const auto known = kinds_.find(kind.data());
-        return known != kinds_.end() ? known->second : kinds_[kind.data()] = is_in(kind);
+        const auto [known, added] = kinds_.try_emplace(kind);
+        known->second = added ? is_in(kind) : known->second;
+        return known->second;
     }
 
     std::string word_;
     Id named_ = 0;
     std::vector<bool> stacks_, tensors_;
-    mutable std::map<const char*, bool> kinds_;
+    mutable std::map<std::string_view, bool> kinds_;
 };
 
 /// Each one's place in the order of their keys.

@@ -156,8 +156,4 @@ QColor band_colour(std::size_t band, const Colours& colours) {
                                       : blend(series_colour(static_cast<int>(band), colours), colours.base, 0.15F);
 }
 
-QColor ink_on(const QColor& colour) {
-    return qGray(colour.rgb()) > 135 ? Qt::black : Qt::white;
-}
-
 } // namespace bufscope::ui

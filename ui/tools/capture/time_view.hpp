@@ -51,7 +51,5 @@ private:
 
 /// The colour of one of `MemoryHistory`'s bands.
 QColor band_colour(std::size_t band, const Colours& colours);
-/// Black or white, whichever can be read on it.
-QColor ink_on(const QColor& colour);
 
 } // namespace bufscope::ui

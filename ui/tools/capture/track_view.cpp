@@ -2,6 +2,7 @@
 
 #include "profile/track_picture.hpp"
 #include "profile/words.hpp"
+#include "session/kernel/picture_painter.hpp"
 #include "session/timeline/timeline_marks.hpp"
 #include "tools/capture/model/capture_text.hpp"
 #include "tools/charts/looks.hpp"
@@ -178,7 +179,7 @@ void TrackView::paint_track(QPainter& painter, const Colours& colours, const Row
         paint_span(painter, SpanLook::running, box, colour, colours);
         if (box.width() > 2.5 * line()) {
             paint_cut_text(painter, box.adjusted(4, 0, -3, 0),
-                           program_text(profile::call_label(process, span.call), 100), ink_on(colour));
+                           program_text(profile::call_label(process, span.call), 100), PicturePainter::ink_on(colour));
         }
     }
 }
