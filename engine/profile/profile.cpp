@@ -303,13 +303,16 @@ private:
             shares = false;
         };
         command.first_use = last.first_use;
+        // An operator's launch has that operator's tensors, in an order that is not the kernel's.
+        const bool has_arguments = profile_.stacks_[process_.site_of(command.call).stack].operation == 0;
         for (const capture::Work::Use& use : work.uses) {
             if (use.span.memory == 0 || use.span.memory >= process_.memory.size() || count == UINT16_MAX) {
                 continue;
             }
-            const Use kept{static_cast<Index>(use.span.memory),
-                           static_cast<std::uint16_t>(std::min<std::uint64_t>(use.argument, UINT16_MAX)),
-                           use.access != capture::Work::Use::Access::read && work.act != capture::Work::Act::map};
+            const Use kept{
+                static_cast<Index>(use.span.memory),
+                static_cast<std::uint16_t>(has_arguments && use.argument < UINT16_MAX ? use.argument : UINT16_MAX),
+                use.access != capture::Work::Use::Access::read && work.act != capture::Work::Act::map};
             if (shares && (count == last.use_count || all[last.first_use + count] != kept)) {
                 stop_sharing();
             }

@@ -110,7 +110,7 @@ void MemoryChart::paint_bands(QPainter& painter, const Colours& colours) {
     const profile::MemoryHistory& history = *model_.history();
     const QRect room = area();
     std::vector<Run> runs;
-    std::uint64_t most = 1;
+    std::uint64_t most = 1, drivers_most = 0;
     for (std::size_t first = history.position_at(time_at(room.left())), i = 0; std::cmp_less(i, room.width()); ++i) {
         const int x = room.left() + static_cast<int>(i);
         const std::int64_t end = time_at(x + 1);
@@ -121,10 +121,13 @@ void MemoryChart::paint_bands(QPainter& painter, const Colours& colours) {
         } else {
             runs.push_back({x, 1, history.highest(first, last), driver});
             first = last;
-            most = std::max({most, stacked_bytes(runs.back().bands), driver});
+            most = std::max(most, stacked_bytes(runs.back().bands));
+            drivers_most = std::max(drivers_most, driver);
         }
     }
-    top_bytes_ = static_cast<double>(most) * 1.06;
+    // A context alone can be a hundred times a small program's memory, which would then be a thin line.
+    const bool shows_driver = drivers_most / 2 <= most;
+    top_bytes_ = static_cast<double>(shows_driver ? std::max(most, drivers_most) : most) * 1.06;
 
     const std::optional<std::size_t> chosen = model_.selection().band;
     std::array<QColor, profile::MemoryHistory::band_count> fills;
@@ -151,8 +154,10 @@ void MemoryChart::paint_bands(QPainter& painter, const Colours& colours) {
             driver_line << QPoint(run.left, y) << QPoint(run.left + run.width, y);
         }
     }
-    painter.setPen(QPen(colours.text, 1, Qt::DashLine));
-    painter.drawPolyline(driver_line);
+    if (shows_driver) {
+        painter.setPen(QPen(colours.text, 1, Qt::DashLine));
+        painter.drawPolyline(driver_line);
+    }
 }
 
 void MemoryChart::paint_scales(QPainter& painter, const Colours& colours) const {

@@ -182,7 +182,8 @@ QString use_name(const profile::Process& process, capture::Id command, const pro
     const std::vector<capture::Kernel::Parameter>& parameters = process.kernels[site.kernel].parameters;
     return use.argument < parameters.size() && !parameters[use.argument].name.empty()
                ? program_text(parameters[use.argument].name, 60)
-               : "argument " + QString::number(use.argument);
+           : use.writes ? "may be written"
+                        : "read";
 }
 
 Account describe_call(const profile::Profile& profile, std::size_t process, profile::Index call) {
