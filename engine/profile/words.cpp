@@ -29,8 +29,7 @@ std::string tensor_text(const Process& process, Index tensor) {
 std::string short_name(std::string_view function) {
     std::string name;
     std::size_t depth = 0;
-    for (std::size_t i = 0; i < function.size(); ++i) {
-        const char letter = function[i];
+    for (const char letter : function) {
         if (depth == 0 && letter == '(' && !name.empty()) {
             break;
         }

@@ -21,7 +21,8 @@ public:
 
     template <class Event>
     void add(const Event& event) {
-        if ((chunk_ += encoder_.record(event)).size() > (1U << 20U)) {
+        chunk_ += encoder_.record(event);
+        if (chunk_.size() > (1U << 20U)) {
             flush();
         }
     }
@@ -111,6 +112,7 @@ inline void make_training(MadeProcess& process, const std::string& source, std::
     constexpr std::uint64_t mib = 1 << 20;
     const auto stack_at = [&](std::uint64_t line, const std::string& operation, const std::string& layer) {
         std::vector<Frame> frames;
+        frames.reserve(25);
         for (int depth = 0; depth < 20; ++depth) {
             frames.push_back({"at::native::step" + std::to_string(depth) + "(at::Tensor const&)", "", 0,
                               "/opt/site-packages/libtorch.so"});
@@ -135,6 +137,8 @@ inline void make_training(MadeProcess& process, const std::string& source, std::
     const Id setup = stack_at(8, "aten::to", ""), backward = stack_at(11, "aten::mm", ""),
              kept = stack_at(12, "aten::clone", "");
     std::vector<Id> stacks, kernels, held;
+    kernels.reserve(parts.size());
+    stacks.reserve(4 * layers);
     for (const Part& part : parts) {
         kernels.push_back(
             process.kernel({0, std::string("void at::native::") + part.kernel + "<c10::BFloat16, 8>(float*, int)"}));

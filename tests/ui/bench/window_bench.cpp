@@ -238,7 +238,7 @@ bool run_capture_bench(const QString& path) {
             page.repaint();
             times.push_back(static_cast<double>(clock.nsecsElapsed()) / 1e6);
         }
-        print_times(what.c_str(), times);
+        print_times(what, times);
     };
     const CaptureModel::Window all = model.window();
     for (const double zoom : {2, 20, 200, 2000, 200000}) {

@@ -259,7 +259,8 @@ std::optional<std::size_t> MemoryChart::band_at(QPointF position) const {
     const Bands bands = column_at(position.x());
     std::uint64_t below = 0;
     for (std::size_t band = 0; band < bands.bytes.size(); ++band) {
-        if (bands.bytes[band] != 0 && position.y() >= y_of(below += bands.bytes[band])) {
+        below += bands.bytes[band];
+        if (bands.bytes[band] != 0 && position.y() >= y_of(below)) {
             return band;
         }
     }

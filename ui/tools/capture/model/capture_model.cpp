@@ -284,6 +284,7 @@ void CaptureModel::select_longest_launch(const std::string& kernel) {
     for (std::size_t number = 0; number < profile_.processes().size(); ++number) {
         const profile::Process& own = profile_.processes()[number];
         std::vector<bool> launches_it;
+        launches_it.reserve(own.sites.size());
         for (const profile::Site& site : own.sites) {
             launches_it.push_back(site.act == capture::Work::Act::launch && own.kernels[site.kernel].name == kernel);
         }
