@@ -95,7 +95,10 @@ def main(cli: str, folder: str) -> None:
     }
     processes = {
         name: subprocess.Popen(
-            [*prefix, sys.executable, __file__, "--serve", aid], stdin=subprocess.PIPE, stdout=subprocess.PIPE, text=True
+            [*prefix, sys.executable, __file__, "--serve", aid],
+            stdin=subprocess.PIPE,
+            stdout=subprocess.PIPE,
+            text=True,
         )
         for name, (prefix, aid) in ways.items()
     }

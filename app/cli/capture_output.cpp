@@ -84,7 +84,7 @@ std::string stack_text(const capture::Stack& stack) {
     std::vector<capture::Frame> frames = stack.frames;
     if (frames.size() > most_frames && !is_installed(*own_frame(stack))) {
         std::erase_if(frames, [](const capture::Frame& frame) {
-            return frame.sort == capture::Frame::Sort::code && is_installed(frame);
+            return frame.sort == capture::Frame::Sort::code && (is_installed(frame) || frame.function.empty());
         });
     }
     for (const capture::Frame& frame : std::span(frames).first(std::min(frames.size(), most_frames))) {

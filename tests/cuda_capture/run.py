@@ -51,7 +51,9 @@ class Trial:
     def capture(self, status, command, *options, suffix="", **variables):
         self.file = self.folder / f"{self.name}{suffix}.bufcap"
         done = self.run(self.cli, "capture", "--out", self.file, *options, "--", *command, **variables)
-        self.summary = json.loads(subprocess.run([self.cli, "summary", "--json", self.file], capture_output=True).stdout)
+        self.summary = json.loads(
+            subprocess.run([self.cli, "summary", "--json", self.file], capture_output=True).stdout
+        )
         self.printed, self.told = done.stdout, done.stderr
         assert done.returncode == status, f"status {done.returncode}"
 
@@ -328,7 +330,9 @@ def main():
         folder = pathlib.Path(options.keep or scratch)
         folder.mkdir(parents=True, exist_ok=True)
         if shutil.which("nvcc"):
-            subprocess.run(["nvcc", "-g", "-arch=native", HERE / "subject.cu", "-lcuda", "-o", folder / "subject"], check=True)
+            subprocess.run(
+                ["nvcc", "-g", "-arch=native", HERE / "subject.cu", "-lcuda", "-o", folder / "subject"], check=True
+            )
         runs = {name: pool.submit(attempt, options.cli, folder, name) for name in options.cases or CASES}
         outcomes = []
         for name, run in runs.items():

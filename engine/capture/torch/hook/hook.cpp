@@ -5,6 +5,7 @@
 #include <ATen/core/function_schema.h>
 #include <ATen/core/ivalue.h>
 #include <ATen/record_function.h>
+#include <c10/core/ScalarTypeToTypeMeta.h>
 
 #include <cmath>
 #include <cstring>
@@ -82,7 +83,7 @@ bool describe_tensor(void* pointer, View& view) try {
     if (!is_plain(tensor) || !tensor.is_cuda() || tensor.dim() > static_cast<std::int64_t>(View::max_rank)) {
         return false;
     }
-    const c10::ScalarType scalar = tensor.dtype().toScalarType();
+    const c10::ScalarType scalar = c10::typeMetaToScalarType(tensor.dtype());
     const ElementType*& type = notes().types[static_cast<std::uint8_t>(scalar)];
     type = type != nullptr ? type : observer.type_named(c10::toString(scalar), tensor.itemsize());
     view.address = tensor.numel() != 0 ? reinterpret_cast<std::uintptr_t>(data_of(tensor)) : 0;
@@ -96,7 +97,7 @@ bool describe_tensor(void* pointer, View& view) try {
 }
 
 bool may_hold_nan(const c10::TensorImpl& tensor) try {
-    const c10::ScalarType scalar = tensor.dtype().toScalarType();
+    const c10::ScalarType scalar = c10::typeMetaToScalarType(tensor.dtype());
     if (!c10::isFloatingType(scalar) && !c10::isComplexType(scalar)) {
         return false;
     }
