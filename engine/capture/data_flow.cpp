@@ -58,7 +58,8 @@ void DataFlow::add(const Memory& memory) {
         return;
     }
     Allocation& allocation = allocations_[objects_.last_memory];
-    allocation.followed = !memory.host_shares;
+    // A library's kernels reach its memory in ways that cannot be seen.
+    allocation.followed = !memory.host_shares && !is_made_by_library(memory, objects_);
     if (memory.has_contents) {
         add_run(allocation.written, 0, memory.bytes);
     }
@@ -104,7 +105,10 @@ void DataFlow::add(const Escape& escape) {
 }
 
 void DataFlow::report_leak(const Memory& memory) {
-    if (!has_framework_) {
+    // Python's libraries keep their pools and handles to the end, whatever the script does.
+    const auto is_python = [&](Id frame) { return objects_.frame(frame).module.empty(); };
+    const bool may_be_pool = memory.sort == Memory::Sort::pinned || is_made_by_library(memory, objects_);
+    if (!has_framework_ && !(may_be_pool && std::ranges::any_of(objects_.frames_of(memory.call.stack), is_python))) {
         findings_.add({Kind::leak, memory.call.stack, memory.bytes},
                       [&] { return memory_text(memory) + " is never released"; });
     }

@@ -13,6 +13,7 @@ public:
     void add(const Release& release);
     void add(const Work& work);
     void add(const Escape& escape);
+    void add(const Tensor& /*tensor*/) { has_framework_ = true; }
     void add(const Ended& ended);
     void add(const ProcessEnd& end);
 

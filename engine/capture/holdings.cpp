@@ -122,11 +122,11 @@ std::vector<Finding> Holdings::growth() const {
                                        : site.is_steady && is_held && site.kept_count >= fewest_without_steps &&
                                              is_called_directly(objects_.stack(id));
         if (grows) {
-            const std::string source = operation_text(objects_.stack(id));
+            const std::string_view layer = innermost(objects_.stack(id), Frame::Sort::layer);
             found.push_back(
                 {.kind = Finding::Kind::leak,
                  .summary = fmt::format(
-                     "tensors{} pile up{}", source.empty() ? "" : " of " + source,
+                     "tensors{} pile up{}", layer.empty() ? "" : fmt::format(" of layer {}", layer),
                      steps_ != 0 ? fmt::format(": {} of {} steps ended with more of them than the step before",
                                                site.rises, steps_)
                                  : ", and none is freed while more are made"),

@@ -173,6 +173,12 @@ std::string_view innermost(const Stack& stack, Frame::Sort sort) {
     return found != stack.frames.end() ? std::string_view(found->function) : std::string_view();
 }
 
+bool is_made_by_library(const Memory& memory, const Objects& objects) {
+    const std::vector<Id>& frames = objects.frames_of(memory.call.stack);
+    return memory.device != 0 && !frames.empty() && !objects.frame(frames[0]).module.empty() &&
+           is_installed({.function = "", .file = "", .module = objects.frame(frames[0]).module});
+}
+
 std::string operation_text(const Stack& stack) {
     std::string text(innermost(stack, Frame::Sort::operation));
     const auto node = std::ranges::find_if(stack.frames, [](const Frame& frame) {

@@ -69,6 +69,9 @@ inline bool is_allocation(const Memory& memory) {
 bool is_installed(const Frame& frame);
 /// A stack's own frame is the innermost of those with the highest rank.
 int own_rank(const Frame& frame);
+/// Whether a library made this memory of a device for its own use or for its pool.
+bool is_made_by_library(const Memory& memory, const Objects& objects);
+
 /// The frame that a person would look at: the innermost that has a line, and is not in an installed library or header.
 const Frame* own_frame(const Stack& stack);
 /// The name of the innermost operator or layer. Empty if there is none.

@@ -62,6 +62,7 @@ private:
 
     void see(const Device& device) { add_once(totals_.devices, device.name); }
     void see(const DeviceMemory& measured) { holdings.add(measured); }
+    void see(const Tensor& tensor) { flow_.add(tensor); }
     void see(const Escape& escape) { flow_.add(escape); }
 
     void see(const Step& /*step*/) {

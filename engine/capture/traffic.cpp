@@ -19,7 +19,7 @@ void Traffic::add(const Work& work) {
     const std::uint64_t bytes = span.footprint.bytes;
     const Memory* memory = objects_.memory(span.memory);
     if (memory == nullptr || bytes < least_round_trip_bytes ||
-        (memory->sort != Memory::Sort::block && work.hash != 0)) {
+        (memory->sort != Memory::Sort::block && !is_made_by_library(*memory, objects_) && work.hash != 0)) {
         return;
     }
     if (moved_.size() == most_kept) {

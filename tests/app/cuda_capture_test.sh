@@ -39,7 +39,6 @@ captures 1 '[.allocations, .launches, .peak_bytes] == [2, 1, 128]' "" cuda_mista
 found race race 'cuMemsetD8Async on stream 1 writes 64 B .* on the default stream writes'
 found use-after-free use-after-free ''
 found crash use-after-free 'kernel root faulted on the device, and cuCtxSynchronize returned CUDA_ERROR_ILLEGAL_ADDRESS'
-found leak leak 'a buffer of 64 B'
 captures 1 '[.launches, .unchecked_launches] == [2, 1]' --find-nan cuda_nan 1
 found nan root 'kernel root wrote 1 NaN to argument 1, f32 \(16\)'
 BUFSCOPE_CUPTI=/nonexistent captures 2 '.gaps[0] | contains("CUPTI was not found")' "" cuda_nan 1
@@ -65,7 +64,7 @@ captures 1 '[.launches, .unchecked_launches] == [4, 0]' --find-nan graph
 found nan graph "in a graph's replay, .* the first is at \[2\]"
 
 captures 1 '.tensor_peak | [.tensor_bytes, .cached_bytes + .tensor_bytes, .driver_bytes] == [6144, 2097152, 66060288]' "" memory
-found leak growth 'tensors of aten::ones in layer blocks.7.attn pile up'
+found leak growth 'tensors of layer blocks.7.attn pile up'
 found out-of-memory out-of-memory '.* could not get 4 MiB. Tensors held 6 KiB: 6 KiB from programs.py.* 6 KiB in blocks.7.attn.* fragmented'
 captures 1 '.findings | length == 1' "" reuse unordered
 found race reuse '.* record_stream'

@@ -288,7 +288,7 @@ def transformers(t):
 @case("torch", "torchvision")
 def torchvision(t):
     t.capture(0, python("torchvision_program"), "--find-nan")
-    assert t.is_well_checked()
+    assert t.kinds() == [] and t.is_well_checked()
 
 
 @case("cupy")

@@ -224,12 +224,12 @@ def transformers_program():
     model = transformers.GPT2LMHeadModel(config).cuda().bfloat16()
     adam = torch.optim.AdamW(model.parameters())
     tokens = torch.randint(1000, (4, 64), device="cuda")
-    mask = torch.arange(64, device="cuda").ge(torch.arange(4, device="cuda")[:, None]).long()
+    mask = torch.arange(64, device="cuda").lt(64 - torch.arange(4, device="cuda")[:, None]).long()
     for attention_mask in (None, mask, mask):
         model(tokens, attention_mask=attention_mask, labels=tokens).loss.backward()
         adam.step()
         adam.zero_grad()
-    model.eval().generate(tokens, attention_mask=mask, max_new_tokens=8, do_sample=True, top_k=10, pad_token_id=0)
+    model.eval().generate(tokens, attention_mask=mask.flip(1), max_new_tokens=8, do_sample=True, top_k=10, pad_token_id=0)
 
 
 def torchvision_program():

@@ -72,7 +72,7 @@ void collect() {
 
 std::string culprit_text(const Culprit& culprit) {
     const NanCheck& verdict = culprit.verdict;
-    std::string text = "it wrote " + std::to_string(verdict.count) + (verdict.count == 1 ? " NaN" : " NaNs");
+    std::string text = "It wrote " + std::to_string(verdict.count) + (verdict.count == 1 ? " NaN" : " NaNs");
     for (std::size_t i = 0; i < verdict.coordinates.size(); ++i) {
         text += (i == 0 ? ", the first at [" : ", ") + std::to_string(verdict.coordinates[i]);
     }

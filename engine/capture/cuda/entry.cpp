@@ -60,9 +60,10 @@ bool is_fatal(CUresult status) {
 
 void record_failure(DriverCall& call, CUresult status) {
     const bool out_of_memory = status == CUDA_ERROR_OUT_OF_MEMORY;
-    // PyTorch's allocator empties its cache and tries again, and tells us itself if that fails.
+    // PyTorch's allocator tries what the driver may not have. When memory runs out it empties its cache and tries
+    // again, and tells us itself if that fails.
     if (status == CUDA_ERROR_NOT_READY || status == CUDA_ERROR_DEINITIALIZED ||
-        (out_of_memory && torch::allocator_is_calling())) {
+        (!is_fatal(status) && torch::allocator_is_calling())) {
         return;
     }
     const char* name = "an unknown status";
@@ -87,6 +88,7 @@ void end_context(CUcontext handle) {
     const auto lock = lock_state();
     if (const auto known = state().contexts.extract(handle)) {
         wait_for_context(*known.mapped(), call.returned());
+        state().functions.clear();
         abandon_memory(*known.mapped(), call.returned());
         std::erase_if(state().streams, [&](const auto& entry) { return entry.second->context == known.mapped(); });
     }

@@ -167,6 +167,11 @@ View view_of(const Pointer& pointer, std::span<const Pointer> all, const Paramet
 } // namespace
 
 const KnownKernel& kernel_of(CUfunction function, const char* symbol) {
+    auto lock = lock_state();
+    if (const auto known = state().functions.find(function); known != state().functions.end()) {
+        return *known->second;
+    }
+    lock.unlock();
     for (const auto ask : {driver().function_name, driver().kernel_name}) {
         if (symbol == nullptr && ask != nullptr) {
             const OwnCalls own(nullptr);
@@ -174,17 +179,15 @@ const KnownKernel& kernel_of(CUfunction function, const char* symbol) {
         }
     }
     symbol = symbol != nullptr ? symbol : "(unnamed)";
-    auto lock = lock_state();
-    // The handle of a module that was unloaded may now be another kernel's.
-    if (const KnownKernel* known = state().functions[function]; known != nullptr && known->symbol == symbol) {
-        return *known;
-    }
-    lock.unlock();
-    auto* kernel = new KnownKernel{.symbol = symbol};
-    describe_kernel(*kernel, function);
+    KnownKernel kernel{.symbol = symbol};
+    describe_kernel(kernel, function);
     lock.lock();
-    kernel->id = state().recorder.emit(event_of(*kernel));
-    return *(state().functions[function] = kernel);
+    KnownKernel& kept = state().kernels[{kernel.symbol, kernel.parameters.value_or(std::vector<Parameter>())}];
+    if (kept.id == 0) {
+        kept = std::move(kernel);
+        kept.id = state().recorder.emit(event_of(kept));
+    }
+    return *(state().functions[function] = &kept);
 }
 
 std::string_view LaunchArguments::bytes_of(const KnownKernel& kernel, std::size_t parameter) const {

@@ -175,6 +175,13 @@ void hook_launches(Hooks& hooks) {
     hooks["cuLaunchKernelEx"] = {before_launch<cuLaunchKernelEx_params>, after_launch<cuLaunchKernelEx_params>};
     hooks["cuLaunchCooperativeKernel"] = {before_launch<cuLaunchCooperativeKernel_params>,
                                           after_launch<cuLaunchCooperativeKernel_params>};
+    hooks["cuModuleUnload"] =
+        hooks["cuLibraryUnload"] = {nullptr,
+                                    [](DriverCall& /*call*/) {
+                                        const auto lock = lock_state();
+                                        state().functions.clear(); // Other kernels may get their handles.
+                                    },
+                                    CallScope::Detail::without_stack};
     // Only their failures are recorded.
     for (const char* name : {"cuModuleLoad", "cuModuleLoadData", "cuModuleLoadDataEx", "cuModuleLoadFatBinary",
                              "cuMemSetAccess", "cuMemPrefetchAsync", "cuMemAdvise", "cuIpcOpenMemHandle"}) {

@@ -84,6 +84,8 @@ struct KnownKernel {
         const ElementType* type = nullptr;
         bool is_pointer = false, is_const = false;
         bool is_cupy_array = false;
+
+        friend auto operator<=>(const Parameter&, const Parameter&) = default;
     };
 
     Id id = 0;
@@ -130,8 +132,9 @@ struct State {
     std::unordered_map<CUevent, KnownEvent> events;
     AddressMap allocations, blocks;
     AddressMap freed; ///< The latest allocations, until their addresses are used again.
-    std::unordered_map<CUfunction, const KnownKernel*> functions; ///< A KnownKernel is never freed either.
-    std::unordered_map<std::uint32_t, Timed> timed;               ///< By CUPTI's number for the call.
+    std::unordered_map<CUfunction, const KnownKernel*> functions; ///< Until any module is unloaded.
+    std::map<std::pair<std::string, std::vector<KnownKernel::Parameter>>, KnownKernel> kernels;
+    std::unordered_map<std::uint32_t, Timed> timed; ///< By CUPTI's number for the call.
     std::vector<PendingWrite> pending_writes;
     std::uint64_t launches = 0, named_streams = 0, open_captures = 0;
     std::uint64_t scan_epoch = 0; ///< A change makes every `Scanned` stale.

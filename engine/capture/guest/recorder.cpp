@@ -1,7 +1,5 @@
 #include "capture/guest/recorder.hpp"
 
-#include "capture/guest/stacks.hpp"
-
 #define XXH_INLINE_ALL
 #include <xxhash.h>
 
@@ -135,16 +133,21 @@ std::optional<std::vector<Id>> Recorder::store(std::string_view bytes) {
 }
 
 Id Recorder::stack() {
-    const RawStack raw;
-    const std::uint64_t hash = hash_of(raw.bytes());
+    const Surroundings around = surroundings();
+    const void* innermost = __builtin_frame_address(0);
+    std::uint64_t key = XXH3_64bits(&around, sizeof around) + reinterpret_cast<std::uintptr_t>(innermost);
     std::unique_lock lock(mutex);
-    if (const auto known = stacks_.find(hash); known != stacks_.end()) {
-        return known->second;
+    if (const Id known = known_stacks_.find(key); known != 0) {
+        return known;
     }
-    lock.unlock(); // Describing takes the dynamic loader's lock, under which a constructor may call the driver.
+    lock.unlock();
+    const RawStack raw(around);
     const Stack described = raw.describe();
     lock.lock();
-    return stacks_[hash] = emit(described);
+    Id& id = stacks_[raw.hash()]; // Another thread may have had the same stack at other addresses.
+    id = id != 0 ? id : emit(described);
+    known_stacks_.add(key, raw, innermost, id);
+    return id;
 }
 
 Ring::Slot* Recorder::slot() {

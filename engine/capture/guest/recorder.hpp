@@ -3,6 +3,7 @@
 #pragma once
 
 #include "capture/encoding.hpp"
+#include "capture/guest/stacks.hpp"
 #include "capture/ring.hpp"
 
 #include <map>
@@ -49,7 +50,7 @@ public:
 
     // These take `mutex` themselves.
     /// This thread's stack, from the caller of the driver's library on.
-    Id stack();
+    [[gnu::noinline]] Id stack();
     /// This thread's. Null if there are too many threads.
     Ring::Slot* slot();
 
@@ -64,6 +65,7 @@ private:
     Encoder encoder_;
     std::array<Id, std::variant_size_v<Event>> counts_{};
     std::unordered_map<const char*, Id> names_;
+    KnownStacks known_stacks_;
     std::unordered_map<std::uint64_t, Id> stacks_; ///< By the hash of their addresses.
     std::map<std::pair<std::uint64_t, std::uint64_t>, Id> blobs_;
     std::uint64_t stored_bytes_ = 0;

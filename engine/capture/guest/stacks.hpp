@@ -4,6 +4,7 @@
 
 #include <span>
 #include <string_view>
+#include <unordered_map>
 
 namespace bufscope::capture::guest {
 
@@ -18,26 +19,48 @@ struct Surroundings {
 /// A guest that follows a framework replaces it.
 inline Surroundings (*surroundings)() = [] { return Surroundings{python_position().stack}; };
 
-/// The calling thread's stack, as cheaply as it can be taken.
+/// A return address, and where on the thread's stack it lies.
+struct ReturnAddress {
+    const std::uintptr_t* place = nullptr; ///< Null if it was not found there.
+    std::uintptr_t address = 0;
+};
+
+/// The calling thread's stack. Taking it costs a microsecond or more for each native frame.
 class RawStack {
 public:
-    static constexpr std::size_t max_native_frames = 64;
-
-    RawStack();
+    explicit RawStack(const Surroundings& around = surroundings());
 
     /// The same for the same stack.
-    std::string_view bytes() const {
-        return {reinterpret_cast<const char*>(this), sizeof surroundings_ + count_ * sizeof(void*)};
-    }
-    /// Native frames have only their module and offset. Python's replace the interpreter's own.
+    std::uint64_t hash() const;
+    /// Native frames have only their module and offset.
     Stack describe() const;
     /// Whether a library with this in its path is among the callers.
     bool passes_through(std::string_view library) const;
+    /// The innermost first. They end at Python's interpreter, whose frames Python's own replace.
+    std::span<const ReturnAddress> returns() const { return returns_; }
 
 private:
     Surroundings surroundings_;
-    std::array<void*, max_native_frames> returns_;
-    std::size_t count_ = 0;
+    std::vector<ReturnAddress> returns_;
+};
+
+/// Recognises a stack without unwinding it. A return address fixes the size of its function's frame, so if the stack
+/// pointer and each return address are as they were, so is the stack.
+class KnownStacks {
+public:
+    /// `key` comes from the surroundings and the stack pointer. Gives 0 for a new stack, and leaves its key in `key`.
+    Id find(std::uint64_t& key) const;
+    /// Only the return addresses from `innermost` on count.
+    void add(std::uint64_t key, const RawStack& stack, const void* innermost, Id id);
+
+private:
+    struct Known {
+        Id id = 0;
+        std::vector<ReturnAddress> returns;
+    };
+
+    /// A stack whose key is taken gets another from the first return address in which it differs.
+    std::unordered_map<std::uint64_t, Known> by_key_;
 };
 
 std::string program_path();

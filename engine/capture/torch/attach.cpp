@@ -119,11 +119,11 @@ std::string watch_operators(void* allocator) {
     return "";
 }
 
-CUptiResult lose_times(CUpti_BuffersCallbackRequestFunc request, CUpti_BuffersCallbackCompleteFunc complete) {
-    flush_times();
-    note_gap("torch.profiler started, and CUPTI serves one tool at a time. From there the capture has no device times, "
-             "and the profiler may see no device events. Run them one after the other");
-    return cupti().give_buffers(request, complete);
+CUptiResult subscribe_profiler(CUpti_SubscriberHandle* subscriber, CUpti_CallbackFunc callback, void* data) {
+    note_gap(
+        "torch.profiler sees no device events under a capture, since CUPTI serves one tool at a time. Run them one "
+        "after the other");
+    return cupti().subscribe(subscriber, callback, data);
 }
 
 } // namespace
@@ -140,7 +140,7 @@ void attach() {
         note_gap("PyTorch's operators and its tensors' types are not known, since " + problem);
     }
     if (void* profiler = guest::loaded_library("libtorch_cpu.so")) {
-        redirect_calls(profiler, "cuptiActivityRegisterCallbacks", reinterpret_cast<void*>(lose_times));
+        redirect_calls(profiler, "cuptiSubscribe", reinterpret_cast<void*>(subscribe_profiler));
     }
 }
 

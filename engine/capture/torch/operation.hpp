@@ -40,7 +40,6 @@ struct Operation {
     bool is_complete = true, given_nan = false, owns_check = false;
     std::size_t first_view = 0, end_view = 0, first_block = 0; ///< In its thread's lists.
     const KnownStream* stream = nullptr;                       ///< Of its first work.
-    bool has_several_streams = false;
     std::optional<Failed> failure = {};
     /// Only if scans are wanted.
     std::shared_ptr<Scan> scan = nullptr;

@@ -84,8 +84,7 @@ bool use_tensors(DriverCall& call, const LaunchArguments& arguments, std::vector
     Command& command = call.command;
     command.work.uses.reserve(few_tensors);
     command.memories.reserve(few_tensors);
-    operation->has_several_streams |= operation->stream != nullptr && operation->stream != call.stream.get();
-    command.work.certain = facts.is_builtin && !operation->has_several_streams;
+    command.work.certain = facts.is_builtin;
     const auto lock = lock_state();
     // An operator on a list of tensors gives each kernel some of them.
     const bool has_all = given.size() <= few_tensors;
@@ -118,6 +117,13 @@ bool use_tensors(DriverCall& call, const LaunchArguments& arguments, std::vector
                 view.role = Role::output;
             }
         }
+    }
+    // A library that shares an operator's work among its own streams gives each its part, and joins them at the end.
+    if (operation->stream != nullptr && operation->stream != call.stream.get()) {
+        for (const MemoryRef& memory : std::exchange(command.memories, {})) {
+            memory->stored = false;
+        }
+        command.work.uses.clear();
     }
     return true;
 }

@@ -24,7 +24,7 @@ def cuda_correct():
 
 
 def cuda_mistakes():
-    x, y = allocate(64), allocate(64)  # leak
+    x, y = allocate(64), allocate(64)
     fill(x)
     fill(x, new_stream(0x20))  # race
     call("cuMemFree_v2", words(y))
