@@ -53,7 +53,7 @@ Id emit_memory(DriverCall& call, Sort sort, std::uint64_t bytes, bool is_segment
 void add_allocation(DriverCall& call, Sort sort, std::uint64_t address, std::uint64_t bytes) {
     const bool is_segment = (sort == Sort::buffer || sort == Sort::addresses) && torch::allocator_is_calling();
     auto lock = lock_state();
-    AddressMap& freed = state().freed;
+    auto& freed = state().freed;
     const MemoryRef* overlapped = find_in(freed, address);
     freed.erase(freed.lower_bound(overlapped != nullptr ? (*overlapped)->address : address),
                 freed.lower_bound(address + bytes));
@@ -206,19 +206,21 @@ void add_array(DriverCall& call, CUarray array, const auto& shape, std::size_t d
 
 } // namespace
 
-const MemoryRef* find_in(const AddressMap& map, std::uint64_t address) {
-    auto next = map.upper_bound(address);
-    if (next == map.begin()) {
-        return nullptr;
+std::vector<MemoryRef> all_memory() {
+    std::vector<MemoryRef> all;
+    for (const auto& [address, allocation] : state().allocations) {
+        for (const auto& [start, block] : allocation->blocks) {
+            all.push_back(block);
+        }
+        all.push_back(allocation);
     }
-    --next;
-    return address - next->first < next->second->bytes ? &next->second : nullptr;
+    return all;
 }
 
 MemoryRef find_memory(std::uint64_t address) {
-    const MemoryRef* found = find_in(state().blocks, address);
-    found = found != nullptr ? found : find_in(state().allocations, address);
-    return found != nullptr ? *found : nullptr;
+    const MemoryRef* allocation = find_in(state().allocations, address);
+    const MemoryRef* block = allocation != nullptr ? find_in((*allocation)->blocks, address) : nullptr;
+    return block != nullptr ? *block : allocation != nullptr ? *allocation : nullptr;
 }
 
 void check_not_freed(const DriverCall& call, std::uint64_t address, Id kernel) {
@@ -255,18 +257,11 @@ void measure_device(Context& context) {
 }
 
 void abandon_memory(const Context& context, const Call& call) {
-    std::vector<MemoryRef> own;
-    for (const AddressMap* map : {&state().blocks, &state().allocations}) {
-        for (const auto& [address, memory] : *map) {
-            if (memory->context == &context && memory->sort != Sort::pooled) { // Pools belong to the device.
-                own.push_back(memory);
-            }
+    for (const MemoryRef& memory : all_memory()) {
+        if (memory->context == &context && memory->sort != Sort::pooled) { // Pools belong to the device.
+            release(memory, call, true);
         }
     }
-    for (const MemoryRef& memory : own) {
-        release(memory, call, true);
-    }
-    std::erase_if(state().blocks, [](const auto& entry) { return !entry.second->is_live; });
     state().freed.clear();
 }
 

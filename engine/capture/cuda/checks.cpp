@@ -115,7 +115,7 @@ const KnownMemory::Scanned* last_scan(const Operand& operand) {
     const KnownMemory& memory = *operand.memory;
     return memory.scanned && memory.scanned->epoch == state().scan_epoch && !memory.on_host() && !memory.has_escaped &&
                    memory.sort != Memory::Sort::managed && same_elements(memory.scanned->view, operand.view)
-               ? &*memory.scanned
+               ? memory.scanned.get()
                : nullptr;
 }
 
@@ -179,7 +179,8 @@ void scan_after(const std::shared_ptr<Scan>& scan, const StreamRef& stream) {
         const auto lock = lock_state();
         for (const Operand& operand : scan->operands) {
             if (operand.is_written() && operand.after) {
-                operand.memory->scanned = {operand.view, operand.after, state().scan_epoch};
+                operand.memory->scanned =
+                    std::make_unique<KnownMemory::Scanned>(operand.view, operand.after, state().scan_epoch);
             }
         }
     }

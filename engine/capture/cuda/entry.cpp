@@ -23,6 +23,7 @@ std::atomic<bool> forked = false, started = false;
 struct ThreadCall {
     DriverCall* call;
     int depth;
+    Work* spare; ///< Its lists keep their room from call to call.
     alignas(DriverCall) std::array<std::byte, sizeof(DriverCall)> room;
 };
 thread_local ThreadCall thread_call;
@@ -86,12 +87,26 @@ void record_failure(DriverCall& call, CUresult status) {
 void end_context(CUcontext handle) {
     CallScope call(state().recorder, "the end of the context");
     const auto lock = lock_state();
-    if (const auto known = state().contexts.extract(handle)) {
-        wait_for_context(*known.mapped(), call.returned());
+    if (const auto known = state().contexts.find(handle); known != state().contexts.end()) {
+        Context& context = *known->second;
+        state().contexts.erase(known);
         state().functions.clear();
-        abandon_memory(*known.mapped(), call.returned());
-        std::erase_if(state().streams, [&](const auto& entry) { return entry.second->context == known.mapped(); });
+        wait_for_context(context, call.returned());
+        abandon_memory(context, call.returned());
+        std::erase_if(state().streams, [&](const auto& entry) { return entry.second->context == &context; });
     }
+}
+
+void trade_lists(ThreadCall& own) {
+    own.spare = own.spare != nullptr ? own.spare : new Work;
+    Work& work = own.call->command.work;
+    const auto trade = [](auto& used, auto& spare) {
+        used.clear();
+        used.swap(spare);
+    };
+    trade(work.uses, own.spare->uses);
+    trade(work.global, own.spare->global);
+    trade(work.local, own.spare->local);
 }
 
 void see_call(const HookedFunction& function, const CUpti_CallbackData& data) {
@@ -106,6 +121,7 @@ void see_call(const HookedFunction& function, const CUpti_CallbackData& data) {
                                              .number = data.correlationId,
                                              .per_thread = function.per_thread,
                                              .is_async = function.is_async};
+        trade_lists(own);
         if (function.hook.before != nullptr && own.call->context != nullptr) {
             function.hook.before(*own.call);
             own.call->scope.begin_again();
@@ -118,6 +134,7 @@ void see_call(const HookedFunction& function, const CUpti_CallbackData& data) {
         } else if (function.hook.after != nullptr) {
             function.hook.after(call);
         }
+        trade_lists(own);
         call.~DriverCall();
     }
 }
@@ -212,9 +229,7 @@ void start() {
         return;
     }
     lock.unlock();
-    if (getenv("BUFSCOPE_NO_TIMING") == nullptr) {
-        start_timing();
-    }
+    start_timing();
     std::atexit(end_process);
     torch::attach();
 }

@@ -136,7 +136,27 @@ std::optional<View> cupy_view(std::string_view bytes, const ElementType& type) {
                                                                                         : std::nullopt;
 }
 
-View view_of(const Pointer& pointer, std::span<const Pointer> all, const Parameter& parameter, std::string_view bytes,
+template <class Visit>
+void visit_addresses(const KnownKernel& kernel, const LaunchArguments& arguments, const Visit& visit) {
+    const AddressMap& known = state().allocations;
+    if (!kernel.parameters || known.empty()) {
+        return;
+    }
+    const std::uint64_t lowest = known.begin()->first,
+                        span = known.rbegin()->first + known.rbegin()->second->bytes - lowest;
+    for (std::size_t i = 0; i < kernel.parameters->size(); ++i) {
+        const Parameter& parameter = (*kernel.parameters)[i];
+        const bool is_number = parameter.type != nullptr && !parameter.is_pointer && !parameter.is_cupy_array;
+        const std::string_view bytes = is_number ? "" : arguments.bytes_of(kernel, i);
+        for (std::size_t word = 0; word < bytes.size() / sizeof(std::uint64_t); ++word) {
+            if (const auto address = value_in<std::uint64_t>(bytes, word); address - lowest < span) {
+                visit(address, i);
+            }
+        }
+    }
+}
+
+View view_of(const Pointer& pointer, const Few<Pointer>& all, const Parameter& parameter, std::string_view bytes,
              std::span<const View> tensors) {
     const KnownMemory& memory = *pointer.memory;
     const std::uint64_t room = memory.address + memory.bytes - pointer.address;
@@ -204,26 +224,21 @@ std::string_view LaunchArguments::bytes_of(const KnownKernel& kernel, std::size_
     return start != nullptr && own.offset + own.bytes <= room ? std::string_view(start, own.bytes) : std::string_view();
 }
 
-std::vector<Pointer> pointers_in(const KnownKernel& kernel, const LaunchArguments& arguments) {
-    std::vector<Pointer> pointers;
-    for (std::size_t i = 0; kernel.parameters && !state().allocations.empty() && i < kernel.parameters->size(); ++i) {
-        const Parameter& parameter = (*kernel.parameters)[i];
-        const bool is_number = parameter.type != nullptr && !parameter.is_pointer && !parameter.is_cupy_array;
-        const std::string_view bytes = is_number ? "" : arguments.bytes_of(kernel, i);
-        for (std::size_t word = 0; word < bytes.size() / sizeof(std::uint64_t); ++word) {
-            const auto address = value_in<std::uint64_t>(bytes, word);
-            if (MemoryRef memory = address >= state().allocations.begin()->first && address >> 56U == 0
-                                       ? find_memory(address)
-                                       : nullptr) {
-                pointers.push_back({address, std::move(memory), i});
-            }
-        }
-    }
-    return pointers;
+Few<std::uint64_t> addresses_in(const KnownKernel& kernel, const LaunchArguments& arguments) {
+    Few<std::uint64_t> addresses;
+    visit_addresses(kernel, arguments,
+                    [&](std::uint64_t address, std::size_t /*parameter*/) { addresses.push_back(address); });
+    std::ranges::sort(addresses);
+    return addresses;
 }
 
 KernelArrays arrays_of(const KnownKernel& kernel, const LaunchArguments& arguments, std::span<const View> tensors) {
-    KernelArrays arrays{pointers_in(kernel, arguments)};
+    KernelArrays arrays;
+    visit_addresses(kernel, arguments, [&](std::uint64_t address, std::size_t parameter) {
+        if (MemoryRef memory = find_memory(address)) {
+            arrays.pointers.push_back({address, std::move(memory), parameter});
+        }
+    });
     for (const Pointer& pointer : arrays.pointers) {
         const Parameter& parameter = (*kernel.parameters)[pointer.parameter];
         View view =

@@ -24,13 +24,17 @@ struct Pointer {
     std::size_t parameter = 0;
 };
 
-/// With the lock. A struct's unused members may hold stale addresses, so not all of these need be used.
-std::vector<Pointer> pointers_in(const KnownKernel& kernel, const LaunchArguments& arguments);
+template <class T>
+using Few = boost::container::small_vector<T, 8>;
+
+/// With the lock: the arguments' words that may be addresses, in rising order. A struct's unused members may hold stale
+/// ones.
+Few<std::uint64_t> addresses_in(const KnownKernel& kernel, const LaunchArguments& arguments);
 
 /// A launch's arrays, when no operator declares them.
 struct KernelArrays {
-    std::vector<Pointer> pointers;
-    std::vector<View> views; ///< One for each pointer. Its type is `unknown_bytes` if nothing tells it.
+    Few<Pointer> pointers;
+    Few<View> views; ///< One for each pointer. Its type is `unknown_bytes` if nothing tells it.
     bool given_nan = false;
 };
 

@@ -75,7 +75,7 @@ void check_arguments(const DriverCall& call, const KnownKernel& kernel, const La
 }
 
 /// For a launch that no operator of PyTorch's declares the arrays of.
-std::vector<View> follow_arguments(DriverCall& call, const KnownKernel& kernel, const LaunchArguments& arguments) {
+void follow_arguments(DriverCall& call, const KnownKernel& kernel, const LaunchArguments& arguments, bool may_stop) {
     const std::vector<View> tensors = torch::tensors_given_by_python();
     auto lock = lock_state();
     check_arguments(call, kernel, arguments);
@@ -85,10 +85,13 @@ std::vector<View> follow_arguments(DriverCall& call, const KnownKernel& kernel, 
             "for CUDA 12.4 or later",
             true);
     }
-    KernelArrays arrays = arrays_of(kernel, arguments, tensors);
+    const KernelArrays arrays = arrays_of(kernel, arguments, tensors);
     use_arrays(call.command, arrays);
+    if (may_stop) {
+        call.views.assign(arrays.views.begin(), arrays.views.end());
+    }
     if (!wants_scans()) {
-        return std::move(arrays.views);
+        return;
     }
     call.scan = std::make_shared<Scan>();
     call.scan->given_nan = arrays.given_nan;
@@ -99,7 +102,6 @@ std::vector<View> follow_arguments(DriverCall& call, const KnownKernel& kernel, 
     }
     lock.unlock();
     scan_before(*call.scan, call.stream);
-    return std::move(arrays.views);
 }
 
 template <class Given>
@@ -114,7 +116,7 @@ void before_launch(DriverCall& call) {
     const bool may_stop = !call.stream->capture && state().control.has_order();
     lock.unlock();
     if (!torch::use_tensors(call, launch.arguments, may_stop ? &call.views : nullptr)) {
-        call.views = follow_arguments(call, kernel, launch.arguments);
+        follow_arguments(call, kernel, launch.arguments, may_stop);
     }
     torch::before_work(call);
     if (may_stop) {

@@ -26,7 +26,7 @@ namespace {
 struct Scans {
     std::mutex setting_up;
     std::vector<std::shared_ptr<Scanner>> scanners;
-    std::unordered_map<std::uint32_t, std::weak_ptr<Scan>> by_number;
+    boost::unordered_flat_map<std::uint32_t, std::weak_ptr<Scan>> by_number;
     std::uint32_t last_number = 0;
     std::size_t prune_at = 0;
 };
@@ -89,7 +89,7 @@ std::uint64_t slot_for(Scanner& scanner, const KnownStream& stream) {
 std::uint32_t number_scan(const std::shared_ptr<Scan>& scan) {
     Scans& all = scans();
     if (all.by_number.size() >= all.prune_at) {
-        std::erase_if(all.by_number, [](const auto& entry) { return entry.second.expired(); });
+        erase_if(all.by_number, [](const auto& entry) { return entry.second.expired(); });
         all.prune_at = 2 * all.by_number.size() + 1024;
     }
     all.by_number[++all.last_number] = scan;
@@ -97,8 +97,8 @@ std::uint32_t number_scan(const std::shared_ptr<Scan>& scan) {
 }
 
 /// The outputs first.
-std::vector<ScanTarget> targets_of(Scan& scan, bool hashes, std::size_t& outputs) {
-    std::vector<ScanTarget> targets;
+auto targets_of(Scan& scan, bool hashes, std::size_t& outputs) {
+    boost::container::small_vector<ScanTarget, max_scan_targets> targets;
     for (const bool written : {true, false}) {
         outputs = written ? 0 : targets.size();
         for (std::size_t i = 0; i < scan.operands.size() && (written || outputs != 0); ++i) {
@@ -111,7 +111,7 @@ std::vector<ScanTarget> targets_of(Scan& scan, bool hashes, std::size_t& outputs
             if (target) {
                 target->operand = static_cast<std::uint16_t>(i);
                 targets.push_back(*target);
-                operand.after = std::make_shared<ScanResult>();
+                operand.after = written ? std::make_shared<ScanResult>() : nullptr;
             }
         }
     }
@@ -134,14 +134,17 @@ void take_record(std::uint64_t header, const ScanResult& result, void (*ended)(c
     const std::shared_ptr<Scan> scan = found != scans().by_number.end() ? found->second.lock() : nullptr;
     const auto operand = static_cast<std::uint16_t>(header >> 16U);
     if (scan && operand == ScanRecord::end) {
+        scans().by_number.erase(found);
         scan->has_ended = true;
         ended(*scan);
     } else if (scan && operand == ScanRecord::inputs_follow) {
         scan->read_inputs = true;
-    } else if (scan && operand < scan->operands.size() && scan->operands[operand].after) {
-        *scan->operands[operand].after = result;
+    } else if (scan && operand < scan->operands.size()) {
+        std::shared_ptr<ScanResult>& after = scan->operands[operand].after;
+        after = after ? after : std::make_shared<ScanResult>();
+        *after = result;
         if (const std::shared_ptr<const Graph> graph = scan->graph.lock()) {
-            graph->results.push_back(scan->operands[operand].after);
+            graph->results.push_back(after);
         }
     }
 }
@@ -150,7 +153,7 @@ void take_record(std::uint64_t header, const ScanResult& result, void (*ended)(c
 
 bool launch_scan(const std::shared_ptr<Scan>& scan, const StreamRef& stream, bool hashes) {
     std::size_t outputs = 0;
-    const std::vector<ScanTarget> targets = targets_of(*scan, hashes, outputs);
+    const auto targets = targets_of(*scan, hashes, outputs);
     if (targets.empty() && !scan->operands.empty()) { // One without operands marks a place in the stream.
         return scan->has_ended = true;
     }

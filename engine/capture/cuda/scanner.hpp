@@ -22,7 +22,7 @@ struct Operand {
     bool had_contents = false;                          ///< Something had written its memory before.
     bool survives = true;                               ///< It outlasts its `Check`.
     std::shared_ptr<const ScanResult> before = nullptr; ///< Of one that is updated.
-    /// Of an input, it counts only if `Scan::read_inputs`.
+    /// An input has one only if the scan has read it, and has found something.
     std::shared_ptr<ScanResult> after = nullptr;
 
     bool is_written() const { return view.role != View::Role::input; }
@@ -30,7 +30,7 @@ struct Operand {
 
 struct Scan {
     std::vector<Operand> operands = {};
-    std::vector<Id> launches = {}; ///< The works whose outputs it has.
+    boost::container::small_vector<Id, 2> launches = {}; ///< The works whose outputs it has.
     bool given_nan = false, of_operator = false;
     bool is_complete = true;                  ///< It has all their arrays, and knows their types.
     std::shared_ptr<Scan> baseline = nullptr; ///< It brings the `before`s that no earlier scan has.
@@ -38,7 +38,7 @@ struct Scan {
     std::weak_ptr<const Graph> graph = {}; ///< That it was captured in.
 };
 
-/// Call it without the lock. Gives each operand that it scans an `after`, and says whether it could.
+/// Call it without the lock. Gives each output that it scans an `after`, and says whether it could.
 bool launch_scan(const std::shared_ptr<Scan>& scan, const StreamRef& stream, bool hashes);
 /// Likewise.
 void disable_scans(const Graph& graph, const KnownStream& stream);

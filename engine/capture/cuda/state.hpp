@@ -5,6 +5,9 @@
 #include "capture/cuda/driver.hpp"
 #include "capture/cuda/views.hpp"
 
+#include <boost/container/flat_map.hpp>
+#include <boost/container/small_vector.hpp>
+
 #include <deque>
 #include <memory>
 
@@ -49,6 +52,11 @@ struct KnownEvent {
     std::weak_ptr<Graph> capture = {};
 };
 
+struct KnownMemory;
+using MemoryRef = std::shared_ptr<KnownMemory>;
+/// By the first address. It is flat since a program's own work drives the guest's tables out of the CPU's caches.
+using AddressMap = boost::container::flat_map<std::uint64_t, MemoryRef>;
+
 struct KnownMemory {
     /// The last scan, if nothing can have written the memory since.
     struct Scanned {
@@ -65,17 +73,16 @@ struct KnownMemory {
     bool device_writes = false; ///< Some command has written it.
     bool stored = false;        ///< The contents so far tell all its bytes.
     Id release_stack = 0;
-    std::optional<View> tensor = {};
-    std::optional<Scanned> scanned = {};
+    AddressMap blocks = {}; ///< Of a segment.
+    std::unique_ptr<Scanned> scanned = nullptr;
     // These follow the scans' results, and so lag behind the program.
     bool has_nan = false;
     std::optional<NanCheck::Origin> infinity = {};
     Id infinity_work = 0;
+    std::optional<View> tensor = {};
 
     bool on_host() const { return sort == Memory::Sort::pinned || sort == Memory::Sort::foreign; }
 };
-using MemoryRef = std::shared_ptr<KnownMemory>;
-using AddressMap = std::map<std::uint64_t, MemoryRef>;
 
 struct KnownKernel {
     struct Parameter {
@@ -102,21 +109,13 @@ struct Command {
              std::uint64_t argument);
 
     Work work;
-    std::vector<MemoryRef> memories = {}; ///< One for each use.
+    boost::container::small_vector<MemoryRef, 8> memories = {}; ///< One for each use.
     const KnownKernel* kernel = nullptr;
     std::uint64_t earlier_launches = 0; ///< Of the process, once it has been submitted.
 };
 
 /// Its tables need `recorder.mutex`, as do all functions here that do not say otherwise.
 struct State {
-    struct Timed {
-        Id work = 0;
-        std::uint64_t began = 0;
-        bool is_launch = false;
-        std::shared_ptr<const Graph> graph = nullptr;
-        std::vector<bool> ended = {}; ///< For each of the graph's commands.
-        std::size_t first_open = 0;
-    };
     /// A write from pinned memory, which the host must leave alone until it has waited.
     struct PendingWrite {
         Call call;
@@ -126,15 +125,14 @@ struct State {
 
     guest::Recorder recorder{"cuda"};
     guest::Control control{recorder};
-    std::unordered_map<CUcontext, Context*> contexts; ///< A Context is never freed, since much points to it.
+    boost::container::flat_map<CUcontext, Context*> contexts; ///< A Context is never freed, since much points to it.
     std::map<CUdevice, Id> devices;
     std::unordered_map<CUstream, StreamRef> streams;
     std::unordered_map<CUevent, KnownEvent> events;
-    AddressMap allocations, blocks;
-    AddressMap freed; ///< The latest allocations, until their addresses are used again.
-    std::unordered_map<CUfunction, const KnownKernel*> functions; ///< Until any module is unloaded.
+    AddressMap allocations;
+    std::map<std::uint64_t, MemoryRef> freed; ///< The latest allocations, until their addresses are used again.
+    boost::unordered_flat_map<CUfunction, const KnownKernel*> functions; ///< Until any module is unloaded.
     std::map<std::pair<std::string, std::vector<KnownKernel::Parameter>>, KnownKernel> kernels;
-    std::unordered_map<std::uint32_t, Timed> timed; ///< By CUPTI's number for the call.
     std::vector<PendingWrite> pending_writes;
     std::uint64_t launches = 0, named_streams = 0, open_captures = 0;
     std::uint64_t scan_epoch = 0; ///< A change makes every `Scanned` stale.
@@ -196,7 +194,17 @@ void hook_launches(Hooks& hooks);
 void hook_graphs(Hooks& hooks);
 
 // allocations.cpp
-const MemoryRef* find_in(const AddressMap& map, std::uint64_t address);
+template <class Map>
+const MemoryRef* find_in(const Map& map, std::uint64_t address) {
+    auto next = map.upper_bound(address);
+    if (next == map.begin()) {
+        return nullptr;
+    }
+    --next;
+    return address - next->first < next->second->bytes ? &next->second : nullptr;
+}
+/// Each segment's blocks come before it.
+std::vector<MemoryRef> all_memory();
 /// The block that has this address, or else the allocation, or else null.
 MemoryRef find_memory(std::uint64_t address);
 /// Records a misuse if the address is in memory that has been freed.

@@ -47,14 +47,12 @@ Stop describe_stop(std::span<const View> views) {
                                            view.role == View::Role::input ? Array::Role::input : Array::Role::output));
         }
     }
-    for (const AddressMap* map : {&state().blocks, &state().allocations}) {
-        for (const auto& [address, memory] : *map) {
-            if (!memory->is_segment && memory->sort != Memory::Sort::addresses && memory->context != nullptr &&
-                !listed.contains(memory->id)) {
-                stop.arrays.push_back(
-                    array_of(memory->tensor.value_or(flat_view(address, memory->bytes, unknown_bytes)), *memory,
-                             "b" + std::to_string(memory->id), Array::Role::other));
-            }
+    for (const MemoryRef& memory : all_memory()) {
+        if (!memory->is_segment && memory->sort != Memory::Sort::addresses && memory->context != nullptr &&
+            !listed.contains(memory->id)) {
+            stop.arrays.push_back(
+                array_of(memory->tensor.value_or(flat_view(memory->address, memory->bytes, unknown_bytes)), *memory,
+                         "b" + std::to_string(memory->id), Array::Role::other));
         }
     }
     return stop;

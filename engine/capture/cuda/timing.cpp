@@ -7,6 +7,33 @@ namespace {
 
 constexpr std::size_t activity_buffer_bytes = 256 << 10;
 
+/// Work whose times have not come.
+struct Timed {
+    struct Replay {
+        std::shared_ptr<const Graph> graph;
+        std::vector<bool> ended; ///< For each of the graph's commands.
+        std::size_t first_open = 0;
+    };
+
+    std::uint32_t call = 0; ///< CUPTI's number for it.
+    bool is_launch = false;
+    Id work = 0; ///< 0 once they have.
+    std::uint64_t began = 0;
+    std::unique_ptr<Replay> replay = nullptr;
+};
+
+/// In the order of the calls' numbers, which may wrap around.
+std::deque<Timed>& awaited() {
+    static auto* const all = new std::deque<Timed>;
+    return *all;
+}
+
+std::deque<Timed>::iterator place_of(std::uint32_t call) {
+    const auto is_earlier = [&](const Timed& each) { return static_cast<std::int32_t>(each.call - call) < 0; };
+    return awaited().empty() || is_earlier(awaited().back()) ? awaited().end()
+                                                             : std::ranges::partition_point(awaited(), is_earlier);
+}
+
 struct Activity {
     std::uint32_t call = 0;
     std::uint64_t start = 0, end = 0;
@@ -26,7 +53,7 @@ Activity activity_of(const CUpti_Activity& record) {
 }
 
 /// A graph's nodes all have the number of the call that launched it, so a kernel is told by its name and its turn.
-std::optional<std::size_t> node_of(State::Timed& timed, const char* kernel) {
+std::optional<std::size_t> node_of(Timed::Replay& timed, const char* kernel) {
     const std::vector<Command>& commands = timed.graph->commands;
     std::optional<std::size_t> found;
     for (std::size_t i = timed.first_open; kernel != nullptr && !found && i < commands.size(); ++i) {
@@ -43,24 +70,29 @@ std::optional<std::size_t> node_of(State::Timed& timed, const char* kernel) {
 }
 
 void record_activity(const Activity& activity, std::uint64_t clock_lead_ns) {
-    const auto found = state().timed.find(activity.call);
+    const auto found = place_of(activity.call);
     const bool is_own = activity.kernel != nullptr && std::string_view(activity.kernel) == scan_kernel_name;
-    if (found == state().timed.end() || activity.start == 0 || activity.end < activity.start || is_own) {
+    if (found == awaited().end() || found->call != activity.call || found->work == 0 || activity.start == 0 ||
+        activity.end < activity.start || is_own) {
         return;
     }
-    State::Timed& timed = found->second;
+    Timed& timed = *found;
     // The copies that store contents have the number of the call that they are made in.
     if (activity.kernel == nullptr && (timed.is_launch || state().recorder.settings().contents)) {
         return;
     }
-    if (const std::optional<std::size_t> node = timed.graph ? node_of(timed, activity.kernel) : 0) {
+    if (const std::optional<std::size_t> node = timed.replay ? node_of(*timed.replay, activity.kernel) : 0) {
         const std::uint64_t start = activity.start - clock_lead_ns;
         state().recorder.emit(Ended{.work = {timed.work + *node},
                                     .delay_ns = start - std::min(start, timed.began),
                                     .duration_ns = activity.end - activity.start});
     }
-    if (!timed.graph || timed.first_open == timed.ended.size()) {
-        state().timed.erase(found);
+    if (!timed.replay || timed.replay->first_open == timed.replay->ended.size()) {
+        timed.work = 0;
+        timed.replay = nullptr;
+    }
+    while (!awaited().empty() && awaited().front().work == 0) {
+        awaited().pop_front();
     }
 }
 
@@ -69,10 +101,17 @@ void take_buffer(CUcontext /*context*/, std::uint32_t /*stream*/, std::uint8_t* 
     std::uint64_t now = 0;
     cupti().timestamp(&now);
     const std::uint64_t clock_lead_ns = now - monotonic_ns();
+    std::vector<Activity> activities;
     for (CUpti_Activity* record = nullptr;
          is_recording() && cupti().next_record(buffer, used, &record) == CUPTI_SUCCESS;) {
+        activities.push_back(activity_of(*record));
+    }
+    constexpr std::size_t at_once = 64; // The program's threads wait meanwhile.
+    for (std::span rest(activities); !rest.empty(); rest = rest.subspan(std::min(rest.size(), at_once))) {
         const auto lock = lock_state();
-        record_activity(activity_of(*record), clock_lead_ns);
+        for (const Activity& activity : rest.first(std::min(rest.size(), at_once))) {
+            record_activity(activity, clock_lead_ns);
+        }
     }
     delete[] buffer;
 }
@@ -99,12 +138,13 @@ void flush_times(bool is_last) {
 
 void await_times(const DriverCall& call, Id work, std::shared_ptr<const Graph> graph) {
     constexpr std::size_t most_awaited = 1 << 18;
-    if (state().timed.size() == most_awaited) { // Another tool has taken the times.
-        state().timed.clear();
+    if (awaited().size() == most_awaited) { // Some work has no times, such as a copy of no bytes.
+        awaited().pop_front();
     }
     const std::size_t nodes = graph ? graph->commands.size() : 0;
-    state().timed[call.number] = {work, call.scope.so_far().began.value, call.command.kernel != nullptr,
-                                  std::move(graph), std::vector<bool>(nodes)};
+    awaited().insert(place_of(call.number),
+                     {call.number, call.command.kernel != nullptr, work, call.scope.so_far().began.value,
+                      graph ? std::make_unique<Timed::Replay>(std::move(graph), std::vector<bool>(nodes)) : nullptr});
 }
 
 } // namespace bufscope::capture::cuda

@@ -105,7 +105,7 @@ bool is_expected_overflow(const Check& check, const Scan& scan, const Operand& o
 }
 
 void record_digests(const Scan& scan, Id first_work) {
-    for (const Id launch : scan.hashes ? std::span(scan.launches) : std::span<const Id>()) {
+    for (const Id launch : std::span(scan.launches.data(), scan.hashes ? scan.launches.size() : 0)) {
         bool has_output = false;
         for (const Operand& output : scan.operands) {
             if (output.is_written() && output.after && !output.is_scratch && output.writer.work == launch) {

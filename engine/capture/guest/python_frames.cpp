@@ -90,13 +90,17 @@ struct CodePlace {
 };
 
 const PythonStack* intern_python_stack(std::span<const CodePlace> places) {
-    static auto* const stacks = new std::unordered_map<std::uint64_t, PythonStack>;
+    static auto* const stacks = new boost::unordered_flat_map<std::uint64_t, const PythonStack*>;
     static auto* const frames = new std::map<CodePlace, Frame>;
     static std::mutex mutex;
     const std::uint64_t hash = hash_of({reinterpret_cast<const char*>(places.data()), places.size_bytes()});
     const std::scoped_lock lock(mutex);
-    PythonStack& stack = (*stacks)[hash];
-    for (const CodePlace& place : places.subspan(stack.frames.size())) {
+    const PythonStack*& known = (*stacks)[hash];
+    if (known != nullptr) {
+        return known;
+    }
+    PythonStack& stack = *new PythonStack;
+    for (const CodePlace& place : places) {
         Frame& frame = (*frames)[place];
         if (frame.file.empty()) {
             const int line = interpreter().line_at(place.code, static_cast<int>(place.offset_bytes));
@@ -109,7 +113,7 @@ const PythonStack* intern_python_stack(std::span<const CodePlace> places) {
         stack.in_gradient_scaler = stack.in_gradient_scaler || frame.file.ends_with("/amp/grad_scaler.py");
         stack.frames.push_back(&frame);
     }
-    return &stack;
+    return known = &stack;
 }
 
 } // namespace
@@ -122,7 +126,7 @@ bool python_is_unknown() {
     return interpreter().version != nullptr && interpreter().layout == nullptr;
 }
 
-PythonPosition python_position() {
+PythonPosition python_position(const PythonPosition& caller) {
     constexpr std::size_t most_frames = 256;
     constexpr char first_owner_without_code = 3;
     const Interpreter& python = interpreter();
@@ -134,9 +138,12 @@ PythonPosition python_position() {
     std::array<CodePlace, most_frames> places;
     std::array<const char*, most_frames> frames;
     std::size_t count = 0;
-    const char* frame = object_at(thread, at.top_frame);
-    for (frame = frame != nullptr && at.through != absent ? object_at(frame, at.through) : frame;
-         frame != nullptr && count < most_frames; frame = object_at(frame, at.caller)) {
+    const char* top = object_at(thread, at.top_frame);
+    top = top != nullptr && at.through != absent ? object_at(top, at.through) : top;
+    if (top == caller.top_frame) {
+        return caller;
+    }
+    for (const char* frame = top; frame != nullptr && count < most_frames; frame = object_at(frame, at.caller)) {
         if (at.owner == absent || frame[at.owner] < first_owner_without_code) {
             const char* code = object_at(frame, at.code);
             places[count] = {code, object_at(code, at.file), object_at(code, at.name),
@@ -151,10 +158,10 @@ PythonPosition python_position() {
     }
     const PythonStack* stack = intern_python_stack(std::span(places).first(count));
     if (stack->layer_calls.empty()) {
-        return {stack};
+        return {.stack = stack, .top_frame = top};
     }
     return {stack, object_at(frames[stack->layer_calls.front()], at.locals), // Its first local is `self`.
-            object_at(frames[stack->layer_calls.back()], at.locals)};
+            object_at(frames[stack->layer_calls.back()], at.locals), top};
 }
 
 } // namespace bufscope::capture::guest

@@ -15,9 +15,11 @@ struct PythonStack {
 struct PythonPosition {
     const PythonStack* stack = nullptr;                                ///< Null unless the thread is running Python.
     const void *innermost_layer = nullptr, *outermost_layer = nullptr; ///< The modules of `layer_calls`.
+    const void* top_frame = nullptr;
 };
 
-PythonPosition python_position();
+/// `caller` is the position of a call that has not returned. That saves reading the frames if Python has not run since.
+PythonPosition python_position(const PythonPosition& caller = {});
 /// An address inside the Python interpreter, or null.
 const void* python_address();
 /// Whether the process has a Python whose frames cannot be read.

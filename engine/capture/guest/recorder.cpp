@@ -135,19 +135,23 @@ std::optional<std::vector<Id>> Recorder::store(std::string_view bytes) {
 Id Recorder::stack() {
     const Surroundings around = surroundings();
     const void* innermost = __builtin_frame_address(0);
-    std::uint64_t key = XXH3_64bits(&around, sizeof around) + reinterpret_cast<std::uintptr_t>(innermost);
+    const std::uint64_t around_hash = XXH3_64bits(&around, sizeof around);
+    // The innermost Python frame tells most stacks apart at once, and is the same in each of a model's layers.
+    std::uint64_t key =
+        reinterpret_cast<std::uintptr_t>(innermost) +
+        (around.python != nullptr ? reinterpret_cast<std::uintptr_t>(around.python->frames[0]) << 16U : 0);
     std::unique_lock lock(mutex);
-    if (const Id known = known_stacks_.find(key); known != 0) {
-        return known;
+    const std::uint64_t native_hash = known_stacks_.find(key);
+    if (const auto known = stacks_.find(native_hash + around_hash); native_hash != 0 && known != stacks_.end()) {
+        return known->second;
     }
     lock.unlock();
     const RawStack raw(around);
     const Stack described = raw.describe();
     lock.lock();
-    Id& id = stacks_[raw.hash()]; // Another thread may have had the same stack at other addresses.
-    id = id != 0 ? id : emit(described);
-    known_stacks_.add(key, raw, innermost, id);
-    return id;
+    known_stacks_.add(key, raw, innermost);
+    Id& id = stacks_[raw.native_hash() + around_hash]; // Another thread may have had the same stack.
+    return id != 0 ? id : id = emit(described);
 }
 
 Ring::Slot* Recorder::slot() {

@@ -64,9 +64,9 @@ private:
     std::uint64_t known_taken_ = 0;
     Encoder encoder_;
     std::array<Id, std::variant_size_v<Event>> counts_{};
-    std::unordered_map<const char*, Id> names_;
+    boost::unordered_flat_map<const char*, Id> names_;
     KnownStacks known_stacks_;
-    std::unordered_map<std::uint64_t, Id> stacks_; ///< By the hash of their addresses.
+    boost::unordered_flat_map<std::uint64_t, Id> stacks_; ///< By the hash of their addresses.
     std::map<std::pair<std::uint64_t, std::uint64_t>, Id> blobs_;
     std::uint64_t stored_bytes_ = 0;
     std::vector<std::string> gaps_;

@@ -70,26 +70,26 @@ std::uint64_t combined(std::uint64_t key, std::uint64_t more) {
 
 } // namespace
 
-Id KnownStacks::find(std::uint64_t& key) const {
+std::uint64_t KnownStacks::find(std::uint64_t& key) const {
     for (auto known = by_key_.find(key); known != by_key_.end(); known = by_key_.find(key)) {
         const std::vector<ReturnAddress>& returns = known->second.returns;
         const auto other =
             std::ranges::find_if(returns, [](const ReturnAddress& each) { return *each.place != each.address; });
         if (other == returns.end()) {
-            return known->second.id;
+            return known->second.hash;
         }
         key = combined(key + static_cast<std::uint64_t>(other - returns.begin()), *other->place);
     }
     return 0;
 }
 
-void KnownStacks::add(std::uint64_t key, const RawStack& stack, const void* innermost, Id id) {
+void KnownStacks::add(std::uint64_t key, const RawStack& stack, const void* innermost) {
     constexpr std::size_t most_stacks = 1 << 17; // Each new thread brings new ones.
     if (by_key_.size() == most_stacks) {
         by_key_.clear();
     }
     if (std::ranges::all_of(stack.returns(), &ReturnAddress::place)) {
-        Known known{id, {}};
+        Known known{stack.native_hash(), {}};
         std::ranges::copy_if(stack.returns(), std::back_inserter(known.returns),
                              [&](const ReturnAddress& each) { return each.place >= innermost; });
         by_key_.try_emplace(key, std::move(known));
@@ -105,8 +105,8 @@ RawStack::RawStack(const Surroundings& around) : surroundings_(around) {
     _Unwind_Backtrace(add_return, &state);
 }
 
-std::uint64_t RawStack::hash() const {
-    std::uint64_t hash = hash_of({reinterpret_cast<const char*>(&surroundings_), sizeof surroundings_});
+std::uint64_t RawStack::native_hash() const {
+    std::uint64_t hash = 1;
     for (const ReturnAddress& each : returns_) {
         hash = combined(hash, each.address);
     }

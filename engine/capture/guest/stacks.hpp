@@ -2,9 +2,10 @@
 
 #include "capture/guest/python_frames.hpp"
 
+#include <boost/unordered/unordered_flat_map.hpp>
+
 #include <span>
 #include <string_view>
-#include <unordered_map>
 
 namespace bufscope::capture::guest {
 
@@ -30,8 +31,8 @@ class RawStack {
 public:
     explicit RawStack(const Surroundings& around = surroundings());
 
-    /// The same for the same stack.
-    std::uint64_t hash() const;
+    /// The same for the same native frames, and never 0.
+    std::uint64_t native_hash() const;
     /// Native frames have only their module and offset.
     Stack describe() const;
     /// Whether a library with this in its path is among the callers.
@@ -48,19 +49,19 @@ private:
 /// pointer and each return address are as they were, so is the stack.
 class KnownStacks {
 public:
-    /// `key` comes from the surroundings and the stack pointer. Gives 0 for a new stack, and leaves its key in `key`.
-    Id find(std::uint64_t& key) const;
+    /// `key` comes from the stack pointer. Gives the `native_hash`, or 0 for a new stack, whose key it leaves in `key`.
+    std::uint64_t find(std::uint64_t& key) const;
     /// Only the return addresses from `innermost` on count.
-    void add(std::uint64_t key, const RawStack& stack, const void* innermost, Id id);
+    void add(std::uint64_t key, const RawStack& stack, const void* innermost);
 
 private:
     struct Known {
-        Id id = 0;
+        std::uint64_t hash = 0;
         std::vector<ReturnAddress> returns;
     };
 
     /// A stack whose key is taken gets another from the first return address in which it differs.
-    std::unordered_map<std::uint64_t, Known> by_key_;
+    boost::unordered_flat_map<std::uint64_t, Known> by_key_;
 };
 
 std::string program_path();

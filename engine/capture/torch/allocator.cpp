@@ -29,7 +29,7 @@ void add_block(std::uint64_t address, std::uint64_t bytes, TorchDevice device) {
     if (segment == nullptr) {
         return;
     }
-    const KnownMemory& parent = **segment;
+    KnownMemory& parent = **segment;
     const Id id = state().recorder.emit(Memory{.call = call.returned(),
                                                .sort = Memory::Sort::block,
                                                .bytes = bytes,
@@ -37,7 +37,7 @@ void add_block(std::uint64_t address, std::uint64_t bytes, TorchDevice device) {
                                                .offset_bytes = address - parent.address,
                                                .device = state().devices[device.index]});
     const MemoryRef block = std::make_shared<KnownMemory>(id, Memory::Sort::block, address, bytes, parent.context);
-    state().blocks[address] = block;
+    parent.blocks[address] = block;
     lock.unlock();
     note_new_memory(block);
 }
@@ -46,9 +46,11 @@ void drop_block(std::uint64_t address) {
     state().control.hold();
     CallScope call(state().recorder, allocator_name, CallScope::Detail::without_stack);
     const auto lock = lock_state();
-    if (const auto block = state().blocks.extract(address)) {
-        block.mapped()->is_live = false;
-        state().recorder.emit(Release{call.returned(), block.mapped()->id});
+    const MemoryRef* segment = find_in(state().allocations, address);
+    if (const MemoryRef* block = segment != nullptr ? find_in((*segment)->blocks, address) : nullptr) {
+        (*block)->is_live = false;
+        state().recorder.emit(Release{call.so_far(), (*block)->id});
+        (*segment)->blocks.erase(address);
     }
 }
 

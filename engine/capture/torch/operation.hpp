@@ -28,9 +28,9 @@ struct Origin {
 struct GivenWork {
     Operand::Writer writer;
     StreamRef stream;
-    std::uint64_t records = 0;                                                ///< Of that stream, at the time.
-    std::vector<const KnownMemory*> reaches = {};                             ///< What its arguments point to.
-    std::vector<std::pair<const KnownMemory*, std::uint64_t>> arguments = {}; ///< Of the uses that it may write.
+    std::uint64_t records = 0;                                        ///< Of that stream, at the time.
+    Few<std::uint64_t> addresses = {};                                ///< Among its arguments, in rising order.
+    Few<std::pair<const KnownMemory*, std::uint64_t>> arguments = {}; ///< Of the uses that it may write.
 };
 
 struct Operation {
@@ -39,7 +39,9 @@ struct Operation {
     Recorded::Sort sort = Recorded::Sort::other;
     bool is_complete = true, given_nan = false, owns_check = false;
     std::size_t first_view = 0, end_view = 0, first_block = 0; ///< In its thread's lists.
-    const KnownStream* stream = nullptr;                       ///< Of its first work.
+    guest::PythonPosition position = {};
+    const Frame* layer = nullptr;
+    const KnownStream* stream = nullptr; ///< Of its first work.
     std::optional<Failed> failure = {};
     /// Only if scans are wanted.
     std::shared_ptr<Scan> scan = nullptr;

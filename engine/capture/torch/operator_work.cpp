@@ -6,8 +6,8 @@ namespace {
 
 using Role = View::Role;
 
-bool overlap(const View& a, const View& b) {
-    return a.address < b.address + extent_bytes(b) && b.address < a.address + extent_bytes(a);
+std::pair<std::uint64_t, std::uint64_t> ends_of(const View& view) {
+    return {view.address, view.address + extent_bytes(view)};
 }
 
 /// Null unless all of it lies in memory that is live.
@@ -26,20 +26,15 @@ void add_operand(Scan& scan, const View& view, bool is_scratch = false) {
     }
 }
 
-std::vector<const KnownMemory*> reached_by(const KnownKernel& kernel, const LaunchArguments& arguments) {
-    std::vector<const KnownMemory*> reached;
-    for (const Pointer& pointer : pointers_in(kernel, arguments)) {
-        reached.push_back(pointer.memory.get());
-    }
-    std::ranges::sort(reached);
-    return reached;
+bool reaches(const Few<std::uint64_t>& addresses, const KnownMemory& memory) {
+    const auto next = std::ranges::lower_bound(addresses, memory.address);
+    return next != addresses.end() && *next - memory.address < memory.bytes;
 }
 
 /// The last work whose arguments point to it. Libraries may hide those, and then it is the last of all.
 const GivenWork& writer_of(const Operation& operation, const KnownMemory* memory) {
-    const auto found =
-        std::ranges::find_if(operation.works.rbegin(), operation.works.rend(),
-                             [&](const GivenWork& work) { return std::ranges::binary_search(work.reaches, memory); });
+    const auto found = std::ranges::find_if(operation.works.rbegin(), operation.works.rend(),
+                                            [&](const GivenWork& work) { return reaches(work.addresses, *memory); });
     return found != operation.works.rend() ? *found : operation.works.back();
 }
 
@@ -57,16 +52,18 @@ void add_results(Scan& scan, const Operation& operation, const Recorded& end) {
         }
     }
     // An input that has been overwritten no longer tells what it held.
-    std::multimap<const KnownMemory*, View> written;
+    boost::container::small_flat_multimap<const KnownMemory*, std::pair<std::uint64_t, std::uint64_t>, 8> written;
     for (const Operand& operand : scan.operands) {
         if (operand.is_written()) {
-            written.emplace(operand.memory.get(), operand.view);
+            written.emplace(operand.memory.get(), ends_of(operand.view));
         }
     }
     std::erase_if(scan.operands, [&](const Operand& operand) {
         const auto [first, last] = written.equal_range(operand.memory.get());
-        return !operand.is_written() &&
-               std::any_of(first, last, [&](const auto& output) { return overlap(output.second, operand.view); });
+        return !operand.is_written() && std::any_of(first, last, [&](const auto& output) {
+            const auto [start, stop] = ends_of(operand.view);
+            return start < output.second.second && output.second.first < stop;
+        });
     });
 }
 
@@ -82,17 +79,15 @@ bool use_tensors(DriverCall& call, const LaunchArguments& arguments, std::vector
     const OperatorFacts& facts = *operation->facts;
     const std::span<const View> given = own.views_of(*operation);
     Command& command = call.command;
-    command.work.uses.reserve(few_tensors);
-    command.memories.reserve(few_tensors);
     command.work.certain = facts.is_builtin;
     const auto lock = lock_state();
     // An operator on a list of tensors gives each kernel some of them.
     const bool has_all = given.size() <= few_tensors;
-    const std::vector<const KnownMemory*> reached =
-        has_all ? std::vector<const KnownMemory*>() : reached_by(*command.kernel, arguments);
+    const Few<std::uint64_t> addresses = has_all ? Few<std::uint64_t>() : addresses_in(*command.kernel, arguments);
     for (const View& view : given) {
-        const MemoryRef memory = memory_of(view);
-        if (!memory || !(has_all || std::ranges::binary_search(reached, memory.get()))) {
+        const MemoryRef memory =
+            has_all || std::ranges::binary_search(addresses, view.address) ? memory_of(view) : nullptr;
+        if (!memory) {
             continue;
         }
         const bool writes = view.role != Role::input;
@@ -108,7 +103,7 @@ bool use_tensors(DriverCall& call, const LaunchArguments& arguments, std::vector
         }
     }
     for (const MemoryRef& block : std::span(own.new_blocks).subspan(operation->first_block)) {
-        if (block->is_live && (has_all || std::ranges::binary_search(reached, block.get()))) {
+        if (block->is_live && (has_all || reaches(addresses, *block))) {
             command.use(block, block->address, block->bytes, Access::may_write, command.work.uses.size());
             if (views != nullptr) {
                 View& view =
@@ -142,6 +137,7 @@ void before_work(const DriverCall& call) {
     operation->scan = std::make_shared<Scan>();
     operation->scan->of_operator = true;
     operation->scan->given_nan = operation->given_nan;
+    operation->scan->operands.reserve(operation->end_view - operation->first_view + 1);
     auto lock = lock_state();
     for (View view : own.views_of(*operation)) {
         view.role = view.role == Role::updated && operation->facts->overwrites ? Role::output : view.role;
@@ -169,10 +165,10 @@ void after_work(const DriverCall& call, Id work, const LaunchArguments& argument
         }
     }
     if (command.kernel != nullptr) {
-        given.reaches = reached_by(*command.kernel, arguments);
+        given.addresses = addresses_in(*command.kernel, arguments);
         operation->scan->launches.push_back(work);
-    } else if (command.work.act != Work::Act::fill && !given.arguments.empty()) { // A fill only prepares for a kernel.
-        given.reaches = {given.arguments[0].first};
+    } else if (command.work.act != Work::Act::fill) { // A fill only prepares for a kernel.
+        given.addresses = {command.memories.back() ? command.memories.back()->address : 0};
     }
 }
 

@@ -24,7 +24,7 @@ OperatorFacts facts_from(std::string_view name) {
 }
 
 const OperatorFacts& facts_of(const char* name) {
-    thread_local auto* const seen = new std::unordered_map<const char*, const OperatorFacts*>;
+    thread_local auto* const seen = new boost::unordered_flat_map<const char*, const OperatorFacts*>;
     const OperatorFacts*& facts = (*seen)[name];
     if (facts == nullptr) {
         static auto* const all = new std::unordered_map<const char*, OperatorFacts>;
@@ -49,10 +49,21 @@ ForwardCall& forward_call(const Recorded& recorded) {
 }
 std::atomic<const guest::PythonStack*> last_python_call = nullptr;
 
+/// Where Python is, and in which layer. Inside an operator that is mostly where it was at the operator's start.
+std::pair<guest::PythonPosition, const Frame*> position_in(const ThreadOperations& own, bool may_take_gil) {
+    const Operation* inner = !own.open.empty() && own.open.back().sort == Sort::operation ? &own.open.back() : nullptr;
+    const guest::PythonPosition position =
+        guest::python_position(inner != nullptr ? inner->position : guest::PythonPosition{});
+    if (inner != nullptr && position.top_frame == inner->position.top_frame) {
+        return {position, inner->layer};
+    }
+    return {position, may_take_gil ? name_layer(position) : layer_of(position.innermost_layer).frame};
+}
+
 guest::Surroundings torch_surroundings() {
     const ThreadOperations& own = thread_operations();
-    const guest::PythonPosition position = guest::python_position();
-    guest::Surroundings all{position.stack, nullptr, layer_of(position.innermost_layer).frame};
+    const auto [position, layer] = position_in(own, false);
+    guest::Surroundings all{position.stack, nullptr, layer};
     std::size_t count = 0;
     for (auto operation = own.open.rbegin(); operation != own.open.rend(); ++operation) {
         if (operation->facts->runs_node) {
@@ -73,12 +84,7 @@ void begin_operation(const Recorded& recorded) {
     const OperatorFacts& facts = facts_of(recorded.name);
     const bool is_backward = recorded.sort == Sort::backward;
     // Between Python and an operator that it calls, PyTorch holds no lock.
-    const bool from_python = own.open.empty() || own.open.back().sort != Sort::operation;
-    const guest::PythonPosition position =
-        from_python || recorded.sequence >= 0 ? guest::python_position() : guest::PythonPosition{};
-    if (from_python && position.stack != nullptr) {
-        name_layers(position);
-    }
+    const auto [position, layer] = position_in(own, own.open.empty() || own.open.back().sort != Sort::operation);
     if (own.open.empty() && position.stack != nullptr) {
         note_position(position, recorded.name);
         last_python_call.store(position.stack, std::memory_order_relaxed);
@@ -89,8 +95,7 @@ void begin_operation(const Recorded& recorded) {
             recorded.sequence >= 0 && call.sequence == recorded.sequence && call.thread == recorded.thread;
         own.origin = is_kept ? call.origin : Origin{last_python_call.load(std::memory_order_relaxed)};
     } else if (recorded.sequence >= 0 && position.stack != nullptr) {
-        forward_call(recorded) = {
-            recorded.thread, recorded.sequence, {position.stack, layer_of(position.innermost_layer).frame}};
+        forward_call(recorded) = {recorded.thread, recorded.sequence, {position.stack, layer}};
     }
     // A node that runs Python may be a whole model's backward pass. PyTorch's own have names such as AddBackward0.
     const bool is_builtin_node = is_backward && !std::string_view(recorded.name).ends_with("Backward");
@@ -100,7 +105,8 @@ void begin_operation(const Recorded& recorded) {
         open_check();
     }
     own.open.push_back({recorded.token, &facts, recorded.sort, recorded.complete, recorded.given_nan, owns_check,
-                        own.views.size(), own.views.size() + recorded.view_count, own.new_blocks.size()});
+                        own.views.size(), own.views.size() + recorded.view_count, own.new_blocks.size(), position,
+                        layer});
     own.views.insert(own.views.end(), recorded.views, recorded.views + recorded.view_count);
 }
 

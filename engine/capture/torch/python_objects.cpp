@@ -73,7 +73,7 @@ std::string text_of(PyObject* text) {
 
 struct KnownLayers {
     std::mutex mutex;
-    std::unordered_map<const void*, std::pair<Layer, PyObject*>> by_module; ///< With a weak reference to it.
+    boost::unordered_flat_map<const void*, std::pair<Layer, PyObject*>> by_module; ///< With a weak reference to it.
     std::set<Frame> frames;
 };
 
@@ -126,13 +126,14 @@ Layer layer_of(const void* module) {
                                                                                             : Layer{};
 }
 
-void name_layers(const guest::PythonPosition& position) {
+const Frame* name_layer(const guest::PythonPosition& position) {
+    const Frame* known = layer_of(position.innermost_layer).frame;
+    if (position.innermost_layer == nullptr ||
+        (known != nullptr && layer_of(position.outermost_layer).frame != nullptr)) {
+        return known;
+    }
     // A module that was made after its parent's first call is found by naming the outermost again. One that is not
     // that module's descendant gets its own name.
-    if (position.innermost_layer == nullptr ||
-        (layer_of(position.innermost_layer).frame != nullptr && layer_of(position.outermost_layer).frame != nullptr)) {
-        return;
-    }
     const InPython in_python;
     if (layer_of(position.outermost_layer).size != 1) {
         name_modules(static_cast<const PyObject*>(position.outermost_layer));
@@ -140,6 +141,7 @@ void name_layers(const guest::PythonPosition& position) {
     if (layer_of(position.innermost_layer).frame == nullptr) {
         name_modules(static_cast<const PyObject*>(position.innermost_layer));
     }
+    return layer_of(position.innermost_layer).frame;
 }
 
 std::vector<View> tensors_given_by_python() {
@@ -151,7 +153,7 @@ std::vector<View> tensors_given_by_python() {
     }
     static void* const bindings = guest::loaded_library("libtorch_python.so");
     static PyObject** const tensor_class = guest::Symbol{"THPVariableClass", bindings};
-    name_layers(position);
+    name_layer(position);
     std::vector<View> views;
     {
         const InPython in_python;

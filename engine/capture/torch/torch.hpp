@@ -49,8 +49,8 @@ std::uint64_t optimizer_steps();
 bool has_gradient_scaler();
 
 // python_objects.cpp
-/// Learns the names of the modules at this position. It may take the GIL, so PyTorch must hold no lock.
-void name_layers(const guest::PythonPosition& position);
+/// The innermost layer, or null. It may take the GIL to learn the name, so PyTorch must hold no lock.
+const Frame* name_layer(const guest::PythonPosition& position);
 struct Layer {
     const Frame* frame = nullptr;
     std::size_t size = 0; ///< How many modules were named with it.
