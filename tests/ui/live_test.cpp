@@ -84,11 +84,14 @@ private slots:
 
         bench.set("Place to stop", "nan");
         EVENTUALLY(shows(bench, "Stopped at a NaN, after launch 3, kernel divide"));
-        const auto& list = dynamic_cast<QTreeWidget&>(bench.labelled("Buffers of the program"));
+        auto& list = dynamic_cast<QTreeWidget&>(bench.labelled("Buffers of the program"));
         EVENTUALLY_EQUAL(list.topLevelItem(0)->text(3), "1");
         EVENTUALLY_EQUAL(bench.find<LiveBuffersPage>().inspector()->inspection().cursor(), 17 * sizeof(float));
         QCOMPARE(list.topLevelItem(2)->text(0), "y_before");
         EVENTUALLY_EQUAL(list.topLevelItem(2)->text(3), "0");
+        list.setCurrentItem(list.topLevelItem(2));
+        QCOMPARE(bench.find<LiveBuffersPage>().inspector()->inspection().buffer().name, "y_before");
+        QCOMPARE(bench.find<LiveBuffersPage>().inspector()->inspection().cursor(), 17 * sizeof(float));
 
         bench.click("Continue");
         EVENTUALLY_EQUAL(state_of(bench), "The program exited with status 0");

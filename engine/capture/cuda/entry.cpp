@@ -220,10 +220,6 @@ void start() {
     pthread_atfork(nullptr, nullptr, [] { forked = true; });
     const std::string problem = subscribe();
     auto lock = lock_state();
-    if (guest::python_is_unknown()) {
-        state().recorder.gap("stacks have no Python frames, since this Python is not CPython 3.9 to 3.15 with a GIL",
-                             false);
-    }
     if (!problem.empty()) {
         state().recorder.gap("CUDA's calls were not captured, since " + problem, true);
         return;

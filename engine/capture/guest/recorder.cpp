@@ -74,6 +74,9 @@ Recorder::Recorder(const char* api) {
     ring_ = read_settings(settings_path_, settings_) ? make_ring(*folder) : nullptr;
     collector_gone_ = ring_ == nullptr;
     emit(Process{static_cast<std::uint64_t>(getpid()), static_cast<std::uint64_t>(getppid()), program_path(), api});
+    if (python_is_unknown()) {
+        gap("stacks have no Python frames, since this Python is not CPython 3.9 to 3.15 with a GIL", false);
+    }
 }
 
 void Recorder::mark_exit() {

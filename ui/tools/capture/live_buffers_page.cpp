@@ -167,9 +167,21 @@ void LiveBuffersPage::show_item(const QTreeWidgetItem* item) {
         return;
     }
     if (inspector_ == nullptr || inspector_->contents().buffer().name != buffer->name) {
+        // A buffer of the same shape opens at the same elements, so that a NaN leads to the values that it came from.
+        ByteSpan same;
+        if (inspector_ != nullptr && inspector_->contents().buffer().layout.shape == buffer->layout.shape) {
+            const ByteSpan selected = inspector_->inspection().selection();
+            const std::uint64_t former_bytes = inspector_->contents().buffer().type.bytes(),
+                                bytes = buffer->type.bytes();
+            same = {selected.start / former_bytes * bytes, selected.end / former_bytes * bytes};
+        }
         delete inspector_;
         inspector_ = new BufferPage(source_, *buffer);
         middle_->addWidget(inspector_);
+        middle_->setCurrentWidget(inspector_);
+        if (!same.empty()) {
+            inspector_->inspection().jump(same);
+        }
     }
     middle_->setCurrentWidget(inspector_);
 }
