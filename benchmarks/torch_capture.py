@@ -74,6 +74,15 @@ def serve(aid: str) -> None:
         print(*times, flush=True)
 
 
+def print_device_bytes() -> None:
+    """What the device has in use after a little work."""
+    import torch
+
+    torch.ones(1000, device="cuda").sqrt().sum().item()
+    free, total = torch.cuda.mem_get_info()
+    print(total - free)
+
+
 def take_turn(process: "subprocess.Popen[str]") -> list[float]:
     assert process.stdout is not None
     return [float(word) for word in process.stdout.readline().split()]
@@ -83,6 +92,11 @@ def main(cli: str, folder: str) -> None:
     def captured(name: str, *options: str) -> list[str]:
         return [cli, "capture", "--out", f"{folder}/{name}.bufcap", *options, "--"]
 
+    plain_bytes, captured_bytes = (
+        int(subprocess.check_output([*prefix, sys.executable, __file__, "--memory"]))
+        for prefix in ([], captured("memory", "--find-nan"))
+    )
+    print(f"Device memory of the capture with --find-nan: {(captured_bytes - plain_bytes) / 1e6:.1f} MB")
     no_hook = ["env", "CXX=/nonexistent", f"XDG_CACHE_HOME={folder}"]
     ways = {
         "Plain": ([], "none"),
@@ -123,6 +137,8 @@ def main(cli: str, folder: str) -> None:
 if __name__ == "__main__":
     if sys.argv[1] == "--serve":
         serve(sys.argv[2])
+    elif sys.argv[1] == "--memory":
+        print_device_bytes()
     else:
         with tempfile.TemporaryDirectory() as scratch:
             main(os.path.abspath(sys.argv[1]), scratch)

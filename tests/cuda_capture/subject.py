@@ -229,7 +229,9 @@ def transformers_program():
         model(tokens, attention_mask=attention_mask, labels=tokens).loss.backward()
         adam.step()
         adam.zero_grad()
-    model.eval().generate(tokens, attention_mask=mask.flip(1), max_new_tokens=8, do_sample=True, top_k=10, pad_token_id=0)
+    model.eval().generate(
+        tokens, attention_mask=mask.flip(1), max_new_tokens=8, do_sample=True, top_k=10, pad_token_id=0
+    )
 
 
 def torchvision_program():

@@ -19,6 +19,7 @@ struct Operand {
     std::uint64_t argument = 0; ///< As in `Work::Use`.
     Writer writer = {};
     bool is_scratch = false;                            ///< It may be written only in part, although it is new.
+    bool may_be_partial = false;                        ///< Likewise, but its NaNs count if they look computed.
     bool had_contents = false;                          ///< Something had written its memory before.
     bool survives = true;                               ///< It outlasts its `Check`.
     std::shared_ptr<const ScanResult> before = nullptr; ///< Of one that is updated.
@@ -44,7 +45,7 @@ bool launch_scan(const std::shared_ptr<Scan>& scan, const StreamRef& stream, boo
 void disable_scans(const Graph& graph, const KnownStream& stream);
 /// Takes in what has come, and calls `ended` after each scan that has ended, except for those in graphs.
 void read_scan_logs(void (*ended)(const Scan&));
-/// Reading inputs is slow, and is of no use once NaNs are everywhere.
+/// Reading inputs is slow, so it stops while NaNs are everywhere.
 void ignore_inputs(bool ignores);
 
 } // namespace bufscope::capture::cuda

@@ -10,6 +10,7 @@ struct Verdicts {
     bool found_nan = false;
     std::optional<std::uint64_t> step;
     bool step_overflowed = false; ///< A gradient scaler will throw this step's gradients away.
+    std::uint64_t spreading = 0;  ///< About how many of the latest checks have left NaNs.
 };
 
 Verdicts& verdicts() {
@@ -25,6 +26,7 @@ const ScanResult& result_or_none(const std::shared_ptr<const ScanResult>& result
 /// What a scan's launches were given.
 struct Given {
     bool has_nan = false;
+    bool has_unread = false; ///< Some inputs were not scanned, so they may hold NaNs that no launch wrote.
     const KnownMemory* infinities = nullptr; ///< Of the inputs with some, the one whose origin is the latest.
 };
 
@@ -40,6 +42,7 @@ Given given_to(const Scan& scan) {
         // New memory may hold anything.
         const bool counts = !operand.is_written() || operand.had_contents;
         given.has_nan = given.has_nan || (is_read ? counts && held.nans != 0 : memory.has_nan);
+        given.has_unread = given.has_unread || !is_read;
         if (memory.infinity && (!is_read || held.infinities != 0) &&
             (given.infinities == nullptr || memory.infinity_work > given.infinities->infinity_work)) {
             given.infinities = &memory;
@@ -50,6 +53,10 @@ Given given_to(const Scan& scan) {
 
 std::uint64_t new_nans(const Operand& output) {
     const ScanResult &before = result_or_none(output.before), &after = *output.after;
+    // Few of the NaNs in memory that nothing has written have the bits that arithmetic gives.
+    if (output.may_be_partial && 2 * after.arithmetic_nans <= after.nans) {
+        return 0;
+    }
     return std::max(after.nans - std::min(after.nans, before.nans),
                     after.arithmetic_nans - std::min(after.arithmetic_nans, before.arithmetic_nans));
 }
@@ -124,30 +131,37 @@ void record_digests(const Scan& scan, Id first_work) {
 }
 
 /// The first scan that made NaNs from none, or else the first that passed some on. Nothing if none is left at the end.
-std::optional<Culprit> culprit_in(const Check& check, Id first_work) {
+std::optional<Culprit> culprit_in(const Check& check, Id first_work, std::uint64_t& checked) {
+    constexpr std::uint64_t most_spreading = 64;
     std::optional<Culprit> culprit;
     bool is_left = false;
     for (const std::shared_ptr<Scan>& scan : check.scans) {
         record_digests(*scan, first_work);
         const Given given = given_to(*scan);
+        bool can_tell = scan->is_complete;
         for (const Operand& output : scan->operands) {
             if (!output.is_written() || !output.after || output.is_scratch) {
                 continue;
             }
+            can_tell = can_tell && (new_nans(output) == 0 || given.has_nan || !given.has_unread);
             if (is_expected_overflow(check, *scan, output, given) && !std::exchange(verdicts().step_overflowed, true)) {
                 state().recorder.gap(
                     "the steps in which the gradient scaler's gradients overflowed were not searched for NaNs", false);
             }
-            if (scan->is_complete && new_nans(output) != 0 && output.writer.kernel != nullptr &&
+            if (can_tell && new_nans(output) != 0 && output.writer.kernel != nullptr &&
                 (!culprit || (culprit->verdict.inherited && !given.has_nan))) {
                 culprit = {scan, &output, blame(*scan, output, given, first_work), output.writer.earlier_launches};
             }
             follow_values(output, given, first_work + output.writer.work);
             is_left = is_left || (output.survives && output.after->nans != 0 && output.memory->has_nan);
         }
+        checked += can_tell ? scan->launches.size() : 0;
     }
-    if (is_left) {
-        ignore_inputs(true);
+    std::uint64_t& spreading = verdicts().spreading;
+    const bool was_spreading = spreading > most_spreading;
+    spreading = is_left ? std::min(spreading + 1, 2 * most_spreading) : spreading / 2;
+    if (was_spreading != (spreading > most_spreading)) {
+        ignore_inputs(!was_spreading);
     }
     return is_left && !verdicts().step_overflowed ? culprit : std::nullopt;
 }
@@ -167,8 +181,8 @@ std::optional<Culprit> culprit_in_replay(const Check& replay, std::uint64_t& lau
         std::ranges::any_of(graph.results, [](const auto& result) { return (result->nans | result->hash) != 0; });
     std::optional<Culprit> first;
     for (const std::shared_ptr<Check>& check : graph.checks) {
-        launches += checked_launches(*check);
-        std::optional<Culprit> culprit = has_news ? culprit_in(*check, replay.first_work) : std::nullopt;
+        launches += has_news ? 0 : checked_launches(*check);
+        std::optional<Culprit> culprit = has_news ? culprit_in(*check, replay.first_work, launches) : std::nullopt;
         if (culprit && (!first || (first->verdict.inherited && !culprit->verdict.inherited))) {
             first = std::move(culprit);
         }
@@ -193,10 +207,9 @@ std::optional<Culprit> judge(const Check& check) {
     Verdicts& known = verdicts();
     if (std::exchange(known.step, check.step) != check.step) {
         known.step_overflowed = false;
-        ignore_inputs(known.found_nan);
     }
-    std::uint64_t launches = check.replay ? 0 : checked_launches(check);
-    std::optional<Culprit> culprit = check.replay ? culprit_in_replay(check, launches) : culprit_in(check, 0);
+    std::uint64_t launches = 0;
+    std::optional<Culprit> culprit = check.replay ? culprit_in_replay(check, launches) : culprit_in(check, 0, launches);
     if (known.found_nan || !state().recorder.settings().find_nan) {
         culprit.reset();
     }

@@ -9,12 +9,13 @@ namespace bufscope::capture::cuda::torch {
 /// What follows from an operator's name.
 struct OperatorFacts {
     Frame frame;
-    bool is_builtin = false;     ///< Its schema can be trusted to declare what it writes.
-    bool overwrites = false;     ///< It does not read what it updates.
-    bool writes_in_part = false; ///< An index or a mask chooses what it updates.
-    bool has_scratch = false;    ///< Its results after the first may be written only in part.
-    bool retries = false;        ///< It tries algorithms until it finds one that there is memory for.
-    bool runs_node = false;      ///< It is the backward pass's wrapper around a node.
+    bool is_builtin = false;       ///< Its schema can be trusted to declare what it writes.
+    bool overwrites = false;       ///< It does not read what it updates.
+    bool writes_in_part = false;   ///< An index or a mask chooses what it updates.
+    bool has_scratch = false;      ///< Its results after the first may be written only in part.
+    bool may_skip_results = false; ///< Any of them may.
+    bool retries = false;          ///< It tries algorithms until it finds one that there is memory for.
+    bool runs_node = false;        ///< It is the backward pass's wrapper around a node.
     bool updates_scaler = false;
 };
 

@@ -187,6 +187,7 @@ void scan_results(Operation& operation, const Recorded& end) {
             const GivenWork& writer = writer_of(operation, operand.memory.get());
             const auto use =
                 std::ranges::find(writer.arguments, operand.memory.get(), [](const auto& each) { return each.first; });
+            operand.may_be_partial = operand.view.role == Role::output && operation.facts->may_skip_results;
             operand.writer = writer.writer;
             operand.argument = use != writer.arguments.end() ? use->second : 0;
         }

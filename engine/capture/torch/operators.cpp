@@ -18,6 +18,8 @@ OperatorFacts facts_from(std::string_view name) {
             .writes_in_part = has({"index", "scatter", "put", "masked"}),
             .has_scratch = !has({"backward"}) &&
                            has({"attention", "rnn", "lstm", "ctc_loss", "embedding_bag", "linalg", "batch_norm"}),
+            .may_skip_results =
+                !name.starts_with("aten::") || has({"grouped_mm", "_attention_forward", "_attention_backward"}),
             .retries = has({"cudnn_convolution", "convolution_backward"}),
             .runs_node = name.starts_with("autograd::engine::evaluate_function"),
             .updates_scaler = name == "aten::_amp_update_scale_"};

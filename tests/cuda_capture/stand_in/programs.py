@@ -77,6 +77,13 @@ def healthy():
     cache = Tensor(8)
     for row in range(2):
         operator("index_copy_", lambda i, row=row: 1 if i == row else None, out=cache)
+    for _ in range(80):  # As `to_empty` and a cast do to a model's weights.
+        operator("_to_copy", lambda _, x: x, Tensor(4))
+    for _ in range(8):
+        ones(4)
+    with recorded("my::first_half") as results:
+        results.append(Tensor(8))
+        launch("first_half", [results[0].address], lambda: ctypes.memset(results[0].address, 0, 16))
     grad_scaler.scale(lambda: operator("mul", lambda _, x: x, x))
     with backward_node("MmBackward0", 6):
         overflowed = operator("mm", lambda *_: math.inf, x)
