@@ -8,11 +8,12 @@
 
 namespace bufscope::capture::cuda {
 
-// NOLINTNEXTLINE(bugprone-macro-parentheses)
+// NOLINTBEGIN(bugprone-macro-parentheses)
 #define BUFSCOPE_DRIVER_FUNCTION(member, name)                                                                         \
     decltype(&::name) member = guest::Symbol {                                                                         \
         #name, library                                                                                                 \
     }
+// NOLINTEND(bugprone-macro-parentheses)
 
 struct Driver {
     void* library = dlopen("libcuda.so.1", RTLD_LAZY);

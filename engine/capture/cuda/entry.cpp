@@ -111,7 +111,9 @@ void trade_lists(ThreadCall& own) {
 
 void see_call(const HookedFunction& function, const CUpti_CallbackData& data) {
     ThreadCall& own = thread_call;
-    if (data.callbackSite == CUPTI_API_ENTER && own.depth++ == 0) {
+    const bool enters = data.callbackSite == CUPTI_API_ENTER;
+    const int depth = std::exchange(own.depth, std::max(own.depth + (enters ? 1 : -1), 0));
+    if (enters && depth == 0) {
         own.call =
             new (own.room.data()) DriverCall{.scope = {state().recorder, function.name.c_str(), function.hook.detail},
                                              .name = function.name.c_str(),
@@ -126,7 +128,7 @@ void see_call(const HookedFunction& function, const CUpti_CallbackData& data) {
             function.hook.before(*own.call);
             own.call->scope.begin_again();
         }
-    } else if (data.callbackSite == CUPTI_API_EXIT && own.depth > 0 && --own.depth == 0) {
+    } else if (!enters && depth == 1) {
         DriverCall& call = *own.call;
         call.scope.returned();
         if (const CUresult status = *static_cast<const CUresult*>(data.functionReturnValue); status != CUDA_SUCCESS) {

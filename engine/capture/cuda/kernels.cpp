@@ -29,11 +29,13 @@ std::vector<std::string_view> outer_parts(std::string_view text, std::string_vie
 /// The declared parameters of "void ns::scale<float>(float*, int)", whose plain name goes to `kernel`.
 std::vector<std::string_view> read_signature(KnownKernel& kernel) {
     const std::string_view text = kernel.signature;
-    std::size_t open = text.size();
-    for (int depth = 0; open-- > 0 && (depth += text[open] == ')' ? 1 : text[open] == '(' ? -1 : 0) > 0;) {
-    }
-    if (!text.ends_with(')') || open == std::string_view::npos) {
+    if (!text.ends_with(')')) {
         return {};
+    }
+    std::size_t open = text.size() - 1;
+    for (int depth = 1; depth > 0 && open > 0;) {
+        --open;
+        depth += text[open] == ')' ? 1 : text[open] == '(' ? -1 : 0;
     }
     const std::string_view name = outer_parts(outer_parts(text.substr(0, open), " ").back(), "::").back();
     kernel.name = name.substr(0, name.find('<'));
