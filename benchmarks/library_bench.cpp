@@ -49,10 +49,14 @@ std::map<std::string, Work> raw_opencl(const AnyBuffer& buffer, int* word) {
     auto* queue = cl().CreateCommandQueue.create(
         context, query<cl_device_id>(cl().GetContextInfo, context, CL_CONTEXT_DEVICES), 0);
     auto* memory = static_cast<cl_mem>(buffer.native().cl_mem_handle);
-    const auto finish = reinterpret_cast<decltype(&clFinish)>(loader().find("clFinish"));
-    const auto up = reinterpret_cast<decltype(&clEnqueueWriteBuffer)>(loader().find("clEnqueueWriteBuffer"));
-    const auto down = reinterpret_cast<decltype(&clEnqueueReadBuffer)>(loader().find("clEnqueueReadBuffer"));
-    const auto set = reinterpret_cast<decltype(&clEnqueueFillBuffer)>(loader().find("clEnqueueFillBuffer"));
+    const auto finish =
+        reinterpret_cast<decltype(&clFinish)>(find_function("clFinish", offsetof(cl_icd_dispatch, clFinish)));
+    const auto up = reinterpret_cast<decltype(&clEnqueueWriteBuffer)>(
+        find_function("clEnqueueWriteBuffer", offsetof(cl_icd_dispatch, clEnqueueWriteBuffer)));
+    const auto down = reinterpret_cast<decltype(&clEnqueueReadBuffer)>(
+        find_function("clEnqueueReadBuffer", offsetof(cl_icd_dispatch, clEnqueueReadBuffer)));
+    const auto set = reinterpret_cast<decltype(&clEnqueueFillBuffer)>(
+        find_function("clEnqueueFillBuffer", offsetof(cl_icd_dispatch, clEnqueueFillBuffer)));
     return {{"write", [=] { up(queue, memory, CL_FALSE, 0, 4, word, 0, nullptr, nullptr), finish(queue); }},
             {"read", [=] { down(queue, memory, CL_FALSE, 0, 4, word, 0, nullptr, nullptr), finish(queue); }},
             {"fill", [=] { set(queue, memory, word, 4, 0, 4, 0, nullptr, nullptr), finish(queue); }}};

@@ -88,6 +88,7 @@ void Holdings::add(const Release& release) {
     }
     if (memory->sort == Memory::Sort::block) {
         Site& site = changed_site(memory->call.stack);
+        site.first_freed = site.first_freed != 0 ? site.first_freed : objects_.last_memory;
         --site.count;
         site.bytes -= memory->bytes;
     }
@@ -118,6 +119,7 @@ std::vector<Finding> Holdings::growth() const {
     for (const auto& [id, site] : std::map(sites_.begin(), sites_.end())) {
         // A snapshot is taken during the run, so what it has freed did not just go at the exit.
         const bool is_held = sees_all_calls || site.count == site.kept_count;
+        const bool is_kept_to_end = site.first_freed == 0 || site.first_freed == objects_.last_memory;
         const bool grows = steps_ != 0 ? site.rises >= fewest_rises && !site.has_fallen
                                        : site.is_steady && is_held && site.kept_count >= fewest_without_steps &&
                                              is_called_directly(objects_.stack(id));

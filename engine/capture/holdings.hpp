@@ -54,6 +54,7 @@ private:
         bool has_fallen = false, is_changed = false;
         bool is_steady = true; ///< Its blocks have one size, and none was freed before the last came.
         Id work = 0;
+        Id first_freed = 0; ///< The latest memory of the process when it first lost a block.
     };
 
     std::uint64_t* total_of(const Memory& memory);

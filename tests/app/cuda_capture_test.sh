@@ -66,10 +66,20 @@ found nan graph "in a graph's replay, .* the first is at \[2\]"
 captures 1 '.tensor_peak | [.tensor_bytes, .cached_bytes + .tensor_bytes, .driver_bytes] == [6144, 2097152, 66060288]' "" memory
 found leak growth 'tensors of layer blocks.7.attn pile up'
 found out-of-memory out-of-memory '.* could not get 4 MiB. Tensors held 6 KiB: 6 KiB from programs.py.* 6 KiB in blocks.7.attn.* fragmented'
+captures 0 '.findings | length == 1' "" hoard
+found leak hoard 'tensors pile up'
 captures 1 '.findings | length == 1' "" reuse unordered
 found race reuse '.* record_stream'
 captures 0 '.findings == []' "" reuse ordered
 captures 0 '.findings | length == 2' "" waste
 found round-trip round-trip ''
 found stall stall '.*\(3 times'
+
+# These also show that captures of format 1 still open.
+stored=$folder/stored
+prints 1 '^First NaN: step 3, kernel softmax_warp_forward, aten::_softmax in layer blocks.1.attn, .* row \[1, 3, 20\]' \
+    summary "$stored/forward.bufcap"
+prints 1 'could not get 512 MiB. Tensors held 776 MiB.* 768 MiB in big. 20 MiB was cached' summary "$stored/expandable.bufcap"
+prints 1 'race: .* record_stream' summary "$stored/reuse.bufcap"
+prints 1 'use-after-free' summary "$stored/mistakes.bufcap"
 exit $((failures > 0))

@@ -113,6 +113,12 @@ def memory():
     stand_in.allocator.tell_shortage(ctypes.c_int64(4 << 20))  # out-of-memory
 
 
+def hoard():
+    batch = [ones(4) for _ in range(12)]
+    del batch
+    return [ones(4) for _ in range(12)]  # hoard
+
+
 def reuse():
     side, x = new_stream(0x20), ones(4)
     stand_in.order(0, side)

@@ -10,8 +10,8 @@ namespace bufscope::code {
 /// The forms that OpenCL's calls take in C, and the version of OpenCL that they need.
 class OpenclStatements : public Api {
 public:
-    OpenclStatements(Listing& listing, const ApiTraits& traits, unsigned version)
-        : Api(listing, traits), version_(version) {}
+    OpenclStatements(Listing& listing, const ApiTraits& api_traits, unsigned version)
+        : Api(listing, api_traits), version_(version) {}
 
 protected:
     static bool is_object(const Place& place) { return place.space == Place::Space::object; }
