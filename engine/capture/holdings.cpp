@@ -120,9 +120,10 @@ std::vector<Finding> Holdings::growth() const {
         // A snapshot is taken during the run, so what it has freed did not just go at the exit.
         const bool is_held = sees_all_calls || site.count == site.kept_count;
         const bool is_kept_to_end = site.first_freed == 0 || site.first_freed == objects_.last_memory;
-        const bool grows = steps_ != 0 ? site.rises >= fewest_rises && !site.has_fallen
-                                       : site.is_steady && is_held && site.kept_count >= fewest_without_steps &&
-                                             is_called_directly(objects_.stack(id));
+        const bool grows = steps_ != 0
+                               ? site.rises >= fewest_rises && !site.has_fallen
+                               : site.is_steady && is_held && is_kept_to_end &&
+                                     site.kept_count >= fewest_without_steps && is_called_directly(objects_.stack(id));
         if (grows) {
             const std::string_view layer = innermost(objects_.stack(id), Frame::Sort::layer);
             found.push_back(

@@ -9,7 +9,7 @@ def frames(line):
     return [{"filename": "??", "line": 0, "name": "torch::unwind::unwind()"},
             {"filename": "/pytorch/aten/Empty.cpp", "line": 7, "name": "at::(anonymous namespace)::empty(long)"},
             {"filename": "/env/site-packages/torch/nn/linear.py", "line": 125, "name": "forward"},
-            {"filename": "/work/train.py", "line": line, "name": "step"}]
+            {"filename": "/proj/train.py", "line": line, "name": "step"}]
 def entry(action, address, size, line=1):
     entry.time += 5
     return {"action": action, "device_free" if action == "oom" else "addr": address, "size": size, "stream": 0,
