@@ -55,7 +55,7 @@ for option in --checksums --contents; do
 done
 prints 2 CUDA replay 1.bufcap
 
-captures 1 '.unchecked_launches == 0 and .steps == 4 and .tensors == 16' --find-nan forward
+captures 1 '.unchecked_launches == 0 and .steps == 4 and .tensors == 16 and all(.kernels[]; .device_ns == 4000)' --find-nan forward
 found nan softmax "in step 2, .* wrote 4 NaNs to its output, f32 \(2, 3, 4\).* which kernel masked_fill_kernel .* made at"
 holds grep -E '^First NaN: step 2, kernel _softmax_kernel, aten::_softmax in layer blocks.7.attn, programs.py:[0-9]+, in row \[1, 1\]\.$' err
 captures 1 '.findings[0].summary | contains("aten::div of SqrtBackward0")' --find-nan backward

@@ -176,6 +176,9 @@ View view_of(const Pointer& pointer, const Few<Pointer>& all, const Parameter& p
         (type == nullptr || type == memory.tensor->type)) {
         return *memory.tensor;
     }
+    if (memory.sort == Memory::Sort::block && type == nullptr) {
+        return flat_view(pointer.address, room, unknown_bytes);
+    }
     // An array is taken to end where the next one begins.
     std::uint64_t extent = room;
     for (const Pointer& other : all) {

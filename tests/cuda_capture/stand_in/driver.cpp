@@ -38,6 +38,9 @@ CUpti_CallbackFunc subscriber = nullptr;
 const TorchObserver* observer = nullptr;
 bool capturing = false;
 std::vector<ScanBatch> captured;
+std::uint32_t last_call = 0;
+std::vector<CUpti_ActivityKernel9> activities; ///< Each launch takes a microsecond. The latest is told first.
+CUpti_BuffersCallbackCompleteFunc take_activities = nullptr;
 
 ScanResult scan(const ScanTarget& target) {
     ScanResult result;
@@ -120,6 +123,15 @@ void tell_call(const char* name, bool returned, const void* arguments, const cha
     data.functionReturnValue = &status;
     data.symbolName = kernel;
     data.context = context;
+    data.correlationId = last_call += returned ? 0 : 1;
+    if (returned && kernel != nullptr) {
+        CUpti_ActivityKernel9& activity = activities.emplace_back();
+        activity.kind = CUPTI_ACTIVITY_KIND_CONCURRENT_KERNEL;
+        activity.correlationId = last_call;
+        activity.name = "";
+        activity.start = 1;
+        activity.end = 1001;
+    }
     if (subscriber != nullptr) {
         subscriber(nullptr, CUPTI_CB_DOMAIN_DRIVER_API, std::ranges::find(functions, name) - functions.begin(), &data);
     }
@@ -142,9 +154,15 @@ CUptiResult cuptiGetCallbackName(CUpti_CallbackDomain, std::uint32_t id, const c
 }
 CUptiResult cuptiGetResultString(CUptiResult, const char**) { return CUPTI_SUCCESS; }
 CUptiResult cuptiEnableCallback(std::uint32_t, CUpti_SubscriberHandle, CUpti_CallbackDomain, CUpti_CallbackId) { return CUPTI_SUCCESS; }
-CUptiResult cuptiActivityRegisterCallbacks(CUpti_BuffersCallbackRequestFunc, CUpti_BuffersCallbackCompleteFunc) { return CUPTI_SUCCESS; }
+CUptiResult cuptiActivityRegisterCallbacks(CUpti_BuffersCallbackRequestFunc, CUpti_BuffersCallbackCompleteFunc take) { take_activities = take; return CUPTI_SUCCESS; }
 CUptiResult cuptiActivityEnable(CUpti_ActivityKind) { return CUPTI_SUCCESS; }
-CUptiResult cuptiActivityFlushAll(std::uint32_t) { return CUPTI_SUCCESS; }
+CUptiResult cuptiActivityFlushAll(std::uint32_t) { take_activities(context, 0, nullptr, 0, 0); activities.clear(); return CUPTI_SUCCESS; }
+CUptiResult cuptiGetTimestamp(std::uint64_t*) { return CUPTI_SUCCESS; }
+CUptiResult cuptiActivityGetNextRecord(std::uint8_t*, std::size_t, CUpti_Activity** record) {
+    auto* last = *record != nullptr ? reinterpret_cast<CUpti_ActivityKernel9*>(*record) : activities.data() + activities.size();
+    *record = last != activities.data() ? reinterpret_cast<CUpti_Activity*>(last - 1) : nullptr;
+    return *record != nullptr ? CUPTI_SUCCESS : CUPTI_ERROR_MAX_LIMIT_REACHED;
+}
 
 CUresult cuDriverGetVersion(int* version) { return give(version, CUDA_VERSION); }
 CUresult cuGetErrorName(CUresult status, const char** name) { return give(name, status == CUDA_ERROR_OUT_OF_MEMORY ? "CUDA_ERROR_OUT_OF_MEMORY" : "CUDA_ERROR_ILLEGAL_ADDRESS"); }

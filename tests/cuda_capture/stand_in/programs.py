@@ -114,9 +114,14 @@ def memory():
 
 
 def hoard():
-    batch = [ones(4) for _ in range(12)]
-    del batch
-    return [ones(4) for _ in range(12)]  # hoard
+    """Only what the script's own line allocates counts, so this goes past the stand-in's tensors."""
+    tell = stand_in.allocator.tell_block
+    blocks = [ctypes.c_void_p(address) for address in stand_in.free_blocks[:12]]
+    for size in (512, -512):
+        for block in blocks:
+            tell(block, ctypes.c_int64(size))
+    for block in blocks:
+        tell(block, ctypes.c_int64(512))  # hoard
 
 
 def reuse():
