@@ -21,7 +21,8 @@ cl_int device_info(cl_device_id device, cl_device_info name, size_t room, void* 
 
 cl_mem create_buffer(cl_context context, cl_mem_flags flags, size_t bytes, void* host, cl_int* status) {
     static size_t asked = 0;
-    if ((asked += bytes) <= 8 << 20) {
+    asked += bytes;
+    if (asked <= 8 << 20) {
         return driver.clCreateBuffer(context, flags, bytes, host, status);
     }
     if (status != nullptr) {

@@ -8,6 +8,7 @@
 #include "tools/capture/live_feature.hpp"
 
 #include <QAction>
+#include <QFileInfo>
 #include <QPlainTextEdit>
 #include <QProcess>
 #include <QTemporaryDir>
@@ -92,6 +93,9 @@ private slots:
         list.setCurrentItem(list.topLevelItem(2));
         QCOMPARE(bench.find<LiveBuffersPage>().inspector()->inspection().buffer().name, "y_before");
         QCOMPARE(bench.find<LiveBuffersPage>().inspector()->inspection().cursor(), 17 * sizeof(float));
+        const QString saved = folder_.filePath("y_before.bin");
+        Workbench::answer({saved}, [&] { bench.click("Save the buffer"); });
+        EVENTUALLY_EQUAL(QFileInfo(saved).size(), 1024);
 
         bench.click("Continue");
         EVENTUALLY_EQUAL(state_of(bench), "The program exited with status 0");

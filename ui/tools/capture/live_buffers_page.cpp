@@ -190,9 +190,12 @@ void LiveBuffersPage::save_buffer() {
     if (inspector_ == nullptr) {
         return;
     }
-    const std::string range = inspector_->selected_range();
+    // One selected value is only the cursor, which a stop at a NaN puts there by itself.
+    const BufferInfo& buffer = inspector_->contents().buffer();
+    const bool has_selection = inspector_->inspection().selection().size() > buffer.type.bytes();
+    const std::string range = has_selection ? inspector_->selected_range() : buffer.name;
     const QString path =
-        ask_where_to_save(this, "Save " + to_qt(range), to_qt(inspector_->contents().buffer().name) + ".npy",
+        ask_where_to_save(this, "Save " + to_qt(range), to_qt(buffer.name) + ".npy",
                           {"NumPy array (*.npy)", "Safetensors (*.safetensors)", "CSV (*.csv)", "Raw bytes (*.bin)"});
     if (!path.isEmpty()) {
         source_.save_range(range, path);
