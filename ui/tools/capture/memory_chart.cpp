@@ -179,9 +179,10 @@ void MemoryChart::paint_scales(QPainter& painter, const Colours& colours) const 
     for (auto end = first; end < last && last - first < room.width() / 8; ++end) {
         const double x = x_of(*end);
         painter.fillRect(QRectF(x, room.top(), 1, room.height()), faint);
-        if (x > labelled && end + 1 != ends.end()) {
-            paint_tag(painter, {x + 1, 1.0 * room.bottom() - line()}, "step " + QString::number(end - ends.begin() + 1),
-                      colours.muted, colours);
+        const QString label = "step " + QString::number(end - ends.begin() + 1);
+        const bool fits = x + fontMetrics().horizontalAdvance(label) + line() < room.right();
+        if (x > labelled && fits && end + 1 != ends.end()) {
+            paint_tag(painter, {x + 1, 1.0 * room.bottom() - line()}, label, colours.muted, colours);
             labelled = x + 5 * line();
         }
     }
